@@ -1,0 +1,24 @@
+const PROSE = /[^/]\.(?:md|markdown|rst|adoc|asciidoc)$/i;
+const PICTURE_IN_DOCS = /(?:^|\/)docs?\/.*\.(?:png|jpe?g|gif|webp|avif)$/i;
+const EDITORCONFIG = /(?:^|\/)\.editorconfig$/;
+
+// Suffixes are spelled out, since `LICENSE.js` and `license-keys.txt` are not licences.
+const LICENCE =
+  /(?:^|\/)(?:(?:mit-|un)?licen[cs]e|copying)(?:[-.](?:mit|apache|bsd|isc|mpl|[al]?gpl|lesser|cc0)(?:-?v?\d(?:\.\d)?)?)?(?:\.txt)?$/i;
+
+// `config.yml` sits among the templates but holds settings.
+const ISSUE_TEMPLATE = /^\.github\/issue_template(?:\.md|\/(?!config\.)[^/]+\.(?:md|ya?ml))$/i;
+const COMMUNITY_PAGE =
+  /^\.github\/(?:readme|contributing|code_of_conduct|security|support|governance|pull_request_template)\.md$/i;
+
+/** Hidden files and folders belong to tools, which act on Markdown too: workflows, changesets, rules for agents. */
+const HIDDEN = /(?:^|\/)\./;
+const MISLEADING_CHARACTER = /[\p{C}\\]/u;
+
+export function isAllowListed(path: string): boolean {
+  if (MISLEADING_CHARACTER.test(path)) return false;
+  if (ISSUE_TEMPLATE.test(path) || COMMUNITY_PAGE.test(path)) return true;
+  if (HIDDEN.test(path.replace(EDITORCONFIG, ""))) return false;
+
+  return [PROSE, LICENCE, PICTURE_IN_DOCS, EDITORCONFIG].some((pattern) => pattern.test(path));
+}
