@@ -1,0 +1,62 @@
+export interface Dependency {
+  name: string;
+  /** The version or range, as written. */
+  range: string;
+  /** The rest of the declaration: registry, alias, features, markers. */
+  source: string;
+}
+
+/** One statement of a manifest. `text` is all of it but the dependency, and `label` tells a person where it is. */
+export interface Statement {
+  label: string;
+  text: string;
+  dependency?: Dependency;
+}
+
+/** A place from which a lockfile installs something. `source` stays the same from one version to the next. */
+export interface Locked {
+  name: string;
+  version?: string;
+  source: string;
+}
+
+export interface Version {
+  /** Major, minor, patch and so on. */
+  release: readonly number[];
+  epoch: number;
+  prerelease: boolean;
+}
+
+export interface Versioning {
+  parse(text: string): Version | undefined;
+  /** Orders two versions that `parse` accepts. */
+  compare(left: string, right: string): number;
+}
+
+/** `read` throws on whatever it does not understand. */
+export interface Format<Item> {
+  path: RegExp;
+  read(text: string): Item[];
+}
+
+export interface Ecosystem {
+  /** As GitHub's security alerts spell it. */
+  name: string;
+  versioning: Versioning;
+  /** One spelling for all the names that mean the same package. */
+  canonical(name: string): string;
+  manifests: readonly Format<Statement>[];
+  lockfiles: readonly Format<Locked>[];
+}
+
+export interface Change {
+  ecosystem: string;
+  name: string;
+  /** Versions or ranges, as written. `from` is empty for a package that is new to a lockfile. */
+  from: string;
+  to: string;
+  /** Every version of the package that the changed lockfiles hold at head. */
+  locked?: string[];
+  /** Only a lockfile moves this package. */
+  indirect?: true;
+}

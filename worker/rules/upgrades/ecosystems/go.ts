@@ -1,0 +1,55 @@
+import type { Ecosystem, Locked, Statement } from "../ecosystem.ts";
+import { semanticVersioning } from "../versioning.ts";
+
+const REQUIREMENT = /^([\w.~/-]+) (v\S+)$/;
+const CHECKSUM = /^(([^/ ]+)(?:\/\S*)?) v\S+ h1:\S+$/;
+
+function linesOf(text: string): string[] {
+  return text
+    .split("\n")
+    .map((line) => line.trim().replace(/[ \t]+/g, " "))
+    .filter(Boolean);
+}
+
+/** go.mod has one directive to a line. Only `require` holds dependencies: `replace`, `go` and the rest must stay. */
+function readModule(text: string): Statement[] {
+  const statements: Statement[] = [];
+  let inRequireBlock = false;
+
+  for (const written of linesOf(text)) {
+    // A quoted path may hold `//`, so its line is kept whole.
+    const line = written.replace(/^([^"`]*?) ?\/\/.*/s, "$1");
+    if (line === "") continue;
+
+    const requirement = inRequireBlock ? line : /^require (.*)/.exec(line)?.[1];
+    const [, name, range] = REQUIREMENT.exec(requirement ?? "") ?? [];
+
+    if (name && range) statements.push({ label: name, text: name, dependency: { name, range, source: "" } });
+    else statements.push({ label: line.split(" ", 1).join(), text: line });
+
+    if (/^require ?\($/.test(line)) inRequireBlock = true;
+    if (line.startsWith(")")) inRequireBlock = false;
+  }
+
+  if (inRequireBlock) throw new SyntaxError("A require block is not closed.");
+
+  return statements;
+}
+
+/** go.sum selects no versions, since go.mod does that. It does show which hosts the modules come from. */
+function readChecksums(text: string): Locked[] {
+  return linesOf(text).map((line) => {
+    const [, name, host] = CHECKSUM.exec(line) ?? [];
+    if (!name || !host) throw new SyntaxError("A line is not a checksum.");
+
+    return { name, source: host };
+  });
+}
+
+export const go: Ecosystem = {
+  name: "go",
+  versioning: semanticVersioning,
+  canonical: (name) => name,
+  manifests: [{ path: /(?:^|\/)go\.mod$/, read: readModule }],
+  lockfiles: [{ path: /(?:^|\/)go(?:\.work)?\.sum$/, read: readChecksums }],
+};

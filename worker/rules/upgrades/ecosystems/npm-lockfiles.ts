@@ -1,0 +1,172 @@
+import { parseSyml } from "@yarnpkg/parsers";
+import { type ParseError, parse as parseJsonc } from "jsonc-parser";
+import { parse as parseYaml } from "yaml";
+import { z } from "zod";
+import type { Locked } from "../ecosystem.ts";
+import { installed, requested, splitDescriptor } from "./npm-sources.ts";
+
+/** No aliases, which can expand without limit, and no search for repeated keys, which takes quadratic time. */
+export const STRICT_YAML = { maxAliasCount: 0, uniqueKeys: false, merge: true, logLevel: "error" } as const;
+
+const text = z.string().optional();
+const table = <Value extends z.ZodType>(value: Value): z.ZodDefault<z.ZodRecord<z.ZodString, Value>> =>
+  z.record(z.string(), value).default(() => Object.create(null));
+
+const specifiers = table(z.union([z.string(), z.object({ version: z.string() }).transform(({ version }) => version)]));
+
+const Dependent = z.object({
+  dependencies: specifiers,
+  devDependencies: specifiers,
+  optionalDependencies: specifiers,
+  peerDependencies: specifiers,
+});
+
+function requestsOf(dependent: z.infer<typeof Dependent>, clean = (specifier: string): string => specifier): Locked[] {
+  const { dependencies, devDependencies, optionalDependencies, peerDependencies } = dependent;
+
+  return [dependencies, devDependencies, optionalDependencies, peerDependencies]
+    .flatMap((section) => Object.entries(section))
+    .flatMap(([name, specifier]) => requested(name, clean(specifier)));
+}
+
+/** The last package name in `node_modules/a/node_modules/@scope/b`. */
+function lastName(path: string): string {
+  const [name = "", parent] = path.split("/").reverse();
+
+  return parent?.startsWith("@") ? `${parent}/${name}` : name;
+}
+
+const NestedPackage = z.object({
+  version: z.string(),
+  resolved: text,
+  requires: specifiers,
+  get dependencies() {
+    return z.record(z.string(), NestedPackage).optional();
+  },
+});
+
+/** Version 1 nests `dependencies`, version 3 lists `packages`, and version 2 has both. */
+const PackageLock = z.object({
+  lockfileVersion: z.literal([1, 2, 3]),
+  packages: table(Dependent.extend({ name: text, version: text, resolved: text })),
+  dependencies: table(NestedPackage),
+});
+
+function nestedPackages(tree: Record<string, z.infer<typeof NestedPackage>> = {}): Locked[] {
+  return Object.entries(tree).flatMap(([key, { version, resolved, requires, dependencies }]) => {
+    const { name, range } = splitDescriptor(version.startsWith("npm:") ? version.slice(4) : `${key}@${version}`);
+    const requests = Object.entries(requires).flatMap((request) => requested(...request));
+
+    return [installed(key, name, range, resolved), ...requests, ...nestedPackages(dependencies)];
+  });
+}
+
+export function readPackageLock(source: string): Locked[] {
+  const { packages, dependencies } = PackageLock.parse(JSON.parse(source));
+
+  const listed = Object.entries(packages).flatMap(([path, entry]) => {
+    const key = lastName(path);
+    const isWorkspace = !path.includes("node_modules/");
+    const own = isWorkspace
+      ? { name: `./${path}`, source: `workspace ${path} ${entry.resolved}` }
+      : installed(key, entry.name ?? key, entry.version ?? "", entry.resolved);
+
+    return [own, ...requestsOf(entry)];
+  });
+
+  return [...listed, ...nestedPackages(dependencies)];
+}
+
+const PnpmLock = Dependent.extend({
+  lockfileVersion: z.string().regex(/^[69]\./),
+  importers: table(Dependent),
+  packages: table(Dependent.extend({ resolution: z.looseObject({ integrity: text, tarball: text }) })),
+  snapshots: table(Dependent),
+});
+
+/** pnpm writes `/name@1.2.3(peer@4.5.6)`, with the slash only in version 6. */
+const withoutPeers = (reference: string): string => reference.replace(/^\/|\(.*/gs, "");
+
+function readPnpmDocument(source: string): Locked[] {
+  const lockfile = PnpmLock.parse(parseYaml(source, STRICT_YAML));
+  const { importers, packages, snapshots } = lockfile;
+
+  const listed = Object.entries(packages).map(([key, { resolution }]) => {
+    const { name, range } = splitDescriptor(withoutPeers(key));
+    const { integrity: _integrity, tarball, ...elsewhere } = resolution;
+
+    return installed(name, name, range, Object.keys(elsewhere).length > 0 ? JSON.stringify(resolution) : tarball);
+  });
+  const dependents = [lockfile, ...[importers, packages, snapshots].flatMap((section) => Object.values(section))];
+
+  return [...listed, ...dependents.flatMap((dependent) => requestsOf(dependent, withoutPeers))];
+}
+
+/** pnpm may lock its own tools in a document that comes before the project's. */
+export function readPnpmLock(source: string): Locked[] {
+  return source
+    .replace(/^---\r?\n/, "")
+    .split(/^---$/m)
+    .flatMap(readPnpmDocument);
+}
+
+const YarnLock = table(Dependent.extend({ version: z.string(), resolved: text, resolution: text }));
+
+/** Yarn patches a few packages itself, TypeScript among them. The package below the patch has its own entry. */
+const BUILTIN_PATCH =
+  /^patch:([^#]+)@npm%3A[\w.+-]+#(?:optional!|~)?builtin<compat\/[\w-]+>(?:::version=[\w.+-]+&hash=\w+)?$/;
+
+function yarnPackage(descriptor: string, entry: z.infer<typeof YarnLock>[string]): Locked[] {
+  const wanted = splitDescriptor(descriptor);
+
+  if (entry.resolution === undefined) {
+    const name = wanted.range.startsWith("npm:") ? splitDescriptor(wanted.range.slice(4)).name : wanted.name;
+
+    return [installed(wanted.name, name, entry.version, entry.resolved), ...requested(wanted.name, wanted.range)];
+  }
+
+  const { name, range } = splitDescriptor(entry.resolution);
+  if (name === wanted.name && BUILTIN_PATCH.exec(range)?.[1] === name) return [];
+
+  const [, version = range, archive] = /^npm:([^:]+)(?:::__archiveUrl=([^&]+))?$/.exec(range) ?? [];
+
+  return [installed(wanted.name, name, version, archive && decodeURIComponent(archive))];
+}
+
+export function readYarnLock(source: string): Locked[] {
+  const { __metadata, ...entries } = parseSyml(source);
+
+  return Object.entries(YarnLock.parse(entries)).flatMap(([descriptors, entry]) => [
+    ...descriptors.split(",").flatMap((descriptor) => yarnPackage(descriptor.trim(), entry)),
+    ...requestsOf(entry),
+  ]);
+}
+
+const BunLock = z.object({
+  lockfileVersion: z.number(),
+  workspaces: table(Dependent),
+  packages: table(z.tuple([z.string()], z.union([z.string(), Dependent]))),
+  trustedDependencies: z.array(z.string()).default([]),
+  patchedDependencies: specifiers,
+});
+
+export function readBunLock(source: string): Locked[] {
+  const errors: ParseError[] = [];
+  const lockfile = BunLock.parse(parseJsonc(source, errors, { allowTrailingComma: true }));
+  if (errors.length > 0) throw new SyntaxError("The lockfile is not JSONC.");
+
+  const listed = Object.entries(lockfile.packages).flatMap(([path, [descriptor, ...details]]) => {
+    const { name, range } = splitDescriptor(descriptor);
+    const url = typeof details[0] === "string" ? details[0] : undefined;
+    const requests = details.flatMap((detail) => (typeof detail === "string" ? [] : requestsOf(detail)));
+
+    return [installed(lastName(path), name, range, url), ...requests];
+  });
+
+  return [
+    ...listed,
+    ...Object.values(lockfile.workspaces).flatMap((workspace) => requestsOf(workspace)),
+    ...lockfile.trustedDependencies.map((name) => ({ name, source: `scripts of ${name}` })),
+    ...Object.entries(lockfile.patchedDependencies).map(([name, patch]) => ({ name, source: `patch ${patch}` })),
+  ];
+}

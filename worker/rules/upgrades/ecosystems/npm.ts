@@ -1,0 +1,37 @@
+import { parse as parseYaml } from "yaml";
+import { type Section, statementsOf } from "../document.ts";
+import type { Dependency, Ecosystem } from "../ecosystem.ts";
+import { semanticVersioning } from "../versioning.ts";
+import { readBunLock, readPackageLock, readPnpmLock, readYarnLock, STRICT_YAML } from "./npm-lockfiles.ts";
+import { splitDescriptor } from "./npm-sources.ts";
+
+function read(value: unknown, key: string): Dependency | undefined {
+  if (typeof value !== "string") return undefined;
+
+  const alias = value.startsWith("npm:") ? splitDescriptor(value.slice("npm:".length)) : undefined;
+
+  return alias ? { ...alias, source: "alias" } : { name: key, range: value, source: "" };
+}
+
+const catalogs: Section = { at: ["catalog.*", "catalogs.*.*"], read };
+
+const dependencies: Section = {
+  at: ["dependencies.*", "devDependencies.*", "optionalDependencies.*", "peerDependencies.*"],
+  read,
+};
+
+export const npm: Ecosystem = {
+  name: "npm",
+  versioning: semanticVersioning,
+  canonical: (name) => name,
+  manifests: [
+    { path: /(?:^|\/)package\.json$/, read: (text) => statementsOf(JSON.parse(text), [dependencies]) },
+    { path: /(?:^|\/)pnpm-workspace\.yaml$/, read: (text) => statementsOf(parseYaml(text, STRICT_YAML), [catalogs]) },
+  ],
+  lockfiles: [
+    { path: /(?:^|\/)(?:package-lock|npm-shrinkwrap)\.json$/, read: readPackageLock },
+    { path: /(?:^|\/)pnpm-lock\.yaml$/, read: readPnpmLock },
+    { path: /(?:^|\/)yarn\.lock$/, read: readYarnLock },
+    { path: /(?:^|\/)bun\.lock$/, read: readBunLock },
+  ],
+};

@@ -1,0 +1,91 @@
+import { parse } from "smol-toml";
+import { z } from "zod";
+import { type Section, statementsOf, versionOrTable } from "../document.ts";
+import type { Ecosystem, Locked } from "../ecosystem.ts";
+import { pythonVersioning } from "../versioning.ts";
+import { readRequirement, readRequirements } from "./python-requirements.ts";
+
+const pyproject: Section[] = [
+  {
+    at: [
+      "project.dependencies.*",
+      "project.optional-dependencies.*.*",
+      "dependency-groups.*.*",
+      "build-system.requires.*",
+      "tool.uv.dev-dependencies.*",
+      "tool.uv.constraint-dependencies.*",
+    ],
+    read: readRequirement,
+  },
+  {
+    at: ["tool.poetry.dependencies.*", "tool.poetry.dev-dependencies.*", "tool.poetry.group.*.dependencies.*"],
+    read: (value, name) => (name.toLowerCase() === "python" ? undefined : versionOrTable(value, name)),
+  },
+];
+
+const pipfile: Section[] = [{ at: ["packages.*", "dev-packages.*"], read: versionOrTable }];
+
+const Download = z.looseObject({ url: z.string().optional(), path: z.string().optional() });
+
+/** Poetry and uv both list `[[package]]` with a `source`. uv also says where each file is. */
+const PackageList = z.object({
+  package: z.array(
+    z.object({
+      name: z.string(),
+      version: z.string().optional(),
+      source: z.unknown().optional(),
+      sdist: Download.optional(),
+      wheels: z.array(Download).default([]),
+    }),
+  ),
+});
+
+function readPackageList(text: string): Locked[] {
+  return PackageList.parse(parse(text)).package.flatMap(({ name, version, source, sdist, wheels }) => {
+    const places = [sdist, ...wheels].flatMap((file) => (file?.url ? hostOf(file.url) : (file?.path ?? [])));
+
+    return [JSON.stringify(source ?? "pypi"), ...new Set(places)].map((place) => ({ name, version, source: place }));
+  });
+}
+
+function hostOf(address: string): string {
+  const { origin } = new URL(address);
+
+  return origin === "null" ? address : origin;
+}
+
+const PipenvMeta = z.looseObject({ _meta: z.object({ sources: z.array(z.looseObject({ name: z.string() })) }) });
+const PipenvGroups = z.record(z.string(), z.record(z.string(), z.looseObject({ version: z.string().optional() })));
+const NOT_A_SOURCE = new Set(["version", "hashes", "markers", "extras", "index"]);
+
+function readPipfileLock(text: string): Locked[] {
+  const { _meta, ...groups } = PipenvMeta.parse(JSON.parse(text));
+  const packages = Object.values(PipenvGroups.parse(groups)).flatMap((group) => Object.entries(group));
+
+  const listed = packages.map(([name, entry]) => {
+    const elsewhere = Object.entries(entry).filter(([key]) => !NOT_A_SOURCE.has(key));
+    const source = JSON.stringify([entry.index ?? _meta.sources[0]?.name, elsewhere]);
+
+    return { name, version: entry.version?.replace(/^==/, ""), source };
+  });
+
+  return [{ name: "[[source]]", source: JSON.stringify(_meta.sources) }, ...listed];
+}
+
+export const python: Ecosystem = {
+  name: "pip",
+  versioning: pythonVersioning,
+  canonical: (name) => name.toLowerCase().replace(/[-_.]+/g, "-"),
+  manifests: [
+    {
+      path: /(?:^|\/)(?:(?:[\w.-]+[-_.])?(?:requirements|constraints)(?:[-_.][\w.-]+)?|requirements\/[\w.-]+)\.(?:txt|in)$/,
+      read: readRequirements,
+    },
+    { path: /(?:^|\/)pyproject\.toml$/, read: (text) => statementsOf(parse(text), pyproject) },
+    { path: /(?:^|\/)Pipfile$/, read: (text) => statementsOf(parse(text), pipfile) },
+  ],
+  lockfiles: [
+    { path: /(?:^|\/)(?:poetry|uv)\.lock$/, read: readPackageList },
+    { path: /(?:^|\/)Pipfile\.lock$/, read: readPipfileLock },
+  ],
+};

@@ -1,0 +1,56 @@
+import type { Reason } from "../reason.ts";
+import { quote, quoteAll } from "../text.ts";
+import type { Change, Ecosystem, Locked } from "./ecosystem.ts";
+import type { Revision, Upgrade } from "./manifest.ts";
+import { stepRefusals } from "./step.ts";
+
+type Index = Map<string, Set<string>>;
+
+function byPackage(entries: readonly Locked[], field: "version" | "source", ecosystem: Ecosystem): Index {
+  const index: Index = new Map();
+
+  for (const entry of entries) {
+    const name = ecosystem.canonical(entry.name);
+    const value = entry[field];
+    if (value !== undefined) index.set(name, (index.get(name) ?? new Set<string>()).add(value));
+  }
+
+  return index;
+}
+
+/** A known package must keep its own sources, so a private one cannot move to a public registry that others use. */
+function sourceRefusals({ path, ecosystem, before, after }: Revision<Locked>): Reason[] {
+  const known = new Set(before.map(({ source }) => source));
+  const own = byPackage(before, "source", ecosystem);
+  const strays = after.filter(({ name, source }) => !(own.get(ecosystem.canonical(name)) ?? known).has(source));
+  if (strays.length === 0) return [];
+
+  const names = quoteAll(strays.map(({ name }) => name));
+
+  return [{ code: "new-source", detail: `${quote(path)} adds a host, git source, alias or local path for ${names}` }];
+}
+
+/** `declared` holds the canonical names of the packages that the project itself asks for. */
+export function judgeLockfile(lockfile: Revision<Locked>, declared: ReadonlySet<string>): Upgrade {
+  const { ecosystem } = lockfile;
+  const before = byPackage(lockfile.before, "version", ecosystem);
+  const changes: Change[] = [];
+  const reasons = sourceRefusals(lockfile);
+
+  for (const [name, versions] of byPackage(lockfile.after, "version", ecosystem)) {
+    const earlier = before.get(name) ?? new Set<string>();
+    const gained = [...versions.difference(earlier)];
+    const lost = [...earlier.difference(versions)];
+    if (gained.length === 0) continue;
+
+    const change = { ecosystem: ecosystem.name, name, from: lost.join(", "), to: gained.join(", ") };
+    changes.push({ ...change, locked: [...versions] });
+
+    // Under an open range such as `>=1.2`, the real step shows only here.
+    if (declared.has(name) && lost.length === 1 && gained.length === 1) {
+      reasons.push(...stepRefusals(change, ecosystem.versioning));
+    }
+  }
+
+  return { changes, reasons };
+}

@@ -1,0 +1,73 @@
+import type { Reason } from "../reason.ts";
+import { quote } from "../text.ts";
+import type { Change, Version, Versioning } from "./ecosystem.ts";
+import { type Bound, parseRange } from "./range.ts";
+
+const PROBLEMS = {
+  major: "is a major step",
+  "zero-minor": "is a minor step of a 0.x package, which may break",
+  downgrade: "is a downgrade",
+  "pre-release": "involves a pre-release",
+  "changed-source": "changes where the package comes from",
+  "unknown-step": "is not a plain step from one version to a later one",
+};
+
+type Problem = keyof typeof PROBLEMS;
+
+function breakingStep(from: Version, to: Version): Problem | undefined {
+  const [major, minor = 0] = from.release;
+  const [nextMajor, nextMinor = 0] = to.release;
+
+  if (from.epoch !== to.epoch || major !== nextMajor) return "major";
+
+  return major === 0 && minor !== nextMinor ? "zero-minor" : undefined;
+}
+
+/** Raising `<2.0` to `<2.1` looks minor, but lets 2.0 in. */
+function liftedCeiling({ release }: Version): Problem | undefined {
+  const lastPart = release.findLastIndex((part) => part !== 0);
+  if (lastPart === 0) return "major";
+
+  return lastPart === 1 && release[0] === 0 ? "zero-minor" : undefined;
+}
+
+function boundProblem(from: Bound, to: string, versioning: Versioning): Problem | undefined {
+  const before = versioning.parse(from.version);
+  const after = versioning.parse(to);
+  if (!before || !after || from.operator === "!=") return "unknown-step";
+  if (before.prerelease || after.prerelease) return "pre-release";
+
+  const order = versioning.compare(from.version, to);
+  if (order > 0) return "downgrade";
+
+  // What follows a plus sign picks another build: `+cpu` or `+cu121`.
+  if (order === 0 || from.version.split("+")[1] !== to.split("+")[1]) return "unknown-step";
+
+  return breakingStep(before, after) ?? (from.operator === "<" ? liftedCeiling(before) : undefined);
+}
+
+function problemOf({ from, to }: Change, versioning: Versioning): Problem | undefined {
+  if (/[:/]/.test(from + to)) return "changed-source";
+
+  const before = parseRange(from, versioning);
+  const after = parseRange(to, versioning);
+  if (!before || !after || before.shape !== after.shape) return "unknown-step";
+
+  const moves = before.bounds
+    .map((bound, index) => ({ bound, next: after.bounds[index]?.version ?? "" }))
+    .filter(({ bound, next }) => bound.version !== next);
+  if (moves.length === 0) return "unknown-step";
+
+  return moves.map(({ bound, next }) => boundProblem(bound, next, versioning)).find(Boolean);
+}
+
+/** Nothing for a patch or minor step, and otherwise why this one needs a person. */
+export function stepRefusals(change: Change, versioning: Versioning): Reason[] {
+  const code = problemOf(change, versioning);
+  if (!code) return [];
+
+  // A source can be a URL with a token in it.
+  const step = code === "changed-source" ? "" : ` from ${quote(change.from)} to ${quote(change.to)}`;
+
+  return [{ code, detail: `${quote(change.name)}${step} ${PROBLEMS[code]}` }];
+}
