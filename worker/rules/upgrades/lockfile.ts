@@ -30,6 +30,18 @@ function sourceRefusals({ path, ecosystem, before, after }: Revision<Locked>): R
   return [{ code: "new-source", detail: `${quote(path)} adds a host, git source, alias or local path for ${names}` }];
 }
 
+/** A lockfile may hold several versions of a package. A new one must be an eligible step from one of them. */
+function arrivalRefusals(change: Change, earlier: ReadonlySet<string>, { versioning }: Ecosystem): Reason[] {
+  let refusals: Reason[] = [];
+
+  for (const from of earlier) {
+    refusals = stepRefusals({ ...change, from }, versioning);
+    if (refusals.length === 0) break;
+  }
+
+  return refusals;
+}
+
 /** `declared` holds the canonical names of the packages that the project itself asks for. */
 export function judgeLockfile(lockfile: Revision<Locked>, declared: ReadonlySet<string>): Upgrade {
   const { ecosystem } = lockfile;
@@ -47,8 +59,8 @@ export function judgeLockfile(lockfile: Revision<Locked>, declared: ReadonlySet<
     changes.push({ ...change, locked: [...versions] });
 
     // Under an open range such as `>=1.2`, the real step shows only here.
-    if (declared.has(name) && lost.length === 1 && gained.length === 1) {
-      reasons.push(...stepRefusals(change, ecosystem.versioning));
+    if (declared.has(name) && lost.length > 0) {
+      reasons.push(...gained.flatMap((to) => arrivalRefusals({ ...change, to }, earlier, ecosystem)));
     }
   }
 

@@ -119,6 +119,10 @@ const BUILTIN_PATCH =
 function yarnPackage(descriptor: string, entry: z.infer<typeof YarnLock>[string]): Locked[] {
   const wanted = splitDescriptor(descriptor);
 
+  // Yarn 1 goes by `resolved`, and later versions by `resolution`.
+  if (entry.resolved !== undefined && entry.resolution !== undefined)
+    throw new SyntaxError("An entry has two sources.");
+
   if (entry.resolution === undefined) {
     const name = wanted.range.startsWith("npm:") ? splitDescriptor(wanted.range.slice(4)).name : wanted.name;
 

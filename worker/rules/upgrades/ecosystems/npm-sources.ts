@@ -23,7 +23,7 @@ function registryOf(url: string, name: string, version: string): string {
 
   const github = "https://npm.pkg.github.com";
 
-  return address.replace(/[\da-f]+$/, "") === `${github}/download/${name}/${version}/` ? github : url;
+  return address.replace(/(?<=\/)[\da-f]+$/, "") === `${github}/download/${name}/${version}/` ? github : url;
 }
 
 /** A package that the project loads as `installedAs`. `reference` is its version, or else its git or local source. */
