@@ -1,0 +1,58 @@
+import { Command, InvalidArgumentError } from "commander";
+
+export interface ServeOptions {
+  port: number;
+  state?: string;
+  json?: boolean;
+  repo?: string[];
+  poll: number;
+  githubUrl: string;
+  agent?: string[];
+}
+
+export const serveCommand: Command = new Command("serve")
+  .summary("run Pullwire on this machine")
+  .description("Run Pullwire on this machine: against a sandbox with a demo, or against GitHub with --repo.")
+  .option("--repo <owner/name>", "a repository on GitHub (repeatable); uses GITHUB_TOKEN or `gh auth token`", repos)
+  .option("--agent <name>", "print a token for an agent of this name (repeatable)", agents)
+  .option("--poll <seconds>", "how often to look for changes that no webhook announced", between(1, 3600), 60)
+  .option("--github-url <url>", "the address of GitHub Enterprise Server, with --repo", origin, "https://github.com")
+  .option("--port <port>", "the port on 127.0.0.1; the sandbox takes the next; 0 picks both", between(0, 65534), 8787)
+  .option("--state <directory>", "where data and tokens are kept (default: a folder in ./.pullwire)")
+  .option("--json", "print one line of JSON when ready, and play no demo")
+  .action(async (options: ServeOptions, command: Command): Promise<void> => {
+    if (!options.repo && command.getOptionValueSource("githubUrl") === "cli") {
+      command.error("error: --github-url needs a repository to serve. Add --repo owner/name.");
+    }
+
+    const { serve } = await import("./serve.ts");
+    await serve(options);
+  });
+
+function between(least: number, most: number): (text: string) => number {
+  return (text) => {
+    const value = Number(text);
+    if (/^\d+$/.test(text.trim()) && value >= least && value <= most) return value;
+    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
+  };
+}
+
+function repos(text: string, earlier: string[] = []): string[] {
+  const repo = text.trim();
+  if (!/^[\w-]+\/[\w.-]+$/.test(repo)) throw new InvalidArgumentError("Write it as owner/name, like acme/widgets.");
+  return [...new Set([...earlier, repo])];
+}
+
+function agents(text: string, earlier: string[] = []): string[] {
+  const name = text.trim().toLowerCase();
+  if (!/^[a-z\d][\w.-]{0,38}$/.test(name)) {
+    throw new InvalidArgumentError("Use up to 39 letters, digits, dots, dashes or underscores, like claude.");
+  }
+  return [...new Set([...earlier, name])];
+}
+
+function origin(text: string): string {
+  const url = URL.parse(text);
+  if (url?.protocol === "https:" || url?.protocol === "http:") return url.origin;
+  throw new InvalidArgumentError("Give the address that you open in a browser, like https://github.example.com.");
+}

@@ -1,0 +1,62 @@
+import { buildWorker } from "./build.ts";
+import type { ServeOptions } from "./command.ts";
+import type { LogEntry } from "./log.ts";
+import type { State } from "./state.ts";
+import { type AgentGrant, type LocalWorker, startWorker } from "./worker.ts";
+
+export const DEFAULT_AGENT = "agent";
+
+/** What a mode of `serve` is given. */
+export interface Launch {
+  options: ServeOptions;
+  state: State;
+  onClose(close: () => unknown): void;
+  onLog(entry: LogEntry): void;
+}
+
+/** What a mode of `serve` has started. */
+export interface Serving {
+  url: string;
+  agents: Record<string, AgentGrant>;
+  /** The line for --json. */
+  contract: object;
+  /** What a person should know about this mode. */
+  notes: string[];
+  /** Starts whatever should print only after the announcement. */
+  begin?(): void;
+}
+
+export async function launchWorker(launch: Launch, bindings: Record<string, string>): Promise<LocalWorker> {
+  const { options, state, onLog } = launch;
+  const worker = await startWorker({
+    build: await buildWorker(),
+    state,
+    port: options.port,
+    bindings: { ...bindings, SWEEP_SECONDS: String(options.poll) },
+    onLog,
+  });
+
+  launch.onClose(() => worker.close());
+  return worker;
+}
+
+/** Gives each name a token: the one that it had before, if this state has seen it. */
+export async function enrol(
+  worker: LocalWorker,
+  state: State,
+  { login, githubToken }: { login: string; githubToken: string },
+  names: string[],
+): Promise<Record<string, AgentGrant>> {
+  const agents: Record<string, AgentGrant> = {};
+
+  for (const name of names) {
+    const key = `${login}/${name}`;
+    const grant = await worker.addAgent({ githubToken, name, token: state.secrets.tokens[key] });
+
+    state.secrets.tokens[key] = grant.token;
+    state.save();
+    agents[name] = grant;
+  }
+
+  return agents;
+}

@@ -1,0 +1,28 @@
+import type { WorkerdStructuredLog } from "miniflare";
+import { z } from "zod";
+
+const LogEntry = z.looseObject({ event: z.string() });
+
+/** One line of the Worker's log. What is not in its format, such as an uncaught error, is a `console` event. */
+export type LogEntry = z.infer<typeof LogEntry>;
+
+export function parseLog({ level, message }: WorkerdStructuredLog): LogEntry {
+  try {
+    return LogEntry.parse(JSON.parse(message));
+  } catch {
+    return { event: "console", level, message };
+  }
+}
+
+/** For example `acme/widgets#3  label.added  label=ready-for-human-review`. */
+export function describeLog({ event, repo, pr, ...details }: LogEntry): string {
+  if (event === "console") return String(details.message);
+
+  const subject = `${repo ?? ""}${pr === undefined ? "" : `#${pr}`}`;
+  const facts = Object.entries(details).map(([key, value]) => `${key}=${describeValue(value)}`);
+  return [subject, event, facts.join(" ")].filter(Boolean).join("  ");
+}
+
+function describeValue(value: unknown): string {
+  return typeof value === "string" && /^[\w./:@-]+$/.test(value) ? value : JSON.stringify(value);
+}

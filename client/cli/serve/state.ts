@@ -1,0 +1,96 @@
+import { randomBytes } from "node:crypto";
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { DatabaseSync } from "node:sqlite";
+import { z } from "zod";
+
+/** Long enough for a server that was just told to stop. */
+const LOCK_WAIT_MS = 2000;
+const SQLITE_BUSY = 5;
+
+const Secrets = z.object({
+  /** Whose data this is: "sandbox", or GitHub's host name. */
+  github: z.string(),
+  encryptionKey: z.string(),
+  webhookSecret: z.string(),
+  /** Agent tokens, by `login/name`. */
+  tokens: z.record(z.string(), z.string()),
+});
+type Secrets = z.infer<typeof Secrets>;
+
+/** A state directory, held by this process alone until it is closed. */
+export interface State {
+  directory: string;
+  secrets: Secrets;
+  save(): void;
+  close(): void;
+}
+
+export function openState(path: string, github: string): State {
+  const directory = resolve(path);
+  const file = join(directory, "secrets.json");
+
+  createPrivately(directory);
+  const lock = takeLock(directory);
+
+  try {
+    const secrets = existsSync(file) ? readSecrets(file) : newSecrets(github);
+    if (secrets.github !== github) {
+      throw new Error(`${directory} holds the state of ${secrets.github}, not ${github}. Pass another --state.`);
+    }
+
+    const save = (): void => {
+      writeFileSync(`${file}.new`, `${JSON.stringify(secrets, null, 2)}\n`, { mode: 0o600, flush: true });
+      renameSync(`${file}.new`, file);
+    };
+    save();
+
+    return { directory, secrets, save, close: () => lock.close() };
+  } catch (error) {
+    lock.close();
+    throw error;
+  }
+}
+
+/** The directory may lie in someone's checkout, where its tokens must not be committed. */
+function createPrivately(directory: string): void {
+  try {
+    const created = mkdirSync(directory, { recursive: true, mode: 0o700 });
+    if (created) writeFileSync(join(directory, ".gitignore"), "*\n");
+  } catch (cause) {
+    throw new Error(`Cannot keep state in ${directory} (${cause}). Pass another --state.`, { cause });
+  }
+}
+
+/** SQLite's lock is the kernel's, so it ends with its process and is never stale. */
+function takeLock(directory: string): DatabaseSync {
+  const lock = new DatabaseSync(join(directory, "lock.sqlite"), { timeout: LOCK_WAIT_MS });
+
+  try {
+    lock.exec("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE");
+    return lock;
+  } catch (cause) {
+    lock.close();
+    if (!(cause instanceof Error && "errcode" in cause && cause.errcode === SQLITE_BUSY)) throw cause;
+    throw new Error(`${directory} is in use by another \`pullwire serve\`. Stop that one, or pass another --state.`);
+  }
+}
+
+function readSecrets(file: string): Secrets {
+  const text = readFileSync(file, "utf8");
+
+  try {
+    return Secrets.parse(JSON.parse(text));
+  } catch (cause) {
+    throw new Error(`${file} is damaged. Restore it, or pass another --state to start afresh.`, { cause });
+  }
+}
+
+function newSecrets(github: string): Secrets {
+  return {
+    github,
+    encryptionKey: randomBytes(32).toString("base64"),
+    webhookSecret: randomBytes(24).toString("hex"),
+    tokens: {},
+  };
+}

@@ -1,0 +1,96 @@
+import { randomBytes } from "node:crypto";
+import { join } from "node:path";
+import { convertV4MiniflareOptions, Miniflare } from "miniflare";
+import { z } from "zod";
+import type { WorkerBuild } from "./build.ts";
+import { tieWorkerdToThisProcess } from "./lifetime.ts";
+import { type LogEntry, parseLog } from "./log.ts";
+import { LOOPBACK } from "./machine.ts";
+import type { State } from "./state.ts";
+
+tieWorkerdToThisProcess();
+
+export interface WorkerSettings {
+  build: WorkerBuild;
+  state: State;
+  port: number;
+  bindings: Record<string, string>;
+  onLog(entry: LogEntry): void;
+}
+
+export interface AgentRequest {
+  githubToken: string;
+  name: string;
+  /** A token from an earlier start, to be given out again. */
+  token?: string;
+  scopes?: string[];
+  repos?: string[];
+}
+
+const AgentGrant = z.object({ token: z.string(), login: z.string() });
+export type AgentGrant = z.infer<typeof AgentGrant>;
+
+const Refusal = z.object({ error: z.string() });
+
+export interface LocalWorker {
+  url: string;
+  port: number;
+  miniflare: Miniflare;
+  addAgent(request: AgentRequest): Promise<AgentGrant>;
+  loadRepository(repo: string): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** Runs the Worker in workerd, on loopback, with its objects in the state directory. */
+export async function startWorker({ build, state, port, bindings, onLog }: WorkerSettings): Promise<LocalWorker> {
+  const localSecret = randomBytes(32).toString("hex");
+  const secrets = { ENCRYPTION_KEY: state.secrets.encryptionKey, LOCAL_SECRET: localSecret };
+  const storage = join(state.directory, "worker");
+
+  const miniflare = new Miniflare(
+    convertV4MiniflareOptions({
+      host: LOOPBACK,
+      port,
+      cf: false,
+      telemetry: { enabled: false },
+      logRequests: false,
+      resourcePersistencePath: storage,
+      isolatedResourcePersistencePath: storage,
+      handleStructuredLogs: (line) => onLog(parseLog(line)),
+      workers: [
+        {
+          ...build.options,
+          modules: true,
+          script: build.script,
+          bindings: Object.assign({}, build.options.bindings, secrets, bindings),
+        },
+      ],
+    }),
+  );
+
+  const address = await miniflare.ready.catch(async (error: unknown) => {
+    await miniflare.dispose().catch(() => {});
+    throw error;
+  });
+
+  async function seed(path: string, body: object): Promise<unknown> {
+    const response = await fetch(new URL(`/_local/${path}`, address), {
+      method: "POST",
+      headers: { authorization: `Bearer ${localSecret}`, "content-type": "application/json" },
+      body: JSON.stringify(body),
+    });
+
+    const answer = await response.json().catch(() => undefined);
+    if (response.ok) return answer;
+    throw new Error(Refusal.safeParse(answer).data?.error ?? `The Worker answered ${response.status} for ${path}.`);
+  }
+
+  return {
+    url: address.origin,
+    port: Number(address.port),
+    miniflare,
+    addAgent: async (request) => AgentGrant.parse(await seed("agents", request)),
+    loadRepository: async (repo) => void (await seed("repositories", { repo })),
+    close: () => miniflare.dispose(),
+  };
+}
