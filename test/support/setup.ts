@@ -1,0 +1,17 @@
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { TestProject } from "vitest/node";
+
+/** Gives the run's test files one place for the Worker's build. The first file that needs it fills it. */
+export default function setup(project: TestProject): () => void {
+  const directory = mkdtempSync(join(tmpdir(), "pullwire-build-"));
+  const remove = (): void => rmSync(directory, { recursive: true, force: true });
+  process.env.PULLWIRE_TEST_BUILD = directory;
+
+  project.onTestsRerun(() => {
+    remove();
+    mkdirSync(directory);
+  });
+  return remove;
+}

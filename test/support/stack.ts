@@ -1,0 +1,210 @@
+import { createHmac, randomUUID } from "node:crypto";
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { describeLog, type LogEntry } from "../../client/cli/serve/log.ts";
+import { openSandbox, sandboxBindings } from "../../client/cli/serve/sandbox.ts";
+import { openState } from "../../client/cli/serve/state.ts";
+import type { LocalWorker } from "../../client/cli/serve/worker.ts";
+import { type Actor, Cast } from "../../sandbox/demo/actor.ts";
+import type { Sandbox } from "../../sandbox/index.ts";
+import { Agent, type Connection } from "./agent.ts";
+import { testBuild } from "./build.ts";
+import { ControlledWorker } from "./controlled-worker.ts";
+import { createRepo, type NewRepo, type Repo } from "./repo.ts";
+import type { PendingAlarm } from "./worker/protocol.ts";
+
+const SETTLE_TIMEOUT_MS = 20_000;
+
+export interface StackOptions {
+  /** With "token" there is no App, and the Worker reads with alice's token. */
+  mode?: "app" | "token";
+  /** With false, the sandbox delivers none. */
+  webhooks?: boolean;
+  bindings?: Record<string, string>;
+}
+
+export interface AgentOptions extends Connection {
+  /** By default a new name each time, so that no two tests share an inbox. */
+  name?: string;
+  scopes?: string[];
+  repos?: string[];
+}
+
+/** Starts the sandbox and the Worker as `pullwire serve` does, on free ports and in a temporary directory. */
+export async function startStack({ mode = "app", webhooks = true, bindings }: StackOptions = {}): Promise<Stack> {
+  await using cleanup = new AsyncDisposableStack();
+
+  const directory = await mkdtemp(join(tmpdir(), "pullwire-test-"));
+  cleanup.defer(() => rm(directory, { recursive: true, force: true, maxRetries: 3 }));
+
+  const state = openState(directory, "sandbox");
+  cleanup.defer(() => state.close());
+
+  const sandbox = await openSandbox(state, 0);
+  cleanup.defer(() => sandbox.close());
+
+  const logs: LogEntry[] = [];
+  const token = mode === "token" ? sandbox.users.alice?.github : undefined;
+  const worker = await ControlledWorker.start({
+    build: await testBuild(directory),
+    state,
+    port: 0,
+    bindings: { ...sandboxBindings(sandbox, token), ...bindings },
+    onLog: (entry) => {
+      logs.push(entry);
+      if (process.env.PULLWIRE_TEST_LOGS || entry.event === "console") console.error(describeLog(entry));
+    },
+  });
+  cleanup.defer(() => worker.current.close());
+
+  if (webhooks) sandbox.deliverTo(`${worker.current.url}/webhook`);
+  return new Stack(sandbox, worker, logs, cleanup.move());
+}
+
+export class Stack {
+  readonly url: string;
+  readonly sandbox: Sandbox;
+  readonly logs: LogEntry[];
+  readonly alice: Actor;
+  readonly bob: Actor;
+  readonly carol: Actor;
+  readonly mallory: Actor;
+  readonly #cast: Cast;
+  readonly #worker: ControlledWorker;
+  readonly #cleanup: AsyncDisposableStack;
+  #serial = 0;
+
+  constructor(sandbox: Sandbox, worker: ControlledWorker, logs: LogEntry[], cleanup: AsyncDisposableStack) {
+    this.url = worker.current.url;
+    this.sandbox = sandbox;
+    this.logs = logs;
+    this.#worker = worker;
+    this.#cleanup = cleanup;
+    this.#cast = new Cast(sandbox);
+
+    this.alice = this.actor("alice");
+    this.bob = this.actor("bob");
+    this.carol = this.actor("carol");
+    this.mallory = this.actor("mallory");
+  }
+
+  /** The running Worker, for its seeding routes and its Miniflare. */
+  get worker(): LocalWorker {
+    return this.#worker.current;
+  }
+
+  actor(login: string): Actor {
+    return this.#cast.actor(login);
+  }
+
+  /** A new private repository of acme's, which alice, bob and carol can write to. */
+  createRepo(options: NewRepo = {}): Promise<Repo> {
+    return createRepo(this.#cast, `repo-${++this.#serial}`, options);
+  }
+
+  async agent(login: string, options: AgentOptions = {}): Promise<Agent> {
+    const { name = `agent-${++this.#serial}`, scopes, repos } = options;
+    const { token } = await this.worker.addAgent({ githubToken: this.actor(login).token, name, scopes, repos });
+
+    const agent = await Agent.connect(this.url, token, options);
+    this.#cleanup.defer(() => agent.close());
+    return agent;
+  }
+
+  /** Replaces the sandbox's faults. With no argument, it clears them. */
+  async faults(faults: Record<string, number | boolean> = {}): Promise<void> {
+    await this.#control("PUT", "faults", faults);
+  }
+
+  /** What the Worker has asked of GitHub since `clearRequests`. */
+  async requests(): Promise<{ method: string; path: string }[]> {
+    return JSON.parse(await this.#control("GET", "requests"));
+  }
+
+  async clearRequests(): Promise<void> {
+    await this.#control("DELETE", "requests");
+  }
+
+  /** Sends the Worker a signed webhook. A string goes out as it is. */
+  deliver(event: string, payload: object | string, headers: Record<string, string> = {}): Promise<Response> {
+    const body = typeof payload === "string" ? payload : JSON.stringify(payload);
+    const signature = createHmac("sha256", this.sandbox.webhookSecret).update(body).digest("hex");
+
+    return fetch(`${this.url}/webhook`, {
+      method: "POST",
+      body,
+      headers: {
+        "content-type": "application/json",
+        "x-github-event": event,
+        "x-github-delivery": randomUUID(),
+        "x-hub-signature-256": `sha256=${signature}`,
+        ...headers,
+      },
+    });
+  }
+
+  /** Kills the Worker, and starts it again on the same state, port and clock. */
+  restart(whileDown?: () => Promise<unknown>): Promise<void> {
+    return this.#worker.restart(whileDown);
+  }
+
+  /** Every object loses its memory. Its storage, alarm and hibernating sockets stay. */
+  evict(): Promise<void> {
+    return this.#worker.evict();
+  }
+
+  /** The time on the Worker's and the sandbox's clocks. */
+  now(): number {
+    return Date.now() + this.#worker.offset;
+  }
+
+  /** Lets what is under way finish, moves both clocks in one jump, and runs the alarms that are then due. */
+  async advance(ms: number): Promise<void> {
+    await this.settle();
+    this.sandbox.advance(ms);
+    await this.#worker.advance(ms);
+    await this.settle();
+  }
+
+  /** Pending alarms, soonest first. Asking wakes the objects. */
+  async alarms(): Promise<PendingAlarm[]> {
+    return (await this.#worker.activity()).alarms;
+  }
+
+  /** Waits until no webhook is on its way and no alarm is running or due. Later alarms stay pending. */
+  async settle(): Promise<void> {
+    const deadline = Date.now() + SETTLE_TIMEOUT_MS;
+
+    // An alarm that has just ended may have caused a webhook, so one quiet look is not enough.
+    for (let quietLooks = 0; quietLooks < 2; ) {
+      await this.sandbox.idle();
+      const { alarms, busy } = await this.#worker.activity();
+      const due = alarms.filter((alarm) => alarm.inMs <= 0);
+
+      quietLooks = busy || due.length > 0 ? 0 : quietLooks + 1;
+      if (quietLooks > 0) continue;
+
+      if (Date.now() > deadline) throw new Error(`The Worker's alarms do not come to rest: ${JSON.stringify(due)}`);
+      await sleep(10);
+    }
+  }
+
+  close(): Promise<void> {
+    return this.#cleanup.disposeAsync();
+  }
+
+  async #control(method: string, path: string, body?: object): Promise<string> {
+    const headers = { "content-type": "application/json" };
+    const response = await fetch(`${this.sandbox.url}/_sandbox/${path}`, {
+      method,
+      headers,
+      body: JSON.stringify(body),
+    });
+
+    const text = await response.text();
+    if (!response.ok) throw new Error(`The sandbox answered ${response.status} for ${path}: ${text}`);
+    return text;
+  }
+}

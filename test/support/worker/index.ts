@@ -1,0 +1,34 @@
+// The clock comes first, so that no module of the product ever holds the real Date.now.
+import "./clock.ts";
+import * as product from "../../../worker/local.ts";
+import { clock } from "./clock.ts";
+import { activity, knownObjects, observed, rearmAll } from "./objects.ts";
+import type { Memory } from "./protocol.ts";
+
+export const PullRequest = observed("PullRequest", product.PullRequest);
+export const Repository = observed("Repository", product.Repository);
+export const Installation = observed("Installation", product.Installation);
+export const Account = observed("Account", product.Account);
+
+const memory = (): Memory => ({ offset: clock.offset, objects: knownObjects() });
+
+export default {
+  ...product.default,
+
+  async fetch(...call: Parameters<typeof product.default.fetch>): Promise<Response> {
+    const { pathname, searchParams } = new URL(call[0].url);
+
+    switch (pathname) {
+      case "/_local/test/memory":
+        return Response.json(memory());
+      case "/_local/test/activity":
+        return Response.json(await activity());
+      case "/_local/test/advance":
+        clock.offset += Number(searchParams.get("ms"));
+        await rearmAll();
+        return Response.json(memory());
+      default:
+        return product.default.fetch(...call);
+    }
+  },
+};

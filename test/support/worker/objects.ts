@@ -1,0 +1,70 @@
+import { type DurableObject, exports } from "cloudflare:workers";
+import { remembered, translateAlarms } from "./clock.ts";
+import type { Activity, KnownObject, PendingAlarm } from "./protocol.ts";
+
+type ObjectClass<Env> = new (ctx: DurableObjectState, env: Env) => DurableObject<Env>;
+
+interface Observed {
+  testAlarm(): Promise<number | null>;
+  testRearm(): Promise<void>;
+}
+
+const known = new Map(remembered.objects.map((object) => [object.id, object]));
+const alarmRuns = { started: 0, ended: 0 };
+
+/** The same object, with alarms that follow the moved clock and can be seen from outside. */
+export function observed<Env>(className: string, Base: ObjectClass<Env>): ObjectClass<Env> {
+  return class extends Base implements Observed {
+    constructor(ctx: DurableObjectState, env: Env) {
+      translateAlarms(ctx);
+      super(ctx, env);
+
+      const id = ctx.id.toString();
+      known.set(id, { className, id, name: ctx.id.name ?? known.get(id)?.name });
+    }
+
+    override async alarm(info?: AlarmInvocationInfo): Promise<void> {
+      alarmRuns.started++;
+      try {
+        await super.alarm?.(info);
+      } finally {
+        alarmRuns.ended++;
+      }
+    }
+
+    testAlarm(): Promise<number | null> {
+      return this.ctx.storage.getAlarm();
+    }
+
+    async testRearm(): Promise<void> {
+      const at = await this.ctx.storage.getAlarm();
+      if (at !== null) await this.ctx.storage.setAlarm(at);
+    }
+  };
+}
+
+export function knownObjects(): KnownObject[] {
+  return [...known.values()];
+}
+
+/** Tells workerd when each alarm is due, now that the clock has moved. */
+export async function rearmAll(): Promise<void> {
+  await Promise.all(knownObjects().map((object) => stubOf(object).testRearm()));
+}
+
+export async function activity(): Promise<Activity> {
+  const endedBefore = alarmRuns.ended;
+  const alarms = (await Promise.all(knownObjects().map(alarmOf))).flat();
+  return { alarms: alarms.sort((a, b) => a.at - b.at), busy: alarmRuns.started > endedBefore };
+}
+
+async function alarmOf(object: KnownObject): Promise<PendingAlarm[]> {
+  const at = await stubOf(object).testAlarm();
+  return at === null ? [] : [{ ...object, at, inMs: at - Date.now() }];
+}
+
+/** By name where there is one, because an object that is woken by its id does not learn its name. */
+function stubOf({ className, id, name }: KnownObject): Observed {
+  const namespace = Reflect.get(exports, className);
+  return name === undefined ? namespace.get(namespace.idFromString(id)) : namespace.getByName(name);
+}

@@ -1,0 +1,23 @@
+export interface KnownObject {
+  className: string;
+  id: string;
+  name?: string;
+}
+
+/** What the test entry remembers, and is given back after a restart in the TEST_MEMORY binding. */
+export interface Memory {
+  offset: number;
+  objects: KnownObject[];
+}
+
+export interface PendingAlarm extends KnownObject {
+  /** On the Worker's clock. */
+  at: number;
+  inMs: number;
+}
+
+export interface Activity {
+  alarms: PendingAlarm[];
+  /** Whether an alarm ran at any moment while they were listed. */
+  busy: boolean;
+}
