@@ -80,7 +80,9 @@ export function readPackageLock(source: string): Locked[] {
 const PnpmLock = Dependent.extend({
   lockfileVersion: z.string().regex(/^[69]\./),
   importers: table(Dependent),
-  packages: table(Dependent.extend({ resolution: z.looseObject({ integrity: text, tarball: text }) })),
+  packages: table(
+    Dependent.extend({ name: text, version: text, resolution: z.looseObject({ integrity: text, tarball: text }) }),
+  ),
   snapshots: table(Dependent),
 });
 
@@ -91,11 +93,12 @@ function readPnpmDocument(source: string): Locked[] {
   const lockfile = PnpmLock.parse(parseYaml(source, STRICT_YAML));
   const { importers, packages, snapshots } = lockfile;
 
-  const listed = Object.entries(packages).map(([key, { resolution }]) => {
+  const listed = Object.entries(packages).map(([key, { resolution, ...entry }]) => {
     const { name, range } = splitDescriptor(withoutPeers(key));
     const { integrity: _integrity, tarball, ...elsewhere } = resolution;
+    const url = Object.keys(elsewhere).length > 0 ? JSON.stringify(resolution) : tarball;
 
-    return installed(name, name, range, Object.keys(elsewhere).length > 0 ? JSON.stringify(resolution) : tarball);
+    return installed(name, entry.name ?? name, entry.version ?? range, url);
   });
   const dependents = [lockfile, ...[importers, packages, snapshots].flatMap((section) => Object.values(section))];
 

@@ -42,16 +42,24 @@ const PackageList = z.object({
 
 function readPackageList(text: string): Locked[] {
   return PackageList.parse(parse(text)).package.flatMap(({ name, version, source, sdist, wheels }) => {
-    const places = [sdist, ...wheels].flatMap((file) => (file?.url ? hostOf(file.url) : (file?.path ?? [])));
+    const places = [sdist, ...wheels].flatMap((file) =>
+      file?.url ? hostOf(file.url, `${name}-${version}`) : (file?.path ?? []),
+    );
 
     return [JSON.stringify(source ?? "pypi"), ...new Set(places)].map((place) => ({ name, version, source: place }));
   });
 }
 
-function hostOf(address: string): string {
-  const { origin } = new URL(address);
+function canonical(name: string): string {
+  return name.toLowerCase().replace(/[-_.]+/g, "-");
+}
 
-  return origin === "null" ? address : origin;
+/** The host, if the file is named for this release. Otherwise the whole address, since one host serves everyone. */
+function hostOf(address: string, release: string): string {
+  const { origin, pathname } = new URL(address);
+  const file = decodeURIComponent(pathname.slice(pathname.lastIndexOf("/") + 1));
+
+  return origin !== "null" && canonical(file).startsWith(`${canonical(release)}-`) ? origin : address;
 }
 
 const PipenvMeta = z.looseObject({ _meta: z.object({ sources: z.array(z.looseObject({ name: z.string() })) }) });
@@ -75,7 +83,7 @@ function readPipfileLock(text: string): Locked[] {
 export const python: Ecosystem = {
   name: "pip",
   versioning: pythonVersioning,
-  canonical: (name) => name.toLowerCase().replace(/[-_.]+/g, "-"),
+  canonical,
   manifests: [
     {
       path: /(?:^|\/)(?:(?:[\w.-]+[-_.])?(?:requirements|constraints)(?:[-_.][\w.-]+)?|requirements\/[\w.-]+)\.(?:txt|in)$/,
