@@ -1,0 +1,130 @@
+import { rowId } from "../json/ids.ts";
+import { authorize, type Need } from "../model/access.ts";
+import { enqueue, entryOf, leaveQueue } from "../model/merge-queue.ts";
+import { asPull, setDraft } from "../model/pulls.ts";
+import { commentsSeenBy, reply, setResolved } from "../model/threads.ts";
+import type { Issue, Pull, ReviewComment } from "../state/records.ts";
+import { userNode } from "./actors.ts";
+import { type Node, resolved, typedError, type View } from "./fields.ts";
+import { commentNode, issueNode } from "./issue.ts";
+import { pullNode, queueEntryNode } from "./pull.ts";
+import { repositoryNode, visibleRepo } from "./repository.ts";
+import { reviewCommentNode, reviewNode, threadNode } from "./reviews.ts";
+
+type Input<Key extends string> = { input: Record<Key, string> };
+type Thread = { pull: Pull; root: ReviewComment };
+
+const mostIds = 100;
+const named = <T>(value: T | undefined, id: string): T => resolved(value, `a node with the global id of '${id}'`);
+
+function visibleIssue(view: View, id: number | undefined): Issue | undefined {
+  const { issues, repos } = view.world.db;
+  const issue = issues.get(id);
+  return visibleRepo(view, repos.get(issue?.repoId)) && issue;
+}
+
+const findPull = (view: View, id: string): Pull | undefined => asPull(visibleIssue(view, rowId("PullRequest", id)));
+
+function findThread(view: View, id: string): Thread | undefined {
+  const root = view.world.db.reviewComments.get(rowId("PullRequestReviewThread", id));
+  const pull = asPull(visibleIssue(view, root?.pullId));
+  return root && pull && commentsSeenBy(view.world, view.caller.login, pull).includes(root)
+    ? { pull, root }
+    : undefined;
+}
+
+function findNode(view: View, id: string): Node | undefined {
+  const { db } = view.world;
+  const pull = findPull(view, id);
+  if (pull) return pullNode(view, pull);
+
+  const repo = visibleRepo(view, db.repos.get(rowId("Repository", id)));
+  if (repo) return repositoryNode(view, repo);
+
+  const thread = findThread(view, id);
+  if (thread) return threadNode(view, thread.pull, thread.root);
+
+  const review = db.reviews.get(rowId("PullRequestReview", id));
+  const reviewed = asPull(visibleIssue(view, review?.pullId));
+  if (review && reviewed) return reviewNode(view, reviewed, review);
+
+  const comment = db.comments.get(rowId("IssueComment", id));
+  const issue = visibleIssue(view, comment?.issueId ?? rowId("Issue", id));
+  return issue && (comment ? commentNode(view, issue, comment) : issueNode(view, issue));
+}
+
+export function queries(view: View): object {
+  const node = async (id: string): Promise<Node> => named(findNode(view, id), id);
+  return {
+    viewer: () => userNode(view, view.caller.login),
+    node: ({ id }: { id: string }) => node(id),
+    nodes: ({ ids }: { ids: string[] }) => {
+      if (ids.length > mostIds)
+        throw typedError(
+          "ARGUMENT_LIMIT",
+          `You may not provide more than ${mostIds} node ids; you provided ${ids.length}.`,
+        );
+      return ids.map(node);
+    },
+    repository: ({ owner, name }: { owner: string; name: string }) => {
+      const repo = visibleRepo(view, view.world.findRepo(`${owner}/${name}`));
+      return repositoryNode(view, resolved(repo, `a Repository with the name '${owner}/${name}'`));
+    },
+  };
+}
+
+export function mutations(view: View): object {
+  const { world, caller } = view;
+  const allow = (pull: Pull, need: Need, isOpenToReaders = caller.login === pull.author): void =>
+    authorize(world, caller, world.repoOf(pull), need, isOpenToReaders ? "read" : "write");
+
+  const resolveThread =
+    (isResolved: boolean) =>
+    ({ input }: Input<"threadId">): object => {
+      const { pull, root } = named(findThread(view, input.threadId), input.threadId);
+      allow(pull, "pull_requests:write");
+      setResolved(world, caller.login, pull, root, isResolved);
+      return { thread: threadNode(view, pull, root) };
+    };
+
+  const markDraft =
+    (isDraft: boolean) =>
+    ({ input }: Input<"pullRequestId">): object => {
+      const pull = named(findPull(view, input.pullRequestId), input.pullRequestId);
+      allow(pull, "pull_requests:write");
+      setDraft(world, caller.login, pull, isDraft);
+      return { pullRequest: pullNode(view, pull) };
+    };
+
+  return {
+    resolveReviewThread: resolveThread(true),
+    unresolveReviewThread: resolveThread(false),
+    convertPullRequestToDraft: markDraft(true),
+    markPullRequestReadyForReview: markDraft(false),
+
+    addPullRequestReviewThreadReply: ({ input }: Input<"pullRequestReviewThreadId" | "body">) => {
+      const { pull, root } = named(findThread(view, input.pullRequestReviewThreadId), input.pullRequestReviewThreadId);
+      allow(pull, "pull_requests:write", true);
+      return { comment: reviewCommentNode(view, pull, reply(world, caller.login, pull, root, input.body)) };
+    },
+
+    enqueuePullRequest: async ({ input }: Input<"pullRequestId"> & { input: { expectedHeadOid?: string } }) => {
+      const pull = named(findPull(view, input.pullRequestId), input.pullRequestId);
+      allow(pull, "contents:write", false);
+      return {
+        mergeQueueEntry: queueEntryNode(view, pull, await enqueue(world, caller.login, pull, input.expectedHeadOid)),
+      };
+    },
+
+    dequeuePullRequest: ({ input }: Input<"id">) => {
+      const pull = named(findPull(view, input.id), input.id);
+      allow(pull, "contents:write", false);
+      const entry = entryOf(world, pull);
+      if (!entry) throw typedError("UNPROCESSABLE", "Pull request is not in the merge queue");
+
+      const mergeQueueEntry = queueEntryNode(view, pull, entry);
+      leaveQueue(world, caller.login, pull, "MANUAL");
+      return { mergeQueueEntry };
+    },
+  };
+}

@@ -1,0 +1,122 @@
+import { Refusal } from "../errors.ts";
+import { changedFiles, type FileChange } from "../git/diff.ts";
+import { commitsBetween, contains } from "../git/history.ts";
+import { type Commit, zeroSha } from "../git/objects.ts";
+import { branchOf } from "../git/refs.ts";
+import { entryAt } from "../git/trees.ts";
+import { emailOf } from "../json/accounts.ts";
+import { simpleCommitJson } from "../json/commits.ts";
+import { webUrl } from "../json/repos.ts";
+import type { Repo } from "../state/records.ts";
+import type { World } from "../state/world.ts";
+import { emit } from "../webhooks/emit.ts";
+import { appMay, type Caller } from "./access.ts";
+import { bindingRules } from "./branch-rules.ts";
+import { followBase, followHead, openPulls } from "./pulls.ts";
+
+export type Move = { ref: string; before: string | undefined; after: string | undefined };
+
+const listedCommits = 20;
+
+export function isForced(world: World, repo: Repo, { before, after }: Move): boolean {
+  return before !== undefined && after !== undefined && !contains(world.git(repo.id), after, before);
+}
+
+async function pushedCommitJson(world: World, repo: Repo, { sha, parents }: Commit): Promise<object> {
+  const summary = {
+    ...simpleCommitJson(world, repo, sha),
+    distinct: true,
+    url: `${webUrl(world, repo)}/commit/${sha}`,
+  };
+  const files = await changedFiles(world.git(repo.id), parents[0], sha);
+  const paths = (...statuses: FileChange["status"][]): string[] =>
+    files.filter(({ status }) => statuses.includes(status)).map(({ path }) => path);
+
+  return {
+    ...summary,
+    added: paths("added", "renamed"),
+    removed: [...paths("removed"), ...files.flatMap(({ previousPath }) => previousPath ?? [])],
+    modified: paths("modified", "changed"),
+  };
+}
+
+async function pushJson(world: World, sender: string, repo: Repo, move: Move): Promise<object> {
+  const git = world.git(repo.id);
+  const { ref, before = zeroSha, after = zeroSha } = move;
+  const head = move.after && git.resolve(move.after);
+  const known = git.resolve(before) ?? git.tip(repo.defaultBranch);
+  const commits = head && known ? commitsBetween(git, known, head).slice(-listedCommits) : [];
+  const describe = (commit: Commit): Promise<object> => pushedCommitJson(world, repo, commit);
+
+  return {
+    ...{ ref, before, after, created: !move.before, deleted: !move.after, base_ref: null },
+    forced: branchOf(ref) !== undefined && isForced(world, repo, move),
+    compare: `${webUrl(world, repo)}/compare/${before.slice(0, 12)}...${after.slice(0, 12)}`,
+    pusher: { name: sender, email: emailOf(world.account(sender)) },
+    commits: await Promise.all(commits.map(describe)),
+    head_commit: head ? await describe(git.objects.commit(head)) : null,
+  };
+}
+
+/** All that follows from a ref having moved. */
+export function afterPush(world: World, sender: string, repo: Repo, move: Move): void {
+  emit(world, "push", { repo, sender }, () => pushJson(world, sender, repo, move));
+
+  const branch = branchOf(move.ref);
+  const pulls = [...openPulls(world, repo.id), ...(repo.parentId ? openPulls(world, repo.parentId) : [])];
+  for (const pull of pulls) {
+    if (pull.headRepoId === repo.id && pull.headRef === branch) followHead(world, sender, pull, move.after);
+    if (pull.repoId === repo.id && pull.baseRef === branch) followBase(world, sender, pull, move.after);
+  }
+}
+
+export function moveRef(world: World, sender: string, repo: Repo, ref: string, after: string | undefined): void {
+  const { refs } = world.git(repo.id);
+  const before = refs.get(ref);
+  if (before === after) return;
+
+  refs.set(ref, after);
+  afterPush(world, sender, repo, { ref, before, after });
+}
+
+/** Why the branch's rules refuse a direct push, if they do. */
+export function pushRefusal(world: World, caller: Caller, repo: Repo, move: Move, forced: boolean): string | undefined {
+  const branch = branchOf(move.ref);
+  if (branch === undefined) return undefined;
+  if (!move.after && branch === repo.defaultBranch) return "Cannot delete the default branch";
+
+  for (const rules of bindingRules(world, caller, repo, branch)) {
+    if (!move.after && rules.blocksDeletion) return "Cannot delete this branch";
+    if (!move.before || !move.after) continue;
+    if (rules.locked) return "Cannot update this protected ref.";
+    if (rules.reviews || rules.queue) return "Changes must be made through a pull request.";
+    if (rules.checks[0]) return `Required status check "${rules.checks[0].context}" is expected.`;
+    if (forced && rules.blocksForcePush) return "Cannot force-push to this branch";
+  }
+  return undefined;
+}
+
+export function guardWorkflows(world: World, caller: Caller, repo: Repo, before: string, after: string): void {
+  if (appMay(world, caller, repo, "workflows:write")) return;
+
+  const workflows = (sha: string): string | undefined => entryAt(world.git(repo.id), sha, ".github/workflows")?.sha;
+  if (workflows(before) === workflows(after)) return;
+  throw new Refusal(403, "refusing to allow a GitHub App to create or update workflow without `workflows` permission");
+}
+
+/** A push through the API, held to the branch's rules. */
+export function pushRef(
+  world: World,
+  caller: Caller,
+  repo: Repo,
+  ref: string,
+  after: string | undefined,
+  status: 409 | 422,
+): void {
+  const move = { ref, before: world.git(repo.id).refs.get(ref), after };
+  const refusal = pushRefusal(world, caller, repo, move, isForced(world, repo, move));
+  if (refusal) throw new Refusal(status, refusal);
+  if (move.before && after) guardWorkflows(world, caller, repo, move.before, after);
+
+  moveRef(world, caller.login, repo, ref, after);
+}
