@@ -25,6 +25,10 @@ export const serveCommand: Command = new Command("serve")
       command.error("error: --github-url needs a repository to serve. Add --repo owner/name.");
     }
 
+    // An older Node fails while it loads the server, with a message that names no cause.
+    const { requireNode } = await import("./machine.ts");
+    requireNode();
+
     const { serve } = await import("./serve.ts");
     await serve(options);
   });

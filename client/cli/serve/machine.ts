@@ -1,11 +1,19 @@
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:net";
+import satisfies from "semver/functions/satisfies.js";
+import { manifest } from "../package.ts";
 
 export const LOOPBACK = "127.0.0.1";
 
 /** An awake object holds three descriptors, and workerd crashes when they run out. */
 const LEAST_OPEN_FILES = 4096;
+
+export function requireNode(): void {
+  const wanted = manifest.engines.node;
+  if (satisfies(process.version, wanted, { includePrerelease: true })) return;
+  throw new Error(`The server needs Node ${wanted}, and this is ${process.version}. Install a newer Node.`);
+}
 
 export function requireOpenFiles(): void {
   if (process.platform === "win32") return;
