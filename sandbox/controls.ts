@@ -1,9 +1,16 @@
+import { found } from "./errors.ts";
 import { createAccount, createUser, deleteUser } from "./model/accounts.ts";
+import { type AlertReport, openAlert } from "./model/alerts.ts";
+import { issueUserToken, revokeGrant } from "./model/grants.ts";
+import { install } from "./model/installations.ts";
+import { type Runner, runner } from "./runner.ts";
+import { appSlug } from "./seed.ts";
+import type { App, Permissions } from "./state/records.ts";
 import type { World } from "./state/world.ts";
 
-/** What happens on GitHub without anyone calling its API. */
-export type Controls = {
-  /** A login's lasting token, or "" once the account is deleted. */
+/** What happens on GitHub without anyone calling its API. An omitted `slug` means the seeded App. */
+export type Controls = Runner & {
+  /** A login's lasting token, or "" once the account is deleted. `renovate[bot]` has one too. */
   tokenOf(login: string): string;
   /** Returns the new user's token. */
   addUser(login: string): string;
@@ -11,16 +18,51 @@ export type Controls = {
   addOrg(login: string, owner: string): void;
   /** On the free plan, a private repository has no rulesets and no branch protection. */
   setFreePlan(org: string, isFree: boolean): void;
+  /** Opens a Dependabot alert in `owner/name`, and returns its number. */
+  openAlert(repo: string, alert: AlertReport): number;
+  /** Installs an App on an account, for all its repositories or the named ones, and returns the installation's id. */
+  install(account: string, repos?: string[], slug?: string): number;
+  /** Changes an App's permissions; `undefined` takes one away. Tokens already issued keep theirs. */
+  setPermissions(changes: Record<string, "read" | "write" | undefined>, slug?: string): void;
+  /** The tokens that the OAuth flow would end in. */
+  authorize(login: string, slug?: string): { accessToken: string; refreshToken: string };
+  revokeAuthorization(login: string, slug?: string): void;
 };
 
 export function controls(world: World): Controls {
-  const { accounts, tokens } = world.db;
+  const { accounts, apps, tokens } = world.db;
+  const appOf = (slug = appSlug): App => found(apps.of(slug)[0], `No App ${slug}`);
+  const repoId = (name: string): number => found(world.findRepo(name), `No repository ${name}`).id;
+
   return {
+    ...runner(world),
     tokenOf: (login) => tokens.all().find((token) => token.login === login && !token.expiresAt)?.secret ?? "",
     addUser: (login) => createUser(world, login),
     deleteUser: (login) => deleteUser(world, login),
     addOrg: (login, owner) =>
       void accounts.update(createAccount(world, login, "Organization"), { members: { [owner]: "admin" } }),
     setFreePlan: (org, freePlan) => void accounts.update(world.account(org), { freePlan }),
+    openAlert: (repo, alert) => openAlert(world, world.db.repos.need(repoId(repo)), alert).number,
+    install: (account, repos, slug) =>
+      install(
+        world,
+        "alice",
+        appOf(slug),
+        account,
+        repos?.map((name) => repoId(`${account}/${name}`)),
+      ).id,
+    revokeAuthorization: (login, slug) => revokeGrant(world, appOf(slug), login),
+
+    setPermissions(changes, slug) {
+      const permissions: Permissions = {};
+      for (const [name, level] of Object.entries({ ...appOf(slug).permissions, ...changes }))
+        if (level) permissions[name] = level;
+      apps.update(appOf(slug), { permissions });
+    },
+
+    authorize(login, slug) {
+      const { secret, refresh } = issueUserToken(world, appOf(slug), login);
+      return { accessToken: secret, refreshToken: found(refresh).secret };
+    },
   };
 }

@@ -6,11 +6,14 @@ import { Refusal, Unimplemented } from "./errors.ts";
 import { faultSettings } from "./faults.ts";
 import { answerGraphql } from "./graphql/execute.ts";
 import { authenticate } from "./model/tokens.ts";
+import { actions } from "./rest/actions.ts";
+import { alerts } from "./rest/alerts.ts";
 import { apps } from "./rest/apps.ts";
 import { checks } from "./rest/checks.ts";
 import { commits } from "./rest/commits.ts";
 import { contents } from "./rest/contents.ts";
 import { gitData } from "./rest/git-data.ts";
+import { hooks } from "./rest/hooks.ts";
 import { issues } from "./rest/issues.ts";
 import { labels } from "./rest/labels.ts";
 import { pulls } from "./rest/pulls.ts";
@@ -19,14 +22,36 @@ import { repos } from "./rest/repos.ts";
 import { type Env, input, Moved } from "./rest/request.ts";
 import { reviews } from "./rest/reviews.ts";
 import { rules } from "./rest/rules.ts";
+import { search } from "./rest/search.ts";
 import { users } from "./rest/users.ts";
 import { fullName, type World } from "./state/world.ts";
 import { network, rateLimits } from "./traffic.ts";
+import { appPages } from "./web/app-pages.ts";
+import { logDownloads } from "./web/logs.ts";
+import { oauth } from "./web/oauth.ts";
 import { smartHttp } from "./web/smart-http.ts";
 
-const web = [smartHttp];
+const web = [smartHttp, oauth, appPages, logDownloads];
 // `commits` is last because a branch or a ref there swallows the rest of the path.
-const rest = [users, apps, repos, gitData, contents, pulls, reviews, issues, labels, reactions, checks, rules, commits];
+const rest = [
+  users,
+  apps,
+  repos,
+  gitData,
+  contents,
+  pulls,
+  reviews,
+  issues,
+  labels,
+  reactions,
+  checks,
+  rules,
+  actions,
+  alerts,
+  hooks,
+  search,
+  commits,
+];
 
 /** The path without Enterprise Server's prefix, and with a repository's id replaced by its name. */
 function routedPath(world: World, url: string): string {

@@ -61,6 +61,7 @@ export const rateLimits: MiddlewareHandler<Env> = async (c, next) => {
       resource === "graphql"
         ? c.json({ errors: [{ type: "RATE_LIMITED", message }] })
         : c.json(new Refusal(403, message).body, 403);
+    if (budget !== real) c.res.headers.set("retry-after", String(faultResetMs / 1000));
   } else {
     await next();
     if (isMetered) budget.used += c.var.cost ?? 1;

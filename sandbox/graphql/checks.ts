@@ -1,6 +1,6 @@
+import { runPageUrl } from "../json/actions.ts";
 import { checkPageUrl } from "../json/checks.ts";
 import { rowId } from "../json/ids.ts";
-import { webUrl } from "../json/repos.ts";
 import { checksOn, latestChecks, type Outcome, outcomesOn, statusesOn } from "../model/checks.ts";
 import { findIssue } from "../model/issues.ts";
 import { baseRules, fulfils } from "../model/mergeability.ts";
@@ -36,14 +36,12 @@ function runNode({ world }: View, suite: CheckSuite, run: WorkflowRun): Node {
   const workflow = world.db.workflows.need(run.workflowId);
   return {
     ...identity("WorkflowRun", run.id),
-    ...{
-      event: run.event,
-      runNumber: run.number,
-      runAttempt: run.attempt,
-      createdAt: suite.createdAt,
-      updatedAt: suite.updatedAt,
-    },
-    url: `${webUrl(world, world.repoOf(suite))}/actions/runs/${run.id}`,
+    event: run.event,
+    runNumber: run.number,
+    runAttempt: run.attempt,
+    createdAt: suite.createdAt,
+    updatedAt: suite.updatedAt,
+    url: runPageUrl(world, run),
     workflow: { ...identity("Workflow", workflow.id), name: workflow.name },
   };
 }
@@ -76,7 +74,11 @@ function checkNode(view: View, check: CheckRun): Node {
   return {
     ...identity("CheckRun", check.id),
     ...progress(check),
-    ...{ name, startedAt, completedAt, externalId, ...check.output },
+    name,
+    startedAt,
+    completedAt,
+    externalId,
+    ...check.output,
     detailsUrl: check.detailsUrl ?? checkPageUrl(world, check),
     url: checkPageUrl(world, check),
     permalink: checkPageUrl(world, check),
@@ -91,7 +93,12 @@ function statusNode(view: View, status: Status): Node {
   const appId = world.db.apps.of(status.author.replace("[bot]", ""))[0]?.id;
   return {
     ...identity("StatusContext", status.id),
-    ...{ context, description, targetUrl, createdAt, updatedAt: createdAt, state: status.state.toUpperCase() },
+    context,
+    description,
+    targetUrl,
+    createdAt,
+    updatedAt: createdAt,
+    state: status.state.toUpperCase(),
     creator: () => actorNode(view, status.author),
     isRequired: (which: WhichPull) => isRequired(view, world.repoOf(status), { name: context, appId }, which),
   };

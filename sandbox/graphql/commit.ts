@@ -75,8 +75,11 @@ export function objectNode(view: View, repo: Repo, type: ObjectType, sha: string
   if (type === "tree") {
     const entries = (): object[] =>
       objects.tree(sha).map((entry) => ({
-        ...{ name: entry.name, path: posix.join(path, entry.name), mode: Number.parseInt(entry.mode, 8) },
-        ...{ type: entryType(entry), oid: entry.sha },
+        name: entry.name,
+        path: posix.join(path, entry.name),
+        mode: Number.parseInt(entry.mode, 8),
+        type: entryType(entry),
+        oid: entry.sha,
         size: () => (entryType(entry) === "blob" ? objects.read(entry.sha).content.length : 0),
         object: () =>
           entryType(entry) === "commit"

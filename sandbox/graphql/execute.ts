@@ -106,7 +106,11 @@ async function run(c: Request, view: View): Promise<{ data?: unknown; errors?: r
     resetAt: timestamp(resetAt),
   };
   return execute({
-    ...{ schema, document, operationName, variableValues: variables, fieldResolver: resolveField },
+    schema,
+    document,
+    operationName,
+    variableValues: variables,
+    fieldResolver: resolveField,
     rootValue: isMutation ? mutations(view) : { ...queries(view), rateLimit },
     contextValue: c.var.isWorker ? view.world.faults.active.failFields : [],
   });

@@ -20,15 +20,13 @@ export const labelNode = ({ id, name, color, description }: Label): Node => ({
 export function writingFields(view: View, issue: Issue, writing: Omit<Comment, "issueId">): object {
   const { body, createdAt, updatedAt, editedAt } = writing;
   return {
-    ...{
-      body,
-      bodyText: body,
-      createdAt,
-      publishedAt: createdAt,
-      updatedAt,
-      lastEditedAt: editedAt,
-      isMinimized: false,
-    },
+    body,
+    bodyText: body,
+    createdAt,
+    publishedAt: createdAt,
+    updatedAt,
+    lastEditedAt: editedAt,
+    isMinimized: false,
     author: () => actorNode(view, writing.author),
     authorAssociation: () => associationOf(view.world, writing.author, view.world.repoOf(issue)),
     viewerDidAuthor: view.caller.login === writing.author,

@@ -15,7 +15,9 @@ import { reviewerNode, reviewNode, threadNode } from "./reviews.ts";
 import { type TimelineFilter, timelineConnection } from "./timeline.ts";
 
 const fileNode = ({ path, additions, deletions, status }: FileChange): object => ({
-  ...{ path, additions, deletions },
+  path,
+  additions,
+  deletions,
   changeType: status === "removed" ? "DELETED" : status.toUpperCase(),
 });
 

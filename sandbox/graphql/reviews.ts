@@ -17,7 +17,9 @@ export function reviewNode(view: View, pull: Pull, review: Review): Node {
   return {
     ...identity("PullRequestReview", review.id),
     ...writingFields(view, pull, review),
-    ...{ state: review.state, submittedAt: review.submittedAt, publishedAt: review.submittedAt },
+    state: review.state,
+    submittedAt: review.submittedAt,
+    publishedAt: review.submittedAt,
     url: `${pageUrl(world, pull)}#pullrequestreview-${review.id}`,
     authorCanPushToRepository: () => atLeast(roleOf(world, review.author, world.repoOf(pull)), "write"),
     commit: () => commitNode(view, world.repoOf(pull), review.sha),
@@ -32,8 +34,14 @@ export function reviewNode(view: View, pull: Pull, review: Review): Node {
 function placeFields({ world }: View, pull: Pull, comment: ReviewComment): { outdated: () => boolean } {
   const { path, line, startLine, side, hunk } = comment.place;
   return {
-    ...{ path, originalLine: line, startLine, originalStartLine: startLine, diffSide: side, diffHunk: hunk },
-    ...{ subjectType: line ? "LINE" : "FILE", line: () => currentLine(world, pull, comment) },
+    path,
+    originalLine: line,
+    startLine,
+    originalStartLine: startLine,
+    diffSide: side,
+    diffHunk: hunk,
+    subjectType: line ? "LINE" : "FILE",
+    line: () => currentLine(world, pull, comment),
     outdated: () => line !== null && currentLine(world, pull, comment) === null,
   };
 }

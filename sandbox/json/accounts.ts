@@ -16,8 +16,15 @@ export const emailOf = ({ id, login }: Account): string => `${id}+${login}@users
 export const avatarUrl = (world: World, { id }: Account): string => `${world.url}/avatars/${id}`;
 
 const userLinks = [
-  ...["followers", "following{/other_user}", "gists{/gist_id}", "starred{/owner}{/repo}", "subscriptions"],
-  ...["organizations=orgs", "repos", "events{/privacy}", "received_events"],
+  "followers",
+  "following{/other_user}",
+  "gists{/gist_id}",
+  "starred{/owner}{/repo}",
+  "subscriptions",
+  "organizations=orgs",
+  "repos",
+  "events{/privacy}",
+  "received_events",
 ];
 
 export function userJson(world: World, name: string): object {
@@ -43,8 +50,17 @@ export function userJson(world: World, name: string): object {
 export function profileJson(world: World, { login, createdAt }: Account): object {
   return {
     ...userJson(world, login),
-    ...{ name: null, company: null, blog: "", location: null, email: null, hireable: null, bio: null },
-    ...{ public_repos: 0, public_gists: 0, followers: 0, following: 0 },
+    name: null,
+    company: null,
+    blog: "",
+    location: null,
+    email: null,
+    hireable: null,
+    bio: null,
+    public_repos: 0,
+    public_gists: 0,
+    followers: 0,
+    following: 0,
     created_at: createdAt,
     updated_at: createdAt,
   };
@@ -96,7 +112,11 @@ export function teamJson(world: World, { id, org, slug }: Team): object {
 export function appJson(world: World, app: App): object {
   const { id, slug, name, permissions, events } = app;
   return {
-    ...{ id, slug, name, permissions, events },
+    id,
+    slug,
+    name,
+    permissions,
+    events,
     node_id: nodeId("App", id),
     client_id: app.clientId,
     owner: userJson(world, app.owner),

@@ -14,7 +14,9 @@ function pointer(world: World, repo: Repo, sha: string, route: string): object {
 function commitBody(world: World, repo: Repo, { sha, tree, author, committer, message }: Commit): object {
   const verified = isSigned(world, sha);
   return {
-    ...{ author, committer, message },
+    author,
+    committer,
+    message,
     url: `${apiUrl(world, repo)}/git/commits/${sha}`,
     tree: { sha: tree, url: `${apiUrl(world, repo)}/git/trees/${tree}` },
     verification: {
@@ -72,7 +74,11 @@ export function fileJson(world: World, repo: Repo, head: string, file: FileChang
   const { sha, status, additions, deletions, patch } = file;
   const path = encodeURIComponent(file.path);
   return {
-    ...{ sha, status, additions, deletions, patch },
+    sha,
+    status,
+    additions,
+    deletions,
+    patch,
     filename: file.path,
     previous_filename: file.previousPath,
     changes: additions + deletions,

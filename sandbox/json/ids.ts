@@ -8,6 +8,7 @@ const prefixes = {
   Repository: "R",
   Ref: "REF",
   GitObject: "G",
+  Activity: "PSH",
   Label: "LA",
   Milestone: "MI",
   Issue: "I",

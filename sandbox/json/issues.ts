@@ -37,10 +37,22 @@ export function milestoneJson(world: World, milestone: Milestone): object {
   const issues = world.db.issues.of(repo.id).filter((issue) => issue.milestoneId === id);
   const closed = issues.filter((issue) => issue.closedAt).length;
   return {
-    ...{ id, node_id: nodeId("Milestone", id), number, title, description: null, state: "open" },
-    ...{ url, html_url: `${webUrl(world, repo)}/milestone/${number}`, labels_url: `${url}/labels` },
-    ...{ creator: userJson(world, milestone.author), open_issues: issues.length - closed, closed_issues: closed },
-    ...{ created_at: createdAt, updated_at: createdAt, due_on: null, closed_at: null },
+    id,
+    node_id: nodeId("Milestone", id),
+    number,
+    title,
+    description: null,
+    state: "open",
+    url,
+    html_url: `${webUrl(world, repo)}/milestone/${number}`,
+    labels_url: `${url}/labels`,
+    creator: userJson(world, milestone.author),
+    open_issues: issues.length - closed,
+    closed_issues: closed,
+    created_at: createdAt,
+    updated_at: createdAt,
+    due_on: null,
+    closed_at: null,
   };
 }
 
@@ -96,8 +108,11 @@ export function issueJson(world: World, issue: Issue): object {
   const pull = issue.kind === "pull" && {
     draft: issue.draft,
     pull_request: {
-      ...{ url: `${repository}/pulls/${issue.number}`, html_url: page },
-      ...{ diff_url: `${page}.diff`, patch_url: `${page}.patch`, merged_at: issue.merge ? issue.closedAt : null },
+      url: `${repository}/pulls/${issue.number}`,
+      html_url: page,
+      diff_url: `${page}.diff`,
+      patch_url: `${page}.patch`,
+      merged_at: issue.merge ? issue.closedAt : null,
     },
   };
 

@@ -12,11 +12,29 @@ const links = `archive={archive_format}{/ref} assignees{/user} blobs=git/blobs{/
   statuses/{sha} subscribers subscription tags teams trees=git/trees{/sha}`.split(/\s+/);
 
 const unusedFeatures = {
-  ...{ homepage: null, language: null, license: null, mirror_url: null, topics: [], disabled: false, size: 0 },
-  ...{ has_issues: true, has_projects: false, has_wiki: false, has_pages: false, has_downloads: false },
-  ...{ has_discussions: false, is_template: false, allow_auto_merge: false, allow_update_branch: false },
-  ...{ forks: 0, forks_count: 0, watchers: 0, watchers_count: 0, stargazers_count: 0 },
-  ...{ open_issues: 0, open_issues_count: 0 },
+  homepage: null,
+  language: null,
+  license: null,
+  mirror_url: null,
+  topics: [],
+  disabled: false,
+  size: 0,
+  has_issues: true,
+  has_projects: false,
+  has_wiki: false,
+  has_pages: false,
+  has_downloads: false,
+  has_discussions: false,
+  is_template: false,
+  allow_auto_merge: false,
+  allow_update_branch: false,
+  forks: 0,
+  forks_count: 0,
+  watchers: 0,
+  watchers_count: 0,
+  stargazers_count: 0,
+  open_issues: 0,
+  open_issues_count: 0,
 };
 
 export const apiUrl = (world: World, repo: Repo): string => `${world.url}/repos/${fullName(repo)}`;
@@ -54,7 +72,9 @@ export function repoJson(world: World, repo: Repo): object {
     url: apiUrl(world, repo),
     html_url: web,
     svn_url: web,
-    ...{ clone_url: `${web}.git`, git_url: `${web}.git`, ssh_url: `${web}.git` },
+    clone_url: `${web}.git`,
+    git_url: `${web}.git`,
+    ssh_url: `${web}.git`,
     ...urls(apiUrl(world, repo), links),
     ...unusedFeatures,
   };

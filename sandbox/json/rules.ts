@@ -26,8 +26,11 @@ export function protectionJson(world: World, protection: BranchProtection): obje
     required_pull_request_reviews: reviews ? { url: `${url}/required_pull_request_reviews`, ...reviews } : undefined,
     required_status_checks: required
       ? {
-          ...{ url: `${url}/required_status_checks`, contexts_url: `${url}/required_status_checks/contexts` },
-          ...{ strict: required.strict, contexts: checks.map(({ context }) => context), checks },
+          url: `${url}/required_status_checks`,
+          contexts_url: `${url}/required_status_checks/contexts`,
+          strict: required.strict,
+          contexts: checks.map(({ context }) => context),
+          checks,
         }
       : undefined,
     restrictions: restrictions
@@ -64,7 +67,11 @@ export function protectionRuleJson(world: World, { id, repoId, branch, input }: 
   };
 
   return {
-    ...{ id, repository_id: repoId, name: branch, created_at: world.stamp(), updated_at: world.stamp() },
+    id,
+    repository_id: repoId,
+    name: branch,
+    created_at: world.stamp(),
+    updated_at: world.stamp(),
     ...Object.fromEntries(Object.entries(levels).map(([name, isOn]) => [`${name}_enforcement_level`, level(isOn)])),
     required_conversation_resolution_level: level(input.required_conversation_resolution),
     admin_enforced: input.enforce_admins,

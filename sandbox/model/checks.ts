@@ -94,9 +94,18 @@ export function saveCheck(
   const check =
     existing ??
     world.db.checks.add({
-      ...{ repoId: suite.repoId, sha: suite.sha, suiteId: suite.id, name: "", status: "queued", conclusion: null },
-      ...{ detailsUrl: null, externalId: "", startedAt: world.stamp(), completedAt: null },
-      ...{ output: { title: null, summary: null, text: null }, annotations: [] },
+      repoId: suite.repoId,
+      sha: suite.sha,
+      suiteId: suite.id,
+      name: "",
+      status: "queued",
+      conclusion: null,
+      detailsUrl: null,
+      externalId: "",
+      startedAt: world.stamp(),
+      completedAt: null,
+      output: { title: null, summary: null, text: null },
+      annotations: [],
     });
   const given = Object.fromEntries(Object.entries(changes).filter(([, value]) => value !== undefined));
   const ending = changes.conclusion
@@ -121,7 +130,9 @@ export function addStatus(world: World, repo: Repo, fields: Omit<Status, "id" | 
 
   emit(world, "status", { repo, sender: status.author }, () => ({
     ...statusJson(world, status),
-    ...{ sha, name: fullName(repo), commit: commitJson(world, repo, sha) },
+    sha,
+    name: fullName(repo),
+    commit: commitJson(world, repo, sha),
     branches: branchesAt(world, repo, sha).map((name) => ({ name, commit, protected: false })),
   }));
   advanceQueue(world, repo);

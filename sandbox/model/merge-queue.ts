@@ -35,7 +35,10 @@ function announceGroup(
   emit(world, `merge_group.${action}`, { repo, sender: queueBot }, () => ({
     reason,
     merge_group: {
-      ...{ head_sha: group.sha, head_ref: group.ref, base_sha: group.baseSha, base_ref: `refs/heads/${pull.baseRef}` },
+      head_sha: group.sha,
+      head_ref: group.ref,
+      base_sha: group.baseSha,
+      base_ref: `refs/heads/${pull.baseRef}`,
       head_commit: simpleCommitJson(world, repo, group.sha),
     },
   }));

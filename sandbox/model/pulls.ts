@@ -69,14 +69,12 @@ export function openPull(world: World, author: string, repo: Repo, proposal: Pro
   const { id } = world.db.issues.add({
     ...newTicket(world, author, repo, proposal),
     ...head,
-    ...{
-      kind: "pull",
-      draft: proposal.draft ?? false,
-      baseRef: proposal.base,
-      baseSha,
-      lastPusher: author,
-      requests: [],
-    },
+    kind: "pull",
+    draft: proposal.draft ?? false,
+    baseRef: proposal.base,
+    baseSha,
+    lastPusher: author,
+    requests: [],
   });
 
   const pull = pullById(world, id);

@@ -7,12 +7,12 @@ import { entryAt } from "../git/trees.ts";
 import { emailOf } from "../json/accounts.ts";
 import { simpleCommitJson } from "../json/commits.ts";
 import { webUrl } from "../json/repos.ts";
-import type { Repo } from "../state/records.ts";
+import type { Activity, Repo } from "../state/records.ts";
 import type { World } from "../state/world.ts";
 import { emit } from "../webhooks/emit.ts";
 import { appMay, type Caller } from "./access.ts";
 import { bindingRules } from "./branch-rules.ts";
-import { followBase, followHead, openPulls } from "./pulls.ts";
+import { followBase, followHead, openPulls, pullsOf } from "./pulls.ts";
 
 export type Move = { ref: string; before: string | undefined; after: string | undefined };
 
@@ -49,7 +49,12 @@ async function pushJson(world: World, sender: string, repo: Repo, move: Move): P
   const describe = (commit: Commit): Promise<object> => pushedCommitJson(world, repo, commit);
 
   return {
-    ...{ ref, before, after, created: !move.before, deleted: !move.after, base_ref: null },
+    ref,
+    before,
+    after,
+    created: !move.before,
+    deleted: !move.after,
+    base_ref: null,
     forced: branchOf(ref) !== undefined && isForced(world, repo, move),
     compare: `${webUrl(world, repo)}/compare/${before.slice(0, 12)}...${after.slice(0, 12)}`,
     pusher: { name: sender, email: emailOf(world.account(sender)) },
@@ -58,11 +63,35 @@ async function pushJson(world: World, sender: string, repo: Repo, move: Move): P
   };
 }
 
+function activityType(world: World, repo: Repo, move: Move): Activity["type"] {
+  if (!move.before) return "branch_creation";
+  if (!move.after) return "branch_deletion";
+  if (isForced(world, repo, move)) return "force_push";
+
+  const isMerge = pullsOf(world, repo.id).some(
+    ({ merge, baseRef }) => merge?.sha === move.after && baseRef === branchOf(move.ref),
+  );
+  return isMerge ? "pr_merge" : "push";
+}
+
 /** All that follows from a ref having moved. */
 export function afterPush(world: World, sender: string, repo: Repo, move: Move): void {
   emit(world, "push", { repo, sender }, () => pushJson(world, sender, repo, move));
 
   const branch = branchOf(move.ref);
+  if (branch === undefined) return;
+
+  const { ref, before = zeroSha, after = zeroSha } = move;
+  world.db.activity.add({
+    repoId: repo.id,
+    ref,
+    before,
+    after,
+    type: activityType(world, repo, move),
+    actor: sender,
+    at: world.stamp(),
+  });
+
   const pulls = [...openPulls(world, repo.id), ...(repo.parentId ? openPulls(world, repo.parentId) : [])];
   for (const pull of pulls) {
     if (pull.headRepoId === repo.id && pull.headRef === branch) followHead(world, sender, pull, move.after);

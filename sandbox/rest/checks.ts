@@ -67,14 +67,13 @@ function changesOf(given: z.infer<typeof checkInput>, existing?: CheckRun): Part
   }
 
   return {
-    ...{
-      name,
-      status,
-      conclusion: conclusion ?? undefined,
-      detailsUrl: given.details_url,
-      externalId: given.external_id,
-    },
-    ...{ startedAt: given.started_at, completedAt: given.completed_at },
+    name,
+    status,
+    conclusion: conclusion ?? undefined,
+    detailsUrl: given.details_url,
+    externalId: given.external_id,
+    startedAt: given.started_at,
+    completedAt: given.completed_at,
     output: output && { title: output.title, summary: output.summary, text: output.text },
     annotations: [...(existing?.annotations ?? []), ...(output?.annotations ?? [])],
   };
@@ -127,7 +126,11 @@ checks.get("/check-runs/:id/annotations", (c) => {
   const { world } = c.var;
   const check = checkOf(c);
   return list(c, check.annotations, (each) => ({
-    ...{ start_column: null, end_column: null, title: null, raw_details: null, ...each },
+    start_column: null,
+    end_column: null,
+    title: null,
+    raw_details: null,
+    ...each,
     blob_href: `${webUrl(world, world.repoOf(check))}/blob/${check.sha}/${each.path}`,
   }));
 });
@@ -189,12 +192,10 @@ checks.get("/commits/:ref{.+}/status", (c) => {
   return c.json({
     state: has("error", "failure") ? "failure" : has("pending") || statuses.length === 0 ? "pending" : "success",
     statuses: page(c, statuses).map((status) => statusJson(world, status)),
-    ...{
-      sha,
-      total_count: statuses.length,
-      repository: repoJson(world, repo),
-      commit_url: commitUrl,
-      url: `${commitUrl}/status`,
-    },
+    sha,
+    total_count: statuses.length,
+    repository: repoJson(world, repo),
+    commit_url: commitUrl,
+    url: `${commitUrl}/status`,
   });
 });

@@ -2,15 +2,29 @@ import { z } from "zod";
 import { found, Refusal } from "../errors.ts";
 import { changedFiles, diffText, totals } from "../git/diff.ts";
 import { ancestry, commitsBetween, contains, mergeBase, mergeTree } from "../git/history.ts";
+import { branchOf } from "../git/refs.ts";
 import { entryAt } from "../git/trees.ts";
+import { userJson } from "../json/accounts.ts";
 import { commitJson, fileJson } from "../json/commits.ts";
+import { nodeId } from "../json/ids.ts";
 import { simplePullJson } from "../json/pulls.ts";
 import { apiUrl, webUrl } from "../json/repos.ts";
 import { classicChecks, protectionFor, rulesFor } from "../model/branch-rules.ts";
 import { signedCommit } from "../model/commits.ts";
 import { listedCommits, pullCommits, pullsOf } from "../model/pulls.ts";
 import { pushRef } from "../model/pushes.ts";
-import { commitOf, input, inRepo, list, param, type Request, repoRoutes, wants } from "./request.ts";
+import {
+  commitOf,
+  cursorPage,
+  input,
+  inRepo,
+  list,
+  matching,
+  param,
+  type Request,
+  repoRoutes,
+  wants,
+} from "./request.ts";
 
 export const commits = repoRoutes();
 
@@ -54,6 +68,29 @@ commits.get("/branches/:branch{.+}", (c) => {
     protection_url: `${self}/protection`,
     _links: { self, html: `${webUrl(world, repo)}/tree/${encodeURI(name)}` },
   });
+});
+
+commits.get("/activity", (c) => {
+  const { world, repo } = inRepo(c, "contents:read");
+  const all = world.db.activity.of(repo.id);
+  const chosen = matching(c, c.req.query("direction") === "asc" ? all : all.reverse(), {
+    ref: ({ ref }) => [ref, branchOf(ref)],
+    actor: ({ actor }) => actor,
+    activity_type: ({ type }) => type,
+  });
+
+  return c.json(
+    cursorPage(c, chosen, "after").map(({ id, ref, before, after, type, actor, at }) => ({
+      id,
+      node_id: nodeId("Activity", id),
+      ref,
+      before,
+      after,
+      activity_type: type,
+      actor: userJson(world, actor),
+      timestamp: at,
+    })),
+  );
 });
 
 commits.get("/commits", (c) => {
@@ -108,9 +145,15 @@ commits.get("/compare/:range{.+}", async (c) => {
   const behind = commitsBetween(git, head, base).length;
   const html = `${webUrl(world, repo)}/compare/${base}...${head}`;
   return c.json({
-    ...{ url: c.req.url, html_url: html, permalink_url: html, diff_url: `${html}.diff`, patch_url: `${html}.patch` },
+    url: c.req.url,
+    html_url: html,
+    permalink_url: html,
+    diff_url: `${html}.diff`,
+    patch_url: `${html}.patch`,
     status: ahead.length > 0 ? (behind ? "diverged" : "ahead") : behind ? "behind" : "identical",
-    ...{ ahead_by: ahead.length, behind_by: behind, total_commits: ahead.length },
+    ahead_by: ahead.length,
+    behind_by: behind,
+    total_commits: ahead.length,
     base_commit: commitJson(world, repo, base),
     merge_base_commit: commitJson(world, repo, common),
     commits: ahead.slice(-listedCommits).map(({ sha }) => commitJson(world, repo, sha)),

@@ -27,8 +27,16 @@ function entryJson(world: World, repo: Repo, commit: string, path: string, entry
   const git = `${apiUrl(world, repo)}/git/${type === "dir" ? "trees" : "blobs"}/${entry.sha}`;
   const html = `${webUrl(world, repo)}/blob/${commit}/${encoded}`;
   return {
-    ...{ type, name: entry.name, path, sha: entry.sha, size: bytesOf(world, repo, entry).length },
-    ...{ url: self, git_url: git, html_url: html, download_url: null, _links: { self, git, html } },
+    type,
+    name: entry.name,
+    path,
+    sha: entry.sha,
+    size: bytesOf(world, repo, entry).length,
+    url: self,
+    git_url: git,
+    html_url: html,
+    download_url: null,
+    _links: { self, git, html },
   };
 }
 

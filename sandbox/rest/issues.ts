@@ -42,11 +42,16 @@ export function editorOf(world: World, caller: Caller, issue: Issue, author: str
   return caller.login;
 }
 
+export function byRequestedOrder<T extends Issue>(c: Request, all: T[], direction = "desc"): T[] {
+  const ordered =
+    c.req.query("sort") === "updated" ? all.toSorted((a, b) => a.updatedAt.localeCompare(b.updatedAt)) : all;
+  return direction === "asc" ? ordered : ordered.toReversed();
+}
+
 export function inStateAndOrder<T extends Issue>(c: Request, all: T[]): T[] {
-  const { state = "open", sort, direction } = c.req.query();
+  const { state = "open", direction } = c.req.query();
   const chosen = all.filter(({ closedAt }) => state === "all" || (state === "closed") === (closedAt !== undefined));
-  if (sort === "updated") chosen.sort((a, b) => a.updatedAt.localeCompare(b.updatedAt));
-  return direction === "asc" ? chosen : chosen.reverse();
+  return byRequestedOrder(c, chosen, direction);
 }
 
 export function updatedSince<T extends { updatedAt: string }>(c: Request, all: T[]): T[] {

@@ -78,23 +78,38 @@ export async function input<T>(c: Request, schema: z.ZodType<T>): Promise<T> {
   }
 }
 
-/** The requested page, with its Link header set. */
-export function page<T>(c: Request, items: T[], defaultSize = 30): T[] {
-  const size = Math.min(Math.max(Number(c.req.query("per_page")) || defaultSize, 1), 100);
-  const current = Math.max(Number(c.req.query("page")) || 1, 1);
-  const last = Math.ceil(items.length / size);
-  const relations = {
-    ...(current > 1 && { prev: current - 1, first: 1 }),
-    ...(current < last && { next: current + 1, last }),
-  };
+const pageSize = (c: Request): number => Math.min(Math.max(Number(c.req.query("per_page")) || 30, 1), 100);
 
-  const links = Object.entries(relations).map(([relation, number]) => {
+function setLinks(c: Request, parameter: string, relations: Record<string, number>): void {
+  const links = Object.entries(relations).map(([relation, value]) => {
     const url = new URL(c.req.url);
-    url.searchParams.set("page", String(number));
+    url.searchParams.set(parameter, String(value));
     return `<${url}>; rel="${relation}"`;
   });
   if (links.length > 0) c.header("link", links.join(", "));
+}
+
+/** The requested page, with its Link header set. */
+export function page<T>(c: Request, items: T[]): T[] {
+  const size = pageSize(c);
+  const current = Math.max(Number(c.req.query("page")) || 1, 1);
+  const last = Math.ceil(items.length / size);
+
+  setLinks(c, "page", {
+    ...(current > 1 && { prev: current - 1, first: 1 }),
+    ...(current < last && { next: current + 1, last }),
+  });
   return items.slice((current - 1) * size, current * size);
+}
+
+/** For the routes that page by a cursor and ignore `page`. */
+export function cursorPage<T extends { id: number }>(c: Request, items: T[], parameter: string): T[] {
+  const start = items.findIndex(({ id }) => String(id) === c.req.query(parameter)) + 1;
+  const shown = items.slice(start, start + pageSize(c));
+  const last = shown.at(-1);
+
+  if (last && last !== items.at(-1)) setLinks(c, parameter, { next: last.id });
+  return shown;
 }
 
 export function list<T>(c: Request, items: T[], toJson: (item: T) => object): Response {
@@ -112,17 +127,15 @@ export function countedList<T>(
   return c.json({ total_count: items.length, ...extra, [key]: page(c, items).map(toJson) });
 }
 
-/** Keeps the items whose values equal those of the query parameters that were given. */
+/** Keeps the items that have a value named by each query parameter that was given. */
 export function matching<T>(c: Request, items: T[], fields: Record<string, (item: T) => unknown>): T[] {
-  const filters = Object.entries(fields).filter(([name]) => c.req.query(name));
-  return items.filter((item) =>
-    filters.every(([name, read]) =>
-      [read(item)]
-        .flat()
-        .map(String)
-        .includes(c.req.query(name) ?? ""),
-    ),
-  );
+  return Object.entries(fields).reduce((kept, [name, read]) => {
+    const given = c.req.query(name);
+    if (!given) return kept;
+
+    const wanted = [given, ...given.split(",")];
+    return kept.filter((item) => [read(item)].flat().some((value) => wanted.includes(String(value))));
+  }, items);
 }
 
 export const wants = (c: Request, format: string): boolean =>

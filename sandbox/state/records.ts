@@ -87,6 +87,16 @@ export type Repo = Saved<
   }
 >;
 
+export type Activity = Saved<{
+  repoId: number;
+  ref: string;
+  before: string;
+  after: string;
+  type: "push" | "force_push" | "branch_creation" | "branch_deletion" | "pr_merge";
+  actor: string;
+  at: string;
+}>;
+
 export type Label = Saved<{ repoId: number; name: string; color: string; description: string | null }>;
 export type Milestone = Saved<{ repoId: number; number: number; title: string; author: string; createdAt: string }>;
 export type ReviewRequest = { kind: "user" | "team"; name: string; asCodeOwner: boolean };
@@ -224,7 +234,7 @@ export type Alert = Saved<
   Dated & {
     repoId: number;
     number: number;
-    state: "open" | "dismissed" | "fixed";
+    state: "open" | "dismissed";
     ecosystem: string;
     package: string;
     manifest: string;

@@ -28,6 +28,7 @@ function openTables(journal: Journal) {
     hooks: table<R.Hook>("hooks", (row) => row.scope),
     repos: table<R.Repo>("repos", (row) => fullName(row).toLowerCase()),
     signatures: table<Row & { sha: string }>("signatures", (row) => row.sha),
+    activity: table<R.Activity>("activity", (row) => row.repoId),
     labels: table<R.Label>("labels", (row) => row.repoId),
     milestones: table<R.Milestone>("milestones", (row) => row.repoId),
     issues: new Table<R.IssueFields>(journal, "issues", (row) => row.repoId),

@@ -1,0 +1,84 @@
+import { createWriteStream } from "node:fs";
+import { mkdir } from "node:fs/promises";
+import { dirname } from "node:path";
+import { Readable } from "node:stream";
+import { pipeline } from "node:stream/promises";
+import { found } from "./errors.ts";
+import { slugOf } from "./model/accounts.ts";
+import * as actions from "./model/actions.ts";
+import type { Annotation, CheckRun, Step } from "./state/records.ts";
+import type { World } from "./state/world.ts";
+import { logPath } from "./web/logs.ts";
+
+export type RunReport = {
+  /** `owner/name` */
+  repo: string;
+  sha: string;
+  /** Its name, such as `CI`. */
+  workflow: string;
+  event?: string;
+  branch?: string;
+  /** A run from a fork that a maintainer must approve. */
+  awaitsApproval?: boolean;
+};
+
+export type JobReport = {
+  name: string;
+  /** Without one, the job is in progress. */
+  conclusion?: "success" | "failure" | "cancelled" | "skipped" | "neutral" | "timed_out";
+  steps?: (Pick<Step, "name"> & Partial<Step>)[];
+  /** Served exactly as given. */
+  log?: string | Iterable<string>;
+  annotations?: Annotation[];
+  output?: Partial<CheckRun["output"]>;
+};
+
+/** Plays GitHub Actions. Approving, cancelling, dispatching and re-running are REST calls. */
+export type Runner = {
+  /** Queues a run, which has no checks yet, and returns its id. */
+  startRun(run: RunReport): number;
+  /** Starts or updates the job of this name in the run's current attempt, and returns its id. */
+  reportJob(runId: number, job: JobReport): Promise<number>;
+  /** Ends the run, by default as its worst job ended. */
+  finishRun(runId: number, conclusion?: string): void;
+};
+
+export function runner(world: World): Runner {
+  const step = (given: Pick<Step, "name"> & Partial<Step>): Step => ({
+    status: given.conclusion ? "completed" : "in_progress",
+    conclusion: null,
+    startedAt: world.stamp(),
+    completedAt: given.conclusion ? world.stamp() : null,
+    ...given,
+  });
+
+  return {
+    startRun({ repo: name, workflow: title, event = "pull_request", ...run }) {
+      const repo = found(world.findRepo(name), `No repository ${name}`);
+      const sha = found(world.git(repo.id).resolve(run.sha), `No commit ${run.sha}`);
+      const workflow =
+        actions.workflowsOf(world, repo).find((each) => each.name === title) ??
+        actions.registerWorkflow(world, repo, title, `${actions.workflowFolder}/${slugOf(title)}.yml`);
+      return actions.startRun(world, workflow, { ...run, sha, event, actor: "alice" }).id;
+    },
+
+    async reportJob(runId, { name, conclusion, steps, log, annotations, output }) {
+      const run = world.db.runs.need(runId);
+      const { id } = actions.saveJob(world, run, name, {
+        status: "in_progress",
+        annotations,
+        job: steps && { attempt: run.attempt, steps: steps.map(step) },
+        output: output && { title: null, summary: null, text: null, ...output },
+      });
+
+      if (log !== undefined) {
+        await mkdir(dirname(logPath(world, id)), { recursive: true });
+        await pipeline(Readable.from(log), createWriteStream(logPath(world, id)));
+      }
+      if (conclusion) actions.saveJob(world, run, name, { conclusion });
+      return id;
+    },
+
+    finishRun: (runId, conclusion) => actions.finishRun(world, world.db.runs.need(runId), conclusion),
+  };
+}
