@@ -1,0 +1,89 @@
+import { readCheckout } from "../checkout.ts";
+import type { Connection, Input, Tool } from "../connection.ts";
+import { hasStatus, messageOf } from "../errors.ts";
+import type { Adapter, Call } from "./adapter.ts";
+
+const DEFAULTS = { repo: "Default: the checkout's.", pr: "Default: the current branch's." };
+
+/** `repo` defaults to the checkout's remote, and `pr` to the current branch's. */
+export const target: Adapter = {
+  describe(tool) {
+    const { properties = {}, required = [] } = tool.inputSchema;
+    const defaulted = Object.entries(DEFAULTS).filter(([key]) => needs(tool, key));
+    const described = defaulted.map(([key, note]) => [key, withNote(properties[key], note)]);
+
+    const inputSchema = {
+      ...tool.inputSchema,
+      properties: { ...properties, ...Object.fromEntries(described) },
+      required: required.filter((key) => !Object.hasOwn(DEFAULTS, key)),
+    };
+    return { ...tool, inputSchema };
+  },
+
+  call: async (call, next) => next({ ...call.input, ...(await missingTarget(call)) }),
+};
+
+/** Whether `pr` is only a number, which means nothing without a repository. */
+export function isBare(pr: unknown): boolean {
+  return /^#?\d+$/.test(String(pr).trim());
+}
+
+/** The repository of the checkout in that directory. */
+export async function currentRepo(connection: Connection, directory: string): Promise<string> {
+  const { github } = await connection.identity();
+  return (await readCheckout(directory, github).catch(advise('repo ("owner/name")'))).repo;
+}
+
+/** The open pull request of the branch that is checked out there. */
+export async function currentPull(
+  connection: Connection,
+  directory: string,
+  givenRepo?: string,
+): Promise<{ repo: string; pr: number }> {
+  const { github } = await connection.identity();
+  const checkout = await readCheckout(directory, github).catch(advise('pr ("owner/name#12")'));
+  const { branch } = checkout;
+  if (!branch) throw new Error(`No branch is checked out in ${directory}. Pass pr.`);
+
+  const repo = givenRepo?.trim() ?? checkout.repo;
+  if (branch.pr && repo.toLowerCase() === checkout.repo.toLowerCase()) return { repo, pr: branch.pr };
+
+  try {
+    const query = new URLSearchParams({ repo, branch: branch.name, headRepo: branch.headRepo });
+    const { number } = await connection.api<{ number: number }>(`/api/pull-for-branch?${query}`);
+    return { repo, pr: number };
+  } catch (cause) {
+    if (!hasStatus(cause, 404)) throw cause;
+    throw new Error(`Found no open pull request in ${repo} for the branch "${branch.name}". Open one, or pass pr.`);
+  }
+}
+
+async function missingTarget({ name, input, connection, directory }: Call): Promise<Input> {
+  const { repo, pr } = input;
+  if (pr !== undefined && (repo !== undefined || !isBare(pr))) return {};
+
+  const tool = (await connection.tools()).find((candidate) => candidate.name === name);
+  if (!tool) return {};
+
+  if (pr === undefined && needs(tool, "pr")) {
+    return currentPull(connection, directory, typeof repo === "string" ? repo : undefined);
+  }
+
+  const needsRepo = repo === undefined && (pr !== undefined || needs(tool, "repo"));
+  return needsRepo && tool.inputSchema.properties?.repo ? { repo: await currentRepo(connection, directory) } : {};
+}
+
+/** Where a key is optional, leaving it out already means something, such as all repositories. */
+function needs({ inputSchema }: Tool, key: string): boolean {
+  return inputSchema.required?.includes(key) ?? false;
+}
+
+function withNote(schema: { description?: string } = {}, note: string): object {
+  return { ...schema, description: [schema.description, note].filter(Boolean).join(" ") };
+}
+
+function advise(argument: string): (cause: unknown) => never {
+  return (cause) => {
+    throw new Error(`${messageOf(cause)} Pass ${argument}.`, { cause });
+  };
+}

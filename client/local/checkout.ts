@@ -1,0 +1,92 @@
+import { git } from "./git.ts";
+import { githubRemotes, type Remote, repoAt } from "./remotes.ts";
+
+export interface Checkout {
+  /** `owner/name` of the repository that its pull requests are opened in. */
+  repo: string;
+  /** Absent when HEAD is detached. */
+  branch?: Branch;
+}
+
+export interface Branch {
+  /** Its name on GitHub. */
+  name: string;
+  /** The repository that it is pushed to: a fork, or `repo` itself. */
+  headRepo: string;
+  /** Known without asking if the branch tracks `refs/pull/N/head`. */
+  pr?: number;
+}
+
+const SHOWN_CHANGES = 5;
+
+export async function checkoutRoot(directory: string): Promise<string> {
+  return (await git(directory, "rev-parse", "--show-toplevel")).trimEnd();
+}
+
+/** `github` is the web URL of the GitHub that the server works with. */
+export async function readCheckout(directory: string, github: string): Promise<Checkout> {
+  const [remotes, config, current] = await Promise.all([
+    githubRemotes(directory, github),
+    readGitConfig(directory),
+    git(directory, "branch", "--show-current"),
+  ]);
+
+  // `gh repo set-default` marks the remote that the person chose.
+  const base = remotes.find(({ name }) => config.get(`remote.${name}.gh-resolved`) === "base") ?? remotes[0];
+  if (!base) throw new Error(`The checkout at ${directory} has no remote on ${new URL(github).host}.`);
+
+  const local = current.trimEnd();
+  if (!local) return { repo: base.repo };
+
+  const setting = (key: string): string | undefined => config.get(`branch.${local}.${key}`);
+  const tracked = setting("merge") ?? "";
+  const followsUpstream = config.get("push.default") === "upstream" && tracked;
+  const name = followsUpstream ? tracked.replace("refs/heads/", "") : local;
+
+  // A branch that only started from another one, such as upstream/main, is not pushed to that one's remote.
+  const ownUpstream = tracked === `refs/heads/${name}` ? setting("remote") : undefined;
+  const target = setting("pushremote") ?? config.get("remote.pushdefault") ?? ownUpstream ?? "origin";
+  const headRepo = remotes.find((remote) => remote.name === target)?.repo ?? (await repoAt(target, github));
+  const pr = /^refs\/pull\/(\d+)\/head$/.exec(tracked)?.[1];
+
+  return { repo: base.repo, branch: { name, headRepo: headRepo ?? base.repo, pr: pr ? Number(pr) : undefined } };
+}
+
+/** Throws unless what is on disk is exactly that commit of that repository. */
+export async function requireCleanAt(directory: string, github: string, repo: string, sha: string): Promise<void> {
+  const [remotes, status] = await Promise.all([
+    githubRemotes(directory, github),
+    git(directory, "status", "--porcelain=v2", "--branch", "--no-ahead-behind", "--untracked-files=normal"),
+  ]);
+
+  if (!remotes.some((remote) => remote.repo.toLowerCase() === repo.toLowerCase())) {
+    throw new Error(`${directory} is a checkout of ${describe(remotes)}, not of ${repo}.`);
+  }
+
+  const head = /^# branch\.oid (\S+)/m.exec(status)?.[1] ?? "";
+  if (sha.length < 7 || !head.startsWith(sha.toLowerCase())) {
+    throw new Error(`${directory} is at ${head}, not at reviewedSha ${sha}.`);
+  }
+
+  if (/^[^#]/m.test(status.trimEnd())) {
+    const changes = (await git(directory, "status", "--porcelain", "--untracked-files=normal")).trimEnd().split("\n");
+    const shown = changes.slice(0, SHOWN_CHANGES).map((line) => line.slice(3));
+    const rest = changes.length > shown.length ? ` and ${changes.length - shown.length} more` : "";
+    throw new Error(`${directory} has uncommitted changes: ${shown.join(", ")}${rest}.`);
+  }
+}
+
+function describe(remotes: Remote[]): string {
+  return remotes.map(({ repo }) => repo).join(" and ") || "no repository on this GitHub";
+}
+
+async function readGitConfig(directory: string): Promise<Map<string, string>> {
+  const entries = (await git(directory, "config", "--list", "--null")).split("\0");
+
+  return new Map(
+    entries.map((entry): [string, string] => {
+      const [key = "", value = ""] = entry.split("\n");
+      return [key, value];
+    }),
+  );
+}

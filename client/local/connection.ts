@@ -1,0 +1,175 @@
+import { createParser } from "eventsource-parser";
+import { HttpError, messageOf } from "./errors.ts";
+import type { Settings } from "./settings.ts";
+import { isRecord } from "./shape.ts";
+
+export type Input = Record<string, unknown>;
+
+export interface Tool {
+  name: string;
+  description?: string;
+  inputSchema: { type: "object"; properties?: Record<string, object>; required?: string[] };
+  annotations?: { readOnlyHint?: boolean; destructiveHint?: boolean };
+  _meta?: Record<string, unknown>;
+}
+
+export interface Identity {
+  /** `login/name` */
+  agent: string;
+  login: string;
+  name: string;
+  scopes: string[];
+  repos?: string[];
+  /** The web URL of the GitHub that the server works with. */
+  github: string;
+}
+
+export interface Progress {
+  progress: number;
+  total?: number;
+  message?: string;
+}
+
+export interface CallOptions {
+  signal?: AbortSignal;
+  onProgress?: (progress: Progress) => void;
+}
+
+export interface ApiOptions {
+  method?: string;
+  /** Sent as JSON. */
+  body?: unknown;
+  signal?: AbortSignal;
+  timeoutMs?: number;
+}
+
+interface Message<Result> {
+  method?: string;
+  params?: Progress;
+  result?: Result;
+  error?: { message: string };
+}
+
+const QUICK_MS = 10_000;
+/** The server ends every call within 45 seconds, and hosts give up after 60. */
+const CALL_MS = 55_000;
+
+export function toolsetOf(tool: Tool): string {
+  return String(tool._meta?.["pullwire/toolset"]);
+}
+
+/** One agent's line to the server. `/mcp` is stateless, so a call is one POST and needs no SDK. */
+export class Connection {
+  readonly settings: Settings;
+  #identity: Identity | undefined;
+  #tools: Tool[] | undefined;
+
+  constructor(settings: Settings) {
+    this.settings = settings;
+  }
+
+  /** Asked once. `api("/api/me")` asks again. */
+  async identity(): Promise<Identity> {
+    this.#identity ??= await this.api<Identity>("/api/me");
+    return this.#identity;
+  }
+
+  /** The tools of every toolset, as the server defines them. Asked once. */
+  async tools(): Promise<Tool[]> {
+    this.#tools ??= (await this.#rpc<{ tools: Tool[] }>("tools/list", {}, QUICK_MS)).tools;
+    return this.#tools;
+  }
+
+  /** Gives the tool's text, or throws it if it is an error. */
+  async call(name: string, input: Input, options: CallOptions = {}): Promise<string> {
+    const params = { name, arguments: input, _meta: options.onProgress && { progressToken: 1 } };
+    type Result = { content: { text?: string }[]; isError?: boolean };
+    const { content, isError } = await this.#rpc<Result>("tools/call", params, CALL_MS, options);
+
+    const text = content.map((block) => block.text ?? "").join("");
+    if (isError) throw new Error(text);
+    return text;
+  }
+
+  /** A route outside MCP. A refusal is an `HttpError`. */
+  async api<Result>(path: string, options: ApiOptions = {}): Promise<Result> {
+    let text = "";
+    await this.#exchange(path, options, (chunk) => {
+      text += chunk;
+    });
+    return this.#parse(text || "{}");
+  }
+
+  async #rpc<Result>(method: string, params: Input, timeoutMs: number, options: CallOptions = {}): Promise<Result> {
+    let plain = "";
+    let answer: Message<Result> | undefined;
+
+    const stream = createParser({
+      onEvent: ({ data }) => {
+        const message = this.#parse<Message<Result>>(data || "{}");
+        if (message.method === "notifications/progress" && message.params) options.onProgress?.(message.params);
+        if (message.result || message.error) answer = message;
+      },
+    });
+
+    const request = { body: { jsonrpc: "2.0", id: 1, method, params }, signal: options.signal, timeoutMs };
+    await this.#exchange("/mcp?toolsets=all", request, (chunk, type) => {
+      if (type.startsWith("text/event-stream")) stream.feed(chunk);
+      else plain += chunk;
+    });
+
+    const { result, error } = answer ?? this.#parse<Message<Result>>(plain || "{}");
+    if (result) return result;
+    throw new Error(error?.message ?? `${this.settings.url} did not finish its answer. Check the state, then retry.`);
+  }
+
+  async #exchange(path: string, options: ApiOptions, onChunk: (chunk: string, type: string) => void): Promise<void> {
+    const { body, signal, timeoutMs = QUICK_MS, method = body === undefined ? "GET" : "POST" } = options;
+    const { url, token } = this.settings;
+    const timeout = AbortSignal.timeout(timeoutMs);
+
+    try {
+      const response = await fetch(url + path, {
+        method,
+        body: JSON.stringify(body),
+        signal: signal ? AbortSignal.any([signal, timeout]) : timeout,
+        headers: {
+          authorization: `Bearer ${token}`,
+          accept: "application/json, text/event-stream",
+          "content-type": "application/json",
+          "mcp-protocol-version": "2025-11-25",
+        },
+      });
+      if (!response.ok) throw this.#refusal(response.status, await response.text());
+
+      const decoder = new TextDecoder();
+      const type = response.headers.get("content-type") ?? "";
+      for await (const bytes of response.body ?? []) onChunk(decoder.decode(bytes, { stream: true }), type);
+    } catch (cause) {
+      if (cause instanceof HttpError || signal?.aborted) throw cause;
+
+      const detail = cause instanceof Error && cause.cause ? cause.cause : cause;
+      const reason = timeout.aborted ? `no answer in ${timeoutMs / 1000} s` : messageOf(detail) || "no connection";
+      throw new Error(`Cannot reach Pullwire at ${url} (${reason}). Check the address and that it runs.`, { cause });
+    }
+  }
+
+  #refusal(status: number, text: string): HttpError {
+    const { url, agent } = this.settings;
+    if (status === 401) {
+      return new HttpError(401, `${url} does not accept this token. Run \`pullwire login ${url} --agent ${agent}\`.`);
+    }
+
+    const { error } = text.startsWith("{") ? this.#parse<{ error?: unknown }>(text) : {};
+    const reason = isRecord(error) ? error.message : error;
+    return new HttpError(status, String(reason ?? `${url} answered ${status}. Check the address, or try again.`));
+  }
+
+  #parse<Result>(text: string): Result {
+    try {
+      return JSON.parse(text);
+    } catch (cause) {
+      throw new Error(`${this.settings.url} does not answer like Pullwire. Check the address.`, { cause });
+    }
+  }
+}

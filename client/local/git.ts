@@ -1,0 +1,24 @@
+import { execFile } from "node:child_process";
+import { existsSync } from "node:fs";
+import { promisify } from "node:util";
+import { isRecord } from "./shape.ts";
+
+const TIMEOUT_MS = 20_000;
+const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
+
+/** What git prints, untrimmed. It takes no lock, so it never gets in the way of the person's own git. */
+export async function git(directory: string, ...args: string[]): Promise<string> {
+  if (!existsSync(directory)) throw new Error(`${directory} does not exist.`);
+
+  try {
+    const options = { cwd: directory, timeout: TIMEOUT_MS, maxBuffer: MAX_OUTPUT_BYTES };
+    return (await promisify(execFile)("git", ["--no-optional-locks", ...args], options)).stdout;
+  } catch (cause) {
+    const { code, stderr, message } = isRecord(cause) ? cause : {};
+    if (code === "ENOENT") throw new Error("git is not on the PATH. Install it.", { cause });
+
+    const reason = String(stderr || message).trim();
+    if (reason.includes("not a git repository")) throw new Error(`${directory} is not in a git checkout.`, { cause });
+    throw new Error(`git failed in ${directory}: ${reason}`, { cause });
+  }
+}

@@ -1,0 +1,3 @@
+import type { Adapter } from "../adapters/adapter.ts";
+
+export const humanAdapters: Adapter[] = [];

@@ -1,0 +1,40 @@
+import { randomUUID } from "node:crypto";
+import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
+import { messageOf } from "./errors.ts";
+import type { Reader } from "./shape.ts";
+
+/** Reads a file that people edit, so comments and trailing commas are fine. A missing or empty one is `{}`. */
+export function readJsonFile<Value>(path: string, read: Reader<Value>): Value {
+  try {
+    const text = existsSync(path) ? new TextDecoder().decode(readFileSync(path)) : "";
+    return read(parseJson(text) ?? {}, "");
+  } catch (cause) {
+    throw new Error(`${path}: ${messageOf(cause)}`, { cause });
+  }
+}
+
+export function parseJson(text: string): unknown {
+  if (text.includes("\0")) throw new Error("it is not UTF-8. Save it as UTF-8.");
+
+  const errors: ParseError[] = [];
+  const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  const [error] = errors;
+  if (!error) return value;
+
+  // The text itself stays out of the message, since it may hold a token.
+  const lines = text.slice(0, error.offset).split(/\r\n?|\n/);
+  const place = `line ${lines.length}, column ${(lines.at(-1)?.length ?? 0) + 1}`;
+  throw new Error(`invalid JSON at ${place} (${printParseErrorCode(error.error)}). Correct it and try again.`);
+}
+
+/** Replaces the file in one step, readable by its owner alone. A symbolic link stays one. */
+export function writeJsonFile(path: string, value: object): void {
+  const target = existsSync(path) ? realpathSync(path) : path;
+  const draft = `${target}.${randomUUID()}`;
+
+  mkdirSync(dirname(target), { recursive: true, mode: 0o700 });
+  writeFileSync(draft, `${JSON.stringify(value, null, 2)}\n`, { mode: 0o600, flush: true });
+  renameSync(draft, target);
+}

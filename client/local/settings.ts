@@ -1,0 +1,84 @@
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { readJsonFile, writeJsonFile } from "./json-file.ts";
+import { fields, listOf, mapOf, text } from "./shape.ts";
+
+export interface Settings {
+  /** The name under which the token is kept on this machine. */
+  agent: string;
+  url: string;
+  token: string;
+}
+
+/** Each token is kept with its server, so that it is never sent to another. */
+const configShape = fields({ agents: mapOf(fields({ url: text, token: text })), trusted: listOf(text) });
+type Config = ReturnType<typeof configShape>;
+
+export function configPath(): string {
+  const directory = variable("XDG_CONFIG_HOME") ?? join(homedir(), ".config");
+  return resolve(variable("PULLWIRE_CONFIG") ?? join(directory, "pullwire", "config.json"));
+}
+
+export function readConfig(): Config {
+  return readJsonFile(configPath(), configShape);
+}
+
+export function updateConfig(change: (config: Config) => Config): void {
+  writeJsonFile(configPath(), change(readConfig()));
+}
+
+/** `PULLWIRE_AGENT`, or else the host's own name. */
+export function agentName(host: string): string {
+  return variable("PULLWIRE_AGENT")?.toLowerCase() ?? host;
+}
+
+/** The server and the token of this agent. If one is missing, the error says how to get it. */
+export function loadSettings(agent: string): Settings {
+  const given = { url: variable("PULLWIRE_URL"), token: variable("PULLWIRE_TOKEN") };
+  const saved = given.url && given.token ? undefined : readConfig().agents?.[agent];
+  const signIn = `Run \`pullwire login <url> --agent ${agent}\`, or set PULLWIRE_URL and PULLWIRE_TOKEN.`;
+
+  const address = given.url ?? saved?.url;
+  if (!address) throw new Error(`No Pullwire server is set for the agent "${agent}". ${signIn}`);
+
+  const url = serverUrl(address);
+  const token = given.token ?? (saved?.url && serverUrl(saved.url) === url ? saved.token : undefined);
+  if (!token) throw new Error(`The agent "${agent}" has no token for ${url}. ${signIn}`);
+  if (!/^[!-~]+$/.test(token)) throw new Error(`The token holds a space or another stray character. ${signIn}`);
+
+  return { agent, url, token };
+}
+
+/** The server that this machine uses, for an agent that has no token yet. */
+export function knownServer(agent: string): string | undefined {
+  const agents = variable("PULLWIRE_URL") ? {} : (readConfig().agents ?? {});
+  const address = variable("PULLWIRE_URL") ?? (agents[agent] ?? Object.values(agents).at(-1))?.url;
+  return address && serverUrl(address);
+}
+
+export function saveToken({ agent, url, token }: Settings): void {
+  updateConfig((config) => ({ ...config, agents: { ...config.agents, [agent]: { url: serverUrl(url), token } } }));
+}
+
+export function forgetToken(agent: string): void {
+  updateConfig(({ agents: { [agent]: _forgotten, ...agents } = {}, ...config }) => ({ ...config, agents }));
+}
+
+/** The origin of any address of the server, such as its MCP URL or its bare host name. */
+export function serverUrl(address: string): string {
+  const typed = address.trim();
+  const bare = URL.parse(`http://${typed}`);
+  const url = URL.parse(typed.includes("://") ? typed : `${bare && isLoopback(bare) ? "http" : "https"}://${typed}`);
+
+  if (url?.protocol === "https:" || (url?.protocol === "http:" && isLoopback(url))) return url.origin;
+  if (url?.protocol === "http:") throw new Error(`${url.origin} would get the token unencrypted. Use https.`);
+  throw new Error("The server's address is not a URL. Write it like https://pullwire.example.workers.dev.");
+}
+
+export function isLoopback({ hostname }: URL): boolean {
+  return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
+}
+
+function variable(name: string): string | undefined {
+  return process.env[name]?.trim() || undefined;
+}
