@@ -1,6 +1,6 @@
 import { runPageUrl } from "../json/actions.ts";
 import { checkPageUrl } from "../json/checks.ts";
-import { rowId } from "../json/ids.ts";
+import { nodeId, rowId } from "../json/ids.ts";
 import { checksOn, latestChecks, type Outcome, outcomesOn, statusesOn } from "../model/checks.ts";
 import { findIssue } from "../model/issues.ts";
 import { baseRules, fulfils } from "../model/mergeability.ts";
@@ -105,7 +105,7 @@ function statusNode(view: View, status: Status): Node {
 }
 
 /** Null until something reports. Queued suites and required checks that never started are not in it. */
-export function rollupNode(view: View, repo: Repo, sha: string): object | null {
+export function rollupNode(view: View, repo: Repo, sha: string): Node | null {
   permit(view, repo, "checks:read");
   permit(view, repo, "statuses:read");
   const checks = checksOn(view.world, repo.id, sha);
@@ -114,6 +114,8 @@ export function rollupNode(view: View, repo: Repo, sha: string): object | null {
   if (results.length === 0) return null;
 
   return {
+    __typename: "StatusCheckRollup",
+    id: nodeId("StatusCheckRollup", `${repo.id}:${sha}`),
     state: results.includes("failing") ? "FAILURE" : results.includes("pending") ? "PENDING" : "SUCCESS",
     contexts: (paging: Paging) => ({
       ...connection([...checks, ...statuses], paging, (each) =>

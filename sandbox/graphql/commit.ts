@@ -39,6 +39,7 @@ export function commitNode(view: View, repo: Repo, sha: string): Node {
 
   return {
     ...gitObject("Commit", sha),
+    id: nodeId("Commit", `${repo.id}:${sha}`),
     url: `${webUrl(world, repo)}/commit/${sha}`,
     message: commit.message,
     messageHeadline: headline(commit),

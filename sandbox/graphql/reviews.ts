@@ -31,7 +31,7 @@ export function reviewNode(view: View, pull: Pull, review: Review): Node {
   };
 }
 
-function placeFields({ world }: View, pull: Pull, comment: ReviewComment): { outdated: () => boolean } {
+function placeFields({ world }: View, pull: Pull, comment: ReviewComment): Record<string, unknown> {
   const { path, line, startLine, side, hunk } = comment.place;
   return {
     path,

@@ -1,10 +1,12 @@
-import { rowId } from "../json/ids.ts";
+import { nodeKey, rowId } from "../json/ids.ts";
 import { authorize, type Need } from "../model/access.ts";
 import { enqueue, entryOf, leaveQueue } from "../model/merge-queue.ts";
 import { asPull, setDraft } from "../model/pulls.ts";
 import { commentsSeenBy, reply, setResolved } from "../model/threads.ts";
 import type { Issue, Pull, ReviewComment } from "../state/records.ts";
 import { userNode } from "./actors.ts";
+import { rollupNode } from "./checks.ts";
+import { commitNode } from "./commit.ts";
 import { type Node, resolved, typedError, type View } from "./fields.ts";
 import { commentNode, issueNode } from "./issue.ts";
 import { pullNode, queueEntryNode } from "./pull.ts";
@@ -33,6 +35,15 @@ function findThread(view: View, id: string): Thread | undefined {
     : undefined;
 }
 
+function findOnCommit(view: View, id: string): Node | undefined {
+  const commitKey = nodeKey("Commit", id);
+  const [repoId, sha = ""] = (commitKey ?? nodeKey("StatusCheckRollup", id))?.split(":") ?? [];
+  const repo = visibleRepo(view, view.world.db.repos.get(Number(repoId)));
+  if (!repo || !view.world.git(repo.id).objects.is("commit", sha)) return undefined;
+
+  return commitKey ? commitNode(view, repo, sha) : (rollupNode(view, repo, sha) ?? undefined);
+}
+
 function findNode(view: View, id: string): Node | undefined {
   const { db } = view.world;
   const pull = findPull(view, id);
@@ -54,7 +65,7 @@ function findNode(view: View, id: string): Node | undefined {
 }
 
 export function queries(view: View): object {
-  const node = async (id: string): Promise<Node> => named(findNode(view, id), id);
+  const node = async (id: string): Promise<Node> => named(findNode(view, id) ?? findOnCommit(view, id), id);
   return {
     viewer: () => userNode(view, view.caller.login),
     node: ({ id }: { id: string }) => node(id),

@@ -28,7 +28,7 @@ export function suitePullsJson(world: World, suite: CheckSuite): object[] {
     }));
 }
 
-function suiteSummary(world: World, suite: CheckSuite): { app: object; pull_requests: object[] } {
+function suiteSummary(world: World, suite: CheckSuite): Record<string, unknown> {
   const { id, status, conclusion, sha } = suite;
   return {
     id,

@@ -34,7 +34,7 @@ export function gitCommitJson(world: World, repo: Repo, sha: string): object {
   return {
     ...pointer(world, repo, sha, "git/commits"),
     ...commitBody(world, repo, commit),
-    node_id: nodeId("GitObject", sha),
+    node_id: nodeId("Commit", `${repo.id}:${sha}`),
     parents: commit.parents.map((parent) => pointer(world, repo, parent, "git/commits")),
   };
 }
@@ -48,7 +48,7 @@ export function commitJson(world: World, repo: Repo, sha: string): object {
 
   return {
     ...pointer(world, repo, sha, "commits"),
-    node_id: nodeId("GitObject", sha),
+    node_id: nodeId("Commit", `${repo.id}:${sha}`),
     comments_url: `${apiUrl(world, repo)}/commits/${sha}/comments`,
     commit: { ...commitBody(world, repo, commit), comment_count: 0 },
     author: user(commit.author),

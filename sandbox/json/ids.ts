@@ -8,6 +8,8 @@ const prefixes = {
   Repository: "R",
   Ref: "REF",
   GitObject: "G",
+  Commit: "C",
+  StatusCheckRollup: "SCR",
   Activity: "PSH",
   Label: "LA",
   Milestone: "MI",
@@ -35,9 +37,12 @@ export type NodeType = keyof typeof prefixes;
 export const nodeId = (type: NodeType, id: number | string): string =>
   `${prefixes[type]}_${Buffer.from(`sandbox:${id}`).toString("base64url")}`;
 
-/** The row that a node id names, if it is of this type. */
-export function rowId(type: NodeType, id: string): number | undefined {
-  const decoded = Buffer.from(id.slice(prefixes[type].length + 1), "base64url").toString();
-  const row = Number(decoded.replace("sandbox:", ""));
-  return nodeId(type, row) === id ? row : undefined;
+/** What a node id was made from, if it is of this type. */
+export function nodeKey(type: NodeType, id: string): string | undefined {
+  const key = Buffer.from(id.slice(prefixes[type].length + 1), "base64url")
+    .toString()
+    .replace("sandbox:", "");
+  return nodeId(type, key) === id ? key : undefined;
 }
+
+export const rowId = (type: NodeType, id: string): number | undefined => Number(nodeKey(type, id)) || undefined;

@@ -35,7 +35,7 @@ function entryJson(world: World, repo: Repo, commit: string, path: string, entry
     url: self,
     git_url: git,
     html_url: html,
-    download_url: null,
+    download_url: type === "dir" ? null : `${webUrl(world, repo)}/raw/${commit}/${encoded}`,
     _links: { self, git, html },
   };
 }
