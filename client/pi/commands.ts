@@ -1,0 +1,17 @@
+import type { ExtensionContext, RegisteredCommand } from "@earendil-works/pi-coding-agent";
+import { messageOf } from "../local/errors.ts";
+
+/** Completes a slash command's arguments from a fixed list. */
+export function completing(choices: string[]): RegisteredCommand["getArgumentCompletions"] {
+  return (prefix) => choices.filter((choice) => choice.startsWith(prefix)).map((value) => ({ value, label: value }));
+}
+
+/** Tells the person what went wrong in one line, where Pi would print a stack trace. */
+export async function notifyingErrors(ctx: ExtensionContext, work: () => Promise<void> | void): Promise<void> {
+  try {
+    await work();
+  } catch (error) {
+    if (!ctx.hasUI) throw error;
+    ctx.ui.notify(messageOf(error), "error");
+  }
+}

@@ -1,0 +1,44 @@
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+
+interface Facts {
+  shown: boolean;
+  repo: string | undefined;
+  monitors: number;
+  duty: boolean;
+  reviewers: string[];
+  trouble: string | undefined;
+}
+
+/** Pullwire's part of the status line. */
+export class Footer {
+  #ctx: ExtensionContext | undefined;
+  #facts: Facts = { shown: true, repo: undefined, monitors: 0, duty: false, reviewers: [], trouble: undefined };
+
+  constructor(pi: ExtensionAPI) {
+    pi.on("session_start", (_event, ctx) => {
+      this.#ctx = ctx;
+    });
+    pi.on("session_shutdown", () => {
+      this.#ctx = undefined;
+    });
+  }
+
+  update(change: Partial<Facts>): void {
+    this.#facts = { ...this.#facts, ...change };
+    if (!this.#ctx?.hasUI) return;
+
+    const { ui } = this.#ctx;
+    const { shown, repo, monitors, duty, reviewers, trouble } = this.#facts;
+    const states = [
+      repo,
+      monitors > 0 && `${monitors} ${monitors === 1 ? "monitor" : "monitors"}`,
+      duty && "on duty",
+      reviewers.length > 0 && `${reviewers.join(", ")} reviewing`,
+    ];
+    const parts = states.flatMap((state) => (state ? [ui.theme.fg("dim", state)] : []));
+    if (trouble) parts.push(ui.theme.fg("warning", trouble));
+
+    const line = [ui.theme.fg("dim", "pullwire"), ...parts].join(ui.theme.fg("dim", " · "));
+    ui.setStatus("pullwire", shown && parts.length > 0 ? line : undefined);
+  }
+}
