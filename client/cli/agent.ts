@@ -27,9 +27,9 @@ export function chosenAgent({ agent }: AgentOptions): string {
   return agentName(host?.[0] ?? "cli");
 }
 
-export function openToolbox(options: AgentOptions): Toolbox {
+export function openToolbox(options: AgentOptions, cwd = process.cwd()): Toolbox {
   const connection = new Connection(loadSettings(chosenAgent(options)));
   const trusts = (root: string): boolean => readConfig().trusted?.includes(root) ?? false;
 
-  return new Toolbox(connection, { cwd: process.cwd(), trusts });
+  return new Toolbox(connection, { cwd, trusts });
 }

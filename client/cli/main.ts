@@ -2,15 +2,29 @@
 import { Command } from "commander";
 import { accountCommands } from "./account/index.ts";
 import { deployCommands } from "./deploy/index.ts";
+import { skillsCommand } from "./hosts/skills.ts";
 import { humanCommands } from "./human/index.ts";
+import { mcpCommand } from "./mcp.ts";
+import { monitorCommand } from "./monitor.ts";
 import { manifest } from "./package.ts";
 import { run } from "./run.ts";
 import { serveCommand } from "./serve/command.ts";
+import { statusCommand } from "./status.ts";
+import { toolCommand } from "./tool.ts";
+import { trustCommand } from "./trust.ts";
+import { waitCommand } from "./wait/command.ts";
 
 // Every start loads these modules, so a command imports anything heavy inside its action.
-const commands: Command[] = [...humanCommands, ...accountCommands, serveCommand, ...deployCommands];
+const groups: Record<string, Command[]> = {
+  "Pull requests:": [statusCommand, monitorCommand, waitCommand, toolCommand, ...humanCommands],
+  "Coding agents:": [skillsCommand, mcpCommand, trustCommand],
+  "Account:": accountCommands,
+  "Server:": [serveCommand, ...deployCommands],
+};
 
 const program = new Command("pullwire").description(manifest.description).version(manifest.version);
-for (const command of commands) program.addCommand(command);
+for (const [heading, commands] of Object.entries(groups)) {
+  for (const command of commands) program.addCommand(command.helpGroup(heading));
+}
 
 await run(program);

@@ -1,3 +1,4 @@
+import type { Tool } from "@modelcontextprotocol/server";
 import { createParser } from "eventsource-parser";
 import { HttpError, messageOf } from "./errors.ts";
 import type { Settings } from "./settings.ts";
@@ -5,13 +6,7 @@ import { isRecord } from "./shape.ts";
 
 export type Input = Record<string, unknown>;
 
-export interface Tool {
-  name: string;
-  description?: string;
-  inputSchema: { type: "object"; properties?: Record<string, object>; required?: string[] };
-  annotations?: { readOnlyHint?: boolean; destructiveHint?: boolean };
-  _meta?: Record<string, unknown>;
-}
+export type { Tool };
 
 export interface Identity {
   /** `login/name` */

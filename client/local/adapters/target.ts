@@ -1,6 +1,7 @@
 import { readCheckout } from "../checkout.ts";
 import type { Connection, Input, Tool } from "../connection.ts";
 import { hasStatus, messageOf } from "../errors.ts";
+import { isRecord } from "../shape.ts";
 import type { Adapter, Call } from "./adapter.ts";
 
 const DEFAULTS = { repo: "Default: the checkout's.", pr: "Default: the current branch's." };
@@ -78,7 +79,8 @@ function needs({ inputSchema }: Tool, key: string): boolean {
   return inputSchema.required?.includes(key) ?? false;
 }
 
-function withNote(schema: { description?: string } = {}, note: string): object {
+function withNote(property: unknown, note: string): object {
+  const schema = isRecord(property) ? property : {};
   return { ...schema, description: [schema.description, note].filter(Boolean).join(" ") };
 }
 

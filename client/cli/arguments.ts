@@ -1,0 +1,31 @@
+import { Argument, InvalidArgumentError, Option } from "commander";
+
+export function prArgument(): Argument {
+  return new Argument("[pr]", "12, owner/name#12 or a URL (default: the current branch's)");
+}
+
+export function repoOption(): Option {
+  return new Option(
+    "--repo <owner/name>",
+    "the repository of a pull request given by number (default: the checkout's)",
+  );
+}
+
+export function jsonOption(): Option {
+  return new Option("--json", "print JSON");
+}
+
+export function between(least: number, most: number): (text: string) => number {
+  return (text) => {
+    const value = Number(text);
+    if (/^\d+$/.test(text.trim()) && value >= least && value <= most) return value;
+    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
+  };
+}
+
+/** For an option that may be repeated. */
+export function repos(text: string, earlier: string[] = []): string[] {
+  const repo = text.trim();
+  if (!/^[\w-]+\/[\w.-]+$/.test(repo)) throw new InvalidArgumentError("Write it as owner/name, like acme/widgets.");
+  return [...new Set([...earlier, repo])];
+}

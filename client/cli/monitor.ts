@@ -1,0 +1,34 @@
+import { Argument, Command } from "commander";
+import { type AgentOptions, agentOption, openToolbox } from "./agent.ts";
+import { jsonOption, prArgument, repoOption } from "./arguments.ts";
+import { show } from "./output.ts";
+
+interface MonitorOptions extends AgentOptions {
+  repo?: string;
+  body?: string;
+  thread?: string;
+  autoMerge?: boolean;
+  json?: boolean;
+}
+
+const ACTIONS = ["start", "stop", "status", "flush", "feedback", "reply", "mark-ready", "unmark-ready"];
+
+export const monitorCommand: Command = new Command("monitor")
+  .summary("start, stop or answer a pull request's monitor")
+  .description("Work with a pull request's monitor. stop, flush and status also take `all` for the pull request.")
+  .addArgument(new Argument("<action>", "what to do").choices(ACTIONS))
+  .addArgument(prArgument())
+  .addOption(repoOption())
+  .option("--body <text>", "with reply: the answer")
+  .option("--thread <id>", "with reply: the review thread, as `feedback` names it (default: the conversation)")
+  .option("--auto-merge", "with start: merge once ready, if the token and the repository's policy allow it")
+  .addOption(jsonOption())
+  .addOption(agentOption())
+  .action(async (action: string, pr: string | undefined, options: MonitorOptions, command: Command): Promise<void> => {
+    const { repo, body, thread, autoMerge } = options;
+    if (action === "reply" && !body) command.error("error: reply needs --body <text>.");
+
+    const input = { action: action.replace("-", "_"), repo, pr, body, thread, autoMerge };
+    const [result, { stringify }] = await Promise.all([openToolbox(options).json("pr_monitor", input), import("yaml")]);
+    show(result, options, () => stringify(result, { lineWidth: 0 }).trimEnd());
+  });

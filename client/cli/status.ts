@@ -1,0 +1,34 @@
+import { Command } from "commander";
+import type { Status } from "../../worker/contract.ts";
+import { type AgentOptions, agentOption, openToolbox } from "./agent.ts";
+import { jsonOption, prArgument, repoOption } from "./arguments.ts";
+import { show, table } from "./output.ts";
+
+interface StatusOptions extends AgentOptions {
+  repo?: string;
+  json?: boolean;
+}
+
+export const statusCommand: Command = new Command("status")
+  .description("say whether a pull request is ready, and whose turn it is")
+  .addArgument(prArgument())
+  .addOption(repoOption())
+  .addOption(jsonOption())
+  .addOption(agentOption())
+  .action(async (pr: string | undefined, options: StatusOptions): Promise<void> => {
+    show(await openToolbox(options).json<Status>("pr_status", { repo: options.repo, pr }), options, describeStatus);
+  });
+
+function describeStatus(status: Status): string {
+  const rows = [
+    ["CI", status.ci],
+    ["Merge", status.mergeable],
+    ...status.blockers.map(({ detail }) => ["Blocker", detail]),
+    ...(status.policyError ? [["Policy", status.policyError]] : []),
+    ...(status.stale ? [["Stale", `${status.stale} (as of ${status.asOf})`]] : []),
+    ["Turn", `${status.turn.who}, since ${status.turn.since}`],
+    ["Next", status.next],
+  ];
+
+  return `${status.pr} is ${status.ready ? "ready" : "not ready"} at ${status.headSha.slice(0, 7)}\n${table(rows)}`;
+}

@@ -1,0 +1,65 @@
+import { text as readAll } from "node:stream/consumers";
+import { Command } from "commander";
+import { closest } from "fastest-levenshtein";
+import { type Input, type Tool, toolsetOf } from "../local/connection.ts";
+import { messageOf } from "../local/errors.ts";
+import { parseJson } from "../local/json-file.ts";
+import { isRecord } from "../local/shape.ts";
+import { type AgentOptions, agentOption, openToolbox } from "./agent.ts";
+import { jsonOption } from "./arguments.ts";
+import { show, table } from "./output.ts";
+
+interface ToolOptions extends AgentOptions {
+  input: string;
+  schema?: boolean;
+  json?: boolean;
+}
+
+export const toolCommand: Command = new Command("tool")
+  .summary("call any tool, or list them")
+  .description("Call a tool and print its result, which is JSON. Without a name, list the tools.")
+  .argument("[name]", "the tool, like pr_status")
+  .option("--input <json>", "its arguments as a JSON object, or - to read them from standard input", "{}")
+  .option("--schema", "print the tool's description and arguments, and call nothing")
+  .addOption(jsonOption())
+  .addOption(agentOption())
+  .addHelpText("after", `\nExample:\n  pullwire tool pr_monitor --input '{"action": "feedback", "pr": 12}'`)
+  .action(async (name: string | undefined, options: ToolOptions, command: Command): Promise<void> => {
+    const input = await readInput(options.input).catch((error: unknown) =>
+      command.error(`error: --input: ${messageOf(error)}`),
+    );
+
+    const toolbox = openToolbox(options);
+    if (!name) return show(await toolbox.list(), options, describeTools);
+
+    const definition = async (): Promise<Tool> => find(await toolbox.list(), name, command);
+    if (options.schema) return console.log(JSON.stringify(await definition(), null, 2));
+
+    try {
+      console.log(await toolbox.call(name, input));
+    } catch (error) {
+      // A call that works does not pay for the list of tools.
+      if (/not found|unknown tool|no tool/i.test(messageOf(error))) await definition();
+      throw error;
+    }
+  });
+
+async function readInput(given: string): Promise<Input> {
+  const input = parseJson(given === "-" ? await readAll(process.stdin) : given);
+  if (!isRecord(input)) throw new Error(`give a JSON object, like '{"pr": 12}'.`);
+  return input;
+}
+
+function find(tools: Tool[], name: string, command: Command): Tool {
+  const names = tools.map((tool) => tool.name);
+
+  return (
+    tools.find((tool) => tool.name === name) ??
+    command.error(`error: there is no tool "${name}". Did you mean ${closest(name, names)}?`)
+  );
+}
+
+function describeTools(tools: Tool[]): string {
+  const firstSentence = ({ description = "" }: Tool): string => description.split(/(?<=\.)\s/)[0] ?? "";
+  return table(tools.map((tool) => [tool.name, toolsetOf(tool), firstSentence(tool)]));
+}

@@ -1,0 +1,47 @@
+import type { InboxEvent } from "../../../worker/contract.ts";
+import { readJsonFile, writeJsonFile } from "../../local/json-file.ts";
+import type { Settings } from "../../local/settings.ts";
+import { amount, fields, listOf, type Reader, text } from "../../local/shape.ts";
+import { statePath } from "../../local/state.ts";
+
+const eventFields = fields({ id: amount, kind: text, pr: text, text, ref: text });
+const event: Reader<InboxEvent> = (value, path) => ({ id: 0, kind: "", text: "", ...eventFields(value, path) });
+
+/** One reader's place in the inbox, kept between runs. */
+export class Bookmark {
+  readonly #file: string;
+  #cursor: number | undefined;
+  #unfinished: InboxEvent[];
+
+  constructor(settings: Settings, ...reader: string[]) {
+    this.#file = statePath(settings, "wait", ...reader);
+
+    const saved = readJsonFile(this.#file, fields({ cursor: amount, unfinished: listOf(event) }));
+    this.#cursor = saved.cursor;
+    this.#unfinished = saved.unfinished ?? [];
+  }
+
+  get cursor(): number | undefined {
+    return this.#cursor;
+  }
+
+  /** Events behind the cursor whose command has not run to its end. */
+  get unfinished(): readonly InboxEvent[] {
+    return this.#unfinished;
+  }
+
+  advance(cursor: number, unfinished: InboxEvent[] = []): void {
+    this.#cursor = cursor;
+    this.#unfinished = [...this.#unfinished, ...unfinished];
+    this.#save();
+  }
+
+  finish(done: InboxEvent): void {
+    this.#unfinished = this.#unfinished.filter((other) => other !== done);
+    this.#save();
+  }
+
+  #save(): void {
+    writeJsonFile(this.#file, { cursor: this.#cursor, unfinished: this.#unfinished });
+  }
+}

@@ -1,0 +1,37 @@
+import type { InboxPage } from "../../../worker/contract.ts";
+import type { Connection } from "../../local/connection.ts";
+import { type Link, readInbox } from "../../local/inbox.ts";
+
+export interface PageOptions {
+  cursor?: number;
+  /** `owner/name#12` */
+  pr?: string;
+  timeoutSeconds?: number;
+  signal?: AbortSignal;
+}
+
+/** The inbox until the timeout. It rides out an outage, but never starts or ends in one without saying so. */
+export async function* readPages(connection: Connection, options: PageOptions): AsyncGenerator<InboxPage> {
+  const { cursor, pr, timeoutSeconds } = options;
+  const stop = new AbortController();
+  const signal = AbortSignal.any([stop.signal, options.signal ?? stop.signal]);
+  let outage: string | undefined;
+  let started = false;
+
+  const onLink = (link: Link): void => {
+    outage = link.connected ? undefined : link.message;
+    if (outage && started) console.error(`pullwire: ${outage} Reconnecting.`);
+    if (outage && !started) stop.abort();
+  };
+
+  for await (const page of readInbox(connection, { cursor, signal, onLink })) {
+    // Counted from the first page, so that even the shortest wait sees what is there already.
+    if (!started && timeoutSeconds !== undefined) setTimeout(() => stop.abort(), timeoutSeconds * 1000).unref();
+    started = true;
+
+    const events = page.events.filter((event) => !pr || event.kind === "gap" || event.pr === pr);
+    yield { events, cursor: page.cursor };
+  }
+
+  if (outage && stop.signal.aborted) throw new Error(outage);
+}

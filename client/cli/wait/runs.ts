@@ -1,0 +1,70 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import type { InboxEvent } from "../../../worker/contract.ts";
+import { messageOf } from "../../local/errors.ts";
+import type { Bookmark } from "./bookmark.ts";
+
+/** A burst of requests must not start a model for each at once. */
+const MAX_AT_ONCE = 4;
+
+export interface RunOptions {
+  command: string;
+  agent: string;
+  bookmark: Bookmark;
+  format: (event: InboxEvent) => string;
+  /** Ends the running commands. Their events stay unfinished, for the next start. */
+  signal: AbortSignal;
+}
+
+/** Runs a command for each unfinished event, in order and one at a time for each pull request. */
+export class Runs {
+  failures = 0;
+  readonly #options: RunOptions;
+  readonly #running = new Map<string | undefined, Promise<void>>();
+
+  constructor(options: RunOptions) {
+    this.#options = options;
+  }
+
+  startDue(): void {
+    const { bookmark, signal } = this.#options;
+
+    for (const event of bookmark.unfinished) {
+      if (signal.aborted || this.#running.size >= MAX_AT_ONCE) return;
+      if (this.#running.has(event.pr)) continue;
+
+      const ended = this.#run(event).then(() => {
+        if (!signal.aborted) bookmark.finish(event);
+        this.#running.delete(event.pr);
+        this.startDue();
+      });
+      this.#running.set(event.pr, ended);
+    }
+  }
+
+  async idle(): Promise<void> {
+    while (this.#running.size > 0) await Promise.all(this.#running.values());
+  }
+
+  async #run(event: InboxEvent): Promise<void> {
+    const { command, agent, format, signal } = this.#options;
+    const env = { ...process.env, PULLWIRE_AGENT: agent, PULLWIRE_PR: event.pr ?? "", PULLWIRE_EVENT: event.kind };
+
+    // In a group of its own, so that stopping it reaches the agent and not just the shell that started it.
+    const child = spawn(command, { shell: true, detached: true, env, stdio: ["pipe", "inherit", "inherit"] });
+    const stop = (): void => {
+      if (child.pid && child.exitCode === null) process.kill(-child.pid, "SIGTERM");
+    };
+    signal.addEventListener("abort", stop);
+
+    // A command need not read its input.
+    child.stdin.on("error", () => undefined).end(`${format(event)}\n`);
+
+    const [code, reason] = await once(child, "exit").catch((error: unknown) => [null, messageOf(error)]);
+    signal.removeEventListener("abort", stop);
+    if (code === 0 || signal.aborted) return;
+
+    this.failures++;
+    console.error(`pullwire: the command failed (${reason ?? `exit code ${code}`}) for ${event.pr ?? event.kind}.`);
+  }
+}

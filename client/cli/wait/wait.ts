@@ -1,0 +1,60 @@
+import type { InboxEvent, InboxPage, Status } from "../../../worker/contract.ts";
+import type { Toolbox } from "../../local/toolbox.ts";
+import { interruption } from "../interruption.ts";
+import { print } from "../output.ts";
+import { Bookmark } from "./bookmark.ts";
+import type { WaitOptions } from "./command.ts";
+import { readPages } from "./pages.ts";
+import { Runs } from "./runs.ts";
+
+export async function wait(toolbox: Toolbox, given: string | undefined, options: WaitOptions): Promise<void> {
+  const pr = given && (await toolbox.json<Status>("pr_status", { repo: options.repo, pr: given })).pr;
+
+  if (options.exec) await runForEvents(toolbox, pr, options.exec, options);
+  else await printEvents(toolbox, pr, options);
+}
+
+async function printEvents(toolbox: Toolbox, pr: string | undefined, options: WaitOptions): Promise<void> {
+  const { connection } = toolbox;
+  const bookmark = new Bookmark(connection.settings, pr ?? "");
+
+  async function* pages(): AsyncGenerator<InboxPage> {
+    // A report may have come before the first wait, so that one starts with how things stand.
+    if (bookmark.cursor === undefined) yield await toolbox.json<InboxPage>("pr_wait", { pr, timeoutSeconds: 0 });
+    yield* readPages(connection, { cursor: bookmark.cursor, pr, timeoutSeconds: options.timeout });
+  }
+
+  for await (const { events, cursor } of pages()) {
+    for (const event of events) print(options.json ? JSON.stringify(event) : `${event.text}\n`);
+    bookmark.advance(cursor);
+    if (events.length > 0 && !options.follow) return;
+  }
+
+  if (!options.follow) console.error(`No event in ${options.timeout} s.`);
+}
+
+async function runForEvents(
+  { connection }: Toolbox,
+  pr: string | undefined,
+  command: string,
+  { json, timeout }: WaitOptions,
+): Promise<void> {
+  const bookmark = new Bookmark(connection.settings, pr ?? "", "exec", process.cwd());
+  const signal = interruption();
+  const format = (event: InboxEvent): string => (json ? JSON.stringify(event) : event.text);
+  const runs = new Runs({ command, agent: connection.settings.agent, bookmark, format, signal });
+  let listening = false;
+
+  try {
+    for await (const page of readPages(connection, { cursor: bookmark.cursor, pr, timeoutSeconds: timeout, signal })) {
+      bookmark.advance(page.cursor, page.events);
+      if (!listening) console.error("Waiting for events. Ctrl-C stops it.");
+      listening = true;
+      runs.startDue();
+    }
+  } finally {
+    await runs.idle();
+  }
+
+  if (runs.failures > 0) throw new Error(`The command failed for ${runs.failures} of the events.`);
+}

@@ -1,0 +1,41 @@
+// Conversations share their agent's inbox. Each event has one subject, and goes to those that took that subject on.
+import type { InboxEvent } from "../../worker/contract.ts";
+import type { Input } from "./connection.ts";
+import { isForReviewer } from "./inbox.ts";
+import { isRecord } from "./shape.ts";
+
+/** The subject of requests for a review. */
+export const DUTY = "duty";
+
+const REQUESTS = ["review-requested", "review-rereview"];
+
+export type SubjectChange = { follow: string; cursor?: number } | { drop: (subject: string) => boolean };
+
+export function subjectOf(event: InboxEvent): string {
+  if (event.ref) return `ref:${event.ref}`;
+  if (REQUESTS.includes(event.kind)) return DUTY;
+  return pullSubject(isForReviewer(event) ? "claim" : "monitor", event.pr);
+}
+
+/** What a successful call takes on or gives up. `input` is as the server got it. */
+export function subjectChange(tool: string, input: Input, text: string): SubjectChange | undefined {
+  const result: unknown = JSON.parse(text);
+  if (!isRecord(result)) return undefined;
+
+  const cursor = typeof result.cursor === "number" ? result.cursor : undefined;
+  const ref = result.launchId ?? result.watchId;
+  if (ref && tool !== "pr_wait") return { follow: `ref:${ref}`, cursor };
+  if (tool === "review_claim") return { follow: pullSubject("claim", result.pr), cursor };
+  if (tool !== "pr_monitor") return undefined;
+
+  const monitor = pullSubject("monitor", result.pr);
+  if (input.action === "start") return { follow: monitor, cursor };
+  if (input.action !== "stop") return undefined;
+
+  const all = String(input.pr).trim().toLowerCase() === "all";
+  return { drop: (subject) => (all ? subject.startsWith("monitor:") : subject === monitor) };
+}
+
+function pullSubject(role: "monitor" | "claim", pr: unknown): string {
+  return `${role}:${String(pr).toLowerCase()}`;
+}
