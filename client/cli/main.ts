@@ -10,13 +10,14 @@ import { manifest } from "./package.ts";
 import { run } from "./run.ts";
 import { serveCommand } from "./serve/command.ts";
 import { statusCommand } from "./status.ts";
+import { sweepCommand } from "./sweep.ts";
 import { toolCommand } from "./tool.ts";
 import { trustCommand } from "./trust.ts";
 import { waitCommand } from "./wait/command.ts";
 
 // Every start loads these modules, so a command imports anything heavy inside its action.
 const groups: Record<string, Command[]> = {
-  "Pull requests:": [statusCommand, monitorCommand, waitCommand, toolCommand, ...humanCommands],
+  "Pull requests:": [statusCommand, monitorCommand, waitCommand, sweepCommand, toolCommand, ...humanCommands],
   "Coding agents:": [skillsCommand, mcpCommand, trustCommand],
   "Account:": accountCommands,
   "Server:": [serveCommand, ...deployCommands],

@@ -22,6 +22,11 @@ export function isForReviewer(event: InboxEvent): boolean {
   return event.kind.startsWith("review-");
 }
 
+/** For a process whose standard error a person or a log reads. */
+export function reportOutage(link: Link): void {
+  if (!link.connected) console.error(`pullwire: ${link.message} Reconnecting.`);
+}
+
 /**
  * The agent's inbox, page by page, across lost connections. The first page comes at once, perhaps empty. Keep a
  * page's cursor after handling its events. It throws only when the token is no longer accepted.

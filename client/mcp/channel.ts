@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { InboxEvent, InboxPage } from "../../worker/contract.ts";
 import type { Connection } from "../local/connection.ts";
 import { messageOf } from "../local/errors.ts";
-import { type Link, readInbox } from "../local/inbox.ts";
+import { reportOutage as onLink, readInbox } from "../local/inbox.ts";
 import { statePath } from "../local/state.ts";
 import { DUTY, type SubjectChange, subjectOf } from "../local/subjects.ts";
 import { Subscriptions } from "./subscriptions.ts";
@@ -80,10 +80,6 @@ export class Channel {
   async #giveUp(error: unknown): Promise<void> {
     await this.#push({ kind: "error", text: `[Pullwire] Events have stopped. ${messageOf(error)}` }).catch(report);
   }
-}
-
-function onLink(link: Link): void {
-  if (!link.connected) report(`${link.message} Reconnecting.`);
 }
 
 /** Standard output carries the protocol. Hosts keep standard error in their logs. */

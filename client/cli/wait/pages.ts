@@ -1,6 +1,6 @@
 import type { InboxPage } from "../../../worker/contract.ts";
 import type { Connection } from "../../local/connection.ts";
-import { type Link, readInbox } from "../../local/inbox.ts";
+import { type Link, readInbox, reportOutage } from "../../local/inbox.ts";
 
 export interface PageOptions {
   cursor?: number;
@@ -20,8 +20,8 @@ export async function* readPages(connection: Connection, options: PageOptions): 
 
   const onLink = (link: Link): void => {
     outage = link.connected ? undefined : link.message;
-    if (outage && started) console.error(`pullwire: ${outage} Reconnecting.`);
-    if (outage && !started) stop.abort();
+    if (started) reportOutage(link);
+    else if (outage) stop.abort();
   };
 
   for await (const page of readInbox(connection, { cursor, signal, onLink })) {

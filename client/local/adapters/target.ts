@@ -29,6 +29,12 @@ export function isBare(pr: unknown): boolean {
   return /^#?\d+$/.test(String(pr).trim());
 }
 
+/** The repository that an input names. The server refuses a `repo` that disagrees with `pr`, so either will do. */
+export function repoOf({ repo, pr }: Input): string | undefined {
+  if (typeof repo === "string") return repo.trim();
+  return /([\w-]+\/[\w.-]+)(?:#|\/pulls?\/)\d/i.exec(String(pr))?.[1];
+}
+
 /** The repository of the checkout in that directory. */
 export async function currentRepo(connection: Connection, directory: string): Promise<string> {
   const { github } = await connection.identity();

@@ -1,7 +1,7 @@
 import { requireCleanAt } from "../checkout.ts";
-import type { Input } from "../connection.ts";
 import { messageOf } from "../errors.ts";
 import type { Adapter } from "./adapter.ts";
+import { repoOf } from "./target.ts";
 
 const workspace = {
   type: "string",
@@ -31,9 +31,3 @@ export const checkedWorkspace: Adapter = {
     return next(input);
   },
 };
-
-/** The server refuses a `repo` that disagrees with `pr`, so either will do. */
-function repoOf({ repo, pr }: Input): string | undefined {
-  if (typeof repo === "string") return repo.trim();
-  return /([\w-]+\/[\w.-]+)(?:#|\/pulls?\/)\d/i.exec(String(pr))?.[1];
-}

@@ -1,0 +1,39 @@
+import { Argument, Command, Option } from "commander";
+import { reportOutage } from "../local/inbox.ts";
+import { follow } from "../local/sweep/follow.ts";
+import { describeSweep, FLOWS, type FlowName, sweep } from "../local/sweep/sweep.ts";
+import { type AgentOptions, agentOption, openToolbox } from "./agent.ts";
+import { jsonOption, repos } from "./arguments.ts";
+import { interruption } from "./interruption.ts";
+import { show } from "./output.ts";
+
+interface Options extends AgentOptions {
+  repo?: string[];
+  autonomy: "propose" | "auto";
+  dryRun?: boolean;
+  follow?: boolean;
+  json?: boolean;
+}
+
+export const sweepCommand: Command = new Command("sweep")
+  .summary("move many pull requests along")
+  .description("Take the steps that need no model, and list the pull requests that need an agent or a person.")
+  .addArgument(new Argument("<flow>", "my pull requests, my review queue, or the bots' upgrades").choices(FLOWS))
+  .option("--repo <owner/name>", "only this repository (repeatable; default: all that you can see)", repos)
+  .addOption(
+    new Option("--autonomy <level>", "auto merges what the gate allows")
+      .choices(["propose", "auto"])
+      .default("propose"),
+  )
+  .option("--dry-run", "post and change nothing")
+  .addOption(new Option("--follow", "carry on as events come, until nothing is waiting").conflicts("dryRun"))
+  .addOption(jsonOption())
+  .addOption(agentOption())
+  .action(async (flow: FlowName, options: Options): Promise<void> => {
+    const { repo, autonomy, dryRun } = options;
+    const plan = { flow, repos: repo, autonomy, dryRun, signal: interruption(), onLink: reportOutage };
+
+    const outcomes = await (options.follow ? follow : sweep)(openToolbox(options), plan);
+    show(outcomes, options, describeSweep);
+    if (outcomes.some(({ state }) => state === "failed")) process.exitCode = 1;
+  });

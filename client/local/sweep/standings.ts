@@ -1,0 +1,36 @@
+import type { Status } from "../../../worker/contract.ts";
+import type { Answer } from "./flow.ts";
+import type { Standing } from "./outcome.ts";
+
+/** Refusals that time alone lifts. */
+const PASSING = ["ci-pending", "mergeability-unknown"];
+
+export const merged: Standing = { state: "merged", next: "Nothing is left to do." };
+export const closed: Standing = { state: "closed", next: "Nothing is left to do." };
+
+export function isBlockedBy({ blockers }: Status, code: string): boolean {
+  return blockers.some((blocker) => blocker.code === code);
+}
+
+export function explain({ reasons = [] }: Answer): string {
+  return reasons.map(({ detail }) => detail).join("; ");
+}
+
+/** Where `pr_stabilize` leaves a pull request, unless the sweep can go on with it. */
+export function afterStabilizing(answer: Answer): Standing | undefined {
+  if (answer.status === "gone") return closed;
+  if (answer.status === "updated") return { state: "waiting", next: "Wait for CI on the updated branch." };
+  return undefined;
+}
+
+/** Where the merge gate's answer leaves a pull request. */
+export function afterGate(answer: Answer): Standing {
+  const { status, reasons = [] } = answer;
+
+  if (status === "merged" || status === "approved-and-merged") return merged;
+  if (status === "enqueued") return { state: "waiting", next: "Wait for the merge queue." };
+  if (reasons.length === 0) return { state: "needs-person", next: "Merge it, or sweep with --autonomy auto." };
+
+  const passing = reasons.every(({ code }) => PASSING.includes(code));
+  return { state: passing ? "waiting" : "needs-person", next: `Not merged: ${explain(answer)}.` };
+}

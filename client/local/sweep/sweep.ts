@@ -1,0 +1,75 @@
+import type { Status } from "../../../worker/contract.ts";
+import type { Input } from "../connection.ts";
+import { messageOf } from "../errors.ts";
+import type { Toolbox } from "../toolbox.ts";
+import type { Answer, Flow } from "./flow.ts";
+import type { Outcome, Standing } from "./outcome.ts";
+import { requester } from "./requester.ts";
+import { reviewer } from "./reviewer.ts";
+import { closed, isBlockedBy, merged } from "./standings.ts";
+import { steward } from "./steward.ts";
+
+export { describeSweep, type Outcome } from "./outcome.ts";
+
+export const FLOWS = ["requester", "reviewer", "steward"] as const;
+export type FlowName = (typeof FLOWS)[number];
+
+const flows: Record<FlowName, Flow> = { requester, reviewer, steward };
+
+export interface SweepOptions {
+  flow: FlowName;
+  /** Default: every repository that the agent may see. */
+  repos?: string[];
+  autonomy?: "propose" | "auto";
+  dryRun?: boolean;
+  signal?: AbortSignal;
+}
+
+/** Ends a dry run's visit at its first write, since the later steps depend on the answer. */
+class Planned extends Error {}
+
+/** One at a time, since each merge changes the base of the others. */
+export async function sweep(toolbox: Toolbox, options: SweepOptions): Promise<Outcome[]> {
+  const lists = await Promise.all(
+    (options.repos ?? [undefined]).map((repo) => flows[options.flow].list(toolbox, repo)),
+  );
+  const outcomes: Outcome[] = [];
+
+  for (const pr of new Set(lists.flat())) {
+    if (options.signal?.aborted) break;
+
+    const outcome = await visit(toolbox, pr, options);
+    if (outcome) outcomes.push(outcome);
+  }
+
+  return outcomes;
+}
+
+/** One pull request's failure is its outcome, and stops no other. */
+export async function visit(toolbox: Toolbox, pr: string, options: SweepOptions): Promise<Outcome | undefined> {
+  const { flow, autonomy = "propose", dryRun } = options;
+  const done: string[] = [];
+
+  const act = async (tool: string, input?: Input): Promise<Answer> => {
+    if (dryRun) throw new Planned(`Would start with ${tool}.`);
+
+    const answer = await toolbox.json<Answer>(tool, { ...input, pr });
+    done.push(`${tool}: ${answer.status}`);
+    return answer;
+  };
+
+  const advance = async (): Promise<Standing | undefined> => {
+    const status = await toolbox.json<Status>("pr_status", { pr });
+    if (isBlockedBy(status, "merged")) return merged;
+    if (isBlockedBy(status, "closed")) return closed;
+
+    return flows[flow].visit({ status, autonomy, act, read: (tool, input) => toolbox.json(tool, input) });
+  };
+
+  try {
+    const standing = await advance();
+    return standing && { pr, ...standing, done };
+  } catch (error) {
+    return { pr, state: error instanceof Planned ? "planned" : "failed", next: messageOf(error), done };
+  }
+}
