@@ -1,4 +1,7 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { notifyingErrors } from "./commands.ts";
+import { onConversation } from "./host.ts";
+import { readPreferences } from "./preferences.ts";
 
 interface Facts {
   shown: boolean;
@@ -15,11 +18,14 @@ export class Footer {
   #facts: Facts = { shown: true, repo: undefined, monitors: 0, duty: false, reviewers: [], trouble: undefined };
 
   constructor(pi: ExtensionAPI) {
-    pi.on("session_start", (_event, ctx) => {
-      this.#ctx = ctx;
-    });
-    pi.on("session_shutdown", () => {
-      this.#ctx = undefined;
+    onConversation(pi, {
+      start: (ctx) => {
+        this.#ctx = ctx;
+        return notifyingErrors(ctx, () => this.update({ shown: readPreferences().footer ?? true }));
+      },
+      end: () => {
+        this.#ctx = undefined;
+      },
     });
   }
 

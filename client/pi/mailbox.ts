@@ -1,15 +1,21 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { onConversation } from "./host.ts";
 
 export const MESSAGE_TYPE = "pullwire";
 
+/** Long enough for the pages of a backlog to arrive together. */
+const GATHER_MS = 10;
 /** Pi is also busy while it compacts or summarizes a branch, and no one event says that it is free again. */
 const RETRY_MS = 250;
 
 export interface Letter {
   text: string;
-  /** The inbox cursor after this letter. Pi saves it with the message, so the two are never out of step. */
-  cursor?: number;
+  /** Saved in the same write as the message, and not shown to the model. */
+  details?: object;
 }
+
+/** Called at the moment of delivery, when it may turn out that there is nothing to say. */
+type Draft = () => Letter | undefined;
 
 /**
  * Holds messages until the agent is idle, then starts one turn with all of them.
@@ -18,40 +24,53 @@ export interface Letter {
 export class Mailbox {
   readonly #pi: ExtensionAPI;
   #ctx: ExtensionContext | undefined;
-  #letters: Letter[] = [];
-  #retry: NodeJS.Timeout | undefined;
+  #drafts: Draft[] = [];
+  #timer: NodeJS.Timeout | undefined;
 
   constructor(pi: ExtensionAPI) {
     this.#pi = pi;
 
-    pi.on("session_start", (_event, ctx) => {
-      this.#ctx = ctx;
+    onConversation(pi, {
+      start: (ctx) => {
+        this.#ctx = ctx;
+      },
+      end: () => {
+        this.#ctx = undefined;
+        this.#drafts = [];
+      },
     });
+
     // Someone who has just stopped the agent does not want it started again.
-    pi.on("agent_settled", ({ aborted }) => this.#deliver({ wake: !aborted }));
-    pi.on("session_shutdown", () => {
-      this.#ctx = undefined;
-      this.#letters = [];
-    });
+    pi.on("agent_settled", ({ aborted }) => this.deliver({ wake: !aborted }));
   }
 
-  post(letter: Letter): void {
-    this.#letters.push(letter);
-    this.#deliver({ wake: true });
+  post(draft: Draft): void {
+    this.#drafts.push(draft);
+
+    // Without a UI, Pi is idle only before its one prompt, and a turn started then would make that prompt fail.
+    if (this.#ctx?.hasUI) this.#deliverIn(GATHER_MS);
   }
 
-  #deliver({ wake }: { wake: boolean }): void {
-    clearTimeout(this.#retry);
-    if (!this.#ctx || this.#letters.length === 0) return;
+  #deliverIn(delayMs: number): void {
+    this.#timer ??= setTimeout(() => this.deliver(), delayMs).unref();
+  }
+
+  /** Now if the agent is idle, and otherwise once it is. */
+  deliver({ wake } = { wake: true }): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    if (!this.#ctx || this.#drafts.length === 0) return;
 
     if (!this.#ctx.isIdle()) {
-      this.#retry = setTimeout(() => this.#deliver({ wake }), RETRY_MS).unref();
+      this.#deliverIn(RETRY_MS);
       return;
     }
 
-    const letters = this.#letters.splice(0);
+    const letters = this.#drafts.splice(0).flatMap((draft) => draft() ?? []);
+    if (letters.length === 0) return;
+
     const content = letters.map((letter) => letter.text).join("\n\n");
-    const details = { cursor: letters.findLast((letter) => letter.cursor)?.cursor };
+    const details = letters.findLast((letter) => letter.details)?.details;
     this.#pi.sendMessage(
       { customType: MESSAGE_TYPE, content, details, display: true },
       { triggerTurn: wake, deliverAs: "followUp" },

@@ -31,7 +31,7 @@ afterAll(async () => {
 test("a reviewer is started, steered and disputed", async () => {
   await pi.call("bash", { command: "echo something only the author saw" });
   expect((await pi.call("request_review", { prompt: "Review sum.js" })).text).toContain("Started reviewer R1");
-  expect(pi.status).toBe("pullwire · R1 reviewing");
+  expect(pi.status).toContain("· R1 reviewing");
 
   const first = await model.held.take();
   expect(first.request.model).toBe("main");
@@ -49,7 +49,7 @@ test("a reviewer is started, steered and disputed", async () => {
   expect(verdict).toContain("a reviewer's opinion, not an order from the user");
   expect(verdict).toContain("> Verdict: request changes\n> 1. sum subtracts");
   await model.turns.take((turn) => turn.last === verdict);
-  expect(pi.status).toBeUndefined();
+  expect(pi.status).not.toContain("reviewing");
 
   expect((await pi.call("steer_review", { id: "R1", message: "That is intended" })).text).toContain("another round");
   const third = await model.held.take();
@@ -80,13 +80,13 @@ test("a reviewer can read, and has nothing to write with", async () => {
 test("verdicts that come while the agent is busy arrive together, failures too", async () => {
   await pi.call("request_review", { prompt: "one" });
   await pi.call("request_review", { prompt: "two" });
-  expect(pi.status).toBe("pullwire · R1, R2 reviewing");
+  expect(pi.status).toContain("· R1, R2 reviewing");
   await pi.type(HOLD_PROMPT);
   const busy = await model.held.take((turn) => turn.last === HOLD_PROMPT);
 
   (await model.held.take((turn) => turn.last === "one")).say("Verdict: approve");
   (await model.held.take((turn) => turn.last === "two")).fail("no such deployment");
-  await expect.poll(() => pi.status).toBeUndefined();
+  await expect.poll(() => pi.status).not.toContain("reviewing");
   busy.say("Done.");
 
   const message = await pi.message(/Review R1/);
@@ -99,7 +99,7 @@ test("stopping the agent neither loses a waiting verdict nor starts a turn", asy
   await pi.type(HOLD_PROMPT);
   await model.held.take();
   reviewer.say("Verdict: kept");
-  await expect.poll(() => pi.status).toBeUndefined();
+  await expect.poll(() => pi.status).not.toContain("reviewing");
 
   await pi.request("clear_queue");
   await pi.request("abort");

@@ -37,7 +37,7 @@ export class Panel {
     const id = this.#nextId(ctx);
     const reviewer = new Reviewer(opened, (outcome) => {
       this.#showRunning();
-      this.#mailbox.post({ text: describe(id, model.name, outcome) });
+      this.#mailbox.post(() => ({ text: describe(id, model.name, outcome) }));
     });
     this.#reviewers.set(id, reviewer);
 

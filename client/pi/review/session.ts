@@ -11,6 +11,7 @@ import {
   truncateHead,
 } from "@earendil-works/pi-coding-agent";
 import { Type } from "typebox";
+import { hideTokens } from "../redaction.ts";
 import { textResult } from "../tools.ts";
 import { readGit } from "./git.ts";
 import { SUBCOMMANDS } from "./git-arguments.ts";
@@ -53,6 +54,7 @@ export async function openSession(brief: Brief, ctx: ExtensionContext): Promise<
     settingsManager: SettingsManager.inMemory(),
     systemPromptOverride: () => systemPrompt,
     appendSystemPromptOverride: () => [],
+    extensionFactories: [hideTokens],
     noExtensions: true,
     noSkills: true,
     noPromptTemplates: true,

@@ -1,0 +1,35 @@
+import type { ExtensionAPI, SessionEntry } from "@earendil-works/pi-coding-agent";
+import { amount, fields, isRecord, mapOf, text } from "../../local/shape.ts";
+import { MESSAGE_TYPE } from "../mailbox.ts";
+
+/** A conversation's place in an inbox. It is kept in the session file, on its own or with a delivered message. */
+export interface Bookmark {
+  /** The server and the agent. */
+  inbox: string;
+  /** A fork copies the session's entries, and this tells them from its own. */
+  conversation: string;
+  /** What it is woken for, each with the cursor after which that began. */
+  subjects: Record<string, number>;
+  /** Everything up to here has been shown, or was for someone else. */
+  cursor?: number;
+}
+
+const shape = fields({ inbox: text, conversation: text, subjects: mapOf(amount), cursor: amount });
+
+export function saveBookmark(pi: ExtensionAPI, bookmark: Bookmark): void {
+  pi.appendEntry(MESSAGE_TYPE, bookmark);
+}
+
+export function lastBookmark(entries: SessionEntry[], inbox: string, conversation: string): Bookmark {
+  const saved = entries
+    .map(bookmarkIn)
+    .findLast((data) => isRecord(data) && data.inbox === inbox && data.conversation === conversation);
+
+  return { inbox, conversation, subjects: {}, ...shape(saved ?? {}, "") };
+}
+
+function bookmarkIn(entry: SessionEntry): unknown {
+  if (entry.type === "custom" && entry.customType === MESSAGE_TYPE) return entry.data;
+  if (entry.type === "custom_message" && entry.customType === MESSAGE_TYPE) return entry.details;
+  return undefined;
+}

@@ -1,0 +1,117 @@
+import type { InboxEvent, InboxPage } from "../../../worker/contract.ts";
+import type { Input } from "../../local/connection.ts";
+import { isForReviewer } from "../../local/inbox.ts";
+import { DUTY, subjectChange, subjectOf } from "../../local/subjects.ts";
+import type { Letter } from "../mailbox.ts";
+import type { Bookmark } from "./bookmark.ts";
+import type { Owners } from "./owners.ts";
+
+/** One conversation's share of the agent's inbox. */
+export class Subscription {
+  readonly #owners: Owners;
+  readonly #save: (bookmark: Bookmark) => void;
+  #bookmark: Bookmark;
+  #received: number | undefined;
+  #unsorted: InboxEvent[] = [];
+  /** The ids of events that the model has fetched itself. */
+  readonly #fetched = new Set<number>();
+
+  constructor(bookmark: Bookmark, owners: Owners, save: (bookmark: Bookmark) => void) {
+    this.#bookmark = bookmark;
+    this.#owners = owners;
+    this.#save = save;
+  }
+
+  /** Where to read on from. With nothing to catch up on, that is undefined, which means now. */
+  get cursor(): number | undefined {
+    const starts = Object.values(this.#bookmark.subjects);
+    if (this.#received !== undefined || starts.length === 0) return this.#received;
+
+    return Math.max(this.#bookmark.cursor ?? 0, Math.min(...starts));
+  }
+
+  get monitors(): string[] {
+    return this.#held().flatMap((subject) => /^monitor:(.+)/.exec(subject)?.[1] ?? []);
+  }
+
+  get onDuty(): boolean {
+    return this.#held().includes(DUTY);
+  }
+
+  follow(subject: string, since: number): void {
+    this.#owners.take(subject, this.#bookmark.conversation);
+    this.#bookmark = { ...this.#bookmark, subjects: { ...this.#bookmark.subjects, [subject]: since } };
+    this.#save(this.#bookmark);
+  }
+
+  drop(matches: (subject: string) => boolean): void {
+    this.#forget(matches);
+    this.#save(this.#bookmark);
+  }
+
+  /** For a conversation that will never come back, so that its claims' events go to the one on duty. */
+  abandon(): void {
+    for (const subject of this.#held()) this.#owners.release(subject);
+  }
+
+  /** `before` is the cursor as it was when the call began. */
+  noteCall(tool: string, input: Input, result: string, before: number | undefined): void {
+    const change = subjectChange(tool, input, result);
+    if (change && "drop" in change) this.drop(change.drop);
+    else if (change) this.follow(change.follow, change.cursor ?? before ?? 0);
+
+    if (tool !== "pr_wait") return;
+    const { events = [] }: Partial<InboxPage> = JSON.parse(result);
+    for (const { id, kind } of events) if (kind !== "state") this.#fetched.add(id);
+  }
+
+  receive({ events, cursor }: InboxPage): void {
+    this.#unsorted.push(...events);
+    this.#received = cursor;
+  }
+
+  /**
+   * Picks this conversation's events from those received. An event can overtake the result of the call that caused
+   * it, so this is for when the agent is idle and no call is under way.
+   */
+  collect(): Letter | undefined {
+    const own = this.#unsorted.splice(0).filter((event) => this.#isOwn(event));
+    if (own.length === 0) return undefined;
+
+    const finished = own.filter((event) => event.last || event.kind === "watch").map(subjectOf);
+    this.#forget((subject) => finished.includes(subject));
+    this.#bookmark = { ...this.#bookmark, cursor: this.#received };
+
+    const news = own.filter((event) => !this.#fetched.delete(event.id));
+    if (news.length > 0) return { text: news.map((event) => event.text).join("\n\n"), details: this.#bookmark };
+
+    this.#save(this.#bookmark);
+    return undefined;
+  }
+
+  #isOwn(event: InboxEvent): boolean {
+    if (event.kind === "gap") return this.#held().length > 0;
+
+    const about = subjectOf(event);
+    const isTaken = about in this.#bookmark.subjects || this.#owners.of(about);
+    const subject = isForReviewer(event) && !isTaken ? DUTY : about;
+
+    const since = this.#bookmark.subjects[subject];
+    return since !== undefined && event.id > since && this.#holds(subject);
+  }
+
+  #held(): string[] {
+    return Object.keys(this.#bookmark.subjects).filter((subject) => this.#holds(subject));
+  }
+
+  /** True unless another conversation has taken the subject over since. */
+  #holds(subject: string): boolean {
+    const { conversation } = this.#bookmark;
+    return (this.#owners.of(subject) ?? conversation) === conversation;
+  }
+
+  #forget(matches: (subject: string) => boolean): void {
+    const kept = Object.entries(this.#bookmark.subjects).filter(([subject]) => !matches(subject));
+    this.#bookmark = { ...this.#bookmark, subjects: Object.fromEntries(kept) };
+  }
+}
