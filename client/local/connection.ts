@@ -1,6 +1,7 @@
 import type { Tool } from "@modelcontextprotocol/server";
 import { createParser } from "eventsource-parser";
 import { HttpError, messageOf } from "./errors.ts";
+import { send } from "./http.ts";
 import type { Settings } from "./settings.ts";
 import { isRecord } from "./shape.ts";
 
@@ -123,28 +124,28 @@ export class Connection {
     const { url, token } = this.settings;
     const timeout = AbortSignal.timeout(timeoutMs);
 
-    try {
-      const response = await fetch(url + path, {
-        method,
-        body: JSON.stringify(body),
-        signal: signal ? AbortSignal.any([signal, timeout]) : timeout,
-        headers: {
-          authorization: `Bearer ${token}`,
-          accept: "application/json, text/event-stream",
-          "content-type": "application/json",
-          "mcp-protocol-version": "2025-11-25",
-        },
-      });
-      if (!response.ok) throw this.#refusal(response.status, await response.text());
+    const request = {
+      method,
+      signal: signal ? AbortSignal.any([signal, timeout]) : timeout,
+      headers: {
+        authorization: `Bearer ${token}`,
+        accept: "application/json, text/event-stream",
+        "content-type": "application/json",
+        "mcp-protocol-version": "2025-11-25",
+        "user-agent": "pullwire",
+      },
+    };
 
-      const decoder = new TextDecoder();
-      const type = response.headers.get("content-type") ?? "";
-      for await (const bytes of response.body ?? []) onChunk(decoder.decode(bytes, { stream: true }), type);
+    try {
+      const response = await send(url + path, request, JSON.stringify(body));
+      const { statusCode = 0, headers } = response;
+      if (statusCode >= 300) throw this.#refusal(statusCode, (await response.toArray()).join(""));
+
+      for await (const chunk of response) onChunk(chunk, headers["content-type"] ?? "");
     } catch (cause) {
       if (cause instanceof HttpError || signal?.aborted) throw cause;
 
-      const detail = cause instanceof Error && cause.cause ? cause.cause : cause;
-      const reason = timeout.aborted ? `no answer in ${timeoutMs / 1000} s` : messageOf(detail) || "no connection";
+      const reason = timeout.aborted ? `no answer in ${timeoutMs / 1000} s` : messageOf(cause) || "no connection";
       throw new Error(`Cannot reach Pullwire at ${url} (${reason}). Check the address and that it runs.`, { cause });
     }
   }

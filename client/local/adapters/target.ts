@@ -69,7 +69,9 @@ async function missingTarget({ name, input, connection, directory }: Call): Prom
   const { repo, pr } = input;
   if (pr !== undefined && (repo !== undefined || !isBare(pr))) return {};
 
-  const tool = (await connection.tools()).find((candidate) => candidate.name === name);
+  // A default will need the identity too, so both are asked for in one trip.
+  const [tools] = await Promise.all([connection.tools(), connection.identity()]);
+  const tool = tools.find((candidate) => candidate.name === name);
   if (!tool) return {};
 
   if (pr === undefined && needs(tool, "pr")) {
