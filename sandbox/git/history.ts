@@ -20,7 +20,16 @@ export function ancestry(git: Git, head: string, known: ReadonlySet<string> = ne
   return ordered;
 }
 
-const reachable = (git: Git, head: string): Set<string> => new Set(ancestry(git, head).map(({ sha }) => sha));
+/** A push to a base asks about the same tip once for each of its pull requests. */
+const recentlyReached = new Map<string, Set<string>>();
+const keptReaches = 64;
+
+function reachable(git: Git, head: string): Set<string> {
+  const shas = recentlyReached.get(head) ?? new Set(ancestry(git, head).map(({ sha }) => sha));
+  if (recentlyReached.size >= keptReaches) recentlyReached.clear();
+  recentlyReached.set(head, shas);
+  return shas;
+}
 
 /** `git log --reverse base..head` */
 export const commitsBetween = (git: Git, base: string, head: string): Commit[] =>
@@ -30,7 +39,9 @@ export const contains = (git: Git, head: string, commit: string): boolean => rea
 
 export function mergeBase(git: Git, base: string, head: string): string | undefined {
   const shared = reachable(git, base);
-  return ancestry(git, head).findLast(({ sha }) => shared.has(sha))?.sha;
+  const own = ancestry(git, head, shared);
+  const meetings = [head, ...own.flatMap(({ parents }) => parents)].filter((sha) => shared.has(sha));
+  return meetings.find((sha) => meetings.every((other) => other === sha || !contains(git, other, sha)));
 }
 
 /** The tree of a merge, or nothing when it conflicts. */

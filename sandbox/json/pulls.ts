@@ -115,7 +115,7 @@ export function reviewCommentJson(world: World, pull: Pull, comment: ReviewComme
     subject_type: place.line ? "line" : "file",
     commit_id: line ? pull.headSha : comment.sha,
     original_commit_id: comment.sha,
-    line,
+    ...(line && { line }),
     original_line: place.line,
     side: place.side,
     position,

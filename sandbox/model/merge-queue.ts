@@ -13,6 +13,12 @@ import { moveRef } from "./pushes.ts";
 
 type Reason = "MANUAL" | "MERGE" | "CI_FAILURE" | "MERGE_CONFLICT";
 
+const timelineReasons = {
+  MANUAL: "manual",
+  MERGE: "merged",
+  CI_FAILURE: "failed_checks",
+  MERGE_CONFLICT: "merge_conflict",
+};
 const queueBot = "github-merge-queue[bot]";
 
 export const queueMethod = (world: World, pull: Pull): MergeMethod | undefined =>
@@ -70,24 +76,17 @@ export function leaveQueue(world: World, sender: string, pull: Pull, reason: Rea
   advanceQueue(world, world.repoOf(pull));
 }
 
-const timelineReasons = {
-  MANUAL: "manual",
-  MERGE: "merged",
-  CI_FAILURE: "failed_checks",
-  MERGE_CONFLICT: "merge_conflict",
-};
-
 async function buildGroup(world: World, pull: Pull, entry: QueueEntry): Promise<void> {
   const baseSha = baseTip(world, pull);
   const sha = await mergeCommit(world, entry.by, pull, baseSha, { merge_method: queueMethod(world, pull) ?? "merge" });
   if (entryOf(world, pull) !== entry || entry.group) return;
+  if (baseTip(world, pull) !== baseSha) return buildGroup(world, pull, entry);
   if (!sha) return leaveQueue(world, queueBot, pull, "MERGE_CONFLICT");
 
   const group = { ref: `refs/heads/gh-readonly-queue/${pull.baseRef}/pr-${pull.number}-${baseSha}`, sha, baseSha };
   world.db.queue.update(entry, { group });
   moveRef(world, queueBot, world.repoOf(pull), group.ref, sha);
   announceGroup(world, pull, group, "checks_requested");
-  advanceQueue(world, world.repoOf(pull));
 }
 
 /** The group waits for the required checks, or for any check where none is required. */

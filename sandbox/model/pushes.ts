@@ -12,6 +12,7 @@ import type { World } from "../state/world.ts";
 import { emit } from "../webhooks/emit.ts";
 import { appMay, type Caller } from "./access.ts";
 import { bindingRules } from "./branch-rules.ts";
+import { advanceQueue } from "./merge-queue.ts";
 import { followBase, followHead, openPulls, pullsOf } from "./pulls.ts";
 
 export type Move = { ref: string; before: string | undefined; after: string | undefined };
@@ -97,6 +98,7 @@ export function afterPush(world: World, sender: string, repo: Repo, move: Move):
     if (pull.headRepoId === repo.id && pull.headRef === branch) followHead(world, sender, pull, move.after);
     if (pull.repoId === repo.id && pull.baseRef === branch) followBase(world, sender, pull, move.after);
   }
+  if (pulls.some(({ baseRef }) => baseRef === branch)) advanceQueue(world, repo);
 }
 
 export function moveRef(world: World, sender: string, repo: Repo, ref: string, after: string | undefined): void {

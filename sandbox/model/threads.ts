@@ -61,6 +61,12 @@ export function currentLine(world: World, pull: Pull, { sha, place }: ReviewComm
   return lines[place.line - 1] === text ? place.line : lines.indexOf(text) + 1 || null;
 }
 
+/** An outdated comment has no `line` in a reply, and a null one in a webhook. */
+const sentJson = (world: World, pull: Pull, comment: ReviewComment): object => ({
+  line: null,
+  ...reviewCommentJson(world, pull, comment),
+});
+
 export function announceReviewComment(
   world: World,
   sender: string,
@@ -73,7 +79,7 @@ export function announceReviewComment(
 
   touch(world, pull);
   emitOn(world, `pull_request_review_comment.${action}`, sender, pull, () => ({
-    comment: reviewCommentJson(world, pull, comment),
+    comment: sentJson(world, pull, comment),
     pull_request: simplePullJson(world, pull),
     changes,
   }));
@@ -119,7 +125,7 @@ export function setResolved(world: World, sender: string, pull: Pull, root: Revi
   emitOn(world, `pull_request_review_thread.${isResolved ? "resolved" : "unresolved"}`, sender, pull, () => ({
     thread: {
       node_id: nodeId("PullRequestReviewThread", root.id),
-      comments: comments.map((comment) => reviewCommentJson(world, pull, comment)),
+      comments: comments.map((comment) => sentJson(world, pull, comment)),
     },
     pull_request: simplePullJson(world, pull),
   }));

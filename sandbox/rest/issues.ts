@@ -163,6 +163,16 @@ issues.post("/issues/:number/comments", async (c) => {
   return c.json(commentJson(world, model.addComment(world, caller.login, issue, body)), 201);
 });
 
+issues.get("/issues/comments", (c) => {
+  const { world, repo } = inRepo(c, "issues|pull_requests:read");
+  const comments = world.db.issues.of(repo.id).flatMap(({ id }) => world.db.comments.of(id));
+  return list(
+    c,
+    updatedSince(c, comments).sort((a, b) => a.id - b.id),
+    (comment) => commentJson(world, comment),
+  );
+});
+
 issues.get("/issues/comments/:id", (c) => c.json(commentJson(c.var.world, onComment(c, "read").comment)));
 
 issues.patch("/issues/comments/:id", async (c) => {

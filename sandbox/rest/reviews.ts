@@ -2,7 +2,7 @@ import { z } from "zod";
 import { found } from "../errors.ts";
 import { reviewCommentJson, reviewJson } from "../json/pulls.ts";
 import type { Need } from "../model/access.ts";
-import { pullById } from "../model/pulls.ts";
+import { pullById, pullsOf } from "../model/pulls.ts";
 import * as model from "../model/reviews.ts";
 import { commentsSeenBy, deleteReviewComment, editReviewComment, reply } from "../model/threads.ts";
 import type { Pull, Review, ReviewComment, Role } from "../state/records.ts";
@@ -117,6 +117,16 @@ reviews.on("POST", ["/pulls/:number/comments", "/pulls/:number/comments/:id/repl
   });
   const comment = found(world.db.reviewComments.of(pull.id).find(({ reviewId }) => reviewId === review.id));
   return c.json(reviewCommentJson(world, pull, comment), 201);
+});
+
+reviews.get("/pulls/comments", (c) => {
+  const { world, repo } = inRepo(c, "pull_requests:read");
+  const comments = pullsOf(world, repo.id).flatMap((pull) => commentsSeenBy(world, "", pull));
+  return list(
+    c,
+    updatedSince(c, comments).sort((a, b) => a.id - b.id),
+    (comment) => reviewCommentJson(world, pullById(world, comment.pullId), comment),
+  );
 });
 
 reviews.get("/pulls/comments/:id", (c) => {

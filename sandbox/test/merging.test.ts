@@ -75,6 +75,7 @@ test("a branch that is behind is updated after the answer", async () => {
   expect(await statusOf("bob", route, { expected_head_sha: sha })).toBe(202);
   expect(await webhookTitles()).toEqual(["pull_request.synchronize", "push"]);
   expect(await scene.mergeState()).toBe("BLOCKED");
+  expect(await ok("bob", `GET ${scene.api}/pulls/1/files`)).toMatchObject([{ filename: "topic.txt" }]);
 });
 
 test.for([
@@ -106,4 +107,24 @@ test("alerts are listed by cursor", async () => {
   const second = await ok("bob", `GET ${/\/repos[^>]+/.exec(first.headers.get("link"))}`);
 
   expect([...first.body, ...second].map(({ number }) => number)).toEqual([2, 1]);
+});
+
+test("a queue merges in order, each on top of the one before", async () => {
+  const scene = await Scene.create();
+  for (const branch of ["first", "second"]) await scene.check(await scene.propose(branch), "test", "success");
+  await scene.ruleset([requiredCheck("test"), { type: "merge_queue" }]);
+  for (const number of [1, 2]) {
+    const { id } = await scene.pull("id", number);
+    await graphql(
+      "bob",
+      `mutation { enqueuePullRequest(input: { pullRequestId: "${id}" }) { mergeQueueEntry { id } } }`,
+    );
+  }
+
+  for (const number of [1, 2]) {
+    const groups = (await webhooks()).filter(({ title }) => title === "merge_group.checks_requested");
+    expect(groups).toMatchObject([{ payload: { merge_group: { base_sha: await scene.tip("main") } } }]);
+    await scene.check(groups[0].payload.merge_group.head_sha, "test", "success");
+    expect(await scene.pull("state", number)).toEqual({ state: "MERGED" });
+  }
 });

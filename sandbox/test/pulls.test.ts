@@ -121,6 +121,7 @@ test("issues are edited, listed and searched", async () => {
   await ok("bob", `PATCH ${scene.api}/issues/2`, { state: "closed", body: "Gone" });
   const { id } = await ok("bob", `POST ${scene.api}/issues/1/comments`, { body: "Seen" });
   await ok("bob", `PATCH ${scene.api}/issues/comments/${id}`, { body: "Seen twice" });
+  expect(await ok("bob", `GET ${scene.api}/issues/comments`)).toMatchObject([{ body: "Seen twice" }]);
   await ok("bob", `DELETE ${scene.api}/issues/comments/${id}`);
 
   const react = () => statusOf("bob", `POST ${scene.api}/issues/1/reactions`, { content: "eyes" });

@@ -61,6 +61,10 @@ test("any review clears a request, even a reply; a changed line outdates its thr
   await ok("bob", `POST ${scene.api}/pulls/1/comments/${id}/replies`, { body: "Agreed" });
   await ok("carol", `PATCH ${scene.api}/pulls/comments/${id}`, { body: "Why so?" });
   await scene.commit("topic", { "topic.txt": "one\nthree\n" });
+  expect(await ok("bob", `GET ${scene.api}/pulls/comments`)).toMatchObject([
+    { body: "Why so?" },
+    { in_reply_to_id: id },
+  ]);
 
   expect(await ok("alice", `GET ${scene.api}/pulls/1/requested_reviewers`)).toEqual({ users: [], teams: [] });
   expect(
