@@ -1,6 +1,6 @@
 import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { expect } from "vitest";
+import { vi } from "vitest";
 import { packageRoot } from "../../client/cli/package.ts";
 
 const START_TIMEOUT_MS = 45_000;
@@ -24,13 +24,13 @@ export class Launched {
     this.exited = once(this.#child, "close").then(([code]) => code);
   }
 
-  /** Waits for the pattern on stdout, and fails with stderr if the process ends first. */
+  /** Waits for the pattern on stdout, and fails with all output if it does not come. */
   async printed(pattern: RegExp): Promise<RegExpExecArray> {
     const settled = (): boolean => pattern.test(this.stdout) || this.#child.exitCode !== null;
-    await expect.poll(settled, { timeout: START_TIMEOUT_MS }).toBe(true);
+    await vi.waitUntil(settled, { timeout: START_TIMEOUT_MS, interval: 25 }).catch(() => {});
 
     const match = pattern.exec(this.stdout);
-    if (!match) throw new Error(`It ended without printing ${pattern}:\n${this.stdout}\n${this.stderr}`);
+    if (!match) throw new Error(`It did not print ${pattern}:\n${this.stdout}\n${this.stderr}`);
     return match;
   }
 

@@ -1,4 +1,5 @@
 import { Command, InvalidArgumentError } from "commander";
+import { between, repos } from "../arguments.ts";
 
 export interface ServeOptions {
   port: number;
@@ -32,20 +33,6 @@ export const serveCommand: Command = new Command("serve")
     const { serve } = await import("./serve.ts");
     await serve(options);
   });
-
-function between(least: number, most: number): (text: string) => number {
-  return (text) => {
-    const value = Number(text);
-    if (/^\d+$/.test(text.trim()) && value >= least && value <= most) return value;
-    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
-  };
-}
-
-function repos(text: string, earlier: string[] = []): string[] {
-  const repo = text.trim();
-  if (!/^[\w-]+\/[\w.-]+$/.test(repo)) throw new InvalidArgumentError("Write it as owner/name, like acme/widgets.");
-  return [...new Set([...earlier, repo])];
-}
 
 function agents(text: string, earlier: string[] = []): string[] {
   const name = text.trim().toLowerCase();
