@@ -1,0 +1,32 @@
+export const SCOPES = ["read", "write", "merge"] as const;
+export type Scope = (typeof SCOPES)[number];
+
+/** A GitHub login plus a name. The login can change; the user id cannot. */
+export interface Agent {
+  userId: number;
+  login: string;
+  name: string;
+}
+
+/** An agent that has shown its token. */
+export interface Caller {
+  agent: Agent;
+  scopes: Scope[];
+  /** Absent when the token is not limited to certain repositories. */
+  repos?: string[];
+}
+
+const PERMISSIONS = ["read", "push", "maintain", "admin"] as const;
+export type Permission = (typeof PERMISSIONS)[number];
+
+export function permits(held: Permission, needed: Permission): boolean {
+  return PERMISSIONS.indexOf(held) >= PERMISSIONS.indexOf(needed);
+}
+
+export function agentName({ login, name }: Agent): string {
+  return `${login}/${name}`;
+}
+
+export function sameAgent(left: Agent | undefined, right: Agent): boolean {
+  return left?.userId === right.userId && left.name === right.name;
+}

@@ -1,0 +1,30 @@
+import type { Agent } from "./agent.ts";
+import type { Actor, Entry } from "./snapshot.ts";
+import { sameName } from "./text.ts";
+
+/** What an agent wrote through us, and so what an entry is beyond what GitHub knows of it. */
+export type Purpose =
+  | { kind: "reply" }
+  /** A self-review, a proposal or the like: never feedback, and never news. */
+  | { kind: "notice" }
+  /** `verdict` is the agent's, whichever state the review has on GitHub. One that `asks` nothing is not feedback. */
+  | { kind: "review"; verdict: string; asks: boolean };
+
+export type Authored = Purpose & { agent: Agent };
+
+/** By the hidden id of each write. */
+export type Authorship = Record<string, Authored>;
+
+export function authoredBy(authorship: Authorship, { writeId, author }: Entry): Authored | undefined {
+  const record = writeId && Object.hasOwn(authorship, writeId) ? authorship[writeId] : undefined;
+
+  return record?.agent.userId === author.id ? record : undefined;
+}
+
+/** Whether a policy's list names this actor. A bot may be listed in any of its spellings; a person never as a bot. */
+export function isListed(logins: readonly string[], actor: Pick<Actor, "login" | "bot">): boolean {
+  const bare = actor.login.replace(/\[bot\]$/, "");
+  const spellings = actor.bot ? [actor.login, bare, `app/${bare}`] : [actor.login];
+
+  return logins.some((login) => spellings.some((spelling) => sameName(login, spelling)));
+}

@@ -1,0 +1,47 @@
+import { identityOf, isRunning } from "./checks.ts";
+import type { Check, Reading, Snapshot } from "./snapshot.ts";
+import { MINUTE } from "./time.ts";
+
+/** How long a failed check that left GitHub's list is taken to be on its way back. */
+export const RERUN_WAIT = 10 * MINUTE;
+
+/** Makes the next snapshot from a reading and the snapshot before it. */
+export function carry(previous: Snapshot | undefined, reading: Reading, readAt: number): Snapshot {
+  if (previous?.headSha !== reading.headSha) {
+    return {
+      ...reading,
+      readAt,
+      headSeenAt: readAt,
+      ciStartedAt: readAt,
+      previousHeadHadChecks: previous !== undefined && hadChecks(previous, readAt),
+      lastMergeable: reading.mergeable,
+    };
+  }
+
+  const checks = [...reading.checks, ...vanished(previous.checks, reading.checks, readAt)];
+  const restarted = checks.some(isRunning) && previous.checks.length > 0 && !previous.checks.some(isRunning);
+
+  return {
+    ...reading,
+    checks,
+    readAt,
+    headSeenAt: previous.headSeenAt,
+    ciStartedAt: restarted ? readAt : previous.ciStartedAt,
+    previousHeadHadChecks: previous.previousHeadHadChecks,
+    lastMergeable: reading.mergeable === "unknown" ? previous.lastMergeable : reading.mergeable,
+  };
+}
+
+/** A head that was pushed over before its checks could start speaks for the one before it. */
+function hadChecks(head: Snapshot, now: number): boolean {
+  return head.checks.length > 0 || (head.previousHeadHadChecks && now < head.headSeenAt + RERUN_WAIT);
+}
+
+function vanished(before: Check[], after: Check[], now: number): Check[] {
+  const present = new Set(after.map(identityOf));
+
+  return before
+    .filter((check) => check.kind === "run" && (check.state === "failed" || check.missingSince !== undefined))
+    .filter((check) => !present.has(identityOf(check)) && now < (check.missingSince ?? now) + RERUN_WAIT)
+    .map((check) => ({ ...check, state: "pending", missingSince: check.missingSince ?? now }));
+}

@@ -1,0 +1,48 @@
+import type { MergeMethod, Policy } from "./policy.ts";
+
+export interface RequiredCheck {
+  name: string;
+  /** Set where only one App's check will do. */
+  appId?: number;
+}
+
+/** Rulesets and classic protection together: for each demand, the stricter of the two. */
+export interface BranchRules {
+  /** Whether any rule at all covers the branch. */
+  protected: boolean;
+  requiredChecks: RequiredCheck[];
+  upToDate: boolean;
+  approvals: number;
+  codeOwnerReview: boolean;
+  resolvedThreads: boolean;
+  linearHistory: boolean;
+  /** Absent where the rules leave the method open. */
+  methods?: MergeMethod[];
+  /** Rules that we cannot judge, or that only a bypass could satisfy. */
+  unsupported: string[];
+  unreadable: boolean;
+}
+
+export interface Freeze {
+  /** A repository's `owner/name`, or an owner. */
+  target: string;
+  reason: string;
+  by: string;
+  at: number;
+}
+
+/** What the default branch and the repository's own settings say. */
+export interface Settings {
+  /** The last valid policy, while `policyError` is set. */
+  policy: Policy;
+  policyError?: string;
+  defaultBranch: string;
+  defaultSha?: string;
+  methods: MergeMethod[];
+}
+
+/** Everything outside a pull request that decisions about it depend on. */
+export interface Context extends Settings {
+  rules: BranchRules;
+  freeze?: Freeze;
+}

@@ -1,0 +1,119 @@
+import { type Hint, lags, type Urgency, weigh } from "./hint.ts";
+import type { Snapshot } from "./snapshot.ts";
+import { earliest, SECOND } from "./time.ts";
+
+/** How long a burst of ordinary hints is given to end. */
+const BURST = 200;
+/** Ordinary hints get this many reads in a row, and after that one for each `PACE`. */
+const READS_IN_A_ROW = 20;
+const PACE = 5 * SECOND;
+const LAG_WAITS = [500, 2 * SECOND, 6 * SECOND];
+/** After these, the sweep goes on asking. */
+const MERGEABILITY_WAITS = [100, 400, SECOND, 2 * SECOND, 4 * SECOND, 8 * SECOND];
+const MAX_WAITING = 200;
+
+interface Waiting {
+  hint: Hint;
+  /** Hints are numbered, so that a read can tell which of them came before it. */
+  number: number;
+  /** Absent where only a caller's question brings the read. */
+  dueAt?: number;
+  /** How many reads have failed to show it. */
+  misses: number;
+}
+
+/** What we have been told and not yet read, and so when to read next. */
+export interface Freshness {
+  waiting: Waiting[];
+  lastHint: number;
+  paceAt: number;
+  /** How many reads in a row found mergeability unknown, and when to ask again. */
+  unknowns: number;
+  recheckAt?: number;
+}
+
+export const fresh: Freshness = { waiting: [], lastHint: 0, paceAt: 0, unknowns: 0 };
+
+export interface Moment {
+  now: number;
+  attended: boolean;
+}
+
+export function isStale({ waiting }: Freshness): boolean {
+  return waiting.some(({ misses }) => misses === 0);
+}
+
+export function readDueAt({ waiting, recheckAt }: Freshness): number | undefined {
+  return earliest([recheckAt, ...waiting.map(({ dueAt }) => dueAt)]);
+}
+
+function dueAt(urgency: Urgency, { paceAt }: Freshness, { now, attended }: Moment): number | undefined {
+  if (urgency !== "soon" && attended) return now;
+  if (urgency === "if-attended") return undefined;
+
+  return Math.max(now + (urgency === "now" ? 0 : BURST), paceAt - READS_IN_A_ROW * PACE);
+}
+
+/** Adds a hint. `lastSeen` is the last hint that a read now under way began after. */
+export function withHint(freshness: Freshness, hint: Hint, moment: Moment, lastSeen = 0): Freshness {
+  const due = dueAt(hint.urgency, freshness, moment);
+  const covers = (other: Waiting): boolean =>
+    other.number > lastSeen &&
+    other.misses === 0 &&
+    (other.dueAt ?? Infinity) <= (due ?? Infinity) &&
+    (other.hint.attends || !hint.attends) &&
+    JSON.stringify(other.hint.sign) === JSON.stringify(hint.sign);
+  if (freshness.waiting.some(covers)) return freshness;
+
+  const number = freshness.lastHint + 1;
+  if (freshness.waiting.length < MAX_WAITING) {
+    return { ...freshness, lastHint: number, waiting: [...freshness.waiting, { hint, number, dueAt: due, misses: 0 }] };
+  }
+
+  const attends = hint.attends || freshness.waiting.some((other) => other.hint.attends);
+  const all = {
+    hint: { urgency: hint.urgency, attends },
+    number,
+    dueAt: earliest([due, readDueAt(freshness)]),
+    misses: 0,
+  };
+  return { ...freshness, lastHint: number, waiting: [all] };
+}
+
+/** Drops the hints that the snapshot shows, or that can be ticked off on it. */
+export function absorb(freshness: Freshness, snapshot: Snapshot, now: number): [Freshness, Snapshot] {
+  let ticked = snapshot;
+  const waiting = freshness.waiting.flatMap((item) => {
+    const weight = weigh(ticked, item.hint);
+    if (weight.read === false) ticked = weight.snapshot;
+    if (weight.read === false) return [];
+
+    // A check that turns out to be the last one is not left to wait for the end of a burst.
+    return weight.read === "now" && item.hint.urgency === "soon" && item.misses === 0 ? { ...item, dueAt: now } : item;
+  });
+
+  return [{ ...freshness, waiting }, ticked];
+}
+
+/** Settles the hints up to `lastSeen`, which the read began after, and plans the read that may have to follow. */
+export function afterRead(freshness: Freshness, snapshot: Snapshot, lastSeen: number, moment: Moment): Freshness {
+  const { now } = moment;
+  const waiting = freshness.waiting.flatMap((item) => {
+    if (item.number > lastSeen) return item;
+
+    const wait = item.dueAt === undefined ? undefined : LAG_WAITS[item.misses];
+    return wait && lags(snapshot, item.hint) ? { ...item, misses: item.misses + 1, dueAt: now + wait } : [];
+  });
+
+  const unknown = snapshot.state === "open" && snapshot.mergeable === "unknown";
+  const earlier = freshness.recheckAt === undefined || snapshot.headSeenAt === snapshot.readAt ? 0 : freshness.unknowns;
+  const wait = unknown ? MERGEABILITY_WAITS[earlier] : undefined;
+
+  return {
+    ...freshness,
+    waiting,
+    paceAt: Math.min(Math.max(freshness.paceAt, now), now + READS_IN_A_ROW * PACE) + PACE,
+    unknowns: unknown ? earlier + 1 : 0,
+    recheckAt: wait && now + wait,
+  };
+}

@@ -1,0 +1,95 @@
+import { isRunning } from "./checks.ts";
+import { type Check, entriesOf, type Snapshot } from "./snapshot.ts";
+import { sameName } from "./text.ts";
+
+/** `now` is read at once, `soon` once its burst is over, and `if-attended` at once or else only on demand. */
+export type Urgency = "now" | "soon" | "if-attended";
+
+/** What a delivery announced, in a form that a snapshot either shows or does not. */
+export type Sign =
+  | { kind: "head"; sha: string }
+  | { kind: "base"; sha: string }
+  | { kind: "state"; state: Snapshot["state"] }
+  | { kind: "entry"; id: string }
+  | { kind: "edit"; id: string; body: string }
+  | { kind: "label"; name: string; present: boolean }
+  | { kind: "request"; name: string; present: boolean }
+  | { kind: "check"; sha: string; check: Check };
+
+export interface Hint {
+  urgency: Urgency;
+  sign?: Sign;
+  /** The pull request's `updatedAt` in the payload. A snapshot from after it need not show the sign. */
+  at?: number;
+  /** Set where the change may be what makes the pull request attended, so that the read is not left to spare budget. */
+  attends?: boolean;
+  delivery?: string;
+}
+
+export type Weight = { read: Urgency } | { read: false; snapshot: Snapshot };
+
+/** Decides whether a hint is worth a read. Echoes and duplicates are not; nor is a check among others still running. */
+export function weigh(snapshot: Snapshot, { sign, urgency }: Hint): Weight {
+  if (!sign) return { read: urgency };
+  if (shows(snapshot, sign)) return { read: false, snapshot };
+  if (sign.kind !== "check" || sign.sha !== snapshot.headSha) return { read: urgency };
+
+  return tick(snapshot, sign.check);
+}
+
+/** Whether a read came too early for what the hint announced. */
+export function lags(snapshot: Snapshot, { sign, at }: Hint): boolean {
+  if (!sign || shows(snapshot, sign) || snapshot.state === "merged") return false;
+  if (sign.kind === "check")
+    return sign.sha === snapshot.headSha && weigh(snapshot, { sign, urgency: "now" }).read !== false;
+
+  return at === undefined || snapshot.updatedAt <= at;
+}
+
+function shows(snapshot: Snapshot, sign: Sign): boolean {
+  switch (sign.kind) {
+    case "head":
+      return snapshot.headSha === sign.sha;
+    case "base":
+      return snapshot.baseSha === sign.sha;
+    case "state":
+      return snapshot.state === sign.state;
+    case "entry":
+      return entriesOf(snapshot).some(({ id }) => id === sign.id);
+    case "edit":
+      return entriesOf(snapshot).some(({ id, body }) => id === sign.id && body === sign.body);
+    case "label":
+      return snapshot.labels.some((name) => sameName(name, sign.name)) === sign.present;
+    case "request":
+      return snapshot.requests.some(({ name }) => sameName(name, sign.name)) === sign.present;
+    case "check":
+      return sign.sha === snapshot.headSha && snapshot.checks.some((known) => showsCheck(known, sign.check));
+  }
+}
+
+function sameCheck(known: Check, announced: Check): boolean {
+  if (known.kind !== announced.kind) return false;
+
+  return known.kind === "status" ? known.name === announced.name : known.id === announced.id;
+}
+
+function showsCheck(known: Check, announced: Check): boolean {
+  return sameCheck(known, announced) && known.state === announced.state;
+}
+
+/** A tick never ends CI: the last result, a failure and a re-run all take a read. */
+function tick(snapshot: Snapshot, announced: Check): Weight {
+  const { checks } = snapshot;
+  if (announced.state === "failed") return { read: checks.some(({ state }) => state === "failed") ? "soon" : "now" };
+
+  const known = checks.find((check) => sameCheck(check, announced));
+  const others = checks.filter((check) => check !== known);
+  const reruns = known ? !isRunning(known) : others.some(({ name }) => name === announced.name);
+  if (reruns || announced.state === "awaiting-approval") return { read: "soon" };
+
+  const stillRunning = others.some(isRunning) || (isRunning(announced) && checks.length === 0);
+  if (!stillRunning) return { read: known ? "now" : "soon" };
+
+  const ticked = known ? { ...known, state: announced.state } : announced;
+  return { read: false, snapshot: { ...snapshot, checks: [...others, ticked] } };
+}

@@ -1,0 +1,98 @@
+import { type Agent, sameAgent } from "./agent.ts";
+import { ciDeadline, type Fact, factsFor } from "./news.ts";
+import type { Timing } from "./policy.ts";
+import type { PullRef } from "./reference.ts";
+import { reportText } from "./report.ts";
+import { DAY, MINUTE } from "./time.ts";
+import type { View } from "./view.ts";
+
+export const MONITOR_LIFE = 14 * DAY;
+const LONGEST_DEBOUNCE = 5 * MINUTE;
+
+export interface Monitor {
+  agent: Agent;
+  timing: Partial<Timing>;
+  startedAt: number;
+  /** The last report, or the last call by its agent. */
+  activeAt: number;
+  /** The keys of the facts and blockers in its last report. */
+  told: string[];
+  toldReady: boolean;
+  /** News that is waiting for quiet. */
+  waiting?: { keys: string[]; firstAt: number; lastAt: number };
+}
+
+export interface Step {
+  monitor: Monitor;
+  report?: string;
+  /** When to look again, if nothing else happens first. */
+  wakeAt?: number;
+}
+
+/** An agent has one monitor on a pull request. Its reports carry this id, which a rename does not change. */
+export function monitorId({ repo, number }: PullRef): string {
+  return `monitor-${repo.id}-${number}`;
+}
+
+export function timingOf({ timing }: Pick<Monitor, "timing">, view: View): Timing {
+  return { ...view.policy, ...timing };
+}
+
+type Reader = Pick<Monitor, "agent" | "timing" | "told">;
+
+function factsOf(monitor: Reader, view: View): Fact[] {
+  return factsFor(view, { agent: monitor.agent, timing: timingOf(monitor, view), told: new Set(monitor.told) });
+}
+
+/** The monitor once its agent knows all that is true now. */
+export function caughtUp(monitor: Monitor, view: View): Monitor {
+  const keys = [
+    `commit:${view.pull.headSha}`,
+    ...factsOf(monitor, view).map(({ key }) => key),
+    ...[...view.blockers, ...view.accepted].flatMap((blocker) => blocker.keys),
+  ];
+
+  return { ...monitor, told: [...new Set(keys)], toldReady: view.staysReady, activeAt: view.now, waiting: undefined };
+}
+
+/** Everything that stands now, whatever the monitor has been told before. */
+export function fullReport(monitor: Reader, view: View, opening: string): string {
+  const facts = factsOf(monitor, view).filter(({ topic }) => topic !== "commits" && topic !== "comment");
+
+  return reportText(view, facts, opening);
+}
+
+/** Decides whether a monitor gets a report now, later or not at all. */
+export function step(monitor: Monitor, view: View): Step {
+  const timing = timingOf(monitor, view);
+  const told = new Set(monitor.told);
+  const news = factsOf(monitor, view).filter(({ key }) => !told.has(key));
+  const deadline = ciDeadline(view, timing);
+  const send = (opening?: string): Step => ({
+    monitor: caughtUp(monitor, view),
+    report: reportText(view, news, opening),
+    wakeAt: view.ci.running && view.now < deadline ? deadline : undefined,
+  });
+
+  const flipped = view.staysReady !== monitor.toldReady && view.pull.state === "open";
+  const ownDoing = !view.staysReady && view.blockers.every(({ by }) => sameAgent(by, monitor.agent));
+  if (flipped && !ownDoing) return send(view.staysReady ? "now ready" : "no longer ready");
+  if (news.some(({ urgent }) => urgent)) return send();
+
+  const waiting = news.length > 0 ? stillWaiting(monitor, news, view.now) : undefined;
+  const quiet = { ...monitor, toldReady: view.staysReady, waiting };
+  if (view.ci.running && view.now < deadline) return { monitor: quiet, wakeAt: deadline };
+  if (!waiting) return { monitor: quiet };
+
+  const debounce = timing.debounceMinutes * MINUTE;
+  const dueAt = Math.min(waiting.lastAt + debounce, waiting.firstAt + Math.max(debounce, LONGEST_DEBOUNCE));
+  return view.now >= dueAt ? send() : { monitor: quiet, wakeAt: dueAt };
+}
+
+function stillWaiting({ waiting }: Monitor, news: Fact[], now: number): NonNullable<Monitor["waiting"]> {
+  const keys = news.map(({ key }) => key);
+  if (!waiting) return { keys, firstAt: now, lastAt: now };
+
+  const known = new Set(waiting.keys);
+  return { keys, firstAt: waiting.firstAt, lastAt: keys.every((key) => known.has(key)) ? waiting.lastAt : now };
+}

@@ -1,0 +1,111 @@
+import { isMap, isScalar, LineCounter, parseDocument } from "yaml";
+import { z } from "zod";
+import { describeIssue, strictObject } from "./input.ts";
+
+export const POLICY_PATH = ".github/pullwire.yml";
+export const MERGE_METHODS = ["squash", "merge", "rebase"] as const;
+export type MergeMethod = (typeof MERGE_METHODS)[number];
+
+const name = z.string().trim().min(1);
+const names = z.array(name).max(200);
+const logins = z.array(name.transform((login) => login.replace(/^@/, ""))).max(200);
+
+/** The keys that say when reports are sent, which a monitor may set for itself. */
+export const timingShape = {
+  debounceMinutes: z.number().min(0).max(60),
+  maxCiWaitMinutes: z.number().min(0).max(1440),
+  flushOnCiFailure: z.boolean(),
+  announceOnStart: z.boolean(),
+};
+
+const policySchema = strictObject({
+  ...timingShape,
+  readyLabel: name.max(50),
+  labelAll: z.boolean(),
+  ignoreCommentTag: name.max(200),
+  ignoreAuthors: logins,
+  ciGraceSeconds: z.number().min(0).max(3600),
+  ignoreChecks: names,
+  reviewers: logins,
+  knownAgentLogins: logins,
+  holdLabels: names,
+  mergeMethod: z.enum(MERGE_METHODS).optional(),
+  autoMerge: z.boolean(),
+  allowNoChecks: z.boolean(),
+});
+
+const fileSchema = policySchema.partial();
+
+export type Policy = z.infer<typeof policySchema>;
+export type Timing = Pick<Policy, keyof typeof timingShape>;
+
+export const defaultPolicy: Policy = {
+  readyLabel: "ready-for-human-review",
+  labelAll: false,
+  ignoreCommentTag: "<!-- pr-monitor:reply -->",
+  ignoreAuthors: [],
+  debounceMinutes: 0.5,
+  maxCiWaitMinutes: 30,
+  ciGraceSeconds: 60,
+  ignoreChecks: [],
+  reviewers: [],
+  knownAgentLogins: [],
+  holdLabels: ["do-not-merge", "hold"],
+  autoMerge: false,
+  allowNoChecks: false,
+  flushOnCiFailure: true,
+  announceOnStart: true,
+};
+
+export interface PolicyFile {
+  repo: string;
+  /** Absent where the file exists and GitHub does not give it as text. */
+  text?: string;
+}
+
+/** Lays the files over the defaults, later ones on top. */
+export function parsePolicy(files: PolicyFile[]): { policy: Policy } | { error: string } {
+  const policy = { ...defaultPolicy };
+
+  for (const file of files) {
+    const parsed = parseFile(file.text);
+    if (typeof parsed === "string") return { error: `${POLICY_PATH} in ${file.repo}, ${parsed}` };
+    Object.assign(policy, parsed);
+  }
+
+  return { policy };
+}
+
+function parseFile(text: string | undefined): Partial<Policy> | string {
+  if (text === undefined) return "line 1: the file is not UTF-8 text, or is too large. Save it as UTF-8.";
+
+  const lines = new LineCounter();
+  const document = parseDocument(text, { lineCounter: lines, prettyErrors: false });
+  const at = (offset: number, message: string): string => `line ${lines.linePos(offset).line}: ${message}`;
+
+  const [syntax] = document.errors;
+  if (syntax) return at(syntax.pos[0], syntax.message);
+
+  // A key with nothing after it, such as a list whose items are all commented out, keeps its default.
+  const pairs = isMap(document.contents) ? document.contents.items : [];
+  if (isMap(document.contents)) {
+    document.contents.items = pairs.filter(({ value }) => !(isScalar(value) && value.value === null));
+  }
+
+  let values: unknown;
+  try {
+    values = document.toJS() ?? {};
+  } catch (error) {
+    return at(0, `${error instanceof Error ? error.message : error}. Put a value that starts with * in quotes.`);
+  }
+
+  const parsed = fileSchema.safeParse(values);
+  if (parsed.success) return parsed.data;
+
+  const mistakes = parsed.error.issues.slice(0, 5).map((issue) => {
+    const key = issue.code === "unrecognized_keys" ? issue.keys[0] : issue.path[0];
+    const pair = pairs.find((candidate) => String(candidate.key) === key);
+    return at(pair?.key?.range[0] ?? 0, describeIssue(issue));
+  });
+  return mistakes.join("; ");
+}

@@ -1,0 +1,180 @@
+import type { Agent } from "./agent.ts";
+import type { Blocker } from "./blocker.ts";
+import type { Ci } from "./checks.ts";
+import { type Discussion, entryKey } from "./feedback.ts";
+import type { Check, Entry, Snapshot, Thread } from "./snapshot.ts";
+import { list, quote, quoteAll } from "./text.ts";
+
+/** What agents and people have said about readiness. Both kinds end with the head that they were said of. */
+export type Mark =
+  | { kind: "accepted"; headSha: string; keys: string[] }
+  /** `by` is absent where a person removed the label. */
+  | { kind: "held"; headSha: string; by?: Agent };
+
+export interface ReadinessFacts {
+  pull: Snapshot;
+  ci: Ci;
+  discussions: Discussion[];
+  reviewBlockers: Blocker[];
+  mark?: Mark;
+}
+
+type Condition = (facts: ReadinessFacts) => Blocker | Blocker[] | undefined;
+
+export function failureKey(pull: Snapshot, { kind, id, name }: Check): string {
+  return `failed:${pull.headSha}:${kind}:${id}:${name}`;
+}
+
+export function conflictKey(pull: Snapshot): string {
+  return `conflict:${pull.headSha}`;
+}
+
+export function describeFailures({ failingOnBase }: Snapshot, failed: Check[]): string {
+  const describe = ({ name }: Check): string =>
+    failingOnBase.includes(name) ? `${quote(name)} (also fails on the base)` : quote(name);
+
+  return list([...new Set(failed.map(describe))]);
+}
+
+export function describePending({ pending, missing }: Ci): string {
+  const parts = [
+    pending.length > 0 && `waiting for ${quoteAll(pending.map(({ name }) => name))}`,
+    missing.length > 0 && `required but not started: ${quoteAll(missing)}`,
+  ].filter(Boolean);
+
+  return parts.join("; ") || "no check has reported yet";
+}
+
+export function describePlace(entry: Entry, thread: Thread | undefined): string {
+  const place = thread ? `on ${quote(thread.path)}${thread.line ? `:${thread.line}` : ""}` : "in the conversation";
+
+  return `${entry.author.login} ${place}`;
+}
+
+const open: Condition = ({ pull }) => {
+  if (pull.state === "open") return undefined;
+
+  return { code: pull.state, detail: `it is ${pull.state}`, who: "nobody", next: "Nothing is left to do.", keys: [] };
+};
+
+const noConflict: Condition = ({ pull }) => {
+  if (pull.lastMergeable !== "conflicting") return undefined;
+
+  return {
+    code: "conflict",
+    detail: `it conflicts with ${quote(pull.baseRef)}`,
+    who: "author",
+    next: "Merge the base branch in or rebase, resolve the conflicts, and push.",
+    keys: [conflictKey(pull)],
+  };
+};
+
+const noFailure: Condition = ({ pull, ci }) => {
+  if (ci.state !== "failing") return undefined;
+
+  const inherited = ci.failed.every(({ name }) => pull.failingOnBase.includes(name));
+  return {
+    code: "ci-failing",
+    detail: `CI failed: ${describeFailures(pull, ci.failed)}`,
+    who: "author",
+    next: inherited
+      ? "The base fails the same way, so check whether this change is the cause before you edit it."
+      : "Read the failing checks' logs, fix the cause, and push.",
+    keys: ci.failed.map((check) => failureKey(pull, check)),
+  };
+};
+
+const feedbackAnswered: Condition = ({ discussions }) => {
+  const open = discussions.flatMap(({ thread, unanswered }) => unanswered.map((entry) => ({ entry, thread })));
+  if (open.length === 0) return undefined;
+
+  const places = new Set(open.map(({ entry, thread }) => describePlace(entry, thread)));
+  return {
+    code: "feedback",
+    detail: `unanswered feedback from ${list([...places])}`,
+    who: "author",
+    next: "Read it with pr_monitor feedback, act on it, then answer each item with pr_monitor reply.",
+    keys: open.map(({ entry }) => entryKey(entry)),
+  };
+};
+
+const ciFinished: Condition = ({ pull, ci }) => {
+  if (ci.state !== "pending") return undefined;
+
+  const keys = [`pending:${pull.headSha}:${pull.ciStartedAt}`];
+  if (ci.pending.some(({ state }) => state === "awaiting-approval")) {
+    const detail = "CI cannot start: a maintainer must approve the workflows";
+    return { code: "ci-pending", detail, who: "person", next: "Ask a maintainer to approve the workflow runs.", keys };
+  }
+
+  return { code: "ci-pending", detail: `CI is pending: ${describePending(ci)}`, who: "ci", next: "Wait for CI.", keys };
+};
+
+const notDraft: Condition = ({ pull }) => {
+  if (!pull.draft) return undefined;
+
+  const next = "Take it out of draft when the work is done.";
+  return { code: "draft", detail: "it is a draft", who: "author", next, keys: [] };
+};
+
+const notHeld: Condition = ({ pull, mark }) => {
+  if (mark?.kind !== "held" || mark.headSha !== pull.headSha) return undefined;
+
+  return {
+    code: "held",
+    detail: mark.by ? "held with unmark_ready" : "a person removed the ready label",
+    who: "author",
+    next: "Push the remaining work, or call pr_monitor mark_ready if there is none.",
+    keys: [],
+    by: mark.by,
+  };
+};
+
+const wholeSnapshot: Condition = ({ pull }) => {
+  // Readiness does not depend on the commits.
+  const lists = pull.truncated.filter((name) => name !== "commits");
+  if (lists.length === 0) return undefined;
+
+  const detail = `it has more ${list(lists)} than can be read`;
+  return { code: "truncated", detail, who: "person", next: "Ask a person to judge it.", keys: [`truncated:${lists}`] };
+};
+
+const mergeabilityKnown: Condition = ({ pull }) => {
+  if (pull.mergeable !== "unknown" || pull.lastMergeable === "conflicting") return undefined;
+
+  const detail = "GitHub has not yet worked out whether it merges cleanly";
+  return { code: "mergeability-unknown", detail, who: "ci", next: "Wait for GitHub.", keys: [] };
+};
+
+/** In the order in which they should be dealt with: the first blocker says whose turn it is. */
+const conditions: Condition[] = [
+  ({ reviewBlockers }) => reviewBlockers.filter(({ who }) => who === "person"),
+  noConflict,
+  noFailure,
+  feedbackAnswered,
+  ({ reviewBlockers }) => reviewBlockers.filter(({ who }) => who === "author"),
+  notDraft,
+  notHeld,
+  wholeSnapshot,
+  ciFinished,
+  ({ reviewBlockers }) => reviewBlockers.filter(({ who }) => who !== "person" && who !== "author"),
+  mergeabilityKnown,
+];
+
+/** Every blocker, whatever `mark_ready` has accepted. */
+export function blockersOf(facts: ReadinessFacts): Blocker[] {
+  const ended = open(facts);
+
+  return ended ? [ended].flat() : conditions.flatMap((condition) => condition(facts) ?? []);
+}
+
+export function isCovered({ keys }: Blocker, known: readonly string[]): boolean {
+  return keys.length > 0 && keys.every((key) => known.includes(key));
+}
+
+/** Mergeability that is being worked out is no news, and so does not end an acceptance. */
+export function isAccepted(blockers: Blocker[], { pull, mark }: Pick<ReadinessFacts, "pull" | "mark">): boolean {
+  if (mark?.kind !== "accepted" || mark.headSha !== pull.headSha) return false;
+
+  return blockers.every((blocker) => blocker.code === "mergeability-unknown" || isCovered(blocker, mark.keys));
+}

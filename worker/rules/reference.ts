@@ -1,0 +1,54 @@
+import { sameName } from "./text.ts";
+
+/** Names change; ids do not. `ownerId` changes only with a transfer. */
+export interface RepoRef {
+  id: number;
+  nodeId: string;
+  ownerId: number;
+  /** `owner/name` */
+  name: string;
+}
+
+export interface PullRef {
+  repo: RepoRef;
+  number: number;
+}
+
+export function pullName({ repo, number }: PullRef): string {
+  return `${repo.name}#${number}`;
+}
+
+const REPO = String.raw`[\w-]+/(?!\.\.?(?:$|[/#]))[\w.-]+`;
+const NUMBER = String.raw`(?<number>[1-9]\d{0,8})`;
+const REPO_NAME = new RegExp(`^${REPO}$`);
+const SHORT_FORM = new RegExp(`^(?:(?<repo>${REPO})#|#)?${NUMBER}$`);
+const URL_PATH = new RegExp(
+  `^(?:(?:/api/v3)?/repos)?/(?<repo>${REPO})/pulls?/${NUMBER}(?:$|/|\\.diff$|\\.patch$)`,
+  "i",
+);
+
+export function isRepoName(text: string): boolean {
+  return REPO_NAME.test(text);
+}
+
+export type ParsedPull = { repo: string; number: number } | { error: string };
+
+/** Reads every way in which callers name a pull request. `host` is that of the GitHub that we serve. */
+export function parsePull(input: { repo?: string; pr: number | string }, host: string): ParsedPull {
+  const text = String(input.pr).trim();
+  const url = SHORT_FORM.test(text) ? null : URL.parse(text.includes("://") ? text : `https://${text}`);
+  const found = (url ? URL_PATH.exec(url.pathname) : SHORT_FORM.exec(text))?.groups;
+
+  if (!found) return { error: `pr must be a number, "#12", "owner/name#12" or the pull request's URL.` };
+  if (url && url.host.replace(/^(www|api)\./, "") !== host) {
+    return { error: `That URL is on ${url.host}, and this server works with ${host}.` };
+  }
+
+  const repo = found.repo ?? input.repo;
+  if (!repo) return { error: `Pass repo ("owner/name") beside pr, or write pr as "owner/name#${found.number}".` };
+  if (input.repo && !sameName(repo, input.repo)) {
+    return { error: `pr names ${repo}, but repo is ${input.repo}. Pass only one of them.` };
+  }
+
+  return { repo, number: Number(found.number) };
+}

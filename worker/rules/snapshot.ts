@@ -1,0 +1,136 @@
+import type { RepoRef } from "./reference.ts";
+
+/** A bot's login always ends in `[bot]`. A deleted account is `ghost`, with id 0. */
+export interface Actor {
+  login: string;
+  id: number;
+  bot: boolean;
+}
+
+/** Anything that someone wrote: a comment, a comment in a thread, or a review's summary. */
+export interface Entry {
+  id: string;
+  /** The id that REST routes take. Text, because it can exceed 2^53. */
+  restId: string;
+  author: Actor;
+  body: string;
+  url: string;
+  createdAt: number;
+  editedAt?: number;
+  /** The hidden id in the body. Anyone can copy one, so it means something only beside our record of the write. */
+  writeId?: string;
+}
+
+export interface Review extends Entry {
+  state: "approved" | "changes-requested" | "commented" | "dismissed";
+  sha?: string;
+}
+
+export interface Thread {
+  id: string;
+  path: string;
+  line?: number;
+  side: "LEFT" | "RIGHT";
+  outdated: boolean;
+  resolvedBy?: Actor;
+  comments: Entry[];
+}
+
+export interface ReviewRequest {
+  /** A login, or a team's slug. */
+  name: string;
+  /** Absent for a team. */
+  userId?: number;
+  asCodeOwner: boolean;
+  at?: number;
+  by?: Actor;
+}
+
+export interface Commit {
+  sha: string;
+  /** Whatever the pusher wrote; only `signedByGitHub` vouches for it. */
+  authorLogin?: string;
+  signedByGitHub: boolean;
+}
+
+export type CheckState = "pending" | "awaiting-approval" | "passed" | "skipped" | "failed";
+
+/** A check run, a commit status, or a workflow run that says more than its check runs do. */
+export interface Check {
+  kind: "run" | "status" | "workflow";
+  /** Grows with time among checks of one kind. */
+  id: number;
+  name: string;
+  state: CheckState;
+  appId?: number;
+  workflow?: { id: number; event: string; suiteId: number };
+  url?: string;
+  /** Since when a failed check has been missing from GitHub's list, as it is at the start of a re-run. */
+  missingSince?: number;
+}
+
+export type Mergeable = "mergeable" | "conflicting" | "unknown";
+
+/** What one read of GitHub says about a pull request. */
+export interface Reading {
+  nodeId: string;
+  repo: RepoRef;
+  number: number;
+  title: string;
+  body: string;
+  url: string;
+  author: Actor;
+  state: "open" | "closed" | "merged";
+  draft: boolean;
+  createdAt: number;
+  updatedAt: number;
+  merge?: { sha?: string; by: Actor };
+  headSha: string;
+  headRef: string;
+  /** Absent once a fork is deleted. */
+  headRepo?: string;
+  baseRef: string;
+  /** The tip of the base branch; absent once it is deleted. */
+  baseSha?: string;
+  /** The open pull requests whose head branch is this one's base. */
+  basePulls: number[];
+  defaultSha?: string;
+  mergeable: Mergeable;
+  /** GitHub's own `mergeStateStatus`. */
+  mergeState: string;
+  reviewDecision?: string;
+  hasQueue: boolean;
+  inQueue: boolean;
+  /** The last time that the merge queue let go of it. */
+  queueExit?: { id: string; at: number };
+  additions: number;
+  deletions: number;
+  changedFiles: number;
+  labels: string[];
+  commits: Commit[];
+  checks: Check[];
+  failingOnBase: string[];
+  requests: ReviewRequest[];
+  reviews: Review[];
+  comments: Entry[];
+  threads: Thread[];
+  /** The lists that are longer than we, or GitHub, will read. */
+  truncated: string[];
+  /** What the sweep compares. */
+  fingerprint: string;
+}
+
+/** A reading, with what only a series of readings can tell. */
+export interface Snapshot extends Reading {
+  readAt: number;
+  headSeenAt: number;
+  previousHeadHadChecks: boolean;
+  /** When this head's checks last started to run. */
+  ciStartedAt: number;
+  /** The last answer on this head other than `unknown`. */
+  lastMergeable: Mergeable;
+}
+
+export function entriesOf(pull: Reading): Entry[] {
+  return [...pull.comments, ...pull.reviews, ...pull.threads.flatMap((thread) => thread.comments)];
+}
