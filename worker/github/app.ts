@@ -1,0 +1,45 @@
+import { createPrivateKey } from "node:crypto";
+import { SignJWT } from "jose";
+import type { Config } from "../config.ts";
+import { Problem, unless } from "../problem.ts";
+import { SECOND } from "../rules/time.ts";
+import { connect, type GitHub, repoParams } from "./client.ts";
+
+/** A client that speaks as the App itself, rather than as one of its installations. */
+export function asApp(config: Config): GitHub {
+  return connect(config, { token: () => signAppToken(config) });
+}
+
+async function signAppToken({ GITHUB_APP_ID, GITHUB_APP_PRIVATE_KEY }: Config): Promise<string> {
+  if (!GITHUB_APP_ID || !GITHUB_APP_PRIVATE_KEY) throw new Problem("unconfigured", "No GitHub App is configured.");
+
+  // GitHub hands out PKCS#1 keys, which WebCrypto cannot import and node:crypto can.
+  const key = createPrivateKey(GITHUB_APP_PRIVATE_KEY).export({ format: "jwk" });
+  const now = Math.floor(Date.now() / SECOND);
+
+  return new SignJWT()
+    .setProtectedHeader({ alg: "RS256" })
+    .setIssuer(String(GITHUB_APP_ID))
+    .setIssuedAt(now - 60)
+    .setExpirationTime(now + 480)
+    .sign(key);
+}
+
+/** The installation that covers a repository, if one does. */
+export async function findInstallation(
+  config: Config,
+  name: string,
+): Promise<{ id: number; ownerId: number } | undefined> {
+  const request = asApp(config).request("GET /repos/{owner}/{repo}/installation", repoParams({ name }));
+  const data = (await unless(["not-found"], request))?.data;
+
+  return data && !data.suspended_at ? { id: data.id, ownerId: data.target_id } : undefined;
+}
+
+export async function mintToken(config: Config, id: number): Promise<{ token: string; expiresAt: number }> {
+  const { data } = await asApp(config).request("POST /app/installations/{installation_id}/access_tokens", {
+    installation_id: id,
+  });
+
+  return { token: data.token, expiresAt: Date.parse(data.expires_at) };
+}

@@ -1,0 +1,139 @@
+import { z } from "zod";
+import { isProblem, unless } from "../problem.ts";
+import type { BranchRules, RequiredCheck } from "../rules/context.ts";
+import { MERGE_METHODS } from "../rules/policy.ts";
+import type { RepoRef } from "../rules/reference.ts";
+import { allPages, type GitHub, repoParams } from "./client.ts";
+
+type Demand = Partial<BranchRules>;
+
+/** Rules that concern making, deleting or rewriting the branch, or that a merge queue or GitHub's signing satisfies. */
+const NO_BEARING = ["creation", "deletion", "non_fast_forward", "merge_queue", "copilot_code_review"];
+
+/** The only two answers that mean "no rules". Any other refusal means that we could not look. */
+const NO_RULES = /Branch not protected|Upgrade to GitHub/i;
+
+const pullRequestRule = z.object({
+  required_approving_review_count: z.number().default(0),
+  require_code_owner_review: z.boolean().default(false),
+  required_review_thread_resolution: z.boolean().default(false),
+  allowed_merge_methods: z.array(z.enum(MERGE_METHODS)).optional(),
+  required_reviewers: z.array(z.unknown()).default([]),
+});
+
+const checksRule = z.object({
+  strict_required_status_checks_policy: z.boolean().default(false),
+  required_status_checks: z.array(z.object({ context: z.string(), integration_id: z.number().nullish() })),
+});
+
+function requiredCheck(name: string, appId: number | null | undefined): RequiredCheck {
+  return { name, appId: appId && appId > 0 ? appId : undefined };
+}
+
+function demandOf({ type, parameters }: { type: string; parameters?: unknown }): Demand {
+  if (NO_BEARING.includes(type)) return {};
+  if (type === "required_linear_history") return { linearHistory: true };
+
+  const review = type === "pull_request" && pullRequestRule.safeParse(parameters).data;
+  if (review) {
+    return {
+      approvals: review.required_approving_review_count,
+      codeOwnerReview: review.require_code_owner_review,
+      resolvedThreads: review.required_review_thread_resolution,
+      methods: review.allowed_merge_methods,
+      unsupported: review.required_reviewers.length > 0 ? ["required_reviewers"] : [],
+    };
+  }
+
+  const checks = type === "required_status_checks" && checksRule.safeParse(parameters).data;
+  if (checks) {
+    return {
+      upToDate: checks.strict_required_status_checks_policy,
+      requiredChecks: checks.required_status_checks.map((check) => requiredCheck(check.context, check.integration_id)),
+    };
+  }
+
+  return { unsupported: [type] };
+}
+
+type Branch = Record<"owner" | "repo" | "branch", string>;
+
+async function rulesets(github: GitHub, branch: Branch): Promise<Demand[]> {
+  const { items, truncated } = await allPages(
+    async (page) =>
+      (await github.request("GET /repos/{owner}/{repo}/rules/branches/{branch}", { ...branch, ...page })).data,
+    5,
+  );
+
+  return truncated ? [{ unreadable: true }] : items.map(demandOf);
+}
+
+async function classicProtection(github: GitHub, branch: Branch): Promise<Demand[]> {
+  const { data } = await github.request("GET /repos/{owner}/{repo}/branches/{branch}/protection", branch);
+  const { required_status_checks: checks, required_pull_request_reviews: reviews } = data;
+
+  // An admin passes these whether or not they are met, and we cannot tell which it would be.
+  const unsupported = Object.entries({
+    lock_branch: data.lock_branch?.enabled,
+    required_signatures: data.required_signatures?.enabled,
+    restrictions: data.restrictions,
+  });
+
+  return [
+    {
+      requiredChecks:
+        checks?.checks?.map(({ context, app_id }) => requiredCheck(context, app_id)) ??
+        checks?.contexts.map((name) => ({ name })),
+      upToDate: checks?.strict,
+      approvals: reviews?.required_approving_review_count,
+      codeOwnerReview: reviews?.require_code_owner_reviews,
+      resolvedThreads: data.required_conversation_resolution?.enabled,
+      linearHistory: data.required_linear_history?.enabled,
+      unsupported: unsupported.filter(([, active]) => active).map(([name]) => name),
+    },
+  ];
+}
+
+/** Without Administration rights, the branch itself still says whether it is protected, and by which checks. */
+async function protectionSummary(github: GitHub, branch: Branch): Promise<Demand[]> {
+  const request = github.request("GET /repos/{owner}/{repo}/branches/{branch}", branch);
+  const data = (await unless(["not-found", "forbidden"], request))?.data;
+  if (data?.protected === false || data?.protection?.enabled === false) return [];
+
+  const names = data?.protection?.required_status_checks?.contexts ?? [];
+  return [{ unreadable: true, requiredChecks: names.map((name) => ({ name })) }];
+}
+
+async function orElse(demands: Promise<Demand[]>, otherwise: () => Promise<Demand[]>): Promise<Demand[]> {
+  try {
+    return await demands;
+  } catch (error) {
+    if (!isProblem(error, "not-found", "forbidden")) throw error;
+    return NO_RULES.test(error.message) ? [] : otherwise();
+  }
+}
+
+export async function readBranchRules(github: GitHub, repo: RepoRef, name: string): Promise<BranchRules> {
+  const branch = { ...repoParams(repo), branch: name };
+  const sources = await Promise.all([
+    orElse(rulesets(github, branch), async () => [{ unreadable: true }]),
+    orElse(classicProtection(github, branch), () => protectionSummary(github, branch)),
+  ]);
+
+  const demands = sources.flat();
+  const any = (demand: keyof BranchRules): boolean => demands.some((found) => found[demand]);
+  return {
+    protected: demands.length > 0,
+    requiredChecks: demands.flatMap(({ requiredChecks = [] }) => requiredChecks),
+    upToDate: any("upToDate"),
+    approvals: Math.max(0, ...demands.map(({ approvals = 0 }) => approvals)),
+    codeOwnerReview: any("codeOwnerReview"),
+    resolvedThreads: any("resolvedThreads"),
+    linearHistory: any("linearHistory"),
+    methods: any("methods")
+      ? MERGE_METHODS.filter((method) => demands.every(({ methods }) => methods?.includes(method) ?? true))
+      : undefined,
+    unsupported: [...new Set(demands.flatMap(({ unsupported = [] }) => unsupported))],
+    unreadable: any("unreadable"),
+  };
+}

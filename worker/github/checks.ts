@@ -1,0 +1,96 @@
+import { z } from "zod";
+import type { Check, CheckState } from "../rules/snapshot.ts";
+import { defineList, maybe, time } from "./graphql.ts";
+
+/** Takes REST's spelling or GraphQL's. A conclusion that we do not know is a failure. */
+export function runState(status: string, conclusion: string | null | undefined): CheckState {
+  if (status.toLowerCase() !== "completed") return "pending";
+
+  const result = conclusion?.toLowerCase();
+  if (result === "success") return "passed";
+
+  return result === "skipped" || result === "neutral" ? "skipped" : "failed";
+}
+
+export function workflowState(status: string, conclusion: string | null | undefined): CheckState {
+  const unapproved = [status, conclusion].some((word) => word?.toLowerCase() === "action_required");
+
+  return unapproved ? "awaiting-approval" : runState(status, conclusion);
+}
+
+export function statusState(state: string): CheckState {
+  const word = state.toLowerCase();
+  if (word === "success") return "passed";
+
+  return word === "pending" || word === "expected" ? "pending" : "failed";
+}
+
+const SUITE = "databaseId app { databaseId } workflowRun { event workflow { databaseId name } }";
+
+const suiteShape = {
+  databaseId: z.number(),
+  app: maybe(z.object({ databaseId: z.number() })),
+  workflowRun: maybe(z.object({ event: z.string(), workflow: z.object({ databaseId: z.number(), name: z.string() }) })),
+};
+
+function originOf(suite: z.infer<z.ZodObject<typeof suiteShape>>): Pick<Check, "appId" | "workflow"> {
+  const run = suite.workflowRun;
+
+  return {
+    appId: suite.app?.databaseId,
+    workflow: run && { id: run.workflow.databaseId, event: run.event, suiteId: suite.databaseId },
+  };
+}
+
+const checkRun = z
+  .object({
+    databaseId: z.number(),
+    name: z.string(),
+    status: z.string(),
+    conclusion: maybe(z.string()),
+    detailsUrl: maybe(z.string()),
+    checkSuite: z.object(suiteShape),
+  })
+  .transform<Check>((run) => ({
+    kind: "run",
+    id: run.databaseId,
+    name: run.name,
+    state: runState(run.status, run.conclusion),
+    url: run.detailsUrl,
+    ...originOf(run.checkSuite),
+  }));
+
+const status = z
+  .object({ context: z.string(), state: z.string(), targetUrl: maybe(z.string()), createdAt: time })
+  .transform<Check>(({ context, state, targetUrl, createdAt }) => ({
+    kind: "status",
+    id: createdAt,
+    name: context,
+    state: statusState(state),
+    url: targetUrl,
+  }));
+
+export const contexts = defineList({
+  name: "checks",
+  on: "StatusCheckRollup",
+  field: "contexts",
+  fields: `
+    ... on CheckRun { databaseId name status conclusion detailsUrl checkSuite { ${SUITE} } }
+    ... on StatusContext { context state targetUrl createdAt }`,
+  node: z.union([checkRun, status]),
+});
+
+/** Apps that never run anything leave their suites queued for ever, so only one with a workflow run counts. */
+export const workflows = defineList({
+  name: "checks",
+  on: "Commit",
+  field: "checkSuites",
+  fields: `status conclusion ${SUITE}`,
+  node: z.object({ ...suiteShape, status: z.string(), conclusion: maybe(z.string()) }).transform<Check[]>((suite) => {
+    if (!suite.workflowRun) return [];
+
+    const { name } = suite.workflowRun.workflow;
+    const state = workflowState(suite.status, suite.conclusion);
+    return [{ kind: "workflow", id: suite.databaseId, name, state, ...originOf(suite) }];
+  }),
+});

@@ -1,0 +1,66 @@
+import { z } from "zod";
+import { maybe, nodes } from "./graphql.ts";
+
+/**
+ * The little that the sweep asks of each pull request. `updatedAt` counts whole seconds and ignores checks and
+ * resolutions, hence the rest. The aliases keep it apart from the snapshot's own fields, whose query includes it.
+ */
+export const FINGERPRINT = `
+  state isDraft updatedAt headRefOid baseRefName isInMergeQueue
+  commentCount: comments { totalCount }
+  reviewCount: reviews(states: [APPROVED, CHANGES_REQUESTED, COMMENTED]) { totalCount }
+  requestCount: reviewRequests { totalCount }
+  labelNames: labels(first: 30) { nodes { name } }
+  resolutions: reviewThreads(last: 100) { nodes { isResolved } }
+  tally: commits(last: 1) { nodes { commit {
+    checkSuites(last: 30) { nodes { status workflowRun { databaseId } } }
+    statusCheckRollup { contexts {
+      checkRunCountsByState { state count }
+      statusContextCountsByState { state count }
+    } }
+  } } }`;
+
+const RUNNING = ["EXPECTED", "IN_PROGRESS", "PENDING", "QUEUED", "REQUESTED", "WAITING"];
+const GOOD = ["SUCCESS", "SKIPPED", "NEUTRAL"];
+
+const total = z.object({ totalCount: z.number() }).transform(({ totalCount }) => totalCount);
+const counts = maybe(z.array(z.object({ state: z.string(), count: z.number() })));
+
+/** While checks run, only a failure is a difference: their progress is no reason for a read. */
+const tally = z
+  .object({
+    checkSuites: maybe(nodes(z.object({ status: z.string(), workflowRun: z.unknown() }))),
+    statusCheckRollup: maybe(
+      z.object({ contexts: z.object({ checkRunCountsByState: counts, statusContextCountsByState: counts }) }),
+    ),
+  })
+  .transform(({ checkSuites = [], statusCheckRollup }) => {
+    const { checkRunCountsByState = [], statusContextCountsByState = [] } = statusCheckRollup?.contexts ?? {};
+    const all = [...checkRunCountsByState, ...statusContextCountsByState];
+    const sum = (counted: (state: string) => boolean): number =>
+      all.reduce((found, { state, count }) => found + (counted(state) ? count : 0), 0);
+
+    const runs = checkSuites.filter(({ workflowRun }) => workflowRun);
+    const running = sum((state) => RUNNING.includes(state)) > 0 || runs.some(({ status }) => status !== "COMPLETED");
+    const failed = sum((state) => !RUNNING.includes(state) && !GOOD.includes(state));
+    return [failed, running ? "running" : [sum(() => true), runs.length]];
+  });
+
+export const fingerprintSchema: z.ZodType<string> = z
+  .object({
+    state: z.string(),
+    isDraft: z.boolean(),
+    updatedAt: z.string(),
+    headRefOid: z.string(),
+    baseRefName: z.string(),
+    isInMergeQueue: z.boolean(),
+    commentCount: total,
+    reviewCount: total,
+    requestCount: total,
+    labelNames: nodes(z.object({ name: z.string() }).transform(({ name }) => name)),
+    resolutions: nodes(z.object({ isResolved: z.boolean() })).transform((threads) =>
+      threads.map(({ isResolved }) => Number(isResolved)).join(""),
+    ),
+    tally: nodes(z.object({ commit: tally }).transform(({ commit }) => commit)),
+  })
+  .transform((fields) => JSON.stringify(Object.values(fields)));

@@ -1,0 +1,114 @@
+import { z } from "zod";
+import { Problem } from "../problem.ts";
+import type { GitHub } from "./client.ts";
+
+const replySchema = z.object({
+  data: z.unknown().optional(),
+  errors: z.array(z.object({ type: z.string().optional(), message: z.string() })).default([]),
+});
+
+/**
+ * Runs a query, and gives its data only if it is whole. What does not exist, or may not be seen, comes back as `null`
+ * for the schema to judge. Any other error fails the query, whatever data came with it.
+ */
+export async function graphql<T>(
+  github: GitHub,
+  query: string,
+  variables: Record<string, unknown>,
+  schema: z.ZodType<T>,
+): Promise<T> {
+  const { baseUrl } = github.request.endpoint.DEFAULTS;
+  const response = await github.request(`POST ${baseUrl.replace(/\/v3$/, "")}/graphql`, { query, variables });
+
+  const reply = replySchema.safeParse(response.data).data;
+  const failure = reply?.errors.find(({ type }) => type !== "NOT_FOUND");
+  if (failure?.type === "FORBIDDEN") throw new Problem("forbidden", `GitHub does not allow this: ${failure.message}`);
+  if (failure?.type === "UNPROCESSABLE") throw new Problem("refused", `GitHub refused: ${failure.message}`);
+  if (failure) throw new Problem("outage", `GitHub could not answer in full (${failure.message}). Try again.`);
+
+  const parsed = schema.safeParse(reply?.data);
+  if (parsed.success) return parsed.data;
+
+  const place = z.core.toDotPath(parsed.error.issues[0]?.path ?? []);
+  throw new Problem("outage", `GitHub's answer was incomplete (at ${place || "its root"}). Try again in a moment.`);
+}
+
+export const time = z.string().transform((text) => Date.parse(text));
+
+/** GitHub's `null` becomes our absent value. */
+export function maybe<T>(schema: z.ZodType<T>): z.ZodType<T | undefined> {
+  return schema.nullish().transform((value) => value ?? undefined);
+}
+
+export interface Page<T> {
+  nodes: T[];
+  /** The cursor of the next page, if there is one. */
+  next?: string;
+}
+
+export const PAGE_INFO = "pageInfo { hasNextPage endCursor }";
+
+export function page<T>(node: z.ZodType<T>): z.ZodType<Page<T>> {
+  return z
+    .object({ nodes: z.array(node), pageInfo: z.object({ hasNextPage: z.boolean(), endCursor: maybe(z.string()) }) })
+    .transform(({ nodes, pageInfo }) => ({ nodes, next: pageInfo.hasNextPage ? pageInfo.endCursor : undefined }));
+}
+
+export function nodes<T>(node: z.ZodType<T>): z.ZodType<T[]> {
+  return z.object({ nodes: z.array(node) }).transform((connection) => connection.nodes);
+}
+
+/** A list on some node: asked for once inside a larger query, and on its own for the pages after the first. */
+export interface List<T> {
+  name: string;
+  /** The selection, with its first page only. */
+  first: string;
+  schema: z.ZodType<Page<T>>;
+  /** Follows `start` to its end, and says whether it got there. */
+  rest(github: GitHub, nodeId: string, start: Page<T>): Promise<{ nodes: T[]; whole: boolean }>;
+}
+
+interface ListDefinition<T> {
+  name: string;
+  on: string;
+  field: string;
+  size?: number;
+  maxPages?: number;
+  fields: string;
+  node: z.ZodType<T>;
+}
+
+export function defineList<T>({
+  name,
+  on,
+  field,
+  size = 100,
+  maxPages = 20,
+  fields,
+  node,
+}: ListDefinition<T>): List<T> {
+  const schema = page(node);
+  const selection = `{ ${PAGE_INFO} nodes { ${fields} } }`;
+  const query = `query Page($id: ID!, $after: String!) {
+    node(id: $id) { ... on ${on} { list: ${field}(first: 100, after: $after) ${selection} } }
+  }`;
+  const reply = z.object({ node: z.object({ list: schema }) });
+
+  return {
+    name,
+    first: `${field}(first: ${size}) ${selection}`,
+    schema,
+    async rest(github, id, start) {
+      const all = [...start.nodes];
+      let after = start.next;
+
+      for (let pages = 1; after && pages < maxPages; pages++) {
+        const { list } = (await graphql(github, query, { id, after }, reply)).node;
+        all.push(...list.nodes);
+        after = list.next;
+      }
+
+      return { nodes: all, whole: !after };
+    },
+  };
+}

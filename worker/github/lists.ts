@@ -1,0 +1,127 @@
+import { z } from "zod";
+import type { Commit, Entry, Review, ReviewRequest } from "../rules/snapshot.ts";
+import { ACTOR, actorSchema, ENTRY, entryOf, entryShape, reviewState } from "./entries.ts";
+import { defineList, maybe, nodes, time } from "./graphql.ts";
+
+const on = "PullRequest";
+
+export const labels = defineList({
+  name: "labels",
+  on,
+  field: "labels",
+  fields: "name",
+  node: z.object({ name: z.string() }).transform(({ name }) => name),
+});
+
+export const commits = defineList({
+  name: "commits",
+  on,
+  field: "commits",
+  fields: "commit { oid author { user { login } } signature { isValid wasSignedByGitHub } }",
+  node: z
+    .object({
+      commit: z.object({
+        oid: z.string(),
+        author: maybe(z.object({ user: maybe(z.object({ login: z.string() })) })),
+        signature: maybe(z.object({ isValid: z.boolean(), wasSignedByGitHub: z.boolean() })),
+      }),
+    })
+    .transform<Commit>(({ commit: { oid, author, signature } }) => ({
+      sha: oid,
+      authorLogin: author?.user?.login,
+      signedByGitHub: Boolean(signature?.isValid && signature.wasSignedByGitHub),
+    })),
+});
+
+export const comments = defineList({
+  name: "comments",
+  on,
+  field: "comments",
+  fields: ENTRY,
+  node: z.object(entryShape).transform(entryOf),
+});
+
+/** An unsubmitted review, and its comments, are visible to a token of their author's. They are left out. */
+export const reviews = defineList({
+  name: "reviews",
+  on,
+  field: "reviews",
+  fields: `${ENTRY} state submittedAt commit { oid }`,
+  node: z
+    .object({
+      ...entryShape,
+      state: z.string(),
+      submittedAt: maybe(time),
+      commit: maybe(z.object({ oid: z.string() })),
+    })
+    .transform<Review[]>((node) => {
+      if (node.state === "PENDING") return [];
+
+      const createdAt = node.submittedAt ?? node.createdAt;
+      return [{ ...entryOf(node), createdAt, state: reviewState(node.state), sha: node.commit?.oid }];
+    }),
+});
+
+export const threadComments = defineList({
+  name: "comments in one thread",
+  on: "PullRequestReviewThread",
+  field: "comments",
+  size: 30,
+  maxPages: 5,
+  fields: `${ENTRY} state publishedAt`,
+  node: z
+    .object({ ...entryShape, state: z.string(), publishedAt: maybe(time) })
+    .transform<Entry[]>((node) =>
+      node.state === "PENDING" ? [] : [{ ...entryOf(node), createdAt: node.publishedAt ?? node.createdAt }],
+    ),
+});
+
+export const threads = defineList({
+  name: "review threads",
+  on,
+  field: "reviewThreads",
+  maxPages: 10,
+  fields: `id path line originalLine diffSide isOutdated isResolved resolvedBy { login databaseId } ${threadComments.first}`,
+  node: z.object({
+    id: z.string(),
+    path: z.string(),
+    line: maybe(z.number()),
+    originalLine: maybe(z.number()),
+    diffSide: z.enum(["LEFT", "RIGHT"]),
+    isOutdated: z.boolean(),
+    isResolved: z.boolean(),
+    resolvedBy: actorSchema,
+    comments: threadComments.schema,
+  }),
+});
+
+const REVIEWER = "requestedReviewer { ... on User { login databaseId } ... on Bot { login } ... on Team { slug } }";
+
+/** A team that the token may not see comes back as `null`. It is still a request. */
+const reviewer = maybe(
+  z.object({ login: maybe(z.string()), slug: maybe(z.string()), databaseId: maybe(z.number()) }),
+).transform((found) => ({ name: found?.login ?? found?.slug ?? "a team", userId: found?.databaseId }));
+
+export const requests = defineList({
+  name: "review requests",
+  on,
+  field: "reviewRequests",
+  fields: `asCodeOwner ${REVIEWER}`,
+  node: z
+    .object({ asCodeOwner: z.boolean(), requestedReviewer: reviewer })
+    .transform<ReviewRequest>(({ asCodeOwner, requestedReviewer }) => ({ ...requestedReviewer, asCodeOwner })),
+});
+
+/** Only the timeline says when a review was requested and by whom, and that the merge queue let go. */
+export const TIMELINE = `
+  requestEvents: timelineItems(last: 50, itemTypes: [REVIEW_REQUESTED_EVENT]) {
+    nodes { ... on ReviewRequestedEvent { createdAt actor { ${ACTOR} } ${REVIEWER} } }
+  }
+  queueExits: timelineItems(last: 1, itemTypes: [REMOVED_FROM_MERGE_QUEUE_EVENT]) {
+    nodes { ... on RemovedFromMergeQueueEvent { id createdAt } }
+  }`;
+
+export const timelineShape = {
+  requestEvents: nodes(z.object({ createdAt: time, actor: actorSchema, requestedReviewer: reviewer })),
+  queueExits: nodes(z.object({ id: z.string(), createdAt: time })),
+};

@@ -1,0 +1,80 @@
+import { z } from "zod";
+import { unless } from "../problem.ts";
+import type { Permission } from "../rules/agent.ts";
+import type { RepoRef } from "../rules/reference.ts";
+import type { Actor } from "../rules/snapshot.ts";
+import { allPages, type GitHub, repoParams } from "./client.ts";
+import { restActor } from "./entries.ts";
+import { maybe } from "./graphql.ts";
+
+export const REPOSITORY = `
+  id databaseId nameWithOwner
+  owner { ... on User { databaseId } ... on Organization { databaseId } }
+  defaultBranchRef { name target { oid } }`;
+
+export const repositoryShape = {
+  id: z.string(),
+  databaseId: z.number(),
+  nameWithOwner: z.string(),
+  owner: z.object({ databaseId: z.number() }),
+  defaultBranchRef: maybe(z.object({ name: z.string(), target: z.object({ oid: z.string() }) })),
+};
+
+export function repoOf(node: z.infer<z.ZodObject<typeof repositoryShape>>): RepoRef {
+  return { id: node.databaseId, nodeId: node.id, ownerId: node.owner.databaseId, name: node.nameWithOwner };
+}
+
+/** A repository as REST replies and webhooks give it. */
+export const restRepoSchema: z.ZodType<RepoRef> = z
+  .object({ id: z.number(), node_id: z.string(), full_name: z.string(), owner: z.object({ id: z.number() }) })
+  .transform((repo) => ({ id: repo.id, nodeId: repo.node_id, ownerId: repo.owner.id, name: repo.full_name }));
+
+export interface Access {
+  repo: RepoRef;
+  permission: Permission;
+}
+
+/** What the client's own token may do in a repository; nothing, where it cannot see it. */
+export async function readAccess(github: GitHub, name: string): Promise<Access | undefined> {
+  const request = github.request("GET /repos/{owner}/{repo}", repoParams({ name }));
+  const response = await unless(["not-found", "forbidden"], request);
+
+  return response && accessOf(response.data);
+}
+
+/** Every repository that the token's user owns, works on or reaches through an organisation. */
+export async function listAccess(github: GitHub): Promise<Access[]> {
+  const { items } = await allPages(
+    async (page) => (await github.request("GET /user/repos", page)).data.map(accessOf),
+    50,
+  );
+
+  return items;
+}
+
+function accessOf(repo: { permissions?: Partial<Record<Permission, boolean>> }): Access {
+  const permission = (["admin", "maintain", "push"] as const).find((level) => repo.permissions?.[level]) ?? "read";
+
+  return { repo: restRepoSchema.parse(repo), permission };
+}
+
+/** The open pull request from a branch. `owner` is that of the repository which holds the branch. */
+export async function findPull(
+  github: GitHub,
+  repo: RepoRef,
+  owner: string,
+  branch: string,
+): Promise<number | undefined> {
+  const head = `${owner}:${branch}`;
+  const { data } = await github.request("GET /repos/{owner}/{repo}/pulls", {
+    ...repoParams(repo),
+    head,
+    state: "open",
+  });
+
+  return data[0]?.number;
+}
+
+export async function readUser(github: GitHub): Promise<Actor> {
+  return restActor((await github.request("GET /user")).data);
+}

@@ -1,0 +1,210 @@
+import { z } from "zod";
+import { Problem } from "../problem.ts";
+import { currentChecks } from "../rules/checks.ts";
+import { type PullRef, pullName } from "../rules/reference.ts";
+import type { Check, Mergeable, Reading, Thread } from "../rules/snapshot.ts";
+import { contexts, workflows } from "./checks.ts";
+import type { GitHub } from "./client.ts";
+import { ACTOR, actorSchema, readBody } from "./entries.ts";
+import { FINGERPRINT, fingerprintSchema } from "./fingerprint.ts";
+import { graphql, type List, maybe, nodes, type Page, time } from "./graphql.ts";
+import * as lists from "./lists.ts";
+import { REPOSITORY, repoOf, repositoryShape } from "./repositories.ts";
+
+const QUERY = `query Snapshot($repo: ID!, $number: Int!) {
+  node(id: $repo) { ... on Repository {
+    ${REPOSITORY}
+    pullRequest(number: $number) {
+      id title body url createdAt author { ${ACTOR} }
+      mergeCommit { oid } mergedBy { ${ACTOR} }
+      headRefName headRepository { nameWithOwner }
+      mergeable mergeStateStatus reviewDecision isMergeQueueEnabled
+      additions deletions changedFiles
+      baseRef {
+        associatedPullRequests(first: 5, states: [OPEN]) { nodes { number } }
+        target { oid ... on Commit { statusCheckRollup { ${contexts.first} } } }
+      }
+      head: commits(last: 1) {
+        totalCount
+        nodes { commit { id oid ${workflows.first} statusCheckRollup { id ${contexts.first} } } }
+      }
+      ${lists.labels.first}
+      ${lists.commits.first}
+      ${lists.requests.first}
+      ${lists.reviews.first}
+      ${lists.comments.first}
+      ${lists.threads.first}
+      ${lists.TIMELINE}
+      ${FINGERPRINT}
+    }
+  } }
+}`;
+
+export const mergeableSchema = z
+  .enum(["MERGEABLE", "CONFLICTING", "UNKNOWN"])
+  .transform<Mergeable>(
+    (word) => (({ MERGEABLE: "mergeable", CONFLICTING: "conflicting", UNKNOWN: "unknown" }) as const)[word],
+  );
+
+const headCommit = z.object({
+  id: z.string(),
+  oid: z.string(),
+  checkSuites: maybe(workflows.schema),
+  statusCheckRollup: maybe(z.object({ id: z.string(), contexts: contexts.schema })),
+});
+
+const pullSchema = z.looseObject({
+  id: z.string(),
+  title: z.string(),
+  body: z.string(),
+  url: z.string(),
+  state: z.enum(["OPEN", "CLOSED", "MERGED"]),
+  isDraft: z.boolean(),
+  createdAt: time,
+  updatedAt: z.string(),
+  author: actorSchema,
+  mergeCommit: maybe(z.object({ oid: z.string() })),
+  mergedBy: actorSchema,
+  headRefOid: z.string(),
+  headRefName: z.string(),
+  headRepository: maybe(z.object({ nameWithOwner: z.string() })),
+  baseRefName: z.string(),
+  mergeable: mergeableSchema,
+  mergeStateStatus: z.string(),
+  reviewDecision: maybe(z.string()),
+  isMergeQueueEnabled: z.boolean(),
+  isInMergeQueue: z.boolean(),
+  additions: z.number(),
+  deletions: z.number(),
+  changedFiles: z.number(),
+  baseRef: maybe(
+    z.object({
+      associatedPullRequests: nodes(z.object({ number: z.number() })),
+      target: z.object({ oid: z.string(), statusCheckRollup: maybe(z.object({ contexts: contexts.schema })) }),
+    }),
+  ),
+  head: z.object({ totalCount: z.number(), nodes: z.array(z.object({ commit: headCommit })) }),
+  labels: lists.labels.schema,
+  commits: lists.commits.schema,
+  reviewRequests: lists.requests.schema,
+  reviews: lists.reviews.schema,
+  comments: lists.comments.schema,
+  reviewThreads: lists.threads.schema,
+  ...lists.timelineShape,
+});
+
+const replySchema = z.object({ node: maybe(z.object({ ...repositoryShape, pullRequest: maybe(pullSchema) })) });
+const states = { OPEN: "open", CLOSED: "closed", MERGED: "merged" } as const;
+
+type Pull = z.infer<typeof pullSchema>;
+type Follow = <T>(list: List<T>, nodeId: string, start: Page<T>) => Promise<T[]>;
+
+/** Reads a pull request in one query, and in more only for lists that run past their first page. */
+export async function readPull(github: GitHub, ref: PullRef): Promise<Reading> {
+  const { node } = await graphql(github, QUERY, { repo: ref.repo.nodeId, number: ref.number }, replySchema);
+  const pull = node?.pullRequest;
+  if (!pull) throw new Problem("not-found", `${pullName(ref)} is not a pull request. Check the number.`);
+
+  const truncated = new Set<string>();
+  const follow: Follow = async (list, nodeId, start) => {
+    const { nodes: all, whole } = await list.rest(github, nodeId, start);
+    if (!whole) truncated.add(list.name);
+    return all;
+  };
+
+  // With no commits of its own, or on a lagging replica, the last commit is not the head, and its checks say nothing.
+  const head = pull.head.nodes.find(({ commit }) => commit.oid === pull.headRefOid)?.commit;
+  if (!head && pull.head.totalCount > 0) truncated.add("checks");
+
+  const [labels, commits, requests, reviews, comments, threads, checks] = await Promise.all([
+    follow(lists.labels, pull.id, pull.labels),
+    follow(lists.commits, pull.id, pull.commits),
+    follow(lists.requests, pull.id, pull.reviewRequests),
+    follow(lists.reviews, pull.id, pull.reviews),
+    follow(lists.comments, pull.id, pull.comments),
+    threadsOf(pull, follow),
+    head ? checksOf(head, follow) : [],
+  ]);
+  if (commits.length < pull.head.totalCount) truncated.add("commits");
+
+  return {
+    ...scalarsOf(pull),
+    repo: repoOf(node),
+    number: ref.number,
+    defaultSha: node.defaultBranchRef?.target.oid,
+    labels,
+    commits,
+    checks,
+    requests: requests.map((request) => {
+      const event = pull.requestEvents.findLast(({ requestedReviewer }) => requestedReviewer.name === request.name);
+      return { ...request, at: event?.createdAt, by: event?.actor };
+    }),
+    reviews: reviews.flat(),
+    comments,
+    threads,
+    truncated: [...truncated],
+  };
+}
+
+async function checksOf(head: z.infer<typeof headCommit>, follow: Follow): Promise<Check[]> {
+  const [runs, suites] = await Promise.all([
+    head.statusCheckRollup ? follow(contexts, head.statusCheckRollup.id, head.statusCheckRollup.contexts) : [],
+    head.checkSuites ? follow(workflows, head.id, head.checkSuites) : [],
+  ]);
+
+  return [...runs, ...suites.flat()];
+}
+
+async function threadsOf(pull: Pull, follow: Follow): Promise<Thread[]> {
+  const found = await follow(lists.threads, pull.id, pull.reviewThreads);
+  const threads = await Promise.all(
+    found.map(async (thread) => ({
+      id: thread.id,
+      path: thread.path,
+      line: thread.line ?? thread.originalLine,
+      side: thread.diffSide,
+      outdated: thread.isOutdated,
+      resolvedBy: thread.isResolved ? thread.resolvedBy : undefined,
+      comments: (await follow(lists.threadComments, thread.id, thread.comments)).flat(),
+    })),
+  );
+
+  return threads.filter(({ comments }) => comments.length > 0);
+}
+
+type Lists = "labels" | "commits" | "checks" | "requests" | "reviews" | "comments" | "threads" | "truncated";
+
+function scalarsOf(pull: Pull): Omit<Reading, Lists | "repo" | "number"> {
+  const baseChecks = currentChecks(pull.baseRef?.target.statusCheckRollup?.contexts.nodes ?? []);
+  const [queueExit] = pull.queueExits;
+
+  return {
+    nodeId: pull.id,
+    title: pull.title,
+    body: readBody(pull.body).body,
+    url: pull.url,
+    author: pull.author,
+    state: states[pull.state],
+    draft: pull.isDraft,
+    createdAt: pull.createdAt,
+    updatedAt: Date.parse(pull.updatedAt),
+    merge: pull.state === "MERGED" ? { sha: pull.mergeCommit?.oid, by: pull.mergedBy } : undefined,
+    headSha: pull.headRefOid,
+    headRef: pull.headRefName,
+    headRepo: pull.headRepository?.nameWithOwner,
+    baseRef: pull.baseRefName,
+    baseSha: pull.baseRef?.target.oid,
+    basePulls: pull.baseRef?.associatedPullRequests.map(({ number }) => number) ?? [],
+    mergeable: pull.mergeable,
+    mergeState: pull.mergeStateStatus,
+    reviewDecision: pull.reviewDecision,
+    hasQueue: pull.isMergeQueueEnabled,
+    inQueue: pull.isInMergeQueue,
+    queueExit: queueExit && { id: queueExit.id, at: queueExit.createdAt },
+    additions: pull.additions,
+    deletions: pull.deletions,
+    changedFiles: pull.changedFiles,
+    failingOnBase: baseChecks.filter(({ state }) => state === "failed").map(({ name }) => name),
+    fingerprint: fingerprintSchema.parse(pull),
+  };
+}
