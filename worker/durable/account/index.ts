@@ -1,0 +1,53 @@
+import { Shell } from "../shell.ts";
+import type { AccessCache } from "./access.ts";
+import type { Agents } from "./agents.ts";
+import { Confirmations } from "./confirmations.ts";
+import { GitHubTools } from "./github/index.ts";
+import type { Inbox } from "./inbox.ts";
+import { Launches } from "./launches/index.ts";
+import type { MonitorList } from "./monitors.ts";
+import { assemble } from "./parts.ts";
+
+/** One GitHub user: their credentials, their agents, what those may see, and their inboxes. */
+export class Account extends Shell {
+  readonly #parts = assemble(this.ground);
+  readonly #launches = new Launches(this.#parts);
+  readonly #confirmations = new Confirmations(this.#parts);
+  readonly #github = new GitHubTools(this.#parts);
+
+  get agents(): Agents {
+    return this.#parts.agents;
+  }
+
+  get access(): AccessCache {
+    return this.#parts.access;
+  }
+
+  get inbox(): Inbox {
+    return this.#parts.inbox;
+  }
+
+  get monitors(): MonitorList {
+    return this.#parts.monitors;
+  }
+
+  get launches(): Launches {
+    return this.#launches;
+  }
+
+  get confirmations(): Confirmations {
+    return this.#confirmations;
+  }
+
+  get github(): GitHubTools {
+    return this.#github;
+  }
+
+  override fetch(request: Request): Promise<Response> {
+    return this.#parts.sockets.open(request);
+  }
+
+  override webSocketClose(socket: WebSocket): void {
+    socket.close();
+  }
+}

@@ -1,0 +1,72 @@
+import { RpcTarget } from "cloudflare:workers";
+import type { Agent } from "../../rules/agent.ts";
+import type { PullRef } from "../../rules/reference.ts";
+import { pullRequestOf } from "../env.ts";
+import { Outbox } from "../outbox.ts";
+import type { Ground } from "../shell.ts";
+import type { Collection } from "../store.ts";
+import type { AccessCache } from "./access.ts";
+import type { Agents } from "./agents.ts";
+
+interface Listed {
+  agent: Agent;
+  pull: PullRef;
+}
+
+function keyOf(name: string, { repo, number }: PullRef): string {
+  return `${name} ${repo.id}#${number}`;
+}
+
+/** Where the user's agents have monitors. The pull requests hold the monitors themselves. */
+export class MonitorList extends RpcTarget {
+  readonly #agents: Agents;
+  readonly #access: AccessCache;
+  readonly #listed: Collection<Listed>;
+  readonly #stops: Outbox<Listed>;
+
+  constructor(ground: Ground, agents: Agents, access: AccessCache) {
+    super();
+    this.#agents = agents;
+    this.#access = access;
+    this.#listed = ground.store.collection("monitors");
+    this.#stops = new Outbox(ground, "stop monitors", ({ agent, pull }) =>
+      pullRequestOf(ground.env, pull).monitors.stop(pull, agent),
+    );
+
+    agents.onRevoke(({ agent }) => this.end(agent.name));
+  }
+
+  note(agent: Agent, pull: PullRef, monitoring: boolean): void {
+    if (monitoring) this.#listed.set(keyOf(agent.name, pull), { agent, pull });
+    else this.#listed.delete(keyOf(agent.name, pull));
+
+    if (!this.#agents.get(agent.name)) this.end(agent.name);
+  }
+
+  /** The pull requests that an agent monitors and may still see. Its other monitors end. */
+  async of(name: string): Promise<PullRef[]> {
+    const repos = new Map(this.#all(name).map(({ pull }) => [pull.repo.id, pull.repo]));
+    const checks = [...repos.values()].map(async (repo) => {
+      if (!(await this.#access.checkRef(name, repo))) this.end(name, repo.id);
+    });
+
+    await Promise.all(checks);
+    return this.#all(name).map(({ pull }) => pull);
+  }
+
+  count(name: string): number {
+    return this.#all(name).length;
+  }
+
+  /** Ends an agent's monitors in one repository, or in all. */
+  end(name: string, repoId?: number): void {
+    const ended = this.#all(name).filter(({ pull }) => repoId === undefined || pull.repo.id === repoId);
+    for (const { pull } of ended) this.#listed.delete(keyOf(name, pull));
+
+    this.#stops.sendAll(ended.map((message) => ({ lane: keyOf(name, message.pull), message })));
+  }
+
+  #all(name: string): Listed[] {
+    return [...this.#listed.all().values()].filter(({ agent }) => agent.name === name);
+  }
+}

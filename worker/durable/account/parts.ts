@@ -1,0 +1,26 @@
+import type { Ground } from "../shell.ts";
+import { AccessCache } from "./access.ts";
+import { Agents } from "./agents.ts";
+import { Credentials } from "./credentials.ts";
+import { Inbox } from "./inbox.ts";
+import { MonitorList } from "./monitors.ts";
+import { Sockets } from "./sockets.ts";
+
+/** What the features of an account's object are built on. */
+export interface Parts {
+  ground: Ground;
+  access: AccessCache;
+  agents: Agents;
+  inbox: Inbox;
+  monitors: MonitorList;
+  sockets: Sockets;
+}
+
+export function assemble(ground: Ground): Parts {
+  const agents = new Agents(ground, new Credentials(ground));
+  const access = new AccessCache(ground, agents);
+  const monitors = new MonitorList(ground, agents, access);
+  const inbox = new Inbox(ground, { agents, access, monitors });
+
+  return { ground, access, agents, inbox, monitors, sockets: new Sockets(ground, agents, inbox) };
+}

@@ -1,0 +1,60 @@
+import type { Config } from "../config.ts";
+import { connect, type GitHub } from "../github/client.ts";
+import type { Agent } from "../rules/agent.ts";
+import type { PullRef, RepoRef } from "../rules/reference.ts";
+import type { Account } from "./account/index.ts";
+import type { Installation } from "./installation/index.ts";
+import type { PullRequest } from "./pull-request/index.ts";
+import type { Repository } from "./repository/index.ts";
+
+export interface Env extends Config {
+  PULL_REQUEST: DurableObjectNamespace<PullRequest>;
+  REPOSITORY: DurableObjectNamespace<Repository>;
+  INSTALLATION: DurableObjectNamespace<Installation>;
+  ACCOUNT: DurableObjectNamespace<Account>;
+}
+
+export function pullRequestOf(env: Env, { repo, number }: PullRef): DurableObjectStub<PullRequest> {
+  return env.PULL_REQUEST.getByName(`${repo.id}#${number}`);
+}
+
+export function repositoryOf(env: Env, { id }: Pick<RepoRef, "id">): DurableObjectStub<Repository> {
+  return env.REPOSITORY.getByName(String(id));
+}
+
+export function installationOf(env: Env, { ownerId }: Pick<RepoRef, "ownerId">): DurableObjectStub<Installation> {
+  return env.INSTALLATION.getByName(String(ownerId));
+}
+
+export function accountOf(env: Env, { userId }: Pick<Agent, "userId">): DurableObjectStub<Account> {
+  return env.ACCOUNT.getByName(String(userId));
+}
+
+/** For reads and housekeeping: the App's token, on the budget that the whole installation shares. */
+export function githubAsApp(env: Env, repo: RepoRef): GitHub {
+  return connect(env, {
+    token: () => installationOf(env, repo).tokens.for(repo),
+    rejected: (token) => installationOf(env, repo).tokens.rejected(token),
+    limited: (until) => installationOf(env, repo).budget.pause(until),
+    spent: (budget) => installationOf(env, repo).budget.note(budget),
+  });
+}
+
+/** For whatever an agent does in its person's name. */
+export function githubAs(env: Env, agent: Agent): GitHub {
+  return connect(env, {
+    token: () => accountOf(env, agent).agents.githubToken(agent.name),
+    limited: (until) => accountOf(env, agent).agents.pause(agent.name, until),
+  });
+}
+
+/** Makes a call that is safe to repeat, and repeats it on a new stub when the platform says that may help. */
+export async function retrying<T>(call: () => Promise<T>): Promise<T> {
+  try {
+    return await call();
+  } catch (error) {
+    const passing = error instanceof Error && "retryable" in error && error.retryable && !("overloaded" in error);
+    if (!passing) throw error;
+    return call();
+  }
+}

@@ -1,0 +1,28 @@
+import type { Hint } from "../rules/hint.ts";
+import type { PullRef } from "../rules/reference.ts";
+import { pullRequestOf } from "./env.ts";
+import { Outbox } from "./outbox.ts";
+import type { Ground } from "./shell.ts";
+
+export interface AddressedHint {
+  pull: PullRef;
+  hint: Hint;
+}
+
+export type SendHints = (hints: AddressedHint[]) => void;
+
+/** Lets an object hint at many pull requests at once, without waiting for them. */
+export function hintSender(ground: Ground): SendHints {
+  const outbox = new Outbox<AddressedHint>(ground, "hints", ({ pull, hint }) =>
+    pullRequestOf(ground.env, pull).hint(pull, hint),
+  );
+
+  return (hints) =>
+    outbox.sendAll(
+      hints.map((message) => ({
+        lane: `${message.pull.repo.id}#${message.pull.number}`,
+        slot: `${message.hint.urgency} ${message.hint.sign?.kind}`,
+        message,
+      })),
+    );
+}

@@ -1,0 +1,44 @@
+import { RpcTarget } from "cloudflare:workers";
+import { log } from "../../log.ts";
+import type { Freeze } from "../../rules/context.ts";
+import type { RepoRef } from "../../rules/reference.ts";
+import type { Ground } from "../shell.ts";
+import type { Collection } from "../store.ts";
+import type { Coverage } from "./coverage.ts";
+
+const OWNER = "owner";
+
+/** What stops all merges in one repository, or in all of the owner's. Callers have checked who may set it. */
+export class Freezes extends RpcTarget {
+  readonly #coverage: Coverage;
+  readonly #freezes: Collection<Freeze>;
+
+  constructor({ store }: Ground, coverage: Coverage) {
+    super();
+    this.#coverage = coverage;
+    this.#freezes = store.collection("freezes");
+  }
+
+  of({ id }: Pick<RepoRef, "id">): Freeze | undefined {
+    return this.#freezes.get(OWNER) ?? this.#freezes.get(String(id));
+  }
+
+  /** The owner's freeze, and those of these repositories. */
+  list(repoIds: number[]): Freeze[] {
+    return [OWNER, ...repoIds].flatMap((key) => this.#freezes.get(String(key)) ?? []);
+  }
+
+  /** Without `freeze`, lifts it. Says whether there was one before. */
+  set(scope: RepoRef | typeof OWNER, freeze: Freeze | undefined): boolean {
+    const key = scope === OWNER ? OWNER : String(scope.id);
+    const before = this.#freezes.get(key);
+
+    if (freeze) this.#freezes.set(key, freeze);
+    else this.#freezes.delete(key);
+    log(freeze ? "frozen" : "unfrozen", { target: (freeze ?? before)?.target, by: freeze?.by });
+
+    if (scope === OWNER) this.#coverage.allChanged();
+    else this.#coverage.notify([{ kind: "changed", repo: scope }]);
+    return before !== undefined;
+  }
+}

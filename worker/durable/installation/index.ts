@@ -1,0 +1,61 @@
+import { Shell } from "../shell.ts";
+import { Activity } from "./activity.ts";
+import { Board } from "./board.ts";
+import type { ApiBudget } from "./budget.ts";
+import type { Coverage } from "./coverage.ts";
+import type { Freezes } from "./freezes.ts";
+import { Lifecycle } from "./lifecycle.ts";
+import { assemble } from "./parts.ts";
+import type { PullIndex } from "./pull-index.ts";
+import { ReviewQueue } from "./review-queue.ts";
+import type { Sweep } from "./sweep.ts";
+import type { Tokens } from "./tokens.ts";
+
+/** One GitHub account: its token and API budget, its repositories, and the index of their open pull requests. */
+export class Installation extends Shell {
+  readonly #parts = assemble(this.ground);
+  readonly #lifecycle = new Lifecycle(this.#parts);
+  readonly #reviewQueue = new ReviewQueue(this.#parts);
+  readonly #board = new Board(this.#parts);
+  readonly #activity = new Activity(this.#parts);
+
+  get tokens(): Tokens {
+    return this.#parts.tokens;
+  }
+
+  get budget(): ApiBudget {
+    return this.#parts.budget;
+  }
+
+  get coverage(): Coverage {
+    return this.#parts.coverage;
+  }
+
+  get index(): PullIndex {
+    return this.#parts.index;
+  }
+
+  get sweep(): Sweep {
+    return this.#parts.sweep;
+  }
+
+  get freezes(): Freezes {
+    return this.#parts.freezes;
+  }
+
+  get lifecycle(): Lifecycle {
+    return this.#lifecycle;
+  }
+
+  get reviewQueue(): ReviewQueue {
+    return this.#reviewQueue;
+  }
+
+  get board(): Board {
+    return this.#board;
+  }
+
+  get activity(): Activity {
+    return this.#activity;
+  }
+}

@@ -1,0 +1,28 @@
+import type { Ground } from "../shell.ts";
+import { ApiBudget } from "./budget.ts";
+import { Coverage } from "./coverage.ts";
+import { Freezes } from "./freezes.ts";
+import { PullIndex } from "./pull-index.ts";
+import { Sweep } from "./sweep.ts";
+import { Tokens } from "./tokens.ts";
+
+/** What the features of an installation's object are built on. */
+export interface Parts {
+  ground: Ground;
+  budget: ApiBudget;
+  coverage: Coverage;
+  freezes: Freezes;
+  index: PullIndex;
+  sweep: Sweep;
+  tokens: Tokens;
+}
+
+export function assemble(ground: Ground): Parts {
+  const budget = new ApiBudget(ground);
+  const coverage = new Coverage(ground);
+  const tokens = new Tokens(ground, coverage, budget);
+  const index = new PullIndex(ground, coverage);
+  const sweep = new Sweep(ground, { coverage, index, budget, tokens });
+
+  return { ground, budget, coverage, freezes: new Freezes(ground, coverage), index, sweep, tokens };
+}

@@ -1,0 +1,58 @@
+import { RpcTarget } from "cloudflare:workers";
+import type { PullRef, RepoRef } from "../../rules/reference.ts";
+import type { Row } from "../../rules/row.ts";
+import { sameName } from "../../rules/text.ts";
+import type { Ground } from "../shell.ts";
+import type { Collection } from "../store.ts";
+import type { Coverage } from "./coverage.ts";
+
+/** Hears of each change. Without `row`, the pull request has left the index. */
+export type Listener = (pull: PullRef, row: Row | undefined) => void;
+
+function keyOf({ repo, number }: PullRef): string {
+  return `${repo.id}#${number}`;
+}
+
+/** One row for each open pull request, so that lists and the sweep need no call to any of them. */
+export class PullIndex extends RpcTarget {
+  readonly #coverage: Coverage;
+  readonly #rows: Collection<{ version: number; row: Row }>;
+  readonly #listeners: Listener[] = [];
+
+  constructor({ store }: Ground, coverage: Coverage) {
+    super();
+    this.#coverage = coverage;
+    this.#rows = store.collection("rows");
+  }
+
+  listen(listener: Listener): void {
+    this.#listeners.push(listener);
+  }
+
+  put(pull: PullRef, version: number, row: Row | undefined): void {
+    const held = this.#rows.get(keyOf(pull));
+    if (version <= (held?.version ?? 0)) return;
+
+    const kept = this.#coverage.get(pull.repo) && row;
+    if (kept) this.#rows.set(keyOf(pull), { version, row: kept });
+    else this.#rows.delete(keyOf(pull));
+
+    if (kept || held) for (const listener of this.#listeners) listener(pull, kept);
+  }
+
+  get(pull: PullRef): Row | undefined {
+    return this.#rows.get(keyOf(pull))?.row;
+  }
+
+  fromBranch(repo: RepoRef, headRepo: string, branch: string): number | undefined {
+    return this.rows([repo.id]).find((row) => row.headRef === branch && sameName(row.headRepo ?? "", headRepo))?.number;
+  }
+
+  /** The rows of these repositories, or all. The caller has checked who may see them. */
+  rows(repoIds?: number[]): Row[] {
+    const wanted = new Set(repoIds);
+    const rows = [...this.#rows.all().values()].map(({ row }) => row);
+
+    return repoIds ? rows.filter(({ repo }) => wanted.has(repo.id)) : rows;
+  }
+}

@@ -1,0 +1,168 @@
+import { RpcTarget } from "cloudflare:workers";
+import { sweepInterval } from "../../config.ts";
+import { connect, type GitHub } from "../../github/client.ts";
+import { BATCH, type Listed, listOpenPulls, RECENT, type Swept, sweep } from "../../github/sweep.ts";
+import { log, messageOf } from "../../log.ts";
+import { Problem } from "../../problem.ts";
+import type { RepoRef } from "../../rules/reference.ts";
+import type { Row } from "../../rules/row.ts";
+import { HOUR } from "../../rules/time.ts";
+import type { Env } from "../env.ts";
+import { type AddressedHint, hintSender, type SendHints } from "../hints.ts";
+import type { Ground } from "../shell.ts";
+import type { Cell } from "../store.ts";
+import type { ApiBudget } from "./budget.ts";
+import type { Coverage, Covered } from "./coverage.ts";
+import type { PullIndex } from "./pull-index.ts";
+import type { Tokens } from "./tokens.ts";
+
+/** The sweep slows down rather than take more than this share of the hour's points. */
+const BUDGET_SHARE = 0.4;
+
+interface Parts {
+  coverage: Coverage;
+  index: PullIndex;
+  budget: ApiBudget;
+  tokens: Tokens;
+}
+
+/** Compares GitHub with the index in batches, and wakes what differs. It finds lost webhooks, and stands in for them. */
+export class Sweep extends RpcTarget {
+  readonly #env: Env;
+  readonly #parts: Parts;
+  readonly #github: GitHub;
+  readonly #sendHints: SendHints;
+  /** `turn` is where the next batch of unattended pull requests begins. */
+  readonly #plan: Cell<{ at?: number; turn: number }>;
+
+  constructor(ground: Ground, parts: Parts) {
+    super();
+    const { coverage, budget, tokens } = parts;
+    this.#env = ground.env;
+    this.#parts = parts;
+    this.#sendHints = hintSender(ground);
+    this.#plan = ground.store.cell("sweep", { turn: 0 });
+
+    this.#github = connect(ground.env, {
+      token: () => tokens.current(),
+      rejected: (token) => tokens.rejected(token),
+      limited: async (until) => budget.pause(until),
+      spent: async (spent) => budget.note(spent),
+    });
+
+    ground.scheduler.add({ name: "sweep", dueAt: () => this.#dueAt(), run: () => this.#run() });
+    ground.scheduler.add({
+      name: "load",
+      dueAt: () => (coverage.all().some(({ loaded }) => !loaded) ? 0 : undefined),
+      run: async () => {
+        for (const { repo, loaded } of coverage.all()) if (!loaded) await this.load(repo);
+      },
+    });
+  }
+
+  /** Lists a repository's open pull requests, and has those read that the index lacks. Gives their numbers. */
+  async load(repo: RepoRef): Promise<number[]> {
+    const { coverage } = this.#parts;
+    if (!(await coverage.covers(repo))) throw new Problem("not-found", `Pullwire is not installed on ${repo.name}.`);
+
+    const open = await listOpenPulls(this.#github, repo);
+    this.#sendHints(this.#unseen(repo, open));
+
+    const covered = coverage.get(repo);
+    if (covered) coverage.update({ ...covered, loaded: true });
+    return open.map(({ number }) => number);
+  }
+
+  #dueAt(): number | undefined {
+    const [first] = this.#parts.coverage.all();
+
+    return first && (this.#plan.get().at ?? first.since + sweepInterval(this.#env));
+  }
+
+  async #run(): Promise<void> {
+    const { coverage, index, budget } = this.#parts;
+    const startedAt = Date.now();
+
+    const unattended = budget.spareFrom() > startedAt ? [] : index.rows().filter(({ attended }) => !attended);
+    const turn = this.#plan.get().turn < unattended.length ? this.#plan.get().turn : 0;
+    const rows = [...index.rows().filter(({ attended }) => attended), ...unattended.slice(turn, turn + BATCH)];
+    const repos = coverage.all();
+
+    // A sweep that fails is not repeated before its time: the next one covers it.
+    this.#plan.set({ at: startedAt + sweepInterval(this.#env), turn: turn + BATCH });
+
+    let cost = 0;
+    for (let from = 0; from < Math.max(rows.length, repos.length); from += BATCH) {
+      const batch = [rows.slice(from, from + BATCH), repos.slice(from, from + BATCH)] as const;
+      cost += await this.#sweep(...batch).catch((error: unknown) => {
+        log("sweep-failed", { error: messageOf(error) });
+        return 0;
+      });
+    }
+
+    // An interval that was set by hand stands for as long as there are points to spare.
+    const affordable = (cost * HOUR) / (BUDGET_SHARE * (budget.state().budget?.limit ?? Infinity));
+    const slowDown =
+      affordable > sweepInterval(this.#env) && (!this.#env.SWEEP_SECONDS || budget.spareFrom() > startedAt);
+    if (slowDown) this.#plan.set({ ...this.#plan.get(), at: startedAt + affordable });
+  }
+
+  async #sweep(rows: Row[], repos: Covered[]): Promise<number> {
+    const pullIds = rows.map(({ nodeId }) => nodeId);
+    const repoIds = repos.map(({ repo }) => repo.nodeId);
+    const swept = await sweep(this.#github, pullIds, repoIds);
+
+    const differing = rows.filter((row, position) => this.#differs(row, swept.pulls[position]));
+    const hints = differing.map<AddressedHint>(({ repo, number }) => ({
+      pull: { repo, number },
+      hint: { urgency: "now" },
+    }));
+    const unseen = repos.flatMap(({ repo }, position) => this.#compare(repo, swept.repos[position]));
+
+    this.#sendHints([...hints, ...unseen.filter(({ pull }) => !rows.some((row) => isSame(row, pull)))]);
+    if (differing.length > 0) log("sweep", { swept: rows.length, woken: differing.length });
+    return swept.cost;
+  }
+
+  #differs(asked: Row, found: Swept["pulls"][number]): boolean {
+    const row = this.#parts.index.get(asked);
+    if (!row || !found) return row !== undefined;
+
+    const mergeability = found.mergeable !== "unknown" && found.mergeable !== row.mergeable;
+    return mergeability || found.fingerprint !== row.fingerprint;
+  }
+
+  #compare(known: RepoRef, found: Swept["repos"][number]): AddressedHint[] {
+    const { coverage } = this.#parts;
+    const covered = coverage.get(known);
+    if (!covered || !found) return [];
+
+    const { repo, defaultBranch, defaultSha, recent } = found;
+    const unseen = this.#unseen(repo, recent);
+
+    // When even the least recent is news, there may be more behind it.
+    const overflow = recent.length === RECENT && unseen.some(({ pull }) => pull.number === recent.at(-1)?.number);
+    coverage.update({ ...covered, repo, defaultSha, loaded: covered.loaded && !overflow });
+
+    if (repo.name !== known.name) coverage.notify([{ kind: "changed", repo }]);
+    if (defaultBranch && defaultSha && defaultSha !== covered.defaultSha) {
+      coverage.notify([{ kind: "pushed", repo, branch: defaultBranch, sha: defaultSha }]);
+    }
+
+    return unseen;
+  }
+
+  #unseen(repo: RepoRef, listed: Listed[]): AddressedHint[] {
+    return listed.flatMap<AddressedHint>(({ number, updatedAt, open }) => {
+      const pull = { repo, number };
+      const row = this.#parts.index.get(pull);
+      if (!row) return open ? { pull, hint: { urgency: "now", sign: { kind: "state", state: "open" } } } : [];
+
+      return !open || updatedAt > row.updatedAt ? { pull, hint: { urgency: "now" } } : [];
+    });
+  }
+}
+
+function isSame(left: { repo: RepoRef; number: number }, right: { repo: RepoRef; number: number }): boolean {
+  return left.repo.id === right.repo.id && left.number === right.number;
+}

@@ -1,0 +1,60 @@
+import { RpcTarget } from "cloudflare:workers";
+import { usesApp } from "../../config.ts";
+import { mintToken } from "../../github/app.ts";
+import { Problem } from "../../problem.ts";
+import type { RepoRef } from "../../rules/reference.ts";
+import { HOUR, MINUTE } from "../../rules/time.ts";
+import { seal, unseal } from "../../secrets.ts";
+import { Cache } from "../cache.ts";
+import type { Env } from "../env.ts";
+import type { Ground } from "../shell.ts";
+import type { ApiBudget } from "./budget.ts";
+import type { Coverage } from "./coverage.ts";
+
+const PURPOSE = "installation token";
+
+/** The token that reads and housekeeping go out under: the App's for this installation, or the deployment's own. */
+export class Tokens extends RpcTarget {
+  readonly #env: Env;
+  readonly #coverage: Coverage;
+  readonly #budget: ApiBudget;
+  readonly #minted: Cache<{ sealed: string; expiresAt: number }>;
+
+  constructor({ env, store }: Ground, coverage: Coverage, budget: ApiBudget) {
+    super();
+    this.#env = env;
+    this.#coverage = coverage;
+    this.#budget = budget;
+    this.#minted = new Cache(store, "tokens", { life: () => HOUR, size: 1 });
+  }
+
+  async for(repo: RepoRef): Promise<string> {
+    this.#budget.check();
+    if (!(await this.#coverage.covers(repo)))
+      throw new Problem("not-found", `Pullwire is not installed on ${repo.name}.`);
+
+    return this.current();
+  }
+
+  async current(): Promise<string> {
+    this.#budget.check();
+    if (!usesApp(this.#env)) return this.#env.GITHUB_TOKEN ?? "";
+
+    const id = this.#coverage.installationId() ?? 0;
+    const mint = async (): Promise<{ sealed: string; expiresAt: number }> => {
+      const { token, expiresAt } = await mintToken(this.#env, id);
+      return { sealed: await seal(this.#env, PURPOSE, token), expiresAt };
+    };
+
+    const { sealed } = await this.#minted.get(String(id), mint, ({ expiresAt }) => Date.now() < expiresAt - 5 * MINUTE);
+    return (await unseal(this.#env, PURPOSE, sealed)) ?? "";
+  }
+
+  /** Many reads can be refused at once. Only the first of them ends the token. */
+  async rejected(token: string): Promise<void> {
+    const held = this.#minted.last(String(this.#coverage.installationId()));
+    if (!held || held.at === 0) return;
+
+    if (((await unseal(this.#env, PURPOSE, held.value.sealed)) ?? "") === token) this.#minted.expire();
+  }
+}

@@ -1,0 +1,36 @@
+import { DAY } from "../../rules/time.ts";
+import type { View } from "../../rules/view.ts";
+import type { Cell } from "../store.ts";
+import type { Concern, Pull } from "./pull.ts";
+
+const KEPT_AFTER_CLOSE = 30 * DAY;
+
+/** Erases the object a month after its pull request closed, or as soon as GitHub no longer has it. */
+export class Expiry implements Concern {
+  readonly #pull: Pull;
+  readonly #eraseAt: Cell<number | undefined>;
+
+  constructor(pull: Pull, lastWords: () => Promise<unknown>) {
+    const { store, scheduler } = pull.ground;
+    this.#pull = pull;
+    this.#eraseAt = store.cell("erase-at", undefined);
+
+    scheduler.add({
+      name: "erase",
+      dueAt: () => this.#eraseAt.get(),
+      run: async () => {
+        await lastWords();
+        if (this.#eraseAt.get() !== undefined) await store.erase();
+      },
+    });
+  }
+
+  settle({ pull, now }: View): undefined {
+    this.#eraseAt.set(pull.state === "open" ? undefined : (this.#eraseAt.get() ?? now + KEPT_AFTER_CLOSE));
+  }
+
+  gone(): void {
+    this.#eraseAt.set(Date.now());
+    this.#pull.ground.scheduler.wake();
+  }
+}

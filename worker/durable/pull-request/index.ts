@@ -1,0 +1,74 @@
+import type { Hint } from "../../rules/hint.ts";
+import type { PullRef } from "../../rules/reference.ts";
+import { type Status, statusOf } from "../../rules/status.ts";
+import { Shell } from "../shell.ts";
+import { Detail } from "./detail.ts";
+import { Feedback } from "./feedback.ts";
+import { PullActions } from "./github/index.ts";
+import { HumanReview } from "./human/index.ts";
+import { Merging } from "./merging/index.ts";
+import { Monitors } from "./monitors.ts";
+import { assemble } from "./parts.ts";
+import { Reviews } from "./reviews/index.ts";
+
+/** One pull request: the shared copy of it, and the only writer of our records about it. */
+export class PullRequest extends Shell {
+  readonly #parts = assemble(this.ground);
+  readonly #monitors = new Monitors(this.#parts);
+  readonly #feedback = new Feedback(this.#parts, this.#monitors);
+  readonly #reviews = new Reviews(this.#parts);
+  readonly #merging = new Merging(this.#parts);
+  readonly #human = new HumanReview(this.#parts);
+  readonly #actions = new PullActions(this.#parts);
+  readonly #detail = new Detail(this.#parts);
+
+  hint(ref: PullRef, hint: Hint): void {
+    this.#parts.pull.adopt(ref);
+    this.#parts.pull.reader.hint(hint);
+  }
+
+  async status(ref: PullRef, headSha?: string): Promise<Status> {
+    const { view, stale } = await this.#parts.pull.lastKnown(ref, { headSha, mergeability: true });
+
+    return statusOf(view, stale, headSha);
+  }
+
+  /** Ends its monitors and deletes all that it holds. */
+  forget(): void {
+    if (this.#parts.pull.known) this.#parts.pull.forget();
+  }
+
+  get monitors(): Monitors {
+    return this.#monitors;
+  }
+
+  get feedback(): Feedback {
+    return this.#feedback;
+  }
+
+  get reviews(): Reviews {
+    return this.#reviews;
+  }
+
+  get merging(): Merging {
+    return this.#merging;
+  }
+
+  get human(): HumanReview {
+    return this.#human;
+  }
+
+  get actions(): PullActions {
+    return this.#actions;
+  }
+
+  get detail(): Detail {
+    return this.#detail;
+  }
+
+  protected override about(): { repo?: string; pr?: number } {
+    const { pull } = this.#parts;
+
+    return pull.known ? { repo: pull.ref.repo.name, pr: pull.ref.number } : {};
+  }
+}

@@ -1,0 +1,99 @@
+import { addLabels, readyLabelStyle, removeLabel } from "../../github/labels.ts";
+import { isProblem } from "../../problem.ts";
+import { withLabels, withoutLabel } from "../../rules/edit.ts";
+import { hasLabel, keepsLabel, type LabelChange, labelChange } from "../../rules/label.ts";
+import type { Snapshot } from "../../rules/snapshot.ts";
+import type { View } from "../../rules/view.ts";
+import { githubAsApp, repositoryOf } from "../env.ts";
+import type { Cell } from "../store.ts";
+import type { Concern, Pull } from "./pull.ts";
+
+interface LabelState {
+  /** The label that we put there, or are putting there. */
+  ours?: string;
+  /** The head on which we last saw it. Unset before each write of ours, so if it goes while this is set, a person took it. */
+  seenOn?: string;
+  due: boolean;
+}
+
+/** Keeps the ready label true. */
+export class ReadyLabel implements Concern {
+  readonly #pull: Pull;
+  readonly #state: Cell<LabelState>;
+  #writing = false;
+
+  constructor(pull: Pull) {
+    this.#pull = pull;
+    this.#state = pull.ground.store.cell("label", { due: false });
+
+    pull.ground.scheduler.add({
+      name: "ready label",
+      dueAt: () => (this.#state.get().due ? 0 : undefined),
+      run: () => this.sync(),
+    });
+    pull.join(this);
+  }
+
+  attends(): boolean {
+    return this.#state.get().ours !== undefined || this.#pull.reader.context?.policy.labelAll === true;
+  }
+
+  observe(snapshot: Snapshot): void {
+    const { ours, seenOn } = this.#state.get();
+    if (!ours || !seenOn || hasLabel({ pull: snapshot }, ours)) return;
+
+    this.#pull.records.mark.set({ kind: "held", headSha: seenOn });
+    this.#state.set({ due: false });
+  }
+
+  settle(view: View): undefined {
+    if (this.#writing) return;
+
+    const { readyLabel } = view.policy;
+    const adopted = keepsLabel(view) && view.staysReady && hasLabel(view, readyLabel) ? readyLabel : undefined;
+    const { ours = adopted, seenOn } = this.#state.get();
+    const present = ours !== undefined && hasLabel(view, ours);
+    const due = labelChange(view, ours) !== undefined;
+
+    // While a read is awaited, a write of ours whose answer was lost may yet show.
+    this.#state.set({
+      ours: present || view.stale ? ours : undefined,
+      seenOn: present && !due ? view.pull.headSha : seenOn,
+      due,
+    });
+  }
+
+  sync(): Promise<void> {
+    return this.#pull.turn.take(async () => {
+      const change = labelChange(this.#pull.view(), this.#state.get().ours);
+
+      if (change) await this.write(change);
+      else this.#pull.settle();
+    });
+  }
+
+  /** Call this only while holding the turn. */
+  async write(change: LabelChange): Promise<void> {
+    const { env, ref, reader } = this.#pull;
+    const github = githubAsApp(env, ref.repo);
+    this.#state.set({ ours: "add" in change ? change.add : change.remove, due: true });
+    this.#writing = true;
+
+    try {
+      if ("add" in change) {
+        await repositoryOf(env, ref.repo).labels.ensure(ref.repo, readyLabelStyle(change.add));
+        await addLabels(github, ref, [change.add]);
+      } else await removeLabel(github, ref, change.remove);
+
+      this.#pull.log("label", change);
+      reader.apply("add" in change ? withLabels([change.add]) : withoutLabel(change.remove));
+    } catch (error) {
+      // The write may have happened all the same.
+      if (isProblem(error, "outage")) reader.hint({ urgency: "soon" });
+      throw error;
+    } finally {
+      this.#writing = false;
+      this.#pull.settle();
+    }
+  }
+}

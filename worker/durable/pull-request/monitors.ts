@@ -1,0 +1,186 @@
+import { RpcTarget } from "cloudflare:workers";
+import { Problem } from "../../problem.ts";
+import { type Agent, agentName, sameAgent } from "../../rules/agent.ts";
+import { caughtUp, fullReport, MONITOR_LIFE, type Monitor, monitorId, step, timingOf } from "../../rules/monitor.ts";
+import type { Timing } from "../../rules/policy.ts";
+import { type PullRef, pullName } from "../../rules/reference.ts";
+import { type Status, statusOf } from "../../rules/status.ts";
+import { earliest, iso } from "../../rules/time.ts";
+import type { View } from "../../rules/view.ts";
+import { accountOf } from "../env.ts";
+import type { Parts } from "./parts.ts";
+import type { Concern } from "./pull.ts";
+
+const MAX_MONITORS = 200;
+
+export interface MonitorSummary extends Timing {
+  startedAt: string;
+  endsAt: string;
+}
+
+/** The agents that sleep until this pull request needs them, and their reports. */
+export class Monitors extends RpcTarget implements Concern {
+  readonly #parts: Parts;
+
+  constructor(parts: Parts) {
+    super();
+    this.#parts = parts;
+    parts.pull.join(this);
+  }
+
+  async start(ref: PullRef, agent: Agent, timing: Partial<Timing>): Promise<{ status: string } & Status> {
+    const { pull, mail, timeline, publisher } = this.#parts;
+    const before = await pull.current(ref, { mergeability: true });
+    if (before.pull.state !== "open") return { status: before.pull.state, ...statusOf(before) };
+
+    const existing = this.find(agent);
+    if (!existing && this.#all().length >= MAX_MONITORS) {
+      throw new Problem("input", `${pullName(ref)} has ${MAX_MONITORS} monitors, which is the limit. Stop one first.`);
+    }
+
+    const { now } = before;
+    const blank = { agent, timing: {}, startedAt: now, activeAt: now, told: [], toldReady: false };
+    const monitor = { ...(existing ?? blank), timing: { ...existing?.timing, ...timing }, activeAt: now };
+    this.put(monitor);
+    mail.noteMonitor(agent, true);
+
+    if (!existing) {
+      timeline.add({ kind: "monitor-started", by: agentName(agent), detail: "Started a monitor" });
+
+      const view = pull.view();
+      if (timingOf(monitor, view).announceOnStart) this.#report(agent, fullReport(monitor, view, "monitor started"));
+      this.put(caughtUp(monitor, view));
+    }
+
+    pull.settle();
+    await Promise.all([mail.flush(), publisher.flush()]);
+    return { status: existing ? "already-monitoring" : "started", ...statusOf(pull.view()) };
+  }
+
+  /** Says whether there was a monitor to stop. */
+  async stop(ref: PullRef, agent: Agent): Promise<boolean> {
+    const { pull, mail } = this.#parts;
+    if (!this.find(agent)) {
+      await accountOf(pull.env, agent).monitors.note(agent, ref, false);
+      return false;
+    }
+
+    this.#end(agent, "Stopped its monitor");
+    pull.settle();
+    await mail.flush();
+    return true;
+  }
+
+  /** Sends a full report now, and gives its text. */
+  async flush(ref: PullRef, agent: Agent): Promise<string | undefined> {
+    const { pull, mail } = this.#parts;
+    if (!this.find(agent)) return undefined;
+
+    const view = await pull.current(ref, { mergeability: true });
+    const monitor = this.find(agent);
+    if (!monitor) return undefined;
+
+    const report = fullReport(monitor, view, "full report");
+    this.#report(agent, report);
+    this.put(caughtUp(monitor, view));
+    pull.settle();
+    await mail.flush();
+    return report;
+  }
+
+  /** How things stand, in a report's words, without counting as one. */
+  async describe(ref: PullRef, agent: Agent): Promise<string> {
+    const { view, stale } = await this.#parts.pull.lastKnown(ref, {});
+    const monitor = this.find(agent) ?? { agent, timing: {}, told: [] };
+
+    return fullReport(
+      monitor,
+      view,
+      stale ? `as of ${iso(view.pull.readAt)}, since GitHub cannot be read` : "current state",
+    );
+  }
+
+  async status(ref: PullRef, agent: Agent): Promise<Status & { monitor?: MonitorSummary; monitors: string[] }> {
+    const { view, stale } = await this.#parts.pull.lastKnown(ref, {});
+    const status = { ...statusOf(view, stale), monitors: this.#all().map((other) => agentName(other.agent)) };
+    const monitor = this.find(agent);
+    if (!monitor) return status;
+
+    const { debounceMinutes, maxCiWaitMinutes, flushOnCiFailure, announceOnStart } = timingOf(monitor, view);
+    const times = { startedAt: iso(monitor.startedAt), endsAt: iso(endOf(monitor, view)) };
+    return { ...status, monitor: { ...times, debounceMinutes, maxCiWaitMinutes, flushOnCiFailure, announceOnStart } };
+  }
+
+  find(agent: Agent): Monitor | undefined {
+    return this.#all().find((monitor) => sameAgent(monitor.agent, agent));
+  }
+
+  put(monitor: Monitor): void {
+    const all = this.#all();
+    const index = all.findIndex(({ agent }) => sameAgent(agent, monitor.agent));
+
+    this.#parts.pull.records.monitors.set(index === -1 ? [...all, monitor] : all.with(index, monitor));
+  }
+
+  attends(): boolean {
+    return this.#all().length > 0;
+  }
+
+  settle(view: View): number | undefined {
+    const steps = this.#all().map((monitor) => step(monitor, view));
+    this.#parts.pull.records.monitors.set(steps.map(({ monitor }) => monitor));
+
+    for (const { monitor, report } of steps) {
+      if (report) this.#report(monitor.agent, report, view.pull.state !== "open");
+
+      if (view.pull.state !== "open") this.#end(monitor.agent, "Its monitor ended");
+      else if (view.now >= endOf(monitor, view)) {
+        this.#report(
+          monitor.agent,
+          fullReport(monitor, view, "this monitor has ended after 14 days without activity"),
+          true,
+        );
+        this.#end(monitor.agent, "Its monitor expired");
+      }
+    }
+
+    // Without that monitor the judgement can differ, so another follows.
+    if (this.#all().length < steps.length) return view.now + 1;
+    return earliest(steps.flatMap(({ monitor, wakeAt }) => [wakeAt, endOf(monitor, view)]));
+  }
+
+  gone(): void {
+    const name = pullName(this.#parts.pull.ref);
+
+    for (const { agent } of this.#all()) {
+      this.#report(agent, `[PR Monitor] ${name} can no longer be read, and this monitor has ended.`, true);
+      this.#end(agent, "Its monitor ended");
+    }
+  }
+
+  #all(): Monitor[] {
+    return this.#parts.pull.records.monitors.get();
+  }
+
+  #report(agent: Agent, text: string, last = false): void {
+    this.#parts.mail.tell(agent, {
+      kind: "report",
+      text,
+      ref: monitorId(this.#parts.pull.ref),
+      last: last || undefined,
+    });
+    this.#parts.pull.log("report", { agent: agentName(agent) });
+  }
+
+  #end(agent: Agent, detail: string): void {
+    const { pull, mail, timeline } = this.#parts;
+
+    pull.records.monitors.set(this.#all().filter((monitor) => !sameAgent(monitor.agent, agent)));
+    mail.noteMonitor(agent, false);
+    timeline.add({ kind: "monitor-stopped", by: agentName(agent), detail });
+  }
+}
+
+function endOf({ activeAt }: Monitor, { pull }: View): number {
+  return Math.max(activeAt, pull.updatedAt) + MONITOR_LIFE;
+}

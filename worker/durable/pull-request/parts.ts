@@ -1,0 +1,29 @@
+import type { Ground } from "../shell.ts";
+import { Expiry } from "./expiry.ts";
+import { ReadyLabel } from "./label.ts";
+import { Mail } from "./mail.ts";
+import { Publisher } from "./publisher.ts";
+import { Pull } from "./pull.ts";
+import { Timeline } from "./timeline.ts";
+import { Writes } from "./writes.ts";
+
+/** What the features of a pull request's object are built on. */
+export interface Parts {
+  pull: Pull;
+  label: ReadyLabel;
+  mail: Mail;
+  publisher: Publisher;
+  timeline: Timeline;
+  writes: Writes;
+}
+
+export function assemble(ground: Ground): Parts {
+  const pull = new Pull(ground);
+  const mail = new Mail(pull);
+  const label = new ReadyLabel(pull);
+  const timeline = new Timeline(pull);
+  const publisher = new Publisher(pull);
+  pull.join(new Expiry(pull, () => Promise.all([mail.flush(), publisher.flush()])));
+
+  return { pull, label, mail, publisher, timeline, writes: new Writes(pull) };
+}

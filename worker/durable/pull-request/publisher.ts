@@ -1,0 +1,69 @@
+import type { PullRef } from "../../rules/reference.ts";
+import { type Row, rowOf } from "../../rules/row.ts";
+import type { View } from "../../rules/view.ts";
+import { installationOf, repositoryOf } from "../env.ts";
+import { Outbox } from "../outbox.ts";
+import type { Route } from "../repository/routes.ts";
+import type { Cell } from "../store.ts";
+import type { Concern, Pull } from "./pull.ts";
+
+/** Without its row or route, an update takes the pull request off that index. */
+type Update = { ref: PullRef; version: number } & ({ to: "index"; row?: Row } | { to: "routes"; route?: Route });
+
+interface Published {
+  version: number;
+  row?: string;
+  route?: string;
+}
+
+/** Keeps the installation's index and the repository's routes up to date with this pull request. */
+export class Publisher implements Concern {
+  readonly #pull: Pull;
+  readonly #published: Cell<Published>;
+  readonly #outbox: Outbox<Update>;
+
+  constructor(pull: Pull) {
+    this.#pull = pull;
+    this.#published = pull.ground.store.cell("published", { version: 0 });
+    this.#outbox = new Outbox(pull.ground, "index", (update) =>
+      update.to === "index"
+        ? installationOf(pull.env, update.ref.repo).index.put(update.ref, update.version, update.row)
+        : repositoryOf(pull.env, update.ref.repo).routes.put(update.ref, update.version, update.route),
+    );
+    pull.join(this);
+  }
+
+  /** Lets a caller's next question to the index see what the caller has just done. */
+  flush(): Promise<void> {
+    return this.#outbox.flush();
+  }
+
+  settle(view: View): undefined {
+    const { attended, reader, ground } = this.#pull;
+    const { state, headSha, baseRef, readAt } = view.pull;
+
+    if (state !== "open") this.#publish(undefined, undefined, readAt);
+    else {
+      const row = rowOf(view, { attended, stale: reader.trouble, failing: ground.scheduler.failing() });
+      this.#publish(row, { headSha, baseRef, readAt }, readAt);
+    }
+  }
+
+  gone(): void {
+    this.#publish(undefined, undefined, Date.now());
+  }
+
+  #publish(row: Row | undefined, route: Route | undefined, readAt: number): void {
+    const { ref } = this.#pull;
+    const before = this.#published.get();
+
+    // Versions follow the clock, so that they keep rising after this object has been erased.
+    const version = Math.max(before.version + 1, Date.now());
+    const after = { version, row: JSON.stringify(row ?? readAt), route: route && `${route.headSha} ${route.baseRef}` };
+    if (after.row === before.row && after.route === before.route) return;
+
+    this.#published.set(after);
+    if (after.route !== before.route) this.#outbox.send("routes", { to: "routes", ref, version, route }, "route");
+    this.#outbox.send("index", { to: "index", ref, version, row }, "row");
+  }
+}

@@ -1,0 +1,238 @@
+import { sweepInterval } from "../../config.ts";
+import { log } from "../../log.ts";
+import { isProblem } from "../../problem.ts";
+import type { Authorship } from "../../rules/authorship.ts";
+import { RERUN_WAIT } from "../../rules/carry.ts";
+import { type Answers, type FeedbackFacts, noteAnswers } from "../../rules/feedback.ts";
+import type { Monitor } from "../../rules/monitor.ts";
+import { isAccepted, type Mark } from "../../rules/readiness.ts";
+import type { PullRef } from "../../rules/reference.ts";
+import { noRecords, type ReviewRecords, standingOf } from "../../rules/review/standing.ts";
+import type { Snapshot } from "../../rules/snapshot.ts";
+import { earliest, MINUTE } from "../../rules/time.ts";
+import { judge, type Outcome, outcomeOf, type View } from "../../rules/view.ts";
+import type { Env } from "../env.ts";
+import type { Ground } from "../shell.ts";
+import type { Cell } from "../store.ts";
+import { Turn } from "../turn.ts";
+import { Reader } from "./reader.ts";
+
+/** A question keeps a pull request attended for between this and twice as long. */
+const INTEREST = 5 * MINUTE;
+
+/** One thing that a pull request's object does. Each step is synchronous, so one judgement is stored as a whole. */
+export interface Concern {
+  /** Whether this concern needs the snapshot kept fresh. */
+  attends?(): boolean;
+  /** Updates the concern's records from a snapshot, before it is judged. */
+  observe?(snapshot: Snapshot): void;
+  /** Acts on a judgement, and says when it wants the next one even if nothing happens. */
+  settle?(view: View): number | undefined;
+  /** GitHub no longer has the pull request, or no longer shows it to us. */
+  gone?(): void;
+}
+
+/** What the rules need to know beyond the snapshot. */
+export interface Records {
+  monitors: Cell<Monitor[]>;
+  authorship: Cell<Authorship>;
+  answers: Cell<Answers>;
+  mark: Cell<Mark | undefined>;
+  outcome: Cell<Outcome | undefined>;
+  review: Cell<ReviewRecords>;
+}
+
+export interface Question {
+  /** A head that the caller believes in. If we have not seen it, we read before answering. */
+  headSha?: string;
+  /** Whether to wait a moment for GitHub to work out mergeability. */
+  mergeability?: boolean;
+}
+
+/** What the concerns of one pull request share: its snapshot, the judgement of it, and the turn to write. */
+export class Pull {
+  readonly ground: Ground;
+  readonly env: Env;
+  readonly reader: Reader;
+  readonly records: Records;
+  readonly turn = new Turn();
+  readonly #concerns: Concern[] = [];
+  readonly #ref: Cell<PullRef | undefined>;
+  readonly #askedUntil: Cell<number>;
+  readonly #wakeAt: Cell<number | undefined>;
+
+  constructor(ground: Ground) {
+    const { store, scheduler } = ground;
+    this.ground = ground;
+    this.env = ground.env;
+    this.#ref = store.cell("ref", undefined);
+    this.#askedUntil = store.cell("asked-until", 0);
+    this.#wakeAt = store.cell("wake-at", undefined);
+
+    this.records = {
+      monitors: store.cell("monitors", []),
+      authorship: store.cell("authorship", {}),
+      answers: store.cell("answers", {}),
+      mark: store.cell("mark", undefined),
+      outcome: store.cell("outcome", undefined),
+      review: store.cell("review", noRecords),
+    };
+
+    this.reader = new Reader(ground, {
+      ref: () => this.ref,
+      attended: () => this.attended,
+      changed: () => this.settle(),
+      gone: () => this.forget(),
+    });
+
+    scheduler.add({ name: "timers", dueAt: () => this.#wakeAt.get(), run: async () => this.settle() });
+  }
+
+  join(concern: Concern): void {
+    this.#concerns.push(concern);
+  }
+
+  get known(): boolean {
+    return this.#ref.get() !== undefined;
+  }
+
+  get ref(): PullRef {
+    const ref = this.#ref.get();
+    if (!ref) throw new Error("This object has not been told which pull request it keeps.");
+
+    return ref;
+  }
+
+  /** An object learns its pull request from the first to call it. After that, only a new owner is taken from callers. */
+  adopt(ref: PullRef): void {
+    if (this.#ref.get()?.repo.ownerId !== ref.repo.ownerId) this.#ref.set({ repo: ref.repo, number: ref.number });
+  }
+
+  get attended(): boolean {
+    if (this.reader.snapshot?.state !== "open") return false;
+
+    return Date.now() < this.#askedUntil.get() || this.#concerns.some((concern) => concern.attends?.());
+  }
+
+  log(event: string, fields: Parameters<typeof log>[1] = {}): void {
+    log(event, { repo: this.ref.repo.name, pr: this.ref.number, ...fields });
+  }
+
+  /** Judges the snapshot as it is. */
+  view(): View {
+    const { context, stale } = this.reader;
+    const facts = this.#facts();
+    if (!facts || !context) throw new Error("This pull request has not been read yet.");
+
+    const now = Date.now();
+    const standing = standingOf({ ...facts, records: this.records.review.get(), now });
+    return judge({
+      ...facts,
+      context,
+      standing,
+      stale,
+      now,
+      mark: this.records.mark.get(),
+      last: this.records.outcome.get(),
+    });
+  }
+
+  /** Judges a snapshot that nothing is known to be missing from, reading first if need be. */
+  async current(ref: PullRef, { headSha, mergeability }: Question = {}): Promise<View> {
+    this.adopt(ref);
+    const { reader } = this;
+
+    const unswept = !this.attended && Date.now() > (reader.snapshot?.readAt ?? 0) + sweepInterval(this.env);
+    if (unswept || reader.stale) await reader.refresh();
+    else if (headSha && !reader.snapshot?.headSha.startsWith(headSha.toLowerCase())) await reader.read();
+
+    if (this.#askedUntil.get() < Date.now() + INTEREST) {
+      this.#askedUntil.set(Date.now() + 2 * INTEREST);
+      this.settle();
+    }
+
+    if (mergeability) await this.awaitMergeability();
+    return this.view();
+  }
+
+  /** Like `current`, but when GitHub cannot be read it gives the last judgement and says so. */
+  async lastKnown(ref: PullRef, question: Question): Promise<{ view: View; stale?: string }> {
+    try {
+      return { view: await this.current(ref, question) };
+    } catch (error) {
+      if (!this.reader.snapshot || !isProblem(error, "outage", "rate-limited")) throw error;
+      return { view: this.view(), stale: `This is the last snapshot, and may be out of date. ${error.message}` };
+    }
+  }
+
+  async awaitMergeability(): Promise<void> {
+    for (let at = this.reader.recheckAt; at !== undefined; at = this.reader.recheckAt) {
+      await scheduler.wait(Math.max(0, at - Date.now()));
+      if (this.reader.recheckAt === at) await this.reader.refresh();
+    }
+  }
+
+  /** Judges anew after any change, and lets every concern act on the result. */
+  settle(): void {
+    const { snapshot } = this.reader;
+
+    if (snapshot) {
+      this.#ref.set({ repo: snapshot.repo, number: snapshot.number });
+      for (const concern of this.#concerns) concern.observe?.(snapshot);
+
+      const view = this.#judgeAndRecord();
+      const times = [
+        ...this.#concerns.map((concern) => concern.settle?.(view)),
+        this.#confirmAt(view),
+        this.#askedUntil.get(),
+      ];
+      this.#wakeAt.set(earliest(times.filter((time) => time !== undefined && time > view.now)));
+    }
+
+    this.ground.scheduler.wake();
+  }
+
+  forget(): void {
+    for (const concern of this.#concerns) concern.gone?.();
+  }
+
+  #facts(): FeedbackFacts | undefined {
+    const { snapshot, context } = this.reader;
+    const { authorship, answers, monitors } = this.records;
+    if (!snapshot || !context) return undefined;
+
+    return {
+      pull: snapshot,
+      policy: context.policy,
+      authorship: authorship.get(),
+      answers: answers.get(),
+      monitors: monitors.get(),
+    };
+  }
+
+  #judgeAndRecord(): View {
+    const { answers, mark, outcome } = this.records;
+    const facts = this.#facts();
+    if (facts) answers.set(noteAnswers(facts));
+
+    const view = this.view();
+    const overtaken = view.mark?.kind === "accepted" && !isAccepted(view.blockers.filter(isFinal), view);
+    if (overtaken || view.mark?.headSha !== view.pull.headSha) mark.set(undefined);
+
+    outcome.set(outcomeOf(view));
+    return view;
+  }
+
+  /** That checks are absent is believed only from a read made after the wait for them. */
+  #confirmAt({ pull, ci, now, stale }: View): number | undefined {
+    const missing = pull.checks.map(({ missingSince }) => missingSince && missingSince + RERUN_WAIT);
+    const at = pull.state === "open" ? earliest([ci.absentAt, ...missing]) : undefined;
+    if (at !== undefined && at <= now && !stale) this.reader.hint({ urgency: "now" });
+
+    return at;
+  }
+}
+
+function isFinal({ code }: { code: string }): boolean {
+  return code !== "unconfirmed";
+}

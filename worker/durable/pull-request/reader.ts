@@ -1,0 +1,236 @@
+import { readPull } from "../../github/snapshot.ts";
+import { log, messageOf } from "../../log.ts";
+import { isProblem } from "../../problem.ts";
+import { carry } from "../../rules/carry.ts";
+import type { Context } from "../../rules/context.ts";
+import type { Edit } from "../../rules/edit.ts";
+import {
+  absorb,
+  afterRead,
+  type Freshness,
+  fresh,
+  isStale,
+  type Moment,
+  readDueAt,
+  withHint,
+} from "../../rules/freshness.ts";
+import { type Hint, weigh } from "../../rules/hint.ts";
+import type { PullRef } from "../../rules/reference.ts";
+import type { Reading, Snapshot } from "../../rules/snapshot.ts";
+import { earliest, SECOND } from "../../rules/time.ts";
+import { type Env, githubAsApp, installationOf, repositoryOf } from "../env.ts";
+import type { Scheduler } from "../scheduler.ts";
+import type { Ground } from "../shell.ts";
+import type { Cell } from "../store.ts";
+
+/** After so many reads in a row that find nothing, the pull request is taken to be gone. */
+const NOT_FOUND_LIMIT = 5;
+
+export interface ReaderHost {
+  ref(): PullRef;
+  attended(): boolean;
+  /** The snapshot, or what can be said of its age, has changed. */
+  changed(): void;
+  gone(): void;
+}
+
+interface Read {
+  number: number;
+  lastHint: number;
+  /** Our writes since it began, which it may not show. */
+  edits: Edit[];
+  done: Promise<void>;
+}
+
+interface Trouble {
+  /** Why the snapshot is older than it should be. */
+  message?: string;
+  notFound?: number;
+  /** When the installation will have budget to spare for us. */
+  slot?: number;
+}
+
+/** Keeps the snapshot: takes hints, decides when to read, and lets only a newer read replace an older. */
+export class Reader {
+  readonly #env: Env;
+  readonly #scheduler: Scheduler;
+  readonly #host: ReaderHost;
+  readonly #snapshot: Cell<Snapshot | undefined>;
+  readonly #context: Cell<Context | undefined>;
+  readonly #freshness: Cell<Freshness>;
+  readonly #trouble: Cell<Trouble>;
+  #reads: Read[] = [];
+  #started = 0;
+  #landed = 0;
+
+  constructor({ env, store, scheduler }: Ground, host: ReaderHost) {
+    this.#env = env;
+    this.#scheduler = scheduler;
+    this.#host = host;
+    this.#snapshot = store.cell("snapshot", undefined);
+    this.#context = store.cell("context", undefined);
+    this.#freshness = store.cell("freshness", fresh);
+    this.#trouble = store.cell("trouble", {});
+
+    scheduler.add({ name: "read", dueAt: () => this.#dueAt(), run: () => this.#readInBackground() });
+    scheduler.add({ name: "urgent read", dueAt: () => this.#overtakeAt(), run: () => this.refresh().catch(() => {}) });
+  }
+
+  get snapshot(): Snapshot | undefined {
+    return this.#snapshot.get();
+  }
+
+  get context(): Context | undefined {
+    return this.#context.get();
+  }
+
+  get stale(): boolean {
+    return isStale(this.#freshness.get());
+  }
+
+  get trouble(): string | undefined {
+    return this.#trouble.get().message;
+  }
+
+  /** When GitHub is next asked about mergeability, while that is worth a caller's wait. */
+  get recheckAt(): number | undefined {
+    const { unknowns, recheckAt } = this.#freshness.get();
+    return unknowns <= 2 ? recheckAt : undefined;
+  }
+
+  hint(hint: Hint): void {
+    const { snapshot } = this;
+
+    // A read under way may bring something older than this hint, so the hint is weighed once that has landed.
+    const weight = snapshot && this.#reads.length === 0 ? weigh(snapshot, hint) : { read: hint.urgency };
+    if (weight.read === false) {
+      if (weight.snapshot !== snapshot) this.#keep(this.#freshness.get(), weight.snapshot);
+      return;
+    }
+
+    const over = snapshot && snapshot.state !== "open" && hint.sign?.kind !== "state";
+    const weighed: Hint = { ...hint, urgency: over ? "if-attended" : weight.read };
+    this.#freshness.set(withHint(this.#freshness.get(), weighed, this.#moment(), this.#reads.at(-1)?.lastHint));
+    this.#scheduler.arm();
+  }
+
+  /** Puts one of our own writes on the snapshot, so that its echo needs no read. */
+  apply(edit: Edit): void {
+    for (const read of this.#reads) read.edits.push(edit);
+    if (this.snapshot) this.#keep(this.#freshness.get(), edit(this.snapshot));
+  }
+
+  /** Waits for a read that began after the last hint, sharing one that is under way. */
+  refresh(): Promise<void> {
+    const latest = this.#reads.at(-1);
+
+    return latest?.lastHint === this.#freshness.get().lastHint ? latest.done : this.read();
+  }
+
+  /** Starts a read now. With `freshContext`, the policy and the branch rules are read anew too. */
+  read({ freshContext = false } = {}): Promise<void> {
+    const { promise: done, resolve } = Promise.withResolvers<void>();
+    const read: Read = { number: ++this.#started, lastHint: this.#freshness.get().lastHint, edits: [], done };
+    this.#reads.push(read);
+
+    resolve(this.#perform(read, freshContext));
+    return done;
+  }
+
+  async #perform(read: Read, freshContext: boolean): Promise<void> {
+    const startedAt = Date.now();
+    const finish = (): void => {
+      this.#reads = this.#reads.filter((other) => other !== read);
+    };
+
+    const [reading, context] = await this.#fetch(freshContext).catch((error: unknown) => {
+      finish();
+      if (read.number > this.#landed) this.#failed(error);
+      throw error;
+    });
+    finish();
+    if (read.number < this.#landed) return;
+    this.#landed = read.number;
+
+    const snapshot = read.edits.reduce((edited, edit) => edit(edited), carry(this.snapshot, reading, startedAt));
+    const delivery = this.#freshness.get().waiting.at(-1)?.hint.delivery;
+    log("read", { repo: reading.repo.name, pr: reading.number, delivery });
+
+    this.#context.set(context);
+    this.#trouble.set({});
+    this.#keep(afterRead(this.#freshness.get(), snapshot, read.lastHint, this.#moment()), snapshot);
+  }
+
+  async #fetch(fresh: boolean): Promise<[Reading, Context]> {
+    const ref = this.#host.ref();
+    const repository = repositoryOf(this.#env, ref.repo);
+    const base = this.snapshot?.baseRef;
+
+    const [reading, early, freeze] = await Promise.all([
+      readPull(githubAsApp(this.#env, ref.repo), ref),
+      base === undefined ? undefined : repository.settings.context(ref.repo, { base, fresh }),
+      installationOf(this.#env, ref.repo).freezes.of(ref.repo),
+    ]);
+
+    const { repo, baseRef, defaultSha } = reading;
+    const stillHolds = early && baseRef === base && early.defaultSha === defaultSha;
+    const context = stillHolds ? early : await repository.settings.context(repo, { base: baseRef, defaultSha, fresh });
+    return [reading, { ...context, freeze }];
+  }
+
+  #keep(freshness: Freshness, snapshot: Snapshot): void {
+    const [remaining, ticked] =
+      this.#reads.length === 0 ? absorb(freshness, snapshot, Date.now()) : [freshness, snapshot];
+
+    this.#freshness.set(remaining);
+    this.#snapshot.set(ticked);
+    this.#host.changed();
+  }
+
+  #failed(error: unknown): void {
+    const notFound = isProblem(error, "not-found") ? (this.#trouble.get().notFound ?? 0) + 1 : 0;
+    const expected = this.snapshot !== undefined || this.#freshness.get().waiting.length > 0;
+
+    this.#trouble.set({ message: messageOf(error), notFound });
+    if (notFound >= (expected ? NOT_FOUND_LIMIT : 1)) this.#host.gone();
+    else this.#host.changed();
+  }
+
+  #moment(): Moment {
+    return { now: Date.now(), attended: this.#host.attended() };
+  }
+
+  #mayWaitForBudget(): boolean {
+    return !this.#host.attended() && !this.#freshness.get().waiting.some(({ hint }) => hint.attends);
+  }
+
+  #dueAt(): number | undefined {
+    const dueAt = readDueAt(this.#freshness.get());
+    const { slot } = this.#trouble.get();
+
+    return dueAt !== undefined && slot && this.#mayWaitForBudget() ? Math.max(dueAt, slot) : dueAt;
+  }
+
+  /** An urgent hint does not wait for a read that began before it. */
+  #overtakeAt(): number | undefined {
+    const latest = this.#reads.at(-1);
+    if (!latest || !this.#host.attended()) return undefined;
+
+    const later = this.#freshness.get().waiting.filter(({ number }) => number > latest.lastHint);
+    return earliest(later.filter(({ hint }) => hint.urgency === "now").map(({ dueAt }) => dueAt));
+  }
+
+  async #readInBackground(): Promise<void> {
+    if (this.#mayWaitForBudget() && !this.#trouble.get().slot) {
+      const slot = await installationOf(this.#env, this.#host.ref().repo).budget.spareSlot();
+
+      if (slot > Date.now()) {
+        const message = slot > Date.now() + 10 * SECOND ? "It is waiting for spare API budget." : undefined;
+        this.#trouble.set({ slot, message });
+        return this.#host.changed();
+      }
+    }
+
+    if (readDueAt(this.#freshness.get()) !== undefined) await this.refresh();
+  }
+}

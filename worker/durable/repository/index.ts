@@ -1,0 +1,56 @@
+import type { RepoRef } from "../../rules/reference.ts";
+import { installationOf } from "../env.ts";
+import { Shell } from "../shell.ts";
+import { BuildWatches } from "./builds.ts";
+import { Guidance } from "./guidance.ts";
+import { Labels } from "./labels.ts";
+import { MergeTurn } from "./merge-turn.ts";
+import { Routes } from "./routes.ts";
+import { RepositorySettings } from "./settings.ts";
+
+/** One repository: what its pull requests share, and the way to them from a commit or a branch. */
+export class Repository extends Shell {
+  readonly #routes = new Routes(this.ground);
+  readonly #settings = new RepositorySettings(this.ground, this.#routes);
+  readonly #labels = new Labels(this.ground);
+  readonly #guidance = new Guidance(this.ground);
+  readonly #mergeTurn = new MergeTurn(this.ground);
+  readonly #builds = new BuildWatches(this.ground);
+
+  async pushed(repo: RepoRef, branch: string, sha: string, delivery?: string): Promise<void> {
+    this.#routes.hintBase(repo, branch, { urgency: "if-attended", sign: { kind: "base", sha }, delivery });
+    if (!this.#settings.isDefaultBranch(branch)) return;
+
+    this.#settings.outdate(repo);
+    if (repo.name.endsWith("/.github")) await installationOf(this.env, repo).coverage.sharedPolicyChanged();
+  }
+
+  /** Deletes all that it holds. */
+  forget(): Promise<void> {
+    return this.ground.store.erase();
+  }
+
+  get routes(): Routes {
+    return this.#routes;
+  }
+
+  get settings(): RepositorySettings {
+    return this.#settings;
+  }
+
+  get labels(): Labels {
+    return this.#labels;
+  }
+
+  get guidance(): Guidance {
+    return this.#guidance;
+  }
+
+  get mergeTurn(): MergeTurn {
+    return this.#mergeTurn;
+  }
+
+  get builds(): BuildWatches {
+    return this.#builds;
+  }
+}

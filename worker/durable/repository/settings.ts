@@ -1,0 +1,130 @@
+import { RpcTarget } from "cloudflare:workers";
+import { readBranchRules } from "../../github/branch-rules.ts";
+import { readSettings } from "../../github/settings.ts";
+import { log } from "../../log.ts";
+import { unless } from "../../problem.ts";
+import type { BranchRules, Context, Settings } from "../../rules/context.ts";
+import { defaultPolicy, parsePolicy } from "../../rules/policy.ts";
+import type { RepoRef } from "../../rules/reference.ts";
+import { MINUTE } from "../../rules/time.ts";
+import { Cache } from "../cache.ts";
+import { type Env, githubAsApp } from "../env.ts";
+import type { Scheduler } from "../scheduler.ts";
+import type { Ground } from "../shell.ts";
+import type { Cell } from "../store.ts";
+import type { Routes } from "./routes.ts";
+
+/** Webhooks tell of changes. This bounds how long a lost one goes unnoticed. */
+const LIFE = 15 * MINUTE;
+const KEY = "settings";
+
+interface Question {
+  base: string;
+  /** The tip of the default branch, as the caller has just seen it. */
+  defaultSha?: string;
+  fresh?: boolean;
+}
+
+/** The policy, the merge methods and each base branch's rules, read once for all of the repository's pull requests. */
+export class RepositorySettings extends RpcTarget {
+  readonly #env: Env;
+  readonly #scheduler: Scheduler;
+  readonly #routes: Routes;
+  readonly #settings: Cache<Settings>;
+  readonly #rules: Cache<BranchRules>;
+  readonly #outdated: Cell<{ repo: RepoRef; count: number } | undefined>;
+
+  constructor({ env, store, scheduler }: Ground, routes: Routes) {
+    super();
+    this.#env = env;
+    this.#scheduler = scheduler;
+    this.#routes = routes;
+    this.#settings = new Cache(store, "settings", { life: () => LIFE, size: 1 });
+    this.#rules = new Cache(store, "rules", { life: () => LIFE, size: 100 });
+    this.#outdated = store.cell("settings-outdated", undefined);
+
+    scheduler.add({
+      name: "settings",
+      dueAt: () => (this.#outdated.get() ? 0 : undefined),
+      run: () => this.#catchUp(),
+    });
+  }
+
+  async context(repo: RepoRef, { base, defaultSha, fresh }: Question): Promise<Context> {
+    const readRules = (): Promise<BranchRules> => this.#readRules(repo, base);
+    const [settings, rules] = await Promise.all([
+      this.get(repo, { defaultSha, fresh }),
+      fresh ? this.#rules.read(base, readRules) : this.#rules.get(base, readRules),
+    ]);
+
+    return { ...settings, rules };
+  }
+
+  get(repo: RepoRef, { defaultSha, fresh }: Omit<Question, "base"> = {}): Promise<Settings> {
+    const read = (): Promise<Settings> => this.#read(repo);
+    if (fresh) return this.#settings.read(KEY, read);
+
+    return this.#settings.get(KEY, read, (held) => defaultSha === undefined || held.defaultSha === defaultSha);
+  }
+
+  /** Whether a push to this branch can change the policy. Before the first read, any can. */
+  isDefaultBranch(branch: string): boolean {
+    return (this.#settings.last(KEY)?.value.defaultBranch ?? branch) === branch;
+  }
+
+  /** The policy may have changed. It is read again if any pull request depends on it. */
+  outdate(repo: RepoRef): void {
+    this.#settings.expire();
+    if (this.#routes.numbers().length === 0) return;
+
+    this.#outdated.set({ repo, count: (this.#outdated.get()?.count ?? 0) + 1 });
+    this.#scheduler.arm();
+  }
+
+  /** The branch rules, or the repository's name or settings, may have changed. */
+  outdateAll(repo: RepoRef): void {
+    this.#settings.expire();
+    this.#rules.expire();
+    this.#routes.hintAll(repo, { urgency: "soon" });
+  }
+
+  async #catchUp(): Promise<void> {
+    const outdated = this.#outdated.get();
+    if (!outdated) return;
+
+    await unless(["not-found"], this.get(outdated.repo));
+    if (this.#outdated.get()?.count === outdated.count) this.#outdated.set(undefined);
+  }
+
+  async #read(repo: RepoRef): Promise<Settings> {
+    const { policyFiles, repo: named, ...reading } = await readSettings(githubAsApp(this.#env, repo), repo);
+    const previous = this.#settings.last(KEY)?.value;
+    const parsed = parsePolicy(policyFiles);
+
+    const settings: Settings =
+      "policy" in parsed
+        ? { ...reading, policy: parsed.policy }
+        : { ...reading, policy: previous?.policy ?? defaultPolicy, policyError: parsed.error };
+
+    if (settings.policyError !== previous?.policyError)
+      log("policy", { repo: named.name, error: settings.policyError });
+    if (previous && differ({ ...previous, defaultSha: "" }, { ...settings, defaultSha: "" })) this.#announce(named);
+    return settings;
+  }
+
+  async #readRules(repo: RepoRef, base: string): Promise<BranchRules> {
+    const rules = await readBranchRules(githubAsApp(this.#env, repo), repo, base);
+    const previous = this.#rules.last(base)?.value;
+
+    if (previous && differ(previous, rules)) this.#announce(repo);
+    return rules;
+  }
+
+  #announce(repo: RepoRef): void {
+    this.#routes.hintAll(repo, { urgency: "soon", attends: true });
+  }
+}
+
+function differ(left: unknown, right: unknown): boolean {
+  return JSON.stringify(left) !== JSON.stringify(right);
+}

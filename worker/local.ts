@@ -1,0 +1,73 @@
+import { Hono } from "hono";
+import { bearerAuth } from "hono/bearer-auth";
+import { z } from "zod";
+import { usesApp } from "./config.ts";
+import { issueToken } from "./durable/agent-tokens.ts";
+import { type Env, installationOf } from "./durable/env.ts";
+import { findInstallation, mintToken } from "./github/app.ts";
+import { withToken } from "./github/client.ts";
+import { readAccess } from "./github/repositories.ts";
+import worker from "./index.ts";
+import { Problem } from "./problem.ts";
+import { errorResponse } from "./routes/app.ts";
+import { SCOPES } from "./rules/agent.ts";
+
+export { Account, Installation, PullRequest, Repository } from "./index.ts";
+
+interface LocalEnv extends Env {
+  LOCAL_SECRET: string;
+}
+
+const LOOPBACK = ["127.0.0.1", "localhost", "[::1]"];
+
+const grantSchema = z.object({
+  githubToken: z.string(),
+  name: z.string(),
+  token: z.string().optional(),
+  scopes: z.array(z.enum(SCOPES)).default([...SCOPES]),
+  repos: z.array(z.string()).optional(),
+});
+
+const loadSchema = z.object({ repo: z.string() });
+
+const seeding = new Hono<{ Bindings: LocalEnv }>()
+  .use((c, next) => bearerAuth<{ Bindings: LocalEnv }>({ token: c.env.LOCAL_SECRET })(c, next))
+  .post("/agents", async (c) => {
+    const { token, agent } = await issueToken(c.env, grantSchema.parse(await c.req.json()));
+
+    return c.json({ token, login: agent.login });
+  })
+  .post("/repositories", async (c) => {
+    const { repo: name } = loadSchema.parse(await c.req.json());
+    const token = usesApp(c.env) ? await tokenFor(c.env, name) : c.env.GITHUB_TOKEN;
+
+    const repo = token && (await readAccess(withToken(c.env, token), name))?.repo;
+    if (!repo)
+      throw new Problem("not-found", `Repository ${name} was not found. Check the name and the token's access.`);
+
+    return c.json({ pulls: await installationOf(c.env, repo).sweep.load(repo) });
+  });
+
+async function tokenFor(env: Env, name: string): Promise<string | undefined> {
+  const installation = await findInstallation(env, name);
+
+  return installation && (await mintToken(env, installation.id)).token;
+}
+
+/**
+ * The entry for `pullwire serve`: the real Worker, with routes through which the launcher seeds it. A deployment is
+ * built from index.ts and contains none of this, so no setting can switch it on there.
+ */
+const local = new Hono<{ Bindings: LocalEnv }>()
+  .use(async (c, next) => {
+    // A forwarded webhook comes under its tunnel's name, and is signed. Anything else under another name is DNS rebinding.
+    if (c.req.path !== "/webhook" && !LOOPBACK.includes(new URL(c.req.url).hostname)) {
+      throw new Problem("forbidden", "This server answers only to localhost.");
+    }
+    await next();
+  })
+  .route("/_local", seeding)
+  .all("*", (c) => worker.fetch(c.req.raw, c.env, c.executionCtx))
+  .onError(errorResponse);
+
+export default { fetch: local.fetch } satisfies ExportedHandler<LocalEnv>;

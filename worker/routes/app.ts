@@ -1,0 +1,39 @@
+import { Hono } from "hono";
+import { HTTPException } from "hono/http-exception";
+import { missingSettings } from "../config.ts";
+import type { Env } from "../durable/env.ts";
+import { log, messageOf } from "../log.ts";
+import { isProblem, Problem, problemResponse } from "../problem.ts";
+import { signIn } from "./auth/index.ts";
+import { dashboard } from "./dashboard/index.ts";
+import { events } from "./events.ts";
+import { health } from "./health.ts";
+import { human } from "./human/index.ts";
+import { mcp } from "./mcp.ts";
+import { pullForBranch } from "./pull-for-branch.ts";
+import { webhook } from "./webhook.ts";
+
+export function errorResponse(error: unknown): Response {
+  if (isProblem(error)) return problemResponse(error);
+  if (error instanceof HTTPException) return error.getResponse();
+
+  log("request-failed", { error: messageOf(error) });
+  return Response.json({ error: "Pullwire failed unexpectedly. Try again; its log has the cause." }, { status: 500 });
+}
+
+export const app = new Hono<{ Bindings: Env }>()
+  .route("/", health)
+  .use(async (c, next) => {
+    if (missingSettings(c.env).length > 0)
+      throw new Problem("unconfigured", "Pullwire is not set up. /health says what is missing.");
+    await next();
+  })
+  .route("/", webhook)
+  .route("/", mcp)
+  .route("/", events)
+  .route("/", pullForBranch)
+  .route("/", signIn)
+  .route("/", human)
+  .route("/", dashboard)
+  .notFound(() => problemResponse(new Problem("not-found", "There is no such route. The MCP endpoint is /mcp.")))
+  .onError(errorResponse);

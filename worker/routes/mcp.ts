@@ -1,0 +1,89 @@
+import { type CallToolResult, createMcpHandler, Server } from "@modelcontextprotocol/server";
+import { closest } from "fastest-levenshtein";
+import { Hono } from "hono";
+import manifest from "../../package.json" with { type: "json" };
+import { log, messageOf } from "../log.ts";
+import { isProblem, Problem } from "../problem.ts";
+import { agentName } from "../rules/agent.ts";
+import { quote } from "../rules/text.ts";
+import { SECOND } from "../rules/time.ts";
+import { beginCall, type Surroundings } from "../tools/call.ts";
+import { tools } from "../tools/index.ts";
+import { listingOf } from "../tools/listing.ts";
+import { TOOLSETS, type Tool } from "../tools/tool.ts";
+import { type Authenticated, asAgent, surroundingsOf } from "./authenticate.ts";
+
+const DEFAULT_TOOLSETS = "monitor,review,merge";
+const LONGEST_CALL = 44.5 * SECOND;
+const MAX_BODY = 16 * 1024 * 1024;
+
+const listings = new Map(tools.map((tool) => [tool, listingOf(tool)]));
+
+function select(toolsets: string): Tool[] {
+  const names = toolsets.split(",").map((name) => name.trim().toLowerCase());
+  const unknown = names.find((name) => name !== "all" && !TOOLSETS.some((known) => known === name));
+  if (unknown !== undefined) {
+    throw new Problem("input", `There is no toolset ${quote(unknown)}. Choose from ${TOOLSETS.join(", ")}, or all.`);
+  }
+
+  return tools.filter(({ toolset }) => names.includes("all") || names.includes(toolset));
+}
+
+function find(selected: Tool[], name: string): Tool {
+  const tool = tools.find((candidate) => candidate.name === name);
+  if (tool && selected.includes(tool)) return tool;
+  if (tool)
+    throw new Problem("input", `${name} is in the "${tool.toolset}" toolset. Add it to ?toolsets= in the MCP URL.`);
+
+  const nearest = closest(
+    name.slice(0, 80),
+    tools.map((candidate) => candidate.name),
+  );
+  throw new Problem("input", `There is no tool ${quote(name)}. Did you mean ${nearest}?`);
+}
+
+async function withinLimit<T>(work: Promise<T>): Promise<T> {
+  const { promise: late, reject } = Promise.withResolvers<never>();
+  const message = "This is taking too long, and may still finish. Repeat the call: nothing is done twice.";
+  const timer = setTimeout(() => reject(new Problem("outage", message)), LONGEST_CALL);
+
+  return Promise.race([work, late]).finally(() => clearTimeout(timer));
+}
+
+async function callTool(selected: Tool[], name: string, input: unknown, around: Surroundings): Promise<CallToolResult> {
+  try {
+    const result = await withinLimit(find(selected, name).invoke(input, (scope) => beginCall(around, scope)));
+    return { content: [{ type: "text", text: JSON.stringify(result, null, 2) }] };
+  } catch (error) {
+    const kind = isProblem(error) ? error.kind : "fault";
+    log("tool-failed", { tool: quote(name), agent: agentName(around.caller.agent), kind, error: messageOf(error) });
+
+    const text = isProblem(error) ? error.message : "Pullwire failed unexpectedly. Try again; its log has the cause.";
+    return { isError: true, content: [{ type: "text", text }] };
+  }
+}
+
+function serverFor(selected: Tool[], around: Surroundings): Server {
+  const server = new Server({ name: manifest.name, version: manifest.version }, { capabilities: { tools: {} } });
+
+  server.setRequestHandler("tools/list", () => ({ tools: selected.flatMap((tool) => listings.get(tool) ?? []) }));
+  server.setRequestHandler("tools/call", ({ params }, { mcpReq }) => {
+    const progressToken = params._meta?.progressToken;
+    let steps = 0;
+    const progress = async (message: string): Promise<void> => {
+      if (progressToken === undefined) return;
+      await mcpReq.notify({ method: "notifications/progress", params: { progressToken, progress: ++steps, message } });
+    };
+
+    return callTool(selected, params.name, params.arguments, { ...around, signal: mcpReq.signal, progress });
+  });
+
+  return server;
+}
+
+export const mcp = new Hono<Authenticated>().all("/mcp", asAgent, (c) => {
+  const selected = select(c.req.query("toolsets") || DEFAULT_TOOLSETS);
+  const handler = createMcpHandler(() => serverFor(selected, surroundingsOf(c)), { maxRequestBodySize: MAX_BODY });
+
+  return handler.fetch(c.req.raw);
+});

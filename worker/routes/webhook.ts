@@ -1,0 +1,84 @@
+import { Webhooks } from "@octokit/webhooks";
+import { Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { z } from "zod";
+import { type Env, pullRequestOf, repositoryOf, retrying } from "../durable/env.ts";
+import { type Delivery, readDelivery } from "../github/deliveries.ts";
+import { log } from "../log.ts";
+import { Problem } from "../problem.ts";
+import { takeBuildEvent } from "./build-events.ts";
+import { takeLifecycleEvent } from "./lifecycle-events.ts";
+
+const MAX_BODY = 4 * 1024 * 1024;
+
+const limit = bodyLimit({
+  maxSize: MAX_BODY,
+  onError: () => {
+    throw new Problem("too-large", "The delivery is over 4 MB. The sweep will find this change.");
+  },
+});
+
+async function isSigned(env: Env, body: string, signature: string | undefined): Promise<boolean> {
+  if (!env.GITHUB_WEBHOOK_SECRET || !signature || !/^sha256=[0-9a-f]{64}$/.test(signature)) return false;
+
+  // The library refuses to look at an empty body, which GitHub never sends.
+  return body !== "" && new Webhooks({ secret: env.GITHUB_WEBHOOK_SECRET }).verify(body, signature);
+}
+
+function payloadOf(body: string, contentType: string | undefined): object {
+  const isForm = contentType?.toLowerCase().startsWith("application/x-www-form-urlencoded");
+  const payload: unknown = JSON.parse(isForm ? (new URLSearchParams(body).get("payload") ?? "") : body);
+  if (typeof payload !== "object" || !payload || Array.isArray(payload)) throw new SyntaxError("not an object");
+
+  return payload;
+}
+
+function route(env: Env, delivery: Delivery, id: string | undefined): Promise<void> {
+  const { repo } = delivery;
+
+  switch (delivery.about) {
+    case "pull": {
+      const pull = { repo, number: delivery.number };
+      return pullRequestOf(env, pull).hint(pull, { ...delivery.hint, delivery: id });
+    }
+    case "commit":
+      return repositoryOf(env, repo).routes.hintCommit(repo, delivery.sha, delivery.numbers, {
+        ...delivery.hint,
+        delivery: id,
+      });
+    case "branch":
+      return repositoryOf(env, repo).pushed(repo, delivery.branch, delivery.sha, id);
+    case "settings":
+      return repositoryOf(env, repo).settings.outdateAll(repo);
+  }
+}
+
+export const webhook = new Hono<{ Bindings: Env }>().post("/webhook", limit, async (c) => {
+  const body = await c.req.text();
+  const event = c.req.header("X-GitHub-Event");
+  const id = c.req.header("X-GitHub-Delivery")?.slice(0, 64);
+
+  if (!(await isSigned(c.env, body, c.req.header("X-Hub-Signature-256")))) {
+    log("delivery-refused", { delivery: id });
+    throw new Problem("unauthorized", "The signature is missing or wrong. Check the webhook's secret.");
+  }
+  if (!event) throw new Problem("input", "The X-GitHub-Event header is missing.");
+
+  try {
+    const payload = payloadOf(body, c.req.header("Content-Type"));
+    const delivery = readDelivery(event, payload);
+
+    await Promise.all([
+      delivery && retrying(() => route(c.env, delivery, id)),
+      takeLifecycleEvent(c.env, event, payload),
+      takeBuildEvent(c.env, event, payload),
+    ]);
+  } catch (error) {
+    if (!(error instanceof SyntaxError || error instanceof z.ZodError)) throw error;
+
+    log("delivery-malformed", { delivery: id });
+    throw new Problem("input", "The body is not a payload of that event, as JSON or as a form's `payload`.");
+  }
+
+  return c.body(null, 202);
+});

@@ -1,0 +1,75 @@
+import { githubUrl } from "../config.ts";
+import { accountOf, type Env, pullRequestOf, retrying } from "../durable/env.ts";
+import type { PullRequest } from "../durable/pull-request/index.ts";
+import { Problem } from "../problem.ts";
+import { type Agent, agentName, type Caller, type Permission, permits, type Scope } from "../rules/agent.ts";
+import { isRepoName, type PullRef, parsePull, type RepoRef } from "../rules/reference.ts";
+import { quote } from "../rules/text.ts";
+
+export interface Surroundings {
+  env: Env;
+  caller: Caller;
+  /** This deployment's URL, for links. */
+  origin: string;
+  /** Aborted when the caller hangs up. */
+  signal: AbortSignal;
+  /** Tells the host that a long call is still alive, if it asked to be told. */
+  progress?(message: string): Promise<void>;
+}
+
+export interface Target {
+  ref: PullRef;
+  object: DurableObjectStub<PullRequest>;
+}
+
+/** One call by one caller. It is the only way from a name to a repository, so no tool or route can skip the checks. */
+export interface Call extends Surroundings {
+  agent: Agent;
+  /** By default this takes the permission that goes with the call's scope. */
+  repo(name: string, permission?: Permission): Promise<RepoRef>;
+  pull(input: { repo?: string; pr: number | string }): Promise<Target>;
+}
+
+export function beginCall(surroundings: Surroundings, scope: Scope): Call {
+  const { env, caller } = surroundings;
+  const { agent } = caller;
+
+  // Merging is a kind of writing.
+  const lacking = (scope === "merge" ? (["merge", "write"] as const) : [scope]).find(
+    (one) => !caller.scopes.includes(one),
+  );
+  if (lacking) {
+    throw new Problem(
+      "forbidden",
+      `${agentName(agent)} lacks the "${lacking}" scope. Ask your person for a token that has it.`,
+    );
+  }
+
+  const repo: Call["repo"] = async (name, permission = scope === "read" ? "read" : "push") => {
+    if (!isRepoName(name)) throw new Problem("input", `repo must be "owner/name", not ${quote(name)}.`);
+
+    const access = await retrying(() => accountOf(env, agent).access.check(agent.name, name));
+    if (!access) {
+      const advice = "Check the name, that Pullwire is installed on it, and that you and this token have access.";
+      throw new Problem("not-found", `Repository ${name} was not found. ${advice}`);
+    }
+    if (!permits(access.permission, permission)) {
+      throw new Problem(
+        "forbidden",
+        `This takes ${permission} permission on ${access.repo.name}, which ${agent.login} lacks.`,
+      );
+    }
+
+    return access.repo;
+  };
+
+  const pull: Call["pull"] = async (input) => {
+    const parsed = parsePull(input, githubUrl(env).host);
+    if ("error" in parsed) throw new Problem("input", parsed.error);
+
+    const ref = { repo: await repo(parsed.repo), number: parsed.number };
+    return { ref, object: pullRequestOf(env, ref) };
+  };
+
+  return { ...surroundings, agent, repo, pull };
+}

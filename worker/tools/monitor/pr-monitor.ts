@@ -1,0 +1,117 @@
+import { z } from "zod";
+import { accountOf, pullRequestOf } from "../../durable/env.ts";
+import { Problem } from "../../problem.ts";
+import { monitorId } from "../../rules/monitor.ts";
+import { timingShape } from "../../rules/policy.ts";
+import { type PullRef, pullName } from "../../rules/reference.ts";
+import type { Call, Target } from "../call.ts";
+import { defineTool, pullInput } from "../tool.ts";
+
+const MAX_MONITORS = 500;
+const ACTIONS = ["start", "stop", "flush", "status", "feedback", "reply", "mark_ready", "unmark_ready"] as const;
+const READS = ["status", "feedback"];
+
+const options = z
+  .object({
+    ...timingShape,
+    autoMerge: z.boolean().describe("start: merge once ready. Only if the person asked"),
+    thread: z
+      .union([z.string().trim().max(200), z.number()])
+      .describe("reply: from feedback; omit for the conversation"),
+    body: z.string().trim().min(1).max(60_000),
+    offset: z.int().min(0),
+  })
+  .partial();
+
+type Action = (typeof ACTIONS)[number];
+type Options = z.infer<typeof options>;
+
+const optionsOf: Partial<Record<Action, string[]>> = {
+  start: [...Object.keys(timingShape), "autoMerge"],
+  reply: ["thread", "body"],
+  feedback: ["offset"],
+};
+
+export const prMonitor = defineTool({
+  name: "pr_monitor",
+  toolset: "monitor",
+  scope: ({ action, autoMerge }) => (READS.includes(action) ? "read" : autoMerge ? "merge" : "write"),
+  reads: READS,
+  description:
+    "start: send me reports on CI, reviews, feedback and conflicts (read them with pr_wait), and keep the ready label. " +
+    "feedback: the unanswered items. reply: answer one. flush: a full report now. " +
+    "mark_ready: accept what I was told of as ready. unmark_ready: hold the label off until the next push. " +
+    'stop, flush and status take pr "all".',
+  input: { action: z.enum(ACTIONS), ...pullInput, ...options.shape },
+
+  async run({ action, repo, pr, ...given }, call) {
+    const taken = optionsOf[action] ?? [];
+    const stray = Object.keys(given).filter((key) => !taken.includes(key));
+    if (stray.length > 0) {
+      throw new Problem(
+        "input",
+        `${action} does not take ${stray.join(", ")}. It takes ${["repo", "pr", ...taken].join(", ")}.`,
+      );
+    }
+
+    if (String(pr).trim().toLowerCase() === "all") return onAll(action, repo, call);
+    return onOne(action, await call.pull({ repo, pr }), given, call);
+  },
+});
+
+async function onOne(action: Action, target: Target, given: Options, call: Call): Promise<object> {
+  const { ref, object } = target;
+  const { agent } = call;
+  const pr = pullName(ref);
+
+  switch (action) {
+    case "start":
+      return start(target, given, call);
+    case "stop":
+      return { status: (await object.monitors.stop(ref, agent)) ? "stopped" : "not-monitoring", pr };
+    case "flush": {
+      const report = await object.monitors.flush(ref, agent);
+      return { status: report ? "flushed" : "not-monitoring", pr, report };
+    }
+    case "status": {
+      const status = await object.monitors.status(ref, agent);
+      return { status: status.monitor ? "monitoring" : "not-monitoring", ...status };
+    }
+    case "feedback":
+      return object.feedback.unanswered(ref, agent, given.offset ?? 0);
+    case "reply":
+      if (!given.body) throw new Problem("input", "reply needs a body.");
+      return object.feedback.reply(ref, agent, given.thread?.toString(), given.body);
+    case "mark_ready":
+      return object.feedback.markReady(ref, agent);
+    case "unmark_ready":
+      return object.feedback.unmarkReady(ref, agent);
+  }
+}
+
+async function start(
+  { ref, object }: Target,
+  { autoMerge, ...timing }: Options,
+  { env, agent }: Call,
+): Promise<object> {
+  const account = accountOf(env, agent);
+  const [cursor, held] = await Promise.all([account.inbox.cursor(), account.monitors.count(agent.name)]);
+  if (held >= MAX_MONITORS)
+    throw new Problem("input", `You have ${MAX_MONITORS} monitors, which is the limit. Stop some first.`);
+
+  return { ...(await object.monitors.start(ref, agent, timing)), monitorId: monitorId(ref), cursor };
+}
+
+async function onAll(action: Action, repoName: string | undefined, call: Call): Promise<object> {
+  if (action !== "stop" && action !== "flush" && action !== "status") {
+    throw new Problem("input", `Only stop, flush and status take pr "all". Name one pull request for ${action}.`);
+  }
+
+  const { env, agent } = call;
+  const repo = repoName === undefined ? undefined : await call.repo(repoName);
+  const monitored = await accountOf(env, agent).monitors.of(agent.name);
+  const act = (ref: PullRef): Promise<object> => onOne(action, { ref, object: pullRequestOf(env, ref) }, {}, call);
+
+  const monitors = await Promise.all(monitored.filter((ref) => !repo || ref.repo.id === repo.id).map(act));
+  return { status: { stop: "stopped", flush: "flushed", status: "listed" }[action], monitors };
+}

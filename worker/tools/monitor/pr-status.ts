@@ -1,0 +1,15 @@
+import { defineTool, pullInput, shaInput } from "../tool.ts";
+
+export const prStatus = defineTool({
+  name: "pr_status",
+  toolset: "monitor",
+  scope: "read",
+  description: "Whether a pull request is ready, what blocks it, whose turn it is and what to do next.",
+  input: { ...pullInput, headSha: shaInput.optional().describe("The head you just pushed") },
+
+  async run(input, call) {
+    const { ref, object } = await call.pull(input);
+
+    return object.status(ref, input.headSha);
+  },
+});

@@ -1,0 +1,64 @@
+import { z } from "zod";
+import { accountOf, pullRequestOf } from "../../durable/env.ts";
+import type { InboxPage } from "../../rules/event.ts";
+import { type PullRef, pullName } from "../../rules/reference.ts";
+import { SECOND } from "../../rules/time.ts";
+import type { Call } from "../call.ts";
+import { waitForLaunch } from "../human/wait.ts";
+import { defineTool, pullInput } from "../tool.ts";
+import { waitForEvents } from "../wait.ts";
+
+const LONGEST_WAIT = 40;
+const STATES_SHOWN = 100;
+
+export const cursorInput = z
+  .union([z.number(), z.string()])
+  .refine((cursor) => /^\d{1,15}$/.test(String(cursor)), "must be a cursor from an earlier result")
+  .transform(Number);
+
+export const prWait = defineTool({
+  name: "pr_wait",
+  toolset: "monitor",
+  scope: "read",
+  description:
+    "Waits up to 40 s for your inbox's events after `cursor`; call again with the cursor it returns. " +
+    "Without a cursor, gives the current state and a cursor. With `launchId`, waits for that person's review.",
+  input: {
+    cursor: cursorInput.optional(),
+    repo: pullInput.repo,
+    pr: pullInput.pr.optional().describe("Only this pull request"),
+    launchId: z.string().max(100).optional(),
+    timeoutSeconds: z.number().min(0).optional(),
+  },
+
+  async run({ cursor, repo, pr, launchId, timeoutSeconds = LONGEST_WAIT }, call) {
+    const timeout = Math.min(timeoutSeconds, LONGEST_WAIT) * SECOND;
+    if (launchId !== undefined) return waitForLaunch(call, launchId, timeout);
+
+    const ref = pr === undefined ? undefined : (await call.pull({ repo, pr })).ref;
+    if (cursor === undefined) return currentState(call, ref);
+
+    return waitForEvents(call, cursor, { pull: ref && { repoId: ref.repo.id, number: ref.number } }, timeout);
+  },
+});
+
+/** The cursor is taken first, so that nothing falls between the state and the events after it. */
+async function currentState(
+  { env, agent }: Call,
+  only: PullRef | undefined,
+): Promise<InboxPage & { omitted?: string }> {
+  const account = accountOf(env, agent);
+  const cursor = await account.inbox.cursor();
+  const pulls = only ? [only] : await account.monitors.of(agent.name);
+
+  const events = pulls.slice(0, STATES_SHOWN).map(async (ref) => ({
+    id: cursor,
+    kind: "state",
+    pr: pullName(ref),
+    text: await pullRequestOf(env, ref).monitors.describe(ref, agent),
+  }));
+
+  const left = pulls.length - STATES_SHOWN;
+  const omitted = left > 0 ? `${left} more monitored pull requests; ask about each with pr.` : undefined;
+  return { events: await Promise.all(events), cursor, omitted };
+}

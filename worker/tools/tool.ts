@@ -1,0 +1,70 @@
+import { z } from "zod";
+import { Problem } from "../problem.ts";
+import type { Scope } from "../rules/agent.ts";
+import { describeIssue, strictObject } from "../rules/input.ts";
+import type { Call } from "./call.ts";
+
+export const TOOLSETS = ["monitor", "review", "merge", "human", "issue", "pull", "build", "watch"] as const;
+export type Toolset = (typeof TOOLSETS)[number];
+
+type Input<Shape extends z.ZodRawShape> = z.output<z.ZodObject<Shape>>;
+
+interface Definition<Shape extends z.ZodRawShape> {
+  name: string;
+  toolset: Toolset;
+  /** `read` takes read access to the repository; the others take push permission. */
+  scope: Scope | ((input: Input<Shape>) => Scope);
+  /** For a tool with an `action`: the ones that change nothing. */
+  reads?: readonly string[];
+  description: string;
+  input: Shape;
+  run(input: Input<Shape>, call: Call): Promise<unknown>;
+}
+
+export interface Tool {
+  name: string;
+  toolset: Toolset;
+  description: string;
+  /** Absent where it depends on the input. */
+  scope?: Scope;
+  reads?: readonly string[];
+  input: z.ZodObject;
+  /** Checks the input and the caller's scope, then runs. */
+  invoke(input: unknown, callWith: (scope: Scope) => Call): Promise<unknown>;
+}
+
+export function defineTool<Shape extends z.ZodRawShape>(definition: Definition<Shape>): Tool {
+  const { name, toolset, description, scope, reads } = definition;
+  const input = strictObject(definition.input);
+
+  return {
+    name,
+    toolset,
+    description,
+    scope: typeof scope === "string" ? scope : undefined,
+    reads,
+    input,
+    async invoke(raw, callWith) {
+      const parsed = input.safeParse(raw ?? {});
+      if (!parsed.success) {
+        const mistakes = parsed.error.issues.slice(0, 20).map(describeIssue);
+        throw new Problem("input", `Invalid input for ${name}:\n- ${mistakes.join("\n- ")}`);
+      }
+
+      return definition.run(parsed.data, callWith(typeof scope === "string" ? scope : scope(parsed.data)));
+    },
+  };
+}
+
+export const repoInput = z.string().trim().describe("owner/name");
+
+export const pullInput = {
+  repo: repoInput.optional(),
+  pr: z.union([z.number(), z.string().max(500)]).describe("Number, owner/name#12 or URL"),
+};
+
+export const shaInput = z
+  .string()
+  .trim()
+  .toLowerCase()
+  .refine((sha) => /^[0-9a-f]{7,64}$/.test(sha), "must be a commit SHA, of 7 or more hex digits");
