@@ -1,0 +1,5 @@
+import type { JSX } from "preact";
+
+export function ConfirmPage(): JSX.Element {
+  return <p role="status">Loading…</p>;
+}

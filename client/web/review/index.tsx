@@ -1,0 +1,2 @@
+export { ConfirmPage } from "./confirm/page.tsx";
+export { ReviewPage } from "./page.tsx";
