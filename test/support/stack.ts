@@ -173,7 +173,7 @@ export class Stack {
     return (await this.#worker.activity()).alarms;
   }
 
-  /** Waits until no webhook is on its way and no alarm is running or due. Later alarms stay pending. */
+  /** Waits until no webhook is on its way, no chore is running and no alarm is due. Later alarms stay pending. */
   async settle(): Promise<void> {
     const deadline = Date.now() + SETTLE_TIMEOUT_MS;
 
@@ -186,7 +186,7 @@ export class Stack {
       quietLooks = busy || due.length > 0 ? 0 : quietLooks + 1;
       if (quietLooks > 0) continue;
 
-      if (Date.now() > deadline) throw new Error(`The Worker's alarms do not come to rest: ${JSON.stringify(due)}`);
+      if (Date.now() > deadline) throw new Error(`The Worker does not come to rest: ${JSON.stringify({ busy, due })}`);
       await sleep(10);
     }
   }

@@ -1,11 +1,11 @@
 import { type DurableObject, exports } from "cloudflare:workers";
 import { remembered, translateAlarms } from "./clock.ts";
-import type { Activity, KnownObject, PendingAlarm } from "./protocol.ts";
+import type { Activity, KnownObject } from "./protocol.ts";
 
-type ObjectClass<Env> = new (ctx: DurableObjectState, env: Env) => DurableObject<Env>;
+type ObjectClass<Env> = new (ctx: DurableObjectState, env: Env) => DurableObject<Env> & { busy(): boolean };
 
 interface Observed {
-  testAlarm(): Promise<number | null>;
+  testLook(): Promise<{ at: number | null; busy: boolean }>;
   testRearm(): Promise<void>;
 }
 
@@ -32,8 +32,8 @@ export function observed<Env>(className: string, Base: ObjectClass<Env>): Object
       }
     }
 
-    testAlarm(): Promise<number | null> {
-      return this.ctx.storage.getAlarm();
+    async testLook(): Promise<{ at: number | null; busy: boolean }> {
+      return { at: await this.ctx.storage.getAlarm(), busy: this.busy() };
     }
 
     async testRearm(): Promise<void> {
@@ -54,13 +54,13 @@ export async function rearmAll(): Promise<void> {
 
 export async function activity(): Promise<Activity> {
   const endedBefore = alarmRuns.ended;
-  const alarms = (await Promise.all(knownObjects().map(alarmOf))).flat();
-  return { alarms: alarms.sort((a, b) => a.at - b.at), busy: alarmRuns.started > endedBefore };
-}
+  const looks = await Promise.all(
+    knownObjects().map(async (object) => ({ object, ...(await stubOf(object).testLook()) })),
+  );
 
-async function alarmOf(object: KnownObject): Promise<PendingAlarm[]> {
-  const at = await stubOf(object).testAlarm();
-  return at === null ? [] : [{ ...object, at, inMs: at - Date.now() }];
+  const alarms = looks.flatMap(({ object, at }) => (at === null ? [] : { ...object, at, inMs: at - Date.now() }));
+  const busy = looks.some((look) => look.busy) || alarmRuns.started > endedBefore;
+  return { alarms: alarms.sort((a, b) => a.at - b.at), busy };
 }
 
 /** By name where there is one, because an object that is woken by its id does not learn its name. */

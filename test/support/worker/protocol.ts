@@ -18,6 +18,6 @@ export interface PendingAlarm extends KnownObject {
 
 export interface Activity {
   alarms: PendingAlarm[];
-  /** Whether an alarm ran at any moment while they were listed. */
+  /** Whether an alarm or a chore was running while they were listed. */
   busy: boolean;
 }
