@@ -1,6 +1,5 @@
 import { text as readAll } from "node:stream/consumers";
 import { Command } from "commander";
-import { closest } from "fastest-levenshtein";
 import { type Input, type Tool, toolsetOf } from "../local/connection.ts";
 import { messageOf } from "../local/errors.ts";
 import { parseJson } from "../local/json-file.ts";
@@ -31,17 +30,9 @@ export const toolCommand: Command = new Command("tool")
 
     const toolbox = openToolbox(options);
     if (!name) return show(await toolbox.list(), options, describeTools);
+    if (options.schema) return console.log(JSON.stringify(find(await toolbox.list(), name), null, 2));
 
-    const definition = async (): Promise<Tool> => find(await toolbox.list(), name, command);
-    if (options.schema) return console.log(JSON.stringify(await definition(), null, 2));
-
-    try {
-      console.log(await toolbox.call(name, input));
-    } catch (error) {
-      // A call that works does not pay for the list of tools.
-      if (/not found|unknown tool|no tool/i.test(messageOf(error))) await definition();
-      throw error;
-    }
+    console.log(await toolbox.call(name, input));
   });
 
 async function readInput(given: string): Promise<Input> {
@@ -50,13 +41,10 @@ async function readInput(given: string): Promise<Input> {
   return input;
 }
 
-function find(tools: Tool[], name: string, command: Command): Tool {
-  const names = tools.map((tool) => tool.name);
-
-  return (
-    tools.find((tool) => tool.name === name) ??
-    command.error(`error: there is no tool "${name}". Did you mean ${closest(name, names)}?`)
-  );
+function find(tools: Tool[], name: string): Tool {
+  const tool = tools.find((candidate) => candidate.name === name);
+  if (!tool) throw new Error(`There is no tool "${name}". \`pullwire tool\` lists them.`);
+  return tool;
 }
 
 function describeTools(tools: Tool[]): string {

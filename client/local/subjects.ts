@@ -12,6 +12,7 @@ const REQUESTS = ["review-requested", "review-rereview"];
 export type SubjectChange = { follow: string; cursor?: number } | { drop: (subject: string) => boolean };
 
 export function subjectOf(event: InboxEvent): string {
+  if (event.kind === "report") return pullSubject("monitor", event.pr);
   if (event.ref) return `ref:${event.ref}`;
   if (REQUESTS.includes(event.kind)) return DUTY;
   return pullSubject(isForReviewer(event) ? "claim" : "monitor", event.pr);
@@ -28,12 +29,11 @@ export function subjectChange(tool: string, input: Input, text: string): Subject
   if (tool === "review_claim") return { follow: pullSubject("claim", result.pr), cursor };
   if (tool !== "pr_monitor") return undefined;
 
-  const monitor = pullSubject("monitor", result.pr);
-  if (input.action === "start") return { follow: monitor, cursor };
+  if (input.action === "start") return { follow: pullSubject("monitor", result.pr), cursor };
   if (input.action !== "stop") return undefined;
 
-  const all = String(input.pr).trim().toLowerCase() === "all";
-  return { drop: (subject) => (all ? subject.startsWith("monitor:") : subject === monitor) };
+  const stopped = Array.isArray(result.monitors) ? result.monitors.filter(isRecord) : [result];
+  return { drop: (subject) => stopped.some(({ pr }) => subject === pullSubject("monitor", pr)) };
 }
 
 function pullSubject(role: "monitor" | "claim", pr: unknown): string {

@@ -68,6 +68,7 @@ export class Channel {
     for (const event of events) {
       if (event.kind === "gap" || this.#subscriptions.wants(subjectOf(event), event.id)) await this.#push(event);
     }
+
     this.#subscriptions.advance(cursor);
   }
 

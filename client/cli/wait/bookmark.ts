@@ -1,11 +1,14 @@
 import type { InboxEvent } from "../../../worker/contract.ts";
 import { readJsonFile, writeJsonFile } from "../../local/json-file.ts";
 import type { Settings } from "../../local/settings.ts";
-import { amount, fields, listOf, type Reader, text } from "../../local/shape.ts";
+import { amount, fields, isRecord, listOf, type Reader, text } from "../../local/shape.ts";
 import { statePath } from "../../local/state.ts";
 
-const eventFields = fields({ id: amount, kind: text, pr: text, text, ref: text });
-const event: Reader<InboxEvent> = (value, path) => ({ id: 0, kind: "", text: "", ...eventFields(value, path) });
+/** The server may add to an event, so only what every event has is checked. */
+const event: Reader<InboxEvent> = (value, path) => {
+  const saved = isRecord(value) ? value : {};
+  return { ...saved, id: amount(saved.id, path), kind: text(saved.kind, path), text: text(saved.text, path) };
+};
 
 /** One reader's place in the inbox, kept between runs. */
 export class Bookmark {
