@@ -29,7 +29,7 @@ const deeds: Record<string, (details: Details) => string | undefined> = {
   "check_run.completed": ({ check_run: run }) =>
     run?.conclusion === "success"
       ? `passed ${run.name}`
-      : `ended ${run?.name}: ${run?.conclusion} (${run?.output.title})`,
+      : `reports ${run?.conclusion} of ${run?.name}: ${run?.output.title}`,
 };
 
 /** What happened, in a line, for the events that a person watching the demo cares about. */

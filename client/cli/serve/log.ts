@@ -14,13 +14,13 @@ export function parseLog({ level, message }: WorkerdStructuredLog): LogEntry {
   }
 }
 
-/** For example `acme/widgets#3  label.added  label=ready-for-human-review`. */
-export function describeLog({ event, repo, pr, ...details }: LogEntry): string {
+/** For example `acme/widgets#3  label  add=ready-for-human-review`. A `detail` is a sentence, and replaces the event. */
+export function describeLog({ event, repo, pr, detail, ...details }: LogEntry): string {
   if (event === "console") return String(details.message);
 
   const subject = `${repo ?? ""}${pr === undefined ? "" : `#${pr}`}`;
   const facts = Object.entries(details).map(([key, value]) => `${key}=${describeValue(value)}`);
-  return [subject, event, facts.join(" ")].filter(Boolean).join("  ");
+  return [subject, detail ?? event, facts.join(" ")].filter(Boolean).join("  ");
 }
 
 function describeValue(value: unknown): string {

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { ServeOptions } from "./command.ts";
 import type { Launch } from "./launch.ts";
 import { stopRequested } from "./lifetime.ts";
-import { describeLog, type LogEntry } from "./log.ts";
+import { describeLog } from "./log.ts";
 import { requireFreePort, requireOpenFiles } from "./machine.ts";
 import { announce, narrate } from "./output.ts";
 import { openState } from "./state.ts";
@@ -13,12 +13,20 @@ export async function serve(options: ServeOptions): Promise<void> {
   const playsDemo = !options.repo && !options.json;
   const state = openState(options.state ?? join(".pullwire", playsDemo ? "demo" : github), github);
 
+  const announced = Promise.withResolvers<void>();
   const closers: (() => unknown)[] = [() => state.close()];
   const launch: Launch = {
     options,
     state,
     onClose: (close) => closers.unshift(close),
-    onLog: options.json ? reportTrouble : (entry) => narrate("pullwire", describeLog(entry)),
+    onLog: (entry) => {
+      // A script may never read our stderr, so only what the Worker did not mean to say goes there.
+      if (entry.event === "console") console.error(describeLog(entry));
+      // What a read found has lines of its own.
+      else if (!options.json && entry.event !== "read") {
+        void announced.promise.then(() => narrate("pullwire", describeLog(entry)));
+      }
+    },
   };
 
   try {
@@ -30,14 +38,10 @@ export async function serve(options: ServeOptions): Promise<void> {
 
     const stopped = stopRequested();
     announce(serving, state.directory, options.json === true);
+    announced.resolve();
     serving.begin?.();
     await stopped;
   } finally {
     for (const close of closers) await close();
   }
-}
-
-/** A script may never read our stderr, so only what the Worker did not mean to say goes there. */
-function reportTrouble(entry: LogEntry): void {
-  if (entry.event === "console") console.error(describeLog(entry));
 }
