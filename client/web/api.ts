@@ -1,0 +1,45 @@
+import { signal } from "@preact/signals";
+
+const TIMEOUT = 45_000;
+
+/** Set once the Worker has refused the cookie. The shell then shows the sign-in page in place of any other. */
+export const signedOut = signal(false);
+
+/** Its message is fit to show. `status` is 0 where the Worker gave no answer. */
+export class ApiError extends Error {
+  readonly status: number;
+
+  constructor(message: string, status: number) {
+    super(message);
+    this.status = status;
+  }
+}
+
+export interface ApiRequest {
+  method?: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
+  body?: unknown;
+  signal?: AbortSignal;
+}
+
+/** Calls the Worker as the signed-in person. With a body, the method is POST unless another is given. */
+export async function api<Answer>(path: string, { method, body, signal }: ApiRequest = {}): Promise<Answer> {
+  const timeout = AbortSignal.timeout(TIMEOUT);
+  const response = await fetch(path, {
+    method: method ?? (body === undefined ? "GET" : "POST"),
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify(body),
+    signal: signal ? AbortSignal.any([signal, timeout]) : timeout,
+  }).catch(() => {
+    throw new ApiError("Pullwire cannot be reached. Check your connection.", 0);
+  });
+
+  if (response.ok) return JSON.parse((await response.text()) || "null");
+  if (response.status === 401) signedOut.value = true;
+
+  const refusal: { error?: string } = await response.json().catch(() => ({}));
+  throw new ApiError(refusal.error ?? `Pullwire answered ${response.status}. Try again.`, response.status);
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,38 @@
+import type { Context } from "hono";
+import { z } from "zod";
+import { pageOf, type Slice } from "../../rules/dashboard/board.ts";
+import { STATES } from "../../rules/dashboard/entry.ts";
+import { strictObject } from "../../rules/input.ts";
+import { type Authenticated, callOf } from "../authenticate.ts";
+import type { Board } from "./contract.ts";
+import { queryOf } from "./query.ts";
+import { sightOf } from "./sight.ts";
+
+const text = z.string().max(200).optional();
+const size = z.coerce.number().int().min(1).max(500);
+
+const cursor = z
+  .string()
+  .regex(/^\d{1,16}(_\d{1,16}){4}$/, "must be the nextCursor of an earlier answer.")
+  .transform((given) => given.split("_").map(Number));
+
+const boardQuery = strictObject({
+  repo: text,
+  author: text,
+  agent: text,
+  q: text,
+  state: z.enum([...STATES, "stalled"]).optional(),
+  cursor: cursor.optional(),
+  limit: size.default(100),
+  perGroup: size.max(100).optional(),
+});
+
+export async function board(c: Context<Authenticated>): Promise<Response> {
+  const call = callOf(c, "read");
+  const { repo, ...query } = queryOf(c, boardQuery);
+
+  const sight = await sightOf(call, repo);
+  const slices = await sight.ask<Slice>((installation, repoIds) => installation.board.slice(repoIds, query));
+
+  return Response.json({ ...pageOf(slices, query), repos: sight.names } satisfies Board);
+}

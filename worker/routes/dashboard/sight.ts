@@ -1,0 +1,34 @@
+import { accountOf, installationOf, retrying } from "../../durable/env.ts";
+import type { Installation } from "../../durable/installation/index.ts";
+import type { Access } from "../../github/repositories.ts";
+import { sameName } from "../../rules/text.ts";
+import type { Call } from "../../tools/call.ts";
+
+/** What one viewer may see. Every view gets its data through this, so none can count another repository. */
+export interface Sight {
+  visible: Access[];
+  names: string[];
+  /** Puts one question to each installation, about the chosen repositories only. */
+  ask<T>(question: (installation: DurableObjectStub<Installation>, repoIds: number[]) => Promise<T>): Promise<T[]>;
+}
+
+export async function sightOf(call: Call, onlyRepo?: string): Promise<Sight> {
+  const { env, agent } = call;
+  const visible: Access[] = await retrying(() => accountOf(env, agent).access.visible(agent.name));
+  const repos = visible.map(({ repo }) => repo);
+
+  const chosen = onlyRepo ? [repos.find(({ name }) => sameName(name, onlyRepo)) ?? (await call.repo(onlyRepo))] : repos;
+  const owners = [...Map.groupBy(chosen, ({ ownerId }) => ownerId)];
+
+  return {
+    visible,
+    names: repos.map(({ name }) => name).sort(),
+    ask: (question) =>
+      Promise.all(
+        owners.map(([ownerId, owned]) => {
+          const repoIds = owned.map(({ id }) => id);
+          return retrying(() => question(installationOf(env, { ownerId }), repoIds));
+        }),
+      ),
+  };
+}
