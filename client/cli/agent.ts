@@ -27,8 +27,8 @@ export function chosenAgent({ agent }: AgentOptions): string {
   return agentName(host?.[0] ?? "cli");
 }
 
-export function openToolbox(options: AgentOptions, cwd = process.cwd()): Toolbox {
-  const connection = new Connection(loadSettings(chosenAgent(options)));
+export function openToolbox(options: AgentOptions & { toolsets?: string }, cwd = process.cwd()): Toolbox {
+  const connection = new Connection(loadSettings(chosenAgent(options)), options.toolsets);
   const trusts = (root: string): boolean => readConfig().trusted?.includes(root) ?? false;
 
   return new Toolbox(connection, { cwd, trusts });

@@ -1,32 +1,26 @@
 import { resolve } from "node:path";
-import { Command, Option } from "commander";
+import { Command } from "commander";
 import { type AgentOptions, agentOption, openToolbox } from "./agent.ts";
 import { manifest } from "./package.ts";
 
 interface McpOptions extends AgentOptions {
-  toolsets: string[];
+  toolsets: string;
   duty?: boolean;
   cwd?: string;
 }
 
-const commaSeparated = (text: string): string[] => text.toLowerCase().match(/[^,\s]+/g) ?? [];
-
 export const mcpCommand: Command = new Command("mcp")
   .summary("serve the tools to an MCP host over stdio")
   .description("Serve the tools over stdio, with this checkout's defaults and checks, and push events to Claude Code.")
-  .addOption(
-    new Option("--toolsets <names>", "the toolsets to offer, separated by commas, or all")
-      .argParser(commaSeparated)
-      .default(["monitor", "review", "merge"], "monitor,review,merge"),
-  )
+  .option("--toolsets <names>", "the toolsets to offer, separated by commas, or all", "monitor,review,merge")
   .option("--duty", "also push requests for a review")
   .option("--cwd <directory>", "the checkout, for a host that starts its servers elsewhere")
   .addOption(agentOption())
-  .action(async ({ toolsets, duty = false, cwd = ".", ...options }: McpOptions): Promise<void> => {
+  .action(async ({ duty = false, cwd = ".", ...options }: McpOptions): Promise<void> => {
     const directory = resolve(cwd);
     const toolbox = openToolbox(options, directory);
 
     const { serveBridge } = await import("../mcp/bridge.ts");
-    await serveBridge(toolbox, { version: manifest.version, directory, toolsets, duty });
+    await serveBridge(toolbox, { version: manifest.version, directory, duty });
     process.exit();
   });

@@ -57,10 +57,13 @@ export function toolsetOf(tool: Tool): string {
 /** One agent's line to the server. `/mcp` is stateless, so a call is one POST and needs no SDK. */
 export class Connection {
   readonly settings: Settings;
+  readonly #toolsets: string;
   #identity: Identity | undefined;
   #tools: Tool[] | undefined;
 
-  constructor(settings: Settings) {
+  /** `toolsets` are names separated by commas. */
+  constructor(settings: Settings, toolsets = "all") {
+    this.#toolsets = toolsets;
     this.settings = settings;
   }
 
@@ -70,7 +73,7 @@ export class Connection {
     return this.#identity;
   }
 
-  /** The tools of every toolset, as the server defines them. Asked once. */
+  /** The tools as the server defines them. Asked once. */
   async tools(): Promise<Tool[]> {
     this.#tools ??= (await this.#rpc<{ tools: Tool[] }>("tools/list", {}, QUICK_MS)).tools;
     return this.#tools;
@@ -109,7 +112,7 @@ export class Connection {
     });
 
     const request = { body: { jsonrpc: "2.0", id: 1, method, params }, signal: options.signal, timeoutMs };
-    await this.#exchange("/mcp?toolsets=all", request, (chunk, type) => {
+    await this.#exchange(`/mcp?toolsets=${encodeURIComponent(this.#toolsets)}`, request, (chunk, type) => {
       if (type.startsWith("text/event-stream")) stream.feed(chunk);
       else plain += chunk;
     });

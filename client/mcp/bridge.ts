@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { type CallToolResult, Server, type ServerContext } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
-import { type Input, type Progress, type Tool, toolsetOf } from "../local/connection.ts";
+import type { Input, Progress } from "../local/connection.ts";
 import { messageOf } from "../local/errors.ts";
 import { subjectChange } from "../local/subjects.ts";
 import type { Toolbox } from "../local/toolbox.ts";
@@ -10,8 +10,6 @@ import { Channel } from "./channel.ts";
 export interface BridgeOptions {
   version: string;
   directory: string;
-  /** Toolset names, or `all`. */
-  toolsets: string[];
   duty: boolean;
 }
 
@@ -29,7 +27,7 @@ export async function serveBridge(toolbox: Toolbox, options: BridgeOptions): Pro
   await bridge.close();
 }
 
-function createServer(toolbox: Toolbox, { version, directory, toolsets, duty }: BridgeOptions): Server {
+function createServer(toolbox: Toolbox, { version, directory, duty }: BridgeOptions): Server {
   const capabilities = { tools: {}, experimental: { "claude/channel": {} } };
   const server = new Server({ name: "pullwire", version }, { capabilities, instructions: INSTRUCTIONS });
   let channel: Channel | undefined;
@@ -42,17 +40,12 @@ function createServer(toolbox: Toolbox, { version, directory, toolsets, duty }: 
     void channel.open(duty);
   };
 
-  server.setRequestHandler("tools/list", async () => ({ tools: within(toolsets, await toolbox.list()) }));
+  server.setRequestHandler("tools/list", async () => ({ tools: await toolbox.list() }));
 
   server.setRequestHandler("tools/call", async ({ params }, context): Promise<CallToolResult> => {
     const { name, arguments: input = {} } = params;
 
     try {
-      const offered = within(toolsets, await toolbox.connection.tools());
-      if (!offered.some((tool) => tool.name === name)) {
-        throw new Error(`${name} is not among the tools of ${toolsets.join(", ")}. List the tools and pick one.`);
-      }
-
       const text = await relay(toolbox, name, input, context);
       const change = subjectChange(name, input, text);
       if (change) channel?.apply(change);
@@ -76,13 +69,4 @@ function relay(toolbox: Toolbox, name: string, input: Input, { mcpReq }: ServerC
     signal: mcpReq.signal,
     onProgress: progressToken === undefined ? undefined : onProgress,
   });
-}
-
-function within(toolsets: string[], tools: Tool[]): Tool[] {
-  const known = [...new Set(tools.map(toolsetOf)), "all"];
-
-  const unknown = toolsets.find((name) => !known.includes(name));
-  if (unknown) throw new Error(`There is no toolset "${unknown}". Give --toolsets some of: ${known.join(", ")}.`);
-
-  return tools.filter((tool) => toolsets.includes("all") || toolsets.includes(toolsetOf(tool)));
 }

@@ -66,7 +66,11 @@ export class Channel {
 
   async #deliver({ events, cursor }: InboxPage): Promise<void> {
     for (const event of events) {
-      if (event.kind === "gap" || this.#subscriptions.wants(subjectOf(event), event.id)) await this.#push(event);
+      const subject = subjectOf(event);
+      if (event.kind !== "gap" && !this.#subscriptions.wants(subject, event.id)) continue;
+
+      await this.#push(event);
+      if (event.last) this.#subscriptions.remove((other) => other === subject);
     }
 
     this.#subscriptions.advance(cursor);

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { readJsonFile, writeJsonFile } from "../local/json-file.ts";
 import { amount, isRecord, mapOf } from "../local/shape.ts";
 
-/** Nothing says that a subject has had its last event, so the oldest make room. */
+/** Only a monitor says which event is its last, so the oldest make room. */
 const MAX_SUBJECTS = 500;
 
 /**
