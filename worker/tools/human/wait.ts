@@ -1,7 +1,68 @@
+import { accountOf } from "../../durable/env.ts";
 import { Problem } from "../../problem.ts";
+import { type Agent, sameAgent } from "../../rules/agent.ts";
+import { waiting } from "../../rules/human/launch-id.ts";
+import type { RepoRef } from "../../rules/reference.ts";
+import { quote } from "../../rules/text.ts";
+import { SECOND } from "../../rules/time.ts";
 import type { Call } from "../call.ts";
+import { waitForEvents } from "../wait.ts";
+import { checkedRepo } from "./on-behalf.ts";
+
+/** Less than `pr_wait`'s, to leave time for the work that comes before it. */
+export const OPENING_WAIT = 30 * SECOND;
+
+export interface LaunchResult {
+  status: string;
+  launchId: string;
+  /** Inbox events after this one are news. */
+  cursor: number;
+}
+
+/** Gives the link at once if the person cannot have it yet, and otherwise waits for them. */
+export async function handOver(
+  call: Call,
+  launchId: string,
+  { hasLink, timeout = OPENING_WAIT }: { hasLink: boolean; timeout?: number },
+): Promise<LaunchResult> {
+  if (hasLink) return waitForLaunch(call, launchId, timeout);
+
+  return { ...waiting(call.origin, launchId, "opened"), cursor: await accountOf(call.env, call.agent).inbox.cursor() };
+}
 
 /** `pr_wait {launchId}`: goes on waiting for a person, and gives what they said. */
-export async function waitForLaunch(_call: Call, launchId: string, _timeout: number): Promise<unknown> {
-  throw new Problem("not-found", `There is no launch ${launchId}.`);
+export async function waitForLaunch(call: Call, launchId: string, timeout: number): Promise<LaunchResult> {
+  // The cursor is taken first, so that an answer cannot fall between the look and the wait.
+  let cursor = await accountOf(call.env, call.agent).inbox.cursor();
+  let result = await resultOf(call, launchId);
+
+  if (!result && timeout > 0) {
+    ({ cursor } = await waitForEvents(call, cursor, { ref: launchId }, timeout));
+    result = await resultOf(call, launchId);
+  }
+
+  return { launchId, ...(result ?? waiting(call.origin, launchId, "waiting")), cursor };
+}
+
+async function resultOf(call: Call, id: string): Promise<{ status: string } | undefined> {
+  const account = accountOf(call.env, call.agent);
+
+  const { answer } = await own(call, id, await account.confirmations.get(id));
+  return (
+    answer && { status: answer.status, message: answer.message, url: answer.url, ...JSON.parse(answer.result ?? "{}") }
+  );
+}
+
+/** A launch is only for the agent that made it, and only while that agent may see its repository. */
+export async function own<T extends { agent: Agent; repo?: RepoRef }>(
+  call: Call,
+  id: string,
+  launch: T | undefined,
+): Promise<T> {
+  if (!launch || !sameAgent(launch.agent, call.agent)) {
+    throw new Problem("not-found", `You have no launch ${quote(id)}. It may have expired; open a new one.`);
+  }
+  if (launch.repo) await checkedRepo(call, launch.repo);
+
+  return launch;
 }

@@ -1,0 +1,20 @@
+import type { Agent } from "../../../rules/agent.ts";
+import { randomId } from "../../../secrets.ts";
+import { Outbox } from "../../outbox.ts";
+import type { Letter } from "../inbox.ts";
+import type { Parts } from "../parts.ts";
+
+/** Tells an agent that a launch has a result. The event holds only the id: the result is fetched by a tool call. */
+export class Bell {
+  readonly #outbox: Outbox<Letter>;
+
+  constructor({ ground, inbox }: Parts, name: string) {
+    this.#outbox = new Outbox(ground, name, (letter) => inbox.deliver(letter));
+  }
+
+  ring(agent: Agent, launchId: string): void {
+    const text = `[Pullwire] ${launchId} has a result. Unless you have it, call pr_wait {launchId: "${launchId}"}.`;
+
+    this.#outbox.send(launchId, { id: randomId(), agent: agent.name, kind: "launch", ref: launchId, text });
+  }
+}

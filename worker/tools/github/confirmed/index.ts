@@ -1,0 +1,3 @@
+import type { Action } from "../../human/confirm/action.ts";
+
+export const githubActions: Action[] = [];
