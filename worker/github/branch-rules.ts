@@ -7,7 +7,7 @@ import { allPages, type GitHub, repoParams } from "./client.ts";
 
 type Demand = Partial<BranchRules>;
 
-/** Rules that concern making, deleting or rewriting the branch, or that a merge queue or GitHub's signing satisfies. */
+/** Rules that concern making, deleting or rewriting the branch, or that using the merge queue satisfies. */
 const NO_BEARING = ["creation", "deletion", "non_fast_forward", "merge_queue", "copilot_code_review"];
 
 /** The only two answers that mean "no rules". Any other refusal means that we could not look. */
@@ -33,6 +33,7 @@ function requiredCheck(name: string, appId: number | null | undefined): Required
 function demandOf({ type, parameters }: { type: string; parameters?: unknown }): Demand {
   if (NO_BEARING.includes(type)) return {};
   if (type === "required_linear_history") return { linearHistory: true };
+  if (type === "required_signatures") return { signedCommits: true };
 
   const review = type === "pull_request" && pullRequestRule.safeParse(parameters).data;
   if (review) {
@@ -72,13 +73,6 @@ async function classicProtection(github: GitHub, branch: Branch): Promise<Demand
   const { data } = await github.request("GET /repos/{owner}/{repo}/branches/{branch}/protection", branch);
   const { required_status_checks: checks, required_pull_request_reviews: reviews } = data;
 
-  // An admin passes these whether or not they are met, and we cannot tell which it would be.
-  const unsupported = Object.entries({
-    lock_branch: data.lock_branch?.enabled,
-    required_signatures: data.required_signatures?.enabled,
-    restrictions: data.restrictions,
-  });
-
   return [
     {
       requiredChecks:
@@ -89,7 +83,8 @@ async function classicProtection(github: GitHub, branch: Branch): Promise<Demand
       codeOwnerReview: reviews?.require_code_owner_reviews,
       resolvedThreads: data.required_conversation_resolution?.enabled,
       linearHistory: data.required_linear_history?.enabled,
-      unsupported: unsupported.filter(([, active]) => active).map(([name]) => name),
+      signedCommits: data.required_signatures?.enabled,
+      unsupported: data.lock_branch?.enabled ? ["lock_branch"] : [],
     },
   ];
 }
@@ -130,6 +125,7 @@ export async function readBranchRules(github: GitHub, repo: RepoRef, name: strin
     codeOwnerReview: any("codeOwnerReview"),
     resolvedThreads: any("resolvedThreads"),
     linearHistory: any("linearHistory"),
+    signedCommits: any("signedCommits"),
     methods: any("methods")
       ? MERGE_METHODS.filter((method) => demands.every(({ methods }) => methods?.includes(method) ?? true))
       : undefined,

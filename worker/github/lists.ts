@@ -29,6 +29,7 @@ export const commits = defineList({
     .transform<Commit>(({ commit: { oid, author, signature } }) => ({
       sha: oid,
       authorLogin: author?.user?.login,
+      signed: Boolean(signature?.isValid),
       signedByGitHub: Boolean(signature?.isValid && signature.wasSignedByGitHub),
     })),
 });
@@ -46,19 +47,28 @@ export const reviews = defineList({
   name: "reviews",
   on,
   field: "reviews",
-  fields: `${ENTRY} state submittedAt commit { oid }`,
+  fields: `${ENTRY} state submittedAt authorCanPushToRepository commit { oid }`,
   node: z
     .object({
       ...entryShape,
       state: z.string(),
       submittedAt: maybe(time),
+      authorCanPushToRepository: z.boolean(),
       commit: maybe(z.object({ oid: z.string() })),
     })
     .transform<Review[]>((node) => {
       if (node.state === "PENDING") return [];
 
       const createdAt = node.submittedAt ?? node.createdAt;
-      return [{ ...entryOf(node), createdAt, state: reviewState(node.state), sha: node.commit?.oid }];
+      return [
+        {
+          ...entryOf(node),
+          createdAt,
+          state: reviewState(node.state),
+          sha: node.commit?.oid,
+          withoutPush: !node.authorCanPushToRepository,
+        },
+      ];
     }),
 });
 

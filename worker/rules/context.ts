@@ -16,6 +16,7 @@ export interface BranchRules {
   codeOwnerReview: boolean;
   resolvedThreads: boolean;
   linearHistory: boolean;
+  signedCommits: boolean;
   /** Absent where the rules leave the method open. */
   methods?: MergeMethod[];
   /** Rules that we cannot judge, or that only a bypass could satisfy. */

@@ -1,7 +1,7 @@
 import type { Agent } from "./agent.ts";
 import { type Authorship, authoredBy, isListed } from "./authorship.ts";
 import type { Policy } from "./policy.ts";
-import type { Entry, Review, Snapshot, Thread } from "./snapshot.ts";
+import type { Actor, Entry, Review, Snapshot, Thread } from "./snapshot.ts";
 
 /** For each reply or resolution, the feedback that it answered when we first saw it. */
 export type Answers = Record<string, string[]>;
@@ -84,7 +84,11 @@ function resolutionKeys(thread: Thread | undefined, facts: FeedbackFacts): strin
   const resolver = thread?.resolvedBy;
   if (!resolver || (facts.monitors.length > 0 && speaksForAuthor(resolver.id, facts))) return [];
 
-  return [`resolved:${thread.id}:${resolver.id}`];
+  return [resolutionKey(thread, resolver)];
+}
+
+export function resolutionKey(thread: Thread, resolver: Actor): string {
+  return `resolved:${thread.id}:${resolver.id}`;
 }
 
 /** The keys among `feedback` that a reply from these monitors' agent can answer. Without a monitor, that is all. */

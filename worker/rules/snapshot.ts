@@ -24,6 +24,8 @@ export interface Entry {
 export interface Review extends Entry {
   state: "approved" | "changes-requested" | "commented" | "dismissed";
   sha?: string;
+  /** Set where its author cannot push, so that GitHub does not count it. */
+  withoutPush?: boolean;
 }
 
 export interface Thread {
@@ -50,6 +52,7 @@ export interface Commit {
   sha: string;
   /** Whatever the pusher wrote; only `signedByGitHub` vouches for it. */
   authorLogin?: string;
+  signed: boolean;
   signedByGitHub: boolean;
 }
 

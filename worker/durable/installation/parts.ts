@@ -1,6 +1,7 @@
 import type { Ground } from "../shell.ts";
 import { ApiBudget } from "./budget.ts";
 import { Coverage } from "./coverage.ts";
+import { Deliveries } from "./deliveries.ts";
 import { Freezes } from "./freezes.ts";
 import { PullIndex } from "./pull-index.ts";
 import { Sweep } from "./sweep.ts";
@@ -11,6 +12,7 @@ export interface Parts {
   ground: Ground;
   budget: ApiBudget;
   coverage: Coverage;
+  deliveries: Deliveries;
   freezes: Freezes;
   index: PullIndex;
   sweep: Sweep;
@@ -24,5 +26,14 @@ export function assemble(ground: Ground): Parts {
   const index = new PullIndex(ground, coverage);
   const sweep = new Sweep(ground, { coverage, index, budget, tokens });
 
-  return { ground, budget, coverage, freezes: new Freezes(ground, coverage), index, sweep, tokens };
+  return {
+    ground,
+    budget,
+    coverage,
+    deliveries: new Deliveries(ground),
+    freezes: new Freezes(ground, coverage),
+    index,
+    sweep,
+    tokens,
+  };
 }

@@ -22,6 +22,8 @@ export interface Write<T extends Entry> {
   content: unknown;
   /** What makes saying the same thing again a new write, such as a new head. */
   occasion?: unknown;
+  /** Set for an approval: after a lost answer it is looked for, and not sent again. */
+  once?: boolean;
   /** Stores whatever else must be known if the answer is lost. */
   intend?(writeId: string): void;
   /** Makes the one request, with `withWriteId` on every body. */
@@ -130,7 +132,7 @@ export class Writes {
       if (!isProblem(error, "outage")) throw error;
 
       const found = await this.#lookFor(writeId);
-      if (!found && isRetry) throw error;
+      if (!found && (isRetry || write.once)) throw error;
       return found ?? this.#send(write, writeId, true);
     }
   }

@@ -91,5 +91,5 @@ test.each([
   [2, 3, ["too-many-lines"]],
   [Number.NaN, Number.NaN, ["too-many-files", "too-many-lines"]],
 ])("two files of two lines, against limits of %d and %d", (maxFiles, maxLines, expected) => {
-  expect(codes(sizeRefusals([file("a.md"), file("b.md")], { maxFiles, maxLines }))).toEqual(expected);
+  expect(codes(sizeRefusals({ files: 2, lines: 4 }, { maxFiles, maxLines }))).toEqual(expected);
 });

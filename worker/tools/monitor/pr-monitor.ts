@@ -68,7 +68,7 @@ async function onOne(action: Action, target: Target, given: Options, call: Call)
     case "start":
       return start(target, given, call);
     case "stop":
-      return { status: (await object.monitors.stop(ref, agent)) ? "stopped" : "not-monitoring", pr };
+      return { status: (await object.monitors.stop(ref, agent)) ? "stopped" : "not-monitoring", pr, monitorId: monitorId(ref) };
     case "flush": {
       const report = await object.monitors.flush(ref, agent);
       return { status: report ? "flushed" : "not-monitoring", pr, report };
@@ -99,7 +99,11 @@ async function start(
   if (held >= MAX_MONITORS)
     throw new Problem("input", `You have ${MAX_MONITORS} monitors, which is the limit. Stop some first.`);
 
-  return { ...(await object.monitors.start(ref, agent, timing)), monitorId: monitorId(ref), cursor };
+  const started = { ...(await object.monitors.start(ref, agent, timing)), monitorId: monitorId(ref), cursor };
+  if (autoMerge === undefined || started.turn.who === "nobody") return started;
+
+  const reasons = await object.merging.setAutoMerge(agent, autoMerge);
+  return { ...started, autoMerge: autoMerge && reasons.length === 0, reasons };
 }
 
 async function onAll(action: Action, repoName: string | undefined, call: Call): Promise<object> {

@@ -1,9 +1,104 @@
 import { RpcTarget } from "cloudflare:workers";
+import type { Agent } from "../../../rules/agent.ts";
+import { given } from "../../../rules/gate/index.ts";
+import type { MergeMethod } from "../../../rules/policy.ts";
+import type { Reason } from "../../../rules/reason.ts";
+import type { PullRef } from "../../../rules/reference.ts";
+import { shortSha } from "../../../rules/text.ts";
 import type { Parts } from "../parts.ts";
+import { AutoMerge } from "./auto-merge.ts";
+import { type Result, readForDecision } from "./decision.ts";
+import { expedite } from "./expedite.ts";
+import { type Merge, Merger } from "./merger.ts";
+import type { Ask } from "./proposal.ts";
+import { MergeRecord } from "./record.ts";
+import { stabilize } from "./stabilize.ts";
+import { approveUpgrade, type UpgradeAsk } from "./upgrade.ts";
+import { UpgradeAnalysis } from "./upgrade-analysis.ts";
 
 /** Every way in which this pull request is merged. */
 export class Merging extends RpcTarget {
-  constructor(_parts: Parts) {
+  readonly #parts: Parts;
+  readonly #record: MergeRecord;
+  readonly #merger: Merger;
+  readonly #analysis: UpgradeAnalysis;
+  readonly #autoMerge: AutoMerge;
+
+  constructor(parts: Parts) {
     super();
+    this.#parts = parts;
+    this.#record = new MergeRecord(parts);
+    this.#merger = new Merger(parts, this.#record);
+    this.#analysis = new UpgradeAnalysis(parts.pull);
+    this.#autoMerge = new AutoMerge(parts, this.#merger, this.#record);
+  }
+
+  stabilize(ref: PullRef, agent: Agent, force: boolean): Promise<Result> {
+    const { pull } = this.#parts;
+
+    return pull.turn.take(async () => {
+      const view = await pull.current(ref, { mergeability: true });
+
+      // An update is made against the base as it is now, and a push to it may not have reached us yet.
+      if (!force && !view.context.rules.upToDate) return stabilize(this.#parts, view, agent, force);
+      await pull.reader.read();
+      await pull.awaitMergeability();
+      return stabilize(this.#parts, pull.view(), agent, force);
+    });
+  }
+
+  expedite(ref: PullRef, ask: Ask): Promise<Result> {
+    return this.#decide(ref, ask.auto, (merge) => expedite(this.#parts, ask, merge));
+  }
+
+  async approveUpgrade(ref: PullRef, ask: UpgradeAsk): Promise<Result> {
+    const result = await this.#decide(ref, ask.auto, (merge) =>
+      approveUpgrade(this.#parts, this.#analysis, ask, merge),
+    );
+
+    return result.status === "merged" ? { ...result, status: "approved-and-merged" } : result;
+  }
+
+  /** For a merge that a person has confirmed at this head. It may be of any size, and still passes every rail. */
+  mergeConfirmed(
+    ref: PullRef,
+    agent: Agent,
+    { headSha, mergeMethod }: { headSha: string; mergeMethod?: MergeMethod },
+  ): Promise<Result> {
+    return this.#decide(ref, true, async (merge) => {
+      const [view] = await readForDecision(this.#parts.pull, async () => undefined);
+      const moved = view.pull.headSha !== headSha && {
+        code: "head-moved",
+        detail: `the head is no longer ${shortSha(headSha)}`,
+      };
+
+      return (
+        (await merge?.(view, { agent, path: "confirmed", method: mergeMethod, reasons: given([moved]) })) ?? {
+          status: "refused",
+          reasons: [],
+        }
+      );
+    });
+  }
+
+  /** Arms or disarms auto-merge for an agent that has a monitor here. Gives the reasons why it could not be armed. */
+  async setAutoMerge(agent: Agent, wanted: boolean): Promise<Reason[]> {
+    if (wanted) return this.#parts.pull.turn.take(() => this.#autoMerge.arm(agent));
+
+    this.#autoMerge.disarm(agent);
+    return [];
+  }
+
+  #decide(ref: PullRef, auto: boolean, decide: (merge?: Merge) => Promise<Result>): Promise<Result> {
+    const { pull } = this.#parts;
+
+    return pull.turn.take(async () => {
+      // The decision makes its own read. Before that, it only needs to know which commits and base to expect.
+      pull.adopt(ref);
+      if (!pull.reader.snapshot || (auto && this.#record.attends())) await pull.reader.read();
+
+      // A repeated call gets the first one's result.
+      return (auto && this.#record.result()) || (auto ? this.#merger.inTurn(decide) : decide());
+    });
   }
 }

@@ -1,0 +1,39 @@
+import type { Range } from "../../../github/merge/changes.ts";
+import type { Reason } from "../../../rules/reason.ts";
+import type { Snapshot } from "../../../rules/snapshot.ts";
+import type { View } from "../../../rules/view.ts";
+import type { Pull } from "../pull.ts";
+
+const TRIES = 3;
+
+export interface Result {
+  status: string;
+  reasons: Reason[];
+  headSha?: string;
+  mergeSha?: string;
+  /** The proposal's comment. */
+  url?: string;
+}
+
+export function rangeOf({ repo, baseSha, baseRef, headSha }: Snapshot): Range {
+  return { repo, baseSha: baseSha ?? baseRef, headSha };
+}
+
+/**
+ * Reads everything for one decision: the pull request, its policy and its base's rules. What a path needs besides is
+ * gathered in the same trip, for the commits that we expect, and again if the read shows others.
+ */
+export async function readForDecision<T>(pull: Pull, gather: (expected: Snapshot) => Promise<T>): Promise<[View, T]> {
+  for (let tries = 1; ; tries++) {
+    const expected = pull.view().pull;
+    const [gathered] = await Promise.all([gather(expected), pull.reader.read({ freshContext: true })]);
+    await pull.awaitMergeability();
+
+    const view = pull.view();
+    const sameCommits = view.pull.headSha === expected.headSha && view.pull.baseSha === expected.baseSha;
+    if (sameCommits && !view.stale) return [view, gathered];
+
+    // What was gathered may not describe this head, and the gate refuses a stale view.
+    if (tries === TRIES) return [{ ...view, stale: true }, gathered];
+  }
+}

@@ -1,0 +1,134 @@
+import { enqueue, merge } from "../../../github/merge/merges.ts";
+import { isProblem, Problem, unless } from "../../../problem.ts";
+import type { Agent } from "../../../rules/agent.ts";
+import type { Request } from "../../../rules/gate/facts.ts";
+import { inspect } from "../../../rules/gate/index.ts";
+import { methodOf } from "../../../rules/gate/method.ts";
+import type { Reason } from "../../../rules/reason.ts";
+import { quote } from "../../../rules/text.ts";
+import type { View } from "../../../rules/view.ts";
+import { githubAs, repositoryOf } from "../../env.ts";
+import type { Parts } from "../parts.ts";
+import type { Result } from "./decision.ts";
+import type { MergeRecord, Path } from "./record.ts";
+
+/** After a lost answer, how long to wait before each look at what happened. */
+const LOOKS = [250, 1000, 2000];
+
+export interface Attempt extends Pick<Request, "method"> {
+  agent: Agent;
+  path: Path;
+  /** What this path holds against the merge, besides the rails of every merge. */
+  reasons: Reason[];
+}
+
+/** `refused` is the gate's "no"; `blocked` is GitHub's. */
+export type Merge = (
+  view: View,
+  attempt: Attempt,
+) => Promise<Result & { status: "merged" | "enqueued" | "refused" | "blocked" }>;
+
+type Outcome = Awaited<ReturnType<Merge>>;
+
+/** The only code that merges. It runs the gate itself, so no path can get round it. */
+export class Merger {
+  readonly #parts: Parts;
+  readonly #record: MergeRecord;
+
+  constructor(parts: Parts, record: MergeRecord) {
+    this.#parts = parts;
+    this.#record = record;
+  }
+
+  /** Runs `decide` during this pull request's turn to merge into its base. It must read before it judges. */
+  async inTurn<T>(decide: (merge: Merge) => Promise<T>): Promise<T> {
+    const { pull } = this.#parts;
+    const { baseRef, number } = pull.view().pull;
+    const repository = repositoryOf(pull.env, pull.ref.repo);
+
+    const turn = await repository.mergeTurn.take(baseRef, number);
+    if (!turn)
+      throw new Problem(
+        "outage",
+        `Other pull requests are being merged into ${quote(baseRef)}. Try again in a moment.`,
+      );
+
+    let formerTip = turn.formerTip;
+    let unsure = false;
+    const mergeInTurn: Merge = async (view, attempt) => {
+      const rails = inspect(view, { method: attempt.method });
+      const reasons = [...attempt.reasons, ...rails.flatMap((rail) => rail.reasons)];
+      if (reasons.length > 0) return { status: "refused", reasons };
+
+      const stillOurs = await repository.mergeTurn.renew(view.pull.baseRef, number);
+      if (!stillOurs || view.pull.baseSha === turn.formerTip || pull.reader.stale) {
+        return {
+          status: "refused",
+          reasons: [{ code: "changing", detail: "it changed on GitHub while it was being judged" }],
+        };
+      }
+
+      unsure = true;
+      const outcome = await this.#write(
+        view,
+        attempt,
+        rails.map(({ rail, evidence }) => `${rail}: ${evidence}`),
+      );
+      unsure = false;
+      if (outcome.status === "merged") formerTip = view.pull.baseSha;
+      return outcome;
+    };
+
+    try {
+      return await decide(mergeInTurn);
+    } finally {
+      // A merge that may still be on its way keeps the turn until the lease ends.
+      if (!unsure) await repository.mergeTurn.release(baseRef, number, formerTip);
+    }
+  }
+
+  async #write(view: View, { agent, path, method: asked }: Attempt, evidence: string[]): Promise<Outcome> {
+    const { env, reader } = this.#parts.pull;
+    const { headSha, hasQueue } = view.pull;
+    const method = methodOf({ ...view, request: { method: asked } });
+    const github = githubAs(env, agent);
+    this.#record.intend({ agent, path, sha: headSha, method: hasQueue ? "queue" : (method ?? "merge"), evidence });
+
+    try {
+      if (hasQueue) {
+        await enqueue(github, view.pull);
+        reader.apply((snapshot) => ({ ...snapshot, inQueue: snapshot.state === "open" }));
+        return { status: "enqueued", reasons: [], headSha };
+      }
+
+      const sha = await merge(github, view.pull, method);
+      const by = { login: agent.login, id: agent.userId, bot: false };
+      reader.apply((snapshot) => ({ ...snapshot, state: "merged", merge: { sha, by } }));
+      return { status: "merged", reasons: [], headSha, mergeSha: sha };
+    } catch (error) {
+      if (!isProblem(error) || error.kind === "outage") return this.#readBack();
+
+      this.#record.abandon();
+      const code = error.githubStatus === 409 ? "head-moved" : `github-${error.kind}`;
+      return { status: "blocked", reasons: [{ code, detail: error.message }], headSha };
+    }
+  }
+
+  /** A merge is never sent again: only a new decision, on a new read, can lead to another. */
+  async #readBack(): Promise<Outcome> {
+    const { pull } = this.#parts;
+
+    for (const wait of LOOKS) {
+      await scheduler.wait(wait);
+      await unless(["outage", "rate-limited"], pull.reader.read());
+
+      const done = this.#record.result();
+      if (done) return done;
+    }
+
+    throw new Problem(
+      "outage",
+      "GitHub did not confirm the merge, and does not show it. Repeat the call to judge it afresh.",
+    );
+  }
+}

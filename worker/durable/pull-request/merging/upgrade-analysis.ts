@@ -1,0 +1,89 @@
+import { type Comparison, compare, readText, readTreeEntries } from "../../../github/merge/changes.ts";
+import { notABotsOwn, UPGRADE_CAPS } from "../../../rules/gate/paths.ts";
+import type { Snapshot } from "../../../rules/snapshot.ts";
+import { DAY } from "../../../rules/time.ts";
+import type { ChangedFile } from "../../../rules/trivial/index.ts";
+import { isDependencyFile, judgeUpgrade, type Upgrade, type UpgradeFile } from "../../../rules/upgrades/index.ts";
+import type { View } from "../../../rules/view.ts";
+import { Cache } from "../../cache.ts";
+import { githubAsApp } from "../../env.ts";
+import type { Cell } from "../../store.ts";
+import type { Concern, Pull } from "../pull.ts";
+import { rangeOf } from "./decision.ts";
+import { isWorthReading } from "./expedite.ts";
+
+/** Parsing takes many times a file's size in memory, and each is read at both ends. */
+const MAX_BYTES = 8 * 1024 * 1024;
+
+export interface Analysis extends Upgrade {
+  files: ChangedFile[];
+}
+
+/** What a bot's pull request does to the manifests. It is worked out when the head arrives, so no caller waits for it. */
+export class UpgradeAnalysis implements Concern {
+  readonly #pull: Pull;
+  readonly #analyses: Cache<Upgrade>;
+  readonly #prepared: Cell<{ headSha?: string; due?: boolean }>;
+
+  constructor(pull: Pull) {
+    const { store, scheduler } = pull.ground;
+    this.#pull = pull;
+    this.#analyses = new Cache(store, "upgrade", { life: () => DAY, size: 1 });
+    this.#prepared = store.cell("upgrade-prepared", {});
+
+    scheduler.add({
+      name: "prepare upgrade",
+      dueAt: () => (this.#prepared.get().due ? 0 : undefined),
+      run: async () => {
+        // This only saves a caller's time, so it is tried once.
+        this.#prepared.set({ ...this.#prepared.get(), due: false });
+        await this.of(pull.view().pull);
+      },
+    });
+    pull.join(this);
+  }
+
+  settle({ pull }: View): undefined {
+    const isCandidate = pull.state === "open" && notABotsOwn(pull).length === 0;
+
+    if (isCandidate && this.#prepared.get().headSha !== pull.headSha)
+      this.#prepared.set({ headSha: pull.headSha, due: true });
+  }
+
+  async of(snapshot: Snapshot): Promise<Analysis> {
+    if (!isWorthReading(snapshot)) return tooLarge([], "it is too large to check");
+
+    const comparison = await compare(githubAsApp(this.#pull.env, snapshot.repo), rangeOf(snapshot));
+    const { files, mergeBase } = comparison;
+    if (files.length > UPGRADE_CAPS.maxFiles)
+      return tooLarge(files, `it changes more than ${UPGRADE_CAPS.maxFiles} files`);
+
+    const upgrade = await this.#analyses.get(`${mergeBase} ${snapshot.headSha}`, () =>
+      this.#judge(snapshot, comparison),
+    );
+    return { ...upgrade, files };
+  }
+
+  async #judge(snapshot: Snapshot, comparison: Comparison): Promise<Upgrade> {
+    const { repo, headSha } = snapshot;
+    const github = githubAsApp(this.#pull.env, repo);
+    const entries = await readTreeEntries(github, rangeOf(snapshot), comparison);
+
+    const bytes = entries.reduce((sum, { path, size }) => sum + (isDependencyFile(path) ? size : 0), 0);
+    if (bytes > MAX_BYTES) return tooLarge([], "its manifests and lockfiles are over 8 MB");
+
+    const files = entries.map(async (file): Promise<UpgradeFile> => {
+      if (!isDependencyFile(file.path)) return file;
+
+      const [before, after] = await Promise.all(
+        [comparison.mergeBase, headSha].map((sha) => readText(github, repo, sha, file.path)),
+      );
+      return { ...file, before, after };
+    });
+    return judgeUpgrade(await Promise.all(files));
+  }
+}
+
+function tooLarge(files: ChangedFile[], detail: string): Analysis {
+  return { files, changes: [], reasons: [{ code: "too-large", detail }] };
+}

@@ -1,0 +1,120 @@
+import { withWriteId } from "../../../github/entries.ts";
+import { readAlerts } from "../../../github/merge/alerts.ts";
+import { approve } from "../../../github/merge/merges.ts";
+import { isProblem } from "../../../problem.ts";
+import { type Agent, agentName } from "../../../rules/agent.ts";
+import { authoredBy } from "../../../rules/authorship.ts";
+import { withReview } from "../../../rules/edit.ts";
+import { given, refusals } from "../../../rules/gate/index.ts";
+import { notABotsOwn, oversize, tighten, UPGRADE_CAPS, unlisted } from "../../../rules/gate/paths.ts";
+import { inert } from "../../../rules/gate/proposal.ts";
+import { approvalsOf } from "../../../rules/gate/verdicts.ts";
+import type { Reason } from "../../../rules/reason.ts";
+import { list, quote } from "../../../rules/text.ts";
+import { alertRefusals, dependencyBot } from "../../../rules/upgrades/index.ts";
+import type { View } from "../../../rules/view.ts";
+import { githubAsApp } from "../../env.ts";
+import type { Parts } from "../parts.ts";
+import { type Result, readForDecision } from "./decision.ts";
+import type { Merge } from "./merger.ts";
+import { type Ask, outOfPlay, propose } from "./proposal.ts";
+import type { UpgradeAnalysis } from "./upgrade-analysis.ts";
+
+export interface UpgradeAsk extends Ask {
+  botAllowlist?: string[];
+}
+
+interface Judged {
+  view: View;
+  /** Why it is not an upgrade that we take at all. */
+  ineligible: Reason[];
+  /** What this path holds against it for now. */
+  reasons: Reason[];
+  summary: string;
+}
+
+async function judgeAfresh({ pull }: Parts, analysis: UpgradeAnalysis, ask: UpgradeAsk): Promise<Judged> {
+  const [view, gathered] = await readForDecision(pull, async (expected) =>
+    dependencyBot(expected.author)
+      ? Promise.all([analysis.of(expected), readAlerts(githubAsApp(pull.env, expected.repo), expected.repo)])
+      : undefined,
+  );
+
+  const foreign = [...(outOfPlay(view)?.reasons ?? []), ...notABotsOwn(view.pull, ask.botAllowlist)];
+  if (!gathered) return { view, ineligible: foreign, reasons: [], summary: "" };
+
+  const [{ files, changes, reasons: content }, alerts] = gathered;
+  const { headSha, headSeenAt, reviews } = view.pull;
+  const dismissed = reviews.some(
+    (review) => review.state === "dismissed" && review.sha === headSha && authoredBy(view.authorship, review),
+  );
+  const steps = changes
+    .filter(({ indirect }) => !indirect)
+    .map(({ name, from, to }) => `${quote(name)} from ${quote(from)} to ${quote(to)}`);
+
+  return {
+    view,
+    ineligible: [...foreign, ...content],
+    reasons: given([
+      ...oversize(view.pull, files, tighten(UPGRADE_CAPS, ask)),
+      ...unlisted(view.pull, files),
+      // GitHub's times are whole seconds, so an alert from the same second counts as new.
+      ...alertRefusals({ changes, alerts, headSeenAt: headSeenAt - (headSeenAt % 1000) }),
+      dismissed && { code: "approval-dismissed", detail: "a person dismissed an agent's approval of this head" },
+    ]),
+    summary: `an upgrade of ${list(steps)}`,
+  };
+}
+
+async function approveOnce({ writes, timeline }: Parts, { view, summary }: Judged, agent: Agent): Promise<void> {
+  const body = `Approved by the agent \`${agentName(agent)}\` as ${inert(summary)}. Nothing else in the manifests differs.`;
+
+  await writes.post({
+    agent,
+    purpose: { kind: "review", verdict: "approved", asks: false },
+    content: ["upgrade approval", view.pull.headSha],
+    once: true,
+    send: (github, writeId) => approve(github, view.pull, withWriteId(body, writeId)),
+    edit: withReview,
+  });
+  timeline.add({ kind: "upgrade-approved", by: agentName(agent), detail: "Approved the upgrade" });
+}
+
+/** Approves and merges a bot's upgrade where it is given `merge` and the gate agrees, and otherwise proposes. */
+export async function approveUpgrade(
+  parts: Parts,
+  analysis: UpgradeAnalysis,
+  ask: UpgradeAsk,
+  merge?: Merge,
+): Promise<Result> {
+  const { agent, mergeMethod: method } = ask;
+  let judged = await judgeAfresh(parts, analysis, ask);
+  const { headSha } = judged.view.pull;
+  if (judged.ineligible.length > 0) return { status: "not-eligible", reasons: judged.ineligible, headSha };
+
+  const approved = approvalsOf(judged.view.pull).some(({ author }) => author.id === agent.userId);
+  const obstacles = [...judged.reasons, ...refusals(judged.view, { method, approving: agent.userId })];
+  if (!merge || (obstacles.length > 0 && !approved)) {
+    return propose(parts, judged.view, ask, `as ${judged.summary}, after an approval`, obstacles);
+  }
+
+  if (!approved) {
+    try {
+      await approveOnce(parts, judged, agent);
+    } catch (error) {
+      if (!isProblem(error, "refused", "forbidden")) throw error;
+      return { status: "blocked", reasons: [{ code: `github-${error.kind}`, detail: error.message }], headSha };
+    }
+    judged = await judgeAfresh(parts, analysis, ask);
+  }
+
+  const moved = judged.view.pull.headSha !== headSha && {
+    code: "head-moved",
+    detail: "the head moved after the approval",
+  };
+  const reasons = given([moved, ...judged.ineligible, ...judged.reasons]);
+  const result = await merge(judged.view, { agent, path: "upgrade", method, reasons });
+
+  const statuses = { merged: "approved-and-merged", enqueued: "enqueued", refused: "approved", blocked: "blocked" };
+  return { ...result, status: statuses[result.status], headSha };
+}

@@ -1,0 +1,72 @@
+import { z } from "zod";
+import { unless } from "../../problem.ts";
+import type { MergeMethod } from "../../rules/policy.ts";
+import type { Review, Snapshot } from "../../rules/snapshot.ts";
+import { type GitHub, repoParams } from "../client.ts";
+import { restEntry } from "../entries.ts";
+import { graphql } from "../graphql.ts";
+
+function paramsOf({ repo, number }: Snapshot): { owner: string; repo: string; pull_number: number } {
+  return { ...repoParams(repo), pull_number: number };
+}
+
+// Each of these names the head that was judged, so GitHub refuses if it has moved.
+
+/** Gives the merge commit's SHA. */
+export async function merge(github: GitHub, pull: Snapshot, method: MergeMethod | undefined): Promise<string> {
+  const route = "PUT /repos/{owner}/{repo}/pulls/{pull_number}/merge";
+  const { data } = await github.request(route, { ...paramsOf(pull), sha: pull.headSha, merge_method: method });
+
+  return data.sha;
+}
+
+export async function enqueue(github: GitHub, { nodeId, headSha }: Snapshot): Promise<void> {
+  const mutation = `mutation Enqueue($id: ID!, $sha: GitObjectID!) {
+    enqueuePullRequest(input: { pullRequestId: $id, expectedHeadOid: $sha }) { mergeQueueEntry { id } }
+  }`;
+
+  await graphql(github, mutation, { id: nodeId, sha: headSha }, z.object({ enqueuePullRequest: z.object({}) }));
+}
+
+export async function dequeue(github: GitHub, { nodeId }: Snapshot): Promise<void> {
+  const mutation = "mutation Dequeue($id: ID!) { dequeuePullRequest(input: { id: $id }) { clientMutationId } }";
+
+  await graphql(github, mutation, { id: nodeId }, z.object({ dequeuePullRequest: z.object({}) }));
+}
+
+export async function approve(github: GitHub, pull: Snapshot, body: string): Promise<Review> {
+  const route = "POST /repos/{owner}/{repo}/pulls/{pull_number}/reviews";
+  const { data } = await github.request(route, { ...paramsOf(pull), commit_id: pull.headSha, event: "APPROVE", body });
+
+  return { ...restEntry(data), state: "approved", sha: pull.headSha };
+}
+
+/** GitHub answers before the new head exists. */
+export async function updateBranch(github: GitHub, pull: Snapshot): Promise<void> {
+  const route = "PUT /repos/{owner}/{repo}/pulls/{pull_number}/update-branch";
+
+  await github.request(route, { ...paramsOf(pull), expected_head_sha: pull.headSha });
+}
+
+export interface Push {
+  before: string;
+  after: string;
+  userId?: number;
+}
+
+/** The latest pushes to the head branch, newest first. A commit's author can be forged; the pusher cannot. */
+export async function readPushes(github: GitHub, { headRepo, headRef }: Snapshot): Promise<Push[]> {
+  if (!headRepo) return [];
+
+  const params = { ...repoParams({ name: headRepo }), ref: `refs/heads/${headRef}`, per_page: 100 };
+  const response = await unless(
+    ["forbidden", "not-found"],
+    github.request("GET /repos/{owner}/{repo}/activity", params),
+  );
+
+  return (response?.data ?? []).map(({ before, after, actor }) => ({
+    before,
+    after,
+    userId: actor ? Number(actor.id) : undefined,
+  }));
+}

@@ -1,0 +1,36 @@
+import { currentChecks } from "../checks.ts";
+import { describeFailures, describePending } from "../readiness.ts";
+import { count } from "../text.ts";
+import { SECOND } from "../time.ts";
+import type { View } from "../view.ts";
+import type { Rail } from "./facts.ts";
+
+/** Where no check is required, nothing says which ones to expect, so a slow one is given time to appear. */
+export function graceEnd({ pull, policy, context }: View): number {
+  return context.rules.requiredChecks.length > 0 ? 0 : pull.headSeenAt + policy.ciGraceSeconds * SECOND;
+}
+
+export const checks: Rail = {
+  name: "Checks",
+  refuse(facts) {
+    const { pull, ci, policy } = facts;
+    const concluded = ci.state === "passing" || ci.state === "none";
+
+    return [
+      ci.failed.length > 0 && { code: "ci-failing", detail: `CI failed: ${describeFailures(pull, ci.failed)}` },
+      (ci.running || ci.state === "pending") && { code: "ci-pending", detail: `CI is pending: ${describePending(ci)}` },
+      concluded &&
+        !ci.succeeded &&
+        !policy.allowNoChecks && { code: "no-checks", detail: "no check has succeeded, and allowNoChecks is off" },
+      pull.readAt < graceEnd(facts) && {
+        code: "ci-grace",
+        detail: `no check is required, so a head must be ${policy.ciGraceSeconds} s old in case more are coming`,
+      },
+    ];
+  },
+  evidence({ pull }) {
+    const all = currentChecks(pull.checks);
+
+    return `${all.filter(({ state }) => state === "passed").length} of ${count(all.length, "check")} succeeded`;
+  },
+};

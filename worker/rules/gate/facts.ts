@@ -1,0 +1,19 @@
+import type { MergeMethod } from "../policy.ts";
+import type { Reason } from "../reason.ts";
+import type { View } from "../view.ts";
+
+export interface Request {
+  method?: MergeMethod;
+  /** The user whose approval is about to be given. It counts for one required approval, and for nothing else. */
+  approving?: number;
+}
+
+export type GateFacts = View & { request: Request };
+
+/** One condition of every merge. */
+export interface Rail {
+  name: string;
+  refuse(facts: GateFacts): (Reason | false | undefined)[];
+  /** What the rail looked at, for the merge record and the dashboard. */
+  evidence(facts: GateFacts): string;
+}

@@ -1,0 +1,45 @@
+import type { Reason } from "../reason.ts";
+import type { View } from "../view.ts";
+import { branchRules, conflicts, githubAgrees } from "./branch.ts";
+import { checks } from "./checks.ts";
+import type { Rail, Request } from "./facts.ts";
+import { holds, notStacked, open, policy, whole } from "./holds.ts";
+import { method } from "./method.ts";
+import { feedback, reviews } from "./people.ts";
+
+/** The rails of every merge, by any path. They judge the facts themselves, and never the ready label or `mark_ready`. */
+const rails: Rail[] = [
+  open,
+  checks,
+  conflicts,
+  branchRules,
+  githubAgrees,
+  reviews,
+  feedback,
+  holds,
+  policy,
+  notStacked,
+  method,
+  whole,
+];
+
+export interface RailResult {
+  rail: string;
+  evidence: string;
+  reasons: Reason[];
+}
+
+export function given(reasons: (Reason | false | undefined)[]): Reason[] {
+  return reasons.flatMap((reason) => reason || []);
+}
+
+export function inspect(view: View, request: Request = {}): RailResult[] {
+  const facts = { ...view, request };
+
+  return rails.map((rail) => ({ rail: rail.name, evidence: rail.evidence(facts), reasons: given(rail.refuse(facts)) }));
+}
+
+/** All that stands in the way of a merge. None means that it may go ahead. */
+export function refusals(view: View, request: Request = {}): Reason[] {
+  return inspect(view, request).flatMap(({ reasons }) => reasons);
+}

@@ -1,0 +1,20 @@
+import type { Reason } from "../reason.ts";
+import { shortSha } from "../text.ts";
+
+/** Names that others chose become code spans, in which GitHub finds no mention, link or markup. */
+export function inert(detail: string): string {
+  return detail.replace(/"((?:[^"\\]|\\.)*)"/g, (_, name: string) => `\`${name.replaceAll("`", "'") || " "}\``);
+}
+
+/** The comment that says what would happen. It holds no time, so that the same judgement gives the same text. */
+export function proposalText(action: string, headSha: string, reasons: Reason[]): string {
+  const obstacles = reasons.map(({ detail }) => `- ${inert(detail)}`);
+  const outlook =
+    reasons.length > 0
+      ? ["What stands in the way:", "", ...obstacles]
+      : ["Nothing stands in the way. Merge it, or have your agent repeat the call with `autonomy: auto`."];
+
+  return ["### Merge proposal", "", `At ${shortSha(headSha)}, this would be ${inert(action)}.`, "", ...outlook].join(
+    "\n",
+  );
+}

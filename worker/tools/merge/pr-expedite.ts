@@ -1,0 +1,18 @@
+import { defineTool } from "../tool.ts";
+import { mergeInput, scopeOf } from "./input.ts";
+
+export const prExpedite = defineTool({
+  name: "pr_expedite",
+  toolset: "merge",
+  scope: scopeOf,
+  description:
+    "Runs the merge gate on a trivial change (prose, licences, pictures in docs; 10 files, 200 lines). " +
+    "Proposes in a comment; with autonomy auto, merges if every rail passes.",
+  input: mergeInput,
+
+  async run({ repo, pr, autonomy, ...ask }, call) {
+    const { ref, object } = await call.pull({ repo, pr });
+
+    return object.merging.expedite(ref, { ...ask, agent: call.agent, auto: autonomy === "auto" });
+  },
+});
