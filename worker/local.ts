@@ -2,7 +2,7 @@ import { Hono } from "hono";
 import { bearerAuth } from "hono/bearer-auth";
 import { z } from "zod";
 import { usesApp } from "./config.ts";
-import { issueToken } from "./durable/agent-tokens.ts";
+import { issueToken, userOf } from "./durable/agent-tokens.ts";
 import { type Env, installationOf } from "./durable/env.ts";
 import { findInstallation, mintToken } from "./github/app.ts";
 import { withToken } from "./github/client.ts";
@@ -10,6 +10,7 @@ import { readAccess } from "./github/repositories.ts";
 import worker from "./index.ts";
 import { Problem } from "./problem.ts";
 import { errorResponse } from "./routes/app.ts";
+import { signInLink } from "./routes/auth/session.ts";
 import { SCOPES } from "./rules/agent.ts";
 
 export { Account, Installation, PullRequest, Repository } from "./index.ts";
@@ -28,6 +29,7 @@ const grantSchema = z.object({
   repos: z.array(z.string()).optional(),
 });
 
+const linkSchema = z.object({ githubToken: z.string(), next: z.string().optional() });
 const loadSchema = z.object({ repo: z.string() });
 
 const seeding = new Hono<{ Bindings: LocalEnv }>()
@@ -36,6 +38,11 @@ const seeding = new Hono<{ Bindings: LocalEnv }>()
     const { token, agent } = await issueToken(c.env, grantSchema.parse(await c.req.json()));
 
     return c.json({ token, login: agent.login });
+  })
+  .post("/sign-in-link", async (c) => {
+    const { githubToken, next } = linkSchema.parse(await c.req.json());
+
+    return c.json({ url: await signInLink(c, await userOf(c.env, githubToken), { presented: githubToken }, next) });
   })
   .post("/repositories", async (c) => {
     const { repo: name } = loadSchema.parse(await c.req.json());

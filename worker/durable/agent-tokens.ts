@@ -1,12 +1,18 @@
 import { withToken } from "../github/client.ts";
-import { readUser } from "../github/repositories.ts";
-import type { Agent, Caller, Scope } from "../rules/agent.ts";
+import { readAccess, readUser } from "../github/repositories.ts";
+import { log } from "../log.ts";
+import { type Agent, agentName, type Caller, type Scope } from "../rules/agent.ts";
 import { randomId, seal, sha256, unseal } from "../secrets.ts";
+import type { Enrolment } from "./account/agents.ts";
+import type { Proof } from "./account/credentials.ts";
+import type { User } from "./account/sessions.ts";
 import { accountOf, type Env, retrying } from "./env.ts";
 
-const PREFIX = "pw_";
-const PURPOSE = "agent token";
+/** Each kind is sealed for its own purpose, so none passes for another. */
+const PREFIXES = { "agent token": "pw_", session: "pws_", "sign-in link": "pwl_" };
 const MAX_LENGTH = 200;
+
+export type TokenKind = keyof typeof PREFIXES;
 
 export interface Grant {
   githubToken: string;
@@ -17,28 +23,67 @@ export interface Grant {
   token?: string;
 }
 
-/** A token seals its user's id, which leads to the right account and lets a forgery be refused without waking one. */
-async function userIdOf(env: Env, token: string): Promise<number | undefined> {
-  if (!token.startsWith(PREFIX) || token.length > MAX_LENGTH) return undefined;
+/** Stands for a token or a session, and is no use to anyone who reads it. */
+export interface Pass {
+  userId: number;
+  tokenHash: string;
+}
 
-  const opened = await unseal(env, PURPOSE, token.slice(PREFIX.length));
+export function looksLike(kind: TokenKind, token: string): boolean {
+  return token.startsWith(PREFIXES[kind]) && token.length <= MAX_LENGTH;
+}
+
+/** A token seals its user's id, which leads to the right account and lets a forgery be refused without waking one. */
+export async function newToken(env: Env, kind: TokenKind, userId: number): Promise<string> {
+  return PREFIXES[kind] + (await seal(env, kind, `${userId}:${randomId()}`));
+}
+
+export async function userIdOf(env: Env, kind: TokenKind, token: string): Promise<number | undefined> {
+  const opened = looksLike(kind, token) ? await unseal(env, kind, token.slice(PREFIXES[kind].length)) : undefined;
+
   return opened === undefined ? undefined : Number.parseInt(opened, 10);
 }
 
-export async function issueToken(env: Env, grant: Grant): Promise<{ token: string; agent: Agent }> {
-  const { githubToken, name, scopes, repos } = grant;
-  const user = await readUser(withToken(env, githubToken));
-  const agent = { userId: user.id, login: user.login, name };
-
-  const kept = grant.token && (await userIdOf(env, grant.token)) === user.id ? grant.token : undefined;
-  const token = kept ?? PREFIX + (await seal(env, PURPOSE, `${user.id}:${randomId()}`));
-  await accountOf(env, agent).agents.put({ agent, scopes, repos }, await sha256(token), githubToken);
-
-  return { token, agent };
-}
-
-export async function callerOf(env: Env, token: string): Promise<Caller | undefined> {
-  const [userId, hash] = await Promise.all([userIdOf(env, token), sha256(token)]);
+export async function callerOf(env: Env, token: string, kind: TokenKind = "agent token"): Promise<Caller | undefined> {
+  const [userId, hash] = await Promise.all([userIdOf(env, kind, token), sha256(token)]);
 
   return userId === undefined ? undefined : retrying(() => accountOf(env, { userId }).agents.authenticate(hash));
+}
+
+export async function stillSignedIn(env: Env, pass: Pass): Promise<boolean> {
+  return (await retrying(() => accountOf(env, pass).agents.withToken(pass.tokenHash))) !== undefined;
+}
+
+export async function userOf(env: Env, githubToken: string): Promise<User> {
+  const { id, login } = await readUser(withToken(env, githubToken));
+
+  return { userId: id, login };
+}
+
+/** Stores an agent and gives its token. */
+export async function enrol(
+  env: Env,
+  enrolment: Omit<Enrolment, "tokenHash">,
+  proof: Proof | { like: string },
+  kept?: string,
+): Promise<string> {
+  const { agent, scopes } = enrolment;
+  const keeps = kept && (await userIdOf(env, "agent token", kept)) === agent.userId;
+  const token = keeps ? kept : await newToken(env, "agent token", agent.userId);
+
+  await accountOf(env, agent).agents.put({ ...enrolment, tokenHash: await sha256(token) }, proof);
+  log("token-issued", { agent: agentName(agent), scopes: scopes.join(" ") });
+  return token;
+}
+
+/** For the local launcher, which vouches for the user itself. */
+export async function issueToken(env: Env, grant: Grant): Promise<{ token: string; agent: Agent }> {
+  const { githubToken, name, scopes } = grant;
+  const agent = { ...(await userOf(env, githubToken)), name };
+
+  const github = withToken(env, githubToken);
+  const found = grant.repos?.map(async (name) => ({ name, id: (await readAccess(github, name))?.repo.id }));
+  const repos = found && (await Promise.all(found));
+
+  return { agent, token: await enrol(env, { agent, scopes, repos }, { presented: githubToken }, grant.token) };
 }

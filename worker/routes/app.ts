@@ -5,6 +5,7 @@ import type { Env } from "../durable/env.ts";
 import { log, messageOf } from "../log.ts";
 import { isProblem, Problem, problemResponse } from "../problem.ts";
 import { signIn } from "./auth/index.ts";
+import { refuseOtherSites } from "./auth/origin.ts";
 import { dashboard } from "./dashboard/index.ts";
 import { events } from "./events.ts";
 import { health } from "./health.ts";
@@ -29,6 +30,7 @@ export const app = new Hono<{ Bindings: Env }>()
     await next();
   })
   .route("/", webhook)
+  .use(refuseOtherSites)
   .route("/", mcp)
   .route("/", events)
   .route("/", pullForBranch)

@@ -1,30 +1,101 @@
-import type { Context } from "hono";
+import type { Context, MiddlewareHandler } from "hono";
 import { createMiddleware } from "hono/factory";
-import { callerOf } from "../durable/agent-tokens.ts";
-import type { Env } from "../durable/env.ts";
+import { admit } from "../durable/admission.ts";
+import { callerOf, type Pass } from "../durable/agent-tokens.ts";
+import { accountOf, type Env } from "../durable/env.ts";
 import { Problem } from "../problem.ts";
-import type { Caller, Scope } from "../rules/agent.ts";
+import { type Caller, SCOPES, type Scope } from "../rules/agent.ts";
+import { MINUTE } from "../rules/time.ts";
+import { randomId, sha256 } from "../secrets.ts";
 import { beginCall, type Call, type Surroundings } from "../tools/call.ts";
+import { originOf, requireOwnPage } from "./auth/origin.ts";
+import { sessionOf, sessionToken } from "./auth/session.ts";
+
+export { isPerson } from "../durable/account/sessions.ts";
 
 export interface Authenticated {
   Bindings: Env;
   Variables: { caller: Caller };
 }
 
-/** Lets in an agent that shows its token. */
-export const asAgent = createMiddleware<Authenticated>(async (c, next) => {
-  const token = /^Bearer +(\S+)$/i.exec(c.req.header("Authorization") ?? "")?.[1];
+type Request = Context<Authenticated>;
+
+function presented(c: Request, scheme: "bearer" | "github"): string | undefined {
+  const [, given, token] = /^(\w+) +(\S+)$/.exec(c.req.header("Authorization") ?? "") ?? [];
+
+  return given?.toLowerCase() === scheme ? token : undefined;
+}
+
+async function agentOf(c: Request): Promise<Caller> {
+  const token = presented(c, "bearer");
   const caller = token && (await callerOf(c.env, token));
   if (!caller) throw new Problem("unauthorized", "Send a valid agent token as `Authorization: Bearer <token>`.");
 
-  c.set("caller", caller);
-  await next();
-});
-
-export function surroundingsOf(c: Context<Authenticated>): Surroundings {
-  return { env: c.env, caller: c.var.caller, origin: new URL(c.req.url).origin, signal: c.req.raw.signal };
+  return caller;
 }
 
-export function callOf(c: Context<Authenticated>, scope: Scope): Call {
+async function personOf(c: Request): Promise<Caller> {
+  const caller = await sessionOf(c);
+  if (!caller && presented(c, "bearer")) {
+    throw new Problem("unauthorized", "This takes the person, and no agent token can do it. Use the browser.");
+  }
+  if (!caller) throw new Problem("unauthorized", "Sign in first, at /sign-in.");
+
+  requireOwnPage(c);
+  return caller;
+}
+
+function gate(identify: (c: Request) => Promise<Caller>): MiddlewareHandler<Authenticated> {
+  return createMiddleware<Authenticated>(async (c, next) => {
+    c.set("caller", await identify(c));
+    await next();
+  });
+}
+
+/** Lets in an agent that shows its token. */
+export const asAgent = gate(agentOf);
+
+/** Lets in a person's browser, and nothing else. */
+export const asPerson = gate(personOf);
+
+/** Lets in either. */
+export const asViewer = gate((c) => (c.req.header("Authorization") ? agentOf(c) : personOf(c)));
+
+/** Lets in a person: by their browser, or by their GitHub token, which is then kept only as long as the request needs it. */
+export const asPersonOrTheirToken = createMiddleware<Authenticated>(async (c, next) => {
+  const githubToken = presented(c, "github");
+  if (!githubToken) return asPerson(c, next);
+
+  const user = await admit(c.env, githubToken);
+  const agent = await accountOf(c.env, user).sessions.open(user, { presented: githubToken }, randomId(), MINUTE);
+  c.set("caller", { agent, scopes: [...SCOPES] });
+
+  await next();
+  await accountOf(c.env, user).agents.revoke(agent.name);
+});
+
+/** For a page: sends a browser that is not signed in to do so, and then back here. */
+export const orSignIn = createMiddleware<Authenticated>(async (c, next) => {
+  const caller = await sessionOf(c);
+  const { pathname, search } = new URL(c.req.url);
+  if (!caller) return c.redirect(`/sign-in?${new URLSearchParams({ next: pathname + search })}`, 303);
+
+  requireOwnPage(c);
+  c.set("caller", caller);
+  return next();
+});
+
+/** For a socket that outlives the request which `asViewer` let in. */
+export async function passOf(c: Request): Promise<Pass> {
+  const token = presented(c, "bearer") ?? sessionToken(c) ?? "";
+
+  return { userId: c.var.caller.agent.userId, tokenHash: await sha256(token) };
+}
+
+export function surroundingsOf(c: Request): Surroundings {
+  return { env: c.env, caller: c.var.caller, origin: originOf(c), signal: c.req.raw.signal };
+}
+
+export function callOf(c: Request, scope: Scope): Call {
   return beginCall(surroundingsOf(c), scope);
 }

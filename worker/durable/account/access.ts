@@ -1,8 +1,6 @@
 import { RpcTarget } from "cloudflare:workers";
-import { connect, type GitHub } from "../../github/client.ts";
 import { type Access, listAccess, readAccess } from "../../github/repositories.ts";
 import type { RepoRef } from "../../rules/reference.ts";
-import { sameName } from "../../rules/text.ts";
 import { MINUTE, SECOND } from "../../rules/time.ts";
 import { Cache } from "../cache.ts";
 import { type Env, installationOf } from "../env.ts";
@@ -32,11 +30,11 @@ export class AccessCache extends RpcTarget {
   async check(agent: string, repoName: string): Promise<Access | undefined> {
     const key = `${this.#agents.credentialOf(agent)} ${repoName.toLowerCase()}`;
     const access = await this.#byName.get(key, async () => {
-      const found = await readAccess(this.#github(agent), repoName);
+      const found = await readAccess(this.#agents.checker(agent), repoName);
       return found && (await installationOf(this.#env, found.repo).coverage.covers(found.repo)) ? found : null;
     });
 
-    return access && this.#allows(agent, access.repo) ? access : undefined;
+    return access && this.#agents.reaches(agent, access.repo) ? access : undefined;
   }
 
   /** For a repository that we already know. Its name may since have passed to another. */
@@ -49,7 +47,7 @@ export class AccessCache extends RpcTarget {
   /** Every repository of ours that the agent may see. */
   async visible(agent: string): Promise<Access[]> {
     const key = this.#agents.credentialOf(agent);
-    const read = (): Promise<Access[]> => listAccess(this.#github(agent));
+    const read = (): Promise<Access[]> => listAccess(this.#agents.checker(agent));
 
     let listed = await this.#lists.get(key, read);
     const owners = [...new Set(listed.map(({ repo }) => repo.ownerId))];
@@ -61,25 +59,12 @@ export class AccessCache extends RpcTarget {
     const outdated = covered.values().some(({ repo, since }) => since >= listedAt && !listedIds.has(repo.id));
     if (outdated) listed = await this.#lists.read(key, read);
 
-    return listed.filter(({ repo }) => covered.has(repo.id) && this.#allows(agent, repo));
+    return listed.filter(({ repo }) => covered.has(repo.id) && this.#agents.reaches(agent, repo));
   }
 
   /** GitHub has said that the user's access changed. */
   expire(): void {
     this.#byName.expire();
     this.#lists.expire();
-  }
-
-  #allows(agent: string, repo: RepoRef): boolean {
-    const caller = this.#agents.get(agent);
-
-    return caller !== undefined && (caller.repos?.some((name) => sameName(name, repo.name)) ?? true);
-  }
-
-  #github(agent: string): GitHub {
-    return connect(this.#env, {
-      token: () => this.#agents.githubToken(agent),
-      limited: async (until) => this.#agents.pause(agent, until),
-    });
   }
 }

@@ -1,68 +1,124 @@
 import { RpcTarget } from "cloudflare:workers";
+import { connect, type GitHub } from "../../github/client.ts";
+import { log } from "../../log.ts";
 import { Problem } from "../../problem.ts";
-import type { Caller } from "../../rules/agent.ts";
+import { type Agent, agentName, type Caller, type Scope } from "../../rules/agent.ts";
+import type { RepoRef } from "../../rules/reference.ts";
+import { HOUR } from "../../rules/time.ts";
+import type { Env } from "../env.ts";
 import type { Ground } from "../shell.ts";
 import type { Collection } from "../store.ts";
-import type { Credentials } from "./credentials.ts";
+import { Allowances } from "./allowances.ts";
+import type { Credentials, Proof } from "./credentials.ts";
 
 const MAX_AGENTS = 200;
 
-interface AgentRecord extends Caller {
+export interface Enrolment {
+  agent: Agent;
+  scopes: Scope[];
+  /** The id decides, so that the limit follows a rename and does not pass to whoever takes the old name. */
+  repos?: { id?: number; name: string }[];
   tokenHash: string;
-  credentialId: string;
-  createdAt: number;
+  /** Set for a person's session, which is kept like an agent so that it can act like one. */
+  expiresAt?: number;
 }
 
-/** The user's agents, by name. Of each one's token, only a hash is kept. */
-export class Agents extends RpcTarget {
-  readonly #credentials: Credentials;
-  readonly #agents: Collection<AgentRecord>;
-  readonly #onRevoke: ((caller: Caller) => void)[] = [];
+export interface AgentRecord extends Enrolment {
+  credentialId: string;
+  createdAt: number;
+  /** To the hour, which spares a row for each call. */
+  usedAt?: number;
+}
 
-  constructor({ store }: Ground, credentials: Credentials) {
+/** The user's agents and sessions, by name. Of each one's token, only a hash is kept. */
+export class Agents extends RpcTarget {
+  readonly #env: Env;
+  readonly #credentials: Credentials;
+  readonly #allowances: Allowances;
+  readonly #records: Collection<AgentRecord>;
+  readonly #onRevoke: ((caller: Caller) => void)[] = [];
+  readonly #onNewToken: ((name: string) => void)[] = [];
+
+  constructor(ground: Ground, credentials: Credentials) {
     super();
+    this.#env = ground.env;
     this.#credentials = credentials;
-    this.#agents = store.collection("agents");
+    this.#allowances = new Allowances(ground);
+    this.#records = ground.store.collection("agents");
+
+    credentials.onLoss((id) => {
+      for (const { agent, credentialId } of this.records()) if (credentialId === id) this.revoke(agent.name);
+    });
   }
 
-  /** Makes an agent, or gives one of that name a new token and new rights. */
-  async put(caller: Caller, tokenHash: string, githubToken: string): Promise<void> {
-    const { name } = caller.agent;
-    if (!this.#agents.get(name) && this.#agents.all().size >= MAX_AGENTS) {
+  /** Makes an agent, or gives one of that name a new token and new rights. `like` lends another's credential. */
+  async put(enrolment: Enrolment, proof: Proof | { like: string }): Promise<void> {
+    const { name } = enrolment.agent;
+    if (!enrolment.expiresAt && !this.#records.get(name) && this.all().length >= MAX_AGENTS) {
       throw new Problem("input", `You have ${MAX_AGENTS} agents, which is the limit. Revoke one first.`);
     }
 
-    const credentialId = await this.#credentials.add(githubToken);
-    const previous = this.#agents.get(name);
-    this.#agents.set(name, { ...caller, tokenHash, credentialId, createdAt: previous?.createdAt ?? Date.now() });
-    if (previous) this.#dropIfUnused(previous.credentialId);
+    const credentialId = "like" in proof ? this.credentialOf(proof.like) : await this.#credentials.add(proof);
+    const previous = this.#records.get(name);
+    this.#records.set(name, { ...enrolment, credentialId, createdAt: previous?.createdAt ?? Date.now() });
+    if (!previous) return;
+
+    this.#dropIfUnused(previous.credentialId);
+    if (previous.tokenHash !== enrolment.tokenHash) for (const listener of this.#onNewToken) listener(name);
   }
 
+  /** Whose token this is. Each use counts toward their rate limit. */
   authenticate(tokenHash: string): Caller | undefined {
-    const found = this.#agents
-      .all()
-      .values()
-      .find((record) => record.tokenHash === tokenHash);
+    const record = this.withToken(tokenHash);
+    if (!record) return undefined;
 
-    return found && callerOf(found);
+    this.#allowances.admit(record.agent);
+    const now = Date.now();
+    if (now > (record.usedAt ?? 0) + HOUR) this.#records.set(record.agent.name, { ...record, usedAt: now });
+
+    return callerOf(record);
+  }
+
+  withToken(tokenHash: string): AgentRecord | undefined {
+    return this.records().find(
+      (record) => record.tokenHash === tokenHash && Date.now() < (record.expiresAt ?? Infinity),
+    );
   }
 
   get(name: string): Caller | undefined {
-    const record = this.#agents.get(name);
+    const record = this.#records.get(name);
 
     return record && callerOf(record);
   }
 
+  /** The agents, without the sessions. */
   all(): Caller[] {
-    return [...this.#agents.all().values()].map(callerOf);
+    return this.records().flatMap((record) => (record.expiresAt ? [] : callerOf(record)));
+  }
+
+  records(): AgentRecord[] {
+    return [...this.#records.all().values()];
+  }
+
+  /** Whether the agent's own list of repositories, if it has one, includes this. */
+  reaches(name: string, repo: RepoRef): boolean {
+    const record = this.#records.get(name);
+    if (!record?.repos) return record !== undefined;
+
+    const repos = record.repos.map((listed) => (listed.id === repo.id ? { id: repo.id, name: repo.name } : listed));
+    this.#records.set(name, { ...record, repos });
+    return repos.some(({ id }) => id === repo.id);
   }
 
   revoke(name: string): boolean {
-    const record = this.#agents.get(name);
+    const record = this.#records.get(name);
     if (!record) return false;
 
-    this.#agents.delete(name);
+    this.#records.delete(name);
+    this.#allowances.forget(name);
     this.#dropIfUnused(record.credentialId);
+    if (!record.expiresAt) log("token-revoked", { agent: agentName(record.agent) });
+
     for (const listener of this.#onRevoke) listener(callerOf(record));
     return true;
   }
@@ -71,30 +127,53 @@ export class Agents extends RpcTarget {
     this.#onRevoke.push(listener);
   }
 
+  /** The agent lives on with its monitors and inbox, but whoever holds its old token is out. */
+  onNewToken(listener: (name: string) => void): void {
+    this.#onNewToken.push(listener);
+  }
+
   credentialOf(name: string): string {
-    const record = this.#agents.get(name);
+    const record = this.#records.get(name);
     if (!record) throw new Problem("unauthorized", "This agent's token was revoked. Sign in again.");
 
     return record.credentialId;
   }
 
-  githubToken(name: string): Promise<string> {
-    return this.#credentials.token(this.credentialOf(name));
+  /** For one request in the agent's name, which counts toward its rate limit. */
+  async githubToken(name: string): Promise<string> {
+    const token = await this.#credentials.token(this.credentialOf(name));
+    this.charge(name);
+
+    return token;
+  }
+
+  /** Counts GitHub requests that the agent caused. */
+  charge(name: string, requests = 1): void {
+    if (this.#records.get(name)) this.#allowances.charge(name, requests);
+  }
+
+  rejected(name: string, token: string): Promise<void> {
+    return this.#credentials.replace(this.credentialOf(name), token);
   }
 
   pause(name: string, until: number): void {
     this.#credentials.pause(this.credentialOf(name), until);
   }
 
+  /** For what we ask GitHub about the agent, rather than for it. */
+  checker(name: string): GitHub {
+    return connect(this.#env, {
+      token: () => this.#credentials.token(this.credentialOf(name)),
+      rejected: (token) => this.rejected(name, token),
+      limited: async (until) => this.pause(name, until),
+    });
+  }
+
   #dropIfUnused(credentialId: string): void {
-    const used = this.#agents
-      .all()
-      .values()
-      .some((record) => record.credentialId === credentialId);
-    if (!used) this.#credentials.delete(credentialId);
+    if (!this.records().some((record) => record.credentialId === credentialId)) this.#credentials.delete(credentialId);
   }
 }
 
 function callerOf({ agent, scopes, repos }: AgentRecord): Caller {
-  return { agent, scopes, repos };
+  return { agent, scopes, repos: repos?.map(({ name }) => name) };
 }

@@ -7,16 +7,28 @@ import type { Inbox } from "./inbox.ts";
 import { Launches } from "./launches/index.ts";
 import type { MonitorList } from "./monitors.ts";
 import { assemble } from "./parts.ts";
+import { Roster } from "./roster.ts";
+import { Sessions } from "./sessions.ts";
 
 /** One GitHub user: their credentials, their agents, what those may see, and their inboxes. */
 export class Account extends Shell {
   readonly #parts = assemble(this.ground);
+  readonly #sessions = new Sessions(this.ground, this.#parts.agents);
+  readonly #roster = new Roster(this.#parts);
   readonly #launches = new Launches(this.#parts);
   readonly #confirmations = new Confirmations(this.#parts);
   readonly #github = new GitHubTools(this.#parts);
 
   get agents(): Agents {
     return this.#parts.agents;
+  }
+
+  get sessions(): Sessions {
+    return this.#sessions;
+  }
+
+  get roster(): Roster {
+    return this.#roster;
   }
 
   get access(): AccessCache {

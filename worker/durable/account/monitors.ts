@@ -51,6 +51,11 @@ export class MonitorList extends RpcTarget {
     });
 
     await Promise.all(checks);
+    return this.listed(name);
+  }
+
+  /** Like `of`, without asking what the agent may still see. */
+  listed(name: string): PullRef[] {
     return this.#all(name).map(({ pull }) => pull);
   }
 

@@ -40,9 +40,12 @@ export class Sockets {
     inbox.onEvent((agent) => {
       for (const socket of this.of(agent)) void this.#push(socket);
     });
-    agents.onRevoke(({ agent }) => {
-      for (const socket of this.of(agent.name)) socket.close(REVOKED, "The token was revoked.");
-    });
+
+    const close = (agent: string): void => {
+      for (const socket of this.of(agent)) socket.close(REVOKED, "The token was revoked.");
+    };
+    agents.onRevoke(({ agent }) => close(agent.name));
+    agents.onNewToken(close);
   }
 
   of(agent: string): WebSocket[] {

@@ -69,6 +69,18 @@ export class Coverage extends RpcTarget {
     return this.get(repo) !== undefined || this.#lookups.get(String(repo.id), () => this.#lookUp(repo));
   }
 
+  install(installationId: number): void {
+    this.#installationId.set(installationId);
+  }
+
+  /** Takes a repository on. Its open pull requests are then loaded. */
+  add(repo: RepoRef): void {
+    if (this.get(repo)) return;
+
+    this.#covered.set(String(repo.id), { repo, since: Date.now(), loaded: false });
+    this.#scheduler.arm();
+  }
+
   update(covered: Covered): void {
     if (this.get(covered.repo)) this.#covered.set(String(covered.repo.id), covered);
   }
@@ -101,8 +113,7 @@ export class Coverage extends RpcTarget {
       if (access?.repo.id !== repo.id || !permits(access.permission, "push")) return false;
     }
 
-    this.#covered.set(String(repo.id), { repo, since: Date.now(), loaded: false });
-    this.#scheduler.arm();
+    this.add(repo);
     return true;
   }
 }

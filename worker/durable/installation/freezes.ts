@@ -29,13 +29,13 @@ export class Freezes extends RpcTarget {
   }
 
   /** Without `freeze`, lifts it. Says whether there was one before. */
-  set(scope: RepoRef | typeof OWNER, freeze: Freeze | undefined): boolean {
+  set(scope: RepoRef | typeof OWNER, freeze: Freeze | undefined, by = freeze?.by): boolean {
     const key = scope === OWNER ? OWNER : String(scope.id);
     const before = this.#freezes.get(key);
 
     if (freeze) this.#freezes.set(key, freeze);
     else this.#freezes.delete(key);
-    log(freeze ? "frozen" : "unfrozen", { target: (freeze ?? before)?.target, by: freeze?.by });
+    log(freeze ? "frozen" : "unfrozen", { target: (freeze ?? before)?.target, by });
 
     if (scope === OWNER) this.#coverage.allChanged();
     else this.#coverage.notify([{ kind: "changed", repo: scope }]);

@@ -1,0 +1,96 @@
+import { Hono } from "hono";
+import { z } from "zod";
+import { accountOf, installationOf } from "../../durable/env.ts";
+import { Problem } from "../../problem.ts";
+import { agentName, permits } from "../../rules/agent.ts";
+import { strictObject } from "../../rules/input.ts";
+import type { RepoRef } from "../../rules/reference.ts";
+import { quote, sameName } from "../../rules/text.ts";
+import type { Call } from "../../tools/call.ts";
+import { type Authenticated, asPersonOrTheirToken, asViewer, callOf, isPerson } from "../authenticate.ts";
+import type { Freeze } from "./contract.ts";
+import { jsonOf, smallBody } from "./input.ts";
+
+const target = z.string().trim().min(1).max(200);
+const freezeRequest = strictObject({
+  target,
+  reason: z.string().trim().min(1, "say why, for those whom it stops").max(200),
+});
+
+interface Freezable {
+  name: string;
+  ownerId: number;
+  scope: RepoRef | "owner";
+}
+
+/** A repository takes maintain permission. An owner takes it on every one of its repositories that we serve. */
+async function freezable(call: Call, name: string): Promise<Freezable> {
+  if (name.includes("/")) {
+    const repo = await call.repo(name, "maintain");
+    return { name: repo.name, ownerId: repo.ownerId, scope: repo };
+  }
+
+  const visible = await accountOf(call.env, call.agent).access.visible(call.agent.name);
+  const owned = visible.filter(({ repo }) => sameName(ownerOf(repo), name));
+  const repo = owned[0]?.repo;
+  if (!repo) {
+    throw new Problem(
+      "not-found",
+      `No repository of ${quote(name)} was found. Give an owner, or a repository as owner/name.`,
+    );
+  }
+
+  const maintained = new Set(owned.flatMap(({ repo, permission }) => (permits(permission, "maintain") ? repo.id : [])));
+  const covered = await installationOf(call.env, repo).coverage.all();
+  if (call.caller.repos || !covered.every(({ repo }) => maintained.has(repo.id))) {
+    throw new Problem(
+      "forbidden",
+      `This takes maintain permission on every repository of ${ownerOf(repo)}. Name one repository instead.`,
+    );
+  }
+
+  return { name: ownerOf(repo), ownerId: repo.ownerId, scope: "owner" };
+}
+
+function ownerOf({ name }: RepoRef): string {
+  return name.slice(0, name.indexOf("/"));
+}
+
+export async function freezesSeenBy({ env, agent }: Call): Promise<Freeze[]> {
+  const visible = await accountOf(env, agent).access.visible(agent.name);
+  const byOwner = Map.groupBy(visible, ({ repo }) => repo.ownerId);
+  const lists = [...byOwner].map(([ownerId, accesses]) =>
+    installationOf(env, { ownerId }).freezes.list(accesses.map(({ repo }) => repo.id)),
+  );
+
+  return (await Promise.all(lists)).flat();
+}
+
+/** `remaining` is the owner's freeze, where that still covers the repository. */
+export async function unfreeze(call: Call, target: string): Promise<{ lifted: boolean; remaining?: Freeze }> {
+  const { ownerId, scope } = await freezable(call, target);
+  const installation = installationOf(call.env, { ownerId });
+
+  const lifted = await installation.freezes.set(scope, undefined, call.agent.login);
+  return { lifted, remaining: scope === "owner" ? undefined : await installation.freezes.of(scope) };
+}
+
+export const freezes = new Hono<Authenticated>()
+  .get("/api/freezes", asViewer, async (c) => c.json({ freezes: await freezesSeenBy(callOf(c, "read")) }))
+
+  .post("/api/freeze", smallBody, asViewer, async (c) => {
+    const call = callOf(c, "write");
+    const { target, reason } = await jsonOf(c, freezeRequest);
+    const { name, ownerId, scope } = await freezable(call, target);
+
+    const by = isPerson(call.agent) ? call.agent.login : agentName(call.agent);
+    const freeze: Freeze = { target: name, reason, by, at: Date.now() };
+    await installationOf(c.env, { ownerId }).freezes.set(scope, freeze);
+    return c.json(freeze);
+  })
+
+  .post("/api/unfreeze", smallBody, asPersonOrTheirToken, async (c) => {
+    const request = await jsonOf(c, strictObject({ target }));
+
+    return c.json(await unfreeze(callOf(c, "write"), request.target));
+  });

@@ -1,0 +1,46 @@
+import { z } from "zod";
+import { enrol } from "../../durable/agent-tokens.ts";
+import { accountOf } from "../../durable/env.ts";
+import { Problem } from "../../problem.ts";
+import { agentName, SCOPES, type Scope } from "../../rules/agent.ts";
+import { strictObject } from "../../rules/input.ts";
+import type { Call } from "../../tools/call.ts";
+import type { IssuedToken } from "./contract.ts";
+
+export const tokenRequest = strictObject({
+  name: z
+    .string()
+    .trim()
+    .toLowerCase()
+    .regex(
+      /^[a-z0-9][\w.-]{0,39}$/,
+      "must be up to 40 letters, digits, dots, dashes or underscores, like claude-laptop",
+    ),
+  scopes: z.array(z.enum(SCOPES)).min(1).default(["read", "write"]),
+  repos: z.array(z.string().trim()).min(1, "name at least one, or leave the limit off").max(100).optional(),
+  replace: z.boolean().default(false),
+});
+
+/** Each scope is of no use without those before it. */
+function upTo(scopes: Scope[]): Scope[] {
+  return SCOPES.slice(0, SCOPES.findLastIndex((scope) => scopes.includes(scope)) + 1);
+}
+
+/** Makes an agent that acts with the GitHub credential of the person who is calling. */
+export async function mint(call: Call, request: z.output<typeof tokenRequest>): Promise<IssuedToken> {
+  const { env, agent: person } = call;
+  const agent = { ...person, name: request.name };
+  if (!request.replace && (await accountOf(env, agent).agents.get(agent.name))) {
+    throw new Problem(
+      "input",
+      `You already have an agent named ${agent.name}. Choose another name, or revoke it first.`,
+    );
+  }
+
+  const found = request.repos && (await Promise.all(request.repos.map((name) => call.repo(name, "read"))));
+  const repos = found && [...new Map(found.map(({ id, name }) => [id, { id, name }])).values()];
+  const scopes = upTo(request.scopes);
+
+  const token = await enrol(env, { agent, scopes, repos }, { like: person.name });
+  return { token, agent: agentName(agent), scopes, repos: repos?.map(({ name }) => name) };
+}

@@ -1,0 +1,64 @@
+import type { Context } from "hono";
+import type { Proof } from "../../durable/account/credentials.ts";
+import { SESSION_LIFE, type User } from "../../durable/account/sessions.ts";
+import { callerOf, newToken, userIdOf } from "../../durable/agent-tokens.ts";
+import { accountOf, type Env } from "../../durable/env.ts";
+import { log } from "../../log.ts";
+import type { Caller } from "../../rules/agent.ts";
+import { MINUTE } from "../../rules/time.ts";
+import { sha256 } from "../../secrets.ts";
+import { clearCookie, readCookie, writeCookie } from "./cookies.ts";
+import { originOf } from "./origin.ts";
+
+const COOKIE = "session";
+const LINK_LIFE = 10 * MINUTE;
+
+type Bound = { Bindings: Env };
+
+export function sessionToken(c: Context): string | undefined {
+  return readCookie(c, COOKIE);
+}
+
+/** The person whose cookie came with the request. It says nothing of who made the browser send it. */
+export async function sessionOf<E extends Bound>(c: Context<E>): Promise<Caller | undefined> {
+  const token = sessionToken(c);
+
+  return token ? callerOf(c.env, token, "session") : undefined;
+}
+
+export async function startSession<E extends Bound>(c: Context<E>, user: User, proof: Proof): Promise<void> {
+  const token = await newToken(c.env, "session", user.userId);
+  await accountOf(c.env, user).sessions.open(user, proof, await sha256(token), SESSION_LIFE);
+
+  log("signed-in", { login: user.login });
+  writeCookie(c, COOKIE, token, SESSION_LIFE);
+}
+
+export async function endSession<E extends Bound>(c: Context<E>, { agent }: Caller): Promise<void> {
+  await accountOf(c.env, agent).agents.revoke(agent.name);
+
+  clearCookie(c, COOKIE);
+}
+
+/** A URL that signs one browser in, once. */
+export async function signInLink<E extends Bound>(
+  c: Context<E>,
+  user: User,
+  proof: Proof | { like: string },
+  next?: string,
+): Promise<string> {
+  const code = await newToken(c.env, "sign-in link", user.userId);
+  await accountOf(c.env, user).sessions.open(user, proof, await sha256(code), LINK_LIFE);
+
+  return `${originOf(c)}/sign-in/link?${new URLSearchParams(next ? { code, next } : { code })}`;
+}
+
+export async function followLink<E extends Bound>(c: Context<E>, code: string): Promise<boolean> {
+  const userId = await userIdOf(c.env, "sign-in link", code);
+  if (userId === undefined) return false;
+
+  const token = await newToken(c.env, "session", userId);
+  const redeemed = await accountOf(c.env, { userId }).sessions.redeem(await sha256(code), await sha256(token));
+  if (redeemed) writeCookie(c, COOKIE, token, SESSION_LIFE);
+  return redeemed;
+}
