@@ -1,20 +1,16 @@
-import type { Authorship } from "../authorship.ts";
+import { agentName, sameAgent } from "../agent.ts";
 import type { Blocker } from "../blocker.ts";
-import type { Policy } from "../policy.ts";
-import type { Snapshot } from "../snapshot.ts";
+import { count, list } from "../text.ts";
+import { DAY, earliest } from "../time.ts";
+import { isLive, liveClaims, type Role, roleOf } from "./claims.ts";
+import type { ReviewFacts } from "./records.ts";
+import { isAsked, openRecalls, openRequests, reviewerName } from "./requests.ts";
+import { countChangesRequested, MAX_ROUNDS, openPositions, type Position, reviewerNames, roundsOf } from "./rounds.ts";
 
-/** What we keep of agent review on one pull request. */
-export type ReviewRecords = Record<string, never>;
+export { noRecords, type ReviewFacts, type ReviewRecords } from "./records.ts";
 
-export const noRecords: ReviewRecords = {};
-
-export interface ReviewFacts {
-  records: ReviewRecords;
-  pull: Snapshot;
-  policy: Policy;
-  authorship: Authorship;
-  now: number;
-}
+/** After this long, a request that nobody has taken up no longer keeps the pull request from people. */
+export const REQUEST_HOLDS_FOR = DAY;
 
 /** How agent review stands on a pull request, as far as the other rules need to know. */
 export interface Standing {
@@ -23,13 +19,114 @@ export interface Standing {
   /** The logins that are asked to review, or `login/agent` where one agent is meant. Requests of any age count. */
   waitingOn: string[];
   /** Live claims only. */
-  claims: { agent: string; role: "anchor" | "enricher"; at: number; expiresAt: number }[];
+  claims: { agent: string; role: Role; at: number; expiresAt: number }[];
   /** When the oldest unanswered request was made. */
   requestedAt?: number;
   /** When a claim lapsed, if nobody has claimed or reviewed since. */
   lapsedAt?: number;
+  /** The agents that cannot review it, because they self-reviewed it. */
+  selfReviewers?: string[];
 }
 
-export function standingOf(_facts: ReviewFacts): Standing {
-  return { blockers: [], waitingOn: [], claims: [] };
+type Condition = (facts: ReviewFacts, blocking: Position[]) => Blocker | undefined;
+
+const WAIT = "Wait for the review.";
+
+const roundsLeft: Condition = ({ records }, blocking) => {
+  const spent = countChangesRequested(roundsOf(records));
+  if (blocking.length === 0 || spent < MAX_ROUNDS) return undefined;
+
+  return {
+    code: "review-rounds-spent",
+    detail: `changes were requested in ${spent} review rounds`,
+    who: "person",
+    next: "Ask a person to decide on the findings that remain.",
+    keys: [`review-rounds-spent:${spent}`],
+  };
+};
+
+const noBlocker: Condition = (facts, blocking) => {
+  if (blocking.length === 0) return undefined;
+
+  const back = [...liveClaims(facts), ...openRecalls(facts).map(({ verdict }) => verdict)];
+  const isWithAuthor = blocking.some(
+    ({ verdict: { sha, agent } }) =>
+      sha === facts.pull.headSha && !isAsked(facts, agent) && !back.some((other) => sameAgent(other.agent, agent)),
+  );
+
+  const findings = new Set(blocking.map(({ finding }) => finding.id));
+  return {
+    code: "review-blocker",
+    detail: `${count(findings.size, "blocking finding")} from ${list(reviewerNames(blocking))}`,
+    who: isWithAuthor ? "author" : "reviewer",
+    next: isWithAuthor ? "Fix each blocking finding and push, or dispute it with pr_monitor reply." : WAIT,
+    keys: blocking.map(({ verdict, finding }) => `review-blocker:${verdict.id}:${finding.id}`),
+  };
+};
+
+const notClaimed: Condition = (facts) => {
+  const claims = liveClaims(facts);
+  if (claims.length === 0) return undefined;
+
+  return {
+    code: "review-claimed",
+    detail: `under review by ${list(claims.map(({ agent }) => agentName(agent)))}`,
+    who: "reviewer",
+    next: WAIT,
+    keys: claims.map(({ agent, at }) => `review-claimed:${agentName(agent)}:${at}`),
+  };
+};
+
+const notRequested: Condition = (facts) => {
+  const requests = openRequests(facts).filter(({ forPerson, at }) => !forPerson && facts.now < at + REQUEST_HOLDS_FOR);
+  if (requests.length === 0) return undefined;
+
+  return {
+    code: "review-requested",
+    detail: `a review is requested from ${list(requests.map(reviewerName))}`,
+    who: "reviewer",
+    next: WAIT,
+    keys: requests.map((request) => `review-requested:${reviewerName(request)}:${request.at}`),
+    by: requests.at(-1)?.made?.by,
+  };
+};
+
+/** For a moment GitHub shows no request, and nothing may merge on the strength of that. */
+const nothingToPutBack: Condition = ({ records }) => {
+  const names = records.returned.filter(({ returnedAt }) => returnedAt === undefined).map(({ name }) => name);
+  if (names.length === 0) return undefined;
+
+  const detail = `the request for a review by ${list(names)} is being put back`;
+  return { code: "review-requested", detail, who: "reviewer", next: "Wait for GitHub.", keys: [] };
+};
+
+const conditions = [roundsLeft, noBlocker, notClaimed, notRequested, nothingToPutBack];
+
+function lapsedAt({ records, now }: ReviewFacts): number | undefined {
+  if (records.claims.some((claim) => isLive(claim, now))) return undefined;
+
+  const last = Math.max(...records.claims.map(({ expiresAt }) => expiresAt));
+  return last > (records.verdicts.at(-1)?.at ?? 0) ? last : undefined;
+}
+
+export function standingOf(facts: ReviewFacts): Standing {
+  const { records, pull } = facts;
+  if (pull.state !== "open") return { blockers: [], waitingOn: [], claims: [] };
+
+  const blocking = openPositions(records).filter(({ finding }) => finding.blocking);
+  const waiting = [...openRequests(facts), ...openRecalls(facts).map(({ verdict, at }) => ({ ...verdict.agent, at }))];
+
+  return {
+    blockers: conditions.flatMap((condition) => condition(facts, blocking) ?? []),
+    waitingOn: [...new Set(waiting.map(reviewerName))],
+    claims: liveClaims(facts).map(({ agent, at, expiresAt }) => ({
+      agent: agentName(agent),
+      role: roleOf(facts, agent),
+      at,
+      expiresAt,
+    })),
+    requestedAt: earliest(waiting.map(({ at }) => at)),
+    lapsedAt: lapsedAt(facts),
+    selfReviewers: records.selfReviewers.map(agentName),
+  };
 }

@@ -1,0 +1,50 @@
+import type { LineComment } from "./change.ts";
+
+/** GitHub's 65,536 characters, less room for the hidden id. */
+const BODY_LIMIT = 65_000;
+const BREAK = "\n\n";
+
+export function clip(text: string, length: number): string {
+  if (text.length <= length) return text;
+
+  const notice = ` [cut from ${text.length} characters]`;
+  return text.slice(0, Math.max(0, length - notice.length)).toWellFormed() + notice;
+}
+
+/** Joins paragraphs into a body that GitHub takes. The longest give way, so that none crowds out another. */
+export function fitBody(paragraphs: string[]): string {
+  const lengths = paragraphs.map(({ length }) => length).sort((left, right) => left - right);
+  let room = BODY_LIMIT - BREAK.length * paragraphs.length;
+  let share = room;
+
+  for (const [index, length] of lengths.entries()) {
+    share = Math.floor(room / (lengths.length - index));
+    if (length > share) break;
+    room -= length;
+  }
+
+  return clip(paragraphs.map((paragraph) => clip(paragraph, share)).join(BREAK), BODY_LIMIT);
+}
+
+/** Shows any text as one Markdown code span. */
+export function codeSpan(text: string): string {
+  const longestRun = Math.max(0, ...(text.match(/`+/g) ?? []).map(({ length }) => length));
+  const fence = "`".repeat(longestRun + 1);
+  const padding = longestRun > 0 ? " " : "";
+
+  return fence + padding + text.replace(/[\r\n]+/g, " ") + padding + fence;
+}
+
+export function placeOf({ path, line, startLine, side }: Omit<LineComment, "body">): string {
+  const lines = [...new Set([startLine, line])].filter(Boolean).join("-");
+
+  return codeSpan(lines ? `${path}:${lines}` : path) + (side === "LEFT" ? " (before the change)" : "");
+}
+
+/** A review's body, followed by the comments that could not be put on their lines. */
+export function reviewBody(paragraphs: string[], outside: LineComment[]): string {
+  const moved = outside.map((comment) => `${placeOf(comment)}${BREAK}${comment.body}`);
+  const heading = moved.length > 0 ? "#### Comments outside the diff" : "";
+
+  return fitBody([...paragraphs, heading, ...moved].filter(Boolean));
+}
