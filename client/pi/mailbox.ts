@@ -1,4 +1,5 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { notifyingErrors } from "./commands.ts";
 import { onConversation } from "./host.ts";
 
 export const MESSAGE_TYPE = "pullwire";
@@ -35,6 +36,7 @@ export class Mailbox {
         this.#ctx = ctx;
       },
       end: () => {
+        this.#clearTimer();
         this.#ctx = undefined;
         this.#drafts = [];
       },
@@ -51,14 +53,9 @@ export class Mailbox {
     if (this.#ctx?.hasUI) this.#deliverIn(GATHER_MS);
   }
 
-  #deliverIn(delayMs: number): void {
-    this.#timer ??= setTimeout(() => this.deliver(), delayMs).unref();
-  }
-
   /** Now if the agent is idle, and otherwise once it is. */
   deliver({ wake } = { wake: true }): void {
-    clearTimeout(this.#timer);
-    this.#timer = undefined;
+    this.#clearTimer();
     if (!this.#ctx || this.#drafts.length === 0) return;
 
     if (!this.#ctx.isIdle()) {
@@ -75,5 +72,16 @@ export class Mailbox {
       { customType: MESSAGE_TYPE, content, details, display: true },
       { triggerTurn: wake, deliverAs: "followUp" },
     );
+  }
+
+  #deliverIn(delayMs: number): void {
+    // What a timer throws would end Pi.
+    const attempt = (): unknown => this.#ctx && notifyingErrors(this.#ctx, () => this.deliver());
+    this.#timer ??= setTimeout(attempt, delayMs).unref();
+  }
+
+  #clearTimer(): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
   }
 }

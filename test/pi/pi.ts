@@ -75,8 +75,9 @@ export class Pi {
 
   /** Has the model call a tool, and gives the result once the agent is idle again. */
   async call(tool: string, input: object = {}): Promise<ToolOutcome> {
+    const earlier = new Set(this.#outcomes.all);
     await this.type(callPrompt(tool, input));
-    const outcome = await this.#outcomes.take();
+    const outcome = await this.#outcomes.take((candidate) => !earlier.has(candidate));
 
     await this.#settled.take((after) => after === outcome);
     return outcome;

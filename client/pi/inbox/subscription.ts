@@ -49,16 +49,22 @@ export class Subscription {
     this.#save(this.#bookmark);
   }
 
+  /** Saves how far it has read, so that a quiet week is not taken for a gap when the conversation is resumed. */
+  suspend(): void {
+    const hasRead = this.#received !== undefined && this.#unsorted.length === 0;
+    if (hasRead && this.#held().length > 0) this.#save({ ...this.#bookmark, cursor: this.#received });
+  }
+
   /** For a conversation that will never come back, so that its claims' events go to the one on duty. */
   abandon(): void {
     for (const subject of this.#held()) this.#owners.release(subject);
   }
 
   /** `before` is the cursor as it was when the call began. */
-  noteCall(tool: string, input: Input, result: string, before: number | undefined): void {
+  noteCall(tool: string, input: Input, result: string, before: number): void {
     const change = subjectChange(tool, input, result);
     if (change && "drop" in change) this.drop(change.drop);
-    else if (change) this.follow(change.follow, change.cursor ?? before ?? 0);
+    else if (change) this.follow(change.follow, change.cursor ?? before);
 
     if (tool !== "pr_wait") return;
     const { events = [] }: Partial<InboxPage> = JSON.parse(result);
@@ -66,6 +72,12 @@ export class Subscription {
   }
 
   receive({ events, cursor }: InboxPage): void {
+    // A cursor goes back only when the server has lost its data, and then the ids start again.
+    if (cursor < (this.cursor ?? 0)) {
+      const subjects = Object.keys(this.#bookmark.subjects).map((subject) => [subject, cursor]);
+      this.#bookmark = { ...this.#bookmark, subjects: Object.fromEntries(subjects) };
+    }
+
     this.#unsorted.push(...events);
     this.#received = cursor;
   }

@@ -62,7 +62,9 @@ export class Line {
   close(): void {
     this.#lifetime.abort();
     this.#listening.abort();
-    if (!this.#ctx.sessionManager.getSessionFile()) this.subscription.abandon();
+
+    if (this.#ctx.sessionManager.getSessionFile()) this.subscription.suspend();
+    else this.subscription.abandon();
   }
 
   /** For when the server has just answered: the socket need not sit out its back-off. */
@@ -90,7 +92,7 @@ export class Line {
     const input = operation && given.pr ? { repo: repoOf(given), ...given } : given;
     const beforeSend = operation && ((final: Input) => this.#approvals.require(operation, final, ctx));
 
-    const before = this.subscription.cursor;
+    const before = this.subscription.cursor ?? (await this.#present());
     const text = await this.toolbox.call(tool.name, input, { ...options, beforeSend });
     if (this.closed.aborted) return text;
 

@@ -6,6 +6,10 @@ import { setActive, textResult } from "../tools.ts";
 
 const ACTIVE_AT_START = ["monitor", "review", "merge"];
 
+const NO_POLLING =
+  "Pullwire's reports, review events, watches and people's notes arrive here as messages when you are idle. " +
+  "To wait for one, end your turn; do not poll with pr_wait.";
+
 export type Caller = (tool: Tool, input: Input, ctx: ExtensionContext, options: CallOptions) => Promise<string>;
 
 /** The server's tools as Pi's own. Those outside the first toolsets stay out of the prompt until asked for. */
@@ -35,6 +39,7 @@ export class Toolsets {
         label: tool.name,
         description: tool.description ?? "",
         annotations: tool.annotations,
+        promptGuidelines: tool.name === "pr_wait" ? [NO_POLLING] : [],
         parameters: Type.Unsafe<Input>(schema),
         ...initially(ACTIVE_AT_START.includes(toolsetOf(tool))),
 
