@@ -89,7 +89,9 @@ function parseFile(text: string | undefined): Partial<Policy> | string {
   // A key with nothing after it, such as a list whose items are all commented out, keeps its default.
   const pairs = isMap(document.contents) ? document.contents.items : [];
   if (isMap(document.contents)) {
-    document.contents.items = pairs.filter(({ value }) => !(isScalar(value) && value.value === null));
+    document.contents.items = pairs.filter(
+      ({ key, value }) => !(String(key) in fileSchema.shape && isScalar(value) && value.value === null),
+    );
   }
 
   let values: unknown;

@@ -29,7 +29,7 @@ export async function enqueue(github: GitHub, { nodeId, headSha }: Snapshot): Pr
 }
 
 export async function dequeue(github: GitHub, { nodeId }: Snapshot): Promise<void> {
-  const mutation = "mutation Dequeue($id: ID!) { dequeuePullRequest(input: { id: $id }) { clientMutationId } }";
+  const mutation = "mutation Dequeue($id: ID!) { dequeuePullRequest(input: { id: $id }) { mergeQueueEntry { id } } }";
 
   await graphql(github, mutation, { id: nodeId }, z.object({ dequeuePullRequest: z.object({}) }));
 }

@@ -1,0 +1,484 @@
+import { afterAll, afterEach, describe, expect, test } from "vitest";
+import { startStack } from "./support/stack.ts";
+
+const stack = await startStack();
+afterAll(() => stack.close());
+afterEach(() => stack.faults());
+
+const agent = await stack.agent("alice");
+const codes = ({ reasons }) => reasons.map(({ code }) => code);
+const api = (pull, path = "") => `/repos/${pull.repo}/pulls/${pull.number}${path}`;
+const isMerged = async (pull) => (await stack.alice.rest(`GET ${api(pull)}`)).merged;
+const commentsOn = (pull) => stack.alice.rest(`GET /repos/${pull.repo}/issues/${pull.number}/comments`);
+const expedite = (pull, input = {}) => agent.call("pr_expedite", { ...pull.ref, autonomy: "auto", ...input });
+
+const MANIFEST = (version) => JSON.stringify({ name: "app", dependencies: { lodash: version } }, null, 2);
+const requiredCheck = (strict = false) => ({
+  type: "required_status_checks",
+  parameters: { strict_required_status_checks_policy: strict, required_status_checks: [{ context: "test" }] },
+});
+const oneApproval = {
+  type: "pull_request",
+  parameters: {
+    required_approving_review_count: 1,
+    dismiss_stale_reviews_on_push: false,
+    require_code_owner_review: false,
+    require_last_push_approval: false,
+    required_review_thread_resolution: false,
+  },
+};
+
+async function createRepo({ policy = {}, rules = [] } = {}) {
+  const files = {
+    "src/auth.ts": "export const allow = false;\n",
+    "docs/old.md": "Old\n",
+    "package.json": MANIFEST("4.17.20"),
+  };
+  const repo = await stack.createRepo({ policy: { ciGraceSeconds: 0, ...policy }, files });
+  if (rules.length === 0) return repo;
+
+  await stack.alice.rest(`POST /repos/${repo.name}/rulesets`, {
+    name: "main",
+    target: "branch",
+    enforcement: "active",
+    conditions: { ref_name: { include: ["~DEFAULT_BRANCH"], exclude: [] } },
+    bypass_actors: [{ actor_type: "RepositoryRole", actor_id: 5 }],
+    rules,
+  });
+  return repo;
+}
+
+async function green(repo, options = {}) {
+  const pull = await repo.openPull({ files: { [`docs/${crypto.randomUUID()}.md`]: "Hello\n" }, ...options });
+  await pull.check("test", "success");
+  return pull;
+}
+
+/** Runs `change` once GitHub has received the Worker's request and before it answers. */
+async function during(matches, call, change) {
+  await stack.settle();
+  await stack.clearRequests();
+  await stack.faults({ latencyMs: 1200, dropWebhooks: 1 });
+
+  const result = call();
+  await expect.poll(async () => (await stack.requests()).some(matches), { interval: 5 }).toBe(true);
+  await change();
+  await stack.faults({ dropWebhooks: 1 });
+  return result;
+}
+
+describe("pr_expedite", () => {
+  test("proposes by default in one comment, and merges only when that call says auto", async () => {
+    const pull = await green(await createRepo());
+    await pull.addLabel("hold");
+
+    expect(await agent.call("pr_expedite", pull.ref)).toMatchObject({
+      status: "proposed",
+      reasons: [{ code: "hold-label" }],
+    });
+    expect((await expedite(pull)).status).toBe("already-proposed");
+    await pull.removeLabel("hold");
+    expect(await agent.call("pr_expedite", pull.ref)).toMatchObject({ status: "proposed", reasons: [] });
+    expect(await commentsOn(pull)).toMatchObject([{ body: expect.stringContaining("Nothing stands in the way") }]);
+    expect(await isMerged(pull)).toBe(false);
+
+    const merged = await expedite(pull);
+    expect(merged).toMatchObject({ status: "merged", reasons: [] });
+    expect(await stack.bob.rest(`GET ${api(pull)}`)).toMatchObject({
+      merge_commit_sha: merged.mergeSha,
+      merged_by: { login: "alice" },
+    });
+    expect(await expedite(pull)).toEqual(merged);
+  });
+
+  test("auto takes the merge scope", async () => {
+    const pull = await green(await createRepo());
+    const writer = await stack.agent("alice", { scopes: ["read", "write"] });
+
+    await expect(writer.call("pr_expedite", { ...pull.ref, autonomy: "auto" })).rejects.toThrow(
+      'lacks the "merge" scope',
+    );
+  });
+
+  test("a draft is not eligible, and gets no comment", async () => {
+    const pull = await green(await createRepo(), { draft: true });
+
+    expect((await expedite(pull)).status).toBe("not-eligible");
+    expect(await commentsOn(pull)).toEqual([]);
+  });
+
+  test("both paths of a rename count", async () => {
+    const repo = await createRepo();
+    const source = await green(repo, {
+      files: { "src/auth.ts": null, "docs/auth.md": "export const allow = false;\n" },
+    });
+    const prose = await green(repo, { files: { "docs/old.md": null, "docs/new.md": "Old\n" } });
+
+    expect(codes(await expedite(source))).toEqual(["not-trivial"]);
+    expect((await expedite(prose)).status).toBe("merged");
+  });
+
+  test("a symlink is not prose", async () => {
+    const pull = await green(await createRepo());
+    const git = `/repos/${pull.repo}/git`;
+    const { tree: base } = await stack.alice.rest(`GET ${git}/commits/${pull.headSha}`);
+    const link = { path: "docs/link.md", mode: "120000", type: "blob", content: "../src/auth.ts" };
+    const tree = await stack.alice.rest(`POST ${git}/trees`, { base_tree: base.sha, tree: [link] });
+    const { sha } = await stack.alice.rest(`POST ${git}/commits`, {
+      message: "Link",
+      tree: tree.sha,
+      parents: [pull.headSha],
+    });
+    await stack.alice.rest(`PATCH ${git}/refs/heads/${pull.branch}`, { sha });
+    await pull.check("test", "success", { sha });
+
+    expect(codes(await expedite(pull))).toEqual(["file-mode"]);
+  });
+
+  test("an admin who could bypass a ruleset does not", async () => {
+    const pull = await green(await createRepo({ rules: [oneApproval] }));
+
+    expect(codes(await expedite(pull))).toContain("approvals");
+    await pull.as(stack.bob).review("APPROVE");
+    expect((await expedite(pull)).status).toBe("merged");
+  });
+
+  test("classic protection that was added without a webhook applies", async () => {
+    const pull = await green(await createRepo());
+    await agent.call("pr_status", pull.ref);
+    await stack.faults({ dropWebhooks: 1 });
+    await stack.alice.rest(`PUT /repos/${pull.repo}/branches/main/protection`, {
+      enforce_admins: false,
+      required_status_checks: { strict: false, contexts: ["e2e"] },
+      required_pull_request_reviews: null,
+      restrictions: null,
+    });
+
+    expect(codes(await expedite(pull))).toContain("ci-pending");
+  });
+
+  test("a pull request on another's branch is not merged", async () => {
+    const repo = await createRepo();
+    const below = await green(repo);
+
+    expect(codes(await expedite(await green(repo, { base: below.branch })))).toEqual(["stacked"]);
+  });
+
+  test("a head that moves between decision and merge is not merged", async () => {
+    const pull = await green(await createRepo());
+    const result = await during(
+      ({ method }) => method === "PUT",
+      () => expedite(pull),
+      () => pull.push({ "src/auth.ts": "true\n" }),
+    );
+
+    expect(result).toMatchObject({ status: "blocked", reasons: [{ code: "head-moved" }] });
+    expect(await isMerged(pull)).toBe(false);
+  });
+
+  test("of two green pull requests at once, the second is judged afresh", async () => {
+    const repo = await createRepo({ rules: [requiredCheck(true)] });
+    const results = await Promise.all([await green(repo), await green(repo)].map((pull) => expedite(pull)));
+
+    expect(results.map((result) => [result.status, ...codes(result)]).sort()).toEqual([
+      ["merged"],
+      ["proposed", "behind"],
+    ]);
+  });
+
+  test("a merge whose answer is lost is read back, not replayed", async () => {
+    const pull = await green(await createRepo());
+    await stack.settle();
+    await stack.clearRequests();
+    await stack.faults({ loseResponses: 1 });
+
+    expect((await expedite(pull)).status).toBe("merged");
+    expect((await stack.requests()).filter(({ method }) => method === "PUT")).toHaveLength(1);
+  });
+
+  test("a merge queue is used, left on a hold, and its ejection reported", async () => {
+    const pull = await green(await createRepo({ rules: [requiredCheck(), { type: "merge_queue" }] }));
+    const own = await stack.agent("alice");
+    await own.call("pr_wait");
+    const enqueue = () => own.call("pr_expedite", { ...pull.ref, autonomy: "auto" });
+
+    expect((await enqueue()).status).toBe("enqueued");
+    await pull.addLabel("hold");
+    await own.next(/taken out of the merge queue: it is labelled "hold"/);
+
+    await pull.removeLabel("hold");
+    expect((await enqueue()).status).toBe("enqueued");
+    const group = () => stack.alice.rest(`GET /repos/${pull.repo}/git/matching-refs/heads/gh-readonly-queue`);
+    await expect.poll(group).toHaveLength(1);
+    await pull.check("test", "failure", { sha: (await group())[0].object.sha });
+
+    await own.next(/removed from the merge queue/);
+    expect(await isMerged(pull)).toBe(false);
+  });
+});
+
+/** As the bot makes it: through the contents API, so that GitHub signs the commit. */
+async function upgrade(repo, version) {
+  const bot = stack.actor("dependabot[bot]");
+  const base = `/repos/${repo.name}`;
+  const branch = `dependabot/lodash-${version}`;
+  const { object } = await bot.rest(`GET ${base}/git/ref/heads/main`);
+  const { sha } = await bot.rest(`GET ${base}/contents/package.json`);
+
+  await bot.rest(`POST ${base}/git/refs`, { ref: `refs/heads/${branch}`, sha: object.sha });
+  await bot.rest(`PUT ${base}/contents/package.json`, {
+    branch,
+    sha,
+    message: "Bump",
+    content: btoa(MANIFEST(version)),
+  });
+  const { number } = await bot.rest(`POST ${base}/pulls`, { head: branch, base: "main", title: "Bump lodash" });
+
+  const pull = await bot.pull(number, repo.name);
+  await pull.check("test", "success");
+  return pull;
+}
+
+describe("pr_approve_dep_upgrade", () => {
+  const approve = (pull, input = {}) =>
+    agent.call("pr_approve_dep_upgrade", { ...pull.ref, autonomy: "auto", ...input });
+  const reviewsOn = (pull) => stack.alice.rest(`GET ${api(pull, "/reviews")}`);
+
+  test("proposes, and with auto gives the one missing approval and merges", async () => {
+    const pull = await upgrade(await createRepo({ rules: [oneApproval] }), "4.17.21");
+
+    expect(await approve(pull, { autonomy: undefined })).toMatchObject({ status: "proposed", reasons: [] });
+    expect(await reviewsOn(pull)).toEqual([]);
+    expect((await approve(pull)).status).toBe("approved-and-merged");
+    expect(await reviewsOn(pull)).toMatchObject([{ state: "APPROVED", user: { login: "alice" } }]);
+  });
+
+  test("a major, a person's pull request and a person's commit are not eligible", async () => {
+    const repo = await createRepo();
+    const tampered = (await upgrade(repo, "4.17.21")).as(stack.bob);
+    await tampered.push({ "package.json": MANIFEST("4.17.22") });
+
+    const results = [
+      await approve(await upgrade(repo, "5.0.0")),
+      await approve(await green(repo)),
+      await approve(tampered),
+    ];
+    expect(results.map((result) => [result.status, ...codes(result)])).toEqual([
+      ["not-eligible", "major"],
+      ["not-eligible", "not-a-dependency-bot"],
+      ["not-eligible", "foreign-commit"],
+    ]);
+  });
+
+  test("an alert that it leaves open stops it without being described, and an unrelated old one does not", async () => {
+    const repo = await createRepo();
+    stack.sandbox.openAlert(repo.name, {
+      package: "lodash",
+      vulnerableRange: "< 4.17.22",
+      summary: "Prototype pollution",
+    });
+    stack.sandbox.openAlert(repo.name, { package: "left-pad", vulnerableRange: "< 9.0.0" });
+    await stack.advance(2000);
+
+    const partial = await upgrade(repo, "4.17.21");
+    expect(codes(await approve(partial))).toEqual(["security-alert"]);
+    expect((await commentsOn(partial))[0].body).not.toMatch(/pollution|4\.17\.22|GHSA/);
+    expect((await approve(await upgrade(repo, "4.17.22"))).status).toBe("approved-and-merged");
+  });
+
+  test.for([
+    ["a push", (pull) => pull.as(stack.bob).push({ "src/auth.ts": "true\n" }), "head-moved"],
+    ["a red check", (pull) => pull.check("audit", "failure"), "ci-failing"],
+    ["a person's review", (pull) => pull.as(stack.bob).review("REQUEST_CHANGES", "Not now."), "changes-requested"],
+  ])("%s between approval and merge stops the merge", async ([, change, code]) => {
+    const pull = await upgrade(await createRepo(), "4.17.21");
+    const result = await during(
+      ({ path }) => path.endsWith("/reviews"),
+      () => approve(pull),
+      () => change(pull),
+    );
+
+    expect([result.status, codes(result)]).toEqual(["approved", expect.arrayContaining([code])]);
+    await approve(pull);
+    expect((await reviewsOn(pull)).filter(({ state }) => state === "APPROVED")).toHaveLength(1);
+    expect(await isMerged(pull)).toBe(false);
+  });
+
+  test("an approval that a person dismissed is not given again", async () => {
+    const pull = await upgrade(await createRepo(), "4.17.21");
+    await during(
+      ({ path }) => path.endsWith("/reviews"),
+      () => approve(pull),
+      () => pull.addLabel("hold"),
+    );
+    const [{ id }] = await reviewsOn(pull);
+    await stack.bob.rest(`PUT ${api(pull, `/reviews/${id}/dismissals`)}`, { message: "No." });
+    await pull.removeLabel("hold");
+
+    expect(codes(await approve(pull))).toEqual(["approval-dismissed"]);
+    expect(await reviewsOn(pull)).toHaveLength(1);
+  });
+});
+
+describe("pr_stabilize", () => {
+  const stabilize = (pull, input = {}) => agent.call("pr_stabilize", { ...pull.ref, ...input });
+
+  test("updates only where the rules or the caller ask", async () => {
+    const repo = await createRepo();
+    const pull = await green(repo);
+    await repo.push({ "other.txt": "1\n" });
+    expect(await stabilize(pull)).toMatchObject({ status: "up-to-date", headSha: pull.headSha });
+
+    const updated = await stabilize(pull, { force: true });
+    expect(updated).toMatchObject({
+      status: "updated",
+      headSha: (await stack.alice.rest(`GET ${api(pull)}`)).head.sha,
+    });
+    expect(updated.headSha).not.toBe(pull.headSha);
+    expect((await stabilize(pull, { force: true })).status).toBe("up-to-date");
+  });
+
+  test("updates under a strict rule, then names what it waits on", async () => {
+    const repo = await createRepo({ rules: [requiredCheck(true)] });
+    const pull = await green(repo);
+    await repo.push({ "other.txt": "1\n" });
+
+    expect((await stabilize(pull)).status).toBe("updated");
+    expect(await stabilize(pull)).toMatchObject({
+      status: "blocked",
+      reasons: expect.arrayContaining([{ code: "ci-pending", detail: expect.stringContaining('"test"') }]),
+    });
+  });
+
+  test("names a conflict, a draft and one that is gone", async () => {
+    const repo = await createRepo();
+    const pulls = [
+      await green(repo, { files: { "docs/old.md": "Mine\n" } }),
+      await green(repo, { draft: true }),
+      await green(repo),
+    ];
+    await repo.push({ "docs/old.md": "Theirs\n" });
+    await pulls[2].close();
+    await stack.settle();
+
+    expect((await Promise.all(pulls.map((pull) => stabilize(pull)))).map(({ status }) => status)).toEqual([
+      "conflict",
+      "draft",
+      "gone",
+    ]);
+  });
+
+  test("asks a bot to rebase once, and never commits to its branch", async () => {
+    const repo = await createRepo();
+    const pull = await upgrade(repo, "4.17.21");
+    await repo.push({ "other.txt": "1\n" });
+
+    await stabilize(pull, { force: true });
+    expect(await stabilize(pull, { force: true })).toMatchObject({
+      headSha: pull.headSha,
+      reasons: [{ code: "rebase-requested" }],
+    });
+    expect(await commentsOn(pull)).toMatchObject([{ body: expect.stringMatching(/^@dependabot rebase/) }]);
+  });
+});
+
+describe("auto-merge from a monitor", () => {
+  async function armed({ policy = { autoMerge: true }, files = undefined } = {}) {
+    const repo = await createRepo({ policy });
+    const pull = await repo.openPull({ files });
+    await pull.check("test", "in_progress");
+
+    const own = await stack.agent("alice");
+    return {
+      repo,
+      pull,
+      own,
+      started: await own.call("pr_monitor", { action: "start", ...pull.ref, autoMerge: true }),
+    };
+  }
+
+  test("merges source once it is ready, also after its own push", async () => {
+    const { pull, own, started } = await armed();
+    expect(started.autoMerge).toBe(true);
+    await pull.push({ "src/auth.ts": "export const allow = 0;\n" });
+    await pull.check("test", "success");
+
+    await own.next(/Merged by alice/);
+    await expect.poll(() => pull.labels()).toContain("automatically-merged");
+  });
+
+  test("takes the policy's consent, at the start and at the merge", async () => {
+    expect((await armed({ policy: {} })).started).toMatchObject({
+      autoMerge: false,
+      reasons: [{ code: "auto-merge-off" }],
+    });
+
+    const { repo, pull, own } = await armed();
+    await stack.faults({ dropWebhooks: 1 });
+    await repo.push({ ".github/pullwire.yml": "ciGraceSeconds: 0\n" });
+    await stack.faults();
+    await pull.check("test", "success");
+
+    await own.next(/does not set autoMerge/);
+    expect(await isMerged(pull)).toBe(false);
+  });
+
+  test("takes the merge scope at the merge", async () => {
+    const repo = await createRepo({ policy: { autoMerge: true } });
+    const pull = await repo.openPull();
+    await pull.check("test", "in_progress");
+    await (await stack.agent("alice", { name: "demoted" })).call("pr_monitor", {
+      action: "start",
+      ...pull.ref,
+      autoMerge: true,
+    });
+
+    const demoted = await stack.agent("alice", { name: "demoted", scopes: ["read", "write"] });
+    await demoted.call("pr_wait");
+    await pull.check("test", "success");
+    await demoted.next(/no longer has the right to merge/);
+    expect(await isMerged(pull)).toBe(false);
+  });
+
+  test.for([
+    ["someone else's push", ({ pull }) => pull.as(stack.bob).push({ "b.txt": "b\n" }), /someone else pushed/],
+    [
+      "a change of base",
+      async ({ repo, pull }) => {
+        await stack.alice.branch("release", repo.name).createFrom("main", { "r.txt": "r\n" }, "Release");
+        await pull.update({ base: "release" });
+      },
+      /base branch was changed/,
+    ],
+  ])("is disarmed by %s", async ([, change, report]) => {
+    const scene = await armed();
+    await change(scene);
+    await scene.own.next(report);
+
+    await scene.pull.check("test", "success");
+    await scene.own.next(/now ready/);
+    await stack.settle();
+    expect(await isMerged(scene.pull)).toBe(false);
+  });
+
+  test("never merges a change to .github/, and says so once", async () => {
+    const { pull, own } = await armed({ files: { ".github/workflows/ci.yml": "on: push\n" } });
+    await pull.check("test", "success");
+    await own.next(/was not merged automatically: a person must merge/);
+
+    await pull.addLabel("docs");
+    await stack.advance(61_000);
+    expect((await own.drain()).filter(({ text }) => text.includes("automatically"))).toEqual([]);
+    expect(await isMerged(pull)).toBe(false);
+  });
+
+  test("mark_ready gives the label and not the merge", async () => {
+    const { pull, own } = await armed();
+    await pull.check("test", "failure");
+    await own.next(/CI failed/);
+
+    expect((await own.call("pr_monitor", { action: "mark_ready", ...pull.ref })).status).toBe("ready");
+    await own.next(/was not merged automatically: CI failed/);
+    expect(await isMerged(pull)).toBe(false);
+  });
+});

@@ -1,0 +1,43 @@
+import { expect, test } from "vitest";
+import { defaultPolicy, parsePolicy } from "./policy.ts";
+
+const parse = (text) => parsePolicy([{ repo: "acme/widgets", text }]);
+const CLEAN = "labelAll: true\nreviewers:\n  - bob\n";
+
+test.for([
+  ["a byte-order mark", `\uFEFF${CLEAN}`],
+  ["CRLF", CLEAN.replaceAll("\n", "\r\n")],
+  ["comments and a document marker", `---\n# Ours\n${CLEAN}  # - carol\n`],
+  ["no final newline", CLEAN.trimEnd()],
+  ["an @ before a login", 'labelAll: true\nreviewers: ["@bob"]'],
+  ["a list that is commented out", `${CLEAN}holdLabels:\n  # - wip\n`],
+])("%s reads like a clean file", ([, text]) => {
+  expect(parse(text)).toEqual({ policy: { ...defaultPolicy, labelAll: true, reviewers: ["bob"] } });
+});
+
+test.for(["", "\n", "# nothing yet\n", "\uFEFF"])("%j gives the defaults", (text) => {
+  expect(parse(text)).toEqual({ policy: defaultPolicy });
+});
+
+test.for([
+  ["labelAll: true\nautomerge: true\n", 'line 2: unknown key "automerge"; did you mean "autoMerge"?'],
+  ["\n\nautoMerge: yes\n", "line 3: autoMerge"],
+  ["holdLabels: hold\n", "line 1: holdLabels"],
+  ["debounceMinutes: -1\n", "line 1: debounceMinutes"],
+  ["labelAll: true\nlabelAll: false\n", "line 2"],
+  ["reviewers:\n\t- bob\n", "line 2"],
+  ["labelAll: true\nholdLabel:\n", 'line 2: unknown key "holdLabel"'],
+  ["- labelAll\n", "line 1"],
+  ["ignoreChecks: [*coverage]\n", "quotes"],
+  [undefined, "Save it as UTF-8"],
+])("%j is refused with its line", ([text, message]) => {
+  expect(parse(text).error).toContain(message);
+});
+
+test("the repository's file lies over the owner's, and a mistake names the file that has it", () => {
+  const owner = { repo: "acme/.github", text: "labelAll: true\nciGraceSeconds: 5" };
+  const own = { repo: "acme/widgets", text: "ciGraceSeconds: 9" };
+
+  expect(parsePolicy([owner, own]).policy).toMatchObject({ labelAll: true, ciGraceSeconds: 9 });
+  expect(parsePolicy([{ ...owner, text: "x: 1" }, own]).error).toContain("in acme/.github");
+});
