@@ -5,6 +5,10 @@ import { sameName } from "./text.ts";
 /** What an agent wrote through us, and so what an entry is beyond what GitHub knows of it. */
 export type Purpose =
   | { kind: "reply" }
+  /** A remark on someone else's pull request: feedback like anyone's. */
+  | { kind: "comment" }
+  /** A review that the person confirmed. It is theirs, as if they had typed it on GitHub. */
+  | { kind: "own" }
   /** A self-review, a proposal or the like: never feedback, and never news. */
   | { kind: "notice" }
   /** `verdict` is the agent's, whichever state the review has on GitHub. One that `asks` nothing is not feedback. */
@@ -15,10 +19,18 @@ export type Authored = Purpose & { agent: Agent };
 /** By the hidden id of each write. */
 export type Authorship = Record<string, Authored>;
 
-export function authoredBy(authorship: Authorship, { writeId, author }: Entry): Authored | undefined {
+/** Our record of the write that made this entry. */
+export function recordOf(authorship: Authorship, { writeId, author }: Entry): Authored | undefined {
   const record = writeId && Object.hasOwn(authorship, writeId) ? authorship[writeId] : undefined;
 
   return record?.agent.userId === author.id ? record : undefined;
+}
+
+/** Our record of this entry, where it is an agent's. */
+export function authoredBy(authorship: Authorship, entry: Entry): Authored | undefined {
+  const record = recordOf(authorship, entry);
+
+  return record?.kind === "own" ? undefined : record;
 }
 
 /** Whether a policy's list names this actor. A bot may be listed in any of its spellings; a person never as a bot. */

@@ -3,7 +3,7 @@ import { editComment, postComment } from "../../github/comments.ts";
 import { withWriteId } from "../../github/entries.ts";
 import { isProblem, Problem, unless } from "../../problem.ts";
 import type { Agent } from "../../rules/agent.ts";
-import { authoredBy, type Purpose } from "../../rules/authorship.ts";
+import { type Purpose, recordOf } from "../../rules/authorship.ts";
 import { type Edit, withComment } from "../../rules/edit.ts";
 import { type Entry, entriesOf } from "../../rules/snapshot.ts";
 import { sha256 } from "../../secrets.ts";
@@ -59,7 +59,7 @@ export class Writes {
     const { reader, records } = this.#pull;
     const entries = reader.snapshot ? entriesOf(reader.snapshot) : [];
 
-    return entries.find((entry) => entry.writeId === writeId && authoredBy(records.authorship.get(), entry));
+    return entries.find((entry) => entry.writeId === writeId && recordOf(records.authorship.get(), entry));
   }
 
   async post<T extends Entry>(write: Write<T>): Promise<Posted> {
