@@ -5,7 +5,7 @@ import { asPull, setDraft } from "../model/pulls.ts";
 import { commentsSeenBy, reply, setResolved } from "../model/threads.ts";
 import type { Issue, Pull, ReviewComment } from "../state/records.ts";
 import { userNode } from "./actors.ts";
-import { rollupNode } from "./checks.ts";
+import { rollupNode, suiteNode } from "./checks.ts";
 import { commitNode } from "./commit.ts";
 import { type Node, resolved, typedError, type View } from "./fields.ts";
 import { commentNode, issueNode } from "./issue.ts";
@@ -27,12 +27,16 @@ function visibleIssue(view: View, id: number | undefined): Issue | undefined {
 
 const findPull = (view: View, id: string): Pull | undefined => asPull(visibleIssue(view, rowId("PullRequest", id)));
 
+function findReviewComment(view: View, id: number | undefined): { pull: Pull; comment: ReviewComment } | undefined {
+  const comment = view.world.db.reviewComments.get(id);
+  const pull = asPull(visibleIssue(view, comment?.pullId));
+  const isSeen = comment && pull && commentsSeenBy(view.world, view.caller.login, pull).includes(comment);
+  return isSeen ? { pull, comment } : undefined;
+}
+
 function findThread(view: View, id: string): Thread | undefined {
-  const root = view.world.db.reviewComments.get(rowId("PullRequestReviewThread", id));
-  const pull = asPull(visibleIssue(view, root?.pullId));
-  return root && pull && commentsSeenBy(view.world, view.caller.login, pull).includes(root)
-    ? { pull, root }
-    : undefined;
+  const first = findReviewComment(view, rowId("PullRequestReviewThread", id));
+  return first && { pull: first.pull, root: first.comment };
 }
 
 function findOnCommit(view: View, id: string): Node | undefined {
@@ -54,6 +58,12 @@ function findNode(view: View, id: string): Node | undefined {
 
   const thread = findThread(view, id);
   if (thread) return threadNode(view, thread.pull, thread.root);
+
+  const inline = findReviewComment(view, rowId("PullRequestReviewComment", id));
+  if (inline) return reviewCommentNode(view, inline.pull, inline.comment);
+
+  const suite = db.suites.get(rowId("CheckSuite", id));
+  if (suite && visibleRepo(view, db.repos.get(suite.repoId))) return suiteNode(view, suite);
 
   const review = db.reviews.get(rowId("PullRequestReview", id));
   const reviewed = asPull(visibleIssue(view, review?.pullId));

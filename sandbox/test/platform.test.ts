@@ -123,6 +123,27 @@ describe("GraphQL", () => {
     log.mockRestore();
   });
 
+  test("a node is found by the id that REST gave, by those who may see it", async () => {
+    const scene = await Scene.create();
+    const sha = await scene.propose();
+    const check = await scene.check(sha, "test");
+    const comment = await ok("bob", `POST ${scene.api}/pulls/1/comments`, {
+      commit_id: sha,
+      path: "topic.txt",
+      line: 1,
+      body: "Why?",
+    });
+    const commit = await ok("bob", `GET ${scene.api}/commits/${sha}`);
+    const query = `{ nodes(ids: ${JSON.stringify([check.check_suite, comment, commit].map((each) => each.node_id))}) { __typename } }`;
+
+    expect((await graphql("bob", query)).data.nodes.map((node) => node.__typename)).toEqual([
+      "CheckSuite",
+      "PullRequestReviewComment",
+      "Commit",
+    ]);
+    expect((await graphql("mallory", query)).data.nodes).toEqual([null, null, null]);
+  });
+
   test("cursors page in both directions", async () => {
     for (const name of ["a", "b", "c"]) await ok("bob", "POST /repos/acme/widgets/labels", { name });
     const labels = async (paging) =>
