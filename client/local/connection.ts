@@ -1,5 +1,6 @@
 import type { Tool } from "@modelcontextprotocol/server";
 import { createParser } from "eventsource-parser";
+import type { Me } from "../../worker/contract.ts";
 import { HttpError, messageOf } from "./errors.ts";
 import { send } from "./http.ts";
 import type { Settings } from "./settings.ts";
@@ -9,16 +10,7 @@ export type Input = Record<string, unknown>;
 
 export type { Tool };
 
-export interface Identity {
-  /** `login/name` */
-  agent: string;
-  login: string;
-  name: string;
-  scopes: string[];
-  repos?: string[];
-  /** The web URL of the GitHub that the server works with. */
-  github: string;
-}
+export type Identity = Me;
 
 export interface Progress {
   progress: number;

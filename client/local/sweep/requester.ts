@@ -1,6 +1,6 @@
 import type { Flow } from "./flow.ts";
 import { openPulls } from "./pulls.ts";
-import { afterGate, afterStabilizing, isBlockedBy } from "./standings.ts";
+import { afterGate, afterStabilizing, byTurn, isBlockedBy } from "./standings.ts";
 
 /** The gate's reasons for which a change needs a review. */
 const NOT_TRIVIAL = ["not-trivial", "guarded-path", "file-mode", "too-many-files", "too-many-lines"];
@@ -10,13 +10,9 @@ export const requester: Flow = {
   list: async ({ connection }, repo) => openPulls(connection, { repo, author: (await connection.identity()).login }),
 
   async visit({ status, autonomy, act }) {
-    const { turn, next } = status;
     if (isBlockedBy(status, "draft")) return { state: "needs-person", next: "It is a draft, so it was left alone." };
-    if (turn.who === "author") return { state: "needs-agent", next };
-    if (turn.who === "ci" || turn.who === "reviewer") return { state: "waiting", next };
-    if (!status.ready) return { state: "needs-person", next };
 
-    const unsettled = afterStabilizing(await act("pr_stabilize"));
+    const unsettled = byTurn(status) ?? afterStabilizing(await act("pr_stabilize"));
     if (unsettled) return unsettled;
 
     const gate = await act("pr_expedite", { autonomy });
@@ -24,7 +20,7 @@ export const requester: Flow = {
 
     const request = await act("pr_request_review");
     if (request.status === "requested") return { state: "waiting", next: "Wait for the review." };
-    if (request.status !== "self-review-required") return { state: "needs-person", next };
+    if (request.status !== "self-review-required") return { state: "needs-person", next: status.next };
 
     return { state: "needs-agent", next: "Review the diff, then call pr_self_review and pr_request_review." };
   },

@@ -3,7 +3,7 @@ import type { Answer } from "./flow.ts";
 import type { Standing } from "./outcome.ts";
 
 /** Refusals that time alone lifts. */
-const PASSING = ["ci-pending", "mergeability-unknown"];
+const PASSING = ["ci-pending", "ci-grace", "mergeability-unknown", "changing"];
 
 export const merged: Standing = { state: "merged", next: "Nothing is left to do." };
 export const closed: Standing = { state: "closed", next: "Nothing is left to do." };
@@ -12,7 +12,15 @@ export function isBlockedBy({ blockers }: Status, code: string): boolean {
   return blockers.some((blocker) => blocker.code === code);
 }
 
-export function explain({ reasons = [] }: Answer): string {
+/** Who the pull request waits for, if anyone. Unknown mergeability is left to the gate, which asks GitHub again. */
+export function byTurn({ blockers, turn, next }: Status): Standing | undefined {
+  if (blockers.every(({ code }) => code === "mergeability-unknown")) return undefined;
+  if (turn.who === "author") return { state: "needs-agent", next };
+
+  return { state: turn.who === "ci" || turn.who === "reviewer" ? "waiting" : "needs-person", next };
+}
+
+function explain({ reasons = [] }: Answer): string {
   return reasons.map(({ detail }) => detail).join("; ");
 }
 
@@ -20,7 +28,11 @@ export function explain({ reasons = [] }: Answer): string {
 export function afterStabilizing(answer: Answer): Standing | undefined {
   if (answer.status === "gone") return closed;
   if (answer.status === "updated") return { state: "waiting", next: "Wait for CI on the updated branch." };
-  return undefined;
+
+  const underWay = answer.reasons?.some(({ code }) => code === "rebase-requested" || code === "update-pending");
+  if (underWay) return { state: "waiting", next: "Wait for the branch to be updated." };
+
+  return answer.status === "conflict" ? { state: "needs-agent", next: `Resolve this: ${explain(answer)}.` } : undefined;
 }
 
 /** Where the merge gate's answer leaves a pull request. */

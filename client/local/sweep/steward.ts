@@ -1,6 +1,6 @@
 import type { Flow } from "./flow.ts";
 import { openPulls } from "./pulls.ts";
-import { afterGate, afterStabilizing, isBlockedBy } from "./standings.ts";
+import { afterGate, afterStabilizing, byTurn, isBlockedBy } from "./standings.ts";
 
 /** The bots' upgrades: have them rebased, then approve and merge those that the gate lets through. */
 export const steward: Flow = {
@@ -9,14 +9,12 @@ export const steward: Flow = {
     openPulls(connection, { repo }, ({ author }) => author.bot && /^(dependabot|renovate)\b/i.test(author.login)),
 
   async visit({ status, autonomy, act }) {
-    const { turn, next } = status;
-    if (turn.who === "ci") return { state: "waiting", next };
     if (isBlockedBy(status, "ci-failing"))
       return { state: "needs-agent", next: "Find out why CI fails on the upgrade." };
 
     const stabilized = await act("pr_stabilize");
-    if (stabilized.status === "conflict") return { state: "waiting", next: "Wait for the bot to rebase it." };
+    const ciRuns = status.ci === "pending" ? byTurn(status) : undefined;
 
-    return afterStabilizing(stabilized) ?? afterGate(await act("pr_approve_dep_upgrade", { autonomy }));
+    return afterStabilizing(stabilized) ?? ciRuns ?? afterGate(await act("pr_approve_dep_upgrade", { autonomy }));
   },
 };
