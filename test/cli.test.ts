@@ -38,7 +38,7 @@ describe("a command", () => {
     [["tool", "pr_status", "--input", "{pr: 1}"], {}, 2, "invalid JSON at line 1"],
     [["tool", "pr_stats"], {}, 1, "Did you mean pr_status?"],
     [["wait", "--timeout", "soon"], {}, 2, "whole number"],
-    [["status", "12"], {}, 1, "is not in a git checkout. Pass repo"],
+    [["status", "12"], {}, 1, "is not in a git checkout"],
     [["status", "acme/widgets#1"], { PULLWIRE_TOKEN: "wrong" }, 1, "does not accept this token"],
     [["status", "acme/widgets#1"], { PULLWIRE_URL: "" }, 1, "pullwire login"],
   ])("%j with %j exits %i, saying: %s", async (args, env, code, message) => {

@@ -59,6 +59,13 @@ describe("a checkout", () => {
     expect((await readCheckout(directory, GITHUB)).repo).toBe("alice/widgets");
   });
 
+  test("expands a remote's shorthand", async () => {
+    const { directory, git } = checkout({ origin: "https://short.example/acme/widgets" });
+    git("config", "url.https://github.com/.insteadOf", "https://short.example/");
+
+    expect((await readCheckout(directory, GITHUB)).repo).toBe("acme/widgets");
+  });
+
   test("knows the pull request whose head it tracks", async () => {
     const { directory, git } = checkout();
     git("config", "branch.fix.merge", "refs/pull/12/head");
@@ -76,7 +83,7 @@ describe("a checkout", () => {
   test("with no remote on GitHub says so", async () => {
     const { directory } = checkout({ origin: "https://gitlab.com/acme/widgets.git" });
 
-    await expect(readCheckout(directory, GITHUB)).rejects.toThrow("has no remote on github.com");
+    await expect(readCheckout(directory, GITHUB)).rejects.toThrow("with a remote on github.com");
   });
 });
 

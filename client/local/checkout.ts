@@ -1,4 +1,4 @@
-import { git } from "./git.ts";
+import { git, readGitConfig } from "./git.ts";
 import { githubRemotes, type Remote, repoAt } from "./remotes.ts";
 
 export interface Checkout {
@@ -24,16 +24,14 @@ export async function checkoutRoot(directory: string): Promise<string> {
 }
 
 /** `github` is the web URL of the GitHub that the server works with. */
-export async function readCheckout(directory: string, github: string): Promise<Checkout> {
-  const [remotes, config, current] = await Promise.all([
-    githubRemotes(directory, github),
-    readGitConfig(directory),
-    git(directory, "branch", "--show-current"),
-  ]);
+export async function readRepo(directory: string, github: string): Promise<string> {
+  return baseOf(await githubRemotes(directory, await readGitConfig(directory), github), directory, github).repo;
+}
 
-  // `gh repo set-default` marks the remote that the person chose.
-  const base = remotes.find(({ name }) => config.get(`remote.${name}.gh-resolved`) === "base") ?? remotes[0];
-  if (!base) throw new Error(`The checkout at ${directory} has no remote on ${new URL(github).host}.`);
+export async function readCheckout(directory: string, github: string): Promise<Checkout> {
+  const [config, current] = await Promise.all([readGitConfig(directory), git(directory, "branch", "--show-current")]);
+  const remotes = await githubRemotes(directory, config, github);
+  const base = baseOf(remotes, directory, github);
 
   const local = current.trimEnd();
   if (!local) return { repo: base.repo };
@@ -55,7 +53,7 @@ export async function readCheckout(directory: string, github: string): Promise<C
 /** Throws unless what is on disk is exactly that commit of that repository. */
 export async function requireCleanAt(directory: string, github: string, repo: string, sha: string): Promise<void> {
   const [remotes, status] = await Promise.all([
-    githubRemotes(directory, github),
+    readGitConfig(directory).then((config) => githubRemotes(directory, config, github)),
     git(directory, "status", "--porcelain=v2", "--branch", "--no-ahead-behind", "--untracked-files=normal"),
   ]);
 
@@ -76,17 +74,11 @@ export async function requireCleanAt(directory: string, github: string, repo: st
   }
 }
 
-function describe(remotes: Remote[]): string {
-  return remotes.map(({ repo }) => repo).join(" and ") || "no repository on this GitHub";
+function baseOf([base]: Remote[], directory: string, github: string): Remote {
+  if (!base) throw new Error(`${directory} is not in a git checkout with a remote on ${new URL(github).host}.`);
+  return base;
 }
 
-async function readGitConfig(directory: string): Promise<Map<string, string>> {
-  const entries = (await git(directory, "config", "--list", "--null")).split("\0");
-
-  return new Map(
-    entries.map((entry): [string, string] => {
-      const [key = "", value = ""] = entry.split("\n");
-      return [key, value];
-    }),
-  );
+function describe(remotes: Remote[]): string {
+  return remotes.map(({ repo }) => repo).join(" and ") || "no repository on this GitHub";
 }

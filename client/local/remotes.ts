@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
-import { git } from "./git.ts";
+import { type GitConfig, git } from "./git.ts";
 import { isLoopback } from "./settings.ts";
 
 export interface Remote {
@@ -19,17 +19,23 @@ export interface Address {
 const PREFERRED = ["upstream", "github", "origin"];
 
 /** The checkout's remotes on that GitHub, the likeliest home of its pull requests first. */
-export async function githubRemotes(directory: string, github: string): Promise<Remote[]> {
-  const listing = await git(directory, "remote", "--verbose");
+export async function githubRemotes(directory: string, config: GitConfig, github: string): Promise<Remote[]> {
+  const rewrites = [...config.keys()].some((key) => key.endsWith(".insteadof"));
   const remotes: Remote[] = [];
 
-  for (const [, name, url] of listing.matchAll(/^(\S+)\t(.+) \(fetch\)/gm)) {
-    const repo = url && (await repoAt(url, github));
-    if (name && repo) remotes.push({ name, repo });
+  for (const [key, url] of config) {
+    const name = /^remote\.(.+)\.url$/.exec(key)?.[1];
+    if (!name) continue;
+
+    let repo = await repoAt(url, github);
+    if (!repo && rewrites) repo = await repoAt((await git(directory, "remote", "get-url", "--", name)).trim(), github);
+    if (repo) remotes.push({ name, repo });
   }
 
-  const rank = ({ name }: Remote): number => (PREFERRED.includes(name) ? PREFERRED.indexOf(name) : PREFERRED.length);
-  return remotes.sort((left, right) => rank(left) - rank(right));
+  // `gh repo set-default` marks the remote that the person chose.
+  const chosen = remotes.filter(({ name }) => config.get(`remote.${name}.gh-resolved`) === "base");
+  const usual = PREFERRED.flatMap((name) => remotes.filter((remote) => remote.name === name));
+  return [...new Set([...chosen, ...usual, ...remotes])];
 }
 
 /** The repository that a git URL names, if it is on that GitHub. */

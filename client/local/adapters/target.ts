@@ -1,4 +1,4 @@
-import { readCheckout } from "../checkout.ts";
+import { readCheckout, readRepo } from "../checkout.ts";
 import type { Connection, Input, Tool } from "../connection.ts";
 import { hasStatus, messageOf } from "../errors.ts";
 import { isRecord } from "../shape.ts";
@@ -38,7 +38,7 @@ export function repoOf({ repo, pr }: Input): string | undefined {
 /** The repository of the checkout in that directory. */
 export async function currentRepo(connection: Connection, directory: string): Promise<string> {
   const { github } = await connection.identity();
-  return (await readCheckout(directory, github).catch(advise('repo ("owner/name")'))).repo;
+  return readRepo(directory, github).catch(advise('repo ("owner/name")'));
 }
 
 /** The open pull request of the branch that is checked out there. */
