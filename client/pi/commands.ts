@@ -3,7 +3,12 @@ import { messageOf } from "../local/errors.ts";
 
 /** Completes a slash command's arguments from a fixed list. */
 export function completing(choices: string[]): RegisteredCommand["getArgumentCompletions"] {
-  return (prefix) => choices.filter((choice) => choice.startsWith(prefix)).map((value) => ({ value, label: value }));
+  return (typed) => {
+    // While a suggestion is open, Enter accepts it instead of running the command.
+    if (choices.includes(typed)) return null;
+
+    return choices.filter((choice) => choice.startsWith(typed)).map((value) => ({ value, label: value }));
+  };
 }
 
 /** Tells the person what went wrong in one line, where Pi would print a stack trace. */

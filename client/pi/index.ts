@@ -1,7 +1,8 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { Footer } from "./footer.ts";
 import { IN_OH_MY_PI } from "./host.ts";
-import { Mailbox } from "./mailbox.ts";
+import { Mailbox, MESSAGE_TYPE } from "./mailbox.ts";
+import { messageView } from "./message-view.ts";
 import { hideTokens } from "./redaction.ts";
 import { addReview } from "./review/command.ts";
 import { registerCommand } from "./server/command.ts";
@@ -13,6 +14,7 @@ export default function pullwire(pi: ExtensionAPI): void {
   const mailbox = new Mailbox(pi);
   const footer = new Footer(pi);
 
+  pi.registerMessageRenderer(MESSAGE_TYPE, messageView);
   hideTokens(pi);
   // Oh My Pi ignores the list of tools that a second agent is given, so a reviewer there could write.
   if (!IN_OH_MY_PI) addReview(pi, mailbox, footer);

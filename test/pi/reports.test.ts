@@ -134,5 +134,5 @@ test("a lost connection is said once, shown, and mended with no report lost", as
 
   await pi.message(/after-restart/);
   expect(pi.status).not.toContain("not connected");
-  expect(pi.notices.all.filter(({ text }) => text.startsWith("Pullwire:"))).toHaveLength(1);
+  expect(pi.notices.all.filter(({ text }) => text.startsWith("[pullwire]"))).toHaveLength(1);
 });

@@ -22,6 +22,7 @@ const FORMS = [
   "sweep requester",
   "sweep reviewer",
   "sweep steward",
+  "settings",
   "settings footer on",
   "settings footer off",
 ];

@@ -144,7 +144,7 @@ export class Line {
 
   #onLink(link: Link): void {
     const isNews = !link.connected && (this.link?.connected !== false || this.link.message !== link.message);
-    if (isNews) this.#ctx.ui.notify(`Pullwire: ${link.message}`, "warning");
+    if (isNews) this.#ctx.ui.notify(`[pullwire] ${link.message}`, "warning");
 
     this.link = link;
     this.#surface.footer.update({ trouble: link.connected ? undefined : "not connected" });
