@@ -1,6 +1,8 @@
 import { RpcTarget } from "cloudflare:workers";
 import type { Ground } from "../shell.ts";
-import type { Cell } from "../store.ts";
+import type { Collection } from "../store.ts";
+
+const REPOSITORIES_KEPT = 1000;
 
 export interface LastDelivery {
   at: number;
@@ -8,20 +10,28 @@ export interface LastDelivery {
   repoId: number;
 }
 
-/** When a webhook last came for this account. The Worker reports a sample, so this can be some seconds behind. */
+/** When a webhook last came for each repository. The Worker reports a sample, so this can be some seconds behind. */
 export class Deliveries extends RpcTarget {
-  readonly #last: Cell<LastDelivery | undefined>;
+  readonly #last: Collection<LastDelivery>;
 
   constructor({ store }: Ground) {
     super();
-    this.#last = store.cell("last-delivery", undefined);
+    this.#last = store.collection("last-deliveries");
   }
 
   note(event: string, repoId: number): void {
-    this.#last.set({ at: Date.now(), event, repoId });
+    this.#last.set(String(repoId), { at: Date.now(), event, repoId });
+
+    const oldest = this.#newestFirst()[REPOSITORIES_KEPT];
+    if (oldest) this.#last.delete(String(oldest.repoId));
   }
 
-  last(): LastDelivery | undefined {
-    return this.#last.get();
+  /** The last for any of these repositories, or for any at all. */
+  last(repoIds?: number[]): LastDelivery | undefined {
+    return this.#newestFirst().find(({ repoId }) => repoIds?.includes(repoId) ?? true);
+  }
+
+  #newestFirst(): LastDelivery[] {
+    return [...this.#last.all().values()].sort((left, right) => right.at - left.at);
   }
 }

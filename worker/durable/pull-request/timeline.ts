@@ -66,7 +66,13 @@ export class Timeline implements Concern {
     const lines = linesOf(view);
     const before = this.#standing.get();
 
-    for (const [key, line] of Object.entries(lines)) if (!before.includes(key)) this.add(line);
+    for (const [key, line] of Object.entries(lines)) {
+      if (before.includes(key)) continue;
+
+      // One that was merged before we first read it is not this moment's activity.
+      if (line.kind === "merged" && before.length > 0) this.share({ ...line, data: { title: view.pull.title } });
+      else this.add(line);
+    }
     this.#standing.set(Object.keys(lines));
   }
 }
