@@ -4,6 +4,7 @@ import { missingSettings } from "../config.ts";
 import type { Env } from "../durable/env.ts";
 import { log, messageOf } from "../log.ts";
 import { isProblem, Problem, problemResponse } from "../problem.ts";
+import { assets } from "./auth/assets.ts";
 import { signIn } from "./auth/index.ts";
 import { refuseOtherSites } from "./auth/origin.ts";
 import { dashboard } from "./dashboard/index.ts";
@@ -37,5 +38,6 @@ export const app = new Hono<{ Bindings: Env }>()
   .route("/", signIn)
   .route("/", human)
   .route("/", dashboard)
+  .route("/", assets)
   .notFound(() => problemResponse(new Problem("not-found", "There is no such route. The MCP endpoint is /mcp.")))
   .onError(errorResponse);
