@@ -22,7 +22,8 @@ export async function graphql<T>(
 
   const reply = replySchema.safeParse(response.data).data;
   const failure = reply?.errors.find(({ type }) => type !== "NOT_FOUND");
-  if (failure?.type === "FORBIDDEN") throw new Problem("forbidden", `GitHub does not allow this: ${failure.message}`);
+  if (failure?.type === "FORBIDDEN" || failure?.type === "INSUFFICIENT_SCOPES")
+    throw new Problem("forbidden", `GitHub does not allow this: ${failure.message}`);
   if (failure?.type === "UNPROCESSABLE") throw new Problem("refused", `GitHub refused: ${failure.message}`);
   if (failure) throw new Problem("outage", `GitHub could not answer in full (${failure.message}). Try again.`);
 

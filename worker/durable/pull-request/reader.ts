@@ -17,14 +17,14 @@ import {
 import { type Hint, weigh } from "../../rules/hint.ts";
 import type { PullRef } from "../../rules/reference.ts";
 import type { Reading, Snapshot } from "../../rules/snapshot.ts";
-import { earliest, SECOND } from "../../rules/time.ts";
+import { earliest, HOUR, SECOND } from "../../rules/time.ts";
 import { type Env, githubAsApp, installationOf, repositoryOf } from "../env.ts";
 import type { Scheduler } from "../scheduler.ts";
 import type { Ground } from "../shell.ts";
 import type { Cell } from "../store.ts";
 
-/** After so many reads in a row that find nothing, the pull request is taken to be gone. */
-const NOT_FOUND_LIMIT = 5;
+/** How long GitHub may deny a pull request before we believe it: one that we have read, and one only hinted at. */
+const PATIENCE = { read: HOUR, hinted: 10 * SECOND };
 
 export interface ReaderHost {
   ref(): PullRef;
@@ -45,7 +45,7 @@ interface Read {
 interface Trouble {
   /** Why the snapshot is older than it should be. */
   message?: string;
-  notFound?: number;
+  missingSince?: number;
   /** When the installation will have budget to spare for us. */
   slot?: number;
 }
@@ -188,11 +188,13 @@ export class Reader {
   }
 
   #failed(error: unknown): void {
-    const notFound = isProblem(error, "not-found") ? (this.#trouble.get().notFound ?? 0) + 1 : 0;
-    const expected = this.snapshot !== undefined || this.#freshness.get().waiting.length > 0;
+    const now = Date.now();
+    const missingSince = isProblem(error, "not-found") ? (this.#trouble.get().missingSince ?? now) : undefined;
+    const hinted = this.#freshness.get().waiting.length > 0;
+    const patience = this.snapshot ? PATIENCE.read : hinted ? PATIENCE.hinted : 0;
 
-    this.#trouble.set({ message: messageOf(error), notFound });
-    if (notFound >= (expected ? NOT_FOUND_LIMIT : 1)) this.#host.gone();
+    this.#trouble.set({ message: messageOf(error), missingSince });
+    if (missingSince !== undefined && now >= missingSince + patience) this.#host.gone();
     else this.#host.changed();
   }
 
@@ -226,7 +228,7 @@ export class Reader {
 
       if (slot > Date.now()) {
         const message = slot > Date.now() + 10 * SECOND ? "It is waiting for spare API budget." : undefined;
-        this.#trouble.set({ slot, message });
+        this.#trouble.set({ ...this.#trouble.get(), slot, message });
         return this.#host.changed();
       }
     }

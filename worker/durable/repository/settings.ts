@@ -108,7 +108,8 @@ export class RepositorySettings extends RpcTarget {
 
     if (settings.policyError !== previous?.policyError)
       log("policy", { repo: named.name, error: settings.policyError });
-    if (previous && differ({ ...previous, defaultSha: "" }, { ...settings, defaultSha: "" })) this.#announce(named);
+    if (previous && differ({ ...previous, defaultSha: "" }, { ...settings, defaultSha: "" }))
+      this.#announce(named, settings);
     return settings;
   }
 
@@ -120,8 +121,8 @@ export class RepositorySettings extends RpcTarget {
     return rules;
   }
 
-  #announce(repo: RepoRef): void {
-    this.#routes.hintAll(repo, { urgency: "soon", attends: true });
+  #announce(repo: RepoRef, settings?: Settings): void {
+    this.#routes.hintAll(repo, { urgency: "soon", attends: settings?.policy.labelAll });
   }
 }
 
