@@ -88,7 +88,7 @@ describe("pr_expedite", () => {
       merge_commit_sha: merged.mergeSha,
       merged_by: { login: "alice" },
     });
-    expect(await expedite(pull)).toEqual(merged);
+    expect(await expedite(pull)).toMatchObject({ status: "not-eligible", reasons: [{ code: "merged" }] });
   });
 
   test("auto takes the merge scope", async () => {

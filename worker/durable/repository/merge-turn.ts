@@ -1,63 +1,60 @@
 import { RpcTarget } from "cloudflare:workers";
 import { SECOND } from "../../rules/time.ts";
 import type { Ground } from "../shell.ts";
-import type { Collection } from "../store.ts";
+import type { Cell, Collection } from "../store.ts";
 
 /** Longer than any one request to GitHub can take, so a turn renewed before the merge outlasts it. */
 const LEASE = 45 * SECOND;
 const LONGEST_WAIT = 25 * SECOND;
 const LOOK_EVERY = 25;
+const LONGEST_LAG = 30 * SECOND;
 
 interface Lease {
   /** The pull request that has the turn. */
-  holder?: number;
+  holder: number;
   expiresAt: number;
-  /** The tip that the last merge moved the base away from. A read that still shows it is behind. */
-  formerTip?: string;
 }
 
 /** The turn to merge into each base branch. It is stored and it expires, so a holder that dies blocks nobody for long. */
 export class MergeTurn extends RpcTarget {
   readonly #leases: Collection<Lease>;
+  /** The tips that recent merges moved their bases away from. */
+  readonly #formerTips: Cell<{ base: string; sha: string; at: number }[]>;
 
   constructor({ store }: Ground) {
     super();
     this.#leases = store.collection("merge-turns");
+    this.#formerTips = store.cell("former-tips", []);
   }
 
-  /** Waits for the turn, and gives nothing if it does not come in time. */
-  async take(base: string, holder: number): Promise<Pick<Lease, "formerTip"> | undefined> {
+  /** Waits for the turn, and says whether it came in time. */
+  async take(base: string, holder: number): Promise<boolean> {
     for (const giveUpAt = Date.now() + LONGEST_WAIT; Date.now() < giveUpAt; await scheduler.wait(LOOK_EVERY)) {
-      const lease = this.#leases.get(base);
-      const live = lease && Date.now() < lease.expiresAt ? lease : undefined;
-      if (live?.holder !== undefined && live.holder !== holder) continue;
+      for (const [key, { expiresAt }] of this.#leases.all()) if (expiresAt <= Date.now()) this.#leases.delete(key);
+      if ((this.#leases.get(base)?.holder ?? holder) !== holder) continue;
 
-      this.#forgetExpired();
-      this.#leases.set(base, { holder, expiresAt: Date.now() + LEASE, formerTip: live?.formerTip });
-      return { formerTip: live?.formerTip };
+      this.#leases.set(base, { holder, expiresAt: Date.now() + LEASE });
+      return true;
     }
 
-    return undefined;
+    return false;
   }
 
-  /** Says whether the turn is still the holder's. */
-  renew(base: string, holder: number): boolean {
-    const lease = this.#leases.get(base);
-    if (lease?.holder !== holder) return false;
+  /** Renews the turn, unless it has passed to another, or the holder judged a read from before the last merge. */
+  confirm(base: string, holder: number, judgedTip: string | undefined): boolean {
+    const lagging = this.#recentTips().some((tip) => tip.base === base && tip.sha === judgedTip);
+    if (lagging || this.#leases.get(base)?.holder !== holder) return false;
 
-    this.#leases.set(base, { ...lease, expiresAt: Date.now() + LEASE });
+    this.#leases.set(base, { holder, expiresAt: Date.now() + LEASE });
     return true;
   }
 
-  release(base: string, holder: number, formerTip?: string): void {
-    const lease = this.#leases.get(base);
-    if (lease?.holder !== holder) return;
-
-    if (formerTip) this.#leases.set(base, { expiresAt: Date.now() + LEASE, formerTip });
-    else this.#leases.delete(base);
+  release(base: string, holder: number, mergedOnto?: string): void {
+    if (mergedOnto) this.#formerTips.set([...this.#recentTips(), { base, sha: mergedOnto, at: Date.now() }]);
+    if (this.#leases.get(base)?.holder === holder) this.#leases.delete(base);
   }
 
-  #forgetExpired(): void {
-    for (const [base, { expiresAt }] of this.#leases.all()) if (expiresAt <= Date.now()) this.#leases.delete(base);
+  #recentTips(): { base: string; sha: string; at: number }[] {
+    return this.#formerTips.get().filter(({ at }) => Date.now() < at + LONGEST_LAG);
   }
 }

@@ -58,6 +58,8 @@ export const notStacked: Rail = {
   evidence: ({ pull }) => `into ${quote(pull.baseRef)}`,
 };
 
+export const changing: Reason = { code: "changing", detail: "it changed on GitHub while it was being judged" };
+
 export const whole: Rail = {
   name: "Everything read",
   refuse({ pull, stale }) {
@@ -67,7 +69,7 @@ export const whole: Rail = {
     return [
       lists.length > 0 && { code: "truncated", detail: `it has more ${list(lists)} than can be read` },
       pull.baseSha === undefined && { code: "unreadable", detail: "its base branch could not be read" },
-      stale && { code: "changing", detail: "it changed on GitHub while it was being judged" },
+      stale && changing,
     ];
   },
   evidence: ({ pull }) => `read at ${iso(pull.readAt)}`,

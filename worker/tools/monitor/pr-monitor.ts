@@ -68,14 +68,21 @@ async function onOne(action: Action, target: Target, given: Options, call: Call)
     case "start":
       return start(target, given, call);
     case "stop":
-      return { status: (await object.monitors.stop(ref, agent)) ? "stopped" : "not-monitoring", pr, monitorId: monitorId(ref) };
+      return {
+        status: (await object.monitors.stop(ref, agent)) ? "stopped" : "not-monitoring",
+        pr,
+        monitorId: monitorId(ref),
+      };
     case "flush": {
       const report = await object.monitors.flush(ref, agent);
       return { status: report ? "flushed" : "not-monitoring", pr, report };
     }
     case "status": {
-      const status = await object.monitors.status(ref, agent);
-      return { status: status.monitor ? "monitoring" : "not-monitoring", ...status };
+      const [status, autoMerge] = await Promise.all([
+        object.monitors.status(ref, agent),
+        object.merging.autoMergesFor(agent),
+      ]);
+      return { status: status.monitor ? "monitoring" : "not-monitoring", ...status, autoMerge };
     }
     case "feedback":
       return object.feedback.unanswered(ref, agent, given.offset ?? 0);

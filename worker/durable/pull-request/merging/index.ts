@@ -1,6 +1,5 @@
 import { RpcTarget } from "cloudflare:workers";
-import type { Agent } from "../../../rules/agent.ts";
-import { given } from "../../../rules/gate/index.ts";
+import { type Agent, sameAgent } from "../../../rules/agent.ts";
 import type { MergeMethod } from "../../../rules/policy.ts";
 import type { Reason } from "../../../rules/reason.ts";
 import type { PullRef } from "../../../rules/reference.ts";
@@ -48,13 +47,14 @@ export class Merging extends RpcTarget {
   }
 
   expedite(ref: PullRef, ask: Ask): Promise<Result> {
-    return this.#decide(ref, ask.auto, (merge) => expedite(this.#parts, ask, merge));
+    const decide = (merge?: Merge): Promise<Result> => expedite(this.#parts, ask, merge);
+
+    return ask.auto ? this.#mayMerge(ref, decide) : this.#decide(ref, decide);
   }
 
   async approveUpgrade(ref: PullRef, ask: UpgradeAsk): Promise<Result> {
-    const result = await this.#decide(ref, ask.auto, (merge) =>
-      approveUpgrade(this.#parts, this.#analysis, ask, merge),
-    );
+    const decide = (merge?: Merge): Promise<Result> => approveUpgrade(this.#parts, this.#analysis, ask, merge);
+    const result = await (ask.auto ? this.#mayMerge(ref, decide) : this.#decide(ref, decide));
 
     return result.status === "merged" ? { ...result, status: "approved-and-merged" } : result;
   }
@@ -63,21 +63,15 @@ export class Merging extends RpcTarget {
   mergeConfirmed(
     ref: PullRef,
     agent: Agent,
-    { headSha, mergeMethod }: { headSha: string; mergeMethod?: MergeMethod },
+    confirmed: { headSha: string; mergeMethod?: MergeMethod },
   ): Promise<Result> {
-    return this.#decide(ref, true, async (merge) => {
-      const [view] = await readForDecision(this.#parts.pull, async () => undefined);
-      const moved = view.pull.headSha !== headSha && {
-        code: "head-moved",
-        detail: `the head is no longer ${shortSha(headSha)}`,
-      };
+    const { headSha, mergeMethod: method } = confirmed;
 
-      return (
-        (await merge?.(view, { agent, path: "confirmed", method: mergeMethod, reasons: given([moved]) })) ?? {
-          status: "refused",
-          reasons: [],
-        }
-      );
+    return this.#mayMerge(ref, async (merge) => {
+      const [view] = await readForDecision(this.#parts.pull, async () => undefined);
+      const moved = { code: "head-moved", detail: `the head is no longer ${shortSha(headSha)}` };
+
+      return merge(view, { agent, path: "confirmed", method, reasons: view.pull.headSha === headSha ? [] : [moved] });
     });
   }
 
@@ -89,16 +83,30 @@ export class Merging extends RpcTarget {
     return [];
   }
 
-  #decide(ref: PullRef, auto: boolean, decide: (merge?: Merge) => Promise<Result>): Promise<Result> {
+  autoMergesFor(agent: Agent): boolean {
+    return sameAgent(this.#autoMerge.armedBy, agent);
+  }
+
+  #decide(ref: PullRef, decide: () => Promise<Result>): Promise<Result> {
     const { pull } = this.#parts;
 
     return pull.turn.take(async () => {
       // The decision makes its own read. Before that, it only needs to know which commits and base to expect.
       pull.adopt(ref);
-      if (!pull.reader.snapshot || (auto && this.#record.attends())) await pull.reader.read();
+      if (!pull.reader.snapshot) await pull.reader.refresh();
 
-      // A repeated call gets the first one's result.
-      return (auto && this.#record.result()) || (auto ? this.#merger.inTurn(decide) : decide());
+      return decide();
+    });
+  }
+
+  #mayMerge(ref: PullRef, decide: (merge: Merge) => Promise<Result>): Promise<Result> {
+    return this.#decide(ref, async () => {
+      // An earlier call's merge may have happened without its caller hearing of it.
+      if (this.#record.attends()) await this.#parts.pull.reader.read();
+
+      const earlier = this.#record.result();
+      if (earlier) this.#record.answered();
+      return earlier ?? this.#merger.inTurn(decide);
     });
   }
 }

@@ -2,6 +2,7 @@ import { enqueue, merge } from "../../../github/merge/merges.ts";
 import { isProblem, Problem, unless } from "../../../problem.ts";
 import type { Agent } from "../../../rules/agent.ts";
 import type { Request } from "../../../rules/gate/facts.ts";
+import { changing } from "../../../rules/gate/holds.ts";
 import { inspect } from "../../../rules/gate/index.ts";
 import { methodOf } from "../../../rules/gate/method.ts";
 import type { Reason } from "../../../rules/reason.ts";
@@ -46,36 +47,31 @@ export class Merger {
     const { baseRef, number } = pull.view().pull;
     const repository = repositoryOf(pull.env, pull.ref.repo);
 
-    const turn = await repository.mergeTurn.take(baseRef, number);
-    if (!turn)
+    if (!(await repository.mergeTurn.take(baseRef, number))) {
       throw new Problem(
         "outage",
         `Other pull requests are being merged into ${quote(baseRef)}. Try again in a moment.`,
       );
+    }
 
-    let formerTip = turn.formerTip;
+    let mergedOnto: string | undefined;
     let unsure = false;
     const mergeInTurn: Merge = async (view, attempt) => {
       const rails = inspect(view, { method: attempt.method });
       const reasons = [...attempt.reasons, ...rails.flatMap((rail) => rail.reasons)];
       if (reasons.length > 0) return { status: "refused", reasons };
 
-      const stillOurs = await repository.mergeTurn.renew(view.pull.baseRef, number);
-      if (!stillOurs || view.pull.baseSha === turn.formerTip || pull.reader.stale) {
-        return {
-          status: "refused",
-          reasons: [{ code: "changing", detail: "it changed on GitHub while it was being judged" }],
-        };
-      }
+      const stillOurs = await repository.mergeTurn.confirm(view.pull.baseRef, number, view.pull.baseSha);
+      const overtaken = pull.reader.stale || pull.reader.snapshot?.fingerprint !== view.pull.fingerprint;
+      if (!stillOurs || overtaken) return { status: "refused", reasons: [changing] };
 
       unsure = true;
-      const outcome = await this.#write(
-        view,
-        attempt,
-        rails.map(({ rail, evidence }) => `${rail}: ${evidence}`),
-      );
+      const evidence = rails.map((rail) => `${rail.rail}: ${rail.evidence}`);
+      const outcome = await this.#write(view, attempt, evidence);
       unsure = false;
-      if (outcome.status === "merged") formerTip = view.pull.baseSha;
+
+      if (outcome.status === "merged") mergedOnto = view.pull.baseSha;
+      this.#record.answered();
       return outcome;
     };
 
@@ -83,7 +79,7 @@ export class Merger {
       return await decide(mergeInTurn);
     } finally {
       // A merge that may still be on its way keeps the turn until the lease ends.
-      if (!unsure) await repository.mergeTurn.release(baseRef, number, formerTip);
+      if (!unsure) await repository.mergeTurn.release(baseRef, number, mergedOnto);
     }
   }
 

@@ -35,7 +35,7 @@ interface Intent {
 }
 
 interface State {
-  merge?: Intent & { at: number; stage: "sent" | "queued" | "merged" };
+  merge?: Intent & { at: number; stage: "sent" | "queued" | "merged"; answered?: boolean };
   /** The head that the merge queue let go of. A monitor does not offer it again. */
   ejectedSha?: string;
   due?: "dequeue" | "label";
@@ -75,10 +75,16 @@ export class MergeRecord implements Concern {
     this.#state.set({});
   }
 
-  /** What a merge of ours has come to, if it got anywhere. */
+  /** The caller has been told the result. */
+  answered(): void {
+    const state = this.#state.get();
+    if (state.merge) this.#state.set({ ...state, merge: { ...state.merge, answered: true } });
+  }
+
+  /** What a merge of ours has come to, while it is queued or its caller has not heard. */
   result(): (Result & { status: "merged" | "enqueued" }) | undefined {
     const { merge } = this.#state.get();
-    if (!merge || merge.stage === "sent") return undefined;
+    if (!merge || merge.stage === "sent" || (merge.stage === "merged" && merge.answered)) return undefined;
 
     const mergeSha = this.#parts.pull.reader.snapshot?.merge?.sha;
     return { status: merge.stage === "merged" ? "merged" : "enqueued", reasons: [], headSha: merge.sha, mergeSha };

@@ -115,6 +115,5 @@ export async function approveUpgrade(
   const reasons = given([moved, ...judged.ineligible, ...judged.reasons]);
   const result = await merge(judged.view, { agent, path: "upgrade", method, reasons });
 
-  const statuses = { merged: "approved-and-merged", enqueued: "enqueued", refused: "approved", blocked: "blocked" };
-  return { ...result, status: statuses[result.status], headSha };
+  return { ...result, status: result.status === "refused" ? "approved" : result.status, headSha };
 }
