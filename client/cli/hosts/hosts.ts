@@ -1,60 +1,28 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { packageRoot } from "../package.ts";
+import { bridged, type SetUp, shellLine } from "./set-up.ts";
 
-/** How a host starts the bridge. */
-export interface Bridge {
-  command: string;
-  args: string[];
-  env: Record<string, string>;
-}
+export type { Bridge, Step } from "./set-up.ts";
 
-export interface Step {
-  say: string;
-  /** What to type or paste. */
-  text: string;
-}
-
-interface Host {
-  title: string;
+interface Host extends SetUp {
   skillsDirectory(): string;
-  setUp(bridge: Bridge): Step[];
 }
-
-const installSkills = (host: string): Step => ({ say: "Install the skills:", text: `pullwire skills install ${host}` });
 
 export const hosts = {
   claude: {
-    title: "Claude Code",
+    ...bridged.claude,
     skillsDirectory: () => join(process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude"), "skills"),
-    setUp: (bridge) => [
-      { say: "Add the server:", text: addLine(["claude", "mcp", "add", "pullwire", "--scope", "user"], bridge) },
-      installSkills("claude"),
-      {
-        say: "Start it like this, so that events wake it:",
-        text: "claude --dangerously-load-development-channels server:pullwire",
-      },
-    ],
   },
 
   codex: {
-    title: "Codex",
+    ...bridged.codex,
     skillsDirectory: () => join(homedir(), ".agents", "skills"),
-    setUp: (bridge) => [
-      { say: "Add the server:", text: addLine(["codex", "mcp", "add", "pullwire"], bridge) },
-      installSkills("codex"),
-    ],
   },
 
   cursor: {
-    title: "Cursor",
+    ...bridged.cursor,
     skillsDirectory: () => join(homedir(), ".cursor", "skills"),
-    setUp: ({ command, args, env }) => {
-      // biome-ignore lint/suspicious/noTemplateCurlyInString: Cursor fills it in.
-      const pullwire = { type: "stdio", command, args: [...args, "--cwd", "${workspaceFolder}"], env };
-      const text = JSON.stringify({ mcpServers: { pullwire } }, null, 2);
-      return [{ say: "Add this to ~/.cursor/mcp.json:", text }, installSkills("cursor")];
-    },
   },
 
   pi: {
@@ -65,12 +33,3 @@ export const hosts = {
 } satisfies Record<string, Host>;
 
 export type HostName = keyof typeof hosts;
-
-function addLine(start: string[], { command, args, env }: Bridge): string {
-  const variables = Object.entries(env).flatMap(([name, value]) => ["--env", `${name}=${value}`]);
-  return shellLine([...start, ...variables, "--", command, ...args]);
-}
-
-function shellLine(words: string[]): string {
-  return words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ");
-}

@@ -1,18 +1,38 @@
 import type { VNode } from "preact";
-import { ErrorBoundary, LocationProvider, lazy, Route, Router } from "preact-iso";
+import { useErrorBoundary } from "preact/hooks";
+import { LocationProvider, lazy, Route, Router } from "preact-iso";
+import { messageOf, signedOut } from "../api.ts";
+import { Dashboard } from "./dashboard.tsx";
+import { Interruption } from "./interruption.tsx";
 
 const ReviewPage = lazy(async () => (await import("../review/index.tsx")).ReviewPage);
 const ConfirmPage = lazy(async () => (await import("../review/index.tsx")).ConfirmPage);
 
+/** Sign-in and the other pages that the Worker renders itself must be loaded, not routed to. */
+const OURS = /^\/($|\?|(activity|agents|status|pull|review|confirm)\b)/;
+
 export function App(): VNode {
+  const [error] = useErrorBoundary();
+
+  if (signedOut.value) {
+    const signIn = `/sign-in?${new URLSearchParams({ next: location.pathname + location.search })}`;
+
+    return (
+      <Interruption title="Sign in to Pullwire" action={{ label: "Sign in", href: signIn }}>
+        See which of your team's pull requests need a person, and what the agents are doing with the rest.
+      </Interruption>
+    );
+  }
+
+  if (error) return <Interruption title="This page has stopped working">{messageOf(error)}</Interruption>;
+
   return (
-    <LocationProvider>
-      <ErrorBoundary>
-        <Router>
-          <Route path="/review/:id" component={ReviewPage} />
-          <Route path="/confirm/:id" component={ConfirmPage} />
-        </Router>
-      </ErrorBoundary>
+    <LocationProvider scope={OURS}>
+      <Router>
+        <Route path="/review/:id" component={ReviewPage} />
+        <Route path="/confirm/:id" component={ConfirmPage} />
+        <Route default component={Dashboard} />
+      </Router>
     </LocationProvider>
   );
 }

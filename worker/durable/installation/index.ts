@@ -3,8 +3,10 @@ import { Activity } from "./activity.ts";
 import { Board } from "./board.ts";
 import type { ApiBudget } from "./budget.ts";
 import type { Coverage } from "./coverage.ts";
+import type { Deliveries } from "./deliveries.ts";
 import type { Freezes } from "./freezes.ts";
 import { Lifecycle } from "./lifecycle.ts";
+import { Live } from "./live.ts";
 import { assemble } from "./parts.ts";
 import type { PullIndex } from "./pull-index.ts";
 import { ReviewQueue } from "./review-queue.ts";
@@ -17,7 +19,8 @@ export class Installation extends Shell {
   readonly #lifecycle = new Lifecycle(this.#parts);
   readonly #reviewQueue = new ReviewQueue(this.#parts);
   readonly #board = new Board(this.#parts);
-  readonly #activity = new Activity(this.#parts);
+  readonly #live = new Live(this.#parts);
+  readonly #activity = new Activity(this.#parts, this.#live);
 
   get tokens(): Tokens {
     return this.#parts.tokens;
@@ -43,6 +46,10 @@ export class Installation extends Shell {
     return this.#parts.freezes;
   }
 
+  get deliveries(): Deliveries {
+    return this.#parts.deliveries;
+  }
+
   get lifecycle(): Lifecycle {
     return this.#lifecycle;
   }
@@ -57,5 +64,13 @@ export class Installation extends Shell {
 
   get activity(): Activity {
     return this.#activity;
+  }
+
+  override fetch(request: Request): Response {
+    return this.#live.open(request);
+  }
+
+  override webSocketClose(socket: WebSocket): void {
+    socket.close();
   }
 }

@@ -5,10 +5,9 @@ import { STATES } from "../../rules/dashboard/entry.ts";
 import { strictObject } from "../../rules/input.ts";
 import { type Authenticated, callOf } from "../authenticate.ts";
 import type { Board } from "./contract.ts";
-import { queryOf } from "./query.ts";
+import { queryOf, text } from "./query.ts";
 import { sightOf } from "./sight.ts";
 
-const text = z.string().max(200).optional();
 const size = z.coerce.number().int().min(1).max(500);
 
 const cursor = z

@@ -1,5 +1,21 @@
 import { Hono } from "hono";
-import { type Authenticated, asAgent } from "../authenticate.ts";
+import { type Authenticated, asViewer } from "../authenticate.ts";
+import { activity, merges } from "./activity.ts";
 import { board } from "./board.ts";
+import { live } from "./live.ts";
+import { pages } from "./pages.ts";
+import { pull } from "./pull.ts";
+import { health, holdings, viewer } from "./team.ts";
 
-export const dashboard = new Hono<Authenticated>().get("/api/dashboard", asAgent, board);
+const PULL = "/api/dashboard/pulls/:owner/:name/:number";
+
+export const dashboard = new Hono<Authenticated>()
+  .get("/api/dashboard", asViewer, board)
+  .get("/api/dashboard/live", asViewer, live)
+  .get("/api/dashboard/viewer", asViewer, viewer)
+  .get("/api/dashboard/activity", asViewer, activity)
+  .get("/api/dashboard/merges", asViewer, merges)
+  .get("/api/dashboard/agents", asViewer, holdings)
+  .get("/api/dashboard/health", asViewer, health)
+  .get(PULL, asViewer, pull)
+  .route("/", pages);

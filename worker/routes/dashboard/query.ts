@@ -1,8 +1,10 @@
 import type { Context } from "hono";
-import type { z } from "zod";
+import { z } from "zod";
 import { Problem } from "../../problem.ts";
 import { describeIssue } from "../../rules/input.ts";
 import type { Authenticated } from "../authenticate.ts";
+
+export const text = z.string().max(200).optional();
 
 /** A parameter that is left blank, as a form sends it, counts as absent. */
 export function queryOf<Query>(c: Context<Authenticated>, schema: z.ZodType<Query>): Query {

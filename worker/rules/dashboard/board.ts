@@ -41,6 +41,11 @@ export interface BoardPage {
   agents: string[];
 }
 
+/** What the live socket sends: the pull requests that changed, as `owner/name#12`. */
+export interface LiveMessage {
+  changed: string[];
+}
+
 function noCounts(): BoardCounts {
   const none = (): BoardCounts[BoardState] => ({ total: 0, stalled: 0 });
 
@@ -55,7 +60,7 @@ function firstOf(entries: Entry[], { limit, perGroup }: BoardQuery): Entry[] {
   return [...sections.values()].flatMap((section) => section.slice(0, perGroup));
 }
 
-export function distinct(names: string[]): string[] {
+function distinct(names: string[]): string[] {
   return [...new Set(names)].sort();
 }
 

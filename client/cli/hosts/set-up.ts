@@ -1,0 +1,74 @@
+// The dashboard prints these lines too, so nothing here may need Node.
+
+/** How a host starts the bridge. */
+export interface Bridge {
+  command: string;
+  args: string[];
+  env: Record<string, string>;
+}
+
+export interface Step {
+  say: string;
+  /** What to type or paste. */
+  text: string;
+}
+
+export interface SetUp {
+  title: string;
+  setUp(bridge: Bridge): Step[];
+}
+
+const installSkills = (host: string): Step => ({ say: "Install the skills:", text: `pullwire skills install ${host}` });
+
+export const bridged = {
+  claude: {
+    title: "Claude Code",
+    setUp: (bridge) => [
+      { say: "Add the server:", text: addLine(["claude", "mcp", "add", "pullwire", "--scope", "user"], bridge) },
+      installSkills("claude"),
+      {
+        say: "Start it like this, so that events wake it:",
+        text: "claude --dangerously-load-development-channels server:pullwire",
+      },
+    ],
+  },
+
+  codex: {
+    title: "Codex",
+    setUp: (bridge) => [
+      { say: "Add the server:", text: addLine(["codex", "mcp", "add", "pullwire"], bridge) },
+      installSkills("codex"),
+    ],
+  },
+
+  cursor: {
+    title: "Cursor",
+    setUp: ({ command, args, env }) => {
+      // biome-ignore lint/suspicious/noTemplateCurlyInString: Cursor fills it in.
+      const pullwire = { type: "stdio", command, args: [...args, "--cwd", "${workspaceFolder}"], env };
+      const text = JSON.stringify({ mcpServers: { pullwire } }, null, 2);
+      return [{ say: "Add this to ~/.cursor/mcp.json:", text }, installSkills("cursor")];
+    },
+  },
+} satisfies Record<string, SetUp>;
+
+/** For a host that speaks to the Worker itself, with a token and no bridge. */
+export function remoteSetUp(url: string, token: string): Step[] {
+  const authorization = `Bearer ${token}`;
+  const server = { type: "http", url: `${url}/mcp`, headers: { Authorization: authorization } };
+  const add = `claude mcp add --transport http pullwire ${server.url} --header "Authorization: ${authorization}"`;
+
+  return [
+    { say: "Claude Code:", text: add },
+    { say: "Other MCP hosts:", text: JSON.stringify({ mcpServers: { pullwire: server } }) },
+  ];
+}
+
+function addLine(start: string[], { command, args, env }: Bridge): string {
+  const variables = Object.entries(env).flatMap(([name, value]) => ["--env", `${name}=${value}`]);
+  return shellLine([...start, ...variables, "--", command, ...args]);
+}
+
+export function shellLine(words: string[]): string {
+  return words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ");
+}

@@ -1,0 +1,56 @@
+import type { VNode } from "preact";
+import type { MergeRecord, Merges } from "../../../worker/contract.ts";
+import { sentence, shortSha } from "../format.ts";
+import { useResource } from "../resource.ts";
+import { Card } from "../ui/card.tsx";
+import { Line, Lines } from "../ui/line.tsx";
+import { PullLink } from "../ui/pull-link.tsx";
+import { Time } from "../ui/time.tsx";
+import { useUrlState, withQuery } from "../url.ts";
+
+function Merge({ merge }: { merge: MergeRecord }): VNode {
+  const { by = "someone", gate } = merge;
+
+  return (
+    <Line icon="merge" tone={gate ? "accent" : "neutral"} aside={<Time at={merge.at} />}>
+      <PullLink pull={merge} />
+      {gate ? (
+        <details class="evidence">
+          <summary>
+            Through the gate for {by}, at <code>{shortSha(gate.sha)}</code>
+            {[gate.path, gate.method].map((fact) => fact && ` · ${fact}`)}
+          </summary>
+          <ul>
+            {gate.evidence.map((fact) => (
+              <li key={fact}>{sentence(fact)}</li>
+            ))}
+          </ul>
+        </details>
+      ) : (
+        <span class="muted">On GitHub by {by}</span>
+      )}
+    </Line>
+  );
+}
+
+export function MergeRecordCard(): VNode {
+  const { query, linkTo } = useUrlState();
+  const { repo, cursor } = query;
+  const { data, error } = useResource<Merges>(withQuery("/api/dashboard/merges", { repo, cursor }), { gap: 5000 });
+
+  const older = data?.nextCursor && (
+    <a class="button quiet" href={linkTo({ cursor: data.nextCursor })}>
+      Older
+    </a>
+  );
+
+  return (
+    <Card title="Merge record" note={error} aside={older}>
+      <Lines empty="Each merge is listed here, with the gate's evidence.">
+        {(data?.merges ?? []).map((merge) => (
+          <Merge key={`${merge.repo}#${merge.number}`} merge={merge} />
+        ))}
+      </Lines>
+    </Card>
+  );
+}

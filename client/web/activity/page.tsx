@@ -1,0 +1,69 @@
+import type { VNode } from "preact";
+import type { ActivityReport } from "../../../worker/contract.ts";
+import { useResource } from "../resource.ts";
+import { Page, Sheet } from "../shell/page.tsx";
+import { useViewer } from "../shell/viewer.ts";
+import { Stat } from "../ui/card.tsx";
+import { Empty } from "../ui/empty.tsx";
+import { FilterSelect } from "../ui/select.tsx";
+import { useUrlState, withQuery } from "../url.ts";
+import { Breakdown } from "./breakdown.tsx";
+import { Charts } from "./charts.tsx";
+import { MEASURES } from "./measures.ts";
+import { MergeRecordCard } from "./merge-record.tsx";
+import "./activity.css";
+
+const RANGES: Record<ActivityReport["range"], string> = { hour: "1h", day: "24h", week: "7d", month: "30d" };
+
+function Report({ report }: { report: ActivityReport }): VNode {
+  if (report.byRepo.length === 0) {
+    return (
+      <Empty icon="activity" title="No reviews or merges in this time">
+        <p>Pick a longer range, or ask an agent to request a review of its pull request.</p>
+      </Empty>
+    );
+  }
+
+  return (
+    <>
+      <dl class="stats headline">
+        {MEASURES.map(({ label, value, note }) => (
+          <Stat key={label} label={label} note={note(report.total)}>
+            {value(report.total)}
+          </Stat>
+        ))}
+      </dl>
+      <Charts report={report} />
+      <Breakdown by="agent" groups={report.byAgent} />
+      <Breakdown by="repository" groups={report.byRepo} />
+    </>
+  );
+}
+
+export function ActivityPage(): VNode {
+  const repos = useViewer().repos.map(({ name }) => name);
+  const { query, linkTo, change } = useUrlState();
+  const parameters = { repo: query.repo, range: query.range, utcOffset: -new Date().getTimezoneOffset() };
+  const resource = useResource<ActivityReport>(withQuery("/api/dashboard/activity", parameters), { gap: 5000 });
+
+  return (
+    <Page title="Activity" resource={resource}>
+      {(report) => (
+        <Sheet>
+          <div class="activity-bar">
+            <nav class="segments" aria-label="Range">
+              {Object.entries(RANGES).map(([range, label]) => (
+                <a key={range} href={linkTo({ range })} aria-current={range === report.range ? "true" : undefined}>
+                  {label}
+                </a>
+              ))}
+            </nav>
+            <FilterSelect label="Repository" value={query.repo} options={repos} onChange={(repo) => change({ repo })} />
+          </div>
+          <Report report={report} />
+          <MergeRecordCard />
+        </Sheet>
+      )}
+    </Page>
+  );
+}

@@ -1,0 +1,81 @@
+import type { VNode } from "preact";
+import type { Holding, Holdings } from "../../../worker/contract.ts";
+import { useResource } from "../resource.ts";
+import { Page, Sheet } from "../shell/page.tsx";
+import { Who } from "../ui/avatar.tsx";
+import { Card } from "../ui/card.tsx";
+import { Icon, type IconName, type Tone } from "../ui/icon.tsx";
+import { Lines } from "../ui/line.tsx";
+import { PullLink } from "../ui/pull-link.tsx";
+import { withQuery } from "../url.ts";
+import { MyAgents } from "./mine.tsx";
+import "./agents.css";
+
+const HOLDINGS_SHOWN = 6;
+
+/** In the order in which an agent's holdings are listed. */
+const KINDS: { kind: Holding["kind"]; label: string; icon: IconName; tone: Tone }[] = [
+  { kind: "claim", label: "Reviewing", icon: "review", tone: "accent" },
+  { kind: "request", label: "Asked", icon: "pending", tone: "neutral" },
+  { kind: "monitor", label: "Monitoring", icon: "eye", tone: "neutral" },
+];
+
+function AgentAtWork({ agent, holdings }: { agent: string; holdings: Holding[] }): VNode {
+  const ordered = KINDS.flatMap((look) => holdings.flatMap((held) => (held.kind === look.kind ? { held, look } : [])));
+  const onBoard = withQuery("/", { agent });
+
+  return (
+    <li class="at-work">
+      <a href={onBoard} data-row>
+        <Who name={agent} />
+      </a>
+      <ul class="holdings">
+        {ordered.slice(0, HOLDINGS_SHOWN).map(({ held, look }) => (
+          <li key={`${held.kind} ${held.repo}#${held.number}`}>
+            <Icon name={look.icon} tone={look.tone} label={look.label} />
+            <PullLink pull={held} />
+            <span class="muted" aria-hidden="true">
+              {look.label}
+            </span>
+          </li>
+        ))}
+        {ordered.length > HOLDINGS_SHOWN && (
+          <li>
+            <a class="link" href={onBoard}>
+              {ordered.length - HOLDINGS_SHOWN} more
+            </a>
+          </li>
+        )}
+      </ul>
+    </li>
+  );
+}
+
+function Team({ holdings }: Holdings): VNode {
+  const byAgent = [...Map.groupBy(holdings, ({ agent }) => agent)].sort(([left], [right]) => left.localeCompare(right));
+
+  return (
+    <Card title="At work" note="The team's agents, and what each holds">
+      <Lines empty="No agent holds anything. Ask one to monitor a pull request, or to review one.">
+        {byAgent.map(([agent, held]) => (
+          <AgentAtWork key={agent} agent={agent} holdings={held} />
+        ))}
+      </Lines>
+    </Card>
+  );
+}
+
+export function AgentsPage(): VNode {
+  const resource = useResource<Holdings>("/api/dashboard/agents");
+
+  return (
+    <Page title="Agents" resource={resource}>
+      {({ holdings }) => (
+        <Sheet narrow>
+          <MyAgents />
+          <Team holdings={holdings} />
+        </Sheet>
+      )}
+    </Page>
+  );
+}

@@ -1,0 +1,113 @@
+import type { VNode } from "preact";
+import type { Board } from "../../../worker/contract.ts";
+import { ownerOf } from "../format.ts";
+import { useResource } from "../resource.ts";
+import { Page } from "../shell/page.tsx";
+import { Empty } from "../ui/empty.tsx";
+import { Icon } from "../ui/icon.tsx";
+import { useUrlState, withQuery } from "../url.ts";
+import { Filters, StateTabs } from "./filters.tsx";
+import { Row } from "./row.tsx";
+import { listedUnder, ORDER, SECTIONS, type Section, sectionOf } from "./sections.ts";
+import "./board.css";
+
+/** Few enough that a long group cannot push the next out of reach. */
+const PER_GROUP = 25;
+
+interface Props {
+  board: Board;
+  state: Section | undefined;
+}
+
+function Group({ board, state, section }: Props & { section: Section }): VNode | null {
+  const { linkTo } = useUrlState();
+  const pulls = board.pulls.filter((pull) => sectionOf(pull) === section);
+  if (pulls.length === 0) return null;
+
+  const { label, icon, tone } = SECTIONS[section];
+  const total = listedUnder(board.counts, section, state);
+  const showOwner = new Set(board.repos.map(ownerOf)).size > 1;
+
+  return (
+    <section class="group" aria-label={label}>
+      <h2>
+        <Icon name={icon} tone={tone} />
+        {label} <span class="muted">{total.toLocaleString()}</span>
+      </h2>
+      <ul class="rows">
+        {pulls.map((pull) => (
+          <Row key={`${pull.repo}#${pull.number}`} pull={pull} showOwner={showOwner} />
+        ))}
+      </ul>
+      {!state && total > pulls.length && (
+        <a class="more" href={linkTo({ state: section })} data-row>
+          Show {(total - pulls.length).toLocaleString()} more
+        </a>
+      )}
+    </section>
+  );
+}
+
+function Nothing({ board, filtered }: { board: Board; filtered: boolean }): VNode {
+  if (board.repos.length === 0) {
+    return (
+      <Empty icon="lock" title="No repository to show">
+        <p>Install Pullwire on a repository, or ask for access to one that has it.</p>
+      </Empty>
+    );
+  }
+
+  if (filtered) {
+    return (
+      <Empty icon="search" title="Nothing matches">
+        <p>No open pull request fits these filters.</p>
+        <a class="button" href="/">
+          Clear filters
+        </a>
+      </Empty>
+    );
+  }
+
+  return (
+    <Empty icon="merge" title="No open pull requests">
+      <p>Open one on GitHub and it appears here at once. An agent that you connect can monitor and review it.</p>
+      <a class="button primary" href="/agents">
+        Connect an agent
+      </a>
+    </Empty>
+  );
+}
+
+export function BoardPage(): VNode {
+  const { query, linkTo } = useUrlState();
+  const { repo, author, agent, q, cursor } = query;
+  const state = ORDER.find((section) => section === query.state);
+
+  const filters = { repo, author, agent, q, state, cursor };
+  const resource = useResource<Board>(withQuery("/api/dashboard", { ...filters, perGroup: state ? null : PER_GROUP }));
+
+  return (
+    <Page title="Board" resource={resource}>
+      {(board) => (
+        <>
+          <div class="board-bar">
+            <StateTabs board={board} state={state} />
+            <Filters board={board} />
+          </div>
+
+          <div class="page-body board">
+            {ORDER.map((section) => (
+              <Group key={section} board={board} state={state} section={section} />
+            ))}
+            {board.pulls.length === 0 && <Nothing board={board} filtered={Object.values(filters).some(Boolean)} />}
+            {board.nextCursor && (
+              <a class="more" href={linkTo({ cursor: board.nextCursor })} data-row>
+                Next page
+              </a>
+            )}
+          </div>
+        </>
+      )}
+    </Page>
+  );
+}

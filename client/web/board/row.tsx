@@ -1,0 +1,87 @@
+import type { VNode } from "preact";
+import type { BoardPull } from "../../../worker/contract.ts";
+import { Who } from "../ui/avatar.tsx";
+import { Icon } from "../ui/icon.tsx";
+import { Time } from "../ui/time.tsx";
+import { pullPath } from "../url.ts";
+import { BlockerSign, CiSign } from "./signs.tsx";
+
+const SIGNS_SHOWN = 2;
+
+/** The blockers that a stall's own words already cover. */
+const SAID_BY_STALL: Record<NonNullable<BoardPull["stalled"]>["code"], string[]> = {
+  "rounds-spent": ["review-rounds-spent"],
+  "claim-lapsed": ["review-requested"],
+  unclaimed: ["review-requested"],
+  "failure-ignored": ["ci-failing", "conflict"],
+};
+
+function Signs({ pull: { stalled, stale, blockers } }: { pull: BoardPull }): VNode {
+  const unsaid = blockers.filter(({ code }) => !stalled || !SAID_BY_STALL[stalled.code].includes(code));
+  const signs = [...new Map(unsaid.map((blocker) => [blocker.code, blocker])).values()];
+  const shown = signs.slice(0, stalled ? 0 : SIGNS_SHOWN);
+  const rest = signs.slice(shown.length);
+
+  return (
+    <span class="row-signs">
+      {stale && (
+        <span class="badge" data-tone="amber" title={stale}>
+          Stale
+        </span>
+      )}
+      {stalled && (
+        <span class="badge" data-tone="red">
+          {stalled.detail}
+        </span>
+      )}
+      {shown.map((blocker) => (
+        <BlockerSign key={blocker.code} blocker={blocker} />
+      ))}
+      {rest.length > 0 && (
+        <span class="muted" title={rest.map(({ detail }) => detail).join("\n")}>
+          +{rest.length}
+        </span>
+      )}
+    </span>
+  );
+}
+
+/** A claim is the more telling, so it gets the name and the rest are counted. */
+function Agents({ pull: { claims, monitors } }: { pull: BoardPull }): VNode {
+  const all = [
+    ...claims.map(({ agent }) => ({ agent, icon: "review" as const, label: "Claimed by" })),
+    ...monitors.map((agent) => ({ agent, icon: "eye" as const, label: "Monitored by" })),
+  ];
+  const [first] = all;
+
+  return (
+    <span class="row-agents" title={all.map(({ label, agent }) => `${label} ${agent}`).join("\n")}>
+      {first && <Icon name={first.icon} label={first.label} tone={first.icon === "review" ? "accent" : "neutral"} />}
+      <span class="truncate">{first?.agent}</span>
+      {all.length > 1 && <span class="muted">+{all.length - 1}</span>}
+    </span>
+  );
+}
+
+export function Row({ pull, showOwner }: { pull: BoardPull; showOwner: boolean }): VNode {
+  const repo = showOwner ? pull.repo : pull.repo.split("/")[1];
+
+  return (
+    <li>
+      <a class="row" href={pullPath(pull)} data-row data-draft={pull.draft}>
+        <CiSign state={pull.ci} />
+        <span class="row-name" title={`${pull.repo}#${pull.number}`}>
+          <span class="truncate">{repo}</span>#{pull.number}
+        </span>
+        <bdi class="row-title truncate">{pull.title}</bdi>
+        <Signs pull={pull} />
+        <Agents pull={pull} />
+        <Who name={pull.author.login} />
+        <span class="row-wait" data-tone={pull.stalled ? "red" : "neutral"}>
+          <span class="visually-hidden">Waiting for </span>
+          <Time at={pull.stalled?.since ?? pull.turn.since} bare />
+        </span>
+      </a>
+    </li>
+  );
+}

@@ -1,0 +1,45 @@
+const UNITS = [
+  { suffix: "d", ms: 86_400_000 },
+  { suffix: "h", ms: 3_600_000 },
+  { suffix: "m", ms: 60_000 },
+  { suffix: "s", ms: 1000 },
+];
+
+/** In the largest unit that fits: `45s`, `12m`, `3d`. */
+export function span(ms: number): string {
+  const unit = UNITS.find((candidate) => ms >= candidate.ms);
+
+  return unit ? `${Math.floor(ms / unit.ms)}${unit.suffix}` : "0s";
+}
+
+/** In two units, for figures that are compared: `4m 30s`. */
+export function duration(ms: number | null): string {
+  if (ms === null) return "–";
+  if (ms < 1000) return "<1s";
+
+  const position = UNITS.findIndex((unit) => ms >= unit.ms);
+  const [major, minor] = UNITS.slice(position);
+  const rest = major ? ms % major.ms : 0;
+  return minor && rest >= minor.ms ? `${span(ms)} ${span(rest)}` : span(ms);
+}
+
+export function plural(amount: number, noun: string): string {
+  return `${amount.toLocaleString()} ${noun}${amount === 1 ? "" : "s"}`;
+}
+
+export function sentence(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+/** `hold-label` becomes `Hold label`. */
+export function humanize(code: string): string {
+  return sentence(code.replaceAll("-", " ").replace(/\bci\b/, "CI"));
+}
+
+export function shortSha(sha: string): string {
+  return sha.slice(0, 7);
+}
+
+export function ownerOf(repo: string): string {
+  return repo.slice(0, repo.indexOf("/"));
+}

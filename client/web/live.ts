@@ -1,0 +1,92 @@
+import { computed, signal } from "@preact/signals";
+import type { LiveMessage } from "../../worker/contract.ts";
+import { withQuery } from "./url.ts";
+
+const HEARTBEAT = 15_000;
+const LONGEST_PAUSE = 10_000;
+
+export type Link = "connecting" | "live" | "lost";
+
+/** Hears which pull requests changed, as `owner/name#12`. Without them, any may have. */
+type Listener = (changed?: string[]) => void;
+
+const listeners = new Set<Listener>();
+const links = signal<Record<string, Link>>({});
+
+/** The worst of the sockets' states. */
+export const link = computed<Link>(() => {
+  const all = Object.values(links.value);
+
+  return (["lost", "connecting"] as const).find((state) => all.includes(state)) ?? "live";
+});
+
+export function onChange(listener: Listener): () => void {
+  listeners.add(listener);
+
+  return () => listeners.delete(listener);
+}
+
+export function announce(changed?: string[]): void {
+  for (const listener of listeners) listener(changed);
+}
+
+function report(owner: string, state?: Link): void {
+  const { [owner]: _, ...others } = links.peek();
+  links.value = state ? { ...others, [owner]: state } : others;
+}
+
+/** Runs one socket until it closes, falls silent or is stopped. Says whether it ever opened. */
+async function listen(owner: string, stop: AbortSignal): Promise<boolean> {
+  const socket = new WebSocket(withQuery(`${location.origin.replace("http", "ws")}/api/dashboard/live`, { owner }));
+  const ended = Promise.withResolvers<void>();
+  const end = (): void => ended.resolve();
+  let opened = false;
+  let heard = false;
+
+  socket.onclose = end;
+  socket.onopen = () => {
+    opened = heard = true;
+    report(owner, "live");
+    announce();
+  };
+  socket.onmessage = ({ data }: MessageEvent<string>) => {
+    heard = true;
+    if (data === "pong") return;
+
+    const message: LiveMessage = JSON.parse(data);
+    announce(message.changed);
+  };
+
+  // A connection that dies in a tunnel or a sleeping laptop never closes by itself.
+  const heartbeat = setInterval(() => {
+    if (heard) socket.send("ping");
+    else end();
+    heard = false;
+  }, HEARTBEAT);
+
+  stop.addEventListener("abort", end);
+  await ended.promise;
+
+  stop.removeEventListener("abort", end);
+  clearInterval(heartbeat);
+  socket.close();
+  return opened;
+}
+
+/** Keeps a socket open to one owner's installation, until `stop`. */
+export async function follow(owner: string, stop: AbortSignal): Promise<void> {
+  stop.addEventListener("abort", () => report(owner));
+  report(owner, "connecting");
+
+  for (let failures = 0; !stop.aborted; failures++) {
+    if (await listen(owner, stop)) failures = 0;
+    if (stop.aborted) return;
+
+    // Asking again shows at once whether the session has ended.
+    report(owner, "lost");
+    announce();
+
+    const pause = Math.min(LONGEST_PAUSE, 500 * 2 ** failures) * (0.5 + Math.random() / 2);
+    await new Promise((resume) => setTimeout(resume, pause));
+  }
+}

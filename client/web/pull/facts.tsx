@@ -1,0 +1,96 @@
+import type { ComponentChildren, VNode } from "preact";
+import type { PullDetail } from "../../../worker/contract.ts";
+import { humanize, plural, shortSha } from "../format.ts";
+import { Who } from "../ui/avatar.tsx";
+import { Icon, type IconName, type Tone } from "../ui/icon.tsx";
+import { Time } from "../ui/time.tsx";
+import { ReleaseClaim } from "./release.tsx";
+
+const CHECKS_SHOWN = 12;
+
+const CHECKS: Record<PullDetail["checks"][number]["state"], { name: IconName; tone: Tone }> = {
+  failed: { name: "failed", tone: "red" },
+  "awaiting-approval": { name: "lock", tone: "amber" },
+  pending: { name: "pending", tone: "amber" },
+  passed: { name: "passed", tone: "green" },
+  skipped: { name: "none", tone: "neutral" },
+};
+
+function Fact({ label, children }: { label: string; children: ComponentChildren[] }): VNode | null {
+  if (children.length === 0) return null;
+
+  return (
+    <div>
+      <dt>{label}</dt>
+      {children}
+    </div>
+  );
+}
+
+function person(name: string): VNode {
+  return (
+    <dd key={name}>
+      <Who name={name} />
+    </dd>
+  );
+}
+
+export function Facts({ pull }: { pull: PullDetail }): VNode {
+  const { repo, number, checks, labels } = pull;
+
+  return (
+    <dl class="facts">
+      <Fact label="Checks">
+        {checks.slice(0, CHECKS_SHOWN).map(({ name, state, url }) => (
+          <dd key={name}>
+            <Icon {...CHECKS[state]} label={humanize(state)} />
+            <a class="truncate" href={url} target="_blank" rel="noreferrer">
+              {name}
+            </a>
+          </dd>
+        ))}
+        {checks.length === 0 && <dd class="muted">None reported</dd>}
+        {checks.length > CHECKS_SHOWN && <dd class="muted">{checks.length - CHECKS_SHOWN} more on GitHub</dd>}
+      </Fact>
+
+      <Fact label="Claimed by">
+        {pull.claims.map(({ agent, role, expiresAt }) => (
+          <dd key={agent} class="claim">
+            <Who name={agent} />
+            <ReleaseClaim repo={repo} number={number} agent={agent} />
+            <span class="muted">
+              {role === "anchor" ? "Primary review" : "Second opinion"}, lapses <Time at={expiresAt} />
+            </span>
+          </dd>
+        ))}
+      </Fact>
+      <Fact label="Asked to review">{pull.waitingOn.map(person)}</Fact>
+      <Fact label="Monitored by">{pull.monitors.map(person)}</Fact>
+
+      <Fact label="Change">
+        <dd>
+          {plural(pull.changedFiles, "file")}
+          <span class="muted">
+            +{pull.additions.toLocaleString()} −{pull.deletions.toLocaleString()}
+          </span>
+        </dd>
+        <dd>
+          <code>{shortSha(pull.headSha)}</code>
+          <span class="muted">
+            read <Time at={pull.asOf} />
+          </span>
+        </dd>
+      </Fact>
+
+      <Fact label="Labels">
+        {labels.map((label) => (
+          <dd key={label}>
+            <span class="badge">
+              <span class="truncate">{label}</span>
+            </span>
+          </dd>
+        ))}
+      </Fact>
+    </dl>
+  );
+}

@@ -1,0 +1,21 @@
+import type { VNode } from "preact";
+import { api } from "../api.ts";
+import { mayPush, useViewer } from "../shell/viewer.ts";
+import { Action } from "../ui/dialog.tsx";
+
+export function ReleaseClaim({ repo, number, agent }: { repo: string; number: number; agent: string }): VNode | null {
+  if (!mayPush(useViewer(), repo)) return null;
+
+  return (
+    <Action
+      label="Release"
+      title={`Release the claim of ${agent}?`}
+      confirm="Release claim"
+      run={() => api(`/api/dashboard/pulls/${repo}/${number}/claims/${agent}`, { method: "DELETE" })}
+    >
+      <p class="muted">
+        The next agent in line takes over the review of {repo}#{number}. To post one, {agent} has to claim it again.
+      </p>
+    </Action>
+  );
+}

@@ -1,0 +1,99 @@
+import type { VNode } from "preact";
+import type { PullDetail } from "../../../worker/contract.ts";
+import { humanize, sentence, shortSha } from "../format.ts";
+import { Who } from "../ui/avatar.tsx";
+import { Card } from "../ui/card.tsx";
+import type { Tone } from "../ui/icon.tsx";
+import { Lines } from "../ui/line.tsx";
+import { Time } from "../ui/time.tsx";
+
+type Review = PullDetail["rounds"][number]["reviews"][number];
+type Finding = Review["findings"][number];
+
+const VERDICTS: Record<Review["event"] | NonNullable<Review["opinion"]>, { label: string; tone: Tone }> = {
+  approve: { label: "Approved", tone: "green" },
+  "request-changes": { label: "Requested changes", tone: "amber" },
+  comment: { label: "Commented", tone: "neutral" },
+  agree: { label: "Agrees", tone: "green" },
+  mixed: { label: "Partly agrees", tone: "amber" },
+  disagree: { label: "Disagrees", tone: "red" },
+};
+
+function fateOf({ fate, stillBlocks }: Finding): { label: string; tone: Tone } {
+  if (stillBlocks) return { label: "Blocking", tone: "red" };
+
+  return { label: humanize(fate), tone: fate === "resolved" ? "green" : "neutral" };
+}
+
+function FindingItem({ finding }: { finding: Finding }): VNode {
+  const { title, severity, confidence, path, line, evidence, remediation } = finding;
+  const { label, tone } = fateOf(finding);
+
+  return (
+    <details class="finding">
+      <summary>
+        <span class="muted">{sentence(severity)}</span>
+        <bdi>{title}</bdi>
+        <span class="badge" data-tone={tone}>
+          {label}
+        </span>
+      </summary>
+      <div>
+        <p class="muted">
+          Confidence: {confidence}
+          {path && <code>{` · ${path}${line ? `:${line}` : ""}`}</code>}
+        </p>
+        {evidence && <p class="prose">{evidence}</p>}
+        {remediation && <p class="prose">Fix: {remediation}</p>}
+      </div>
+    </details>
+  );
+}
+
+function ReviewItem({ review }: { review: Review }): VNode {
+  const { label, tone } = VERDICTS[review.opinion ?? review.event];
+  const standing = !review.dismissed && !review.replaced;
+
+  return (
+    <div class="past-review">
+      <p class="past-review-head">
+        <Who name={review.by} />
+        <span class="badge" data-tone={standing ? tone : "neutral"} title={review.withheld}>
+          {label}
+          {!standing && (review.dismissed ? ", dismissed" : ", replaced")}
+        </span>
+        <a class="muted" href={review.url} target="_blank" rel="noreferrer">
+          <Time at={review.at} />
+        </a>
+      </p>
+      <p class="prose">{review.summary}</p>
+      {review.findings.map((finding) => (
+        <FindingItem key={finding.id} finding={finding} />
+      ))}
+      {review.assessments.map(({ findingId, disposition, rationale }) => (
+        <p key={findingId} class="prose muted">
+          {disposition === "confirm" ? "Confirms" : "Refutes"} <code>{findingId}</code>: {rationale}
+        </p>
+      ))}
+    </div>
+  );
+}
+
+export function Rounds({ rounds }: { rounds: PullDetail["rounds"] }): VNode {
+  return (
+    <Card title="Review rounds">
+      <Lines empty="No agent has reviewed it. Its author's agent can ask for one with pr_request_review.">
+        {rounds.toReversed().map(({ round, sha, reviews }) => (
+          <li key={round} class="round">
+            <h3>
+              Round {round} <code class="muted">{shortSha(sha)}</code>
+            </h3>
+            {reviews.map((review) => (
+              <ReviewItem key={review.url} review={review} />
+            ))}
+          </li>
+        ))}
+      </Lines>
+    </Card>
+  );
+}

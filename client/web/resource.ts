@@ -1,0 +1,73 @@
+import { useEffect, useState } from "preact/hooks";
+import { ApiError, api, messageOf } from "./api.ts";
+import { onChange } from "./live.ts";
+
+/** Waits grow, and access ends, with no change to announce them. */
+const POLL = 30_000;
+
+export interface Resource<Data> {
+  data?: Data;
+  error?: string;
+  loadedAt?: number;
+}
+
+interface Options {
+  /** The least time between two requests. */
+  gap?: number;
+  /** Which live changes call for a new request. By default, all. */
+  concerns?(changed: string[]): boolean;
+}
+
+/** An outage leaves the last answer on show. A refusal takes it away, since access may be what was lost. */
+function isPassing(error: unknown): boolean {
+  return error instanceof ApiError && (error.status === 0 || error.status === 429 || error.status >= 500);
+}
+
+/** Keeps a route's answer current while the page is in sight. Requests never overlap, and a burst becomes one. */
+export function useResource<Data>(path: string, { gap = 650, concerns }: Options = {}): Resource<Data> {
+  const [resource, setResource] = useState<Resource<Data>>({});
+
+  useEffect(() => {
+    const stop = new AbortController();
+    const { signal } = stop;
+    let busy = false;
+    let wanted = false;
+
+    async function load(): Promise<void> {
+      try {
+        const data = await api<Data>(path, { signal });
+        if (!signal.aborted) setResource({ data, loadedAt: Date.now() });
+      } catch (error) {
+        if (!signal.aborted) setResource((held) => ({ ...(isPassing(error) ? held : {}), error: messageOf(error) }));
+      }
+    }
+
+    async function refresh(): Promise<void> {
+      wanted = true;
+      if (busy) return;
+
+      busy = true;
+      while (wanted && !signal.aborted) {
+        wanted = false;
+        await Promise.all([load(), new Promise((resume) => setTimeout(resume, gap))]);
+      }
+      busy = false;
+    }
+
+    const refreshIfSeen = (): void => void (document.hidden || refresh());
+    const poll = setInterval(refreshIfSeen, POLL);
+    const unlisten = onChange((changed) => {
+      if (!changed || !concerns || concerns(changed)) refreshIfSeen();
+    });
+    document.addEventListener("visibilitychange", refreshIfSeen, { signal });
+    void refresh();
+
+    return () => {
+      stop.abort();
+      clearInterval(poll);
+      unlisten();
+    };
+  }, [path]);
+
+  return resource;
+}

@@ -1,0 +1,50 @@
+import type { VNode } from "preact";
+import { useEffect } from "preact/hooks";
+import { Route, Router } from "preact-iso";
+import type { Viewer } from "../../../worker/contract.ts";
+import { ActivityPage } from "../activity/page.tsx";
+import { AgentsPage } from "../agents/page.tsx";
+import { BoardPage } from "../board/page.tsx";
+import { ownerOf } from "../format.ts";
+import { HealthPage } from "../health/page.tsx";
+import { follow } from "../live.ts";
+import { PullPage } from "../pull/page.tsx";
+import { useResource } from "../resource.ts";
+import { Interruption } from "./interruption.tsx";
+import { useKeys } from "./keys.ts";
+import { Sidebar } from "./sidebar.tsx";
+import { ViewerContext } from "./viewer.ts";
+
+function useLiveUpdates(viewer: Viewer | undefined): void {
+  const owners = [...new Set(viewer?.repos.map(({ name }) => ownerOf(name)))];
+
+  useEffect(() => {
+    const stop = new AbortController();
+    for (const owner of owners) void follow(owner, stop.signal);
+
+    return () => stop.abort();
+  }, [owners.join()]);
+}
+
+export function Dashboard(): VNode | null {
+  const { data: viewer, error } = useResource<Viewer>("/api/dashboard/viewer", { concerns: () => false });
+  useLiveUpdates(viewer);
+  useKeys();
+
+  if (!viewer) return error ? <Interruption title="The dashboard cannot be shown">{error}</Interruption> : null;
+
+  return (
+    <ViewerContext value={viewer}>
+      <div class="shell">
+        <Sidebar />
+        <Router>
+          <Route path="/pull/:owner/:name/:number" component={PullPage} />
+          <Route path="/activity" component={ActivityPage} />
+          <Route path="/agents" component={AgentsPage} />
+          <Route path="/status" component={HealthPage} />
+          <Route default component={BoardPage} />
+        </Router>
+      </div>
+    </ViewerContext>
+  );
+}

@@ -1,0 +1,40 @@
+import { useEffect } from "preact/hooks";
+import { useLocation } from "preact-iso";
+import { VIEWS } from "./views.ts";
+
+function moveFocus(step: 1 | -1): void {
+  const rows = [...document.querySelectorAll<HTMLElement>("[data-row]")];
+  const current = rows.findIndex((row) => row.matches(":focus"));
+
+  rows[current === -1 ? 0 : current + step]?.focus();
+}
+
+function isBusy({ target, ctrlKey, metaKey, altKey }: KeyboardEvent): boolean {
+  const typing = target instanceof Element && target.closest("input, textarea, select, dialog") !== null;
+
+  return typing || ctrlKey || metaKey || altKey;
+}
+
+export function useKeys(): void {
+  const { route } = useLocation();
+
+  useEffect(() => {
+    const actions = new Map<string, () => void>([
+      ["j", () => moveFocus(1)],
+      ["k", () => moveFocus(-1)],
+      ["/", () => document.querySelector<HTMLElement>("input[type=search]")?.focus()],
+      ...VIEWS.map(({ path }, position): [string, () => void] => [String(position + 1), () => route(path)]),
+    ]);
+
+    const onKey = (event: KeyboardEvent): void => {
+      const action = actions.get(event.key);
+      if (!action || isBusy(event)) return;
+
+      event.preventDefault();
+      action();
+    };
+
+    addEventListener("keydown", onKey);
+    return () => removeEventListener("keydown", onKey);
+  }, [route]);
+}

@@ -1,0 +1,76 @@
+import type { ComponentChildren, VNode } from "preact";
+import { useEffect } from "preact/hooks";
+import { type Link, link } from "../live.ts";
+import type { Resource } from "../resource.ts";
+import { Empty } from "../ui/empty.tsx";
+import { Icon, type Tone } from "../ui/icon.tsx";
+import { Time } from "../ui/time.tsx";
+
+const LINKS: Record<Link, { label: string; tone: Tone }> = {
+  connecting: { label: "Connecting", tone: "neutral" },
+  live: { label: "Live", tone: "green" },
+  lost: { label: "Reconnecting", tone: "amber" },
+};
+
+interface Props<Data> {
+  title: string;
+  /** Shown before the title, as the way back. */
+  parent?: VNode;
+  tools?: ComponentChildren;
+  resource: Resource<Data>;
+  children(data: Data): ComponentChildren;
+}
+
+/** The frame of every view. It says when what it shows may be out of date. */
+export function Page<Data>({ title, parent, tools, resource, children }: Props<Data>): VNode {
+  const { data, error, loadedAt } = resource;
+  const { label, tone } = LINKS[link.value];
+  const trouble = error ?? (link.value === "lost" ? "Live updates have stopped." : undefined);
+
+  useEffect(() => {
+    document.title = `${title} · Pullwire`;
+  }, [title]);
+
+  return (
+    <main class="page" id="content" tabIndex={-1}>
+      <header class="page-header">
+        {parent}
+        <h1 class="truncate">{title}</h1>
+        <div class="page-tools">{tools}</div>
+        <span class="link-state" data-tone={tone} role="status">
+          {label}
+        </span>
+      </header>
+
+      {trouble && loadedAt && (
+        <p class="notice banner" data-tone="amber" role="alert">
+          <Icon name="alert" />
+          <span>
+            {trouble} This page was last updated <Time at={loadedAt} />.
+          </span>
+        </p>
+      )}
+
+      {data !== undefined && children(data)}
+      {data === undefined && error && (
+        <Empty icon="alert" title="This cannot be shown">
+          <p role="alert">{error}</p>
+          <a class="button" href="/">
+            Go to the board
+          </a>
+        </Empty>
+      )}
+      {data === undefined && !error && <p class="loading">Loading…</p>}
+    </main>
+  );
+}
+
+/** The scrolling body of a view that is made of cards. */
+export function Sheet({ narrow, children }: { narrow?: boolean; children: ComponentChildren }): VNode {
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it
+    <div class="page-body sheet" style={{ "--measure": narrow ? "860px" : "1120px" }} tabIndex={0}>
+      {children}
+    </div>
+  );
+}

@@ -1,0 +1,63 @@
+import type { VNode } from "preact";
+import { useLocation } from "preact-iso";
+import { api, messageOf, signedOut } from "../api.ts";
+import { Who } from "../ui/avatar.tsx";
+import { Icon } from "../ui/icon.tsx";
+import { toggleTheme } from "./theme.ts";
+import { useViewer } from "./viewer.ts";
+import { VIEWS } from "./views.ts";
+
+async function signOut(): Promise<void> {
+  try {
+    await api("/api/sign-out", { method: "POST" });
+    signedOut.value = true;
+  } catch (error) {
+    if (!signedOut.value) alert(`You are still signed in. ${messageOf(error)}`);
+  }
+}
+
+export function Sidebar(): VNode {
+  const { login } = useViewer();
+  const { path: here } = useLocation();
+  const current = VIEWS.find(({ path }) => path === here)?.path ?? "/";
+
+  return (
+    <header class="sidebar">
+      <a class="button skip" href="#content">
+        Skip to the content
+      </a>
+      <span class="brand">
+        <img src="/icon.svg" alt="" width="20" height="20" />
+        Pullwire
+      </span>
+
+      <nav aria-label="Views">
+        {VIEWS.map(({ path, label, icon }, position) => (
+          <a key={path} href={path} aria-current={path === current ? "page" : undefined}>
+            <Icon name={icon} />
+            {label}
+            <kbd aria-hidden="true">{position + 1}</kbd>
+          </a>
+        ))}
+      </nav>
+
+      <p class="key-hints">
+        <kbd>J</kbd>
+        <kbd>K</kbd>
+        <span>Move</span>
+        <kbd>/</kbd>
+        <span>Search</span>
+      </p>
+
+      <div class="account">
+        <Who name={login} />
+        <button type="button" class="button quiet square" title="Switch theme" onClick={toggleTheme}>
+          <Icon name="theme" label="Switch theme" />
+        </button>
+        <button type="button" class="button quiet square" title="Sign out" onClick={signOut}>
+          <Icon name="leave" label="Sign out" />
+        </button>
+      </div>
+    </header>
+  );
+}

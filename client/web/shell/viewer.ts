@@ -1,0 +1,24 @@
+import { createContext } from "preact";
+import { useContext } from "preact/hooks";
+import type { Viewer } from "../../../worker/contract.ts";
+import { ownerOf } from "../format.ts";
+
+export const ViewerContext = createContext<Viewer>({ login: "", repos: [] });
+
+export function useViewer(): Viewer {
+  return useContext(ViewerContext);
+}
+
+/** These only decide which buttons to offer. The Worker checks each request itself. */
+export function mayPush({ repos }: Viewer, repo: string): boolean {
+  return repos.some(({ name, permission }) => name === repo && permission !== "read");
+}
+
+/** The owners and repositories that the viewer may freeze. */
+export function freezable({ repos }: Viewer): string[] {
+  const maintained = repos.filter(({ permission }) => permission === "maintain" || permission === "admin");
+  const byOwner = [...Map.groupBy(repos, ({ name }) => ownerOf(name))];
+  const owners = byOwner.filter(([, owned]) => owned.every((repo) => maintained.includes(repo)));
+
+  return [...maintained.map(({ name }) => name), ...owners.map(([owner]) => owner)];
+}

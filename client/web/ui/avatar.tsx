@@ -1,0 +1,21 @@
+import type { VNode } from "preact";
+
+function hueOf(login: string): number {
+  return [...login].reduce((hue, character) => (hue * 37 + (character.codePointAt(0) ?? 0)) % 360, 11);
+}
+
+/** An initial, since a picture would be a request to GitHub. An agent has its person's colour. */
+export function Avatar({ name }: { name: string }): VNode {
+  const [login = ""] = name.split("/");
+
+  return <span class="avatar" style={{ "--hue": hueOf(login) }} data-initial={login.charAt(0)} aria-hidden="true" />;
+}
+
+export function Who({ name }: { name: string }): VNode {
+  return (
+    <span class="who" title={name}>
+      <Avatar name={name} />
+      <span class="truncate">{name}</span>
+    </span>
+  );
+}

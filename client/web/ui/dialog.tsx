@@ -1,0 +1,98 @@
+import type { ComponentChildren, VNode } from "preact";
+import { useEffect, useId, useRef, useState } from "preact/hooks";
+import { messageOf } from "../api.ts";
+import { announce } from "../live.ts";
+
+interface DialogProps {
+  title: string;
+  onClose(): void;
+  children: ComponentChildren;
+}
+
+export function Dialog({ title, onClose, children }: DialogProps): VNode {
+  const dialog = useRef<HTMLDialogElement>(null);
+  const heading = useId();
+
+  useEffect(() => {
+    const opener = document.activeElement;
+    dialog.current?.showModal();
+
+    return () => queueMicrotask(() => opener instanceof HTMLElement && opener.focus());
+  }, []);
+
+  return (
+    <dialog class="dialog" ref={dialog} aria-labelledby={heading} onClose={onClose}>
+      <h2 id={heading}>{title}</h2>
+      {children}
+    </dialog>
+  );
+}
+
+export interface ActionProps {
+  /** The button that opens it. */
+  label: string;
+  title: string;
+  confirm?: string;
+  look?: "primary" | "danger";
+  run(form: FormData): Promise<unknown>;
+  children: ComponentChildren;
+}
+
+/** A button that asks before it acts. A refusal is shown beside what was typed, which stays. */
+export function Action(props: ActionProps): VNode {
+  const [open, setOpen] = useState(false);
+
+  return (
+    <>
+      <button
+        type="button"
+        class={props.look === "primary" ? "button primary" : "button"}
+        onClick={() => setOpen(true)}
+      >
+        {props.label}
+      </button>
+      {open && <ActionDialog {...props} onClose={() => setOpen(false)} />}
+    </>
+  );
+}
+
+function ActionDialog({ label, title, confirm, look, run, children, onClose }: ActionProps & DialogProps): VNode {
+  const [state, setState] = useState<{ busy?: boolean; error?: string }>({});
+
+  async function submit(form: HTMLFormElement): Promise<void> {
+    setState({ busy: true });
+    try {
+      await run(new FormData(form));
+      announce();
+      onClose();
+    } catch (error) {
+      setState({ error: messageOf(error) });
+    }
+  }
+
+  return (
+    <Dialog title={title} onClose={onClose}>
+      <form
+        onSubmit={(event) => {
+          event.preventDefault();
+          void submit(event.currentTarget);
+        }}
+      >
+        {children}
+        {state.error && (
+          <p class="notice" data-tone="red" role="alert">
+            {state.error}
+          </p>
+        )}
+        <footer>
+          <button type="button" class="button" onClick={onClose}>
+            Cancel
+          </button>
+          <button type="submit" class={`button ${look ?? "primary"}`} disabled={state.busy}>
+            {confirm ?? label}
+          </button>
+        </footer>
+      </form>
+    </Dialog>
+  );
+}

@@ -1,0 +1,28 @@
+import { useLocation } from "preact-iso";
+
+type Parameters = Record<string, string | number | null | undefined>;
+
+export function withQuery(path: string, parameters: Parameters): string {
+  const given = Object.entries(parameters).flatMap(([name, value]) => (value ? [[name, String(value)]] : []));
+
+  return given.length > 0 ? `${path}?${new URLSearchParams(given)}` : path;
+}
+
+export function pullPath({ repo, number }: { repo: string; number: number }): string {
+  return `/pull/${repo}/${number}`;
+}
+
+export interface UrlState {
+  query: Partial<Record<string, string>>;
+  /** This page with some parameters changed. A cursor belongs to the filters that gave it, so it is dropped. */
+  linkTo(changes: Parameters): string;
+  change(changes: Parameters, options?: { replace: boolean }): void;
+}
+
+/** A page keeps its filters in the URL, so that they can be shared, reloaded and gone back to. */
+export function useUrlState(): UrlState {
+  const { path, query, route } = useLocation();
+  const linkTo = (changes: Parameters): string => withQuery(path, { ...query, cursor: undefined, ...changes });
+
+  return { query, linkTo, change: (changes, options) => route(linkTo(changes), options?.replace) };
+}

@@ -1,0 +1,3 @@
+export function ownerOf(repoName: string): string {
+  return repoName.slice(0, repoName.indexOf("/"));
+}
