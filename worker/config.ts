@@ -10,6 +10,8 @@ export interface Config {
   /** Stands in for the App where there is none. */
   GITHUB_TOKEN?: string;
   SWEEP_SECONDS?: string | number;
+  AGENT_CALLS_PER_MINUTE?: string | number;
+  AGENT_GITHUB_REQUESTS_PER_HOUR?: string | number;
 }
 
 const ALWAYS = ["GITHUB_WEBHOOK_SECRET", "ENCRYPTION_KEY"] as const;

@@ -12,6 +12,8 @@ export interface Env extends Config {
   REPOSITORY: DurableObjectNamespace<Repository>;
   INSTALLATION: DurableObjectNamespace<Installation>;
   ACCOUNT: DurableObjectNamespace<Account>;
+  OAUTH_KV: KVNamespace;
+  ASSETS: Fetcher;
 }
 
 export function pullRequestOf(env: Env, { repo, number }: PullRef): DurableObjectStub<PullRequest> {
@@ -44,6 +46,7 @@ export function githubAsApp(env: Env, repo: RepoRef): GitHub {
 export function githubAs(env: Env, agent: Agent): GitHub {
   return connect(env, {
     token: () => accountOf(env, agent).agents.githubToken(agent.name),
+    rejected: (token) => accountOf(env, agent).agents.rejected(agent.name, token),
     limited: (until) => accountOf(env, agent).agents.pause(agent.name, until),
   });
 }

@@ -28,6 +28,8 @@ export interface Call extends Surroundings {
   /** By default this takes the permission that goes with the call's scope. */
   repo(name: string, permission?: Permission): Promise<RepoRef>;
   pull(input: { repo?: string; pr: number | string }): Promise<Target>;
+  /** Counts reads that this call forces under the App's token against the agent's own rate limit. */
+  charge(requests: number): Promise<void>;
 }
 
 export function beginCall(surroundings: Surroundings, scope: Scope): Call {
@@ -71,5 +73,7 @@ export function beginCall(surroundings: Surroundings, scope: Scope): Call {
     return { ref, object: pullRequestOf(env, ref) };
   };
 
-  return { ...surroundings, agent, repo, pull };
+  const charge: Call["charge"] = (requests) => accountOf(env, agent).agents.charge(agent.name, requests);
+
+  return { ...surroundings, agent, repo, pull, charge };
 }

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Problem } from "../problem.ts";
+import { isProblem, Problem } from "../problem.ts";
 import type { Scope } from "../rules/agent.ts";
 import { describeIssue, strictObject } from "../rules/input.ts";
 import type { Call } from "./call.ts";
@@ -16,6 +16,8 @@ interface Definition<Shape extends z.ZodRawShape> {
   scope: Scope | ((input: Input<Shape>) => Scope);
   /** For a tool with an `action`: the ones that change nothing. */
   reads?: readonly string[];
+  /** For a tool that always reads afresh: about how many of the team's GitHub requests a call spends. */
+  cost?: number;
   description: string;
   input: Shape;
   run(input: Input<Shape>, call: Call): Promise<unknown>;
@@ -34,7 +36,7 @@ export interface Tool {
 }
 
 export function defineTool<Shape extends z.ZodRawShape>(definition: Definition<Shape>): Tool {
-  const { name, toolset, description, scope, reads } = definition;
+  const { name, toolset, description, scope, reads, cost } = definition;
   const input = strictObject(definition.input);
 
   return {
@@ -51,7 +53,15 @@ export function defineTool<Shape extends z.ZodRawShape>(definition: Definition<S
         throw new Problem("input", `Invalid input for ${name}:\n- ${mistakes.join("\n- ")}`);
       }
 
-      return definition.run(parsed.data, callWith(typeof scope === "string" ? scope : scope(parsed.data)));
+      const call = callWith(typeof scope === "string" ? scope : scope(parsed.data));
+      try {
+        const [result] = await Promise.all([definition.run(parsed.data, call), cost && call.charge(cost)]);
+        return result;
+      } catch (error) {
+        // What does not exist is never cached for long, so each such call was a request.
+        if (isProblem(error, "not-found")) await call.charge(1);
+        throw error;
+      }
     },
   };
 }

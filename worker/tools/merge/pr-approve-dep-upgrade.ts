@@ -6,6 +6,7 @@ export const prApproveDepUpgrade = defineTool({
   name: "pr_approve_dep_upgrade",
   toolset: "merge",
   scope: scopeOf,
+  cost: 4,
   description:
     "Runs the merge gate on a patch or minor upgrade by Dependabot or Renovate. " +
     "Proposes in a comment; with autonomy auto, approves and merges if every rail passes.",

@@ -5,6 +5,7 @@ export const prExpedite = defineTool({
   name: "pr_expedite",
   toolset: "merge",
   scope: scopeOf,
+  cost: 4,
   description:
     "Runs the merge gate on a trivial change (prose, licences, pictures in docs; 10 files, 200 lines). " +
     "Proposes in a comment; with autonomy auto, merges if every rail passes.",

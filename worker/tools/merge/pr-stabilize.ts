@@ -5,6 +5,7 @@ export const prStabilize = defineTool({
   name: "pr_stabilize",
   toolset: "merge",
   scope: "write",
+  cost: 1,
   description:
     "Updates the branch from its base if the branch rules require that, or with force. After `updated`, git pull.",
   input: { ...pullInput, force: z.boolean().optional() },

@@ -9,7 +9,10 @@ export const prStatus = defineTool({
 
   async run(input, call) {
     const { ref, object } = await call.pull(input);
+    const status = await object.status(ref, input.headSha);
 
-    return object.status(ref, input.headSha);
+    // A head that does not exist forces a read each time that it is asked about.
+    if (input.headSha && !status.headSha.startsWith(input.headSha)) await call.charge(1);
+    return status;
   },
 });
