@@ -24,13 +24,15 @@ export type Controls = Runner & {
   install(account: string, repos?: string[], slug?: string): number;
   /** Changes an App's permissions; `undefined` takes one away. Tokens already issued keep theirs. */
   setPermissions(changes: Record<string, "read" | "write" | undefined>, slug?: string): void;
+  /** Subscribes an App to events, or with `false` unsubscribes it. */
+  setEvents(changes: Record<string, boolean>, slug?: string): void;
   /** The tokens that the OAuth flow would end in. */
   authorize(login: string, slug?: string): { accessToken: string; refreshToken: string };
   revokeAuthorization(login: string, slug?: string): void;
 };
 
 export function controls(world: World): Controls {
-  const { accounts, apps, tokens } = world.db;
+  const { accounts, apps, hooks, tokens } = world.db;
   const appOf = (slug = appSlug): App => found(apps.of(slug)[0], `No App ${slug}`);
   const repoId = (name: string): number => found(world.findRepo(name), `No repository ${name}`).id;
 
@@ -58,6 +60,13 @@ export function controls(world: World): Controls {
       for (const [name, level] of Object.entries({ ...appOf(slug).permissions, ...changes }))
         if (level) permissions[name] = level;
       apps.update(appOf(slug), { permissions });
+    },
+
+    setEvents(changes, slug) {
+      const app = appOf(slug);
+      const events = [...new Set([...app.events, ...Object.keys(changes)])].filter((name) => changes[name] ?? true);
+      apps.update(app, { events });
+      hooks.update(found(hooks.of(`app:${app.id}`)[0]), { events });
     },
 
     authorize(login, slug) {

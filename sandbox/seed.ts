@@ -13,13 +13,13 @@ const grant = (level: "read" | "write", names: string): Permissions =>
   Object.fromEntries(names.split(" ").map((name) => [name, level]));
 
 const appPermissions = {
-  ...grant("read", "metadata administration checks statuses members merge_queues vulnerability_alerts"),
+  ...grant("read", "metadata administration checks statuses members vulnerability_alerts"),
   ...grant("write", "actions contents issues pull_requests workflows"),
 };
 const appEvents =
-  `branch_protection_rule check_run check_suite dependabot_alert issue_comment issues label member membership
-  merge_group organization pull_request pull_request_review pull_request_review_comment pull_request_review_thread push
-  repository repository_ruleset status workflow_run`.split(/\s+/);
+  `branch_protection_configuration branch_protection_rule check_run issue_comment member membership organization
+  pull_request pull_request_review pull_request_review_comment pull_request_review_thread push repository
+  repository_ruleset status team workflow_run`.split(/\s+/);
 const botPermissions = {
   metadata: "read",
   ...grant("write", "actions checks contents issues pull_requests statuses workflows"),

@@ -35,6 +35,8 @@ await once(receiver, "listening");
 const address = receiver.address();
 export const receiverUrl = `http://127.0.0.1:${typeof address === "object" && address?.port}`;
 sandbox.deliverTo(receiverUrl);
+// The seeded App takes only what Pullwire uses, and these tests cover all that the sandbox sends.
+sandbox.setEvents({ check_suite: true, dependabot_alert: true, issues: true, label: true, merge_group: true });
 
 /** The webhooks that have arrived since this was last called. */
 export async function webhooks(): Promise<Received[]> {
