@@ -1,11 +1,27 @@
 import { Hono } from "hono";
+import { createMiddleware } from "hono/factory";
 import manifest from "../../package.json" with { type: "json" };
 import { missingSettings } from "../config.ts";
 import type { Env } from "../durable/env.ts";
+import { Problem } from "../problem.ts";
+import { refuseOtherSites } from "./auth/origin.ts";
+import type { ServerHealth } from "./doctor/contract.ts";
+import { doctor } from "./doctor/index.ts";
 
-export const health = new Hono<{ Bindings: Env }>().get("/health", (c) => {
-  const missing = missingSettings(c.env);
-  const ok = missing.length === 0;
+export const whenConfigured = createMiddleware<{ Bindings: Env }>(async (c, next) => {
+  if (missingSettings(c.env).length > 0) {
+    throw new Problem("unconfigured", "Pullwire is not set up. /health says what is missing.");
+  }
 
-  return c.json({ ok, version: manifest.version, missing }, ok ? 200 : 503);
+  await next();
 });
+
+export const health = new Hono<{ Bindings: Env }>()
+  .get("/health", (c) => {
+    const missing = missingSettings(c.env);
+    const ok = missing.length === 0;
+
+    return c.json({ ok, version: manifest.version, missing } satisfies ServerHealth, ok ? 200 : 503);
+  })
+  .use("/api/doctor/*", whenConfigured, refuseOtherSites)
+  .route("/", doctor);

@@ -1,0 +1,25 @@
+import { Hono } from "hono";
+import { accountOf } from "../../durable/env.ts";
+import { type Authenticated, asViewer, callOf } from "../authenticate.ts";
+import type { Diagnosis } from "./contract.ts";
+import { examineDeployment } from "./deployment.ts";
+import { examineRepository } from "./repository.ts";
+
+/** The most that one examination asks of GitHub in the deployment's name. */
+const REQUESTS = 5;
+
+export const doctor = new Hono<Authenticated>()
+  .get("/api/doctor", asViewer, async (c) => {
+    const call = callOf(c, "read");
+    await accountOf(c.env, call.agent).agents.charge(call.agent.name, REQUESTS);
+
+    return c.json({ findings: await examineDeployment(call) } satisfies Diagnosis);
+  })
+
+  .get("/api/doctor/repository", asViewer, async (c) => {
+    const call = callOf(c, "read");
+    const repo = await call.repo(c.req.query("repo")?.trim() ?? "");
+    await accountOf(c.env, call.agent).agents.charge(call.agent.name, REQUESTS);
+
+    return c.json(await examineRepository(call, repo));
+  });

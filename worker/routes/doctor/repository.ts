@@ -1,0 +1,55 @@
+import { usesApp } from "../../config.ts";
+import { githubAsApp, installationOf, repositoryOf } from "../../durable/env.ts";
+import { readInstallation } from "../../github/doctor/app.ts";
+import { findPlainHook } from "../../github/doctor/hooks.ts";
+import { readQuotas } from "../../github/doctor/quotas.ts";
+import { judgeBudget } from "../../rules/doctor/budget.ts";
+import { type Finding, ok, warn } from "../../rules/doctor/finding.ts";
+import { judgeInstallation } from "../../rules/doctor/grants.ts";
+import { judgePolicy } from "../../rules/doctor/policy.ts";
+import { judgeAttempts, judgeLastWebhook, judgePlainHook } from "../../rules/doctor/webhooks.ts";
+import type { RepoRef } from "../../rules/reference.ts";
+import type { Call } from "../../tools/call.ts";
+import { attempt } from "./attempt.ts";
+import type { RepositoryDiagnosis } from "./contract.ts";
+
+export async function examineRepository(call: Call, repo: RepoRef): Promise<RepositoryDiagnosis> {
+  const { env } = call;
+  const settings = repositoryOf(env, repo).settings.get(repo, { fresh: true });
+
+  const findings = await Promise.all([
+    usesApp(env)
+      ? attempt("installation", async () => judgeInstallation(await readInstallation(env, repo)))
+      : attempt("webhook", () => examinePlainHook(call, repo)),
+    attempt("last webhook", async () =>
+      judgeLastWebhook((await installationOf(env, repo).deliveries.last([repo.id]))?.at),
+    ),
+    attempt("policy", async () => judgePolicy(await settings)),
+    attempt("API budget", async () => judgeBudget(await readQuotas(githubAsApp(env, repo)))),
+  ]);
+
+  return {
+    findings: [ok("repository", `Pullwire serves ${repo.name}, and you can see it`), ...findings.flat()],
+    readyLabel: await settings.then(
+      ({ policy }) => policy.readyLabel,
+      () => undefined,
+    ),
+  };
+}
+
+async function examinePlainHook({ env, origin }: Call, repo: RepoRef): Promise<Finding | Finding[]> {
+  const url = `${origin}/webhook`;
+  const hook = await findPlainHook(env, githubAsApp(env, repo), repo, url);
+  if (!hook) {
+    const detail = `the deployment's token sees none that sends to ${url} (only an admin's token would)`;
+    return warn(
+      "webhook",
+      detail,
+      "If there is none, add one to the repository or its organisation, as docs/deploying.md says.",
+    );
+  }
+
+  // An organisation's webhook also carries repositories that the caller may not see.
+  const attempts = hook.attempts.filter(({ repoId = repo.id }) => repoId === repo.id);
+  return [judgePlainHook(hook), judgeAttempts(attempts)];
+}
