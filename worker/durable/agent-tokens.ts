@@ -29,7 +29,7 @@ export interface Pass {
   tokenHash: string;
 }
 
-export function looksLike(kind: TokenKind, token: string): boolean {
+function looksLike(kind: TokenKind, token: string): boolean {
   return token.startsWith(PREFIXES[kind]) && token.length <= MAX_LENGTH;
 }
 
@@ -38,16 +38,21 @@ export async function newToken(env: Env, kind: TokenKind, userId: number): Promi
   return PREFIXES[kind] + (await seal(env, kind, `${userId}:${randomId()}`));
 }
 
-export async function userIdOf(env: Env, kind: TokenKind, token: string): Promise<number | undefined> {
+async function userIdOf(env: Env, kind: TokenKind, token: string): Promise<number | undefined> {
   const opened = looksLike(kind, token) ? await unseal(env, kind, token.slice(PREFIXES[kind].length)) : undefined;
 
   return opened === undefined ? undefined : Number.parseInt(opened, 10);
 }
 
-export async function callerOf(env: Env, token: string, kind: TokenKind = "agent token"): Promise<Caller | undefined> {
-  const [userId, hash] = await Promise.all([userIdOf(env, kind, token), sha256(token)]);
+/** Gives nothing for a token that we did not make as this kind. */
+export async function passOfToken(env: Env, kind: TokenKind, token: string): Promise<Pass | undefined> {
+  const [userId, tokenHash] = await Promise.all([userIdOf(env, kind, token), sha256(token)]);
 
-  return userId === undefined ? undefined : retrying(() => accountOf(env, { userId }).agents.authenticate(hash));
+  return userId === undefined ? undefined : { userId, tokenHash };
+}
+
+export async function callerOf(env: Env, pass: Pass | undefined): Promise<Caller | undefined> {
+  return pass && retrying(() => accountOf(env, pass).agents.authenticate(pass.tokenHash));
 }
 
 export async function stillSignedIn(env: Env, pass: Pass): Promise<boolean> {

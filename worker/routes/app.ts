@@ -6,6 +6,7 @@ import { log, messageOf } from "../log.ts";
 import { isProblem, Problem, problemResponse } from "../problem.ts";
 import { assets } from "./auth/assets.ts";
 import { signIn } from "./auth/index.ts";
+import { challenge, oauth } from "./auth/oauth.ts";
 import { refuseOtherSites } from "./auth/origin.ts";
 import { dashboard } from "./dashboard/index.ts";
 import { events } from "./events.ts";
@@ -31,7 +32,9 @@ export const app = new Hono<{ Bindings: Env }>()
     await next();
   })
   .route("/", webhook)
+  .route("/", oauth)
   .use(refuseOtherSites)
+  .use("/mcp", challenge)
   .route("/", mcp)
   .route("/", events)
   .route("/", pullForBranch)

@@ -1,17 +1,19 @@
 import type { Context, MiddlewareHandler } from "hono";
 import { createMiddleware } from "hono/factory";
+import { isPerson } from "../durable/account/sessions.ts";
 import { admit } from "../durable/admission.ts";
-import { callerOf, type Pass } from "../durable/agent-tokens.ts";
+import { callerOf, type Pass, passOfToken } from "../durable/agent-tokens.ts";
 import { accountOf, type Env } from "../durable/env.ts";
+import { passOfAccessToken } from "../durable/oauth-server.ts";
 import { Problem } from "../problem.ts";
 import { type Caller, SCOPES, type Scope } from "../rules/agent.ts";
 import { MINUTE } from "../rules/time.ts";
-import { randomId, sha256 } from "../secrets.ts";
+import { randomId } from "../secrets.ts";
 import { beginCall, type Call, type Surroundings } from "../tools/call.ts";
 import { originOf, requireOwnPage } from "./auth/origin.ts";
-import { sessionOf, sessionToken } from "./auth/session.ts";
+import { passOfCookie, sessionOf } from "./auth/session.ts";
 
-export { isPerson } from "../durable/account/sessions.ts";
+export { isPerson };
 
 export interface Authenticated {
   Bindings: Env;
@@ -26,9 +28,14 @@ function presented(c: Request, scheme: "bearer" | "github"): string | undefined 
   return given?.toLowerCase() === scheme ? token : undefined;
 }
 
+async function passOfBearer(c: Request): Promise<Pass | undefined> {
+  const token = presented(c, "bearer") ?? "";
+
+  return (await passOfToken(c.env, "agent token", token)) ?? passOfAccessToken(c.env, originOf(c), token);
+}
+
 async function agentOf(c: Request): Promise<Caller> {
-  const token = presented(c, "bearer");
-  const caller = token && (await callerOf(c.env, token));
+  const caller = await callerOf(c.env, await passOfBearer(c));
   if (!caller) throw new Problem("unauthorized", "Send a valid agent token as `Authorization: Bearer <token>`.");
 
   return caller;
@@ -87,9 +94,10 @@ export const orSignIn = createMiddleware<Authenticated>(async (c, next) => {
 
 /** For a socket that outlives the request which `asViewer` let in. */
 export async function passOf(c: Request): Promise<Pass> {
-  const token = presented(c, "bearer") ?? sessionToken(c) ?? "";
+  const pass = await (isPerson(c.var.caller.agent) ? passOfCookie(c) : passOfBearer(c));
+  if (!pass) throw new Problem("unauthorized", "This sign-in has just ended. Sign in again.");
 
-  return { userId: c.var.caller.agent.userId, tokenHash: await sha256(token) };
+  return pass;
 }
 
 export function surroundingsOf(c: Request): Surroundings {

@@ -2,19 +2,14 @@ import { log } from "../../log.ts";
 import { Problem } from "../../problem.ts";
 import { type Agent, agentName } from "../../rules/agent.ts";
 import { HOUR, MINUTE, SECOND } from "../../rules/time.ts";
-import type { Env } from "../env.ts";
 import type { Ground } from "../shell.ts";
 
-interface Settings extends Env {
-  AGENT_CALLS_PER_MINUTE?: string | number;
-  AGENT_GITHUB_REQUESTS_PER_HOUR?: string | number;
-}
-
 /** For each agent, when its allowance will be whole again. */
-type Ledger = Pick<Map<string, number>, "get"> & {
+interface Ledger {
+  get(name: string): number | undefined;
   set(name: string, wholeAt: number): unknown;
   delete(name: string): unknown;
-};
+}
 
 /** So many in a period. They may be spent at once, and come back at an even pace. */
 interface Allowance {
@@ -30,16 +25,14 @@ export class Allowances {
   readonly #requests: Allowance;
 
   constructor({ env, store }: Ground) {
-    const settings: Settings = env;
-
     this.#calls = {
-      amount: Number(settings.AGENT_CALLS_PER_MINUTE) || 12_000,
+      amount: Number(env.AGENT_CALLS_PER_MINUTE) || 12_000,
       period: MINUTE,
       unit: "calls a minute",
       ledger: new Map(),
     };
     this.#requests = {
-      amount: Number(settings.AGENT_GITHUB_REQUESTS_PER_HOUR) || 1000,
+      amount: Number(env.AGENT_GITHUB_REQUESTS_PER_HOUR) || 1000,
       period: HOUR,
       unit: "GitHub requests an hour",
       ledger: store.collection("github-allowances"),

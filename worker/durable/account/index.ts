@@ -3,6 +3,7 @@ import type { AccessCache } from "./access.ts";
 import type { Agents } from "./agents.ts";
 import { Confirmations } from "./confirmations.ts";
 import { GitHubTools } from "./github/index.ts";
+import { Grants } from "./grants.ts";
 import type { Inbox } from "./inbox.ts";
 import { Launches } from "./launches/index.ts";
 import type { MonitorList } from "./monitors.ts";
@@ -14,6 +15,7 @@ import { Sessions } from "./sessions.ts";
 export class Account extends Shell {
   readonly #parts = assemble(this.ground);
   readonly #sessions = new Sessions(this.ground, this.#parts.agents);
+  readonly #grants = new Grants(this.ground, this.#parts.agents);
   readonly #roster = new Roster(this.#parts);
   readonly #launches = new Launches(this.#parts);
   readonly #confirmations = new Confirmations(this.#parts);
@@ -25,6 +27,10 @@ export class Account extends Shell {
 
   get sessions(): Sessions {
     return this.#sessions;
+  }
+
+  get grants(): Grants {
+    return this.#grants;
   }
 
   get roster(): Roster {

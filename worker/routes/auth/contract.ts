@@ -1,6 +1,7 @@
 import type { Scope } from "../../rules/agent.ts";
+import type { Freeze } from "../../rules/context.ts";
 
-export type { Freeze } from "../../rules/context.ts";
+export type { Freeze };
 
 /** `GET /api/me` */
 export interface Me {
@@ -50,4 +51,11 @@ export interface IssuedToken {
   agent: string;
   scopes: Scope[];
   repos?: string[];
+}
+
+/** `POST /api/unfreeze` */
+export interface Thaw {
+  lifted: boolean;
+  /** The owner's freeze, where that still covers the repository. */
+  remaining?: Freeze;
 }

@@ -8,7 +8,7 @@ import type { RepoRef } from "../../rules/reference.ts";
 import { quote, sameName } from "../../rules/text.ts";
 import type { Call } from "../../tools/call.ts";
 import { type Authenticated, asPersonOrTheirToken, asViewer, callOf, isPerson } from "../authenticate.ts";
-import type { Freeze } from "./contract.ts";
+import type { Freeze, Thaw } from "./contract.ts";
 import { jsonOf, smallBody } from "./input.ts";
 
 const target = z.string().trim().min(1).max(200);
@@ -66,8 +66,7 @@ export async function freezesSeenBy({ env, agent }: Call): Promise<Freeze[]> {
   return (await Promise.all(lists)).flat();
 }
 
-/** `remaining` is the owner's freeze, where that still covers the repository. */
-export async function unfreeze(call: Call, target: string): Promise<{ lifted: boolean; remaining?: Freeze }> {
+export async function unfreeze(call: Call, target: string): Promise<Thaw> {
   const { ownerId, scope } = await freezable(call, target);
   const installation = installationOf(call.env, { ownerId });
 

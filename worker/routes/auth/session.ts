@@ -1,7 +1,7 @@
 import type { Context } from "hono";
 import type { Proof } from "../../durable/account/credentials.ts";
 import { SESSION_LIFE, type User } from "../../durable/account/sessions.ts";
-import { callerOf, newToken, userIdOf } from "../../durable/agent-tokens.ts";
+import { callerOf, newToken, type Pass, passOfToken } from "../../durable/agent-tokens.ts";
 import { accountOf, type Env } from "../../durable/env.ts";
 import { log } from "../../log.ts";
 import type { Caller } from "../../rules/agent.ts";
@@ -15,15 +15,13 @@ const LINK_LIFE = 10 * MINUTE;
 
 type Bound = { Bindings: Env };
 
-export function sessionToken(c: Context): string | undefined {
-  return readCookie(c, COOKIE);
+export function passOfCookie<E extends Bound>(c: Context<E>): Promise<Pass | undefined> {
+  return passOfToken(c.env, "session", readCookie(c, COOKIE) ?? "");
 }
 
 /** The person whose cookie came with the request. It says nothing of who made the browser send it. */
 export async function sessionOf<E extends Bound>(c: Context<E>): Promise<Caller | undefined> {
-  const token = sessionToken(c);
-
-  return token ? callerOf(c.env, token, "session") : undefined;
+  return callerOf(c.env, await passOfCookie(c));
 }
 
 export async function startSession<E extends Bound>(c: Context<E>, user: User, proof: Proof): Promise<void> {
@@ -54,11 +52,11 @@ export async function signInLink<E extends Bound>(
 }
 
 export async function followLink<E extends Bound>(c: Context<E>, code: string): Promise<boolean> {
-  const userId = await userIdOf(c.env, "sign-in link", code);
-  if (userId === undefined) return false;
+  const link = await passOfToken(c.env, "sign-in link", code);
+  if (!link) return false;
 
-  const token = await newToken(c.env, "session", userId);
-  const redeemed = await accountOf(c.env, { userId }).sessions.redeem(await sha256(code), await sha256(token));
+  const token = await newToken(c.env, "session", link.userId);
+  const redeemed = await accountOf(c.env, link).sessions.redeem(link.tokenHash, await sha256(token));
   if (redeemed) writeCookie(c, COOKIE, token, SESSION_LIFE);
   return redeemed;
 }
