@@ -1,0 +1,61 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { Command } from "commander";
+import type { Freeze, Thaw } from "../../../worker/contract.ts";
+import { type AgentOptions, agentOption } from "../agent.ts";
+import { print } from "../output.ts";
+import { connectionOf, type PersonOptions, serverOf, withTokenOption } from "./options.ts";
+
+const TARGET_HELP = "a repository as owner/name, or an owner";
+
+export const freeze = new Command("freeze")
+  .description("stop all merges through Pullwire (takes maintain rights)")
+  .argument("<target>", TARGET_HELP)
+  .requiredOption("--reason <text>", "shown to whoever is stopped")
+  .addOption(agentOption())
+  .action(async (target: string, options: AgentOptions & { reason: string }) => {
+    const frozen = await connectionOf(options).api<Freeze>("/api/freeze", { body: { target, reason: options.reason } });
+
+    print(`${frozen.target} is frozen. \`pullwire unfreeze ${frozen.target}\` lifts it.`);
+  });
+
+export const unfreeze = new Command("unfreeze")
+  .description("lift a freeze (takes the person, with maintain rights)")
+  .argument("<target>", TARGET_HELP)
+  .addOption(agentOption())
+  .addOption(withTokenOption())
+  .action(async (typed: string, options: PersonOptions) => {
+    const { postAsPerson } = await import("../../local/sign-in.ts");
+    const target = typed.trim();
+
+    const { lifted, remaining } = options.withToken
+      ? await postAsPerson<Thaw>({ url: serverOf(options) }, "/api/unfreeze", { target })
+      : await unfreezeInBrowser(target, options);
+
+    print(lifted ? `The freeze on ${target} is lifted.` : `There is no freeze on ${target} itself.`);
+    if (remaining) print(`All of ${remaining.target} is still frozen: ${remaining.reason}`);
+  });
+
+async function unfreezeInBrowser(target: string, options: AgentOptions): Promise<Thaw> {
+  const { requireBrowserSignIn } = await import("../../local/sign-in.ts");
+  const { PATIENCE_MS, visit } = await import("../../local/approval.ts");
+  const connection = connectionOf(options);
+  const { url } = connection.settings;
+
+  const freezeOn = async (name: string): Promise<Freeze | undefined> => {
+    const { freezes } = await connection.api<{ freezes: Freeze[] }>("/api/freezes");
+    return freezes.find((found) => found.target.toLowerCase() === name.toLowerCase());
+  };
+
+  const lifted = (await freezeOn(target)) !== undefined;
+  if (lifted) {
+    await requireBrowserSignIn({ url });
+    await visit(`${url}/unfreeze?${new URLSearchParams({ target })}`, "Confirm this in your browser");
+  }
+
+  for (const deadline = Date.now() + PATIENCE_MS; await freezeOn(target); await sleep(1000)) {
+    if (Date.now() > deadline)
+      throw new Error(`Nobody confirmed this within ten minutes, so ${target} is still frozen.`);
+  }
+
+  return { lifted, remaining: await freezeOn(target.replace(/\/.*/, "")) };
+}

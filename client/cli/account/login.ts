@@ -1,0 +1,97 @@
+import { Command } from "commander";
+import type { Me } from "../../../worker/contract.ts";
+import { Connection } from "../../local/connection.ts";
+import { hasStatus, messageOf } from "../../local/errors.ts";
+import { forgetToken, knownServer, readConfig } from "../../local/settings.ts";
+import { type AgentOptions, agentOption, chosenAgent } from "../agent.ts";
+import { jsonOption } from "../arguments.ts";
+import { print, show } from "../output.ts";
+import {
+  connectionOf,
+  describeRights,
+  type GrantOptions,
+  limitOption,
+  type PersonOptions,
+  scopesOption,
+  serverOf,
+  withTokenOption,
+} from "./options.ts";
+
+const URL_HELP = "the server (default: the one that this machine uses)";
+
+export const login = new Command("login")
+  .description("sign an agent on this machine in")
+  .argument("[url]", URL_HELP)
+  .addOption(agentOption())
+  .addOption(scopesOption())
+  .addOption(limitOption())
+  .addOption(withTokenOption())
+  .action(async (typed: string | undefined, options: GrantOptions) => {
+    const { signIn } = await import("../../local/sign-in.ts");
+    const { withToken, scopes, repo: repos } = options;
+
+    const settings = await signIn({
+      url: serverOf(options, typed),
+      agent: chosenAgent(options),
+      withToken,
+      scopes,
+      repos,
+    });
+    const me = await new Connection(settings).identity();
+    print(`Signed in to ${settings.url} as ${me.agent}: ${describeRights(me)}.`);
+  });
+
+export const logout = new Command("logout")
+  .description("revoke this agent's token, and forget it")
+  .addOption(agentOption())
+  .action(async (options: AgentOptions) => {
+    const agent = chosenAgent(options);
+    const { url, token } = readConfig().agents?.[agent] ?? {};
+    if (!url || !token) return print(`No token is saved for the agent "${agent}".`);
+
+    try {
+      const connection = new Connection({ agent, url, token });
+      await connection.api(`/api/tokens/${(await connection.identity()).name}`, { method: "DELETE" });
+    } catch (error) {
+      if (!hasStatus(error, 401)) throw new Error(`The token was not revoked, so it is kept. ${messageOf(error)}`);
+    }
+
+    forgetToken(agent);
+    print(`Signed "${agent}" out of ${url}.`);
+  });
+
+export const whoami = new Command("whoami")
+  .description("show who this agent is, and what it may do")
+  .addOption(agentOption())
+  .addOption(jsonOption())
+  .action(async (options: AgentOptions & { json?: boolean }) => {
+    const connection = connectionOf(options);
+    const { url } = connection.settings;
+
+    show(
+      { ...(await connection.api<Me>("/api/me")), url },
+      options,
+      (me) => `${me.agent} at ${url}: ${describeRights(me)}`,
+    );
+  });
+
+export const dashboard = new Command("dashboard")
+  .description("open the dashboard")
+  .argument("[url]", URL_HELP)
+  .addOption(agentOption())
+  .addOption(withTokenOption())
+  .addHelpText("after", "\nIf your server has no GitHub App, this sends it your GitHub token for a one-time link.")
+  .action(async (typed: string | undefined, options: PersonOptions) => {
+    const { postAsPerson, requireBrowserSignIn, signInMethods } = await import("../../local/sign-in.ts");
+    const { visit } = await import("../../local/approval.ts");
+    const url = serverOf(options, typed);
+
+    const byLink = options.withToken || !(await signInMethods({ url })).browser;
+    if (!byLink) return visit(url, "The dashboard", { tell: print });
+
+    // A mistyped address must not get the GitHub token merely by saying that it has no App.
+    if (!options.withToken && url !== knownServer(chosenAgent(options))) await requireBrowserSignIn({ url });
+
+    const link = await postAsPerson<{ url: string }>({ url }, "/api/sign-in-links", {});
+    await visit(link.url, "This link signs one browser in, within ten minutes", { tell: print });
+  });

@@ -1,0 +1,52 @@
+import { InvalidArgumentError, Option } from "commander";
+import type { Scope } from "../../../worker/contract.ts";
+import { Connection } from "../../local/connection.ts";
+import { knownServer, loadSettings, serverUrl } from "../../local/settings.ts";
+import { type AgentOptions, chosenAgent } from "../agent.ts";
+import { repos } from "../arguments.ts";
+
+const SCOPES: Scope[] = ["read", "write", "merge"];
+
+export interface PersonOptions extends AgentOptions {
+  withToken?: boolean;
+}
+
+export interface GrantOptions extends PersonOptions {
+  scopes?: Scope[];
+  repo?: string[];
+}
+
+export function withTokenOption(): Option {
+  return new Option("--with-token", "send the server GITHUB_TOKEN, or `gh auth token`, in place of using a browser");
+}
+
+export function scopesOption(): Option {
+  return new Option("--scopes <list>", "from read, write and merge (default: read,write)").argParser((text) => {
+    const named: string[] = text.toLowerCase().match(/[^\s,]+/g) ?? [];
+    const scopes = SCOPES.filter((scope) => named.includes(scope));
+    if (scopes.length === 0 || scopes.length < new Set(named).size)
+      throw new InvalidArgumentError("Choose from read, write and merge, like read,write.");
+
+    return scopes;
+  });
+}
+
+export function limitOption(): Option {
+  return new Option("--repo <owner/name>", "limit the token to this repository; may be repeated").argParser(repos);
+}
+
+/** The address that was typed, or else the one that this machine already uses. */
+export function serverOf(options: AgentOptions, typed?: string): string {
+  const url = typed ? serverUrl(typed) : knownServer(chosenAgent(options));
+  if (!url) throw new Error("No Pullwire server is set. Run `pullwire login <url>`, or set PULLWIRE_URL.");
+
+  return url;
+}
+
+export function connectionOf(options: AgentOptions): Connection {
+  return new Connection(loadSettings(chosenAgent(options)));
+}
+
+export function describeRights({ scopes, repos }: { scopes: string[]; repos?: string[] }): string {
+  return `${scopes.join(", ")} in ${repos?.join(", ") ?? "all your repositories"}`;
+}

@@ -1,0 +1,88 @@
+import type { IssuedToken, SignInMethods, TokenRequest } from "../../worker/contract.ts";
+import { approveInBrowser } from "./approval.ts";
+import { HttpError, messageOf } from "./errors.ts";
+import { findGitHubToken } from "./github-token.ts";
+import { type Settings, saveToken, serverUrl } from "./settings.ts";
+import { isRecord } from "./shape.ts";
+
+/** How the person takes part. */
+export interface Presence {
+  url: string;
+  /** Shows their GitHub token in place of a browser. */
+  withToken?: boolean;
+  /** Where messages for them go. The default is stderr. */
+  tell?: (text: string) => void;
+  signal?: AbortSignal;
+}
+
+/** Gets this machine's agent a token, and saves it. */
+export async function signIn({
+  agent,
+  scopes,
+  repos,
+  ...presence
+}: Presence & { agent: string } & Pick<TokenRequest, "scopes" | "repos">): Promise<Settings> {
+  const { token } = await createToken(presence, { name: agent, scopes, repos, replace: true });
+  const settings = { agent, url: serverUrl(presence.url), token };
+
+  saveToken(settings);
+  return settings;
+}
+
+export async function createToken(presence: Presence, request: TokenRequest): Promise<IssuedToken> {
+  if (presence.withToken) return postAsPerson(presence, "/api/tokens", request);
+
+  await requireBrowserSignIn(presence);
+  return ask(
+    presence,
+    "/api/tokens/collect",
+    await approveInBrowser({ ...presence, url: serverUrl(presence.url) }, request),
+  );
+}
+
+export function signInMethods(presence: Presence): Promise<SignInMethods> {
+  return ask(presence, "/api/sign-in");
+}
+
+export async function requireBrowserSignIn(presence: Presence): Promise<void> {
+  if ((await signInMethods(presence)).browser) return;
+
+  throw new Error(
+    `${serverUrl(presence.url)} has no GitHub App, so it cannot sign in a browser. Add --with-token, which sends it your GitHub token.`,
+  );
+}
+
+/** Presents the person's GitHub token for one request. It is never stored on this machine. */
+export async function postAsPerson<Result>(presence: Presence, path: string, body: object): Promise<Result> {
+  const { github } = await signInMethods(presence);
+
+  return ask(presence, path, body, `GitHub ${await findGitHubToken(github)}`);
+}
+
+async function ask<Result>(presence: Presence, path: string, body?: object, authorization?: string): Promise<Result> {
+  const url = serverUrl(presence.url);
+  const timeout = AbortSignal.timeout(45_000);
+
+  const response = await fetch(url + path, {
+    method: body ? "POST" : "GET",
+    headers: { "content-type": "application/json", ...(authorization && { authorization }) },
+    body: JSON.stringify(body),
+    redirect: "error",
+    signal: presence.signal ? AbortSignal.any([presence.signal, timeout]) : timeout,
+  }).catch((error: Error) => {
+    presence.signal?.throwIfAborted();
+    throw new Error(
+      `Cannot reach Pullwire at ${url} (${messageOf(error.cause ?? error)}). Check the address and that it runs.`,
+    );
+  });
+
+  const text = await response.text();
+  const answer = response.headers.get("content-type")?.includes("json") ? JSON.parse(text) : undefined;
+  if (response.ok && answer) return answer;
+
+  const said = isRecord(answer) ? answer.error : undefined;
+  throw new HttpError(
+    response.status,
+    typeof said === "string" ? said : `${url} does not answer like Pullwire. Check the address.`,
+  );
+}
