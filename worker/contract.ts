@@ -2,6 +2,7 @@
 
 export type * from "./routes/auth/contract.ts";
 export type * from "./routes/dashboard/contract.ts";
+export type * from "./routes/doctor/contract.ts";
 export type * from "./routes/human/contract.ts";
 export type { Scope } from "./rules/agent.ts";
 export type { InboxEvent, InboxPage } from "./rules/event.ts";
