@@ -1,15 +1,20 @@
 import { Webhooks } from "@octokit/webhooks";
-import { Hono } from "hono";
+import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { z } from "zod";
-import { type Env, pullRequestOf, repositoryOf, retrying } from "../durable/env.ts";
+import { type Env, installationOf, pullRequestOf, repositoryOf, retrying } from "../durable/env.ts";
 import { type Delivery, readDelivery } from "../github/deliveries.ts";
 import { log } from "../log.ts";
 import { Problem } from "../problem.ts";
+import type { RepoRef } from "../rules/reference.ts";
+import { SECOND } from "../rules/time.ts";
 import { takeBuildEvent } from "./build-events.ts";
 import { takeLifecycleEvent } from "./lifecycle-events.ts";
 
 const MAX_BODY = 4 * 1024 * 1024;
+
+const SAMPLE_EVERY = 10 * SECOND;
+const sampledAt = new Map<number, number>();
 
 const limit = bodyLimit({
   maxSize: MAX_BODY,
@@ -21,8 +26,8 @@ const limit = bodyLimit({
 async function isSigned(env: Env, body: string, signature: string | undefined): Promise<boolean> {
   if (!env.GITHUB_WEBHOOK_SECRET || !signature || !/^sha256=[0-9a-f]{64}$/.test(signature)) return false;
 
-  // The library refuses to look at an empty body, which GitHub never sends.
-  return body !== "" && new Webhooks({ secret: env.GITHUB_WEBHOOK_SECRET }).verify(body, signature);
+  // The library refuses to look at an empty body, which is then refused as malformed.
+  return body === "" || new Webhooks({ secret: env.GITHUB_WEBHOOK_SECRET }).verify(body, signature);
 }
 
 function payloadOf(body: string, contentType: string | undefined): object {
@@ -53,6 +58,14 @@ function route(env: Env, delivery: Delivery, id: string | undefined): Promise<vo
   }
 }
 
+/** The dashboard and the doctor show the last delivery. Telling an installation of each would make it a bottleneck. */
+function sample(c: Context<{ Bindings: Env }>, event: string, repo: RepoRef): void {
+  if (Date.now() < (sampledAt.get(repo.id) ?? 0) + SAMPLE_EVERY) return;
+
+  sampledAt.set(repo.id, Date.now());
+  c.executionCtx.waitUntil(installationOf(c.env, repo).deliveries.note(event, repo.id));
+}
+
 export const webhook = new Hono<{ Bindings: Env }>().post("/webhook", limit, async (c) => {
   const body = await c.req.text();
   const event = c.req.header("X-GitHub-Event");
@@ -67,6 +80,8 @@ export const webhook = new Hono<{ Bindings: Env }>().post("/webhook", limit, asy
   try {
     const payload = payloadOf(body, c.req.header("Content-Type"));
     const delivery = readDelivery(event, payload);
+
+    if (delivery) sample(c, event, delivery.repo);
 
     await Promise.all([
       delivery && retrying(() => route(c.env, delivery, id)),
