@@ -92,8 +92,9 @@ export interface ReviewRecords {
   selfReview?: { sha: string; url: string };
   requests: Request[];
   /** Who has been asked on the last head that anyone was asked on. */
-  asked?: { sha: string; reviewers: string[] };
-  note?: { by: Agent; text: string };
+  asked?: { sha: string; reviewers: Reviewer[] };
+  /** What the last requester had to say to reviewers. */
+  note?: string;
   returned: ReturnedRequest[];
   /** In the order of the line. Lapsed ones stay, so that a late review of the same head is not lost. */
   claims: Claim[];

@@ -1,6 +1,6 @@
 import { agentName, sameAgent } from "../agent.ts";
 import type { Blocker } from "../blocker.ts";
-import { count, list } from "../text.ts";
+import { count, list, quoteAll } from "../text.ts";
 import { DAY, earliest } from "../time.ts";
 import { isLive, liveClaims, type Role, roleOf } from "./claims.ts";
 import type { ReviewFacts } from "./records.ts";
@@ -96,7 +96,7 @@ const nothingToPutBack: Condition = ({ records }) => {
   const names = records.returned.filter(({ returnedAt }) => returnedAt === undefined).map(({ name }) => name);
   if (names.length === 0) return undefined;
 
-  const detail = `the request for a review by ${list(names)} is being put back`;
+  const detail = `the request for a review by ${quoteAll(names)} is being put back`;
   return { code: "review-requested", detail, who: "reviewer", next: "Wait for GitHub.", keys: [] };
 };
 

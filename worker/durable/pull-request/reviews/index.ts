@@ -1,9 +1,90 @@
 import { RpcTarget } from "cloudflare:workers";
+import type { Agent } from "../../../rules/agent.ts";
+import type { PullRef } from "../../../rules/reference.ts";
+import type { Submission } from "../../../rules/review/draft.ts";
+import { type Watch, watch } from "../../../rules/review/watch.ts";
+import type { FollowUp, SelfReview } from "../../../rules/review/wording.ts";
 import type { Parts } from "../parts.ts";
+import type { Pull } from "../pull.ts";
+import { Authoring, type FollowedUp, type SelfReviewed } from "./authoring.ts";
+import { type Claimed, Claims } from "./claims.ts";
+import { Desk } from "./desk.ts";
+import { Markers } from "./markers.ts";
+import { Materials } from "./materials.ts";
+import { type Ask, type Asked, Requests } from "./requests.ts";
+import { Returns } from "./returns.ts";
+import { type Submitted, Verdicts } from "./verdicts.ts";
 
 /** Review between agents: requests, claims, rounds and findings. */
 export class Reviews extends RpcTarget {
-  constructor(_parts: Parts) {
+  readonly #pull: Pull;
+  readonly #desk: Desk;
+  readonly #authoring: Authoring;
+  readonly #requests: Requests;
+  readonly #claims: Claims;
+  readonly #verdicts: Verdicts;
+
+  constructor(parts: Parts) {
     super();
+    const desk = new Desk(parts);
+    const materials = new Materials(parts.pull);
+    parts.pull.join(new Markers(parts.pull));
+    parts.pull.ground.scheduler.add(new Returns(parts.pull, desk));
+
+    this.#pull = parts.pull;
+    this.#desk = desk;
+    this.#authoring = new Authoring(parts, desk);
+    this.#requests = new Requests(parts, desk, materials);
+    this.#claims = new Claims(parts, desk, materials);
+    this.#verdicts = new Verdicts(parts, desk, materials);
+  }
+
+  selfReview(ref: PullRef, agent: Agent, reviewedSha: string, texts: SelfReview): Promise<SelfReviewed> {
+    return this.#inTurn(() => this.#authoring.selfReview(ref, agent, reviewedSha, texts));
+  }
+
+  followUp(ref: PullRef, agent: Agent, reviewedSha: string, content: FollowUp): Promise<FollowedUp> {
+    return this.#inTurn(() => this.#authoring.followUp(ref, agent, reviewedSha, content));
+  }
+
+  ask(ref: PullRef, agent: Agent, ask: Ask): Promise<Asked> {
+    return this.#inTurn(() => this.#requests.ask(ref, agent, ask));
+  }
+
+  claim(ref: PullRef, agent: Agent): Promise<Claimed> {
+    return this.#flushed(this.#claims.claim(ref, agent));
+  }
+
+  submit(ref: PullRef, agent: Agent, submission: Submission): Promise<Submitted> {
+    return this.#inTurn(() => this.#verdicts.submit(ref, agent, submission));
+  }
+
+  async watch(ref: PullRef, agent: Agent, maxRounds?: number): Promise<Watch & { stale?: string }> {
+    const { stale } = await this.#pull.lastKnown(ref, {});
+
+    return { ...watch(this.#desk.facts(), agent, maxRounds), stale };
+  }
+
+  /** Ends the claim of `login/agent` on a person's word, and says whether there was one. */
+  release(ref: PullRef, agentName: string, by: string): Promise<boolean> {
+    this.#pull.adopt(ref);
+
+    return this.#inTurn(async () => this.#claims.release(agentName, by));
+  }
+
+  /** Returns once the installation's index has this pull request. */
+  async index(ref: PullRef): Promise<void> {
+    await this.#flushed(this.#pull.current(ref));
+  }
+
+  #inTurn<T>(operation: () => Promise<T>): Promise<T> {
+    return this.#flushed(this.#pull.turn.take(operation));
+  }
+
+  async #flushed<T>(work: Promise<T>): Promise<T> {
+    const result = await work;
+    await this.#desk.flush();
+
+    return result;
   }
 }

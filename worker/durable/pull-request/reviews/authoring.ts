@@ -1,0 +1,95 @@
+import { createIssue, findIssue, type Issue } from "../../../github/review/issues.ts";
+import { isProblem } from "../../../problem.ts";
+import { type Agent, agentName, sameAgent } from "../../../rules/agent.ts";
+import type { PullRef } from "../../../rules/reference.ts";
+import { withoutClaim } from "../../../rules/review/claims.ts";
+import { notAuthor, notHead, notOpen, type Refusal, refusal, unknownFindings } from "../../../rules/review/refusals.ts";
+import { gravest, ledgerOf } from "../../../rules/review/rounds.ts";
+import { type FollowUp, followUpText, type SelfReview, selfReviewText } from "../../../rules/review/wording.ts";
+import { shortSha } from "../../../rules/text.ts";
+import { SECOND } from "../../../rules/time.ts";
+import { sha256 } from "../../../secrets.ts";
+import { githubAs } from "../../env.ts";
+import type { Cell } from "../../store.ts";
+import type { Parts } from "../parts.ts";
+import type { Desk, Facts } from "./desk.ts";
+
+const MAX_SELF_REVIEWERS = 100;
+
+export type SelfReviewed = Refusal | { status: "recorded" | "already-recorded"; headSha: string; url: string };
+export type FollowedUp = Refusal | { status: "created" | "already-exists"; issue: number; url: string };
+
+/** What only the author's agents do. Call these only while holding the turn. */
+export class Authoring {
+  readonly #parts: Parts;
+  readonly #desk: Desk;
+  readonly #followUp: Cell<(Issue & { linked?: boolean }) | undefined>;
+
+  constructor(parts: Parts, desk: Desk) {
+    this.#parts = parts;
+    this.#desk = desk;
+    this.#followUp = parts.pull.ground.store.cell("follow-up", undefined);
+  }
+
+  async selfReview(ref: PullRef, agent: Agent, reviewedSha: string, texts: SelfReview): Promise<SelfReviewed> {
+    const facts = await this.#desk.current(ref, reviewedSha);
+    const refused = refusal(notOpen(facts), notAuthor(facts, agent), notHead(facts, reviewedSha));
+    if (refused) return refused;
+
+    const { headSha } = facts.pull;
+    const { selfReview, selfReviewers } = this.#desk.records;
+    const others = selfReviewers.filter((other) => !sameAgent(other, agent)).slice(1 - MAX_SELF_REVIEWERS);
+    this.#desk.keep({ ...withoutClaim(this.#desk.records, agent), selfReviewers: [...others, agent] });
+    if (selfReview?.sha === headSha) return { status: "already-recorded", headSha, url: selfReview.url };
+
+    const { entry } = await this.#parts.writes.keep(agent, "self-review", selfReviewText(agent, headSha, texts));
+    this.#desk.keep({ ...this.#desk.records, selfReview: { sha: headSha, url: entry.url } });
+
+    const detail = `Reviewed its own work at ${shortSha(headSha)}`;
+    this.#parts.timeline.add({ kind: "self-review", by: agentName(agent), detail });
+    return { status: "recorded", headSha, url: entry.url };
+  }
+
+  async followUp(ref: PullRef, agent: Agent, reviewedSha: string, content: FollowUp): Promise<FollowedUp> {
+    const facts = await this.#desk.current(ref, reviewedSha);
+    const known = this.#followUp.get();
+    const flaws = known ? [] : [notHead(facts, reviewedSha), unknownFindings(facts, content.findingIds)];
+    const refused = refusal(notAuthor(facts, agent), ...flaws);
+    if (refused) return refused;
+
+    const { issue, created } = known ? { issue: known, created: false } : await this.#file(facts, agent, content);
+    if (!known?.linked) {
+      this.#followUp.set(issue);
+      await this.#parts.writes.keep(agent, "follow-up", `What is left for later is in #${issue.number}.`);
+      this.#followUp.set({ ...issue, linked: true });
+
+      const detail = `Filed the follow-up issue #${issue.number}`;
+      this.#parts.timeline.add({ kind: "follow-up", by: agentName(agent), detail });
+    }
+
+    return { status: created ? "created" : "already-exists", issue: issue.number, url: issue.url };
+  }
+
+  /** The hidden id follows from the pull request alone, so the issue is found even after our records have expired. */
+  async #file({ pull, records }: Facts, agent: Agent, content: FollowUp): Promise<{ issue: Issue; created: boolean }> {
+    const github = githubAs(this.#parts.pull.env, agent);
+    const writeId = await sha256(`follow-up ${pull.repo.id}#${pull.number}`);
+    const find = (): Promise<Issue | undefined> =>
+      findIssue(github, pull.repo, { creator: pull.author.login, since: pull.createdAt, writeId });
+
+    const earlier = await find();
+    if (earlier) return { issue: earlier, created: false };
+
+    const ledger = ledgerOf(records);
+    const origin = { agent, number: pull.number, sha: pull.headSha };
+    const body = followUpText(content, origin, (id) => gravest(ledger.get(id))?.finding);
+
+    const issue = await createIssue(github, pull.repo, { title: content.title, body, writeId }).catch(
+      async (error: unknown) => {
+        const made = isProblem(error, "outage") ? await scheduler.wait(SECOND).then(find) : undefined;
+        return made ?? Promise.reject(error);
+      },
+    );
+    return { issue, created: true };
+  }
+}

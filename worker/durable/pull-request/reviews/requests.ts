@@ -1,0 +1,169 @@
+import { addLabels } from "../../../github/labels.ts";
+import { requestReviewers } from "../../../github/review/requests.ts";
+import { isProblem, Problem } from "../../../problem.ts";
+import { type Agent, agentName, sameAgent } from "../../../rules/agent.ts";
+import { skillNames } from "../../../rules/checklists.ts";
+import { withLabels, withRequests } from "../../../rules/edit.ts";
+import { hasLabel } from "../../../rules/label.ts";
+import { POLICY_PATH } from "../../../rules/policy.ts";
+import type { Reason } from "../../../rules/reason.ts";
+import type { PullRef } from "../../../rules/reference.ts";
+import {
+  distinct,
+  isTakenCareOf,
+  needsSelfReview,
+  requestsFor,
+  withAsked,
+  withRequestsMade,
+} from "../../../rules/review/asking.ts";
+import { skillsOf } from "../../../rules/review/guidance.ts";
+import type { Reviewer } from "../../../rules/review/records.ts";
+import { notOpen, type Refusal, refusal } from "../../../rules/review/refusals.ts";
+import { parseReviewer, REVIEW_LABEL, reviewerName } from "../../../rules/review/requests.ts";
+import { list, quote, quoteAll, sameName, shortSha } from "../../../rules/text.ts";
+import { dependencyBot } from "../../../rules/upgrades/index.ts";
+import { accountOf, githubAs } from "../../env.ts";
+import type { Parts } from "../parts.ts";
+import type { Desk, Facts } from "./desk.ts";
+import type { Materials } from "./materials.ts";
+
+export interface Ask {
+  reviewers?: string[];
+  skills?: string[];
+  note?: string;
+  /** Whether to leave out those who were asked at this head, and the pull requests of dependency bots. */
+  once: boolean;
+}
+
+export type Asked =
+  | Refusal
+  | { status: "self-review-required" | "bot-authored"; reasons: Reason[] }
+  | { status: "requested" | "already-requested"; headSha: string; reviewers: string[]; skills: string[] };
+
+/** For a write that changes nothing when it is made twice. */
+async function twiceIfLost<T>(write: () => Promise<T>): Promise<T> {
+  return write().catch((error: unknown) => (isProblem(error, "outage") ? write() : Promise.reject(error)));
+}
+
+function obstacle(facts: Facts, agent: Agent, once: boolean): Asked | undefined {
+  if (facts.pull.state !== "open") return refusal(notOpen(facts));
+
+  if (once && dependencyBot(facts.pull.author)) {
+    const detail =
+      "A dependency bot opened it. Use pr_approve_dep_upgrade, or review_create for a review all the same.";
+    return { status: "bot-authored", reasons: [{ code: "bot-authored", detail }] };
+  }
+  if (!needsSelfReview(facts, agent)) return undefined;
+
+  const detail = `Review your own diff at ${shortSha(facts.pull.headSha)}, and record that with pr_self_review.`;
+  return { status: "self-review-required", reasons: [{ code: "self-review-required", detail }] };
+}
+
+/** Asks for reviews. */
+export class Requests {
+  readonly #parts: Parts;
+  readonly #desk: Desk;
+  readonly #materials: Materials;
+
+  constructor(parts: Parts, desk: Desk, materials: Materials) {
+    this.#parts = parts;
+    this.#desk = desk;
+    this.#materials = materials;
+  }
+
+  /** Call this only while holding the turn. */
+  async ask(ref: PullRef, agent: Agent, ask: Ask): Promise<Asked> {
+    const before = await this.#desk.current(ref);
+    const skills = await this.#skills(before, ask.skills ?? []);
+    const stopped = obstacle(before, agent, ask.once);
+    if (stopped) return stopped;
+
+    const named = await this.#reviewers(before, ask.reviewers ?? []);
+    const facts = this.#desk.facts();
+    const { headSha } = facts.pull;
+    if (headSha !== before.pull.headSha) return this.ask(ref, agent, ask);
+
+    const reviewers = ask.once ? named.filter((reviewer) => !isTakenCareOf(facts, reviewer)) : named;
+    if (reviewers.length === 0) {
+      const labelled = skills.filter((skill) => hasLabel(facts, skill));
+      return { status: "already-requested", headSha, reviewers: named.map(reviewerName), skills: labelled };
+    }
+
+    await this.#write(facts, agent, reviewers, [REVIEW_LABEL, ...skills], ask.note);
+    this.#desk.keep(withAsked(this.#desk.facts(), headSha, reviewers));
+
+    const names = reviewers.map(reviewerName);
+    const detail = `Asked ${list(names)} for a review`;
+    this.#parts.timeline.share({ kind: "review-requested", by: agentName(agent), detail, data: { sha: headSha } });
+    return { status: "requested", headSha, reviewers: names, skills };
+  }
+
+  async #write(facts: Facts, agent: Agent, reviewers: Reviewer[], labels: string[], note?: string): Promise<void> {
+    const { env, ref, reader } = this.#parts.pull;
+    const github = githubAs(env, agent);
+    const requests = requestsFor(facts, agent, reviewers);
+    const logins = [...new Set(requests.filter(({ keptFor }) => keptFor === undefined).map(({ login }) => login))];
+    const missing = labels.filter((name) => !hasLabel(facts, name));
+
+    // Recorded first, so that a request whose answer is lost is still known as an agent's.
+    this.#desk.keep({ ...withRequestsMade(facts.records, requests), note: note ?? facts.records.note });
+
+    const [labelled, asked] = await Promise.allSettled([
+      missing.length > 0 ? twiceIfLost(() => addLabels(github, ref, missing)) : undefined,
+      logins.length > 0 ? twiceIfLost(() => requestReviewers(github, ref, { logins })) : [],
+    ]);
+
+    if (labelled.status === "fulfilled") reader.apply(withLabels(missing));
+    if (asked.status === "fulfilled") {
+      reader.apply(withRequests(asked.value.map((user) => ({ ...user, asCodeOwner: false }))));
+    } else if (isProblem(asked.reason, "refused")) {
+      throw new Problem("refused", `${asked.reason.message} Check the reviewers: ${quoteAll(logins)}.`);
+    }
+
+    for (const write of [labelled, asked]) if (write.status === "rejected") throw write.reason;
+  }
+
+  async #skills({ pull }: Facts, given: string[]): Promise<string[]> {
+    const skills = [...new Set(given.map((name) => name.toLowerCase()))];
+    if (skills.every((name) => skillNames.includes(name))) return skills;
+
+    const known = skillsOf(await this.#materials.guidance(pull));
+    const unknown = skills.filter((name) => !known.includes(name));
+    if (unknown.length === 0) return skills;
+
+    throw new Problem("input", `There is no skill ${quoteAll(unknown)}. The known ones are ${known.join(", ")}.`);
+  }
+
+  async #reviewers(facts: Facts, given: string[]): Promise<Reviewer[]> {
+    const texts = given.length > 0 ? given : facts.policy.reviewers;
+    const named = texts.map((text) => {
+      const reviewer = parseReviewer(text);
+      if (reviewer) return reviewer;
+      throw new Problem("input", `A reviewer is "login" or "login/agent", not ${quote(text)}.`);
+    });
+
+    // A team's policy names everyone, and so the author too, who may have no second agent.
+    const absent = await this.#withoutAgent(facts, named, given.length === 0);
+    const reviewers = distinct(named).filter((reviewer) => !absent.includes(reviewer));
+    if (reviewers.length > 0 && (absent.length === 0 || given.length === 0)) return reviewers;
+
+    const cause =
+      absent.length > 0
+        ? `${list(absent.map(reviewerName))} has no agent but the one that wrote this pull request.`
+        : `No reviewer is named, here or in ${POLICY_PATH}.`;
+    throw new Problem("input", `${cause} Pass reviewers: a login, or login/agent.`);
+  }
+
+  /** The author's own login or agents, where a request would reach nobody who may claim. */
+  async #withoutAgent({ pull, records }: Facts, named: Reviewer[], byDefault: boolean): Promise<Reviewer[]> {
+    const { login, id: userId } = pull.author;
+    const wroteIt = (name: string): boolean =>
+      records.selfReviewers.some((other) => sameAgent(other, { userId, login, name }));
+
+    const own = named.filter((reviewer) => sameName(reviewer.login, login));
+    const others = byDefault && own.length > 0 ? await accountOf(this.#parts.pull.env, { userId }).agents.all() : [];
+    const isAlone = byDefault && others.every(({ agent }) => wroteIt(agent.name));
+
+    return own.filter(({ name }) => (name ? wroteIt(name) : isAlone));
+  }
+}

@@ -1,0 +1,163 @@
+import { postReview } from "../../../github/review/reviews.ts";
+import { isProblem, Problem } from "../../../problem.ts";
+import { type Agent, sameAgent } from "../../../rules/agent.ts";
+import { withReview } from "../../../rules/edit.ts";
+import type { PullRef } from "../../../rules/reference.ts";
+import type { Change } from "../../../rules/review/change.ts";
+import { claimOf, roleOf, withClaim } from "../../../rules/review/claims.ts";
+import { type Draft, draftOf, purposeOf, type Submission } from "../../../rules/review/draft.ts";
+import { withIntent, withoutIntent } from "../../../rules/review/landing.ts";
+import type { Verdict } from "../../../rules/review/records.ts";
+import { notOpen, notPinned, type Refusal, refusal, selfReviewed } from "../../../rules/review/refusals.ts";
+import { lastVerdictOf, primaryAt } from "../../../rules/review/rounds.ts";
+import { reviewText } from "../../../rules/review/wording.ts";
+import { MINUTE, SECOND } from "../../../rules/time.ts";
+import { sha256 } from "../../../secrets.ts";
+import type { Parts } from "../parts.ts";
+import type { Desk, Facts } from "./desk.ts";
+import type { Materials } from "./materials.ts";
+
+interface Posted {
+  status: "completed" | "enriched" | "already-reviewed";
+  url: string;
+  /** Whether another review is this head's primary. */
+  superseded: boolean;
+  note?: string;
+}
+
+export type Submitted = Refusal | Posted | { status: "waiting" | "promote"; next: string };
+
+const next = {
+  waiting: "Nothing was posted: the primary review has not landed. Stop here; your inbox will say when it has.",
+  promote: "Nothing was posted: you are the anchor. Post the primary review with review_complete.",
+};
+
+function resultOf({ url, opinion, withheld }: Verdict, submission: Submission): Posted {
+  return {
+    status: "event" in submission ? "completed" : "enriched",
+    url,
+    superseded: opinion !== undefined && "event" in submission,
+    note: withheld && `Posted as a comment review, because ${withheld}. Its blockers count all the same.`,
+  };
+}
+
+/** Posts primary reviews and second opinions. */
+export class Verdicts {
+  readonly #parts: Parts;
+  readonly #desk: Desk;
+  readonly #materials: Materials;
+
+  constructor(parts: Parts, desk: Desk, materials: Materials) {
+    this.#parts = parts;
+    this.#desk = desk;
+    this.#materials = materials;
+  }
+
+  /** Call this only while holding the turn. */
+  async submit(ref: PullRef, agent: Agent, submission: Submission): Promise<Submitted> {
+    const digest = await sha256(JSON.stringify(submission));
+    const known = this.#repeat(agent, submission, digest);
+    if (known) return known;
+
+    const change = await this.#readAnew(ref, agent);
+    const landed = this.#repeat(agent, submission, digest);
+    if (landed) return landed;
+
+    const facts = this.#desk.facts();
+    const refused = refusal(
+      notOpen(facts),
+      selfReviewed(facts, agent),
+      notPinned(facts, agent, submission.reviewedSha),
+    );
+    if (refused) return refused;
+
+    const first = primaryAt(facts.records, facts.pull.headSha);
+    const primary = sameAgent(first?.agent, agent) ? undefined : first;
+    if (!primary && "opinion" in submission) return this.#waitInLine(facts, agent);
+
+    const draft = draftOf(facts, facts.context.rules, agent, submission, primary);
+    if (Array.isArray(draft)) return { status: "refused", reasons: draft };
+
+    return resultOf(await this.#post(draft, submission, digest, change?.files ?? []), submission);
+  }
+
+  /** The answer to a call whose review is posted already. */
+  #repeat(agent: Agent, submission: Submission, digest: string): Posted | undefined {
+    const { records } = this.#desk;
+    if (claimOf(records, agent)?.sha.startsWith(submission.reviewedSha)) return undefined;
+
+    const same = records.verdicts.findLast((verdict) => sameAgent(verdict.agent, agent) && verdict.digest === digest);
+    if (same) return resultOf(same, submission);
+
+    const last = lastVerdictOf(records, agent);
+    if (claimOf(records, agent) || !last?.sha.startsWith(submission.reviewedSha)) return undefined;
+
+    const note = "Nothing was posted: your earlier review of this commit ended your claim, and it stands.";
+    return { ...resultOf(last, submission), status: "already-reviewed", note };
+  }
+
+  /** A verdict is never posted on the word of a snapshot that a late webhook may have left behind. */
+  async #readAnew(ref: PullRef, agent: Agent): Promise<Change | undefined> {
+    const { pull } = this.#parts;
+    const { snapshot } = pull.reader;
+    const claim = claimOf(this.#desk.records, agent);
+    if (!snapshot || !claim) return pull.current(ref).then(() => undefined);
+
+    const pinned = { ...snapshot, headSha: claim.sha };
+    const [change] = await Promise.all([this.#materials.change(pinned), pull.reader.read()]);
+
+    // Another agent's review that was cut off a moment ago may be on a replica that this read missed.
+    const isInDoubt = this.#desk.records.intents.some(
+      (intent) => !sameAgent(intent.agent, agent) && Date.now() < intent.at + MINUTE,
+    );
+    if (isInDoubt) await scheduler.wait(SECOND).then(() => pull.reader.read());
+
+    return change;
+  }
+
+  #waitInLine(facts: Facts, agent: Agent): Submitted {
+    this.#desk.keep(withClaim(facts, agent, { sleeps: true }));
+    const status = roleOf(this.#desk.facts(), agent) === "anchor" ? "promote" : "waiting";
+
+    return { status, next: next[status] };
+  }
+
+  async #post(draft: Draft, submission: Submission, digest: string, files: Change["files"]): Promise<Verdict> {
+    const { pull, writes } = this.#parts;
+    const { agent, sha } = draft;
+    const claimedAt = claimOf(this.#desk.records, agent)?.at ?? draft.at;
+    const event = draft.withheld ? "comment" : draft.event;
+    const text = reviewText(draft);
+    const comments = [...text.comments, ...submission.comments];
+    let intended: string | undefined;
+
+    const posting = writes.post({
+      agent,
+      purpose: purposeOf(draft, submission.comments),
+      content: ["review", digest],
+      occasion: claimedAt,
+      once: event === "approve",
+      intend: (id) => {
+        intended = id;
+        this.#desk.keep(withIntent(this.#desk.records, { ...draft, id, digest, claimedAt }));
+      },
+      send: async (github, writeId) => {
+        const review = await postReview(github, pull.ref, { ...text, sha, event, comments, files, writeId });
+
+        // GitHub's answer leaves out the threads that the review began.
+        if (comments.length > 0) pull.reader.hint({ urgency: "soon" });
+        return review;
+      },
+      edit: withReview,
+    });
+
+    const { writeId } = await posting.catch((error: unknown) => {
+      if (isProblem(error) && error.kind !== "outage") this.#desk.keep(withoutIntent(this.#desk.records, intended));
+      throw error;
+    });
+
+    const verdict = this.#desk.records.verdicts.find(({ id }) => id === writeId);
+    if (verdict) return verdict;
+    throw new Problem("outage", "GitHub has this review, but it was not recorded. Reword the summary, and post again.");
+  }
+}

@@ -1,0 +1,71 @@
+import { unless } from "../../problem.ts";
+import { defaultPolicy } from "../../rules/policy.ts";
+import type { RepoRef } from "../../rules/reference.ts";
+import { REVIEW_LABEL } from "../../rules/review/requests.ts";
+import { sameName } from "../../rules/text.ts";
+import { allPages, type GitHub, repoParams } from "../client.ts";
+import { type LabelStyle, readyLabelStyle } from "../labels.ts";
+
+/** The colour of a label that came about by being put on something. */
+const UNSTYLED = "ededed";
+
+export interface LabelOutcome {
+  name: string;
+  status: "created" | "updated" | "unchanged";
+  reason?: string;
+}
+
+interface Existing {
+  name: string;
+  color: string;
+  description: string | null;
+}
+
+export function labelStyles(readyLabel: string, skills: string[]): LabelStyle[] {
+  const styles = [
+    { name: REVIEW_LABEL, color: "8250df", description: "An agent is asked to review this" },
+    readyLabelStyle(readyLabel),
+    ...skills.map((name) => ({ name, color: "c5def5", description: `Agents review this with the ${name} checklist` })),
+  ];
+
+  return styles.filter((style, index) => styles.findIndex(({ name }) => sameName(name, style.name)) === index);
+}
+
+function isOurs({ color, description }: Existing, style: LabelStyle): boolean {
+  const hasOurName = style.name === REVIEW_LABEL || style.name === defaultPolicy.readyLabel;
+
+  return hasOurName || description === style.description || (!description && sameName(color, UNSTYLED));
+}
+
+async function bring(github: GitHub, repo: RepoRef, style: LabelStyle, existing?: Existing): Promise<LabelOutcome> {
+  const { name, color, description } = style;
+
+  if (!existing) {
+    // A refusal means that someone else has just made it.
+    const request = github.request("POST /repos/{owner}/{repo}/labels", { ...repoParams(repo), ...style });
+    return { name, status: (await unless(["refused"], request)) ? "created" : "unchanged" };
+  }
+
+  if (sameName(existing.color, color) && existing.description === description) return { name, status: "unchanged" };
+  if (!isOurs(existing, style)) return { name, status: "unchanged", reason: "The repository has its own use for it." };
+
+  const restyled = { ...repoParams(repo), name: existing.name, color, description };
+  await github.request("PATCH /repos/{owner}/{repo}/labels/{name}", restyled);
+  return { name, status: "updated" };
+}
+
+/** Writes one label at a time, as GitHub asks of requests that create content. */
+export async function bootstrapLabels(github: GitHub, repo: RepoRef, styles: LabelStyle[]): Promise<LabelOutcome[]> {
+  const { items } = await allPages(
+    async (page) => (await github.request("GET /repos/{owner}/{repo}/labels", { ...repoParams(repo), ...page })).data,
+    30,
+  );
+
+  const outcomes: LabelOutcome[] = [];
+  for (const style of styles) {
+    const existing = items.find(({ name }) => sameName(name, style.name));
+    outcomes.push(await bring(github, repo, style, existing));
+  }
+
+  return outcomes;
+}

@@ -1,0 +1,37 @@
+import { z } from "zod";
+import type { PullRef, RepoRef } from "../../rules/reference.ts";
+import { REVIEW_LABEL } from "../../rules/review/requests.ts";
+import { type GitHub, repoParams } from "../client.ts";
+import { graphql, maybe, PAGE_INFO, type Page, page } from "../graphql.ts";
+
+/** Asking twice changes nothing. Gives every user who is now asked, as GitHub spells them. */
+export async function requestReviewers(
+  github: GitHub,
+  { repo, number }: PullRef,
+  { logins = [], teams = [] }: { logins?: string[]; teams?: string[] },
+): Promise<{ name: string; userId: number }[]> {
+  const { data } = await github.request("POST /repos/{owner}/{repo}/pulls/{pull_number}/requested_reviewers", {
+    ...repoParams(repo),
+    pull_number: number,
+    reviewers: logins,
+    team_reviewers: teams,
+  });
+
+  return (data.requested_reviewers ?? []).map(({ login, id }) => ({ name: login, userId: Number(id) }));
+}
+
+const LABELLED = `query Labelled($repo: ID!, $label: String!, $after: String) {
+  node(id: $repo) { ... on Repository {
+    pullRequests(first: 100, after: $after, states: [OPEN], labels: [$label]) { ${PAGE_INFO} nodes { number } }
+  } }
+}`;
+
+const labelledSchema = z.object({ node: maybe(z.object({ pullRequests: page(z.object({ number: z.number() })) })) });
+
+/** The numbers of the open pull requests that have the review label. */
+export async function listLabelled(github: GitHub, repo: RepoRef, after?: string): Promise<number[]> {
+  const { node } = await graphql(github, LABELLED, { repo: repo.nodeId, label: REVIEW_LABEL, after }, labelledSchema);
+  const { nodes, next }: Page<{ number: number }> = node?.pullRequests ?? { nodes: [] };
+
+  return [...nodes.map(({ number }) => number), ...(next ? await listLabelled(github, repo, next) : [])];
+}

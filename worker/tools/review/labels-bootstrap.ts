@@ -1,0 +1,22 @@
+import { githubAs, repositoryOf } from "../../durable/env.ts";
+import { bootstrapLabels, labelStyles } from "../../github/review/labels.ts";
+import { skillsOf } from "../../rules/review/guidance.ts";
+import { defineTool, repoInput } from "../tool.ts";
+
+export const labelsBootstrap = defineTool({
+  name: "labels_bootstrap",
+  toolset: "review",
+  scope: "write",
+  description: "Create or update the ai-review, ready and skill labels.",
+  input: { repo: repoInput },
+
+  async run(input, call) {
+    const repo = await call.repo(input.repo);
+    const repository = repositoryOf(call.env, repo);
+    const { policy, defaultSha } = await repository.settings.get(repo, { fresh: true });
+    const skills = skillsOf(await repository.guidance.at(repo, defaultSha));
+
+    const labels = await bootstrapLabels(githubAs(call.env, call.agent), repo, labelStyles(policy.readyLabel, skills));
+    return { repo: repo.name, labels };
+  },
+});

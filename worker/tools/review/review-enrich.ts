@@ -1,0 +1,39 @@
+import { z } from "zod";
+import { strictObject } from "../../rules/input.ts";
+import { pullName } from "../../rules/reference.ts";
+import { OPINIONS } from "../../rules/review/records.ts";
+import { defineTool } from "../tool.ts";
+import { comment, finding, findingId, prose, reviewInput } from "./inputs.ts";
+
+const assessment = strictObject({ findingId, disposition: z.enum(["confirm", "refute"]), rationale: prose() });
+
+export const reviewEnrich = defineTool({
+  name: "review_enrich",
+  toolset: "review",
+  scope: "write",
+  description:
+    "Post a second opinion on the primary review, with an assessment of each of its findings. Findings follow " +
+    "review_complete's rules. On `waiting`, stop until your inbox wakes you; on `promote`, call review_complete.",
+  input: {
+    ...reviewInput,
+    verdict: z.enum(OPINIONS),
+    assessments: z.array(assessment).max(500).optional(),
+    newFindings: z
+      .array(z.union([finding, comment]))
+      .max(100)
+      .optional(),
+  },
+
+  async run({ repo, pr, verdict, assessments = [], findings = [], newFindings = [], ...review }, call) {
+    const { ref, object } = await call.pull({ repo, pr });
+
+    const submitted = await object.reviews.submit(ref, call.agent, {
+      ...review,
+      opinion: verdict,
+      assessments,
+      findings: [...findings, ...newFindings.filter((item) => "id" in item)],
+      comments: newFindings.filter((item) => "body" in item),
+    });
+    return { pr: pullName(ref), ...submitted };
+  },
+});

@@ -1,0 +1,43 @@
+import { z } from "zod";
+import { accountOf, installationOf, retrying } from "../../durable/env.ts";
+import { Problem } from "../../problem.ts";
+import type { RepoRef } from "../../rules/reference.ts";
+import { isOwnWork, queueOf } from "../../rules/review/queue.ts";
+import { parseReviewer, reviewerName } from "../../rules/review/requests.ts";
+import { quote } from "../../rules/text.ts";
+import type { Call } from "../call.ts";
+import { defineTool, repoInput } from "../tool.ts";
+
+async function visibleRepos({ env, agent }: Call): Promise<RepoRef[]> {
+  const visible = await retrying(async () => accountOf(env, agent).access.visible(agent.name));
+
+  return visible.map(({ repo }) => repo);
+}
+
+export const reviewList = defineTool({
+  name: "review_list",
+  toolset: "review",
+  scope: "read",
+  description: "Open ai-review pull requests that wait on a reviewer (default: you), oldest first. Default repo: all.",
+  input: {
+    repo: repoInput.optional(),
+    reviewer: z.string().trim().max(200).optional(),
+    offset: z.number().int().min(0).optional(),
+  },
+
+  async run(input, call) {
+    const { env, agent } = call;
+    const reviewer = input.reviewer ? parseReviewer(input.reviewer) : agent;
+    if (!reviewer)
+      throw new Problem("input", `reviewer is "login" or "login/agent", not ${quote(input.reviewer ?? "")}.`);
+
+    const repos = input.repo === undefined ? await visibleRepos(call) : [await call.repo(input.repo)];
+    const lists = [...Map.groupBy(repos, ({ ownerId }) => ownerId)].map(([ownerId, owned]) => {
+      const ids = owned.map(({ id }) => id);
+      return retrying(async () => installationOf(env, { ownerId }).reviewQueue.waitingOn(reviewer, ids));
+    });
+
+    const rows = (await Promise.all(lists)).flat().filter((row) => reviewer !== agent || !isOwnWork(row, agent));
+    return { reviewer: reviewerName(reviewer), ...queueOf(rows, input.offset ?? 0) };
+  },
+});
