@@ -97,7 +97,7 @@ export class Confirmations extends RpcTarget {
   /** Ends a confirmation that nobody has pressed. */
   withdraw(id: string, answer: Answer): void {
     const confirmation = this.#confirmations.get(id);
-    if (confirmation && isPending(confirmation)) this.answer(id, answer);
+    if (confirmation && isPending(confirmation)) this.answer(id, confirmation.interrupted ? ANSWERS.unknown : answer);
   }
 
   answer(id: string, answer: Answer): void {
@@ -113,14 +113,14 @@ export class Confirmations extends RpcTarget {
     const confirmation = this.#confirmations.get(id);
     if (!confirmation || confirmation.answer) return;
 
-    if (confirmation.repeatable) this.#put({ ...confirmation, pressedAt: undefined });
+    if (confirmation.repeatable) this.#put({ ...confirmation, pressedAt: undefined, interrupted: true });
     else this.answer(id, ANSWERS.unknown);
   }
 
   #lapse(): void {
     for (const { id, answer, pressedAt } of this.#all().filter((one) => lapsesAt(one) <= Date.now())) {
       if (answer) this.#delete(id);
-      else if (pressedAt === undefined) this.answer(id, ANSWERS.expired);
+      else if (pressedAt === undefined) this.withdraw(id, ANSWERS.expired);
       else this.interrupted(id);
     }
 

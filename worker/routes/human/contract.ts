@@ -1,1 +1,53 @@
-export type {};
+import type { Answer, Shown } from "../../rules/human/confirmation.ts";
+import type { DraftEntry } from "../../rules/human/draft.ts";
+import type { Ending } from "../../rules/human/launch.ts";
+import type { Verdict } from "../../rules/human/own-review.ts";
+import type { Thread } from "../../rules/snapshot.ts";
+
+export type { Line, ShownFile, Side } from "../../rules/human/change.ts";
+export type { Passage } from "../../rules/human/confirmation.ts";
+export type { DraftEdit, DraftEntry, Note } from "../../rules/human/draft.ts";
+export type { Content as ReviewContent } from "../../rules/human/launch.ts";
+export type { Waiting } from "../../rules/human/launch-id.ts";
+export type { ReviewResult } from "../../rules/human/result.ts";
+export type { Section, Step } from "../../rules/human/story.ts";
+export type { Thread as ReviewThread, Verdict as OwnVerdict };
+
+export interface SavedDraft {
+  revision: number;
+  draft: DraftEntry[];
+}
+
+/** All of a review but its code. */
+export interface ReviewState extends SavedDraft {
+  title: string;
+  agent: string;
+  pull?: {
+    name: string;
+    url: string;
+    /** The commit under review. */
+    headSha: string;
+    /** Whether GitHub's head is now another. */
+    moved: boolean;
+    /** Whether the person opened the pull request, and so cannot give it a verdict. */
+    isOwn: boolean;
+    threads: Thread[];
+  };
+  ending?: Ending;
+  /** The agent's rewording, once it has come. */
+  polished?: { confirmationId: string; answer?: Answer };
+}
+
+export type Finish = { revision: number } & (
+  | { how: "sent" | "closed" | "discuss" }
+  | { how: "polish" | "posted"; verdict: Verdict }
+);
+
+export interface ConfirmationState {
+  agent: string;
+  digest: string;
+  headSha?: string;
+  shown: Shown;
+  state: "pending" | "performing" | "answered";
+  answer?: Answer;
+}

@@ -56,6 +56,8 @@ export interface Confirmation extends Ask {
   id: string;
   createdAt: number;
   pressedAt?: number;
+  /** An earlier press broke off, so the action may have happened. */
+  interrupted?: boolean;
   answer?: Answer & { at: number };
 }
 

@@ -1,7 +1,8 @@
 import { accountOf } from "../../durable/env.ts";
 import { Problem } from "../../problem.ts";
 import { type Agent, sameAgent } from "../../rules/agent.ts";
-import { waiting } from "../../rules/human/launch-id.ts";
+import { kindOfLaunch, waiting } from "../../rules/human/launch-id.ts";
+import { reviewResult } from "../../rules/human/result.ts";
 import type { RepoRef } from "../../rules/reference.ts";
 import { quote } from "../../rules/text.ts";
 import { SECOND } from "../../rules/time.ts";
@@ -46,6 +47,12 @@ export async function waitForLaunch(call: Call, launchId: string, timeout: numbe
 
 async function resultOf(call: Call, id: string): Promise<{ status: string } | undefined> {
   const account = accountOf(call.env, call.agent);
+
+  if (kindOfLaunch(id) === "review") {
+    const saved = await account.launches.get(id);
+    const launch = await own(call, id, saved?.launch);
+    return launch.ending && reviewResult(launch, launch.ending, saved?.draft ?? []);
+  }
 
   const { answer } = await own(call, id, await account.confirmations.get(id));
   return (

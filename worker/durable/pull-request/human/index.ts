@@ -1,6 +1,30 @@
 import { RpcTarget } from "cloudflare:workers";
+import { readChange } from "../../../github/review/change.ts";
+import { postReview } from "../../../github/review/reviews.ts";
+import type { Agent } from "../../../rules/agent.ts";
+import { withReview } from "../../../rules/edit.ts";
+import { AUTHORS_VERDICT, type OwnReview } from "../../../rules/human/own-review.ts";
 import type { PullRef } from "../../../rules/reference.ts";
+import type { Snapshot } from "../../../rules/snapshot.ts";
+import { githubAsApp } from "../../env.ts";
 import type { Parts } from "../parts.ts";
+
+const ON_GITHUB = {
+  approve: { event: "approve", state: "approved" },
+  request_changes: { event: "request-changes", state: "changes-requested" },
+  comment: { event: "comment", state: "commented" },
+} as const;
+
+export interface Outline extends Pick<Snapshot, "title" | "url" | "state" | "headSha" | "baseSha" | "threads"> {
+  authorId: number;
+}
+
+interface Question {
+  /** Reads whatever the snapshot's age, so that a push whose webhook is still on its way is seen. */
+  read?: boolean;
+  headSha?: string;
+  threads?: boolean;
+}
 
 /** Reviews that a person has confirmed as their own. */
 export class HumanReview extends RpcTarget {
@@ -11,12 +35,50 @@ export class HumanReview extends RpcTarget {
     this.#parts = parts;
   }
 
-  /** Always reads: a push whose webhook is still on its way must void a confirmation too. */
-  async readHead(ref: PullRef): Promise<string> {
+  async outline(ref: PullRef, question: Question): Promise<Outline> {
     const { pull } = this.#parts;
     pull.adopt(ref);
-    await pull.reader.read();
+    if (question.read) await pull.reader.read();
 
-    return pull.view().pull.headSha;
+    const { view } = await pull.lastKnown(ref, { headSha: question.headSha });
+    const { title, url, state, headSha, baseSha, author, threads } = view.pull;
+    return { title, url, state, headSha, baseSha, authorId: author.id, threads: question.threads ? threads : [] };
+  }
+
+  /** Gives nothing, and posts nothing, if the head is no longer the one that was reviewed. */
+  post(ref: PullRef, agent: Agent, review: OwnReview): Promise<{ url: string } | undefined> {
+    const { pull, writes, timeline } = this.#parts;
+    const { commitId, verdict, body, comments } = review;
+
+    return pull.turn.take(async () => {
+      const { headSha, baseSha, author, reviews } = (await pull.current(ref)).pull;
+      if (headSha !== commitId) return undefined;
+
+      const isAuthor = author.id === agent.userId;
+      const paragraphs = isAuthor ? [AUTHORS_VERDICT[verdict], body] : [body];
+      const { event, state } = ON_GITHUB[isAuthor ? "comment" : verdict];
+      const { files = [] } =
+        comments.length > 0 && baseSha
+          ? await readChange(githubAsApp(pull.env, ref.repo), ref.repo, baseSha, headSha)
+          : {};
+
+      // Approving again after requesting changes, or after a dismissal, is a new review and no retry.
+      const overruling = reviews.filter(
+        (one) => one.author.id === agent.userId && ![state, "commented"].includes(one.state),
+      );
+
+      const { entry, repeated } = await writes.post({
+        agent,
+        purpose: { kind: "own" },
+        content: review,
+        occasion: overruling.map(({ id }) => id),
+        send: (github, writeId) =>
+          postReview(github, pull.ref, { sha: headSha, event, paragraphs, comments, files, writeId }),
+        edit: withReview,
+      });
+
+      if (!repeated) timeline.add({ kind: "own-review", by: agent.login, detail: "Posted their own review" });
+      return { url: entry.url };
+    });
   }
 }

@@ -1,4 +1,5 @@
 import { githubActions } from "../../github/confirmed/index.ts";
+import { postOwnReview } from "../own-review.ts";
 import type { Action } from "./action.ts";
 
-export const actions: readonly Action[] = [...githubActions];
+export const actions: readonly Action[] = [postOwnReview, ...githubActions];

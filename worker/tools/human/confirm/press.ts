@@ -19,7 +19,7 @@ export async function press(around: Surroundings, confirmation: Confirmation): P
 
   if (pull?.headSha) {
     const ref = { repo, number: pull.number };
-    const headSha = await pullRequestOf(around.env, ref).human.readHead(ref);
+    const { headSha } = await pullRequestOf(around.env, ref).human.outline(ref, { read: true });
     if (headSha !== pull.headSha) return account.confirmations.withdraw(id, ANSWERS.outdated);
   }
 

@@ -1,0 +1,108 @@
+import { parsePatch, type StructuredPatch } from "diff";
+
+/** Its number in the old file and in the new, or 0 where it has none there. The text keeps a carriage return. */
+export type Line = [before: number, after: number, text: string, lacksNewline?: true];
+
+export type Side = "LEFT" | "RIGHT";
+
+export interface ShownFile {
+  path: string;
+  oldPath?: string;
+  /** `unchanged` is a file that is shown whole, and not as a diff. */
+  status: "added" | "removed" | "modified" | "renamed" | "unchanged";
+  binary?: boolean;
+  /** Such as `100644 → 100755`. */
+  mode?: string;
+  lines: Line[];
+}
+
+export function numberOn(side: Side, [before, after]: Line): number {
+  return side === "LEFT" ? before : after;
+}
+
+export function textOf([, , text]: Line): string {
+  return text.replace(/\r$/, "");
+}
+
+/** Reads what `git diff` prints. It throws on anything that is not a diff. */
+export function filesOfDiff(diff: string): ShownFile[] {
+  const patches = parsePatch(diff).filter(({ oldFileName, hunks }) => oldFileName !== undefined || hunks.length > 0);
+  if (patches.length === 0 && diff.trim() !== "") throw new Error("It names no file.");
+
+  return patches.map(fileOfPatch);
+}
+
+/** A file without `text` is binary. */
+export function wholeFile(path: string, text: string | undefined, status: "added" | "unchanged"): ShownFile {
+  if (text === undefined || text.includes("\0")) return { path, status, binary: true, lines: [] };
+
+  const texts = text === "" ? [] : text.replace(/\n$/, "").split("\n");
+  return { path, status, lines: texts.map((line, index) => [status === "added" ? 0 : index + 1, index + 1, line]) };
+}
+
+/** One entry for each path, in the order of a file tree. Git lists a file twice when it turns into a link. */
+export function inTreeOrder(files: ShownFile[]): ShownFile[] {
+  const byPath = new Map<string, ShownFile>();
+
+  for (const file of files) {
+    const first = byPath.get(file.path);
+    const twice = first && file.status === "added";
+    byPath.set(file.path, twice ? { ...first, status: "modified", lines: [...first.lines, ...file.lines] } : file);
+  }
+
+  const keyed = [...byPath.values()].map((file) => ({ file, key: treeKey(file.path) }));
+  return keyed.sort((left, right) => (left.key < right.key ? -1 : 1)).map(({ file }) => file);
+}
+
+/** Sorts a folder's own folders before its files. */
+function treeKey(path: string): string {
+  const names = path.split("/");
+
+  return names.map((name, depth) => `${depth < names.length - 1 ? 0 : 1}${name.toLowerCase()}\0${name}`).join("\0");
+}
+
+function fileOfPatch(patch: StructuredPatch): ShownFile {
+  const before = pathOf(patch.oldFileName, "a/");
+  const after = pathOf(patch.newFileName, "b/");
+  const path = after ?? before;
+  if (path === undefined) throw new Error("A hunk names no file.");
+
+  const { oldMode, newMode, isRename, isBinary } = patch;
+  return {
+    path,
+    oldPath: isRename ? before : undefined,
+    status: statusOf(patch, before, after),
+    binary: isBinary,
+    mode: oldMode && newMode ? `${oldMode} → ${newMode}` : undefined,
+    lines: patch.hunks.flatMap(linesOfHunk),
+  };
+}
+
+function pathOf(name: string | undefined, prefix: string): string | undefined {
+  if (name === "/dev/null") return undefined;
+
+  return name?.startsWith(prefix) ? name.slice(prefix.length) : name;
+}
+
+function statusOf(patch: StructuredPatch, before?: string, after?: string): ShownFile["status"] {
+  if (patch.isCreate || patch.isCopy || before === undefined) return "added";
+  if (patch.isDelete || after === undefined) return "removed";
+
+  return patch.isRename ? "renamed" : "modified";
+}
+
+function linesOfHunk({ oldStart, newStart, lines }: StructuredPatch["hunks"][number]): Line[] {
+  const numbered: Line[] = [];
+  let before = oldStart;
+  let after = newStart;
+
+  for (const line of lines) {
+    const sign = line.charAt(0);
+    const last = numbered.at(-1);
+
+    if (sign !== "\\") numbered.push([sign === "+" ? 0 : before++, sign === "-" ? 0 : after++, line.slice(1)]);
+    else if (last) last[3] = true;
+  }
+
+  return numbered;
+}

@@ -1,0 +1,71 @@
+import { z } from "zod";
+
+export const NOTE_KINDS = ["COMMENT", "MODIFY", "DISCUSS"] as const;
+export const LONGEST_TEXT = 60_000;
+
+const text = z.string().max(LONGEST_TEXT, "is over 60,000 characters; shorten it");
+const path = z.string().min(1).max(4096);
+const lineNumber = z.int().positive();
+
+/** Without `path` it is on the whole change, and without `lines` on a whole file. */
+const note = z.object({
+  type: z.literal("note"),
+  id: z.string().min(1).max(64),
+  kind: z.enum(NOTE_KINDS),
+  path: path.optional(),
+  lines: z
+    .object({
+      side: z.enum(["LEFT", "RIGHT"]),
+      start: lineNumber,
+      end: lineNumber,
+      /** What the lines said when the note was made. Absent once the code has been deleted. */
+      code: text.optional(),
+      crlf: z.boolean().optional(),
+    })
+    .optional(),
+  body: text,
+  replacement: text.optional(),
+  /** Its lines, or its file, are no longer in the change. */
+  outdated: z.boolean().optional(),
+  /** The agent wrote it, and the person has not changed it. */
+  prefilled: z.boolean().optional(),
+});
+
+/** One piece of a draft. Each is saved by itself, so that two tabs do not undo each other's work. */
+export const draftEntry = z.discriminatedUnion("type", [
+  note,
+  z.object({ type: z.literal("seen"), id: path }),
+  z.object({ type: z.literal("message"), id: z.string().max(64), text }),
+]);
+
+export const draftEdit = z.object({ entry: draftEntry, removed: z.boolean().optional() });
+
+export type Note = z.infer<typeof note>;
+export type DraftEntry = z.infer<typeof draftEntry>;
+export type DraftEdit = z.infer<typeof draftEdit>;
+
+/** The notes that say something, in reading order. One that was begun and left empty does not count. */
+export function notesOf(draft: DraftEntry[]): Note[] {
+  const notes = draft.filter((entry) => entry.type === "note").filter((one) => one.body.trim() || replaces(one));
+  const byPath = (left: Note, right: Note): number => (left.path ?? "").localeCompare(right.path ?? "");
+
+  return notes
+    .map((one): Note => (replaces(one) ? one : { ...one, kind: plainKind(one), replacement: undefined }))
+    .sort((left, right) => byPath(left, right) || (left.lines?.start ?? 0) - (right.lines?.start ?? 0));
+}
+
+export function messagesOf(draft: DraftEntry[]): string[] {
+  return draft.flatMap((entry) => (entry.type === "message" && entry.text.trim() ? [entry.text.trim()] : []));
+}
+
+export function withoutCode(entry: DraftEntry): DraftEntry {
+  return entry.type === "note" && entry.lines ? { ...entry, lines: { ...entry.lines, code: undefined } } : entry;
+}
+
+function replaces({ kind, lines, replacement }: Note): boolean {
+  return kind === "MODIFY" && lines !== undefined && replacement !== undefined && replacement !== lines.code;
+}
+
+function plainKind({ kind }: Note): Note["kind"] {
+  return kind === "MODIFY" ? "COMMENT" : kind;
+}

@@ -1,0 +1,152 @@
+import type { Line, ShownFile } from "./change.ts";
+
+/** A step as an agent gives it. Each file is a path, or `path:10-40` for those lines only. */
+export interface StepPlan {
+  text: string;
+  files: string[];
+}
+
+/** A run of one file's lines, by index: `from` is in it and `to` is not. */
+export interface Section {
+  file: number;
+  from: number;
+  to: number;
+  isTest?: boolean;
+}
+
+export interface Step {
+  /** Absent from a step that the agent did not give. */
+  text?: string;
+  sections: Section[];
+}
+
+export interface Range {
+  start: number;
+  end: number;
+}
+
+const TEST_FOLDER = /(^|\/)(tests?|specs?|__tests__)\//i;
+const TEST_AFFIX = /^test[_-]|[._-](?:test|spec)s?$|(?<=[a-z\d])(?:Tests?|Spec)$/;
+
+export function parseRange(text: string): Range | undefined {
+  const [, first, last = first] = /^L?([1-9]\d{0,8})(?:\s*[-–:,]\s*L?([1-9]\d{0,8}))?$/.exec(text.trim()) ?? [];
+  const [start, end] = [Number(first), Number(last)];
+
+  return start <= end ? { start, end } : undefined;
+}
+
+export function parsePlace(place: string): { path: string; range?: Range } {
+  const [, path, lines] = /^(.+?):(L?\d+(?:-L?\d+)?)$/s.exec(place) ?? [];
+  const range = lines === undefined ? undefined : parseRange(lines);
+
+  return { path: tidyPath(path && range ? path : place), range };
+}
+
+export function tidyPath(path: string): string {
+  return path.replace(/^(\.\/)+/, "");
+}
+
+/**
+ * Shares out every line of every file among steps, once each: first as the plan says, and then what is left, each file
+ * with its tests. `unmatched` lists what the plan names in vain.
+ */
+export function buildStory(files: ShownFile[], plan: StepPlan[]): { steps: Step[]; unmatched: string[] } {
+  const indexOf = new Map(files.map(({ path }, index) => [path, index]));
+  const take = lineTaker(files);
+  const unmatched: string[] = [];
+
+  const takePlace = (place: string): Section[] => {
+    const { path, range } = indexOf.has(place) ? { path: place, range: undefined } : parsePlace(place);
+    const file = indexOf.get(path);
+    const sections = file === undefined ? [] : take(file, range);
+
+    if (sections.length === 0) unmatched.push(place);
+    return sections;
+  };
+
+  const tests = Map.groupBy(
+    files.filter(({ path }) => isTest(path)),
+    ({ path }) => subjectOf(path),
+  );
+  const sources = Map.groupBy(
+    files.filter(({ path }) => !isTest(path)),
+    ({ path }) => subjectOf(path),
+  );
+
+  const withTests = (sections: Section[]): Section[] => {
+    const paths = sections.map(({ file }) => files[file]?.path ?? "").filter((path) => !isTest(path));
+    const own = paths.flatMap((path) => {
+      const rivals = sources.get(subjectOf(path)) ?? [];
+      return (tests.get(subjectOf(path)) ?? []).filter((test) => nearest(test.path, rivals) === path);
+    });
+
+    return [...sections, ...own.flatMap(({ path }) => take(indexOf.get(path) ?? -1))];
+  };
+
+  const planned = plan.map(({ text, files: places }) => ({ text, sections: places.flatMap(takePlace) }));
+  const steps: Step[] = planned.map(({ text, sections }) => ({ text, sections: withTests(sections) }));
+
+  for (const wantsTests of [false, true]) {
+    for (const [index, { path }] of files.entries()) {
+      const sections = isTest(path) === wantsTests ? take(index) : [];
+      if (sections.length > 0) steps.push({ sections: withTests(sections) });
+    }
+  }
+
+  return { steps, unmatched };
+}
+
+/** Gives out the lines of a file that nobody has taken yet. A file without lines is given out once, as a whole. */
+function lineTaker(files: ShownFile[]): (file: number, range?: Range) => Section[] {
+  const taken = files.map(({ lines }) => new Uint8Array(Math.max(1, lines.length)));
+
+  return (file, range) => {
+    const { path = "", lines = [] } = files[file] ?? {};
+    const marks = taken[file] ?? new Uint8Array();
+    const positions = positionsOf(lines);
+    const sections: Section[] = [];
+
+    for (const [index, mark] of marks.entries()) {
+      const position = positions[index];
+      if (mark || (range && position !== undefined && (position < range.start || position > range.end))) continue;
+
+      marks[index] = 1;
+      const last = sections.at(-1);
+      if (last?.to === index) last.to++;
+      else sections.push({ file, from: index, to: Math.min(index + 1, lines.length), isTest: isTest(path) });
+    }
+
+    return sections;
+  };
+}
+
+/** Each line's number in the new file. A removed line counts as the one that took its place. */
+function positionsOf(lines: Line[]): number[] {
+  let shift = 0;
+
+  return lines.map(([before, after]) => {
+    const position = after || before + shift;
+    shift += Number(before === 0) - Number(after === 0);
+    return position;
+  });
+}
+
+function stemOf(path: string): string {
+  return path.slice(path.lastIndexOf("/") + 1).replace(/(?<=.)\.[^.]*$/, "");
+}
+
+function isTest(path: string): boolean {
+  return TEST_FOLDER.test(path) || TEST_AFFIX.test(stemOf(path));
+}
+
+function subjectOf(path: string): string {
+  return stemOf(path).replace(TEST_AFFIX, "").toLowerCase();
+}
+
+/** Among files of one name, the one that shares the most folder names with a test. */
+function nearest(testPath: string, candidates: ShownFile[]): string | undefined {
+  const folders = new Set(testPath.split("/"));
+  const shared = ({ path }: ShownFile): number => path.split("/").filter((name) => folders.has(name)).length;
+
+  return candidates.toSorted((left, right) => shared(right) - shared(left))[0]?.path;
+}

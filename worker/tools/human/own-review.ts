@@ -1,0 +1,108 @@
+import { z } from "zod";
+import { accountOf, pullRequestOf } from "../../durable/env.ts";
+import { Problem } from "../../problem.ts";
+import { ANSWERS, type Shown } from "../../rules/human/confirmation.ts";
+import { notesOf } from "../../rules/human/draft.ts";
+import {
+  AUTHORS_VERDICT,
+  flawOf,
+  type OwnReview,
+  ownReview,
+  passagesOf,
+  reviewOfNotes,
+  type Verdict,
+} from "../../rules/human/own-review.ts";
+import { pullName } from "../../rules/reference.ts";
+import { shortSha } from "../../rules/text.ts";
+import type { Call } from "../call.ts";
+import { defineAction } from "./confirm/action.ts";
+import { storeRequest } from "./confirm/request.ts";
+import { handOver } from "./wait.ts";
+
+const WORDS: Record<Verdict, { title: string; name: string; button: string }> = {
+  approve: { title: "Approve", name: "Approve", button: "Post approval" },
+  request_changes: { title: "Request changes on", name: "Request changes", button: "Request changes" },
+  comment: { title: "Comment on", name: "Comment", button: "Post review" },
+};
+
+export const postOwnReview = defineAction({
+  kind: "review",
+  scope: "write",
+  repeatable: true,
+  replaces: true,
+  payload: z.object({ number: z.number(), review: ownReview }),
+
+  async perform({ number, review }, { env, agent }, repo) {
+    const ref = { repo, number };
+    const posted = await pullRequestOf(env, ref).human.post(ref, agent, review);
+    if (!posted) return ANSWERS.outdated;
+
+    const { verdict } = review;
+    const { launches } = accountOf(env, agent);
+    const polished = await launches.awaitingPolish(agent.name, ref);
+    if (polished?.launch.ending?.how === "polish" && polished.launch.ending.confirmationId) {
+      await launches.end(polished.launch.id, { how: "posted", verdict, url: posted.url });
+    }
+
+    return { status: "done", message: "The review is posted.", url: posted.url, result: { status: "posted", verdict } };
+  },
+});
+
+export interface ReviewRequest extends Partial<Pick<OwnReview, "body" | "comments">> {
+  repo?: string;
+  pr: number | string;
+  commitId: string;
+  verdict: Verdict;
+}
+
+/** Asks the person to confirm a review as their own, and gives the result for the tool to return. */
+export async function requestReview(call: Call, request: ReviewRequest): Promise<object> {
+  const { commitId, verdict, body = "", comments = [] } = request;
+  const { ref, object } = await call.pull(request);
+  const { title, url, headSha, authorId } = await object.human.outline(ref, { headSha: commitId });
+
+  if (!headSha.startsWith(commitId)) {
+    const detail = `The head is ${shortSha(headSha)}, not ${shortSha(commitId)}. Review what changed, then submit for that head.`;
+    return { status: "outdated", headSha, reasons: [{ code: "head-moved", detail }] };
+  }
+
+  const review: OwnReview = { commitId: headSha, verdict, body, comments };
+  const flaw = flawOf(review);
+  if (flaw) throw new Problem("input", flaw);
+
+  const { launches } = accountOf(call.env, call.agent);
+  const { launch, draft = [] } = (await launches.awaitingPolish(call.agent.name, ref)) ?? {};
+  const asked = launch?.ending?.how === "polish" ? launch.ending.verdict : undefined;
+  const original = asked && reviewOfNotes(notesOf(draft), headSha, asked);
+
+  const shown: Shown = {
+    title: `${WORDS[verdict].title} ${pullName(ref)}`,
+    button: WORDS[verdict].button,
+    link: { text: title, url },
+    facts: factsOf(verdict, asked, authorId === call.agent.userId),
+    passages: passagesOf(review, original),
+  };
+  const { id, isNew } = await storeRequest(call, postOwnReview, {
+    repo: ref.repo,
+    pull: { number: ref.number, headSha },
+    payload: { number: ref.number, review },
+    shown,
+  });
+
+  // The review screen that asked for polish shows the link by itself.
+  if (launch) await launches.notePolished(launch.id, id);
+  return handOver(call, id, { hasLink: !isNew || launch !== undefined });
+}
+
+function factsOf(verdict: Verdict, asked: Verdict | undefined, isAuthor: boolean): Shown["facts"] {
+  const changed = asked && asked !== verdict ? `, changed by your agent from "${WORDS[asked].name}"` : "";
+  const asComment =
+    isAuthor && verdict !== "comment"
+      ? `A comment that begins "${AUTHORS_VERDICT[verdict]}", since you are the author`
+      : "";
+
+  return [
+    { label: "Verdict", value: WORDS[verdict].name + changed },
+    ...(asComment ? [{ label: "Posted as", value: asComment }] : []),
+  ];
+}

@@ -1,0 +1,100 @@
+import { githubAsApp, pullRequestOf } from "../../durable/env.ts";
+import { type Meter, readDiff, readFile } from "../../github/human/code.ts";
+import { messageOf } from "../../log.ts";
+import { Problem, unless } from "../../problem.ts";
+import { filesOfDiff, inTreeOrder, type ShownFile, wholeFile } from "../../rules/human/change.ts";
+import type { Opening } from "../../rules/human/launch.ts";
+import type { PullRef, RepoRef } from "../../rules/reference.ts";
+import { quote } from "../../rules/text.ts";
+import type { Call } from "../call.ts";
+
+const MAX_BYTES = 10 * 1024 * 1024;
+const MAX_LINES = 200_000;
+const MAX_FILES = 5000;
+
+/** The code of a review, and what it is of. */
+export interface Source extends Pick<Opening, "title" | "repo" | "pull"> {
+  files: ShownFile[];
+}
+
+export interface UploadedFile {
+  path: string;
+  text?: string;
+}
+
+export async function pullSource({ env }: Call, ref: PullRef): Promise<Source> {
+  const { title, url, headSha, baseSha, state } = await pullRequestOf(env, ref).human.outline(ref, { read: true });
+
+  // Once it is merged its head is part of the base, and comparing the two shows nothing.
+  const commits = state === "open" && baseSha ? { base: baseSha, head: headSha } : undefined;
+  const diff = await readDiff(githubAsApp(env, ref.repo), ref, commits, sizeMeter());
+
+  return { title, repo: ref.repo, pull: { number: ref.number, headSha, url }, files: parse(diff, [], "added") };
+}
+
+export async function repositorySource({ env }: Call, repo: RepoRef, paths: string[], ref?: string): Promise<Source> {
+  const meter = sizeMeter();
+  const read = async (path: string): Promise<UploadedFile> => {
+    const isInside = path.split("/").every((name) => !["", ".", ".."].includes(name));
+    const text = isInside
+      ? await unless(["not-found"], readFile(githubAsApp(env, repo), repo, { path, ref }, meter))
+      : undefined;
+    if (text !== undefined) return { path, text };
+
+    const where = ref ? `at ${quote(ref)}` : "on its default branch";
+    throw new Problem("not-found", `${repo.name} has no file ${quote(path)} ${where}. Name files, from its root.`);
+  };
+
+  const files = parse("", await Promise.all(paths.map(read)), "unchanged");
+  return { title: ref ? `${repo.name} at ${ref}` : repo.name, repo, files };
+}
+
+export function uploadedSource(
+  title: string,
+  diff: string,
+  files: UploadedFile[],
+  status: "added" | "unchanged",
+): Source {
+  const meter = sizeMeter();
+  for (const text of [diff, ...files.map((file) => file.text)]) meter(new TextEncoder().encode(text).length);
+
+  return { title, files: parse(diff, files, status) };
+}
+
+function parse(diff: string, whole: UploadedFile[], status: "added" | "unchanged"): ShownFile[] {
+  const lines = whole.reduce((sum, { text = "" }) => sum + countLines(text), countLines(diff));
+  if (lines > MAX_LINES) throw tooLarge("200,000 lines");
+
+  const files = [...parseDiff(diff), ...whole.map(({ path, text }) => wholeFile(path, text, status))];
+  if (files.length > MAX_FILES) throw tooLarge("5,000 files");
+  return inTreeOrder(files);
+}
+
+function parseDiff(diff: string): ShownFile[] {
+  try {
+    return filesOfDiff(diff);
+  } catch (error) {
+    throw new Problem("input", `That is not a diff as git prints it: ${quote(messageOf(error))}. Pass it unedited.`);
+  }
+}
+
+/** Without splitting, which for a text of empty lines would take many times its size. */
+function countLines(text: string): number {
+  let lines = 0;
+  for (let at = text.indexOf("\n"); at !== -1; at = text.indexOf("\n", at + 1)) lines++;
+
+  return lines;
+}
+
+function sizeMeter(): Meter {
+  let total = 0;
+
+  return (bytes) => {
+    total += bytes;
+    if (total > MAX_BYTES) throw tooLarge("10 MB");
+  };
+}
+
+function tooLarge(limit: string): Problem {
+  return new Problem("too-large", `That is over ${limit}, the most that a review can show. Open a part of it.`);
+}
