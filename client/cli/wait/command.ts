@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import { type AgentOptions, agentOption, openToolbox } from "../agent.ts";
 import { between, repoOption } from "../arguments.ts";
+import { isLaunchId, resultFileOption, waitForLaunch } from "../human/launch.ts";
 
 export interface WaitOptions extends AgentOptions {
   repo?: string;
@@ -8,6 +9,7 @@ export interface WaitOptions extends AgentOptions {
   follow?: boolean;
   exec?: string;
   json?: boolean;
+  resultFile?: string;
 }
 
 const WEEK_SECONDS = 7 * 24 * 3600;
@@ -15,14 +17,17 @@ const WEEK_SECONDS = 7 * 24 * 3600;
 export const waitCommand: Command = new Command("wait")
   .summary("sleep until there is an event")
   .description("Print the next events, and remember where they ended. The first wait prints how things stand.")
-  .argument("[pr]", "only this pull request: 12, owner/name#12 or a URL (default: the whole inbox)")
+  .argument("[pr]", "only this pull request: 12, owner/name#12 or a URL; or a launchId (default: the whole inbox)")
   .addOption(repoOption())
   .option("--timeout <seconds>", "stop waiting after this long", between(0, WEEK_SECONDS))
   .option("--follow", "carry on after the first events")
   .option("--exec <command>", "follow, and run this shell command for each event, which it gets on standard input")
   .option("--json", "print each event as one line of JSON")
+  .addOption(resultFileOption())
   .addOption(agentOption())
   .action(async (pr: string | undefined, options: WaitOptions, command: Command): Promise<void> => {
+    if (pr && isLaunchId(pr)) return waitForLaunch(openToolbox(options), pr, options);
+    if (options.resultFile) command.error("error: --result-file needs a launchId. Give one, or leave it out.");
     if (options.repo && !pr) command.error("error: --repo needs a pull request's number. Give one, or leave both out.");
 
     const { wait } = await import("./wait.ts");
