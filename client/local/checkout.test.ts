@@ -52,8 +52,9 @@ describe("a checkout", () => {
     expect(await readCheckout(directory, GITHUB)).toEqual({ repo: "acme/widgets", branch });
   });
 
-  test("follows the default that was chosen with gh", async () => {
+  test("follows the default that is chosen with gh, from then on", async () => {
     const { directory, git } = checkout(fork);
+    expect((await readCheckout(directory, GITHUB)).repo).toBe("acme/widgets");
     git("config", "remote.origin.gh-resolved", "base");
 
     expect((await readCheckout(directory, GITHUB)).repo).toBe("alice/widgets");
@@ -83,7 +84,7 @@ describe("a checkout", () => {
   test("with no remote on GitHub says so", async () => {
     const { directory } = checkout({ origin: "https://gitlab.com/acme/widgets.git" });
 
-    await expect(readCheckout(directory, GITHUB)).rejects.toThrow("with a remote on github.com");
+    await expect(readCheckout(directory, GITHUB)).rejects.toThrow("has no remote on github.com");
   });
 });
 

@@ -1,4 +1,5 @@
-import { git, readGitConfig } from "./git.ts";
+import { git } from "./git.ts";
+import { readGitConfig, recentGitConfig } from "./git-config.ts";
 import { githubRemotes, type Remote, repoAt } from "./remotes.ts";
 
 export interface Checkout {
@@ -25,11 +26,11 @@ export async function checkoutRoot(directory: string): Promise<string> {
 
 /** `github` is the web URL of the GitHub that the server works with. */
 export async function readRepo(directory: string, github: string): Promise<string> {
-  return baseOf(await githubRemotes(directory, await readGitConfig(directory), github), directory, github).repo;
+  return baseOf(await githubRemotes(directory, await recentGitConfig(directory), github), directory, github).repo;
 }
 
 export async function readCheckout(directory: string, github: string): Promise<Checkout> {
-  const [config, current] = await Promise.all([readGitConfig(directory), git(directory, "branch", "--show-current")]);
+  const [config, current] = await Promise.all([recentGitConfig(directory), git(directory, "branch", "--show-current")]);
   const remotes = await githubRemotes(directory, config, github);
   const base = baseOf(remotes, directory, github);
 
@@ -75,7 +76,7 @@ export async function requireCleanAt(directory: string, github: string, repo: st
 }
 
 function baseOf([base]: Remote[], directory: string, github: string): Remote {
-  if (!base) throw new Error(`${directory} is not in a git checkout with a remote on ${new URL(github).host}.`);
+  if (!base) throw new Error(`${directory} has no remote on ${new URL(github).host}.`);
   return base;
 }
 

@@ -3,8 +3,6 @@ import { existsSync } from "node:fs";
 import { promisify } from "node:util";
 import { isRecord } from "./shape.ts";
 
-export type GitConfig = Map<string, string>;
-
 const TIMEOUT_MS = 20_000;
 const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
 
@@ -23,16 +21,4 @@ export async function git(directory: string, ...args: string[]): Promise<string>
     if (reason.includes("not a git repository")) throw new Error(`${directory} is not in a git checkout.`, { cause });
     throw new Error(`git failed in ${directory}: ${reason}`, { cause });
   }
-}
-
-/** Every setting in force there. Section and key are in lower case, and the first of a remote's URLs counts. */
-export async function readGitConfig(directory: string): Promise<GitConfig> {
-  const config: GitConfig = new Map();
-
-  for (const entry of (await git(directory, "config", "--list", "--null")).split("\0")) {
-    const [key = "", value = ""] = entry.split("\n");
-    if (!(key.endsWith(".url") && config.has(key))) config.set(key, value);
-  }
-
-  return config;
 }
