@@ -2,8 +2,10 @@
 import { Command } from "commander";
 import { accountCommands } from "./account/index.ts";
 import { deployCommands } from "./deploy/index.ts";
+import { connectCommand } from "./hosts/connect.ts";
 import { skillsCommand } from "./hosts/skills.ts";
 import { humanCommands } from "./human/index.ts";
+import { listCommand } from "./list.ts";
 import { mcpCommand } from "./mcp.ts";
 import { monitorCommand } from "./monitor.ts";
 import { manifest } from "./package.ts";
@@ -17,8 +19,16 @@ import { waitCommand } from "./wait/command.ts";
 
 // Every start loads these modules, so a command imports anything heavy inside its action.
 const groups: Record<string, Command[]> = {
-  "Pull requests:": [statusCommand, monitorCommand, waitCommand, sweepCommand, toolCommand, ...humanCommands],
-  "Coding agents:": [skillsCommand, mcpCommand, trustCommand],
+  "Pull requests:": [
+    statusCommand,
+    listCommand,
+    monitorCommand,
+    waitCommand,
+    sweepCommand,
+    toolCommand,
+    ...humanCommands,
+  ],
+  "Coding agents:": [connectCommand, skillsCommand, mcpCommand, trustCommand],
   "Account:": accountCommands,
   "Server:": [serveCommand, ...deployCommands],
 };

@@ -7,7 +7,8 @@ import type { Standing } from "./outcome.ts";
 export interface Visit {
   status: Status;
   autonomy: "propose" | "auto";
-  read<Result>(tool: string, input: Input): Promise<Result>;
+  /** For reading. Writes go through `act`. */
+  toolbox: Toolbox;
   /** Calls a tool that may write, and notes its status. In a dry run, the visit ends here. */
   act(tool: string, input?: Input): Promise<Answer>;
 }

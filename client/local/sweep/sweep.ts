@@ -63,7 +63,7 @@ export async function visit(toolbox: Toolbox, pr: string, options: SweepOptions)
     if (isBlockedBy(status, "merged")) return merged;
     if (isBlockedBy(status, "closed")) return closed;
 
-    return flows[flow].visit({ status, autonomy, act, read: (tool, input) => toolbox.json(tool, input) });
+    return flows[flow].visit({ status, autonomy, act, toolbox });
   };
 
   try {

@@ -1,0 +1,66 @@
+import { realpathSync } from "node:fs";
+import { Argument, Command } from "commander";
+import { Connection } from "../../local/connection.ts";
+import { hasStatus } from "../../local/errors.ts";
+import { configPath, readConfig, type Settings } from "../../local/settings.ts";
+import { type GrantOptions, limitOption, scopesOption, serverOf, withTokenOption } from "../account/options.ts";
+import { jsonOption } from "../arguments.ts";
+import { show } from "../output.ts";
+import { type Bridge, type HostName, hosts, type Step } from "./hosts.ts";
+
+interface ConnectOptions extends Omit<GrantOptions, "agent"> {
+  json?: boolean;
+}
+
+export const connectCommand: Command = new Command("connect")
+  .description("give a coding agent its own token, and print its set-up")
+  .addArgument(new Argument("<host>", "the coding agent").choices(Object.keys(hosts)))
+  .argument("[url]", "the server (default: the one that this machine uses)")
+  .addOption(scopesOption())
+  .addOption(limitOption())
+  .addOption(withTokenOption())
+  .addOption(jsonOption())
+  .action(async (host: HostName, typed: string | undefined, options: ConnectOptions): Promise<void> => {
+    const { withToken, scopes, repo: repos } = options;
+    const url = serverOf({ agent: host }, typed);
+    const { signIn } = await import("../../local/sign-in.ts");
+
+    // A new token would cut off the conversations that are using the old one.
+    const kept = scopes || repos ? undefined : await workingToken(host, url);
+    const settings = kept ?? (await signIn({ url, agent: host, withToken, scopes, repos }));
+
+    const { agent } = await new Connection(settings).identity();
+    const steps = hosts[host].setUp(bridgeFor(host));
+    show({ agent, url, steps }, options, () =>
+      [`${hosts[host].title} is ${agent} at ${url}.`, ...steps.map(describeStep)].join("\n\n"),
+    );
+  });
+
+async function workingToken(agent: string, url: string): Promise<Settings | undefined> {
+  const saved = readConfig().agents?.[agent];
+  if (!saved?.token || saved.url !== url) return undefined;
+
+  try {
+    const settings = { agent, url, token: saved.token };
+    await new Connection(settings).identity();
+    return settings;
+  } catch (error) {
+    if (hasStatus(error, 401)) return undefined;
+    throw error;
+  }
+}
+
+/** In full paths, since a host may not have this shell's PATH or variables. */
+function bridgeFor(agent: string): Bridge {
+  const moved = process.env.PULLWIRE_CONFIG || process.env.XDG_CONFIG_HOME;
+
+  return {
+    command: process.execPath,
+    args: [realpathSync(String(process.argv[1])), "mcp", "--agent", agent],
+    env: moved ? { PULLWIRE_CONFIG: configPath() } : {},
+  };
+}
+
+function describeStep({ say, text }: Step): string {
+  return `${say}\n${text.replace(/^/gm, "  ")}`;
+}

@@ -1,0 +1,33 @@
+import { Command } from "commander";
+import { reviewQueue, type Waiting } from "../local/review-queue.ts";
+import { type AgentOptions, agentOption, openToolbox } from "./agent.ts";
+import { jsonOption } from "./arguments.ts";
+import { show, table } from "./output.ts";
+
+interface ListOptions extends AgentOptions {
+  repo?: string;
+  reviewer?: string;
+  json?: boolean;
+}
+
+export const listCommand: Command = new Command("list")
+  .description("list the pull requests that wait for a review, oldest first")
+  .option("--repo <owner/name>", "only this repository (default: all that you can see)")
+  .option("--reviewer <login>", "whose queue, as login or login/agent (default: yours)")
+  .addOption(jsonOption())
+  .addOption(agentOption())
+  .action(async (options: ListOptions): Promise<void> => {
+    const { repo, reviewer } = options;
+    const pulls = await reviewQueue(openToolbox(options), { repo, reviewer });
+
+    show({ pulls }, options, () => (pulls.length > 0 ? describeQueue(pulls) : "Nothing waits for a review."));
+  });
+
+function describeQueue(pulls: Waiting[]): string {
+  const rows = pulls.map(({ pr, author, requestedAt, claims, untrusted }) => {
+    const claimants = claims.map(({ agent }) => agent).join(", ");
+    return [pr, author, requestedAt, claimants || "-", untrusted.title];
+  });
+
+  return table([["PULL REQUEST", "AUTHOR", "ASKED", "CLAIMED BY", "TITLE"], ...rows]);
+}

@@ -1,0 +1,120 @@
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { Client } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { afterAll, expect, onTestFinished, test } from "vitest";
+import { Laptop, MAIN } from "./support/laptop.ts";
+import { startStack } from "./support/stack.ts";
+
+const stack = await startStack();
+afterAll(() => stack.close());
+
+const repo = await stack.createRepo();
+
+/** An MCP host on that laptop, with what the bridge has pushed to it. */
+async function host(laptop: Laptop, args: string[] = [], mode: "legacy" | { pin: "2026-07-28" } = "legacy") {
+  const client = new Client({ name: "host", version: "1.0.0" }, { versionNegotiation: { mode } });
+  const pushed: string[] = [];
+
+  client.fallbackNotificationHandler = async ({ method, params }) => {
+    if (method === "notifications/claude/channel") pushed.push(String(params?.content));
+  };
+  const bridge = { command: process.execPath, args: [MAIN, "mcp", ...args], cwd: laptop.project, env: laptop.env };
+  await client.connect(new StdioClientTransport({ ...bridge, stderr: "ignore" }));
+  onTestFinished(() => client.close());
+
+  const call = async (name: string, input: Record<string, unknown> = {}) => {
+    const { content, isError } = await client.callTool({ name, arguments: input });
+    const text = content.map((block) => (block.type === "text" ? block.text : "")).join("");
+    if (isError) throw new Error(text);
+    return JSON.parse(text);
+  };
+  const hears = (pattern: RegExp) => expect.poll(() => pushed.join("\n")).toMatch(pattern);
+
+  return { client, pushed, call, hears };
+}
+
+async function author() {
+  const [pull, agent] = await Promise.all([repo.openPull(), stack.agent("alice")]);
+  const laptop = await Laptop.create(stack, agent.token);
+  await laptop.checkOut(pull);
+
+  return { pull, agent, laptop };
+}
+
+test.each(["legacy", { pin: "2026-07-28" }] as const)("serves the tools with defaults to a %j host", async (mode) => {
+  const { pull, agent, laptop } = await author();
+  const { client, call } = await host(laptop, [], mode);
+
+  const [{ tools }, remote] = await Promise.all([client.listTools(), agent.client.listTools()]);
+  expect(tools.map(({ name }) => name)).toEqual(remote.tools.map(({ name }) => name));
+  expect(tools.flatMap(({ inputSchema }) => inputSchema.required)).not.toContain("pr");
+
+  expect(await call("pr_status")).toMatchObject({ headSha: pull.headSha });
+  await expect(call("pr_status", { headSah: "x" })).rejects.toThrow('did you mean "headSha"');
+});
+
+test("pushes each report once, to the conversation that started the monitor, across restarts", async () => {
+  const { pull, agent, laptop } = await author();
+  const other = await repo.openPull();
+  const [mine, theirs] = await Promise.all([host(laptop), host(laptop)]);
+  expect(mine.client.getServerCapabilities()?.experimental).toEqual({ "claude/channel": {} });
+
+  await agent.call("pr_wait", { timeoutSeconds: 0 });
+  await mine.call("pr_monitor", { action: "start" });
+  await theirs.call("pr_monitor", { action: "start", pr: other.number });
+  await Promise.all([mine.hears(/PR Monitor/), theirs.hears(/PR Monitor/)]);
+
+  await stack.restart();
+  await pull.check("lint", "failure");
+  await mine.hears(/lint/);
+  await other.check("types", "failure");
+  await theirs.hears(/types/);
+  expect([mine.pushed.length, theirs.pushed.length]).toEqual([2, 2]);
+
+  await Promise.all([mine.client.close(), theirs.client.close()]);
+  await pull.close();
+  await agent.next(/closed/i);
+
+  const resumed = await host(laptop);
+  await resumed.hears(/closed/i);
+  expect(resumed.pushed).toHaveLength(1);
+});
+
+test("says that the server is away, and works again when it is back", async () => {
+  const { pull, laptop } = await author();
+  const { call } = await host(laptop);
+
+  await stack.restart(() => expect(call("pr_status")).rejects.toThrow(`Cannot reach Pullwire at ${stack.url}`));
+  expect(await call("pr_status")).toMatchObject({ headSha: pull.headSha });
+});
+
+test("takes a self-review only from a clean checkout of the reviewed commit", async () => {
+  const { pull, laptop } = await author();
+  const { call } = await host(laptop);
+  const text = "A sentence that is long enough.";
+  const review = { reviewedSha: pull.headSha, whatChanged: text, howVerified: text, whyReady: text };
+
+  await laptop.git("worktree", "add", "--quiet", "--detach", "../clean");
+  await writeFile(join(laptop.project, "forgotten.txt"), "");
+  await expect(call("pr_self_review", review)).rejects.toThrow("uncommitted changes: forgotten.txt");
+
+  const elsewhere = { ...review, pr: pull.url, workspace: "../clean" };
+  expect(await call("pr_self_review", elsewhere)).toMatchObject({ status: "recorded" });
+});
+
+test("pushes a request for a review only on duty", async () => {
+  const [pull, carol, bob] = await Promise.all([repo.openPull(), stack.agent("carol"), stack.agent("bob")]);
+  const laptop = await Laptop.create(stack, bob.token);
+  const [onDuty, offDuty] = await Promise.all([host(laptop, ["--duty"]), host(laptop)]);
+  await onDuty.call("pr_status", pull.ref);
+
+  await offDuty.call("pr_monitor", { action: "start", ...pull.ref, announceOnStart: false });
+  await carol.call("review_create", { ...pull.ref, reviewers: ["bob"] });
+  await onDuty.hears(new RegExp(`${pull.repo}#${pull.number}`));
+
+  await pull.check("lint", "failure");
+  await offDuty.hears(/lint/);
+  expect(offDuty.pushed.filter((text) => !text.startsWith("[PR Monitor]"))).toEqual([]);
+  expect(onDuty.pushed).toHaveLength(1);
+});
