@@ -1,5 +1,6 @@
 import type { Waiting } from "../../../worker/contract.ts";
 import type { Adapter } from "../adapters/adapter.ts";
+import { openInBrowser } from "../browser.ts";
 
 /** A new launch is opened in the person's browser. They then have the link, so the call can wait for them. */
 export const openBrowser: Adapter = {
@@ -8,12 +9,11 @@ export const openBrowser: Adapter = {
   async call({ input, connection, signal, onProgress }, next) {
     const text = await next(input);
     const { next: _advice, ...opened }: Waiting = JSON.parse(text);
-    if (opened.status !== "opened" || !hasBrowser()) return text;
+    if (opened.status !== "opened") return text;
 
     // Only a page of our own server is ever handed to the system to open.
-    const { default: open } = await import("open");
-    const child = await open(connection.settings.url + new URL(opened.url).pathname).catch(() => undefined);
-    if (!child || input.timeoutSeconds === 0) return text;
+    const isShown = await openInBrowser(connection.settings.url + new URL(opened.url).pathname);
+    if (!isShown || input.timeoutSeconds === 0) return text;
 
     onProgress?.({ progress: 0, message: `Opened ${opened.url}` });
     const waiting = { launchId: opened.launchId, timeoutSeconds: input.timeoutSeconds };
@@ -21,11 +21,3 @@ export const openBrowser: Adapter = {
     return JSON.stringify({ ...opened, ...JSON.parse(waited) }, null, 2);
   },
 };
-
-function hasBrowser(): boolean {
-  const { BROWSER, CI, DISPLAY, SSH_CONNECTION, WAYLAND_DISPLAY, WSL_DISTRO_NAME } = process.env;
-  if (BROWSER) return BROWSER !== "none";
-  if (CI || SSH_CONNECTION) return false;
-
-  return process.platform !== "linux" || Boolean(DISPLAY || WAYLAND_DISPLAY || WSL_DISTRO_NAME);
-}

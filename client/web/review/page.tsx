@@ -1,5 +1,102 @@
-import type { JSX } from "preact";
+import type { VNode } from "preact";
+import { useEffect, useLayoutEffect, useMemo } from "preact/hooks";
+import { useRoute } from "preact-iso";
+import type { ReviewContent } from "../../../worker/contract.ts";
+import { Empty } from "../ui/empty.tsx";
+import { focusDiff } from "./diff/focus.ts";
+import { DiffList } from "./diff/list.tsx";
+import { type Facts, Launch } from "./model/launch.ts";
+import { beginReview, ReviewContext, useReview } from "./model/review.ts";
+import { narrowScreen } from "./model/view.ts";
+import { Banner } from "./panels/banner.tsx";
+import { FindBar } from "./panels/find.tsx";
+import { FinishDialog } from "./panels/finish.tsx";
+import { KeysDialog } from "./panels/keys.tsx";
+import { Sidebar } from "./panels/sidebar.tsx";
+import { TopBar } from "./panels/top-bar.tsx";
+import { bindShortcuts } from "./shortcuts.ts";
+import { Unavailable } from "./unavailable.tsx";
 
-export function ReviewPage(): JSX.Element {
-  return <p role="status">Loading…</p>;
+export function ReviewPage(): VNode {
+  const { id = "" } = useRoute().params;
+  const launch = useMemo(() => new Launch(id), [id]);
+  useLayoutEffect(() => launch.watch(), [launch]);
+
+  const facts = launch.facts.value;
+  const content = launch.content.value;
+  if (!facts || content === undefined)
+    return <Unavailable title="This review cannot be opened" failure={launch.failure.value} />;
+  if (content) return <Screen key={content.headSha} launch={launch} facts={facts} content={content} />;
+
+  return (
+    <main>
+      <Empty icon="passed" title="This review is over">
+        <p>Its code was deleted a day after it ended.</p>
+      </Empty>
+    </main>
+  );
+}
+
+function Screen({ launch, facts, content }: { launch: Launch; facts: Facts; content: ReviewContent }): VNode {
+  const review = useMemo(() => beginReview(launch, content), [launch, content]);
+  const { view } = review;
+
+  useLayoutEffect(() => {
+    focusDiff();
+    return bindShortcuts(review);
+  }, [review]);
+
+  useEffect(() => {
+    document.title = `${facts.title} · Pullwire`;
+  }, [facts.title]);
+
+  useEffect(() => {
+    const adapt = (): void => {
+      view.isNarrow.value = narrowScreen.matches;
+      view.showsSidebar.value = !narrowScreen.matches;
+    };
+
+    narrowScreen.addEventListener("change", adapt);
+    return () => narrowScreen.removeEventListener("change", adapt);
+  }, [view]);
+
+  return (
+    <ReviewContext.Provider value={review}>
+      <main class="review">
+        <TopBar facts={facts} />
+        <Banner launch={launch} facts={facts} />
+        <div class="review-body">
+          {view.showsSidebar.value && <Sidebar />}
+          <DiffList />
+          {view.isFinding.value && <FindBar />}
+        </div>
+        <Overlays />
+      </main>
+    </ReviewContext.Provider>
+  );
+}
+
+function Overlays(): VNode {
+  const { launch, view, pen } = useReview();
+  const toast = pen.toast.value;
+  const close = (): void => {
+    view.dialog.value = undefined;
+  };
+
+  return (
+    <>
+      {view.dialog.value === "finish" && launch.isOpen.value && <FinishDialog />}
+      {view.dialog.value === "keys" && <KeysDialog onClose={close} />}
+      {toast && (
+        <div class="toast" role="status">
+          {toast.text}
+          {toast.undo && (
+            <button type="button" class="button" onClick={toast.undo}>
+              Undo
+            </button>
+          )}
+        </div>
+      )}
+    </>
+  );
 }

@@ -1,0 +1,130 @@
+import { useComputed } from "@preact/signals";
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { ShownFile, Side } from "../../../../worker/contract.ts";
+import { type CodeRow, changeOf, indexOn, layoutOf, numberOn, textOf } from "../model/parts.ts";
+import { type Review, useReview } from "../model/review.ts";
+import { counted, plain } from "../plain.tsx";
+import { tokensOf } from "./highlight.ts";
+import { markWords } from "./words.ts";
+
+/** A minified line can be megabytes long, and laying it out would freeze the page. */
+export const SHOWN_CHARACTERS = 3000;
+
+export function CodeLine({ row }: { row: CodeRow }): VNode {
+  const { view } = useReview();
+
+  if (layoutOf(row.part, view.layout.value) === "unified") return <Half row={row} />;
+  return (
+    <>
+      <Half row={row} side="LEFT" />
+      <Half row={row} side="RIGHT" />
+    </>
+  );
+}
+
+/** One column of a row. Without `side`, it is the only one. */
+function Half({ row, side }: { row: CodeRow; side?: Side }): VNode {
+  const review = useReview();
+  const { file } = row.part;
+  const index = side ? indexOn(side, row) : (row.right ?? row.left);
+  const line = file.lines[index ?? -1];
+
+  const isSelected = useComputed(() => {
+    const { part, lines } = review.cursor.selection.value ?? {};
+    if (part !== row.part || !lines || (side ?? lines.side) !== lines.side) return false;
+
+    const number = numberOn(lines.side, line);
+    return number >= lines.start && number <= lines.end;
+  });
+
+  if (index === undefined || !line) return <div class="half" data-change="none" />;
+
+  const change = changeOf(line);
+  const own = side ?? (change === "removed" ? "LEFT" : "RIGHT");
+  const hasTwoNumbers = !side && file.status !== "unchanged";
+
+  return (
+    <div class="half" data-change={change} data-side={own} data-selected={isSelected.value || undefined}>
+      <button
+        type="button"
+        class="gutter"
+        disabled={!review.launch.isOpen.value}
+        tabIndex={-1}
+        aria-label={`Note on ${own === "LEFT" ? "old " : ""}line ${numberOn(own, line)} of ${file.path}`}
+        onMouseDown={(event) => beginSelecting(event, review, row, own)}
+        onClick={({ detail }) => detail === 0 && noteAtOnce(review, row, own)}
+      >
+        {hasTwoNumbers && <span>{numberOn("LEFT", line) || ""}</span>}
+        <span>{numberOn(side ?? "RIGHT", line) || ""}</span>
+      </button>
+      <Code file={file} index={index} />
+    </div>
+  );
+}
+
+function Code({ file, index }: { file: ShownFile; index: number }): VNode {
+  const [isWhole, setWhole] = useState(false);
+  const line = file.lines[index];
+  const text = textOf(line);
+  const hidden = isWhole ? 0 : text.length - SHOWN_CHARACTERS;
+
+  const tokens = tokensOf(file, index) ?? [{ text: hidden > 0 ? text.slice(0, SHOWN_CHARACTERS) : text }];
+  const marked = changeOf(line) ? markWords(tokens, file.lines, index) : tokens;
+
+  return (
+    <code>
+      {marked.map(({ text, classes }) => (classes ? <span class={classes}>{plain(text)}</span> : plain(text)))}
+      {hidden > 0 && (
+        <button type="button" class="unseen" onClick={() => setWhole(true)}>
+          Show {counted(hidden, "more character")}
+        </button>
+      )}
+      {line?.[2].endsWith("\r") && endingsOf(file) === "mixed" && <span class="unseen">CRLF</span>}
+      {line?.[3] && <span class="unseen">no newline at end</span>}
+    </code>
+  );
+}
+
+const endings = new WeakMap<ShownFile, "LF" | "CRLF" | "mixed">();
+
+export function endingsOf(file: ShownFile): "LF" | "CRLF" | "mixed" {
+  const known = endings.get(file);
+  if (known) return known;
+
+  const ended = file.lines.filter(([, , , lacksNewline]) => !lacksNewline);
+  const crlf = ended.filter(([, , text]) => text.endsWith("\r")).length;
+  const found = crlf === 0 ? "LF" : crlf >= ended.length - Number(file.status === "unchanged") ? "CRLF" : "mixed";
+
+  endings.set(file, found);
+  return found;
+}
+
+/** A press selects a line, a drag or Shift adds more, and letting go opens the note. */
+function beginSelecting(event: MouseEvent, { cursor, pen }: Review, row: CodeRow, side: Side): void {
+  if (event.button !== 0) return;
+  event.preventDefault();
+
+  if (!event.shiftKey) cursor.side.value = side;
+  cursor.place(row.key, { extend: event.shiftKey });
+
+  const drag = new AbortController();
+  const extend = ({ target }: MouseEvent): void => {
+    const key = target instanceof Element ? target.closest<HTMLElement>("[data-type=code]")?.dataset.key : undefined;
+    if (key) cursor.place(key, { extend: true });
+  };
+  const release = (): void => {
+    drag.abort();
+    pen.onSelection("COMMENT");
+  };
+
+  addEventListener("mouseover", extend, { signal: drag.signal });
+  addEventListener("mouseup", release, { signal: drag.signal });
+}
+
+/** For a click that no mouse made, such as a screen reader's. */
+function noteAtOnce({ cursor, pen }: Review, row: CodeRow, side: Side): void {
+  cursor.side.value = side;
+  cursor.place(row.key);
+  pen.onSelection("COMMENT");
+}

@@ -1,0 +1,78 @@
+import { defaultRangeExtractor, type Range } from "@tanstack/virtual-core";
+import type { VNode } from "preact";
+import { useCallback, useLayoutEffect, useRef } from "preact/hooks";
+import { useReview } from "../model/review.ts";
+import { pinKey, type Row } from "../model/rows.ts";
+import { FileHeader } from "./file-header.tsx";
+import { RowView } from "./row.tsx";
+import { useVirtualizer } from "./use-virtualizer.ts";
+
+/** In pixels, as diff.css has them. A row that wraps is measured once it is drawn. */
+const HEIGHTS: Record<Row["type"], number> = { code: 20, gap: 26, header: 40, blank: 56, end: 18, pin: 110, step: 72 };
+const MARGIN = 14;
+
+export function DiffList(): VNode {
+  const { view, cursor } = useReview();
+  const scroller = useRef<HTMLDivElement>(null);
+  const rows = view.rows.value;
+  const editing = view.editing.value;
+  const editedAt = editing === undefined ? undefined : cursor.indexOf(pinKey({ note: editing }));
+
+  const virtualizer = useVirtualizer({
+    count: rows.length,
+    overscan: 16,
+    paddingStart: MARGIN,
+    paddingEnd: 160,
+    scrollPaddingStart: HEIGHTS.header + MARGIN,
+    scrollPaddingEnd: 2 * HEIGHTS.code,
+    getScrollElement: () => scroller.current,
+    estimateSize: (index) => HEIGHTS[rows[index]?.type ?? "code"],
+    getItemKey: useCallback((index: number) => rows[index]?.key ?? index, [rows]),
+    // The note that is being written stays drawn, and so keeps the focus, wherever the person scrolls.
+    rangeExtractor: useCallback(
+      (range: Range) =>
+        [...new Set([...defaultRangeExtractor(range), editedAt ?? range.startIndex])].sort(
+          (left, right) => left - right,
+        ),
+      [editedAt],
+    ),
+  });
+
+  const items = virtualizer.getVirtualItems();
+  const { startIndex: first = 0, endIndex: last = 0 } = virtualizer.range ?? {};
+  useLayoutEffect(() => {
+    cursor.onScreen.value = { first, last };
+  }, [cursor, first, last]);
+
+  const reveal = cursor.reveal.value;
+  useLayoutEffect(() => {
+    const index = cursor.indexOf(reveal?.key);
+    if (!reveal || index === undefined) return;
+
+    // A row put at the start takes the pinned header's place, and needs no room left for it.
+    const start = reveal.align === "start" ? virtualizer.measurementsCache[index]?.start : undefined;
+    if (start === undefined) virtualizer.scrollToIndex(index, { align: reveal.align });
+    else virtualizer.scrollToOffset(start);
+
+    const arrival = setTimeout(() => {
+      cursor.reveal.value = undefined;
+    }, 200);
+    return () => clearTimeout(arrival);
+  }, [cursor, virtualizer, reveal]);
+
+  const top = rows[first];
+  const pinned = top?.type === "header" || top?.type === "end" ? undefined : top?.part;
+
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be reachable by keyboard
+    <div class="diff" ref={scroller} tabIndex={0}>
+      <div class="diff-pinned">{pinned && <FileHeader part={pinned} />}</div>
+      <div class="diff-rows" style={{ height: `${virtualizer.getTotalSize()}px` }}>
+        {items.map(({ index, key, start }) => {
+          const row = rows[index];
+          return row && <RowView key={key} row={row} index={index} top={start} measure={virtualizer.measureElement} />;
+        })}
+      </div>
+    </div>
+  );
+}

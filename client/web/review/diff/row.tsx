@@ -1,0 +1,83 @@
+import { useComputed } from "@preact/signals";
+import type { ComponentChildren, VNode } from "preact";
+import type { ShownFile } from "../../../../worker/contract.ts";
+import { layoutOf } from "../model/parts.ts";
+import { useReview } from "../model/review.ts";
+import type { Row } from "../model/rows.ts";
+import { NoteCard } from "../notes/note.tsx";
+import { ThreadCard } from "../notes/thread.tsx";
+import { counted, plain } from "../plain.tsx";
+import { CodeLine } from "./code-row.tsx";
+import { FileHeader } from "./file-header.tsx";
+
+interface Props {
+  row: Row;
+  index: number;
+  top: number;
+  measure(element: HTMLDivElement | null): void;
+}
+
+export function RowView({ row, index, top, measure }: Props): VNode {
+  const { view, cursor } = useReview();
+  const hasCursor = useComputed(() => cursor.key.value === row.key);
+  const isSplit = row.part && layoutOf(row.part, view.layout.value) === "split";
+
+  return (
+    <div
+      ref={measure}
+      class="diff-row"
+      style={{ top: `${top}px` }}
+      data-index={index}
+      data-key={row.key}
+      data-type={row.type}
+      data-loose={!row.part || undefined}
+      data-folded={(row.type === "end" && view.isFolded(row.part)) || undefined}
+      data-side={isSplit && row.type === "pin" && row.pin.line ? row.pin.side : undefined}
+      aria-current={hasCursor.value || undefined}
+    >
+      {contentOf(row)}
+    </div>
+  );
+}
+
+function contentOf(row: Row): ComponentChildren {
+  switch (row.type) {
+    case "code":
+      return <CodeLine row={row} />;
+    case "header":
+      return <FileHeader part={row.part} />;
+    case "step":
+      return <StepHeader step={row.step} />;
+    case "gap":
+      return counted(row.skipped, "unchanged line");
+    case "blank":
+      return whyBlank(row.part.file);
+    case "pin":
+      return row.pin.note === undefined ? <ThreadCard pin={row.pin} /> : <NoteCard id={row.pin.note} />;
+    case "end":
+      return null;
+  }
+}
+
+function whyBlank({ binary, status, mode }: ShownFile): string {
+  if (binary) return "A binary file, which cannot be shown.";
+  if (status === "renamed") return "Renamed, with no line changed.";
+
+  return mode ? "Only its mode changed." : "An empty file.";
+}
+
+function StepHeader({ step }: { step: number }): VNode {
+  const { steps = [] } = useReview().view.content;
+  const text = steps[step]?.text;
+  const isExtra = !text && steps.some((other) => other.text);
+
+  return (
+    <div class="step-header">
+      <h2>
+        Step {step + 1} of {steps.length}
+        {isExtra && <span class="step-aside"> · not in your agent's walk</span>}
+      </h2>
+      {text && <p>{plain(text)}</p>}
+    </div>
+  );
+}

@@ -1,0 +1,143 @@
+import { batch, computed, signal } from "@preact/signals";
+import type { Side } from "../../../../worker/contract.ts";
+import { type CodeRow, changeOf, indexOn, layoutOf, numberOn, type Part, textOf } from "./parts.ts";
+import { headerKey, type Row } from "./rows.ts";
+import { linesOfRows } from "./selection.ts";
+import type { View } from "./view.ts";
+
+export type Align = "auto" | "start" | "center";
+export type Direction = 1 | -1;
+
+/** Where the person is in the list, and the lines that they have selected. */
+export class Cursor {
+  readonly #view: View;
+  /** The row at which a selection began. */
+  readonly #anchor = signal<string | undefined>(undefined);
+  readonly #indexes = computed(() => new Map(this.#view.rows.value.map(({ key }, index) => [key, index])));
+
+  readonly key = signal<string | undefined>(undefined);
+  /** Counts only where there are two columns. */
+  readonly side = signal<Side>("RIGHT");
+  /** The list scrolls whenever this is set. */
+  readonly reveal = signal<{ key: string; align: Align } | undefined>(undefined);
+  /** The rows at the top and the bottom of the screen. */
+  readonly onScreen = signal({ first: 0, last: 0 });
+  readonly partOnScreen = computed(() => this.#partFrom(this.onScreen.value.first));
+
+  readonly selection = computed(() => {
+    const at = this.indexOf(this.key.value);
+    if (at === undefined) return undefined;
+
+    const from = this.indexOf(this.#anchor.value) ?? at;
+    const { value: all } = this.#view.rows;
+    const part = all[from]?.part;
+    const between = all.slice(Math.min(from, at), Math.max(from, at) + 1);
+    const rows = between.filter((row): row is CodeRow => row.type === "code" && row.part === part);
+
+    const isSplit = part && layoutOf(part, this.#view.layout.value) === "split";
+    const lines = linesOfRows(rows, isSplit ? this.side.value : undefined);
+    return part && lines && { part, lines };
+  });
+
+  constructor(view: View) {
+    this.#view = view;
+  }
+
+  /** The cursor's row, or where that has been scrolled away from, the first one on screen. */
+  get index(): number {
+    const { first, last } = this.onScreen.value;
+    const index = this.indexOf(this.key.value);
+    const isOnItsWay = this.reveal.value !== undefined;
+
+    return index !== undefined && (isOnItsWay || (index >= first - 1 && index <= last + 1)) ? index : first;
+  }
+
+  get row(): Row | undefined {
+    return this.#view.rows.value[this.index];
+  }
+
+  get part(): Part | undefined {
+    return this.#partFrom(this.index);
+  }
+
+  indexOf(key: string | undefined): number | undefined {
+    return key === undefined ? undefined : this.#indexes.value.get(key);
+  }
+
+  place(key: string, { extend = false, align }: { extend?: boolean; align?: Align } = {}): void {
+    batch(() => {
+      this.#anchor.value = extend ? (this.#anchor.value ?? this.key.value) : undefined;
+      this.key.value = key;
+      if (align) this.reveal.value = { key, align };
+    });
+  }
+
+  /** Goes to the next row that fits, if there is one. */
+  seek(direction: Direction, fits: (row: Row, before?: Row) => boolean, align: Align, extend = false): boolean {
+    const { value: rows } = this.#view.rows;
+
+    for (let index = this.index + direction; index >= 0 && index < rows.length; index += direction) {
+      const row = rows[index];
+      if (!row || !fits(row, rows[index - 1])) continue;
+
+      this.place(row.key, { align, extend });
+      return true;
+    }
+    return false;
+  }
+
+  step(direction: Direction): void {
+    this.seek(direction, ({ type }) => type === "code" || type === "pin" || type === "header", "auto");
+  }
+
+  extend(direction: Direction): void {
+    const { part } = this;
+    this.seek(direction, (row) => row.type === "code" && row.part === part, "auto", this.row?.type === "code");
+  }
+
+  toChange(direction: Direction): void {
+    this.seek(direction, (row, before) => isChange(row) && !isChange(before), "center");
+  }
+
+  toPart(part: Part): void {
+    this.place(headerKey(part), { align: "start" });
+  }
+
+  /** Selects lines of the new file, and brings the first of them into view. */
+  toLines(path: string, start: number, end: number): void {
+    const rowOf = (number: number): Row | undefined =>
+      this.#view.rows.value.find(
+        (row) =>
+          row.type === "code" &&
+          row.part.file.path === path &&
+          numberOn("RIGHT", row.part.file.lines[row.right ?? -1]) === number,
+      );
+    const [first, last] = [rowOf(start), rowOf(end)];
+
+    if (last) this.place(last.key);
+    if (first) this.place(first.key, { extend: true, align: "center" });
+  }
+
+  /** The rows that hold a text, in folded files too. */
+  find(text: string): CodeRow[] {
+    const wanted = text.toLowerCase();
+    const holds = (row: CodeRow, side: Side): boolean =>
+      textOf(row.part.file.lines[indexOn(side, row) ?? -1])
+        .toLowerCase()
+        .includes(wanted);
+    const rows = this.#view.parts.flatMap((part) => this.#view.codeOf(part)).filter((row) => row.type === "code");
+
+    return wanted ? rows.filter((row) => holds(row, "LEFT") || holds(row, "RIGHT")) : [];
+  }
+
+  #partFrom(index: number): Part | undefined {
+    const { value: rows } = this.#view.rows;
+    for (let at = index; at < rows.length; at++) if (rows[at]?.part) return rows[at]?.part;
+
+    return undefined;
+  }
+}
+
+function isChange(row: Row | undefined): boolean {
+  return row?.type === "code" && changeOf(row.part.file.lines[row.left ?? row.right ?? -1]) !== undefined;
+}

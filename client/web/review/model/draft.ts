@@ -1,0 +1,130 @@
+import { batch, computed, signal } from "@preact/signals";
+import type { DraftEdit, DraftEntry, Note, SavedDraft } from "../../../../worker/contract.ts";
+import { ApiError, api, messageOf } from "../../api.ts";
+
+const SAVE_AFTER = 150;
+const RETRY_AFTER = 3000;
+
+/** Edits that the server does not have yet, and the head that they were made on. */
+interface Unsaved {
+  headSha?: string;
+  edits: DraftEdit[];
+}
+
+function keyOf({ type, id }: DraftEntry): string {
+  return `${type} ${id}`;
+}
+
+export function saysSomething({ kind, body, replacement, lines }: Note): boolean {
+  return body.trim() !== "" || (kind === "MODIFY" && replacement !== undefined && replacement !== lines?.code);
+}
+
+/** The server's draft with this tab's unsaved edits laid over it. Those also sit in the tab's storage, for a reload. */
+export class Draft {
+  readonly #path: string;
+  readonly #headSha: () => string | undefined;
+  readonly #saved = signal<SavedDraft>({ revision: -1, draft: [] });
+  readonly #unsaved = signal<Unsaved>({ edits: [] });
+  #saving: Promise<void> = Promise.resolve();
+  #timer: number | undefined;
+
+  readonly trouble = signal<string | undefined>(undefined);
+  readonly isSaved = computed(() => this.#unsaved.value.edits.length === 0);
+
+  readonly entries = computed(() => {
+    const entries = new Map(this.#saved.value.draft.map((entry) => [keyOf(entry), entry]));
+    for (const { entry, removed } of this.#unsaved.value.edits) {
+      if (removed) entries.delete(keyOf(entry));
+      else entries.set(keyOf(entry), entry);
+    }
+
+    return [...entries.values()];
+  });
+
+  /** With those that have been begun and are still empty. */
+  readonly allNotes = computed(() => this.entries.value.filter((entry) => entry.type === "note"));
+  readonly notes = computed(() => this.allNotes.value.filter(saysSomething));
+  readonly message = computed(() => this.entries.value.find((entry) => entry.type === "message")?.text ?? "");
+
+  constructor(launchPath: string, headSha: () => string | undefined) {
+    this.#path = `${launchPath}/draft`;
+    this.#headSha = headSha;
+
+    const kept = sessionStorage.getItem(this.#path);
+    if (kept) this.#keep(JSON.parse(kept));
+  }
+
+  get revision(): number {
+    return this.#saved.peek().revision;
+  }
+
+  /** Answers can overtake each other, so an older one is dropped. */
+  accept({ revision, draft }: SavedDraft): void {
+    if (revision > this.revision) this.#saved.value = { revision, draft };
+  }
+
+  put(entry: DraftEntry): void {
+    this.#edit({ entry });
+  }
+
+  remove(entry: DraftEntry): void {
+    this.#edit({ entry, removed: true });
+  }
+
+  /** Throws unless the server then has everything. */
+  save(): Promise<void> {
+    clearTimeout(this.#timer);
+    this.#saving = this.#saving.catch(() => undefined).then(() => this.#send());
+
+    return this.#saving;
+  }
+
+  /** For a tab that is closing, and cannot wait for an answer. */
+  saveOnLeaving(): void {
+    if (!this.isSaved.peek()) navigator.sendBeacon(this.#path, JSON.stringify(this.#unsaved.peek()));
+  }
+
+  #edit(edit: DraftEdit): void {
+    const { edits, headSha } = this.#unsaved.peek();
+    const others = edits.filter(({ entry }) => keyOf(entry) !== keyOf(edit.entry));
+
+    this.#keep({ headSha: edits.length > 0 ? headSha : this.#headSha(), edits: [...others, edit] });
+  }
+
+  #keep(unsaved: Unsaved): void {
+    this.#unsaved.value = unsaved;
+
+    if (unsaved.edits.length === 0) {
+      sessionStorage.removeItem(this.#path);
+    } else {
+      this.#saveIn(SAVE_AFTER);
+      sessionStorage.setItem(this.#path, JSON.stringify(unsaved));
+    }
+  }
+
+  #saveIn(delay: number): void {
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => this.save().catch(() => undefined), delay);
+  }
+
+  async #send(): Promise<void> {
+    const sent = this.#unsaved.peek();
+    if (sent.edits.length === 0) return;
+
+    try {
+      const saved = await api<SavedDraft>(this.#path, { body: sent });
+      const now = this.#unsaved.peek();
+
+      batch(() => {
+        this.accept(saved);
+        this.#keep({ ...now, edits: now.edits.filter((edit) => !sent.edits.includes(edit)) });
+        this.trouble.value = undefined;
+      });
+    } catch (error) {
+      this.trouble.value = messageOf(error);
+      const mayPass = error instanceof ApiError && (error.status === 0 || error.status >= 429);
+      if (mayPass) this.#saveIn(RETRY_AFTER);
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,107 @@
+import { batch, computed, signal } from "@preact/signals";
+import type { Finish, ReviewContent, ReviewState } from "../../../../worker/contract.ts";
+import { api, messageOf } from "../../api.ts";
+import { Draft } from "./draft.ts";
+
+const POLL_EVERY = 3000;
+
+export type Facts = Omit<ReviewState, "draft" | "revision">;
+
+type WithoutRevision<Way> = Way extends unknown ? Omit<Way, "revision"> : never;
+export type WayToFinish = WithoutRevision<Finish>;
+
+/** This tab's copy of one review, kept in step with the server and so with other tabs. */
+export class Launch {
+  readonly #path: string;
+  /** Counts requests, so that a slow answer never replaces a later one. */
+  #asked = 0;
+  #applied = 0;
+
+  readonly draft: Draft;
+  readonly facts = signal<Facts | undefined>(undefined);
+  /** `null` once the code has been deleted. */
+  readonly content = signal<ReviewContent | null | undefined>(undefined);
+  readonly failure = signal<string | undefined>(undefined);
+  readonly isOpen = computed(() => this.facts.value !== undefined && !this.facts.value.ending);
+
+  constructor(id: string) {
+    this.#path = `/api/launches/${encodeURIComponent(id)}`;
+    this.draft = new Draft(this.#path, () => this.content.peek()?.headSha);
+  }
+
+  /** Loads it, and keeps it fresh until the function that this gives is called. */
+  watch(): () => void {
+    const stopped = new AbortController();
+    const { signal } = stopped;
+
+    const refresh = (): void => {
+      const how = this.facts.peek()?.ending?.how;
+      if (document.hidden || how === "sent" || how === "closed" || how === "posted") return;
+      if (this.content.peek() !== undefined) this.#ask("").catch(() => undefined);
+    };
+    const timer = setInterval(refresh, POLL_EVERY);
+
+    addEventListener("focus", refresh, { signal });
+    addEventListener("pagehide", () => this.draft.saveOnLeaving(), { signal });
+    this.#ask("", undefined, this.#readContent()).catch((error: unknown) => {
+      this.failure.value = messageOf(error);
+    });
+
+    return () => {
+      clearInterval(timer);
+      stopped.abort();
+    };
+  }
+
+  /** What is sent is what the person has in front of them now, and never what another tab has added since. */
+  async finish(way: WayToFinish): Promise<void> {
+    const shown = this.#wording();
+    await this.draft.save();
+    await this.#ask("");
+    if (!this.isOpen.peek()) return;
+    if (shown !== this.#wording())
+      throw new Error("The notes were changed in another tab. Look them over, then finish.");
+
+    await this.#ask("/finish", { ...way, revision: this.draft.revision });
+  }
+
+  resume(): Promise<void> {
+    return this.#ask("/resume", {});
+  }
+
+  async followHead(): Promise<void> {
+    await this.draft.save();
+    await this.#ask("/follow-head", {});
+  }
+
+  #wording(): string {
+    const notes = this.draft.notes
+      .peek()
+      .map(({ id, kind, body, replacement }) => JSON.stringify([id, kind, body, replacement]));
+
+    return JSON.stringify([this.content.peek()?.headSha, this.draft.message.peek(), notes.sort()]);
+  }
+
+  #readContent(): Promise<ReviewContent | null> {
+    return api(`${this.#path}/content`);
+  }
+
+  async #ask(action: string, body?: object, reading?: Promise<ReviewContent | null>): Promise<void> {
+    const asked = ++this.#asked;
+    const [{ draft, revision, ...facts }, read] = await Promise.all([
+      api<ReviewState>(this.#path + action, { body }),
+      reading,
+    ]);
+
+    let content = reading ? read : this.content.peek();
+    if (content && content.headSha !== facts.pull?.headSha) content = await this.#readContent();
+    if (asked < this.#applied && !body) return;
+
+    this.#applied = body ? this.#asked + 1 : asked;
+    batch(() => {
+      this.content.value = content;
+      this.draft.accept({ draft, revision });
+      if (JSON.stringify(facts) !== JSON.stringify(this.facts.peek())) this.facts.value = facts;
+    });
+  }
+}

@@ -1,0 +1,117 @@
+import { batch, signal } from "@preact/signals";
+import type { Note } from "../../../../worker/contract.ts";
+import type { Cursor } from "./cursor.ts";
+import { saysSomething } from "./draft.ts";
+import type { Part } from "./parts.ts";
+import { pinKey } from "./rows.ts";
+import type { View } from "./view.ts";
+
+export const LONGEST_TEXT = 60_000;
+const TOAST_LASTS = 8000;
+
+export interface Toast {
+  text: string;
+  undo?(): void;
+}
+
+export function canModify({ lines, outdated }: Pick<Note, "lines" | "outdated">): boolean {
+  return lines?.side === "RIGHT" && !outdated;
+}
+
+/** Begins, changes and deletes notes. */
+export class Pen {
+  readonly #view: View;
+  readonly #cursor: Cursor;
+  #toastTimer: number | undefined;
+
+  readonly toast = signal<Toast | undefined>(undefined);
+
+  constructor(view: View, cursor: Cursor) {
+    this.#view = view;
+    this.#cursor = cursor;
+  }
+
+  find(id: string | undefined): Note | undefined {
+    return this.#view.launch.draft.allNotes.value.find((note) => note.id === id);
+  }
+
+  /** Where no line is selected, the note is on the file. */
+  onSelection(kind: Note["kind"]): void {
+    const { row, part, key, selection } = this.#cursor;
+    if (row && row.key !== key.value) this.#cursor.place(row.key);
+
+    const lines = selection.value?.lines;
+    const path = (selection.value?.part ?? part)?.file.path;
+
+    if (kind === "MODIFY" && !canModify({ lines })) {
+      this.say({ text: "Select lines of the new code to replace them." });
+    } else if ((lines?.code?.length ?? 0) > LONGEST_TEXT) {
+      this.say({ text: "That is too much code for a note. Note the file instead." });
+    } else {
+      if (part) this.#view.fold(part, false);
+      this.#begin({ kind, path, lines, replacement: kind === "MODIFY" ? lines?.code : undefined });
+    }
+  }
+
+  onFile(part: Part): void {
+    this.#view.fold(part, false);
+    this.#begin({ kind: "COMMENT", path: part.file.path });
+  }
+
+  onWholeChange(): void {
+    this.#begin({ kind: "COMMENT" });
+  }
+
+  edit(id: string): void {
+    if (!this.#view.launch.isOpen.value) return;
+
+    batch(() => {
+      this.putDown();
+      this.#view.editing.value = id;
+      this.#cursor.reveal.value = { key: pinKey({ note: id }), align: "auto" };
+    });
+  }
+
+  change(note: Note, change: Partial<Note>): void {
+    this.#view.launch.draft.put({ ...note, ...change, prefilled: undefined });
+  }
+
+  /** A note that was left empty is dropped. */
+  putDown(): void {
+    const note = this.find(this.#view.editing.value);
+    if (note && !saysSomething(note)) this.#view.launch.draft.remove(note);
+
+    this.#view.editing.value = undefined;
+  }
+
+  delete(note: Note): void {
+    const { draft, isOpen } = this.#view.launch;
+    if (!isOpen.value) return;
+
+    draft.remove(note);
+    const undo = (): void => {
+      draft.put(note);
+      this.toast.value = undefined;
+    };
+    if (saysSomething(note)) this.say({ text: "Note deleted.", undo });
+  }
+
+  say(toast: Toast): void {
+    clearTimeout(this.#toastTimer);
+    this.toast.value = toast;
+    this.#toastTimer = setTimeout(() => {
+      this.toast.value = undefined;
+    }, TOAST_LASTS);
+  }
+
+  #begin(start: Pick<Note, "kind" | "path" | "lines" | "replacement">): void {
+    const { draft, isOpen } = this.#view.launch;
+    if (!isOpen.value) return;
+
+    const id = crypto.randomUUID();
+    batch(() => {
+      draft.put({ type: "note", id, body: "", ...start });
+      this.edit(id);
+    });
+  }
+}

@@ -1,0 +1,100 @@
+import type { Note, ReviewThread, Side, Step } from "../../../../worker/contract.ts";
+import { type CodeRow, type GapRow, indexOn, numberOn, type Part } from "./parts.ts";
+
+/** A note or a thread, and where it hangs. Without `line` that is the top of its file. */
+export interface Pin {
+  note?: Note["id"];
+  thread?: ReviewThread["id"];
+  path?: string;
+  side?: Side;
+  line?: number;
+}
+
+export type Row =
+  | CodeRow
+  | GapRow
+  | { type: "step"; key: string; step: number; part?: undefined }
+  | { type: "header" | "blank" | "end"; key: string; part: Part }
+  | { type: "pin"; key: string; pin: Pin; part?: Part };
+
+interface Plan {
+  parts: Part[];
+  steps?: Step[];
+  pins: Map<Part | undefined, Pin[]>;
+  isFolded(part: Part): boolean;
+  code(part: Part): (CodeRow | GapRow)[];
+}
+
+export function pinOfNote({ id, path, lines, outdated }: Note): Pin {
+  return outdated ? { note: id, path } : { note: id, path, side: lines?.side, line: lines?.end };
+}
+
+/** A thread's line is that of GitHub's head, so it means nothing once that has moved. */
+export function pinOfThread({ id, path, side, line, outdated }: ReviewThread, moved: boolean): Pin {
+  return outdated || moved ? { thread: id, path } : { thread: id, path, side, line };
+}
+
+export function headerKey(part: Part): string {
+  return `header ${part.id}`;
+}
+
+export function pinKey({ note, thread }: Pin): string {
+  return note === undefined ? `thread ${thread}` : `note ${note}`;
+}
+
+/** Finds each pin's part. One whose line is not shown goes to its file's first part, and one without a file to none. */
+export function placePins(parts: Part[], pins: Pin[]): Map<Part | undefined, Pin[]> {
+  const byPath = Map.groupBy(parts, ({ file }) => file.path);
+  const placed = pins.map((pin) => {
+    const { path, side = "RIGHT", line } = pin;
+    const own = path === undefined ? [] : (byPath.get(path) ?? []);
+    const index = line ? (own[0]?.file.lines.findIndex((one) => numberOn(side, one) === line) ?? -1) : -1;
+    const part = own.find(({ from, to }) => from <= index && index < to);
+
+    return part ? { part, pin } : { part: own[0], pin: { ...pin, line: undefined } };
+  });
+
+  const groups = Map.groupBy(placed, ({ part }) => part);
+  return new Map([...groups].map(([part, group]) => [part, group.map(({ pin }) => pin)]));
+}
+
+/** The whole review as one flat list, of which only what is on screen is drawn. */
+export function buildRows({ parts, steps, pins, isFolded, code }: Plan): Row[] {
+  const byStep = Map.groupBy(parts, ({ step }) => step);
+  const rows = (pins.get(undefined) ?? []).map((pin) => pinRow(pin));
+
+  for (const step of steps ? steps.keys() : [undefined]) {
+    const own = byStep.get(step) ?? [];
+    if (step !== undefined && own.length > 0) rows.push({ type: "step", key: `step ${step}`, step });
+
+    for (const part of own) {
+      rows.push({ type: "header", key: headerKey(part), part });
+      if (!isFolded(part)) addBody(rows, part, code(part), pins.get(part) ?? []);
+      rows.push({ type: "end", key: `end ${part.id}`, part });
+    }
+  }
+
+  return rows;
+}
+
+function addBody(rows: Row[], part: Part, code: (CodeRow | GapRow)[], pins: Pin[]): void {
+  const byLine = Map.groupBy(pins, ({ side, line }) => (line ? `${side} ${line}` : "top"));
+  const addPins = (place: string): void => {
+    for (const pin of byLine.get(place) ?? []) rows.push(pinRow(pin, part));
+  };
+
+  addPins("top");
+  if (code.length === 0) rows.push({ type: "blank", key: `blank ${part.id}`, part });
+
+  for (const row of code) {
+    rows.push(row);
+    if (row.type === "gap" || pins.length === 0) continue;
+
+    for (const side of ["LEFT", "RIGHT"] as const)
+      addPins(`${side} ${numberOn(side, part.file.lines[indexOn(side, row) ?? -1])}`);
+  }
+}
+
+function pinRow(pin: Pin, part?: Part): Row {
+  return { type: "pin", key: pinKey(pin), pin, part };
+}

@@ -1,0 +1,98 @@
+import { computed, type ReadonlySignal, signal } from "@preact/signals";
+import type { ReviewContent } from "../../../../worker/contract.ts";
+import { saysSomething } from "./draft.ts";
+import type { Launch } from "./launch.ts";
+import { type CodeRow, codeRows, type GapRow, type Layout, layoutOf, type Part, partsOf } from "./parts.ts";
+import { buildRows, type Pin, pinOfNote, pinOfThread, placePins } from "./rows.ts";
+
+const LAYOUT_KEY = "pullwire-layout";
+
+export const narrowScreen: MediaQueryList = matchMedia("(max-width: 800px)");
+
+/** Passes a value on only when it differs in content, so that a keystroke in a note does not lay out every row. */
+function settled<Value>(compute: () => Value): ReadonlySignal<Value> {
+  const json = computed(() => JSON.stringify(compute()));
+
+  return computed(() => JSON.parse(json.value));
+}
+
+/** How one head's code is laid out. */
+export class View {
+  readonly launch: Launch;
+  readonly content: ReviewContent;
+  readonly parts: Part[];
+  readonly #code = { unified: new Map<Part, (CodeRow | GapRow)[]>(), split: new Map<Part, (CodeRow | GapRow)[]>() };
+  readonly #chosenLayout = signal<Layout>(localStorage.getItem(LAYOUT_KEY) === "split" ? "split" : "unified");
+  /** Folds made by hand. Any other part is folded once it is seen. */
+  readonly #folds = signal<ReadonlyMap<Part, boolean>>(new Map());
+
+  readonly isNarrow = signal(narrowScreen.matches);
+  readonly showsSidebar = signal(!narrowScreen.matches);
+  readonly dialog = signal<"finish" | "keys" | undefined>(undefined);
+  readonly isFinding = signal(false);
+  /** The note that is being written. */
+  readonly editing = signal<string | undefined>(undefined);
+  readonly layout = computed(() => (this.isNarrow.value ? "unified" : this.#chosenLayout.value));
+
+  readonly #seenIds = settled(() =>
+    this.launch.draft.entries.value.flatMap(({ type, id }) => (type === "seen" ? [id] : [])),
+  );
+  readonly seen = computed(() => new Set(this.#seenIds.value));
+
+  readonly #pins = settled((): Pin[] => {
+    const { threads = [], moved = false } = this.launch.facts.value?.pull ?? {};
+    const notes = this.launch.draft.allNotes.value.filter(
+      (note) => saysSomething(note) || note.id === this.editing.value,
+    );
+
+    return [...threads.map((thread) => pinOfThread(thread, moved)), ...notes.map(pinOfNote)];
+  });
+
+  readonly pinsByPart = computed(() => placePins(this.parts, this.#pins.value));
+
+  readonly rows = computed(() =>
+    buildRows({
+      parts: this.parts,
+      steps: this.content.steps,
+      pins: this.pinsByPart.value,
+      isFolded: (part) => this.isFolded(part),
+      code: (part) => this.codeOf(part),
+    }),
+  );
+
+  constructor(launch: Launch, content: ReviewContent) {
+    this.launch = launch;
+    this.content = content;
+    this.parts = partsOf(content);
+  }
+
+  codeOf(part: Part): (CodeRow | GapRow)[] {
+    const layout = layoutOf(part, this.layout.value);
+    const rows = this.#code[layout].get(part) ?? codeRows(part, layout);
+    this.#code[layout].set(part, rows);
+
+    return rows;
+  }
+
+  setLayout(layout: Layout): void {
+    this.#chosenLayout.value = layout;
+    localStorage.setItem(LAYOUT_KEY, layout);
+  }
+
+  isFolded(part: Part): boolean {
+    return this.#folds.value.get(part) ?? this.seen.value.has(part.id);
+  }
+
+  fold(part: Part, folded: boolean): void {
+    if (this.isFolded(part) !== folded) this.#folds.value = new Map(this.#folds.value).set(part, folded);
+  }
+
+  markSeen(part: Part, seen: boolean): void {
+    const { draft, isOpen } = this.launch;
+    if (!isOpen.value) return;
+
+    this.fold(part, seen);
+    if (seen) draft.put({ type: "seen", id: part.id });
+    else draft.remove({ type: "seen", id: part.id });
+  }
+}

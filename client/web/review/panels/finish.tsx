@@ -1,0 +1,151 @@
+import type { ComponentChildren, VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { Note, OwnVerdict } from "../../../../worker/contract.ts";
+import { Dialog } from "../../ui/dialog.tsx";
+import type { WayToFinish } from "../model/launch.ts";
+import { LONGEST_TEXT } from "../model/pen.ts";
+import { useReview } from "../model/review.ts";
+import { NoteText } from "../notes/note.tsx";
+import { counted } from "../plain.tsx";
+import { useAttempt } from "../use-attempt.ts";
+import { Switch } from "./switch.tsx";
+
+const SUMMARY = "summary";
+
+const VERDICTS: { value: OwnVerdict; label: string }[] = [
+  { value: "comment", label: "Comment" },
+  { value: "approve", label: "Approve" },
+  { value: "request_changes", label: "Request changes" },
+];
+
+type Button = (way: WayToFinish, label: string, look?: string) => VNode;
+
+/** Shows every word that will be sent, and where it will go. */
+export function FinishDialog(): VNode {
+  const { launch, view } = useReview();
+  const { pull } = launch.facts.value ?? {};
+  const [to, setTo] = useState(pull && !pull.isOwn ? "github" : "agent");
+  const { busy, error, run } = useAttempt();
+
+  const close = (): void => {
+    view.dialog.value = undefined;
+  };
+  const button: Button = (way, label, look = "") => (
+    <button
+      type="button"
+      class={`button ${look}`}
+      disabled={busy}
+      onClick={() => run(() => launch.finish(way).then(close))}
+    >
+      {label}
+    </button>
+  );
+
+  const unseen = new Set(view.parts.filter(({ id }) => !view.seen.value.has(id)).map(({ file }) => file)).size;
+  const remarks = (
+    <>
+      {unseen > 0 && view.seen.value.size > 0 && <p class="muted">{counted(unseen, "file")} not marked as seen.</p>}
+      {error && (
+        <p class="notice" data-tone="red" role="alert">
+          {error}
+        </p>
+      )}
+    </>
+  );
+  const destinations = [
+    { value: "agent", label: "Send to your agent" },
+    { value: "github", label: "Post on GitHub" },
+  ];
+
+  return (
+    <Dialog title="Finish your review" onClose={close}>
+      {pull && <Switch label="Where it goes" choices={destinations} value={to} onChange={setTo} />}
+      {to === "agent" ? <ToAgent button={button}>{remarks}</ToAgent> : <ToGitHub button={button}>{remarks}</ToGitHub>}
+    </Dialog>
+  );
+}
+
+function ToAgent({ button, children }: { button: Button; children: ComponentChildren }): VNode {
+  const { draft, facts } = useReview().launch;
+  const notes = draft.notes.value;
+  const questions = notes.filter(({ kind }) => kind === "DISCUSS").length;
+
+  return (
+    <>
+      {notes.length === 0 ? (
+        <p class="muted">You have no notes, so your agent is told that you approve.</p>
+      ) : (
+        <NoteList notes={notes} />
+      )}
+      <label class="field">
+        <span>Anything to do next?</span>
+        <textarea
+          class="input"
+          placeholder="Optional, such as: then open the pull request"
+          maxLength={LONGEST_TEXT}
+          value={draft.message.value}
+          onInput={({ currentTarget }) => draft.put({ type: "message", id: "next", text: currentTarget.value })}
+        />
+      </label>
+      {children}
+      <footer>
+        {button({ how: "closed" }, "Close without a verdict", "quiet")}
+        {facts.value?.pull && questions > 0 && button({ how: "discuss" }, "Discuss first")}
+        {button({ how: "sent" }, notes.length === 0 ? "Approve" : `Send ${counted(notes.length, "note")}`, "primary")}
+      </footer>
+    </>
+  );
+}
+
+function ToGitHub({ button, children }: { button: Button; children: ComponentChildren }): VNode {
+  const { launch, pen } = useReview();
+  const [verdict, setVerdict] = useState<OwnVerdict>("comment");
+  const summary: Note = pen.find(SUMMARY) ?? { type: "note", id: SUMMARY, kind: "COMMENT", body: "" };
+  const posted = launch.draft.notes.value.filter(({ kind }) => kind !== "DISCUSS");
+  const questions = launch.draft.notes.value.length - posted.length;
+
+  return (
+    <>
+      <fieldset class="verdicts">
+        <legend class="visually-hidden">Verdict</legend>
+        {VERDICTS.map(({ value, label }) => (
+          <label key={value} class="choice">
+            <input type="radio" name="verdict" checked={value === verdict} onChange={() => setVerdict(value)} />
+            {label}
+          </label>
+        ))}
+      </fieldset>
+      <textarea
+        class="input"
+        aria-label="Summary"
+        placeholder="Summary"
+        maxLength={LONGEST_TEXT}
+        value={summary.body}
+        onInput={({ currentTarget }) => pen.change(summary, { kind: "COMMENT", body: currentTarget.value })}
+      />
+      <NoteList notes={posted.filter(({ id }) => id !== SUMMARY)} />
+
+      {questions > 0 && <p class="muted">Only your agent gets your {counted(questions, "Discuss note")}.</p>}
+      {launch.facts.value?.pull?.isOwn && verdict !== "comment" && (
+        <p class="muted">GitHub takes no verdict from the author, so this is posted as a comment that states it.</p>
+      )}
+      {children}
+      <footer>
+        {questions > 0 && button({ how: "discuss" }, "Discuss first")}
+        {posted.length > 0 && button({ how: "polish", verdict }, "Polish the wording")}
+        {button({ how: "posted", verdict }, "Post review", "primary")}
+      </footer>
+    </>
+  );
+}
+
+function NoteList({ notes }: { notes: Note[] }): VNode {
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be reachable by keyboard
+    <div class="note-list" tabIndex={0} hidden={notes.length === 0}>
+      {notes.map((note) => (
+        <NoteText key={note.id} note={note} withPath />
+      ))}
+    </div>
+  );
+}

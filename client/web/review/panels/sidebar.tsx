@@ -1,0 +1,138 @@
+import { useComputed } from "@preact/signals";
+import type { VNode } from "preact";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { Icon } from "../../ui/icon.tsx";
+import { focusDiff } from "../diff/focus.ts";
+import type { Part } from "../model/parts.ts";
+import { type Review, useReview } from "../model/review.ts";
+import { plain } from "../plain.tsx";
+import { type Folder, treeOf } from "./tree.ts";
+
+export function Sidebar(): VNode {
+  const review = useReview();
+  const { parts, content } = review.view;
+  const [filter, setFilter] = useState("");
+  const shown = useMemo(
+    () => parts.filter(({ file }) => file.path.toLowerCase().includes(filter.trim().toLowerCase())),
+    [parts, filter],
+  );
+
+  const onKeyDown = ({ key }: KeyboardEvent): void => {
+    if (key === "Enter" && shown[0]) goTo(review, shown[0]);
+    if (key === "Escape") focusDiff();
+  };
+
+  return (
+    <nav class="review-files" aria-label="Files">
+      <input
+        type="search"
+        class="input"
+        aria-label="Filter files"
+        placeholder="Filter files"
+        value={filter}
+        onInput={({ currentTarget }) => setFilter(currentTarget.value)}
+        onKeyDown={onKeyDown}
+      />
+      <div class="tree">
+        {content.steps ? <Steps parts={shown} /> : <Entries folder={treeOf(shown)} />}
+        {shown.length === 0 && <p class="muted">No file matches.</p>}
+      </div>
+      <Progress />
+    </nav>
+  );
+}
+
+function goTo({ view, cursor }: Review, part: Part): void {
+  const opensStep = part.step !== undefined && view.parts.find(({ step }) => step === part.step) === part;
+  view.fold(part, false);
+
+  if (opensStep) cursor.place(`step ${part.step}`, { align: "start" });
+  else cursor.toPart(part);
+
+  if (view.isNarrow.value) view.showsSidebar.value = false;
+  focusDiff();
+}
+
+function Steps({ parts }: { parts: Part[] }): VNode {
+  const { steps = [] } = useReview().view.content;
+
+  return (
+    <ol class="steps">
+      {[...Map.groupBy(parts, ({ step = 0 }) => step)].map(([step, own]) => (
+        <li key={step}>
+          <span class="step-number">{step + 1}</span>
+          <div>
+            {steps[step]?.text && <p>{plain(steps[step].text)}</p>}
+            {own.map((part) => (
+              <FileLink key={part.id} part={part} />
+            ))}
+          </div>
+        </li>
+      ))}
+    </ol>
+  );
+}
+
+function Entries({ folder }: { folder: Folder }): VNode {
+  return (
+    <>
+      {folder.folders.map((inner) => (
+        <details key={inner.name} open>
+          <summary>
+            <Icon name="right" />
+            <span class="truncate">{plain(inner.name)}</span>
+          </summary>
+          <div class="tree-branch">
+            <Entries folder={inner} />
+          </div>
+        </details>
+      ))}
+      {folder.parts.map((part) => (
+        <FileLink key={part.id} part={part} />
+      ))}
+    </>
+  );
+}
+
+function FileLink({ part }: { part: Part }): VNode {
+  const review = useReview();
+  const { view, cursor } = review;
+  const link = useRef<HTMLButtonElement>(null);
+  const { path, status } = part.file;
+
+  const isCurrent = useComputed(() => cursor.partOnScreen.value === part).value;
+  const isSeen = useComputed(() => view.seen.value.has(part.id)).value;
+  const pins = useComputed(() => view.pinsByPart.value.get(part)?.length ?? 0).value;
+
+  useEffect(() => {
+    if (isCurrent) link.current?.scrollIntoView({ block: "nearest" });
+  }, [isCurrent]);
+
+  return (
+    <button
+      type="button"
+      class="tree-file"
+      ref={link}
+      title={path}
+      aria-current={isCurrent}
+      data-seen={isSeen || undefined}
+      onClick={() => goTo(review, part)}
+    >
+      {isSeen ? <Icon name="check" label="seen" /> : <span class="file-status" data-status={status} />}
+      <span class="truncate">{plain(path.slice(path.lastIndexOf("/") + 1))}</span>
+      {pins > 0 && <span class="note-count">{pins}</span>}
+    </button>
+  );
+}
+
+function Progress(): VNode {
+  const { parts, seen } = useReview().view;
+  const done = parts.filter(({ id }) => seen.value.has(id)).length;
+
+  return (
+    <label class="seen-progress muted">
+      <progress value={done} max={parts.length} />
+      {done} of {parts.length} seen
+    </label>
+  );
+}

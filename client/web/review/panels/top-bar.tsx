@@ -1,0 +1,102 @@
+import type { VNode } from "preact";
+import { Icon } from "../../ui/icon.tsx";
+import { Totals } from "../diff/file-header.tsx";
+import type { Facts } from "../model/launch.ts";
+import type { Layout } from "../model/parts.ts";
+import { useReview } from "../model/review.ts";
+import { counted, plain } from "../plain.tsx";
+import { Switch } from "./switch.tsx";
+
+const LAYOUTS: { value: Layout; label: string }[] = [
+  { value: "unified", label: "Unified" },
+  { value: "split", label: "Split" },
+];
+
+export function TopBar({ facts: { title, agent, pull } }: { facts: Facts }): VNode {
+  const { launch, view, pen } = useReview();
+  const { files } = view.content;
+  const isDiff = files.some(({ status }) => status !== "unchanged");
+
+  const open = (dialog: "finish" | "keys") => (): void => {
+    pen.putDown();
+    view.dialog.value = dialog;
+  };
+  const toggleSidebar = (): void => {
+    view.showsSidebar.value = !view.showsSidebar.value;
+  };
+
+  return (
+    <header class="review-bar">
+      <button
+        type="button"
+        class="button quiet square"
+        aria-label="Files"
+        title="Files (t)"
+        aria-expanded={view.showsSidebar.value}
+        onClick={toggleSidebar}
+      >
+        <Icon name="board" />
+      </button>
+
+      <div class="review-title">
+        <h1 class="truncate">{plain(title)}</h1>
+        <p class="muted">
+          {pull && (
+            <a class="truncate" href={pull.url} target="_blank" rel="noreferrer">
+              {pull.name}
+            </a>
+          )}
+          {pull && <code class="roomy">{pull.headSha.slice(0, 7)}</code>}
+          <span class="roomy truncate">for {agent}</span>
+          <span class="roomy">{counted(files.length, "file")}</span>
+          <Totals parts={view.parts} />
+        </p>
+      </div>
+
+      {launch.isOpen.value && <SaveState />}
+      {isDiff && !view.isNarrow.value && (
+        <Switch
+          label="Layout"
+          choices={LAYOUTS}
+          value={view.layout.value}
+          onChange={(layout) => view.setLayout(layout)}
+        />
+      )}
+      <button type="button" class="button quiet square roomy" aria-label="Keys" title="Keys (?)" onClick={open("keys")}>
+        ?
+      </button>
+
+      {launch.isOpen.value && (
+        <>
+          <button
+            type="button"
+            class="button"
+            aria-label="Note on the whole change"
+            title="Note on the whole change (w)"
+            onClick={() => pen.onWholeChange()}
+          >
+            <Icon name="pencil" />
+            <span class="roomy">Note</span>
+          </button>
+          <button type="button" class="button primary" onClick={open("finish")}>
+            Finish
+            <NoteCount />
+          </button>
+        </>
+      )}
+    </header>
+  );
+}
+
+function SaveState(): VNode {
+  const { isSaved, trouble, entries } = useReview().launch.draft;
+  const state = isSaved.value ? "Saved" : trouble.value ? "Not saved" : "Saving…";
+
+  return <span class="save-state muted roomy">{entries.value.length > 0 && state}</span>;
+}
+
+function NoteCount(): VNode | null {
+  const { length } = useReview().launch.draft.notes.value;
+
+  return length > 0 ? <span class="note-count">{length}</span> : null;
+}

@@ -1,0 +1,18 @@
+import type { ComponentChildren } from "preact";
+
+/** Controls, and characters that take no room or turn text around. Joiners are left to the scripts that need them. */
+const HIDDEN = /((?![\t\n\u200c\u200d])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}])/u;
+
+/** Text as it is, with whatever could hide or reorder a part of it spelled out. */
+export function plain(text: string): ComponentChildren {
+  if (!HIDDEN.test(text)) return text;
+
+  return text.split(HIDDEN).map((piece, index) => {
+    const code = piece.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0");
+    return index % 2 === 0 ? piece : <span class="unseen">U+{code}</span>;
+  });
+}
+
+export function counted(amount: number, noun: string): string {
+  return `${amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
+}

@@ -1,0 +1,157 @@
+import { tinykeys } from "tinykeys";
+import type { Note } from "../../../worker/contract.ts";
+import type { Direction } from "./model/cursor.ts";
+import type { Review } from "./model/review.ts";
+import type { Row } from "./model/rows.ts";
+
+export interface Shortcut {
+  /** As tinykeys writes them. */
+  keys: string[];
+  does: string;
+  /** Where there are two keys, the first goes forwards. */
+  run(review: Review, direction: Direction): void;
+}
+
+const seek =
+  (type: Row["type"], align: "start" | "center"): Shortcut["run"] =>
+  ({ cursor }, direction) =>
+    cursor.seek(direction, (row) => row.type === type, align);
+
+const withNote =
+  (act: (review: Review, note: Note) => void): Shortcut["run"] =>
+  (review) => {
+    const { row } = review.cursor;
+    const note = row?.type === "pin" ? review.pen.find(row.pin.note) : undefined;
+    if (note) act(review, note);
+  };
+
+function toEdge({ view, cursor }: Review, direction: Direction): void {
+  const row = direction === 1 ? view.rows.value.findLast(({ type }) => type !== "end") : view.rows.value[0];
+  if (row) cursor.place(row.key, { align: "center" });
+}
+
+function toggleSeen({ view, cursor }: Review): void {
+  const { part } = cursor;
+  if (!part) return;
+
+  const isSeen = view.seen.value.has(part.id);
+  const next = view.parts.slice(view.parts.indexOf(part) + 1).find(({ id }) => !view.seen.value.has(id));
+  view.markSeen(part, !isSeen);
+  cursor.toPart(isSeen ? part : (next ?? part));
+}
+
+function toggleFold({ view, cursor }: Review): void {
+  const { part } = cursor;
+  if (!part) return;
+
+  view.fold(part, !view.isFolded(part));
+  cursor.toPart(part);
+}
+
+function focusField(selector: string): void {
+  requestAnimationFrame(() => document.querySelector<HTMLInputElement>(selector)?.select());
+}
+
+export const SHORTCUTS: Record<string, Shortcut[]> = {
+  Move: [
+    { keys: ["j", "k"], does: "Next, previous line", run: ({ cursor }, direction) => cursor.step(direction) },
+    { keys: ["]", "["], does: "Next, previous change", run: ({ cursor }, direction) => cursor.toChange(direction) },
+    { keys: ["n", "p"], does: "Next, previous file", run: seek("header", "start") },
+    { keys: ["Shift+n", "Shift+p"], does: "Next, previous note", run: seek("pin", "center") },
+    { keys: [".", ","], does: "Next, previous step", run: seek("step", "start") },
+    { keys: ["Shift+g", "g"], does: "End, start", run: toEdge },
+    {
+      keys: ["l", "h"],
+      does: "New, old column",
+      run: ({ cursor }, direction) => {
+        cursor.side.value = direction === 1 ? "RIGHT" : "LEFT";
+      },
+    },
+    {
+      keys: ["Shift+j", "Shift+k"],
+      does: "Select more lines",
+      run: ({ cursor }, direction) => cursor.extend(direction),
+    },
+  ],
+  Write: [
+    { keys: ["c"], does: "Comment", run: ({ pen }) => pen.onSelection("COMMENT") },
+    { keys: ["m"], does: "Modify the code", run: ({ pen }) => pen.onSelection("MODIFY") },
+    { keys: ["d"], does: "Discuss with your agent", run: ({ pen }) => pen.onSelection("DISCUSS") },
+    { keys: ["f"], does: "Note on the file", run: ({ pen, cursor }) => cursor.part && pen.onFile(cursor.part) },
+    { keys: ["w"], does: "Note on the whole change", run: ({ pen }) => pen.onWholeChange() },
+    { keys: ["e"], does: "Edit the note", run: withNote(({ pen }, note) => pen.edit(note.id)) },
+    { keys: ["x"], does: "Delete the note", run: withNote(({ pen }, note) => pen.delete(note)) },
+    { keys: ["z"], does: "Undo the deletion", run: ({ pen }) => pen.toast.value?.undo?.() },
+  ],
+  Review: [
+    { keys: ["v"], does: "Mark seen, and go on", run: toggleSeen },
+    { keys: ["o"], does: "Fold or unfold the file", run: toggleFold },
+    {
+      keys: ["s"],
+      does: "Split or unified",
+      run: ({ view }) => view.setLayout(view.layout.value === "split" ? "unified" : "split"),
+    },
+    {
+      keys: ["t"],
+      does: "Show or hide the files",
+      run: ({ view }) => {
+        view.showsSidebar.value = !view.showsSidebar.value;
+      },
+    },
+    {
+      keys: ["/"],
+      does: "Filter the files",
+      run: ({ view }) => {
+        view.showsSidebar.value = true;
+        focusField(".review-files input");
+      },
+    },
+    {
+      keys: ["$mod+f"],
+      does: "Find in the code",
+      run: ({ view }) => {
+        view.isFinding.value = true;
+        focusField(".find-bar input");
+      },
+    },
+    {
+      keys: ["$mod+Enter"],
+      does: "Finish",
+      run: ({ view, launch }) => {
+        view.dialog.value = launch.isOpen.value ? "finish" : undefined;
+      },
+    },
+    {
+      keys: ["?"],
+      does: "These keys",
+      run: ({ view }) => {
+        view.dialog.value = "keys";
+      },
+    },
+  ],
+};
+
+export function bindShortcuts(review: Review): () => void {
+  const bindings = Object.values(SHORTCUTS)
+    .flat()
+    .flatMap(({ keys, run }) =>
+      keys.map((key, position) => {
+        const handle = (event: KeyboardEvent): void => {
+          event.preventDefault();
+          run(review, position === 0 ? 1 : -1);
+        };
+
+        // On many keyboards a sign takes Shift or AltGr.
+        return [/^\W$/.test(key) ? `[Shift]+[AltGraph]+${key}` : key, handle];
+      }),
+    );
+
+  return tinykeys(window, Object.fromEntries(bindings), { ignore: isTyping });
+}
+
+function isTyping({ target, isComposing }: KeyboardEvent): boolean {
+  return (
+    isComposing ||
+    (target instanceof Element && target.closest("textarea, input:not([type=checkbox]), dialog") !== null)
+  );
+}
