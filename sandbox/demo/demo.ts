@@ -4,11 +4,15 @@ import type { WebhookEvent } from "../webhooks/courier.ts";
 import { type Actor, Cast, DEFAULT_REPO } from "./actor.ts";
 import { type Pause, runCi } from "./ci.ts";
 import { describeEvent } from "./narration.ts";
-import { draft, exercise, project, stories, upgrade } from "./project.ts";
+import { exercise } from "./project.ts";
+import { setScene, TEAM_REPOS } from "./scene.ts";
+import { deadlock, slowReview, stories } from "./stories.ts";
+import { type CallTool, STORY_BRANCHES } from "./work.ts";
 import type { Pull } from "./pull.ts";
-import { playStory, STORY_BRANCHES } from "./story.ts";
+import { playDeadlock, playSlowReview, playStory } from "./story.ts";
 
 const NEW_HEAD_ACTIONS = ["opened", "reopened", "synchronize"];
+const REST_SECONDS = 240;
 
 interface Listed {
   number: number;
@@ -16,7 +20,7 @@ interface Listed {
   head: { ref: string };
 }
 
-/** A small team at work in acme/widgets, with CI that answers every push. */
+/** A small team and its agents at work, with CI that answers every push. acme/widgets is left to the user. */
 export class Demo {
   /** Whose agent the user plays. */
   readonly host: Actor;
@@ -36,35 +40,38 @@ export class Demo {
 
   /** Sets the scene, or picks it up from an earlier start. Gives the lines that tell the user what to try. */
   async prepare(): Promise<string[]> {
-    if ((await this.#list("all")).length === 0) {
-      await this.host.branch("main").push(project, "Start the shop");
-      await this.host.openPull({ ...exercise, branch: "discount-codes" });
-      await this.#cast.actor("dependabot[bot]").openPull(upgrade);
-      await this.#cast.actor("carol").openPull(draft);
+    if ((await this.#list(DEFAULT_REPO, "all")).length === 0) await setScene(this.#sandbox, this.#cast);
+
+    for (const repo of TEAM_REPOS) {
+      const unfinished = (await this.#list(repo, "open")).filter(({ head }) => head.ref.startsWith(STORY_BRANCHES));
+      for (const { number } of unfinished) await (await this.host.pull(number, repo)).close();
     }
 
-    const open = await this.#list("open");
-    for (const { number } of open.filter(({ head }) => head.ref.startsWith(STORY_BRANCHES))) {
-      await (await this.host.pull(number)).close();
-    }
-
-    const waiting = open.find(({ title }) => title === exercise.title);
+    const waiting = (await this.#list(DEFAULT_REPO, "open")).find(({ title }) => title === exercise.title);
     return this.#invitation(await (waiting ? this.host.pull(waiting.number) : this.host.openPull(exercise)));
   }
 
-  play(): void {
+  play(call: CallTool): void {
+    const stage = { cast: this.#cast, call, pause: this.#pause };
     this.#sandbox.onEvent((event) => this.#react(event));
 
     this.#inBackground(async () => {
-      for (const { number } of await this.#list("open")) this.#startCi(DEFAULT_REPO, number);
-
-      while (!this.#stopped.signal.aborted) {
-        for (const story of stories) {
-          await this.#pause(10);
-          await playStory(this.#cast, story, this.#pause).catch((error: unknown) => this.#complain(error));
-        }
-      }
+      for (const { number } of await this.#list(DEFAULT_REPO, "open")) this.#startCi(DEFAULT_REPO, number);
     });
+    this.#inBackground(() => playDeadlock(stage, deadlock));
+    this.#inBackground(() => playSlowReview(stage, slowReview));
+
+    // All start within a minute, which fills the dashboard. Then each rests, which keeps within the API budget.
+    for (const [position, story] of stories.entries()) {
+      this.#inBackground(async () => {
+        await this.#pause(1 + position * 9);
+
+        for (;;) {
+          await playStory(stage, story).catch((error: unknown) => this.#complain(error));
+          await this.#pause(REST_SECONDS * (0.2 + 1.6 * Math.random()));
+        }
+      });
+    }
   }
 
   async stop(): Promise<void> {
@@ -89,7 +96,7 @@ export class Demo {
     if (this.#stopped.signal.aborted) return;
 
     const line = describeEvent(event);
-    if (line) this.#say(line);
+    if (line && !TEAM_REPOS.includes(event.repo ?? "")) this.#say(line);
 
     const { name, action = "", repo, number } = event;
     if (name === "pull_request" && NEW_HEAD_ACTIONS.includes(action) && repo && number) this.#startCi(repo, number);
@@ -112,7 +119,7 @@ export class Demo {
     if (!this.#stopped.signal.aborted) this.#say(`A step of the demo was left out: ${error}`);
   }
 
-  #list(state: "open" | "all"): Promise<Listed[]> {
-    return this.host.rest(`GET /repos/${DEFAULT_REPO}/pulls`, { state, per_page: 100 });
+  #list(repo: string, state: "open" | "all"): Promise<Listed[]> {
+    return this.host.rest(`GET /repos/${repo}/pulls`, { state, per_page: 100 });
   }
 }

@@ -20,6 +20,10 @@ export interface Serving {
   agents: Record<string, AgentGrant>;
   /** The line for --json. */
   contract: object;
+  /** A link that opens the dashboard signed in. A script gets none. */
+  dashboard?: string;
+  /** Repositories whose log would drown what the person is doing. */
+  hushed?: string[];
   /** What a person should know about this mode. */
   notes: string[];
   /** Starts whatever should print only after the announcement. */

@@ -1,28 +1,23 @@
 import { styleText } from "node:util";
+import { remoteSetUp } from "../hosts/set-up.ts";
 import type { Serving } from "./launch.ts";
 
-export function announce({ url, agents, contract, notes }: Serving, stateDirectory: string, json: boolean): void {
+export function announce(serving: Serving, stateDirectory: string, json: boolean): void {
+  const { url, agents, contract, notes, dashboard } = serving;
   if (json) {
     console.log(JSON.stringify(contract));
     return;
   }
 
-  const connections = Object.entries(agents).flatMap(([name, { login, token }]) => {
-    const authorization = `Bearer ${token}`;
-    const server = { type: "http", url: `${url}/mcp`, headers: { Authorization: authorization } };
-
-    return [
-      styleText("bold", `Connect ${login}/${name}`),
-      "  Claude Code:",
-      `    claude mcp add --transport http pullwire ${server.url} --header "Authorization: ${authorization}"`,
-      "  Other MCP hosts:",
-      `    ${JSON.stringify({ mcpServers: { pullwire: server } })}`,
-      "",
-    ];
-  });
+  const connections = Object.entries(agents).flatMap(([name, { login, token }]) => [
+    styleText("bold", `Connect ${login}/${name}`),
+    ...remoteSetUp(url, token).flatMap(({ say, text }) => [`  ${say}`, `    ${text}`]),
+    "",
+  ]);
 
   const heading = [styleText("bold", `Pullwire is running at ${url}`), `Its state is in ${stateDirectory}.`];
-  console.log(["", ...heading, "", ...connections, ...notes, "", "Ctrl-C stops it.", ""].join("\n"));
+  const link = [styleText("bold", "Open the dashboard, signed in (the link works once):"), `    ${dashboard}`];
+  console.log(["", ...heading, "", ...connections, ...notes, "", ...link, "", "Ctrl-C stops it.", ""].join("\n"));
 }
 
 /** Prints one thing that happened. Others chose some of these words, so control characters stay off the terminal. */

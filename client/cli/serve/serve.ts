@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { ServeOptions } from "./command.ts";
-import type { Launch } from "./launch.ts";
+import type { Launch, Serving } from "./launch.ts";
 import { stopRequested } from "./lifetime.ts";
 import { describeLog } from "./log.ts";
 import { requireFreePort, requireOpenFiles } from "./machine.ts";
@@ -13,7 +13,7 @@ export async function serve(options: ServeOptions): Promise<void> {
   const playsDemo = !options.repo && !options.json;
   const state = openState(options.state ?? join(".pullwire", playsDemo ? "demo" : github), github);
 
-  const announced = Promise.withResolvers<void>();
+  const announced = Promise.withResolvers<Serving>();
   const closers: (() => unknown)[] = [() => state.close()];
   const launch: Launch = {
     options,
@@ -24,7 +24,9 @@ export async function serve(options: ServeOptions): Promise<void> {
       if (entry.event === "console") console.error(describeLog(entry));
       // What a read found has lines of its own.
       else if (!options.json && entry.event !== "read") {
-        void announced.promise.then(() => narrate("pullwire", describeLog(entry)));
+        void announced.promise.then(({ hushed }) => {
+ if (!hushed?.includes(String(entry.repo))) narrate("pullwire", describeLog(entry));
+});
       }
     },
   };
@@ -38,7 +40,7 @@ export async function serve(options: ServeOptions): Promise<void> {
 
     const stopped = stopRequested();
     announce(serving, state.directory, options.json === true);
-    announced.resolve();
+    announced.resolve(serving);
     serving.begin?.();
     await stopped;
   } finally {

@@ -27,6 +27,7 @@ export async function start(launch: Launch): Promise<Serving> {
     url,
     agents,
     contract: { url, github: githubUrl, webhookSecret, repos, agents },
+    dashboard: launch.options.json ? undefined : await worker.signInLink(githubToken),
     notes: [
       `Serving ${repos.join(", ")} on ${githubUrl} as ${login}, and polling every ${poll} s.`,
       `To hear of changes at once, forward webhooks to ${url}/webhook with the secret ${webhookSecret}`,

@@ -1,5 +1,7 @@
 import { DEFAULT_REPO } from "../../../sandbox/demo/actor.ts";
 import { Demo } from "../../../sandbox/demo/demo.ts";
+import { TEAM_REPOS } from "../../../sandbox/demo/scene.ts";
+import { enrolTeam } from "./team.ts";
 import type { Sandbox } from "../../../sandbox/index.ts";
 import { DEFAULT_AGENT, enrol, type Launch, launchWorker, type Serving } from "./launch.ts";
 import { narrate } from "./output.ts";
@@ -16,11 +18,13 @@ export async function start(launch: Launch): Promise<Serving> {
   const sandbox = await openSandbox(state, options.port === 0 ? 0 : options.port + 1);
   launch.onClose(() => sandbox.close());
 
+  // The scene is set in the past, with the sandbox's clock turned back, so no webhook may go out meanwhile.
+  if (!options.json) sandbox.deliverTo(undefined);
+  const demo = new Demo(sandbox, (text) => narrate("github", text));
+  const notes = options.json ? [] : await demo.prepare();
+
   const worker = await launchWorker(launch, sandboxBindings(sandbox));
   sandbox.deliverTo(`${worker.url}/webhook`);
-
-  const demo = new Demo(sandbox, (text) => narrate("github", text));
-  launch.onClose(() => demo.stop());
 
   const users = await enrolPeople(worker, state, sandbox);
   const owner = { login: demo.host.login, githubToken: demo.host.token };
@@ -29,9 +33,14 @@ export async function start(launch: Launch): Promise<Serving> {
 
   const { url } = worker;
   const contract = { url, github: sandbox.url, webhookSecret: sandbox.webhookSecret, repo: DEFAULT_REPO, users };
-  if (options.json) return { url, agents, contract: options.agent ? { ...contract, agents } : contract, notes: [] };
+  if (options.json) return { url, agents, contract: options.agent ? { ...contract, agents } : contract, notes };
 
-  return { url, agents, contract, notes: await demo.prepare(), begin: () => demo.play() };
+  for (const repo of TEAM_REPOS) await worker.loadRepository(repo);
+  const call = await enrolTeam(launch, worker, sandbox);
+  launch.onClose(() => demo.stop());
+
+  const dashboard = await worker.signInLink(demo.host.token);
+  return { url, agents, contract, notes, dashboard, hushed: TEAM_REPOS, begin: () => demo.play(call) };
 }
 
 async function enrolPeople(worker: LocalWorker, state: State, sandbox: Sandbox): Promise<Users> {

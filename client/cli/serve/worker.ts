@@ -30,6 +30,7 @@ export interface AgentRequest {
 const AgentGrant = z.object({ token: z.string(), login: z.string() });
 export type AgentGrant = z.infer<typeof AgentGrant>;
 
+const Link = z.object({ url: z.string() });
 const Refusal = z.object({ error: z.string() });
 
 export interface LocalWorker {
@@ -38,6 +39,8 @@ export interface LocalWorker {
   miniflare: Miniflare;
   addAgent(request: AgentRequest): Promise<AgentGrant>;
   loadRepository(repo: string): Promise<void>;
+  /** Opens the dashboard, once, as the owner of this GitHub token. */
+  signInLink(githubToken: string): Promise<string>;
   close(): Promise<void>;
 }
 
@@ -91,6 +94,7 @@ export async function startWorker({ build, state, port, bindings, onLog }: Worke
     miniflare,
     addAgent: async (request) => AgentGrant.parse(await seed("agents", request)),
     loadRepository: async (repo) => void (await seed("repositories", { repo })),
+    signInLink: async (githubToken) => Link.parse(await seed("sign-in-link", { githubToken })).url,
     close: () => miniflare.dispose(),
   };
 }

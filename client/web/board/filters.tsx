@@ -56,7 +56,7 @@ function Search(): VNode {
         onInput={(event) => setTyped(event.currentTarget.value)}
         onKeyDown={(event) => event.key === "Enter" && document.querySelector<HTMLElement>("[data-row]")?.focus()}
       />
-      <kbd aria-hidden="true">/</kbd>
+      <kbd>/</kbd>
     </label>
   );
 }

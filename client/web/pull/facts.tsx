@@ -85,7 +85,7 @@ export function Facts({ pull }: { pull: PullDetail }): VNode {
       <Fact label="Labels">
         {labels.map((label) => (
           <dd key={label}>
-            <span class="badge">
+            <span class="badge label">
               <span class="truncate">{label}</span>
             </span>
           </dd>
