@@ -19,12 +19,18 @@ describe.skipIf(noBrowser)("the dashboard in Chromium", { timeout: 90_000 }, () 
     const repo = await stack.createRepo({ policy: { ciGraceSeconds: 0, labelAll: true } });
     for (const name of [repo.name, "acme/gadgets"]) await stack.worker.loadRepository(name);
 
-    const hostile = await repo.openPull({ title: HOSTILE, branch: `<b>${"long".repeat(30)}`, files: { "a.js": "1\n" } });
+    const hostile = await repo.openPull({
+      title: HOSTILE,
+      branch: `<b>${"long".repeat(30)}`,
+      files: { "a.js": "1\n" },
+    });
     const ready = await repo.openPull({ title: "Round the tax", by: stack.bob });
     await hostile.check(HOSTILE, "failure");
     await ready.check("test", "success");
 
-    const [author, reviewer] = await Promise.all(["alice", "bob"].map((login) => stack.agent(login, { name: "claude" })));
+    const [author, reviewer] = await Promise.all(
+      ["alice", "bob"].map((login) => stack.agent(login, { name: "claude" })),
+    );
     await author.call("pr_monitor", { action: "start", ...hostile.ref });
     await requestReview(author, hostile, ["bob"]);
     await reviewer.call("review_claim", hostile.ref);
@@ -157,7 +163,9 @@ describe.skipIf(noBrowser)("the dashboard in Chromium", { timeout: 90_000 }, () 
   test("a maintainer freezes, unfreezes and releases a claim", async () => {
     const page = await open("alice", { path: "/status" });
     const holds = async () => {
-      const { gate } = await (await page.request.get(`/api/dashboard/pulls/${made.repo.name}/${made.ready.number}`)).json();
+      const { gate } = await (
+        await page.request.get(`/api/dashboard/pulls/${made.repo.name}/${made.ready.number}`)
+      ).json();
       return gate.find(({ rail }) => rail === "Holds").reasons;
     };
 

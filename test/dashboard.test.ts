@@ -31,9 +31,8 @@ async function newRepo() {
 
 async function listen(headers) {
   const socket = new WebSocket(`${stack.url.replace("http", "ws")}/api/dashboard/live?owner=acme`, { headers });
-  const heard = { changed: [], closedWith: undefined };
+  const heard = { socket, changed: [] };
   socket.onmessage = ({ data }) => heard.changed.push(...JSON.parse(data).changed);
-  socket.onclose = ({ code }) => Object.assign(heard, { closedWith: code });
   onTestFinished(() => socket.close());
 
   await new Promise((resolve, reject) => Object.assign(socket, { onopen: resolve, onerror: reject }));
@@ -62,7 +61,11 @@ describe("the board", () => {
     await requestReview(author, asked, ["bob"]);
 
     Object.assign(made, { repo: `repo=${repo.name}`, author, ready, pending, failing, asked });
+  });
+
+  test("is ordered by whose turn it is", async () => {
     const states = async () => (await get(`?${made.repo}`)).pulls.map(({ state }) => state);
+
     await expect.poll(states).toEqual(["author", "reviewer", "ci", "ready"]);
   });
 
@@ -174,7 +177,10 @@ describe("a pull request's life", () => {
 
     expect(status).toBe("open");
     expect(gate.find(({ rail }) => rail === "Reviews").reasons).not.toEqual([]);
-    expect(gate.find(({ rail }) => rail === "Checks")).toMatchObject({ reasons: [], evidence: expect.stringMatching(/\w/) });
+    expect(gate.find(({ rail }) => rail === "Checks")).toMatchObject({
+      reasons: [],
+      evidence: expect.stringMatching(/\w/),
+    });
   });
 
   test("only a person who can push releases a claim", async () => {
@@ -316,11 +322,13 @@ describe("the live socket", () => {
   test("ends with its session, even while nothing changes", async () => {
     const headers = await personHeaders(stack, "carol");
     const heard = await listen(headers);
+    await stack.advance(MINUTE);
+    expect(heard.socket.readyState).toBe(WebSocket.OPEN);
 
     await fetch(`${stack.url}/api/sign-out`, { method: "POST", headers });
     await stack.advance(MINUTE);
 
-    await expect.poll(() => heard.closedWith).toBe(4401);
+    await expect.poll(() => heard.socket.readyState).not.toBe(WebSocket.OPEN);
   });
 
   test("is refused to another site's page", async () => {

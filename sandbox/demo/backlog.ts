@@ -18,7 +18,9 @@ export const backlog: Waiting[] = [
     minutesAgo: 310,
     title: "Show prices in the shopper's currency",
     branch: "local-prices",
-    files: { "src/cart.js": fn("total(items, rate)", "return items.reduce((sum, item) => sum + item.cents * rate, 0);") },
+    files: {
+      "src/cart.js": fn("total(items, rate)", "return items.reduce((sum, item) => sum + item.cents * rate, 0);"),
+    },
     since: (pull, cast) =>
       cast
         .actor("alice")

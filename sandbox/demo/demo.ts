@@ -5,11 +5,11 @@ import { type Actor, Cast, DEFAULT_REPO } from "./actor.ts";
 import { type Pause, runCi } from "./ci.ts";
 import { describeEvent } from "./narration.ts";
 import { exercise } from "./project.ts";
+import type { Pull } from "./pull.ts";
 import { setScene, TEAM_REPOS } from "./scene.ts";
 import { deadlock, slowReview, stories } from "./stories.ts";
-import { type CallTool, STORY_BRANCHES } from "./work.ts";
-import type { Pull } from "./pull.ts";
 import { playDeadlock, playSlowReview, playStory } from "./story.ts";
+import { type CallTool, STORY_BRANCHES } from "./work.ts";
 
 const NEW_HEAD_ACTIONS = ["opened", "reopened", "synchronize"];
 const REST_SECONDS = 240;

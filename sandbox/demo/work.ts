@@ -80,7 +80,8 @@ export class Work {
     await this.#call(agent, "review_enrich", {
       reviewedSha: this.pull.headSha,
       verdict,
-      summary: verdict === "agree" ? "I came to the same conclusion." : "The finding is real, but I would not block on it.",
+      summary:
+        verdict === "agree" ? "I came to the same conclusion." : "The finding is real, but I would not block on it.",
       assessments: found ? [{ findingId: found.id, disposition: "confirm", rationale: "I reproduced it too." }] : [],
     });
   }
@@ -102,7 +103,8 @@ export class Work {
   /** Prose goes through the gate. Whatever that only proposes, a person merges. */
   async merge(): Promise<void> {
     const { author, path } = this.#story;
-    const gated = path.endsWith(".md") && (await this.#call<{ status: string }>(author, "pr_expedite", { autonomy: "auto" }));
+    const gated =
+      path.endsWith(".md") && (await this.#call<{ status: string }>(author, "pr_expedite", { autonomy: "auto" }));
     if (gated && gated.status === "merged") return;
 
     await this.pull.as(this.#stage.cast.actor("alice")).merge();

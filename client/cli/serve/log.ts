@@ -6,6 +6,11 @@ const LogEntry = z.looseObject({ event: z.string() });
 /** One line of the Worker's log. What is not in its format, such as an uncaught error, is a `console` event. */
 export type LogEntry = z.infer<typeof LogEntry>;
 
+/** workerd marks its remarks on routine events, such as an alarm that was replaced, as not worth reporting. */
+export function isChatter({ message }: WorkerdStructuredLog): boolean {
+  return message.includes("NOSENTRY");
+}
+
 export function parseLog({ level, message }: WorkerdStructuredLog): LogEntry {
   try {
     return LogEntry.parse(JSON.parse(message));

@@ -7,6 +7,9 @@ import { requireFreePort, requireOpenFiles } from "./machine.ts";
 import { announce, narrate } from "./output.ts";
 import { openState } from "./state.ts";
 
+/** What a read found has lines of its own, and the announcement has the tokens. */
+const UNTOLD = ["read", "token-issued"];
+
 /** Runs until it is told to stop. Whatever was started is closed again, also when the start fails halfway. */
 export async function serve(options: ServeOptions): Promise<void> {
   const github = options.repo ? new URL(options.githubUrl).hostname : "sandbox";
@@ -22,11 +25,10 @@ export async function serve(options: ServeOptions): Promise<void> {
     onLog: (entry) => {
       // A script may never read our stderr, so only what the Worker did not mean to say goes there.
       if (entry.event === "console") console.error(describeLog(entry));
-      // What a read found has lines of its own.
-      else if (!options.json && entry.event !== "read") {
+      else if (!options.json && !UNTOLD.includes(entry.event)) {
         void announced.promise.then(({ hushed }) => {
- if (!hushed?.includes(String(entry.repo))) narrate("pullwire", describeLog(entry));
-});
+          if (!hushed?.includes(String(entry.repo))) narrate("pullwire", describeLog(entry));
+        });
       }
     },
   };

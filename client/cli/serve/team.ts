@@ -1,6 +1,6 @@
-import type { Sandbox } from "../../../sandbox/index.ts";
 import { TEAM } from "../../../sandbox/demo/stories.ts";
 import type { CallTool } from "../../../sandbox/demo/work.ts";
+import type { Sandbox } from "../../../sandbox/index.ts";
 import { Connection } from "../../local/connection.ts";
 import { readInbox } from "../../local/inbox.ts";
 import { enrol, type Launch } from "./launch.ts";

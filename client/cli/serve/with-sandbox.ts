@@ -1,12 +1,12 @@
 import { DEFAULT_REPO } from "../../../sandbox/demo/actor.ts";
 import { Demo } from "../../../sandbox/demo/demo.ts";
 import { TEAM_REPOS } from "../../../sandbox/demo/scene.ts";
-import { enrolTeam } from "./team.ts";
 import type { Sandbox } from "../../../sandbox/index.ts";
 import { DEFAULT_AGENT, enrol, type Launch, launchWorker, type Serving } from "./launch.ts";
 import { narrate } from "./output.ts";
 import { openSandbox, sandboxBindings } from "./sandbox.ts";
 import type { State } from "./state.ts";
+import { enrolTeam } from "./team.ts";
 import type { LocalWorker } from "./worker.ts";
 
 type Users = Record<string, { github: string; token?: string }>;

@@ -4,7 +4,7 @@ import { convertV4MiniflareOptions, Miniflare } from "miniflare";
 import { z } from "zod";
 import type { WorkerBuild } from "./build.ts";
 import { tieWorkerdToThisProcess } from "./lifetime.ts";
-import { type LogEntry, parseLog } from "./log.ts";
+import { isChatter, type LogEntry, parseLog } from "./log.ts";
 import { LOOPBACK } from "./machine.ts";
 import type { State } from "./state.ts";
 
@@ -59,7 +59,9 @@ export async function startWorker({ build, state, port, bindings, onLog }: Worke
       logRequests: false,
       resourcePersistencePath: storage,
       isolatedResourcePersistencePath: storage,
-      handleStructuredLogs: (line) => onLog(parseLog(line)),
+      handleStructuredLogs: (line) => {
+        if (!isChatter(line)) onLog(parseLog(line));
+      },
       workers: [
         {
           ...build.options,

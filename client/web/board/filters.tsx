@@ -50,7 +50,8 @@ function Search(): VNode {
       <input
         type="search"
         aria-label="Search"
-        placeholder="Search title, number, branch or label"
+        placeholder="Search"
+        title="Searches titles, numbers, authors, branches and labels"
         maxLength={200}
         value={typed ?? query.q ?? ""}
         onInput={(event) => setTyped(event.currentTarget.value)}

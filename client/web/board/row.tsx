@@ -16,8 +16,10 @@ const SAID_BY_STALL: Record<NonNullable<BoardPull["stalled"]>["code"], string[]>
   "failure-ignored": ["ci-failing", "conflict"],
 };
 
-function Signs({ pull: { stalled, stale, blockers } }: { pull: BoardPull }): VNode {
-  const unsaid = blockers.filter(({ code }) => !stalled || !SAID_BY_STALL[stalled.code].includes(code));
+function Signs({ pull }: { pull: BoardPull }): VNode {
+  const { stalled, stale, blockers, claims } = pull;
+  const said = [...(stalled ? SAID_BY_STALL[stalled.code] : []), ...(claims.length > 0 ? ["review-requested"] : [])];
+  const unsaid = blockers.filter(({ code }) => !said.includes(code));
   const signs = [...new Map(unsaid.map((blocker) => [blocker.code, blocker])).values()];
   const shown = signs.slice(0, stalled ? 0 : SIGNS_SHOWN);
   const rest = signs.slice(shown.length);
@@ -35,11 +37,20 @@ function Signs({ pull: { stalled, stale, blockers } }: { pull: BoardPull }): VNo
         </span>
       )}
       {shown.map((blocker) => (
-        <BlockerSign key={blocker.code} blocker={blocker} />
+        <BlockerSign
+          key={blocker.code}
+          blocker={blocker}
+          forPerson={pull.state === "person" && blocker === blockers[0]}
+        />
       ))}
+      {pull.ready && (
+        <span class="muted">
+          +{pull.additions.toLocaleString()} −{pull.deletions.toLocaleString()}
+        </span>
+      )}
       {rest.length > 0 && (
         <span class="muted" title={rest.map(({ detail }) => detail).join("\n")}>
-          +{rest.length}
+          {rest.length} more
         </span>
       )}
     </span>

@@ -13,10 +13,11 @@ const CI: Record<BoardPull["ci"], { name: IconName; tone: Tone; label: string }>
 const BLOCKERS: Partial<Record<string, { label: string; tone?: Tone }>> = {
   conflict: { label: "Conflict", tone: "red" },
   "ci-failing": { label: "CI failed", tone: "red" },
+  "ci-unapproved": { label: "Workflows need approval", tone: "amber" },
   feedback: { label: "Unanswered feedback", tone: "amber" },
   "review-blocker": { label: "Changes requested", tone: "amber" },
   "review-rounds-spent": { label: "Review rounds spent", tone: "amber" },
-  "review-claimed": { label: "Being reviewed" },
+  "review-claimed": { label: "Being reviewed", tone: "accent" },
   "mergeability-unknown": { label: "Checking for conflicts" },
   unconfirmed: { label: "Confirming" },
   truncated: { label: "Too large to read" },
@@ -26,7 +27,10 @@ export function CiSign({ state }: { state: BoardPull["ci"] }): VNode {
   return <Icon {...CI[state]} />;
 }
 
-export function BlockerSign({ blocker: { code, detail } }: { blocker: Reason }): VNode {
+/** `forPerson` says that the board waits on a person for this blocker. Pending CI does only if it must be approved. */
+export function BlockerSign({ blocker, forPerson }: { blocker: Reason; forPerson: boolean }): VNode {
+  const { detail } = blocker;
+  const code = forPerson && blocker.code === "ci-pending" ? "ci-unapproved" : blocker.code;
   const { label, tone = "neutral" } = BLOCKERS[code] ?? { label: humanize(code) };
 
   return (

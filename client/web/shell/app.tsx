@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useErrorBoundary } from "preact/hooks";
-import { LocationProvider, lazy, Route, Router } from "preact-iso";
+import { LocationProvider, lazy, Route, Router, useLocation } from "preact-iso";
 import { messageOf, signedOut } from "../api.ts";
 import { Dashboard } from "./dashboard.tsx";
 import { Interruption } from "./interruption.tsx";
@@ -10,6 +10,19 @@ const ConfirmPage = lazy(async () => (await import("../review/index.tsx")).Confi
 
 /** Sign-in and the other pages that the Worker renders itself must be loaded, not routed to. */
 const OURS = /^\/($|\?|(activity|agents|status|pull|review|confirm)\b)/;
+
+/** The review screen takes the whole window, and the dashboard's views share a frame. */
+function Screen(): VNode {
+  const { path } = useLocation();
+  if (!/^\/(review|confirm)\//.test(path)) return <Dashboard />;
+
+  return (
+    <Router>
+      <Route path="/review/:id" component={ReviewPage} />
+      <Route path="/confirm/:id" component={ConfirmPage} />
+    </Router>
+  );
+}
 
 export function App(): VNode {
   const [error] = useErrorBoundary();
@@ -28,11 +41,7 @@ export function App(): VNode {
 
   return (
     <LocationProvider scope={OURS}>
-      <Router>
-        <Route path="/review/:id" component={ReviewPage} />
-        <Route path="/confirm/:id" component={ConfirmPage} />
-        <Route default component={Dashboard} />
-      </Router>
+      <Screen />
     </LocationProvider>
   );
 }

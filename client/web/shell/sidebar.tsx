@@ -36,7 +36,9 @@ export function Sidebar(): VNode {
           <a key={path} href={path} aria-current={path === current ? "page" : undefined}>
             <Icon name={icon} />
             {label}
-            <span aria-hidden="true" class="view-key"><kbd>{position + 1}</kbd></span>
+            <span aria-hidden="true" class="view-key">
+              <kbd>{position + 1}</kbd>
+            </span>
           </a>
         ))}
       </nav>

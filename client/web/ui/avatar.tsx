@@ -8,14 +8,22 @@ function hueOf(login: string): number {
 export function Avatar({ name }: { name: string }): VNode {
   const [login = ""] = name.split("/");
 
-  return <span class="avatar" style={{ "--hue": hueOf(login) }} data-initial={login.charAt(0)} aria-hidden="true" />;
+  return (
+    <span
+      class="avatar"
+      style={{ "--hue": hueOf(login) }}
+      data-initial={login.charAt(0)}
+      data-bot={login.endsWith("[bot]")}
+      aria-hidden="true"
+    />
+  );
 }
 
 export function Who({ name }: { name: string }): VNode {
   return (
     <span class="who" title={name}>
       <Avatar name={name} />
-      <span class="truncate">{name}</span>
+      <span class="truncate">{name.replace(/\[bot]$/, "")}</span>
     </span>
   );
 }

@@ -1,10 +1,10 @@
 import { Hono } from "hono";
-import { type Authenticated, asViewer } from "../authenticate.ts";
+import { type Authenticated, asPerson, asViewer } from "../authenticate.ts";
 import { activity, merges } from "./activity.ts";
 import { board } from "./board.ts";
 import { live } from "./live.ts";
 import { pages } from "./pages.ts";
-import { pull } from "./pull.ts";
+import { pull, releaseClaim } from "./pull.ts";
 import { health, holdings, viewer } from "./team.ts";
 
 const PULL = "/api/dashboard/pulls/:owner/:name/:number";
@@ -18,4 +18,5 @@ export const dashboard = new Hono<Authenticated>()
   .get("/api/dashboard/agents", asViewer, holdings)
   .get("/api/dashboard/health", asViewer, health)
   .get(PULL, asViewer, pull)
+  .delete(`${PULL}/claims/:login/:agent`, asPerson, releaseClaim)
   .route("/", pages);

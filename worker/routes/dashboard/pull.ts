@@ -1,5 +1,7 @@
 import type { Context } from "hono";
+import { Problem } from "../../problem.ts";
 import type { Scope } from "../../rules/agent.ts";
+import { quote } from "../../rules/text.ts";
 import type { Target } from "../../tools/call.ts";
 import { type Authenticated, callOf } from "../authenticate.ts";
 import type { PullDetail } from "./contract.ts";
@@ -15,4 +17,15 @@ export async function pull(c: Context<Authenticated>): Promise<Response> {
   const detail: PullDetail = await object.detail.read(ref);
 
   return Response.json(detail);
+}
+
+export async function releaseClaim(c: Context<Authenticated>): Promise<Response> {
+  const { ref, object } = await targetOf(c, "write");
+  const holder = `${c.req.param("login")}/${c.req.param("agent")}`;
+
+  const released = await object.reviews.release(ref, holder, c.var.caller.agent.login);
+  if (!released)
+    throw new Problem("not-found", `${quote(holder)} holds no claim on it. The claim may just have ended.`);
+
+  return c.body(null, 204);
 }
