@@ -1,0 +1,93 @@
+import { visit } from "../../local/approval.ts";
+import { findGitHubToken } from "../../local/github-token.ts";
+import { print } from "../output.ts";
+import { createApp } from "./app.ts";
+import { RemoteWorker } from "./cloudflare.ts";
+import { type Credentials, Draft } from "./draft.ts";
+import { GITHUB, loginOf } from "./github.ts";
+import { awaitAnswer, awaitReady, takesSecret } from "./health.ts";
+import type { DeployOptions } from "./index.ts";
+import { plan } from "./plan.ts";
+import { newKey, secretsToStore } from "./secrets.ts";
+import { summary } from "./summary.ts";
+import { Wrangler } from "./wrangler.ts";
+
+export async function deploy(options: DeployOptions): Promise<void> {
+  const wrangler = new Wrangler();
+
+  try {
+    await deployTo(await RemoteWorker.locate(wrangler, options), options);
+  } finally {
+    wrangler.close();
+  }
+}
+
+async function deployTo(worker: RemoteWorker, options: DeployOptions): Promise<void> {
+  const draft = new Draft(worker);
+  const reached = draft.read();
+  const found = await worker.secretNames();
+  const stored = found ?? [];
+
+  const mode = plan({ name: worker.name, stored, reached, options });
+  const githubUrl = options.githubUrl ?? reached?.githubUrl ?? GITHUB;
+  const token = mode === "token" && !stored.includes("GITHUB_TOKEN") ? await checkedToken(githubUrl) : undefined;
+
+  if (!found) await worker.adoptNamespaces();
+  const url = await upload(worker, options.url);
+
+  let credentials = reached?.step === "secrets" ? reached : undefined;
+  if (mode === "app") {
+    credentials ??= await createApp(draft, { githubUrl, org: options.org, workerName: worker.name, workerUrl: url });
+  } else if (mode === "token") {
+    credentials ??= draft.save({ step: "secrets", githubUrl, secrets: { GITHUB_WEBHOOK_SECRET: newKey() } });
+  }
+
+  if (credentials || !stored.includes("ENCRYPTION_KEY")) await configure(worker, url, credentials, token);
+  else await awaitReady(url);
+  if (credentials) await requireInForce(url, credentials, draft);
+
+  if (credentials?.installUrl)
+    await visit(credentials.installUrl, "Install the App on your repositories", { tell: print });
+  print(`\n${summary(url, mode === "app" || stored.includes("GITHUB_APP_ID"), credentials)}`);
+  draft.discard();
+}
+
+async function checkedToken(githubUrl: string): Promise<string> {
+  const token = await findGitHubToken(githubUrl);
+  console.error(`The Worker will read and label as ${await loginOf(githubUrl, token)}, whose token it stores.`);
+
+  return token;
+}
+
+/** Gives the Worker's address once it answers there, so that no App is made for a wrong one. */
+async function upload(worker: RemoteWorker, ownUrl: string | undefined): Promise<string> {
+  const workersDevUrl = await worker.upload();
+  const url = ownUrl ?? workersDevUrl;
+  if (!url) throw new Error("The Worker has no workers.dev address. Run this again with its own, as --url.");
+
+  console.error(`Waiting for ${url} to answer.`);
+  await awaitAnswer(url);
+  return url;
+}
+
+async function configure(worker: RemoteWorker, url: string, credentials?: Credentials, token?: string): Promise<void> {
+  // The browser may have taken long, and someone else may have stored secrets since they were listed.
+  const secrets = secretsToStore((await worker.secretNames()) ?? [], credentials, token);
+  const names = Object.keys(secrets);
+
+  if (names.length > 0) {
+    console.error(`Storing ${names.join(", ")}.`);
+    await worker.storeSecrets(secrets);
+  }
+  await awaitReady(url, secrets.GITHUB_WEBHOOK_SECRET);
+}
+
+/** The draft holds the only other copy, so it may go only when the Worker has shown that it uses these. */
+async function requireInForce(url: string, { secrets }: Credentials, draft: Draft): Promise<void> {
+  if (await takesSecret(url, secrets.GITHUB_WEBHOOK_SECRET)) return;
+
+  throw new Error(
+    "The Worker is upgraded, but it was set up with other credentials in the meantime, and keeps those. " +
+      `The ones from this machine are in ${draft.path}. Delete that file and any spare App, or store them by hand.`,
+  );
+}

@@ -1,0 +1,61 @@
+import type { Step } from "./draft.ts";
+import type { DeployOptions } from "./index.ts";
+
+const APP_SECRETS = ["GITHUB_APP_ID", "GITHUB_APP_PRIVATE_KEY", "GITHUB_CLIENT_ID", "GITHUB_CLIENT_SECRET"];
+const OURS = [...APP_SECRETS, "GITHUB_TOKEN", "GITHUB_WEBHOOK_SECRET", "ENCRYPTION_KEY"];
+
+/** What a run does about GitHub. With "keep", it only upgrades. */
+export type Plan = "app" | "token" | "keep";
+
+interface Situation {
+  name: string;
+  /** The names of the Worker's secrets. Cloudflare never gives their values back. */
+  stored: string[];
+  reached: Step | undefined;
+  options: Pick<DeployOptions, "org" | "token" | "githubUrl">;
+}
+
+/** Decides before anything is changed, and refuses whatever would replace a secret or a stranger's Worker. */
+export function plan({ name, stored, reached, options }: Situation): Plan {
+  const has = (secret: string): boolean => stored.includes(secret);
+  const wrangler = (verb: string): string => `\`npx wrangler secret ${verb} <secret> --name ${name}\``;
+
+  if (stored.length > 0 && !OURS.some(has)) {
+    throw new Error(`There is a Worker named ${name}, and its secrets are not Pullwire's. Pass another --name.`);
+  }
+
+  if (reached && reached.step !== "asked") {
+    const forApp = reached.step === "created" || reached.installUrl !== undefined;
+    if (forApp && options.token)
+      throw new Error("An earlier run created a GitHub App. Run this without --token to finish.");
+    if (!forApp && options.org) throw new Error("An earlier run began with --token. Run this with --token to finish.");
+    return forApp ? "app" : "token";
+  }
+
+  if (APP_SECRETS.some(has)) {
+    if (options.token) throw new Error(`${name} has a GitHub App. Run this without --token to upgrade it.`);
+
+    const missing = [...APP_SECRETS, "GITHUB_WEBHOOK_SECRET"].filter((secret) => !has(secret));
+    if (missing.length === 0) return "keep";
+    throw new Error(
+      `${name} has part of a GitHub App, and lacks ${missing.join(", ")}. If its set-up began on another machine, ` +
+        `finish it there. Or take those from the App's settings, and store each with ${wrangler("put")}.`,
+    );
+  }
+
+  if (has("GITHUB_TOKEN")) {
+    if (!options.org) return has("GITHUB_WEBHOOK_SECRET") ? "keep" : "token";
+    throw new Error(
+      `${name} runs on a token. To move to an App, delete GITHUB_TOKEN with ${wrangler("delete")} and run this again. ` +
+        "The App's webhook and its secret then replace yours.",
+    );
+  }
+
+  if (has("GITHUB_URL") && !options.githubUrl && !reached) {
+    throw new Error(
+      `${name} was set up for a GitHub whose address cannot be read back. Give it again, as --github-url.`,
+    );
+  }
+
+  return options.token ? "token" : "app";
+}
