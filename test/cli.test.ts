@@ -111,6 +111,7 @@ describe("wait", () => {
     const between = await laptop.run([...wait, "--json"]);
     expect(JSON.parse(between.stdout)).toMatchObject({ kind: "report", text: expect.stringMatching(/closed/i) });
 
+    expect(await laptop.run(wait)).toMatchObject({ code: 0, stdout: "", stderr: expect.stringContaining("is closed") });
     expect(await laptop.run(["wait", "--timeout", "0"])).toEqual({ code: 0, stdout: "", stderr: "No event in 0 s.\n" });
   });
 

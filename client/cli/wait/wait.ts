@@ -8,10 +8,27 @@ import { readPages } from "./pages.ts";
 import { Runs } from "./runs.ts";
 
 export async function wait(toolbox: Toolbox, given: string | undefined, options: WaitOptions): Promise<void> {
-  const pr = given && (await toolbox.json<Status>("pr_status", { repo: options.repo, pr: given })).pr;
+  const pull = given ? await lookUp(toolbox, given, options.repo) : undefined;
 
-  if (options.exec) await runForEvents(toolbox, pr, options.exec, options);
-  else await printEvents(toolbox, pr, options);
+  // Nothing more will come about one that has ended, so only what is there already is worth waiting for.
+  const bounded = pull?.ended ? { ...options, timeout: 0 } : options;
+
+  if (options.exec) await runForEvents(toolbox, pull?.pr, options.exec, bounded);
+  else await printEvents(toolbox, pull?.pr, bounded);
+}
+
+/** Finds the pull request's full name, and says if waiting for it would be in vain. */
+async function lookUp(toolbox: Toolbox, given: string, repo?: string): Promise<{ pr: string; ended: boolean }> {
+  const input = { action: "status", repo, pr: given };
+  const { pr, status, blockers } = await toolbox.json<Status & { status: string }>("pr_monitor", input);
+  const end = blockers.find(({ code }) => code === "merged" || code === "closed");
+
+  if (end) console.error(`${pr} is ${end.code}.`);
+  else if (status !== "monitoring") {
+    console.error(`This agent does not monitor ${pr}, so no report will come. Run \`pullwire monitor start ${pr}\`.`);
+  }
+
+  return { pr, ended: end !== undefined };
 }
 
 async function printEvents(toolbox: Toolbox, pr: string | undefined, options: WaitOptions): Promise<void> {
