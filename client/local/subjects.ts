@@ -9,13 +9,14 @@ export const DUTY = "duty";
 
 const REQUESTS = ["review-requested", "review-rereview"];
 
-export type SubjectChange = { follow: string; cursor?: number } | { drop: (subject: string) => boolean };
+export type SubjectChange = { follow: string; cursor?: number; pr?: string } | { drop: (subject: string) => boolean };
 
 export function subjectOf(event: InboxEvent): string {
-  if (event.kind === "report") return pullSubject("monitor", event.pr);
+  // A monitor goes by its id, which outlasts a rename of the repository.
+  if (event.kind === "report") return `monitor:${event.ref}`;
   if (event.ref) return `ref:${event.ref}`;
   if (REQUESTS.includes(event.kind)) return DUTY;
-  return pullSubject(isForReviewer(event) ? "claim" : "monitor", event.pr);
+  return isForReviewer(event) ? claimSubject(event.pr) : event.kind;
 }
 
 /** What a successful call takes on or gives up. `input` is as the server got it. */
@@ -26,16 +27,16 @@ export function subjectChange(tool: string, input: Input, text: string): Subject
   const cursor = typeof result.cursor === "number" ? result.cursor : undefined;
   const ref = result.launchId ?? result.watchId;
   if (ref && tool !== "pr_wait") return { follow: `ref:${ref}`, cursor };
-  if (tool === "review_claim") return { follow: pullSubject("claim", result.pr), cursor };
+  if (tool === "review_claim") return { follow: claimSubject(result.pr), cursor };
   if (tool !== "pr_monitor") return undefined;
 
-  if (input.action === "start") return { follow: pullSubject("monitor", result.pr), cursor };
+  if (input.action === "start") return { follow: `monitor:${result.monitorId}`, cursor, pr: String(result.pr) };
   if (input.action !== "stop") return undefined;
 
   const stopped = Array.isArray(result.monitors) ? result.monitors.filter(isRecord) : [result];
-  return { drop: (subject) => stopped.some(({ pr }) => subject === pullSubject("monitor", pr)) };
+  return { drop: (subject) => stopped.some(({ monitorId }) => subject === `monitor:${monitorId}`) };
 }
 
-function pullSubject(role: "monitor" | "claim", pr: unknown): string {
-  return `${role}:${String(pr).toLowerCase()}`;
+export function claimSubject(pr: unknown): string {
+  return `claim:${String(pr).toLowerCase()}`;
 }

@@ -124,6 +124,18 @@ test("stopping a monitor takes it off the status line", async () => {
   expect(pi.status).not.toContain("monitor");
 });
 
+test("reports still arrive after the repository is renamed", async () => {
+  const renamed = await stack.createRepo({ policy: { ciGraceSeconds: 3600 } });
+  const pull = await renamed.openPull({ files: { "a.txt": "1\n" } });
+  await pi.call("pr_monitor", { action: "start", ...pull.ref });
+
+  await stack.alice.rest(`PATCH /repos/${renamed.name}`, { name: "moved" });
+  await stack.settle();
+  await stack.alice.rest(`PATCH /repos/acme/moved/pulls/${pull.number}`, { state: "closed" });
+
+  await pi.message(/acme\/moved#.*closed/s);
+});
+
 test("a lost connection is said once, shown, and mended with no report lost", async () => {
   const pull = await monitoredBy(pi);
 

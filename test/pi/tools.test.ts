@@ -30,6 +30,20 @@ test("the first prompt already has the tools, and repo defaults to the checkout'
   expect(JSON.parse(text)).toMatchObject({ headSha: pull.headSha });
 });
 
+test("further toolsets stay out of the prompt until asked for, and are still there on resuming", async () => {
+  expect((await context()).toolsets.toSorted()).toEqual(["merge", "monitor", "review"]);
+  expect(offered()).not.toContain("submit_pr_review");
+  expect((await pi.call("pullwire_tools", { toolsets: ["humans"] })).text).toMatch(/no toolset "humans".*human/);
+
+  await pi.call("pullwire_tools", { toolsets: ["human"] });
+  expect(offered()).toContain("submit_pr_review");
+
+  const sessionPath = await pi.sessionFile();
+  await pi.request("new_session");
+  await pi.request("switch_session", { sessionPath });
+  expect((await context()).toolsets).toContain("human");
+});
+
 test("an unknown argument is refused with the nearest valid one", async () => {
   expect(await pi.call("pr_status", { ...pull.ref, headSHA: "abc" })).toEqual({
     isError: true,

@@ -10,11 +10,13 @@ export interface Bookmark {
   conversation: string;
   /** What it is woken for, each with the cursor after which that began. */
   subjects: Record<string, number>;
+  /** The pull request of each monitor among the subjects. */
+  pulls: Record<string, string>;
   /** Everything up to here has been shown, or was for someone else. */
   cursor?: number;
 }
 
-const shape = fields({ inbox: text, conversation: text, subjects: mapOf(amount), cursor: amount });
+const shape = fields({ inbox: text, conversation: text, subjects: mapOf(amount), pulls: mapOf(text), cursor: amount });
 
 export function saveBookmark(pi: ExtensionAPI, bookmark: Bookmark): void {
   pi.appendEntry(MESSAGE_TYPE, bookmark);
@@ -25,7 +27,7 @@ export function lastBookmark(entries: SessionEntry[], inbox: string, conversatio
     .map(bookmarkIn)
     .findLast((data) => isRecord(data) && data.inbox === inbox && data.conversation === conversation);
 
-  return { inbox, conversation, subjects: {}, ...shape(saved ?? {}, "") };
+  return { inbox, conversation, subjects: {}, pulls: {}, ...shape(saved ?? {}, "") };
 }
 
 function bookmarkIn(entry: SessionEntry): unknown {

@@ -1,10 +1,17 @@
 import type { InboxEvent, InboxPage } from "../../../worker/contract.ts";
 import type { Input } from "../../local/connection.ts";
 import { isForReviewer } from "../../local/inbox.ts";
-import { DUTY, subjectChange, subjectOf } from "../../local/subjects.ts";
+import { claimSubject, DUTY, subjectChange, subjectOf } from "../../local/subjects.ts";
 import type { Letter } from "../mailbox.ts";
 import type { Bookmark } from "./bookmark.ts";
 import type { Owners } from "./owners.ts";
+
+/** A result of `pr_wait`. */
+interface Waited {
+  events?: InboxEvent[];
+  launchId?: string;
+  status?: string;
+}
 
 /** One conversation's share of the agent's inbox. */
 export class Subscription {
@@ -31,16 +38,22 @@ export class Subscription {
   }
 
   get monitors(): string[] {
-    return this.#held().flatMap((subject) => /^monitor:(.+)/.exec(subject)?.[1] ?? []);
+    return this.#held().flatMap((subject) => this.#bookmark.pulls[subject] ?? []);
   }
 
   get onDuty(): boolean {
     return this.#held().includes(DUTY);
   }
 
-  follow(subject: string, since: number): void {
-    this.#owners.take(subject, this.#bookmark.conversation);
-    this.#bookmark = { ...this.#bookmark, subjects: { ...this.#bookmark.subjects, [subject]: since } };
+  follow(subject: string, since: number, pr?: string): void {
+    const { conversation, subjects, pulls } = this.#bookmark;
+    this.#owners.take(subject, conversation);
+
+    this.#bookmark = {
+      ...this.#bookmark,
+      subjects: { ...subjects, [subject]: since },
+      pulls: pr ? { ...pulls, [subject]: pr } : pulls,
+    };
     this.#save(this.#bookmark);
   }
 
@@ -64,11 +77,9 @@ export class Subscription {
   noteCall(tool: string, input: Input, result: string, before: number): void {
     const change = subjectChange(tool, input, result);
     if (change && "drop" in change) this.drop(change.drop);
-    else if (change) this.follow(change.follow, change.cursor ?? before);
+    else if (change) this.follow(change.follow, change.cursor ?? before, change.pr);
 
-    if (tool !== "pr_wait") return;
-    const { events = [] }: Partial<InboxPage> = JSON.parse(result);
-    for (const { id, kind } of events) if (kind !== "state") this.#fetched.add(id);
+    if (tool === "pr_wait") this.#noteWait(JSON.parse(result));
   }
 
   receive({ events, cursor }: InboxPage): void {
@@ -101,15 +112,26 @@ export class Subscription {
     return undefined;
   }
 
+  /** What the model has waited for itself must not wake it as well. */
+  #noteWait({ events = [], launchId, status }: Waited): void {
+    for (const { id, kind } of events) if (kind !== "state") this.#fetched.add(id);
+    if (launchId && status !== "waiting") this.drop((subject) => subject.endsWith(`:${launchId}`));
+  }
+
   #isOwn(event: InboxEvent): boolean {
     if (event.kind === "gap") return this.#held().length > 0;
 
-    const about = subjectOf(event);
-    const isTaken = about in this.#bookmark.subjects || this.#owners.of(about);
-    const subject = isForReviewer(event) && !isTaken ? DUTY : about;
-
+    const subject = this.#subjectOf(event);
     const since = this.#bookmark.subjects[subject];
     return since !== undefined && event.id > since && this.#holds(subject);
+  }
+
+  /** Once a conversation has claimed a pull request, it has the context for all that follows. Until then, duty does. */
+  #subjectOf(event: InboxEvent): string {
+    if (!isForReviewer(event) || event.kind === "review-requested") return subjectOf(event);
+
+    const claim = claimSubject(event.pr);
+    return claim in this.#bookmark.subjects || this.#owners.of(claim) ? claim : DUTY;
   }
 
   #held(): string[] {
@@ -123,7 +145,10 @@ export class Subscription {
   }
 
   #forget(matches: (subject: string) => boolean): void {
-    const kept = Object.entries(this.#bookmark.subjects).filter(([subject]) => !matches(subject));
-    this.#bookmark = { ...this.#bookmark, subjects: Object.fromEntries(kept) };
+    const { subjects, pulls } = this.#bookmark;
+    const kept = <Value>(record: Record<string, Value>): Record<string, Value> =>
+      Object.fromEntries(Object.entries(record).filter(([subject]) => !matches(subject)));
+
+    this.#bookmark = { ...this.#bookmark, subjects: kept(subjects), pulls: kept(pulls) };
   }
 }

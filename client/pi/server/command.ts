@@ -11,7 +11,7 @@ export interface Invocation extends Surface {
   words: string[];
 }
 
-const subcommands = new Map(Object.entries({ context, health, duty, sweep, settings }));
+const subcommands = new Map(Object.entries({ context, health, login, duty, sweep, settings }));
 
 const FORMS = [
   "context",
@@ -65,6 +65,10 @@ async function duty({ dialer, ctx, words }: Invocation): Promise<void> {
   await (await dialer.line(ctx)).setDuty(on);
 
   ctx.ui.notify(`Review requests ${on ? "now wake" : "do not wake"} this conversation.`);
+}
+
+async function login(invocation: Invocation): Promise<void> {
+  await (await import("./login.ts")).logIn(invocation);
 }
 
 async function sweep(invocation: Invocation): Promise<void> {
