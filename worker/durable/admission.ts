@@ -3,7 +3,7 @@ import { listInstallations } from "../github/auth/installations.ts";
 import { withToken } from "../github/client.ts";
 import { type Access, listAccess } from "../github/repositories.ts";
 import { log } from "../log.ts";
-import { Problem } from "../problem.ts";
+import { Problem, unless } from "../problem.ts";
 import { permits } from "../rules/agent.ts";
 import type { User } from "./account/sessions.ts";
 import { userOf } from "./agent-tokens.ts";
@@ -11,7 +11,16 @@ import { type Env, installationOf } from "./env.ts";
 
 /** Lets in only a member or collaborator of one of our repositories. Being able to read a public one is not enough. */
 export async function admit(env: Env, githubToken: string): Promise<User> {
-  const [user, theirs] = await Promise.all([userOf(env, githubToken), listAccess(withToken(env, githubToken))]);
+  const asking = Promise.all([userOf(env, githubToken), listAccess(withToken(env, githubToken))]);
+  const answers = await unless(["unauthorized", "forbidden"], asking);
+  if (!answers) {
+    throw new Problem(
+      "unauthorized",
+      "GitHub does not accept this token as a user's. Renew it, or run `gh auth login`.",
+    );
+  }
+
+  const [user, theirs] = answers;
   const ours = new Set(usesApp(env) ? await installedAmong(env, theirs) : await writableByUs(env));
   if (theirs.some(({ repo }) => ours.has(repo.id))) return user;
 

@@ -4,6 +4,7 @@ import type { RepoRef } from "../../rules/reference.ts";
 import { MINUTE, SECOND } from "../../rules/time.ts";
 import { Cache } from "../cache.ts";
 import { type Env, installationOf } from "../env.ts";
+import type { Scheduler } from "../scheduler.ts";
 import type { Ground } from "../shell.ts";
 import type { Agents } from "./agents.ts";
 
@@ -11,30 +12,37 @@ const LIFE = 5 * MINUTE;
 /** A "no" is kept only long enough to stop a loop, so that new access works at once. */
 const REFUSAL_LIFE = 5 * SECOND;
 
+/** `life` is shorter than the rest where it rests on a list that was read earlier. */
+type Proven = Access & { life?: number };
+
+function lifeOf(access: Proven | null): number {
+  return access ? (access.life ?? LIFE) : REFUSAL_LIFE;
+}
+
 /** What each of the user's GitHub tokens may see, and so what their agents may see through us. */
 export class AccessCache extends RpcTarget {
   readonly #env: Env;
+  readonly #scheduler: Scheduler;
   readonly #agents: Agents;
-  readonly #byName: Cache<Access | null>;
+  readonly #byName: Cache<Proven | null>;
   readonly #lists: Cache<Access[]>;
 
-  constructor({ env, store }: Ground, agents: Agents) {
+  constructor({ env, store, scheduler }: Ground, agents: Agents) {
     super();
     this.#env = env;
+    this.#scheduler = scheduler;
     this.#agents = agents;
-    this.#byName = new Cache(store, "access", { life: (access) => (access ? LIFE : REFUSAL_LIFE), size: 2000 });
+    this.#byName = new Cache(store, "access", { life: lifeOf, size: 2000 });
     this.#lists = new Cache(store, "access-lists", { life: () => LIFE, size: 20 });
   }
 
   /** Gives nothing alike for a repository that does not exist, is not ours, or is not this agent's to see. */
   async check(agent: string, repoName: string): Promise<Access | undefined> {
-    const key = `${this.#agents.credentialOf(agent)} ${repoName.toLowerCase()}`;
-    const access = await this.#byName.get(key, async () => {
-      const found = await readAccess(this.#agents.checker(agent), repoName);
-      return found && (await installationOf(this.#env, found.repo).coverage.covers(found.repo)) ? found : null;
-    });
+    const access = await this.#byName.get(this.#keyOf(agent, repoName), () => this.#prove(agent, repoName));
 
-    return access && this.#agents.reaches(agent, access.repo) ? access : undefined;
+    return access && this.#agents.reaches(agent, access.repo)
+      ? { repo: access.repo, permission: access.permission }
+      : undefined;
   }
 
   /** For a repository that we already know. Its name may since have passed to another. */
@@ -47,24 +55,58 @@ export class AccessCache extends RpcTarget {
   /** Every repository of ours that the agent may see. */
   async visible(agent: string): Promise<Access[]> {
     const key = this.#agents.credentialOf(agent);
-    const read = (): Promise<Access[]> => listAccess(this.#agents.checker(agent));
+    const visitor = this.#agents.get(agent)?.agent.userId;
 
-    let listed = await this.#lists.get(key, read);
+    let listed = await this.#list(agent);
     const owners = [...new Set(listed.map(({ repo }) => repo.ownerId))];
-    const lists = await Promise.all(owners.map((ownerId) => installationOf(this.#env, { ownerId }).coverage.all()));
+    const lists = await Promise.all(
+      owners.map((ownerId) => installationOf(this.#env, { ownerId }).coverage.all(visitor)),
+    );
     const covered = new Map(lists.flat().map((found) => [found.repo.id, found]));
 
     const listedAt = this.#lists.last(key)?.at ?? 0;
     const listedIds = new Set(listed.map(({ repo }) => repo.id));
     const outdated = covered.values().some(({ repo, since }) => since >= listedAt && !listedIds.has(repo.id));
-    if (outdated) listed = await this.#lists.read(key, read);
+    if (outdated) listed = await this.#list(agent, () => false);
 
     return listed.filter(({ repo }) => covered.has(repo.id) && this.#agents.reaches(agent, repo));
   }
 
-  /** GitHub has said that the user's access changed. */
-  expire(): void {
-    this.#byName.expire();
+  /** When GitHub must next be asked whether the agent may see this repository. */
+  provenUntil(agent: string, repoName: string): number {
+    const held = this.#agents.get(agent) && this.#byName.last(this.#keyOf(agent, repoName));
+
+    return held?.value ? held.at + lifeOf(held.value) : 0;
+  }
+
+  /** GitHub has said that the user's access changed, to one repository or to any. */
+  expire(repoId?: number): void {
+    this.#byName.expire((key) => repoId === undefined || (this.#byName.last(key)?.value?.repo.id ?? repoId) === repoId);
     this.#lists.expire();
+    this.#scheduler.wake();
+  }
+
+  async #prove(agent: string, repoName: string): Promise<Proven | null> {
+    const startedAt = Date.now();
+    const access = await readAccess(this.#agents.checker(agent), repoName);
+
+    const visitor = this.#agents.get(agent)?.agent.userId;
+    if (!access || !(await installationOf(this.#env, access.repo).coverage.covers(access.repo, visitor))) return null;
+    if (access.permission !== "read") return access;
+
+    // Anyone can read a public repository. Only its members and collaborators have it in their own list.
+    const includes = (listed: Access[]): boolean => listed.some(({ repo }) => repo.id === access.repo.id);
+    if (!includes(await this.#list(agent, includes))) return null;
+
+    const listedAt = this.#lists.last(this.#agents.credentialOf(agent))?.at ?? 0;
+    return { ...access, life: LIFE - Math.max(0, startedAt - listedAt) };
+  }
+
+  #list(agent: string, usable?: (listed: Access[]) => boolean): Promise<Access[]> {
+    return this.#lists.get(this.#agents.credentialOf(agent), () => listAccess(this.#agents.checker(agent)), usable);
+  }
+
+  #keyOf(agent: string, repoName: string): string {
+    return `${this.#agents.credentialOf(agent)} ${repoName.toLowerCase()}`;
   }
 }

@@ -46,9 +46,7 @@ export class Agents extends RpcTarget {
     this.#allowances = new Allowances(ground);
     this.#records = ground.store.collection("agents");
 
-    credentials.onLoss((id) => {
-      for (const { agent, credentialId } of this.records()) if (credentialId === id) this.revoke(agent.name);
-    });
+    credentials.onLoss((id) => this.revokeHolders(id));
   }
 
   /** Makes an agent, or gives one of that name a new token and new rights. `like` lends another's credential. */
@@ -121,6 +119,11 @@ export class Agents extends RpcTarget {
 
     for (const listener of this.#onRevoke) listener(callerOf(record));
     return true;
+  }
+
+  /** GitHub will never take this credential again. */
+  revokeHolders(id: string): void {
+    for (const { agent, credentialId } of this.records()) if (credentialId === id) this.revoke(agent.name);
   }
 
   onRevoke(listener: (caller: Caller) => void): void {

@@ -66,18 +66,13 @@ export class Credentials {
       // The user may have signed in again, or out, while GitHub answered.
       if (this.#credentials.get(id)?.sealed !== before) return;
       if (sealed) this.#credentials.set(id, { sealed });
-      else this.lose(id);
+      else for (const listener of this.#onLoss) listener(id);
     });
   }
 
   pause(id: string, pausedUntil: number): void {
     const credential = this.#credentials.get(id);
     if (credential) this.#credentials.set(id, { ...credential, pausedUntil });
-  }
-
-  /** GitHub will never take this credential again. */
-  lose(id: string): void {
-    for (const listener of this.#onLoss) listener(id);
   }
 
   onLoss(listener: (id: string) => void): void {

@@ -10,12 +10,14 @@ import type { MonitorList } from "./monitors.ts";
 import { assemble } from "./parts.ts";
 import { Roster } from "./roster.ts";
 import { Sessions } from "./sessions.ts";
+import { Vigil } from "./vigil.ts";
 
 /** One GitHub user: their credentials, their agents, what those may see, and their inboxes. */
 export class Account extends Shell {
   readonly #parts = assemble(this.ground);
   readonly #sessions = new Sessions(this.ground, this.#parts.agents);
   readonly #grants = new Grants(this.ground, this.#parts.agents);
+  readonly #vigil = new Vigil(this.#parts);
   readonly #roster = new Roster(this.#parts);
   readonly #launches = new Launches(this.#parts);
   readonly #confirmations = new Confirmations(this.#parts);
@@ -31,6 +33,10 @@ export class Account extends Shell {
 
   get grants(): Grants {
     return this.#grants;
+  }
+
+  get vigil(): Vigil {
+    return this.#vigil;
   }
 
   get roster(): Roster {

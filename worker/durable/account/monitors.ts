@@ -1,8 +1,9 @@
 import { RpcTarget } from "cloudflare:workers";
 import type { Agent } from "../../rules/agent.ts";
-import type { PullRef } from "../../rules/reference.ts";
+import type { PullRef, RepoRef } from "../../rules/reference.ts";
 import { pullRequestOf } from "../env.ts";
 import { Outbox } from "../outbox.ts";
+import type { Scheduler } from "../scheduler.ts";
 import type { Ground } from "../shell.ts";
 import type { Collection } from "../store.ts";
 import type { AccessCache } from "./access.ts";
@@ -20,6 +21,7 @@ function keyOf(name: string, { repo, number }: PullRef): string {
 /** Where the user's agents have monitors. The pull requests hold the monitors themselves. */
 export class MonitorList extends RpcTarget {
   readonly #agents: Agents;
+  readonly #scheduler: Scheduler;
   readonly #access: AccessCache;
   readonly #listed: Collection<Listed>;
   readonly #stops: Outbox<Listed>;
@@ -27,6 +29,7 @@ export class MonitorList extends RpcTarget {
   constructor(ground: Ground, agents: Agents, access: AccessCache) {
     super();
     this.#agents = agents;
+    this.#scheduler = ground.scheduler;
     this.#access = access;
     this.#listed = ground.store.collection("monitors");
     this.#stops = new Outbox(ground, "stop monitors", ({ agent, pull }) =>
@@ -41,13 +44,16 @@ export class MonitorList extends RpcTarget {
     else this.#listed.delete(keyOf(agent.name, pull));
 
     if (!this.#agents.get(agent.name)) this.end(agent.name);
+    this.#scheduler.arm();
   }
 
   /** The pull requests that an agent monitors and may still see. Its other monitors end. */
   async of(name: string): Promise<PullRef[]> {
     const repos = new Map(this.#all(name).map(({ pull }) => [pull.repo.id, pull.repo]));
     const checks = [...repos.values()].map(async (repo) => {
-      if (!(await this.#access.checkRef(name, repo))) this.end(name, repo.id);
+      const access = await this.#access.checkRef(name, repo);
+      if (access) this.#follow(name, access.repo);
+      else this.end(name, repo.id);
     });
 
     await Promise.all(checks);
@@ -57,6 +63,10 @@ export class MonitorList extends RpcTarget {
   /** Like `of`, without asking what the agent may still see. */
   listed(name: string): PullRef[] {
     return this.#all(name).map(({ pull }) => pull);
+  }
+
+  everyone(): Listed[] {
+    return [...this.#listed.all().values()];
   }
 
   count(name: string): number {
@@ -71,7 +81,14 @@ export class MonitorList extends RpcTarget {
     this.#stops.sendAll(ended.map((message) => ({ lane: keyOf(name, message.pull), message })));
   }
 
+  /** Keeps up with a rename or a transfer, before the old name can pass to another repository. */
+  #follow(name: string, repo: RepoRef): void {
+    for (const { agent, pull } of this.#all(name)) {
+      if (pull.repo.id === repo.id) this.#listed.set(keyOf(name, pull), { agent, pull: { repo, number: pull.number } });
+    }
+  }
+
   #all(name: string): Listed[] {
-    return [...this.#listed.all().values()].filter(({ agent }) => agent.name === name);
+    return this.everyone().filter(({ agent }) => agent.name === name);
   }
 }

@@ -12,6 +12,7 @@ import { Outbox } from "../outbox.ts";
 import type { Scheduler } from "../scheduler.ts";
 import type { Ground } from "../shell.ts";
 import type { Cell, Collection } from "../store.ts";
+import { Visitors } from "./visitors.ts";
 
 export interface Covered {
   repo: RepoRef;
@@ -30,6 +31,9 @@ export class Coverage extends RpcTarget {
   readonly #scheduler: Scheduler;
   readonly #covered: Collection<Covered>;
   readonly #installationId: Cell<number | undefined>;
+  readonly #suspended: Cell<boolean>;
+  readonly #visitors: Visitors;
+  readonly #onDoubt: ((repo: RepoRef) => void)[] = [];
   readonly #lookups: Cache<boolean>;
   readonly #notices: Outbox<Notice>;
 
@@ -40,6 +44,8 @@ export class Coverage extends RpcTarget {
     this.#scheduler = scheduler;
     this.#covered = store.collection("repositories");
     this.#installationId = store.cell("installation-id", undefined);
+    this.#suspended = store.cell("suspended", false);
+    this.#visitors = new Visitors(ground);
     this.#lookups = new Cache(store, "lookups", { life: (covered) => (covered ? 0 : 10 * SECOND), size: 100 });
 
     this.#notices = new Outbox(ground, "repositories", (notice) => {
@@ -56,8 +62,17 @@ export class Coverage extends RpcTarget {
     return this.#installationId.get();
   }
 
-  all(): Covered[] {
-    return [...this.#covered.all().values()];
+  /** While the App is suspended there are none. A `visitor` is told when their access may have changed. */
+  all(visitor?: number): Covered[] {
+    const all = this.#suspended.get() ? [] : [...this.#covered.all().values()];
+    if (visitor && all.length > 0) this.#visitors.note(visitor);
+
+    return all;
+  }
+
+  /** Suspended or not. */
+  held(): RepoRef[] {
+    return [...this.#covered.all().values()].map(({ repo }) => repo);
   }
 
   get({ id }: Pick<RepoRef, "id">): Covered | undefined {
@@ -65,20 +80,62 @@ export class Coverage extends RpcTarget {
   }
 
   /** Asks GitHub about a repository that we have not met, and takes it on if it is ours. */
-  async covers(repo: RepoRef): Promise<boolean> {
-    return this.get(repo) !== undefined || this.#lookups.get(String(repo.id), () => this.#lookUp(repo));
+  async covers(repo: RepoRef, visitor?: number): Promise<boolean> {
+    const known = this.get(repo) !== undefined && !this.#suspended.get();
+    const covered = known || (await this.#lookups.get(String(repo.id), () => this.lookUp(repo)));
+    if (visitor && covered) this.#visitors.note(visitor);
+
+    return covered;
   }
 
-  install(installationId: number): void {
-    this.#installationId.set(installationId);
+  async lookUp(repo: RepoRef): Promise<boolean> {
+    const ours = await this.confirm(repo);
+    if (ours) this.add(repo);
+
+    return ours;
   }
 
-  /** Takes a repository on. Its open pull requests are then loaded. */
+  /** Whether GitHub says, now, that a repository is ours. */
+  async confirm(repo: RepoRef): Promise<boolean> {
+    if (!usesApp(this.#env)) {
+      const access = await readAccess(withToken(this.#env, this.#env.GITHUB_TOKEN ?? ""), repo.name);
+      return access?.repo.id === repo.id && permits(access.permission, "push");
+    }
+
+    const installation = await findInstallation(this.#env, repo.name);
+    if (installation?.ownerId !== repo.ownerId) return false;
+
+    this.install({ id: installation.id, suspended: false });
+    return true;
+  }
+
+  install({ id, suspended }: { id: number; suspended: boolean }): void {
+    if (suspended !== this.#suspended.get()) this.accessChanged();
+
+    this.#installationId.set(id);
+    this.#suspended.set(suspended);
+  }
+
+  /** Takes a repository on, or its new name. A new one's open pull requests are then loaded. */
   add(repo: RepoRef): void {
-    if (this.get(repo)) return;
+    const known = this.get(repo);
+    this.#covered.set(String(repo.id), { since: Date.now(), loaded: false, ...known, repo });
 
-    this.#covered.set(String(repo.id), { repo, since: Date.now(), loaded: false });
+    if (known && known.repo.name !== repo.name) this.notify([{ kind: "changed", repo }]);
     this.#scheduler.arm();
+  }
+
+  /** GitHub answered as if a repository were no longer ours. */
+  doubt(repo: RepoRef): void {
+    for (const listener of this.#onDoubt) listener(repo);
+  }
+
+  onDoubt(listener: (repo: RepoRef) => void): void {
+    this.#onDoubt.push(listener);
+  }
+
+  accessChanged(repoId?: number): void {
+    this.#visitors.tell(repoId);
   }
 
   update(covered: Covered): void {
@@ -87,6 +144,7 @@ export class Coverage extends RpcTarget {
 
   remove({ id }: Pick<RepoRef, "id">): void {
     this.#covered.delete(String(id));
+    this.accessChanged(id);
   }
 
   notify(notices: Notice[]): void {
@@ -101,19 +159,5 @@ export class Coverage extends RpcTarget {
   /** Something changed for all of the owner's repositories, such as an organisation's ruleset. */
   allChanged(): void {
     this.notify(this.all().map(({ repo }) => ({ kind: "changed", repo })));
-  }
-
-  async #lookUp(repo: RepoRef): Promise<boolean> {
-    if (usesApp(this.#env)) {
-      const installation = await findInstallation(this.#env, repo.name);
-      if (installation?.ownerId !== repo.ownerId) return false;
-      this.#installationId.set(installation.id);
-    } else {
-      const access = await readAccess(withToken(this.#env, this.#env.GITHUB_TOKEN ?? ""), repo.name);
-      if (access?.repo.id !== repo.id || !permits(access.permission, "push")) return false;
-    }
-
-    this.add(repo);
-    return true;
   }
 }

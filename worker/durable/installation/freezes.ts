@@ -28,6 +28,10 @@ export class Freezes extends RpcTarget {
     return [OWNER, ...repoIds].flatMap((key) => this.#freezes.get(String(key)) ?? []);
   }
 
+  forget({ id }: RepoRef): void {
+    this.#freezes.delete(String(id));
+  }
+
   /** Without `freeze`, lifts it. Says whether there was one before. */
   set(scope: RepoRef | typeof OWNER, freeze: Freeze | undefined, by = freeze?.by): boolean {
     const key = scope === OWNER ? OWNER : String(scope.id);

@@ -16,11 +16,11 @@ import type { Tokens } from "./tokens.ts";
 /** One GitHub account: its token and API budget, its repositories, and the index of their open pull requests. */
 export class Installation extends Shell {
   readonly #parts = assemble(this.ground);
-  readonly #lifecycle = new Lifecycle(this.#parts);
   readonly #reviewQueue = new ReviewQueue(this.#parts);
   readonly #board = new Board(this.#parts);
   readonly #live = new Live(this.#parts);
   readonly #activity = new Activity(this.#parts, this.#live);
+  readonly #lifecycle = new Lifecycle(this.#parts, this.#activity);
 
   get tokens(): Tokens {
     return this.#parts.tokens;

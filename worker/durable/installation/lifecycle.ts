@@ -1,25 +1,161 @@
 import { RpcTarget } from "cloudflare:workers";
-import { type Installed, listInstalledRepos } from "../../github/auth/installations.ts";
-import { connect } from "../../github/client.ts";
+import { usesApp } from "../../config.ts";
+import {
+  findRepository,
+  type Installed,
+  listInstallations,
+  listInstalledRepos,
+} from "../../github/auth/installations.ts";
+import { connect, type GitHub } from "../../github/client.ts";
+import { log } from "../../log.ts";
+import { Problem } from "../../problem.ts";
+import type { Freeze } from "../../rules/context.ts";
+import type { RepoRef } from "../../rules/reference.ts";
+import { SECOND } from "../../rules/time.ts";
+import { type Env, installationOf } from "../env.ts";
+import { Outbox } from "../outbox.ts";
+import type { Activity } from "./activity.ts";
+import { Departures } from "./departures.ts";
 import type { Parts } from "./parts.ts";
+
+/** GitHub's API can lag its webhook. Where the two disagree, it is asked once more after this long. */
+const LAG = 15 * SECOND;
+
+type Subject = { ownerId: number } | { repo: RepoRef };
+type Question = Subject & { expected: boolean; at: number };
 
 /** Follows the App as it is installed and removed, and repositories as they come, move and go. */
 export class Lifecycle extends RpcTarget {
+  readonly #env: Env;
   readonly #parts: Parts;
+  readonly #github: GitHub;
+  readonly #departures: Departures;
+  readonly #questions: Outbox<Question>;
+  readonly #reviewing = new Set<number>();
 
-  constructor(parts: Parts) {
+  constructor(parts: Parts, activity: Activity) {
     super();
+    const { ground, coverage, tokens } = parts;
+    this.#env = ground.env;
     this.#parts = parts;
+    this.#github = connect(ground.env, { token: () => tokens.current(), rejected: (token) => tokens.rejected(token) });
+    this.#departures = new Departures(parts, activity);
+    this.#questions = new Outbox(ground, "installation changes", (question) => this.#answer(question));
+
+    coverage.onDoubt((repo) => {
+      // Looking into a repository can raise the same doubt again.
+      if (!this.#reviewing.has(repo.id)) this.#ask({ repo }, false, 0);
+    });
   }
 
-  /** The ids of the installation's repositories, as GitHub has them now. */
+  hintInstallation(ownerId: number, installed: boolean): void {
+    if (usesApp(this.#env)) this.#ask({ ownerId }, installed);
+  }
+
+  hintRepository(repo: RepoRef, ours: boolean): void {
+    const { coverage } = this.#parts;
+    const known = coverage.get(repo);
+
+    if (known) coverage.accessChanged(repo.id);
+    if (known || ours) this.#ask({ repo }, ours);
+  }
+
+  /** Takes on the installation's repositories as GitHub has them now, and gives their ids. */
   async repositories(installed: Installed): Promise<number[]> {
-    const { coverage, tokens, ground } = this.#parts;
-    coverage.install(installed.id);
+    const { coverage } = this.#parts;
+    coverage.install(installed);
 
-    const github = connect(ground.env, { token: () => tokens.current(), rejected: (token) => tokens.rejected(token) });
-    const { items } = await listInstalledRepos(github);
+    const { items, truncated } = await listInstalledRepos(this.#github);
+    const ids = new Set(items.map(({ id }) => id));
     for (const repo of items) coverage.add(repo);
-    return items.map(({ id }) => id);
+    for (const { repo } of coverage.all()) if (!truncated && !ids.has(repo.id)) coverage.doubt(repo);
+
+    return [...ids];
   }
+
+  /** The repository as it is called now, if it is this owner's and we cover it. Without an App, any owner's will do. */
+  async find(repo: RepoRef, installed?: Installed): Promise<RepoRef | undefined> {
+    const { coverage } = this.#parts;
+    if (installed) coverage.install(installed);
+
+    const found = await findRepository(this.#github, repo);
+    if (!found || (installed && found.ownerId !== installed.ownerId)) return undefined;
+    return (await coverage.confirm(found)) ? found : undefined;
+  }
+
+  /** Takes over a repository that was transferred here. A freeze comes with it. */
+  receive(repo: RepoRef, freeze: Freeze | undefined): void {
+    this.#parts.coverage.add(repo);
+    if (freeze) this.#parts.freezes.set(repo, { ...freeze, target: repo.name });
+  }
+
+  #ask(subject: Subject, expected: boolean, at = Date.now()): void {
+    const lane = "repo" in subject ? String(subject.repo.id) : "installation";
+
+    this.#questions.send(lane, { ...subject, expected, at }, "question");
+  }
+
+  async #answer(question: Question): Promise<void> {
+    const { expected, at } = question;
+    const found = await ("repo" in question
+      ? this.#review(question.repo, expected)
+      : this.#reviewAll(question.ownerId));
+
+    const retryAt = at + LAG;
+    if (found !== expected && Date.now() < retryAt)
+      throw new Problem("outage", "GitHub does not show the change yet.", { retryAt });
+  }
+
+  async #reviewAll(ownerId: number): Promise<boolean> {
+    const { coverage, tokens } = this.#parts;
+    const installed = (await listInstallations(this.#env)).find((found) => found.ownerId === ownerId);
+
+    // A token keeps the permissions that it was made with.
+    tokens.discard();
+    log("installation", { ownerId, state: installed?.suspended ? "suspended" : installed ? "active" : "removed" });
+
+    if (!installed) for (const repo of coverage.held()) coverage.doubt(repo);
+    else if (installed.suspended) coverage.install(installed);
+    else await this.repositories(installed);
+    return installed?.suspended === false;
+  }
+
+  /** Says whether the repository is still here. Nothing is deleted until GitHub has shown that it is nowhere of ours. */
+  async #review(asked: RepoRef, expected: boolean): Promise<boolean> {
+    const { coverage, freezes } = this.#parts;
+    const repo = coverage.get(asked)?.repo;
+    if (!repo) return expected && coverage.lookUp(asked);
+
+    this.#reviewing.add(repo.id);
+    const found = await this.#locate(repo).finally(() => this.#reviewing.delete(repo.id));
+    if (found?.ownerId === repo.ownerId) {
+      coverage.add(found);
+      return true;
+    }
+
+    if (found) await installationOf(this.#env, found).lifecycle.receive(found, freezes.of(repo));
+    this.#departures.seeOff(repo, found);
+    return false;
+  }
+
+  async #locate(repo: RepoRef): Promise<RepoRef | undefined> {
+    if (!usesApp(this.#env)) return this.find(repo);
+
+    const [own, others] = partition(await listInstallations(this.#env), repo.ownerId);
+    if (own?.suspended) {
+      this.#parts.coverage.install(own);
+      return repo;
+    }
+
+    let found = own && (await this.find(repo, own));
+    for (const other of others) found ??= await installationOf(this.#env, other).lifecycle.find(repo, other);
+    return found;
+  }
+}
+
+function partition(all: Installed[], ownerId: number): [own: Installed | undefined, others: Installed[]] {
+  return [
+    all.find((found) => found.ownerId === ownerId),
+    all.filter((found) => found.ownerId !== ownerId && !found.suspended),
+  ];
 }

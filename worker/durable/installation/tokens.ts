@@ -1,7 +1,7 @@
 import { RpcTarget } from "cloudflare:workers";
 import { usesApp } from "../../config.ts";
 import { mintToken } from "../../github/app.ts";
-import { Problem } from "../../problem.ts";
+import { isProblem, Problem } from "../../problem.ts";
 import type { RepoRef } from "../../rules/reference.ts";
 import { HOUR, MINUTE } from "../../rules/time.ts";
 import { seal, unseal } from "../../secrets.ts";
@@ -42,12 +42,21 @@ export class Tokens extends RpcTarget {
 
     const id = this.#coverage.installationId() ?? 0;
     const mint = async (): Promise<{ sealed: string; expiresAt: number }> => {
-      const { token, expiresAt } = await mintToken(this.#env, id);
+      const { token, expiresAt } = await mintToken(this.#env, id).catch((error: unknown) => {
+        // The App was removed or suspended, and the webhook that said so may have been lost.
+        if (isProblem(error, "not-found", "forbidden"))
+          for (const { repo } of this.#coverage.all()) this.#coverage.doubt(repo);
+        throw error;
+      });
       return { sealed: await seal(this.#env, PURPOSE, token), expiresAt };
     };
 
     const { sealed } = await this.#minted.get(String(id), mint, ({ expiresAt }) => Date.now() < expiresAt - 5 * MINUTE);
     return (await unseal(this.#env, PURPOSE, sealed)) ?? "";
+  }
+
+  discard(): void {
+    this.#minted.expire();
   }
 
   /** Many reads can be refused at once. Only the first of them ends the token. */

@@ -1,8 +1,10 @@
+import { z } from "zod";
 import type { Config } from "../../config.ts";
 import type { RepoRef } from "../../rules/reference.ts";
 import { asApp } from "../app.ts";
 import { allPages, type GitHub } from "../client.ts";
-import { restRepoSchema } from "../repositories.ts";
+import { graphql, maybe } from "../graphql.ts";
+import { REPOSITORY, repoOf, repositoryShape, restRepoSchema } from "../repositories.ts";
 
 export interface Installed {
   id: number;
@@ -23,4 +25,12 @@ export function listInstalledRepos(github: GitHub): Promise<{ items: RepoRef[]; 
     const { data } = await github.request("GET /installation/repositories", page);
     return data.repositories.map((repo) => restRepoSchema.parse(repo));
   }, 50);
+}
+
+const FIND = `query FindRepository($id: ID!) { node(id: $id) { ... on Repository { ${REPOSITORY} } } }`;
+const findReply = z.object({ node: maybe(z.object(repositoryShape).transform(repoOf)) });
+
+/** A repository under its present name and owner. Only its id is sure: its old name may be another's by now. */
+export async function findRepository(github: GitHub, { nodeId }: RepoRef): Promise<RepoRef | undefined> {
+  return (await graphql(github, FIND, { id: nodeId }, findReply)).node;
 }

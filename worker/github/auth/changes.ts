@@ -1,0 +1,90 @@
+import { z } from "zod";
+import type { RepoRef } from "../../rules/reference.ts";
+import { maybe } from "../graphql.ts";
+import { restRepoSchema } from "../repositories.ts";
+
+/** What a delivery says has changed. Like any hint, it only makes us ask GitHub. */
+export type Change =
+  | { about: "installation"; ownerId: number; installed: boolean }
+  /** `ours` is whether the repository should turn out to be this owner's, and covered. */
+  | { about: "repository"; ownerId: number; repo: RepoRef; ours: boolean }
+  | { about: "user"; userId: number; repoId?: number }
+  | { about: "everyone"; ownerId: number; repoId?: number }
+  | { about: "authorization"; userId: number };
+
+const identified = z.object({ id: z.number() });
+const base = z.object({ action: z.string().default("") });
+const installation = z.object({ account: maybe(identified), target_id: maybe(z.number()) });
+const named = z.array(z.object({ id: z.number(), node_id: z.string(), full_name: z.string() })).default([]);
+const formerOwner = z.object({ from: z.object({ user: maybe(identified), organization: maybe(identified) }) });
+
+const repositoryPayload = base.extend({
+  repository: maybe(restRepoSchema),
+  changes: maybe(z.object({ owner: maybe(formerOwner) })),
+});
+
+function repositoryChanges({ action, repository: repo, changes }: z.infer<typeof repositoryPayload>): Change[] {
+  if (!repo) return [];
+
+  const { ownerId } = repo;
+  const from = changes?.owner?.from.organization ?? changes?.owner?.from.user;
+  if (action === "transferred" && from) return [{ about: "repository", ownerId: from.id, repo, ours: false }];
+  if (action === "deleted") return [{ about: "repository", ownerId, repo, ours: false }];
+  if (action === "renamed") return [{ about: "repository", ownerId, repo, ours: true }];
+
+  return action === "privatized" ? [{ about: "everyone", ownerId, repoId: repo.id }] : [];
+}
+
+const memberChanges = z
+  .object({ member: maybe(identified), repository: maybe(identified) })
+  .transform<Change[]>(({ member, repository }) =>
+    member ? [{ about: "user", userId: member.id, repoId: repository?.id }] : [],
+  );
+
+const events: Record<string, z.ZodType<Change[]>> = {
+  installation: base
+    .extend({ installation })
+    .transform<Change[]>(({ action, installation: { account, target_id } }) => {
+      const ownerId = account?.id ?? target_id;
+      return ownerId
+        ? [{ about: "installation", ownerId, installed: action !== "deleted" && action !== "suspend" }]
+        : [];
+    }),
+
+  installation_repositories: z
+    .object({ installation, repositories_added: named, repositories_removed: named })
+    .transform(({ installation: { account, target_id }, repositories_added: added, repositories_removed: removed }) => {
+      const ownerId = account?.id ?? target_id;
+
+      return [...added, ...removed].flatMap<Change>((found) => {
+        if (!ownerId) return [];
+        const repo = { id: found.id, nodeId: found.node_id, name: found.full_name, ownerId };
+        return { about: "repository", ownerId, repo, ours: added.includes(found) };
+      });
+    }),
+
+  repository: repositoryPayload.transform(repositoryChanges),
+  member: memberChanges,
+  membership: memberChanges,
+
+  organization: z
+    .object({ membership: maybe(z.object({ user: maybe(identified) })) })
+    .transform<Change[]>(({ membership }) => (membership?.user ? [{ about: "user", userId: membership.user.id }] : [])),
+
+  team: base
+    .extend({ organization: maybe(identified), repository: maybe(identified) })
+    .transform<Change[]>(({ action, organization, repository }) =>
+      organization && action !== "created"
+        ? [{ about: "everyone", ownerId: organization.id, repoId: repository?.id }]
+        : [],
+    ),
+
+  github_app_authorization: z
+    .object({ sender: identified })
+    .transform<Change[]>(({ sender }) => [{ about: "authorization", userId: sender.id }]),
+};
+
+/** Throws a `ZodError` for a malformed event of these kinds. */
+export function readChanges(event: string, payload: unknown): Change[] {
+  return (Object.hasOwn(events, event) && events[event]?.parse(payload)) || [];
+}
