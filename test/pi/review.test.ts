@@ -58,13 +58,15 @@ test("a reviewer is started, steered and disputed", async () => {
   expect(await pi.message(/Round 2/)).toContain("> Verdict: approve");
 });
 
-test("a reviewer can read, and has nothing to write with", async () => {
+test("a reviewer can read, sees no token, and has nothing to write with", async () => {
+  home.write(".config/pullwire/config.json", { agents: { claude: { token: "a-token-of-another-agent" } } });
   await pi.call("request_review", { prompt: "Review" });
   let turn = await model.held.take();
   expect(turn.tools.toSorted()).toEqual(["find", "git", "grep", "ls", "read"]);
 
   const attempts: [string, object, RegExp][] = [
     ["git", { args: ["status", "--short"] }, /\?\? sum\.js/],
+    ["read", { path: "../.config/pullwire/config.json" }, /"token":"\[token hidden\]"/],
     ["git", { args: ["diff", "--output=out"] }, /not allowed/],
     ["write", { path: "out", content: "x" }, /not found/],
     ["bash", { command: "touch out" }, /not found/],
