@@ -81,6 +81,18 @@ test("pushes each report once, to the conversation that started the monitor, acr
   expect(resumed.pushed).toHaveLength(1);
 });
 
+test("goes on pushing reports after the repository is renamed", async () => {
+  const renamed = await stack.createRepo();
+  const [pull, agent] = await Promise.all([renamed.openPull(), stack.agent("alice")]);
+  const { call, hears } = await host(await Laptop.create(stack, agent.token));
+  await call("pr_monitor", { action: "start", ...pull.ref });
+
+  await stack.alice.rest(`PATCH /repos/${renamed.name}`, { name: "sprockets" });
+  await stack.settle();
+  await stack.alice.rest(`PATCH /repos/acme/sprockets/pulls/${pull.number}`, { state: "closed" });
+  await hears(/acme\/sprockets#/);
+});
+
 test("says that the server is away, and works again when it is back", async () => {
   const { pull, laptop } = await author();
   const { call } = await host(laptop);
@@ -89,9 +101,9 @@ test("says that the server is away, and works again when it is back", async () =
   expect(await call("pr_status")).toMatchObject({ headSha: pull.headSha });
 });
 
-test("takes a self-review only from a clean checkout of the reviewed commit", async () => {
+test("takes a self-review only from a clean checkout of the reviewed commit, and pushes the verdict", async () => {
   const { pull, laptop } = await author();
-  const { call } = await host(laptop);
+  const { call, hears } = await host(laptop);
   const text = "A sentence that is long enough.";
   const review = { reviewedSha: pull.headSha, whatChanged: text, howVerified: text, whyReady: text };
 
@@ -101,6 +113,12 @@ test("takes a self-review only from a clean checkout of the reviewed commit", as
 
   const elsewhere = { ...review, pr: pull.url, workspace: "../clean" };
   expect(await call("pr_self_review", elsewhere)).toMatchObject({ status: "recorded" });
+
+  await call("pr_request_review", { reviewers: ["carol"] });
+  const carol = await stack.agent("carol");
+  await carol.call("review_claim", pull.ref);
+  await carol.call("review_complete", { ...pull.ref, event: "approve", summary: text, reviewedSha: pull.headSha });
+  await hears(/carol/);
 });
 
 test("pushes a request for a review only on duty", async () => {

@@ -15,6 +15,7 @@ export function subjectOf(event: InboxEvent): string {
   // A monitor goes by its id, which outlasts a rename of the repository.
   if (event.kind === "report") return `monitor:${event.ref}`;
   if (event.ref) return `ref:${event.ref}`;
+  if (event.kind === "verdict") return verdictSubject(event.pr);
   if (REQUESTS.includes(event.kind)) return DUTY;
   return isForReviewer(event) ? claimSubject(event.pr) : event.kind;
 }
@@ -28,6 +29,7 @@ export function subjectChange(tool: string, input: Input, text: string): Subject
   const ref = result.launchId ?? result.watchId;
   if (ref && tool !== "pr_wait") return { follow: `ref:${ref}`, cursor };
   if (tool === "review_claim") return { follow: claimSubject(result.pr), cursor };
+  if (tool === "review_create" || tool === "pr_request_review") return { follow: verdictSubject(result.pr), cursor };
   if (tool !== "pr_monitor") return undefined;
 
   if (input.action === "start") return { follow: `monitor:${result.monitorId}`, cursor, pr: String(result.pr) };
@@ -39,4 +41,9 @@ export function subjectChange(tool: string, input: Input, text: string): Subject
 
 export function claimSubject(pr: unknown): string {
   return `claim:${String(pr).toLowerCase()}`;
+}
+
+/** An author with no monitor is told of a verdict by an event of its own. */
+function verdictSubject(pr: unknown): string {
+  return `verdict:${String(pr).toLowerCase()}`;
 }
