@@ -1,0 +1,161 @@
+import { RpcTarget } from "cloudflare:workers";
+import { readCutBodies } from "../../../github/toolsets/texts.ts";
+import { agentName } from "../../../rules/agent.ts";
+import { authoredBy } from "../../../rules/authorship.ts";
+import { currentChecks } from "../../../rules/checks.ts";
+import { refusals } from "../../../rules/gate/index.ts";
+import { methodOf } from "../../../rules/gate/method.ts";
+import { verdictsOf } from "../../../rules/gate/verdicts.ts";
+import { firstPage, pageOf } from "../../../rules/paging.ts";
+import type { MergeMethod } from "../../../rules/policy.ts";
+import type { Reason } from "../../../rules/reason.ts";
+import { type PullRef, pullName } from "../../../rules/reference.ts";
+import type { Check, Entry, Review, Snapshot } from "../../../rules/snapshot.ts";
+import { reasonsOf } from "../../../rules/status.ts";
+import { iso } from "../../../rules/time.ts";
+import type { View } from "../../../rules/view.ts";
+import { githubAsApp } from "../../env.ts";
+import type { Pull } from "../pull.ts";
+
+const CHECK_ORDER: Check["state"][] = ["failed", "awaiting-approval", "pending", "passed", "skipped"];
+
+export type Outline = Pick<Snapshot, "title" | "url" | "state" | "headSha" | "baseRef" | "changedFiles">;
+
+export function outlineOf({ title, url, state, headSha, baseRef, changedFiles }: Snapshot): Outline {
+  return { title, url, state, headSha, baseRef, changedFiles };
+}
+
+/** What the snapshot can answer. GitHub is asked only for the rest of a text that is too long for a snapshot. */
+export class Reading extends RpcTarget {
+  readonly #pull: Pull;
+
+  constructor(pull: Pull) {
+    super();
+    this.#pull = pull;
+  }
+
+  async outline(ref: PullRef): Promise<Outline> {
+    return outlineOf((await this.#pull.current(ref)).pull);
+  }
+
+  /** The gate's dry run. */
+  async prospects(
+    ref: PullRef,
+    { headSha, method }: { headSha?: string; method?: MergeMethod },
+  ): Promise<Outline & { reasons: Reason[]; method?: MergeMethod }> {
+    const view = await this.#pull.current(ref, { headSha, mergeability: true });
+    const request = { method };
+
+    return { ...outlineOf(view.pull), reasons: refusals(view, request), method: methodOf({ ...view, request }) };
+  }
+
+  async summary(ref: PullRef): Promise<object> {
+    const { view, stale } = await this.#pull.lastKnown(ref, {});
+    const { pull } = view;
+    const whole = await this.#whole(stale ? [] : [{ id: pull.nodeId, body: pull.body }]);
+
+    return {
+      pr: pullName(pull),
+      url: pull.url,
+      state: pull.state,
+      draft: pull.draft || undefined,
+      author: pull.author.login,
+      head: pull.headRef,
+      fork: pull.headRepo === pull.repo.name ? undefined : pull.headRepo,
+      headSha: pull.headSha,
+      base: pull.baseRef,
+      baseSha: pull.baseSha,
+      mergeSha: pull.merge?.sha,
+      size: { files: pull.changedFiles, additions: pull.additions, deletions: pull.deletions },
+      labels: pull.labels,
+      requested: pull.requests.map(({ name }) => name),
+      verdicts: verdictsOf(pull).map(({ author, state, sha }) => ({ by: author.login, state, sha })),
+      ci: view.ci.state,
+      mergeable: pull.mergeable,
+      blockers: reasonsOf(view.blockers),
+      stale,
+      untrusted: { title: pull.title, body: whole.get(pull.nodeId) ?? pull.body },
+    };
+  }
+
+  /** The conversation: comments and the reviews' summaries, oldest first. */
+  async comments(ref: PullRef, offset: number): Promise<object> {
+    const view = await this.#pull.current(ref);
+    const summaries = view.pull.reviews.filter(({ state, body }) => state !== "commented" || body !== "");
+    const all = [...view.pull.comments, ...summaries].sort((left, right) => left.createdAt - right.createdAt);
+
+    const { items } = pageOf(all, offset);
+    const whole = await this.#whole(items);
+    const remarks = items.map((entry) => remarkOf(entry, view, whole));
+
+    const page = firstPage(remarks, offset, offset + items.length < all.length);
+    return { total: all.length, ...page, omitted: omissionsOf(view, /^(comments|reviews)$/) };
+  }
+
+  async threads(ref: PullRef, offset: number, unresolved = false): Promise<object> {
+    const view = await this.#pull.current(ref);
+    const all = view.pull.threads.filter(({ resolvedBy }) => !(unresolved && resolvedBy));
+
+    const { items } = pageOf(all, offset);
+    const whole = await this.#whole(items.flatMap(({ comments }) => comments));
+    const threads = items.map(({ id, path, line, side, outdated, resolvedBy, comments }) => ({
+      thread: id,
+      path,
+      line,
+      side: side === "LEFT" ? side : undefined,
+      outdated: outdated || undefined,
+      resolvedBy: resolvedBy?.login,
+      comments: comments.map((entry) => remarkOf(entry, view, whole)),
+    }));
+
+    const page = firstPage(threads, offset, offset + items.length < all.length);
+    return { total: all.length, ...page, omitted: omissionsOf(view, /thread/) };
+  }
+
+  async checks(ref: PullRef, offset: number): Promise<object> {
+    const { view, stale } = await this.#pull.lastKnown(ref, {});
+    const { pull, ci } = view;
+
+    const checks = currentChecks(pull.checks)
+      .sort((left, right) => CHECK_ORDER.indexOf(left.state) - CHECK_ORDER.indexOf(right.state))
+      .map(({ kind, id, name, state, workflow, url }) => ({
+        name,
+        state,
+        job: kind === "run" ? id : undefined,
+        alsoFailsOnBase: (state === "failed" && pull.failingOnBase.includes(name)) || undefined,
+        url: state === "failed" && !workflow ? url : undefined,
+      }));
+
+    const missing = ci.missing.length > 0 ? ci.missing : undefined;
+    const omitted = omissionsOf(view, /checks/);
+    return { ci: ci.state, headSha: pull.headSha, missing, ...pageOf(checks, offset), omitted, stale };
+  }
+
+  /** The head's failed Actions jobs. */
+  async failedJobs(ref: PullRef): Promise<number[]> {
+    const { ci } = await this.#pull.current(ref);
+
+    return [...ci.failed, ...ci.ignored].filter(({ kind, workflow }) => kind === "run" && workflow).map(({ id }) => id);
+  }
+
+  #whole(texts: { id: string; body: string }[]): Promise<Map<string, string>> {
+    return readCutBodies(githubAsApp(this.#pull.env, this.#pull.ref.repo), texts);
+  }
+}
+
+function remarkOf(entry: Entry | Review, { authorship }: View, whole: Map<string, string>): object {
+  const agent = authoredBy(authorship, entry)?.agent;
+
+  return {
+    author: agent ? agentName(agent) : entry.author.login,
+    at: iso(entry.createdAt),
+    review: "state" in entry ? entry.state : undefined,
+    untrusted: { body: whole.get(entry.id) ?? entry.body },
+  };
+}
+
+function omissionsOf({ pull }: View, lists: RegExp): string | undefined {
+  const cut = pull.truncated.find((name) => lists.test(name));
+
+  return cut && `It has more ${cut} than can be read. The rest are on GitHub.`;
+}

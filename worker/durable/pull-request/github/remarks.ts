@@ -1,0 +1,127 @@
+import { RpcTarget } from "cloudflare:workers";
+import { postComment, postReply } from "../../../github/comments.ts";
+import { withWriteId } from "../../../github/entries.ts";
+import { resolveThread } from "../../../github/toolsets/edits.ts";
+import { Problem } from "../../../problem.ts";
+import { type Agent, agentName, sameAgent } from "../../../rules/agent.ts";
+import { withComment, withReply } from "../../../rules/edit.ts";
+import { type Discussion, entryKey } from "../../../rules/feedback.ts";
+import type { Reason } from "../../../rules/reason.ts";
+import type { PullRef } from "../../../rules/reference.ts";
+import { replyRefusal, resolvingCaution } from "../../../rules/sidesteps/threads.ts";
+import type { Thread } from "../../../rules/snapshot.ts";
+import { quote } from "../../../rules/text.ts";
+import type { View } from "../../../rules/view.ts";
+import { githubAs } from "../../env.ts";
+import type { Parts } from "../parts.ts";
+import { type Outline, outlineOf } from "./reading.ts";
+
+export interface Said {
+  status: string;
+  url?: string;
+  reasons?: Reason[];
+}
+
+export type Resolution =
+  | { status: "resolved" | "already-resolved" }
+  /** `seen` names the comments that the person is shown. */
+  | { status: "needs-person"; caution: Reason; thread: Thread; seen: string; outline: Outline };
+
+/** Whether this agent is the one that answers the pull request's feedback, and not one that gives some. */
+function answersFeedback({ pull, monitors }: View, agent: Agent): boolean {
+  if (monitors.length === 0) return agent.userId === pull.author.id;
+
+  return monitors.some((monitor) => sameAgent(monitor.agent, agent));
+}
+
+/** Comments, replies and resolutions. */
+export class Remarks extends RpcTarget {
+  readonly #parts: Parts;
+
+  constructor(parts: Parts) {
+    super();
+    this.#parts = parts;
+  }
+
+  comment(ref: PullRef, agent: Agent, body: string): Promise<Said> {
+    const { pull } = this.#parts;
+
+    return pull.turn.take(async () => this.#post(await pull.current(ref), agent, undefined, body));
+  }
+
+  /** Gives nothing where the reply is an answer to feedback, which `Feedback` posts. */
+  reply(ref: PullRef, agent: Agent, threadId: string, body: string): Promise<Said | undefined> {
+    const { pull } = this.#parts;
+
+    return pull.turn.take(async () => {
+      await pull.current(ref);
+      const thread = threadId === "conversation" ? undefined : (await this.#discussion(threadId)).thread;
+      const view = pull.view();
+
+      const refusal = thread && replyRefusal(view, agent);
+      if (refusal) return { status: "refused", reasons: [refusal] };
+
+      return answersFeedback(view, agent) ? undefined : this.#post(view, agent, thread, body);
+    });
+  }
+
+  /** `confirmed` is the `seen` of the comments that the person has agreed to resolve. */
+  resolve(ref: PullRef, agent: Agent, threadId: string, confirmed?: string): Promise<Resolution> {
+    const { pull, timeline } = this.#parts;
+
+    return pull.turn.take(async () => {
+      // A person may have written in the thread a moment ago.
+      pull.adopt(ref);
+      await pull.reader.read();
+
+      const discussion = await this.#discussion(threadId);
+      const { thread } = discussion;
+      if (thread.resolvedBy) return { status: "already-resolved" };
+
+      const view = pull.view();
+      const seen = thread.comments.map(entryKey).join(" ");
+      const caution = seen === confirmed ? undefined : resolvingCaution(discussion, view, agent);
+      if (caution) return { status: "needs-person", caution, thread, seen, outline: outlineOf(view.pull) };
+
+      await resolveThread(githubAs(pull.env, agent), thread.id).finally(() => pull.reader.hint({ urgency: "now" }));
+      timeline.add({ kind: "resolved", by: agentName(agent), detail: `Resolved a thread on ${quote(thread.path)}` });
+      return { status: "resolved" };
+    });
+  }
+
+  async #post(view: View, agent: Agent, thread: Thread | undefined, body: string): Promise<Said> {
+    const { pull, writes } = this.#parts;
+    const first = thread?.comments[0];
+
+    const { entry, repeated } = await writes.post({
+      agent,
+      purpose: { kind: answersFeedback(view, agent) ? "notice" : "comment" },
+      content: ["remark", thread?.id, body],
+      occasion: view.pull.headSha,
+      send: (github, writeId) => {
+        const signed = withWriteId(body, writeId);
+        return first ? postReply(github, pull.ref, first, signed) : postComment(github, pull.ref, signed);
+      },
+      edit: (posted) => (thread ? withReply(thread.id, posted) : withComment(posted)),
+    });
+
+    const status = thread ? "replied" : "commented";
+    return { status: repeated ? `already-${status}` : status, url: entry.url };
+  }
+
+  async #discussion(wanted: string): Promise<Discussion & { thread: Thread }> {
+    const { pull } = this.#parts;
+    const find = (): Discussion | undefined =>
+      pull
+        .view()
+        .discussions.find(
+          ({ thread }) => thread?.id === wanted || thread?.comments.some(({ restId }) => restId === wanted),
+        );
+
+    if (!find()) await pull.reader.read();
+    const found = find();
+    if (!found?.thread) throw new Problem("input", `There is no thread ${quote(wanted)} here. \`threads\` lists them.`);
+
+    return { ...found, thread: found.thread };
+  }
+}

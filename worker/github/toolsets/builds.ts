@@ -1,0 +1,166 @@
+import { z } from "zod";
+import { Problem, unless } from "../../problem.ts";
+import type { FailedStep } from "../../rules/logs/failure.ts";
+import type { Paged } from "../../rules/paging.ts";
+import type { RepoRef } from "../../rules/reference.ts";
+import type { BuildState } from "../../rules/watches/watch.ts";
+import { runState } from "../checks.ts";
+import { allPages, type GitHub, repoParams } from "../client.ts";
+import { graphql, maybe, time } from "../graphql.ts";
+import { pageAt } from "./pages.ts";
+
+/** A workflow run. */
+export interface Run extends BuildState {
+  id: number;
+  workflowId: number;
+  suiteId: string;
+  status: string;
+  event: string;
+  branch?: string;
+  createdAt: string;
+  url: string;
+}
+
+const runSchema = z
+  .object({
+    id: z.number(),
+    name: maybe(z.string()),
+    workflow_id: z.number(),
+    check_suite_node_id: z.string(),
+    status: z.string(),
+    conclusion: maybe(z.string()),
+    event: z.string(),
+    head_branch: maybe(z.string()),
+    head_sha: z.string(),
+    run_attempt: z.number().default(1),
+    created_at: z.string(),
+    html_url: z.string(),
+  })
+  .transform<Run>((run) => ({
+    id: run.id,
+    workflow: run.name ?? "workflow",
+    workflowId: run.workflow_id,
+    suiteId: run.check_suite_node_id,
+    status: run.status,
+    conclusion: run.status === "completed" ? run.conclusion : undefined,
+    event: run.event,
+    branch: run.head_branch,
+    sha: run.head_sha,
+    attempt: run.run_attempt,
+    createdAt: run.created_at,
+    url: run.html_url,
+  }));
+
+export interface Job {
+  id: number;
+  run: number;
+  name: string;
+  /** Its conclusion or, until it has one, its status. */
+  state: string;
+  failed: boolean;
+  failedStep?: FailedStep;
+}
+
+const progress = { name: z.string(), status: z.string(), conclusion: maybe(z.string()) };
+const hasFailed = (part: { status: string; conclusion?: string }): boolean =>
+  runState(part.status, part.conclusion) === "failed";
+
+const jobSchema = z
+  .object({
+    ...progress,
+    id: z.number(),
+    run_id: z.number(),
+    steps: z.array(z.object({ ...progress, started_at: maybe(time) })).default([]),
+  })
+  .transform<Job>((job) => {
+    const step = job.steps.find(hasFailed);
+
+    return {
+      id: job.id,
+      run: job.run_id,
+      name: job.name,
+      state: job.conclusion ?? job.status,
+      failed: hasFailed(job),
+      failedStep: step && { name: step.name, startedAt: step.started_at },
+    };
+  });
+
+export interface RunFilter {
+  /** An id, or the name of its file. */
+  workflow?: string | number;
+  branch?: string;
+  sha?: string;
+  status?: string;
+  event?: string;
+  /** A date and time. Later runs are left out. */
+  until?: string;
+}
+
+/** Newest first. */
+export function listRuns(github: GitHub, repo: RepoRef, filter: RunFilter, offset = 0): Promise<Paged<Run>> {
+  const { workflow, sha, until, ...rest } = filter;
+  const route = `GET /repos/{owner}/{repo}/actions/${workflow === undefined ? "" : "workflows/{workflow}/"}runs`;
+  const params = { ...repoParams(repo), ...rest, workflow, head_sha: sha, created: until && `<=${until}` };
+
+  return pageAt(offset, async (paging) => {
+    const { data, headers } = await github.request(route, { ...params, ...paging, exclude_pull_requests: true });
+
+    return { items: z.array(runSchema).parse(data.workflow_runs), headers };
+  });
+}
+
+export async function readRun(github: GitHub, repo: RepoRef, id: number): Promise<Run> {
+  const request = github.request("GET /repos/{owner}/{repo}/actions/runs/{run_id}", {
+    ...repoParams(repo),
+    run_id: id,
+  });
+  const answer = await unless(["not-found"], request);
+  if (!answer) throw new Problem("not-found", `${repo.name} has no run ${id}. github_build query lists them.`);
+
+  return runSchema.parse(answer.data);
+}
+
+/** The latest attempt of each job. */
+export async function listJobs(github: GitHub, repo: RepoRef, run: number): Promise<Job[]> {
+  const route = "GET /repos/{owner}/{repo}/actions/runs/{run_id}/jobs";
+  const { items } = await allPages(async (page) => {
+    const { data } = await github.request(route, { ...repoParams(repo), run_id: run, ...page });
+    return z.array(jobSchema).parse(data.jobs);
+  }, 10);
+
+  return items;
+}
+
+export async function readJob(github: GitHub, repo: RepoRef, id: number): Promise<Job> {
+  const request = github.request("GET /repos/{owner}/{repo}/actions/jobs/{job_id}", {
+    ...repoParams(repo),
+    job_id: id,
+  });
+  const answer = await unless(["not-found"], request);
+  if (answer) return jobSchema.parse(answer.data);
+
+  const advice = "If it is another service's check, `tests` and `problems` give what it reported.";
+  throw new Problem("not-found", `${repo.name} has no Actions job ${id}. ${advice}`);
+}
+
+/** Which of these runs' suites have ended or are gone, at one request for each hundred. */
+export async function endedSuites(github: GitHub, suiteIds: string[]): Promise<string[]> {
+  const query = "query Suites($ids: [ID!]!) { nodes(ids: $ids) { ... on CheckSuite { status } } }";
+  const reply = z.object({ nodes: z.array(maybe(z.object({ status: z.string() }))) });
+  const ended: string[] = [];
+
+  for (let start = 0; start < suiteIds.length; start += 100) {
+    const ids = suiteIds.slice(start, start + 100);
+    const { nodes } = await graphql(github, query, { ids }, reply);
+    ended.push(...ids.filter((_, index) => (nodes[index]?.status ?? "COMPLETED") === "COMPLETED"));
+  }
+
+  return ended;
+}
+
+/** The run whose end a delivery announces. */
+export const runEndedPayload = z.object({
+  action: z.literal("completed"),
+  repository: z.object({ id: z.number() }),
+  workflow_run: z.object({ id: z.number() }),
+});

@@ -1,0 +1,52 @@
+import type { Paged } from "../../rules/paging.ts";
+import type { RepoRef } from "../../rules/reference.ts";
+import type { GitHub } from "../client.ts";
+import { type IssueSummary, summaryOf } from "./issues.ts";
+import { pageAt } from "./pages.ts";
+
+export interface Search {
+  text?: string;
+  state?: "open" | "closed" | "merged" | "all";
+  labels?: string[];
+  author?: string;
+  assignee?: string;
+  head?: string;
+  base?: string;
+}
+
+/** In quotes, a word cannot be a qualifier, and so cannot take the search to another repository. */
+function literal(text: string): string {
+  return `"${text.replace(/["\\\s]+/g, " ").trim()}"`;
+}
+
+function queryOf(repo: RepoRef, kind: string, { text = "", state = "open", labels = [], ...named }: Search): string {
+  const author = named.author?.replace(/^(.+)\[bot\]$/, "app/$1");
+  const qualifiers = Object.entries({ ...named, author }).filter(([, value]) => value !== undefined);
+
+  return [
+    `repo:${repo.name} is:${kind}`,
+    ...(state === "all" ? [] : [`is:${state}`]),
+    ...labels.map((label) => `label:${literal(label)}`),
+    ...qualifiers.map(([name, value = ""]) => `${name}:${/^[\w/@.-]+$/.test(value) ? value : literal(value)}`),
+    ...(text.match(/"[^"]+"|[^\s"]+/g) ?? []).map(literal),
+  ].join(" ");
+}
+
+/** Most recently updated first. */
+export async function searchIssues(
+  github: GitHub,
+  repo: RepoRef,
+  kind: "issue" | "pr",
+  { offset = 0, ...search }: Search & { offset?: number },
+): Promise<Paged<IssueSummary> & { total: number }> {
+  let total = 0;
+  const page = await pageAt(offset, async (paging) => {
+    const q = queryOf(repo, kind, search);
+    const { data, headers } = await github.request("GET /search/issues", { q, sort: "updated", ...paging });
+
+    total = data.total_count;
+    return { items: data.items.map(summaryOf), headers };
+  });
+
+  return { total, ...page };
+}

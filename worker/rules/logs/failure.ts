@@ -1,0 +1,90 @@
+import { clip } from "../paging.ts";
+import { excerptOf } from "./excerpt.ts";
+import type { Line, LineReader } from "./lines.ts";
+import { StepLog } from "./step.ts";
+
+const BUDGET = 3600;
+const LINE_LENGTH = 300;
+const LAST_WORDS = 8;
+const STEP_START = /^(?:##\[group\]Run |Post job cleanup\.|Cleaning up orphan processes)/;
+
+/** What GitHub says of the step that failed. The log itself does not name its steps. */
+export interface FailedStep {
+  name: string;
+  startedAt?: number;
+}
+
+export interface Explanation {
+  text: string;
+  totalLines: number;
+}
+
+/** Finds the part of a job's log that explains its failure. */
+export function failureReader(failed: FailedStep | undefined): LineReader<Explanation> {
+  let step: StepLog | undefined;
+  let best: { step: StepLog; rank: number } | undefined;
+  let inPreamble = false;
+  let totalLines = 0;
+
+  const weigh = (): void => {
+    if (!step) return;
+
+    // Among steps that the runner failed, the first is the cause. Without any, the job was cut off at its end.
+    const rank = rankOf(step, failed);
+    if (!best || rank > best.rank || (rank === best.rank && !step.verdict)) best = { step, rank };
+  };
+
+  return {
+    take(line) {
+      totalLines = line.number;
+
+      if (!step || STEP_START.test(line.text)) {
+        weigh();
+        step = new StepLog(line);
+        inPreamble = line.text.startsWith("##[group]Run ");
+      }
+
+      // A step begins by echoing its script and its environment, where "error" means nothing.
+      if (line.text.startsWith("##[error]")) inPreamble = false;
+      if (!inPreamble) step.add(line);
+      else if (line.text === "##[endgroup]") inPreamble = false;
+      return undefined;
+    },
+
+    result() {
+      weigh();
+      return { totalLines, text: best ? excerptOf(select(best.step)) : "" };
+    },
+  };
+}
+
+/** A step that may fail without failing the job logs its errors like any other, so its name or its time decides. */
+function rankOf({ heading, verdict, passages }: StepLog, failed: FailedStep | undefined): number {
+  const isNamed = heading.text === `##[group]${failed?.name}`;
+  const isInTime = failed?.startedAt !== undefined && Date.parse(verdict?.at?.trim() ?? "") >= failed.startedAt;
+  const isWork = heading.text.startsWith("##[group]Run ");
+
+  const signs = [verdict !== undefined, isNamed, isInTime, !verdict && passages.length > 0, !verdict && isWork];
+  return signs.reduce((rank, sign) => 2 * rank + Number(sign), 0);
+}
+
+/** Spends the budget on the most telling lines first. */
+function select({ heading, verdict, passages, tail }: StepLog): Iterable<Line> {
+  const fromBothEnds = passages.flatMap((passage, index) => [...passage, ...(passages.at(-1 - index) ?? [])]);
+  const lastFirst = tail.toReversed();
+  const [first = []] = passages;
+  const candidates = [heading, verdict ?? [], first, lastFirst.slice(0, LAST_WORDS), fromBothEnds, lastFirst].flat();
+
+  const chosen = new Map<number, Line>();
+  let length = 0;
+  for (const { number, text } of candidates) {
+    if (chosen.has(number)) continue;
+
+    const shown = clip(text.replace(/^##\[(?:end)?group\]/, ""), LINE_LENGTH);
+    length += shown.length + 1;
+    if (length > BUDGET) break;
+    chosen.set(number, { number, text: shown });
+  }
+
+  return chosen.values();
+}

@@ -1,0 +1,48 @@
+import { z } from "zod";
+import { pullRequestOf } from "../../../durable/env.ts";
+import type { Resolution } from "../../../durable/pull-request/github/remarks.ts";
+import { type PullRef, pullName } from "../../../rules/reference.ts";
+import type { Call } from "../../call.ts";
+import { defineAction } from "../../human/confirm/action.ts";
+import { requestConfirmation } from "../../human/confirm/request.ts";
+
+export const resolveConfirmed = defineAction({
+  kind: "resolve",
+  scope: "write",
+  repeatable: true,
+  payload: z.object({ number: z.number(), thread: z.string(), seen: z.string() }),
+
+  async perform({ number, thread, seen }, { env, agent }, repo) {
+    const ref = { repo, number };
+    const { status } = await pullRequestOf(env, ref).actions.remarks.resolve(ref, agent, thread, seen);
+
+    return status === "needs-person"
+      ? { status: "outdated", message: "The thread has changed since, so it was not resolved." }
+      : { status: "done", message: "The thread is resolved.", result: { status: "resolved" } };
+  },
+});
+
+export async function requestResolve(
+  call: Call,
+  ref: PullRef,
+  { thread, seen, caution, outline }: Extract<Resolution, { status: "needs-person" }>,
+): Promise<object> {
+  const { repo, number } = ref;
+
+  const launch = await requestConfirmation(call, resolveConfirmed, {
+    repo,
+    pull: { number, headSha: outline.headSha },
+    payload: { number, thread: thread.id, seen },
+    shown: {
+      title: `Resolve a thread on ${pullName(ref)}`,
+      button: "Resolve",
+      link: { text: outline.title, url: thread.comments[0]?.url ?? outline.url },
+      facts: [
+        { label: "Place", value: thread.line ? `${thread.path}:${thread.line}` : thread.path },
+        { label: "Why you are asked", value: caution.detail },
+      ],
+      passages: thread.comments.map(({ author, body }) => ({ label: `${author.login} wrote`, text: body })),
+    },
+  });
+  return { ...launch, reasons: [caution] };
+}

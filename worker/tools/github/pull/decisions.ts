@@ -1,0 +1,59 @@
+import { z } from "zod";
+import { MERGE_METHODS } from "../../../rules/policy.ts";
+import { botCommandIn } from "../../../rules/sidesteps/commands.ts";
+import { shortSha } from "../../../rules/text.ts";
+import { requestReview } from "../../human/own-review.ts";
+import { pullInput, shaInput } from "../../tool.ts";
+import { requestMerge } from "../confirmed/merge.ts";
+import { body, path, remark } from "../inputs.ts";
+import { type ToolAction, toolAction } from "../toolset.ts";
+
+const headSha = shaInput.optional().describe("The head you looked at");
+
+const lineComment = z.strictObject({
+  path,
+  line: z.int().positive(),
+  side: z.enum(["LEFT", "RIGHT"]).default("RIGHT"),
+  body: remark,
+});
+
+function review(verdict: "approve" | "request_changes"): ToolAction {
+  return toolAction({
+    scope: "write",
+    input: { ...pullInput, headSha, body: body.optional(), comments: z.array(lineComment).max(100).optional() },
+
+    async run({ headSha, ...review }, call) {
+      const { ref, object } = await call.pull(review);
+
+      const command = botCommandIn([review, ...(review.comments ?? [])].map(({ body }) => body).join("\n"));
+      if (command) return { status: "refused", reasons: [command] };
+
+      const commitId = headSha ?? (await object.actions.reading.outline(ref)).headSha;
+      return requestReview(call, { ...review, commitId, verdict });
+    },
+  });
+}
+
+export const approve = review("approve");
+export const requestChanges = review("request_changes");
+
+export const merge = toolAction({
+  scope: "merge",
+  input: { ...pullInput, headSha, mergeMethod: z.enum(MERGE_METHODS).optional() },
+
+  async run({ headSha, mergeMethod, ...input }, call) {
+    const { ref, object } = await call.pull(input);
+    const { reasons, ...pull } = await object.actions.reading.prospects(ref, { headSha, method: mergeMethod });
+    if (pull.state === "merged") return { status: "merged", reasons: [], url: pull.url };
+
+    if (headSha && !pull.headSha.startsWith(headSha)) {
+      reasons.unshift({
+        code: "head-moved",
+        detail: `the head is ${shortSha(pull.headSha)}, not ${shortSha(headSha)}`,
+      });
+    }
+
+    // The person is not asked for what the gate would refuse. It judges again when they press.
+    return reasons.length > 0 ? { status: "refused", reasons } : requestMerge(call, ref, pull);
+  },
+});

@@ -1,0 +1,121 @@
+import { z } from "zod";
+import { githubAs, pullRequestOf, repositoryOf } from "../../../durable/env.ts";
+import { openPull } from "../../../github/toolsets/branches.ts";
+import { pullName } from "../../../rules/reference.ts";
+import { isEmpty, type Wish } from "../../../rules/sidesteps/changes.ts";
+import { botCommandIn } from "../../../rules/sidesteps/commands.ts";
+import type { Call, Target } from "../../call.ts";
+import { pullInput, repoInput } from "../../tool.ts";
+import { requestEdit } from "../confirmed/edit.ts";
+import { requestResolve } from "../confirmed/resolve.ts";
+import { body, branch, editInput, logins, remark, requireSome, title } from "../inputs.ts";
+import { toolAction } from "../toolset.ts";
+
+const thread = z.union([z.string().trim().max(200), z.number()]).transform(String);
+
+export const create = toolAction({
+  scope: "write",
+  input: {
+    repo: repoInput,
+    head: branch,
+    base: branch.optional(),
+    title,
+    body: body.optional(),
+    draft: z.boolean().optional(),
+  },
+
+  async run({ repo: name, ...proposal }, call) {
+    const { env, agent } = call;
+    const repo = await call.repo(name);
+
+    const command = botCommandIn(proposal.body ?? "");
+    if (command) return { status: "refused", reasons: [command] };
+
+    const base = proposal.base ?? (await repositoryOf(env, repo).settings.get(repo)).defaultBranch;
+    const { status, number, ...opened } = await openPull(githubAs(env, agent), repo, { ...proposal, base });
+    const ref = { repo, number };
+
+    // A new pull request would shed the old one's reviews and labels.
+    if (status === "closed") {
+      const detail = `this branch's pull request, ${pullName(ref)}, was closed. Reopen it with edit {state: "open"}`;
+      return { status: "refused", reasons: [{ code: "closed", detail }] };
+    }
+
+    if (status === "created" && proposal.draft) await pullRequestOf(env, ref).actions.editing.noteDraft(ref, agent);
+    return { status: status === "created" ? status : "already-open", pr: pullName(ref), number, ...opened };
+  },
+});
+
+/** Both tools edit a pull request through this. */
+export async function changePull(call: Call, { ref, object }: Target, wish: Wish): Promise<object> {
+  const { outline, ...plan } = await object.actions.editing.edit(ref, call.agent, wish);
+  if (plan.refusals.length > 0) return { status: "refused", reasons: plan.refusals };
+  if (plan.cautions.length > 0) return requestEdit(call, ref, plan, outline);
+
+  const done = plan.changes.state === "closed" ? "closed" : "edited";
+  return { status: isEmpty(plan.changes) ? "unchanged" : done, url: outline.url };
+}
+
+export const edit = toolAction({
+  scope: "write",
+  input: {
+    ...pullInput,
+    ...editInput,
+    base: branch.optional(),
+    draft: z.boolean().optional(),
+    removeReviewers: logins.optional(),
+  },
+
+  async run({ repo, pr, ...wish }, call) {
+    requireSome(wish);
+
+    return changePull(call, await call.pull({ repo, pr }), wish);
+  },
+});
+
+export const close = toolAction({
+  scope: "write",
+  input: pullInput,
+  run: async (input, call) => changePull(call, await call.pull(input), { state: "closed" }),
+});
+
+export const comment = toolAction({
+  scope: "write",
+  input: { ...pullInput, body: remark },
+
+  async run(input, call) {
+    const { ref, object } = await call.pull(input);
+    const command = botCommandIn(input.body);
+
+    return command
+      ? { status: "refused", reasons: [command] }
+      : object.actions.remarks.comment(ref, call.agent, input.body);
+  },
+});
+
+export const reply = toolAction({
+  scope: "write",
+  input: { ...pullInput, thread: thread.describe('From threads; reply also takes "conversation"'), body: remark },
+
+  async run({ thread, body, ...input }, call) {
+    const { ref, object } = await call.pull(input);
+
+    const command = botCommandIn(body);
+    if (command) return { status: "refused", reasons: [command] };
+
+    const said = await object.actions.remarks.reply(ref, call.agent, thread, body);
+    return said ?? object.feedback.reply(ref, call.agent, thread, body);
+  },
+});
+
+export const resolve = toolAction({
+  scope: "write",
+  input: { ...pullInput, thread },
+
+  async run(input, call) {
+    const { ref, object } = await call.pull(input);
+    const resolution = await object.actions.remarks.resolve(ref, call.agent, input.thread);
+
+    return resolution.status === "needs-person" ? requestResolve(call, ref, resolution) : resolution;
+  },
+});
