@@ -21,7 +21,11 @@ describe("builds", () => {
   test("a run's log is that of the job that failed, and can be searched and paged", async () => {
     const run = queued();
     await sandbox.reportJob(run, { name: "other", conclusion: "cancelled", log: stamped(["stopped"]) });
-    const job = await sandbox.reportJob(run, { name: "test", ...failing, steps: [{ name: "Test", conclusion: "failure" }] });
+    const job = await sandbox.reportJob(run, {
+      name: "test",
+      ...failing,
+      steps: [{ name: "Test", conclusion: "failure" }],
+    });
     sandbox.finishRun(run);
 
     expect(await alice.build("log", { repo, run })).toMatchObject({
@@ -35,7 +39,12 @@ describe("builds", () => {
     });
     expect((await alice.build("log", { repo, job, search: "PACKAGES" })).matches).toBe(1);
     expect((await alice.build("log", { repo, job, offset: 10 })).untrusted.log).toBe("Post job cleanup.");
-    expect((await alice.build("get", { repo, run })).jobs).toContainEqual({ job, name: "test", state: "failure", failedStep: "Test" });
+    expect((await alice.build("get", { repo, run })).jobs).toContainEqual({
+      job,
+      name: "test",
+      state: "failure",
+      failedStep: "Test",
+    });
     expect((await alice.build("query", { repo, sha: sha.slice(0, 7), workflow: "ci.yml" })).items[0].run).toBe(run);
   });
 
@@ -115,7 +124,9 @@ describe("builds", () => {
   });
 
   test("run waits for the person, is for the commit that they saw, and cannot be repeated through rerun", async () => {
-    const { branch, push } = await project.openPull().then((pull) => ({ branch: pull.branch, push: () => pull.push({ "b.txt": "1\n" }) }));
+    const { branch, push } = await project
+      .openPull()
+      .then((pull) => ({ branch: pull.branch, push: () => pull.push({ "b.txt": "1\n" }) }));
     const input = { repo, workflow: ".github/workflows/ci.yml", ref: branch, inputs: { dry: true } };
     const runs = async () => (await alice.build("query", { repo, branch })).items;
 
@@ -216,7 +227,10 @@ describe("watches", () => {
     await expect(watch("start", { repo, run: queued() })).rejects.toThrow("100 watches");
 
     const first = { watchId: held[0]?.watchId };
-    expect([(await alice.watch("stop", first)).status, (await watch("stop", first)).status]).toEqual(["not-watching", "stopped"]);
+    expect([(await alice.watch("stop", first)).status, (await watch("stop", first)).status]).toEqual([
+      "not-watching",
+      "stopped",
+    ]);
     sandbox.finishRun(run, "success");
     await stack.settle();
     expect([await agent.drain(), (await watch("list")).watches.length]).toEqual([[], 99]);

@@ -47,7 +47,12 @@ test("an agent goes from an issue to a merge, past a failing build, with only th
   const { branch } = await alice.issue("create_branch", issue);
   const { git, push } = await checkout(branch);
   const broken = await push("export const sum = (a, b) => a - b;\n");
-  const { pr } = await alice.pull("create", { repo, head: branch, title: "Make sum add", body: `Fixes #${issue.issue}` });
+  const { pr } = await alice.pull("create", {
+    repo,
+    head: branch,
+    title: "Make sum add",
+    body: `Fixes #${issue.issue}`,
+  });
 
   const run = stack.sandbox.startRun({ repo, sha: broken, branch, workflow: "CI" });
   const { watchId } = await alice.watch("start", { repo, run });
@@ -66,7 +71,10 @@ test("an agent goes from an issue to a merge, past a failing build, with only th
   expect((await bob.confirm(await bob.pull("approve", { pr, headSha: fixed }))).result.status).toBe("posted");
 
   const launch = await alice.pull("merge", { pr, headSha: fixed });
-  expect([launch.status, (await alice.pull("get", { pr })).state]).toEqual(["opened", "open"]);
+  expect([launch.status, launch.reasons]).toEqual(["opened", undefined]);
+  expect((await alice.pull("get", { pr })).state).toBe("open");
+
+  await stack.advance(60_000);
   expect((await alice.confirm(launch)).result.status).toBe("merged");
 
   await git("fetch");
@@ -103,7 +111,9 @@ test("a create or a comment makes one thing when its answer is lost, when it is 
   expect((await alice.issue("comment", comment)).status).toBe("already-commented");
 
   expect((await onGitHub("issues")).filter(({ title }) => title === "Once")).toHaveLength(1);
-  expect((await alice.issue("comments", { issue: first.url })).items).toMatchObject([{ untrusted: { body: "Said once" } }]);
+  expect((await alice.issue("comments", { issue: first.url })).items).toMatchObject([
+    { untrusted: { body: "Said once" } },
+  ]);
 });
 
 test("an edit changes what it names, and leaves the rest", async () => {

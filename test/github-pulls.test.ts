@@ -36,8 +36,13 @@ describe("reading", () => {
 
     expect(await alice.pull("get", ref)).toMatchObject({ headSha: pull.headSha, ci: "failing", author: "alice" });
     expect((await alice.pull("comments", ref)).items).toMatchObject([{ author: "bob" }]);
-    expect((await alice.pull("threads", ref)).items).toMatchObject([{ line: 1, comments: [{ untrusted: { body: "Why?" } }] }]);
-    expect((await alice.pull("checks", ref)).items).toMatchObject([{ name: "lint", state: "failed" }, { name: "test" }]);
+    expect((await alice.pull("threads", ref)).items).toMatchObject([
+      { line: 1, comments: [{ untrusted: { body: "Why?" } }] },
+    ]);
+    expect((await alice.pull("checks", ref)).items).toMatchObject([
+      { name: "lint", state: "failed" },
+      { name: "test" },
+    ]);
     expect(await stack.requests()).toEqual([]);
   });
 
@@ -61,13 +66,18 @@ describe("reading", () => {
       return [...untrusted[key].split("\n"), ...(nextOffset ? await readAll(action, key, nextOffset) : [])];
     };
 
-    expect((await alice.pull("diff", ref)).items).toMatchObject([{ path, note: expect.stringMatching(/Cut/) }, { path: "z.bin" }]);
+    expect((await alice.pull("diff", ref)).items).toMatchObject([
+      { path, note: expect.stringMatching(/Cut/) },
+      { path: "z.bin" },
+    ]);
     expect((await readAll("diff", "patch")).slice(1)).toEqual(lines.map((line) => `+${line}`));
     expect(await readAll("file", "text")).toEqual(lines);
 
     await expect(alice.pull("file", { ...ref, path: "z.bin" })).rejects.toThrow("binary");
     await expect(alice.pull("file", { ...ref, path: "dir" })).rejects.toThrow("folder");
-    await expect(alice.pull("file", { ...ref, path: "../../gadgets/contents/README.md" })).rejects.toThrow("from the root");
+    await expect(alice.pull("file", { ...ref, path: "../../gadgets/contents/README.md" })).rejects.toThrow(
+      "from the root",
+    );
   });
 
   test("diff since a commit holds only what came after, and file reads either side", async () => {
@@ -78,7 +88,9 @@ describe("reading", () => {
 
     expect((await alice.pull("diff", { ...pull.ref, since })).items).toMatchObject([{ path: "second.txt" }]);
     expect((await alice.pull("file", { ...pull.ref, path: "second.txt", sha: since })).untrusted.text).toBe("1");
-    expect((await alice.pull("query", { repo: repo.name, head: pull.branch })).items).toMatchObject([{ number: pull.number }]);
+    expect((await alice.pull("query", { repo: repo.name, head: pull.branch })).items).toMatchObject([
+      { number: pull.number },
+    ]);
   });
 });
 
@@ -220,12 +232,16 @@ describe("there is no way round the gate", () => {
     await objected.pull.as(stack.bob).review("REQUEST_CHANGES", "No.");
 
     expect(codes(await alice.pull("close", objected.ref))).toEqual(["close"]);
-    expect(codes(await alice.issue("edit", { repo: repo.name, issue: objected.ref.pr, state: "closed" }))).toEqual(["close"]);
+    expect(
+      codes(await alice.issue("edit", { repo: repo.name, issue: objected.ref.pr, state: "closed", title: "Gone" })),
+    ).toEqual(["close"]);
     expect(codes(await bob.pull("close", clean.ref))).toEqual(["close"]);
     expect([(await objected.onGitHub()).state, (await clean.onGitHub()).state]).toEqual(["open", "open"]);
 
     expect((await alice.pull("close", clean.ref)).status).toBe("closed");
-    expect(codes(await alice.pull("create", { repo: repo.name, head: clean.pull.branch, title: "Again" }))).toEqual(["closed"]);
+    expect(codes(await alice.pull("create", { repo: repo.name, head: clean.pull.branch, title: "Again" }))).toEqual([
+      "closed",
+    ]);
     await alice.confirm(await alice.pull("edit", { ...clean.ref, state: "open" }));
     expect((await clean.onGitHub()).state).toBe("open");
   });

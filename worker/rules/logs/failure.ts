@@ -1,7 +1,7 @@
 import { clip } from "../paging.ts";
 import { excerptOf } from "./excerpt.ts";
 import type { Line, LineReader } from "./lines.ts";
-import { StepLog } from "./step.ts";
+import { isTrouble, StepLog } from "./step.ts";
 
 const BUDGET = 3600;
 const LINE_LENGTH = 300;
@@ -68,12 +68,15 @@ function rankOf({ heading, verdict, passages }: StepLog, failed: FailedStep | un
   return signs.reduce((rank, sign) => 2 * rank + Number(sign), 0);
 }
 
-/** Spends the budget on the most telling lines first. */
+/** Spends the budget on the most telling lines first: signs of trouble, the step's last words, then their context. */
 function select({ heading, verdict, passages, tail }: StepLog): Iterable<Line> {
-  const fromBothEnds = passages.flatMap((passage, index) => [...passage, ...(passages.at(-1 - index) ?? [])]);
+  const fromBothEnds = passages.flatMap((passage, index) => [passage, passages.at(-1 - index) ?? []]);
+  const signs = fromBothEnds.map((passage) => passage.filter(isTrouble));
+  const outermost = [signs[0]?.at(0) ?? [], signs[1]?.at(-1) ?? []];
   const lastFirst = tail.toReversed();
-  const [first = []] = passages;
-  const candidates = [heading, verdict ?? [], first, lastFirst.slice(0, LAST_WORDS), fromBothEnds, lastFirst].flat();
+
+  const essentials = [heading, verdict ?? [], ...outermost, lastFirst.slice(0, LAST_WORDS)].flat();
+  const candidates = [...essentials, ...fromBothEnds.flat(), ...lastFirst];
 
   const chosen = new Map<number, Line>();
   let length = 0;

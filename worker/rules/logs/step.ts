@@ -10,15 +10,21 @@ const KEPT_AT_EACH_END = 8;
 /** How compilers, test runners and package managers mark a failure. A passing test that is named "…error" is none. */
 const TROUBLE = new RegExp(
   [
-    String.raw`^##\[error\]`,
-    String.raw`\b(?:error|fatal|panic)(?:\[\w+\]| [A-Z]+\d+)?:`,
-    String.raw`\d {1,9}error {2}`,
-    String.raw`(?:Error|Exception)(?: \[\w+\])?:`,
-    String.raw`\b(?:ERROR|FAIL|FAILED|FAILURE|FATAL)\b`,
-    String.raw`^npm (?:error|ERR!)|panicked at|Segmentation fault|command not found`,
-    String.raw`^\s*(?:not ok |E {3}|[✗✕✖×●] |Traceback |Failure/Error)`,
-  ].join("|"),
+    /^##\[error\]/,
+    /\b(?:error|fatal|panic)(?:\[\w+\]| [A-Z]+\d+)?:/,
+    /\d {1,9}error {2}/,
+    /(?:Error|Exception)(?: \[\w+\])?:/,
+    /\b(?:ERROR|FAIL|FAILED|FAILURE|FATAL)\b/,
+    /^npm (?:error|ERR!)|panicked at|Segmentation fault|command not found/,
+    /^\s*(?:not ok |E {3}|[✗✕✖×●] |Traceback |Failure\/Error)/,
+  ]
+    .map(({ source }) => source)
+    .join("|"),
 );
+
+export function isTrouble({ text }: Line): boolean {
+  return TROUBLE.test(text);
+}
 
 /** The lines of one step that could explain a failure. However long the step, they take little memory. */
 export class StepLog {
@@ -41,7 +47,7 @@ export class StepLog {
     const hasRoom = open !== undefined && open.length < LONGEST_PASSAGE;
     if (hasRoom) open.push(line);
 
-    if (TROUBLE.test(line.text)) {
+    if (isTrouble(line)) {
       if (!hasRoom) this.passages.push([...this.#recent.slice(-LINES_BEFORE), line]);
       if (this.passages.length > 2 * KEPT_AT_EACH_END) this.passages.splice(KEPT_AT_EACH_END, 1);
       this.#passageEndsAt = line.number + LINES_AFTER;

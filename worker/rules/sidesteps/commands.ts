@@ -6,11 +6,11 @@ const ORDERS = String.raw`(?:(?:squash|merge|automerge|land|queue|requeue|approv
 /** What other bots take as an order from whoever may push. They would carry it out without the gate. */
 const COMMANDS = [
   // Dependabot, Mergify, Homu and the like: an order after a mention.
-  new RegExp(String.raw`(?<!\w)@[\w/[\]-]{1,60}[:,]?[ \t]{1,20}${ORDERS}`, "i"),
-  /(?<!\w)@(?:dependabot|mergify(?:io)?)(?:\[bot\])?[ \t]{1,20}(?:close|reopen|ignore|backport|copy)\b/i,
-  new RegExp(String.raw`^[ \t>]{0,20}(?:bors:?[ \t]{1,20}|[.!])${ORDERS}|^[ \t]{0,20}atlantis apply\b`, "im"),
+  new RegExp(String.raw`(?<!\w)@[\w/[\]-]{1,60}[:,]?\s+${ORDERS}`, "i"),
+  /(?<!\w)@(?:dependabot|mergify(?:io)?)(?:\[bot\])?\s+(?:close|reopen|ignore|backport|copy)\b/i,
+  new RegExp(String.raw`^[ \t]*(?:bors:?\s+${ORDERS}|[.!]${ORDERS}(?!\S)|atlantis\s+apply\b)`, "im"),
   // Prow and ChatOps workflows: any line that starts with a slash and a word. A path has a second slash.
-  /^[ \t]{0,20}\/[a-z][\w-]{1,40}(?=\s|$)/im,
+  /^[ \t]*\/[a-z][\w-]{1,40}(?=\s|$)/im,
 ];
 
 /** Says why a text may not be posted in a person's name, if it may not. */

@@ -8,6 +8,9 @@ import { requestMerge } from "../confirmed/merge.ts";
 import { body, path, remark } from "../inputs.ts";
 import { type ToolAction, toolAction } from "../toolset.ts";
 
+/** Refusals that end by themselves, usually before a person has got to the button. */
+const PASSING = ["ci-grace", "changing", "mergeability-unknown"];
+
 const headSha = shaInput.optional().describe("The head you looked at");
 
 const lineComment = z.strictObject({
@@ -54,6 +57,7 @@ export const merge = toolAction({
     }
 
     // The person is not asked for what the gate would refuse. It judges again when they press.
-    return reasons.length > 0 ? { status: "refused", reasons } : requestMerge(call, ref, pull);
+    const mayPass = reasons.every(({ code }) => PASSING.includes(code));
+    return mayPass ? requestMerge(call, ref, pull) : { status: "refused", reasons };
   },
 });
