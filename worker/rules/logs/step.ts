@@ -10,7 +10,7 @@ const KEPT_AT_EACH_END = 8;
 /** How compilers, test runners and package managers mark a failure. A passing test that is named "…error" is none. */
 const TROUBLE = new RegExp(
   [
-    /^##\[error\]/,
+    /^##\[error\](?!Process completed)/,
     /\b(?:error|fatal|panic)(?:\[\w+\]| [A-Z]+\d+)?:/,
     /\d {1,9}error {2}/,
     /(?:Error|Exception)(?: \[\w+\])?:/,
