@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { afterAll, afterEach, expect, test } from "vitest";
-import { blocker, codes, type Fields, kinds, MINUTE, PATH, Scene, source } from "./review/scene.ts";
+import { blocker, codes, type Fields, MINUTE, PATH, Scene, source } from "./review/scene.ts";
 import { startStack } from "./support/stack.ts";
 
 const stack = await startStack();
@@ -116,14 +116,27 @@ test("when the anchor's claim lapses, the next in line is promoted", async () =>
   await stack.advance(20 * MINUTE);
   await scene.call(bob, "review_claim");
   await stack.advance(20 * MINUTE);
-  expect(await kinds(stack, carol)).toEqual([]);
+  expect(await scene.kinds(carol)).toEqual([]);
 
   await stack.advance(11 * MINUTE);
-  expect(await kinds(stack, bob)).toEqual(["review-lapsed"]);
-  expect(await kinds(stack, carol)).toEqual(["review-promoted"]);
+  expect(await scene.kinds(bob)).toEqual(["review-lapsed"]);
+  expect(await scene.kinds(carol)).toEqual(["review-promoted"]);
   expect(await scene.enrich(carol, "agree")).toMatchObject({ status: "promote" });
   expect(await scene.complete(carol, "approve")).toMatchObject({ superseded: false });
   expect(await scene.complete(bob, "approve")).toMatchObject({ superseded: true });
+});
+
+test("a claim that lapses with nobody behind it calls the others who are asked", async () => {
+  const scene = await Scene.open(stack);
+  await scene.request(["bob"]);
+  const [gone, other] = [await scene.reviewer("bob"), await scene.reviewer("bob")];
+  await scene.call(gone, "review_claim");
+
+  await stack.advance(31 * MINUTE);
+  expect(await scene.kinds(gone)).toEqual(["review-lapsed"]);
+  expect(await scene.kinds(other)).toEqual(["review-requested"]);
+  expect(await scene.get("issues/#/reactions")).toEqual([]);
+  expect(await scene.call(other, "review_claim")).toMatchObject({ role: "anchor" });
 });
 
 test("a head that moves refuses the review even with no webhook, and a new claim pins it", async () => {
@@ -135,7 +148,7 @@ test("a head that moves refuses the review even with no webhook, and a new claim
   await stack.faults({ dropWebhooks: 1 });
   await scene.pull.push(source("let total = 1;"));
   expect(codes(await scene.complete(bob, "approve", { reviewedSha }))).toEqual(["head-moved"]);
-  expect(await kinds(stack, bob)).toEqual(["review-head-moved"]);
+  expect(await scene.kinds(bob)).toEqual(["review-head-moved"]);
 
   expect(await scene.call(bob, "review_claim")).toMatchObject({ role: "anchor", headSha: scene.pull.headSha });
   expect(codes(await scene.complete(bob, "approve", { reviewedSha }))).toEqual(["other-sha"]);
@@ -221,4 +234,37 @@ test("a review that GitHub refuses keeps the claim", async () => {
   await expect(scene.review(bob, "approve")).rejects.toThrow(/pending review/);
   await stack.bob.rest(`DELETE ${reviews}/${draft.id}`);
   expect(await scene.complete(bob, "approve")).toMatchObject({ status: "completed" });
+});
+
+test("comments find their lines in a CRLF file with an odd name and no last newline", async () => {
+  const path = "docs/read me ü.sql";
+  const scene = await Scene.open(stack, { files: { [path]: "-- one\r\n-- two" } });
+  await scene.pull.push({ [path]: "-- one\r\n++ two\r\n@@ three" });
+  await stack.settle();
+
+  const bob = await scene.reviewer("bob");
+  await scene.call(bob, "review_claim");
+  await scene.complete(bob, "comment", { comments: [3, 4].map((line) => ({ path, line, body: `On ${line}.` })) });
+
+  expect(await scene.get("pulls/#/comments")).toMatchObject([{ path, line: 3 }]);
+  expect((await scene.reviews())[0]?.body).toContain("On 4.");
+});
+
+test("a push between the last read and the post leaves the verdict on the commit that was reviewed", async () => {
+  const scene = await Scene.open(stack);
+  const bob = await scene.reviewer("bob");
+  const { headSha } = await scene.call(bob, "review_claim");
+  await stack.advance(MINUTE);
+
+  await stack.clearRequests();
+  await stack.faults({ latencyMs: 2000 });
+  const completing = scene.complete(bob, "approve");
+  await expect.poll(() => stack.sandbox.traffic().some(isReviewPost)).toBe(true);
+  await stack.faults();
+  await scene.pull.push(source("let total = 1;"));
+
+  expect(await completing).toMatchObject({ status: "completed" });
+  expect(await scene.reviews()).toMatchObject([{ commit_id: headSha }]);
+  await expect.poll(() => scene.call(bob, "pr_watch")).toMatchObject({ headMoved: true });
+  expect(await scene.call(await scene.reviewer("carol"), "review_claim")).toMatchObject({ role: "anchor" });
 });

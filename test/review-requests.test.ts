@@ -1,6 +1,6 @@
 import { afterAll, afterEach, expect, test } from "vitest";
 import { Cast } from "../sandbox/demo/actor.ts";
-import { blocker, codes, type Fields, kinds, MINUTE, Scene, selfReviewTexts } from "./review/scene.ts";
+import { blocker, codes, type Fields, MINUTE, Scene, selfReviewTexts } from "./review/scene.ts";
 import { Agent } from "./support/agent.ts";
 import { startStack } from "./support/stack.ts";
 
@@ -41,7 +41,7 @@ test("a review is requested once for a head, of the policy's reviewers, and hold
   await scene.selfReview();
   expect((await Promise.all([status(), status()])).sort()).toEqual(["already-requested", "requested"]);
   expect(await scene.requested()).toEqual(["bob"]);
-  expect(await kinds(stack, bob)).toEqual(["review-requested"]);
+  expect(await scene.kinds(bob)).toEqual(["review-requested"]);
 
   await stack.advance(25 * 60 * MINUTE);
   expect(await scene.blockers()).toEqual([]);
@@ -49,7 +49,7 @@ test("a review is requested once for a head, of the policy's reviewers, and hold
 
   await scene.author.drain();
   await scene.review(bob, "approve");
-  expect(await kinds(stack, scene.author)).toEqual(["verdict"]);
+  expect(await scene.kinds(scene.author)).toEqual(["verdict"]);
   expect(await status()).toBe("already-requested");
   expect(await scene.queue(bob)).toEqual([]);
 });
@@ -92,8 +92,8 @@ test("one login with two agents reviews its own work, as a comment that says so"
   await scene.call(scene.author, "pr_monitor", { action: "start" });
   await scene.request(["alice"]);
 
-  expect(await kinds(stack, other)).toEqual(["review-requested"]);
-  expect(await kinds(stack, scene.author)).not.toContain("review-requested");
+  expect(await scene.kinds(other)).toEqual(["review-requested"]);
+  expect(await scene.kinds(scene.author)).not.toContain("review-requested");
   expect(await scene.queue(other)).toEqual([scene.name]);
   expect(await scene.queue(scene.author)).toEqual([]);
   expect(codes(await scene.call(scene.author, "review_claim"))).toEqual(["self-reviewed"]);
@@ -117,12 +117,12 @@ test("a request for one agent of a login is that agent's alone to answer", async
   const scene = await Scene.open(stack);
   const [meant, other] = [await scene.reviewer("bob", "meant"), await scene.reviewer("bob")];
   await scene.request(["bob/meant"]);
-  expect(await kinds(stack, other)).toEqual([]);
+  expect(await scene.kinds(other)).toEqual([]);
   expect(await scene.queue(other)).toEqual([]);
   expect(await scene.queue(other, { reviewer: "bob" })).toEqual([scene.name]);
 
   await scene.review(other, "request-changes", [blocker("nan")]);
-  expect(await kinds(stack, meant)).toEqual(["review-requested"]);
+  expect(await scene.kinds(meant)).toEqual(["review-requested"]);
   expect(await scene.queue(meant)).toEqual([scene.name]);
 
   await scene.review(meant, "approve");
@@ -169,7 +169,7 @@ test("a request made on GitHub holds readiness only where it is a known agent's"
 
   await scene.pull.addLabel("ai-review");
   await expect.poll(() => scene.queue(bob)).toEqual([scene.name]);
-  expect(await kinds(stack, bob)).toEqual(["review-requested"]);
+  expect(await scene.kinds(bob)).toEqual(["review-requested"]);
   expect(await scene.blockers()).toEqual([]);
 
   await scene.askOnGitHub("carol");

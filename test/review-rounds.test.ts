@@ -1,5 +1,5 @@
 import { afterAll, expect, test } from "vitest";
-import { blocker, codes, kinds, MINUTE, PATH, Scene, source } from "./review/scene.ts";
+import { blocker, codes, MINUTE, PATH, Scene, source } from "./review/scene.ts";
 import { startStack } from "./support/stack.ts";
 
 const stack = await startStack();
@@ -14,8 +14,8 @@ test("three agents converge in three rounds, each woken in turn", async () => {
 
   await scene.call(author, "pr_monitor", { action: "start" });
   await scene.request(["bob", "carol"], { skills: ["security"], note: "PLANTED note" });
-  expect(await kinds(stack, bob)).toEqual(["review-requested"]);
-  expect(await kinds(stack, carol)).toEqual(["review-requested"]);
+  expect(await scene.kinds(bob)).toEqual(["review-requested"]);
+  expect(await scene.kinds(carol)).toEqual(["review-requested"]);
   expect(await scene.blockers()).toEqual(["review-requested"]);
 
   expect(await scene.call(bob, "review_claim")).toMatchObject({ pr: scene.name, role: "anchor", mode: "initial" });
@@ -26,7 +26,7 @@ test("three agents converge in three rounds, each woken in turn", async () => {
     superseded: false,
   });
   await author.next(/bob\/claude requested changes/);
-  expect(await kinds(stack, carol)).toEqual(["review-primary"]);
+  expect(await scene.kinds(carol)).toEqual(["review-primary"]);
   expect(codes(await scene.enrich(carol, "agree"))).toEqual(["assessment-missing"]);
 
   const second = { assessments: [confirm("nan")], newFindings: [blocker("overflow")] };
@@ -39,7 +39,7 @@ test("three agents converge in three rounds, each woken in turn", async () => {
   await pull.check("test", "in_progress");
   await stack.settle();
   await scene.answerFeedback();
-  expect(await kinds(stack, bob)).toEqual([]);
+  expect(await scene.kinds(bob)).toEqual([]);
   await pull.check("test", "success");
   expect((await bob.next()).kind).toBe("review-rereview");
   expect((await carol.next()).kind).toBe("review-rereview");
@@ -60,7 +60,7 @@ test("three agents converge in three rounds, each woken in turn", async () => {
 
   // Nor does passing CI, while their feedback is unanswered.
   await scene.fix("let total = 0n;");
-  expect(await kinds(stack, bob)).toEqual([]);
+  expect(await scene.kinds(bob)).toEqual([]);
   await scene.answerFeedback();
   expect((await bob.next()).kind).toBe("review-rereview");
 
@@ -97,7 +97,7 @@ test("spent rounds give the turn to a person, and call nobody back", async () =>
 
   expect(await scene.call(scene.author, "pr_status")).toMatchObject({ turn: { who: "person" } });
   expect(await scene.call(bob, "pr_watch", { maxReviewRounds: 10 })).toMatchObject({ action: "hold-for-human" });
-  expect(await kinds(stack, bob)).toEqual([]);
+  expect(await scene.kinds(bob)).toEqual([]);
 });
 
 test("after a dispute the reviewer is called back, and replaces their verdict at the same head", async () => {
@@ -107,9 +107,9 @@ test("after a dispute the reviewer is called back, and replaces their verdict at
   expect(codes(await scene.call(bob, "review_claim"))).toEqual(["already-reviewed"]);
 
   await scene.answerFeedback();
-  expect(await kinds(stack, bob)).toEqual([]);
+  expect(await scene.kinds(bob)).toEqual([]);
   await stack.advance(6 * MINUTE);
-  expect(await kinds(stack, bob)).toEqual(["review-rereview"]);
+  expect(await scene.kinds(bob)).toEqual(["review-rereview"]);
 
   expect(await scene.call(bob, "review_claim")).toMatchObject({
     role: "anchor",

@@ -115,6 +115,13 @@ export class Scene {
     }
   }
 
+  /** The kinds of the events about this pull request that an agent has not yet read. */
+  async kinds(agent: Agent): Promise<string[]> {
+    await this.stack.settle();
+
+    return (await agent.drain()).filter(({ pr }) => pr === this.name).map(({ kind }) => kind);
+  }
+
   async blockers(): Promise<string[]> {
     return codes(await this.call(this.author, "pr_status"));
   }
@@ -156,10 +163,4 @@ export class Scene {
     await this.stack.alice.rest(`POST /repos/${repo}/pulls/${number}/requested_reviewers`, { reviewers });
     await this.stack.settle();
   }
-}
-
-export async function kinds(stack: Stack, agent: Agent): Promise<string[]> {
-  await stack.settle();
-
-  return (await agent.drain()).map(({ kind }) => kind);
 }

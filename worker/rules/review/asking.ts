@@ -2,7 +2,7 @@ import type { Agent } from "../agent.ts";
 import { sameName } from "../text.ts";
 import { liveClaims } from "./claims.ts";
 import type { Request, Reviewer, ReviewFacts, ReviewRecords } from "./records.ts";
-import { foreignRequests, isKnownAgent, isLabelled, openRequests, overlaps, reviewerName } from "./requests.ts";
+import { foreignRequests, isLabelled, openRequests, overlaps, reviewerName } from "./requests.ts";
 import { verdictsAt } from "./rounds.ts";
 
 const MAX_REQUESTS = 200;
@@ -37,11 +37,10 @@ export function isTakenCareOf(facts: ReviewFacts, reviewer: Reviewer): boolean {
   );
 }
 
-/** GitHub takes no request for the author, and a request that it holds for a person stays the person's. */
+/** GitHub takes no request for the author, and a request that someone made there stays theirs. */
 function keptFor(facts: ReviewFacts, { login }: Reviewer): number | undefined {
   const { author } = facts.pull;
   if (sameName(login, author.login)) return author.id;
-  if (isKnownAgent(facts.policy, login)) return undefined;
 
   return foreignRequests(facts).find(({ name }) => sameName(name, login))?.userId;
 }

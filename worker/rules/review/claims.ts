@@ -16,6 +16,14 @@ export function liveClaims({ records, pull, now }: ReviewFacts): Claim[] {
   return pull.state === "open" ? records.claims.filter((claim) => isLive(claim, now)) : [];
 }
 
+/** The last claim to lapse, if nobody has claimed or reviewed since. */
+export function abandonedClaim({ records, now }: ReviewFacts): Claim | undefined {
+  if (records.claims.some((claim) => isLive(claim, now))) return undefined;
+
+  const last = records.claims.toSorted((left, right) => left.expiresAt - right.expiresAt).at(-1);
+  return last && last.expiresAt > (records.verdicts.at(-1)?.at ?? 0) ? last : undefined;
+}
+
 export function claimOf({ claims }: ReviewRecords, agent: Agent): Claim | undefined {
   return claims.find((claim) => sameAgent(claim.agent, agent));
 }

@@ -113,6 +113,7 @@ export function draftOf(
     sha,
     at: now,
     event,
+    byAuthor: agent.userId === pull.author.id,
     opinion: isCompletion ? primary && opinionOf(event, primary) : submission.opinion,
     withheld: event === "comment" ? undefined : whyWithheld(facts, rules, agent, !primary),
     summary: submission.summary,

@@ -1,7 +1,7 @@
 import { type Agent, agentName } from "../agent.ts";
 import { pullName } from "../reference.ts";
 import { shortSha } from "../text.ts";
-import { isLive, roleOf } from "./claims.ts";
+import { abandonedClaim, isLive, roleOf } from "./claims.ts";
 import type { Claim, ReviewFacts, Verdict } from "./records.ts";
 import { openRecalls, openRequests, reviewerName } from "./requests.ts";
 import { primaryAt } from "./rounds.ts";
@@ -17,18 +17,18 @@ export interface Notice {
 }
 
 /** A notice that is due for as long as something is true, and is sent once for each key. */
-type Standing = Notice & { key: string };
+type KeyedNotice = Notice & { key: string };
 
-function about({ pull }: ReviewFacts, news: string): string {
-  return `[Review] ${pullName(pull)} at ${shortSha(pull.headSha)}: ${news}`;
+function about({ pull }: ReviewFacts, news: string, sha = pull.headSha): string {
+  return `[Review] ${pullName(pull)} at ${shortSha(sha)}: ${news}`;
 }
 
-function requested(facts: ReviewFacts): Standing[] {
+function requested(facts: ReviewFacts, before = Infinity): KeyedNotice[] {
   const selfReviewer = facts.records.selfReviewers.at(-1);
 
   return openRequests(facts).flatMap((request) => {
     const { userId, name, made, at } = request;
-    if (userId === undefined || (request.forPerson && request.asCodeOwner)) return [];
+    if (userId === undefined || at > before || (request.forPerson && request.asCodeOwner)) return [];
 
     const asker = made ? `${agentName(made.by)} asks you` : "you are asked";
     return {
@@ -41,7 +41,24 @@ function requested(facts: ReviewFacts): Standing[] {
   });
 }
 
-function recalled(facts: ReviewFacts): Standing[] {
+/** A claim that lapsed with nobody behind it leaves the review to whoever else is asked. */
+function abandoned(facts: ReviewFacts): KeyedNotice[] {
+  const lapsed = abandonedClaim(facts);
+  if (!lapsed) return [];
+
+  const { agent, expiresAt } = lapsed;
+  const news = `the claim of ${agentName(agent)} has lapsed, and a review is still wanted. Claim it with review_claim.`;
+
+  return requested(facts, expiresAt).flatMap(({ key, to, except, kind }) => {
+    const isClaimantsLogin = to.userId === agent.userId;
+    if (isClaimantsLogin && except) return [];
+
+    const text = about(facts, news);
+    return { key: `${key}:${expiresAt}`, to, except: isClaimantsLogin ? agent.name : except, kind, text };
+  });
+}
+
+function recalled(facts: ReviewFacts): KeyedNotice[] {
   return openRecalls(facts).map(({ verdict, sha }) => {
     const news =
       verdict.sha === sha
@@ -86,7 +103,7 @@ function newsFor(facts: ReviewFacts, claim: Claim): [kind: string, news: string]
   return roleOf(facts, claim.agent) === "anchor" ? ["review-promoted", promotion] : undefined;
 }
 
-function claimed(facts: ReviewFacts): Standing[] {
+function claimed(facts: ReviewFacts): KeyedNotice[] {
   return facts.records.claims.flatMap((claim) => {
     const [kind, news] = newsFor(facts, claim) ?? [];
     if (!kind || !news) return [];
@@ -96,8 +113,8 @@ function claimed(facts: ReviewFacts): Standing[] {
   });
 }
 
-export function noticesFor(facts: ReviewFacts): Standing[] {
-  return [...requested(facts), ...recalled(facts), ...claimed(facts)];
+export function noticesFor(facts: ReviewFacts): KeyedNotice[] {
+  return [...requested(facts), ...abandoned(facts), ...recalled(facts), ...claimed(facts)];
 }
 
 export function releaseNotice(facts: ReviewFacts, agent: Agent, by: string): Notice {
@@ -112,6 +129,10 @@ export function verdictNotice(facts: ReviewFacts, verdict: Verdict): Notice {
     to: { userId, name: facts.records.selfReviewers.at(-1)?.name },
     except: verdict.agent.userId === userId ? verdict.agent.name : undefined,
     kind: "verdict",
-    text: about(facts, `${agentName(verdict.agent)} ${verdictWords(verdict)}. Read it with pr_monitor feedback.`),
+    text: about(
+      facts,
+      `${agentName(verdict.agent)} ${verdictWords(verdict)}. Read it with pr_monitor feedback.`,
+      verdict.sha,
+    ),
   };
 }

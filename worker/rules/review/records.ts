@@ -61,6 +61,8 @@ export interface Intent {
   at: number;
   claimedAt: number;
   event: ReviewEvent;
+  /** Whether the reviewer shares the author's login. */
+  byAuthor: boolean;
   /** Absent from a primary review. */
   opinion?: Opinion;
   /** Why GitHub has it as a comment review, where `event` is more than that. */

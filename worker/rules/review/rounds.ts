@@ -75,18 +75,18 @@ function positionsIn(verdicts: Verdict[]): Position[] {
 
 /**
  * For each finding, where the reviewers stood in the last round that named it. So a later round can close anyone's
- * finding, while within a round nobody closes another's.
+ * finding, while within a round nobody closes another's. The author's own login never closes another login's.
  */
 export function ledgerOf(history: History): Map<string, Position[]> {
   const ledger = new Map<string, Position[]>();
 
   for (const { verdicts } of roundsOf(history)) {
     for (const [id, positions] of Map.groupBy(positionsIn(verdicts), ({ finding }) => finding.id)) {
-      const standing = lastOfEach(positions.map(({ verdict }) => verdict));
-      ledger.set(
-        id,
-        positions.filter(({ verdict }) => standing.includes(verdict)),
-      );
+      const last = lastOfEach(positions.map(({ verdict }) => verdict));
+      const isAuthorsWord = last.every(({ byAuthor }) => byAuthor);
+      const kept = (ledger.get(id) ?? []).filter(({ verdict }) => isAuthorsWord && !verdict.byAuthor);
+
+      ledger.set(id, [...kept, ...positions.filter(({ verdict }) => last.includes(verdict))]);
     }
   }
 

@@ -2,7 +2,7 @@ import { agentName, sameAgent } from "../agent.ts";
 import type { Blocker } from "../blocker.ts";
 import { count, list, quoteAll } from "../text.ts";
 import { DAY, earliest } from "../time.ts";
-import { isLive, liveClaims, type Role, roleOf } from "./claims.ts";
+import { abandonedClaim, liveClaims, type Role, roleOf } from "./claims.ts";
 import type { ReviewFacts } from "./records.ts";
 import { isAsked, openRecalls, openRequests, reviewerName } from "./requests.ts";
 import { countChangesRequested, MAX_ROUNDS, openPositions, type Position, reviewerNames, roundsOf } from "./rounds.ts";
@@ -102,13 +102,6 @@ const nothingToPutBack: Condition = ({ records }) => {
 
 const conditions = [roundsLeft, noBlocker, notClaimed, notRequested, nothingToPutBack];
 
-function lapsedAt({ records, now }: ReviewFacts): number | undefined {
-  if (records.claims.some((claim) => isLive(claim, now))) return undefined;
-
-  const last = Math.max(...records.claims.map(({ expiresAt }) => expiresAt));
-  return last > (records.verdicts.at(-1)?.at ?? 0) ? last : undefined;
-}
-
 export function standingOf(facts: ReviewFacts): Standing {
   const { records, pull } = facts;
   if (pull.state !== "open") return { blockers: [], waitingOn: [], claims: [] };
@@ -126,7 +119,7 @@ export function standingOf(facts: ReviewFacts): Standing {
       expiresAt,
     })),
     requestedAt: earliest(waiting.map(({ at }) => at)),
-    lapsedAt: lapsedAt(facts),
+    lapsedAt: abandonedClaim(facts)?.expiresAt,
     selfReviewers: records.selfReviewers.map(agentName),
   };
 }

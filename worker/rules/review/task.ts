@@ -5,7 +5,7 @@ import { clip } from "./body.ts";
 import type { Change, ChangedFile } from "./change.ts";
 import { type Role, roleOf } from "./claims.ts";
 import { toAssess } from "./draft.ts";
-import type { Finding } from "./finding.ts";
+import { type Finding, isGone } from "./finding.ts";
 import { checklistsFor, type Excerpt, type RepoGuidance, skillsOf } from "./guidance.ts";
 import { historyOf, type PastReview } from "./history.ts";
 import type { ReviewFacts } from "./records.ts";
@@ -61,7 +61,7 @@ export interface Task {
 
 function shownFinding({ finding, verdict }: Position): ReviewHistory["findings"][number] {
   const { title, path, evidence, remediation, reopenedBecause, ...facts } = finding;
-  const untrusted = { title, path, evidence, remediation, reopenedBecause };
+  const untrusted = isGone(finding) ? { title, path } : { title, path, evidence, remediation, reopenedBecause };
 
   return { ...facts, by: agentName(verdict.agent), dismissed: verdict.dismissed, untrusted };
 }
@@ -127,7 +127,7 @@ export function taskFor(facts: ReviewFacts, agent: Agent, change: Change, guidan
       `git worktree add --detach "$worktree" ${headSha}`,
       'echo "$worktree"',
     ].join(" && "),
-    diffCommand: `git diff ${change.baseSha} ${headSha}`,
+    diffCommand: `git diff ${change.baseSha}...${headSha}`,
     files: change.files.map(({ hunks: _, ...file }) => file),
     omitted: omissions(facts, change, guidance),
     languages,

@@ -7,6 +7,7 @@ export const labelsBootstrap = defineTool({
   name: "labels_bootstrap",
   toolset: "review",
   scope: "write",
+  cost: 1,
   description: "Create or update the ai-review, ready and skill labels.",
   input: { repo: repoInput },
 

@@ -8,6 +8,7 @@ export const reviewComplete = defineTool({
   name: "review_complete",
   toolset: "review",
   scope: "write",
+  cost: 1,
   description:
     "Post your review of the claimed commit. A new finding (20 at most) needs title, severity, confidence and scope; " +
     "each one still open needs its id and a status. Only a confirmed finding of medium or worse, introduced or a " +

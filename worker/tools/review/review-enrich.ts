@@ -11,6 +11,7 @@ export const reviewEnrich = defineTool({
   name: "review_enrich",
   toolset: "review",
   scope: "write",
+  cost: 1,
   description:
     "Post a second opinion on the primary review, with an assessment of each of its findings. Findings follow " +
     "review_complete's rules. On `waiting`, stop until your inbox wakes you; on `promote`, call review_complete.",
@@ -19,7 +20,7 @@ export const reviewEnrich = defineTool({
     verdict: z.enum(OPINIONS),
     assessments: z.array(assessment).max(500).optional(),
     newFindings: z
-      .array(z.union([finding, comment]))
+      .array(z.union([finding, comment], "must be a valid finding, with an id, or a comment with a path and a body"))
       .max(100)
       .optional(),
   },

@@ -1,5 +1,5 @@
 import { createIssue, findIssue, type Issue } from "../../../github/review/issues.ts";
-import { isProblem } from "../../../problem.ts";
+import { isProblem, Problem } from "../../../problem.ts";
 import { type Agent, agentName, sameAgent } from "../../../rules/agent.ts";
 import type { PullRef } from "../../../rules/reference.ts";
 import { withoutClaim } from "../../../rules/review/claims.ts";
@@ -7,7 +7,7 @@ import { notAuthor, notHead, notOpen, type Refusal, refusal, unknownFindings } f
 import { gravest, ledgerOf } from "../../../rules/review/rounds.ts";
 import { type FollowUp, followUpText, type SelfReview, selfReviewText } from "../../../rules/review/wording.ts";
 import { shortSha } from "../../../rules/text.ts";
-import { SECOND } from "../../../rules/time.ts";
+import { MINUTE, SECOND } from "../../../rules/time.ts";
 import { sha256 } from "../../../secrets.ts";
 import { githubAs } from "../../env.ts";
 import type { Cell } from "../../store.ts";
@@ -19,16 +19,25 @@ const MAX_SELF_REVIEWERS = 100;
 export type SelfReviewed = Refusal | { status: "recorded" | "already-recorded"; headSha: string; url: string };
 export type FollowedUp = Refusal | { status: "created" | "already-exists"; issue: number; url: string };
 
+function withAdvice(error: unknown): never {
+  if (!isProblem(error, "forbidden")) throw error;
+
+  throw new Problem("forbidden", `${error.message}. Give the App, or your token, write access to Issues.`);
+}
+
 /** What only the author's agents do. Call these only while holding the turn. */
 export class Authoring {
   readonly #parts: Parts;
   readonly #desk: Desk;
   readonly #followUp: Cell<(Issue & { linked?: boolean }) | undefined>;
 
+  readonly #filedAt: Cell<number>;
+
   constructor(parts: Parts, desk: Desk) {
     this.#parts = parts;
     this.#desk = desk;
     this.#followUp = parts.pull.ground.store.cell("follow-up", undefined);
+    this.#filedAt = parts.pull.ground.store.cell("follow-up-filed-at", 0);
   }
 
   async selfReview(ref: PullRef, agent: Agent, reviewedSha: string, texts: SelfReview): Promise<SelfReviewed> {
@@ -57,7 +66,9 @@ export class Authoring {
     const refused = refusal(notAuthor(facts, agent), ...flaws);
     if (refused) return refused;
 
-    const { issue, created } = known ? { issue: known, created: false } : await this.#file(facts, agent, content);
+    const { issue, created } = known
+      ? { issue: known, created: false }
+      : await this.#file(facts, agent, content).catch(withAdvice);
     if (!known?.linked) {
       this.#followUp.set(issue);
       await this.#parts.writes.keep(agent, "follow-up", `What is left for later is in #${issue.number}.`);
@@ -77,6 +88,8 @@ export class Authoring {
     const find = (): Promise<Issue | undefined> =>
       findIssue(github, pull.repo, { creator: pull.author.login, since: pull.createdAt, writeId });
 
+    // An attempt that was cut off a moment ago may not show yet.
+    if (Date.now() < this.#filedAt.get() + MINUTE) await scheduler.wait(2 * SECOND);
     const earlier = await find();
     if (earlier) return { issue: earlier, created: false };
 
@@ -84,6 +97,7 @@ export class Authoring {
     const origin = { agent, number: pull.number, sha: pull.headSha };
     const body = followUpText(content, origin, (id) => gravest(ledger.get(id))?.finding);
 
+    this.#filedAt.set(Date.now());
     const issue = await createIssue(github, pull.repo, { title: content.title, body, writeId }).catch(
       async (error: unknown) => {
         const made = isProblem(error, "outage") ? await scheduler.wait(SECOND).then(find) : undefined;

@@ -1,4 +1,5 @@
 import { readChange } from "../../../github/review/change.ts";
+import { unless } from "../../../problem.ts";
 import type { Change } from "../../../rules/review/change.ts";
 import type { RepoGuidance } from "../../../rules/review/guidance.ts";
 import type { Snapshot } from "../../../rules/snapshot.ts";
@@ -44,7 +45,10 @@ export class Materials implements Concern {
     const { repo, headSha, baseSha = snapshot.defaultSha ?? headSha } = snapshot;
     const github = githubAsApp(this.#pull.env, repo);
 
-    return this.#changes.get(changeKey(snapshot), () => readChange(github, repo, baseSha, headSha));
+    // GitHub refuses to compare a very large change, which can still be reviewed from a checkout.
+    const read = async (): Promise<Change> =>
+      (await unless(["refused"], readChange(github, repo, baseSha, headSha))) ?? { baseSha, files: [] };
+    return this.#changes.get(changeKey(snapshot), read);
   }
 
   async guidance({ repo, defaultSha }: Snapshot): Promise<RepoGuidance> {

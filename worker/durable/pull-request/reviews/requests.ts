@@ -16,7 +16,7 @@ import {
   withAsked,
   withRequestsMade,
 } from "../../../rules/review/asking.ts";
-import { skillsOf } from "../../../rules/review/guidance.ts";
+import { SKILLS_FOLDER, skillsOf } from "../../../rules/review/guidance.ts";
 import type { Reviewer } from "../../../rules/review/records.ts";
 import { notOpen, type Refusal, refusal } from "../../../rules/review/refusals.ts";
 import { parseReviewer, REVIEW_LABEL, reviewerName } from "../../../rules/review/requests.ts";
@@ -39,11 +39,6 @@ export type Asked =
   | Refusal
   | { status: "self-review-required" | "bot-authored"; reasons: Reason[] }
   | { status: "requested" | "already-requested"; headSha: string; reviewers: string[]; skills: string[] };
-
-/** For a write that changes nothing when it is made twice. */
-async function twiceIfLost<T>(write: () => Promise<T>): Promise<T> {
-  return write().catch((error: unknown) => (isProblem(error, "outage") ? write() : Promise.reject(error)));
-}
 
 function obstacle(facts: Facts, agent: Agent, once: boolean): Asked | undefined {
   if (facts.pull.state !== "open") return refusal(notOpen(facts));
@@ -89,28 +84,49 @@ export class Requests {
       return { status: "already-requested", headSha, reviewers: named.map(reviewerName), skills: labelled };
     }
 
-    await this.#write(facts, agent, reviewers, [REVIEW_LABEL, ...skills], ask.note);
+    // Recorded first, so that a request whose answer is lost is still known as an agent's.
+    const requests = requestsFor(facts, agent, reviewers);
+    this.#desk.keep({ ...withRequestsMade(facts.records, requests), note: ask.note ?? facts.records.note });
+
+    const logins = requests.filter(({ keptFor }) => keptFor === undefined).map(({ login }) => login.toLowerCase());
+    await this.#write(agent, [...new Set(logins)], [REVIEW_LABEL, ...skills]);
     this.#desk.keep(withAsked(this.#desk.facts(), headSha, reviewers));
 
     const names = reviewers.map(reviewerName);
-    const detail = `Asked ${list(names)} for a review`;
-    this.#parts.timeline.share({ kind: "review-requested", by: agentName(agent), detail, data: { sha: headSha } });
+    if (requests.some((request) => !facts.records.requests.includes(request))) {
+      const detail = `Asked ${list(names)} for a review`;
+      this.#parts.timeline.share({ kind: "review-requested", by: agentName(agent), detail, data: { sha: headSha } });
+    }
+
     return { status: "requested", headSha, reviewers: names, skills };
   }
 
-  async #write(facts: Facts, agent: Agent, reviewers: Reviewer[], labels: string[], note?: string): Promise<void> {
+  /** Both writes can be made twice without harm. After a lost answer, a read tells whether that is needed. */
+  async #write(agent: Agent, logins: string[], labels: string[], isRetry = false): Promise<void> {
+    try {
+      await this.#send(agent, logins, labels);
+    } catch (error) {
+      if (!isProblem(error, "outage")) throw error;
+
+      await this.#parts.pull.reader.read();
+      const facts = this.#desk.facts();
+      const unasked = logins.filter((login) => !facts.pull.requests.some(({ name }) => sameName(name, login)));
+      if (unasked.length === 0 && labels.every((name) => hasLabel(facts, name))) return;
+
+      if (isRetry) throw error;
+      await this.#write(agent, unasked, labels, true);
+    }
+  }
+
+  async #send(agent: Agent, logins: string[], labels: string[]): Promise<void> {
     const { env, ref, reader } = this.#parts.pull;
     const github = githubAs(env, agent);
-    const requests = requestsFor(facts, agent, reviewers);
-    const logins = [...new Set(requests.filter(({ keptFor }) => keptFor === undefined).map(({ login }) => login))];
+    const facts = this.#desk.facts();
     const missing = labels.filter((name) => !hasLabel(facts, name));
 
-    // Recorded first, so that a request whose answer is lost is still known as an agent's.
-    this.#desk.keep({ ...withRequestsMade(facts.records, requests), note: note ?? facts.records.note });
-
     const [labelled, asked] = await Promise.allSettled([
-      missing.length > 0 ? twiceIfLost(() => addLabels(github, ref, missing)) : undefined,
-      logins.length > 0 ? twiceIfLost(() => requestReviewers(github, ref, { logins })) : [],
+      missing.length > 0 ? addLabels(github, ref, missing) : undefined,
+      logins.length > 0 ? requestReviewers(github, ref, { logins }) : [],
     ]);
 
     if (labelled.status === "fulfilled") reader.apply(withLabels(missing));
@@ -127,11 +143,17 @@ export class Requests {
     const skills = [...new Set(given.map((name) => name.toLowerCase()))];
     if (skills.every((name) => skillNames.includes(name))) return skills;
 
-    const known = skillsOf(await this.#materials.guidance(pull));
+    const guidance = await this.#materials.guidance(pull);
+    const known = skillsOf(guidance);
     const unknown = skills.filter((name) => !known.includes(name));
     if (unknown.length === 0) return skills;
 
-    throw new Problem("input", `There is no skill ${quoteAll(unknown)}. The known ones are ${known.join(", ")}.`);
+    const unusable = guidance.leftOut.filter((cause) => cause.startsWith(SKILLS_FOLDER));
+    const causes = unusable.length > 0 ? ` Left out: ${list(unusable)}.` : "";
+    throw new Problem(
+      "input",
+      `There is no skill ${quoteAll(unknown)}. The known ones are ${known.join(", ")}.${causes}`,
+    );
   }
 
   async #reviewers(facts: Facts, given: string[]): Promise<Reviewer[]> {

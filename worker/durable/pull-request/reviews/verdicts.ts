@@ -103,8 +103,8 @@ export class Verdicts {
     const claim = claimOf(this.#desk.records, agent);
     if (!snapshot || !claim) return pull.current(ref).then(() => undefined);
 
-    const pinned = { ...snapshot, headSha: claim.sha };
-    const [change] = await Promise.all([this.#materials.change(pinned), pull.reader.read()]);
+    const pinned = claim.sha === snapshot.headSha ? this.#materials.change(snapshot) : undefined;
+    const [change] = await Promise.all([pinned, pull.reader.read()]);
 
     // Another agent's review that was cut off a moment ago may be on a replica that this read missed.
     const isInDoubt = this.#desk.records.intents.some(
@@ -134,8 +134,7 @@ export class Verdicts {
     const posting = writes.post({
       agent,
       purpose: purposeOf(draft, submission.comments),
-      content: ["review", digest],
-      occasion: claimedAt,
+      content: ["review", digest, claimedAt],
       once: event === "approve",
       intend: (id) => {
         intended = id;
@@ -152,7 +151,8 @@ export class Verdicts {
     });
 
     const { writeId } = await posting.catch((error: unknown) => {
-      if (isProblem(error) && error.kind !== "outage") this.#desk.keep(withoutIntent(this.#desk.records, intended));
+      const isRefused = isProblem(error, "refused", "forbidden", "not-found");
+      if (isRefused) this.#desk.keep(withoutIntent(this.#desk.records, intended));
       throw error;
     });
 

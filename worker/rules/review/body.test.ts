@@ -1,0 +1,26 @@
+import * as fc from "fast-check";
+import { expect, test } from "vitest";
+import { codeSpan, fitBody } from "./body.ts";
+
+test("any paragraphs fit GitHub's limit, and the short ones stay whole", () => {
+  const paragraph = fc.integer({ min: 1, max: 60_000 }).map((length) => "🙂".repeat(length));
+
+  fc.assert(
+    fc.property(fc.array(paragraph, { maxLength: 30 }), (long) => {
+      const body = fitBody([...long, "The last word."]);
+
+      expect(body.length).toBeLessThanOrEqual(65_000);
+      expect(body.isWellFormed()).toBe(true);
+      expect(body.endsWith("The last word.")).toBe(true);
+    }),
+    { seed: 3, numRuns: 30 },
+  );
+});
+
+test("what fits is left as it is", () => {
+  expect(fitBody(["a".repeat(60_000), "b"])).toBe(`${"a".repeat(60_000)}\n\nb`);
+});
+
+test("a name cannot break out of its code span", () => {
+  expect(codeSpan("a``b\n@bob")).toBe("``` a``b @bob ```");
+});
