@@ -153,9 +153,33 @@ describe("builds", () => {
     expect(await firstError(WORKFLOW.replace("steps", "stepz"))).toMatchObject({ line: 6, column: 5 });
     expect((await firstError(`${WORKFLOW}    needs: build\n`)).untrusted.message).toMatch(/depend/);
     expect((await firstError(`${WORKFLOW}    if: secret.x\n`)).untrusted.message).toMatch(/secret/);
-    for (const broken of ["", "on: [", "# nothing\n", "a: &a [*a]", "[".repeat(50_000)]) {
+    for (const broken of [
+      "",
+      "on: [",
+      "# nothing\n",
+      "on: *nothing",
+      "? \n: 1",
+      "? [a]\n: 1",
+      "on: !!binary aGk=",
+      "[".repeat(50_000),
+    ]) {
       expect((await check(broken)).status).toBe("invalid");
     }
+  });
+
+  test("check_spec takes anchors, and refuses those that would expand without end", async () => {
+    const withMatrix = (...lines: string[]) =>
+      alice.build("check_spec", {
+        content: `${WORKFLOW}    strategy:\n      matrix:\n${lines.map((line) => `        ${line}\n`).join("")}`,
+      });
+    const nested = Array.from(
+      { length: 12 },
+      (_, level) => `a${level + 1}: &a${level + 1} [${Array(9).fill(`*a${level}`)}]`,
+    );
+
+    expect((await withMatrix("a0: &a0 [x]", "b: *a0")).status).toBe("valid");
+    await expect(withMatrix("a0: &a0 [x]", ...nested)).rejects.toThrow("aliases expand");
+    await expect(withMatrix("a: &a [*a]")).rejects.toThrow("aliases expand");
   });
 });
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { githubAs } from "../../../durable/env.ts";
 import { streamFile } from "../../../github/toolsets/streams.ts";
-import { checkWorkflow } from "../../../github/toolsets/workflow-spec.ts";
+import { checkWorkflow, MAX_SPEC_LENGTH } from "../../../github/toolsets/workflow-spec.ts";
 import { Problem } from "../../../problem.ts";
 import { clip } from "../../../rules/paging.ts";
 import { count } from "../../../rules/text.ts";
@@ -11,10 +11,9 @@ import { branch, path } from "../inputs.ts";
 import { toolAction } from "../toolset.ts";
 import { namedRepo } from "./target.ts";
 
-const MAX_LENGTH = 512_000;
 const ERRORS_SHOWN = 30;
 
-const input = z.object({ repo: repoInput, content: z.string().max(MAX_LENGTH), path, ref: branch }).partial();
+const input = z.object({ repo: repoInput, content: z.string().max(MAX_SPEC_LENGTH), path, ref: branch }).partial();
 
 async function contentOf(call: Call, { repo, content, path, ref }: z.output<typeof input>): Promise<string> {
   if (content !== undefined && path === undefined) {
@@ -28,7 +27,7 @@ async function contentOf(call: Call, { repo, content, path, ref }: z.output<type
   let text = "";
   for await (const chunk of await streamFile(githubAs(call.env, call.agent), await namedRepo(call, repo), path, ref)) {
     text += chunk;
-    if (text.length > MAX_LENGTH) throw new Problem("too-large", "That file is over 512 KB. Split the workflow.");
+    if (text.length > MAX_SPEC_LENGTH) throw new Problem("too-large", "That file is over 128 KB. Split the workflow.");
   }
   return text;
 }
