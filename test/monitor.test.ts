@@ -62,6 +62,16 @@ test("a reply does not answer what the agent has not been told of", async () => 
   expect(await act("reply", { body: "Done." })).toMatchObject({ status: "replied", reasons: [] });
 });
 
+test("a reply cannot order another bot to merge", async () => {
+  const { pull, act } = await monitored();
+
+  expect(await act("reply", { body: "@dependabot merge" })).toMatchObject({
+    status: "refused",
+    reasons: [{ code: "bot-command" }],
+  });
+  expect(await stack.bob.rest(`GET /repos/${pull.repo}/issues/${pull.number}/comments`)).toEqual([]);
+});
+
 test("a reply whose answer is lost is posted once", async () => {
   const { pull, act } = await monitored();
   await stack.faults({ loseResponses: 1 });

@@ -1,5 +1,5 @@
 import { createPrivateKey } from "node:crypto";
-import { SignJWT } from "jose";
+import { type JWK, SignJWT } from "jose";
 import type { Config } from "../config.ts";
 import { Problem, unless } from "../problem.ts";
 import { SECOND } from "../rules/time.ts";
@@ -10,11 +10,20 @@ export function asApp(config: Config): GitHub {
   return connect(config, { token: () => signAppToken(config) });
 }
 
+/** GitHub hands out PKCS#1 keys, which WebCrypto cannot import and node:crypto can. */
+function importKey(pem: string): JWK {
+  try {
+    return createPrivateKey(pem).export({ format: "jwk" });
+  } catch {
+    const advice = "Store the whole file with `wrangler secret put GITHUB_APP_PRIVATE_KEY < key.pem`.";
+    throw new Problem("unconfigured", `GITHUB_APP_PRIVATE_KEY is not a PEM key. ${advice}`);
+  }
+}
+
 async function signAppToken({ GITHUB_APP_ID, GITHUB_APP_PRIVATE_KEY }: Config): Promise<string> {
   if (!GITHUB_APP_ID || !GITHUB_APP_PRIVATE_KEY) throw new Problem("unconfigured", "No GitHub App is configured.");
 
-  // GitHub hands out PKCS#1 keys, which WebCrypto cannot import and node:crypto can.
-  const key = createPrivateKey(GITHUB_APP_PRIVATE_KEY).export({ format: "jwk" });
+  const key = importKey(GITHUB_APP_PRIVATE_KEY);
   const now = Math.floor(Date.now() / SECOND);
 
   return new SignJWT()

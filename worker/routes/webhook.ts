@@ -85,7 +85,7 @@ export const webhook = new Hono<{ Bindings: Env }>().post("/webhook", limit, asy
 
     await Promise.all([
       delivery && retrying(() => route(c.env, delivery, id)),
-      takeLifecycleEvent(c.env, event, payload),
+      takeLifecycleEvent(c.env, event, payload, id),
       takeBuildEvent(c.env, event, payload),
     ]);
   } catch (error) {

@@ -6,7 +6,7 @@ import type { Ground } from "../shell.ts";
 import type { Collection } from "../store.ts";
 import type { Coverage } from "./coverage.ts";
 
-/** Hears of each change. Without `row`, the pull request has left the index. */
+/** Hears of each change. Without `row`, the pull request is not open. */
 export type Listener = (pull: PullRef, row: Row | undefined) => void;
 
 function keyOf({ repo, number }: PullRef): string {
@@ -37,7 +37,7 @@ export class PullIndex extends RpcTarget {
     if (kept) this.#rows.set(keyOf(pull), { version, row: kept });
     else this.#rows.delete(keyOf(pull));
 
-    if (kept || held) for (const listener of this.#listeners) listener(pull, kept);
+    if (held || this.#coverage.get(pull.repo)) for (const listener of this.#listeners) listener(pull, kept);
   }
 
   get(pull: PullRef): Row | undefined {

@@ -135,7 +135,13 @@ export class Sweep extends RpcTarget {
   #compare(known: RepoRef, found: Swept["repos"][number]): AddressedHint[] {
     const { coverage } = this.#parts;
     const covered = coverage.get(known);
-    if (!covered || !found) return [];
+    if (!covered) return [];
+
+    // It was deleted, removed or transferred, and that webhook was lost.
+    if (found?.repo.ownerId !== known.ownerId) {
+      coverage.doubt(known);
+      return [];
+    }
 
     const { repo, defaultBranch, defaultSha, recent } = found;
     const unseen = this.#unseen(repo, recent);

@@ -9,6 +9,8 @@ import { type FeedbackPage, feedbackPage } from "../../rules/feedback-page.ts";
 import { isCovered, type Mark } from "../../rules/readiness.ts";
 import type { Reason } from "../../rules/reason.ts";
 import type { PullRef } from "../../rules/reference.ts";
+import { botCommandIn } from "../../rules/sidesteps/commands.ts";
+import { replyRefusal } from "../../rules/sidesteps/threads.ts";
 import { reasonsOf } from "../../rules/status.ts";
 import { quote } from "../../rules/text.ts";
 import type { View } from "../../rules/view.ts";
@@ -61,6 +63,9 @@ export class Feedback extends RpcTarget {
       if (!monitor && agent.userId !== view.pull.author.id) return noMonitor;
 
       const { thread, feedback, unanswered } = await this.#discussion(view, threadId);
+      const refusal = botCommandIn(text) ?? (thread && replyRefusal(view, agent));
+      if (refusal) return { status: "refused", reasons: [refusal] };
+
       const tag = view.policy.ignoreCommentTag;
       const body = text.startsWith(tag) ? text : `${tag}\n${text}`;
       const told = monitor ? [monitor] : view.monitors.filter((other) => other.agent.userId === agent.userId);

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { defineTool } from "../tool.ts";
-import { mergeInput, scopeOf } from "./input.ts";
+import { mergeInput, scopeOf, withFollowUp } from "./asking.ts";
 
 export const prApproveDepUpgrade = defineTool({
   name: "pr_approve_dep_upgrade",
@@ -14,7 +14,8 @@ export const prApproveDepUpgrade = defineTool({
 
   async run({ repo, pr, autonomy, ...ask }, call) {
     const { ref, object } = await call.pull({ repo, pr });
+    const merging = object.merging.approveUpgrade(ref, { ...ask, agent: call.agent, auto: autonomy === "auto" });
 
-    return object.merging.approveUpgrade(ref, { ...ask, agent: call.agent, auto: autonomy === "auto" });
+    return withFollowUp(call, ref, merging);
   },
 });

@@ -1,5 +1,5 @@
 import { defineTool } from "../tool.ts";
-import { mergeInput, scopeOf } from "./input.ts";
+import { mergeInput, scopeOf, withFollowUp } from "./asking.ts";
 
 export const prExpedite = defineTool({
   name: "pr_expedite",
@@ -13,7 +13,8 @@ export const prExpedite = defineTool({
 
   async run({ repo, pr, autonomy, ...ask }, call) {
     const { ref, object } = await call.pull({ repo, pr });
+    const merging = object.merging.expedite(ref, { ...ask, agent: call.agent, auto: autonomy === "auto" });
 
-    return object.merging.expedite(ref, { ...ask, agent: call.agent, auto: autonomy === "auto" });
+    return withFollowUp(call, ref, merging);
   },
 });
