@@ -37,7 +37,11 @@ export function wholeFile(path: string, text: string | undefined, status: "added
   if (text === undefined || text.includes("\0")) return { path, status, binary: true, lines: [] };
 
   const texts = text === "" ? [] : text.replace(/\n$/, "").split("\n");
-  return { path, status, lines: texts.map((line, index) => [status === "added" ? 0 : index + 1, index + 1, line]) };
+  const lines = texts.map((line, index): Line => [status === "added" ? 0 : index + 1, index + 1, line]);
+  const last = lines.at(-1);
+  if (last && !text.endsWith("\n")) last[3] = true;
+
+  return { path, status, lines };
 }
 
 /** One entry for each path, in the order of a file tree. Git lists a file twice when it turns into a link. */

@@ -43,11 +43,18 @@ export interface Launch extends Opening {
   /** Counts the changes to the draft. */
   revision: number;
   ending?: Ending & { at: number };
+  /** Whether the agent has fetched the result of a review that is over. */
+  collected?: boolean;
   codeDeleted?: boolean;
 }
 
 export function isOver({ ending }: Launch): boolean {
   return ending !== undefined && ending.how !== "discuss" && ending.how !== "polish";
+}
+
+/** Names one pause, so that a call which is repeated late cannot pass over the questions of the next. */
+export function continuationOf({ id, revision }: Launch): string {
+  return `${id}.${revision}`;
 }
 
 export function expiresAt({ createdAt }: Launch): number {

@@ -2,7 +2,7 @@ import { pullName } from "../reference.ts";
 import { count, shortSha } from "../text.ts";
 import type { Side } from "./change.ts";
 import { type DraftEntry, messagesOf, NOTE_KINDS, type Note, notesOf } from "./draft.ts";
-import type { Ending, Launch } from "./launch.ts";
+import { continuationOf, type Ending, type Launch } from "./launch.ts";
 import { type OwnReview, reviewOfNotes, type Verdict } from "./own-review.ts";
 import { codeBlock, placeOf } from "./wording.ts";
 
@@ -36,7 +36,8 @@ export interface ReviewResult {
 }
 
 export function reviewResult(launch: Launch, ending: Ending, draft: DraftEntry[]): ReviewResult {
-  const { id, repo, pull } = launch;
+  const { repo, pull } = launch;
+  const continuation = continuationOf(launch);
   const pr = repo && pull && pullName({ repo, number: pull.number });
   const all = notesOf(draft);
   const questions = all.filter(({ kind }) => kind === "DISCUSS");
@@ -64,8 +65,8 @@ export function reviewResult(launch: Launch, ending: Ending, draft: DraftEntry[]
 
     case "discuss": {
       const opening = `Your person paused their review of ${subject} to discuss it. Their other notes are saved.`;
-      const closing = `When you have answered, ask whether they want to continue the review. If so, call open_code_diff {continuation: "${id}"}.`;
-      return { ...result("discuss", questions, opening, closing), continuation: id };
+      const closing = `When you have answered, ask whether they want to continue the review. If so, call open_code_diff {continuation: "${continuation}"}.`;
+      return { ...result("discuss", questions, opening, closing), continuation };
     }
 
     case "polish": {
@@ -74,7 +75,7 @@ export function reviewResult(launch: Launch, ending: Ending, draft: DraftEntry[]
         "meaning, its verdict, each comment's place and every suggestion block; add nothing. Then pass it to " +
         "submit_pr_review. They will see your text against theirs, and nothing is posted until they confirm.";
       const review = { pr, ...reviewOfNotes(all, pull?.headSha ?? "", ending.verdict) };
-      return { ...result("polish", questions, opening), verdict: ending.verdict, review };
+      return { ...result("polish", questions, opening), verdict: ending.verdict, review, continuation };
     }
 
     case "posted": {

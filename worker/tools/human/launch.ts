@@ -1,7 +1,7 @@
 import { accountOf } from "../../durable/env.ts";
 import { Problem } from "../../problem.ts";
 import { placeNote } from "../../rules/human/anchors.ts";
-import { type Content, isOver, type Launch } from "../../rules/human/launch.ts";
+import { type Content, continuationOf, isOver, type Launch } from "../../rules/human/launch.ts";
 import { buildStory } from "../../rules/human/story.ts";
 import { quote } from "../../rules/text.ts";
 import { SECOND } from "../../rules/time.ts";
@@ -32,21 +32,26 @@ export async function launch(call: Call, source: Source, input: LaunchInput, lay
   const opening = { ...origin, title: input.title ?? title, agent: call.agent, digest };
   const { id, isNew } = await accountOf(call.env, call.agent).launches.open(opening, content, notes);
 
-  const result = await (isNew ? handOver(call, id, { hasLink: false }) : reopen(call, id, input));
+  const result = await handOver(call, id, { hasLink: !isNew, timeout: timeoutOf(input) });
   return { ...result, unmatched: unmatched.length > 0 ? unmatched : undefined };
 }
 
 /** Takes up a saved review again, on the pull request's present head. */
-export async function reopen(call: Call, id: string, { timeoutSeconds = Infinity }: LaunchInput): Promise<object> {
+export async function reopen(call: Call, continuation: string, input: LaunchInput): Promise<object> {
+  const [id = ""] = continuation.split(".");
   const { launches } = accountOf(call.env, call.agent);
   const saved = await own(call, id, (await launches.get(id))?.launch);
 
-  if (!isOver(saved)) {
+  if (!isOver(saved) && (!saved.ending || continuation === continuationOf(saved))) {
     await launches.resume(id, { answered: true });
     await followHead(call, saved);
   }
 
-  return handOver(call, id, { hasLink: true, timeout: Math.min(timeoutSeconds * SECOND, OPENING_WAIT) });
+  return handOver(call, id, { hasLink: true, timeout: timeoutOf(input) });
+}
+
+function timeoutOf({ timeoutSeconds = Infinity }: LaunchInput): number {
+  return Math.min(timeoutSeconds * SECOND, OPENING_WAIT);
 }
 
 export async function followHead(call: Call, { id, repo, pull }: Launch): Promise<void> {

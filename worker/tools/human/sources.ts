@@ -1,4 +1,4 @@
-import { githubAsApp, pullRequestOf } from "../../durable/env.ts";
+import { accountOf, githubAsApp, pullRequestOf } from "../../durable/env.ts";
 import { type Meter, readDiff, readFile } from "../../github/human/code.ts";
 import { messageOf } from "../../log.ts";
 import { Problem, unless } from "../../problem.ts";
@@ -22,7 +22,8 @@ export interface UploadedFile {
   text?: string;
 }
 
-export async function pullSource({ env }: Call, ref: PullRef): Promise<Source> {
+export async function pullSource({ env, agent }: Call, ref: PullRef): Promise<Source> {
+  await accountOf(env, agent).agents.charge(agent.name, 2);
   const { title, url, headSha, baseSha, state } = await pullRequestOf(env, ref).human.outline(ref, { read: true });
 
   // Once it is merged its head is part of the base, and comparing the two shows nothing.
@@ -32,7 +33,14 @@ export async function pullSource({ env }: Call, ref: PullRef): Promise<Source> {
   return { title, repo: ref.repo, pull: { number: ref.number, headSha, url }, files: parse(diff, [], "added") };
 }
 
-export async function repositorySource({ env }: Call, repo: RepoRef, paths: string[], ref?: string): Promise<Source> {
+export async function repositorySource(
+  { env, agent }: Call,
+  repo: RepoRef,
+  paths: string[],
+  ref?: string,
+): Promise<Source> {
+  await accountOf(env, agent).agents.charge(agent.name, paths.length);
+
   const meter = sizeMeter();
   const read = async (path: string): Promise<UploadedFile> => {
     const isInside = path.split("/").every((name) => !["", ".", ".."].includes(name));

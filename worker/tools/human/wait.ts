@@ -1,6 +1,7 @@
 import { accountOf } from "../../durable/env.ts";
 import { Problem } from "../../problem.ts";
 import { type Agent, sameAgent } from "../../rules/agent.ts";
+import { isOver } from "../../rules/human/launch.ts";
 import { kindOfLaunch, waiting } from "../../rules/human/launch-id.ts";
 import { reviewResult } from "../../rules/human/result.ts";
 import type { RepoRef } from "../../rules/reference.ts";
@@ -51,6 +52,8 @@ async function resultOf(call: Call, id: string): Promise<{ status: string } | un
   if (kindOfLaunch(id) === "review") {
     const saved = await account.launches.get(id);
     const launch = await own(call, id, saved?.launch);
+    if (isOver(launch) && !launch.collected) await account.launches.collected(id);
+
     return launch.ending && reviewResult(launch, launch.ending, saved?.draft ?? []);
   }
 

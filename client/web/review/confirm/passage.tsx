@@ -1,7 +1,7 @@
 import { diffWordsWithSpace } from "diff";
 import type { VNode } from "preact";
 import type { Passage } from "../../../../worker/contract.ts";
-import { plain } from "../plain.tsx";
+import { plain, prose } from "../plain.tsx";
 
 /** Texts that differ by more words than this are shown side by side, unmarked. */
 const MAX_EDITS = 500;
@@ -10,7 +10,7 @@ export function PassageView({ passage: { label, text, original = text } }: { pas
   return (
     <section class="passage">
       <h2>{plain(label)}</h2>
-      {original === text ? <p>{plain(text)}</p> : <Comparison original={original} text={text} />}
+      {original === text ? <p>{prose(text)}</p> : <Comparison original={original} text={text} />}
     </section>
   );
 }

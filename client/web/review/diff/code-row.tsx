@@ -2,6 +2,7 @@ import { useComputed } from "@preact/signals";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { ShownFile, Side } from "../../../../worker/contract.ts";
+import { endingsOf } from "../model/endings.ts";
 import { type CodeRow, changeOf, indexOn, layoutOf, numberOn, textOf } from "../model/parts.ts";
 import { type Review, useReview } from "../model/review.ts";
 import { counted, plain } from "../plain.tsx";
@@ -9,7 +10,7 @@ import { tokensOf } from "./highlight.ts";
 import { markWords } from "./words.ts";
 
 /** A minified line can be megabytes long, and laying it out would freeze the page. */
-export const SHOWN_CHARACTERS = 3000;
+const SHOWN_CHARACTERS = 3000;
 
 export function CodeLine({ row }: { row: CodeRow }): VNode {
   const { view } = useReview();
@@ -42,7 +43,7 @@ function Half({ row, side }: { row: CodeRow; side?: Side }): VNode {
 
   const change = changeOf(line);
   const own = side ?? (change === "removed" ? "LEFT" : "RIGHT");
-  const hasTwoNumbers = !side && file.status !== "unchanged";
+  const hasTwoNumbers = review.view.layout.value === "unified" && file.status !== "unchanged";
 
   return (
     <div class="half" data-change={change} data-side={own} data-selected={isSelected.value || undefined}>
@@ -55,8 +56,8 @@ function Half({ row, side }: { row: CodeRow; side?: Side }): VNode {
         onMouseDown={(event) => beginSelecting(event, review, row, own)}
         onClick={({ detail }) => detail === 0 && noteAtOnce(review, row, own)}
       >
-        {hasTwoNumbers && <span>{numberOn("LEFT", line) || ""}</span>}
-        <span>{numberOn(side ?? "RIGHT", line) || ""}</span>
+        {hasTwoNumbers && <span data-number={numberOn("LEFT", line) || undefined} />}
+        <span data-number={numberOn(hasTwoNumbers ? "RIGHT" : own, line) || undefined} />
       </button>
       <Code file={file} index={index} />
     </div>
@@ -84,20 +85,6 @@ function Code({ file, index }: { file: ShownFile; index: number }): VNode {
       {line?.[3] && <span class="unseen">no newline at end</span>}
     </code>
   );
-}
-
-const endings = new WeakMap<ShownFile, "LF" | "CRLF" | "mixed">();
-
-export function endingsOf(file: ShownFile): "LF" | "CRLF" | "mixed" {
-  const known = endings.get(file);
-  if (known) return known;
-
-  const ended = file.lines.filter(([, , , lacksNewline]) => !lacksNewline);
-  const crlf = ended.filter(([, , text]) => text.endsWith("\r")).length;
-  const found = crlf === 0 ? "LF" : crlf >= ended.length - Number(file.status === "unchanged") ? "CRLF" : "mixed";
-
-  endings.set(file, found);
-  return found;
 }
 
 /** A press selects a line, a drag or Shift adds more, and letting go opens the note. */

@@ -1,10 +1,10 @@
 import type { VNode } from "preact";
 import { Icon } from "../../ui/icon.tsx";
+import { endingsOf } from "../model/endings.ts";
 import type { Part } from "../model/parts.ts";
 import { useReview } from "../model/review.ts";
 import { headerKey } from "../model/rows.ts";
 import { counted, plain } from "../plain.tsx";
-import { endingsOf } from "./code-row.tsx";
 
 const TONES = { added: "green", removed: "red", renamed: "blue" };
 

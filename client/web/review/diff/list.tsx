@@ -52,7 +52,7 @@ export function DiffList(): VNode {
     // A row put at the start takes the pinned header's place, and needs no room left for it.
     const start = reveal.align === "start" ? virtualizer.measurementsCache[index]?.start : undefined;
     if (start === undefined) virtualizer.scrollToIndex(index, { align: reveal.align });
-    else virtualizer.scrollToOffset(start);
+    else virtualizer.scrollToOffset(start - HEIGHTS.end / 3);
 
     const arrival = setTimeout(() => {
       cursor.reveal.value = undefined;

@@ -6,7 +6,7 @@ import { useReview } from "../model/review.ts";
 import type { Row } from "../model/rows.ts";
 import { NoteCard } from "../notes/note.tsx";
 import { ThreadCard } from "../notes/thread.tsx";
-import { counted, plain } from "../plain.tsx";
+import { counted, prose } from "../plain.tsx";
 import { CodeLine } from "./code-row.tsx";
 import { FileHeader } from "./file-header.tsx";
 
@@ -30,6 +30,7 @@ export function RowView({ row, index, top, measure }: Props): VNode {
       data-index={index}
       data-key={row.key}
       data-type={row.type}
+      data-split={isSplit || undefined}
       data-loose={!row.part || undefined}
       data-folded={(row.type === "end" && view.isFolded(row.part)) || undefined}
       data-side={isSplit && row.type === "pin" && row.pin.line ? row.pin.side : undefined}
@@ -77,7 +78,7 @@ function StepHeader({ step }: { step: number }): VNode {
         Step {step + 1} of {steps.length}
         {isExtra && <span class="step-aside"> · not in your agent's walk</span>}
       </h2>
-      {text && <p>{plain(text)}</p>}
+      {text && <p>{prose(text)}</p>}
     </div>
   );
 }

@@ -47,9 +47,10 @@ export class Cursor {
   get index(): number {
     const { first, last } = this.onScreen.value;
     const index = this.indexOf(this.key.value);
+    const top = this.#view.rows.value[first]?.type === "end" ? first + 1 : first;
     const isOnItsWay = this.reveal.value !== undefined;
 
-    return index !== undefined && (isOnItsWay || (index >= first - 1 && index <= last + 1)) ? index : first;
+    return index !== undefined && (isOnItsWay || (index >= first - 1 && index <= last + 1)) ? index : top;
   }
 
   get row(): Row | undefined {
@@ -132,7 +133,7 @@ export class Cursor {
 
   #partFrom(index: number): Part | undefined {
     const { value: rows } = this.#view.rows;
-    for (let at = index; at < rows.length; at++) if (rows[at]?.part) return rows[at]?.part;
+    for (let at = index; at < rows.length; at++) if (rows[at]?.part && rows[at]?.type !== "end") return rows[at]?.part;
 
     return undefined;
   }

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import type { Note } from "../../../../worker/contract.ts";
 import { useReview } from "../model/review.ts";
 import { describePlace } from "../model/selection.ts";
-import { plain } from "../plain.tsx";
+import { plain, prose } from "../plain.tsx";
 import { NoteEditor } from "./editor.tsx";
 import { KINDS } from "./kinds.ts";
 
@@ -60,7 +60,7 @@ export function NoteText({
         {children}
       </header>
 
-      {body.trim() && <p>{plain(body)}</p>}
+      {body.trim() && <p>{prose(body)}</p>}
       {(replaces || outdated) && lines?.code !== undefined && (
         <pre data-change={replaces ? "removed" : undefined}>{plain(lines.code)}</pre>
       )}

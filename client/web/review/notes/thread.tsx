@@ -4,7 +4,7 @@ import { Icon } from "../../ui/icon.tsx";
 import { Time } from "../../ui/time.tsx";
 import { useReview } from "../model/review.ts";
 import type { Pin } from "../model/rows.ts";
-import { counted, plain } from "../plain.tsx";
+import { counted, plain, prose } from "../plain.tsx";
 
 /** A thread that is already on GitHub. A resolved one starts folded. */
 export function ThreadCard({ pin }: { pin: Pin }): VNode | null {
@@ -34,7 +34,7 @@ export function ThreadCard({ pin }: { pin: Pin }): VNode | null {
           <a class="muted" href={url} target="_blank" rel="noreferrer">
             <Time at={createdAt} />
           </a>
-          <p>{plain(body)}</p>
+          <p>{prose(body)}</p>
         </div>
       ))}
     </details>

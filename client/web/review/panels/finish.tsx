@@ -5,6 +5,7 @@ import { Dialog } from "../../ui/dialog.tsx";
 import type { WayToFinish } from "../model/launch.ts";
 import { LONGEST_TEXT } from "../model/pen.ts";
 import { useReview } from "../model/review.ts";
+import { narrowScreen } from "../model/view.ts";
 import { NoteText } from "../notes/note.tsx";
 import { counted } from "../plain.tsx";
 import { useAttempt } from "../use-attempt.ts";
@@ -80,6 +81,7 @@ function ToAgent({ button, children }: { button: Button; children: ComponentChil
       <label class="field">
         <span>Anything to do next?</span>
         <textarea
+          autofocus={!narrowScreen.matches}
           class="input"
           placeholder="Optional, such as: then open the pull request"
           maxLength={LONGEST_TEXT}
@@ -116,6 +118,7 @@ function ToGitHub({ button, children }: { button: Button; children: ComponentChi
         ))}
       </fieldset>
       <textarea
+        autofocus={!narrowScreen.matches}
         class="input"
         aria-label="Summary"
         placeholder="Summary"
@@ -125,7 +128,7 @@ function ToGitHub({ button, children }: { button: Button; children: ComponentChi
       />
       <NoteList notes={posted.filter(({ id }) => id !== SUMMARY)} />
 
-      {questions > 0 && <p class="muted">Only your agent gets your {counted(questions, "Discuss note")}.</p>}
+      {questions > 0 && <p class="muted">{counted(questions, "Discuss note")} will go only to your agent.</p>}
       {launch.facts.value?.pull?.isOwn && verdict !== "comment" && (
         <p class="muted">GitHub takes no verdict from the author, so this is posted as a comment that states it.</p>
       )}

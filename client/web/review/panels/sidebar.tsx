@@ -5,7 +5,7 @@ import { Icon } from "../../ui/icon.tsx";
 import { focusDiff } from "../diff/focus.ts";
 import type { Part } from "../model/parts.ts";
 import { type Review, useReview } from "../model/review.ts";
-import { plain } from "../plain.tsx";
+import { plain, prose } from "../plain.tsx";
 import { type Folder, treeOf } from "./tree.ts";
 
 export function Sidebar(): VNode {
@@ -62,7 +62,7 @@ function Steps({ parts }: { parts: Part[] }): VNode {
         <li key={step}>
           <span class="step-number">{step + 1}</span>
           <div>
-            {steps[step]?.text && <p>{plain(steps[step].text)}</p>}
+            {steps[step]?.text && <p>{prose(steps[step].text)}</p>}
             {own.map((part) => (
               <FileLink key={part.id} part={part} />
             ))}

@@ -55,10 +55,10 @@ export class Launches extends RpcTarget {
     });
   }
 
-  /** Opening the same thing again, while its review is not over, gives that review. */
+  /** Opening the same thing again, gives the same review, until the agent has had its final result. */
   open(opening: Opening, content: string, draft: DraftEntry[]): { id: string; isNew: boolean } {
     const same = this.#all().find(
-      (one) => one.digest === opening.digest && one.agent.name === opening.agent.name && !isOver(one),
+      (one) => one.digest === opening.digest && one.agent.name === opening.agent.name && !one.collected,
     );
     if (same) return { id: same.id, isNew: false };
 
@@ -78,6 +78,11 @@ export class Launches extends RpcTarget {
     const launch = this.#launches.get(id);
 
     return launch && { launch, draft: this.#drafts.get(id) };
+  }
+
+  collected(id: string): void {
+    const launch = this.#launches.get(id);
+    if (launch && isOver(launch)) this.#put({ ...launch, collected: true });
   }
 
   content(id: string): string | undefined {
@@ -178,12 +183,14 @@ export class Launches extends RpcTarget {
     return { launch: revised, draft: this.#drafts.get(launch.id) };
   }
 
-  /** Only a review that is over, or in which the person has done nothing, gives way to a new one. */
+  /** A review gives way to a new one only if the agent has its result, the person did nothing, or it is long over. */
   #makeRoom(): void {
     const oldestFirst = this.#all().sort((left, right) => left.createdAt - right.createdAt);
     if (oldestFirst.length < MAX_LAUNCHES) return;
 
-    const spare = oldestFirst.find((launch) => isOver(launch) || launch.revision === 0);
+    const spare =
+      oldestFirst.find(({ collected }) => collected) ??
+      oldestFirst.find(({ revision, codeDeleted }) => revision === 0 || codeDeleted);
     if (!spare)
       throw new Problem("rate-limited", `Your person has ${MAX_LAUNCHES} reviews under way. Ask them to close some.`);
     this.#delete(spare.id);
