@@ -1,4 +1,4 @@
-import { stat } from "node:fs/promises";
+import { readFile, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { packageRoot } from "../client/cli/package.ts";
@@ -142,6 +142,31 @@ test("with a token, the printed webhook is all that is left to add", SLOW, async
   await team.asAlice(team.main, "login", cloudflare.workerUrl, "--with-token");
   expect(await team.asAlice(SMOKE, "--repo", "acme/widgets")).toContain("The main job works");
   expect(await doctorsComplaints(team)).toEqual([]);
+
+  // As if this machine had been cut off with an App of its own, before someone else set the Worker up.
+  const before = { ...cloudflare.secrets };
+  const draft = join(team.home, ".config", "pullwire", `deploying-${ACCOUNT.id}-pullwire.json`);
+  const secrets = { GITHUB_APP_ID: "1", GITHUB_WEBHOOK_SECRET: "another" };
+  await writeFile(
+    draft,
+    JSON.stringify({ step: "secrets", githubUrl: team.sandbox.url, secrets, installUrl: team.sandbox.url }),
+  );
+
+  const late = await ended(team.deploy());
+  expect(late).toMatchObject({ code: 1, stderr: expect.stringContaining(draft) });
+  expect(cloudflare.secrets).toEqual(before);
+  expect(await readFile(draft, "utf8")).toContain("another");
+});
+
+test("the address is the one that wrangler reports", SLOW, async () => {
+  const script = `
+    import { RemoteWorker } from "./client/cli/deploy/cloudflare.ts";
+    import { Wrangler } from "./client/cli/deploy/wrangler.ts";
+    const worker = await RemoteWorker.locate(new Wrangler(), { account: "${ACCOUNT.id}" });
+    console.log(await worker.upload());`;
+
+  const team = await Team.create();
+  expect(await team.asAlice("--input-type=module", "--eval", script)).toBe("https://pullwire.acme.workers.dev\n");
 });
 
 describe("it changes nothing", () => {

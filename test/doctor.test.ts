@@ -1,6 +1,8 @@
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { sandboxBindings } from "../client/cli/serve/sandbox.ts";
 import { asApp } from "../worker/github/app.ts";
+import { withToken } from "../worker/github/client.ts";
+import { canReadCheckRuns } from "../worker/github/doctor/checks.ts";
 import { Laptop } from "./support/laptop.ts";
 import { startStack } from "./support/stack.ts";
 
@@ -48,7 +50,7 @@ describe("the command", () => {
     ).toEqual(
       [
         ...["server", "token", "sign-in", "App", "permissions", "events", "webhook", "deliveries"],
-        ...["repository", "installation", "last webhook", "policy", "API budget"],
+        ...["repository", "installation", "last webhook", "policy", "branch rules", "API budget"],
       ].map((check) => `ok ${check}`),
     );
     expect(code).toBe(0);
@@ -97,6 +99,19 @@ describe("with an App", () => {
       status: "warn",
       detail: expect.stringMatching(/(?=.*checks \(write\))(?=.*secrets \(read\))/),
     });
+  });
+
+  test("branch protection and check runs that cannot be read are noticed", async () => {
+    const own = await ownStack();
+    own.sandbox.setPermissions({ administration: undefined, checks: undefined });
+    const none = { required_status_checks: null, required_pull_request_reviews: null, restrictions: null };
+    await own.alice.rest("PUT /repos/acme/widgets/branches/main/protection", { ...none, enforce_admins: true });
+
+    const findings = await examine("acme/widgets", (await own.agent("alice")).token, own);
+    expect(findings["branch rules"]).toMatchObject({ status: "warn", fix: expect.stringContaining("Administration") });
+
+    const narrow = withToken(sandboxBindings(own.sandbox), own.sandbox.authorize("alice").accessToken);
+    expect(await canReadCheckRuns(narrow, { name: "acme/widgets" }, "main")).toBe(false);
   });
 
   test("a missing event fails", async () => {
@@ -166,7 +181,11 @@ test("with a token, it examines the repository's or the organisation's webhook",
   const agent = await own.agent("bob");
   const look = () => examine("acme/widgets", agent.token, own);
 
-  expect(await look()).toMatchObject({ "GitHub token": { status: "ok" }, webhook: { status: "warn" } });
+  expect(await look()).toMatchObject({
+    "GitHub token": { status: "ok" },
+    "check runs": { status: "ok" },
+    webhook: { status: "warn" },
+  });
 
   const config = { url: `${own.url}/webhook`, secret: "wrong" };
   const { id } = await own.alice.rest("POST /orgs/acme/hooks", { config, events: ["push"] });

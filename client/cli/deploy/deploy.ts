@@ -8,7 +8,7 @@ import { GITHUB, loginOf } from "./github.ts";
 import { awaitAnswer, awaitReady, takesSecret } from "./health.ts";
 import type { DeployOptions } from "./index.ts";
 import { plan } from "./plan.ts";
-import { newKey, secretsToStore } from "./secrets.ts";
+import { newKey, type Secrets, secretsToStore } from "./secrets.ts";
 import { summary } from "./summary.ts";
 import { Wrangler } from "./wrangler.ts";
 
@@ -42,12 +42,12 @@ async function deployTo(worker: RemoteWorker, options: DeployOptions): Promise<v
     credentials ??= draft.save({ step: "secrets", githubUrl, secrets: { GITHUB_WEBHOOK_SECRET: newKey() } });
   }
 
-  if (credentials || !stored.includes("ENCRYPTION_KEY")) await configure(worker, url, credentials, token);
-  else await awaitReady(url);
-  if (credentials) await requireInForce(url, credentials, draft);
+  const sent = credentials || !stored.includes("ENCRYPTION_KEY") ? await store(worker, credentials, token) : {};
+  await awaitReady(url, sent.GITHUB_WEBHOOK_SECRET);
+  if (credentials && !sent.GITHUB_WEBHOOK_SECRET) await requireInForce(url, credentials, draft);
 
-  if (credentials?.installUrl)
-    await visit(credentials.installUrl, "Install the App on your repositories", { tell: print });
+  const installUrl = credentials?.installUrl;
+  if (installUrl) await visit(installUrl, "Install the App on your repositories", { tell: print });
   print(`\n${summary(url, mode === "app" || stored.includes("GITHUB_APP_ID"), credentials)}`);
   draft.discard();
 }
@@ -70,7 +70,8 @@ async function upload(worker: RemoteWorker, ownUrl: string | undefined): Promise
   return url;
 }
 
-async function configure(worker: RemoteWorker, url: string, credentials?: Credentials, token?: string): Promise<void> {
+/** Stores what the Worker lacks, and gives that. */
+async function store(worker: RemoteWorker, credentials?: Credentials, token?: string): Promise<Secrets> {
   // The browser may have taken long, and someone else may have stored secrets since they were listed.
   const secrets = secretsToStore((await worker.secretNames()) ?? [], credentials, token);
   const names = Object.keys(secrets);
@@ -79,7 +80,7 @@ async function configure(worker: RemoteWorker, url: string, credentials?: Creden
     console.error(`Storing ${names.join(", ")}.`);
     await worker.storeSecrets(secrets);
   }
-  await awaitReady(url, secrets.GITHUB_WEBHOOK_SECRET);
+  return secrets;
 }
 
 /** The draft holds the only other copy, so it may go only when the Worker has shown that it uses these. */

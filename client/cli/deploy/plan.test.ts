@@ -56,9 +56,11 @@ describe("the secrets to store", () => {
     expect(secretsToStore([], forApp).ENCRYPTION_KEY).not.toBe(first.ENCRYPTION_KEY);
   });
 
-  test("a Worker that has them all gets none, whoever stored them", () => {
+  test("a Worker that is set up gets none, whoever did it and in which way", () => {
     expect(secretsToStore(WITH_APP, forApp)).toEqual({});
     expect(secretsToStore(WITH_TOKEN, forToken, "token")).toEqual({});
+    expect(secretsToStore(WITH_TOKEN, forApp)).toEqual({});
+    expect(secretsToStore(WITH_APP, forToken, "token")).toEqual({});
   });
 
   test("an App's webhook secret replaces that of a token, and the encryption key stays", () => {

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import type { Credentials } from "./draft.ts";
 import { GITHUB } from "./github.ts";
 
-type Secrets = Record<string, string>;
+export type Secrets = Record<string, string>;
 
 export function newKey(): string {
   return randomBytes(32).toString("hex");
@@ -15,9 +15,14 @@ export function secretsToStore(held: string[], credentials?: Credentials, token?
     forGitHub.GITHUB_URL = credentials.githubUrl;
   }
 
-  // These work only together, so where one is missing, all are stored.
+  // These work only together, so where one is missing, all are stored. Not so where the Worker has been set up the
+  // other way in the meantime, with a token in place of an App or the reverse.
+  const otherWay = held.includes(credentials?.installUrl ? "GITHUB_TOKEN" : "GITHUB_APP_ID");
   const incomplete = Object.keys(forGitHub).some((name) => !held.includes(name));
 
   // The encryption key needs no copy: until the Worker has it, nothing is sealed with it.
-  return { ...(incomplete && forGitHub), ...(!held.includes("ENCRYPTION_KEY") && { ENCRYPTION_KEY: newKey() }) };
+  return {
+    ...(incomplete && !otherWay && forGitHub),
+    ...(!held.includes("ENCRYPTION_KEY") && { ENCRYPTION_KEY: newKey() }),
+  };
 }

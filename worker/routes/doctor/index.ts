@@ -6,7 +6,7 @@ import { examineDeployment } from "./deployment.ts";
 import { examineRepository } from "./repository.ts";
 
 /** The most that one examination asks of GitHub in the deployment's name. */
-const REQUESTS = 5;
+const REQUESTS = 10;
 
 export const doctor = new Hono<Authenticated>()
   .get("/api/doctor", asViewer, async (c) => {

@@ -1,12 +1,15 @@
 import { usesApp } from "../../config.ts";
 import { githubAsApp, installationOf, repositoryOf } from "../../durable/env.ts";
+import { readBranchRules } from "../../github/branch-rules.ts";
 import { readInstallation } from "../../github/doctor/app.ts";
+import { canReadCheckRuns } from "../../github/doctor/checks.ts";
 import { findPlainHook } from "../../github/doctor/hooks.ts";
 import { readQuotas } from "../../github/doctor/quotas.ts";
+import type { Settings } from "../../rules/context.ts";
 import { judgeBudget } from "../../rules/doctor/budget.ts";
 import { type Finding, ok, warn } from "../../rules/doctor/finding.ts";
 import { judgeInstallation } from "../../rules/doctor/grants.ts";
-import { judgePolicy } from "../../rules/doctor/policy.ts";
+import { judgeBranchRules, judgeCheckAccess, judgePolicy } from "../../rules/doctor/repository.ts";
 import { judgeAttempts, judgeLastWebhook, judgePlainHook } from "../../rules/doctor/webhooks.ts";
 import type { RepoRef } from "../../rules/reference.ts";
 import type { Call } from "../../tools/call.ts";
@@ -25,6 +28,7 @@ export async function examineRepository(call: Call, repo: RepoRef): Promise<Repo
       judgeLastWebhook((await installationOf(env, repo).deliveries.last([repo.id]))?.at),
     ),
     attempt("policy", async () => judgePolicy(await settings)),
+    attempt("branch rules", async () => examineDefaultBranch(call, repo, await settings)),
     attempt("API budget", async () => judgeBudget(await readQuotas(githubAsApp(env, repo)))),
   ]);
 
@@ -52,4 +56,17 @@ async function examinePlainHook({ env, origin }: Call, repo: RepoRef): Promise<F
   // An organisation's webhook also carries repositories that the caller may not see.
   const attempts = hook.attempts.filter(({ repoId = repo.id }) => repoId === repo.id);
   return [judgePlainHook(hook), judgeAttempts(attempts)];
+}
+
+/** An App's permissions say what it can read. A token has to try. */
+async function examineDefaultBranch(
+  { env }: Call,
+  repo: RepoRef,
+  { defaultBranch, defaultSha }: Settings,
+): Promise<Finding[]> {
+  const github = githubAsApp(env, repo);
+  const rules = judgeBranchRules(defaultBranch, await readBranchRules(github, repo, defaultBranch));
+  if (usesApp(env) || !defaultSha) return [rules];
+
+  return [rules, judgeCheckAccess(await canReadCheckRuns(github, repo, defaultSha))];
 }
