@@ -11,6 +11,7 @@ import worker from "./index.ts";
 import { Problem } from "./problem.ts";
 import { errorResponse } from "./routes/app.ts";
 import { signInLink } from "./routes/auth/session.ts";
+import { relayed } from "./routes/relay.ts";
 import { SCOPES } from "./rules/agent.ts";
 
 export { Account, Installation, PullRequest, Repository } from "./index.ts";
@@ -74,7 +75,7 @@ const local = new Hono<{ Bindings: LocalEnv }>()
     await next();
   })
   .route("/_local", seeding)
-  .all("*", (c) => worker.fetch(c.req.raw, c.env, c.executionCtx))
+  .all("*", async (c) => relayed(await worker.fetch(c.req.raw, c.env, c.executionCtx)))
   .onError(errorResponse);
 
 export default { fetch: local.fetch } satisfies ExportedHandler<LocalEnv>;
