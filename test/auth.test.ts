@@ -125,6 +125,27 @@ describe("sessions", () => {
 });
 
 describe("tokens", () => {
+  test("a stranger who keeps asking stops costing the team requests", async () => {
+    const stranger = inPerson({ token: stack.sandbox.addUser("erin") });
+    const statuses = [];
+    for (let tries = 0; tries < 6; tries++)
+      statuses.push((await send("POST /api/tokens", stranger, { name: "cli" })).status);
+
+    expect(statuses).toEqual([403, 403, 403, 403, 403, 429]);
+  });
+
+  test("an agent that signs in again keeps its monitors, unless it gets fewer rights", async () => {
+    const pull = await (await stack.createRepo()).openPull({ files: { "a.txt": "1\n" } });
+    await (await stack.agent("alice", { name: "again" })).call("pr_monitor", { action: "start", ...pull.ref });
+
+    const monitorsWith = async (scopes) => {
+      const issued = await send("POST /api/tokens", inPerson(stack.alice), { name: "again", scopes, replace: true });
+      await stack.settle();
+      return (await send(`GET /api/dashboard?repo=${pull.repo}`, bearer(issued.json))).json.pulls[0].monitors;
+    };
+    expect([await monitorsWith(["merge"]), await monitorsWith(["write"])]).toEqual([["alice/again"], []]);
+  });
+
   test("the list shows who is connected and what each monitors, and no session", async () => {
     const pull = await (await stack.createRepo()).openPull({ files: { "a.txt": "1\n" } });
     const [busy, narrow] = [

@@ -25,7 +25,12 @@ export async function inventory(): Promise<{ routes: string[]; tools: string[] }
     loader: { ".md": "text" },
   });
 
-  const worker = { modules: true, script: outputFiles[0].text, compatibilityDate: "2026-12-01" };
+  const worker = {
+    modules: true,
+    script: outputFiles[0].text,
+    compatibilityDate: "2026-12-01",
+    compatibilityFlags: ["global_fetch_strictly_public"],
+  };
   const miniflare = new Miniflare(
     convertV4MiniflareOptions({ cf: false, telemetry: { enabled: false }, workers: [worker] }),
   );

@@ -7,7 +7,7 @@ import { Problem, unless } from "../problem.ts";
 import { permits } from "../rules/agent.ts";
 import type { User } from "./account/sessions.ts";
 import { userOf } from "./agent-tokens.ts";
-import { type Env, installationOf } from "./env.ts";
+import { accountOf, type Env, installationOf } from "./env.ts";
 
 /** Lets in only a member or collaborator of one of our repositories. Being able to read a public one is not enough. */
 export async function admit(env: Env, githubToken: string): Promise<User> {
@@ -21,9 +21,12 @@ export async function admit(env: Env, githubToken: string): Promise<User> {
   }
 
   const [user, theirs] = answers;
+  await accountOf(env, user).sessions.knock();
+
   const ours = new Set(usesApp(env) ? await installedAmong(env, theirs) : await writableByUs(env));
   if (theirs.some(({ repo }) => ours.has(repo.id))) return user;
 
+  await accountOf(env, user).sessions.noteRefusal();
   log("sign-in-refused", { login: user.login });
   throw new Problem(
     "forbidden",

@@ -4,7 +4,7 @@ import { missingSettings } from "../config.ts";
 import type { Env } from "../durable/env.ts";
 import { log, messageOf } from "../log.ts";
 import { isProblem, Problem, problemResponse } from "../problem.ts";
-import { assets } from "./auth/assets.ts";
+import { assets } from "./assets.ts";
 import { signIn } from "./auth/index.ts";
 import { challenge, oauth } from "./auth/oauth.ts";
 import { refuseOtherSites } from "./auth/origin.ts";

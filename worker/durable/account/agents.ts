@@ -37,7 +37,7 @@ export class Agents extends RpcTarget {
   readonly #allowances: Allowances;
   readonly #records: Collection<AgentRecord>;
   readonly #onRevoke: ((caller: Caller) => void)[] = [];
-  readonly #onNewToken: ((name: string) => void)[] = [];
+  readonly #onNewToken: ((name: string, narrower: boolean) => void)[] = [];
 
   constructor(ground: Ground, credentials: Credentials) {
     super();
@@ -62,7 +62,8 @@ export class Agents extends RpcTarget {
     if (!previous) return;
 
     this.#dropIfUnused(previous.credentialId);
-    if (previous.tokenHash !== enrolment.tokenHash) for (const listener of this.#onNewToken) listener(name);
+    if (previous.tokenHash === enrolment.tokenHash) return;
+    for (const listener of this.#onNewToken) listener(name, !includes(enrolment, previous));
   }
 
   /** Whose token this is. Each use counts toward their rate limit. */
@@ -130,8 +131,8 @@ export class Agents extends RpcTarget {
     this.#onRevoke.push(listener);
   }
 
-  /** The agent lives on with its monitors and inbox, but whoever holds its old token is out. */
-  onNewToken(listener: (name: string) => void): void {
+  /** The agent lives on, perhaps with `narrower` rights, but whoever holds its old token is out. */
+  onNewToken(listener: (name: string, narrower: boolean) => void): void {
     this.#onNewToken.push(listener);
   }
 
@@ -175,6 +176,12 @@ export class Agents extends RpcTarget {
   #dropIfUnused(credentialId: string): void {
     if (!this.records().some((record) => record.credentialId === credentialId)) this.#credentials.delete(credentialId);
   }
+}
+
+function includes({ scopes, repos }: Enrolment, other: Enrolment): boolean {
+  const hasRepos = !repos || (other.repos?.every(({ id }) => repos.some((repo) => repo.id === id)) ?? false);
+
+  return hasRepos && other.scopes.every((scope) => scopes.includes(scope));
 }
 
 function callerOf({ agent, scopes, repos }: AgentRecord): Caller {

@@ -37,6 +37,7 @@ export class MonitorList extends RpcTarget {
     );
 
     agents.onRevoke(({ agent }) => this.end(agent.name));
+    agents.onNewToken((name, narrower) => (narrower ? this.end(name) : ground.scheduler.arm()));
   }
 
   note(agent: Agent, pull: PullRef, monitoring: boolean): void {

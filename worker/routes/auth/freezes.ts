@@ -3,6 +3,7 @@ import { z } from "zod";
 import { accountOf, installationOf } from "../../durable/env.ts";
 import { Problem } from "../../problem.ts";
 import { agentName, permits } from "../../rules/agent.ts";
+import { ownerOf } from "../../rules/dashboard/owner.ts";
 import { strictObject } from "../../rules/input.ts";
 import type { RepoRef } from "../../rules/reference.ts";
 import { quote, sameName } from "../../rules/text.ts";
@@ -31,7 +32,7 @@ async function freezable(call: Call, name: string): Promise<Freezable> {
   }
 
   const visible = await accountOf(call.env, call.agent).access.visible(call.agent.name);
-  const owned = visible.filter(({ repo }) => sameName(ownerOf(repo), name));
+  const owned = visible.filter(({ repo }) => sameName(ownerOf(repo.name), name));
   const repo = owned[0]?.repo;
   if (!repo) {
     throw new Problem(
@@ -45,15 +46,11 @@ async function freezable(call: Call, name: string): Promise<Freezable> {
   if (call.caller.repos || !covered.every(({ repo }) => maintained.has(repo.id))) {
     throw new Problem(
       "forbidden",
-      `This takes maintain permission on every repository of ${ownerOf(repo)}. Name one repository instead.`,
+      `This takes maintain permission on every repository of ${ownerOf(repo.name)}. Name one repository instead.`,
     );
   }
 
-  return { name: ownerOf(repo), ownerId: repo.ownerId, scope: "owner" };
-}
-
-function ownerOf({ name }: RepoRef): string {
-  return name.slice(0, name.indexOf("/"));
+  return { name: ownerOf(repo.name), ownerId: repo.ownerId, scope: "owner" };
 }
 
 export async function freezesSeenBy({ env, agent }: Call): Promise<Freeze[]> {

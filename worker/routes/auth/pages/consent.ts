@@ -74,7 +74,7 @@ function nameField({ login, choices, nameIsTaken }: Consent): Markup {
   const replace = choice(
     box("checkbox", "replace", "yes", choices.replace),
     "Replace my agent of this name",
-    "Its monitors and inbox carry over, and its old token ends.",
+    "Its old token ends. If it keeps its rights, it keeps its monitors.",
   );
 
   return html`
