@@ -34,6 +34,15 @@ test("20 simultaneous claims and completions give one anchor and one primary", a
   expect(await scene.blockers()).toEqual([]);
 }, 90_000);
 
+test("a review cannot carry an order to another bot, and the claim is kept", async () => {
+  const scene = await Scene.open(stack);
+  const agent = await stack.agent("bob");
+  await scene.call(agent, "review_claim");
+
+  expect(codes(await scene.complete(agent, "approve", { summary: "Fine.\n/lgtm" }))).toEqual(["bot-command"]);
+  expect((await scene.complete(agent, "approve")).status).toBe("completed");
+});
+
 test("the task is ready before the claim, with guidance from the default branch alone", async () => {
   const skills = ".github/pullwire/skills";
   const files = { "AGENTS.md": "Use tabs.", [`${skills}/billing.md`]: "Cents.", [`${skills}/typescript.md`]: "Ours." };

@@ -1,18 +1,17 @@
 import type { GitHub } from "../../github/client.ts";
 import { editComment, postComment } from "../../github/comments.ts";
 import { withWriteId } from "../../github/entries.ts";
-import { isProblem, Problem, unless } from "../../problem.ts";
+import { isProblem, unless } from "../../problem.ts";
 import type { Agent } from "../../rules/agent.ts";
 import { type Purpose, recordOf } from "../../rules/authorship.ts";
 import { type Edit, withComment } from "../../rules/edit.ts";
 import { type Entry, entriesOf } from "../../rules/snapshot.ts";
 import { sha256 } from "../../secrets.ts";
 import { githubAs } from "../env.ts";
+import { lookForWrite, unconfirmed } from "../lost-answer.ts";
 import type { Cell } from "../store.ts";
 import type { Pull } from "./pull.ts";
 
-/** After a lost answer, how long to wait before each look for the write. A replica can be behind at the first. */
-const LOOKS = [250, 1000];
 const MAX_RECORDS = 5000;
 
 export interface Write<T extends Entry> {
@@ -111,6 +110,10 @@ export class Writes {
       }
     }
 
+    // The earlier comment has just been looked for, so a retry of its content need not look again.
+    const unanswered = Object.entries(this.#unanswered.get()).filter(([, writeId]) => writeId !== kept?.writeId);
+    this.#unanswered.set(Object.fromEntries(unanswered));
+
     const { entry } = await this.post({
       agent,
       purpose: { kind: "notice" },
@@ -137,20 +140,12 @@ export class Writes {
     }
   }
 
-  /** Gives nothing only when GitHub has shown that the write is not there. */
   async #lookFor(writeId: string): Promise<Entry | undefined> {
-    const unsure = new Problem("outage", "GitHub did not confirm the write. Repeat the call: nothing is posted twice.");
+    const { reader } = this.#pull;
+    const found = await lookForWrite(() => reader.read().then(() => this.find(writeId)));
 
-    for (const wait of LOOKS) {
-      await scheduler.wait(wait);
-      await this.#pull.reader.read().catch(() => Promise.reject(unsure));
-
-      const found = this.find(writeId);
-      if (found) return found;
-    }
-
-    if (this.#pull.reader.snapshot?.truncated.some((list) => /comment|review/.test(list))) throw unsure;
-    return undefined;
+    if (!found && reader.snapshot?.truncated.some((list) => /comment|review/.test(list))) throw unconfirmed();
+    return found;
   }
 }
 

@@ -6,6 +6,7 @@ import { withoutClaim } from "../../../rules/review/claims.ts";
 import { notAuthor, notHead, notOpen, type Refusal, refusal, unknownFindings } from "../../../rules/review/refusals.ts";
 import { gravest, ledgerOf } from "../../../rules/review/rounds.ts";
 import { type FollowUp, followUpText, type SelfReview, selfReviewText } from "../../../rules/review/wording.ts";
+import { botCommandIn } from "../../../rules/sidesteps/commands.ts";
 import { shortSha } from "../../../rules/text.ts";
 import { MINUTE, SECOND } from "../../../rules/time.ts";
 import { sha256 } from "../../../secrets.ts";
@@ -42,16 +43,17 @@ export class Authoring {
 
   async selfReview(ref: PullRef, agent: Agent, reviewedSha: string, texts: SelfReview): Promise<SelfReviewed> {
     const facts = await this.#desk.current(ref, reviewedSha);
-    const refused = refusal(notOpen(facts), notAuthor(facts, agent), notHead(facts, reviewedSha));
+    const { headSha } = facts.pull;
+    const text = selfReviewText(agent, headSha, texts);
+    const refused = refusal(notOpen(facts), notAuthor(facts, agent), notHead(facts, reviewedSha), botCommandIn(text));
     if (refused) return refused;
 
-    const { headSha } = facts.pull;
     const { selfReview, selfReviewers } = this.#desk.records;
     const others = selfReviewers.filter((other) => !sameAgent(other, agent)).slice(1 - MAX_SELF_REVIEWERS);
     this.#desk.keep({ ...withoutClaim(this.#desk.records, agent), selfReviewers: [...others, agent] });
     if (selfReview?.sha === headSha) return { status: "already-recorded", headSha, url: selfReview.url };
 
-    const { entry } = await this.#parts.writes.keep(agent, "self-review", selfReviewText(agent, headSha, texts));
+    const { entry } = await this.#parts.writes.keep(agent, "self-review", text);
     this.#desk.keep({ ...this.#desk.records, selfReview: { sha: headSha, url: entry.url } });
 
     const detail = `Reviewed its own work at ${shortSha(headSha)}`;

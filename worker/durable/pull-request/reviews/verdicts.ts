@@ -11,6 +11,7 @@ import type { Verdict } from "../../../rules/review/records.ts";
 import { notOpen, notPinned, type Refusal, refusal, selfReviewed } from "../../../rules/review/refusals.ts";
 import { lastVerdictOf, primaryAt } from "../../../rules/review/rounds.ts";
 import { reviewText } from "../../../rules/review/wording.ts";
+import { botCommandIn } from "../../../rules/sidesteps/commands.ts";
 import { MINUTE, SECOND } from "../../../rules/time.ts";
 import { sha256 } from "../../../secrets.ts";
 import type { Parts } from "../parts.ts";
@@ -39,6 +40,14 @@ function resultOf({ url, opinion, withheld }: Verdict, submission: Submission): 
     superseded: opinion !== undefined && "event" in submission,
     note: withheld && `Posted as a comment review, because ${withheld}. Its blockers count all the same.`,
   };
+}
+
+/** All that the agent wrote, each text on lines of its own. */
+function wordsOf(value: unknown): string {
+  if (typeof value === "string") return value;
+
+  const fields = Object.entries(value ?? {}).filter(([key]) => key !== "path");
+  return fields.map(([, field]) => wordsOf(field)).join("\n");
 }
 
 /** Posts primary reviews and second opinions. */
@@ -76,7 +85,10 @@ export class Verdicts {
     if (!primary && "opinion" in submission) return this.#waitInLine(facts, agent);
 
     const draft = draftOf(facts, facts.context.rules, agent, submission, primary);
-    if (Array.isArray(draft)) return { status: "refused", reasons: draft };
+    const command = botCommandIn(wordsOf(submission));
+    if (command || Array.isArray(draft)) {
+      return { status: "refused", reasons: [Array.isArray(draft) ? draft : [], command ?? []].flat() };
+    }
 
     return resultOf(await this.#post(draft, submission, digest, change?.files ?? []), submission);
   }
