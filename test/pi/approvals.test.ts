@@ -99,6 +99,29 @@ test("without a UI, a merge is refused until the person has always allowed it", 
   expect(await pull.isMerged()).toBe(true);
 });
 
+test("a github tool asks before it changes something, and not before it reads", async () => {
+  await pi.call("pullwire_tools", { toolsets: ["issue"] });
+  const create = { action: "create", repo: repo.name, title: "Flaky\u202E test", body: "x".repeat(5000) };
+  const listed = async () => (await pi.call("github_issue", { action: "query", repo: repo.name })).text;
+
+  const { question } = await asked("github_issue", create, /Refuse/);
+  expect(question).toMatch(/github_issue create.*title: "Flaky {2}test".*\(4802 more characters\)/s);
+  expect(await listed()).not.toContain("Flaky");
+
+  await asked("github_issue", create, /once/);
+  expect(await listed()).toContain("Flaky");
+});
+
+test("an approved watch wakes the conversation that started it", async () => {
+  const pull = await repo.openPull({ files: { "watched.txt": "1\n" } });
+  await pi.call("pullwire_tools", { toolsets: ["watch"] });
+  const { text } = await asked("github_watch", { action: "start", pr: pull.number }, /once/);
+  expect(JSON.parse(text).status).toBe("watching");
+
+  await pull.check("lint", "failure");
+  await pi.message(new RegExp(`${repo.name}#${pull.number}\\b`));
+});
+
 test("an approval for another server does not count", async () => {
   const approval = { server: "https://other.example.com", repo: repo.name, operation: "pr_expedite auto" };
   home.write(SAVED, { approvals: [approval] });

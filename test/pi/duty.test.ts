@@ -2,7 +2,6 @@ import { afterAll, afterEach, expect, test } from "vitest";
 import { startStack } from "../support/stack.ts";
 import { signedInHome } from "./connected.ts";
 import { callPrompt } from "./model.ts";
-import type { Pi } from "./pi.ts";
 
 const stack = await startStack();
 const repo = await stack.createRepo({ policy: { ciGraceSeconds: 0 } });
@@ -17,7 +16,6 @@ async function requested() {
 }
 
 const about = ({ number }: { number: number }, news: string) => new RegExp(`#${number}\\b.*${news}`);
-const heard = (conversation: Pi, pattern: RegExp) => conversation.messages.all.filter(({ text }) => pattern.test(text));
 
 afterEach(async () => {
   await Promise.all([first.request("new_session"), second.request("new_session")]);
@@ -38,14 +36,14 @@ test("a review request wakes the conversation that last went on duty", async () 
   const pull = await requested();
   await second.message(about(pull, "for a review"));
   await expect.poll(() => first.status).not.toContain("on duty");
-  expect(heard(first, about(pull, ""))).toEqual([]);
+  expect(first.heard(about(pull, ""))).toEqual([]);
 
   await second.type("/pullwire duty off");
   const unheard = await requested();
   await stack.settle();
   await second.type("/pullwire duty on");
   await second.message(about(await requested(), "for a review"));
-  expect([...heard(first, about(unheard, "")), ...heard(second, about(unheard, ""))]).toEqual([]);
+  expect([...first.heard(about(unheard, "")), ...second.heard(about(unheard, ""))]).toEqual([]);
 });
 
 test("news of a claim goes to the conversation that made it, and to duty if none here did", async () => {
@@ -59,7 +57,7 @@ test("news of a claim goes to the conversation that made it, and to duty if none
 
   await claimedElsewhere.push({ "c.js": "2\n" });
   await second.message(about(claimedElsewhere, "head has moved"));
-  expect(heard(second, about(claimed, "head has moved"))).toEqual([]);
+  expect(second.heard(about(claimed, "head has moved"))).toEqual([]);
 });
 
 test("a sweep hands the agent what needs a model, and only tells the person when nothing does", async () => {

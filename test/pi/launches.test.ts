@@ -38,5 +38,5 @@ test("a person's answer wakes the conversation that asked, unless the model has 
   await decline(unattended);
 
   await pi.message(new RegExp(`${unattended} has a result`));
-  expect(pi.messages.all.filter(({ text }) => text.includes(awaited))).toEqual([]);
+  expect(pi.heard(new RegExp(awaited))).toEqual([]);
 });

@@ -92,6 +92,11 @@ export class Pi {
     return (await this.messages.take(({ text }) => pattern.test(text))).text;
   }
 
+  /** The messages so far that match. */
+  heard(pattern: RegExp): string[] {
+    return this.messages.all.map(({ text }) => text).filter((text) => pattern.test(text));
+  }
+
   async notice(pattern: RegExp): Promise<string> {
     return (await this.notices.take(({ text }) => pattern.test(text))).text;
   }

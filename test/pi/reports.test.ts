@@ -17,8 +17,6 @@ async function monitoredBy(conversation: Pi) {
   return pull;
 }
 
-const heard = (conversation: Pi, pattern: RegExp) => conversation.messages.all.filter(({ text }) => pattern.test(text));
-
 afterEach(async () => {
   await Promise.all([pi.request("new_session"), other.request("new_session")]);
 });
@@ -41,7 +39,7 @@ test("a webhook wakes the idle agent, and only in the conversation that started 
   // The inbox keeps its order, so by this report the other conversation has passed over the first.
   await neighbour.check("types", "failure");
   await other.message(/CI failed.*types/);
-  expect(heard(other, /lint/)).toEqual([]);
+  expect(other.heard(/lint/)).toEqual([]);
 
   await pull.close();
   await pi.message(/closed/);
@@ -84,7 +82,7 @@ test("a report that waits for a busy agent survives a crash", async () => {
   await pi.request("switch_session", { sessionPath });
 
   await pi.message(/while-busy/);
-  expect(heard(busy, /while-busy/)).toEqual([]);
+  expect(busy.heard(/while-busy/)).toEqual([]);
 });
 
 test("a copy of a conversation does not inherit its monitors, and a second start takes one over", async () => {
@@ -111,7 +109,7 @@ test("a report that the model fetched with pr_wait is not pushed as well", async
   await pull.close();
 
   expect(await pi.message(/closed/)).not.toContain("CI failed");
-  expect(heard(pi, /CI failed.*fetched/)).toEqual([]);
+  expect(pi.heard(/CI failed.*fetched/)).toEqual([]);
 });
 
 test("stopping a monitor takes it off the status line", async () => {
