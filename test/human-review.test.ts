@@ -7,13 +7,15 @@ const BEFORE =
   "export function total(items) {\n  let sum = 0;\n  for (const item of items) sum += item.price;\n  return sum;\n}\n";
 const AFTER = BEFORE.replace("item.price;", "item.price * item.count;\n  sum = Math.round(sum);");
 
+const LONG = Array.from({ length: 12 }, (_, index) => `row ${index + 1}\n`).join("");
+
 describe.skipIf(noBrowser)("the review screen", async () => {
   if (noBrowser) return test.skip("needs Chromium");
 
   const [stack, browser] = await Promise.all([startStack(), launchBrowser()]);
   afterAll(() => Promise.all([browser.close(), stack.close()]));
   const repo = await stack.createRepo({
-    files: { "src/cart.js": BEFORE, "old name.md": "# Notes\n", "run.bat": "one\r\ntwo\r\n" },
+    files: { "src/cart.js": BEFORE, "long.txt": LONG, "old name.md": "# Notes\n", "run.bat": "one\r\ntwo\r\n" },
   });
 
   /** Any error in the page, a refusal by its Content-Security-Policy included, fails the test. */
@@ -259,6 +261,20 @@ describe.skipIf(noBrowser)("the review screen", async () => {
       const { violations } = await new AxeBuilder({ page }).analyze();
       expect(violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`))).toEqual([]);
     }
+  });
+
+  test("the lines between a pull request's changes can be shown", async () => {
+    const { page, button } = await scene({ files: { "long.txt": `top\n${LONG.replace("row 12", "end")}` } });
+    await button("Show 5 unchanged lines").click();
+
+    const shown = page.locator("[data-type=context]");
+    await expect.poll(() => shown.allTextContents()).toEqual(["row 4", "row 5", "row 6", "row 7", "row 8"]);
+    expect(
+      await shown
+        .first()
+        .locator("[data-number]")
+        .evaluateAll((all) => all.map((one) => one.dataset.number)),
+    ).toEqual(["4", "5"]);
   });
 
   test("a story on a phone shows the agent's steps, each with its tests, and then the rest", async () => {

@@ -1,5 +1,6 @@
 import { tinykeys } from "tinykeys";
 import type { Note } from "../../../worker/contract.ts";
+import { showGap } from "./diff/gap.tsx";
 import type { Direction } from "./model/cursor.ts";
 import type { Review } from "./model/review.ts";
 import type { Row } from "./model/rows.ts";
@@ -48,6 +49,11 @@ function toggleFold({ view, cursor }: Review): void {
   cursor.toPart(part);
 }
 
+function openGap(review: Review): void {
+  const { row } = review.cursor;
+  if (row?.type === "gap") showGap(review, row);
+}
+
 function focusField(selector: string): void {
   requestAnimationFrame(() => document.querySelector<HTMLInputElement>(selector)?.select());
 }
@@ -86,6 +92,7 @@ export const SHORTCUTS: Record<string, Shortcut[]> = {
   Review: [
     { keys: ["v"], does: "Mark seen, and go on", run: toggleSeen },
     { keys: ["o"], does: "Fold or unfold the file", run: toggleFold },
+    { keys: ["u"], does: "Show the unchanged lines", run: openGap },
     {
       keys: ["s"],
       does: "Split or unified",

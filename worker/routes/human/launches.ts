@@ -12,6 +12,7 @@ import { VERDICTS } from "../../rules/human/own-review.ts";
 import { pullName } from "../../rules/reference.ts";
 import { finish } from "../../tools/human/finish.ts";
 import { followHead } from "../../tools/human/launch.ts";
+import { repositorySource } from "../../tools/human/sources.ts";
 import { jsonOf } from "../auth/input.ts";
 import { type Authenticated, asPerson, callOf } from "../authenticate.ts";
 import type { Finish, ReviewState, SavedDraft } from "./contract.ts";
@@ -71,6 +72,13 @@ export const launches = new Hono<Authenticated>()
     const content = await accountOf(c.env, agent).launches.content(id);
 
     return c.body(content ?? "null", 200, { "Content-Type": "application/json" });
+  })
+  .get("/:id/file", async (c) => {
+    const { repo, pull } = (await find(c)).launch;
+    if (!repo || !pull) throw new Problem("input", "Only a pull request's files can be read beyond the diff.");
+
+    const { files } = await repositorySource(callOf(c, "read"), repo, [c.req.query("path") ?? ""], pull.headSha);
+    return c.json(files[0]);
   })
   .post("/:id/draft", async (c) => {
     const given = await jsonOf(c, edits);

@@ -8,7 +8,16 @@ import { RowView } from "./row.tsx";
 import { useVirtualizer } from "./use-virtualizer.ts";
 
 /** In pixels, as diff.css has them. A row that wraps is measured once it is drawn. */
-const HEIGHTS: Record<Row["type"], number> = { code: 20, gap: 26, header: 40, blank: 56, end: 18, pin: 110, step: 72 };
+const HEIGHTS: Record<Row["type"], number> = {
+  code: 20,
+  context: 20,
+  gap: 26,
+  header: 40,
+  blank: 56,
+  end: 18,
+  pin: 110,
+  step: 72,
+};
 const MARGIN = 14;
 
 export function DiffList(): VNode {

@@ -6,9 +6,10 @@ import { useReview } from "../model/review.ts";
 import type { Row } from "../model/rows.ts";
 import { NoteCard } from "../notes/note.tsx";
 import { ThreadCard } from "../notes/thread.tsx";
-import { counted, prose } from "../plain.tsx";
+import { prose } from "../plain.tsx";
 import { CodeLine } from "./code-row.tsx";
 import { FileHeader } from "./file-header.tsx";
+import { ContextLine, Gap } from "./gap.tsx";
 
 interface Props {
   row: Row;
@@ -50,7 +51,9 @@ function contentOf(row: Row): ComponentChildren {
     case "step":
       return <StepHeader step={row.step} />;
     case "gap":
-      return counted(row.skipped, "unchanged line");
+      return <Gap row={row} />;
+    case "context":
+      return <ContextLine row={row} />;
     case "blank":
       return whyBlank(row.part.file);
     case "pin":

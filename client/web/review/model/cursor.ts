@@ -88,7 +88,7 @@ export class Cursor {
   }
 
   step(direction: Direction): void {
-    this.seek(direction, ({ type }) => type === "code" || type === "pin" || type === "header", "auto");
+    this.seek(direction, ({ type }) => ["code", "gap", "pin", "header"].includes(type), "auto");
   }
 
   extend(direction: Direction): void {

@@ -1,5 +1,5 @@
 import { batch, computed, signal } from "@preact/signals";
-import type { Finish, ReviewContent, ReviewState } from "../../../../worker/contract.ts";
+import type { Finish, ReviewContent, ReviewState, ShownFile } from "../../../../worker/contract.ts";
 import { api, messageOf } from "../../api.ts";
 import { Draft } from "./draft.ts";
 
@@ -63,6 +63,10 @@ export class Launch {
       throw new Error("The notes were changed in another tab. Look them over, then finish.");
 
     await this.#ask("/finish", { ...way, revision: this.draft.revision });
+  }
+
+  readFile(path: string): Promise<ShownFile> {
+    return api(`${this.#path}/file?${new URLSearchParams({ path })}`);
   }
 
   resume(): Promise<void> {

@@ -26,7 +26,22 @@ export interface GapRow {
   key: string;
   part: Part;
   skipped: number;
+  /** The index of the line that comes after it. */
+  next: number;
 }
+
+/** A line from outside the diff. It is there to be read, and takes no note. */
+export interface ContextRow {
+  type: "context";
+  key: string;
+  part: Part;
+  /** The file at the head, and the line's index in it. */
+  whole: ShownFile;
+  index: number;
+  oldNumber: number;
+}
+
+export type BodyRow = CodeRow | GapRow | ContextRow;
 
 export function numberOn(side: Side, line: Line | undefined): number {
   return line?.[side === "LEFT" ? 0 : 1] ?? 0;
@@ -86,7 +101,7 @@ export function codeRows(part: Part, layout: Layout): (CodeRow | GapRow)[] {
   for (let index = from; index < to; index++) {
     const change = changeOf(file.lines[index]);
     const skipped = skippedBefore(file.lines, index);
-    if (skipped > 0) rows.push({ type: "gap", key: `gap ${index} ${id}`, part, skipped });
+    if (skipped > 0) rows.push({ type: "gap", key: `gap ${index} ${id}`, part, skipped, next: index });
     if (skipped > 0 || !change) [unpaired, paired] = [[], 0];
 
     const beside = layout === "split" && change === "added" ? unpaired[paired] : undefined;
@@ -104,4 +119,14 @@ export function codeRows(part: Part, layout: Layout): (CodeRow | GapRow)[] {
   }
 
   return rows;
+}
+
+export function contextRows({ part, skipped, next }: GapRow, whole: ShownFile): ContextRow[] {
+  const line = part.file.lines[next];
+
+  return Array.from({ length: skipped }, (_, offset) => {
+    const index = numberOn("RIGHT", line) - skipped + offset - 1;
+    const oldNumber = numberOn("LEFT", line) - skipped + offset;
+    return { type: "context", key: `context ${index} ${part.id}`, part, whole, index, oldNumber };
+  });
 }

@@ -1,5 +1,5 @@
 import type { Note, ReviewThread, Side, Step } from "../../../../worker/contract.ts";
-import { type CodeRow, type GapRow, indexOn, numberOn, type Part } from "./parts.ts";
+import { type BodyRow, indexOn, numberOn, type Part } from "./parts.ts";
 
 /** A note or a thread, and where it hangs. Without `line` that is the top of its file. */
 export interface Pin {
@@ -11,8 +11,7 @@ export interface Pin {
 }
 
 export type Row =
-  | CodeRow
-  | GapRow
+  | BodyRow
   | { type: "step"; key: string; step: number; part?: undefined }
   | { type: "header" | "blank" | "end"; key: string; part: Part }
   | { type: "pin"; key: string; pin: Pin; part?: Part };
@@ -22,7 +21,7 @@ interface Plan {
   steps?: Step[];
   pins: Map<Part | undefined, Pin[]>;
   isFolded(part: Part): boolean;
-  code(part: Part): (CodeRow | GapRow)[];
+  code(part: Part): BodyRow[];
 }
 
 export function pinOfNote({ id, path, lines, outdated }: Note): Pin {
@@ -77,7 +76,7 @@ export function buildRows({ parts, steps, pins, isFolded, code }: Plan): Row[] {
   return rows;
 }
 
-function addBody(rows: Row[], part: Part, code: (CodeRow | GapRow)[], pins: Pin[]): void {
+function addBody(rows: Row[], part: Part, code: BodyRow[], pins: Pin[]): void {
   const byLine = Map.groupBy(pins, ({ side, line }) => (line ? `${side} ${line}` : "top"));
   const addPins = (place: string): void => {
     for (const pin of byLine.get(place) ?? []) rows.push(pinRow(pin, part));
@@ -88,7 +87,7 @@ function addBody(rows: Row[], part: Part, code: (CodeRow | GapRow)[], pins: Pin[
 
   for (const row of code) {
     rows.push(row);
-    if (row.type === "gap" || pins.length === 0) continue;
+    if (row.type !== "code" || pins.length === 0) continue;
 
     for (const side of ["LEFT", "RIGHT"] as const)
       addPins(`${side} ${numberOn(side, part.file.lines[indexOn(side, row) ?? -1])}`);

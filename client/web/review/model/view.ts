@@ -2,7 +2,18 @@ import { computed, type ReadonlySignal, signal } from "@preact/signals";
 import type { ReviewContent } from "../../../../worker/contract.ts";
 import { saysSomething } from "./draft.ts";
 import type { Launch } from "./launch.ts";
-import { type CodeRow, codeRows, type GapRow, type Layout, layoutOf, type Part, partsOf } from "./parts.ts";
+import {
+  type BodyRow,
+  type CodeRow,
+  type ContextRow,
+  codeRows,
+  contextRows,
+  type GapRow,
+  type Layout,
+  layoutOf,
+  type Part,
+  partsOf,
+} from "./parts.ts";
 import { buildRows, type Pin, pinOfNote, pinOfThread, placePins } from "./rows.ts";
 
 const LAYOUT_KEY = "pullwire-layout";
@@ -25,6 +36,9 @@ export class View {
   readonly #chosenLayout = signal<Layout>(localStorage.getItem(LAYOUT_KEY) === "split" ? "split" : "unified");
   /** Folds made by hand. Any other part is folded once it is seen. */
   readonly #folds = signal<ReadonlyMap<Part, boolean>>(new Map());
+
+  /** The lines of each gap that has been opened. */
+  readonly #opened = signal<ReadonlyMap<string, ContextRow[]>>(new Map());
 
   readonly isNarrow = signal(narrowScreen.matches);
   readonly showsSidebar = signal(!narrowScreen.matches);
@@ -56,7 +70,7 @@ export class View {
       steps: this.content.steps,
       pins: this.pinsByPart.value,
       isFolded: (part) => this.isFolded(part),
-      code: (part) => this.codeOf(part),
+      code: (part) => this.#withContext(this.codeOf(part)),
     }),
   );
 
@@ -72,6 +86,12 @@ export class View {
     this.#code[layout].set(part, rows);
 
     return rows;
+  }
+
+  async openGap(gap: GapRow): Promise<void> {
+    const whole = await this.launch.readFile(gap.part.file.path);
+
+    this.#opened.value = new Map(this.#opened.value).set(gap.key, contextRows(gap, whole));
   }
 
   setLayout(layout: Layout): void {
@@ -94,5 +114,11 @@ export class View {
     this.fold(part, seen);
     if (seen) draft.put({ type: "seen", id: part.id });
     else draft.remove({ type: "seen", id: part.id });
+  }
+
+  #withContext(rows: BodyRow[]): BodyRow[] {
+    const opened = this.#opened.value;
+
+    return opened.size === 0 ? rows : rows.flatMap((row): BodyRow[] => opened.get(row.key) ?? [row]);
   }
 }
