@@ -126,6 +126,21 @@ test.each([
   await expect(agent.call("pr_status", pull.ref)).rejects.toThrow(NOT_FOUND);
 });
 
+test("the sweep notices a deleted repository, and erases a pull request that was only ever read closed", async () => {
+  const { owner, pulls } = await organisation("one");
+  const { id } = await alice.rest(`GET /repos/${owner}/one`);
+  await pulls[0].close();
+  sandbox.install(owner);
+  await (await stack.agent("alice")).call("pr_status", pulls[0].ref);
+  expect(await held(id)).toHaveLength(1);
+
+  await stack.faults({ dropWebhooks: 1 });
+  await alice.rest(`DELETE /repos/${owner}/one`);
+  await stack.advance(MINUTE);
+
+  expect(await held(id)).toEqual([]);
+});
+
 test("a replayed removal deletes nothing", async () => {
   const pull = await (await stack.createRepo()).openPull({ files: { "a.txt": "1\n" } });
   const repository = await alice.rest(`GET /repos/${pull.repo}`);
