@@ -85,6 +85,8 @@ async function* readSocket(connection: Connection, cursor?: number, signal?: Abo
     wake();
   };
 
+  // workerd lets a closed connection linger for ten seconds if the client has never sent anything.
+  socket.addEventListener("open", () => socket.send("ping"));
   socket.addEventListener("close", end);
   socket.addEventListener("error", end);
   signal?.addEventListener("abort", end);

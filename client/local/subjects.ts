@@ -30,10 +30,12 @@ export function subjectChange(tool: string, input: Input, text: string): Subject
   if (ref && tool !== "pr_wait") return { follow: `ref:${ref}`, cursor };
   if (tool === "review_claim") return { follow: claimSubject(result.pr), cursor };
   if (tool === "review_create" || tool === "pr_request_review") return { follow: verdictSubject(result.pr), cursor };
-  if (tool !== "pr_monitor") return undefined;
 
-  if (input.action === "start") return { follow: `monitor:${result.monitorId}`, cursor, pr: String(result.pr) };
-  if (input.action !== "stop") return undefined;
+  // A merge that is put in a queue starts a monitor too.
+  if (result.monitorId && (input.action === "start" || result.status === "enqueued")) {
+    return { follow: `monitor:${result.monitorId}`, cursor, pr: String(result.pr ?? input.pr) };
+  }
+  if (tool !== "pr_monitor" || input.action !== "stop") return undefined;
 
   const stopped = Array.isArray(result.monitors) ? result.monitors.filter(isRecord) : [result];
   return { drop: (subject) => stopped.some(({ monitorId }) => subject === `monitor:${monitorId}`) };
