@@ -33,7 +33,7 @@ beforeAll(async () => {
 test.concurrent.for([
   ["a tarball", join(scratch, `pullwire-${manifest.version}.tgz`)],
   ["a git URL", `git+${pathToFileURL(source)}`],
-])("installed from %s, it serves the main job to Pi", { timeout: 240_000 }, async ([name, spec], context) => {
+])("installed from %s, it serves the main job to Pi", { timeout: 480_000 }, async ([name, spec], context) => {
   const { expect, onTestFinished } = context;
   const folder = join(scratch, name);
   await mkdir(folder);

@@ -15,10 +15,15 @@ const { token } = await stack.agent("alice");
 const connection = new Connection({ agent: "skills", url: stack.url, token });
 const tools = await new Toolbox(connection, { cwd: packageRoot, trusts: () => false }).list();
 
+/** Actions such as `mark_ready` look like the names of tools. */
+const values = tools.flatMap(({ inputSchema }) =>
+  Object.values(inputSchema.properties ?? {}).flatMap((schema) => Object(schema).enum ?? []),
+);
+
 /** What is wrong with code that is written as `tool_name {argument, other: "value"}`. */
 function faults(code: string): string[] {
   const [, name, list = ""] = /^([a-z]+(?:_[a-z]+)+)(?: \{(.*)\})?$/.exec(code) ?? [];
-  if (!name) return [];
+  if (!name || values.includes(code)) return [];
 
   const tool = tools.find((candidate) => candidate.name === name);
   if (!tool) return [`no tool ${name}`];
