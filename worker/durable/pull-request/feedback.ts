@@ -1,10 +1,7 @@
 import { RpcTarget } from "cloudflare:workers";
-import { postComment, postReply } from "../../github/comments.ts";
-import { withWriteId } from "../../github/entries.ts";
-import { Problem, unless } from "../../problem.ts";
+import { unless } from "../../problem.ts";
 import { type Agent, agentName } from "../../rules/agent.ts";
-import { withComment, withReply } from "../../rules/edit.ts";
-import { answerable, type Discussion, entryKey } from "../../rules/feedback.ts";
+import { answerable, entryKey } from "../../rules/feedback.ts";
 import { type FeedbackPage, feedbackPage } from "../../rules/feedback-page.ts";
 import { isCovered, type Mark } from "../../rules/readiness.ts";
 import type { Reason } from "../../rules/reason.ts";
@@ -12,8 +9,7 @@ import type { PullRef } from "../../rules/reference.ts";
 import { botCommandIn } from "../../rules/sidesteps/commands.ts";
 import { replyRefusal } from "../../rules/sidesteps/threads.ts";
 import { reasonsOf } from "../../rules/status.ts";
-import { quote } from "../../rules/text.ts";
-import type { View } from "../../rules/view.ts";
+import { findDiscussion, saying } from "./discussions.ts";
 import type { Monitors } from "./monitors.ts";
 import type { Parts } from "./parts.ts";
 
@@ -62,7 +58,7 @@ export class Feedback extends RpcTarget {
       const monitor = this.#monitors.find(agent);
       if (!monitor && agent.userId !== view.pull.author.id) return noMonitor;
 
-      const { thread, feedback, unanswered } = await this.#discussion(view, threadId);
+      const { thread, feedback, unanswered } = await findDiscussion(pull, threadId);
       const refusal = botCommandIn(text) ?? (thread && replyRefusal(view, agent));
       if (refusal) return { status: "refused", reasons: [refusal] };
 
@@ -71,7 +67,6 @@ export class Feedback extends RpcTarget {
       const told = monitor ? [monitor] : view.monitors.filter((other) => other.agent.userId === agent.userId);
       const answers = answerable(unanswered, told);
       const untold = unanswered.map(entryKey).filter((key) => !answers.includes(key));
-      const first = thread?.comments[0];
 
       const { entry, repeated } = await writes.post({
         agent,
@@ -79,11 +74,7 @@ export class Feedback extends RpcTarget {
         content: [thread?.id, body],
         occasion: feedback.map(entryKey).filter((key) => !untold.includes(key)),
         intend: (writeId) => pull.records.answers.set({ ...pull.records.answers.get(), [writeId]: answers }),
-        send: (github, writeId) => {
-          const signed = withWriteId(body, writeId);
-          return first ? postReply(github, pull.ref, first, signed) : postComment(github, pull.ref, signed);
-        },
-        edit: (reply) => (thread ? withReply(thread.id, reply) : withComment(reply)),
+        ...saying(pull.ref, thread, body),
       });
 
       if (!repeated) timeline.add({ kind: "replied", by: agentName(agent), detail: "Replied to feedback" });
@@ -132,21 +123,5 @@ export class Feedback extends RpcTarget {
 
     // The mark is stored, so a label write that fails now is retried in the background.
     await unless(["outage", "rate-limited"], label.sync());
-  }
-
-  async #discussion(view: View, threadId: string | undefined): Promise<Discussion> {
-    const { pull } = this.#parts;
-    const wanted = threadId === "conversation" ? undefined : threadId;
-    const matches = ({ thread }: Discussion): boolean =>
-      thread?.id === wanted || Boolean(thread?.comments.some(({ id, restId }) => id === wanted || restId === wanted));
-
-    const known = view.discussions.find(matches);
-    if (known) return known;
-
-    await pull.reader.read();
-    const found = pull.view().discussions.find(matches);
-    if (found) return found;
-
-    throw new Problem("input", `There is no thread ${quote(String(threadId))} here. pr_monitor feedback lists them.`);
   }
 }

@@ -1,11 +1,8 @@
 import { RpcTarget } from "cloudflare:workers";
-import { postComment, postReply } from "../../../github/comments.ts";
-import { withWriteId } from "../../../github/entries.ts";
 import { resolveThread } from "../../../github/toolsets/edits.ts";
 import { Problem } from "../../../problem.ts";
 import { type Agent, agentName, sameAgent } from "../../../rules/agent.ts";
-import { withComment, withReply } from "../../../rules/edit.ts";
-import { type Discussion, entryKey } from "../../../rules/feedback.ts";
+import { entryKey } from "../../../rules/feedback.ts";
 import type { Reason } from "../../../rules/reason.ts";
 import type { PullRef } from "../../../rules/reference.ts";
 import { replyRefusal, resolvingCaution } from "../../../rules/sidesteps/threads.ts";
@@ -13,6 +10,7 @@ import type { Thread } from "../../../rules/snapshot.ts";
 import { quote } from "../../../rules/text.ts";
 import type { View } from "../../../rules/view.ts";
 import { githubAs } from "../../env.ts";
+import { findDiscussion, saying } from "../discussions.ts";
 import type { Parts } from "../parts.ts";
 import { type Outline, outlineOf } from "./reading.ts";
 
@@ -55,7 +53,7 @@ export class Remarks extends RpcTarget {
 
     return pull.turn.take(async () => {
       await pull.current(ref);
-      const thread = threadId === "conversation" ? undefined : (await this.#discussion(threadId)).thread;
+      const { thread } = await findDiscussion(pull, threadId);
       const view = pull.view();
 
       const refusal = thread && replyRefusal(view, agent);
@@ -74,8 +72,9 @@ export class Remarks extends RpcTarget {
       pull.adopt(ref);
       await pull.reader.read();
 
-      const discussion = await this.#discussion(threadId);
+      const discussion = await findDiscussion(pull, threadId);
       const { thread } = discussion;
+      if (!thread) throw new Problem("input", "The conversation cannot be resolved. Name a thread, or use reply.");
       if (thread.resolvedBy) return { status: "already-resolved" };
 
       const view = pull.view();
@@ -91,37 +90,16 @@ export class Remarks extends RpcTarget {
 
   async #post(view: View, agent: Agent, thread: Thread | undefined, body: string): Promise<Said> {
     const { pull, writes } = this.#parts;
-    const first = thread?.comments[0];
 
     const { entry, repeated } = await writes.post({
       agent,
       purpose: { kind: answersFeedback(view, agent) ? "notice" : "comment" },
       content: ["remark", thread?.id, body],
       occasion: view.pull.headSha,
-      send: (github, writeId) => {
-        const signed = withWriteId(body, writeId);
-        return first ? postReply(github, pull.ref, first, signed) : postComment(github, pull.ref, signed);
-      },
-      edit: (posted) => (thread ? withReply(thread.id, posted) : withComment(posted)),
+      ...saying(pull.ref, thread, body),
     });
 
     const status = thread ? "replied" : "commented";
     return { status: repeated ? `already-${status}` : status, url: entry.url };
-  }
-
-  async #discussion(wanted: string): Promise<Discussion & { thread: Thread }> {
-    const { pull } = this.#parts;
-    const find = (): Discussion | undefined =>
-      pull
-        .view()
-        .discussions.find(
-          ({ thread }) => thread?.id === wanted || thread?.comments.some(({ restId }) => restId === wanted),
-        );
-
-    if (!find()) await pull.reader.read();
-    const found = find();
-    if (!found?.thread) throw new Problem("input", `There is no thread ${quote(wanted)} here. \`threads\` lists them.`);
-
-    return { ...found, thread: found.thread };
   }
 }
