@@ -243,6 +243,21 @@ describe("watches", () => {
     expect(JSON.stringify([author.agent.seen, reviewer.agent.seen])).not.toContain("PLANTED");
   });
 
+  test("a reviewer is woken by an answer in their thread, and then by a push", async () => {
+    const { agent, watch } = await withToolsets(stack, "bob");
+    const pull = await project.openPull({ files: { "watched.txt": "1\n" } });
+    const { id } = await pull.as(stack.bob).thread({ path: "watched.txt", line: 1, body: "Why?" });
+
+    expect((await watch("start", pull.ref)).status).toBe("watching");
+    await pull.reply(id, "Because.");
+    await agent.next(/alice answered in a thread of yours/);
+
+    await stack.advance(2000);
+    expect((await watch("start", pull.ref)).status).toBe("watching");
+    await pull.push({ "watched.txt": "2\n" });
+    await agent.next(/its head moved/);
+  });
+
   test("an agent holds 100, stops only its own, and loses the rest after a day", async () => {
     const { agent, watch } = await withToolsets(stack, "alice");
     const run = queued();

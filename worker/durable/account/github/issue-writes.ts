@@ -3,17 +3,16 @@ import type { GitHub } from "../../../github/client.ts";
 import { postComment } from "../../../github/comments.ts";
 import { withWriteId } from "../../../github/entries.ts";
 import { createIssue, findWrite, type IssueRef, type Made, type NewIssue } from "../../../github/toolsets/issues.ts";
-import { isProblem, Problem } from "../../../problem.ts";
+import { isProblem } from "../../../problem.ts";
 import type { Agent } from "../../../rules/agent.ts";
 import type { RepoRef } from "../../../rules/reference.ts";
 import { DAY, earliest, HOUR, MINUTE } from "../../../rules/time.ts";
 import { randomId, sha256 } from "../../../secrets.ts";
 import { githubAs } from "../../env.ts";
+import { lookForWrite, unconfirmed } from "../../lost-answer.ts";
 import type { Ground } from "../../shell.ts";
 import type { Collection } from "../../store.ts";
 
-/** After a lost answer, how long to wait before each look for the write. A replica can be behind at the first. */
-const LOOKS = [250, 1000];
 const CLOCK_SKEW = 5 * MINUTE;
 
 interface Attempt {
@@ -112,22 +111,13 @@ export class IssueWrites extends RpcTarget {
 
       const found = await this.#lookFor(write, attempt);
       if (found) return found;
-      throw new Problem("outage", "GitHub did not confirm the write. Repeat the call: nothing is posted twice.");
+      throw unconfirmed();
     }
   }
 
-  async #lookFor({ agent, place }: Write, { writeId, at }: Attempt): Promise<Made | undefined> {
-    for (const wait of LOOKS) {
-      await scheduler.wait(wait);
+  #lookFor({ agent, place }: Write, { writeId, at }: Attempt): Promise<Made | undefined> {
+    const github = githubAs(this.#ground.env, agent);
 
-      const found = await findWrite(githubAs(this.#ground.env, agent), place, {
-        agent,
-        writeId,
-        since: at - CLOCK_SKEW,
-      });
-      if (found) return found;
-    }
-
-    return undefined;
+    return lookForWrite(() => findWrite(github, place, { agent, writeId, since: at - CLOCK_SKEW }));
   }
 }
