@@ -6,8 +6,9 @@ import { ACCOUNT, failure } from "./deploy/cloudflare.ts";
 import { ended, Team } from "./deploy/team.ts";
 import { launchBrowser, noBrowser } from "./support/browser.ts";
 
-const SLOW = { timeout: 180_000 };
-const SMOKE = join(packageRoot, "scripts", "smoke.ts");
+const SLOW = { timeout: 300_000 };
+// In less time than the sweep takes, so that it is the webhooks that work.
+const SMOKE = [join(packageRoot, "scripts", "smoke.ts"), "--repo", "acme/widgets", "--timeout", "40"];
 const APP_SECRETS = ["GITHUB_APP_ID", "GITHUB_APP_PRIVATE_KEY", "GITHUB_CLIENT_ID", "GITHUB_CLIENT_SECRET"];
 
 async function linkOf(run) {
@@ -107,7 +108,7 @@ describe.skipIf(noBrowser)("with an App", () => {
     expect(cloudflare.secrets).toEqual(before);
     expect(cloudflare.namespaces).toHaveLength(1);
 
-    expect(await team.asAlice(SMOKE, "--repo", "acme/widgets")).toContain("The main job works");
+    expect(await team.asAlice(...SMOKE)).toContain("The main job works");
     expect(await doctorsComplaints(team)).toEqual([]);
   });
 });
@@ -140,7 +141,7 @@ test("with a token, the printed webhook is all that is left to add", SLOW, async
   });
 
   await team.asAlice(team.main, "login", cloudflare.workerUrl, "--with-token");
-  expect(await team.asAlice(SMOKE, "--repo", "acme/widgets")).toContain("The main job works");
+  expect(await team.asAlice(...SMOKE)).toContain("The main job works");
   expect(await doctorsComplaints(team)).toEqual([]);
 
   // As if this machine had been cut off with an App of its own, before someone else set the Worker up.

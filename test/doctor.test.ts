@@ -166,8 +166,11 @@ describe("with an App", () => {
     });
   });
 
-  test("an id that does not go with the key is named, and the agent's token is not blamed", async () => {
-    const own = await ownStack({ bindings: { GITHUB_APP_ID: "999999" } });
+  test.for([
+    ["an id that does not go with the key", { GITHUB_APP_ID: "999999" }],
+    ["a key of which one line was pasted", { GITHUB_APP_PRIVATE_KEY: "-----BEGIN RSA PRIVATE KEY-----" }],
+  ])("%s is named, and the agent's token is not blamed", async ([, bindings]) => {
+    const own = await ownStack({ bindings });
     const laptop = await Laptop.create(own, (await own.agent("alice")).token);
 
     const { stdout } = await laptop.run(["doctor", "acme/widgets"]);

@@ -60,7 +60,14 @@ export class Team {
   /** Starts a script with nothing of this machine's environment, so that no real account is within its reach. */
   node(args: string[], env: Env = {}): Launched {
     const nothingInherited = Object.fromEntries(Object.keys(process.env).map((name) => [name, undefined]));
-    const machine = { PATH: process.env.PATH, HOME: this.home, TMPDIR: this.home, BROWSER: "none" };
+    const machine = {
+      PATH: process.env.PATH,
+      HOME: this.home,
+      TMPDIR: this.home,
+      BROWSER: "none",
+      // One deploy starts wrangler six times.
+      NODE_COMPILE_CACHE: process.env.PULLWIRE_TEST_BUILD,
+    };
     const launched = new Launched(process.execPath, args, {
       ...nothingInherited,
       ...machine,
