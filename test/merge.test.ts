@@ -1,5 +1,6 @@
 import { afterAll, afterEach, describe, expect, test } from "vitest";
 import { startStack } from "./support/stack.ts";
+import { manifestWith, openUpgrade } from "./support/upgrade.ts";
 
 const stack = await startStack();
 afterAll(() => stack.close());
@@ -12,7 +13,6 @@ const isMerged = async (pull) => (await stack.alice.rest(`GET ${api(pull)}`)).me
 const commentsOn = (pull) => stack.alice.rest(`GET /repos/${pull.repo}/issues/${pull.number}/comments`);
 const expedite = (pull, input = {}) => agent.call("pr_expedite", { ...pull.ref, autonomy: "auto", ...input });
 
-const MANIFEST = (version) => JSON.stringify({ name: "app", dependencies: { lodash: version } }, null, 2);
 const requiredCheck = (strict = false) => ({
   type: "required_status_checks",
   parameters: { strict_required_status_checks_policy: strict, required_status_checks: [{ context: "test" }] },
@@ -32,7 +32,7 @@ async function createRepo({ policy = {}, rules = [] } = {}) {
   const files = {
     "src/auth.ts": "export const allow = false;\n",
     "docs/old.md": "Old\n",
-    "package.json": MANIFEST("4.17.20"),
+    "package.json": manifestWith("4.17.20"),
   };
   const repo = await stack.createRepo({ policy: { ciGraceSeconds: 0, ...policy }, files });
   if (rules.length === 0) return repo;
@@ -217,27 +217,7 @@ describe("pr_expedite", () => {
   });
 });
 
-/** As the bot makes it: through the contents API, so that GitHub signs the commit. */
-async function upgrade(repo, version) {
-  const bot = stack.actor("dependabot[bot]");
-  const base = `/repos/${repo.name}`;
-  const branch = `dependabot/lodash-${version}`;
-  const { object } = await bot.rest(`GET ${base}/git/ref/heads/main`);
-  const { sha } = await bot.rest(`GET ${base}/contents/package.json`);
-
-  await bot.rest(`POST ${base}/git/refs`, { ref: `refs/heads/${branch}`, sha: object.sha });
-  await bot.rest(`PUT ${base}/contents/package.json`, {
-    branch,
-    sha,
-    message: "Bump",
-    content: btoa(MANIFEST(version)),
-  });
-  const { number } = await bot.rest(`POST ${base}/pulls`, { head: branch, base: "main", title: "Bump lodash" });
-
-  const pull = await bot.pull(number, repo.name);
-  await pull.check("test", "success");
-  return pull;
-}
+const upgrade = (repo, version) => openUpgrade(stack, repo, version);
 
 describe("pr_approve_dep_upgrade", () => {
   const approve = (pull, input = {}) =>
@@ -256,7 +236,7 @@ describe("pr_approve_dep_upgrade", () => {
   test("a major, a person's pull request and a person's commit are not eligible", async () => {
     const repo = await createRepo();
     const tampered = (await upgrade(repo, "4.17.21")).as(stack.bob);
-    await tampered.push({ "package.json": MANIFEST("4.17.22") });
+    await tampered.push({ "package.json": manifestWith("4.17.22") });
 
     const results = [
       await approve(await upgrade(repo, "5.0.0")),

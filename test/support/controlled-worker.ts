@@ -1,5 +1,5 @@
 import { type LocalWorker, startWorker, type WorkerSettings } from "../../client/cli/serve/worker.ts";
-import type { Activity, Memory } from "./worker/protocol.ts";
+import type { Activity, Memory, Usage } from "./worker/protocol.ts";
 
 /** The Worker under its test entry, which can be restarted, emptied of memory and moved through time. */
 export class ControlledWorker {
@@ -44,6 +44,10 @@ export class ControlledWorker {
 
   activity(): Promise<Activity> {
     return this.#ask("activity");
+  }
+
+  usage(): Promise<Usage> {
+    return this.#ask("usage");
   }
 
   async #ask<Answer>(path: string): Promise<Answer> {

@@ -13,7 +13,7 @@ import { Agent, type Connection } from "./agent.ts";
 import { testBuild } from "./build.ts";
 import { ControlledWorker } from "./controlled-worker.ts";
 import { createRepo, type NewRepo, type Repo } from "./repo.ts";
-import type { PendingAlarm } from "./worker/protocol.ts";
+import type { PendingAlarm, Usage } from "./worker/protocol.ts";
 
 const SETTLE_TIMEOUT_MS = 20_000;
 
@@ -166,6 +166,11 @@ export class Stack {
     this.sandbox.advance(ms);
     await this.#worker.advance(ms);
     await this.settle();
+  }
+
+  /** What Cloudflare would have billed for so far. */
+  usage(): Promise<Usage> {
+    return this.#worker.usage();
   }
 
   /** Pending alarms, soonest first. Asking wakes the objects. */

@@ -2,6 +2,7 @@
 import "./clock.ts";
 import * as product from "../../../worker/local.ts";
 import { clock } from "./clock.ts";
+import { usage } from "./meter.ts";
 import { activity, knownObjects, observed, rearmAll } from "./objects.ts";
 import type { Memory } from "./protocol.ts";
 
@@ -27,7 +28,10 @@ export default {
         clock.offset += Number(searchParams.get("ms"));
         await rearmAll();
         return Response.json(memory());
+      case "/_local/test/usage":
+        return Response.json(usage);
       default:
+        usage.requests++;
         return product.default.fetch(...call);
     }
   },

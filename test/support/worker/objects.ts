@@ -1,5 +1,6 @@
 import { type DurableObject, exports } from "cloudflare:workers";
 import { remembered, translateAlarms } from "./clock.ts";
+import { countCall, countCalls, countRows, usage } from "./meter.ts";
 import type { Activity, KnownObject } from "./protocol.ts";
 
 type ObjectClass<Env> = new (ctx: DurableObjectState, env: Env) => DurableObject<Env> & { busy(): boolean };
@@ -14,9 +15,10 @@ const alarmRuns = { started: 0, ended: 0 };
 
 /** The same object, with alarms that follow the moved clock and can be seen from outside. */
 export function observed<Env>(className: string, Base: ObjectClass<Env>): ObjectClass<Env> {
-  return class extends Base implements Observed {
+  const Watched = class extends Base implements Observed {
     constructor(ctx: DurableObjectState, env: Env) {
       translateAlarms(ctx);
+      countRows(ctx);
       super(ctx, env);
 
       const id = ctx.id.toString();
@@ -25,6 +27,7 @@ export function observed<Env>(className: string, Base: ObjectClass<Env>): Object
 
     override async alarm(info?: AlarmInvocationInfo): Promise<void> {
       alarmRuns.started++;
+      countCall(className);
       try {
         await super.alarm?.(info);
       } finally {
@@ -38,9 +41,16 @@ export function observed<Env>(className: string, Base: ObjectClass<Env>): Object
 
     async testRearm(): Promise<void> {
       const at = await this.ctx.storage.getAlarm();
-      if (at !== null) await this.ctx.storage.setAlarm(at);
+      if (at === null) return;
+
+      // The product did not ask for this write.
+      usage.rowsWritten--;
+      await this.ctx.storage.setAlarm(at);
     }
   };
+
+  countCalls(className, Base.prototype, Watched.prototype);
+  return Watched;
 }
 
 export function knownObjects(): KnownObject[] {

@@ -21,3 +21,11 @@ export interface Activity {
   /** Whether an alarm or a chore was running while they were listed. */
   busy: boolean;
 }
+
+/** Totals since the Worker started. */
+export interface Usage {
+  requests: number;
+  /** Calls and alarms, by class. */
+  calls: Record<string, number>;
+  rowsWritten: number;
+}
