@@ -12,6 +12,8 @@ type Output = JsonAgentSessionEvent | RpcExtensionUIRequest | RpcResponse | { ty
 export interface ToolOutcome {
   text: string;
   isError: boolean;
+  /** From Pi's start of the call to its end, as seen from outside. */
+  ms: number;
 }
 
 export interface Dialog {
@@ -38,6 +40,7 @@ export class Pi {
   readonly #settled = new Journal<object>();
   readonly #child: ChildProcessWithoutNullStreams;
   readonly #exited: Promise<void>;
+  #callStartedAt = 0;
 
   constructor(args: string[], options: SpawnOptionsWithoutStdio) {
     this.#child = spawn(process.execPath, args, options);
@@ -117,8 +120,15 @@ export class Pi {
       case "response":
         this.#responses.add(output);
         break;
+      case "tool_execution_start":
+        this.#callStartedAt = performance.now();
+        break;
       case "tool_execution_end":
-        this.#outcomes.add({ text: output.result.content[0]?.text ?? "", isError: output.isError });
+        this.#outcomes.add({
+          text: output.result.content[0]?.text ?? "",
+          isError: output.isError,
+          ms: performance.now() - this.#callStartedAt,
+        });
         break;
       case "agent_settled":
         this.#settled.add(this.#outcomes.all.at(-1) ?? output);

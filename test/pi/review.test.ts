@@ -167,7 +167,7 @@ test.each([
 ])("with the settings %j and the model %s, the error names the cause", async (settings, name, cause) => {
   home.write(SETTINGS, settings);
 
-  expect(await pi.call("request_review", { prompt: "Review", model: name })).toEqual({
+  expect(await pi.call("request_review", { prompt: "Review", model: name })).toMatchObject({
     isError: true,
     text: expect.stringMatching(cause),
   });

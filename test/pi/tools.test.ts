@@ -45,7 +45,7 @@ test("further toolsets stay out of the prompt until asked for, and are still the
 });
 
 test("an unknown argument is refused with the nearest valid one", async () => {
-  expect(await pi.call("pr_status", { ...pull.ref, headSHA: "abc" })).toEqual({
+  expect(await pi.call("pr_status", { ...pull.ref, headSHA: "abc" })).toMatchObject({
     isError: true,
     text: expect.stringContaining("headSha"),
   });
