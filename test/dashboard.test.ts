@@ -121,7 +121,7 @@ describe("the board", () => {
     ["?cursor=7", /nextCursor of an earlier answer/],
     ["?limit=501", /limit: .*500/],
     ["?repo=widgets", /owner\/name/],
-    ["/activity?range=year", /range: .*"week"/],
+    ["/activity?range=year", /range: .*"7d"/],
     ["/pulls/acme/widgets/first", /must be a number/],
   ])("explains what is wrong with %s", async (path, advice) => {
     const response = await request("alice", `/api/dashboard${path}`);
@@ -183,6 +183,23 @@ describe("a pull request's life", () => {
     });
   });
 
+  test("the team sees who holds it, and whether that agent is connected", async () => {
+    expect(await get("/agents")).toMatchObject({ connected: [] });
+
+    const headers = { authorization: `Bearer ${made.anchor.token}` };
+    const events = new WebSocket(`${stack.url.replace("http", "ws")}/events`, { headers });
+    onTestFinished(() => events.close());
+
+    await expect
+      .poll(() => get("/agents"))
+      .toMatchObject({
+        holdings: expect.arrayContaining([
+          expect.objectContaining({ agent: "bob/life", kind: "claim", repo: made.repo.name }),
+        ]),
+        connected: ["bob/life"],
+      });
+  });
+
   test("only a person who can push releases a claim", async () => {
     const path = `/api/dashboard${made.path}/claims/bob/life`;
     const asAgent = await fetch(stack.url + path, {
@@ -231,7 +248,7 @@ describe("a pull request's life", () => {
     ]);
 
     const { range, total, rounds, series, byAgent } = await get(`/activity?repo=${made.repo.name}`);
-    expect(range).toBe("hour");
+    expect(range).toBe("15m");
     expect(total).toMatchObject({
       verdicts: { approve: 1, requestChanges: 1, comment: 0 },
       secondOpinions: { agree: 1, mixed: 0, disagree: 0 },
@@ -255,6 +272,27 @@ test("health shows the last webhook, the budget and a broken policy file", async
     budget: { limit: 5000 },
     brokenPolicies: [{ repo: repo.name, error: expect.stringContaining("readyLable") }],
   });
+});
+
+test("a row that cannot be read says that it is stale, until it can", async () => {
+  const repo = await newRepo();
+  const pull = await repo.openPull();
+  const row = async () => (await get(`?repo=${repo.name}`)).pulls[0];
+  await expect.poll(row).toBeDefined();
+  await stack.settle();
+
+  onTestFinished(() => stack.faults());
+  await stack.faults({ failRequests: 1 });
+  await pull.check("test", "failure");
+  await expect.poll(row).toMatchObject({ stale: expect.stringContaining("GitHub") });
+  expect((await get("/health")).installations[0].failing).toContainEqual(
+    expect.objectContaining({ repo: repo.name, kind: "read" }),
+  );
+
+  await stack.faults();
+  await stack.advance(MINUTE);
+  await expect.poll(row).toMatchObject({ ci: "failing" });
+  expect(await row()).not.toHaveProperty("stale");
 });
 
 describe("a viewer without access", () => {

@@ -27,8 +27,9 @@ export function plural(amount: number, noun: string): string {
   return `${amount.toLocaleString()} ${noun}${amount === 1 ? "" : "s"}`;
 }
 
+/** Capitalises the first word, unless it is a name such as `bob/codex`. */
 export function sentence(text: string): string {
-  return text.charAt(0).toUpperCase() + text.slice(1);
+  return text.replace(/^[a-z](?=[a-z]*(?:[ ,;:]|$))/, (letter) => letter.toUpperCase());
 }
 
 /** `hold-label` becomes `Hold label`. */

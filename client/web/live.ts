@@ -82,8 +82,8 @@ export async function follow(owner: string, stop: AbortSignal): Promise<void> {
     if (await listen(owner, stop)) failures = 0;
     if (stop.aborted) return;
 
-    // Asking again shows at once whether the session has ended.
-    report(owner, "lost");
+    // A deploy drops every socket for a moment, which is worth no alarm. Asking again shows if the session ended.
+    report(owner, failures === 0 ? "connecting" : "lost");
     announce();
 
     const pause = Math.min(LONGEST_PAUSE, 500 * 2 ** failures) * (0.5 + Math.random() / 2);

@@ -12,7 +12,7 @@ import { playDeadlock, playSlowReview, playStory } from "./story.ts";
 import { type CallTool, STORY_BRANCHES } from "./work.ts";
 
 const NEW_HEAD_ACTIONS = ["opened", "reopened", "synchronize"];
-const REST_SECONDS = 240;
+const REST_SECONDS = 100;
 
 interface Listed {
   number: number;

@@ -18,7 +18,7 @@ interface Props {
 }
 
 const COUNTS = [1, 10, 100, 1000, 10_000].flatMap((power) => [1, 2, 3, 5].map((step) => step * power));
-const MOST_LABELS = 5;
+const MOST_LABELS = 4;
 
 export function Legend({ series }: { series: Series[] }): VNode {
   return (
@@ -55,7 +55,7 @@ export function Chart({ labels, series, scale = COUNTS, format = String }: Props
 
       <ol class="chart-bars">
         {bars.map(({ label, parts }, position) => (
-          <li key={label} data-label={isLabelled(position) ? label : undefined} aria-hidden={parts.length === 0}>
+          <li key={position} data-label={isLabelled(position) ? label : undefined} aria-hidden={parts.length === 0}>
             {parts.map(({ tone, value }) => (
               <span key={tone} class="bar" data-tone={tone} style={{ height: `${(50 * value) / middle}%` }} />
             ))}

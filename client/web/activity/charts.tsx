@@ -6,10 +6,11 @@ import type { Tone } from "../ui/icon.tsx";
 import { Chart, Legend, type Series } from "./chart.tsx";
 
 const LABELS: Record<ActivityReport["range"], Intl.DateTimeFormatOptions> = {
-  hour: { hour: "numeric", minute: "2-digit" },
-  day: { hour: "numeric", minute: "2-digit" },
-  week: { weekday: "short", hour: "numeric" },
-  month: { month: "short", day: "numeric" },
+  "15m": { hour: "numeric", minute: "2-digit" },
+  "1h": { hour: "numeric", minute: "2-digit" },
+  "24h": { hour: "numeric", minute: "2-digit" },
+  "7d": { weekday: "short", hour: "numeric" },
+  "30d": { month: "short", day: "numeric" },
 };
 
 const SECONDS = [1, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21_600, 43_200, 86_400];

@@ -44,8 +44,23 @@ export function MergeRecordCard(): VNode {
     </a>
   );
 
+  const newest = cursor && (
+    <a class="button quiet" href={linkTo({})}>
+      Newest
+    </a>
+  );
+
   return (
-    <Card title="Merge record" note={error} aside={older}>
+    <Card
+      title="Merge record"
+      note={error}
+      aside={
+        <>
+          {newest}
+          {older}
+        </>
+      }
+    >
       <Lines empty="Each merge is listed here, with the gate's evidence.">
         {(data?.merges ?? []).map((merge) => (
           <Merge key={`${merge.repo}#${merge.number}`} merge={merge} />

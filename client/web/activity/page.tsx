@@ -13,7 +13,7 @@ import { MEASURES } from "./measures.ts";
 import { MergeRecordCard } from "./merge-record.tsx";
 import "./activity.css";
 
-const RANGES: Record<ActivityReport["range"], string> = { hour: "1h", day: "24h", week: "7d", month: "30d" };
+const RANGES: ActivityReport["range"][] = ["15m", "1h", "24h", "7d", "30d"];
 
 function Report({ report }: { report: ActivityReport }): VNode {
   if (report.byRepo.length === 0) {
@@ -52,9 +52,9 @@ export function ActivityPage(): VNode {
         <Sheet>
           <div class="activity-bar">
             <nav class="segments" aria-label="Range">
-              {Object.entries(RANGES).map(([range, label]) => (
+              {RANGES.map((range) => (
                 <a key={range} href={linkTo({ range })} aria-current={range === report.range ? "true" : undefined}>
-                  {label}
+                  {range}
                 </a>
               ))}
             </nav>

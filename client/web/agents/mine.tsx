@@ -7,6 +7,7 @@ import { Action } from "../ui/dialog.tsx";
 import { Line, Lines } from "../ui/line.tsx";
 import { Time } from "../ui/time.tsx";
 import { NewToken } from "./new-token.tsx";
+import { Presence } from "./presence.tsx";
 
 function Token({ listing }: { listing: AgentListing }): VNode {
   const { agent, name, scopes, repos, connected, usedAt } = listing;
@@ -24,14 +25,10 @@ function Token({ listing }: { listing: AgentListing }): VNode {
   );
 
   return (
-    <Line icon="agent" tone={connected ? "green" : "neutral"} aside={revoke}>
+    <Line icon="agent" tone="neutral" aside={revoke}>
       <strong class="token-name">
         {agent}
-        {connected && (
-          <span class="badge" data-tone="green">
-            Connected
-          </span>
-        )}
+        <Presence connected={connected} />
       </strong>
       <span class="muted">
         {scopes.join(", ")} · {repos?.join(", ") ?? "all repositories"}

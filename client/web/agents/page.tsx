@@ -9,6 +9,7 @@ import { Lines } from "../ui/line.tsx";
 import { PullLink } from "../ui/pull-link.tsx";
 import { withQuery } from "../url.ts";
 import { MyAgents } from "./mine.tsx";
+import { Presence } from "./presence.tsx";
 import "./agents.css";
 
 const HOLDINGS_SHOWN = 6;
@@ -20,7 +21,13 @@ const KINDS: { kind: Holding["kind"]; label: string; icon: IconName; tone: Tone 
   { kind: "monitor", label: "Monitoring", icon: "eye", tone: "neutral" },
 ];
 
-function AgentAtWork({ agent, holdings }: { agent: string; holdings: Holding[] }): VNode {
+interface AgentProps {
+  agent: string;
+  holdings: Holding[];
+  connected: boolean;
+}
+
+function AgentAtWork({ agent, holdings, connected }: AgentProps): VNode {
   const ordered = KINDS.flatMap((look) => holdings.flatMap((held) => (held.kind === look.kind ? { held, look } : [])));
   const onBoard = withQuery("/", { agent });
 
@@ -28,6 +35,7 @@ function AgentAtWork({ agent, holdings }: { agent: string; holdings: Holding[] }
     <li class="at-work">
       <a href={onBoard} data-row>
         <Who name={agent} />
+        <Presence connected={connected} />
       </a>
       <ul class="holdings">
         {ordered.slice(0, HOLDINGS_SHOWN).map(({ held, look }) => (
@@ -51,14 +59,14 @@ function AgentAtWork({ agent, holdings }: { agent: string; holdings: Holding[] }
   );
 }
 
-function Team({ holdings }: Holdings): VNode {
+function Team({ holdings, connected }: Holdings): VNode {
   const byAgent = [...Map.groupBy(holdings, ({ agent }) => agent)].sort(([left], [right]) => left.localeCompare(right));
 
   return (
     <Card title="At work" note="The team's agents, and what each holds">
       <Lines empty="No agent holds anything. Ask one to monitor a pull request, or to review one.">
         {byAgent.map(([agent, held]) => (
-          <AgentAtWork key={agent} agent={agent} holdings={held} />
+          <AgentAtWork key={agent} agent={agent} holdings={held} connected={connected.includes(agent)} />
         ))}
       </Lines>
     </Card>
@@ -66,14 +74,14 @@ function Team({ holdings }: Holdings): VNode {
 }
 
 export function AgentsPage(): VNode {
-  const resource = useResource<Holdings>("/api/dashboard/agents");
+  const resource = useResource<Holdings>("/api/dashboard/agents", { gap: 2000 });
 
   return (
     <Page title="Agents" resource={resource}>
-      {({ holdings }) => (
+      {(team) => (
         <Sheet narrow>
           <MyAgents />
-          <Team holdings={holdings} />
+          <Team {...team} />
         </Sheet>
       )}
     </Page>

@@ -5,7 +5,7 @@ import { bridged, remoteSetUp, type Step, shellLine } from "../../cli/hosts/set-
 import { Dialog } from "../ui/dialog.tsx";
 import { Snippet } from "../ui/snippet.tsx";
 
-const REMOTE = "Remote MCP";
+const REMOTE = "Remote";
 
 function stepsByHost(token: string): Record<string, Step[]> {
   const env = { PULLWIRE_URL: location.origin, PULLWIRE_TOKEN: token };

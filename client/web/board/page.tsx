@@ -12,7 +12,7 @@ import { listedUnder, ORDER, SECTIONS, type Section, sectionOf } from "./section
 import "./board.css";
 
 /** Few enough that a long group cannot push the next out of reach. */
-const PER_GROUP = 25;
+const PER_GROUP = 12;
 
 interface Props {
   board: Board;
@@ -84,7 +84,8 @@ export function BoardPage(): VNode {
   const state = ORDER.find((section) => section === query.state);
 
   const filters = { repo, author, agent, q, state, cursor };
-  const resource = useResource<Board>(withQuery("/api/dashboard", { ...filters, perGroup: state ? null : PER_GROUP }));
+  const path = withQuery("/api/dashboard", { ...filters, perGroup: state ? null : PER_GROUP });
+  const resource = useResource<Board>(path);
 
   return (
     <Page title="Board" resource={resource}>
@@ -95,7 +96,8 @@ export function BoardPage(): VNode {
             <Filters board={board} />
           </div>
 
-          <div class="page-body board">
+          {/* The key starts another page or filter at its top. */}
+          <div key={path} class="page-body board">
             {ORDER.map((section) => (
               <Group key={section} board={board} state={state} section={section} />
             ))}

@@ -43,7 +43,7 @@ function Signs({ pull }: { pull: BoardPull }): VNode {
           forPerson={pull.state === "person" && blocker === blockers[0]}
         />
       ))}
-      {pull.ready && (
+      {pull.ready && !stalled && (
         <span class="muted">
           +{pull.additions.toLocaleString()} −{pull.deletions.toLocaleString()}
         </span>

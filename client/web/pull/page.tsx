@@ -61,7 +61,7 @@ function Detail({ pull }: { pull: PullDetail }): VNode {
           </p>
         ))}
         {open && <Readiness pull={pull} />}
-        <Rounds rounds={pull.rounds} />
+        <Rounds pull={pull} />
         {open && <Gate rails={pull.gate} />}
         <Timeline happenings={pull.timeline} />
       </div>

@@ -6,6 +6,8 @@ import { Card } from "../ui/card.tsx";
 import { Line } from "../ui/line.tsx";
 import { Time } from "../ui/time.tsx";
 
+const PARTIES = { person: "A person", author: "Author", reviewer: "Reviewer", ci: "CI" };
+
 export function Readiness({ pull }: { pull: PullDetail }): VNode {
   const { ready, blockers, accepted, stalled } = pull;
 
@@ -25,10 +27,11 @@ export function Readiness({ pull }: { pull: PullDetail }): VNode {
           </Line>
         )}
         {blockers.map(({ detail, who, next }) => {
-          const { icon, tone, label } = SECTIONS[who === "nobody" ? "person" : who];
+          const party = who === "nobody" ? "person" : who;
+          const { icon, tone } = SECTIONS[party];
 
           return (
-            <Line key={detail} icon={icon} tone={tone} label={label}>
+            <Line key={detail} icon={icon} tone={tone} aside={<span class="muted">{PARTIES[party]}</span>}>
               <strong>{sentence(detail)}</strong>
               <span class="muted">{next}</span>
             </Line>

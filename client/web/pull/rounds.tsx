@@ -3,7 +3,7 @@ import type { PullDetail } from "../../../worker/contract.ts";
 import { humanize, sentence, shortSha } from "../format.ts";
 import { Who } from "../ui/avatar.tsx";
 import { Card } from "../ui/card.tsx";
-import type { Tone } from "../ui/icon.tsx";
+import { Icon, type Tone } from "../ui/icon.tsx";
 import { Lines } from "../ui/line.tsx";
 import { Time } from "../ui/time.tsx";
 
@@ -25,6 +25,10 @@ function fateOf({ fate, stillBlocks }: Finding): { label: string; tone: Tone } {
   return { label: humanize(fate), tone: fate === "resolved" ? "green" : "neutral" };
 }
 
+function blockingFirst(left: Finding, right: Finding): number {
+  return Number(right.stillBlocks) - Number(left.stillBlocks);
+}
+
 function FindingItem({ finding }: { finding: Finding }): VNode {
   const { title, severity, confidence, path, line, evidence, remediation } = finding;
   const { label, tone } = fateOf(finding);
@@ -32,6 +36,7 @@ function FindingItem({ finding }: { finding: Finding }): VNode {
   return (
     <details class="finding">
       <summary>
+        <Icon name="right" tone="neutral" />
         <span class="muted">{sentence(severity)}</span>
         <bdi>{title}</bdi>
         <span class="badge" data-tone={tone}>
@@ -67,7 +72,7 @@ function ReviewItem({ review }: { review: Review }): VNode {
         </a>
       </p>
       <p class="prose">{review.summary}</p>
-      {review.findings.map((finding) => (
+      {review.findings.toSorted(blockingFirst).map((finding) => (
         <FindingItem key={finding.id} finding={finding} />
       ))}
       {review.assessments.map(({ findingId, disposition, rationale }) => (
@@ -79,10 +84,13 @@ function ReviewItem({ review }: { review: Review }): VNode {
   );
 }
 
-export function Rounds({ rounds }: { rounds: PullDetail["rounds"] }): VNode {
+export function Rounds({ pull: { rounds, claims, waitingOn, status } }: { pull: PullDetail }): VNode {
+  const askable = status === "open" && claims.length + waitingOn.length === 0;
+  const advice = askable ? " Its author's agent can ask for one with pr_request_review." : "";
+
   return (
     <Card title="Review rounds">
-      <Lines empty="No agent has reviewed it. Its author's agent can ask for one with pr_request_review.">
+      <Lines empty={`No agent has posted a review.${advice}`}>
         {rounds.toReversed().map(({ round, sha, reviews }) => (
           <li key={round} class="round">
             <h3>

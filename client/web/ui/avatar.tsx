@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 
 function hueOf(login: string): number {
-  return [...login].reduce((hue, character) => (hue * 37 + (character.codePointAt(0) ?? 0)) % 360, 11);
+  return [...login].reduce((hue, character) => (hue * 31 + (character.codePointAt(0) ?? 0)) % 360, 7);
 }
 
 /** An initial, since a picture would be a request to GitHub. An agent has its person's colour. */

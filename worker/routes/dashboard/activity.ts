@@ -24,7 +24,7 @@ export async function activity(c: Context<Authenticated>): Promise<Response> {
   const call = callOf(c, "read");
   const { repo, range, utcOffset } = queryOf(c, activityQuery);
   const moment = { now: Date.now(), utcOffset };
-  const since = startOf(range ?? "week", moment);
+  const since = startOf(range ?? "7d", moment);
 
   const sight = await sightOf(call, repo);
   const deeds = (

@@ -32,6 +32,8 @@ export interface Merges {
 /** `GET /api/dashboard/agents` */
 export interface Holdings {
   holdings: Holding[];
+  /** Those of the holders that have a socket or a wait open. */
+  connected: string[];
 }
 
 /** `GET /api/dashboard/health` */

@@ -1,6 +1,6 @@
 import type { Context } from "hono";
 import { type Authenticated, callOf } from "../authenticate.ts";
-import type { Health, Holding, Holdings, InstallationHealth, Viewer } from "./contract.ts";
+import type { Health, InstallationHealth, Viewer } from "./contract.ts";
 import { sightOf } from "./sight.ts";
 
 export async function viewer(c: Context<Authenticated>): Promise<Response> {
@@ -10,13 +10,6 @@ export async function viewer(c: Context<Authenticated>): Promise<Response> {
   const repos = visible.map(({ repo, permission }) => ({ name: repo.name, permission }));
   repos.sort((left, right) => left.name.localeCompare(right.name));
   return Response.json({ login: call.agent.login, repos } satisfies Viewer);
-}
-
-export async function holdings(c: Context<Authenticated>): Promise<Response> {
-  const sight = await sightOf(callOf(c, "read"));
-  const lists = await sight.ask<Holding[]>((installation, repoIds) => installation.board.holdings(repoIds));
-
-  return Response.json({ holdings: lists.flat() } satisfies Holdings);
 }
 
 export async function health(c: Context<Authenticated>): Promise<Response> {

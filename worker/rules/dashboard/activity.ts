@@ -1,14 +1,15 @@
 import { DAY, HOUR, iso, MINUTE } from "../time.ts";
 import { type Deed, type Figures, figuresOf, roundsOf } from "./figures.ts";
 
-export const RANGE_NAMES = ["hour", "day", "week", "month"] as const;
+export const RANGE_NAMES = ["15m", "1h", "24h", "7d", "30d"] as const;
 export type Range = (typeof RANGE_NAMES)[number];
 
 const RANGES: Record<Range, { step: number; steps: number }> = {
-  hour: { step: 2 * MINUTE, steps: 30 },
-  day: { step: HOUR, steps: 24 },
-  week: { step: 6 * HOUR, steps: 28 },
-  month: { step: DAY, steps: 30 },
+  "15m": { step: MINUTE, steps: 15 },
+  "1h": { step: 2 * MINUTE, steps: 30 },
+  "24h": { step: HOUR, steps: 24 },
+  "7d": { step: 6 * HOUR, steps: 28 },
+  "30d": { step: DAY, steps: 30 },
 };
 
 export interface Moment {
@@ -36,7 +37,7 @@ export function startOf(range: Range, { now, utcOffset }: Moment): number {
 
 /** The shortest range that holds all of these, so that a new deployment's charts are not one thin bar. */
 export function fittingRange(deeds: Deed[], moment: Moment): Range {
-  return RANGE_NAMES.find((range) => deeds.every(({ at }) => at >= startOf(range, moment))) ?? "month";
+  return RANGE_NAMES.find((range) => deeds.every(({ at }) => at >= startOf(range, moment))) ?? "30d";
 }
 
 /** The gate's merge is seen again when GitHub reports it, and counts once. */
