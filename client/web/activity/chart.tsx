@@ -41,9 +41,11 @@ export function Chart({ labels, series, scale = COUNTS, format = String }: Props
   });
 
   const highest = Math.max(...bars.map(({ total }) => total));
+  if (highest === 0) return <p class="chart chart-empty">None in this time</p>;
+
   const middle = scale.find((step) => 2 * step >= highest) ?? Math.ceil(highest / 2);
   const every = Math.ceil(labels.length / MOST_LABELS);
-  const isLabelled = (position: number): boolean => position % every === Math.floor(every / 2);
+  const isLabelled = (position: number): boolean => position % every === Math.floor((every - 1) / 2);
 
   return (
     <div class="chart">

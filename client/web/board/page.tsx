@@ -26,13 +26,18 @@ function Group({ board, state, section }: Props & { section: Section }): VNode |
 
   const { label, icon, tone } = SECTIONS[section];
   const total = listedUnder(board.counts, section, state);
+  const stalled = section === "stalled" ? 0 : board.counts[section].stalled;
   const showOwner = new Set(board.repos.map(ownerOf)).size > 1;
 
   return (
     <section class="group" aria-label={label}>
       <h2>
         <Icon name={icon} tone={tone} />
-        {label} <span class="muted">{total.toLocaleString()}</span>
+        {label}{" "}
+        <span class="muted">
+          {total.toLocaleString()}
+          {stalled > 0 && `, and ${stalled.toLocaleString()} stalled`}
+        </span>
       </h2>
       <ul class="rows">
         {pulls.map((pull) => (
