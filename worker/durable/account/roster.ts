@@ -20,6 +20,16 @@ export class Roster extends RpcTarget {
     this.#parts = parts;
   }
 
+  /** The names of the agents that have a socket or a wait open. */
+  connected(): string[] {
+    const { agents, sockets } = this.#parts;
+
+    return agents
+      .all()
+      .map(({ agent }) => agent.name)
+      .filter((name) => sockets.of(name).length > 0);
+  }
+
   /** It names no repository that `viewer` may not see, whatever the listed agent may. */
   async list(viewer: string): Promise<Listing[]> {
     const { access, agents, monitors, sockets } = this.#parts;
