@@ -1,15 +1,15 @@
 import { visit } from "../../local/approval.ts";
-import { findGitHubToken } from "../../local/github-token.ts";
 import { print } from "../output.ts";
 import { createApp } from "./app.ts";
 import { RemoteWorker } from "./cloudflare.ts";
 import { type Credentials, Draft } from "./draft.ts";
-import { GITHUB, loginOf } from "./github.ts";
+import { GITHUB } from "./github.ts";
 import { awaitAnswer, awaitReady, takesSecret } from "./health.ts";
 import type { DeployOptions } from "./index.ts";
 import { plan } from "./plan.ts";
 import { newKey, type Secrets, secretsToStore } from "./secrets.ts";
 import { summary } from "./summary.ts";
+import { findWorkerToken } from "./worker-token.ts";
 import { Wrangler } from "./wrangler.ts";
 
 export async function deploy(options: DeployOptions): Promise<void> {
@@ -53,8 +53,8 @@ async function deployTo(worker: RemoteWorker, options: DeployOptions): Promise<v
 }
 
 async function checkedToken(githubUrl: string): Promise<string> {
-  const token = await findGitHubToken(githubUrl);
-  console.error(`The Worker will read and label as ${await loginOf(githubUrl, token)}, whose token it stores.`);
+  const { token, login } = await findWorkerToken(githubUrl);
+  console.error(`The Worker will read and label as ${login}, whose token it stores.`);
 
   return token;
 }

@@ -1,6 +1,5 @@
 import { Octokit } from "@octokit/core";
 import { RequestError } from "@octokit/request-error";
-import { messageOf } from "../../local/errors.ts";
 
 export const GITHUB = "https://github.com";
 
@@ -20,17 +19,4 @@ export function openGitHub(url: string, token?: string): Octokit {
 
 export function githubSaid(error: unknown, status: number): boolean {
   return error instanceof RequestError && error.status === status;
-}
-
-export async function loginOf(url: string, token: string): Promise<string> {
-  try {
-    return (await openGitHub(url, token).request("GET /user")).data.login;
-  } catch (cause) {
-    throw new Error(
-      githubSaid(cause, 401)
-        ? `${url} refused the token. Set GITHUB_TOKEN to a valid one, or unset it and run \`gh auth login\`.`
-        : `Cannot ask ${url} whose token this is (${messageOf(cause)}). Check the network and --github-url.`,
-      { cause },
-    );
-  }
 }
