@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { mkdir, readFile, symlink, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { afterAll, expect, test } from "vitest";
+import { afterAll, expect, onTestFinished, test } from "vitest";
+import { signedInHome } from "./pi/connected.ts";
 import { personHeaders } from "./support/browser.ts";
 import { Laptop } from "./support/laptop.ts";
 import { startStack } from "./support/stack.ts";
@@ -167,3 +168,19 @@ test.runIf(process.platform === "linux")(
     });
   },
 );
+
+test("the person's answer wakes Pi with the id alone, and pr_wait gives the notes", async () => {
+  const home = await signedInHome(stack, "alice", repo.name);
+  onTestFinished(() => home.close());
+  await writeFile(join(home.project, "first.txt"), "No commit yet\n");
+
+  const pi = await home.start();
+  await pi.call("pullwire_tools", { toolsets: ["human"] });
+  const [launchId] = /review_[\w-]+/.exec(JSON.stringify(await pi.call("open_code_diff", {}))) ?? [];
+  await answer(launchId, "Commit it.");
+
+  const woken = await pi.message(new RegExp(`${launchId} has a result`));
+  await home.model.turns.take((turn) => turn.last === woken);
+  expect(woken).not.toContain("Commit it.");
+  expect(JSON.stringify(await pi.call("pr_wait", { launchId }))).toContain("Commit it.");
+});

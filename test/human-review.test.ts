@@ -143,6 +143,17 @@ describe.skipIf(noBrowser)("the review screen", async () => {
     expect(JSON.stringify([reviews, comments])).not.toMatch(/missing\?|everywhere/);
   });
 
+  test("the person can take a paused review back, and load new commits into it", async () => {
+    const { pull, page, button, note, finish } = await scene();
+    await note(2, "Why zero?", "Discuss");
+    await finish("Discuss first");
+    await pull.push({ "src/cart.js": `// In cents.\n${AFTER}` });
+
+    await button("Resume review").click();
+    await button("Load them").click();
+    expect(await page.getByRole("article", { name: "Discuss on line 3" }).textContent()).toContain("Why zero?");
+  });
+
   test("polished wording is shown against the original, and posted only once confirmed", async () => {
     const { agent, page, button, note, finish, result, list } = await scene();
     await note(4, "this is daft");
@@ -278,7 +289,7 @@ describe.skipIf(noBrowser)("the review screen", async () => {
   });
 
   test("a story on a phone shows the agent's steps, each with its tests, and then the rest", async () => {
-    const { page, line } = await scene({
+    const { page, button, line, finish } = await scene({
       tool: "open_code_diff_story",
       files: { "test/cart.test.js": "check();\n", "a.md": "Hello\n" },
       input: { steps: [{ text: "Prices count quantities.", files: ["src/cart.js"] }] },
@@ -292,6 +303,8 @@ describe.skipIf(noBrowser)("the review screen", async () => {
       "Step 2 of 2 · not in your agent's walk",
       "a.md",
     ]);
+    await finish();
+    await button("Back to the code").tap();
     await line(2).tap();
     await page.getByLabel("Text of the note").waitFor();
     expect(await page.locator(".review, .diff").evaluateAll((all) => all.map((one) => one.scrollWidth))).toEqual([

@@ -64,23 +64,11 @@ export function buildStory(files: ShownFile[], plan: StepPlan[]): { steps: Step[
     return sections;
   };
 
-  const tests = Map.groupBy(
-    files.filter(({ path }) => isTest(path)),
-    ({ path }) => subjectOf(path),
-  );
-  const sources = Map.groupBy(
-    files.filter(({ path }) => !isTest(path)),
-    ({ path }) => subjectOf(path),
-  );
-
+  const tests = testsBySource(files.map(({ path }) => path));
   const withTests = (sections: Section[]): Section[] => {
-    const paths = sections.map(({ file }) => files[file]?.path ?? "").filter((path) => !isTest(path));
-    const own = paths.flatMap((path) => {
-      const rivals = sources.get(subjectOf(path)) ?? [];
-      return (tests.get(subjectOf(path)) ?? []).filter((test) => nearest(test.path, rivals) === path);
-    });
+    const own = sections.flatMap(({ file }) => tests.get(files[file]?.path ?? "") ?? []);
 
-    return [...sections, ...own.flatMap(({ path }) => take(indexOf.get(path) ?? -1))];
+    return [...sections, ...own.flatMap((path) => take(indexOf.get(path) ?? -1))];
   };
 
   const planned = plan.map(({ text, files: places }) => ({ text, sections: places.flatMap(takePlace) }));
@@ -143,10 +131,19 @@ function subjectOf(path: string): string {
   return stemOf(path).replace(TEST_AFFIX, "").toLowerCase();
 }
 
-/** Among files of one name, the one that shares the most folder names with a test. */
-function nearest(testPath: string, candidates: ShownFile[]): string | undefined {
-  const folders = new Set(testPath.split("/"));
-  const shared = ({ path }: ShownFile): number => path.split("/").filter((name) => folders.has(name)).length;
+function testsBySource(paths: string[]): Map<string | undefined, string[]> {
+  const sources = Map.groupBy(
+    paths.filter((path) => !isTest(path)),
+    subjectOf,
+  );
 
-  return candidates.toSorted((left, right) => shared(right) - shared(left))[0]?.path;
+  return Map.groupBy(paths.filter(isTest), (test) => nearest(test, sources.get(subjectOf(test)) ?? []));
+}
+
+/** Among files of one name, the one that shares the most folder names with a test. */
+function nearest(test: string, candidates: string[]): string | undefined {
+  const folders = new Set(test.split("/"));
+  const shared = candidates.map((path) => path.split("/").filter((name) => folders.has(name)).length);
+
+  return candidates[shared.indexOf(Math.max(...shared))];
 }

@@ -9,6 +9,7 @@ import { narrowScreen } from "../model/view.ts";
 import { NoteText } from "../notes/note.tsx";
 import { counted } from "../plain.tsx";
 import { useAttempt } from "../use-attempt.ts";
+import { Dismiss } from "./dismiss.tsx";
 import { Switch } from "./switch.tsx";
 
 const SUMMARY = "summary";
@@ -60,6 +61,7 @@ export function FinishDialog(): VNode {
 
   return (
     <Dialog title="Finish your review" onClose={close}>
+      <Dismiss onClose={close} />
       {pull && <Switch label="Where it goes" choices={destinations} value={to} onChange={setTo} />}
       {to === "agent" ? <ToAgent button={button}>{remarks}</ToAgent> : <ToGitHub button={button}>{remarks}</ToGitHub>}
     </Dialog>

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { Dialog } from "../../ui/dialog.tsx";
 import { SHORTCUTS, type Shortcut } from "../shortcuts.ts";
+import { Dismiss } from "./dismiss.tsx";
 
 const MOD = /Mac|iPhone|iPad/.test(navigator.userAgent) ? "⌘" : "Ctrl";
 
@@ -15,6 +16,7 @@ const GROUPS: Record<string, Pick<Shortcut, "keys" | "does">[]> = {
 export function KeysDialog({ onClose }: { onClose(): void }): VNode {
   return (
     <Dialog title="Keys" onClose={onClose}>
+      <Dismiss onClose={onClose} />
       <div class="key-groups">
         {Object.entries(GROUPS).map(([group, shortcuts]) => (
           <section key={group}>
