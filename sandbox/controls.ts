@@ -3,8 +3,9 @@ import { createAccount, createUser, deleteUser } from "./model/accounts.ts";
 import { type AlertReport, openAlert } from "./model/alerts.ts";
 import { issueUserToken, revokeGrant } from "./model/grants.ts";
 import { install } from "./model/installations.ts";
+import { issueToken } from "./model/tokens.ts";
 import { type Runner, runner } from "./runner.ts";
-import { appSlug } from "./seed.ts";
+import { appSlug, seedBot } from "./seed.ts";
 import type { App, Permissions } from "./state/records.ts";
 import type { World } from "./state/world.ts";
 
@@ -15,7 +16,13 @@ export type Controls = Runner & {
   /** Returns the new user's token. */
   addUser(login: string): string;
   deleteUser(login: string): void;
+  /** Returns a classic token of theirs. Only GraphQL minds its scopes, and only `read:org`. */
+  addToken(login: string, scopes: string[]): string;
+  /** Installs an App that only `acme` can see, as an in-house CI is. It acts as `<name>[bot]`. */
+  addPrivateApp(name: string): void;
   addOrg(login: string, owner: string): void;
+  /** GraphQL then refuses outsiders the organisation's forks and pull requests, where another's lead to them. */
+  enableIpAllowList(org: string): void;
   /** On the free plan, a private repository has no rulesets and no branch protection. */
   setFreePlan(org: string, isFree: boolean): void;
   /** Opens a Dependabot alert in `owner/name`, and returns its number. */
@@ -41,6 +48,9 @@ export function controls(world: World): Controls {
     tokenOf: (login) => tokens.all().find((token) => token.login === login && !token.expiresAt)?.secret ?? "",
     addUser: (login) => createUser(world, login),
     deleteUser: (login) => deleteUser(world, login),
+    addToken: (login, scopes) => issueToken(world, "ghp_", { login, scopes }).secret,
+    addPrivateApp: (name) => seedBot(world, name, false),
+    enableIpAllowList: (org) => void accounts.update(world.account(org), { hasIpAllowList: true }),
     addOrg: (login, owner) =>
       void accounts.update(createAccount(world, login, "Organization"), { members: { [owner]: "admin" } }),
     setFreePlan: (org, freePlan) => void accounts.update(world.account(org), { freePlan }),

@@ -6,6 +6,7 @@ import { pipeline } from "node:stream/promises";
 import { found } from "./errors.ts";
 import { slugOf } from "./model/accounts.ts";
 import * as actions from "./model/actions.ts";
+import { createSuite, setSuiteProgress } from "./model/checks.ts";
 import type { Annotation, CheckRun, Step } from "./state/records.ts";
 import type { World } from "./state/world.ts";
 import { logPath } from "./web/logs.ts";
@@ -39,6 +40,8 @@ export type Runner = {
   startRun(run: RunReport): number;
   /** Starts or updates the job of this name in the run's current attempt, and returns its id. */
   reportJob(runId: number, job: JobReport): Promise<number>;
+  /** Leaves a suite that failed at startup, with no run behind it. */
+  failToStart(commit: Pick<RunReport, "repo" | "sha">): void;
   /** Ends the run, by default as its worst job ended. */
   finishRun(runId: number, conclusion?: string): void;
 };
@@ -77,6 +80,12 @@ export function runner(world: World): Runner {
       }
       if (conclusion) actions.saveJob(world, run, name, { conclusion });
       return id;
+    },
+
+    failToStart({ repo: name, sha }) {
+      const repo = found(world.findRepo(name), `No repository ${name}`);
+      const suite = createSuite(world, found(world.db.apps.of("github-actions")[0]), repo, sha);
+      setSuiteProgress(world, suite, { status: "completed", conclusion: "startup_failure" });
     },
 
     finishRun: (runId, conclusion) => actions.finishRun(world, world.db.runs.need(runId), conclusion),

@@ -1,6 +1,7 @@
 import { createAccount, createApp, createUser, newPrivateKey } from "./model/accounts.ts";
 import { install } from "./model/installations.ts";
 import { addReadme, createRepo } from "./model/repos.ts";
+import { copilot } from "./model/review-requests.ts";
 import { botOf, issueToken, newSecret } from "./model/tokens.ts";
 import type { Permissions } from "./state/records.ts";
 import type { World } from "./state/world.ts";
@@ -25,11 +26,11 @@ const botPermissions = {
   ...grant("write", "actions checks contents issues pull_requests statuses workflows"),
 } as const;
 
-function seedBot(world: World, name: string): void {
+export function seedBot(world: World, name: string, isPublic = true): void {
   const app = createApp(world, {
     name,
     owner: org,
-    public: true,
+    public: isPublic,
     privateKey: "",
     callbackUrls: [],
     permissions: botPermissions,
@@ -44,7 +45,7 @@ export async function seed(world: World): Promise<void> {
 
   for (const login of people) createUser(world, login);
   for (const login of ["ghost", "web-flow"]) createAccount(world, login, "User");
-  createAccount(world, "github-merge-queue[bot]", "Bot");
+  for (const login of ["github-merge-queue[bot]", copilot]) createAccount(world, login, "Bot");
   const members = { alice: "admin", bob: "member", carol: "member", mallory: "member" } as const;
   world.db.accounts.update(createAccount(world, org, "Organization"), { members });
   world.db.teams.add({ org, slug: "maintainers", members: ["bob", "carol"] });

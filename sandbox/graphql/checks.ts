@@ -5,9 +5,19 @@ import { checksOn, latestChecks, type Outcome, outcomesOn, statusesOn } from "..
 import { findIssue } from "../model/issues.ts";
 import { baseRules, fulfils } from "../model/mergeability.ts";
 import { asPull } from "../model/pulls.ts";
-import type { CheckRun, CheckSuite, Progress, Repo, Status, WorkflowRun } from "../state/records.ts";
+import type { App, CheckRun, CheckSuite, Progress, Repo, Status, WorkflowRun } from "../state/records.ts";
 import { actorNode, identity } from "./actors.ts";
-import { connection, type Node, type Paging, paged, permit, resolved, typedError, type View } from "./fields.ts";
+import {
+  connection,
+  forbidden,
+  type Node,
+  type Paging,
+  paged,
+  permit,
+  resolved,
+  typedError,
+  type View,
+} from "./fields.ts";
 
 type WhichPull = { pullRequestNumber?: number | null; pullRequestId?: string | null };
 
@@ -46,15 +56,21 @@ function runNode({ world }: View, suite: CheckSuite, run: WorkflowRun): Node {
   };
 }
 
+/** One App may not see another that is private. */
+function appNode({ caller }: View, app: App): Node {
+  if (!app.public && caller.app && caller.app.id !== app.id) throw forbidden();
+
+  return { ...identity("App", app.id), slug: app.slug, name: app.name };
+}
+
 export function suiteNode(view: View, suite: CheckSuite): Node {
   const { world } = view;
-  const { id, slug, name } = world.db.apps.need(suite.appId);
   return {
     ...identity("CheckSuite", suite.id),
     ...progress(suite),
     createdAt: suite.createdAt,
     updatedAt: suite.updatedAt,
-    app: { ...identity("App", id), slug, name },
+    app: () => appNode(view, world.db.apps.need(suite.appId)),
     checkRuns: paged(
       () => latestChecks(world, suite),
       (check) => checkNode(view, check),

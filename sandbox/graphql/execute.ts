@@ -18,6 +18,7 @@ import { timestamp } from "../state/world.ts";
 import { costOf } from "./cost.ts";
 import { typedError, type View } from "./fields.ts";
 import { mutations, queries } from "./roots.ts";
+import { scopeErrors } from "./scopes.ts";
 
 const requestBody = z.object({
   query: z.string(),
@@ -70,6 +71,13 @@ function errorJson(error: GraphQLError): object {
   const { originalError: cause, message, path, locations } = error;
   if (cause && (cause instanceof Unimplemented || !(cause instanceof GraphQLError || cause instanceof Refusal)))
     throw cause;
+
+  const [, fieldName, typeName] = /^Cannot query field "(\w+)" on type "(\w+)"/.exec(message) ?? [];
+  if (fieldName) {
+    const extensions = { code: "undefinedField", typeName, fieldName };
+    return { extensions, locations, message: `Field '${fieldName}' doesn't exist on type '${typeName}'` };
+  }
+
   if (!(cause instanceof Refusal)) return { type: error.extensions.type, path, locations, message };
   return {
     type: errorTypes[cause.status] ?? "UNPROCESSABLE",
@@ -87,6 +95,9 @@ async function run(c: Request, view: View): Promise<{ data?: unknown; errors?: r
   if (errors.length > 0) return { errors };
   if (!operation) throw new GraphQLError("No operation named in the document");
 
+  const unscoped = scopeErrors(schema, document, view.caller.token?.scopes);
+  if (unscoped.length > 0) return { errors: unscoped };
+
   const values = getVariableValues(schema, operation.variableDefinitions ?? [], variables ?? {});
   if (values.errors) return { errors: values.errors };
 
@@ -94,6 +105,9 @@ async function run(c: Request, view: View): Promise<{ data?: unknown; errors?: r
   const isMutation = operation.operation === "mutation";
   c.set("cost", points);
   c.set("isMutation", isMutation);
+
+  if (c.var.isWorker && nodeCount > (view.world.faults.active.timeOutAboveNodes ?? Infinity))
+    throw new Refusal(504, "We couldn't respond to your request in time.");
 
   const { limit, used, resetAt } = c.var.budget;
   const spent = used + points;

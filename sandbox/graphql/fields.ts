@@ -17,8 +17,18 @@ export function resolved<T>(value: T | undefined, what: string): T {
   return value;
 }
 
+export const forbidden = (): GraphQLError => typedError("FORBIDDEN", "Resource not accessible by integration");
+
+/** An organisation's IP allow list guards even what is public. Here it lets in only its members and its Apps. */
+export function behindAllowList({ world, caller }: View, owner: string): GraphQLError | undefined {
+  const { hasIpAllowList, members } = world.account(owner);
+  if (!hasIpAllowList || members[caller.login] || caller.installation?.account === owner) return undefined;
+
+  return typedError("FORBIDDEN", `The \`${owner}\` organization has an IP allow list enabled.`);
+}
+
 export function permit({ world, caller }: View, repo: Repo, need: Need): void {
-  if (!appMay(world, caller, repo, need)) throw typedError("FORBIDDEN", "Resource not accessible by integration");
+  if (!appMay(world, caller, repo, need)) throw forbidden();
 }
 
 export const among = <T>(wanted: T[] | null | undefined, value: T): boolean => wanted?.includes(value) ?? true;

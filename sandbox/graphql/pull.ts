@@ -8,7 +8,7 @@ import type { Pull, QueueEntry } from "../state/records.ts";
 import { actorNode, identity } from "./actors.ts";
 import { rollupNode } from "./checks.ts";
 import { commitNode } from "./commit.ts";
-import { among, connection, type Node, type Paging, paged, type View } from "./fields.ts";
+import { among, behindAllowList, connection, type Node, type Paging, paged, type View } from "./fields.ts";
 import { issueNode } from "./issue.ts";
 import { refNode, repositoryNode, visibleRepo } from "./repository.ts";
 import { reviewerNode, reviewNode, threadNode } from "./reviews.ts";
@@ -84,7 +84,7 @@ function reviewFields(view: View, pull: Pull): object {
   return {
     reviewRequests: paged(
       () => pull.requests,
-      (request) => ({ asCodeOwner: request.asCodeOwner, requestedReviewer: reviewerNode(view, pull, request) }),
+      (request) => ({ asCodeOwner: request.asCodeOwner, requestedReviewer: () => reviewerNode(view, pull, request) }),
     ),
     reviews: (args: Paging & { states?: string[] | null; author?: string | null }) => {
       const reviews = reviewsSeenBy(world, caller.login, pull).filter(
@@ -119,7 +119,7 @@ export function pullNode(view: View, pull: Pull): Node {
     headRefName: pull.headRef,
     headRefOid: pull.headSha,
     headRef: () => source && refNode(view, source, `refs/heads/${pull.headRef}`),
-    headRepository: () => source && repositoryNode(view, source),
+    headRepository: () => source && (behindAllowList(view, source.owner) ?? repositoryNode(view, source)),
     headRepositoryOwner: () => actorNode(view, world.db.repos.get(pull.headRepoId)?.owner),
     baseRefName: pull.baseRef,
     baseRefOid: pull.baseSha,

@@ -14,7 +14,17 @@ import type { BranchProtection, Issue, Pull, Repo } from "../state/records.ts";
 import { fullName } from "../state/world.ts";
 import { actorNode, identity } from "./actors.ts";
 import { commitNode, objectNode } from "./commit.ts";
-import { among, connection, type Node, type Paging, paged, permit, resolved, type View } from "./fields.ts";
+import {
+  among,
+  behindAllowList,
+  connection,
+  type Node,
+  type Paging,
+  paged,
+  permit,
+  resolved,
+  type View,
+} from "./fields.ts";
 import { issueNode, labelNode, stateOf } from "./issue.ts";
 import { pullNode } from "./pull.ts";
 
@@ -45,6 +55,18 @@ export function pullConnection(view: View, repo: Repo, filter: Filter, keep = (_
     )
     .filter(keep);
   return connection(filtered(view, pulls, filter), filter, (pull) => pullNode(view, pull));
+}
+
+/** Those of a fork's branch include what it proposes upstream. */
+function pullsFrom(view: View, repo: Repo, branch: string | undefined, filter: Filter): object {
+  const { world } = view;
+  permit(view, repo, "pull_requests:read");
+
+  const pulls = [repo, visibleRepo(view, world.db.repos.get(repo.parentId))]
+    .flatMap((base) => (base ? pullsOf(world, base.id) : []))
+    .filter((pull) => pull.headRepoId === repo.id && pull.headRef === branch);
+  const toNode = (pull: Pull): unknown => behindAllowList(view, world.repoOf(pull).owner) ?? pullNode(view, pull);
+  return connection(filtered(view, pulls, filter), filter, toNode);
 }
 
 /** Both `BranchProtectionRule` and `RefUpdateRule`. Neither knows of rulesets. */
@@ -93,8 +115,7 @@ export function refNode(view: View, repo: Repo, name: string): Node | null {
     prefix: `${ref.split("/", 2).join("/")}/`,
     target: () => commitNode(view, repo, sha),
     repository: () => repositoryNode(view, repo),
-    associatedPullRequests: (filter: Filter) =>
-      pullConnection(view, repo, filter, (pull) => pull.headRepoId === repo.id && pull.headRef === branch),
+    associatedPullRequests: (filter: Filter) => pullsFrom(view, repo, branch, filter),
     refUpdateRule: () => protection && protectionNode(protection),
     branchProtectionRule: () => {
       permit(view, repo, "administration:read");

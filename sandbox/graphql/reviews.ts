@@ -5,12 +5,16 @@ import { commentsSeenBy, currentLine, inThread } from "../model/threads.ts";
 import type { Pull, Review, ReviewComment, ReviewRequest } from "../state/records.ts";
 import { actorNode, identity, teamNode, userNode } from "./actors.ts";
 import { commitNode } from "./commit.ts";
-import { type Node, paged, type View } from "./fields.ts";
+import { type Node, paged, permit, type View } from "./fields.ts";
 import { writingFields } from "./issue.ts";
 import { pullNode } from "./pull.ts";
 
-export const reviewerNode = (view: View, pull: Pull, { kind, name }: ReviewRequest): Node | null =>
-  kind === "user" ? actorNode(view, name) : teamNode(view, teamOf(view.world, pull, name));
+export function reviewerNode(view: View, pull: Pull, { kind, name }: ReviewRequest): Node | null {
+  if (kind === "user") return actorNode(view, name);
+
+  permit(view, view.world.repoOf(pull), "members:read");
+  return teamNode(view, teamOf(view.world, pull, name));
+}
 
 export function reviewNode(view: View, pull: Pull, review: Review): Node {
   const { world } = view;

@@ -23,7 +23,7 @@ function details(view: View, pull: Pull, what: Happening): object {
       return { label: labelNode(what.label) };
     case "ReviewRequestedEvent":
     case "ReviewRequestRemovedEvent":
-      return { requestedReviewer: reviewerNode(view, pull, what.request) };
+      return { requestedReviewer: () => reviewerNode(view, pull, what.request) };
     case "ReviewDismissedEvent": {
       const review = reviewNode(view, pull, view.world.db.reviews.need(what.reviewId));
       return { review, previousReviewState: what.previousState, dismissalMessage: what.message };

@@ -2,7 +2,7 @@ import { totals } from "../git/diff.ts";
 import { associationOf } from "../model/access.ts";
 import { mergeState } from "../model/mergeability.ts";
 import { pullCommits, pullFiles } from "../model/pulls.ts";
-import { teamOf } from "../model/review-requests.ts";
+import { copilot, teamOf } from "../model/review-requests.ts";
 import { currentLine } from "../model/threads.ts";
 import type { Pull, Repo, Review, ReviewComment } from "../state/records.ts";
 import type { World } from "../state/world.ts";
@@ -24,7 +24,7 @@ function sideJson(world: World, repo: Repo | undefined, ref: string, sha: string
 
 export function requestedJson(world: World, pull: Pull): { users: object[]; teams: object[] } {
   const named = (kind: string): string[] =>
-    pull.requests.filter((request) => request.kind === kind).map(({ name }) => name);
+    pull.requests.filter((request) => request.kind === kind && request.name !== copilot).map(({ name }) => name);
   return {
     users: named("user").map((login) => userJson(world, login)),
     teams: named("team").map((slug) => teamJson(world, teamOf(world, pull, slug))),

@@ -52,7 +52,10 @@ export function appMay(world: World, caller: Caller, repo: Repo, need: Need): bo
   if (!caller.app) return true;
 
   const [names = "", level] = need.split(":");
-  if (level === "read" && (names === "metadata" || (!repo.private && !/administration|alerts|hooks/.test(names))))
+  if (
+    level === "read" &&
+    (names === "metadata" || (!repo.private && !/administration|alerts|hooks|members/.test(names)))
+  )
     return true;
 
   const granted = caller.token?.permissions ?? caller.app.permissions;

@@ -10,6 +10,9 @@ import { baseTip, pullFiles } from "./pulls.ts";
 
 export type Reviewer = Pick<ReviewRequest, "kind" | "name">;
 
+/** The one bot that can be asked for a review. Webhooks call it `Copilot`, and REST lists no request to it. */
+export const copilot = "copilot-pull-request-reviewer[bot]";
+
 const same = (a: Reviewer, b: Reviewer): boolean => a.kind === b.kind && a.name.toLowerCase() === b.name.toLowerCase();
 
 const findTeam = (world: World, pull: Pull, slug: string): Team | undefined =>
@@ -23,6 +26,7 @@ export const speaksFor = (world: World, pull: Pull, login: string, { kind, name 
 /** The reviewer as GitHub spells it, if they can be asked at all. */
 function eligible(world: World, pull: Pull, { kind, name }: Reviewer): Reviewer | undefined {
   if (kind === "team") return findTeam(world, pull, name) && { kind, name: name.toLowerCase() };
+  if (name === copilot) return { kind, name };
 
   const [user] = world.db.accounts.of(name.toLowerCase());
   const isCollaborator = user?.type === "User" && atLeast(grantedRole(world, user.login, world.repoOf(pull)), "read");
@@ -36,7 +40,12 @@ function change(world: World, sender: string, pull: Pull, request: ReviewRequest
 
   const whom =
     request.kind === "user"
-      ? { requested_reviewer: userJson(world, request.name) }
+      ? {
+          requested_reviewer: {
+            ...userJson(world, request.name),
+            ...(request.name === copilot && { login: "Copilot" }),
+          },
+        }
       : { requested_team: teamJson(world, teamOf(world, pull, request.name)) };
   announce(world, sender, pull, isAsked ? "review_requested" : "review_request_removed", whom);
 }

@@ -2,7 +2,7 @@ import type { HttpBindings } from "@hono/node-server";
 import { type Context, Hono } from "hono";
 import { z } from "zod";
 import type { Budget } from "../budget.ts";
-import { found, Refusal } from "../errors.ts";
+import { found, Refusal, Unimplemented } from "../errors.ts";
 import { authorize, type Caller, canSee, type Need } from "../model/access.ts";
 import { findIssue } from "../model/issues.ts";
 import { asPull } from "../model/pulls.ts";
@@ -138,5 +138,9 @@ export function matching<T>(c: Request, items: T[], fields: Record<string, (item
   }, items);
 }
 
-export const wants = (c: Request, format: string): boolean =>
-  new RegExp(`vnd\\.github(\\.v3)?\\.${format}`).test(c.req.header("accept") ?? "");
+export function wants(c: Request, format: string): boolean {
+  const asked = /vnd\.github(?:\.v3)?\.(?!v3)(\w+)/.exec(c.req.header("accept") ?? "")?.[1];
+  if (asked === "patch") throw new Unimplemented("the patch media type");
+
+  return asked === format;
+}

@@ -16,6 +16,7 @@ export type Account = Saved<{
   type: "User" | "Bot" | "Organization";
   createdAt: string;
   members: Record<string, "admin" | "member">;
+  hasIpAllowList?: boolean;
   freePlan?: boolean;
   deleted?: boolean;
 }>;
@@ -53,6 +54,8 @@ export type Token = Saved<{
   installationId?: number;
   repoIds?: number[];
   permissions?: Permissions;
+  /** Of a classic token. Without any, it has them all. */
+  scopes?: string[];
   expiresAt?: number;
   refresh?: { secret: string; expiresAt: number };
 }>;

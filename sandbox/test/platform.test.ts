@@ -101,7 +101,7 @@ describe("access", () => {
 
 describe("GraphQL", () => {
   test.for([
-    ["an unknown field", "colour", 'Cannot query field "colour"'],
+    ["an unknown field", "colour", "Field 'colour' doesn't exist"],
     ["a list without a bound", "labels { nodes { id } }", "must provide a `first` or `last`"],
     ["a page over 100", "labels(first: 101) { totalCount }", "exceeds the limit of 100"],
     [

@@ -29,7 +29,7 @@ const SUITE = "databaseId app { databaseId } workflowRun { event workflow { data
 
 const suiteShape = {
   databaseId: z.number(),
-  app: maybe(z.object({ databaseId: z.number() })),
+  app: maybe(z.object({ databaseId: maybe(z.number()) })),
   workflowRun: maybe(z.object({ event: z.string(), workflow: z.object({ databaseId: z.number(), name: z.string() }) })),
 };
 
@@ -80,14 +80,23 @@ export const contexts = defineList({
   node: z.union([checkRun, status]),
 });
 
-/** Apps that never run anything leave their suites queued for ever, so only one with a workflow run counts. */
+/** A workflow that could not start has no jobs, and may have no run either. Its suite is then the only trace. */
+export const STARTUP_FAILURE = "STARTUP_FAILURE";
+
+function unstarted(suiteId: number): Check {
+  const workflow = { id: 0, event: "unknown", suiteId };
+
+  return { kind: "workflow", id: suiteId, name: "Workflow startup", state: "failed", workflow };
+}
+
+/** Apps that never run anything leave their suites queued for ever, so only those of workflows count. */
 export const workflows = defineList({
   name: "checks",
   on: "Commit",
   field: "checkSuites",
   fields: `status conclusion ${SUITE}`,
   node: z.object({ ...suiteShape, status: z.string(), conclusion: maybe(z.string()) }).transform<Check[]>((suite) => {
-    if (!suite.workflowRun) return [];
+    if (!suite.workflowRun) return suite.conclusion === STARTUP_FAILURE ? [unstarted(suite.databaseId)] : [];
 
     const { name } = suite.workflowRun.workflow;
     const state = workflowState(suite.status, suite.conclusion);

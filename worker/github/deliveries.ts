@@ -43,7 +43,7 @@ function entrySign(action: string, { node_id: id, body }: z.infer<typeof entrySc
 const pullRequestPayload = base.extend({
   pull_request: pullSchema.extend({ head: z.object({ sha: z.string() }), merged: maybe(z.boolean()) }),
   label: maybe(z.object({ name: z.string() })),
-  requested_reviewer: maybe(z.object({ login: z.string() })),
+  requested_reviewer: maybe(z.object({ login: z.string(), type: maybe(z.string()) })),
 });
 
 const IDLE_ACTIONS = ["assigned", "unassigned", "milestoned", "demilestoned", "locked", "unlocked"];
@@ -67,11 +67,9 @@ function pullRequestHint(payload: z.infer<typeof pullRequestPayload>): Hint {
     case "review_requested":
     case "review_request_removed": {
       const present = action === "review_requested";
-      return {
-        urgency: "soon",
-        attends: present,
-        sign: reviewer && { kind: "request", name: reviewer.login, present },
-      };
+      // Copilot has one login here and another in a snapshot, which could therefore never show the sign.
+      const name = reviewer?.type === "Bot" ? undefined : reviewer?.login;
+      return { urgency: "soon", attends: present, sign: name ? { kind: "request", name, present } : undefined };
     }
     default:
       return { urgency: "soon" };

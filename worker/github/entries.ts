@@ -26,6 +26,11 @@ export function readBody(text: string | null | undefined): Pick<Entry, "body" | 
 
 export const ACTOR = "__typename login ... on User { databaseId } ... on Bot { databaseId }";
 
+/** GraphQL leaves out the `[bot]` that REST and people use. */
+export function botLogin(login: string): string {
+  return `${login.replace(/\[bot\]$/, "")}[bot]`;
+}
+
 export const actorSchema: z.ZodType<Actor> = z
   .object({ __typename: z.string().optional(), login: z.string(), databaseId: maybe(z.number()) })
   .nullable()
@@ -33,7 +38,7 @@ export const actorSchema: z.ZodType<Actor> = z
     if (!actor) return GHOST;
 
     const bot = actor.__typename === "Bot";
-    return { login: bot ? `${actor.login.replace(/\[bot\]$/, "")}[bot]` : actor.login, id: actor.databaseId ?? 0, bot };
+    return { login: bot ? botLogin(actor.login) : actor.login, id: actor.databaseId ?? 0, bot };
   });
 
 export const ENTRY = `id fullDatabaseId body url createdAt lastEditedAt author { ${ACTOR} }`;

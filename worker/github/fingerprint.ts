@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { STARTUP_FAILURE } from "./checks.ts";
 import { maybe, nodes } from "./graphql.ts";
 
 /**
@@ -13,7 +14,7 @@ export const FINGERPRINT = `
   labelNames: labels(first: 30) { nodes { name } }
   resolutions: reviewThreads(last: 100) { nodes { isResolved } }
   tally: commits(last: 1) { nodes { commit {
-    checkSuites(last: 30) { nodes { status workflowRun { databaseId } } }
+    checkSuites(last: 30) { nodes { status conclusion workflowRun { databaseId } } }
     statusCheckRollup { contexts {
       checkRunCountsByState { state count }
       statusContextCountsByState { state count }
@@ -29,7 +30,9 @@ const counts = maybe(z.array(z.object({ state: z.string(), count: z.number() }))
 /** While checks run, only a failure is a difference: their progress is no reason for a read. */
 const tally = z
   .object({
-    checkSuites: maybe(nodes(z.object({ status: z.string(), workflowRun: z.unknown() }))),
+    checkSuites: maybe(
+      nodes(z.object({ status: z.string(), conclusion: maybe(z.string()), workflowRun: z.unknown() })),
+    ),
     statusCheckRollup: maybe(
       z.object({ contexts: z.object({ checkRunCountsByState: counts, statusContextCountsByState: counts }) }),
     ),
@@ -42,7 +45,8 @@ const tally = z
 
     const runs = checkSuites.filter(({ workflowRun }) => workflowRun);
     const running = sum((state) => RUNNING.includes(state)) > 0 || runs.some(({ status }) => status !== "COMPLETED");
-    const failed = sum((state) => !RUNNING.includes(state) && !GOOD.includes(state));
+    const unstarted = checkSuites.filter(({ conclusion }) => conclusion === STARTUP_FAILURE);
+    const failed = sum((state) => !RUNNING.includes(state) && !GOOD.includes(state)) + unstarted.length;
     return [failed, running ? "running" : [sum(() => true), runs.length]];
   });
 

@@ -2,10 +2,24 @@ import { z } from "zod";
 import { Problem } from "../problem.ts";
 import type { GitHub } from "./client.ts";
 
-const replySchema = z.object({
-  data: z.unknown().optional(),
-  errors: z.array(z.object({ type: z.string().optional(), message: z.string() })).default([]),
+const errorSchema = z.object({
+  type: z.string().optional(),
+  message: z.string(),
+  path: z.array(z.union([z.string(), z.number()])).default([]),
+  extensions: z.object({ code: z.string().optional() }).optional(),
 });
+
+const replySchema = z.object({ data: z.unknown().optional(), errors: z.array(errorSchema).default([]) });
+
+/**
+ * Paths that lead out of the repository, to what its token is often refused: a private App, a team, or anything of an
+ * organisation with an IP allow list or single sign-on.
+ */
+const FOREIGN = /\.(app|requestedReviewer|headRepository|associatedPullRequests\.nodes\.\d+)(\.|$)/;
+
+function isAbsence({ type, path }: z.infer<typeof errorSchema>): boolean {
+  return type === "NOT_FOUND" || (type === "FORBIDDEN" && FOREIGN.test(path.join(".")));
+}
 
 /**
  * Runs a query, and gives its data only if it is whole. What does not exist, or may not be seen, comes back as `null`
@@ -21,9 +35,14 @@ export async function graphql<T>(
   const response = await github.request(`POST ${baseUrl.replace(/\/v3$/, "")}/graphql`, { query, variables });
 
   const reply = replySchema.safeParse(response.data).data;
-  const failure = reply?.errors.find(({ type }) => type !== "NOT_FOUND");
-  if (failure?.type === "FORBIDDEN" || failure?.type === "INSUFFICIENT_SCOPES")
-    throw new Problem("forbidden", `GitHub does not allow this: ${failure.message}`);
+  const failure = reply?.errors.find((error) => !isAbsence(error));
+  if (failure?.type === "INSUFFICIENT_SCOPES") {
+    const advice = "A classic token needs the scopes repo and read:org, and so does the deployment's GITHUB_TOKEN.";
+    throw new Problem("forbidden", `${advice} GitHub said: ${failure.message}`);
+  }
+  if (failure?.extensions?.code === "undefinedField")
+    throw new Problem("unconfigured", `This GitHub lacks a field (${failure.message}). Upgrade the Enterprise Server.`);
+  if (failure?.type === "FORBIDDEN") throw new Problem("forbidden", `GitHub does not allow this: ${failure.message}`);
   if (failure?.type === "UNPROCESSABLE") throw new Problem("refused", `GitHub refused: ${failure.message}`);
   if (failure) throw new Problem("outage", `GitHub could not answer in full (${failure.message}). Try again.`);
 

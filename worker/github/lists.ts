@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Commit, Entry, Review, ReviewRequest } from "../rules/snapshot.ts";
-import { ACTOR, actorSchema, ENTRY, entryOf, entryShape, reviewState } from "./entries.ts";
+import { ACTOR, actorSchema, botLogin, ENTRY, entryOf, entryShape, reviewState } from "./entries.ts";
 import { defineList, maybe, nodes, time } from "./graphql.ts";
 
 const on = "PullRequest";
@@ -105,12 +105,23 @@ export const threads = defineList({
   }),
 });
 
-const REVIEWER = "requestedReviewer { ... on User { login databaseId } ... on Bot { login } ... on Team { slug } }";
+const REVIEWER = `requestedReviewer {
+  __typename ... on User { login databaseId } ... on Bot { login databaseId } ... on Team { slug }
+}`;
 
 /** A team that the token may not see comes back as `null`. It is still a request. */
 const reviewer = maybe(
-  z.object({ login: maybe(z.string()), slug: maybe(z.string()), databaseId: maybe(z.number()) }),
-).transform((found) => ({ name: found?.login ?? found?.slug ?? "a team", userId: found?.databaseId }));
+  z.object({
+    __typename: z.string(),
+    login: maybe(z.string()),
+    slug: maybe(z.string()),
+    databaseId: maybe(z.number()),
+  }),
+).transform((found) => {
+  const name = found?.login ?? found?.slug ?? "a team";
+
+  return { name: found?.__typename === "Bot" ? botLogin(name) : name, userId: found?.databaseId };
+});
 
 export const requests = defineList({
   name: "review requests",

@@ -21,7 +21,7 @@ const QUERY = `query Snapshot($repo: ID!, $number: Int!) {
       mergeable mergeStateStatus reviewDecision isMergeQueueEnabled
       additions deletions changedFiles
       baseRef {
-        associatedPullRequests(first: 5, states: [OPEN]) { nodes { number } }
+        associatedPullRequests(first: 5, states: [OPEN]) { nodes { number isCrossRepository } }
         target { oid ... on Commit { statusCheckRollup { ${contexts.first} } } }
       }
       head: commits(last: 1) {
@@ -79,7 +79,7 @@ const pullSchema = z.looseObject({
   changedFiles: z.number(),
   baseRef: maybe(
     z.object({
-      associatedPullRequests: nodes(z.object({ number: z.number() })),
+      associatedPullRequests: nodes(maybe(z.object({ number: z.number(), isCrossRepository: z.boolean() }))),
       target: z.object({ oid: z.string(), statusCheckRollup: maybe(z.object({ contexts: contexts.schema })) }),
     }),
   ),
@@ -178,6 +178,10 @@ function scalarsOf(pull: Pull): Omit<Reading, Lists | "repo" | "number"> {
   const baseChecks = currentChecks(pull.baseRef?.target.statusCheckRollup?.contexts.nodes ?? []);
   const [queueExit] = pull.queueExits;
 
+  // In a fork, these include what the branch proposes upstream.
+  const fromBase = pull.baseRef?.associatedPullRequests ?? [];
+  const basePulls = fromBase.flatMap((found) => (found && !found.isCrossRepository ? [found.number] : []));
+
   return {
     nodeId: pull.id,
     title: pull.title,
@@ -194,7 +198,7 @@ function scalarsOf(pull: Pull): Omit<Reading, Lists | "repo" | "number"> {
     headRepo: pull.headRepository?.nameWithOwner,
     baseRef: pull.baseRefName,
     baseSha: pull.baseRef?.target.oid,
-    basePulls: pull.baseRef?.associatedPullRequests.map(({ number }) => number) ?? [],
+    basePulls,
     mergeable: pull.mergeable,
     mergeState: pull.mergeStateStatus,
     reviewDecision: pull.reviewDecision,

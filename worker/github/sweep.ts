@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { isProblem } from "../problem.ts";
 import type { RepoRef } from "../rules/reference.ts";
 import type { Mergeable } from "../rules/snapshot.ts";
 import type { GitHub } from "./client.ts";
@@ -56,10 +57,28 @@ const sweepReply = z.object({
   repos: z.array(maybe(sweptRepo)),
 });
 
+/** GitHub ends a query that takes it ten seconds or too much work, and would do so each time. So a failed one is halved. */
 export async function sweep(github: GitHub, pullIds: string[], repoIds: string[]): Promise<Swept> {
-  const { rateLimit, pulls, repos } = await graphql(github, SWEEP, { pulls: pullIds, repos: repoIds }, sweepReply);
+  const swept: Swept = { cost: 0, pulls: [], repos: [] };
+  const total = Math.max(pullIds.length, repoIds.length);
+  let size = total;
 
-  return { cost: rateLimit?.cost ?? 0, pulls, repos };
+  for (let from = 0; from < total; ) {
+    const part = { pulls: pullIds.slice(from, from + size), repos: repoIds.slice(from, from + size) };
+
+    try {
+      const { rateLimit, pulls, repos } = await graphql(github, SWEEP, part, sweepReply);
+      swept.cost += rateLimit?.cost ?? 0;
+      swept.pulls.push(...pulls);
+      swept.repos.push(...repos);
+      from += size;
+    } catch (error) {
+      if (size === 1 || !isProblem(error, "outage")) throw error;
+      size = Math.ceil(size / 2);
+    }
+  }
+
+  return swept;
 }
 
 const OPEN_PULLS = `query OpenPulls($repo: ID!, $after: String) {
