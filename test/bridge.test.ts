@@ -54,6 +54,24 @@ test.each(["legacy", { pin: "2026-07-28" }] as const)("serves the tools with def
   await expect(call("pr_status", { headSah: "x" })).rejects.toThrow('did you mean "headSha"');
 });
 
+test("the github tools default to the checkout too, by what each action is about", async () => {
+  const { pull, laptop } = await author();
+  const { call } = await host(laptop, ["--toolsets", "issue,pull,build,watch"]);
+
+  const { number } = await call("github_issue", { action: "create", title: "Count the items" });
+  for (const issue of [number, `${pull.repo}#${number}`]) {
+    expect(JSON.stringify(await call("github_issue", { action: "get", issue }))).toContain("Count the items");
+  }
+
+  expect(await call("github_pull", { action: "get" })).toMatchObject({ headSha: pull.headSha });
+  expect(await call("github_pull", { action: "query", head: pull.branch })).toMatchObject({ total: 1 });
+  expect(await call("github_build", { action: "log" })).toMatchObject({ status: "no-failed-job" });
+  expect(await call("github_build", { action: "query" })).toMatchObject({ items: [] });
+
+  const { watchId } = await call("github_watch", { action: "start" });
+  expect(await call("github_watch", { action: "stop", watchId })).toHaveProperty("status");
+});
+
 test("pushes each report once, to the conversation that started the monitor, across restarts", async () => {
   const { pull, agent, laptop } = await author();
   const other = await repo.openPull();

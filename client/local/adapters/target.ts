@@ -2,6 +2,7 @@ import { readCheckout, readRepo } from "../checkout.ts";
 import type { Connection, Input, Tool } from "../connection.ts";
 import { hasStatus, messageOf } from "../errors.ts";
 import { isRecord } from "../shape.ts";
+import { isBare, targetOfAction } from "./actions.ts";
 import type { Adapter, Call } from "./adapter.ts";
 
 const DEFAULTS = { repo: "Default: the checkout's.", pr: "Default: the current branch's." };
@@ -23,11 +24,6 @@ export const target: Adapter = {
 
   call: async (call, next) => next({ ...call.input, ...(await missingTarget(call)) }),
 };
-
-/** Whether `pr` is only a number, which means nothing without a repository. */
-export function isBare(pr: unknown): boolean {
-  return /^#?\d+$/.test(String(pr).trim());
-}
 
 /** The repository that an input names. The server refuses a `repo` that disagrees with `pr`, so either will do. */
 export function repoOf({ repo, pr }: Input): string | undefined {
@@ -74,11 +70,12 @@ async function missingTarget({ name, input, connection, directory }: Call): Prom
   const tool = tools.find((candidate) => candidate.name === name);
   if (!tool) return {};
 
-  if (pr === undefined && needs(tool, "pr")) {
+  const wants = (key: string): boolean => needs(tool, key) || targetOfAction(name, input) === key;
+  if (pr === undefined && wants("pr")) {
     return currentPull(connection, directory, typeof repo === "string" ? repo : undefined);
   }
 
-  const needsRepo = repo === undefined && (pr !== undefined || needs(tool, "repo"));
+  const needsRepo = repo === undefined && (pr !== undefined || wants("repo"));
   return needsRepo && tool.inputSchema.properties?.repo ? { repo: await currentRepo(connection, directory) } : {};
 }
 
