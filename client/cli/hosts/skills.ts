@@ -1,4 +1,4 @@
-import { cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Argument, Command } from "commander";
 import { jsonOption } from "../arguments.ts";
@@ -17,18 +17,32 @@ const install = new Command("install")
     const directory = hosts[host].skillsDirectory();
     const skills = readdirSync(source).filter((name) => readSkill(source, name) !== undefined);
 
-    const differs = (name: string): boolean =>
-      ![undefined, readSkill(source, name)].includes(readSkill(directory, name));
+    const differs = (name: string): boolean => ![undefined, portable(name)].includes(readSkill(directory, name));
     const differing = options.force ? [] : skills.filter(differs);
     if (differing.length > 0) {
       throw new Error(`${directory} has another version of ${differing.join(", ")}. Pass --force to replace it.`);
     }
 
-    for (const name of skills) cpSync(join(source, name), join(directory, name), { recursive: true });
+    for (const name of skills) copySkill(name, join(directory, name));
     show({ directory, skills }, options, () => `Installed ${skills.join(", ")} in ${directory}.`);
   });
 
 export const skillsCommand: Command = new Command("skills").description("install the skills").addCommand(install);
+
+function copySkill(name: string, destination: string): void {
+  const text = portable(name);
+
+  cpSync(join(source, name), destination, { recursive: true });
+  writeFileSync(join(destination, "SKILL.md"), text);
+  if (text.includes("](checklists/")) {
+    cpSync(join(source, "checklists"), join(destination, "checklists"), { recursive: true });
+  }
+}
+
+/** A host's folder is shared with other people's skills, so the checklists move inside the skill that links to them. */
+function portable(name: string): string {
+  return String(readSkill(source, name)).replaceAll("](../checklists/", "](checklists/");
+}
 
 function readSkill(directory: string, name: string): string | undefined {
   const file = join(directory, name, "SKILL.md");
