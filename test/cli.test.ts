@@ -73,6 +73,8 @@ describe("a command", () => {
     expect(stdout).not.toContain(JSON.parse(config).agents.claude.token);
 
     expect((await laptop.run(["connect", "claude"])).stdout).toBe(stdout);
+    expect((await laptop.run(["connect", "claude", "--toolsets", "all"])).stdout).toContain("claude --toolsets all\n");
+    expect((await laptop.run(["whoami"])).stderr).toContain(`pullwire login ${stack.url} --agent cli`);
     expect((await laptop.run(["whoami"], { CLAUDECODE: "1" })).stdout).toContain("alice/claude");
   });
 
@@ -87,6 +89,11 @@ describe("a command", () => {
 
     await laptop.run(["skills", "install", "claude", "--force"]);
     expect(await readFile(skill, "utf8")).toContain("name: monitor-pr");
+
+    const reviewing = join(skill, "..", "..", "pr-review");
+    const [, checklist] = /\]\((.*?review\.md)\)/.exec(await readFile(join(reviewing, "SKILL.md"), "utf8"));
+    expect(await readFile(join(reviewing, checklist), "utf8")).toMatch(/^# /);
+    expect(await laptop.run(["skills", "install", "claude"])).toMatchObject({ code: 0 });
   });
 });
 

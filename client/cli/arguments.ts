@@ -15,6 +15,13 @@ export function jsonOption(): Option {
   return new Option("--json", "print JSON");
 }
 
+export function toolsetsOption(): Option {
+  return new Option(
+    "--toolsets <names>",
+    "from monitor, review, merge, human, issue, pull, build and watch, or all (default: the first three)",
+  );
+}
+
 export function between(least: number, most: number): (text: string) => number {
   return (text) => {
     const value = Number(text);

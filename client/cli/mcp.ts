@@ -1,10 +1,11 @@
 import { resolve } from "node:path";
 import { Command } from "commander";
 import { type AgentOptions, agentOption, openToolbox } from "./agent.ts";
+import { toolsetsOption } from "./arguments.ts";
 import { manifest } from "./package.ts";
 
 interface McpOptions extends AgentOptions {
-  toolsets: string;
+  toolsets?: string;
   duty?: boolean;
   cwd?: string;
 }
@@ -12,13 +13,13 @@ interface McpOptions extends AgentOptions {
 export const mcpCommand: Command = new Command("mcp")
   .summary("serve the tools to an MCP host over stdio")
   .description("Serve the tools over stdio, with this checkout's defaults and checks, and push events to Claude Code.")
-  .option("--toolsets <names>", "the toolsets to offer, separated by commas, or all", "monitor,review,merge")
+  .addOption(toolsetsOption())
   .option("--duty", "also push requests for a review")
   .option("--cwd <directory>", "the checkout, for a host that starts its servers elsewhere")
   .addOption(agentOption())
-  .action(async ({ duty = false, cwd = ".", ...options }: McpOptions): Promise<void> => {
+  .action(async ({ duty = false, cwd = ".", toolsets = "monitor,review,merge", agent }: McpOptions): Promise<void> => {
     const directory = resolve(cwd);
-    const toolbox = openToolbox(options, directory);
+    const toolbox = openToolbox({ agent, toolsets }, directory);
 
     const { serveBridge } = await import("../mcp/bridge.ts");
     await serveBridge(toolbox, { version: manifest.version, directory, duty });

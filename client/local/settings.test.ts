@@ -27,7 +27,7 @@ describe("the config file", () => {
     expect(statSync(configPath()).mode & 0o777).toBe(0o600);
 
     forgetToken("pi");
-    expect(() => loadSettings("pi")).toThrow("pullwire login <url> --agent pi");
+    expect(() => loadSettings("pi")).toThrow("pullwire login https://pullwire.example.com --agent pi");
 
     vi.stubEnv("PULLWIRE_AGENT", "Claude");
     expect(loadSettings(agentName("pi")).token).toBe("two");

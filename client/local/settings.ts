@@ -36,15 +36,16 @@ export function agentName(host: string): string {
 export function loadSettings(agent: string): Settings {
   const given = { url: variable("PULLWIRE_URL"), token: variable("PULLWIRE_TOKEN") };
   const saved = given.url && given.token ? undefined : readConfig().agents?.[agent];
-  const signIn = `Run \`pullwire login <url> --agent ${agent}\`, or set PULLWIRE_URL and PULLWIRE_TOKEN.`;
+  const signIn = (server = "<url>"): string =>
+    `Run \`pullwire login ${server} --agent ${agent}\`, or set PULLWIRE_URL and PULLWIRE_TOKEN.`;
 
   const address = given.url ?? saved?.url;
-  if (!address) throw new Error(`No Pullwire server is set for the agent "${agent}". ${signIn}`);
+  if (!address) throw new Error(`No Pullwire server is set for the agent "${agent}". ${signIn(knownServer(agent))}`);
 
   const url = serverUrl(address);
   const token = given.token ?? (saved?.url && serverUrl(saved.url) === url ? saved.token : undefined);
-  if (!token) throw new Error(`The agent "${agent}" has no token for ${url}. ${signIn}`);
-  if (!/^[!-~]+$/.test(token)) throw new Error(`The token holds a space or another stray character. ${signIn}`);
+  if (!token) throw new Error(`The agent "${agent}" has no token for ${url}. ${signIn(url)}`);
+  if (!/^[!-~]+$/.test(token)) throw new Error(`The token holds a space or another stray character. ${signIn(url)}`);
 
   return { agent, url, token };
 }

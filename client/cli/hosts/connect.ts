@@ -4,11 +4,12 @@ import { Connection } from "../../local/connection.ts";
 import { hasStatus } from "../../local/errors.ts";
 import { configPath, readConfig, type Settings } from "../../local/settings.ts";
 import { type GrantOptions, limitOption, scopesOption, serverOf, withTokenOption } from "../account/options.ts";
-import { jsonOption } from "../arguments.ts";
+import { jsonOption, toolsetsOption } from "../arguments.ts";
 import { show } from "../output.ts";
 import { type Bridge, type HostName, hosts, type Step } from "./hosts.ts";
 
 interface ConnectOptions extends Omit<GrantOptions, "agent"> {
+  toolsets?: string;
   json?: boolean;
 }
 
@@ -16,6 +17,7 @@ export const connectCommand: Command = new Command("connect")
   .description("give a coding agent its own token, and print its set-up")
   .addArgument(new Argument("<host>", "the coding agent").choices(Object.keys(hosts)))
   .argument("[url]", "the server (default: the one that this machine uses)")
+  .addOption(toolsetsOption())
   .addOption(scopesOption())
   .addOption(limitOption())
   .addOption(withTokenOption())
@@ -30,7 +32,7 @@ export const connectCommand: Command = new Command("connect")
     const settings = kept ?? (await signIn({ url, agent: host, withToken, scopes, repos }));
 
     const { agent } = await new Connection(settings).identity();
-    const steps = hosts[host].setUp(bridgeFor(host));
+    const steps = hosts[host].setUp(bridgeFor(host, options.toolsets));
     show({ agent, url, steps }, options, () =>
       [`${hosts[host].title} is ${agent} at ${url}.`, ...steps.map(describeStep)].join("\n\n"),
     );
@@ -51,12 +53,18 @@ async function workingToken(agent: string, url: string): Promise<Settings | unde
 }
 
 /** In full paths, since a host may not have this shell's PATH or variables. */
-function bridgeFor(agent: string): Bridge {
+function bridgeFor(agent: string, toolsets?: string): Bridge {
   const moved = process.env.PULLWIRE_CONFIG || process.env.XDG_CONFIG_HOME;
 
   return {
     command: process.execPath,
-    args: [realpathSync(String(process.argv[1])), "mcp", "--agent", agent],
+    args: [
+      realpathSync(String(process.argv[1])),
+      "mcp",
+      "--agent",
+      agent,
+      ...(toolsets ? ["--toolsets", toolsets] : []),
+    ],
     env: moved ? { PULLWIRE_CONFIG: configPath() } : {},
   };
 }

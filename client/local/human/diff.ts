@@ -73,8 +73,10 @@ async function readDiff(root: string, revisions: string): Promise<string> {
     return await git(root, "diff", ...PLAIN_PATCH, revisions, "--");
   } catch (cause) {
     if (messageOf(cause).includes("maxBuffer")) throw tooLarge();
-    if (messageOf(cause).includes("bad revision"))
-      throw new Error(`git does not know "${revisions}". ${ARGS}`, { cause });
+    if (messageOf(cause).includes("bad revision")) {
+      const advice = "Check the name, or fetch it. A branch that is only on the remote is written like origin/main.";
+      throw new Error(`git does not know "${revisions}". ${advice}`, { cause });
+    }
     throw cause;
   }
 }
