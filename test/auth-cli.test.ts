@@ -101,6 +101,21 @@ describe("with a token and no App", () => {
     expect(board.pulls).toMatchObject([{ repo: pull.repo }]);
   });
 
+  test("a second machine cuts the first off only when told to", async () => {
+    const [laptop, desktop] = await Promise.all([Laptop.create(stack), Laptop.create(stack)]);
+    const login = (machine, ...args) =>
+      machine.run(["login", stack.url, "--with-token", ...args], { GITHUB_TOKEN: stack.carol.token });
+
+    await login(laptop);
+    expect((await login(desktop)).stderr).toContain("already have an agent named cli");
+    expect((await login(desktop, "--name", "desktop")).stdout).toContain("as carol/desktop");
+    expect((await login(desktop, "--scopes", "read")).stdout).toContain("as carol/desktop: read in");
+    expect((await laptop.run(["whoami"])).stdout).toContain("carol/cli");
+
+    await login(desktop, "--name", "cli", "--replace");
+    expect((await laptop.run(["whoami"])).stderr).toContain("does not accept this token");
+  });
+
   test("a stranger, or a token that GitHub refuses, is told why", async () => {
     const laptop = await Laptop.create(stack);
     const login = (GITHUB_TOKEN) => laptop.run(["login", stack.url, "--with-token"], { GITHUB_TOKEN });

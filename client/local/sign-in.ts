@@ -1,8 +1,9 @@
 import type { IssuedToken, SignInMethods, TokenRequest } from "../../worker/contract.ts";
 import { approveInBrowser } from "./approval.ts";
-import { HttpError, messageOf } from "./errors.ts";
+import { Connection } from "./connection.ts";
+import { HttpError, hasStatus, messageOf } from "./errors.ts";
 import { findGitHubToken } from "./github-token.ts";
-import { type Settings, saveToken, serverUrl } from "./settings.ts";
+import { readConfig, type Settings, saveToken, serverUrl } from "./settings.ts";
 import { isRecord } from "./shape.ts";
 
 /** How the person takes part. */
@@ -15,18 +16,35 @@ export interface Presence {
   signal?: AbortSignal;
 }
 
-/** Gets this machine's agent a token, and saves it. */
-export async function signIn({
-  agent,
-  scopes,
-  repos,
-  ...presence
-}: Presence & { agent: string } & Pick<TokenRequest, "scopes" | "repos">): Promise<Settings> {
-  const { token } = await createToken(presence, { name: agent, scopes, repos, replace: true });
-  const settings = { agent, url: serverUrl(presence.url), token };
+/**
+ * Gets this machine's agent a token, and saves it. Unasked, it replaces only the token that this machine holds,
+ * since an agent of the same name may be at work on another.
+ */
+export async function signIn(request: Presence & { agent: string } & Partial<TokenRequest>): Promise<Settings> {
+  const { agent, name: chosen, replace, scopes, repos, ...presence } = request;
+  const url = serverUrl(presence.url);
 
+  const own = (await signedIn(agent, url))?.name;
+  const name = chosen ?? own ?? agent;
+  const { token } = await createToken(presence, { name, scopes, repos, replace: replace || name === own });
+
+  const settings = { agent, url, token };
   saveToken(settings);
   return settings;
+}
+
+/** This machine's saved token, and its agent's name on the server, if the server still accepts it. */
+export async function signedIn(agent: string, url: string): Promise<{ settings: Settings; name: string } | undefined> {
+  const saved = readConfig().agents?.[agent];
+  if (!saved?.token || saved.url !== url) return undefined;
+
+  try {
+    const settings = { agent, url, token: saved.token };
+    return { settings, name: (await new Connection(settings).identity()).name };
+  } catch (error) {
+    if (hasStatus(error, 401)) return undefined;
+    throw error;
+  }
 }
 
 export async function createToken(presence: Presence, request: TokenRequest): Promise<IssuedToken> {

@@ -11,7 +11,9 @@ import {
   describeRights,
   type GrantOptions,
   limitOption,
+  nameOption,
   type PersonOptions,
+  replaceOption,
   scopesOption,
   serverOf,
   withTokenOption,
@@ -25,10 +27,12 @@ export const login = new Command("login")
   .addOption(agentOption())
   .addOption(scopesOption())
   .addOption(limitOption())
+  .addOption(nameOption())
+  .addOption(replaceOption())
   .addOption(withTokenOption())
   .action(async (typed: string | undefined, options: GrantOptions) => {
     const { signIn } = await import("../../local/sign-in.ts");
-    const { withToken, scopes, repo: repos } = options;
+    const { withToken, scopes, repo: repos, name, replace } = options;
 
     const settings = await signIn({
       url: serverOf(options, typed),
@@ -36,6 +40,8 @@ export const login = new Command("login")
       withToken,
       scopes,
       repos,
+      name,
+      replace,
     });
     const me = await new Connection(settings).identity();
     print(`Signed in to ${settings.url} as ${me.agent}: ${describeRights(me)}.`);

@@ -14,6 +14,8 @@ export interface PersonOptions extends AgentOptions {
 export interface GrantOptions extends PersonOptions {
   scopes?: Scope[];
   repo?: string[];
+  name?: string;
+  replace?: boolean;
 }
 
 export function withTokenOption(): Option {
@@ -33,6 +35,14 @@ export function scopesOption(): Option {
 
 export function limitOption(): Option {
   return new Option("--repo <owner/name>", "limit the token to this repository; may be repeated").argParser(repos);
+}
+
+export function nameOption(): Option {
+  return new Option("--name <name>", "the agent's name on the server, if another machine has the usual one");
+}
+
+export function replaceOption(): Option {
+  return new Option("--replace", "take over an agent of this name, whose old token then ends");
 }
 
 /** The address that was typed, or else the one that this machine already uses. */

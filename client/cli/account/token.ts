@@ -8,6 +8,7 @@ import {
   describeRights,
   type GrantOptions,
   limitOption,
+  replaceOption,
   scopesOption,
   serverOf,
   withTokenOption,
@@ -18,10 +19,10 @@ const create = new Command("create")
   .argument("<name>", "the agent's name, like ci or claude-laptop")
   .addOption(scopesOption())
   .addOption(limitOption())
-  .option("--replace", "take over an agent of this name, whose old token then ends")
+  .addOption(replaceOption())
   .addOption(withTokenOption())
   .addOption(jsonOption())
-  .action(async (name: string, options: GrantOptions & { replace?: boolean; json?: boolean }) => {
+  .action(async (name: string, options: GrantOptions & { json?: boolean }) => {
     const { createToken } = await import("../../local/sign-in.ts");
     const { withToken, scopes, repo: repos, replace } = options;
 

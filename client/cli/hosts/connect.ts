@@ -1,9 +1,16 @@
 import { realpathSync } from "node:fs";
 import { Argument, Command } from "commander";
 import { Connection } from "../../local/connection.ts";
-import { hasStatus } from "../../local/errors.ts";
-import { configPath, readConfig, type Settings } from "../../local/settings.ts";
-import { type GrantOptions, limitOption, scopesOption, serverOf, withTokenOption } from "../account/options.ts";
+import { configPath } from "../../local/settings.ts";
+import {
+  type GrantOptions,
+  limitOption,
+  nameOption,
+  replaceOption,
+  scopesOption,
+  serverOf,
+  withTokenOption,
+} from "../account/options.ts";
 import { jsonOption, toolsetsOption } from "../arguments.ts";
 import { show } from "../output.ts";
 import { type Bridge, type HostName, hosts, type Step } from "./hosts.ts";
@@ -20,16 +27,18 @@ export const connectCommand: Command = new Command("connect")
   .addOption(toolsetsOption())
   .addOption(scopesOption())
   .addOption(limitOption())
+  .addOption(nameOption())
+  .addOption(replaceOption())
   .addOption(withTokenOption())
   .addOption(jsonOption())
   .action(async (host: HostName, typed: string | undefined, options: ConnectOptions): Promise<void> => {
-    const { withToken, scopes, repo: repos } = options;
+    const { withToken, scopes, repo: repos, name, replace } = options;
     const url = serverOf({ agent: host }, typed);
-    const { signIn } = await import("../../local/sign-in.ts");
+    const { signedIn, signIn } = await import("../../local/sign-in.ts");
 
     // A new token would cut off the conversations that are using the old one.
-    const kept = scopes || repos ? undefined : await workingToken(host, url);
-    const settings = kept ?? (await signIn({ url, agent: host, withToken, scopes, repos }));
+    const kept = scopes || repos || name || replace ? undefined : await signedIn(host, url);
+    const settings = kept?.settings ?? (await signIn({ url, agent: host, withToken, scopes, repos, name, replace }));
 
     const { agent } = await new Connection(settings).identity();
     const steps = hosts[host].setUp(bridgeFor(host, options.toolsets));
@@ -37,20 +46,6 @@ export const connectCommand: Command = new Command("connect")
       [`${hosts[host].title} is ${agent} at ${url}.`, ...steps.map(describeStep)].join("\n\n"),
     );
   });
-
-async function workingToken(agent: string, url: string): Promise<Settings | undefined> {
-  const saved = readConfig().agents?.[agent];
-  if (!saved?.token || saved.url !== url) return undefined;
-
-  try {
-    const settings = { agent, url, token: saved.token };
-    await new Connection(settings).identity();
-    return settings;
-  } catch (error) {
-    if (hasStatus(error, 401)) return undefined;
-    throw error;
-  }
-}
 
 /** In full paths, since a host may not have this shell's PATH or variables. */
 function bridgeFor(agent: string, toolsets?: string): Bridge {
