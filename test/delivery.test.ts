@@ -8,8 +8,8 @@ const stack = await startStack();
 afterAll(() => stack.close());
 afterEach(() => stack.faults());
 
-async function monitored(checks = { test: "in_progress" }) {
-  const repo = await stack.createRepo({ policy: { debounceMinutes: 0 } });
+async function monitored(checks = { test: "in_progress" }, policy = {}) {
+  const repo = await stack.createRepo({ policy: { debounceMinutes: 0, ...policy } });
   const pull = await repo.openPull();
   for (const [name, state] of Object.entries(checks)) await pull.check(name, state);
 
@@ -148,6 +148,26 @@ test.for([
 
   await stack.advance(SWEEP);
   await agent.next(report);
+});
+
+test("the sweep finds the last check that counts while an ignored one runs on", async () => {
+  const { pull, agent } = await monitored({ test: "in_progress", slow: "in_progress" }, { ignoreChecks: ["slow"] });
+  await stack.faults({ dropWebhooks: 1 });
+  await pull.check("test", "success");
+
+  await stack.advance(SWEEP);
+  await agent.next(/now ready/);
+});
+
+test("an outage in which no webhook comes is noticed too", async () => {
+  const { pull, agent } = await monitored();
+  await stack.faults({ failRequests: 1 });
+  for (let sweeps = 0; sweeps < 2; sweeps++) await stack.advance(SWEEP);
+  expect((await agent.call("pr_status", pull.ref)).stale).toContain("last snapshot");
+
+  await stack.faults();
+  expect((await agent.call("pr_status", pull.ref)).stale).toBeUndefined();
+  for (let sweeps = 0; sweeps < 2; sweeps++) await stack.advance(SWEEP);
 });
 
 test("a sweep of quiet pull requests is one request", async () => {

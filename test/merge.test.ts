@@ -186,6 +186,24 @@ describe("pr_expedite", () => {
     ]);
   });
 
+  test("a failure that a webhook has announced is waited for", async () => {
+    const pull = await green(await createRepo());
+    await agent.call("pr_status", pull.ref);
+    const repository = await stack.alice.rest(`GET /repos/${pull.repo}`);
+    const announced = { id: 1e9, name: "audit", status: "completed", conclusion: "failure", head_sha: pull.headSha };
+
+    await stack.faults({ dropWebhooks: 1 });
+    await stack.deliver("check_run", { action: "completed", repository, check_run: announced });
+    await stack.clearRequests();
+    const result = expedite(pull);
+
+    // GitHub's replicas catch up only after the decision's own read.
+    await expect.poll(async () => (await stack.requests()).some(({ path }) => path.includes("/compare/"))).toBe(true);
+    await stack.settle();
+    await pull.check("audit", "failure");
+    expect(codes(await result)).toContain("ci-failing");
+  });
+
   test("a merge whose answer is lost is read back, not replayed", async () => {
     const pull = await green(await createRepo());
     await stack.settle();
@@ -450,6 +468,19 @@ describe("auto-merge from a monitor", () => {
     await stack.advance(61_000);
     expect((await own.drain()).filter(({ text }) => text.includes("automatically"))).toEqual([]);
     expect(await isMerged(pull)).toBe(false);
+  });
+
+  test("what it put in a merge queue comes out when the monitor stops", async () => {
+    const pull = await green(
+      await createRepo({ policy: { autoMerge: true }, rules: [requiredCheck(), { type: "merge_queue" }] }),
+    );
+    const own = await stack.agent("alice");
+    const group = () => stack.alice.rest(`GET /repos/${pull.repo}/git/matching-refs/heads/gh-readonly-queue`);
+
+    await own.call("pr_monitor", { action: "start", ...pull.ref, autoMerge: true });
+    await expect.poll(group).toHaveLength(1);
+    await own.call("pr_monitor", { action: "stop", ...pull.ref });
+    await own.next(/taken out of the merge queue: its monitor no longer asks/);
   });
 
   test("mark_ready gives the label and not the merge", async () => {

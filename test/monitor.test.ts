@@ -115,6 +115,27 @@ test("unmark_ready and mark_ready move the label, and are not reported to their 
   await silence(agent);
 });
 
+test("unmark_ready holds a head whose webhook has not come yet", async () => {
+  const { pull, agent, act } = await monitored();
+  await stack.faults({ dropWebhooks: 1 });
+  await pull.push({ "a.txt": "6\n" });
+  await pull.check("test", "success");
+  await act("unmark_ready");
+
+  expect(await agent.call("pr_status", { ...pull.ref, headSha: pull.headSha })).toMatchObject({
+    blockers: [{ code: "held" }],
+  });
+});
+
+test("flush gives a bot's comment that was waiting for quiet", async () => {
+  const { pull, act } = await monitored({ policy: { debounceMinutes: 5 } });
+  await pull.as(stack.actor("ci[bot]")).comment("Preview is up.");
+  await stack.sandbox.idle();
+
+  expect((await act("flush")).report).toContain("need no reply: ci[bot]");
+  expect((await act("flush")).report).not.toContain("ci[bot]");
+});
+
 test("mark_ready ends a loop of thank-yous, until there is something newer", async () => {
   const { pull, agent, act } = await monitored({ policy: { debounceMinutes: 5 } });
   const thank = () => pull.as(stack.actor("ci[bot]")).thread({ path: "a.txt", line: 1, body: "Thanks!" });

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Reading } from "../rules/snapshot.ts";
 import { STARTUP_FAILURE } from "./checks.ts";
 import { maybe, nodes } from "./graphql.ts";
 
@@ -47,10 +48,11 @@ const tally = z
     const running = sum((state) => RUNNING.includes(state)) > 0 || runs.some(({ status }) => status !== "COMPLETED");
     const unstarted = checkSuites.filter(({ conclusion }) => conclusion === STARTUP_FAILURE);
     const failed = sum((state) => !RUNNING.includes(state) && !GOOD.includes(state)) + unstarted.length;
-    return [failed, running ? "running" : [sum(() => true), runs.length]];
+    const progress = [sum(() => true), sum((state) => GOOD.includes(state)), ...runs.map(({ status }) => status)];
+    return { outcome: [failed, running ? "running" : [sum(() => true), runs.length]], progress };
   });
 
-export const fingerprintSchema: z.ZodType<string> = z
+export const fingerprintSchema: z.ZodType<Pick<Reading, "fingerprint" | "progress">> = z
   .object({
     state: z.string(),
     isDraft: z.boolean(),
@@ -67,4 +69,7 @@ export const fingerprintSchema: z.ZodType<string> = z
     ),
     tally: nodes(z.object({ commit: tally }).transform(({ commit }) => commit)),
   })
-  .transform((fields) => JSON.stringify(Object.values(fields)));
+  .transform(({ tally: [checks], ...fields }) => ({
+    fingerprint: JSON.stringify([...Object.values(fields), checks?.outcome]),
+    progress: String(checks?.progress),
+  }));

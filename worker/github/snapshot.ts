@@ -209,6 +209,6 @@ function scalarsOf(pull: Pull): Omit<Reading, Lists | "repo" | "number"> {
     deletions: pull.deletions,
     changedFiles: pull.changedFiles,
     failingOnBase: baseChecks.filter(({ state }) => state === "failed").map(({ name }) => name),
-    fingerprint: fingerprintSchema.parse(pull),
+    ...fingerprintSchema.parse(pull),
   };
 }

@@ -36,13 +36,13 @@ const listed = z
 /** In the order asked; `undefined` stands for what is gone. */
 export interface Swept {
   cost: number;
-  pulls: ({ mergeable: Mergeable; fingerprint: string } | undefined)[];
+  pulls: ({ mergeable: Mergeable; fingerprint: string; progress: string } | undefined)[];
   repos: ({ repo: RepoRef; defaultBranch?: string; defaultSha?: string; recent: Listed[] } | undefined)[];
 }
 
 const sweptPull = z
   .looseObject({ mergeable: mergeableSchema })
-  .transform((pull) => ({ mergeable: pull.mergeable, fingerprint: fingerprintSchema.parse(pull) }));
+  .transform((pull) => ({ mergeable: pull.mergeable, ...fingerprintSchema.parse(pull) }));
 
 const sweptRepo = z.object({ ...repositoryShape, recent: nodes(listed) }).transform((node) => ({
   repo: repoOf(node),

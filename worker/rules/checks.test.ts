@@ -36,6 +36,16 @@ test.for([
     [check("deploy", "failed", of(1, 1)), run("failed", of(1, 1)), run("pending", of(1, 2))],
     "pending",
   ],
+  [
+    "two jobs of one run share a name, and the first fails",
+    [check("test", "failed", of(1, 1)), check("test", "passed", of(1, 1)), run("failed", of(1, 1))],
+    "failing",
+  ],
+  [
+    "two jobs of one run share a name, and the first still runs",
+    [check("test", "pending", of(1, 1)), check("test", "passed", of(1, 1)), run("pending", of(1, 1))],
+    "pending",
+  ],
   ["a job is skipped", [check("test", "skipped")], "passing"],
   ["a workflow is queued with no checks yet", [check("lint", "passed", of(1, 1)), run("pending", of(2, 2))], "pending"],
   ["a workflow is between two jobs", [check("lint", "passed", of(1, 1)), run("pending", of(1, 1))], "pending"],

@@ -15,6 +15,8 @@ export interface Ci {
   missing: string[];
   /** Whether more results are expected, whatever has failed so far. */
   running: boolean;
+  /** Whether a check is running that is ignored, or was replaced. */
+  runningIgnored: boolean;
   /** Whether any check really succeeded, rather than being skipped. */
   succeeded: boolean;
   /** While there are no checks: from when a read that still finds none shows that there is no CI. */
@@ -45,7 +47,9 @@ export function currentChecks(checks: Check[]): Check[] {
     if (!replaced) newest.set(identityOf(check), check);
   }
 
-  return [...newest.values()].filter((check) => check.kind !== "workflow" || addsToItsJobs(check, checks));
+  // Two jobs of one run can share a name. The one that is dropped then still shows in the state of its run.
+  const kept = [...newest.values()];
+  return kept.filter((check) => check.kind !== "workflow" || addsToItsJobs(check, kept));
 }
 
 /** A workflow run matters while it has jobs still to start, or when it failed and no job says so. */
@@ -81,6 +85,9 @@ export function judgeCi(pull: Snapshot, { policy, rules }: Pick<Context, "policy
     pending,
     missing,
     running,
+    runningIgnored: pull.checks.some(
+      (check) => check.kind !== "workflow" && isRunning(check) && !pending.includes(check),
+    ),
     succeeded: counted.some((check) => check.state === "passed"),
     absentAt: awaitingFirst ? absentAt : undefined,
   };

@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
-import { check, HEAD, NOW, OLD_HEAD, snapshot } from "../../test/support/judged.ts";
+import { check, HEAD, judged, NOW, OLD_HEAD, snapshot } from "../../test/support/judged.ts";
 import { afterRead, fresh, isStale, readDueAt, withHint } from "./freshness.ts";
 import { weigh } from "./hint.ts";
 
+const { context } = judged({ policy: { ignoreChecks: ["slow"] } });
 const moment = { now: NOW, attended: true };
 const [lint, unit] = [check("lint", "pending"), check("unit", "pending")];
 const about = (announced) => ({ urgency: "soon", sign: { kind: "check", sha: HEAD, check: announced } });
@@ -12,18 +13,19 @@ test.for([
   ["another check starts", [lint], unit, false],
   ["the first check starts", [], unit, false],
   ["the last one passes", [lint], { ...lint, state: "passed" }, "now"],
+  ["the last one that counts passes", [lint, check("slow", "pending")], { ...lint, state: "passed" }, "now"],
   ["one fails", [lint, unit], { ...lint, state: "failed" }, "now"],
   ["a check starts after all had passed", [{ ...lint, state: "passed" }], unit, "soon"],
   ["a failed check is re-run", [{ ...lint, state: "failed" }, unit], check("lint", "pending"), "soon"],
   ["a check that we never saw start passes", [], check("lint", "passed"), "soon"],
 ])("when %s", ([, checks, announced, read]) => {
-  expect(weigh(snapshot({ checks }), about(announced)).read).toBe(read);
+  expect(weigh(snapshot({ checks }), about(announced), context).read).toBe(read);
 });
 
 test("the echo of a label that the snapshot shows needs no read", () => {
   const hint = (present) => ({ urgency: "soon", sign: { kind: "label", name: "Ready", present } });
 
-  expect([true, false].map((present) => weigh(snapshot({ labels: ["ready"] }), hint(present)).read)).toEqual([
+  expect([true, false].map((present) => weigh(snapshot({ labels: ["ready"] }), hint(present), context).read)).toEqual([
     false,
     "soon",
   ]);

@@ -1,4 +1,5 @@
-import { type Hint, lags, type Urgency, weigh } from "./hint.ts";
+import type { Context } from "./context.ts";
+import { type Hint, lags, type Urgency, warns, weigh } from "./hint.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { earliest, SECOND } from "./time.ts";
 
@@ -27,8 +28,10 @@ export interface Freshness {
   waiting: Waiting[];
   lastHint: number;
   paceAt: number;
-  /** How many reads in a row found mergeability unknown, and when to ask again. */
+  /** How many reads in a row found mergeability unknown. */
   unknowns: number;
+  /** The head and base that they were of. */
+  unknownOf?: string;
   recheckAt?: number;
 }
 
@@ -41,6 +44,11 @@ export interface Moment {
 
 export function isStale({ waiting }: Freshness): boolean {
   return waiting.some(({ misses }) => misses === 0);
+}
+
+/** When to look again for something that was announced, is not shown yet, and could stop a merge. */
+export function warningDueAt({ waiting }: Freshness): number | undefined {
+  return earliest(waiting.filter(({ hint, misses }) => misses > 0 && warns(hint)).map(({ dueAt }) => dueAt));
 }
 
 export function readDueAt({ waiting, recheckAt }: Freshness): number | undefined {
@@ -81,10 +89,10 @@ export function withHint(freshness: Freshness, hint: Hint, moment: Moment, lastS
 }
 
 /** Drops the hints that the snapshot shows, or that can be ticked off on it. */
-export function absorb(freshness: Freshness, snapshot: Snapshot, now: number): [Freshness, Snapshot] {
+export function absorb(freshness: Freshness, snapshot: Snapshot, context: Context, now: number): [Freshness, Snapshot] {
   let ticked = snapshot;
   const waiting = freshness.waiting.flatMap((item) => {
-    const weight = weigh(ticked, item.hint);
+    const weight = weigh(ticked, item.hint, context);
     if (weight.read === false) ticked = weight.snapshot;
     if (weight.read === false) return [];
 
@@ -106,7 +114,8 @@ export function afterRead(freshness: Freshness, snapshot: Snapshot, lastSeen: nu
   });
 
   const unknown = snapshot.state === "open" && snapshot.mergeable === "unknown";
-  const earlier = freshness.recheckAt === undefined || snapshot.headSeenAt === snapshot.readAt ? 0 : freshness.unknowns;
+  const commits = `${snapshot.headSha} ${snapshot.baseSha}`;
+  const earlier = freshness.recheckAt !== undefined && freshness.unknownOf === commits ? freshness.unknowns : 0;
   const wait = unknown ? MERGEABILITY_WAITS[earlier] : undefined;
 
   return {
@@ -114,6 +123,7 @@ export function afterRead(freshness: Freshness, snapshot: Snapshot, lastSeen: nu
     waiting,
     paceAt: Math.min(Math.max(freshness.paceAt, now), now + READS_IN_A_ROW * PACE) + PACE,
     unknowns: unknown ? earlier + 1 : 0,
+    unknownOf: unknown ? commits : undefined,
     recheckAt: wait && now + wait,
   };
 }

@@ -1,4 +1,5 @@
-import { isRunning } from "./checks.ts";
+import { isRunning, judgeCi } from "./checks.ts";
+import type { Context } from "./context.ts";
 import { type Check, entriesOf, type Snapshot } from "./snapshot.ts";
 import { sameName } from "./text.ts";
 
@@ -28,22 +29,37 @@ export interface Hint {
 
 export type Weight = { read: Urgency } | { read: false; snapshot: Snapshot };
 
+type Rules = Pick<Context, "policy" | "rules">;
+
 /** Decides whether a hint is worth a read. Echoes and duplicates are not; nor is a check among others still running. */
-export function weigh(snapshot: Snapshot, { sign, urgency }: Hint): Weight {
+export function weigh(snapshot: Snapshot, { sign, urgency }: Hint, context: Rules): Weight {
   if (!sign) return { read: urgency };
   if (shows(snapshot, sign)) return { read: false, snapshot };
   if (sign.kind !== "check" || sign.sha !== snapshot.headSha) return { read: urgency };
 
-  return tick(snapshot, sign.check);
+  return tick(snapshot, sign.check, context);
 }
 
 /** Whether a read came too early for what the hint announced. */
 export function lags(snapshot: Snapshot, { sign, at }: Hint): boolean {
   if (!sign || shows(snapshot, sign) || snapshot.state === "merged") return false;
-  if (sign.kind === "check")
-    return sign.sha === snapshot.headSha && weigh(snapshot, { sign, urgency: "now" }).read !== false;
+  if (sign.kind !== "check") return at === undefined || snapshot.updatedAt <= at;
 
-  return at === undefined || snapshot.updatedAt <= at;
+  return sign.sha === snapshot.headSha && !snapshot.checks.some((known) => overtakes(known, sign.check));
+}
+
+/** Whether what the hint announced could stop a merge. */
+export function warns({ sign }: Hint): boolean {
+  if (sign?.kind === "check") return sign.check.state !== "passed" && sign.check.state !== "skipped";
+
+  return sign?.kind === "label" || sign?.kind === "request" ? sign.present : sign?.kind === "entry";
+}
+
+function overtakes(known: Check, announced: Check): boolean {
+  if (known.kind !== announced.kind || known.name !== announced.name) return false;
+
+  // A status has no id but its time, in whole seconds.
+  return known.id > announced.id || (known.id === announced.id && (known.kind === "status" || isRunning(announced)));
 }
 
 function shows(snapshot: Snapshot, sign: Sign): boolean {
@@ -78,7 +94,7 @@ function showsCheck(known: Check, announced: Check): boolean {
 }
 
 /** A tick never ends CI: the last result, a failure and a re-run all take a read. */
-function tick(snapshot: Snapshot, announced: Check): Weight {
+function tick(snapshot: Snapshot, announced: Check, context: Rules): Weight {
   const { checks } = snapshot;
   if (announced.state === "failed") return { read: checks.some(({ state }) => state === "failed") ? "soon" : "now" };
 
@@ -87,9 +103,9 @@ function tick(snapshot: Snapshot, announced: Check): Weight {
   const reruns = known ? !isRunning(known) : others.some(({ name }) => name === announced.name);
   if (reruns || announced.state === "awaiting-approval") return { read: "soon" };
 
-  const stillRunning = others.some(isRunning) || (isRunning(announced) && checks.length === 0);
-  if (!stillRunning) return { read: known ? "now" : "soon" };
+  const ticked = { ...snapshot, checks: [...others, known ? { ...known, state: announced.state } : announced] };
+  const waits = (pull: Snapshot): boolean => judgeCi(pull, context).pending.length > 0;
+  if (waits(ticked) && (waits(snapshot) || checks.length === 0)) return { read: false, snapshot: ticked };
 
-  const ticked = known ? { ...known, state: announced.state } : announced;
-  return { read: false, snapshot: { ...snapshot, checks: [...others, ticked] } };
+  return { read: known ? "now" : "soon" };
 }

@@ -57,7 +57,11 @@ export function caughtUp(monitor: Monitor, view: View): Monitor {
 
 /** Everything that stands now, whatever the monitor has been told before. */
 export function fullReport(monitor: Reader, view: View, opening: string): string {
-  const facts = factsOf(monitor, view).filter(({ topic }) => topic !== "commits" && topic !== "comment");
+  // Commits and bots' comments are history rather than state, so they are given only as news.
+  const isNews = (key: string): boolean => monitor.told.length > 0 && !monitor.told.includes(key);
+  const facts = factsOf(monitor, view).filter(
+    ({ topic, key }) => (topic !== "commits" && topic !== "comment") || isNews(key),
+  );
 
   return reportText(view, facts, opening);
 }

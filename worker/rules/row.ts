@@ -45,6 +45,8 @@ export interface Row extends Upkeep {
   review: Omit<Standing, "blockers">;
   policyError?: string;
   fingerprint: string;
+  /** Set while a check runs that does not count, since the fingerprint then hides the end of those that do. */
+  progress?: string;
 }
 
 export function rowOf(view: View, upkeep: Upkeep): Row {
@@ -80,5 +82,6 @@ export function rowOf(view: View, upkeep: Upkeep): Row {
     review,
     policyError: view.context.policyError,
     fingerprint: pull.fingerprint,
+    progress: view.ci.runningIgnored ? pull.progress : undefined,
   };
 }

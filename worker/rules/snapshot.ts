@@ -121,6 +121,8 @@ export interface Reading {
   truncated: string[];
   /** What the sweep compares. */
   fingerprint: string;
+  /** How far the checks have come, which the fingerprint leaves out while any is running. */
+  progress: string;
 }
 
 /** A reading, with what only a series of readings can tell. */

@@ -4,11 +4,12 @@ import { connect, type GitHub } from "../../github/client.ts";
 import { BATCH, type Listed, listOpenPulls, RECENT, type Swept, sweep } from "../../github/sweep.ts";
 import { log, messageOf } from "../../log.ts";
 import { Problem } from "../../problem.ts";
-import type { RepoRef } from "../../rules/reference.ts";
+import type { PullRef, RepoRef } from "../../rules/reference.ts";
 import type { Row } from "../../rules/row.ts";
 import { HOUR } from "../../rules/time.ts";
-import type { Env } from "../env.ts";
+import { type Env, pullRequestOf } from "../env.ts";
 import { type AddressedHint, hintSender, type SendHints } from "../hints.ts";
+import { Outbox } from "../outbox.ts";
 import type { Ground } from "../shell.ts";
 import type { Cell } from "../store.ts";
 import type { ApiBudget } from "./budget.ts";
@@ -18,6 +19,8 @@ import type { Tokens } from "./tokens.ts";
 
 /** The sweep slows down rather than take more than this share of the hour's points. */
 const BUDGET_SHARE = 0.4;
+
+const UNREACHABLE = "GitHub could not be reached by the last sweeps.";
 
 interface Parts {
   coverage: Coverage;
@@ -34,6 +37,8 @@ export class Sweep extends RpcTarget {
   readonly #sendHints: SendHints;
   /** `turn` is where the next batch of unattended pull requests begins. */
   readonly #plan: Cell<{ at?: number; turn: number }>;
+  readonly #failures: Cell<number>;
+  readonly #doubts: Outbox<PullRef>;
 
   constructor(ground: Ground, parts: Parts) {
     super();
@@ -42,6 +47,8 @@ export class Sweep extends RpcTarget {
     this.#parts = parts;
     this.#sendHints = hintSender(ground);
     this.#plan = ground.store.cell("sweep", { turn: 0 });
+    this.#failures = ground.store.cell("sweep-failures", 0);
+    this.#doubts = new Outbox(ground, "doubts", (pull) => pullRequestOf(ground.env, pull).doubt(UNREACHABLE));
 
     this.#github = connect(ground.env, {
       token: () => tokens.current(),
@@ -92,19 +99,33 @@ export class Sweep extends RpcTarget {
     this.#plan.set({ at: startedAt + sweepInterval(this.#env), turn: turn + BATCH });
 
     let cost = 0;
+    const missed: Row[] = [];
     for (let from = 0; from < Math.max(rows.length, repos.length); from += BATCH) {
       const batch = [rows.slice(from, from + BATCH), repos.slice(from, from + BATCH)] as const;
       cost += await this.#sweep(...batch).catch((error: unknown) => {
         log("sweep-failed", { error: messageOf(error) });
+        missed.push(...batch[0]);
         return 0;
       });
     }
+    this.#noteMissed(missed);
 
     // An interval that was set by hand stands for as long as there are points to spare.
     const affordable = (cost * HOUR) / (BUDGET_SHARE * (budget.state().budget?.limit ?? Infinity));
     const slowDown =
       affordable > sweepInterval(this.#env) && (!this.#env.SWEEP_SECONDS || budget.spareFrom() > startedAt);
     if (slowDown) this.#plan.set({ ...this.#plan.get(), at: startedAt + affordable });
+  }
+
+  /** In an outage no webhook comes either, so only the sweep can tell that snapshots are growing old. */
+  #noteMissed(rows: Row[]): void {
+    this.#failures.set(rows.length > 0 ? this.#failures.get() + 1 : 0);
+    if (this.#failures.get() < 2) return;
+
+    const trusted = rows.filter(({ attended, stale }) => attended && !stale);
+    this.#doubts.sendAll(
+      trusted.map(({ repo, number }) => ({ lane: `${repo.id}#${number}`, message: { repo, number } })),
+    );
   }
 
   async #sweep(rows: Row[], repos: Covered[]): Promise<number> {
@@ -129,7 +150,8 @@ export class Sweep extends RpcTarget {
     if (!row || !found) return row !== undefined;
 
     const mergeability = found.mergeable !== "unknown" && found.mergeable !== row.mergeable;
-    return mergeability || found.fingerprint !== row.fingerprint;
+    const progressed = row.progress !== undefined && found.progress !== row.progress;
+    return mergeability || progressed || row.stale === UNREACHABLE || found.fingerprint !== row.fingerprint;
   }
 
   #compare(known: RepoRef, found: Swept["repos"][number]): AddressedHint[] {

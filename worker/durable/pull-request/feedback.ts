@@ -38,6 +38,8 @@ export class Feedback extends RpcTarget {
   /** What this shows an agent, the agent has been told of. */
   async unanswered(ref: PullRef, agent: Agent, offset: number): Promise<FeedbackPage> {
     const { pull } = this.#parts;
+    await pull.reread(ref);
+
     const view = await pull.current(ref);
     const { page, keys } = feedbackPage(view, offset);
 
@@ -104,7 +106,10 @@ export class Feedback extends RpcTarget {
 
   async unmarkReady(ref: PullRef, agent: Agent): Promise<Verdict> {
     const { pull } = this.#parts;
-    const view = await pull.current(ref);
+
+    // The hold is for the head that was just pushed. While GitHub is down, the last that we know of will do.
+    await unless(["outage", "rate-limited"], pull.reread(ref));
+    const { view } = await pull.lastKnown(ref, {});
 
     await this.#mark(agent, { kind: "held", headSha: view.pull.headSha, by: agent }, "Held it back");
     return { status: "held", reasons: reasonsOf(pull.view().blockers) };

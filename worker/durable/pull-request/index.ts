@@ -27,6 +27,10 @@ export class PullRequest extends Shell {
     this.#parts.pull.reader.hint(hint);
   }
 
+  doubt(message: string): void {
+    this.#parts.pull.reader.doubt(message);
+  }
+
   async status(ref: PullRef, headSha?: string): Promise<Status> {
     const { view, stale } = await this.#parts.pull.lastKnown(ref, { headSha, mergeability: true });
 

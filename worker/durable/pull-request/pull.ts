@@ -143,7 +143,7 @@ export class Pull {
     const { reader } = this;
 
     const unswept = !this.attended && Date.now() > (reader.snapshot?.readAt ?? 0) + sweepInterval(this.env);
-    if (unswept || reader.stale) await reader.refresh();
+    if (unswept || reader.stale || reader.trouble) await reader.refresh();
     else if (headSha && !reader.snapshot?.headSha.startsWith(headSha.toLowerCase())) await reader.read();
 
     if (this.#askedUntil.get() < Date.now() + INTEREST) {
@@ -165,10 +165,27 @@ export class Pull {
     }
   }
 
-  async awaitMergeability(): Promise<void> {
-    for (let at = this.reader.recheckAt; at !== undefined; at = this.reader.recheckAt) {
+  /** For a call that must not act on a snapshot which a late webhook has left behind. */
+  async reread(ref: PullRef): Promise<void> {
+    this.adopt(ref);
+
+    await this.reader.read();
+  }
+
+  /** Waits while GitHub is asked again, so many `times` at most. */
+  awaitMergeability(times = 2): Promise<void> {
+    return this.#readWhile(() => this.reader.recheckAt(times));
+  }
+
+  /** Waits until a read shows each warning that a webhook gave, or it is given up on. */
+  awaitWarnings(): Promise<void> {
+    return this.#readWhile(() => this.reader.warningDueAt);
+  }
+
+  async #readWhile(dueAt: () => number | undefined): Promise<void> {
+    for (let at = dueAt(); at !== undefined; at = dueAt()) {
       await scheduler.wait(Math.max(0, at - Date.now()));
-      if (this.reader.recheckAt === at) await this.reader.refresh();
+      if (dueAt() === at) await this.reader.refresh();
     }
   }
 

@@ -12,6 +12,7 @@ import {
   isStale,
   type Moment,
   readDueAt,
+  warningDueAt,
   withHint,
 } from "../../rules/freshness.ts";
 import { type Hint, weigh } from "../../rules/hint.ts";
@@ -92,17 +93,28 @@ export class Reader {
     return this.#trouble.get().message;
   }
 
-  /** When GitHub is next asked about mergeability, while that is worth a caller's wait. */
-  get recheckAt(): number | undefined {
+  /** When GitHub is next asked about mergeability, unless it has been asked more than so many `times`. */
+  recheckAt(times: number): number | undefined {
     const { unknowns, recheckAt } = this.#freshness.get();
-    return unknowns <= 2 ? recheckAt : undefined;
+    return unknowns <= times ? recheckAt : undefined;
+  }
+
+  get warningDueAt(): number | undefined {
+    return warningDueAt(this.#freshness.get());
+  }
+
+  /** The sweep cannot reach GitHub, so nothing vouches for the snapshot until it is read again. */
+  doubt(message: string): void {
+    this.#trouble.set({ ...this.#trouble.get(), message });
+    this.#host.changed();
   }
 
   hint(hint: Hint): void {
-    const { snapshot } = this;
+    const { snapshot, context } = this;
 
     // A read under way may bring something older than this hint, so the hint is weighed once that has landed.
-    const weight = snapshot && this.#reads.length === 0 ? weigh(snapshot, hint) : { read: hint.urgency };
+    const weight =
+      snapshot && context && this.#reads.length === 0 ? weigh(snapshot, hint, context) : { read: hint.urgency };
     if (weight.read === false) {
       if (weight.snapshot !== snapshot) this.#keep(this.#freshness.get(), weight.snapshot);
       return;
@@ -179,8 +191,9 @@ export class Reader {
   }
 
   #keep(freshness: Freshness, snapshot: Snapshot): void {
+    const { context } = this;
     const [remaining, ticked] =
-      this.#reads.length === 0 ? absorb(freshness, snapshot, Date.now()) : [freshness, snapshot];
+      context && this.#reads.length === 0 ? absorb(freshness, snapshot, context, Date.now()) : [freshness, snapshot];
 
     this.#freshness.set(remaining);
     this.#snapshot.set(ticked);

@@ -59,6 +59,7 @@ const obstacles = [
   ["review-blocker", { standing: { blockers: [{ code: "review-blocker", detail: "", who: "author", keys: [] }] } }],
   ["changes-requested", { pull: { reviews: [review(bot, "changes-requested")], comments: [entry(alice, "No.")] } }],
   ["feedback", { pull: { threads: [thread([entry(bot)])] } }],
+  ["feedback", { pull: { comments: [entry(bob)], reviews: [review(bob, "approved")] } }],
   ["feedback-unconfirmed", { pull: { comments: answered() } }],
   ["hold-label", { pull: { labels: ["Do-Not-Merge"] } }],
   ["frozen", { context: { freeze: { target: "acme", reason: "release", by: "bob", at: NOW } } }],

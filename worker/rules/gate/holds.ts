@@ -17,20 +17,18 @@ export const open: Rail = {
 export function holdsOf(view: View): (Reason | false | undefined)[] {
   const label = view.policy.holdLabels.find((name) => hasLabel(view, name));
   const { freeze } = view.context;
+  const held = view.mark?.kind === "held" && view.mark.headSha === view.pull.headSha;
 
   return [
     label !== undefined && { code: "hold-label", detail: `it is labelled ${quote(label)}` },
     freeze && { code: "frozen", detail: `${freeze.by} froze ${freeze.target}: ${quote(freeze.reason)}` },
+    held && { code: "held", detail: "this head was marked as not ready" },
   ];
 }
 
 export const holds: Rail = {
   name: "Holds",
-  refuse: (view) => [
-    ...holdsOf(view),
-    view.mark?.kind === "held" &&
-      view.mark.headSha === view.pull.headSha && { code: "held", detail: "this head was marked as not ready" },
-  ],
+  refuse: holdsOf,
   evidence: ({ policy }) =>
     `looked for a freeze and for the labels ${list(policy.holdLabels.map(quote)) || "(none set)"}`,
 };

@@ -56,12 +56,11 @@ export const feedback: Rail = {
 
     for (const discussion of view.discussions) {
       for (const entry of discussion.feedback) {
-        const needsThePerson = isPersons(entry, view) && entry.author.id !== view.pull.author.id;
-        if (needsThePerson && isSatisfied(entry, discussion.thread, view)) continue;
-
         const place = describePlace(entry, discussion.thread);
+        const needsThePerson = isPersons(entry, view) && entry.author.id !== view.pull.author.id;
+
         if (discussion.unanswered.includes(entry)) unanswered.add(place);
-        else if (needsThePerson) unsatisfied.add(place);
+        else if (needsThePerson && !isSatisfied(entry, discussion.thread, view)) unsatisfied.add(place);
       }
     }
 

@@ -68,7 +68,7 @@ export class AutoMerge implements Concern {
   }
 
   disarm(agent: Agent): void {
-    if (sameAgent(this.armedBy, agent)) this.#armed.set(undefined);
+    if (sameAgent(this.armedBy, agent)) this.#end();
   }
 
   settle(view: View): number | undefined {
@@ -76,7 +76,7 @@ export class AutoMerge implements Concern {
     const move = armed && nextMove(armed, view, this.#record.ejectedSha);
     this.#due.set(move?.kind === "check-pusher" || move?.kind === "try");
 
-    if (move?.kind === "end") this.#armed.set(undefined);
+    if (move?.kind === "end") this.#end();
     if (move?.kind === "disarm") this.#disarmFor(move.why);
     if (move?.kind === "refuse") this.#refuse(view, move.reasons);
 
@@ -154,9 +154,14 @@ export class AutoMerge implements Concern {
     this.#tell(armed.agent, `was not merged automatically: ${reasons.map(({ detail }) => detail).join("; ")}.`);
   }
 
+  #end(): void {
+    this.#armed.set(undefined);
+    this.#record.withdraw();
+  }
+
   #disarmFor(why: string): void {
     const armed = this.#armed.get();
-    this.#armed.set(undefined);
+    this.#end();
 
     if (armed) this.#tell(armed.agent, `will not be merged automatically any more: ${why}. The monitor goes on.`);
   }

@@ -5,6 +5,8 @@ import type { View } from "../../../rules/view.ts";
 import type { Pull } from "../pull.ts";
 
 const TRIES = 3;
+/** After a push to the base, GitHub takes seconds to work out mergeability. So many rechecks wait 7.5. */
+export const PATIENCE = 5;
 
 export interface Result {
   status: string;
@@ -27,7 +29,8 @@ export async function readForDecision<T>(pull: Pull, gather: (expected: Snapshot
   for (let tries = 1; ; tries++) {
     const expected = pull.view().pull;
     const [gathered] = await Promise.all([gather(expected), pull.reader.read({ freshContext: true })]);
-    await pull.awaitMergeability();
+    await pull.awaitWarnings();
+    await pull.awaitMergeability(PATIENCE);
 
     const view = pull.view();
     const sameCommits = view.pull.headSha === expected.headSha && view.pull.baseSha === expected.baseSha;

@@ -6,7 +6,7 @@ import type { PullRef } from "../../../rules/reference.ts";
 import { shortSha } from "../../../rules/text.ts";
 import type { Parts } from "../parts.ts";
 import { AutoMerge } from "./auto-merge.ts";
-import { type Result, readForDecision } from "./decision.ts";
+import { PATIENCE, type Result, readForDecision } from "./decision.ts";
 import { expedite } from "./expedite.ts";
 import { type Merge, Merger } from "./merger.ts";
 import type { Ask } from "./proposal.ts";
@@ -36,13 +36,10 @@ export class Merging extends RpcTarget {
     const { pull } = this.#parts;
 
     return pull.turn.take(async () => {
-      const view = await pull.current(ref, { mergeability: true });
+      await pull.reread(ref);
+      await pull.awaitMergeability(PATIENCE);
 
-      // An update is made against the base as it is now, and a push to it may not have reached us yet.
-      if (!force && !view.context.rules.upToDate) return stabilize(this.#parts, view, agent, force);
-      await pull.reader.read();
-      await pull.awaitMergeability();
-      return stabilize(this.#parts, pull.view(), agent, force);
+      return stabilize(this.#parts, await pull.current(ref), agent, force);
     });
   }
 

@@ -62,7 +62,10 @@ export class Merger {
       if (reasons.length > 0) return { status: "refused", reasons };
 
       const stillOurs = await repository.mergeTurn.confirm(view.pull.baseRef, number, view.pull.baseSha);
-      const overtaken = pull.reader.stale || pull.reader.snapshot?.fingerprint !== view.pull.fingerprint;
+      const overtaken =
+        pull.reader.stale ||
+        pull.reader.warningDueAt !== undefined ||
+        pull.reader.snapshot?.fingerprint !== view.pull.fingerprint;
       if (!stillOurs || overtaken) return { status: "refused", reasons: [changing] };
 
       unsure = true;

@@ -35,14 +35,19 @@ interface Intent {
 }
 
 interface State {
-  merge?: Intent & { at: number; stage: "sent" | "queued" | "merged"; answered?: boolean };
+  merge?: Intent & { at: number; stage: "sent" | "queued" | "merged"; answered?: boolean; withdrawn?: boolean };
   /** The head that the merge queue let go of. A monitor does not offer it again. */
   ejectedSha?: string;
   due?: "dequeue" | "label";
 }
 
-function reasonsToDequeue(view: View): Reason[] {
-  return given([...holdsOf(view), changesRequested(view.pull)]);
+function reasonsToDequeue(view: View, { withdrawn }: NonNullable<State["merge"]>): Reason[] {
+  return given([
+    ...holdsOf(view),
+    changesRequested(view.pull),
+    view.standing.blockers.find(({ code }) => code === "review-blocker"),
+    withdrawn && { code: "disarmed", detail: "its monitor no longer asks for the merge" },
+  ]);
 }
 
 /** Follows a merge of ours from the intent to its end, through lost answers and merge queues, and records it. */
@@ -75,6 +80,16 @@ export class MergeRecord implements Concern {
     this.#state.set({});
   }
 
+  /** Auto-merge has ended, so what it put in a merge queue comes out again. */
+  withdraw(): void {
+    const { merge, ...state } = this.#state.get();
+    if (merge?.path !== "auto-merge" || merge.method !== "queue" || merge.stage === "merged") return;
+
+    const due = this.#parts.pull.reader.snapshot?.inQueue ? "dequeue" : undefined;
+    this.#state.set({ ...state, merge: { ...merge, withdrawn: true }, due });
+    this.#parts.pull.ground.scheduler.arm();
+  }
+
   /** The caller has been told the result. */
   answered(): void {
     const state = this.#state.get();
@@ -102,7 +117,7 @@ export class MergeRecord implements Concern {
     const byUs = merge.method === "queue" || pull.merge?.by.id === merge.agent.userId;
     if (pull.state === "merged" && pull.headSha === merge.sha && byUs) this.#merged(merge, view);
     else if (pull.inQueue && merge.method === "queue") {
-      const due = reasonsToDequeue(view).length > 0 ? "dequeue" : undefined;
+      const due = reasonsToDequeue(view, merge).length > 0 ? "dequeue" : undefined;
       this.#state.set({ merge: { ...merge, stage: "queued" }, due });
     } else if (merge.stage === "queued") this.#ejected(merge, view);
     else if (pull.state !== "open" || view.now >= merge.at + HOUR) this.abandon();
@@ -150,7 +165,7 @@ export class MergeRecord implements Concern {
       throw error;
     }
 
-    const why = reasonsToDequeue(view)
+    const why = reasonsToDequeue(view, merge)
       .map(({ detail }) => detail)
       .join("; ");
     this.abandon();
