@@ -61,6 +61,16 @@ describe("what lies outside the repository may be refused", () => {
     expect(await expedite(pull)).toMatchObject({ status: "merged" });
   });
 
+  test("one private App's success does not hide another's failure of the same name", async () => {
+    sandbox.addPrivateApp("other");
+    const pull = await green();
+    await check("in-house", pull, "failure");
+    await check("other", pull, "success");
+    await stack.settle();
+
+    expect(codes(await expedite(pull))).toEqual(["ci-failing"]);
+  });
+
   test("a team that the App may not see is still asked", async () => {
     const pull = await green();
     const route = `POST /repos/${pull.repo}/pulls/${pull.number}/requested_reviewers`;

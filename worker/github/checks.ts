@@ -33,11 +33,14 @@ const suiteShape = {
   workflowRun: maybe(z.object({ event: z.string(), workflow: z.object({ databaseId: z.number(), name: z.string() }) })),
 };
 
-function originOf(suite: z.infer<z.ZodObject<typeof suiteShape>>): Pick<Check, "appId" | "workflow"> {
+function originOf(
+  suite: z.infer<z.ZodObject<typeof suiteShape>>,
+): Pick<Check, "appId" | "hiddenAppSuite" | "workflow"> {
   const run = suite.workflowRun;
 
   return {
     appId: suite.app?.databaseId,
+    hiddenAppSuite: suite.app?.databaseId ? undefined : suite.databaseId,
     workflow: run && { id: run.workflow.databaseId, event: run.event, suiteId: suite.databaseId },
   };
 }

@@ -23,8 +23,8 @@ export interface Ci {
   absentAt?: number;
 }
 
-export function identityOf({ kind, appId, workflow, name }: Check): string {
-  return JSON.stringify([kind, appId, workflow?.id, workflow?.event, name]);
+export function identityOf({ kind, appId, hiddenAppSuite, workflow, name }: Check): string {
+  return JSON.stringify([kind, appId ?? hiddenAppSuite, workflow?.id, workflow?.event, name]);
 }
 
 export function isRunning({ state }: Check): boolean {

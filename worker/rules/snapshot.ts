@@ -66,6 +66,8 @@ export interface Check {
   name: string;
   state: CheckState;
   appId?: number;
+  /** Stands in for `appId` where GitHub hides the App. An App has one suite on a commit. */
+  hiddenAppSuite?: number;
   workflow?: { id: number; event: string; suiteId: number };
   url?: string;
   /** Since when a failed check has been missing from GitHub's list, as it is at the start of a re-run. */

@@ -78,6 +78,13 @@ function stateAllows(facts: GateFacts): boolean {
   return mergeState === "CLEAN" || mergeState === "HAS_HOOKS";
 }
 
+/** GitHub works out the state for the token that asks, which is the App's and not the caller's. */
+function describeState(state: string): string {
+  const advice = "; if the base restricts who can push, add Pullwire's App to that list";
+
+  return `GitHub's merge state is ${state}${state === "BLOCKED" ? advice : ""}`;
+}
+
 export const githubAgrees: Rail = {
   name: "GitHub's own judgement",
   refuse(facts) {
@@ -91,7 +98,7 @@ export const githubAgrees: Rail = {
     return [
       mergeState === "BEHIND"
         ? { code: "behind", detail: "the branch must be up to date with its base; call pr_stabilize" }
-        : !explained && !stateAllows(facts) && { code: "merge-state", detail: `GitHub's merge state is ${mergeState}` },
+        : !explained && !stateAllows(facts) && { code: "merge-state", detail: describeState(mergeState) },
       !reviewed && { code: "review-decision", detail: `GitHub's review decision is ${reviewDecision}` },
     ];
   },
