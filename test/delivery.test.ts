@@ -177,7 +177,10 @@ test("a sweep of quiet pull requests is one request", async () => {
   await stack.clearRequests();
 
   await stack.advance(SWEEP);
-  expect(await stack.requests()).toEqual([{ method: "POST", path: "/graphql" }]);
+  const isAccessCheck = ({ path }) => /^\/repos\/[^/]+\/[^/]+$/.test(path);
+  expect((await stack.requests()).filter((request) => !isAccessCheck(request))).toEqual([
+    { method: "POST", path: "/graphql" },
+  ]);
 });
 
 test.for([

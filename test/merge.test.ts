@@ -421,20 +421,30 @@ describe("auto-merge from a monitor", () => {
     expect(await isMerged(pull)).toBe(false);
   });
 
-  test("takes the merge scope at the merge", async () => {
+  test("takes push permission at the merge", async () => {
     const repo = await createRepo({ policy: { autoMerge: true } });
     const pull = await repo.openPull();
     await pull.check("test", "in_progress");
-    await (await stack.agent("alice", { name: "demoted" })).call("pr_monitor", {
-      action: "start",
-      ...pull.ref,
-      autoMerge: true,
-    });
+    const own = await stack.agent("bob");
+    await own.call("pr_monitor", { action: "start", ...pull.ref, autoMerge: true });
 
-    const demoted = await stack.agent("alice", { name: "demoted", scopes: ["read", "write"] });
-    await demoted.call("pr_wait");
+    await stack.alice.rest(`PUT /repos/${repo.name}/collaborators/bob`, { permission: "pull" });
+    await stack.settle();
     await pull.check("test", "success");
-    await demoted.next(/no longer has the right to merge/);
+    await own.next(/no longer has the right to merge/);
+    expect(await isMerged(pull)).toBe(false);
+  });
+
+  test("ends when its agent's token is replaced by one without the merge scope", async () => {
+    const pull = await (await createRepo({ policy: { autoMerge: true } })).openPull();
+    await pull.check("test", "in_progress");
+    const own = await stack.agent("alice", { name: "demoted" });
+    await own.call("pr_monitor", { action: "start", ...pull.ref, autoMerge: true });
+
+    await stack.agent("alice", { name: "demoted", scopes: ["read", "write"] });
+    await pull.check("test", "success");
+    await expect.poll(async () => (await agent.call("pr_status", pull.ref)).ready).toBe(true);
+    await stack.settle();
     expect(await isMerged(pull)).toBe(false);
   });
 

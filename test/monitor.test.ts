@@ -175,6 +175,13 @@ test("a change of policy takes effect on push, and a broken one is reported with
   expect(await pull.labels()).toEqual(["go"]);
 });
 
+test("a policy saved as .yaml is not passed over in silence", async () => {
+  const repo = await stack.createRepo({ files: { ".github/pullwire.yaml": "holdLabels: [wip]\n" } });
+  const status = await (await stack.agent("alice")).call("pr_status", (await repo.openPull()).ref);
+
+  expect(status.policyError).toContain("must be named .github/pullwire.yml");
+});
+
 test("the owner's .github repository gives defaults", async () => {
   const { pull } = await monitored();
   await stack.alice.rest("POST /orgs/acme/repos", { name: ".github", auto_init: true });

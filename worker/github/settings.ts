@@ -6,7 +6,9 @@ import { type GitHub, repoParams } from "./client.ts";
 import { graphql, maybe } from "./graphql.ts";
 import { REPOSITORY, repoOf, repositoryShape } from "./repositories.ts";
 
-const POLICY = `policy: object(expression: "HEAD:${POLICY_PATH}") { ... on Blob { text isTruncated } }`;
+const POLICY = `
+  policy: object(expression: "HEAD:${POLICY_PATH}") { ... on Blob { text isTruncated } }
+  misnamed: object(expression: "HEAD:.github/pullwire.yaml") { oid }`;
 
 const QUERY = `query Settings($repo: ID!, $owner: String!) {
   node(id: $repo) { ... on Repository {
@@ -18,6 +20,7 @@ const QUERY = `query Settings($repo: ID!, $owner: String!) {
 const holderShape = {
   nameWithOwner: z.string(),
   policy: maybe(z.object({ text: maybe(z.string()), isTruncated: z.boolean().optional() })),
+  misnamed: maybe(z.object({ oid: z.string() })),
 };
 
 const replySchema = z.object({
@@ -61,8 +64,8 @@ export async function readSettings(github: GitHub, repo: RepoRef): Promise<Setti
     defaultBranch: node.defaultBranchRef?.name ?? "main",
     defaultSha: node.defaultBranchRef?.target.oid,
     methods,
-    policyFiles: [shared, node].flatMap((holder) => {
-      if (!holder?.policy) return [];
+    policyFiles: [shared, node].flatMap<PolicyFile>((holder) => {
+      if (!holder?.policy) return holder?.misnamed ? [{ repo: holder.nameWithOwner, misnamed: true }] : [];
       return [{ repo: holder.nameWithOwner, text: holder.policy.isTruncated ? undefined : holder.policy.text }];
     }),
   };

@@ -13,12 +13,16 @@ import { takeLifecycleEvent } from "./lifecycle-events.ts";
 
 const MAX_BODY = 4 * 1024 * 1024;
 
+const LARGEST_DELIVERY = 26 * 1024 * 1024;
 const SAMPLE_EVERY = 10 * SECOND;
 const sampledAt = new Map<number, number>();
 
 const limit = bodyLimit({
   maxSize: MAX_BODY,
-  onError: () => {
+  async onError({ req }) {
+    // A sender that is cut off in mid-body sees a broken connection, and not the reason.
+    if (Number(req.header("Content-Length")) <= LARGEST_DELIVERY) await req.raw.body?.pipeTo(new WritableStream());
+
     throw new Problem("too-large", "The delivery is over 4 MB. The sweep will find this change.");
   },
 });

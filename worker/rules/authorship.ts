@@ -1,4 +1,4 @@
-import type { Agent } from "./agent.ts";
+import { type Agent, agentName } from "./agent.ts";
 import type { Actor, Entry } from "./snapshot.ts";
 import { sameName } from "./text.ts";
 
@@ -31,6 +31,13 @@ export function authoredBy(authorship: Authorship, entry: Entry): Authored | und
   const record = recordOf(authorship, entry);
 
   return record?.kind === "own" ? undefined : record;
+}
+
+/** The agent that wrote an entry, or else its login. */
+export function writerOf(authorship: Authorship, entry: Entry): string {
+  const agent = authoredBy(authorship, entry)?.agent;
+
+  return agent ? agentName(agent) : entry.author.login;
 }
 
 /** Whether a policy's list names this actor. A bot may be listed in any of its spellings; a person never as a bot. */

@@ -1,5 +1,4 @@
-import { agentName } from "./agent.ts";
-import { authoredBy } from "./authorship.ts";
+import { writerOf } from "./authorship.ts";
 import { type Discussion, entryKey } from "./feedback.ts";
 import type { Entry } from "./snapshot.ts";
 import { iso } from "./time.ts";
@@ -28,7 +27,6 @@ export interface FeedbackPage {
 }
 
 function itemOf(entry: Entry, { thread, unanswered }: Discussion, view: View): Item {
-  const agent = authoredBy(view.authorship, entry)?.agent;
   const previous = thread?.comments[thread.comments.indexOf(entry) - 1];
 
   return {
@@ -36,7 +34,7 @@ function itemOf(entry: Entry, { thread, unanswered }: Discussion, view: View): I
     path: thread?.path,
     line: thread?.line,
     outdated: thread?.outdated || undefined,
-    author: agent ? agentName(agent) : entry.author.login,
+    author: writerOf(view.authorship, entry),
     at: iso(entry.editedAt ?? entry.createdAt),
     url: entry.url,
     untrusted: { body: entry.body, earlier: previous && !unanswered.includes(previous) ? previous.body : undefined },

@@ -1,5 +1,5 @@
-import { type Agent, agentName, sameAgent } from "./agent.ts";
-import { authoredBy, isListed } from "./authorship.ts";
+import { type Agent, sameAgent } from "./agent.ts";
+import { authoredBy, isListed, writerOf } from "./authorship.ts";
 import { entryKey, isHeard } from "./feedback.ts";
 import type { Timing } from "./policy.ts";
 import { conflictKey, describeFailures, describePending, describePlace, failureKey } from "./readiness.ts";
@@ -103,24 +103,30 @@ const verdictWords: Record<Review["state"], string | undefined> = {
   commented: undefined,
 };
 
-const reviews: Source = (view, { agent }) =>
-  othersEntries(view.pull.reviews, view, agent).flatMap<Fact>((review) => {
+const reviews: Source = (view, { agent }) => {
+  const lastByWriter = new Map<string, Fact>();
+
+  for (const review of othersEntries(view.pull.reviews, view, agent)) {
     const authored = authoredBy(view.authorship, review);
     const standing = review.state !== "dismissed";
     const verdict = authored?.kind === "review" && standing ? authored.verdict : verdictWords[review.state];
-    if (!verdict) return [];
+    if (!verdict) continue;
 
+    const writer = writerOf(view.authorship, review);
     const byAgent = authored !== undefined || isListed(view.policy.knownAgentLogins, review.author);
-    const text = `${authored ? agentName(authored.agent) : review.author.login} ${verdict}`;
-    return [{ key: `review:${review.id}:${review.state}`, topic: "review", text, urgent: byAgent && standing }];
-  });
+    const key = `review:${review.id}:${review.state}`;
+    lastByWriter.set(writer, { key, topic: "review", text: `${writer} ${verdict}`, urgent: byAgent && standing });
+  }
+
+  return [...lastByWriter.values()];
+};
 
 const feedback: Source = (view, { agent }) =>
   view.discussions.flatMap(({ thread, unanswered }) =>
     othersEntries(unanswered, view, agent).map<Fact>((entry) => ({
       key: entryKey(entry),
       topic: "feedback",
-      text: describePlace(entry, thread),
+      text: describePlace(view.authorship, entry, thread),
     })),
   );
 

@@ -7,6 +7,8 @@ const CLEAN = "labelAll: true\nreviewers:\n  - bob\n";
 test.for([
   ["a byte-order mark", `\uFEFF${CLEAN}`],
   ["CRLF", CLEAN.replaceAll("\n", "\r\n")],
+  ["lone CRs after a comment", `# Ours\n${CLEAN}`.replaceAll("\n", "\r")],
+  ["no-break spaces", CLEAN.replaceAll(" ", "\u00a0")],
   ["comments and a document marker", `---\n# Ours\n${CLEAN}  # - carol\n`],
   ["no final newline", CLEAN.trimEnd()],
   ["an @ before a login", 'labelAll: true\nreviewers: ["@bob"]'],

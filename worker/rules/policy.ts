@@ -29,7 +29,7 @@ const policySchema = strictObject({
   reviewers: logins,
   knownAgentLogins: logins,
   holdLabels: names,
-  mergeMethod: z.enum(MERGE_METHODS).optional(),
+  mergeMethod: z.string().toLowerCase().pipe(z.enum(MERGE_METHODS)).optional(),
   autoMerge: z.boolean(),
   allowNoChecks: z.boolean(),
 });
@@ -61,6 +61,8 @@ export interface PolicyFile {
   repo: string;
   /** Absent where the file exists and GitHub does not give it as text. */
   text?: string;
+  /** Set where it is only there as `pullwire.yaml`. Passing over it would drop its holds without a word. */
+  misnamed?: boolean;
 }
 
 /** Lays the files over the defaults, later ones on top. */
@@ -68,6 +70,8 @@ export function parsePolicy(files: PolicyFile[]): { policy: Policy } | { error: 
   const policy = { ...defaultPolicy };
 
   for (const file of files) {
+    if (file.misnamed) return { error: `.github/pullwire.yaml in ${file.repo} must be named ${POLICY_PATH}` };
+
     const parsed = parseFile(file.text);
     if (typeof parsed === "string") return { error: `${POLICY_PATH} in ${file.repo}, ${parsed}` };
     Object.assign(policy, parsed);
@@ -80,7 +84,9 @@ function parseFile(text: string | undefined): Partial<Policy> | string {
   if (text === undefined) return "line 1: the file is not UTF-8 text, or is too large. Save it as UTF-8.";
 
   const lines = new LineCounter();
-  const document = parseDocument(text, { lineCounter: lines, prettyErrors: false });
+  // The parser takes neither a lone CR as the end of a line, nor a pasted no-break space as a space.
+  const plain = text.replace(/\r\n?/g, "\n").replaceAll("\u00a0", " ");
+  const document = parseDocument(plain, { lineCounter: lines, prettyErrors: false });
   const at = (offset: number, message: string): string => `line ${lines.linePos(offset).line}: ${message}`;
 
   const [syntax] = document.errors;

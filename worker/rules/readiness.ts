@@ -1,4 +1,5 @@
 import type { Agent } from "./agent.ts";
+import { type Authorship, writerOf } from "./authorship.ts";
 import type { Blocker } from "./blocker.ts";
 import type { Ci } from "./checks.ts";
 import { type Discussion, entryKey } from "./feedback.ts";
@@ -14,6 +15,7 @@ export type Mark =
 export interface ReadinessFacts {
   pull: Snapshot;
   ci: Ci;
+  authorship: Authorship;
   discussions: Discussion[];
   reviewBlockers: Blocker[];
   mark?: Mark;
@@ -45,10 +47,10 @@ export function describePending({ pending, missing }: Ci): string {
   return parts.join("; ") || "no check has reported yet";
 }
 
-export function describePlace(entry: Entry, thread: Thread | undefined): string {
+export function describePlace(authorship: Authorship, entry: Entry, thread: Thread | undefined): string {
   const place = thread ? `on ${quote(thread.path)}${thread.line ? `:${thread.line}` : ""}` : "in the conversation";
 
-  return `${entry.author.login} ${place}`;
+  return `${writerOf(authorship, entry)} ${place}`;
 }
 
 const open: Condition = ({ pull }) => {
@@ -84,11 +86,11 @@ const noFailure: Condition = ({ pull, ci }) => {
   };
 };
 
-const feedbackAnswered: Condition = ({ discussions }) => {
+const feedbackAnswered: Condition = ({ discussions, authorship }) => {
   const open = discussions.flatMap(({ thread, unanswered }) => unanswered.map((entry) => ({ entry, thread })));
   if (open.length === 0) return undefined;
 
-  const places = new Set(open.map(({ entry, thread }) => describePlace(entry, thread)));
+  const places = new Set(open.map(({ entry, thread }) => describePlace(authorship, entry, thread)));
   return {
     code: "feedback",
     detail: `unanswered feedback from ${list([...places])}`,

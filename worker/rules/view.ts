@@ -50,12 +50,12 @@ const unconfirmed: Blocker = {
 };
 
 export function judge(facts: Facts): View {
-  const { pull, context, standing, mark, last } = facts;
+  const { pull, context, standing, last } = facts;
   const ci = judgeCi(pull, context);
   const discussions = discussionsOf(facts);
   const wasReady = last?.readySha === pull.headSha;
 
-  const all = blockersOf({ pull, ci, discussions, mark, reviewBlockers: standing.blockers });
+  const all = blockersOf({ ...facts, ci, discussions, reviewBlockers: standing.blockers });
   const accepted = isAccepted(all, facts) ? all.filter(({ keys }) => keys.length > 0) : [];
   const blockers = all.filter((blocker) => !accepted.includes(blocker));
   if (blockers.length === 0 && facts.stale && !wasReady) blockers.push(unconfirmed);

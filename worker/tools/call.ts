@@ -41,10 +41,9 @@ export function beginCall(surroundings: Surroundings, scope: Scope): Call {
     (one) => !caller.scopes.includes(one),
   );
   if (lacking) {
-    throw new Problem(
-      "forbidden",
-      `${agentName(agent)} lacks the "${lacking}" scope. Ask your person for a token that has it.`,
-    );
+    const login = `pullwire login --agent ${agent.name} --scopes ${[...caller.scopes, lacking]}`;
+    const advice = `Your person can grant it with \`${login}\`, or on the dashboard under Agents.`;
+    throw new Problem("forbidden", `${agentName(agent)} lacks the "${lacking}" scope. ${advice}`);
   }
 
   const repo: Call["repo"] = async (name, permission = scope === "read" ? "read" : "push") => {

@@ -146,6 +146,9 @@ export class Pull {
     if (unswept || reader.stale || reader.trouble) await reader.refresh();
     else if (headSha && !reader.snapshot?.headSha.startsWith(headSha.toLowerCase())) await reader.read();
 
+    // A hint can come during that read, as when the repository is being loaded just now.
+    if (reader.stale) await reader.refresh();
+
     if (this.#askedUntil.get() < Date.now() + INTEREST) {
       this.#askedUntil.set(Date.now() + 2 * INTEREST);
       this.settle();

@@ -33,7 +33,7 @@ export async function mint(call: Call, request: z.output<typeof tokenRequest>): 
   if (!request.replace && (await accountOf(env, agent).agents.get(agent.name))) {
     throw new Problem(
       "input",
-      `You already have an agent named ${agent.name}. Choose another name, or revoke it first.`,
+      `You already have an agent named ${agent.name}, perhaps on another machine. Choose another name (--name), or replace it (--replace), which ends its token.`,
     );
   }
 

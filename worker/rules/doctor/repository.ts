@@ -20,6 +20,6 @@ export function judgeCheckAccess(readable: boolean): Finding {
   if (readable) return ok("check runs", "the deployment's token can read them");
 
   const fix =
-    "Fine-grained tokens cannot. Store a classic one, with the repo scope, by `wrangler secret put GITHUB_TOKEN`.";
+    "Fine-grained tokens cannot. Store a classic one, with the repo and read:org scopes, by `wrangler secret put GITHUB_TOKEN`.";
   return fail("check runs", "the deployment's token may not read them", fix);
 }

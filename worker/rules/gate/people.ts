@@ -56,7 +56,7 @@ export const feedback: Rail = {
 
     for (const discussion of view.discussions) {
       for (const entry of discussion.feedback) {
-        const place = describePlace(entry, discussion.thread);
+        const place = describePlace(view.authorship, entry, discussion.thread);
         const needsThePerson = isPersons(entry, view) && entry.author.id !== view.pull.author.id;
 
         if (discussion.unanswered.includes(entry)) unanswered.add(place);

@@ -69,8 +69,7 @@ export class Remarks extends RpcTarget {
 
     return pull.turn.take(async () => {
       // A person may have written in the thread a moment ago.
-      pull.adopt(ref);
-      await pull.reader.read();
+      await pull.reread(ref);
 
       const discussion = await findDiscussion(pull, threadId);
       const { thread } = discussion;

@@ -9,6 +9,7 @@ import { type LineReader, readLines } from "../../../rules/logs/lines.ts";
 import { pageReader, searchReader } from "../../../rules/logs/pages.ts";
 import { offset } from "../inputs.ts";
 import { toolAction } from "../toolset.ts";
+import { failureReports } from "./reports.ts";
 import { type Build, buildInput, buildOf } from "./target.ts";
 
 const OTHERS_SHOWN = 10;
@@ -46,8 +47,11 @@ export const log = toolAction({
 
     const { job, others } = await choose(github, build);
     if (!job) {
-      const next = "Name a job to read its log. For another service's checks, use tests and problems.";
-      return { status: "no-failed-job", next };
+      const checks = await failureReports(github, build);
+      if (checks.length > 0)
+        return { status: "no-log", checks, next: "These are not Actions jobs; this is all they report." };
+
+      return { status: "no-failed-job", next: "Name a job to read its log." };
     }
 
     const about = { job: job.id, run: job.run, name: job.name, state: job.state, failedStep: job.failedStep?.name };

@@ -28,6 +28,21 @@ function textOf({ output: { title, summary, text } }: CheckReport): string {
   return [title, summary, text].filter(Boolean).join("\n\n");
 }
 
+/** What other services' failed checks say of themselves, which stands in for the log that they do not have. */
+export async function failureReports(github: GitHub, build: Build): Promise<object[]> {
+  const failed = (await reportsOf(github, build)).filter(({ state }) => state === "failed");
+
+  return failed.slice(0, CHECKS_AT_ONCE).map(summaryOf);
+}
+
+function about({ id, name, state }: CheckReport): object {
+  return { job: id, name, state };
+}
+
+function summaryOf(check: CheckReport): object {
+  return { ...about(check), untrusted: { report: clip(textOf(check), REPORT_LENGTH) } };
+}
+
 export const tests = toolAction({
   scope: "read",
   input: { ...buildInput, offset },
@@ -35,7 +50,6 @@ export const tests = toolAction({
   async run({ offset = 0, ...input }, call) {
     const build = await buildOf(call, input);
     const checks = await reportsOf(githubAs(call.env, call.agent), build);
-    const about = ({ id, name, state }: CheckReport): object => ({ job: id, name, state });
 
     const [only] = checks;
     if ("job" in build && only) {
@@ -43,9 +57,7 @@ export const tests = toolAction({
       return { ...about(only), untrusted: { report: text }, nextOffset };
     }
 
-    const reports = checks
-      .filter(textOf)
-      .map((check) => ({ ...about(check), untrusted: { report: clip(textOf(check), REPORT_LENGTH) } }));
+    const reports = checks.filter(textOf).map(summaryOf);
     const next = reports.length > 0 ? "Pass a job for its whole report." : "No check has a report. Try log.";
     return { ...pageOf(reports, offset), next };
   },
