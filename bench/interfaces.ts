@@ -1,0 +1,121 @@
+import { execFile } from "node:child_process";
+import { mkdtempDisposable } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { Client } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { packageRoot } from "../client/cli/package.ts";
+import { PiHome } from "../test/pi/home.ts";
+import type { Agent } from "../test/support/agent.ts";
+import type { Scene } from "./scene.ts";
+import type { Step } from "./steps.ts";
+
+export const run = promisify(execFile);
+export const BUILT_CLI = join(packageRoot, "dist/cli/main.js");
+
+/** Makes a call, and gives its result and how long the caller waited. */
+export type Call = (step: Step) => Promise<{ text: string; ms: number }>;
+
+export interface Place {
+  agent: Agent;
+  /** A clean checkout of the scene's pull request. */
+  cwd: string;
+  env: Record<string, string>;
+  cleanup: AsyncDisposableStack;
+}
+
+/** One way in which an agent reaches the server. */
+export type Interface = (place: Place) => Promise<Call>;
+
+function timing(call: (step: Step) => Promise<string>): Call {
+  return async (step) => {
+    const start = performance.now();
+    const text = await call(step);
+
+    return { text, ms: performance.now() - start };
+  };
+}
+
+function through(client: Client): Call {
+  return timing(async ({ tool, input }) => {
+    const { content } = await client.callTool({ name: tool, arguments: input });
+
+    return content.map((block) => (block.type === "text" ? block.text : "")).join("");
+  });
+}
+
+export const remote: Interface = async ({ agent }) => through(agent.client);
+
+export const bridge: Interface = async ({ cwd, env, cleanup }) => {
+  const client = new Client({ name: "bench", version: "1" });
+  const args = [BUILT_CLI, "mcp", "--toolsets", "all"];
+  await client.connect(new StdioClientTransport({ command: process.execPath, args, cwd, env, stderr: "ignore" }));
+  cleanup.defer(() => client.close());
+
+  return through(client);
+};
+
+export const cli: Interface = async ({ cwd, env }) =>
+  timing(async ({ tool, input }) => {
+    const args = [BUILT_CLI, "tool", tool, "--input", JSON.stringify(input)];
+
+    return (await run(process.execPath, args, { cwd, env, maxBuffer: 2 ** 26 })).stdout;
+  });
+
+/** Pi's time runs from the start of the tool's execution to its end, and leaves out the model. */
+export const pi: Interface = async ({ cwd, env, cleanup }) => {
+  const home = await PiHome.create();
+  cleanup.defer(() => home.close());
+
+  const started = await home.start({ cwd, env: { ...env, HOME: home.path } });
+  await started.call("pullwire_tools", { toolsets: ["human", "issue", "pull", "build", "watch"] });
+
+  // The person approves whatever is asked. A wait for a dialog that never comes times out, and begins again.
+  const approve = (): void =>
+    void started.dialogs
+      .take()
+      .then(
+        (dialog) => dialog.answer(/once/i),
+        () => {},
+      )
+      .then(() => cleanup.disposed || approve());
+  approve();
+
+  return ({ tool, input }) => started.call(tool, input);
+};
+
+/** Signs in an agent for each of the scene's people, and gives one call that picks among them. */
+export async function connect(
+  scene: Scene,
+  open: Interface,
+  cleanup: AsyncDisposableStack,
+  cwd = packageRoot,
+): Promise<Call> {
+  const { stack, pull, trivial, upgrade } = scene;
+  const home = cleanup.use(await mkdtempDisposable(join(tmpdir(), "pullwire-bench-")));
+  const calls = new Map<string, Call>();
+
+  for (const login of ["alice", "bob", "carol"]) {
+    const agent = await stack.agent(login, { toolsets: "all" });
+    const env = {
+      PATH: String(process.env.PATH),
+      HOME: home.path,
+      BROWSER: "none",
+      PULLWIRE_URL: stack.url,
+      PULLWIRE_TOKEN: agent.token,
+    };
+
+    // The targets are for a pull request that was read before, and leave out the access check.
+    for (const { ref } of [pull, trivial, upgrade]) await agent.call("pr_status", ref);
+    calls.set(login, await open({ agent, cwd, env, cleanup }));
+  }
+
+  return async (step) => {
+    const result = await calls.get(step.by ?? "alice")?.(step);
+    if (!result || !step.gives.test(result.text))
+      throw new Error(`${step.tool} ${JSON.stringify(step.input)} gave ${result?.text.slice(0, 800)}`);
+
+    return result;
+  };
+}

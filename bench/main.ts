@@ -1,0 +1,32 @@
+import { randomInt } from "node:crypto";
+import { availableParallelism, cpus, totalmem } from "node:os";
+import { Argument, Command } from "commander";
+import { seeded } from "../test/support/random.ts";
+import type { Suite } from "./report.ts";
+import { clients } from "./suites/clients.ts";
+import { intake } from "./suites/intake.ts";
+import { quota } from "./suites/quota.ts";
+import { screens } from "./suites/screens.ts";
+import { team } from "./suites/team.ts";
+import { tools } from "./suites/tools.ts";
+import { trips } from "./suites/trips.ts";
+import { wake } from "./suites/wake.ts";
+
+const suites: Record<string, Suite> = { wake, trips, quota, intake, tools, clients, screens, team };
+
+const program = new Command("npm run bench --")
+  .description("Measures Pullwire in workerd against the sandbox, on loopback, and prints Markdown.")
+  .addArgument(new Argument("[suite...]", "by default, all").choices(Object.keys(suites)))
+  .option("--seed <number>", "what the inputs are generated from; by default a new one", Number)
+  .parse();
+
+const seed: number = program.opts().seed ?? randomInt(1_000_000);
+await import("../scripts/build.ts");
+const memory = Math.round(totalmem() / 2 ** 30);
+console.log(
+  `Seed ${seed}; ${availableParallelism()} cores of ${cpus()[0]?.model}; ${memory} GiB; Node ${process.version}.`,
+);
+
+for (const [name, suite] of Object.entries(suites)) {
+  if (program.args.length === 0 || program.args.includes(name)) await suite(seeded(seed));
+}

@@ -1,0 +1,60 @@
+import { PiHome } from "../../test/pi/home.ts";
+import { BUILT_CLI, bridge, type Call, cli, connect, pi, remote, run } from "../interfaces.ts";
+import { repeat, sample, unhindered, withStack } from "../measure.ts";
+import { against, duration, median, printTable, type Suite } from "../report.ts";
+import { createScene, SMALL } from "../scene.ts";
+import type { Step } from "../steps.ts";
+
+const CALLS = 100;
+const STARTS = 9;
+
+/** How much longer Pi takes to answer its first command with the extension than without. */
+async function piStart(env: Record<string, string>): Promise<number> {
+  const home = await PiHome.create();
+
+  try {
+    const start = async (extensions?: string[]): Promise<number> => {
+      const startedAt = performance.now();
+      const started = await home.start({ env, extensions });
+      const ms = performance.now() - startedAt;
+
+      await started.stop();
+      return ms;
+    };
+    return median((await repeat(STARTS + 1, async () => (await start()) - (await start([])))).slice(1));
+  } finally {
+    await home.close();
+  }
+}
+
+export const clients: Suite = (random) =>
+  withStack({ bindings: unhindered }, async (stack) => {
+    await using cleanup = new AsyncDisposableStack();
+    const scene = await createScene(stack, random, SMALL);
+    const step: Step = { tool: "pr_status", input: scene.pull.ref, gives: /ci-failing/ };
+    const typical = async (call: Call, times: number): Promise<number> =>
+      median((await repeat(2 * times, () => call(step))).slice(times).map(({ ms }) => ms));
+
+    const direct = await typical(await connect(scene, remote, cleanup), CALLS);
+    const rows = [["`pr_status` over remote MCP", duration(direct), ""]];
+
+    for (const [name, open] of Object.entries({ "the bridge": bridge, Pi: pi })) {
+      const ms = await typical(await connect(scene, open, cleanup), CALLS);
+      rows.push([`\`pr_status\` through ${name}`, duration(ms), against("adds under 5 ms", ms - direct < 5)]);
+    }
+
+    const cliStart = median(await sample(STARTS, () => run(process.execPath, [BUILT_CLI, "--version"])));
+    const cliCall = await typical(await connect(scene, cli, cleanup), STARTS);
+    const added = await piStart({ PULLWIRE_URL: stack.url, PULLWIRE_TOKEN: (await stack.agent("alice")).token });
+
+    printTable(
+      "Clients: medians",
+      ["Measure", "Time", "Target"],
+      [
+        ...rows,
+        ["The CLI's start", duration(cliStart), against("150 ms", cliStart < 150)],
+        ["`pr_status` through the CLI, with its start", duration(cliCall), ""],
+        ["What the extension adds to Pi's start", duration(added), against("150 ms", added < 150)],
+      ],
+    );
+  });
