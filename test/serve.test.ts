@@ -140,7 +140,9 @@ describe("npm start -- --json", { timeout: 90_000 }, () => {
 
 test("in the demo, an agent sees CI fail, pushes a fix with git and gets the label", { timeout: 90_000 }, async () => {
   const server = serve(["--port", "0", "--state", join(scratch, "demo")]);
-  const [, url, token] = await server.printed(/claude mcp add .* (\S+)\/mcp --header "Authorization: Bearer (\S+)"/);
+  const [, url, token] = await server.printed(
+    /claude mcp add .* '(\S+)\/mcp\?toolsets=all' --header ".* Bearer (\S+)"/,
+  );
   const [, branch, remote] = await server.printed(/git clone --branch (\S+) (\S+)/);
   const [, pr] = await server.printed(/Monitor (\S+) with/);
 
@@ -191,9 +193,18 @@ describe("--repo", { timeout: 90_000 }, () => {
     await pull.check("unit", "failure");
     await agent.next(/fail.*unit|unit.*fail/i);
 
+    const headers = { authorization: `Bearer ${agents.claude.token}` };
+    const rightsAt = async (address) => (await fetch(`${address}/api/me`, { headers })).json();
+    expect(await rightsAt(url)).toMatchObject({ scopes: ["read", "write"], repos: ["acme/widgets"] });
+
     await server.end();
-    const again = serve(named, env);
-    expect((await ready(again)).agents).toEqual(agents);
+    const again = serve([...named, "--scopes", "merge", "--repo", "acme/gadgets"], env);
+    const restarted = await ready(again);
+    expect(restarted.agents).toEqual(agents);
+    expect(await rightsAt(restarted.url)).toMatchObject({
+      scopes: ["read", "write", "merge"],
+      repos: ["acme/widgets", "acme/gadgets"],
+    });
     await again.end();
   });
 
@@ -232,6 +243,7 @@ describe("a start that cannot work", () => {
     [["--port", "http"], "whole number"],
     [["--repo", "widgets"], "owner/name"],
     [["--github-url", "http://127.0.0.1"], "Add --repo"],
+    [["--repo", "acme/widgets", "--github-url", "http://github.example.com"], "unencrypted"],
     [["--prot", "1"], "Did you mean --port"],
   ])("exits with 2 for %j", async ([args, message]) => {
     const server = serve(args);

@@ -1,4 +1,6 @@
 import { Argument, InvalidArgumentError, Option } from "commander";
+import { messageOf } from "../local/errors.ts";
+import { serverUrl } from "../local/settings.ts";
 
 export function prArgument(): Argument {
   return new Argument("[pr]", "12, owner/name#12 or a URL (default: the current branch's)");
@@ -35,4 +37,13 @@ export function repos(text: string, earlier: string[] = []): string[] {
   const repo = text.trim();
   if (!/^[\w-]+\/[\w.-]+$/.test(repo)) throw new InvalidArgumentError("Write it as owner/name, like acme/widgets.");
   return [...new Set([...earlier, repo])];
+}
+
+/** An address that will be sent a token. */
+export function origin(text: string): string {
+  try {
+    return serverUrl(text);
+  } catch (error) {
+    throw new InvalidArgumentError(messageOf(error));
+  }
 }

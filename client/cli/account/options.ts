@@ -29,7 +29,8 @@ export function scopesOption(): Option {
     if (scopes.length === 0 || scopes.length < new Set(named).size)
       throw new InvalidArgumentError("Choose from read, write and merge, like read,write.");
 
-    return scopes;
+    // Each scope is of no use without those before it.
+    return SCOPES.slice(0, SCOPES.findLastIndex((scope) => scopes.includes(scope)) + 1);
   });
 }
 

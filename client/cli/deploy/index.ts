@@ -1,8 +1,6 @@
 import { Command, InvalidArgumentError, Option } from "commander";
-import { messageOf } from "../../local/errors.ts";
-import { serverUrl } from "../../local/settings.ts";
 import { type AgentOptions, agentOption } from "../agent.ts";
-import { jsonOption, repos } from "../arguments.ts";
+import { jsonOption, origin, repos } from "../arguments.ts";
 
 export interface DeployOptions {
   org?: string;
@@ -58,12 +56,4 @@ function workerName(text: string): string {
   const name = text.trim();
   if (/^[a-z\d]([a-z\d-]{0,52}[a-z\d])?$/.test(name)) return name;
   throw new InvalidArgumentError("Use up to 54 small letters, digits and dashes, like pullwire-staging.");
-}
-
-function origin(text: string): string {
-  try {
-    return serverUrl(text);
-  } catch (error) {
-    throw new InvalidArgumentError(messageOf(error));
-  }
 }

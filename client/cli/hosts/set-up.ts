@@ -53,10 +53,11 @@ export const bridged = {
 } satisfies Record<string, SetUp>;
 
 /** For a host that speaks to the Worker itself, with a token and no bridge. */
-export function remoteSetUp(url: string, token: string): Step[] {
+export function remoteSetUp(url: string, token: string, toolsets?: string): Step[] {
   const authorization = `Bearer ${token}`;
-  const server = { type: "http", url: `${url}/mcp`, headers: { Authorization: authorization } };
-  const add = `claude mcp add --transport http pullwire ${server.url} --header "Authorization: ${authorization}"`;
+  const endpoint = toolsets ? `${url}/mcp?toolsets=${toolsets}` : `${url}/mcp`;
+  const server = { type: "http", url: endpoint, headers: { Authorization: authorization } };
+  const add = `claude mcp add --transport http pullwire ${shellLine([endpoint])} --header "Authorization: ${authorization}"`;
 
   return [
     { say: "Claude Code:", text: add },

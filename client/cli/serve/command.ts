@@ -1,5 +1,6 @@
 import { Command, InvalidArgumentError } from "commander";
-import { between, repos } from "../arguments.ts";
+import { scopesOption } from "../account/options.ts";
+import { between, origin, repos } from "../arguments.ts";
 
 export interface ServeOptions {
   port: number;
@@ -9,6 +10,7 @@ export interface ServeOptions {
   poll: number;
   githubUrl: string;
   agent?: string[];
+  scopes?: string[];
 }
 
 export const serveCommand: Command = new Command("serve")
@@ -16,14 +18,17 @@ export const serveCommand: Command = new Command("serve")
   .description("Run Pullwire on this machine: against a sandbox with a demo, or against GitHub with --repo.")
   .option("--repo <owner/name>", "a repository on GitHub (repeatable); uses GITHUB_TOKEN or `gh auth token`", repos)
   .option("--agent <name>", "print a token for an agent of this name (repeatable)", agents)
+  .addOption(scopesOption())
   .option("--poll <seconds>", "how often to look for changes that no webhook announced", between(1, 3600), 60)
   .option("--github-url <url>", "the address of GitHub Enterprise Server, with --repo", origin, "https://github.com")
   .option("--port <port>", "the port on 127.0.0.1; the sandbox takes the next; 0 picks both", between(0, 65534), 8787)
   .option("--state <directory>", "where data and tokens are kept (default: a folder in ./.pullwire)")
   .option("--json", "print one line of JSON when ready, and play no demo")
   .action(async (options: ServeOptions, command: Command): Promise<void> => {
-    if (!options.repo && command.getOptionValueSource("githubUrl") === "cli") {
-      command.error("error: --github-url needs a repository to serve. Add --repo owner/name.");
+    for (const [key, flag] of Object.entries({ githubUrl: "--github-url", scopes: "--scopes" })) {
+      if (!options.repo && command.getOptionValueSource(key) === "cli") {
+        command.error(`error: ${flag} needs a repository to serve. Add --repo owner/name.`);
+      }
     }
 
     // An older Node fails while it loads the server, with a message that names no cause.
@@ -40,10 +45,4 @@ function agents(text: string, earlier: string[] = []): string[] {
     throw new InvalidArgumentError("Use up to 39 letters, digits, dots, dashes or underscores, like claude.");
   }
   return [...new Set([...earlier, name])];
-}
-
-function origin(text: string): string {
-  const url = URL.parse(text);
-  if (url?.protocol === "https:" || url?.protocol === "http:") return url.origin;
-  throw new InvalidArgumentError("Give the address that you open in a browser, like https://github.example.com.");
 }

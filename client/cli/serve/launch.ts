@@ -2,7 +2,7 @@ import { buildWorker } from "./build.ts";
 import type { ServeOptions } from "./command.ts";
 import type { LogEntry } from "./log.ts";
 import type { State } from "./state.ts";
-import { type AgentGrant, type LocalWorker, startWorker } from "./worker.ts";
+import { type AgentGrant, type AgentRequest, type LocalWorker, startWorker } from "./worker.ts";
 
 export const DEFAULT_AGENT = "agent";
 
@@ -22,6 +22,8 @@ export interface Serving {
   contract: object;
   /** A link that opens the dashboard signed in. A script gets none. */
   dashboard?: string;
+  /** The toolsets to connect with, where the default ones are not enough. */
+  toolsets?: string;
   /** Repositories whose log would drown what the person is doing. */
   hushed?: string[];
   /** What a person should know about this mode. */
@@ -48,14 +50,14 @@ export async function launchWorker(launch: Launch, bindings: Record<string, stri
 export async function enrol(
   worker: LocalWorker,
   state: State,
-  { login, githubToken }: { login: string; githubToken: string },
+  { login, ...request }: { login: string } & Pick<AgentRequest, "githubToken" | "scopes" | "repos">,
   names: string[],
 ): Promise<Record<string, AgentGrant>> {
   const agents: Record<string, AgentGrant> = {};
 
   for (const name of names) {
     const key = `${login}/${name}`;
-    const grant = await worker.addAgent({ githubToken, name, token: state.secrets.tokens[key] });
+    const grant = await worker.addAgent({ ...request, name, token: state.secrets.tokens[key] });
 
     state.secrets.tokens[key] = grant.token;
     state.save();

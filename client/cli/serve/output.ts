@@ -1,9 +1,10 @@
 import { styleText } from "node:util";
-import { remoteSetUp } from "../hosts/set-up.ts";
+import { remoteSetUp, shellLine } from "../hosts/set-up.ts";
+import { packageRoot } from "../package.ts";
 import type { Serving } from "./launch.ts";
 
 export function announce(serving: Serving, stateDirectory: string, json: boolean): void {
-  const { url, agents, contract, notes, dashboard } = serving;
+  const { url, agents, contract, notes, dashboard, toolsets } = serving;
   if (json) {
     console.log(JSON.stringify(contract));
     return;
@@ -11,7 +12,9 @@ export function announce(serving: Serving, stateDirectory: string, json: boolean
 
   const connections = Object.entries(agents).flatMap(([name, { login, token }]) => [
     styleText("bold", `Connect ${login}/${name}`),
-    ...remoteSetUp(url, token).flatMap(({ say, text }) => [`  ${say}`, `    ${text}`]),
+    ...remoteSetUp(url, token, toolsets).flatMap(({ say, text }) => [`  ${say}`, `    ${text}`]),
+    "  Pi:",
+    `    PULLWIRE_URL=${url} PULLWIRE_TOKEN=${token} ${shellLine(["pi", "-e", packageRoot])}`,
     "",
   ]);
 

@@ -1,16 +1,16 @@
-import { execFile } from "node:child_process";
-import { promisify } from "node:util";
-import { Octokit } from "@octokit/core";
-import { RequestError } from "@octokit/request-error";
+import { findWorkerToken } from "../deploy/worker-token.ts";
 import { DEFAULT_AGENT, enrol, type Launch, launchWorker, type Serving } from "./launch.ts";
-
-const GITHUB_TIMEOUT_MS = 15_000;
 
 /** Serves repositories on GitHub with one person's token and no App. */
 export async function start(launch: Launch): Promise<Serving> {
-  const { repo: repos = [], agent: names = [DEFAULT_AGENT], githubUrl, poll } = launch.options;
-  const githubToken = await findToken(githubUrl);
-  const login = await findLogin(githubUrl, githubToken);
+  const {
+    repo: repos = [],
+    agent: names = [DEFAULT_AGENT],
+    scopes = ["read", "write"],
+    githubUrl,
+    poll,
+  } = launch.options;
+  const { token: githubToken, login } = await findWorkerToken(githubUrl);
 
   const webhookSecret = process.env.GITHUB_WEBHOOK_SECRET || launch.state.secrets.webhookSecret;
   const worker = await launchWorker(launch, {
@@ -19,8 +19,9 @@ export async function start(launch: Launch): Promise<Serving> {
     GITHUB_WEBHOOK_SECRET: webhookSecret,
   });
 
-  const agents = await enrol(worker, launch.state, { login, githubToken }, names);
+  // The person's token reaches further than they asked us to serve, so their agents' tokens are limited.
   for (const repo of repos) await worker.loadRepository(repo);
+  const agents = await enrol(worker, launch.state, { login, githubToken, scopes, repos }, names);
 
   const { url } = worker;
   return {
@@ -33,39 +34,4 @@ export async function start(launch: Launch): Promise<Serving> {
       `To hear of changes at once, forward webhooks to ${url}/webhook with the secret ${webhookSecret}`,
     ],
   };
-}
-
-async function findToken(githubUrl: string): Promise<string> {
-  const given = process.env.GITHUB_TOKEN?.trim();
-  if (given) return given;
-
-  const { host } = new URL(githubUrl);
-  try {
-    const { stdout } = await promisify(execFile)("gh", ["auth", "token", "--hostname", host]);
-    return stdout.trim();
-  } catch (cause) {
-    throw new Error(`No token for ${host}. Set GITHUB_TOKEN, or sign in with \`gh auth login\`.`, { cause });
-  }
-}
-
-/** Agent tokens are kept by login, so that another GitHub token never inherits them. */
-async function findLogin(githubUrl: string, token: string): Promise<string> {
-  const baseUrl = githubUrl === "https://github.com" ? "https://api.github.com" : `${githubUrl}/api/v3`;
-  const octokit = new Octokit({ baseUrl, auth: token, userAgent: "pullwire-serve" });
-
-  try {
-    const { data } = await octokit.request("GET /user", {
-      request: { signal: AbortSignal.timeout(GITHUB_TIMEOUT_MS) },
-    });
-    return data.login;
-  } catch (cause) {
-    const refused = cause instanceof RequestError && cause.status === 401;
-    const reason = cause instanceof Error ? cause.message : cause;
-    throw new Error(
-      refused
-        ? `${githubUrl} refused the token. Set GITHUB_TOKEN to a valid one, or unset it and run \`gh auth login\`.`
-        : `Cannot ask ${githubUrl} whose token this is (${reason}). Check the network and --github-url.`,
-      { cause },
-    );
-  }
 }

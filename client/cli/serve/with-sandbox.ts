@@ -40,7 +40,9 @@ export async function start(launch: Launch): Promise<Serving> {
   launch.onClose(() => demo.stop());
 
   const dashboard = await worker.signInLink(demo.host.token);
-  return { url, agents, contract, notes, dashboard, hushed: TEAM_REPOS, begin: () => demo.play(call) };
+
+  // An agent has no other way to the sandbox's issues and CI than the optional toolsets.
+  return { url, agents, contract, notes, dashboard, toolsets: "all", hushed: TEAM_REPOS, begin: () => demo.play(call) };
 }
 
 async function enrolPeople(worker: LocalWorker, state: State, sandbox: Sandbox): Promise<Users> {
