@@ -38,7 +38,7 @@ test.for([
   ["a signature that is not hex", "{}", { "x-hub-signature-256": "sha256=zz" }, 401],
   ["no signature", "{}", { "x-hub-signature-256": "" }, 401],
   ["a body that is not JSON", "{", {}, 400],
-  ["an empty body", "", {}, 400],
+  ["an empty body with a wrong signature", "", { "x-hub-signature-256": `sha256=${"0".repeat(64)}` }, 401],
   ["JSON that is not that event", '{"action":"opened"}', {}, 400],
   ["a body over 4 MB", JSON.stringify({ padding: "x".repeat(4_200_000) }), {}, 413],
   ["an event that we do not use", "{}", { "x-github-event": "star" }, 202],

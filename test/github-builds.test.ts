@@ -18,6 +18,15 @@ const failing = { conclusion: "failure", log: FAILING_LOG } as const;
 const queued = () => sandbox.startRun({ repo, sha, workflow: "CI" });
 
 describe("builds", () => {
+  test("log gives the report of a failed check that is no Actions job", async () => {
+    const pull = await project.openPull();
+    await pull.check("lint", "failure", { output: { title: "1 error", summary: "No var, please." } });
+
+    expect((await alice.build("log", pull.ref)).checks).toMatchObject([
+      { name: "lint", untrusted: { report: "1 error\n\nNo var, please." } },
+    ]);
+  });
+
   test("a run's log is that of the job that failed, and can be searched and paged", async () => {
     const run = queued();
     await sandbox.reportJob(run, { name: "other", conclusion: "cancelled", log: stamped(["stopped"]) });

@@ -421,6 +421,17 @@ describe("auto-merge from a monitor", () => {
     expect(await isMerged(pull)).toBe(false);
   });
 
+  test("a second agent cannot take it over", async () => {
+    const { pull } = await armed();
+    const second = await (await stack.agent("bob")).call("pr_monitor", {
+      action: "start",
+      ...pull.ref,
+      autoMerge: true,
+    });
+
+    expect(second).toMatchObject({ status: "started", autoMerge: false, reasons: [{ code: "already-armed" }] });
+  });
+
   test("takes push permission at the merge", async () => {
     const repo = await createRepo({ policy: { autoMerge: true } });
     const pull = await repo.openPull();

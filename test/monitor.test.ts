@@ -105,6 +105,16 @@ test("a person who removes the label holds it off until the next push", async ()
   await expect.poll(() => pull.labels()).toEqual([READY]);
 });
 
+test("a removal that overtakes the answer to our own write holds too", async () => {
+  const { pull, agent } = await monitored({ ci: "in_progress" });
+  await stack.faults({ latencyMs: 500 });
+  await pull.check("test", "success");
+  await expect.poll(() => pull.labels(), { interval: 5 }).toEqual([READY]);
+
+  await pull.as(stack.bob).removeLabel(READY);
+  await agent.next(/a person removed the ready label/);
+});
+
 test("unmark_ready and mark_ready move the label, and are not reported to their own agent", async () => {
   const { pull, agent, act } = await monitored();
 

@@ -30,8 +30,8 @@ const limit = bodyLimit({
 async function isSigned(env: Env, body: string, signature: string | undefined): Promise<boolean> {
   if (!env.GITHUB_WEBHOOK_SECRET || !signature || !/^sha256=[0-9a-f]{64}$/.test(signature)) return false;
 
-  // The library refuses to look at an empty body, which is then refused as malformed.
-  return body === "" || new Webhooks({ secret: env.GITHUB_WEBHOOK_SECRET }).verify(body, signature);
+  // The library refuses to look at an empty body, which GitHub never sends.
+  return body !== "" && new Webhooks({ secret: env.GITHUB_WEBHOOK_SECRET }).verify(body, signature);
 }
 
 function payloadOf(body: string, contentType: string | undefined): object {

@@ -98,6 +98,22 @@ test.for([
   expect(show(pull, { ...facts, now: NOW + 10 * MINUTE }).report).toBeUndefined();
 });
 
+test("a conflict that comes back on the same head is reported again", () => {
+  const show = watching();
+  const reported = ["conflicting", "mergeable", "conflicting"].map((mergeable) => Boolean(show({ mergeable }).report));
+
+  expect(reported).toEqual([true, false, true]);
+});
+
+test("a verdict waits two seconds at most for the read that brings its comments", () => {
+  const show = watching();
+  const pull = { reviews: [review(bob, "approved", { writeId: "id" })] };
+  const facts = { ...by(agentOf(bob), "approved"), stale: true };
+
+  expect(show(pull, facts).report).toBeUndefined();
+  expect(show(pull, { ...facts, now: NOW + 2 * SECOND }).report).toContain("bob/claude approved");
+});
+
 test("chatter stretches the quiet to five minutes at most", () => {
   const show = watching();
   const comments = [];

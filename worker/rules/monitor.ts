@@ -1,13 +1,15 @@
 import { type Agent, sameAgent } from "./agent.ts";
 import { ciDeadline, type Fact, factsFor } from "./news.ts";
 import type { Timing } from "./policy.ts";
+import { conflictKey } from "./readiness.ts";
 import type { PullRef } from "./reference.ts";
 import { reportText } from "./report.ts";
-import { DAY, MINUTE } from "./time.ts";
+import { DAY, MINUTE, SECOND } from "./time.ts";
 import type { View } from "./view.ts";
 
 export const MONITOR_LIFE = 14 * DAY;
 const LONGEST_DEBOUNCE = 5 * MINUTE;
+const VERDICT_WAIT = 2 * SECOND;
 
 export interface Monitor {
   agent: Agent;
@@ -78,13 +80,23 @@ export function step(monitor: Monitor, view: View): Step {
     wakeAt: view.ci.running && view.now < deadline ? deadline : undefined,
   });
 
+  const waiting = news.length > 0 ? stillWaiting(monitor, news, view.now) : undefined;
+  const urgent = news.filter((fact) => fact.urgent);
+
+  // A verdict's inline comments come with the next read, and belong in its report.
+  const onlyVerdicts = urgent.length > 0 && urgent.every(({ topic }) => topic === "review");
+  if (waiting && onlyVerdicts && view.stale && view.now < waiting.lastAt + VERDICT_WAIT) {
+    return { monitor: { ...monitor, waiting }, wakeAt: waiting.lastAt + VERDICT_WAIT };
+  }
+
   const flipped = view.staysReady !== monitor.toldReady && view.pull.state === "open";
   const ownDoing = !view.staysReady && view.blockers.every(({ by }) => sameAgent(by, monitor.agent));
   if (flipped && !ownDoing) return send(view.staysReady ? "now ready" : "no longer ready");
-  if (news.some(({ urgent }) => urgent)) return send();
+  if (urgent.length > 0) return send();
 
-  const waiting = news.length > 0 ? stillWaiting(monitor, news, view.now) : undefined;
-  const quiet = { ...monitor, toldReady: view.staysReady, waiting };
+  // A conflict that has gone is news again if it comes back.
+  if (view.pull.mergeable === "mergeable") told.delete(conflictKey(view.pull));
+  const quiet = { ...monitor, told: [...told], toldReady: view.staysReady, waiting };
   if (view.ci.running && view.now < deadline) return { monitor: quiet, wakeAt: deadline };
   if (!waiting) return { monitor: quiet };
 

@@ -3,10 +3,13 @@ import { isProblem } from "../../problem.ts";
 import { withLabels, withoutLabel } from "../../rules/edit.ts";
 import { hasLabel, keepsLabel, type LabelChange, labelChange } from "../../rules/label.ts";
 import type { Snapshot } from "../../rules/snapshot.ts";
+import { SECOND } from "../../rules/time.ts";
 import type { View } from "../../rules/view.ts";
 import { githubAsApp, repositoryOf } from "../env.ts";
 import type { Cell } from "../store.ts";
 import type { Concern, Pull } from "./pull.ts";
+
+const LONGEST_LAG = 10 * SECOND;
 
 interface LabelState {
   /** The label that we put there, or are putting there. */
@@ -21,6 +24,8 @@ export class ReadyLabel implements Concern {
   readonly #pull: Pull;
   readonly #state: Cell<LabelState>;
   #writing = false;
+  /** Just after our write, a read without the label may be a lagging one, so it takes a second read. */
+  #confirmLossUntil = 0;
 
   constructor(pull: Pull) {
     this.#pull = pull;
@@ -41,6 +46,10 @@ export class ReadyLabel implements Concern {
   observe(snapshot: Snapshot): void {
     const { ours, seenOn } = this.#state.get();
     if (!ours || !seenOn || hasLabel({ pull: snapshot }, ours)) return;
+
+    if (Date.now() < this.#confirmLossUntil) this.#pull.reader.hint({ urgency: "soon" });
+    this.#confirmLossUntil = 0;
+    if (this.#pull.reader.stale) return;
 
     this.#pull.records.mark.set({ kind: "held", headSha: seenOn });
     this.#state.set({ due: false });
@@ -82,11 +91,11 @@ export class ReadyLabel implements Concern {
     try {
       if ("add" in change) {
         await repositoryOf(env, ref.repo).labels.ensure(ref.repo, readyLabelStyle(change.add));
-        await addLabels(github, ref, [change.add]);
-      } else await removeLabel(github, ref, change.remove);
+        await reader.write(addLabels(github, ref, [change.add]), withLabels([change.add]));
+        this.#confirmLossUntil = Date.now() + LONGEST_LAG;
+      } else await reader.write(removeLabel(github, ref, change.remove), withoutLabel(change.remove));
 
       this.#pull.log("label", change);
-      reader.apply("add" in change ? withLabels([change.add]) : withoutLabel(change.remove));
     } catch (error) {
       // The write may have happened all the same.
       if (isProblem(error, "outage")) reader.hint({ urgency: "soon" });

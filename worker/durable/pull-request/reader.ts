@@ -61,6 +61,7 @@ export class Reader {
   readonly #freshness: Cell<Freshness>;
   readonly #trouble: Cell<Trouble>;
   #reads: Read[] = [];
+  #writes = 0;
   #started = 0;
   #landed = 0;
 
@@ -112,9 +113,7 @@ export class Reader {
   hint(hint: Hint): void {
     const { snapshot, context } = this;
 
-    // A read under way may bring something older than this hint, so the hint is weighed once that has landed.
-    const weight =
-      snapshot && context && this.#reads.length === 0 ? weigh(snapshot, hint, context) : { read: hint.urgency };
+    const weight = snapshot && context && this.#settled ? weigh(snapshot, hint, context) : { read: hint.urgency };
     if (weight.read === false) {
       if (weight.snapshot !== snapshot) this.#keep(this.#freshness.get(), weight.snapshot);
       return;
@@ -130,6 +129,14 @@ export class Reader {
   apply(edit: Edit): void {
     for (const read of this.#reads) read.edits.push(edit);
     if (this.snapshot) this.#keep(this.#freshness.get(), edit(this.snapshot));
+  }
+
+  /** Makes a write that someone could undo before its answer is here, and applies it. */
+  async write(request: Promise<unknown>, edit: Edit): Promise<void> {
+    this.#writes++;
+    await request.finally(() => this.#writes--);
+
+    this.apply(edit);
   }
 
   /** Waits for a read that began after the last hint, sharing one that is under way. */
@@ -193,7 +200,7 @@ export class Reader {
   #keep(freshness: Freshness, snapshot: Snapshot): void {
     const { context } = this;
     const [remaining, ticked] =
-      context && this.#reads.length === 0 ? absorb(freshness, snapshot, context, Date.now()) : [freshness, snapshot];
+      context && this.#settled ? absorb(freshness, snapshot, context, Date.now()) : [freshness, snapshot];
 
     this.#freshness.set(remaining);
     this.#snapshot.set(ticked);
@@ -209,6 +216,11 @@ export class Reader {
     this.#trouble.set({ message: messageOf(error), missingSince });
     if (missingSince !== undefined && now >= missingSince + patience) this.#host.gone();
     else this.#host.changed();
+  }
+
+  /** A read or write under way may bring something older than a hint, so hints are weighed once it has landed. */
+  get #settled(): boolean {
+    return this.#reads.length === 0 && this.#writes === 0;
   }
 
   #moment(): Moment {

@@ -57,6 +57,11 @@ export class AutoMerge implements Concern {
     const view = pull.view();
     if (!view.policy.autoMerge) return [notAllowed];
 
+    const other = this.armedBy;
+    if (other && !sameAgent(other, agent)) {
+      return [{ code: "already-armed", detail: `${agentName(other)} has already asked to merge it once it is ready` }];
+    }
+
     // Whatever made it ready before, such as a label added by hand, has to be earned again.
     if (view.mark?.kind === "accepted") pull.records.mark.set(undefined);
     if (hasLabel(view, view.policy.readyLabel)) await label.write({ remove: view.policy.readyLabel });

@@ -108,7 +108,8 @@ export class Merger {
       if (!isProblem(error) || error.kind === "outage") return this.#readBack();
 
       this.#record.abandon();
-      const code = error.githubStatus === 409 ? "head-moved" : `github-${error.kind}`;
+      const passing = /base branch was modified/i.test(error.message);
+      const code = passing ? changing.code : error.githubStatus === 409 ? "head-moved" : `github-${error.kind}`;
       return { status: "blocked", reasons: [{ code, detail: error.message }], headSha };
     }
   }

@@ -139,7 +139,7 @@ export class MergeRecord implements Concern {
   }
 
   #ejected({ agent, sha }: Intent, { pull, monitors }: View): void {
-    // A read that began before the queue took it, or that falls between the queue's last step and the merge, proves nothing.
+    // A read that began before the queue took it proves nothing.
     if (pull.state === "open" && pull.headSha === sha && pull.readAt <= (this.#state.get().merge?.at ?? 0)) return;
     this.#state.set({ ejectedSha: sha });
 
@@ -170,7 +170,10 @@ export class MergeRecord implements Concern {
       .join("; ");
     this.abandon();
     timeline.add({ kind: "dequeued", detail: `Taken out of the merge queue: ${why}` });
-    this.#tell(merge.agent, `was taken out of the merge queue: ${why}.`);
+
+    // Auto-merge reports its own refusal.
+    if (merge.path !== "auto-merge" || merge.withdrawn)
+      this.#tell(merge.agent, `was taken out of the merge queue: ${why}.`);
     pull.reader.apply((snapshot) => ({ ...snapshot, inQueue: false }));
   }
 

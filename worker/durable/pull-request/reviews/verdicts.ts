@@ -156,7 +156,7 @@ export class Verdicts {
         const review = await postReview(github, pull.ref, { ...text, sha, event, comments, files, writeId });
 
         // GitHub's answer leaves out the threads that the review began.
-        if (comments.length > 0) pull.reader.hint({ urgency: "soon" });
+        if (comments.length > 0) pull.reader.hint({ urgency: "now" });
         return review;
       },
       edit: withReview,
