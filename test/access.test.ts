@@ -1,4 +1,4 @@
-import { afterAll, describe, expect, test } from "vitest";
+import { afterAll, describe, expect, test, vi } from "vitest";
 import { inventory } from "./access/inventory.ts";
 import { OPEN_ROUTES, type RouteRow, routeRows } from "./access/routes.ts";
 import { toolRows } from "./access/tools.ts";
@@ -59,6 +59,7 @@ const as = {
 };
 await send("DELETE", "/api/tokens/revoked", as.owner);
 await send("POST", "/api/sign-out", as.signedOut);
+await vi.waitUntil(async () => (await stack.requests()).some(({ path }) => path.endsWith("/reactions")), 15_000);
 await stack.settle();
 await stack.clearRequests();
 

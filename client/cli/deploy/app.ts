@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { z } from "zod";
 import { messageOf } from "../../local/errors.ts";
 import { createInBrowser } from "./callback.ts";
@@ -69,6 +70,8 @@ async function uninterrupted<Result>(work: () => Promise<Result>): Promise<Resul
   try {
     return await work();
   } finally {
+    // A signal that came with the last answer has not been handed to its listener yet.
+    await setImmediate();
     for (const signal of signals) process.off(signal, hold);
     if (held) process.kill(process.pid, held);
   }
