@@ -12,8 +12,10 @@ export class ControlledWorker {
     this.current = worker;
   }
 
-  static async start(settings: WorkerSettings): Promise<ControlledWorker> {
-    return new ControlledWorker(settings, await startWith(settings, { offset: 0, objects: [] }));
+  static async start(settings: WorkerSettings, offset = 0): Promise<ControlledWorker> {
+    const controlled = new ControlledWorker(settings, await startWith(settings, { offset, objects: [] }));
+    controlled.offset = offset;
+    return controlled;
   }
 
   async restart(whileDown?: () => Promise<unknown>): Promise<void> {

@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { createHmac, randomUUID } from "node:crypto";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
@@ -23,6 +24,8 @@ export interface StackOptions {
   /** With false, the sandbox delivers none. */
   webhooks?: boolean;
   bindings?: Record<string, string>;
+  /** Starts from what `save` wrote, with both clocks set back to when it did. */
+  saved?: { archive: string; at: number };
 }
 
 export interface AgentOptions extends Connection {
@@ -33,34 +36,46 @@ export interface AgentOptions extends Connection {
 }
 
 /** Starts the sandbox and the Worker as `pullwire serve` does, on free ports and in a temporary directory. */
-export async function startStack({ mode = "app", webhooks = true, bindings }: StackOptions = {}): Promise<Stack> {
+export async function startStack({
+  mode = "app",
+  webhooks = true,
+  bindings,
+  saved,
+}: StackOptions = {}): Promise<Stack> {
   await using cleanup = new AsyncDisposableStack();
 
   const directory = await mkdtemp(join(tmpdir(), "pullwire-test-"));
   cleanup.defer(() => rm(directory, { recursive: true, force: true, maxRetries: 3 }));
+
+  if (saved) execFileSync("tar", ["-xzf", saved.archive, "-C", directory]);
+  const offset = saved ? saved.at - Date.now() : 0;
 
   const state = openState(directory, "sandbox");
   cleanup.defer(() => state.close());
 
   const sandbox = await openSandbox(state, 0);
   cleanup.defer(() => sandbox.close());
+  sandbox.advance(offset);
 
   const logs: LogEntry[] = [];
   const token = mode === "token" ? sandbox.users.alice?.github : undefined;
-  const worker = await ControlledWorker.start({
-    build: await testBuild(directory),
-    state,
-    port: 0,
-    bindings: { ...sandboxBindings(sandbox, token), ...bindings },
-    onLog: (entry) => {
-      logs.push(entry);
-      if (process.env.PULLWIRE_TEST_LOGS || entry.event === "console") console.error(describeLog(entry));
+  const worker = await ControlledWorker.start(
+    {
+      build: await testBuild(directory),
+      state,
+      port: 0,
+      bindings: { ...sandboxBindings(sandbox, token), ...bindings },
+      onLog: (entry) => {
+        logs.push(entry);
+        if (process.env.PULLWIRE_TEST_LOGS || entry.event === "console") console.error(describeLog(entry));
+      },
     },
-  });
+    offset,
+  );
   cleanup.defer(() => worker.current.close());
 
   if (webhooks) sandbox.deliverTo(`${worker.current.url}/webhook`);
-  return new Stack(sandbox, worker, logs, cleanup.move());
+  return new Stack(directory, sandbox, worker, logs, cleanup.move());
 }
 
 export class Stack {
@@ -71,12 +86,20 @@ export class Stack {
   readonly bob: Actor;
   readonly carol: Actor;
   readonly mallory: Actor;
+  readonly #directory: string;
   readonly #cast: Cast;
   readonly #worker: ControlledWorker;
   readonly #cleanup: AsyncDisposableStack;
   #serial = 0;
 
-  constructor(sandbox: Sandbox, worker: ControlledWorker, logs: LogEntry[], cleanup: AsyncDisposableStack) {
+  constructor(
+    directory: string,
+    sandbox: Sandbox,
+    worker: ControlledWorker,
+    logs: LogEntry[],
+    cleanup: AsyncDisposableStack,
+  ) {
+    this.#directory = directory;
     this.url = worker.current.url;
     this.sandbox = sandbox;
     this.logs = logs;
@@ -148,6 +171,16 @@ export class Stack {
   /** Kills the Worker, and starts it again on the same state, port and clock. */
   restart(whileDown?: () => Promise<unknown>): Promise<void> {
     return this.#worker.restart(whileDown);
+  }
+
+  /** Packs the Worker's and the sandbox's state. */
+  save(archive: string): Promise<void> {
+    const owner = ["--owner=0", "--group=0", "--numeric-owner"];
+    const leftOut = ["--exclude=build-*", "--exclude=worker.json", "--exclude=lock.*", "--exclude=*-shm"];
+
+    return this.restart(async () =>
+      execFileSync("tar", ["-czf", archive, ...owner, ...leftOut, "-C", this.#directory, "."]),
+    );
   }
 
   /** Every object loses its memory. Its storage, alarm and hibernating sockets stay. */
