@@ -151,6 +151,7 @@ export const mishaps = [
   ({ stack }) => stack.faults({ loseResponses: 0.6, dropWebhooks: 0.3, latencyMs: 40 }),
   ({ stack }) => stack.faults({ loseResponses: 0.4, failRequests: 0.1, webhookDelayMs: 300 }),
   ({ stack, random }) => stack.faults({ rateLimited: random.chance(0.4), latencyMs: 60 }),
-  ({ stack }) => stack.evict(),
+  // An object in the middle of a long call cannot be evicted. The restart below is what ends those.
+  ({ stack }) => stack.evict().catch((error) => /active references/.test(error) || Promise.reject(error)),
   ({ stack }) => stack.restart(),
 ];
