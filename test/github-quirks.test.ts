@@ -7,6 +7,8 @@ import { graphql } from "../worker/github/graphql.ts";
 import { restRepoSchema } from "../worker/github/repositories.ts";
 import { readPull } from "../worker/github/snapshot.ts";
 import { sweep } from "../worker/github/sweep.ts";
+import { dispatch, readWorkflow } from "../worker/github/toolsets/build-controls.ts";
+import { resolveThread } from "../worker/github/toolsets/edits.ts";
 import { startStack } from "./support/stack.ts";
 
 const stack = await startStack();
@@ -28,9 +30,10 @@ async function green() {
   return pull;
 }
 
-async function read({ repo: name, number }, github) {
-  const repo = restRepoSchema.parse(await alice.rest(`GET /repos/${name}`));
-  return readPull(github ?? (await asApp()), { repo, number });
+const repoRef = async (name) => restRepoSchema.parse(await alice.rest(`GET /repos/${name}`));
+
+async function read({ repo, number }, github) {
+  return readPull(github ?? (await asApp()), { repo: await repoRef(repo), number });
 }
 
 /** Gives the Worker's App one permission fewer, in the tokens that it gets during this test. */
@@ -161,6 +164,28 @@ test("a field that an old Enterprise Server lacks is not taken for an outage", a
     kind: "unconfigured",
     message: expect.stringMatching(/'isNew' doesn't exist.*Upgrade the Enterprise Server/),
   });
+});
+
+test("a workflow starts, once, on an Enterprise Server that cannot name the run", async () => {
+  const { name } = await stack.createRepo({ files: { ".github/workflows/ci.yml": "on: [workflow_dispatch]\n" } });
+  const [repo, github] = [await repoRef(name), await asApp()];
+  const { id } = await readWorkflow(github, repo, "ci.yml");
+  await stack.faults({ unknownKeys: ["return_run_details"] });
+
+  expect(await dispatch(github, repo, { workflowId: id, ref: "main", inputs: {} })).toEqual({});
+  expect(await alice.rest(`GET /repos/${name}/actions/runs`)).toMatchObject({ total_count: 1 });
+});
+
+test("resolving a thread takes the right to write contents", async () => {
+  const pull = await green();
+  await pull.as(bob).thread({ path: "docs/a.md", line: 1, body: "Why?" });
+  const [{ id }] = (await read(pull)).threads;
+  await stack.settle();
+  await resolveThread(await asApp(), id);
+
+  sandbox.setPermissions({ contents: "read" });
+  onTestFinished(() => sandbox.setPermissions({ contents: "write" }));
+  await expect(resolveThread(await asApp(), id)).rejects.toMatchObject({ kind: "forbidden" });
 });
 
 describe("a sweep that takes GitHub too long", async () => {

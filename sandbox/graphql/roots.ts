@@ -7,7 +7,7 @@ import type { Issue, Pull, ReviewComment } from "../state/records.ts";
 import { userNode } from "./actors.ts";
 import { rollupNode, suiteNode } from "./checks.ts";
 import { commitNode } from "./commit.ts";
-import { type Node, resolved, typedError, type View } from "./fields.ts";
+import { type Node, permit, resolved, typedError, type View } from "./fields.ts";
 import { commentNode, issueNode } from "./issue.ts";
 import { pullNode, queueEntryNode } from "./pull.ts";
 import { repositoryNode, visibleRepo } from "./repository.ts";
@@ -104,6 +104,7 @@ export function mutations(view: View): object {
     ({ input }: Input<"threadId">): object => {
       const { pull, root } = named(findThread(view, input.threadId), input.threadId);
       allow(pull, "pull_requests:write");
+      permit(view, world.repoOf(pull), "contents:write");
       setResolved(world, caller.login, pull, root, isResolved);
       return { thread: threadNode(view, pull, root) };
     };

@@ -72,7 +72,11 @@ export function commitOf({ world, repo }: Scope, name: string, status: 404 | 422
 export async function input<T>(c: Request, schema: z.ZodType<T>): Promise<T> {
   const text = await c.req.text();
   try {
-    return schema.parse(text ? (JSON.parse(text) ?? {}) : {});
+    const body = text ? (JSON.parse(text) ?? {}) : {};
+    const unknown = c.var.isWorker && c.var.world.faults.active.unknownKeys.find((key) => Object.hasOwn(body, key));
+    if (unknown) throw new Refusal(422, `Invalid request.\n\n"${unknown}" is not a permitted key.`);
+
+    return schema.parse(body);
   } catch (error) {
     throw error instanceof SyntaxError ? new Refusal(400, "Problems parsing JSON") : error;
   }

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Problem, unless } from "../../problem.ts";
+import { isProblem, Problem, unless } from "../../problem.ts";
 import type { RepoRef } from "../../rules/reference.ts";
 import { quote } from "../../rules/text.ts";
 import { type GitHub, repoParams } from "../client.ts";
@@ -46,17 +46,18 @@ export interface Dispatch {
   inputs: Record<string, string>;
 }
 
-/** Older Enterprise Servers do not say which run they started. */
+/** Older Enterprise Servers do not say which run they started, and refuse a request that asks. */
 export async function dispatch(
   github: GitHub,
   repo: RepoRef,
   { workflowId, ...request }: Dispatch,
 ): Promise<{ run?: number; url?: string }> {
-  const { data } = await github.request("POST /repos/{owner}/{repo}/actions/workflows/{workflow_id}/dispatches", {
-    ...repoParams(repo),
-    ...request,
-    workflow_id: workflowId,
-    return_run_details: true,
+  const route = "POST /repos/{owner}/{repo}/actions/workflows/{workflow_id}/dispatches";
+  const params = { ...repoParams(repo), ...request, workflow_id: workflowId };
+
+  const { data } = await github.request(route, { ...params, return_run_details: true }).catch((error: unknown) => {
+    if (!isProblem(error, "refused") || !error.message.includes("return_run_details")) throw error;
+    return github.request(route, params);
   });
 
   const started = z.object({ workflow_run_id: z.number(), html_url: z.string() }).safeParse(data).data;
