@@ -27,7 +27,3 @@ export function prose(text: string): ComponentChildren {
     );
   });
 }
-
-export function counted(amount: number, noun: string): string {
-  return `${amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
-}

@@ -5,7 +5,7 @@ function hueOf(login: string): number {
 }
 
 /** An initial, since a picture would be a request to GitHub. An agent has its person's colour. */
-export function Avatar({ name }: { name: string }): VNode {
+function Avatar({ name }: { name: string }): VNode {
   const [login = ""] = name.split("/");
 
   return (

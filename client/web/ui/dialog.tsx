@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useId, useRef, useState } from "preact/hooks";
-import { messageOf } from "../api.ts";
 import { announce } from "../live.ts";
+import { useAttempt } from "./use-attempt.ts";
 
 interface DialogProps {
   title: string;
@@ -57,17 +57,12 @@ export function Action(props: ActionProps): VNode {
 }
 
 function ActionDialog({ label, title, confirm, look, run, children, onClose }: ActionProps & DialogProps): VNode {
-  const [state, setState] = useState<{ busy?: boolean; error?: string }>({});
+  const attempt = useAttempt();
 
   async function submit(form: HTMLFormElement): Promise<void> {
-    setState({ busy: true });
-    try {
-      await run(new FormData(form));
-      announce();
-      onClose();
-    } catch (error) {
-      setState({ error: messageOf(error) });
-    }
+    await run(new FormData(form));
+    announce();
+    onClose();
   }
 
   return (
@@ -75,20 +70,21 @@ function ActionDialog({ label, title, confirm, look, run, children, onClose }: A
       <form
         onSubmit={(event) => {
           event.preventDefault();
-          void submit(event.currentTarget);
+          const form = event.currentTarget;
+          void attempt.run(() => submit(form));
         }}
       >
         {children}
-        {state.error && (
+        {attempt.error && (
           <p class="notice" data-tone="red" role="alert">
-            {state.error}
+            {attempt.error}
           </p>
         )}
         <footer>
           <button type="button" class="button" onClick={onClose}>
             Cancel
           </button>
-          <button type="submit" class={`button ${look ?? "primary"}`} disabled={state.busy}>
+          <button type="submit" class={`button ${look ?? "primary"}`} disabled={attempt.busy}>
             {confirm ?? label}
           </button>
         </footer>

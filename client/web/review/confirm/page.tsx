@@ -5,9 +5,9 @@ import type { ConfirmationState } from "../../../../worker/contract.ts";
 import { api, messageOf } from "../../api.ts";
 import { Who } from "../../ui/avatar.tsx";
 import { Icon } from "../../ui/icon.tsx";
+import { useAttempt } from "../../ui/use-attempt.ts";
 import { plain } from "../plain.tsx";
 import { Unavailable } from "../unavailable.tsx";
-import { useAttempt } from "../use-attempt.ts";
 import { PassageView } from "./passage.tsx";
 
 const POLL_EVERY = 1000;

@@ -2,10 +2,11 @@ import { useComputed } from "@preact/signals";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { ShownFile, Side } from "../../../../worker/contract.ts";
+import { plural } from "../../format.ts";
 import { endingsOf } from "../model/endings.ts";
 import { type CodeRow, changeOf, indexOn, layoutOf, numberOn, textOf } from "../model/parts.ts";
 import { type Review, useReview } from "../model/review.ts";
-import { counted, plain } from "../plain.tsx";
+import { plain } from "../plain.tsx";
 import { tokensOf } from "./highlight.ts";
 import { markWords } from "./words.ts";
 
@@ -78,7 +79,7 @@ export function Code({ file, index }: { file: ShownFile; index: number }): VNode
       {marked.map(({ text, classes }) => (classes ? <span class={classes}>{plain(text)}</span> : plain(text)))}
       {hidden > 0 && (
         <button type="button" class="unseen" onClick={() => setWhole(true)}>
-          Show {counted(hidden, "more character")}
+          Show {plural(hidden, "more character")}
         </button>
       )}
       {line?.[2].endsWith("\r") && endingsOf(file) === "mixed" && <span class="unseen">CRLF</span>}

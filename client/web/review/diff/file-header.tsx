@@ -1,10 +1,11 @@
 import type { VNode } from "preact";
+import { plural } from "../../format.ts";
 import { Icon } from "../../ui/icon.tsx";
 import { endingsOf } from "../model/endings.ts";
 import type { Part } from "../model/parts.ts";
 import { useReview } from "../model/review.ts";
 import { headerKey } from "../model/rows.ts";
-import { counted, plain } from "../plain.tsx";
+import { plain } from "../plain.tsx";
 
 const TONES = { added: "green", removed: "red", renamed: "blue" };
 
@@ -47,7 +48,7 @@ export function FileHeader({ part }: { part: Part }): VNode {
       </span>
       {isFolded && pins > 0 && (
         <span class="badge" data-tone="accent">
-          {counted(pins, "note")}
+          {plural(pins, "note")}
         </span>
       )}
       <Totals parts={[part]} />
@@ -86,8 +87,8 @@ export function Totals({ parts }: { parts: Part[] }): VNode {
 
   return (
     <span class="totals">
-      {added > 0 && <span data-tone="green">+{added.toLocaleString("en")}</span>}
-      {removed > 0 && <span data-tone="red">−{removed.toLocaleString("en")}</span>}
+      {added > 0 && <span data-tone="green">+{added.toLocaleString()}</span>}
+      {removed > 0 && <span data-tone="red">−{removed.toLocaleString()}</span>}
     </span>
   );
 }

@@ -1,14 +1,14 @@
 import type { VNode } from "preact";
 import { messageOf } from "../../api.ts";
+import { plural } from "../../format.ts";
 import type { ContextRow, GapRow } from "../model/parts.ts";
 import { type Review, useReview } from "../model/review.ts";
-import { counted } from "../plain.tsx";
 import { Code } from "./code-row.tsx";
 
 /** Only a pull request has the rest of its files: an upload holds just the diff. */
 export function Gap({ row }: { row: GapRow }): VNode {
   const review = useReview();
-  const text = counted(row.skipped, "unchanged line");
+  const text = plural(row.skipped, "unchanged line");
   if (!review.view.content.headSha) return <span>{text}</span>;
 
   return (

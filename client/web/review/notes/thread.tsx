@@ -1,10 +1,11 @@
 import type { VNode } from "preact";
+import { plural } from "../../format.ts";
 import { Who } from "../../ui/avatar.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import { Time } from "../../ui/time.tsx";
 import { useReview } from "../model/review.ts";
 import type { Pin } from "../model/rows.ts";
-import { counted, plain, prose } from "../plain.tsx";
+import { plain, prose } from "../plain.tsx";
 
 /** A thread that is already on GitHub. A resolved one starts folded. */
 export function ThreadCard({ pin }: { pin: Pin }): VNode | null {
@@ -17,7 +18,7 @@ export function ThreadCard({ pin }: { pin: Pin }): VNode | null {
       <summary>
         <Icon name="right" />
         <span class="muted truncate">
-          {counted(comments.length, "comment")} on GitHub
+          {plural(comments.length, "comment")} on GitHub
           {!pin.line && plain(` · ${path}${line ? `:${line}` : ""}`)}
         </span>
         {outdated && <span class="badge">outdated</span>}

@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { Icon, type IconName } from "../../ui/icon.tsx";
+import { useAttempt } from "../../ui/use-attempt.ts";
 import type { Facts, Launch } from "../model/launch.ts";
-import { useAttempt } from "../use-attempt.ts";
 
 interface Props {
   launch: Launch;

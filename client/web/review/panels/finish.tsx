@@ -1,14 +1,14 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Note, OwnVerdict } from "../../../../worker/contract.ts";
+import { plural } from "../../format.ts";
 import { Dialog } from "../../ui/dialog.tsx";
+import { useAttempt } from "../../ui/use-attempt.ts";
 import type { WayToFinish } from "../model/launch.ts";
 import { LONGEST_TEXT } from "../model/pen.ts";
 import { useReview } from "../model/review.ts";
 import { narrowScreen } from "../model/view.ts";
 import { NoteText } from "../notes/note.tsx";
-import { counted } from "../plain.tsx";
-import { useAttempt } from "../use-attempt.ts";
 import { Dismiss } from "./dismiss.tsx";
 import { Switch } from "./switch.tsx";
 
@@ -46,7 +46,7 @@ export function FinishDialog(): VNode {
   const unseen = new Set(view.parts.filter(({ id }) => !view.seen.value.has(id)).map(({ file }) => file)).size;
   const remarks = (
     <>
-      {unseen > 0 && view.seen.value.size > 0 && <p class="muted">{counted(unseen, "file")} not marked as seen.</p>}
+      {unseen > 0 && view.seen.value.size > 0 && <p class="muted">{plural(unseen, "file")} not marked as seen.</p>}
       {error && (
         <p class="notice" data-tone="red" role="alert">
           {error}
@@ -95,7 +95,7 @@ function ToAgent({ button, children }: { button: Button; children: ComponentChil
       <footer>
         {button({ how: "closed" }, "Close without a verdict", "quiet")}
         {facts.value?.pull && questions > 0 && button({ how: "discuss" }, "Discuss first")}
-        {button({ how: "sent" }, notes.length === 0 ? "Approve" : `Send ${counted(notes.length, "note")}`, "primary")}
+        {button({ how: "sent" }, notes.length === 0 ? "Approve" : `Send ${plural(notes.length, "note")}`, "primary")}
       </footer>
     </>
   );
@@ -130,7 +130,7 @@ function ToGitHub({ button, children }: { button: Button; children: ComponentChi
       />
       <NoteList notes={posted.filter(({ id }) => id !== SUMMARY)} />
 
-      {questions > 0 && <p class="muted">{counted(questions, "Discuss note")} will go only to your agent.</p>}
+      {questions > 0 && <p class="muted">{plural(questions, "Discuss note")} will go only to your agent.</p>}
       {launch.facts.value?.pull?.isOwn && verdict !== "comment" && (
         <p class="muted">GitHub takes no verdict from the author, so this is posted as a comment that states it.</p>
       )}

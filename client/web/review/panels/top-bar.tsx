@@ -1,10 +1,11 @@
 import type { VNode } from "preact";
+import { plural } from "../../format.ts";
 import { Icon } from "../../ui/icon.tsx";
 import { Totals } from "../diff/file-header.tsx";
 import type { Facts } from "../model/launch.ts";
 import type { Layout } from "../model/parts.ts";
 import { useReview } from "../model/review.ts";
-import { counted, plain } from "../plain.tsx";
+import { plain } from "../plain.tsx";
 import { Switch } from "./switch.tsx";
 
 const LAYOUTS: { value: Layout; label: string }[] = [
@@ -48,7 +49,7 @@ export function TopBar({ facts: { title, agent, pull } }: { facts: Facts }): VNo
           )}
           {pull && <code class="roomy">{pull.headSha.slice(0, 7)}</code>}
           <span class="roomy truncate">for {agent}</span>
-          <span class="roomy">{counted(files.length, "file")}</span>
+          <span class="roomy">{plural(files.length, "file")}</span>
           <Totals parts={view.parts} />
         </p>
       </div>
