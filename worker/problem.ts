@@ -42,6 +42,16 @@ export function isProblem(error: unknown, ...kinds: ProblemKind[]): error is Pro
   return wanted.includes(String(error.kind));
 }
 
+/** GitHub said no, so the write did not happen and need not be looked for. */
+export function wasTurnedDown(error: unknown): boolean {
+  return isProblem(error, "refused", "forbidden", "not-found");
+}
+
+/** What the caller is told. The message of an unexpected error is for the log alone. */
+export function publicMessage(error: unknown): string {
+  return isProblem(error) ? error.message : "Pullwire failed unexpectedly. Try again; its log has the cause.";
+}
+
 /** Waits for `work`, and gives `undefined` where it fails in one of the given ways. */
 export async function unless<T>(kinds: ProblemKind[], work: Promise<T>): Promise<T | undefined> {
   try {

@@ -1,7 +1,7 @@
 import type { Config } from "../config.ts";
 import { connect, type GitHub } from "../github/client.ts";
 import type { Agent } from "../rules/agent.ts";
-import type { PullRef, RepoRef } from "../rules/reference.ts";
+import { type PullRef, pullKey, type RepoRef } from "../rules/reference.ts";
 import type { Account } from "./account/index.ts";
 import type { Installation } from "./installation/index.ts";
 import type { PullRequest } from "./pull-request/index.ts";
@@ -16,8 +16,8 @@ export interface Env extends Config {
   ASSETS: Fetcher;
 }
 
-export function pullRequestOf(env: Env, { repo, number }: PullRef): DurableObjectStub<PullRequest> {
-  return env.PULL_REQUEST.getByName(`${repo.id}#${number}`);
+export function pullRequestOf(env: Env, pull: PullRef): DurableObjectStub<PullRequest> {
+  return env.PULL_REQUEST.getByName(pullKey(pull));
 }
 
 export function repositoryOf(env: Env, { id }: Pick<RepoRef, "id">): DurableObjectStub<Repository> {

@@ -1,5 +1,5 @@
 import type { Hint } from "../rules/hint.ts";
-import type { PullRef } from "../rules/reference.ts";
+import { type PullRef, pullKey } from "../rules/reference.ts";
 import { pullRequestOf } from "./env.ts";
 import { Outbox } from "./outbox.ts";
 import type { Ground } from "./shell.ts";
@@ -20,7 +20,7 @@ export function hintSender(ground: Ground): SendHints {
   return (hints) =>
     outbox.sendAll(
       hints.map((message) => ({
-        lane: `${message.pull.repo.id}#${message.pull.number}`,
+        lane: pullKey(message.pull),
         slot: `${message.hint.urgency} ${message.hint.sign?.kind}`,
         message,
       })),

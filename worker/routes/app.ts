@@ -1,16 +1,16 @@
 import { Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
-import { missingSettings } from "../config.ts";
 import type { Env } from "../durable/env.ts";
 import { log, messageOf } from "../log.ts";
-import { isProblem, Problem, problemResponse } from "../problem.ts";
+import { isProblem, Problem, problemResponse, publicMessage } from "../problem.ts";
 import { assets } from "./assets.ts";
 import { signIn } from "./auth/index.ts";
 import { challenge, oauth } from "./auth/oauth.ts";
 import { refuseOtherSites } from "./auth/origin.ts";
 import { dashboard } from "./dashboard/index.ts";
+import { doctor } from "./doctor/index.ts";
 import { events } from "./events.ts";
-import { health } from "./health.ts";
+import { health, whenConfigured } from "./health.ts";
 import { human } from "./human/index.ts";
 import { mcp } from "./mcp.ts";
 import { pullForBranch } from "./pull-for-branch.ts";
@@ -21,16 +21,12 @@ export function errorResponse(error: unknown): Response {
   if (error instanceof HTTPException) return error.getResponse();
 
   log("request-failed", { error: messageOf(error) });
-  return Response.json({ error: "Pullwire failed unexpectedly. Try again; its log has the cause." }, { status: 500 });
+  return Response.json({ error: publicMessage(error) }, { status: 500 });
 }
 
 export const app = new Hono<{ Bindings: Env }>()
   .route("/", health)
-  .use(async (c, next) => {
-    if (missingSettings(c.env).length > 0)
-      throw new Problem("unconfigured", "Pullwire is not set up. /health says what is missing.");
-    await next();
-  })
+  .use(whenConfigured)
   .route("/", webhook)
   .route("/", oauth)
   .use(refuseOtherSites)
@@ -40,6 +36,7 @@ export const app = new Hono<{ Bindings: Env }>()
   .route("/", pullForBranch)
   .route("/", signIn)
   .route("/", human)
+  .route("/", doctor)
   .route("/", dashboard)
   .route("/", assets)
   .notFound(() => problemResponse(new Problem("not-found", "There is no such route. The MCP endpoint is /mcp.")))

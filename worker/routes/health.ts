@@ -4,9 +4,7 @@ import manifest from "../../package.json" with { type: "json" };
 import { missingSettings } from "../config.ts";
 import type { Env } from "../durable/env.ts";
 import { Problem } from "../problem.ts";
-import { refuseOtherSites } from "./auth/origin.ts";
 import type { ServerHealth } from "./doctor/contract.ts";
-import { doctor } from "./doctor/index.ts";
 
 export const whenConfigured = createMiddleware<{ Bindings: Env }>(async (c, next) => {
   if (missingSettings(c.env).length > 0) {
@@ -16,12 +14,9 @@ export const whenConfigured = createMiddleware<{ Bindings: Env }>(async (c, next
   await next();
 });
 
-export const health = new Hono<{ Bindings: Env }>()
-  .get("/health", (c) => {
-    const missing = missingSettings(c.env);
-    const ok = missing.length === 0;
+export const health = new Hono<{ Bindings: Env }>().get("/health", (c) => {
+  const missing = missingSettings(c.env);
+  const ok = missing.length === 0;
 
-    return c.json({ ok, version: manifest.version, missing } satisfies ServerHealth, ok ? 200 : 503);
-  })
-  .use("/api/doctor/*", whenConfigured, refuseOtherSites)
-  .route("/", doctor);
+  return c.json({ ok, version: manifest.version, missing } satisfies ServerHealth, ok ? 200 : 503);
+});

@@ -3,7 +3,7 @@ import { closest } from "fastest-levenshtein";
 import { Hono } from "hono";
 import manifest from "../../package.json" with { type: "json" };
 import { log, messageOf } from "../log.ts";
-import { isProblem, Problem } from "../problem.ts";
+import { isProblem, Problem, publicMessage } from "../problem.ts";
 import { agentName } from "../rules/agent.ts";
 import { quote } from "../rules/text.ts";
 import { SECOND } from "../rules/time.ts";
@@ -66,8 +66,7 @@ async function callTool(selected: Tool[], name: string, input: unknown, around: 
     const kind = isProblem(error) ? error.kind : "fault";
     log("tool-failed", { tool: quote(name), agent: agentName(around.caller.agent), kind, error: messageOf(error) });
 
-    const text = isProblem(error) ? error.message : "Pullwire failed unexpectedly. Try again; its log has the cause.";
-    return { isError: true, content: [{ type: "text", text }] };
+    return { isError: true, content: [{ type: "text", text: publicMessage(error) }] };
   }
 }
 

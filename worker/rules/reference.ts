@@ -18,6 +18,15 @@ export function pullName({ repo, number }: PullRef): string {
   return `${repo.name}#${number}`;
 }
 
+/** Unlike its name, this outlasts a renaming. Objects and stored rows are found by it, so its form must not change. */
+export function pullKey({ repo, number }: PullRef): string {
+  return `${repo.id}#${number}`;
+}
+
+export function ownerOf(repoName: string): string {
+  return repoName.slice(0, repoName.indexOf("/"));
+}
+
 const REPO = String.raw`[\w-]+/(?!\.\.?(?:$|[/#]))[\w.-]+`;
 const NUMBER = String.raw`(?<number>[1-9]\d{0,8})`;
 const REPO_NAME = new RegExp(`^${REPO}$`);

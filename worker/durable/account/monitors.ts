@@ -1,6 +1,6 @@
 import { RpcTarget } from "cloudflare:workers";
 import type { Agent } from "../../rules/agent.ts";
-import type { PullRef, RepoRef } from "../../rules/reference.ts";
+import { type PullRef, pullKey, type RepoRef } from "../../rules/reference.ts";
 import { pullRequestOf } from "../env.ts";
 import { Outbox } from "../outbox.ts";
 import type { Scheduler } from "../scheduler.ts";
@@ -14,8 +14,8 @@ interface Listed {
   pull: PullRef;
 }
 
-function keyOf(name: string, { repo, number }: PullRef): string {
-  return `${name} ${repo.id}#${number}`;
+function keyOf(name: string, pull: PullRef): string {
+  return `${name} ${pullKey(pull)}`;
 }
 
 /** Where the user's agents have monitors. The pull requests hold the monitors themselves. */

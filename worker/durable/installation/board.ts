@@ -2,7 +2,7 @@ import { RpcTarget } from "cloudflare:workers";
 import { type BoardQuery, type Slice, sliceOf } from "../../rules/dashboard/board.ts";
 import { type InstallationHealth, troublesOf } from "../../rules/dashboard/health.ts";
 import { type Holding, holdingsOf } from "../../rules/dashboard/holdings.ts";
-import { ownerOf } from "../../rules/dashboard/owner.ts";
+import { ownerOf } from "../../rules/reference.ts";
 import { iso } from "../../rules/time.ts";
 import type { Parts } from "./parts.ts";
 

@@ -1,5 +1,5 @@
 import { log } from "../../log.ts";
-import type { PullRef, RepoRef } from "../../rules/reference.ts";
+import { type PullRef, pullKey, type RepoRef } from "../../rules/reference.ts";
 import { DAY } from "../../rules/time.ts";
 import { pullRequestOf, repositoryOf } from "../env.ts";
 import { Outbox } from "../outbox.ts";
@@ -54,7 +54,7 @@ export class Departures {
 
     if (successor) {
       this.#moves.sendAll(
-        open.map((number) => ({ lane: `${repo.id}#${number}`, message: { repo: successor, number } })),
+        open.map((number) => ({ lane: pullKey({ repo, number }), message: { repo: successor, number } })),
       );
       return;
     }

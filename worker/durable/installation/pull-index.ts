@@ -1,5 +1,5 @@
 import { RpcTarget } from "cloudflare:workers";
-import type { PullRef, RepoRef } from "../../rules/reference.ts";
+import { type PullRef, pullKey, type RepoRef } from "../../rules/reference.ts";
 import type { Row } from "../../rules/row.ts";
 import { sameName } from "../../rules/text.ts";
 import type { Ground } from "../shell.ts";
@@ -8,10 +8,6 @@ import type { Coverage } from "./coverage.ts";
 
 /** Hears of each change. Without `row`, the pull request is not open. */
 export type Listener = (pull: PullRef, row: Row | undefined) => void;
-
-function keyOf({ repo, number }: PullRef): string {
-  return `${repo.id}#${number}`;
-}
 
 /** One row for each open pull request, so that lists and the sweep need no call to any of them. */
 export class PullIndex extends RpcTarget {
@@ -30,18 +26,18 @@ export class PullIndex extends RpcTarget {
   }
 
   put(pull: PullRef, version: number, row: Row | undefined): void {
-    const held = this.#rows.get(keyOf(pull));
+    const held = this.#rows.get(pullKey(pull));
     if (version <= (held?.version ?? 0)) return;
 
     const kept = this.#coverage.get(pull.repo) && row;
-    if (kept) this.#rows.set(keyOf(pull), { version, row: kept });
-    else this.#rows.delete(keyOf(pull));
+    if (kept) this.#rows.set(pullKey(pull), { version, row: kept });
+    else this.#rows.delete(pullKey(pull));
 
     if (held || this.#coverage.get(pull.repo)) for (const listener of this.#listeners) listener(pull, kept);
   }
 
   get(pull: PullRef): Row | undefined {
-    return this.#rows.get(keyOf(pull))?.row;
+    return this.#rows.get(pullKey(pull))?.row;
   }
 
   fromBranch(repo: RepoRef, headRepo: string, branch: string): number | undefined {

@@ -4,7 +4,7 @@ import { connect, type GitHub } from "../../github/client.ts";
 import { BATCH, type Listed, listOpenPulls, RECENT, type Swept, sweep } from "../../github/sweep.ts";
 import { log, messageOf } from "../../log.ts";
 import { Problem } from "../../problem.ts";
-import type { PullRef, RepoRef } from "../../rules/reference.ts";
+import { type PullRef, pullKey, type RepoRef } from "../../rules/reference.ts";
 import type { Row } from "../../rules/row.ts";
 import { HOUR } from "../../rules/time.ts";
 import { type Env, pullRequestOf } from "../env.ts";
@@ -124,7 +124,7 @@ export class Sweep extends RpcTarget {
 
     const trusted = rows.filter(({ attended, stale }) => attended && !stale);
     this.#doubts.sendAll(
-      trusted.map(({ repo, number }) => ({ lane: `${repo.id}#${number}`, message: { repo, number } })),
+      trusted.map(({ repo, number }) => ({ lane: pullKey({ repo, number }), message: { repo, number } })),
     );
   }
 

@@ -4,7 +4,7 @@ import { type Agent, agentName } from "../../rules/agent.ts";
 import { answerable, entryKey } from "../../rules/feedback.ts";
 import { type FeedbackPage, feedbackPage } from "../../rules/feedback-page.ts";
 import { isCovered, type Mark } from "../../rules/readiness.ts";
-import type { Reason } from "../../rules/reason.ts";
+import { type Reason, refused } from "../../rules/reason.ts";
 import type { PullRef } from "../../rules/reference.ts";
 import { botCommandIn } from "../../rules/sidesteps/commands.ts";
 import { replyRefusal } from "../../rules/sidesteps/threads.ts";
@@ -62,7 +62,7 @@ export class Feedback extends RpcTarget {
 
       const { thread, feedback, unanswered } = await findDiscussion(pull, threadId);
       const refusal = botCommandIn(text) ?? (thread && replyRefusal(view, agent));
-      if (refusal) return { status: "refused", reasons: [refusal] };
+      if (refusal) return refused(refusal);
 
       const tag = view.policy.ignoreCommentTag;
       const body = text.startsWith(tag) ? text : `${tag}\n${text}`;

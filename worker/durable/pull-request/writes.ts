@@ -1,7 +1,7 @@
 import type { GitHub } from "../../github/client.ts";
 import { editComment, postComment } from "../../github/comments.ts";
 import { withWriteId } from "../../github/entries.ts";
-import { isProblem, unless } from "../../problem.ts";
+import { isProblem, unless, wasTurnedDown } from "../../problem.ts";
 import type { Agent } from "../../rules/agent.ts";
 import { type Purpose, recordOf } from "../../rules/authorship.ts";
 import { type Edit, withComment } from "../../rules/edit.ts";
@@ -75,7 +75,7 @@ export class Writes {
       write.intend?.(writeId);
 
       entry = await this.#send(write, writeId).catch((error: unknown) => {
-        if (isProblem(error, "refused", "forbidden", "not-found")) {
+        if (wasTurnedDown(error)) {
           authorship.set(without(authorship.get(), writeId));
           this.#unanswered.set(without(this.#unanswered.get(), contentId));
         }

@@ -1,5 +1,4 @@
 import { Hono } from "hono";
-import { accountOf } from "../../durable/env.ts";
 import { type Authenticated, asViewer, callOf } from "../authenticate.ts";
 import type { Diagnosis } from "./contract.ts";
 import { examineDeployment } from "./deployment.ts";
@@ -11,7 +10,7 @@ const REQUESTS = 10;
 export const doctor = new Hono<Authenticated>()
   .get("/api/doctor", asViewer, async (c) => {
     const call = callOf(c, "read");
-    await accountOf(c.env, call.agent).agents.charge(call.agent.name, REQUESTS);
+    await call.charge(REQUESTS);
 
     return c.json({ findings: await examineDeployment(call) } satisfies Diagnosis);
   })
@@ -19,7 +18,7 @@ export const doctor = new Hono<Authenticated>()
   .get("/api/doctor/repository", asViewer, async (c) => {
     const call = callOf(c, "read");
     const repo = await call.repo(c.req.query("repo")?.trim() ?? "");
-    await accountOf(c.env, call.agent).agents.charge(call.agent.name, REQUESTS);
+    await call.charge(REQUESTS);
 
     return c.json(await examineRepository(call, repo));
   });

@@ -5,7 +5,7 @@ export function kindOfLaunch(id: string): LaunchKind {
   return id.startsWith("confirm_") ? "confirm" : "review";
 }
 
-export function launchUrl(origin: string, id: string): string {
+function launchUrl(origin: string, id: string): string {
   return `${origin}/${kindOfLaunch(id)}/${id}`;
 }
 

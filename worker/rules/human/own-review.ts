@@ -1,8 +1,9 @@
 import { z } from "zod";
-import { codeSpan, reviewBody } from "../review/body.ts";
+import { codeBlock, codeSpan } from "../markdown.ts";
+import { reviewBody } from "../review/body.ts";
 import type { Passage } from "./confirmation.ts";
 import { LONGEST_TEXT, type Note } from "./draft.ts";
-import { codeBlock, placeOf } from "./wording.ts";
+import { placeOf } from "./wording.ts";
 
 export const VERDICTS = ["approve", "request_changes", "comment"] as const;
 export type Verdict = (typeof VERDICTS)[number];
@@ -14,7 +15,7 @@ export const AUTHORS_VERDICT: Record<Verdict, string> = {
   comment: "",
 };
 
-export const ownComment = z.object({
+const ownComment = z.object({
   path: z.string(),
   line: z.int().positive(),
   startLine: z.int().positive().optional(),

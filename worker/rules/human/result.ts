@@ -1,10 +1,11 @@
+import { codeBlock } from "../markdown.ts";
 import { pullName } from "../reference.ts";
 import { count, shortSha } from "../text.ts";
 import type { Side } from "./change.ts";
 import { type DraftEntry, messagesOf, NOTE_KINDS, type Note, notesOf } from "./draft.ts";
 import { continuationOf, type Ending, type Launch } from "./launch.ts";
 import { type OwnReview, reviewOfNotes, type Verdict } from "./own-review.ts";
-import { codeBlock, placeOf } from "./wording.ts";
+import { placeOf } from "./wording.ts";
 
 const ASKS: Record<Note["kind"], string> = {
   COMMENT: "answer it, and edit where it asks for a change.",

@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { codeSpan, fitBody } from "./body.ts";
+import { fitBody } from "./body.ts";
 
 test("any paragraphs fit GitHub's limit, and the short ones stay whole", () => {
   const paragraph = fc.integer({ min: 1, max: 60_000 }).map((length) => "🙂".repeat(length));
@@ -19,8 +19,4 @@ test("any paragraphs fit GitHub's limit, and the short ones stay whole", () => {
 
 test("what fits is left as it is", () => {
   expect(fitBody(["a".repeat(60_000), "b"])).toBe(`${"a".repeat(60_000)}\n\nb`);
-});
-
-test("a name cannot break out of its code span", () => {
-  expect(codeSpan("a``b\n@bob")).toBe("``` a``b @bob ```");
 });

@@ -1,3 +1,4 @@
+import { codeSpan } from "../markdown.ts";
 import type { LineComment } from "./change.ts";
 
 /** GitHub's 65,536 characters, less room for the hidden id. */
@@ -24,15 +25,6 @@ export function fitBody(paragraphs: string[]): string {
   }
 
   return clip(paragraphs.map((paragraph) => clip(paragraph, share)).join(BREAK), BODY_LIMIT);
-}
-
-/** Shows any text as one Markdown code span. */
-export function codeSpan(text: string): string {
-  const longestRun = Math.max(0, ...(text.match(/`+/g) ?? []).map(({ length }) => length));
-  const fence = "`".repeat(longestRun + 1);
-  const padding = longestRun > 0 ? " " : "";
-
-  return fence + padding + text.replace(/[\r\n]+/g, " ") + padding + fence;
 }
 
 export function placeOf({ path, line, startLine, side }: Omit<LineComment, "body">): string {

@@ -4,7 +4,7 @@ import { type Finding, isAcceptedRisk, isOpen, type StatedFinding } from "./find
 import type { ReviewRecords } from "./records.ts";
 import { everBlocked, gravest, ledgerOf, type Mode } from "./rounds.ts";
 
-export const MAX_FINDINGS = 20;
+const MAX_FINDINGS = 20;
 
 interface Past {
   mode: Mode;

@@ -7,18 +7,6 @@ import { isDisputed } from "./replies.ts";
 import { isAsked } from "./requests.ts";
 import { lastVerdictOf, ledgerOf } from "./rounds.ts";
 
-export interface Refusal {
-  status: "refused";
-  reasons: Reason[];
-}
-
-/** Gives nothing where no check found anything. */
-export function refusal(...found: (Reason | undefined)[]): Refusal | undefined {
-  const reasons = found.filter((reason) => reason !== undefined);
-
-  return reasons.length > 0 ? { status: "refused", reasons } : undefined;
-}
-
 export function notOpen({ pull }: ReviewFacts): Reason | undefined {
   return pull.state === "open" ? undefined : { code: "closed", detail: `The pull request is ${pull.state}.` };
 }

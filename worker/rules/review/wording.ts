@@ -1,6 +1,7 @@
 import { type Agent, agentName } from "../agent.ts";
+import { codeSpan } from "../markdown.ts";
 import { count, shortSha } from "../text.ts";
-import { clip, codeSpan, fitBody, placeOf } from "./body.ts";
+import { clip, fitBody, placeOf } from "./body.ts";
 import type { LineComment } from "./change.ts";
 import { type Assessment, blockersAmong, type Finding, isGone, isOpen } from "./finding.ts";
 import type { Intent } from "./records.ts";

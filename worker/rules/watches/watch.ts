@@ -3,7 +3,7 @@ import { pullName, type RepoRef } from "../reference.ts";
 import { quote, shortSha } from "../text.ts";
 import { DAY } from "../time.ts";
 
-export const WATCH_LIFE = DAY;
+const WATCH_LIFE = DAY;
 export const MAX_WATCHES = 100;
 
 export type Subject =

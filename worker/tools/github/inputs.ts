@@ -11,7 +11,7 @@ export const offset = z.int().min(0).optional().describe("nextOffset of the last
 export const title = z.string().trim().min(1).max(256);
 export const body = z.string().max(60_000);
 export const remark = body.trim().min(1);
-export const labels = z.array(name).max(100);
+const labels = z.array(name).max(100);
 export const logins = z.array(login).max(15);
 export const branch = z.string().trim().max(255).refine(staysInPlace, "must be the name of a branch");
 

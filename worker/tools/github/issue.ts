@@ -6,6 +6,7 @@ import { editIssue, milestoneNumber } from "../../github/toolsets/edits.ts";
 import { type Issue, type IssueRef, readComments, readIssue } from "../../github/toolsets/issues.ts";
 import { searchIssues } from "../../github/toolsets/search.ts";
 import { Problem } from "../../problem.ts";
+import { refused } from "../../rules/reason.ts";
 import { parsePull } from "../../rules/reference.ts";
 import { isEmpty, planEdit } from "../../rules/sidesteps/changes.ts";
 import { botCommandIn } from "../../rules/sidesteps/commands.ts";
@@ -66,7 +67,7 @@ const create = toolAction({
       { labels: [], state: "open" },
       await repositoryOf(env, repo).settings.get(repo),
     );
-    if (refusals.length > 0) return { status: "refused", reasons: refusals };
+    if (refusals.length > 0) return refused(...refusals);
 
     const milestone = await milestoneNumber(githubAs(env, agent), repo, given.milestone);
     const issue = { ...given, body: given.body ?? "", milestone };
@@ -84,7 +85,7 @@ const comment = toolAction({
     const [ref, issue] = await open(call, input);
 
     const command = botCommandIn(input.body);
-    if (command) return { status: "refused", reasons: [command] };
+    if (command) return refused(command);
     if (issue.isPull) return pullRequestOf(env, ref).actions.remarks.comment(ref, agent, input.body);
 
     const { repeated, url } = await accountOf(env, agent).github.issues.comment(agent, ref, input.body);
@@ -104,7 +105,7 @@ const edit = toolAction({
     if (issue.isPull) return changePull(call, { ref, object: pullRequestOf(env, ref) }, wish);
 
     const plan = planEdit(wish, issue, await repositoryOf(env, ref.repo).settings.get(ref.repo));
-    if (plan.refusals.length > 0) return { status: "refused", reasons: plan.refusals };
+    if (plan.refusals.length > 0) return refused(...plan.refusals);
     if (plan.cautions.length > 0) return requestEdit(call, ref, plan, { title: issue.untrusted.title, url: issue.url });
 
     await editIssue(githubAs(env, agent), ref, plan.changes);

@@ -1,4 +1,4 @@
-import { accountOf, githubAsApp, pullRequestOf } from "../../durable/env.ts";
+import { githubAsApp, pullRequestOf } from "../../durable/env.ts";
 import { type Meter, readDiff, readFile } from "../../github/human/code.ts";
 import { messageOf } from "../../log.ts";
 import { Problem, unless } from "../../problem.ts";
@@ -22,8 +22,8 @@ export interface UploadedFile {
   text?: string;
 }
 
-export async function pullSource({ env, agent }: Call, ref: PullRef): Promise<Source> {
-  await accountOf(env, agent).agents.charge(agent.name, 2);
+export async function pullSource({ env, charge }: Call, ref: PullRef): Promise<Source> {
+  await charge(2);
   const { title, url, headSha, baseSha, state } = await pullRequestOf(env, ref).human.outline(ref, { read: true });
 
   // Once it is merged its head is part of the base, and comparing the two shows nothing.
@@ -34,12 +34,12 @@ export async function pullSource({ env, agent }: Call, ref: PullRef): Promise<So
 }
 
 export async function repositorySource(
-  { env, agent }: Call,
+  { env, charge }: Call,
   repo: RepoRef,
   paths: string[],
   ref?: string,
 ): Promise<Source> {
-  await accountOf(env, agent).agents.charge(agent.name, paths.length);
+  await charge(paths.length);
 
   const meter = sizeMeter();
   const read = async (path: string): Promise<UploadedFile> => {

@@ -3,7 +3,7 @@ import type { GitHub } from "../../../github/client.ts";
 import { postComment } from "../../../github/comments.ts";
 import { withWriteId } from "../../../github/entries.ts";
 import { createIssue, findWrite, type IssueRef, type Made, type NewIssue } from "../../../github/toolsets/issues.ts";
-import { isProblem } from "../../../problem.ts";
+import { isProblem, wasTurnedDown } from "../../../problem.ts";
 import type { Agent } from "../../../rules/agent.ts";
 import type { RepoRef } from "../../../rules/reference.ts";
 import { DAY, earliest, HOUR, MINUTE } from "../../../rules/time.ts";
@@ -106,7 +106,7 @@ export class IssueWrites extends RpcTarget {
     try {
       return await write.send(githubAs(this.#ground.env, write.agent), attempt.writeId);
     } catch (error) {
-      if (isProblem(error, "refused", "forbidden", "not-found")) this.#attempts.delete(key);
+      if (wasTurnedDown(error)) this.#attempts.delete(key);
       if (!isProblem(error, "outage")) throw error;
 
       const found = await this.#lookFor(write, attempt);

@@ -3,7 +3,7 @@ import { resolveThread } from "../../../github/toolsets/edits.ts";
 import { Problem } from "../../../problem.ts";
 import { type Agent, agentName, sameAgent } from "../../../rules/agent.ts";
 import { entryKey } from "../../../rules/feedback.ts";
-import type { Reason } from "../../../rules/reason.ts";
+import { type Reason, refused } from "../../../rules/reason.ts";
 import type { PullRef } from "../../../rules/reference.ts";
 import { replyRefusal, resolvingCaution } from "../../../rules/sidesteps/threads.ts";
 import type { Thread } from "../../../rules/snapshot.ts";
@@ -57,7 +57,7 @@ export class Remarks extends RpcTarget {
       const view = pull.view();
 
       const refusal = thread && replyRefusal(view, agent);
-      if (refusal) return { status: "refused", reasons: [refusal] };
+      if (refusal) return refused(refusal);
 
       return answersFeedback(view, agent) ? undefined : this.#post(view, agent, thread, body);
     });

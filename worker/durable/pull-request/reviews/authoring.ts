@@ -1,9 +1,10 @@
 import { createIssue, findIssue, type Issue } from "../../../github/review/issues.ts";
 import { isProblem, Problem } from "../../../problem.ts";
 import { type Agent, agentName, sameAgent } from "../../../rules/agent.ts";
-import type { PullRef } from "../../../rules/reference.ts";
+import { type Refusal, refusal } from "../../../rules/reason.ts";
+import { type PullRef, pullKey } from "../../../rules/reference.ts";
 import { withoutClaim } from "../../../rules/review/claims.ts";
-import { notAuthor, notHead, notOpen, type Refusal, refusal, unknownFindings } from "../../../rules/review/refusals.ts";
+import { notAuthor, notHead, notOpen, unknownFindings } from "../../../rules/review/refusals.ts";
 import { gravest, ledgerOf } from "../../../rules/review/rounds.ts";
 import { type FollowUp, followUpText, type SelfReview, selfReviewText } from "../../../rules/review/wording.ts";
 import { botCommandIn } from "../../../rules/sidesteps/commands.ts";
@@ -86,7 +87,7 @@ export class Authoring {
   /** The hidden id follows from the pull request alone, so the issue is found even after our records have expired. */
   async #file({ pull, records }: Facts, agent: Agent, content: FollowUp): Promise<{ issue: Issue; created: boolean }> {
     const github = githubAs(this.#parts.pull.env, agent);
-    const writeId = await sha256(`follow-up ${pull.repo.id}#${pull.number}`);
+    const writeId = await sha256(`follow-up ${pullKey(pull)}`);
     const find = (): Promise<Issue | undefined> =>
       findIssue(github, pull.repo, { creator: pull.author.login, since: pull.createdAt, writeId });
 

@@ -1,15 +1,9 @@
 import { type Agent, agentName } from "../../../rules/agent.ts";
+import { type Refusal, refusal } from "../../../rules/reason.ts";
 import type { PullRef } from "../../../rules/reference.ts";
 import { CLAIM_LIFE, claimOf, roleOf, withClaim, withoutClaim } from "../../../rules/review/claims.ts";
 import { releaseNotice } from "../../../rules/review/notices.ts";
-import {
-  alreadyReviewed,
-  lineIsFull,
-  notOpen,
-  type Refusal,
-  refusal,
-  selfReviewed,
-} from "../../../rules/review/refusals.ts";
+import { alreadyReviewed, lineIsFull, notOpen, selfReviewed } from "../../../rules/review/refusals.ts";
 import { type Task, taskFor } from "../../../rules/review/task.ts";
 import { sameName } from "../../../rules/text.ts";
 import { iso } from "../../../rules/time.ts";

@@ -6,7 +6,7 @@ import { skillNames } from "../../../rules/checklists.ts";
 import { withLabels, withRequests } from "../../../rules/edit.ts";
 import { hasLabel } from "../../../rules/label.ts";
 import { POLICY_PATH } from "../../../rules/policy.ts";
-import type { Reason } from "../../../rules/reason.ts";
+import { type Reason, type Refusal, refusal } from "../../../rules/reason.ts";
 import type { PullRef } from "../../../rules/reference.ts";
 import {
   distinct,
@@ -18,7 +18,7 @@ import {
 } from "../../../rules/review/asking.ts";
 import { SKILLS_FOLDER, skillsOf } from "../../../rules/review/guidance.ts";
 import type { Reviewer } from "../../../rules/review/records.ts";
-import { notOpen, type Refusal, refusal } from "../../../rules/review/refusals.ts";
+import { notOpen } from "../../../rules/review/refusals.ts";
 import { parseReviewer, REVIEW_LABEL, reviewerName } from "../../../rules/review/requests.ts";
 import { list, quote, quoteAll, sameName, shortSha } from "../../../rules/text.ts";
 import { dependencyBot } from "../../../rules/upgrades/index.ts";

@@ -1,14 +1,15 @@
 import { postReview } from "../../../github/review/reviews.ts";
-import { isProblem, Problem } from "../../../problem.ts";
+import { Problem, wasTurnedDown } from "../../../problem.ts";
 import { type Agent, sameAgent } from "../../../rules/agent.ts";
 import { withReview } from "../../../rules/edit.ts";
+import { type Refusal, refusal } from "../../../rules/reason.ts";
 import type { PullRef } from "../../../rules/reference.ts";
 import type { Change } from "../../../rules/review/change.ts";
 import { claimOf, roleOf, withClaim } from "../../../rules/review/claims.ts";
 import { type Draft, draftOf, purposeOf, type Submission } from "../../../rules/review/draft.ts";
 import { withIntent, withoutIntent } from "../../../rules/review/landing.ts";
 import type { Verdict } from "../../../rules/review/records.ts";
-import { notOpen, notPinned, type Refusal, refusal, selfReviewed } from "../../../rules/review/refusals.ts";
+import { notOpen, notPinned, selfReviewed } from "../../../rules/review/refusals.ts";
 import { lastVerdictOf, primaryAt } from "../../../rules/review/rounds.ts";
 import { reviewText } from "../../../rules/review/wording.ts";
 import { botCommandIn } from "../../../rules/sidesteps/commands.ts";
@@ -163,8 +164,7 @@ export class Verdicts {
     });
 
     const { writeId } = await posting.catch((error: unknown) => {
-      const isRefused = isProblem(error, "refused", "forbidden", "not-found");
-      if (isRefused) this.#desk.keep(withoutIntent(this.#desk.records, intended));
+      if (wasTurnedDown(error)) this.#desk.keep(withoutIntent(this.#desk.records, intended));
       throw error;
     });
 

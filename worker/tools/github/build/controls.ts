@@ -3,7 +3,7 @@ import { githubAs, repositoryOf } from "../../../durable/env.ts";
 import { runState } from "../../../github/checks.ts";
 import { cancelRun, readWorkflow, rerunFailedJobs, resolveCommit } from "../../../github/toolsets/build-controls.ts";
 import { type Run, readRun } from "../../../github/toolsets/builds.ts";
-import type { Reason } from "../../../rules/reason.ts";
+import { type Reason, refused } from "../../../rules/reason.ts";
 import { shortSha } from "../../../rules/text.ts";
 import { requestConfirmation } from "../../human/confirm/request.ts";
 import { repoInput } from "../../tool.ts";
@@ -32,7 +32,7 @@ export const rerun = toolAction({
     if (!run.conclusion) return { status: "running", run: run.id, attempt: run.attempt };
 
     const refusal = rerunRefusal(run);
-    if (refusal) return { status: "refused", reasons: [refusal] };
+    if (refusal) return refused(refusal);
 
     const next = { run: run.id, attempt: run.attempt + 1 };
     if (CI_EVENTS.includes(run.event)) {

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { MERGE_METHODS } from "../../../rules/policy.ts";
+import { refused } from "../../../rules/reason.ts";
 import { botCommandIn } from "../../../rules/sidesteps/commands.ts";
 import { shortSha } from "../../../rules/text.ts";
 import { requestReview } from "../../human/own-review.ts";
@@ -29,7 +30,7 @@ function review(verdict: "approve" | "request_changes"): ToolAction {
       const { ref, object } = await call.pull(review);
 
       const command = botCommandIn([review, ...(review.comments ?? [])].map(({ body }) => body).join("\n"));
-      if (command) return { status: "refused", reasons: [command] };
+      if (command) return refused(command);
 
       const commitId = headSha ?? (await object.actions.reading.outline(ref)).headSha;
       return requestReview(call, { ...review, commitId, verdict });
@@ -58,6 +59,6 @@ export const merge = toolAction({
 
     // The person is not asked for what the gate would refuse. It judges again when they press.
     const mayPass = reasons.every(({ code }) => PASSING.includes(code));
-    return mayPass ? requestMerge(call, ref, pull) : { status: "refused", reasons };
+    return mayPass ? requestMerge(call, ref, pull) : refused(...reasons);
   },
 });

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { githubAs, pullRequestOf, repositoryOf } from "../../../durable/env.ts";
 import { openPull } from "../../../github/toolsets/branches.ts";
+import { refused } from "../../../rules/reason.ts";
 import { pullName } from "../../../rules/reference.ts";
 import { isEmpty, type Wish } from "../../../rules/sidesteps/changes.ts";
 import { botCommandIn } from "../../../rules/sidesteps/commands.ts";
@@ -29,7 +30,7 @@ export const create = toolAction({
     const repo = await call.repo(name);
 
     const command = botCommandIn(proposal.body ?? "");
-    if (command) return { status: "refused", reasons: [command] };
+    if (command) return refused(command);
 
     const base = proposal.base ?? (await repositoryOf(env, repo).settings.get(repo)).defaultBranch;
     const { status, number, ...opened } = await openPull(githubAs(env, agent), repo, { ...proposal, base });
@@ -38,7 +39,7 @@ export const create = toolAction({
     // A new pull request would shed the old one's reviews and labels.
     if (status === "closed") {
       const detail = `this branch's pull request, ${pullName(ref)}, was closed. Reopen it with edit {state: "open"}`;
-      return { status: "refused", reasons: [{ code: "closed", detail }] };
+      return refused({ code: "closed", detail });
     }
 
     if (status === "created" && proposal.draft) await pullRequestOf(env, ref).actions.editing.noteDraft(ref, agent);
@@ -49,7 +50,7 @@ export const create = toolAction({
 /** Both tools edit a pull request through this. */
 export async function changePull(call: Call, { ref, object }: Target, wish: Wish): Promise<object> {
   const { outline, ...plan } = await object.actions.editing.edit(ref, call.agent, wish);
-  if (plan.refusals.length > 0) return { status: "refused", reasons: plan.refusals };
+  if (plan.refusals.length > 0) return refused(...plan.refusals);
   if (plan.cautions.length > 0) return requestEdit(call, ref, plan, outline);
 
   const done = plan.changes.state === "closed" ? "closed" : "edited";
@@ -87,9 +88,7 @@ export const comment = toolAction({
     const { ref, object } = await call.pull(input);
     const command = botCommandIn(input.body);
 
-    return command
-      ? { status: "refused", reasons: [command] }
-      : object.actions.remarks.comment(ref, call.agent, input.body);
+    return command ? refused(command) : object.actions.remarks.comment(ref, call.agent, input.body);
   },
 });
 
@@ -101,7 +100,7 @@ export const reply = toolAction({
     const { ref, object } = await call.pull(input);
 
     const command = botCommandIn(body);
-    if (command) return { status: "refused", reasons: [command] };
+    if (command) return refused(command);
 
     const said = await object.actions.remarks.reply(ref, call.agent, thread, body);
     return said ?? object.feedback.reply(ref, call.agent, thread, body);

@@ -1,3 +1,0 @@
-export function ownerOf(repoName: string): string {
-  return repoName.slice(0, repoName.indexOf("/"));
-}
