@@ -1,5 +1,6 @@
 import { build } from "esbuild";
 import { convertV4MiniflareOptions, Miniflare } from "miniflare";
+import { z } from "zod";
 import { packageRoot } from "../../client/cli/package.ts";
 
 const PROGRAM = `
@@ -12,6 +13,8 @@ const PROGRAM = `
       tools: tools.flatMap(({ name, input }) => input.shape.action?.options.map((action) => name + " " + action) ?? name),
     }),
   };`;
+
+const answer = z.object({ routes: z.array(z.string()), tools: z.array(z.string()) });
 
 /** Every route, tool and action, from the definitions themselves. They load only in workerd. */
 export async function inventory(): Promise<{ routes: string[]; tools: string[] }> {
@@ -27,7 +30,7 @@ export async function inventory(): Promise<{ routes: string[]; tools: string[] }
 
   const worker = {
     modules: true,
-    script: outputFiles[0].text,
+    script: outputFiles.map(({ text }) => text).join(""),
     compatibilityDate: "2026-12-01",
     compatibilityFlags: ["global_fetch_strictly_public"],
   };
@@ -35,8 +38,9 @@ export async function inventory(): Promise<{ routes: string[]; tools: string[] }
     convertV4MiniflareOptions({ cf: false, telemetry: { enabled: false }, workers: [worker] }),
   );
   try {
-    const { routes, tools } = await (await miniflare.dispatchFetch("http://localhost/")).json();
-    return { routes: [...new Set<string>(routes)], tools };
+    const response = await miniflare.dispatchFetch("http://localhost/");
+    const { routes, tools } = answer.parse(await response.json());
+    return { routes: [...new Set(routes)], tools };
   } finally {
     await miniflare.dispose();
   }

@@ -22,6 +22,8 @@ export function failure(status: number, code: number, message: string): Response
 
 const noWorker = (): Response => failure(404, 10007, "This Worker does not exist on your account.");
 
+type Manifest = Record<string, { hash: string }>;
+
 /** As much of Cloudflare's API as wrangler uses to deploy one Worker, which it then runs. */
 export class Cloudflare {
   accounts = [ACCOUNT];
@@ -39,7 +41,7 @@ export class Cloudflare {
   readonly #server = createServer(getRequestListener(this.#api().fetch, { overrideGlobalObjects: false }));
   #apiUrl = "";
   #migrationTag: string | undefined;
-  #manifest: Record<string, { hash: string }> = {};
+  #manifest: Manifest = {};
   #staged: Upload | undefined;
 
   private constructor(runtime: Runtime) {
@@ -92,7 +94,7 @@ export class Cloudflare {
     return new Hono()
       .get("/", (c) => success((c.req.query("page") ?? "1") === "1" ? this.namespaces : []))
       .post("/", async (c) => {
-        const { title } = await c.req.json();
+        const { title } = await c.req.json<{ title: string }>();
         if (this.namespaces.some((one) => one.title === title)) return failure(400, 10014, "The title exists.");
 
         this.namespaces.push({ id: randomUUID().replaceAll("-", ""), title });
@@ -146,7 +148,7 @@ export class Cloudflare {
       })
 
       .post("/scripts/pullwire/assets-upload-session", async (c) => {
-        this.#manifest = (await c.req.json()).manifest;
+        this.#manifest = (await c.req.json<{ manifest: Manifest }>()).manifest;
         return success({ jwt, buckets: [Object.values(this.#manifest).map(({ hash }) => hash)] });
       })
       .post("/assets/upload", async (c) => {
