@@ -3,8 +3,8 @@ import { accountOf } from "../../durable/env.ts";
 import { isProblem } from "../../problem.ts";
 import { SCOPES } from "../../rules/agent.ts";
 import { type Authenticated, callOf } from "../authenticate.ts";
+import { checked } from "../input.ts";
 import type { IssuedToken } from "./contract.ts";
-import { checked } from "./input.ts";
 import { mint, tokenRequest } from "./mint.ts";
 import { type Asker, type Choices, consentPage } from "./pages/consent.ts";
 

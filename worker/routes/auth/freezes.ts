@@ -8,8 +8,8 @@ import { ownerOf, type RepoRef } from "../../rules/reference.ts";
 import { quote, sameName } from "../../rules/text.ts";
 import type { Call } from "../../tools/call.ts";
 import { type Authenticated, asPersonOrTheirToken, asViewer, callOf, isPerson } from "../authenticate.ts";
+import { jsonOf, smallBody } from "../input.ts";
 import type { Freeze, Thaw } from "./contract.ts";
-import { jsonOf, smallBody } from "./input.ts";
 
 const target = z.string().trim().min(1).max(200);
 const freezeRequest = strictObject({

@@ -3,7 +3,7 @@ import { cors } from "hono/cors";
 import { createMiddleware } from "hono/factory";
 import { accountOf, type Env } from "../../durable/env.ts";
 import { grantOf, oauthServer, resourceAt } from "../../durable/oauth-server.ts";
-import { smallBody } from "./input.ts";
+import { smallBody } from "../input.ts";
 import { originOf } from "./origin.ts";
 
 const RESOURCE_METADATA = "/.well-known/oauth-protected-resource";

@@ -3,8 +3,8 @@ import { z } from "zod";
 import { githubUrl, usesApp } from "../../config.ts";
 import { strictObject } from "../../rules/input.ts";
 import { type Authenticated, asPerson, asPersonOrTheirToken } from "../authenticate.ts";
+import { jsonOf, smallBody } from "../input.ts";
 import type { SignInMethods } from "./contract.ts";
-import { jsonOf, smallBody } from "./input.ts";
 import { endSession, signInLink } from "./session.ts";
 
 const linkRequest = strictObject({ next: z.string().max(2000).optional() });

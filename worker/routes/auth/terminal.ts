@@ -3,8 +3,8 @@ import { z } from "zod";
 import { Problem } from "../../problem.ts";
 import { SCOPES } from "../../rules/agent.ts";
 import { type Authenticated, orSignIn } from "../authenticate.ts";
+import { checked, jsonOf, smallBody } from "../input.ts";
 import { askConsent } from "./consent.ts";
-import { checked, jsonOf, smallBody } from "./input.ts";
 import { errorPage, messagePage } from "./pages/page.ts";
 import { readTicket, writeTicket } from "./tickets.ts";
 

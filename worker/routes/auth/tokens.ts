@@ -5,8 +5,8 @@ import { Problem } from "../../problem.ts";
 import { agentName } from "../../rules/agent.ts";
 import { quote } from "../../rules/text.ts";
 import { type Authenticated, asPersonOrTheirToken, asViewer, callOf, isPerson } from "../authenticate.ts";
+import { jsonOf, smallBody } from "../input.ts";
 import type { AgentListing, Me } from "./contract.ts";
-import { jsonOf, smallBody } from "./input.ts";
 import { mint, tokenRequest } from "./mint.ts";
 
 export const tokens = new Hono<Authenticated>()

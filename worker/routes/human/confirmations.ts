@@ -5,8 +5,8 @@ import { Problem } from "../../problem.ts";
 import { agentName } from "../../rules/agent.ts";
 import { ANSWERS, type Confirmation, isPending } from "../../rules/human/confirmation.ts";
 import { press } from "../../tools/human/confirm/press.ts";
-import { jsonOf, smallBody } from "../auth/input.ts";
 import { type Authenticated, asPerson, surroundingsOf } from "../authenticate.ts";
+import { jsonOf, smallBody } from "../input.ts";
 import type { ConfirmationState } from "./contract.ts";
 import { visible } from "./owner.ts";
 

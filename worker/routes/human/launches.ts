@@ -1,5 +1,4 @@
 import { type Context, Hono } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import { z } from "zod";
 import type { Saved } from "../../durable/account/launches/index.ts";
 import { accountOf, pullRequestOf } from "../../durable/env.ts";
@@ -13,8 +12,8 @@ import { pullName } from "../../rules/reference.ts";
 import { finish } from "../../tools/human/finish.ts";
 import { followHead } from "../../tools/human/launch.ts";
 import { repositorySource } from "../../tools/human/sources.ts";
-import { jsonOf } from "../auth/input.ts";
 import { type Authenticated, asPerson, callOf } from "../authenticate.ts";
+import { jsonOf, limitBody } from "../input.ts";
 import type { Finish, ReviewState, SavedDraft } from "./contract.ts";
 import { visible } from "./owner.ts";
 
@@ -27,12 +26,7 @@ const finishing: z.ZodType<Finish> = z.discriminatedUnion("how", [
   z.object({ revision: z.number(), how: z.enum(["polish", "posted"]), verdict: z.enum(VERDICTS) }),
 ]);
 
-const limit = bodyLimit({
-  maxSize: 8 * 1024 * 1024,
-  onError: () => {
-    throw new Problem("too-large", "These notes are over 8 MB. Shorten them.");
-  },
-});
+const limit = limitBody(8 * 1024 * 1024, "These notes are over 8 MB. Shorten them.");
 
 async function find(c: Request): Promise<Saved> {
   const saved = await accountOf(c.env, c.var.caller.agent).launches.get(c.req.param("id") ?? "");

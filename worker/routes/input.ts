@@ -1,15 +1,20 @@
-import type { Context } from "hono";
+import type { Context, MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import type { z } from "zod";
-import { Problem } from "../../problem.ts";
-import { describeIssue } from "../../rules/input.ts";
+import { Problem } from "../problem.ts";
+import { describeIssue } from "../rules/input.ts";
 
-export const smallBody = bodyLimit({
-  maxSize: 64 * 1024,
-  onError: () => {
-    throw new Problem("too-large", "The request is over 64 KB.");
-  },
-});
+/** Refuses a larger body with `message`. */
+export function limitBody(maxSize: number, message: string): MiddlewareHandler {
+  return bodyLimit({
+    maxSize,
+    onError: () => {
+      throw new Problem("too-large", message);
+    },
+  });
+}
+
+export const smallBody = limitBody(64 * 1024, "The request is over 64 KB.");
 
 export function checked<Output>(schema: z.ZodType<Output>, input: unknown): Output {
   const parsed = schema.safeParse(input);
