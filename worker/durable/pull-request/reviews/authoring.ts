@@ -12,6 +12,7 @@ import { shortSha } from "../../../rules/text.ts";
 import { MINUTE, SECOND } from "../../../rules/time.ts";
 import { sha256 } from "../../../secrets.ts";
 import { githubAs } from "../../env.ts";
+import { lookForWrite, unconfirmed } from "../../lost-answer.ts";
 import type { Cell } from "../../store.ts";
 import type { Parts } from "../parts.ts";
 import type { Desk, Facts } from "./desk.ts";
@@ -32,7 +33,6 @@ export class Authoring {
   readonly #parts: Parts;
   readonly #desk: Desk;
   readonly #followUp: Cell<(Issue & { linked?: boolean }) | undefined>;
-
   readonly #filedAt: Cell<number>;
 
   constructor(parts: Parts, desk: Desk) {
@@ -103,8 +103,8 @@ export class Authoring {
     this.#filedAt.set(Date.now());
     const issue = await createIssue(github, pull.repo, { title: content.title, body, writeId }).catch(
       async (error: unknown) => {
-        const made = isProblem(error, "outage") ? await scheduler.wait(SECOND).then(find) : undefined;
-        return made ?? Promise.reject(error);
+        if (!isProblem(error, "outage")) throw error;
+        return (await lookForWrite(find)) ?? Promise.reject(unconfirmed());
       },
     );
     return { issue, created: true };
