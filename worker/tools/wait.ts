@@ -1,5 +1,6 @@
 import type { Filter } from "../durable/account/inbox.ts";
-import { REVOKED, subscribe } from "../durable/account/sockets.ts";
+import { subscribe } from "../durable/account/sockets.ts";
+import { REVOKED } from "../durable/websockets.ts";
 import { Problem } from "../problem.ts";
 import type { InboxPage } from "../rules/event.ts";
 import { SECOND } from "../rules/time.ts";

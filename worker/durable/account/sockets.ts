@@ -4,12 +4,11 @@ import type { Agent } from "../../rules/agent.ts";
 import { accountOf, type Env } from "../env.ts";
 import type { Ground } from "../shell.ts";
 import { Turn } from "../turn.ts";
+import { accept, answerPings, isOpen, REVOKED, TRY_AGAIN } from "../websockets.ts";
 import type { Agents } from "./agents.ts";
 import type { Filter, Inbox } from "./inbox.ts";
 
 const MAX_SOCKETS = 100;
-export const REVOKED = 4401;
-const TRY_AGAIN = 1013;
 
 interface Subscription {
   agent: string;
@@ -35,7 +34,7 @@ export class Sockets {
   constructor({ ctx }: Ground, agents: Agents, inbox: Inbox) {
     this.#ctx = ctx;
     this.#inbox = inbox;
-    ctx.setWebSocketAutoResponse(new WebSocketRequestResponsePair("ping", "pong"));
+    answerPings(ctx);
 
     inbox.onEvent((agent) => {
       for (const socket of this.of(agent)) void this.#push(socket);
@@ -49,7 +48,7 @@ export class Sockets {
   }
 
   of(agent: string): WebSocket[] {
-    return this.#ctx.getWebSockets(agent).filter(({ readyState }) => readyState === WebSocket.OPEN);
+    return this.#ctx.getWebSockets(agent).filter(isOpen);
   }
 
   async open(request: Request): Promise<Response> {
@@ -59,12 +58,11 @@ export class Sockets {
       return problemResponse(new Problem("rate-limited", message));
     }
 
-    const { 0: client, 1: server } = new WebSocketPair();
-    this.#ctx.acceptWebSocket(server, [subscription.agent]);
-    server.serializeAttachment({ ...subscription, cursor: subscription.cursor ?? this.#inbox.cursor() });
-    await this.#push(server, { greet: true });
+    const cursor = subscription.cursor ?? this.#inbox.cursor();
+    const { socket, response } = accept(this.#ctx, subscription.agent, { ...subscription, cursor });
+    await this.#push(socket, { greet: true });
 
-    return new Response(null, { status: 101, webSocket: client });
+    return response;
   }
 
   /** A socket that cannot be served is closed, so that its client comes back with its cursor and misses nothing. */
@@ -75,7 +73,7 @@ export class Sockets {
     return turn
       .take(() => this.#catchUp(socket, greet))
       .catch((error: unknown) => {
-        if (socket.readyState !== WebSocket.OPEN) return;
+        if (!isOpen(socket)) return;
 
         log("socket-failed", { error: messageOf(error) });
         if (isProblem(error, "unauthorized")) socket.close(REVOKED, "GitHub no longer accepts this sign-in.");

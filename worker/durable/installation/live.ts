@@ -4,18 +4,16 @@ import type { Agent } from "../../rules/agent.ts";
 import type { LiveMessage } from "../../rules/dashboard/board.ts";
 import { type PullRef, pullName, type RepoRef } from "../../rules/reference.ts";
 import { MINUTE } from "../../rules/time.ts";
-import { REVOKED } from "../account/sockets.ts";
 import { type Pass, stillSignedIn } from "../agent-tokens.ts";
 import { accountOf, type Env, installationOf } from "../env.ts";
 import type { Ground } from "../shell.ts";
 import type { Cell } from "../store.ts";
+import { accept, answerPings, isOpen, NO_ACCESS, REVOKED, TRY_AGAIN } from "../websockets.ts";
 import type { Parts } from "./parts.ts";
 
 const MAX_SOCKETS = 50;
 /** Changes that come this close together go out as one message. */
 const GATHER = 100;
-const NO_ACCESS = 4403;
-const TRY_AGAIN = 1013;
 
 interface Viewer {
   agent: Agent;
@@ -43,7 +41,7 @@ export class Live {
     this.#ground = ground;
     this.#checkAt = ground.store.cell("viewers-check-at", 0);
 
-    ground.ctx.setWebSocketAutoResponse(new WebSocketRequestResponsePair("ping", "pong"));
+    answerPings(ground.ctx);
     index.listen((pull) => this.announce(pull));
 
     ground.scheduler.add({
@@ -64,12 +62,10 @@ export class Live {
       return problemResponse(new Problem("rate-limited", message));
     }
 
-    const { 0: client, 1: server } = new WebSocketPair();
-    this.#ground.ctx.acceptWebSocket(server, [user]);
-    server.serializeAttachment(viewer);
+    const { response } = accept(this.#ground.ctx, user, viewer);
     this.#ground.scheduler.arm();
 
-    return new Response(null, { status: 101, webSocket: client });
+    return response;
   }
 
   announce(pull: PullRef): void {
@@ -118,8 +114,4 @@ export class Live {
     const message: LiveMessage = { changed: [...changed].flatMap(([name, { id }]) => (repoIds.has(id) ? name : [])) };
     if (message.changed.length > 0) socket.send(JSON.stringify(message));
   }
-}
-
-function isOpen({ readyState }: WebSocket): boolean {
-  return readyState === WebSocket.OPEN;
 }

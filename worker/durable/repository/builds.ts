@@ -4,8 +4,8 @@ import { endedSuites, readRun } from "../../github/toolsets/builds.ts";
 import { unless } from "../../problem.ts";
 import { earliest, SECOND } from "../../rules/time.ts";
 import { type BuildWatch, buildNews } from "../../rules/watches/watch.ts";
-import { Lookout } from "../account/github/lookout.ts";
 import { githubAsApp } from "../env.ts";
+import { Lookout } from "../lookout.ts";
 import type { Ground } from "../shell.ts";
 import type { Cell, Collection } from "../store.ts";
 

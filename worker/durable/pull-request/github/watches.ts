@@ -3,7 +3,7 @@ import type { PullRef } from "../../../rules/reference.ts";
 import type { View } from "../../../rules/view.ts";
 import { pullNews } from "../../../rules/watches/attention.ts";
 import type { Watch } from "../../../rules/watches/watch.ts";
-import { Lookout } from "../../account/github/lookout.ts";
+import { Lookout } from "../../lookout.ts";
 import type { Concern, Pull } from "../pull.ts";
 
 /** The one-shot watches on this pull request. Each keeps it attended, so that webhooks and the sweep keep it fresh. */

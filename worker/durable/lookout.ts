@@ -1,11 +1,11 @@
-import { earliest } from "../../../rules/time.ts";
-import { expiryOf, type Watch } from "../../../rules/watches/watch.ts";
-import { accountOf } from "../../env.ts";
-import { Outbox } from "../../outbox.ts";
-import type { Ground } from "../../shell.ts";
-import type { Collection } from "../../store.ts";
+import { earliest } from "../rules/time.ts";
+import { expiryOf, type Watch } from "../rules/watches/watch.ts";
+import { accountOf } from "./env.ts";
+import { Outbox } from "./outbox.ts";
+import type { Ground } from "./shell.ts";
+import type { Collection } from "./store.ts";
 
-/** The other end of `Watches`: the watches that another object keeps on its own subjects, and their way back. */
+/** The other end of an account's `Watches`: the watches that another object keeps on its own subjects, and their way back. */
 export class Lookout<Kept extends Watch> {
   readonly #watches: Collection<Kept>;
   readonly #outbox: Outbox<{ userId: number; id: string; news: string }>;
