@@ -55,6 +55,15 @@ function nothingWasPostedTwice(subject, truth, issues) {
     issues.filter(({ title }) => title.endsWith(`pull request ${truth.number}`)).length,
     "follow-ups",
   ).toBeLessThanOrEqual(1);
+
+  // Both as GitHub shows it, and as the agents were told.
+  const primaries = truth.bodies.flatMap(
+    (body) => /^\*\*Review by the agent (?<agent>\S+) at (?<sha>\w+)/.exec(body)?.groups ?? [],
+  );
+  for (const reviews of Map.groupBy(primaries, ({ sha }) => sha).values()) {
+    expect(new Set(reviews.map(({ agent }) => agent)).size, "primary reviews of one head on GitHub").toBe(1);
+  }
+  expect(primaries.length, "primary reviews on GitHub").toBeGreaterThanOrEqual(subject.primaries.size);
   for (const agents of subject.primaries.values()) expect(agents.size, "primary reviews of one head").toBe(1);
 }
 

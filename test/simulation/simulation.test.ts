@@ -28,6 +28,12 @@ async function play(world) {
 
   await world.stack.faults();
   await Promise.all(agentsAtWork);
+  await world.stack.advance(61_000);
+
+  // The last changes come with no webhook and no call after them, so only the sweep can find them.
+  await world.stack.faults({ dropWebhooks: 1 });
+  for (const subject of subjects) await random.pick(peoplesMoves)(world, subject).catch(unlessRefused);
+  await world.stack.faults();
 }
 
 function unlessRefused(error) {
