@@ -125,11 +125,18 @@ export function repoParams({ name }: { name: string }): { owner: string; repo: s
   return { owner, repo };
 }
 
-const PAGE_SIZE = 100;
+export const PAGE_SIZE = 100;
+
+export type Paging = Record<"page" | "per_page", number>;
+
+export interface Listing<T> {
+  items: T[];
+  headers: { link?: string };
+}
 
 /** Reads a REST list to its end, or to `maxPages`. */
 export async function allPages<T>(
-  read: (page: { page: number; per_page: number }) => Promise<T[]>,
+  read: (page: Paging) => Promise<T[]>,
   maxPages: number,
 ): Promise<{ items: T[]; truncated: boolean }> {
   const items: T[] = [];

@@ -2,15 +2,20 @@ import { z } from "zod";
 import type { RepoRef } from "../../rules/reference.ts";
 import { CONTEXT_FILES, CONTEXT_FOLDERS, SKILLS_FOLDER, type TextFile } from "../../rules/review/guidance.ts";
 import type { GitHub } from "../client.ts";
-import { graphql, maybe } from "../graphql.ts";
+import { readObjects } from "../contents.ts";
+import { maybe } from "../graphql.ts";
 
 const BLOB = "__typename ... on Blob { text }";
 const PATHS = [...CONTEXT_FILES, ...CONTEXT_FOLDERS, SKILLS_FOLDER];
 
 const blobShape = { __typename: z.string(), text: maybe(z.string()) };
 const entrySchema = z.object({ name: z.string(), object: maybe(z.object(blobShape)) });
-const objectSchema = z.object({ ...blobShape, entries: z.array(entrySchema).default([]) });
-const replySchema = z.object({ node: z.record(z.string(), maybe(objectSchema)) });
+
+const GUIDANCE = {
+  name: "Guidance",
+  selection: `${BLOB} ... on Tree { entries { name object { ${BLOB} } } }`,
+  schema: z.object({ ...blobShape, entries: z.array(entrySchema).default([]) }),
+};
 
 /** Reads the instructions for agents and the repository's checklists, at one commit and in one query. */
 export async function readGuidanceFiles(
@@ -18,13 +23,11 @@ export async function readGuidanceFiles(
   repo: RepoRef,
   sha: string,
 ): Promise<{ context: TextFile[]; skills: TextFile[] }> {
-  const selection = `{ ${BLOB} ... on Tree { entries { name object { ${BLOB} } } } }`;
-  const fields = PATHS.map((path, index) => `p${index}: object(expression: "${sha}:${path}") ${selection}`);
-  const query = `query Guidance($repo: ID!) { node(id: $repo) { ... on Repository { ${fields.join("\n")} } } }`;
-  const { node } = await graphql(github, query, { repo: repo.nodeId }, replySchema);
+  const expressions = PATHS.map((path) => `${sha}:${path}`);
+  const objects = await readObjects(github, repo, expressions, GUIDANCE);
 
   const under = (path: string): TextFile[] => {
-    const found = node[`p${PATHS.indexOf(path)}`];
+    const found = objects.get(`${sha}:${path}`);
     const inside = found?.entries.map(({ name, object }) => ({ path: `${path}/${name}`, object })) ?? [];
 
     return [{ path, object: found }, ...inside].flatMap(({ path, object }) =>

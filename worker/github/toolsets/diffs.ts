@@ -1,35 +1,24 @@
 import { clip, type Paged } from "../../rules/paging.ts";
 import type { PullRef } from "../../rules/reference.ts";
-import { type GitHub, repoParams } from "../client.ts";
-import type { Range } from "../merge/changes.ts";
+import {
+  COMPARED_FILES,
+  compareCommits,
+  LISTED_FILES,
+  type PatchedFile,
+  pullFiles,
+  type Range,
+} from "../changed-files.ts";
+import { type GitHub, PAGE_SIZE } from "../client.ts";
 import { pageAt } from "./pages.ts";
 
-const FILES = "GET /repos/{owner}/{repo}/pulls/{pull_number}/files";
-const LISTED_FILES = 3000;
-const COMPARED_FILES = 300;
 const PATCH_LENGTH = 12_000;
 
-export interface FileDiff {
-  path: string;
-  previousPath?: string;
-  status: string;
-  additions: number;
-  deletions: number;
+export interface FileDiff extends Omit<PatchedFile, "patch"> {
   note?: string;
   untrusted?: { patch: string };
 }
 
-interface RestFile {
-  filename: string;
-  previous_filename?: string;
-  status: string;
-  additions: number;
-  deletions: number;
-  patch?: string;
-}
-
-function fileOf({ filename, previous_filename, status, additions, deletions, patch }: RestFile): FileDiff {
-  const file = { path: filename, previousPath: previous_filename, status, additions, deletions };
+function fileOf({ patch, ...file }: PatchedFile): FileDiff {
   if (patch !== undefined) return { ...file, untrusted: { patch } };
 
   return { ...file, note: "GitHub gives no patch: the file is binary, very large or only renamed. `file` reads it." };
@@ -43,25 +32,20 @@ export function shortened(file: FileDiff): FileDiff {
   return { ...file, note: "Cut short. Pass its path to read it all.", untrusted: { patch: clip(patch, PATCH_LENGTH) } };
 }
 
-export function readDiff(github: GitHub, { repo, number }: PullRef, offset: number): Promise<Paged<FileDiff>> {
+export function readDiff(github: GitHub, ref: PullRef, offset: number): Promise<Paged<FileDiff>> {
   return pageAt(offset, async (paging) => {
-    const { data, headers } = await github.request(FILES, { ...repoParams(repo), pull_number: number, ...paging });
+    const { items, headers } = await pullFiles(github, ref, paging);
 
-    return { items: data.map(fileOf).map(shortened), headers };
+    return { items: items.map(fileOf).map(shortened), headers };
   });
 }
 
 /** Holds one page of patches at a time. */
 export async function findFileDiff(github: GitHub, ref: PullRef, path: string): Promise<FileDiff | undefined> {
-  for (let page = 1; page <= LISTED_FILES / 100; page++) {
-    const { data } = await github.request(FILES, {
-      ...repoParams(ref.repo),
-      pull_number: ref.number,
-      page,
-      per_page: 100,
-    });
-    const found = data.find(({ filename, previous_filename }) => filename === path || previous_filename === path);
-    if (found || data.length < 100) return found && fileOf(found);
+  for (let page = 1; page <= LISTED_FILES / PAGE_SIZE; page++) {
+    const { items } = await pullFiles(github, ref, { page, per_page: PAGE_SIZE });
+    const found = items.find((file) => file.path === path || file.previousPath === path);
+    if (found || items.length < PAGE_SIZE) return found && fileOf(found);
   }
 
   return undefined;
@@ -78,20 +62,17 @@ export interface Between {
   truncated: boolean;
 }
 
-export async function readBetween(github: GitHub, { repo, baseSha, headSha }: Range): Promise<Between> {
-  const route = "GET /repos/{owner}/{repo}/compare/{basehead}";
-  const { data } = await github.request(route, { ...repoParams(repo), basehead: `${baseSha}...${headSha}` });
-  const files = (data.files ?? []).map(fileOf);
+export async function readBetween(github: GitHub, range: Range): Promise<Between> {
+  const { behindBy, totalCommits, commits, files } = await compareCommits(github, range, { withCommits: true });
 
   return {
-    diverged: data.behind_by > 0,
-    totalCommits: data.total_commits,
-    commits: data.commits.map(({ sha, author, commit }) => ({
-      sha,
-      author: author?.login,
-      untrusted: { subject: clip(commit.message.split("\n", 1).join(), 200) },
+    diverged: behindBy > 0,
+    totalCommits,
+    commits: commits.map(({ message, ...commit }) => ({
+      ...commit,
+      untrusted: { subject: clip(message.split("\n", 1).join(), 200) },
     })),
-    files,
+    files: files.map(fileOf),
     truncated: files.length >= COMPARED_FILES,
   };
 }

@@ -1,17 +1,10 @@
 import { firstPage, type Paged } from "../../rules/paging.ts";
+import type { Listing, Paging } from "../client.ts";
 
 const PAGE_SIZE = 50;
 
-interface Listing<T> {
-  items: T[];
-  headers: { link?: string };
-}
-
 /** The page of a REST list that starts at `offset`, in one request. */
-export async function pageAt<T>(
-  offset: number,
-  read: (page: { page: number; per_page: number }) => Promise<Listing<T>>,
-): Promise<Paged<T>> {
+export async function pageAt<T>(offset: number, read: (page: Paging) => Promise<Listing<T>>): Promise<Paged<T>> {
   const { items, headers } = await read({ page: Math.floor(offset / PAGE_SIZE) + 1, per_page: PAGE_SIZE });
   const rest = items.slice(offset % PAGE_SIZE);
 

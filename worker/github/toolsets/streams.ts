@@ -3,22 +3,9 @@ import type { RepoRef } from "../../rules/reference.ts";
 import { quote } from "../../rules/text.ts";
 import { SECOND } from "../../rules/time.ts";
 import { type GitHub, repoParams } from "../client.ts";
+import { chunksOf, openFile, UNPARSED } from "../contents.ts";
 
 const DOWNLOAD_TIMEOUT = 40 * SECOND;
-const UNPARSED = { parseSuccessResponseBody: false };
-
-/** Whoever stops reading early ends the download. */
-async function* textOf(body: unknown): AsyncIterable<string> {
-  if (!(body instanceof ReadableStream)) return;
-
-  const decoder = new TextDecoder();
-  try {
-    for await (const bytes of body) yield decoder.decode(bytes, { stream: true });
-  } catch {
-    throw new Problem("outage", "The download from GitHub broke off. Try again in a moment.");
-  }
-  yield decoder.decode();
-}
 
 /** Gives nothing where GitHub has no log. */
 export async function streamLog(
@@ -35,14 +22,14 @@ export async function streamLog(
   // An expired log is 410.
   const answer = await unless(["not-found", "refused"], request);
   const { location } = answer?.headers ?? {};
-  if (!location) return answer && textOf(answer.data);
+  if (!location) return answer && chunksOf(answer.data);
 
   // The link is signed and leads to another host, which must not see the token.
   const download = await fetch(location, { signal: AbortSignal.timeout(DOWNLOAD_TIMEOUT) }).catch(() => undefined);
   if (download?.status === 404) return undefined;
   if (!download?.ok) throw new Problem("outage", "GitHub's log storage did not answer. Try again in a moment.");
 
-  return textOf(download.body);
+  return chunksOf(download.body);
 }
 
 /** `ref` is a commit or a branch, and by default the default branch. */
@@ -52,22 +39,14 @@ export async function streamFile(
   path: string,
   ref: string | undefined,
 ): Promise<AsyncIterable<string>> {
-  const request = github.request("GET /repos/{owner}/{repo}/contents/{path}", {
-    ...repoParams(repo),
-    path,
-    ref,
-    mediaType: { format: "raw" },
-    request: UNPARSED,
-  });
-
-  const answer = await unless(["not-found"], request);
+  const file = await openFile(github, repo, { path, ref });
   const place = `${quote(path)} at ${ref ? quote(ref) : "the default branch"}`;
-  if (!answer) throw new Problem("not-found", `There is no ${place}. Check the path and the commit.`);
-  if (answer.headers["content-type"]?.startsWith("application/json")) {
+  if (!file) throw new Problem("not-found", `There is no ${place}. Check the path and the commit.`);
+  if (file.isFolder) {
     throw new Problem("input", `${place} is a folder or a submodule. Name a file.`);
   }
 
-  return onlyText(textOf(answer.data), place);
+  return onlyText(chunksOf(file.body), place);
 }
 
 async function* onlyText(chunks: AsyncIterable<string>, place: string): AsyncIterable<string> {

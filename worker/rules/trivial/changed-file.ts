@@ -10,7 +10,7 @@ export interface ChangedFile {
   previousMode?: string;
 }
 
-const PLAIN_FILE = "100644";
+export const PLAIN_FILE = "100644";
 
 export function pathsOf({ path, previousPath }: ChangedFile): string[] {
   return previousPath === undefined ? [path] : [path, previousPath];

@@ -1,7 +1,8 @@
 import { githubAsApp, pullRequestOf } from "../../durable/env.ts";
-import { type Meter, readDiff, readFile } from "../../github/human/code.ts";
+import type { Meter } from "../../github/contents.ts";
+import { readDiff, readFile } from "../../github/human/code.ts";
 import { messageOf } from "../../log.ts";
-import { Problem, unless } from "../../problem.ts";
+import { Problem } from "../../problem.ts";
 import { filesOfDiff, inTreeOrder, type ShownFile, wholeFile } from "../../rules/human/change.ts";
 import type { Opening } from "../../rules/human/launch.ts";
 import type { PullRef, RepoRef } from "../../rules/reference.ts";
@@ -45,7 +46,7 @@ export async function repositorySource(
   const read = async (path: string): Promise<UploadedFile> => {
     const isInside = path.split("/").every((name) => !["", ".", ".."].includes(name));
     const text = isInside
-      ? await unless(["not-found"], readFile(githubAsApp(env, repo), repo, { path, ref }, meter))
+      ? await readFile(githubAsApp(env, repo), repo, { path, ref: ref || undefined }, meter)
       : undefined;
     if (text !== undefined) return { path, text };
 

@@ -2,7 +2,8 @@ import { RpcTarget } from "cloudflare:workers";
 import type { GitHub } from "../../../github/client.ts";
 import { postComment } from "../../../github/comments.ts";
 import { withWriteId } from "../../../github/entries.ts";
-import { createIssue, findWrite, type IssueRef, type Made, type NewIssue } from "../../../github/toolsets/issues.ts";
+import { createIssue, findComment, findIssue, type Look, type NewIssue, type Trace } from "../../../github/issues.ts";
+import type { IssueRef } from "../../../github/toolsets/issues.ts";
 import { isProblem, wasTurnedDown } from "../../../problem.ts";
 import type { Agent } from "../../../rules/agent.ts";
 import type { RepoRef } from "../../../rules/reference.ts";
@@ -15,6 +16,11 @@ import type { Collection } from "../../store.ts";
 
 const CLOCK_SKEW = 5 * MINUTE;
 
+interface Made {
+  number?: number;
+  url: string;
+}
+
 interface Attempt {
   writeId: string;
   at: number;
@@ -26,6 +32,7 @@ interface Write {
   place: { repo: RepoRef; number?: number };
   content: unknown;
   send(github: GitHub, writeId: string): Promise<Made>;
+  find(github: GitHub, trace: Trace): Promise<Look<Made>>;
 }
 
 export interface Written extends Made {
@@ -64,7 +71,8 @@ export class IssueWrites extends RpcTarget {
       agent,
       place: { repo },
       content: [issue.title, issue.body],
-      send: (github, writeId) => createIssue(github, repo, { ...issue, body: withWriteId(issue.body, writeId) }),
+      send: (github, writeId) => createIssue(github, repo, issue, writeId),
+      find: (github, trace) => findIssue(github, repo, trace),
     });
   }
 
@@ -74,6 +82,7 @@ export class IssueWrites extends RpcTarget {
       place: ref,
       content: body,
       send: async (github, writeId) => ({ url: (await postComment(github, ref, withWriteId(body, writeId))).url }),
+      find: (github, trace) => findComment(github, ref, trace),
     });
   }
 
@@ -115,9 +124,13 @@ export class IssueWrites extends RpcTarget {
     }
   }
 
-  #lookFor({ agent, place }: Write, { writeId, at }: Attempt): Promise<Made | undefined> {
+  #lookFor({ agent, find }: Write, { writeId, at }: Attempt): Promise<Made | undefined> {
     const github = githubAs(this.#ground.env, agent);
 
-    return lookForWrite(() => findWrite(github, place, { agent, writeId, since: at - CLOCK_SKEW }));
+    return lookForWrite(async () => {
+      const { found, truncated } = await find(github, { author: agent, writeId, since: at - CLOCK_SKEW });
+      if (!found && truncated) throw unconfirmed();
+      return found;
+    });
   }
 }

@@ -1,4 +1,4 @@
-import type { Range } from "../../../github/merge/changes.ts";
+import type { Range } from "../../../github/changed-files.ts";
 import type { Reason } from "../../../rules/reason.ts";
 import type { Snapshot } from "../../../rules/snapshot.ts";
 import type { View } from "../../../rules/view.ts";

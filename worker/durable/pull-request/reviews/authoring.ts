@@ -1,4 +1,4 @@
-import { createIssue, findIssue, type Issue } from "../../../github/review/issues.ts";
+import { createIssue, type FiledIssue, findIssue } from "../../../github/issues.ts";
 import { isProblem, Problem } from "../../../problem.ts";
 import { type Agent, agentName, sameAgent } from "../../../rules/agent.ts";
 import { type Refusal, refusal } from "../../../rules/reason.ts";
@@ -32,7 +32,7 @@ function withAdvice(error: unknown): never {
 export class Authoring {
   readonly #parts: Parts;
   readonly #desk: Desk;
-  readonly #followUp: Cell<(Issue & { linked?: boolean }) | undefined>;
+  readonly #followUp: Cell<(FiledIssue & { linked?: boolean }) | undefined>;
   readonly #filedAt: Cell<number>;
 
   constructor(parts: Parts, desk: Desk) {
@@ -85,11 +85,15 @@ export class Authoring {
   }
 
   /** The hidden id follows from the pull request alone, so the issue is found even after our records have expired. */
-  async #file({ pull, records }: Facts, agent: Agent, content: FollowUp): Promise<{ issue: Issue; created: boolean }> {
+  async #file(
+    { pull, records }: Facts,
+    agent: Agent,
+    content: FollowUp,
+  ): Promise<{ issue: FiledIssue; created: boolean }> {
     const github = githubAs(this.#parts.pull.env, agent);
     const writeId = await sha256(`follow-up ${pullKey(pull)}`);
-    const find = (): Promise<Issue | undefined> =>
-      findIssue(github, pull.repo, { creator: pull.author.login, since: pull.createdAt, writeId });
+    const trace = { author: { userId: agent.userId, login: pull.author.login }, since: pull.createdAt, writeId };
+    const find = async (): Promise<FiledIssue | undefined> => (await findIssue(github, pull.repo, trace)).found;
 
     // An attempt that was cut off a moment ago may not show yet.
     if (Date.now() < this.#filedAt.get() + MINUTE) await scheduler.wait(2 * SECOND);
@@ -101,7 +105,7 @@ export class Authoring {
     const body = followUpText(content, origin, (id) => gravest(ledger.get(id))?.finding);
 
     this.#filedAt.set(Date.now());
-    const issue = await createIssue(github, pull.repo, { title: content.title, body, writeId }).catch(
+    const issue = await createIssue(github, pull.repo, { title: content.title, body }, writeId).catch(
       async (error: unknown) => {
         if (!isProblem(error, "outage")) throw error;
         return (await lookForWrite(find)) ?? Promise.reject(unconfirmed());

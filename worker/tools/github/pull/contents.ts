@@ -1,4 +1,5 @@
 import { githubAs } from "../../../durable/env.ts";
+import { LISTED_FILES } from "../../../github/changed-files.ts";
 import { type FileDiff, findFileDiff, readBetween, readDiff, shortened } from "../../../github/toolsets/diffs.ts";
 import { streamFile } from "../../../github/toolsets/streams.ts";
 import { Problem, unless } from "../../../problem.ts";
@@ -9,8 +10,6 @@ import { quote, shortSha } from "../../../rules/text.ts";
 import { pullInput, shaInput } from "../../tool.ts";
 import { offset, path } from "../inputs.ts";
 import { toolAction } from "../toolset.ts";
-
-const LISTED_FILES = 3000;
 
 export const diff = toolAction({
   scope: "read",

@@ -1,0 +1,75 @@
+import { z } from "zod";
+import { Problem, unless } from "../problem.ts";
+import type { RepoRef } from "../rules/reference.ts";
+import { type GitHub, repoParams } from "./client.ts";
+import { graphql, maybe } from "./graphql.ts";
+
+/** Leaves the body of an answer as a stream. */
+export const UNPARSED = { parseSuccessResponseBody: false };
+
+/** Is told the size of each piece that arrives, and throws a `Problem` to stop the download. */
+export type Meter = (bytes: number) => void;
+
+/** Whoever stops reading early ends the download. */
+export async function* chunksOf(body: unknown, meter?: Meter): AsyncIterable<string> {
+  if (!(body instanceof ReadableStream)) return;
+
+  const decoder = new TextDecoder();
+  try {
+    for await (const bytes of body) {
+      meter?.(bytes.length);
+      yield decoder.decode(bytes, { stream: true });
+    }
+  } catch (error) {
+    if (error instanceof Problem) throw error;
+    throw new Problem("outage", "The download from GitHub broke off. Try again in a moment.");
+  }
+  yield decoder.decode();
+}
+
+export async function textOf(body: unknown, meter?: Meter): Promise<string> {
+  return (await Array.fromAsync(chunksOf(body, meter))).join("");
+}
+
+/** Begins to download what is at a path, if anything is. `ref` is a commit or a branch, by default the default branch. */
+export async function openFile(
+  github: GitHub,
+  repo: RepoRef,
+  { path, ref }: { path: string; ref?: string },
+): Promise<{ body: unknown; isFolder: boolean } | undefined> {
+  const request = github.request("GET /repos/{owner}/{repo}/contents/{path}", {
+    ...repoParams(repo),
+    path,
+    ref,
+    mediaType: { format: "raw" },
+    request: UNPARSED,
+  });
+
+  const answer = await unless(["not-found"], request);
+  return answer && { body: answer.data, isFolder: /^application\/json/.test(answer.headers["content-type"] ?? "") };
+}
+
+interface ObjectQuery<T> {
+  name: string;
+  selection: string;
+  schema: z.ZodType<T>;
+}
+
+/** Reads git objects, each named as `commit:path`, in one query. What does not exist is `undefined`. */
+export async function readObjects<T>(
+  github: GitHub,
+  repo: RepoRef,
+  expressions: string[],
+  { name, selection, schema }: ObjectQuery<T>,
+): Promise<Map<string, T | undefined>> {
+  const aliases = expressions.map((_, index) => `o${index}`);
+  const parameters = aliases.map((alias) => `$${alias}: String!`).join(", ");
+  const fields = aliases.map((alias) => `${alias}: object(expression: $${alias}) { ${selection} }`).join("\n");
+  const query = `query ${name}($repo: ID!, ${parameters}) { node(id: $repo) { ... on Repository { ${fields} } } }`;
+
+  const variables = Object.fromEntries(aliases.map((alias, index) => [alias, expressions[index]]));
+  const reply = z.object({ node: z.record(z.string(), maybe(schema)) });
+  const { node } = await graphql(github, query, { repo: repo.nodeId, ...variables }, reply);
+
+  return new Map(expressions.map((expression, index) => [expression, node[`o${index}`]]));
+}
