@@ -1,5 +1,5 @@
 import type { PullRef, RepoRef } from "../rules/reference.ts";
-import { type GitHub, type Listing, type Paging, repoParams } from "./client.ts";
+import { type GitHub, type Listing, type Paging, pullParams, repoParams } from "./client.ts";
 
 const COMPARE = "GET /repos/{owner}/{repo}/compare/{basehead}";
 
@@ -70,13 +70,9 @@ export async function compareAsDiff(github: GitHub, range: Range): Promise<strin
 }
 
 /** One page of the files, of whatever the head is at this moment. */
-export async function pullFiles(
-  github: GitHub,
-  { repo, number }: PullRef,
-  paging: Paging,
-): Promise<Listing<PatchedFile>> {
+export async function pullFiles(github: GitHub, ref: PullRef, paging: Paging): Promise<Listing<PatchedFile>> {
   const route = "GET /repos/{owner}/{repo}/pulls/{pull_number}/files";
-  const { data, headers } = await github.request(route, { ...repoParams(repo), pull_number: number, ...paging });
+  const { data, headers } = await github.request(route, { ...pullParams(ref), ...paging });
 
   return { items: data.map(fileOf), headers };
 }

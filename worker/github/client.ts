@@ -2,6 +2,7 @@ import { Octokit } from "@octokit/core";
 import { RequestError } from "@octokit/request-error";
 import { type Config, githubUrl } from "../config.ts";
 import { Problem } from "../problem.ts";
+import type { PullRef } from "../rules/reference.ts";
 import { iso, MINUTE, SECOND } from "../rules/time.ts";
 
 const TIMEOUT = 12 * SECOND;
@@ -27,7 +28,7 @@ export interface Credentials {
 
 type Headers = Record<string, string | number | undefined>;
 
-export function apiUrl(config: Config): string {
+function apiUrl(config: Config): string {
   const { host, origin } = githubUrl(config);
 
   return host === "github.com" || host.endsWith(".ghe.com") ? `https://api.${host}` : `${origin}/api/v3`;
@@ -123,6 +124,14 @@ export function repoParams({ name }: { name: string }): { owner: string; repo: s
   const [owner = "", repo = ""] = name.split("/");
 
   return { owner, repo };
+}
+
+export function issueParams({ repo, number }: PullRef): { owner: string; repo: string; issue_number: number } {
+  return { ...repoParams(repo), issue_number: number };
+}
+
+export function pullParams({ repo, number }: PullRef): { owner: string; repo: string; pull_number: number } {
+  return { ...repoParams(repo), pull_number: number };
 }
 
 export const PAGE_SIZE = 100;

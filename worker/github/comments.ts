@@ -1,12 +1,11 @@
 import type { PullRef, RepoRef } from "../rules/reference.ts";
 import type { Entry } from "../rules/snapshot.ts";
-import { type GitHub, repoParams } from "./client.ts";
+import { type GitHub, issueParams, repoParams } from "./client.ts";
 import { restEntry } from "./entries.ts";
 
-export async function postComment(github: GitHub, { repo, number }: PullRef, body: string): Promise<Entry> {
+export async function postComment(github: GitHub, ref: PullRef, body: string): Promise<Entry> {
   const { data } = await github.request("POST /repos/{owner}/{repo}/issues/{issue_number}/comments", {
-    ...repoParams(repo),
-    issue_number: number,
+    ...issueParams(ref),
     body,
   });
 

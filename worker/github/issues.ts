@@ -1,6 +1,6 @@
 import type { PullRef, RepoRef } from "../rules/reference.ts";
 import { iso } from "../rules/time.ts";
-import { allPages, type GitHub, repoParams } from "./client.ts";
+import { allPages, type GitHub, issueParams, repoParams } from "./client.ts";
 import { readBody, withWriteId } from "./entries.ts";
 
 const PAGES_SEARCHED = 10;
@@ -67,13 +67,9 @@ export async function findIssue(github: GitHub, repo: RepoRef, trace: Trace): Pr
   return { found: found && { number: found.number, url: found.html_url }, truncated };
 }
 
-export async function findComment(
-  github: GitHub,
-  { repo, number }: PullRef,
-  trace: Trace,
-): Promise<Look<{ url: string }>> {
+export async function findComment(github: GitHub, ref: PullRef, trace: Trace): Promise<Look<{ url: string }>> {
   const route = "GET /repos/{owner}/{repo}/issues/{issue_number}/comments";
-  const filter = { ...repoParams(repo), issue_number: number, since: iso(trace.since) };
+  const filter = { ...issueParams(ref), since: iso(trace.since) };
   const { items, truncated } = await allPages(
     async (page) => (await github.request(route, { ...filter, ...page })).data,
     PAGES_SEARCHED,

@@ -1,6 +1,6 @@
 import { unless } from "../problem.ts";
 import type { PullRef, RepoRef } from "../rules/reference.ts";
-import { type GitHub, repoParams } from "./client.ts";
+import { type GitHub, issueParams, repoParams } from "./client.ts";
 
 export interface LabelStyle {
   name: string;
@@ -20,16 +20,15 @@ export async function createLabelIfMissing(github: GitHub, repo: RepoRef, style:
   await unless(["refused"], github.request("POST /repos/{owner}/{repo}/labels", { ...repoParams(repo), ...style }));
 }
 
-export async function addLabels(github: GitHub, { repo, number }: PullRef, labels: string[]): Promise<void> {
+export async function addLabels(github: GitHub, ref: PullRef, labels: string[]): Promise<void> {
   await github.request("POST /repos/{owner}/{repo}/issues/{issue_number}/labels", {
-    ...repoParams(repo),
-    issue_number: number,
+    ...issueParams(ref),
     labels,
   });
 }
 
-export async function removeLabel(github: GitHub, { repo, number }: PullRef, name: string): Promise<void> {
-  const label = { ...repoParams(repo), issue_number: number, name };
+export async function removeLabel(github: GitHub, ref: PullRef, name: string): Promise<void> {
+  const label = { ...issueParams(ref), name };
 
   await unless(
     ["not-found"],

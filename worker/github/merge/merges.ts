@@ -2,20 +2,16 @@ import { z } from "zod";
 import { unless } from "../../problem.ts";
 import type { MergeMethod } from "../../rules/policy.ts";
 import type { Review, Snapshot } from "../../rules/snapshot.ts";
-import { type GitHub, repoParams } from "../client.ts";
+import { type GitHub, pullParams, repoParams } from "../client.ts";
 import { restEntry } from "../entries.ts";
 import { graphql } from "../graphql.ts";
-
-function paramsOf({ repo, number }: Snapshot): { owner: string; repo: string; pull_number: number } {
-  return { ...repoParams(repo), pull_number: number };
-}
 
 // Each of these names the head that was judged, so GitHub refuses if it has moved.
 
 /** Gives the merge commit's SHA. */
 export async function merge(github: GitHub, pull: Snapshot, method: MergeMethod | undefined): Promise<string> {
   const route = "PUT /repos/{owner}/{repo}/pulls/{pull_number}/merge";
-  const { data } = await github.request(route, { ...paramsOf(pull), sha: pull.headSha, merge_method: method });
+  const { data } = await github.request(route, { ...pullParams(pull), sha: pull.headSha, merge_method: method });
 
   return data.sha;
 }
@@ -36,7 +32,12 @@ export async function dequeue(github: GitHub, { nodeId }: Snapshot): Promise<voi
 
 export async function approve(github: GitHub, pull: Snapshot, body: string): Promise<Review> {
   const route = "POST /repos/{owner}/{repo}/pulls/{pull_number}/reviews";
-  const { data } = await github.request(route, { ...paramsOf(pull), commit_id: pull.headSha, event: "APPROVE", body });
+  const { data } = await github.request(route, {
+    ...pullParams(pull),
+    commit_id: pull.headSha,
+    event: "APPROVE",
+    body,
+  });
 
   return { ...restEntry(data), state: "approved", sha: pull.headSha };
 }
@@ -45,7 +46,7 @@ export async function approve(github: GitHub, pull: Snapshot, body: string): Pro
 export async function updateBranch(github: GitHub, pull: Snapshot): Promise<void> {
   const route = "PUT /repos/{owner}/{repo}/pulls/{pull_number}/update-branch";
 
-  await github.request(route, { ...paramsOf(pull), expected_head_sha: pull.headSha });
+  await github.request(route, { ...pullParams(pull), expected_head_sha: pull.headSha });
 }
 
 export interface Push {

@@ -1,12 +1,11 @@
 import { unless } from "../../problem.ts";
 import type { PullRef } from "../../rules/reference.ts";
-import { type GitHub, repoParams } from "../client.ts";
+import { type GitHub, issueParams, repoParams } from "../client.ts";
 
 /** Where the login has reacted already, GitHub gives that reaction. */
-export async function addEyes(github: GitHub, { repo, number }: PullRef): Promise<{ id: string; created: boolean }> {
+export async function addEyes(github: GitHub, ref: PullRef): Promise<{ id: string; created: boolean }> {
   const { data, status } = await github.request("POST /repos/{owner}/{repo}/issues/{issue_number}/reactions", {
-    ...repoParams(repo),
-    issue_number: number,
+    ...issueParams(ref),
     content: "eyes",
   });
 

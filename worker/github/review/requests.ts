@@ -1,18 +1,17 @@
 import { z } from "zod";
 import type { PullRef, RepoRef } from "../../rules/reference.ts";
 import { REVIEW_LABEL } from "../../rules/review/requests.ts";
-import { type GitHub, repoParams } from "../client.ts";
+import { type GitHub, pullParams } from "../client.ts";
 import { graphql, maybe, PAGE_INFO, type Page, page } from "../graphql.ts";
 
 /** Asking twice changes nothing. Gives every user who is now asked, as GitHub spells them. */
 export async function requestReviewers(
   github: GitHub,
-  { repo, number }: PullRef,
+  ref: PullRef,
   { logins = [], teams = [] }: { logins?: string[]; teams?: string[] },
 ): Promise<{ name: string; userId: number }[]> {
   const { data } = await github.request("POST /repos/{owner}/{repo}/pulls/{pull_number}/requested_reviewers", {
-    ...repoParams(repo),
-    pull_number: number,
+    ...pullParams(ref),
     reviewers: logins,
     team_reviewers: teams,
   });

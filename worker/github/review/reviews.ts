@@ -4,7 +4,7 @@ import { fitBody, reviewBody } from "../../rules/review/body.ts";
 import { type ChangedFile, isInDiff, type LineComment } from "../../rules/review/change.ts";
 import type { ReviewEvent } from "../../rules/review/records.ts";
 import type { Review } from "../../rules/snapshot.ts";
-import { type GitHub, repoParams } from "../client.ts";
+import { type GitHub, pullParams } from "../client.ts";
 import { restEntry, reviewState, withWriteId } from "../entries.ts";
 
 const events = { approve: "APPROVE", "request-changes": "REQUEST_CHANGES", comment: "COMMENT" } as const;
@@ -38,8 +38,7 @@ async function submit(github: GitHub, ref: PullRef, review: NewReview, inline: L
   const outside = review.comments.filter((comment) => !inline.includes(comment));
 
   const { data } = await github.request("POST /repos/{owner}/{repo}/pulls/{pull_number}/reviews", {
-    ...repoParams(ref.repo),
-    pull_number: ref.number,
+    ...pullParams(ref),
     commit_id: sha,
     event: events[event],
     body: withWriteId(reviewBody(paragraphs, outside), writeId),

@@ -158,9 +158,15 @@ export async function endedSuites(github: GitHub, suiteIds: string[]): Promise<s
   return ended;
 }
 
-/** The run whose end a delivery announces. */
-export const runEndedPayload = z.object({
+const runEndedPayload = z.object({
   action: z.literal("completed"),
   repository: z.object({ id: z.number() }),
   workflow_run: z.object({ id: z.number() }),
 });
+
+/** The run whose end a delivery announces, if it does. */
+export function readEndedRun(event: string, payload: object): { repoId: number; run: number } | undefined {
+  const ended = event === "workflow_run" ? runEndedPayload.safeParse(payload).data : undefined;
+
+  return ended && { repoId: ended.repository.id, run: ended.workflow_run.id };
+}

@@ -4,10 +4,10 @@ import type { RepoRef } from "../../rules/reference.ts";
 import { type Changes, isEmpty } from "../../rules/sidesteps/changes.ts";
 import type { Snapshot } from "../../rules/snapshot.ts";
 import { quote, quoteAll, sameName } from "../../rules/text.ts";
-import { allPages, type GitHub, repoParams } from "../client.ts";
+import { allPages, type GitHub, issueParams, pullParams, repoParams } from "../client.ts";
 import { graphql } from "../graphql.ts";
 import { addLabels, removeLabel } from "../labels.ts";
-import { type IssueRef, issueParams } from "./issues.ts";
+import type { IssueRef } from "./issues.ts";
 
 /** A milestone is given by its number or its title, and `null` is none. */
 export async function milestoneNumber(
@@ -57,7 +57,7 @@ async function mutate(github: GitHub, mutation: string, idField: string, id: str
 
 export async function editPull(github: GitHub, pull: Snapshot, changes: Changes): Promise<void> {
   const { base, state, draft, removeReviewers = [], stateReason: _, ...shared } = changes;
-  const params = { ...repoParams(pull.repo), pull_number: pull.number };
+  const params = pullParams(pull);
 
   if (base || state)
     await github.request("PATCH /repos/{owner}/{repo}/pulls/{pull_number}", { ...params, base, state });

@@ -1,7 +1,7 @@
 import { Problem, unless } from "../../problem.ts";
 import type { Paged } from "../../rules/paging.ts";
 import type { PullRef } from "../../rules/reference.ts";
-import { type GitHub, repoParams } from "../client.ts";
+import { type GitHub, issueParams } from "../client.ts";
 import { restActor } from "../entries.ts";
 import { pageAt } from "./pages.ts";
 import { wholeBody } from "./texts.ts";
@@ -43,10 +43,6 @@ export interface Remark {
   author: string;
   at: string;
   untrusted: { body: string };
-}
-
-export function issueParams({ repo, number }: IssueRef): { owner: string; repo: string; issue_number: number } {
-  return { ...repoParams(repo), issue_number: number };
 }
 
 export function summaryOf(issue: RestIssue): IssueSummary {

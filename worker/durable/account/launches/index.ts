@@ -55,7 +55,7 @@ export class Launches extends RpcTarget {
     });
   }
 
-  /** Opening the same thing again, gives the same review, until the agent has had its final result. */
+  /** Opening the same thing again gives the same review, until the agent has had its final result. */
   open(opening: Opening, content: string, draft: DraftEntry[]): { id: string; isNew: boolean } {
     const same = this.#all().find(
       (one) => one.digest === opening.digest && one.agent.name === opening.agent.name && !one.collected,
