@@ -1,6 +1,7 @@
 import { githubUrl } from "../config.ts";
 import { accountOf, type Env, pullRequestOf, retrying } from "../durable/env.ts";
 import type { PullRequest } from "../durable/pull-request/index.ts";
+import type { Access } from "../github/repositories.ts";
 import { Problem } from "../problem.ts";
 import { type Agent, agentName, type Caller, type Permission, permits, type Scope } from "../rules/agent.ts";
 import { isRepoName, type PullRef, parsePull, type RepoRef } from "../rules/reference.ts";
@@ -28,6 +29,8 @@ export interface Call extends Surroundings {
   /** By default this takes the permission that goes with the call's scope. */
   repo(name: string, permission?: Permission): Promise<RepoRef>;
   pull(input: { repo?: string; pr: number | string }): Promise<Target>;
+  /** Every repository that the caller may see. */
+  visible(): Promise<Access[]>;
   /** Counts reads that this call forces under the App's token against the agent's own rate limit. */
   charge(requests: number): Promise<void>;
 }
@@ -72,7 +75,8 @@ export function beginCall(surroundings: Surroundings, scope: Scope): Call {
     return { ref, object: pullRequestOf(env, ref) };
   };
 
+  const visible: Call["visible"] = () => retrying(async () => accountOf(env, agent).access.visible(agent.name));
   const charge: Call["charge"] = (requests) => accountOf(env, agent).agents.charge(agent.name, requests);
 
-  return { ...surroundings, agent, repo, pull, charge };
+  return { ...surroundings, agent, repo, pull, visible, charge };
 }

@@ -1,6 +1,6 @@
 import { Hono } from "hono";
 import { z } from "zod";
-import { accountOf, installationOf } from "../../durable/env.ts";
+import { installationOf } from "../../durable/env.ts";
 import { Problem } from "../../problem.ts";
 import { agentName, permits } from "../../rules/agent.ts";
 import { strictObject } from "../../rules/input.ts";
@@ -30,7 +30,7 @@ async function freezable(call: Call, name: string): Promise<Freezable> {
     return { name: repo.name, ownerId: repo.ownerId, scope: repo };
   }
 
-  const visible = await accountOf(call.env, call.agent).access.visible(call.agent.name);
+  const visible = await call.visible();
   const owned = visible.filter(({ repo }) => sameName(ownerOf(repo.name), name));
   const repo = owned[0]?.repo;
   if (!repo) {
@@ -52,11 +52,11 @@ async function freezable(call: Call, name: string): Promise<Freezable> {
   return { name: ownerOf(repo.name), ownerId: repo.ownerId, scope: "owner" };
 }
 
-export async function freezesSeenBy({ env, agent }: Call): Promise<Freeze[]> {
-  const visible = await accountOf(env, agent).access.visible(agent.name);
+export async function freezesSeenBy(call: Call): Promise<Freeze[]> {
+  const visible = await call.visible();
   const byOwner = Map.groupBy(visible, ({ repo }) => repo.ownerId);
   const lists = [...byOwner].map(([ownerId, accesses]) =>
-    installationOf(env, { ownerId }).freezes.list(accesses.map(({ repo }) => repo.id)),
+    installationOf(call.env, { ownerId }).freezes.list(accesses.map(({ repo }) => repo.id)),
   );
 
   return (await Promise.all(lists)).flat();

@@ -1,4 +1,4 @@
-import { accountOf, installationOf, retrying } from "../../durable/env.ts";
+import { installationOf, retrying } from "../../durable/env.ts";
 import type { Installation } from "../../durable/installation/index.ts";
 import type { Access } from "../../github/repositories.ts";
 import { sameName } from "../../rules/text.ts";
@@ -13,8 +13,7 @@ export interface Sight {
 }
 
 export async function sightOf(call: Call, onlyRepo?: string): Promise<Sight> {
-  const { env, agent } = call;
-  const visible: Access[] = await retrying(() => accountOf(env, agent).access.visible(agent.name));
+  const visible = await call.visible();
   const repos = visible.map(({ repo }) => repo);
 
   const chosen = onlyRepo ? [repos.find(({ name }) => sameName(name, onlyRepo)) ?? (await call.repo(onlyRepo))] : repos;
@@ -27,7 +26,7 @@ export async function sightOf(call: Call, onlyRepo?: string): Promise<Sight> {
       Promise.all(
         owners.map(([ownerId, owned]) => {
           const repoIds = owned.map(({ id }) => id);
-          return retrying(() => question(installationOf(env, { ownerId }), repoIds));
+          return retrying(() => question(installationOf(call.env, { ownerId }), repoIds));
         }),
       ),
   };

@@ -1,5 +1,5 @@
 import { usesApp } from "../../config.ts";
-import { accountOf, githubAs } from "../../durable/env.ts";
+import { githubAs } from "../../durable/env.ts";
 import { withToken } from "../../github/client.ts";
 import { readApp, readAppHookUrl } from "../../github/doctor/app.ts";
 import { listAppAttempts } from "../../github/doctor/hooks.ts";
@@ -59,11 +59,8 @@ async function examineApp(call: Call): Promise<Finding[]> {
 }
 
 /** Only those about the caller's own repositories count. That also leaves out the ping that comes before the secrets. */
-async function examineDeliveries({ env, agent }: Call): Promise<Finding> {
-  const [attempts, visible] = await Promise.all([
-    listAppAttempts(env),
-    accountOf(env, agent).access.visible(agent.name),
-  ]);
+async function examineDeliveries(call: Call): Promise<Finding> {
+  const [attempts, visible] = await Promise.all([listAppAttempts(call.env), call.visible()]);
   const theirs = new Set<number | undefined>(visible.map(({ repo }) => repo.id));
 
   return judgeAttempts(attempts.filter(({ repoId }) => theirs.has(repoId)));

@@ -1,18 +1,10 @@
 import { z } from "zod";
-import { accountOf, installationOf, retrying } from "../../durable/env.ts";
+import { installationOf, retrying } from "../../durable/env.ts";
 import { Problem } from "../../problem.ts";
-import type { RepoRef } from "../../rules/reference.ts";
 import { isOwnWork, queueOf } from "../../rules/review/queue.ts";
 import { parseReviewer, reviewerName } from "../../rules/review/requests.ts";
 import { quote } from "../../rules/text.ts";
-import type { Call } from "../call.ts";
 import { defineTool, repoInput } from "../tool.ts";
-
-async function visibleRepos({ env, agent }: Call): Promise<RepoRef[]> {
-  const visible = await retrying(async () => accountOf(env, agent).access.visible(agent.name));
-
-  return visible.map(({ repo }) => repo);
-}
 
 export const reviewList = defineTool({
   name: "review_list",
@@ -31,7 +23,8 @@ export const reviewList = defineTool({
     if (!reviewer)
       throw new Problem("input", `reviewer is "login" or "login/agent", not ${quote(input.reviewer ?? "")}.`);
 
-    const repos = input.repo === undefined ? await visibleRepos(call) : [await call.repo(input.repo)];
+    const repos =
+      input.repo === undefined ? (await call.visible()).map(({ repo }) => repo) : [await call.repo(input.repo)];
     const lists = [...Map.groupBy(repos, ({ ownerId }) => ownerId)].map(([ownerId, owned]) => {
       const ids = owned.map(({ id }) => id);
       return retrying(async () => installationOf(env, { ownerId }).reviewQueue.waitingOn(reviewer, ids));
