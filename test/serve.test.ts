@@ -30,8 +30,8 @@ const npmStart = (args) => launch("npm", ["start", "--", ...args]);
 const serve = (args, env) => launch(process.execPath, ["client/cli/main.ts", "serve", ...args], env);
 const ready = async (server) => JSON.parse((await server.printed(/.*\n/))[0]);
 
-async function connect(url, token) {
-  const agent = await Agent.connect(url, token);
+async function connect(url, token, options = {}) {
+  const agent = await Agent.connect(url, token, options);
   onTestFinished(() => agent.close());
   return agent;
 }
@@ -146,9 +146,10 @@ test("in the demo, an agent sees CI fail, pushes a fix with git and gets the lab
   const [, branch, remote] = await server.printed(/git clone --branch (\S+) (\S+)/);
   const [, pr] = await server.printed(/Monitor (\S+) with/);
 
-  const agent = await connect(url, token);
+  const agent = await connect(url, token, { toolsets: "all" });
   await agent.call("pr_monitor", { action: "start", pr });
   await agent.next(/fail.*lint|lint.*fail/i);
+  expect(JSON.stringify(await agent.call("github_build", { action: "log", pr }))).toContain("remove console.log");
 
   const checkout = join(scratch, "checkout");
   const git = (...args) =>
