@@ -156,16 +156,14 @@ async function bill({ stack, repos }: Team, scale: number, random: Random): Prom
     repeat(10, () => author.call("pr_wait", { cursor: author.cursor, timeoutSeconds: 0 })),
   );
 
-  // Each agent is taken to wait with pr_wait, day and night, which costs more than a socket.
   const minutes = 30 * 24 * 60;
-  const month = combine(
-    [quiet, minutes / 10],
-    [life, (USUAL.pullsADay * scale * 22) / 3],
-    [wait, (USUAL.agents * scale * minutes * 1.5) / 10],
-  );
+  const month = combine([quiet, minutes / 10], [life, (USUAL.pullsADay * scale * 22) / 3]);
+
+  // An agent without a socket calls pr_wait every 40 seconds, at worst day and night.
+  const waiting = combine([month, 1], [wait, (USUAL.agents * scale * minutes * 1.5) / 10]);
 
   return {
-    "GitHub requests in a quiet hour": quiet.githubRequests * 6,
+    "GitHub requests in a quiet hour, with access checks": quiet.githubRequests * 6,
     "GraphQL points in a quiet hour": quiet.points * 6,
     "GitHub requests in the life of a pull request": Math.round(life.githubRequests / 3),
     "Worker requests a month": month.requests,
@@ -174,6 +172,7 @@ async function bill({ stack, repos }: Team, scale: number, random: Random): Prom
     "Rows written a month": month.rowsWritten,
     "GB-s a month": gigabyteSecondsOf(month),
     "The monthly bill": `$${dollarsFor(month).toFixed(2)}`,
+    "The same, with every agent in `pr_wait` day and night": `$${dollarsFor(waiting).toFixed(2)}`,
   };
 }
 

@@ -58,18 +58,24 @@ export class AccessCache extends RpcTarget {
     const visitor = this.#agents.get(agent)?.agent.userId;
 
     let listed = await this.#list(agent);
+    const listedAt = this.#lists.last(key)?.at ?? 0;
     const owners = [...new Set(listed.map(({ repo }) => repo.ownerId))];
     const lists = await Promise.all(
-      owners.map((ownerId) => installationOf(this.#env, { ownerId }).coverage.all(visitor)),
+      owners.map((ownerId) => installationOf(this.#env, { ownerId }).coverage.ids(listedAt, visitor)),
     );
-    const covered = new Map(lists.flat().map((found) => [found.repo.id, found]));
+    const covered = new Set(lists.flatMap(({ all }) => all));
 
-    const listedAt = this.#lists.last(key)?.at ?? 0;
-    const listedIds = new Set(listed.map(({ repo }) => repo.id));
-    const outdated = covered.values().some(({ repo, since }) => since >= listedAt && !listedIds.has(repo.id));
-    if (outdated) listed = await this.#list(agent, () => false);
+    const isListed = (id: number): boolean => listed.some(({ repo }) => repo.id === id);
+    if (!lists.every(({ recent }) => recent.every(isListed))) listed = await this.#list(agent, () => false);
 
     return listed.filter(({ repo }) => covered.has(repo.id) && this.#agents.reaches(agent, repo));
+  }
+
+  /** The same as ids by owner, which is all that the index needs and a fraction of the size. */
+  async visibleIds(agent: string): Promise<Map<number, number[]>> {
+    const byOwner = Map.groupBy(await this.visible(agent), ({ repo }) => repo.ownerId);
+
+    return new Map([...byOwner].map(([ownerId, owned]) => [ownerId, owned.map(({ repo }) => repo.id)]));
   }
 
   /** When GitHub must next be asked whether the agent may see this repository. */

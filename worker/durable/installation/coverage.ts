@@ -62,12 +62,18 @@ export class Coverage extends RpcTarget {
     return this.#installationId.get();
   }
 
-  /** While the App is suspended there are none. A `visitor` is told when their access may have changed. */
-  all(visitor?: number): Covered[] {
-    const all = this.#suspended.get() ? [] : [...this.#covered.all().values()];
+  /** While the App is suspended there are none. */
+  all(): Covered[] {
+    return this.#suspended.get() ? [] : [...this.#covered.all().values()];
+  }
+
+  /** All their ids, and those taken on `since` then. The `visitor` is told when their access may have changed. */
+  ids(since: number, visitor?: number): { all: number[]; recent: number[] } {
+    const all = this.all();
     if (visitor && all.length > 0) this.#visitors.note(visitor);
 
-    return all;
+    const idsOf = (covered: Covered[]): number[] => covered.map(({ repo }) => repo.id);
+    return { all: idsOf(all), recent: idsOf(all.filter((covered) => covered.since >= since)) };
   }
 
   /** Suspended or not. */

@@ -27,22 +27,24 @@ export class ReviewQueue extends RpcTarget {
     this.#parts = parts;
     this.#caughtUp = new Cache(store, "review-queue", { life: () => Infinity, size: 20_000 });
 
-    const behind = (): Covered[] => parts.coverage.all().filter((covered) => !this.#caughtUp.last(keyOf(covered)));
     scheduler.add({
       name: "earlier review requests",
-      dueAt: () => (behind().length > 0 ? 0 : undefined),
+      dueAt: () => (this.#behind().length > 0 ? 0 : undefined),
       run: async () => {
-        for (const covered of behind()) await this.#catchUp(covered);
+        for (const covered of this.#behind()) await this.#catchUp(covered);
       },
     });
   }
 
   /** The caller has checked who may see these repositories. */
   async waitingOn(reviewer: Reviewer, repoIds: number[]): Promise<Row[]> {
-    const { coverage, index } = this.#parts;
-    for (const covered of repoIds.flatMap((id) => coverage.get({ id }) ?? [])) await this.#catchUp(covered);
+    for (const covered of this.#behind()) if (repoIds.includes(covered.repo.id)) await this.#catchUp(covered);
 
-    return index.rows(repoIds).filter((row) => waitsFor(row, reviewer));
+    return this.#parts.index.rows(repoIds).filter((row) => waitsFor(row, reviewer));
+  }
+
+  #behind(): Covered[] {
+    return this.#parts.coverage.all().filter((covered) => !this.#caughtUp.last(keyOf(covered)));
   }
 
   /** A new repository's pull requests are read from spare budget. Those under review cannot wait for that. */

@@ -32,7 +32,7 @@ export function waitsFor({ labels, review }: Row, reviewer: Reviewer): boolean {
     return overlaps({ login, name }, reviewer);
   };
 
-  return labels.some((label) => sameName(label, REVIEW_LABEL)) && review.waitingOn.some(isMeant);
+  return review.waitingOn.some(isMeant) && labels.some((label) => sameName(label, REVIEW_LABEL));
 }
 
 export function isOwnWork({ review }: Row, agent: Agent): boolean {

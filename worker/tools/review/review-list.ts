@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { installationOf, retrying } from "../../durable/env.ts";
+import { accountOf, installationOf, retrying } from "../../durable/env.ts";
 import { Problem } from "../../problem.ts";
 import { isOwnWork, queueOf } from "../../rules/review/queue.ts";
 import { parseReviewer, reviewerName } from "../../rules/review/requests.ts";
@@ -23,12 +23,13 @@ export const reviewList = defineTool({
     if (!reviewer)
       throw new Problem("input", `reviewer is "login" or "login/agent", not ${quote(input.reviewer ?? "")}.`);
 
-    const repos =
-      input.repo === undefined ? (await call.visible()).map(({ repo }) => repo) : [await call.repo(input.repo)];
-    const lists = [...Map.groupBy(repos, ({ ownerId }) => ownerId)].map(([ownerId, owned]) => {
-      const ids = owned.map(({ id }) => id);
-      return retrying(async () => installationOf(env, { ownerId }).reviewQueue.waitingOn(reviewer, ids));
-    });
+    const only = input.repo === undefined ? undefined : await call.repo(input.repo);
+    const owners = only
+      ? new Map([[only.ownerId, [only.id]]])
+      : await retrying(async () => accountOf(env, agent).access.visibleIds(agent.name));
+    const lists = [...owners].map(([ownerId, ids]) =>
+      retrying(async () => installationOf(env, { ownerId }).reviewQueue.waitingOn(reviewer, ids)),
+    );
 
     const rows = (await Promise.all(lists)).flat().filter((row) => reviewer !== agent || !isOwnWork(row, agent));
     return { reviewer: reviewerName(reviewer), ...queueOf(rows, input.offset ?? 0) };

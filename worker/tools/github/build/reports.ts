@@ -30,9 +30,7 @@ function textOf({ output: { title, summary, text } }: CheckReport): string {
 
 /** What other services' failed checks say of themselves, which stands in for the log that they do not have. */
 export async function failureReports(github: GitHub, build: Build): Promise<object[]> {
-  const failed = (await reportsOf(github, build)).filter(({ state }) =>
-    ["failure", "timed_out", "cancelled", "action_required"].includes(state),
-  );
+  const failed = (await reportsOf(github, build)).filter((check) => check.failed);
 
   return failed.slice(0, CHECKS_AT_ONCE).map(summaryOf);
 }
