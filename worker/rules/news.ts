@@ -1,8 +1,9 @@
 import { type Agent, sameAgent } from "./agent.ts";
 import { authoredBy, isListed, writerOf } from "./authorship.ts";
 import { entryKey, isHeard } from "./feedback.ts";
+import { describeFailures, describePending } from "./obstacles.ts";
 import type { Timing } from "./policy.ts";
-import { conflictKey, describeFailures, describePending, describePlace, failureKey } from "./readiness.ts";
+import { conflictKey, describePlace, failureKey } from "./readiness.ts";
 import type { Entry, Review } from "./snapshot.ts";
 import { quote, shortSha } from "./text.ts";
 import { MINUTE } from "./time.ts";

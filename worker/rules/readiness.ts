@@ -3,8 +3,9 @@ import { type Authorship, writerOf } from "./authorship.ts";
 import type { Blocker } from "./blocker.ts";
 import type { Ci } from "./checks.ts";
 import { type Discussion, entryKey } from "./feedback.ts";
+import { obstacles } from "./obstacles.ts";
 import type { Check, Entry, Snapshot, Thread } from "./snapshot.ts";
-import { list, quote, quoteAll } from "./text.ts";
+import { list, quote } from "./text.ts";
 
 /** What agents and people have said about readiness. Both kinds end with the head that they were said of. */
 export type Mark =
@@ -31,22 +32,6 @@ export function conflictKey(pull: Snapshot): string {
   return `conflict:${pull.headSha}`;
 }
 
-export function describeFailures({ failingOnBase }: Snapshot, failed: Check[]): string {
-  const describe = ({ name }: Check): string =>
-    failingOnBase.includes(name) ? `${quote(name)} (also fails on the base)` : quote(name);
-
-  return list([...new Set(failed.map(describe))]);
-}
-
-export function describePending({ pending, missing }: Ci): string {
-  const parts = [
-    pending.length > 0 && `waiting for ${quoteAll(pending.map(({ name }) => name))}`,
-    missing.length > 0 && `required but not started: ${quoteAll(missing)}`,
-  ].filter(Boolean);
-
-  return parts.join("; ") || "no check has reported yet";
-}
-
 export function describePlace(authorship: Authorship, entry: Entry, thread: Thread | undefined): string {
   const place = thread ? `on ${quote(thread.path)}${thread.line ? `:${thread.line}` : ""}` : "in the conversation";
 
@@ -56,15 +41,14 @@ export function describePlace(authorship: Authorship, entry: Entry, thread: Thre
 const open: Condition = ({ pull }) => {
   if (pull.state === "open") return undefined;
 
-  return { code: pull.state, detail: `it is ${pull.state}`, who: "nobody", next: "Nothing is left to do.", keys: [] };
+  return { ...obstacles.ended(pull), who: "nobody", next: "Nothing is left to do.", keys: [] };
 };
 
 const noConflict: Condition = ({ pull }) => {
   if (pull.lastMergeable !== "conflicting") return undefined;
 
   return {
-    code: "conflict",
-    detail: `it conflicts with ${quote(pull.baseRef)}`,
+    ...obstacles.conflict(pull),
     who: "author",
     next: "Merge the base branch in or rebase, resolve the conflicts, and push.",
     keys: [conflictKey(pull)],
@@ -76,8 +60,7 @@ const noFailure: Condition = ({ pull, ci }) => {
 
   const inherited = ci.failed.every(({ name }) => pull.failingOnBase.includes(name));
   return {
-    code: "ci-failing",
-    detail: `CI failed: ${describeFailures(pull, ci.failed)}`,
+    ...obstacles.ciFailing(pull, ci),
     who: "author",
     next: inherited
       ? "The base fails the same way, so check whether this change is the cause before you edit it."
@@ -109,14 +92,14 @@ const ciFinished: Condition = ({ pull, ci }) => {
     return { code: "ci-pending", detail, who: "person", next: "Ask a maintainer to approve the workflow runs.", keys };
   }
 
-  return { code: "ci-pending", detail: `CI is pending: ${describePending(ci)}`, who: "ci", next: "Wait for CI.", keys };
+  return { ...obstacles.ciPending(ci), who: "ci", next: "Wait for CI.", keys };
 };
 
 const notDraft: Condition = ({ pull }) => {
   if (!pull.draft) return undefined;
 
   const next = "Take it out of draft when the work is done.";
-  return { code: "draft", detail: "it is a draft", who: "author", next, keys: [] };
+  return { ...obstacles.draft, who: "author", next, keys: [] };
 };
 
 const notHeld: Condition = ({ pull, mark }) => {
@@ -144,8 +127,7 @@ const wholeSnapshot: Condition = ({ pull }) => {
 const mergeabilityKnown: Condition = ({ pull }) => {
   if (pull.mergeable !== "unknown" || pull.lastMergeable === "conflicting") return undefined;
 
-  const detail = "GitHub has not yet worked out whether it merges cleanly";
-  return { code: "mergeability-unknown", detail, who: "ci", next: "Wait for GitHub.", keys: [] };
+  return { ...obstacles.mergeabilityUnknown, who: "ci", next: "Wait for GitHub.", keys: [] };
 };
 
 /** In the order in which they should be dealt with: the first blocker says whose turn it is. */

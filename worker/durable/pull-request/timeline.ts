@@ -1,5 +1,5 @@
 import type { Happening } from "../../rules/happening.ts";
-import { describeFailures } from "../../rules/readiness.ts";
+import { describeFailures } from "../../rules/obstacles.ts";
 import { shortSha } from "../../rules/text.ts";
 import type { View } from "../../rules/view.ts";
 import { randomId } from "../../secrets.ts";

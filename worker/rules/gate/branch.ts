@@ -1,3 +1,4 @@
+import { obstacles } from "../obstacles.ts";
 import { count, list, quote, quoteAll, shortSha } from "../text.ts";
 import type { GateFacts, Rail } from "./facts.ts";
 import { approvalsOf, loginsOf, verdictsOf } from "./verdicts.ts";
@@ -5,11 +6,8 @@ import { approvalsOf, loginsOf, verdictsOf } from "./verdicts.ts";
 export const conflicts: Rail = {
   name: "Conflicts",
   refuse: ({ pull }) => [
-    pull.mergeable === "conflicting" && { code: "conflict", detail: `it conflicts with ${quote(pull.baseRef)}` },
-    pull.mergeable === "unknown" && {
-      code: "mergeability-unknown",
-      detail: "GitHub has not yet worked out whether it merges cleanly",
-    },
+    pull.mergeable === "conflicting" && obstacles.conflict(pull),
+    pull.mergeable === "unknown" && obstacles.mergeabilityUnknown,
   ],
   evidence: ({ pull }) => `${pull.mergeable} with ${quote(pull.baseRef)} at ${shortSha(pull.baseSha ?? "nothing")}`,
 };

@@ -1,5 +1,5 @@
 import { currentChecks } from "../checks.ts";
-import { describeFailures, describePending } from "../readiness.ts";
+import { obstacles } from "../obstacles.ts";
 import { count } from "../text.ts";
 import { SECOND } from "../time.ts";
 import type { View } from "../view.ts";
@@ -17,8 +17,8 @@ export const checks: Rail = {
     const concluded = ci.state === "passing" || ci.state === "none";
 
     return [
-      ci.failed.length > 0 && { code: "ci-failing", detail: `CI failed: ${describeFailures(pull, ci.failed)}` },
-      (ci.running || ci.state === "pending") && { code: "ci-pending", detail: `CI is pending: ${describePending(ci)}` },
+      ci.failed.length > 0 && obstacles.ciFailing(pull, ci),
+      (ci.running || ci.state === "pending") && obstacles.ciPending(ci),
       concluded &&
         !ci.succeeded &&
         !policy.allowNoChecks && { code: "no-checks", detail: "no check has succeeded, and allowNoChecks is off" },

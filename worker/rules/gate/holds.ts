@@ -1,4 +1,5 @@
 import { hasLabel } from "../label.ts";
+import { obstacles } from "../obstacles.ts";
 import type { Reason } from "../reason.ts";
 import { list, quote, shortSha } from "../text.ts";
 import { iso } from "../time.ts";
@@ -7,10 +8,7 @@ import type { Rail } from "./facts.ts";
 
 export const open: Rail = {
   name: "Open",
-  refuse: ({ pull }) => [
-    pull.state !== "open" && { code: pull.state, detail: `it is ${pull.state}` },
-    pull.draft && { code: "draft", detail: "it is a draft" },
-  ],
+  refuse: ({ pull }) => [pull.state !== "open" && obstacles.ended(pull), pull.draft && obstacles.draft],
   evidence: ({ pull }) => `${pull.draft ? "draft" : pull.state} at ${shortSha(pull.headSha)}`,
 };
 

@@ -5,7 +5,7 @@ import { type ChangedFile, guardedPaths, nonTrivial, type SizeLimits, sizeRefusa
 import { botName, dependencyBot } from "../upgrades/index.ts";
 import { given } from "./index.ts";
 
-export const TRIVIAL_CAPS: SizeLimits = { maxFiles: 10, maxLines: 200 };
+const TRIVIAL_CAPS: SizeLimits = { maxFiles: 10, maxLines: 200 };
 export const UPGRADE_CAPS: SizeLimits = { maxFiles: 10, maxLines: 4000 };
 
 /** What a caller passes can tighten a limit, and never widen it. */

@@ -1,5 +1,6 @@
 import type { Agent } from "../../../rules/agent.ts";
 import { agentName } from "../../../rules/agent.ts";
+import { open } from "../../../rules/gate/holds.ts";
 import { given } from "../../../rules/gate/index.ts";
 import { method } from "../../../rules/gate/method.ts";
 import { proposalText } from "../../../rules/gate/proposal.ts";
@@ -18,13 +19,10 @@ export interface Ask extends Partial<SizeLimits> {
 }
 
 /** The result for a pull request that is closed or a draft. */
-export function outOfPlay({ pull }: View): Result | undefined {
-  const reasons = given([
-    pull.state !== "open" && { code: pull.state, detail: `it is ${pull.state}` },
-    pull.draft && { code: "draft", detail: "it is a draft" },
-  ]);
+export function outOfPlay(view: View): Result | undefined {
+  const reasons = given(open.refuse({ ...view, request: {} }));
 
-  return reasons.length > 0 ? { status: "not-eligible", reasons, headSha: pull.headSha } : undefined;
+  return reasons.length > 0 ? { status: "not-eligible", reasons, headSha: view.pull.headSha } : undefined;
 }
 
 /** Keeps the one comment that says what would happen. `what` reads on from "this would be merged by squash". */

@@ -8,8 +8,8 @@ import { type Agent, agentName } from "../../../rules/agent.ts";
 import { withComment, withLabels } from "../../../rules/edit.ts";
 import { refusals } from "../../../rules/gate/index.ts";
 import { hasLabel } from "../../../rules/label.ts";
+import { obstacles } from "../../../rules/obstacles.ts";
 import type { Reason } from "../../../rules/reason.ts";
-import { quote } from "../../../rules/text.ts";
 import { type DependencyBot, dependencyBot } from "../../../rules/upgrades/index.ts";
 import type { View } from "../../../rules/view.ts";
 import { githubAs, githubAsApp } from "../../env.ts";
@@ -37,13 +37,17 @@ function result(status: string, { pull }: View, ...reasons: Reason[]): Result {
 /** Brings the branch up to date with its base, where the rules or the caller ask for that. */
 export async function stabilize(parts: Parts, view: View, agent: Agent, force: boolean): Promise<Result> {
   const { pull, context } = view;
-  if (pull.state !== "open") return result("gone", view, { code: pull.state, detail: `it is ${pull.state}` });
-  if (pull.draft) return result("draft", view, { code: "draft", detail: "it is a draft" });
+  if (pull.state !== "open") return result("gone", view, obstacles.ended(pull));
+  if (pull.draft) return result("draft", view, obstacles.draft);
 
   const bot = dependencyBot(pull.author);
   if (pull.mergeable === "conflicting") {
-    const conflict = { code: "conflict", detail: `it conflicts with ${quote(pull.baseRef)}` };
-    return result("conflict", view, conflict, ...(bot ? [await askToRebase(parts, view, agent, bot)] : []));
+    return result(
+      "conflict",
+      view,
+      obstacles.conflict(pull),
+      ...(bot ? [await askToRebase(parts, view, agent, bot)] : []),
+    );
   }
 
   // GitHub's merge state names one obstacle only, so another can hide that the branch is behind.
