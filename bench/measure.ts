@@ -25,6 +25,7 @@ export const unhindered = {
 
 export async function withStack(options: StackOptions, use: (stack: Stack) => Promise<void>): Promise<void> {
   const stack = await startStack(options);
+  stack.settleTimeoutMs = 300_000;
 
   try {
     await use(stack);

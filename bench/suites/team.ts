@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Pull } from "../../sandbox/demo/pull.ts";
 import { selfReviewTexts } from "../../test/review/scene.ts";
 import type { Agent } from "../../test/support/agent.ts";
@@ -13,6 +14,8 @@ import { printTable, type Suite, spread } from "../report.ts";
 const USUAL = { repos: 30, pulls: 200, agents: 20, pullsADay: 60 };
 const LOGINS = ["alice", "bob", "carol"];
 const SAMPLES = 100;
+/** As long as an access check lasts. */
+const QUIET_MINUTES = 5;
 const HOUR = 3_600_000;
 /** Real GitHub is slower than the sandbox, and an object stays awake for as long as it waits. */
 const ASSUMED_TRIP_MS = 1000;
@@ -42,7 +45,10 @@ async function assemble(stack: Stack, scale: number, cleanup: AsyncDisposableSta
   const { token } = await stack.agent("alice");
   const loaded = async (): Promise<number> =>
     Object.values((await board(stack, token)).counts).reduce((sum, { total }) => sum + total, 0);
-  while ((await loaded()) < pulls.length) await stack.advance(HOUR);
+  for (let before = -1, now = 0; now < pulls.length; [before, now] = [now, await loaded()]) {
+    // Loading is paced, and pauses when half of the hour's budget is spent.
+    await (now === before ? stack.advance(HOUR) : sleep(2000));
+  }
 
   const monitored = pulls
     .flat()
@@ -147,9 +153,9 @@ async function lifeOfAPull(stack: Stack, repo: Repo, author: Agent, reviewer: Ag
 
 async function bill({ stack, repos }: Team, scale: number, random: Random): Promise<Figures> {
   const [author, reviewer] = [await stack.agent("alice"), await stack.agent("bob")];
-  await repeat(3, () => stack.advance(HOUR));
+  await repeat(2, () => stack.advance(HOUR));
 
-  const quiet = await spend(stack, () => repeat(10, () => stack.advance(60_000)));
+  const quiet = await spend(stack, () => repeat(QUIET_MINUTES, () => stack.advance(60_000)));
   const life = await spend(stack, () => repeat(3, () => lifeOfAPull(stack, random.pick(repos), author, reviewer)));
   await author.drain();
   const wait = await spend(stack, () =>
@@ -157,14 +163,14 @@ async function bill({ stack, repos }: Team, scale: number, random: Random): Prom
   );
 
   const minutes = 30 * 24 * 60;
-  const month = combine([quiet, minutes / 10], [life, (USUAL.pullsADay * scale * 22) / 3]);
+  const month = combine([quiet, minutes / QUIET_MINUTES], [life, (USUAL.pullsADay * scale * 22) / 3]);
 
   // An agent without a socket calls pr_wait every 40 seconds, at worst day and night.
   const waiting = combine([month, 1], [wait, (USUAL.agents * scale * minutes * 1.5) / 10]);
 
   return {
-    "GitHub requests in a quiet hour, with access checks": quiet.githubRequests * 6,
-    "GraphQL points in a quiet hour": quiet.points * 6,
+    "GitHub requests in a quiet hour, with access checks": (quiet.githubRequests * 60) / QUIET_MINUTES,
+    "GraphQL points in a quiet hour": (quiet.points * 60) / QUIET_MINUTES,
     "GitHub requests in the life of a pull request": Math.round(life.githubRequests / 3),
     "Worker requests a month": month.requests,
     "Object calls a month": callsOf(month),

@@ -16,8 +16,6 @@ import { ControlledWorker } from "./controlled-worker.ts";
 import { createRepo, type NewRepo, type Repo } from "./repo.ts";
 import type { PendingAlarm, Usage } from "./worker/protocol.ts";
 
-const SETTLE_TIMEOUT_MS = 20_000;
-
 export interface StackOptions {
   /** With "token" there is no App, and the Worker reads with alice's token. */
   mode?: "app" | "token";
@@ -86,6 +84,7 @@ export class Stack {
   readonly bob: Actor;
   readonly carol: Actor;
   readonly mallory: Actor;
+  settleTimeoutMs = 20_000;
   readonly #directory: string;
   readonly #cast: Cast;
   readonly #worker: ControlledWorker;
@@ -213,7 +212,7 @@ export class Stack {
 
   /** Waits until no webhook is on its way, no chore is running and no alarm is due. Later alarms stay pending. */
   async settle(): Promise<void> {
-    const deadline = Date.now() + SETTLE_TIMEOUT_MS;
+    const deadline = Date.now() + this.settleTimeoutMs;
 
     // An alarm that has just ended may have caused a webhook, so one quiet look is not enough.
     for (let quietLooks = 0; quietLooks < 2; ) {
