@@ -27,11 +27,20 @@ const limit = bodyLimit({
   },
 });
 
+const verifiers = new Map<string, Webhooks>();
+
+function verifierFor(secret: string): Webhooks {
+  const verifier = verifiers.get(secret) ?? new Webhooks({ secret });
+  verifiers.set(secret, verifier);
+
+  return verifier;
+}
+
 async function isSigned(env: Env, body: string, signature: string | undefined): Promise<boolean> {
   if (!env.GITHUB_WEBHOOK_SECRET || !signature || !/^sha256=[0-9a-f]{64}$/.test(signature)) return false;
 
   // The library refuses to look at an empty body, which GitHub never sends.
-  return body !== "" && new Webhooks({ secret: env.GITHUB_WEBHOOK_SECRET }).verify(body, signature);
+  return body !== "" && verifierFor(env.GITHUB_WEBHOOK_SECRET).verify(body, signature);
 }
 
 function payloadOf(body: string, contentType: string | undefined): object {

@@ -65,12 +65,13 @@ function dueAt(urgency: Urgency, { paceAt }: Freshness, { now, attended }: Momen
 /** Adds a hint. `lastSeen` is the last hint that a read now under way began after. */
 export function withHint(freshness: Freshness, hint: Hint, moment: Moment, lastSeen = 0): Freshness {
   const due = dueAt(hint.urgency, freshness, moment);
+  const sign = JSON.stringify(hint.sign);
   const covers = (other: Waiting): boolean =>
     other.number > lastSeen &&
     other.misses === 0 &&
     (other.dueAt ?? Infinity) <= (due ?? Infinity) &&
     (other.hint.attends || !hint.attends) &&
-    JSON.stringify(other.hint.sign) === JSON.stringify(hint.sign);
+    JSON.stringify(other.hint.sign) === sign;
   if (freshness.waiting.some(covers)) return freshness;
 
   const number = freshness.lastHint + 1;

@@ -10,6 +10,8 @@ import type { State } from "./state.ts";
 
 tieWorkerdToThisProcess();
 
+const ASSETS_WORKER = "export default { fetch: (request, env) => env.ASSETS.fetch(request) };";
+
 export interface WorkerSettings {
   build: WorkerBuild;
   state: State;
@@ -48,6 +50,7 @@ export interface LocalWorker {
 export async function startWorker({ build, state, port, bindings, onLog }: WorkerSettings): Promise<LocalWorker> {
   const localSecret = randomBytes(32).toString("hex");
   const secrets = { ENCRYPTION_KEY: state.secrets.encryptionKey, LOCAL_SECRET: localSecret };
+  const { assets, ...options } = build.options;
   const storage = join(state.directory, "worker");
 
   const miniflare = new Miniflare(
@@ -64,10 +67,19 @@ export async function startWorker({ build, state, port, bindings, onLog }: Worke
       },
       workers: [
         {
-          ...build.options,
+          ...options,
+          serviceBindings: { ASSETS: "assets" },
           modules: true,
           script: build.script,
-          bindings: Object.assign({}, build.options.bindings, secrets, bindings),
+          bindings: Object.assign({}, options.bindings, secrets, bindings),
+        },
+        // On the Worker itself, assets put a router before every request, only for it to choose the Worker each time.
+        {
+          name: "assets",
+          modules: true,
+          script: ASSETS_WORKER,
+          compatibilityDate: String(options.compatibilityDate),
+          assets,
         },
       ],
     }),
