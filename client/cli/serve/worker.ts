@@ -50,7 +50,7 @@ export interface LocalWorker {
 export async function startWorker({ build, state, port, bindings, onLog }: WorkerSettings): Promise<LocalWorker> {
   const localSecret = randomBytes(32).toString("hex");
   const secrets = { ENCRYPTION_KEY: state.secrets.encryptionKey, LOCAL_SECRET: localSecret };
-  const { assets, ...options } = build.options;
+  const { assets: _, ...options } = build.options;
   const storage = join(state.directory, "worker");
 
   const miniflare = new Miniflare(
@@ -75,11 +75,12 @@ export async function startWorker({ build, state, port, bindings, onLog }: Worke
         },
         // On the Worker itself, assets put a router before every request, only for it to choose the Worker each time.
         {
+          ...build.options,
           name: "assets",
           modules: true,
           script: ASSETS_WORKER,
-          compatibilityDate: String(options.compatibilityDate),
-          assets,
+          durableObjects: {},
+          kvNamespaces: {},
         },
       ],
     }),
