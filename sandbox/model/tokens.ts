@@ -24,7 +24,7 @@ async function verifyJwt(world: World, jwt: string): Promise<Caller> {
     const app = world.db.apps.all().find(({ id, clientId }) => issuer === String(id) || issuer === clientId);
     if (!app) throw new Error("no App has this issuer");
 
-    const options = { algorithms: ["RS256"], requiredClaims: ["iat", "exp"] };
+    const options = { algorithms: ["RS256"], requiredClaims: ["iat", "exp"], currentDate: new Date(world.now()) };
     const { exp = 0 } = (await jwtVerify(jwt, createPublicKey(app.privateKey), options)).payload;
     if (exp > world.now() / 1000 + longestJwtSeconds) throw new Error("'exp' is too far in the future");
     return { login: botOf(app), app };
