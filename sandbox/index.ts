@@ -26,7 +26,8 @@ export type Sandbox = Controls & {
   onEvent(listener: (event: WebhookEvent) => void): () => void;
   /** Resolves when no delivery is queued or in flight. */
   idle(): Promise<void>;
-  /** Moves the sandbox's clock forward. */
+  now(): number;
+  /** Moves the sandbox's clock. */
   advance(ms: number): void;
   /** The Worker's requests since `DELETE /_sandbox/requests`. */
   traffic(): Trip[];
@@ -87,6 +88,7 @@ export async function startSandbox({ port, stateDir }: { port: number; stateDir:
       return () => courier.off("event", listener);
     },
     idle: () => world.idle(),
+    now: () => world.now(),
     advance: (ms) => void db.settings.update(settings, { clockOffsetMs: settings.clockOffsetMs + ms }),
     traffic: () => world.trips.map((trip) => ({ ...trip })),
     close: async () => {

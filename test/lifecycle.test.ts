@@ -29,7 +29,10 @@ async function organisation(...names: string[]) {
 async function asApp(method: string, path: string) {
   const key = createPrivateKey(sandbox.app.privateKey);
   const jwt = new SignJWT().setProtectedHeader({ alg: "RS256" }).setIssuer(String(sandbox.app.id));
-  const authorization = `Bearer ${await jwt.setIssuedAt().setExpirationTime("5m").sign(key)}`;
+  const authorization = `Bearer ${await jwt
+    .setIssuedAt(new Date(sandbox.now()))
+    .setExpirationTime(new Date(sandbox.now() + 300_000))
+    .sign(key)}`;
 
   expect((await fetch(sandbox.url + path, { method, headers: { authorization } })).status).toBe(204);
 }

@@ -102,13 +102,13 @@ export const graphql = (who: string, query: string, headers?: object): Promise<J
 
 export function appJwt(
   { id, privateKey }: { id: number; privateKey: string } = sandbox.app,
-  life = "9m",
+  minutes = 9,
 ): Promise<string> {
   return new SignJWT()
     .setProtectedHeader({ alg: "RS256" })
     .setIssuer(String(id))
-    .setIssuedAt()
-    .setExpirationTime(life)
+    .setIssuedAt(new Date(sandbox.now()))
+    .setExpirationTime(new Date(sandbox.now() + minutes * 60_000))
     .sign(createPrivateKey(privateKey));
 }
 
