@@ -50,7 +50,7 @@ describe("access", () => {
     expect(await ok(jwt, "GET /app")).toMatchObject({ id: sandbox.app.id });
     expect(await ok(jwt, "GET /repos/acme/widgets/installation")).toMatchObject({ id: sandbox.app.installationId });
     expect(await statusOf(`${jwt.slice(0, -8)}AAAAAAAA`, "GET /app")).toBe(401);
-    expect(await statusOf(await appJwt(sandbox.app, "2d"), "GET /app")).toBe(401);
+    expect(await statusOf(await appJwt(sandbox.app, 2 * 24 * 60), "GET /app")).toBe(401);
     expect(await statusOf(jwt, "GET /repos/acme/widgets")).toBe(404);
   });
 
