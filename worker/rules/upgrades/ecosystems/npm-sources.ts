@@ -1,6 +1,7 @@
 import type { Locked } from "../ecosystem.ts";
 
-const DEFAULT_REGISTRY = "https://registry.npmjs.org";
+/** The source of an entry that names none, which is whichever registry the project is set up to use. */
+const DEFAULT_REGISTRY = "the configured registry";
 
 /** A version, range or tag. Whatever else a dependency can be has a colon, a slash, an `@` or a file's name. */
 const FROM_REGISTRY = /^(?!\.|.*\.(?:tgz|tar|tar\.gz)$)[\w\s.*^~<>=|+-]*$/i;
