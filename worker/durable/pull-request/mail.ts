@@ -1,4 +1,5 @@
 import type { Agent } from "../../rules/agent.ts";
+import { monitorId } from "../../rules/monitor.ts";
 import { randomId } from "../../secrets.ts";
 import type { Letter } from "../account/inbox.ts";
 import { accountOf } from "../env.ts";
@@ -34,6 +35,11 @@ export class Mail {
     const letter = { ...event, ...this.#pull.ref, id: randomId(), agent: name };
 
     this.#outbox.send(String(userId), { userId, letter });
+  }
+
+  /** A report carries the monitor's id, by which a client finds the conversation that it is for. */
+  report(agent: Agent, text: string, last = false): void {
+    this.tell(agent, { kind: "report", text, ref: monitorId(this.#pull.ref), last: last || undefined });
   }
 
   noteMonitor(agent: Agent, monitoring: boolean): void {

@@ -1,7 +1,7 @@
 import { RpcTarget } from "cloudflare:workers";
 import { Problem } from "../../problem.ts";
 import { type Agent, agentName, sameAgent } from "../../rules/agent.ts";
-import { caughtUp, fullReport, MONITOR_LIFE, type Monitor, monitorId, step, timingOf } from "../../rules/monitor.ts";
+import { caughtUp, fullReport, MONITOR_LIFE, type Monitor, step, timingOf } from "../../rules/monitor.ts";
 import type { Timing } from "../../rules/policy.ts";
 import { type PullRef, pullName } from "../../rules/reference.ts";
 import { type Status, statusOf } from "../../rules/status.ts";
@@ -163,12 +163,7 @@ export class Monitors extends RpcTarget implements Concern {
   }
 
   #report(agent: Agent, text: string, last = false): void {
-    this.#parts.mail.tell(agent, {
-      kind: "report",
-      text,
-      ref: monitorId(this.#parts.pull.ref),
-      last: last || undefined,
-    });
+    this.#parts.mail.report(agent, text, last);
     this.#parts.pull.log("report", { agent: agentName(agent) });
   }
 

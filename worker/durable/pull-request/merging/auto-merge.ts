@@ -6,7 +6,6 @@ import { type Armed, nextMove, notAllowed, pushedBy, situationOf } from "../../.
 import { graceEnd } from "../../../rules/gate/checks.ts";
 import { autoMergeRefusals } from "../../../rules/gate/paths.ts";
 import { hasLabel } from "../../../rules/label.ts";
-import { monitorId } from "../../../rules/monitor.ts";
 import type { Reason } from "../../../rules/reason.ts";
 import { pullName } from "../../../rules/reference.ts";
 import type { View } from "../../../rules/view.ts";
@@ -175,6 +174,6 @@ export class AutoMerge implements Concern {
     const { pull, mail, timeline } = this.#parts;
 
     timeline.add({ kind: "auto-merge-refused", by: agentName(agent), detail: `It ${what}` });
-    mail.tell(agent, { kind: "report", text: `[PR Monitor] ${pullName(pull.ref)} ${what}`, ref: monitorId(pull.ref) });
+    mail.report(agent, `[PR Monitor] ${pullName(pull.ref)} ${what}`);
   }
 }

@@ -6,7 +6,6 @@ import { withLabels } from "../../../rules/edit.ts";
 import { holdsOf } from "../../../rules/gate/holds.ts";
 import { given } from "../../../rules/gate/index.ts";
 import { changesRequested } from "../../../rules/gate/people.ts";
-import { monitorId } from "../../../rules/monitor.ts";
 import type { Reason } from "../../../rules/reason.ts";
 import { pullName } from "../../../rules/reference.ts";
 import { shortSha } from "../../../rules/text.ts";
@@ -189,6 +188,6 @@ export class MergeRecord implements Concern {
   #tell(agent: Agent, what: string): void {
     const { pull, mail } = this.#parts;
 
-    mail.tell(agent, { kind: "report", text: `[PR Monitor] ${pullName(pull.ref)} ${what}`, ref: monitorId(pull.ref) });
+    mail.report(agent, `[PR Monitor] ${pullName(pull.ref)} ${what}`);
   }
 }
