@@ -24,7 +24,7 @@ export const unhindered = {
 };
 
 export async function withStack(options: StackOptions, use: (stack: Stack) => Promise<void>): Promise<void> {
-  const stack = await startStack(options);
+  const stack = await startStack({ realTimers: true, ...options });
   stack.settleTimeoutMs = 300_000;
 
   try {

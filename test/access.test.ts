@@ -60,7 +60,7 @@ const as = {
 await send("DELETE", "/api/tokens/revoked", as.owner);
 await send("POST", "/api/sign-out", as.signedOut);
 await vi.waitUntil(async () => (await stack.requests()).some(({ path }) => path.endsWith("/reactions")), 15_000);
-await stack.settle();
+await stack.quiet();
 await stack.clearRequests();
 
 const tools = { real: toolRows(repo.name), absent: toolRows(ABSENT) };

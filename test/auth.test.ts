@@ -244,8 +244,7 @@ describe("the rate limit", () => {
     const [looping, other] = [await stack.agent("alice"), await stack.agent("alice")];
     await other.call("pr_status", pull.ref);
 
-    // Reads that earlier tests left waiting for the end of a burst must not be counted.
-    for (let waits = 0; waits < 2; waits++) await stack.advance(1000);
+    await stack.quiet();
     await stack.clearRequests();
 
     for (let calls = 0; calls < 40; calls++)

@@ -87,7 +87,7 @@ describe("the board", () => {
   });
 
   test("asks GitHub nothing", async () => {
-    await stack.settle();
+    await stack.quiet();
     await stack.clearRequests();
     for (const path of ["", `?${made.repo}`, "/activity", "/merges", "/agents", "/health"]) await get(path);
 

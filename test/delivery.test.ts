@@ -15,7 +15,7 @@ async function monitored(checks = { test: "in_progress" }, policy = {}) {
 
   const agent = await stack.agent("alice");
   await agent.call("pr_monitor", { action: "start", ...pull.ref, announceOnStart: false });
-  await stack.settle();
+  await stack.quiet();
   await stack.clearRequests();
 
   return { repo, pull, agent };
@@ -173,7 +173,7 @@ test("an outage in which no webhook comes is noticed too", async () => {
 test("a sweep of quiet pull requests is one request", async () => {
   await monitored();
   for (let sweeps = 0; sweeps < 3; sweeps++) await stack.advance(SWEEP);
-  await stack.advance(10_000);
+  await stack.quiet();
   await stack.clearRequests();
 
   await stack.advance(SWEEP);

@@ -30,8 +30,8 @@ describe("reading", () => {
     await pull.as(stack.bob).comment(`See ${stack.sandbox.url}/user-attachments/1`);
     await thread();
     await pull.check("lint", "failure");
-    await stack.advance(10_000);
     await alice.agent.call("pr_status", ref);
+    await stack.quiet();
     await stack.clearRequests();
 
     expect(await alice.pull("get", ref)).toMatchObject({ headSha: pull.headSha, ci: "failing", author: "alice" });

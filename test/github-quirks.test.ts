@@ -203,7 +203,7 @@ describe("a sweep that takes GitHub too long", async () => {
   test("is made in smaller parts, and loses nothing", async () => {
     const github = await asApp();
     const whole = await run(github);
-    await stack.settle();
+    await stack.quiet();
     await stack.clearRequests();
     await stack.faults({ timeOutAboveNodes: 400 });
 

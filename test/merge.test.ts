@@ -56,7 +56,7 @@ async function green(repo, options = {}) {
 
 /** Runs `change` once GitHub has received the Worker's request and before it answers. */
 async function during(matches, call, change) {
-  await stack.settle();
+  await stack.quiet();
   await stack.clearRequests();
   await stack.faults({ latencyMs: 1200, dropWebhooks: 1 });
 

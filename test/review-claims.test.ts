@@ -52,7 +52,7 @@ test("the task is ready before the claim, with guidance from the default branch 
 
   const bob = await scene.reviewer("bob");
   await scene.queue(bob);
-  await stack.settle();
+  await stack.quiet();
   await stack.evict();
   await stack.clearRequests();
   expect(await scene.queue(bob)).toEqual([scene.name]);

@@ -38,3 +38,20 @@ test("settle waits for work that a slow GitHub drags out", async () => {
 
   expect(await agent.drain()).toMatchObject([{ text: expect.stringContaining("lint") }]);
 });
+
+test("a distant timer waits for the clock to be moved, though its time passes", async () => {
+  const pull = await (await stack.createRepo({ policy: { ciGraceSeconds: 900 } })).openPull();
+  await (await stack.agent("alice")).call("pr_monitor", { action: "start", ...pull.ref });
+  await stack.quiet();
+
+  const grace = (await stack.alarms()).findLast(
+    ({ className, inMs }) => className === "PullRequest" && inMs <= 15 * MINUTE,
+  );
+  await stack.advance(grace.at - stack.now() - 1000);
+  await expect.poll(() => stack.now()).toBeGreaterThan(grace.at);
+  await stack.settle();
+  expect(await pull.labels()).toEqual([]);
+
+  await stack.advance(0);
+  expect(await pull.labels()).toEqual(["ready-for-human-review"]);
+});

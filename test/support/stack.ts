@@ -21,6 +21,8 @@ export interface StackOptions {
   mode?: "app" | "token";
   /** With false, the sandbox delivers none. */
   webhooks?: boolean;
+  /** With true, distant timers such as the sweep's fire by themselves, and not only on `advance`. */
+  realTimers?: boolean;
   bindings?: Record<string, string>;
   /** Starts from what `save` wrote, with both clocks set back to when it did. */
   saved?: { archive: string; at: number };
@@ -37,6 +39,7 @@ export interface AgentOptions extends Connection {
 export async function startStack({
   mode = "app",
   webhooks = true,
+  realTimers = false,
   bindings,
   saved,
 }: StackOptions = {}): Promise<Stack> {
@@ -62,7 +65,7 @@ export async function startStack({
       build: await testBuild(directory),
       state,
       port: 0,
-      bindings: { ...sandboxBindings(sandbox, token), ...bindings },
+      bindings: { ...sandboxBindings(sandbox, token), ...(realTimers && { TEST_REAL_TIMERS: "1" }), ...bindings },
       onLog: (entry) => {
         logs.push(entry);
         if (process.env.PULLWIRE_TEST_LOGS || entry.event === "console") console.error(describeLog(entry));
@@ -226,6 +229,17 @@ export class Stack {
       if (Date.now() > deadline) throw new Error(`The Worker does not come to rest: ${JSON.stringify({ busy, due })}`);
       await sleep(10);
     }
+  }
+
+  /** Runs through the near timers too, so that the Worker does nothing more until the test acts. */
+  async quiet(): Promise<void> {
+    await this.settle();
+
+    const next = (await this.alarms()).findLast(({ unaided }) => unaided);
+    if (!next) return;
+
+    await this.advance(Math.max(next.inMs, 0));
+    return this.quiet();
   }
 
   close(): Promise<void> {

@@ -4,7 +4,7 @@ import type { Memory } from "./protocol.ts";
 export const remembered: Memory = JSON.parse(Reflect.get(env, "TEST_MEMORY"));
 
 /** Locally the Worker and all its objects share one isolate, and so this one clock. */
-export const clock = { offset: remembered.offset };
+export const clock = { offset: remembered.offset, movedTo: 0 };
 
 const realNow = Date.now;
 Date.now = (): number => realNow() + clock.offset;

@@ -26,6 +26,7 @@ export default {
         return Response.json(await activity());
       case "/_local/test/advance":
         clock.offset += Number(searchParams.get("ms"));
+        clock.movedTo = Date.now();
         await rearmAll();
         return Response.json(memory());
       case "/_local/test/usage":

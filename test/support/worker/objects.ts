@@ -2,6 +2,7 @@ import { type DurableObject, exports } from "cloudflare:workers";
 import { remembered, translateAlarms } from "./clock.ts";
 import { countCall, countCalls, countRows, usage } from "./meter.ts";
 import type { Activity, KnownObject } from "./protocol.ts";
+import { firesUnaided, isOverdue } from "./timers.ts";
 
 type ObjectClass<Env> = new (ctx: DurableObjectState, env: Env) => DurableObject<Env> & { busy(): boolean };
 
@@ -45,7 +46,7 @@ export function observed<Env>(className: string, Base: ObjectClass<Env>): Object
 
       // The product did not ask for this write.
       usage.rowsWritten--;
-      await this.ctx.storage.setAlarm(at);
+      await this.ctx.storage.setAlarm(isOverdue(at) ? Date.now() : at);
     }
   };
 
@@ -68,7 +69,9 @@ export async function activity(): Promise<Activity> {
     knownObjects().map(async (object) => ({ object, ...(await stubOf(object).testLook()) })),
   );
 
-  const alarms = looks.flatMap(({ object, at }) => (at === null ? [] : { ...object, at, inMs: at - Date.now() }));
+  const alarms = looks.flatMap(({ object, at }) =>
+    at === null ? [] : { ...object, at, inMs: at - Date.now(), unaided: firesUnaided(at) },
+  );
   const busy = looks.some((look) => look.busy) || alarmRuns.started > endedBefore;
   return { alarms: alarms.sort((a, b) => a.at - b.at), busy };
 }

@@ -14,6 +14,8 @@ export interface PendingAlarm extends KnownObject {
   /** On the Worker's clock. */
   at: number;
   inMs: number;
+  /** Whether it is near enough to fire without `advance`. */
+  unaided: boolean;
 }
 
 export interface Activity {
