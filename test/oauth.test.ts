@@ -3,11 +3,33 @@ import { createServer } from "node:http";
 import { AxeBuilder } from "@axe-core/playwright";
 import { Client, StreamableHTTPClientTransport, UnauthorizedError } from "@modelcontextprotocol/client";
 import type { Browser, Page } from "playwright-core";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { launchBrowser, noBrowser } from "./support/browser.ts";
 import { startStack } from "./support/stack.ts";
 
 const HOUR = 3_600_000;
+
+/** The web as the Worker finds it: these documents and the sandbox. Nothing leaves the machine. */
+const web = vi.hoisted(() => ({ documents: new Map(), asked: [] }));
+
+vi.mock("./support/build.ts", async (original) => {
+  const { fetch, Response } = await import("miniflare");
+
+  function outboundService(request) {
+    if (new URL(request.url).hostname === "127.0.0.1") return fetch(request, { redirect: "manual" });
+
+    web.asked.push(request.url);
+    const document = web.documents.get(request.url);
+    return document ? Response.json(document) : new Response(null, { status: 404 });
+  }
+
+  return {
+    async testBuild(directory) {
+      const { script, options } = await (await original()).testBuild(directory);
+      return { script, options: { ...options, outboundService } };
+    },
+  };
+});
 
 const stack = await startStack();
 afterAll(() => stack.close());
@@ -37,6 +59,13 @@ class Host {
   saveCodeVerifier = (verifier) => Object.assign(this.saved, { verifier });
   saveDiscoveryState = (discovery) => Object.assign(this.saved, { discovery });
   redirectToAuthorization = (url) => Object.assign(this.saved, { url: url.href });
+
+  /** Names itself by a metadata document, and so does not register. */
+  publish(url: string, changes = {}) {
+    const grant_types = ["authorization_code", "refresh_token"];
+    web.documents.set(url, { client_id: url, grant_types, ...this.clientMetadata, ...changes });
+    return Object.assign(this, { clientMetadataUrl: url });
+  }
 
   transport() {
     return new StreamableHTTPClientTransport(new URL("/mcp?toolsets=all", stack.url), { authProvider: this });
@@ -113,6 +142,51 @@ test("a refusal leads a host to metadata that offers CIMD, registration and PKCE
   });
 });
 
+describe("a stranger", () => {
+  const register = (metadata) =>
+    fetch(`${stack.url}/oauth/register`, {
+      method: "POST",
+      body: JSON.stringify({ redirect_uris: [redirectUrl], ...metadata }),
+    });
+
+  async function footprint() {
+    const { keys } = await (await stack.worker.miniflare.getKVNamespace("OAUTH_KV")).list();
+    return { keys, accountCalls: (await stack.usage()).calls.Account, fetched: [...web.asked] };
+  }
+
+  test("stores nothing, wakes no account and has no URL fetched", async () => {
+    const before = await footprint();
+    const { clientMetadataUrl: client_id } = new Host("Stranger").publish("https://stranger.test/client.json");
+    const token = `${(await stack.alice.rest("GET /user")).id}:guessed:secret`;
+
+    const answers = [];
+    for (const form of [
+      { grant_type: "refresh_token", refresh_token: token },
+      { grant_type: "authorization_code", code: token },
+      { grant_type: "client_credentials" },
+      { token },
+    ]) {
+      const body = new URLSearchParams({ client_id, ...form });
+      const response = await fetch(`${stack.url}/oauth/token`, { method: "POST", body });
+      answers.push(response.ok || (await response.json()).error);
+    }
+
+    expect((await register({ client_name: "Stranger" })).status).toBe(201);
+    expect(await footprint()).toEqual(before);
+    expect(answers).toEqual(["invalid_grant", "invalid_grant", "unsupported_grant_type", true]);
+  });
+
+  test.each([
+    [{ redirect_uris: [] }, /redirect_uris/],
+    [{ redirect_uris: [`${redirectUrl}/${"x".repeat(2000)}`] }, /1000 characters/],
+  ])("is told what is wrong with a registration (%#)", async (metadata, cause) => {
+    expect(await (await register(metadata)).json()).toEqual({
+      error: "invalid_client_metadata",
+      error_description: expect.stringMatching(cause),
+    });
+  });
+});
+
 describe.skipIf(noBrowser)("in a browser", () => {
   beforeAll(async () => {
     browser = await launchBrowser();
@@ -149,6 +223,35 @@ describe.skipIf(noBrowser)("in a browser", () => {
       scopes: ["read", "write"],
       repos: [repo.name],
     });
+  });
+
+  test("a host with a metadata document signs in without registering, and its publisher is named", async () => {
+    const host = new Host("Published").publish("https://host.test/client.json");
+    const page = await host.ask("alice");
+    expect(await page.locator("form").textContent()).toContain("Published by host.test");
+
+    await host.allow(page);
+    await (await host.connect()).close();
+    expect(host.clientInformation().client_id).toBe("https://host.test/client.json");
+    expect(await me((await host.refresh()).access_token)).toMatchObject({ agent: "alice/published" });
+  });
+
+  test("a metadata document cannot speak for another's address", async () => {
+    const host = new Host("Impostor").publish("https://other.test/client.json", {
+      client_id: "https://host.test/client.json",
+    });
+
+    expect(await (await host.ask("alice")).getByRole("heading").textContent()).toBe("This app cannot be connected");
+  });
+
+  test("a client with a secret must show it, and a token names the scopes that it really has", async () => {
+    const host = new Host("Confidential");
+    host.clientMetadata.token_endpoint_auth_method = "client_secret_post";
+    await host.allow(await host.ask("alice"));
+    const { client_secret } = host.clientInformation();
+
+    expect(await host.refresh(undefined, { client_secret: "wrong" })).toMatchObject({ error: "invalid_client" });
+    expect(await host.refresh(undefined, { client_secret, scope: "read" })).toMatchObject({ scope: "read write" });
   });
 
   test("a client's name stays text, a mistake keeps the choices, and cancelling grants nothing", async () => {

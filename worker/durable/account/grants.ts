@@ -1,8 +1,7 @@
 import { RpcTarget } from "cloudflare:workers";
 import { earliest, MINUTE } from "../../rules/time.ts";
 import { seal, sha256, unseal } from "../../secrets.ts";
-import type { Pass } from "../agent-tokens.ts";
-import { oauthServer } from "../oauth-server.ts";
+import { answerOAuth, passOfGrant } from "../oauth-server.ts";
 import type { Ground } from "../shell.ts";
 import type { Collection } from "../store.ts";
 import { Turn } from "../turn.ts";
@@ -67,23 +66,21 @@ export class Grants extends RpcTarget {
   }
 
   /** A host that gives up its grant gives up its agent too. The library has no hook for that, so we watch its record. */
-  revoke(url: string, request: Message, grant: { userId: number; grantId: string }): Promise<Answer> {
-    const read = (): Promise<{ metadata: Pass } | null> =>
-      this.#ground.env.OAUTH_KV.get(`grant:${grant.userId}:${grant.grantId}`, "json");
+  revoke(url: string, request: Message, token: string): Promise<Answer> {
+    const { env } = this.#ground;
 
     return this.#turn.take(async () => {
-      const before = await read();
+      const before = await passOfGrant(env, token);
       const answer = await this.#ask(url, request);
 
-      const ended = before && !(await read()) && this.#agents.withToken(before.metadata.tokenHash);
+      const ended = before && !(await passOfGrant(env, token)) && this.#agents.withToken(before.tokenHash);
       if (ended) this.#agents.revoke(ended.agent.name);
       return answer;
     });
   }
 
   async #ask(url: string, message: Message): Promise<Answer> {
-    const request = new Request(url, { method: "POST", ...message });
-    const response = await oauthServer(new URL(url).origin).fetch(request, this.#ground.env);
+    const response = await answerOAuth(this.#ground.env, new Request(url, { method: "POST", ...message }));
 
     return { status: response.status, headers: Object.fromEntries(response.headers), body: await response.text() };
   }

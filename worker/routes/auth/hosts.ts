@@ -6,7 +6,7 @@ import {
 } from "@cloudflare/workers-oauth-provider";
 import { type Context, Hono } from "hono";
 import type { Pass } from "../../durable/agent-tokens.ts";
-import { oauthServer } from "../../durable/oauth-server.ts";
+import { oauthApi } from "../../durable/oauth-server.ts";
 import { sha256 } from "../../secrets.ts";
 import { type Authenticated, orSignIn } from "../authenticate.ts";
 import { smallBody } from "../input.ts";
@@ -28,7 +28,7 @@ function askerOf({ clientName, clientDomain, redirectUri, redirectIsLoopback, sc
 }
 
 async function applicationOf(c: Context<Authenticated>): Promise<Application> {
-  const oauth = oauthServer(originOf(c)).getOAuthApi(c.env);
+  const oauth = oauthApi(c.env, originOf(c));
   const request = await oauth.parseAuthRequest(new Request(c.req.url));
   if (!request.codeChallenge) throw new AuthorizationError("invalid_request", { description: "PKCE is required." });
 
