@@ -127,11 +127,15 @@ describe("sessions", () => {
 describe("tokens", () => {
   test("a stranger who keeps asking stops costing the team requests", async () => {
     const stranger = inPerson({ token: stack.sandbox.addUser("erin") });
-    const statuses = [];
-    for (let tries = 0; tries < 6; tries++)
-      statuses.push((await send("POST /api/tokens", stranger, { name: "cli" })).status);
+    const ask = async () => (await send("POST /api/tokens", stranger, { name: "cli" })).status;
 
-    expect(statuses).toEqual([403, 403, 403, 403, 403, 429]);
+    const atOnce = await Promise.all(Array.from({ length: 8 }, ask));
+    expect(atOnce.sort()).toEqual([403, 403, 403, 403, 403, 429, 429, 429]);
+
+    await stack.evict();
+    expect(await ask()).toBe(429);
+    await stack.advance(5 * MINUTE);
+    expect(await ask()).toBe(403);
   });
 
   test("an agent that signs in again keeps its monitors, unless it gets fewer rights", async () => {
@@ -258,6 +262,14 @@ describe("the rate limit", () => {
 
     await stack.advance(Number(refusal.headers.get("retry-after")) * 1000);
     expect(await looping.call("pr_status", pull.ref)).toMatchObject({ headSha: pull.headSha });
+  });
+
+  test("a loop over repositories that are not ours is stopped", async () => {
+    const agent = await stack.agent("alice");
+    await stack.clearRequests();
+
+    for (let calls = 0; calls < 30; calls++) await send(`GET /api/dashboard?repo=other/r${calls}`, bearer(agent));
+    expect((await stack.requests()).filter(({ path }) => path.includes("/other/")).length).toBeLessThan(25);
   });
 
   test("calls that cost GitHub nothing meet only the wide limit", async () => {

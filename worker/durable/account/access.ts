@@ -11,6 +11,8 @@ import type { Agents } from "./agents.ts";
 const LIFE = 5 * MINUTE;
 /** A "no" is kept only long enough to stop a loop, so that new access works at once. */
 const REFUSAL_LIFE = 5 * SECOND;
+/** One under the agent's token, and for a public repository one under the team's. A loop can try any number of names. */
+const REFUSAL_REQUESTS = 2;
 
 /** `life` is shorter than the rest where it rests on a list that was read earlier. */
 type Proven = Access & { life?: number };
@@ -38,7 +40,11 @@ export class AccessCache extends RpcTarget {
 
   /** Gives nothing alike for a repository that does not exist, is not ours, or is not this agent's to see. */
   async check(agent: string, repoName: string): Promise<Access | undefined> {
-    const access = await this.#byName.get(this.#keyOf(agent, repoName), () => this.#prove(agent, repoName));
+    const access = await this.#byName.get(this.#keyOf(agent, repoName), async () => {
+      const proven = await this.#prove(agent, repoName);
+      if (!proven) this.#agents.charge(agent, REFUSAL_REQUESTS);
+      return proven;
+    });
 
     return access && this.#agents.reaches(agent, access.repo)
       ? { repo: access.repo, permission: access.permission }

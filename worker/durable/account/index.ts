@@ -2,6 +2,7 @@ import { Shell } from "../shell.ts";
 import type { AccessCache } from "./access.ts";
 import type { Agents } from "./agents.ts";
 import { Confirmations } from "./confirmations.ts";
+import { Door } from "./door.ts";
 import { GitHubTools } from "./github/index.ts";
 import { Grants } from "./grants.ts";
 import type { Inbox } from "./inbox.ts";
@@ -15,6 +16,7 @@ import { Vigil } from "./vigil.ts";
 /** One GitHub user: their credentials, their agents, what those may see, and their inboxes. */
 export class Account extends Shell {
   readonly #parts = assemble(this.ground);
+  readonly #door = new Door(this.ground);
   readonly #sessions = new Sessions(this.ground, this.#parts.agents);
   readonly #grants = new Grants(this.ground, this.#parts.agents);
   readonly #vigil = new Vigil(this.#parts);
@@ -25,6 +27,10 @@ export class Account extends Shell {
 
   get agents(): Agents {
     return this.#parts.agents;
+  }
+
+  get door(): Door {
+    return this.#door;
   }
 
   get sessions(): Sessions {

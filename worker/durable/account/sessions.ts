@@ -1,7 +1,6 @@
 import { RpcTarget } from "cloudflare:workers";
-import { Problem } from "../../problem.ts";
 import { type Agent, SCOPES } from "../../rules/agent.ts";
-import { DAY, earliest, MINUTE } from "../../rules/time.ts";
+import { DAY, earliest } from "../../rules/time.ts";
 import { randomId } from "../../secrets.ts";
 import type { Scheduler } from "../scheduler.ts";
 import type { Ground } from "../shell.ts";
@@ -10,8 +9,6 @@ import type { Proof } from "./credentials.ts";
 
 export const SESSION_LIFE = 30 * DAY;
 const MAX_SESSIONS = 50;
-const MAX_REFUSALS = 5;
-const REFUSALS_COUNT_FOR = 5 * MINUTE;
 /** No agent's name has a colon. */
 const PREFIX = "person:";
 
@@ -26,7 +23,6 @@ export function isPerson({ name }: Pick<Agent, "name">): boolean {
 export class Sessions extends RpcTarget {
   readonly #agents: Agents;
   readonly #scheduler: Scheduler;
-  #refusedAt: number[] = [];
 
   constructor({ scheduler }: Ground, agents: Agents) {
     super();
@@ -38,17 +34,6 @@ export class Sessions extends RpcTarget {
       dueAt: () => earliest(this.#all().map(({ expiresAt }) => expiresAt)),
       run: async () => this.#end(this.#all().filter(({ expiresAt = 0 }) => expiresAt <= Date.now())),
     });
-  }
-
-  /** Turning someone away costs the team's GitHub quota, so a stranger cannot ask without end. */
-  knock(): void {
-    const retryAt = (this.#refusedAt.at(-MAX_REFUSALS) ?? 0) + REFUSALS_COUNT_FOR;
-    if (Date.now() < retryAt)
-      throw new Problem("rate-limited", "Too many sign-ins were refused. Try again in five minutes.", { retryAt });
-  }
-
-  noteRefusal(): void {
-    this.#refusedAt = [...this.#refusedAt.slice(1 - MAX_REFUSALS), Date.now()];
   }
 
   async open(user: User, proof: Proof | { like: string }, tokenHash: string, life: number): Promise<Agent> {

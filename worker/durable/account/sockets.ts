@@ -15,6 +15,8 @@ interface Subscription {
   /** Absent for "from now on". */
   cursor?: number;
   filter?: Filter;
+  /** Of the token that asks. It can end between being let in and getting here, too late for its sockets to be closed. */
+  tokenHash?: string;
 }
 
 /** Asks an agent's account for a socket on its inbox. The caller has authenticated the agent. */
@@ -28,11 +30,13 @@ export function subscribe(env: Env, agent: Agent, from: Omit<Subscription, "agen
 /** Pushes inboxes over WebSockets that let the object hibernate. Each socket carries its own cursor. */
 export class Sockets {
   readonly #ctx: DurableObjectState;
+  readonly #agents: Agents;
   readonly #inbox: Inbox;
   readonly #turns = new WeakMap<WebSocket, Turn>();
 
   constructor({ ctx }: Ground, agents: Agents, inbox: Inbox) {
     this.#ctx = ctx;
+    this.#agents = agents;
     this.#inbox = inbox;
     answerPings(ctx);
 
@@ -53,6 +57,9 @@ export class Sockets {
 
   async open(request: Request): Promise<Response> {
     const subscription: Subscription = JSON.parse(new URL(request.url).searchParams.get("subscription") ?? "");
+    if (subscription.tokenHash && !this.#agents.withToken(subscription.tokenHash)) {
+      return problemResponse(new Problem("unauthorized", "This agent's token was revoked. Sign in again."));
+    }
     if (this.of(subscription.agent).length >= MAX_SOCKETS) {
       const message = `This agent has ${MAX_SOCKETS} sockets and waits open, which is the limit. Close one first.`;
       return problemResponse(new Problem("rate-limited", message));
