@@ -40,15 +40,16 @@ test("settle waits for work that a slow GitHub drags out", async () => {
 });
 
 test("a distant timer waits for the clock to be moved, though its time passes", async () => {
-  const pull = await (await stack.createRepo({ policy: { ciGraceSeconds: 900 } })).openPull();
-  await (await stack.agent("alice")).call("pr_monitor", { action: "start", ...pull.ref });
-  await stack.quiet();
+  const repo = await stack.createRepo({ policy: { ciGraceSeconds: 600 } });
+  const agent = await stack.agent("alice");
+  const earliest = stack.now() + 10 * MINUTE;
+  const pull = await repo.openPull();
+  await agent.call("pr_monitor", { action: "start", ...pull.ref });
+  await stack.settle();
+  const latest = stack.now() + 10 * MINUTE;
 
-  const grace = (await stack.alarms()).findLast(
-    ({ className, inMs }) => className === "PullRequest" && inMs <= 15 * MINUTE,
-  );
-  await stack.advance(grace.at - stack.now() - 1000);
-  await expect.poll(() => stack.now()).toBeGreaterThan(grace.at);
+  await stack.advance(earliest - stack.now() - 3000);
+  await expect.poll(() => stack.now()).toBeGreaterThan(latest);
   await stack.settle();
   expect(await pull.labels()).toEqual([]);
 
