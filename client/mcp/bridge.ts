@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { type CallToolResult, Server, type ServerContext } from "@modelcontextprotocol/server";
-import { serveStdio } from "@modelcontextprotocol/server/stdio";
+import { StdioServerTransport } from "@modelcontextprotocol/server/stdio";
 import type { Input, Progress } from "../local/connection.ts";
 import { messageOf } from "../local/errors.ts";
 import { subjectChange } from "../local/subjects.ts";
@@ -16,30 +16,28 @@ export interface BridgeOptions {
 const INSTRUCTIONS = [
   "repo and pr default to this checkout and its branch.",
   "Where channels are on, events about the pull requests that you monitor or review arrive by themselves:",
-  "act on each, then end your turn. Elsewhere, run `pullwire wait` in a shell. Never poll.",
+  "act on each, then end your turn. Elsewhere, run `pullwire wait` in a shell, or call pr_wait. Never poll.",
 ].join(" ");
 
-/** Serves until the host closes standard input. */
+/**
+ * Serves until the host closes standard input. It speaks only the 2025 protocol, since the later one lets no server
+ * speak first. Claude Code would choose the later one if it were offered, and then never be woken.
+ */
 export async function serveBridge(toolbox: Toolbox, options: BridgeOptions): Promise<void> {
-  const bridge = serveStdio(() => createServer(toolbox, options));
+  const server = createServer(toolbox, options);
 
-  await once(process.stdin, "end");
-  await bridge.close();
+  await Promise.all([once(process.stdin, "end"), server.connect(new StdioServerTransport())]);
+  await server.close();
 }
 
 function createServer(toolbox: Toolbox, { version, directory, duty }: BridgeOptions): Server {
   const capabilities = { tools: {}, experimental: { "claude/channel": {} } };
   const server = new Server({ name: "pullwire", version }, { capabilities, instructions: INSTRUCTIONS });
-  let channel: Channel | undefined;
+  const channel = new Channel(toolbox.connection, directory, ({ text, kind, pr }) =>
+    server.notification({ method: "notifications/claude/channel", params: { content: text, meta: { kind, pr } } }),
+  );
 
-  // Only a 2025 host initializes, and only that protocol lets a server speak first.
-  server.oninitialized = () => {
-    channel = new Channel(toolbox.connection, directory, ({ text, kind, pr }) =>
-      server.notification({ method: "notifications/claude/channel", params: { content: text, meta: { kind, pr } } }),
-    );
-    void channel.open(duty);
-  };
-
+  server.oninitialized = () => void channel.open(duty);
   server.setRequestHandler("tools/list", async () => ({ tools: await toolbox.list() }));
 
   server.setRequestHandler("tools/call", async ({ params }, context): Promise<CallToolResult> => {
@@ -48,7 +46,7 @@ function createServer(toolbox: Toolbox, { version, directory, duty }: BridgeOpti
     try {
       const text = await relay(toolbox, name, input, context);
       const change = subjectChange(name, input, text);
-      if (change) channel?.apply(change);
+      if (change) channel.apply(change);
 
       return { content: [{ type: "text", text }] };
     } catch (error) {
