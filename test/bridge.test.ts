@@ -12,7 +12,7 @@ afterAll(() => stack.close());
 const repo = await stack.createRepo();
 
 /** An MCP host on that laptop, with what the bridge has pushed to it. */
-async function host(laptop: Laptop, args: string[] = [], mode: "legacy" | { pin: "2026-07-28" } = "legacy") {
+async function host(laptop: Laptop, args: string[] = [], mode: "legacy" | "auto" = "legacy") {
   const client = new Client({ name: "host", version: "1.0.0" }, { versionNegotiation: { mode } });
   const pushed: string[] = [];
 
@@ -42,9 +42,9 @@ async function author() {
   return { pull, agent, laptop };
 }
 
-test.each(["legacy", { pin: "2026-07-28" }] as const)("serves the tools with defaults to a %j host", async (mode) => {
+test("serves and wakes a host that would rather speak the 2026 protocol, as Claude Code would", async () => {
   const { pull, agent, laptop } = await author();
-  const { client, call } = await host(laptop, [], mode);
+  const { client, call, hears } = await host(laptop, [], "auto");
 
   const [{ tools }, remote] = await Promise.all([client.listTools(), agent.client.listTools()]);
   expect(tools.map(({ name }) => name)).toEqual(remote.tools.map(({ name }) => name));
@@ -52,6 +52,27 @@ test.each(["legacy", { pin: "2026-07-28" }] as const)("serves the tools with def
 
   expect(await call("pr_status")).toMatchObject({ headSha: pull.headSha });
   await expect(call("pr_status", { headSah: "x" })).rejects.toThrow('did you mean "headSha"');
+
+  await call("pr_monitor", { action: "start" });
+  await hears(/PR Monitor/);
+});
+
+test("a call without pr is about the branch that is checked out now, and the pull request that it has now", async () => {
+  const { pull, laptop } = await author();
+  const other = await repo.openPull();
+  const { call } = await host(laptop);
+  expect(await call("pr_status")).toMatchObject({ pr: `${repo.name}#${pull.number}` });
+
+  await laptop.git("switch", "--quiet", "--create", other.branch);
+  expect(await call("pr_status")).toMatchObject({ pr: `${repo.name}#${other.number}` });
+
+  await other.close();
+  await stack.settle();
+  await expect(call("pr_status")).rejects.toThrow(`no open pull request in ${repo.name} for the branch`);
+
+  const opening = { title: "Try again", head: other.branch, base: "main" };
+  const { number } = await stack.alice.rest(`POST /repos/${repo.name}/pulls`, opening);
+  expect(await call("pr_status")).toMatchObject({ pr: `${repo.name}#${number}` });
 });
 
 test("the github tools default to the checkout too, by what each action is about", async () => {

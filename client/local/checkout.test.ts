@@ -74,8 +74,19 @@ describe("a checkout", () => {
     expect((await readCheckout(directory, GITHUB)).branch?.pr).toBe(12);
   });
 
+  test("is on the branch that its own worktree was last switched to", async () => {
+    const { directory, git } = checkout();
+    git("worktree", "add", "--quiet", "-b", "one", "linked");
+    const branchOfLinked = async () => (await readCheckout(join(directory, "linked"), GITHUB)).branch?.name;
+    expect(await branchOfLinked()).toBe("one");
+
+    git("-C", "linked", "switch", "--quiet", "--create", "two");
+    expect(await branchOfLinked()).toBe("two");
+  });
+
   test("has no branch when detached", async () => {
     const { directory, git } = checkout();
+    expect(await readCheckout(directory, GITHUB)).toHaveProperty("branch");
     git("checkout", "--quiet", "--detach");
 
     expect(await readCheckout(directory, GITHUB)).toEqual({ repo: "acme/widgets" });

@@ -1,5 +1,6 @@
 import { git } from "./git.ts";
-import { readGitConfig, recentGitConfig } from "./git-config.ts";
+import { whileUnchanged } from "./git-cache.ts";
+import { readGitConfig } from "./git-config.ts";
 import { githubRemotes, type Remote, repoAt } from "./remotes.ts";
 
 export interface Checkout {
@@ -20,19 +21,18 @@ export interface Branch {
 
 const SHOWN_CHANGES = 5;
 
-export async function checkoutRoot(directory: string): Promise<string> {
-  return (await git(directory, "rev-parse", "--show-toplevel")).trimEnd();
-}
+export const checkoutRoot = whileUnchanged(
+  async (directory: string): Promise<string> => (await git(directory, "rev-parse", "--show-toplevel")).trimEnd(),
+);
+
+export const readCheckout = whileUnchanged(inspect);
 
 /** `github` is the web URL of the GitHub that the server works with. */
-export async function readRepo(directory: string, github: string): Promise<string> {
-  return baseOf(await githubRemotes(directory, await recentGitConfig(directory), github), directory, github).repo;
-}
-
-export async function readCheckout(directory: string, github: string): Promise<Checkout> {
-  const [config, current] = await Promise.all([recentGitConfig(directory), git(directory, "branch", "--show-current")]);
+async function inspect(directory: string, github: string): Promise<Checkout> {
+  const [config, current] = await Promise.all([readGitConfig(directory), git(directory, "branch", "--show-current")]);
   const remotes = await githubRemotes(directory, config, github);
-  const base = baseOf(remotes, directory, github);
+  const [base] = remotes;
+  if (!base) throw new Error(`${directory} has no remote on ${new URL(github).host}.`);
 
   const local = current.trimEnd();
   if (!local) return { repo: base.repo };
@@ -73,11 +73,6 @@ export async function requireCleanAt(directory: string, github: string, repo: st
     const rest = changes.length > shown.length ? ` and ${changes.length - shown.length} more` : "";
     throw new Error(`${directory} has uncommitted changes: ${shown.join(", ")}${rest}.`);
   }
-}
-
-function baseOf([base]: Remote[], directory: string, github: string): Remote {
-  if (!base) throw new Error(`${directory} has no remote on ${new URL(github).host}.`);
-  return base;
 }
 
 function describe(remotes: Remote[]): string {

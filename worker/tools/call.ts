@@ -6,6 +6,7 @@ import { Problem } from "../problem.ts";
 import { type Agent, agentName, type Caller, type Permission, permits, type Scope } from "../rules/agent.ts";
 import { isRepoName, type PullRef, parsePull, type RepoRef } from "../rules/reference.ts";
 import { quote } from "../rules/text.ts";
+import { parseHead, pullOfHead } from "./head.ts";
 
 export interface Surroundings {
   env: Env;
@@ -67,12 +68,19 @@ export function beginCall(surroundings: Surroundings, scope: Scope): Call {
     return access.repo;
   };
 
+  const targetOf = (ref: PullRef): Target => ({ ref, object: pullRequestOf(env, ref) });
+
   const pull: Call["pull"] = async (input) => {
+    const head = parseHead(input.pr);
+    if (head) {
+      if (!input.repo) throw new Problem("input", 'Pass repo ("owner/name") beside a pr that names a branch.');
+      return targetOf(await pullOfHead(env, await repo(input.repo), head));
+    }
+
     const parsed = parsePull(input, githubUrl(env).host);
     if ("error" in parsed) throw new Problem("input", parsed.error);
 
-    const ref = { repo: await repo(parsed.repo), number: parsed.number };
-    return { ref, object: pullRequestOf(env, ref) };
+    return targetOf({ repo: await repo(parsed.repo), number: parsed.number });
   };
 
   const visible: Call["visible"] = () => retrying(async () => accountOf(env, agent).access.visible(agent.name));

@@ -1,6 +1,6 @@
-import { readCheckout, readRepo } from "../checkout.ts";
+import { readCheckout } from "../checkout.ts";
 import type { Connection, Input, Tool } from "../connection.ts";
-import { hasStatus, messageOf } from "../errors.ts";
+import { messageOf } from "../errors.ts";
 import { isRecord } from "../shape.ts";
 import { isBare, targetOfAction } from "./actions.ts";
 import type { Adapter, Call } from "./adapter.ts";
@@ -34,15 +34,15 @@ export function repoOf({ repo, pr }: Input): string | undefined {
 /** The repository of the checkout in that directory. */
 export async function currentRepo(connection: Connection, directory: string): Promise<string> {
   const { github } = await connection.identity();
-  return readRepo(directory, github).catch(advise('repo ("owner/name")'));
+  return (await readCheckout(directory, github).catch(advise('repo ("owner/name")'))).repo;
 }
 
-/** The open pull request of the branch that is checked out there. */
+/** Names the pull request of the branch that is checked out there. The server finds its number in the same call. */
 export async function currentPull(
   connection: Connection,
   directory: string,
   givenRepo?: string,
-): Promise<{ repo: string; pr: number }> {
+): Promise<{ repo: string; pr: number | string }> {
   const { github } = await connection.identity();
   const checkout = await readCheckout(directory, github).catch(advise('pr ("owner/name#12")'));
   const { branch } = checkout;
@@ -50,15 +50,7 @@ export async function currentPull(
 
   const repo = givenRepo?.trim() ?? checkout.repo;
   if (branch.pr && repo.toLowerCase() === checkout.repo.toLowerCase()) return { repo, pr: branch.pr };
-
-  try {
-    const query = new URLSearchParams({ repo, branch: branch.name, headRepo: branch.headRepo });
-    const { number } = await connection.api<{ number: number }>(`/api/pull-for-branch?${query}`);
-    return { repo, pr: number };
-  } catch (cause) {
-    if (!hasStatus(cause, 404)) throw cause;
-    throw new Error(`Found no open pull request in ${repo} for the branch "${branch.name}". Open one, or pass pr.`);
-  }
+  return { repo, pr: `${branch.headRepo}:${branch.name}` };
 }
 
 async function missingTarget({ name, input, connection, directory }: Call): Promise<Input> {

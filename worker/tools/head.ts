@@ -1,0 +1,29 @@
+import { type Env, githubAsApp, installationOf } from "../durable/env.ts";
+import { findPull } from "../github/repositories.ts";
+import { Problem } from "../problem.ts";
+import { isRepoName, ownerOf, type PullRef, type RepoRef } from "../rules/reference.ts";
+import { quote } from "../rules/text.ts";
+
+/** A branch, in the repository that it is pushed to. */
+interface Head {
+  repo: string;
+  branch: string;
+}
+
+/** `owner/name:branch`, which is how the clients name the pull request of a checkout. */
+export function parseHead(pr: number | string): Head | undefined {
+  const [, repo = "", branch = ""] = /^([^:]+):(.+)$/.exec(String(pr).trim()) ?? [];
+  return isRepoName(repo) ? { repo, branch } : undefined;
+}
+
+/** The caller has checked who may see `repo`. */
+export async function pullOfHead(env: Env, repo: RepoRef, head: Head): Promise<PullRef> {
+  // The index can lack one that was opened a moment ago.
+  const number =
+    (await installationOf(env, repo).index.fromBranch(repo, head.repo, head.branch)) ??
+    (await findPull(githubAsApp(env, repo), repo, ownerOf(head.repo), head.branch));
+  if (number) return { repo, number };
+
+  const branch = `the branch ${quote(head.branch)} of ${head.repo}`;
+  throw new Problem("not-found", `Found no open pull request in ${repo.name} for ${branch}. Open one, or pass pr.`);
+}
