@@ -5,6 +5,8 @@ export function excerptOf(lines: Iterable<Line>): string {
   const ordered = [...lines].sort((left, right) => left.number - right.number);
 
   return ordered
-    .map(({ number, text }, index) => (ordered[index - 1]?.number === number - 1 ? text : `[line ${number}]\n${text}`))
+    .map(({ number, text, skipped = 0 }, index) =>
+      ordered[index - 1]?.number === number - skipped - 1 ? text : `[line ${number}]\n${text}`,
+    )
     .join("\n");
 }

@@ -1,11 +1,12 @@
 import { clip } from "../paging.ts";
 import { excerptOf } from "./excerpt.ts";
 import type { Line, LineReader } from "./lines.ts";
-import { isTrouble, StepLog } from "./step.ts";
+import { type Passage, StepLog } from "./step.ts";
 
 const BUDGET = 3600;
 const LINE_LENGTH = 300;
 const LAST_WORDS = 8;
+const OPENING_LINES = 6;
 const STEP_START = /^(?:##\[group\]Run |Post job cleanup\.|Cleaning up orphan processes)/;
 
 /** What GitHub says of the step that failed. The log itself does not name its steps. */
@@ -59,34 +60,51 @@ export function failureReader(failed: FailedStep | undefined): LineReader<Explan
 }
 
 /** A step that may fail without failing the job logs its errors like any other, so its name or its time decides. */
-function rankOf({ heading, verdict, passages }: StepLog, failed: FailedStep | undefined): number {
+function rankOf({ heading, verdict, hasSigns }: StepLog, failed: FailedStep | undefined): number {
   const isNamed = heading.text === `##[group]${failed?.name}`;
   const isInTime = failed?.startedAt !== undefined && Date.parse(verdict?.at?.trim() ?? "") >= failed.startedAt;
   const isWork = heading.text.startsWith("##[group]Run ");
 
-  const signs = [verdict !== undefined, isNamed, isInTime, !verdict && passages.length > 0, !verdict && isWork];
+  const signs = [verdict !== undefined, isNamed, isInTime, !verdict && hasSigns, !verdict && isWork];
   return signs.reduce((rank, sign) => 2 * rank + Number(sign), 0);
 }
 
-/** Spends the budget on the most telling lines first: signs of trouble, the step's last words, then their context. */
-function select({ heading, verdict, passages, tail }: StepLog): Iterable<Line> {
-  const fromBothEnds = passages.flatMap((passage, index) => [passage, passages.at(-1 - index) ?? []]);
-  const signs = fromBothEnds.map((passage) => passage.filter(isTrouble));
-  const outermost = [signs[0]?.at(0) ?? [], signs[1]?.at(-1) ?? []];
+/** Each in turn from the start and from the end: the first failure is often the cause, and the last the summary. */
+function fromBothEnds(passages: Passage[]): Passage[] {
+  return [...new Set(passages.flatMap((passage, index) => [passage, passages.at(-1 - index) ?? passage]))];
+}
+
+/** The most telling lines first: the outermost signs, the step's last words, reported failures, then logged errors. */
+function candidatesOf({ heading, verdict, passages, tail }: StepLog): Line[] {
+  const { failure, error } = passages;
+  const outermost = [failure, error].flatMap((kind) => [kind.at(0)?.signs.at(0), kind.at(-1)?.signs.at(-1)]);
   const lastFirst = tail.toReversed();
 
-  const essentials = [heading, verdict ?? [], ...outermost, lastFirst.slice(0, LAST_WORDS)].flat();
-  const candidates = [...essentials, ...fromBothEnds.flat(), ...lastFirst];
+  const [reported, logged] = [fromBothEnds(failure), fromBothEnds(error.toReversed())];
+  const opening = ({ before, lines }: Passage): Line[] => [...lines.slice(0, OPENING_LINES), ...before];
+  const whole = ({ lines }: Passage): Line[] => lines;
 
+  return [
+    ...[heading, verdict, ...outermost].filter((line) => line !== undefined),
+    ...lastFirst.slice(0, LAST_WORDS),
+    ...[...reported, ...logged.slice(0, 1)].flatMap(opening),
+    ...reported.flatMap(whole),
+    ...logged.flatMap(opening),
+    ...logged.flatMap(whole),
+    ...lastFirst,
+  ];
+}
+
+function select(step: StepLog): Iterable<Line> {
   const chosen = new Map<number, Line>();
   let length = 0;
-  for (const { number, text } of candidates) {
+  for (const { number, text, skipped } of candidatesOf(step)) {
     if (chosen.has(number)) continue;
 
     const shown = clip(text.replace(/^##\[(?:end)?group\]/, ""), LINE_LENGTH);
     length += shown.length + 1;
     if (length > BUDGET) break;
-    chosen.set(number, { number, text: shown });
+    chosen.set(number, { number, text: shown, skipped });
   }
 
   return chosen.values();

@@ -7,6 +7,8 @@ export interface Line {
   text: string;
   /** When a log's line was written. */
   at?: string;
+  /** How many lines just before it were dropped as being of no use. */
+  skipped?: number;
 }
 
 /** Takes a text line by line, and keeps only what it needs. */

@@ -25,6 +25,12 @@ describe("the explanation of a failure", () => {
     "not ok 7 - sum adds",
     "npm error code ERESOLVE",
     "  ● sum › adds",
+    "e: file:///app/Main.kt:12:5 Unresolved reference: Text",
+    "  Failed Cart.Tests.Adds [21 ms]",
+    "  2 failing",
+    "./sum.go:7:9: undefined: add",
+    "main.c:(.text+0x5): undefined reference to `add'",
+    "Caused by: java.net.ConnectException",
   ])("finds %j far from the end of its step", async (line) => {
     const text = await explain(at(0, step("make", ...noise(500), line, "the line after", ...noise(500), EXIT)));
 
@@ -56,6 +62,25 @@ describe("the explanation of a failure", () => {
     const errors = Array.from({ length: 200 }, (_, index) => `error: ${index} ${"x".repeat(400)}`);
 
     expect(await explain(at(0, step("make", ...errors, "error: the last", ...noise(100), EXIT)))).toContain("the last");
+  });
+
+  test("shows a failed test whole, among the errors that passing tests log, without the runner's frames", async () => {
+    const frames = Array<string>(8).fill("    at run (file:///app/node_modules/runner/dist/index.js:1:1)");
+    const logged = Array.from({ length: 30 }, () => ["Error: as it should be", ...frames, "✓ logs an ERROR"]).flat();
+    const fields = Array.from({ length: 12 }, (_, index) => `    field${index}: 1,`);
+    const report = [" FAIL  cart.test.js > totals", ...fields, "-   price: 2,", "+   price: 1,"];
+    const own = "    at cart.test.js:3:1";
+
+    const text = await explain(at(0, step("test", ...logged, ...report, ...frames, own, ...logged, EXIT)));
+
+    expect(text).toContain([...report, own].join("\n"));
+    expect(text).not.toContain("node_modules");
+  });
+
+  test("shows the last exception, however much the build tool then says of having failed", async () => {
+    const echoes = Array.from({ length: 300 }, (_, index) => `npm error in workspace ${index} ${"x".repeat(80)}`);
+
+    expect(await explain(at(0, step("make", "TypeError: the cause", ...echoes, EXIT)))).toContain("the cause");
   });
 
   test("gives the end of the last step where a job was cut off", async () => {

@@ -1,62 +1,94 @@
 import type { Line } from "./lines.ts";
+import { isLibraryFrame, type Sign, signOf } from "./signs.ts";
 
 const TAIL_LINES = 60;
 const LINES_BEFORE = 2;
-const LINES_AFTER = 6;
-const LONGEST_PASSAGE = 16;
-/** Of a step's passages, so many are kept from its start and as many from its end. */
-const KEPT_AT_EACH_END = 8;
+/** A failed test's report goes on to what was expected, and where. */
+const LINES_AFTER: Record<Sign, number> = { failure: 24, error: 5 };
+const HEADLINES = 8;
+const LONGEST_PASSAGE = 30;
+/** Of a step's passages of one kind, so many are kept from its start and as many from its end. */
+const KEPT_AT_EACH_END = 6;
 
-/** How compilers, test runners and package managers mark a failure. A passing test that is named "…error" is none. */
-const TROUBLE = new RegExp(
-  [
-    /^##\[error\](?!Process completed)/,
-    /\b(?:error|fatal|panic)(?:\[\w+\]| [A-Z]+\d+)?:/,
-    /\d {1,9}error {2}/,
-    /(?:Error|Exception)(?: \[\w+\])?:/,
-    /\b(?:ERROR|FAIL|FAILED|FAILURE|FATAL)\b/,
-    /^npm (?:error|ERR!)|panicked at|Segmentation fault|command not found/,
-    /^\s*(?:not ok |E {3}|[✗✕✖×●] |Traceback |Failure\/Error)/,
-  ]
-    .map(({ source }) => source)
-    .join("|"),
-);
+export interface Passage {
+  /** The lines that give a sign. */
+  signs: Line[];
+  /** The first of them, and all that follows it. */
+  lines: Line[];
+  before: Line[];
+}
 
-export function isTrouble({ text }: Line): boolean {
-  return TROUBLE.test(text);
+interface OpenPassage {
+  passage: Passage;
+  sign: Sign;
+  /** How many lines it will have, unless another sign comes. */
+  wanted: number;
 }
 
 /** The lines of one step that could explain a failure. However long the step, they take little memory. */
 export class StepLog {
   readonly heading: Line;
-  /** Each is a sign of trouble, with the lines around it. */
-  readonly passages: Line[][] = [];
+  readonly passages: Record<Sign, Passage[]> = { failure: [], error: [] };
   /** The runner's own last error, which usually gives the exit code. */
   verdict: Line | undefined;
   #recent: Line[] = [];
-  #passageEndsAt = 0;
+  #open: OpenPassage | undefined;
+  #skipped = 0;
 
   constructor(heading: Line) {
     this.heading = heading;
   }
 
-  add(line: Line): void {
-    if (line.text.startsWith("##[error]")) this.verdict = line;
-
-    const open = line.number <= this.#passageEndsAt ? this.passages.at(-1) : undefined;
-    const hasRoom = open !== undefined && open.length < LONGEST_PASSAGE;
-    if (hasRoom) open.push(line);
-
-    if (isTrouble(line)) {
-      if (!hasRoom) this.passages.push([...this.#recent.slice(-LINES_BEFORE), line]);
-      if (this.passages.length > 2 * KEPT_AT_EACH_END) this.passages.splice(KEPT_AT_EACH_END, 1);
-      this.#passageEndsAt = line.number + LINES_AFTER;
+  add(given: Line): void {
+    if (isLibraryFrame(given.text)) {
+      this.#skipped++;
+      return;
     }
 
+    const line = this.#skipped > 0 ? { ...given, skipped: this.#skipped } : given;
+    this.#skipped = 0;
+
+    if (line.text.startsWith("##[error]")) this.verdict = line;
+    this.#file(line);
     if (this.#recent.push(line) > 2 * TAIL_LINES) this.#recent = this.#recent.slice(-TAIL_LINES);
   }
 
   get tail(): Line[] {
     return this.#recent.slice(-TAIL_LINES);
+  }
+
+  get hasSigns(): boolean {
+    return this.passages.failure.length + this.passages.error.length > 0;
+  }
+
+  #file(line: Line): void {
+    const sign = signOf(line.text);
+    if (sign === "passed") {
+      this.#open = undefined;
+      return;
+    }
+
+    // One report's signs are close together. A later one begins the next report, which gets its own room.
+    const isNext =
+      sign === "failure" && this.#open && (this.#open.sign === "error" || this.#open.passage.lines.length > HEADLINES);
+    const open = sign && (isNext || !this.#open) ? this.#begin(sign) : this.#open;
+    if (!open) return;
+
+    const { lines, signs } = open.passage;
+    lines.push(line);
+    if (sign) {
+      signs.push(line);
+      open.wanted = Math.max(open.wanted, lines.length + LINES_AFTER[sign]);
+    }
+
+    this.#open = lines.length < Math.min(open.wanted, LONGEST_PASSAGE) ? open : undefined;
+  }
+
+  #begin(sign: Sign): OpenPassage {
+    const passage = { signs: [], lines: [], before: this.#recent.slice(-LINES_BEFORE) };
+    const kept = this.passages[sign];
+    if (kept.push(passage) > 2 * KEPT_AT_EACH_END) kept.splice(KEPT_AT_EACH_END, 1);
+
+    return { passage, sign, wanted: 0 };
   }
 }
