@@ -13,6 +13,14 @@ export function strictObject<Shape extends z.ZodRawShape>(shape: Shape): z.ZodOb
   });
 }
 
-export function describeIssue({ path, message }: z.core.$ZodIssue): string {
-  return path.length > 0 ? `${z.core.toDotPath(path)}: ${message}` : message;
+export function describeIssue(issue: z.core.$ZodIssue): string {
+  return issue.path.length > 0 ? `${z.core.toDotPath(issue.path)}: ${explain(issue)}` : explain(issue);
+}
+
+/** Of a value that fits no member of a union, Zod says only "Invalid input". */
+function explain(issue: z.core.$ZodIssue): string {
+  if (issue.code !== "invalid_union" || issue.message !== "Invalid input") return issue.message;
+
+  const types = issue.errors.flat().flatMap((miss) => (miss.code === "invalid_type" ? miss.expected : []));
+  return types.length > 0 ? `${issue.message}: expected ${types.join(" or ")}` : issue.message;
 }

@@ -31,6 +31,13 @@ test.for([
   expect(parse(pr, repo).error).toContain(message);
 });
 
+test("a URL on github.com names a pull request of the sandbox, and none of an Enterprise Server", () => {
+  const input = { pr: "https://github.com/acme/widgets/pull/12" };
+
+  expect(parsePull(input, "127.0.0.1:8788")).toEqual({ repo: "acme/widgets", number: 12 });
+  expect(parsePull(input, "github.example.com").error).toContain("is on github.com");
+});
+
 test("whatever is typed gives an error, or a plain name and a number", () => {
   const parts = fc.constantFrom("https://", "github.com", "/", "acme", "..", "#", "pull", "12", "%2e", " ", "?", "\n");
 

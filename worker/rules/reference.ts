@@ -42,6 +42,13 @@ export function isRepoName(text: string): boolean {
 
 export type ParsedPull = { repo: string; number: number } | { error: string };
 
+/** A GitHub on this machine stands in for github.com. */
+function isOn(url: URL, host: string): boolean {
+  const named = url.host.replace(/^(www|api)\./, "");
+
+  return url.host === host || named === host || (named === "github.com" && host.startsWith("127.0.0.1:"));
+}
+
 /** Reads every way in which callers name a pull request. `host` is that of the GitHub that we serve. */
 export function parsePull(input: { repo?: string; pr: number | string }, host: string): ParsedPull {
   const text = String(input.pr).trim();
@@ -49,9 +56,7 @@ export function parsePull(input: { repo?: string; pr: number | string }, host: s
   const found = (url ? URL_PATH.exec(url.pathname) : SHORT_FORM.exec(text))?.groups;
 
   if (!found) return { error: `pr must be a number, "#12", "owner/name#12" or the pull request's URL.` };
-  if (url && url.host.replace(/^(www|api)\./, "") !== host) {
-    return { error: `That URL is on ${url.host}, and this server works with ${host}.` };
-  }
+  if (url && !isOn(url, host)) return { error: `That URL is on ${url.host}, and this server works with ${host}.` };
 
   const repo = found.repo ?? input.repo;
   if (!repo) return { error: `Pass repo ("owner/name") beside pr, or write pr as "owner/name#${found.number}".` };
