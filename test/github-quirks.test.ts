@@ -1,4 +1,4 @@
-import { afterAll, afterEach, describe, expect, onTestFinished, test } from "vitest";
+import { afterAll, afterEach, beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { sandboxBindings } from "../client/cli/serve/sandbox.ts";
 import { mintToken } from "../worker/github/app.ts";
@@ -6,7 +6,7 @@ import { withToken } from "../worker/github/client.ts";
 import { graphql } from "../worker/github/graphql.ts";
 import { restRepoSchema } from "../worker/github/repositories.ts";
 import { readPull } from "../worker/github/snapshot.ts";
-import { sweep } from "../worker/github/sweep.ts";
+import { listOpenPulls, sweep } from "../worker/github/sweep.ts";
 import { dispatch, readWorkflow } from "../worker/github/toolsets/build-controls.ts";
 import { resolveThread } from "../worker/github/toolsets/edits.ts";
 import { startStack } from "./support/stack.ts";
@@ -218,6 +218,92 @@ describe("a sweep that takes GitHub too long", async () => {
     await stack.faults({ timeOutAboveNodes: 0 });
 
     await expect(run(github)).rejects.toMatchObject({ kind: "outage" });
+  });
+});
+
+test("a listing of open pull requests goes on past 5,000", async () => {
+  const github = await asApp();
+  github.hook.wrap("request", (_send, { variables: { after = "0" } }) => {
+    const from = Number(after);
+    const nodes = Array.from({ length: 100 }, (_, at) => ({ number: from + at, updatedAt: "2027", state: "OPEN" }));
+    const pageInfo = { hasNextPage: from < 5100, endCursor: String(from + 100) };
+    return { data: { data: { node: { pullRequests: { totalCount: 5200, pageInfo, nodes } } } } };
+  });
+
+  expect(await listOpenPulls(github, await repoRef("acme/widgets"))).toHaveLength(5200);
+});
+
+describe("a second read of long lists", async () => {
+  const pull = await green();
+  const ref = { repo: await repoRef(pull.repo), number: pull.number };
+  const remarks = (length) => Array.from({ length }, (_, at) => ({ path: "docs/a.md", line: 1, body: `Remark ${at}` }));
+  const addThreads = (length) => pull.as(bob).review("COMMENT", "Remarks", remarks(length));
+  const commentOf = (reading, at) => reading.threads.at(at).comments[0].restId;
+  const removeThread = (reading, at) => bob.rest(`DELETE /repos/${pull.repo}/pulls/comments/${commentOf(reading, at)}`);
+  const serial = async () => readPull(await asApp(), ref);
+
+  await stack.settle();
+  await stack.faults({ dropWebhooks: 1 });
+  await addThreads(201);
+  await stack.faults();
+  beforeEach(() => stack.faults({ dropWebhooks: 1 }));
+
+  /** Reads with `meanwhile` happening after the pages asked for ahead have come, and before the query named `before`. */
+  async function reread(last, { before = "", meanwhile = undefined } = {}) {
+    const github = await asApp();
+    const [asked, ahead] = [[], []];
+
+    github.hook.wrap("request", async (send, options) => {
+      const [, name] = /query (\w+)/.exec(options.query);
+      const isNow = name === before && !asked.includes(name);
+      asked.push(name);
+      if (isNow) await Promise.allSettled(ahead).then(() => meanwhile(last));
+
+      const reply = send(options);
+      if (name === "PageAhead") ahead.push(reply);
+      return reply;
+    });
+
+    return { reading: await readPull(github, ref, last), asked };
+  }
+
+  test("asks for every page at once", async () => {
+    const last = await serial();
+    const { reading, asked } = await reread(last);
+
+    expect(reading.threads).toHaveLength(201);
+    expect(reading.threads).toEqual(last.threads);
+    expect(asked).toEqual(["PageAhead", "PageAhead", "Snapshot"]);
+  });
+
+  test.for([
+    ["a page is gone", (last) => removeThread(last, 0), 200],
+    ["there is a page more", () => addThreads(2), 202],
+    ["a later page has changed", (last) => pull.reply(commentOf(last, 150), "Done"), 202],
+    ["a cursor is no longer valid", (last) => Object.assign(last.bookmarks[0], { after: "stale" }), 202],
+    ["a cursor leads elsewhere", (last) => Object.assign(last.bookmarks[0], { after: btoa("cursor:120") }), 202],
+  ])("equals a first read when %s", async ([, change, length]) => {
+    const last = await serial();
+    await change(last);
+    const { reading } = await reread(last);
+
+    expect(reading.threads).toHaveLength(length);
+    expect(reading).toEqual(await serial());
+  });
+
+  test("uses no page that is older than its fingerprint", async () => {
+    const meanwhile = (last) => pull.reply(commentOf(last, -1), "Late");
+    const { reading } = await reread(await serial(), { before: "Snapshot", meanwhile });
+
+    expect(reading.threads.at(-1).comments.at(-1).body).toBe("Late");
+  });
+
+  test("starts again when a removal between two pages would hide an item", async () => {
+    const last = { ...(await serial()), bookmarks: undefined };
+    const { reading } = await reread(last, { before: "Page", meanwhile: () => removeThread(last, 0) });
+
+    expect(reading.threads).toEqual(last.threads.slice(1));
+    expect(reading.truncated).toEqual([]);
   });
 });
 

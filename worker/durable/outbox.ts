@@ -36,7 +36,7 @@ export class Outbox<Message> {
 
     scheduler.add({
       name,
-      dueAt: () => earliest([...this.#heads().values()].map(([, { dueAt }]) => dueAt)),
+      dueAt: () => earliest([...this.#heads()].map(([, { dueAt }]) => dueAt)),
       run: () => this.flush(),
     });
   }
@@ -67,15 +67,19 @@ export class Outbox<Message> {
     for (this.#startDue(); this.#underWay.size > 0; this.#startDue()) await Promise.race(this.#underWay.values());
   }
 
-  #heads(): Map<string, [string, Parcel<Message>]> {
-    const heads = new Map<string, [string, Parcel<Message>]>();
-    for (const [key, parcel] of this.#parcels.all()) if (!heads.has(parcel.lane)) heads.set(parcel.lane, [key, parcel]);
+  /** The first parcel of each lane. They are found one by one, since thousands can wait and only a few can start. */
+  *#heads(): Generator<[key: string, Parcel<Message>]> {
+    const lanes = new Set<string>();
 
-    return heads;
+    for (const [key, parcel] of this.#parcels.all()) {
+      if (!lanes.has(parcel.lane)) yield [key, parcel];
+      lanes.add(parcel.lane);
+    }
   }
 
   #startDue(): void {
-    for (const [lane, [key, parcel]] of this.#heads()) {
+    for (const [key, parcel] of this.#heads()) {
+      const { lane } = parcel;
       if (this.#underWay.size >= LANES_AT_ONCE) return;
       if (this.#underWay.has(lane) || parcel.dueAt > Date.now()) continue;
 

@@ -62,16 +62,42 @@ export function maybe<T>(schema: z.ZodType<T>): z.ZodType<T | undefined> {
 
 export interface Page<T> {
   nodes: T[];
+  /** How long the whole list was when this page was read. */
+  total: number;
   /** The cursor of the next page, if there is one. */
   next?: string;
 }
 
-export const PAGE_INFO = "pageInfo { hasNextPage endCursor }";
+export const PAGE_INFO = "totalCount pageInfo { hasNextPage endCursor }";
 
 export function page<T>(node: z.ZodType<T>): z.ZodType<Page<T>> {
+  const pageInfo = z.discriminatedUnion("hasNextPage", [
+    z.object({ hasNextPage: z.literal(true), endCursor: z.string() }),
+    z.object({ hasNextPage: z.literal(false) }),
+  ]);
+
   return z
-    .object({ nodes: z.array(node), pageInfo: z.object({ hasNextPage: z.boolean(), endCursor: maybe(z.string()) }) })
-    .transform(({ nodes, pageInfo }) => ({ nodes, next: pageInfo.hasNextPage ? pageInfo.endCursor : undefined }));
+    .object({ nodes: z.array(node), totalCount: z.number(), pageInfo })
+    .transform(({ nodes, totalCount, pageInfo }) => ({
+      nodes,
+      total: totalCount,
+      next: pageInfo.hasNextPage ? pageInfo.endCursor : undefined,
+    }));
+}
+
+/** Reads a list from its start to its end, or to `maxPages`. `read` gives nothing where the list's owner is gone. */
+export async function followPages<T>(
+  read: (after?: string) => Promise<Page<T> | undefined>,
+  maxPages = Infinity,
+): Promise<Page<T>[]> {
+  const pages: Page<T>[] = [];
+
+  for (let found = await read(); found; found = await read(found.next)) {
+    pages.push(found);
+    if (!found.next || pages.length >= maxPages) break;
+  }
+
+  return pages;
 }
 
 export function nodes<T>(node: z.ZodType<T>): z.ZodType<T[]> {
@@ -81,11 +107,14 @@ export function nodes<T>(node: z.ZodType<T>): z.ZodType<T[]> {
 /** A list on some node: asked for once inside a larger query, and on its own for the pages after the first. */
 export interface List<T> {
   name: string;
+  key: string;
+  maxPages: number;
   /** The selection, with its first page only. */
   first: string;
   schema: z.ZodType<Page<T>>;
-  /** Follows `start` to its end, and says whether it got there. */
-  rest(github: GitHub, nodeId: string, start: Page<T>): Promise<{ nodes: T[]; whole: boolean }>;
+  /** The selection of the page `$after` a cursor, on the node `$id`. */
+  later: string;
+  laterSchema: z.ZodType<Page<T>>;
 }
 
 interface ListDefinition<T> {
@@ -109,26 +138,14 @@ export function defineList<T>({
 }: ListDefinition<T>): List<T> {
   const schema = page(node);
   const selection = `{ ${PAGE_INFO} nodes { ${fields} } }`;
-  const query = `query Page($id: ID!, $after: String!) {
-    node(id: $id) { ... on ${on} { list: ${field}(first: 100, after: $after) ${selection} } }
-  }`;
-  const reply = z.object({ node: z.object({ list: schema }) });
 
   return {
     name,
+    key: `${on}.${field}`,
+    maxPages,
     first: `${field}(first: ${size}) ${selection}`,
     schema,
-    async rest(github, id, start) {
-      const all = [...start.nodes];
-      let after = start.next;
-
-      for (let pages = 1; after && pages < maxPages; pages++) {
-        const { list } = (await graphql(github, query, { id, after }, reply)).node;
-        all.push(...list.nodes);
-        after = list.next;
-      }
-
-      return { nodes: all, whole: !after };
-    },
+    later: `node(id: $id) { ... on ${on} { list: ${field}(first: 100, after: $after) ${selection} } }`,
+    laterSchema: z.object({ node: z.object({ list: schema }) }).transform((reply) => reply.node.list),
   };
 }

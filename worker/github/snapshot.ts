@@ -9,6 +9,7 @@ import { ACTOR, actorSchema, readBody } from "./entries.ts";
 import { FINGERPRINT, fingerprintSchema } from "./fingerprint.ts";
 import { graphql, type List, maybe, nodes, type Page, time } from "./graphql.ts";
 import * as lists from "./lists.ts";
+import { Pager } from "./pager.ts";
 import { REPOSITORY, repoOf, repositoryShape } from "./repositories.ts";
 
 const QUERY = `query Snapshot($repo: ID!, $number: Int!) {
@@ -97,20 +98,18 @@ const replySchema = z.object({ node: maybe(z.object({ ...repositoryShape, pullRe
 const states = { OPEN: "open", CLOSED: "closed", MERGED: "merged" } as const;
 
 type Pull = z.infer<typeof pullSchema>;
-type Follow = <T>(list: List<T>, nodeId: string, start: Page<T>) => Promise<T[]>;
+type Follow = <T>(list: List<T>, nodeId: string, first: Page<T>) => Promise<T[]>;
 
-/** Reads a pull request in one query, and in more only for lists that run past their first page. */
-export async function readPull(github: GitHub, ref: PullRef): Promise<Reading> {
+/** Reads a pull request in one query, and in more for long lists. Given the `last` reading, those go side by side. */
+export async function readPull(github: GitHub, ref: PullRef, last?: Reading): Promise<Reading> {
+  const pager = new Pager(github, last);
   const { node } = await graphql(github, QUERY, { repo: ref.repo.nodeId, number: ref.number }, replySchema);
   const pull = node?.pullRequest;
   if (!pull) throw new Problem("not-found", `${pullName(ref)} is not a pull request. Check the number.`);
 
-  const truncated = new Set<string>();
-  const follow: Follow = async (list, nodeId, start) => {
-    const { nodes: all, whole } = await list.rest(github, nodeId, start);
-    if (!whole) truncated.add(list.name);
-    return all;
-  };
+  const { truncated, bookmarks } = pager;
+  const look = fingerprintSchema.parse(pull);
+  const follow: Follow = (list, nodeId, first) => pager.follow(list, nodeId, first, look);
 
   // With no commits of its own, or on a lagging replica, the last commit is not the head, and its checks say nothing.
   const head = pull.head.nodes.find(({ commit }) => commit.oid === pull.headRefOid)?.commit;
@@ -129,6 +128,7 @@ export async function readPull(github: GitHub, ref: PullRef): Promise<Reading> {
 
   return {
     ...scalarsOf(pull),
+    ...look,
     repo: repoOf(node),
     number: ref.number,
     defaultSha: node.defaultBranchRef?.target.oid,
@@ -143,6 +143,7 @@ export async function readPull(github: GitHub, ref: PullRef): Promise<Reading> {
     comments,
     threads,
     truncated: [...truncated],
+    bookmarks: bookmarks.length > 0 ? bookmarks : undefined,
   };
 }
 
@@ -174,7 +175,7 @@ async function threadsOf(pull: Pull, follow: Follow): Promise<Thread[]> {
 
 type Lists = "labels" | "commits" | "checks" | "requests" | "reviews" | "comments" | "threads" | "truncated";
 
-function scalarsOf(pull: Pull): Omit<Reading, Lists | "repo" | "number"> {
+function scalarsOf(pull: Pull): Omit<Reading, Lists | "repo" | "number" | "fingerprint" | "progress"> {
   const baseChecks = currentChecks(pull.baseRef?.target.statusCheckRollup?.contexts.nodes ?? []);
   const [queueExit] = pull.queueExits;
 
@@ -209,6 +210,5 @@ function scalarsOf(pull: Pull): Omit<Reading, Lists | "repo" | "number"> {
     deletions: pull.deletions,
     changedFiles: pull.changedFiles,
     failingOnBase: baseChecks.filter(({ state }) => state === "failed").map(({ name }) => name),
-    ...fingerprintSchema.parse(pull),
   };
 }

@@ -4,13 +4,16 @@ import type { RepoRef } from "../rules/reference.ts";
 import type { Mergeable } from "../rules/snapshot.ts";
 import type { GitHub } from "./client.ts";
 import { FINGERPRINT, fingerprintSchema } from "./fingerprint.ts";
-import { graphql, maybe, nodes, PAGE_INFO, page, time } from "./graphql.ts";
+import { followPages, graphql, maybe, nodes, PAGE_INFO, page, time } from "./graphql.ts";
 import { REPOSITORY, repoOf, repositoryShape } from "./repositories.ts";
 import { mergeableSchema } from "./snapshot.ts";
 
 /** How many pull requests, and how many repositories, one query asks about. More would risk GitHub's time limit. */
 export const BATCH = 50;
 export const RECENT = 20;
+
+/** GitHub is down, whatever is asked. A query that is too slow gets 502 or 504. */
+const UNAVAILABLE = 503;
 
 const SWEEP = `query Sweep($pulls: [ID!]!, $repos: [ID!]!) {
   rateLimit { cost }
@@ -36,6 +39,8 @@ const listed = z
 /** In the order asked; `undefined` stands for what is gone. */
 export interface Swept {
   cost: number;
+  /** Set where the queries had to be made smaller. */
+  halved?: true;
   pulls: ({ mergeable: Mergeable; fingerprint: string; progress: string } | undefined)[];
   repos: ({ repo: RepoRef; defaultBranch?: string; defaultSha?: string; recent: Listed[] } | undefined)[];
 }
@@ -58,10 +63,10 @@ const sweepReply = z.object({
 });
 
 /** GitHub ends a query that takes it ten seconds or too much work, and would do so each time. So a failed one is halved. */
-export async function sweep(github: GitHub, pullIds: string[], repoIds: string[]): Promise<Swept> {
+export async function sweep(github: GitHub, pullIds: string[], repoIds: string[], most = BATCH): Promise<Swept> {
   const swept: Swept = { cost: 0, pulls: [], repos: [] };
   const total = Math.max(pullIds.length, repoIds.length);
-  let size = total;
+  let size = Math.min(total, most);
 
   for (let from = 0; from < total; ) {
     const part = { pulls: pullIds.slice(from, from + size), repos: repoIds.slice(from, from + size) };
@@ -73,8 +78,9 @@ export async function sweep(github: GitHub, pullIds: string[], repoIds: string[]
       swept.repos.push(...repos);
       from += size;
     } catch (error) {
-      if (size === 1 || !isProblem(error, "outage")) throw error;
+      if (size === 1 || !isProblem(error, "outage") || error.githubStatus === UNAVAILABLE) throw error;
       size = Math.ceil(size / 2);
+      swept.halved = true;
     }
   }
 
@@ -87,18 +93,13 @@ const OPEN_PULLS = `query OpenPulls($repo: ID!, $after: String) {
   } }
 }`;
 
-const MAX_OPEN_PULLS = 5000;
 const openPullsReply = z.object({ node: maybe(z.object({ pullRequests: page(listed) })) });
 
 export async function listOpenPulls(github: GitHub, repo: RepoRef): Promise<Listed[]> {
-  const found: Listed[] = [];
-  let after: string | undefined;
+  const pages = await followPages(
+    async (after) =>
+      (await graphql(github, OPEN_PULLS, { repo: repo.nodeId, after }, openPullsReply)).node?.pullRequests,
+  );
 
-  do {
-    const { node } = await graphql(github, OPEN_PULLS, { repo: repo.nodeId, after }, openPullsReply);
-    found.push(...(node?.pullRequests.nodes ?? []));
-    after = node?.pullRequests.next;
-  } while (after && found.length < MAX_OPEN_PULLS);
-
-  return found;
+  return pages.flatMap((found) => found.nodes);
 }

@@ -76,6 +76,14 @@ export interface Check {
 
 export type Mergeable = "mergeable" | "conflicting" | "unknown";
 
+/** Where a page of a long list began. */
+export interface Bookmark {
+  list: string;
+  /** The node that has the list. */
+  id: string;
+  after: string;
+}
+
 /** What one read of GitHub says about a pull request. */
 export interface Reading {
   nodeId: string;
@@ -121,6 +129,8 @@ export interface Reading {
   threads: Thread[];
   /** The lists that are longer than we, or GitHub, will read. */
   truncated: string[];
+  /** Lets the next read ask for all pages at once. Absent where each list fits on one. */
+  bookmarks?: Bookmark[];
   /** What the sweep compares. */
   fingerprint: string;
   /** How far the checks have come, which the fingerprint leaves out while any is running. */

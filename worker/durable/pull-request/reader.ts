@@ -133,9 +133,12 @@ export class Reader {
 
   /** Makes a write that someone could undo before its answer is here, and applies it. */
   async write(request: Promise<unknown>, edit: Edit): Promise<void> {
+    const lastRead = this.#started;
     this.#writes++;
     await request.finally(() => this.#writes--);
 
+    // A read that overtook the answer may have shown the undoing, which the edit is about to hide.
+    if (this.#landed > lastRead) this.hint({ urgency: "soon" });
     this.apply(edit);
   }
 
@@ -186,7 +189,7 @@ export class Reader {
     const base = this.snapshot?.baseRef;
 
     const [reading, early, freeze] = await Promise.all([
-      readPull(githubAsApp(this.#env, ref.repo), ref),
+      readPull(githubAsApp(this.#env, ref.repo), ref, this.snapshot),
       base === undefined ? undefined : repository.settings.context(ref.repo, { base, fresh }),
       installationOf(this.#env, ref.repo).freezes.of(ref.repo),
     ]);

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { PullRef, RepoRef } from "../../rules/reference.ts";
 import { REVIEW_LABEL } from "../../rules/review/requests.ts";
 import { type GitHub, pullParams } from "../client.ts";
-import { graphql, maybe, PAGE_INFO, type Page, page } from "../graphql.ts";
+import { followPages, graphql, maybe, PAGE_INFO, page } from "../graphql.ts";
 
 /** Asking twice changes nothing. Gives every user who is now asked, as GitHub spells them. */
 export async function requestReviewers(
@@ -28,9 +28,11 @@ const LABELLED = `query Labelled($repo: ID!, $label: String!, $after: String) {
 const labelledSchema = z.object({ node: maybe(z.object({ pullRequests: page(z.object({ number: z.number() })) })) });
 
 /** The numbers of the open pull requests that have the review label. */
-export async function listLabelled(github: GitHub, repo: RepoRef, after?: string): Promise<number[]> {
-  const { node } = await graphql(github, LABELLED, { repo: repo.nodeId, label: REVIEW_LABEL, after }, labelledSchema);
-  const { nodes, next }: Page<{ number: number }> = node?.pullRequests ?? { nodes: [] };
+export async function listLabelled(github: GitHub, repo: RepoRef): Promise<number[]> {
+  const pages = await followPages(async (after) => {
+    const { node } = await graphql(github, LABELLED, { repo: repo.nodeId, label: REVIEW_LABEL, after }, labelledSchema);
+    return node?.pullRequests;
+  });
 
-  return [...nodes.map(({ number }) => number), ...(next ? await listLabelled(github, repo, next) : [])];
+  return pages.flatMap(({ nodes }) => nodes.map(({ number }) => number));
 }
