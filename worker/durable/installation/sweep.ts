@@ -6,7 +6,7 @@ import { log, messageOf } from "../../log.ts";
 import { Problem } from "../../problem.ts";
 import { type PullRef, pullKey, type RepoRef } from "../../rules/reference.ts";
 import type { Row } from "../../rules/row.ts";
-import { HOUR } from "../../rules/time.ts";
+import { HOUR, MINUTE } from "../../rules/time.ts";
 import { type Env, pullRequestOf } from "../env.ts";
 import { type AddressedHint, hintSender, type SendHints } from "../hints.ts";
 import { Outbox } from "../outbox.ts";
@@ -19,6 +19,9 @@ import type { Tokens } from "./tokens.ts";
 
 /** The sweep slows down rather than take more than this share of the hour's points. */
 const BUDGET_SHARE = 0.4;
+
+/** How long smaller queries are kept to before ones of twice the size are tried. */
+const REGROW_AFTER = 30 * MINUTE;
 
 const UNREACHABLE = "GitHub could not be reached by the last sweeps.";
 
@@ -37,6 +40,8 @@ export class Sweep extends RpcTarget {
   readonly #sendHints: SendHints;
   /** `turn` is where the next batch of unattended pull requests begins. */
   readonly #plan: Cell<{ at?: number; turn: number }>;
+  /** How many one query asks about, and since when. */
+  readonly #querySize: Cell<{ size: number; since: number }>;
   readonly #failures: Cell<number>;
   readonly #doubts: Outbox<PullRef>;
 
@@ -47,6 +52,7 @@ export class Sweep extends RpcTarget {
     this.#parts = parts;
     this.#sendHints = hintSender(ground);
     this.#plan = ground.store.cell("sweep", { turn: 0 });
+    this.#querySize = ground.store.cell("sweep-query-size", { size: BATCH, since: 0 });
     this.#failures = ground.store.cell("sweep-failures", 0);
     this.#doubts = new Outbox(ground, "doubts", (pull) => pullRequestOf(ground.env, pull).doubt(UNREACHABLE));
 
@@ -98,23 +104,39 @@ export class Sweep extends RpcTarget {
     // A sweep that fails is not repeated before its time: the next one covers it.
     this.#plan.set({ at: startedAt + sweepInterval(this.#env), turn: turn + BATCH });
 
-    let cost = 0;
+    const results: Swept[] = [];
     const missed: Row[] = [];
     for (let from = 0; from < Math.max(rows.length, repos.length); from += BATCH) {
-      const batch = [rows.slice(from, from + BATCH), repos.slice(from, from + BATCH)] as const;
-      cost += await this.#sweep(...batch).catch((error: unknown) => {
+      const batch = rows.slice(from, from + BATCH);
+
+      try {
+        results.push(await this.#sweep(batch, repos.slice(from, from + BATCH)));
+      } catch (error) {
         log("sweep-failed", { error: messageOf(error) });
-        missed.push(...batch[0]);
-        return 0;
-      });
+        missed.push(...batch);
+      }
     }
     this.#noteMissed(missed);
+    this.#resize(results, Math.max(rows.length, repos.length));
 
     // An interval that was set by hand stands for as long as there are points to spare.
+    const cost = results.reduce((sum, swept) => sum + swept.cost, 0);
     const affordable = (cost * HOUR) / (BUDGET_SHARE * (budget.state().budget?.limit ?? Infinity));
     const slowDown =
       affordable > sweepInterval(this.#env) && (!this.#env.SWEEP_SECONDS || budget.spareFrom() > startedAt);
     if (slowDown) this.#plan.set({ ...this.#plan.get(), at: startedAt + affordable });
+  }
+
+  /** One sweep halves the size once at most, so that a bad moment of GitHub's does not multiply the requests. */
+  #resize(results: Swept[], total: number): void {
+    const { size, since } = this.#querySize.get();
+    const now = Date.now();
+
+    if (results.some(({ halved }) => halved)) {
+      this.#querySize.set({ size: Math.ceil(Math.min(size, total) / 2), since: now });
+    } else if (size < BATCH && now > since + REGROW_AFTER) {
+      this.#querySize.set({ size: Math.min(2 * size, BATCH), since: now });
+    }
   }
 
   /** In an outage no webhook comes either, so only the sweep can tell that snapshots are growing old. */
@@ -128,10 +150,10 @@ export class Sweep extends RpcTarget {
     );
   }
 
-  async #sweep(rows: Row[], repos: Covered[]): Promise<number> {
+  async #sweep(rows: Row[], repos: Covered[]): Promise<Swept> {
     const pullIds = rows.map(({ nodeId }) => nodeId);
     const repoIds = repos.map(({ repo }) => repo.nodeId);
-    const swept = await sweep(this.#github, pullIds, repoIds);
+    const swept = await sweep(this.#github, pullIds, repoIds, this.#querySize.get().size);
 
     const differing = rows.filter((row, position) => this.#differs(row, swept.pulls[position]));
     const hints = differing.map<AddressedHint>(({ repo, number }) => ({
@@ -140,9 +162,9 @@ export class Sweep extends RpcTarget {
     }));
     const unseen = repos.flatMap(({ repo }, position) => this.#compare(repo, swept.repos[position]));
 
-    this.#sendHints([...hints, ...unseen.filter(({ pull }) => !rows.some((row) => isSame(row, pull)))]);
+    this.#sendHints([...hints, ...unseen.filter(({ pull }) => !rows.some((row) => pullKey(row) === pullKey(pull)))]);
     if (differing.length > 0) log("sweep", { swept: rows.length, woken: differing.length });
-    return swept.cost;
+    return swept;
   }
 
   #differs(asked: Row, found: Swept["pulls"][number]): boolean {
@@ -189,8 +211,4 @@ export class Sweep extends RpcTarget {
       return !open || updatedAt > row.updatedAt ? { pull, hint: { urgency: "now" } } : [];
     });
   }
-}
-
-function isSame(left: { repo: RepoRef; number: number }, right: { repo: RepoRef; number: number }): boolean {
-  return left.repo.id === right.repo.id && left.number === right.number;
 }
