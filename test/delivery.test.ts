@@ -61,6 +61,21 @@ test("with no secret, everything is refused and /health says why", async () => {
   }
 });
 
+// This comes before any monitor, so that the sweep is all the traffic and its size is known.
+test("the sweep keeps to queries that GitHub can answer in time, and later tries larger ones", async () => {
+  const repo = await stack.createRepo();
+  for (let made = 0; made < 4; made++) await repo.openPull();
+  await trafficOf(1);
+  await stack.faults({ timeOutAboveNodes: 600 });
+
+  expect(await trafficOf(1)).toEqual(["/graphql 504", "/graphql 200", "/graphql 200"]);
+  expect(await trafficOf(1)).toEqual(["/graphql 200", "/graphql 200"]);
+
+  await stack.faults();
+  for (let doublings = 0; doublings < 5; doublings++) await stack.advance(31 * SWEEP);
+  expect(await trafficOf(1)).toEqual(["/graphql 200"]);
+});
+
 test("a form-encoded check event that names no pull request is found by its SHA", async () => {
   const { pull, agent } = await monitored();
   await stack.faults({ dropWebhooks: 1 });
@@ -170,17 +185,20 @@ test("an outage in which no webhook comes is noticed too", async () => {
   for (let sweeps = 0; sweeps < 2; sweeps++) await stack.advance(SWEEP);
 });
 
-test("a sweep of quiet pull requests is one request", async () => {
-  await monitored();
-  for (let sweeps = 0; sweeps < 3; sweeps++) await stack.advance(SWEEP);
+async function trafficOf(sweeps) {
   await stack.quiet();
   await stack.clearRequests();
+  for (let made = 0; made < sweeps; made++) await stack.advance(SWEEP);
 
-  await stack.advance(SWEEP);
-  const isAccessCheck = ({ path }) => /^\/repos\/[^/]+\/[^/]+$/.test(path);
-  expect((await stack.requests()).filter((request) => !isAccessCheck(request))).toEqual([
-    { method: "POST", path: "/graphql" },
-  ]);
+  return stack.sandbox.traffic().map(({ path, status }) => `${path} ${status}`);
+}
+
+test("five quiet minutes take five sweeps, and one access check for all of a person's repositories", async () => {
+  await monitored();
+  await monitored();
+  await trafficOf(3);
+
+  expect(await trafficOf(5)).toEqual(Array(6).fill("/graphql 200"));
 });
 
 test.for([

@@ -229,6 +229,21 @@ test.each([
   await expect(agent.call("pr_status", pull.ref)).rejects.toThrow(NOT_FOUND);
 });
 
+test("losing one of several repositories ends only its monitor, within five minutes", async () => {
+  const [lost, kept] = [await (await stack.createRepo()).openPull(), await (await stack.createRepo()).openPull()];
+  const agent = await monitoring("bob", lost);
+  await agent.call("pr_monitor", { action: "start", ...kept.ref });
+  await stack.advance(5 * MINUTE);
+
+  await stack.faults({ dropWebhooks: 1 });
+  await alice.rest(`DELETE /repos/${lost.repo}/collaborators/bob`);
+  await alice.rest(`PUT /repos/${kept.repo}/collaborators/bob`, { permission: "pull" });
+  await stack.advance(5 * MINUTE);
+
+  expect([await monitorsOf(lost), await monitorsOf(kept)]).toMatchObject([[], { length: 1 }]);
+  await expect(agent.call("pr_monitor", { action: "flush", ...kept.ref })).rejects.toThrow("push permission");
+});
+
 test("GitHub's rate limit is not taken for lost access", async () => {
   const pull = await (await stack.createRepo()).openPull({ files: { "a.txt": "1\n" } });
   await monitoring("carol", pull);

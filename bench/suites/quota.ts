@@ -1,4 +1,3 @@
-import type { Trip } from "../../sandbox/index.ts";
 import type { Stack } from "../../test/support/stack.ts";
 import { pointsOf, repeat, rest, unhindered, withStack } from "../measure.ts";
 import { against, printTable, type Suite } from "../report.ts";
@@ -26,19 +25,9 @@ async function quietHour(stack: Stack): Promise<Row> {
     polls += (await Promise.all(pulls.map((pull) => poll(stack.alice, pull)))).length;
   });
 
-  // Access checks go out under each person's own token, and the target leaves them out.
-  const isAccessCheck = ({ path }: Trip): boolean => /^\/repos\/[^/]+\/[^/]+$/.test(path);
-  const traffic = stack.sandbox.traffic().filter((trip) => !isAccessCheck(trip));
-  const checks = stack.sandbox.traffic().filter(isAccessCheck).length;
-
+  const traffic = stack.sandbox.traffic();
   const name = `${pulls.length} quiet pull requests in ${repos.length} repositories, monitored by ${WATCHERS.length} people for an hour`;
-  return [
-    name,
-    `${traffic.length}, and ${checks} access checks`,
-    pointsOf(traffic),
-    polls,
-    against("200 requests", traffic.length <= 200),
-  ];
+  return [name, traffic.length, pointsOf(traffic), polls, against("200 requests", traffic.length <= 200)];
 }
 
 async function busyPush(stack: Stack): Promise<Row> {

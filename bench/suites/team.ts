@@ -14,6 +14,7 @@ import { printTable, type Suite, spread } from "../report.ts";
 const USUAL = { repos: 30, pulls: 200, agents: 20, pullsADay: 60 };
 const LOGINS = ["alice", "bob", "carol"];
 const SAMPLES = 100;
+const TITLE = "Change";
 /** As long as an access check lasts. */
 const QUIET_MINUTES = 5;
 const HOUR = 3_600_000;
@@ -34,7 +35,7 @@ async function assemble(stack: Stack, scale: number, cleanup: AsyncDisposableSta
   await stack.faults({ dropWebhooks: 1 });
   const repos = await repeat(USUAL.repos * scale, () => stack.createRepo({ policy: { reviewers: ["bob"] } }));
   const pulls = await repeat(USUAL.pulls * scale, async (index) => {
-    const pull = await repos[index % repos.length]?.openPull();
+    const pull = await repos[index % repos.length]?.openPull({ title: `${TITLE} ${index}` });
     await pull?.check("test", index % 4 === 0 ? "failure" : "success");
     return pull ?? [];
   });
@@ -68,8 +69,8 @@ async function assemble(stack: Stack, scale: number, cleanup: AsyncDisposableSta
   return { stack, repos, monitored };
 }
 
-async function board(stack: Stack, token: string): Promise<BoardPage> {
-  const response = await fetch(`${stack.url}/api/dashboard`, { headers: { authorization: `Bearer ${token}` } });
+async function board(stack: Stack, token: string, query = ""): Promise<BoardPage> {
+  const response = await fetch(`${stack.url}/api/dashboard${query}`, { headers: { authorization: `Bearer ${token}` } });
 
   return JSON.parse(await response.text());
 }
@@ -87,6 +88,10 @@ async function latencies({ stack, monitored }: Team, random: Random): Promise<Fi
     "`pr_watch`": spread(await sample(SAMPLES, onAny("pr_watch"))),
     "`review_list` over all repositories": spread(await sample(SAMPLES, () => agent.call("review_list"))),
     "`/api/dashboard`": spread(await sample(SAMPLES, () => board(stack, agent.token))),
+    "The same, 500 rows": spread(await sample(SAMPLES, () => board(stack, agent.token, "?limit=500"))),
+    "The same, searched for a word in every title": spread(
+      await sample(SAMPLES, () => board(stack, agent.token, `?q=${TITLE}`)),
+    ),
   };
 
   await stack.faults({ latencyMs: 100 });

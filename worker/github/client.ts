@@ -23,6 +23,7 @@ export interface Credentials {
   /** GitHub did not take the token. The request is tried once more, with whatever `token` gives next. */
   rejected?(token: string): Promise<void>;
   limited?(until: number): Promise<void>;
+  /** For a token whose GraphQL points are ours to spend. Anyone else's running out is no reason to pause REST. */
   spent?(budget: Budget): Promise<void>;
 }
 
@@ -53,16 +54,19 @@ export function connect(config: Config, credentials: Credentials): GitHub {
       const timer = setTimeout(() => timeout.abort(), TIMEOUT);
       options.request = { ...options.request, signal: timeout.signal };
 
+      let outOfPoints = false;
+
       try {
         const response = await send(options);
-        if (isOutOfPoints(response.data)) throw rateLimit(response.headers);
+        outOfPoints = isOutOfPoints(response.data);
+        if (outOfPoints) throw rateLimit(response.headers);
 
         const budget = budgetOf(response.headers);
         if (budget) await credentials.spent?.(budget);
         return response;
       } catch (error) {
         const problem = problemOf(error);
-        if (problem.retryAt) await credentials.limited?.(problem.retryAt);
+        if (problem.retryAt && (credentials.spent || !outOfPoints)) await credentials.limited?.(problem.retryAt);
         if (problem.kind !== "unauthorized" || !credentials.rejected || attempt > 1) throw problem;
         await credentials.rejected(token);
       } finally {

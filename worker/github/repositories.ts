@@ -3,9 +3,9 @@ import { unless } from "../problem.ts";
 import type { Permission } from "../rules/agent.ts";
 import type { RepoRef } from "../rules/reference.ts";
 import type { Actor } from "../rules/snapshot.ts";
-import { allPages, type GitHub, repoParams } from "./client.ts";
+import { allPages, type GitHub, PAGE_SIZE, repoParams } from "./client.ts";
 import { restActor } from "./entries.ts";
-import { maybe } from "./graphql.ts";
+import { graphql, maybe } from "./graphql.ts";
 
 export const REPOSITORY = `
   id databaseId nameWithOwner
@@ -40,6 +40,36 @@ export async function readAccess(github: GitHub, name: string): Promise<Access |
   const response = await unless(["not-found", "forbidden"], request);
 
   return response && accessOf(response.data);
+}
+
+const PUSHABLE = `query Pushable($ids: [ID!]!) {
+  nodes(ids: $ids) { ... on Repository { databaseId nameWithOwner viewerPermission } }
+}`;
+
+const pushableSchema = z.object({
+  nodes: z.array(
+    maybe(z.object({ databaseId: z.number(), nameWithOwner: z.string(), viewerPermission: maybe(z.string()) })),
+  ),
+});
+
+const pushLevels: Record<string, Permission> = { ADMIN: "admin", MAINTAIN: "maintain", WRITE: "push" };
+
+/** Those of the repositories that still have their name, and that the client's own token may push to. */
+export async function readPushable(github: GitHub, repos: RepoRef[]): Promise<Access[]> {
+  const pushable: Access[] = [];
+
+  for (let from = 0; from < repos.length; from += PAGE_SIZE) {
+    const asked = repos.slice(from, from + PAGE_SIZE);
+    const { nodes } = await graphql(github, PUSHABLE, { ids: asked.map(({ nodeId }) => nodeId) }, pushableSchema);
+
+    for (const repo of asked) {
+      const found = nodes.find((node) => node?.databaseId === repo.id && node.nameWithOwner === repo.name);
+      const permission = pushLevels[found?.viewerPermission ?? ""];
+      if (permission) pushable.push({ repo, permission });
+    }
+  }
+
+  return pushable;
 }
 
 /** Every repository that the token's user owns, works on or reaches through an organisation. */

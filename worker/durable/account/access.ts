@@ -1,5 +1,6 @@
 import { RpcTarget } from "cloudflare:workers";
-import { type Access, listAccess, readAccess } from "../../github/repositories.ts";
+import { type Access, listAccess, readAccess, readPushable } from "../../github/repositories.ts";
+import { unless } from "../../problem.ts";
 import type { RepoRef } from "../../rules/reference.ts";
 import { MINUTE, SECOND } from "../../rules/time.ts";
 import { Cache } from "../cache.ts";
@@ -60,19 +61,12 @@ export class AccessCache extends RpcTarget {
 
   /** Every repository of ours that the agent may see. */
   async visible(agent: string): Promise<Access[]> {
-    const key = this.#agents.credentialOf(agent);
-    const visitor = this.#agents.get(agent)?.agent.userId;
-
     let listed = await this.#list(agent);
-    const listedAt = this.#lists.last(key)?.at ?? 0;
-    const owners = [...new Set(listed.map(({ repo }) => repo.ownerId))];
-    const lists = await Promise.all(
-      owners.map((ownerId) => installationOf(this.#env, { ownerId }).coverage.ids(listedAt, visitor)),
-    );
-    const covered = new Set(lists.flatMap(({ all }) => all));
+    const listedAt = this.#lists.last(this.#agents.credentialOf(agent))?.at ?? 0;
+    const { covered, recent } = await this.#coverage(agent, listed, listedAt);
 
     const isListed = (id: number): boolean => listed.some(({ repo }) => repo.id === id);
-    if (!lists.every(({ recent }) => recent.every(isListed))) listed = await this.#list(agent, () => false);
+    if (!recent.every(isListed)) listed = await this.#list(agent, () => false);
 
     return listed.filter(({ repo }) => covered.has(repo.id) && this.#agents.reaches(agent, repo));
   }
@@ -91,11 +85,67 @@ export class AccessCache extends RpcTarget {
     return held?.value ? held.at + lifeOf(held.value) : 0;
   }
 
+  /**
+   * Proves access anew to many repositories, with one query for each token that has a proof due. Checks made meanwhile
+   * share that query, and it is they that report a failure.
+   */
+  async renew(wanted: { agent: string; repo: RepoRef }[]): Promise<void> {
+    const enrolled = wanted.filter(({ agent }) => this.#agents.get(agent));
+    const renewals = [...Map.groupBy(enrolled, ({ agent }) => this.#agents.credentialOf(agent)).values()].flatMap(
+      (group) => {
+        const due = group.find(({ agent, repo }) => this.provenUntil(agent, repo.name) <= Date.now());
+        return due
+          ? this.#renew(
+              due.agent,
+              group.map(({ repo }) => repo),
+            )
+          : [];
+      },
+    );
+
+    await Promise.allSettled(renewals);
+  }
+
   /** GitHub has said that the user's access changed, to one repository or to any. */
   expire(repoId?: number): void {
     this.#byName.expire((key) => repoId === undefined || (this.#byName.last(key)?.value?.repo.id ?? repoId) === repoId);
     this.#lists.expire();
     this.#scheduler.wake();
+  }
+
+  /** Whatever the query does not confirm is asked about alone, so it never takes access away by itself. */
+  #renew(agent: string, wanted: RepoRef[]): Promise<unknown>[] {
+    const repos = new Map(wanted.map((repo) => [this.#keyOf(agent, repo.name), repo]));
+    const confirmed = unless(["forbidden", "rate-limited"], this.#confirm(agent, [...repos.values()]));
+
+    return [...repos].map(([key, { id, name }]) =>
+      this.#byName.read(
+        key,
+        async () => (await confirmed)?.find(({ repo }) => repo.id === id) ?? this.#prove(agent, name),
+      ),
+    );
+  }
+
+  async #confirm(agent: string, repos: RepoRef[]): Promise<Access[]> {
+    const pushable = await readPushable(this.#agents.checker(agent), repos);
+    const { covered } = await this.#coverage(agent, pushable);
+
+    return pushable.filter(({ repo }) => covered.has(repo.id));
+  }
+
+  /** The ids of the repositories that we cover under these owners, and of those taken on `since` then. */
+  async #coverage(
+    agent: string,
+    among: Access[],
+    since = Date.now(),
+  ): Promise<{ covered: Set<number>; recent: number[] }> {
+    const visitor = this.#agents.get(agent)?.agent.userId;
+    const owners = [...new Set(among.map(({ repo }) => repo.ownerId))];
+    const lists = await Promise.all(
+      owners.map((ownerId) => installationOf(this.#env, { ownerId }).coverage.ids(since, visitor)),
+    );
+
+    return { covered: new Set(lists.flatMap(({ all }) => all)), recent: lists.flatMap(({ recent }) => recent) };
   }
 
   async #prove(agent: string, repoName: string): Promise<Proven | null> {

@@ -54,12 +54,14 @@ export class Vigil extends RpcTarget {
   }
 
   async #checkMonitors(): Promise<void> {
-    const { monitors } = this.#parts;
-    const names = new Set(monitors.everyone().map(({ agent }) => agent.name));
+    const { access, monitors } = this.#parts;
+    const wanted = monitors.everyone().map(({ agent, pull }) => ({ agent: agent.name, repo: pull.repo }));
+    const names = new Set(wanted.map(({ agent }) => agent));
+    const renewal = access.renew(wanted);
 
     const checks = [...names].map(async (name) => {
       if (!(await unless(["unauthorized"], monitors.of(name)))) monitors.end(name);
     });
-    await Promise.all(checks);
+    await Promise.all([renewal, ...checks]);
   }
 }
