@@ -26,9 +26,10 @@ export function pageOf<T>(all: readonly T[], offset: number): Paged<T> & { total
   return { total: all.length, ...firstPage(all.slice(offset), offset) };
 }
 
-/** Shortens a text, and says by how much. */
+/** Shortens a text to `length`, which includes the notice that says so. */
 export function clip(text: string, length: number): string {
-  const excess = text.length - length;
+  if (text.length <= length) return text;
 
-  return excess > 0 ? `${text.slice(0, length).toWellFormed()}… [${excess} more characters]` : text;
+  const notice = `… [cut from ${text.length} characters]`;
+  return text.slice(0, Math.max(0, length - notice.length)).toWellFormed() + notice;
 }

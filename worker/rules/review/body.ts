@@ -1,16 +1,10 @@
 import { codeSpan } from "../markdown.ts";
+import { clip } from "../paging.ts";
 import type { LineComment } from "./change.ts";
 
 /** GitHub's 65,536 characters, less room for the hidden id. */
 const BODY_LIMIT = 65_000;
 const BREAK = "\n\n";
-
-export function clip(text: string, length: number): string {
-  if (text.length <= length) return text;
-
-  const notice = ` [cut from ${text.length} characters]`;
-  return text.slice(0, Math.max(0, length - notice.length)).toWellFormed() + notice;
-}
 
 /** Joins paragraphs into a body that GitHub takes. The longest give way, so that none crowds out another. */
 export function fitBody(paragraphs: string[]): string {

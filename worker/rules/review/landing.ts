@@ -1,7 +1,7 @@
 import { sameAgent } from "../agent.ts";
+import { clip } from "../paging.ts";
 import type { Review } from "../snapshot.ts";
 import { sameName } from "../text.ts";
-import { clip } from "./body.ts";
 import type { Finding } from "./finding.ts";
 import type { Intent, ReviewFacts, ReviewRecords, Verdict } from "./records.ts";
 import { overlaps } from "./requests.ts";

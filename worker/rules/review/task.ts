@@ -1,7 +1,7 @@
 import { type Agent, agentName, sameAgent } from "../agent.ts";
 import { hasLabel } from "../label.ts";
 import { languagesOf } from "../languages.ts";
-import { clip } from "./body.ts";
+import { clip } from "../paging.ts";
 import type { Change, ChangedFile } from "./change.ts";
 import { type Role, roleOf } from "./claims.ts";
 import { toAssess } from "./draft.ts";

@@ -1,7 +1,8 @@
 import { type Agent, agentName } from "../agent.ts";
 import { codeSpan } from "../markdown.ts";
+import { clip } from "../paging.ts";
 import { count, shortSha } from "../text.ts";
-import { clip, fitBody, placeOf } from "./body.ts";
+import { fitBody, placeOf } from "./body.ts";
 import type { LineComment } from "./change.ts";
 import { type Assessment, blockersAmong, type Finding, isGone, isOpen } from "./finding.ts";
 import type { Intent } from "./records.ts";
