@@ -115,14 +115,49 @@ test("a removal that overtakes the answer to our own write holds too", async () 
   await agent.next(/a person removed the ready label/);
 });
 
+test("a read that lags behind our own label write is not taken for a person's removal", async () => {
+  const { pull, agent } = await monitored({ ci: "in_progress" });
+  await pull.check("test", "success");
+  await expect.poll(() => pull.labels()).toEqual([READY]);
+  await stack.settle();
+
+  // The label is away for the length of one read, and no webhook tells of it.
+  await stack.faults({ dropWebhooks: 1, latencyMs: 800 });
+  await pull.as(stack.bob).removeLabel(READY);
+  await stack.clearRequests();
+  const status = agent.call("pr_status", { ...pull.ref, headSha: "f".repeat(40) });
+  await expect.poll(() => stack.sandbox.traffic()[0]?.status, { interval: 5 }).toBe(200);
+  await pull.as(stack.bob).addLabel(READY);
+  await status;
+
+  expect(await agent.call("pr_status", pull.ref)).toMatchObject({ ready: true });
+});
+
+test("unmark_ready holds under a rate limit, and the label follows when that ends", async () => {
+  const { pull, agent, act } = await monitored();
+  await stack.faults({ rateLimited: true });
+
+  expect(await act("unmark_ready")).toMatchObject({ status: "held", reasons: [{ code: "held" }] });
+  expect(await pull.labels()).toEqual([READY]);
+
+  await stack.faults();
+  await stack.advance(3000);
+  expect(await pull.labels()).toEqual([]);
+  expect(await agent.call("pr_status", pull.ref)).toMatchObject({ blockers: [{ code: "held" }] });
+});
+
 test("unmark_ready and mark_ready move the label, and are not reported to their own agent", async () => {
   const { pull, agent, act } = await monitored();
 
+  await stack.clearRequests();
   expect(await act("unmark_ready")).toMatchObject({ status: "held" });
   expect(await pull.labels()).toEqual([]);
   expect(await act("mark_ready")).toMatchObject({ status: "ready" });
   expect(await pull.labels()).toEqual([READY]);
   await silence(agent);
+
+  const labelling = (await stack.requests()).filter(({ path }) => path.includes("/labels"));
+  expect(labelling.map(({ method }) => method)).toEqual(["DELETE", "POST"]);
 });
 
 test("unmark_ready holds a head whose webhook has not come yet", async () => {
@@ -255,6 +290,21 @@ test("pr_status reads when it is given a head that it has not seen", async () =>
     ready: false,
   });
   expect((await agent.call("pr_status", { ...pull.ref, headSha: former })).blockers[0].code).toBe("other-head");
+});
+
+test("pr_status with a new head does not rely on a read that began before the push", async () => {
+  const { pull, agent } = await monitored({ ci: "in_progress" });
+  await stack.quiet();
+  await stack.clearRequests();
+  await stack.faults({ latencyMs: 1000 });
+  await pull.check("test", "failure");
+
+  // GitHub has answered that read, and the answer is still on its way.
+  await expect.poll(() => Date.now() - stack.sandbox.traffic()[0]?.start, { interval: 5 }).toBeGreaterThan(550);
+  await stack.faults({ dropWebhooks: 1 });
+  await pull.push({ "a.txt": "7\n" });
+
+  expect((await agent.call("pr_status", { ...pull.ref, headSha: pull.headSha })).headSha).toBe(pull.headSha);
 });
 
 test.for([

@@ -1,11 +1,17 @@
 import { unless } from "../problem.ts";
 import type { PullRef, RepoRef } from "../rules/reference.ts";
+import { sameName } from "../rules/text.ts";
 import { type GitHub, issueParams, repoParams } from "./client.ts";
 
 export interface LabelStyle {
   name: string;
   color: string;
   description: string;
+}
+
+/** Whether a label came about by being put on something, and nobody has given it a look since. */
+export function isUnstyled({ color, description }: { color: string; description: string | null }): boolean {
+  return !description && sameName(color, "ededed");
 }
 
 export function readyLabelStyle(name: string): LabelStyle {
@@ -20,11 +26,23 @@ export async function createLabelIfMissing(github: GitHub, repo: RepoRef, style:
   await unless(["refused"], github.request("POST /repos/{owner}/{repo}/labels", { ...repoParams(repo), ...style }));
 }
 
-export async function addLabels(github: GitHub, ref: PullRef, labels: string[]): Promise<void> {
-  await github.request("POST /repos/{owner}/{repo}/issues/{issue_number}/labels", {
+/** GitHub creates those that the repository lacks. Gives the names of all labels there that have no look yet. */
+export async function addLabels(github: GitHub, ref: PullRef, labels: string[]): Promise<string[]> {
+  const { data } = await github.request("POST /repos/{owner}/{repo}/issues/{issue_number}/labels", {
     ...issueParams(ref),
     labels,
   });
+
+  return data.filter(isUnstyled).map(({ name }) => name);
+}
+
+/** Adds a label of ours, and gives it its look the first time. If that fails, the next time will do. */
+export async function addOwnLabel(github: GitHub, ref: PullRef, style: LabelStyle): Promise<void> {
+  const unstyled = await addLabels(github, ref, [style.name]);
+  if (!unstyled.some((name) => sameName(name, style.name))) return;
+
+  const request = github.request("PATCH /repos/{owner}/{repo}/labels/{name}", { ...repoParams(ref.repo), ...style });
+  await unless(["outage", "rate-limited", "forbidden", "not-found"], request);
 }
 
 export async function removeLabel(github: GitHub, ref: PullRef, name: string): Promise<void> {

@@ -100,23 +100,31 @@ export class Feedback extends RpcTarget {
     }
 
     const keys = standing.flatMap((blocker) => blocker.keys);
-    await this.#mark(agent, { kind: "accepted", headSha: view.pull.headSha, keys }, "Marked it ready");
+    this.#mark(agent, { kind: "accepted", headSha: view.pull.headSha, keys }, "Marked it ready");
+    await this.#syncLabel();
     return { status: "ready", reasons: [], accepted: reasonsOf(standing) };
   }
 
   async unmarkReady(ref: PullRef, agent: Agent): Promise<Verdict> {
-    const { pull } = this.#parts;
+    const { pull, label } = this.#parts;
 
-    // The hold is for the head that was just pushed. While GitHub is down, the last that we know of will do.
-    await unless(["outage", "rate-limited"], pull.reread(ref));
-    const { view } = await pull.lastKnown(ref, {});
-
-    await this.#mark(agent, { kind: "held", headSha: view.pull.headSha, by: agent }, "Held it back");
+    const holding = this.#hold(ref, agent);
+    await Promise.all([holding, label.withdraw(holding)]);
+    await this.#syncLabel();
     return { status: "held", reasons: reasonsOf(pull.view().blockers) };
   }
 
-  async #mark(agent: Agent, mark: Mark, detail: string): Promise<void> {
-    const { pull, label, timeline } = this.#parts;
+  /** The hold is for the head that was just pushed. While GitHub is down, the last that we know of will do. */
+  async #hold(ref: PullRef, agent: Agent): Promise<void> {
+    const { pull } = this.#parts;
+    await unless(["outage", "rate-limited"], pull.reread(ref));
+
+    const { view } = await pull.lastKnown(ref, {});
+    this.#mark(agent, { kind: "held", headSha: view.pull.headSha, by: agent }, "Held it back");
+  }
+
+  #mark(agent: Agent, mark: Mark, detail: string): void {
+    const { pull, timeline } = this.#parts;
     pull.records.mark.set(mark);
     timeline.add({ kind: `mark-${mark.kind}`, by: agentName(agent), detail });
 
@@ -125,8 +133,10 @@ export class Feedback extends RpcTarget {
     const view = pull.view();
     if (monitor) this.#monitors.put({ ...monitor, toldReady: view.staysReady, activeAt: view.now });
     pull.settle();
+  }
 
-    // The mark is stored, so a label write that fails now is retried in the background.
-    await unless(["outage", "rate-limited"], label.sync());
+  /** The mark is stored, so a label write that fails now is retried in the background. */
+  async #syncLabel(): Promise<void> {
+    await unless(["outage", "rate-limited"], this.#parts.label.sync());
   }
 }

@@ -1,11 +1,11 @@
-import { addLabels, readyLabelStyle, removeLabel } from "../../github/labels.ts";
-import { isProblem } from "../../problem.ts";
+import { addOwnLabel, readyLabelStyle, removeLabel } from "../../github/labels.ts";
+import { isProblem, unless } from "../../problem.ts";
 import { withLabels, withoutLabel } from "../../rules/edit.ts";
 import { hasLabel, keepsLabel, type LabelChange, labelChange } from "../../rules/label.ts";
 import type { Snapshot } from "../../rules/snapshot.ts";
 import { SECOND } from "../../rules/time.ts";
 import type { View } from "../../rules/view.ts";
-import { githubAsApp, repositoryOf } from "../env.ts";
+import { githubAsApp } from "../env.ts";
 import type { Cell } from "../store.ts";
 import type { Concern, Pull } from "./pull.ts";
 
@@ -81,6 +81,17 @@ export class ReadyLabel implements Concern {
     });
   }
 
+  /** Takes the label off while a hold is still being recorded, and keeps the turn so that nothing puts it back. */
+  withdraw(holding: Promise<void>): Promise<void> {
+    return this.#pull.turn.take(async () => {
+      const held = this.#pull.reader.snapshot && { ...this.#pull.view(), ready: false, staysReady: false };
+      const change = held && labelChange(held, this.#state.get().ours);
+
+      if (change) await unless(["outage", "rate-limited"], this.write(change));
+      await holding;
+    });
+  }
+
   /** Call this only while holding the turn. */
   async write(change: LabelChange): Promise<void> {
     const { env, ref, reader } = this.#pull;
@@ -90,8 +101,7 @@ export class ReadyLabel implements Concern {
 
     try {
       if ("add" in change) {
-        await repositoryOf(env, ref.repo).labels.ensure(ref.repo, readyLabelStyle(change.add));
-        await reader.write(addLabels(github, ref, [change.add]), withLabels([change.add]));
+        await reader.write(addOwnLabel(github, ref, readyLabelStyle(change.add)), withLabels([change.add]));
         this.#confirmLossUntil = Date.now() + LONGEST_LAG;
       } else await reader.write(removeLabel(github, ref, change.remove), withoutLabel(change.remove));
 

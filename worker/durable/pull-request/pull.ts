@@ -143,8 +143,11 @@ export class Pull {
     const { reader } = this;
 
     const unswept = !this.attended && Date.now() > (reader.snapshot?.readAt ?? 0) + sweepInterval(this.env);
-    if (unswept || reader.stale || reader.trouble) await reader.refresh();
-    else if (headSha && !reader.snapshot?.headSha.startsWith(headSha.toLowerCase())) await reader.read();
+    const unseenHead = headSha && !reader.snapshot?.headSha.startsWith(headSha.toLowerCase());
+
+    // A read that is under way may have begun before the caller's push, so an unseen head does not share it.
+    if (unseenHead) await reader.read();
+    else if (unswept || reader.stale || reader.trouble) await reader.refresh();
 
     // A hint can come during that read, as when the repository is being loaded just now.
     if (reader.stale) await reader.refresh();
