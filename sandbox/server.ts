@@ -24,6 +24,7 @@ import { reviews } from "./rest/reviews.ts";
 import { rules } from "./rest/rules.ts";
 import { search } from "./rest/search.ts";
 import { users } from "./rest/users.ts";
+import { checkVersion } from "./rest/versions.ts";
 import { fullName, type World } from "./state/world.ts";
 import { network, rateLimits } from "./traffic.ts";
 import { appPages } from "./web/app-pages.ts";
@@ -96,6 +97,7 @@ export function createApp(world: World): Hono<Env> {
   for (const routes of web) app.route("/", routes);
 
   app.use(async (c, next) => {
+    if (c.req.path !== "/graphql") checkVersion(c.req.header("x-github-api-version"));
     c.set("caller", await authenticate(world, c.req.header("authorization")));
     return next();
   });

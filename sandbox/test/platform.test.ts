@@ -32,6 +32,16 @@ const postForm = (path, fields) =>
 const returned = (response, name) => new URL(response.headers.get("location")).searchParams.get(name);
 
 describe("access", () => {
+  test.each([
+    ["2022-11-28", 200],
+    ["2026-03-10", 501],
+    ["2022-11-29", 400],
+  ])("API version %s is answered with %i", async (version, status) => {
+    const headers = { authorization: `Bearer ${sandbox.users.alice.github}`, "x-github-api-version": version };
+
+    expect((await fetch(`${sandbox.url}/user`, { headers })).status).toBe(status);
+  });
+
   test("what one may not see does not exist", async () => {
     expect((await call("mallory", "GET /repos/acme/widgets")).body).toEqual(
       (await call("mallory", "GET /repos/acme/nothing")).body,
