@@ -182,7 +182,6 @@ describe("there is no way round the gate", () => {
       alice.pull("edit", { ...ref, addLabels: ["automerge"] }),
       alice.pull("create", { repo: ref.repo, head: "any", title: "t", body }),
       alice.issue("comment", { repo: ref.repo, issue: ref.pr, body }),
-      bob.pull("approve", { ...ref, body }),
     ]);
 
     expect(results.map(codes)).toEqual(results.map(() => ["bot-command"]));
@@ -202,6 +201,44 @@ describe("there is no way round the gate", () => {
 
     await alice.confirm(launch);
     expect((await onGitHub()).requested_reviewers).toEqual([]);
+  });
+
+  test("nor by taking off the label that holds a request which GitHub cannot show", async () => {
+    const { pull, ref } = await green();
+    const asked = await bob.agent.call("pr_request_review", { ...ref, reviewers: ["alice/second"] });
+    expect(asked.status).toBe("requested");
+
+    expect(await alice.pull("edit", { ...ref, labels: ["bug"] })).toMatchObject({
+      status: "opened",
+      reasons: [{ code: "review-request" }],
+    });
+    expect(await pull.labels()).toEqual(["ai-review"]);
+  });
+
+  test("a hold that is set again is not reported as lifted by the last confirmation", async () => {
+    const { pull, ref } = await green();
+    const lift = () => alice.pull("edit", { ...ref, removeLabels: ["hold"] });
+    await pull.addLabel("hold");
+    await alice.confirm(await lift());
+    expect((await lift()).status).toBe("unchanged");
+
+    await pull.as(stack.bob).addLabel("hold");
+    expect((await lift()).status).toBe("opened");
+  });
+
+  test("the same commit gets no second pull request, from a copy of its branch or after its merge", async () => {
+    const { pull, ref } = await green();
+    const create = (head: string, base?: string) => alice.pull("create", { repo: ref.repo, head, base, title: "Twin" });
+    await alice.issue("create_branch", { repo: ref.repo, issue: ref.pr, branch: "copy/of", from: pull.branch });
+    await alice.issue("create_branch", { repo: ref.repo, issue: ref.pr, branch: "stable" });
+
+    expect(await create("copy/of")).toMatchObject({ reasons: [{ code: "duplicate" }] });
+    expect(await create(pull.branch, "stable")).toMatchObject({ reasons: [{ code: "other-base" }] });
+    await expect(create("unpushed")).rejects.toThrow("Push it first");
+
+    await stack.bob.rest(`PUT /repos/${ref.repo}/pulls/${ref.pr}/merge`, { merge_method: "squash" });
+    expect(await create(pull.branch)).toMatchObject({ status: "already-merged", number: ref.pr });
+    expect((await create(pull.branch, "stable")).status).toBe("created");
   });
 
   test("a person's thread is resolved only by a person, even their own agent's, and only as they saw it", async () => {

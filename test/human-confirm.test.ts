@@ -87,6 +87,21 @@ describe("submit_pr_review", () => {
     expect(await posted()).toMatchObject([{ body: expect.stringContaining("Ship it.") }]);
   });
 
+  test("a verdict that was since overruled is asked for anew, and not taken for a retry", async () => {
+    const { ask, posted } = await scene();
+    for (const verdict of ["approve", "request_changes", "approve"]) await (await ask({ verdict })).press();
+
+    expect((await posted()).map(({ state }) => state)).toEqual(["APPROVED", "CHANGES_REQUESTED", "APPROVED"]);
+  });
+
+  test("the person is warned of words that another bot would obey", async () => {
+    const { ask } = await scene();
+    const { shown } = await ask({ comments: [{ path: "a.txt", line: 2, body: "Fine.\n/lgtm" }] });
+
+    expect(shown.warning).toContain('"/lgtm"');
+    expect((await ask()).shown.warning).toBeUndefined();
+  });
+
   test("a push voids it, even when its webhook is lost", async () => {
     const { pull, agent, review, ask, posted } = await scene();
     const { press, result } = await ask();
@@ -215,6 +230,18 @@ describe("a launch", () => {
     await answer("sent", "Third?");
     expect(await open(pull.ref)).toMatchObject({ launchId, notes: [{ body: "Third?" }] });
     expect(await open(pull.ref)).toMatchObject({ status: "opened" });
+  });
+
+  test("shows a push whose webhook has not come", async () => {
+    const { pull, agent } = await scene();
+    await agent.call("pr_status", pull.ref);
+    await stack.quiet();
+    await stack.faults({ dropWebhooks: 1 });
+    await pull.push({ "late.txt": "1\n" });
+
+    const path = `/api/launches/${(await agent.call("open_code_diff", pull.ref)).launchId}`;
+    expect((await send(alice, `${path}/content`)).body.files).toMatchObject([{ path: "a.txt" }, { path: "late.txt" }]);
+    expect((await send(alice, path)).body.pull).toMatchObject({ headSha: pull.headSha, moved: false });
   });
 
   test("reads files, and a merged pull request, from GitHub", async () => {

@@ -5,9 +5,9 @@ import {
   type Answer,
   type Ask,
   type Confirmation,
-  coversRetry,
   isPending,
   lapsesAt,
+  retried,
   type Shown,
 } from "../../rules/human/confirmation.ts";
 import { earliest } from "../../rules/time.ts";
@@ -57,7 +57,7 @@ export class Confirmations extends RpcTarget {
     this.#lapse();
     const now = Date.now();
     const own = this.#of(ask.agent.name);
-    const same = own.find((earlier) => earlier.digest === ask.digest && coversRetry(earlier, now));
+    const same = retried(ask, own, now);
     if (same) return { id: same.id, isNew: false };
 
     const pending = own.filter(isPending);

@@ -24,6 +24,8 @@ export interface Shown {
   button: string;
   /** The thing on GitHub that the action is about. */
   link?: { text: string; url: string };
+  /** What the person might not expect to follow from it. */
+  warning?: string;
   facts: { label: string; value: string }[];
   passages: Passage[];
 }
@@ -48,6 +50,8 @@ export interface Ask {
   digest: string;
   /** Whether performing it twice has the effect of performing it once. */
   repeatable: boolean;
+  /** Whether the tool has just seen that it is still to be done, whatever was done before. */
+  needed?: boolean;
   /** A newer request in the same slot withdraws this one. */
   slot?: string;
 }
@@ -79,11 +83,22 @@ export function isPending({ pressedAt, answer }: Confirmation): boolean {
   return pressedAt === undefined && answer === undefined;
 }
 
-/** Whether asking for the same thing again means this confirmation, and not a new one. */
-export function coversRetry({ answer }: Confirmation, now: number): boolean {
-  if (!answer) return true;
+/** The confirmation that a request only repeats, if it does. `earlier` are the same agent's. */
+export function retried({ digest, needed, slot }: Ask, earlier: Confirmation[], now: number): Confirmation | undefined {
+  const isOverruled = (at: number): boolean =>
+    slot !== undefined &&
+    earlier.some((other) => other.slot === slot && other.answer?.status === "done" && other.answer.at > at);
 
-  return ["done", "declined", "unknown"].includes(answer.status) && now < answer.at + RETRY_WINDOW;
+  const stillStands = ({ answer }: Confirmation): boolean => {
+    if (!answer) return true;
+    if (now >= answer.at + RETRY_WINDOW) return false;
+
+    return answer.status === "done"
+      ? !needed && !isOverruled(answer.at)
+      : ["declined", "unknown"].includes(answer.status);
+  };
+
+  return earlier.find((one) => one.digest === digest && stillStands(one));
 }
 
 /** When time alone next changes a confirmation. */

@@ -3,7 +3,9 @@ import type { Settings } from "../context.ts";
 import { holds } from "../gate/holds.ts";
 import { given } from "../gate/index.ts";
 import { feedback, reviews } from "../gate/people.ts";
+import { nonEmpty } from "../lists.ts";
 import type { Reason } from "../reason.ts";
+import { REVIEW_LABEL } from "../review/requests.ts";
 import { list, quote, quoteAll, sameName } from "../text.ts";
 import type { View } from "../view.ts";
 import { botCommandIn } from "./commands.ts";
@@ -47,7 +49,6 @@ export interface Plan {
 type Rules = Pick<Settings, "policy" | "policyError">;
 
 const among = (all: readonly string[], name: string): boolean => all.some((other) => sameName(other, name));
-const some = (items: string[]): string[] | undefined => (items.length > 0 ? items : undefined);
 
 export function planEdit(wish: Wish, present: { labels: string[]; state: string }, rules: Rules): Plan {
   const { labels, addLabels = [], removeLabels = [], state, ...rest } = wish;
@@ -65,8 +66,8 @@ export function planEdit(wish: Wish, present: { labels: string[]; state: string 
     changes: {
       ...rest,
       state: state === present.state ? undefined : state,
-      addLabels: some(added),
-      removeLabels: some(removed),
+      addLabels: nonEmpty(added),
+      removeLabels: nonEmpty(removed),
     },
     refusals: given([
       botCommandIn(wish.body ?? ""),
@@ -104,12 +105,17 @@ export function planPullEdit(wish: Wish, view: View, editor: Editor): Plan {
     ...plan.changes,
     base: wish.base === pull.baseRef ? undefined : wish.base,
     draft: wish.draft === pull.draft ? undefined : wish.draft,
-    removeReviewers: some(requested.filter((name) => among(wish.removeReviewers ?? [], name))),
+    removeReviewers: nonEmpty(requested.filter((name) => among(wish.removeReviewers ?? [], name))),
   };
-  const { state, base, draft, removeReviewers } = changes;
+  const { state, base, draft, removeReviewers = [], removeLabels = [] } = changes;
+
+  // The label is all that holds a request which GitHub cannot show, such as one to the author's own login.
+  const withdrawn = [
+    ...new Set([...removeReviewers, ...(among(removeLabels, REVIEW_LABEL) ? view.standing.waitingOn : [])]),
+  ];
 
   const cautions = given([
-    removeReviewers && { code: "review-request", detail: `it withdraws the request to ${quoteAll(removeReviewers)}` },
+    withdrawn.length > 0 && { code: "review-request", detail: `it withdraws the request to ${quoteAll(withdrawn)}` },
     base !== undefined && { code: "base", detail: "its checks and reviews were for another base" },
     draft === false && !editor.drafted && { code: "draft", detail: "someone else made it a draft" },
     state === "open" && { code: "reopen", detail: "someone decided to close it" },

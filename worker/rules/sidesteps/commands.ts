@@ -13,10 +13,16 @@ const COMMANDS = [
   /^[ \t]*\/[a-z][\w-]{1,40}(?=\s|$)/im,
 ];
 
-/** Says why a text may not be posted in a person's name, if it may not. */
-export function botCommandIn(text: string): Reason | undefined {
+/** The first words of a text that a bot could take as an order. */
+export function commandIn(text: string): string | undefined {
   const visible = text.normalize("NFKC").replace(/\p{Cf}/gu, "");
-  const command = COMMANDS.map((pattern) => pattern.exec(visible)?.[0]).find(Boolean);
+
+  return COMMANDS.map((pattern) => pattern.exec(visible)?.[0]).find(Boolean);
+}
+
+/** Says why a text may not be posted in a person's name without them, if it may not. */
+export function botCommandIn(text: string): Reason | undefined {
+  const command = commandIn(text);
   if (!command) return undefined;
 
   const detail = `a bot could take ${quote(command)} as your person's order. Reword it, or ask them to post it`;

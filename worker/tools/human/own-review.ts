@@ -13,7 +13,8 @@ import {
   type Verdict,
 } from "../../rules/human/own-review.ts";
 import { pullName } from "../../rules/reference.ts";
-import { shortSha } from "../../rules/text.ts";
+import { commandIn } from "../../rules/sidesteps/commands.ts";
+import { quote, shortSha } from "../../rules/text.ts";
 import type { Call } from "../call.ts";
 import { defineAction } from "./confirm/action.ts";
 import { storeRequest } from "./confirm/request.ts";
@@ -79,6 +80,7 @@ export async function requestReview(call: Call, request: ReviewRequest): Promise
     title: `${WORDS[verdict].title} ${pullName(ref)}`,
     button: WORDS[verdict].button,
     link: { text: title, url },
+    warning: warningOf(review),
     facts: factsOf(verdict, asked, authorId === call.agent.userId),
     passages: passagesOf(review, original),
   };
@@ -92,6 +94,13 @@ export async function requestReview(call: Call, request: ReviewRequest): Promise
   // The review screen that asked for polish shows the link by itself.
   if (launch) await launches.notePolished(launch.id, id);
   return handOver(call, id, { hasLink: !isNew || launch !== undefined });
+}
+
+/** A person may give a bot an order, but must not do so by overlooking a line of their agent's. */
+function warningOf({ body, comments }: OwnReview): string | undefined {
+  const command = commandIn([body, ...comments.map((comment) => comment.body)].join("\n"));
+
+  return command && `Another bot could take ${quote(command.trim())} as your order, and act without Pullwire's gate.`;
 }
 
 function factsOf(verdict: Verdict, asked: Verdict | undefined, isAuthor: boolean): Shown["facts"] {

@@ -67,6 +67,12 @@ export function ConfirmPage(): VNode {
       ))}
 
       <footer>
+        {shown.warning && !answer && (
+          <p class="notice" data-tone="amber">
+            <Icon name="alert" />
+            <span>{plain(shown.warning)}</span>
+          </p>
+        )}
         {error && (
           <p class="notice" data-tone="red" role="alert">
             {error}

@@ -27,6 +27,7 @@ export const editConfirmed = defineAction({
   kind: "edit",
   scope: "write",
   repeatable: true,
+  needed: true,
   payload: z.object({ number: z.number(), isPull: z.boolean(), changes: changesSchema }),
 
   async perform({ number, isPull, changes }, { env, agent }, repo) {

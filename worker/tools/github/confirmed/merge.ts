@@ -11,6 +11,7 @@ export const mergeConfirmed = defineAction({
   kind: "merge",
   scope: "merge",
   repeatable: true,
+  needed: true,
   replaces: true,
   payload: z.object({
     number: z.number(),

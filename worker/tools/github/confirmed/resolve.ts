@@ -10,6 +10,7 @@ export const resolveConfirmed = defineAction({
   kind: "resolve",
   scope: "write",
   repeatable: true,
+  needed: true,
   payload: z.object({ number: z.number(), thread: z.string(), seen: z.string() }),
 
   async perform({ number, thread, seen }, { env, agent }, repo) {

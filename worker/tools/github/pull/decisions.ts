@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { MERGE_METHODS } from "../../../rules/policy.ts";
 import { refused } from "../../../rules/reason.ts";
-import { botCommandIn } from "../../../rules/sidesteps/commands.ts";
 import { shortSha } from "../../../rules/text.ts";
 import { requestReview } from "../../human/own-review.ts";
 import { pullInput, shaInput } from "../../tool.ts";
@@ -28,9 +27,6 @@ function review(verdict: "approve" | "request_changes"): ToolAction {
 
     async run({ headSha, ...review }, call) {
       const { ref, object } = await call.pull(review);
-
-      const command = botCommandIn([review, ...(review.comments ?? [])].map(({ body }) => body).join("\n"));
-      if (command) return refused(command);
 
       const commitId = headSha ?? (await object.actions.reading.outline(ref)).headSha;
       return requestReview(call, { ...review, commitId, verdict });

@@ -20,6 +20,8 @@ interface Traits {
   repeatable: boolean;
   /** Whether a new request about a pull request withdraws the agent's earlier one of this kind. */
   replaces?: boolean;
+  /** Whether its tool asks only after seeing that it is still to be done. An earlier success then answers no request. */
+  needed?: boolean;
 }
 
 interface Definition<Payload> extends Traits {

@@ -27,7 +27,7 @@ export async function requestConfirmation<Payload>(
 
 export async function storeRequest<Payload>(
   { env, agent }: Call,
-  { kind, repeatable, replaces }: Action<Payload>,
+  { kind, repeatable, replaces, needed }: Action<Payload>,
   { repo, pull, shown, ...request }: Request<Payload>,
 ): Promise<{ id: string; isNew: boolean }> {
   const payload = JSON.stringify(request.payload);
@@ -37,7 +37,7 @@ export async function storeRequest<Payload>(
 
   const subject = [kind, repo.id, pull?.number].join(" ");
   const digest = await sha256(JSON.stringify([subject, pull?.headSha, payload]));
-  const ask: Ask = { agent, kind, repo, pull, digest, repeatable, slot: replaces ? subject : undefined };
+  const ask: Ask = { agent, kind, repo, pull, digest, repeatable, needed, slot: replaces ? subject : undefined };
 
   return accountOf(env, agent).confirmations.request(ask, { payload, shown });
 }
