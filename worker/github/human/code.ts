@@ -1,6 +1,16 @@
 import type { PullRef, RepoRef } from "../../rules/reference.ts";
-import { type GitHub, repoParams } from "../client.ts";
+import { type GitHub, pullParams, repoParams } from "../client.ts";
 import { type Meter, openFile, textOf, UNPARSED } from "../contents.ts";
+
+/** What decides a pull request's diff, in one request however large it is. */
+export async function readEnds(
+  github: GitHub,
+  ref: PullRef,
+): Promise<{ headSha: string; baseRef: string; isOpen: boolean }> {
+  const { data } = await github.request("GET /repos/{owner}/{repo}/pulls/{pull_number}", pullParams(ref));
+
+  return { headSha: data.head.sha, baseRef: data.base.ref, isOpen: data.state === "open" };
+}
 
 /** Without `commits`, it is the diff that GitHub shows for the pull request at this moment. */
 export async function readDiff(

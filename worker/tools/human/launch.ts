@@ -3,6 +3,7 @@ import { Problem } from "../../problem.ts";
 import { placeNote } from "../../rules/human/anchors.ts";
 import { type Content, continuationOf, isOver, type Launch } from "../../rules/human/launch.ts";
 import { buildStory } from "../../rules/human/story.ts";
+import { nonEmpty } from "../../rules/lists.ts";
 import { quote } from "../../rules/text.ts";
 import { SECOND } from "../../rules/time.ts";
 import { sha256 } from "../../secrets.ts";
@@ -33,7 +34,7 @@ export async function launch(call: Call, source: Source, input: LaunchInput, lay
   const { id, isNew } = await accountOf(call.env, call.agent).launches.open(opening, content, notes);
 
   const result = await handOver(call, id, { hasLink: !isNew, timeout: timeoutOf(input) });
-  return { ...result, unmatched: unmatched.length > 0 ? unmatched : undefined };
+  return { ...result, unmatched: nonEmpty(unmatched) };
 }
 
 /** Takes up a saved review again, on the pull request's present head. */

@@ -1,6 +1,7 @@
 import { githubAsApp, pullRequestOf } from "../../durable/env.ts";
+import type { Outline } from "../../durable/pull-request/human/index.ts";
 import type { Meter } from "../../github/contents.ts";
-import { readDiff, readFile } from "../../github/human/code.ts";
+import { readDiff, readEnds, readFile } from "../../github/human/code.ts";
 import { messageOf } from "../../log.ts";
 import { Problem } from "../../problem.ts";
 import { filesOfDiff, inTreeOrder, type ShownFile, wholeFile } from "../../rules/human/change.ts";
@@ -25,13 +26,25 @@ export interface UploadedFile {
 
 export async function pullSource({ env, charge }: Call, ref: PullRef): Promise<Source> {
   await charge(2);
-  const { title, url, headSha, baseSha, state } = await pullRequestOf(env, ref).human.outline(ref, { read: true });
+  const github = githubAsApp(env, ref.repo);
+  const { human } = pullRequestOf(env, ref);
 
-  // Once it is merged its head is part of the base, and comparing the two shows nothing.
-  const commits = state === "open" && baseSha ? { base: baseSha, head: headSha } : undefined;
-  const diff = await readDiff(githubAsApp(env, ref.repo), ref, commits, sizeMeter());
+  const sourceAt = async ({ title, url, headSha, baseSha, state }: Outline): Promise<Source> => {
+    // Once it is merged its head is part of the base, and comparing the two shows nothing.
+    const commits = state === "open" && baseSha ? { base: baseSha, head: headSha } : undefined;
+    const diff = await readDiff(github, ref, commits, sizeMeter());
 
-  return { title, repo: ref.repo, pull: { number: ref.number, headSha, url }, files: parse(diff, [], "added") };
+    return { title, repo: ref.repo, pull: { number: ref.number, headSha, url }, files: parse(diff, [], "added") };
+  };
+
+  // An agent often asks right after a push whose webhook is still on its way, so the snapshot is checked meanwhile.
+  const known = await human.outline(ref, {});
+  const source = sourceAt(known);
+  const [now] = await Promise.all([readEnds(github, ref), source.catch(() => undefined)]);
+  const isCurrent =
+    now.headSha === known.headSha && now.baseRef === known.baseRef && now.isOpen === (known.state === "open");
+
+  return isCurrent ? source : sourceAt(await human.outline(ref, { read: true }));
 }
 
 export async function repositorySource(

@@ -15,7 +15,8 @@ const ON_GITHUB = {
   comment: { event: "comment", state: "commented" },
 } as const;
 
-export interface Outline extends Pick<Snapshot, "title" | "url" | "state" | "headSha" | "baseSha" | "threads"> {
+export interface Outline
+  extends Pick<Snapshot, "title" | "url" | "state" | "headSha" | "baseRef" | "baseSha" | "threads"> {
   authorId: number;
 }
 
@@ -41,8 +42,17 @@ export class HumanReview extends RpcTarget {
     if (question.read) await pull.reader.read();
 
     const { view } = await pull.lastKnown(ref, { headSha: question.headSha });
-    const { title, url, state, headSha, baseSha, author, threads } = view.pull;
-    return { title, url, state, headSha, baseSha, authorId: author.id, threads: question.threads ? threads : [] };
+    const { title, url, state, headSha, baseRef, baseSha, author, threads } = view.pull;
+    return {
+      title,
+      url,
+      state,
+      headSha,
+      baseRef,
+      baseSha,
+      authorId: author.id,
+      threads: question.threads ? threads : [],
+    };
   }
 
   /** Gives nothing, and posts nothing, if the head is no longer the one that was reviewed. */
