@@ -57,10 +57,25 @@ describe("builds", () => {
     expect((await alice.build("query", { repo, sha: sha.slice(0, 7), workflow: "ci.yml" })).items[0].run).toBe(run);
   });
 
+  test("a pull request's log is that of the job that failed, among any number that its failure cancelled", async () => {
+    const pull = await project.openPull();
+    const run = sandbox.startRun({ repo, sha: pull.headSha, workflow: "CI" });
+    const report = (name: string) => sandbox.reportJob(run, { name, conclusion: "cancelled" });
+    for (let shard = 0; shard < 12; shard++) await report(`a ${shard}`);
+    const job = await sandbox.reportJob(run, { name: "m", ...failing });
+    for (let shard = 0; shard < 12; shard++) await report(`z ${shard}`);
+    await stack.settle();
+
+    expect(await alice.build("log", pull.ref)).toMatchObject({ job, state: "failure" });
+    expect((await alice.build("log", pull.ref)).omitted).toBe("14 more failed jobs");
+  });
+
   test("a job that is still running has no log, and a run that is not there says so", async () => {
     const job = await sandbox.reportJob(queued(), { name: "slow" });
 
     expect((await alice.build("log", { repo, job })).status).toBe("no-log");
+    await expect(alice.build("log", { repo, run: job })).rejects.toThrow(`has no run ${job}`);
+    await expect(alice.build("query", { repo, workflow: "no.yml" })).rejects.toThrow('has no workflow "no.yml"');
     await expect(alice.build("get", { repo, run: 1 })).rejects.toThrow("has no run 1");
     await expect(alice.build("log", { repo: "acme/widgets", job })).rejects.toThrow("has no Actions job");
   });

@@ -120,12 +120,12 @@ test("an edit changes what it names, and leaves the rest", async () => {
   await stack.bob.rest(`POST /repos/${repo}/milestones`, { title: "Spring" });
   const { url: issue } = await alice.issue("create", { repo, title: "Old", body: "Kept", labels: ["a", "b"] });
 
-  const wish = { title: "New", labels: ["B", "c"], assignees: ["@bob"], milestone: "spring", state: "closed" };
+  const wish = { title: "New", labels: ["B", "c"], assignees: ["@bob", "@me"], milestone: "spring", state: "closed" };
   expect((await alice.issue("edit", { issue, ...wish })).status).toBe("edited");
   expect(await alice.issue("get", { issue })).toMatchObject({
     state: "closed",
     labels: ["b", "c"],
-    assignees: ["bob"],
+    assignees: ["bob", "alice"],
     milestone: "Spring",
     untrusted: { title: "New", body: "Kept" },
   });
@@ -138,7 +138,7 @@ test("an issue's hold label waits for the person too", async () => {
   expect((await alice.issue("get", { issue })).labels).toEqual(["hold"]);
 
   await alice.confirm(launch);
-  expect((await alice.issue("get", { issue })).labels).toEqual([]);
+  expect((await alice.issue("get", { issue })).labels).toBeUndefined();
 });
 
 test("a search stays in its repository, whatever its text says", async () => {

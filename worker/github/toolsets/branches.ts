@@ -1,9 +1,9 @@
 import { isProblem, Problem, unless } from "../../problem.ts";
 import type { RepoRef } from "../../rules/reference.ts";
-import { quote } from "../../rules/text.ts";
-import { type GitHub, repoParams } from "../client.ts";
+import { quote, sameName } from "../../rules/text.ts";
+import { type GitHub, PAGE_SIZE, repoParams } from "../client.ts";
 
-async function tipOf(github: GitHub, repo: RepoRef, branch: string): Promise<string | undefined> {
+export async function tipOf(github: GitHub, repo: RepoRef, branch: string): Promise<string | undefined> {
   const request = github.request("GET /repos/{owner}/{repo}/git/ref/{ref}", {
     ...repoParams(repo),
     ref: `heads/${branch}`,
@@ -17,11 +17,8 @@ export async function createBranch(
   github: GitHub,
   repo: RepoRef,
   branch: string,
-  from: string,
+  sha: string,
 ): Promise<{ status: "created" | "exists"; sha: string }> {
-  const sha = await tipOf(github, repo, from);
-  if (!sha) throw new Problem("input", `${repo.name} has no branch ${quote(from)} to start from. Check its name.`);
-
   try {
     await github.request("POST /repos/{owner}/{repo}/git/refs", {
       ...repoParams(repo),
@@ -46,36 +43,70 @@ export interface Proposal {
 }
 
 export interface Opened {
-  /** With `closed`, nothing was opened: the branch has a pull request that was closed without a merge. */
-  status: "created" | "exists" | "closed";
+  /**
+   * Only with `created` was one opened. The others name what stands in the way: the branch's own pull request, open,
+   * closed unmerged or merged at this very commit, or a `twin`, which is open for this commit from another branch.
+   */
+  status: "created" | "open" | "closed" | "merged" | "twin";
   number: number;
   url: string;
   headSha: string;
+  base: string;
+}
+
+interface RestPull {
+  number: number;
+  html_url: string;
+  head: { sha: string };
+  base: { ref: string };
+}
+
+function opened(status: Opened["status"], { number, html_url, head, base }: RestPull): Opened {
+  return { status, number, url: html_url, headSha: head.sha, base: base.ref };
+}
+
+/** The branch's open pull request, or else its last. */
+async function ownPull(github: GitHub, repo: RepoRef, head: string): Promise<Opened | undefined> {
+  const { data } = await github.request("GET /repos/{owner}/{repo}/pulls", { ...repoParams(repo), head, state: "all" });
+  const open = data.find(({ state }) => state === "open");
+  const [last] = data;
+
+  return open ? opened("open", open) : last && opened(last.merged_at ? "merged" : "closed", last);
+}
+
+async function openPullsWith(github: GitHub, repo: RepoRef, branch: string): Promise<Opened[]> {
+  const route = "GET /repos/{owner}/{repo}/commits/{commit_sha}/pulls";
+  const request = github.request(route, { ...repoParams(repo), commit_sha: branch, per_page: PAGE_SIZE });
+  const pulls = (await unless(["not-found", "refused"], request))?.data ?? [];
+
+  return pulls.filter(({ state }) => state === "open").map((pull) => opened("twin", pull));
 }
 
 /** A branch has one pull request at a time, so the branch is what finds ours again when GitHub's answer is lost. */
 export async function openPull(github: GitHub, repo: RepoRef, proposal: Proposal): Promise<Opened> {
   const params = repoParams(repo);
-  const head = proposal.head.includes(":") ? proposal.head : `${params.owner}:${proposal.head}`;
+  const [branch = "", owner = params.owner] = proposal.head.split(":", 2).reverse();
+  const head = `${owner}:${branch}`;
+  const isFork = !sameName(owner, params.owner);
 
-  const earlier = async (): Promise<Opened | undefined> => {
-    const { data } = await github.request("GET /repos/{owner}/{repo}/pulls", { ...params, head, state: "all" });
-    const [newest] = data;
-    const found = data.find(({ state }) => state === "open") ?? (newest?.merged_at ? undefined : newest);
-    const status = found?.state === "open" ? "exists" : "closed";
+  const [own, tip, others] = await Promise.all([
+    ownPull(github, repo, head),
+    isFork ? undefined : tipOf(github, repo, branch),
+    isFork ? [] : openPullsWith(github, repo, branch),
+  ]);
+  if (own && own.status !== "merged") return own;
+  if (!isFork && !tip) throw new Problem("input", `${repo.name} has no branch ${quote(branch)}. Push it first.`);
 
-    return found && { status, number: found.number, url: found.html_url, headSha: found.head.sha };
-  };
-
-  const known = await earlier();
-  if (known) return known;
+  const same = [own, ...others].find((pull) => pull?.base === proposal.base && pull.headSha === tip);
+  if (same) return same;
 
   try {
     const { data } = await github.request("POST /repos/{owner}/{repo}/pulls", { ...params, ...proposal });
-    return { status: "created", number: data.number, url: data.html_url, headSha: data.head.sha };
+    return opened("created", data);
   } catch (error) {
-    const found = isProblem(error, "refused", "outage") && (await earlier());
-    if (!found) throw error;
+    const found = isProblem(error, "refused", "outage") ? await ownPull(github, repo, head) : undefined;
+    if (found?.status !== "open") throw error;
+
     return isProblem(error, "outage") ? { ...found, status: "created" } : found;
   }
 }

@@ -5,9 +5,9 @@ import type { Paged } from "../../rules/paging.ts";
 import type { RepoRef } from "../../rules/reference.ts";
 import type { BuildState } from "../../rules/watches/watch.ts";
 import { runState } from "../checks.ts";
-import { allPages, type GitHub, repoParams } from "../client.ts";
+import { type GitHub, repoParams } from "../client.ts";
 import { graphql, maybe, time } from "../graphql.ts";
-import { pageAt } from "./pages.ts";
+import { countedList, pageAt } from "./pages.ts";
 
 /** A workflow run. */
 export interface Run extends BuildState {
@@ -115,7 +115,7 @@ export async function readRun(github: GitHub, repo: RepoRef, id: number): Promis
     run_id: id,
   });
   const answer = await unless(["not-found"], request);
-  if (!answer) throw new Problem("not-found", `${repo.name} has no run ${id}. github_build query lists them.`);
+  if (!answer) throw noSuchRun(repo, id);
 
   return runSchema.parse(answer.data);
 }
@@ -123,12 +123,18 @@ export async function readRun(github: GitHub, repo: RepoRef, id: number): Promis
 /** The latest attempt of each job. */
 export async function listJobs(github: GitHub, repo: RepoRef, run: number): Promise<Job[]> {
   const route = "GET /repos/{owner}/{repo}/actions/runs/{run_id}/jobs";
-  const { items } = await allPages(async (page) => {
+  const listing = countedList(async (page) => {
     const { data } = await github.request(route, { ...repoParams(repo), run_id: run, ...page });
-    return z.array(jobSchema).parse(data.jobs);
-  }, 10);
+    return { items: z.array(jobSchema).parse(data.jobs), total: data.total_count };
+  });
 
-  return items;
+  const jobs = await unless(["not-found"], listing);
+  if (!jobs) throw noSuchRun(repo, run);
+  return jobs;
+}
+
+function noSuchRun(repo: RepoRef, id: number): Problem {
+  return new Problem("not-found", `${repo.name} has no run ${id}. github_build query lists them.`);
 }
 
 export async function readJob(github: GitHub, repo: RepoRef, id: number): Promise<Job> {

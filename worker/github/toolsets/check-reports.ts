@@ -3,8 +3,9 @@ import { Problem, unless } from "../../problem.ts";
 import { clip } from "../../rules/paging.ts";
 import type { RepoRef } from "../../rules/reference.ts";
 import { runState } from "../checks.ts";
-import { allPages, type GitHub, repoParams } from "../client.ts";
+import { type GitHub, repoParams } from "../client.ts";
 import { maybe } from "../graphql.ts";
+import { countedList } from "./pages.ts";
 
 /** What a check run says of itself. An Actions job is a check run with the same id. */
 export interface CheckReport {
@@ -49,10 +50,10 @@ export async function readReport(github: GitHub, repo: RepoRef, id: number): Pro
 /** The latest of each check on a commit, failed ones first. */
 export async function listReports(github: GitHub, repo: RepoRef, sha: string): Promise<CheckReport[]> {
   const route = "GET /repos/{owner}/{repo}/commits/{ref}/check-runs";
-  const { items } = await allPages(async (page) => {
+  const items = await countedList(async (page) => {
     const { data } = await github.request(route, { ...repoParams(repo), ref: sha, ...page });
-    return z.array(reportSchema).parse(data.check_runs);
-  }, 10);
+    return { items: z.array(reportSchema).parse(data.check_runs), total: data.total_count };
+  });
 
   return items.sort((left, right) => Number(right.failed) - Number(left.failed) || left.id - right.id);
 }

@@ -24,15 +24,18 @@ function fileOf({ patch, ...file }: PatchedFile): FileDiff {
   return { ...file, note: "GitHub gives no patch: the file is binary, very large or only renamed. `file` reads it." };
 }
 
-/** For a list of files, where one long patch must not crowd out the others. */
-export function shortened(file: FileDiff): FileDiff {
-  const patch = file.untrusted?.patch ?? "";
-  if (patch.length <= PATCH_LENGTH) return file;
+/** For a list of files. One long patch must not crowd out the others, and a whole one needs no count of its lines. */
+export function shortened(file: FileDiff): Partial<FileDiff> {
+  const { path, previousPath, status, untrusted } = file;
+  if (!untrusted) return file;
+
+  const { patch } = untrusted;
+  if (patch.length <= PATCH_LENGTH) return { path, previousPath, status, untrusted };
 
   return { ...file, note: "Cut short. Pass its path to read it all.", untrusted: { patch: clip(patch, PATCH_LENGTH) } };
 }
 
-export function readDiff(github: GitHub, ref: PullRef, offset: number): Promise<Paged<FileDiff>> {
+export function readDiff(github: GitHub, ref: PullRef, offset: number): Promise<Paged<Partial<FileDiff>>> {
   return pageAt(offset, async (paging) => {
     const { items, headers } = await pullFiles(github, ref, paging);
 

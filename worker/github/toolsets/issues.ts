@@ -1,4 +1,5 @@
 import { Problem, unless } from "../../problem.ts";
+import { nonEmpty } from "../../rules/lists.ts";
 import type { Paged } from "../../rules/paging.ts";
 import type { PullRef } from "../../rules/reference.ts";
 import { type GitHub, issueParams } from "../client.ts";
@@ -15,7 +16,6 @@ interface RestIssue {
   state: string;
   user: Parameters<typeof restActor>[0];
   labels: (string | { name?: string })[];
-  updated_at: string;
   draft?: boolean;
   pull_request?: { merged_at?: string | null };
 }
@@ -25,15 +25,14 @@ export interface IssueSummary {
   state: string;
   draft?: boolean;
   author: string;
-  labels: string[];
-  updatedAt: string;
+  labels?: string[];
   untrusted: { title: string };
 }
 
 export interface Issue extends IssueSummary {
   url: string;
   isPull?: boolean;
-  assignees: string[];
+  assignees?: string[];
   milestone?: string;
   comments: number;
   untrusted: { title: string; body: string };
@@ -51,8 +50,7 @@ export function summaryOf(issue: RestIssue): IssueSummary {
     state: issue.pull_request?.merged_at ? "merged" : issue.state,
     draft: issue.draft || undefined,
     author: restActor(issue.user).login,
-    labels: issue.labels.map((label) => (typeof label === "string" ? label : (label.name ?? ""))),
-    updatedAt: issue.updated_at,
+    labels: nonEmpty(issue.labels.map((label) => (typeof label === "string" ? label : (label.name ?? "")))),
     untrusted: { title: issue.title },
   };
 }
@@ -71,7 +69,7 @@ export async function readIssue(github: GitHub, ref: IssueRef): Promise<Issue> {
     ...summary,
     url: data.html_url,
     isPull: data.pull_request ? true : undefined,
-    assignees: (data.assignees ?? []).map(({ login }) => login),
+    assignees: nonEmpty((data.assignees ?? []).map(({ login }) => login)),
     milestone: data.milestone?.title,
     comments: data.comments,
     untrusted: { ...untrusted, body: wholeBody(data.body) },

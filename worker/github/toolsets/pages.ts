@@ -1,7 +1,8 @@
 import { firstPage, type Paged } from "../../rules/paging.ts";
-import type { Listing, Paging } from "../client.ts";
+import { PAGE_SIZE as LARGEST_PAGE, type Listing, type Paging } from "../client.ts";
 
 const PAGE_SIZE = 50;
+const MAX_PAGES = 10;
 
 /** The page of a REST list that starts at `offset`, in one request. */
 export async function pageAt<T>(offset: number, read: (page: Paging) => Promise<Listing<T>>): Promise<Paged<T>> {
@@ -9,4 +10,13 @@ export async function pageAt<T>(offset: number, read: (page: Paging) => Promise<
   const rest = items.slice(offset % PAGE_SIZE);
 
   return firstPage(rest, offset, rest.length > 0 && headers.link?.includes('rel="next"'));
+}
+
+/** The first thousand of a list that gives its length, in two trips at most. */
+export async function countedList<T>(read: (page: Paging) => Promise<{ items: T[]; total: number }>): Promise<T[]> {
+  const first = await read({ page: 1, per_page: LARGEST_PAGE });
+  const pages = Math.min(Math.ceil(first.total / LARGEST_PAGE), MAX_PAGES);
+  const rest = Array.from({ length: pages - 1 }, (_, index) => read({ page: index + 2, per_page: LARGEST_PAGE }));
+
+  return [first, ...(await Promise.all(rest))].flatMap(({ items }) => items);
 }

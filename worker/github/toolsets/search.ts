@@ -38,14 +38,14 @@ export async function searchIssues(
   repo: RepoRef,
   kind: "issue" | "pr",
   { offset = 0, ...search }: Search & { offset?: number },
-): Promise<Paged<IssueSummary> & { total: number }> {
+): Promise<Paged<IssueSummary & { updatedAt: string }> & { total: number }> {
   let total = 0;
   const page = await pageAt(offset, async (paging) => {
     const q = queryOf(repo, kind, search);
     const { data, headers } = await github.request("GET /search/issues", { q, sort: "updated", ...paging });
 
     total = data.total_count;
-    return { items: data.items.map(summaryOf), headers };
+    return { items: data.items.map((issue) => ({ ...summaryOf(issue), updatedAt: issue.updated_at })), headers };
   });
 
   return { total, ...page };

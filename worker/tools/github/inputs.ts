@@ -1,5 +1,7 @@
 import { z } from "zod";
 import { Problem } from "../../problem.ts";
+import { isEmpty, type Wish } from "../../rules/sidesteps/changes.ts";
+import type { Call } from "../call.ts";
 
 /** A URL drops "." and "..", with the part before them, so they would lead a request to another route. */
 const staysInPlace = (path: string): boolean => path.split("/").every((part) => !["", ".", ".."].includes(part));
@@ -13,7 +15,12 @@ export const body = z.string().max(60_000);
 export const remark = body.trim().min(1);
 const labels = z.array(name).max(100);
 export const logins = z.array(login).max(15);
-export const branch = z.string().trim().max(255).refine(staysInPlace, "must be the name of a branch");
+export const branch = z
+  .string()
+  .trim()
+  .max(255)
+  .transform((text) => text.replace(/^refs\/heads\//, ""))
+  .refine(staysInPlace, "must be the name of a branch");
 
 export const path = z
   .string()
@@ -48,6 +55,10 @@ export const editInput = z
   })
   .partial().shape;
 
-export function requireSome(wish: object): void {
-  if (Object.keys(wish).length === 0) throw new Problem("input", "edit needs something to change, such as a title.");
+/** An edit as the rules take it. GitHub knows `@me` only in a search. */
+export function wishOf<Given extends Wish>(given: Given, { agent }: Call): Given {
+  if (isEmpty(given)) throw new Problem("input", "edit needs something to change, such as a title.");
+  if (!given.assignees) return given;
+
+  return { ...given, assignees: given.assignees.map((login) => (login === "@me" ? agent.login : login)) };
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { githubUrl } from "../../config.ts";
 import { accountOf, githubAs, pullRequestOf, repositoryOf } from "../../durable/env.ts";
-import { createBranch } from "../../github/toolsets/branches.ts";
+import { createBranch, tipOf } from "../../github/toolsets/branches.ts";
 import { editIssue, milestoneNumber } from "../../github/toolsets/edits.ts";
 import { type Issue, type IssueRef, readComments, readIssue } from "../../github/toolsets/issues.ts";
 import { searchIssues } from "../../github/toolsets/search.ts";
@@ -10,11 +10,13 @@ import { refused } from "../../rules/reason.ts";
 import { parsePull } from "../../rules/reference.ts";
 import { isEmpty, planEdit } from "../../rules/sidesteps/changes.ts";
 import { botCommandIn } from "../../rules/sidesteps/commands.ts";
+import { quote } from "../../rules/text.ts";
 import type { Call } from "../call.ts";
 import { repoInput } from "../tool.ts";
 import { requestEdit } from "./confirmed/edit.ts";
-import { body, branch, editInput, offset, remark, requireSome, searchInput, title } from "./inputs.ts";
+import { body, branch, editInput, offset, remark, searchInput, title, wishOf } from "./inputs.ts";
 import { changePull } from "./pull/writes.ts";
+import { together } from "./together.ts";
 import { defineToolset, toolAction } from "./toolset.ts";
 
 const issueInput = {
@@ -22,13 +24,20 @@ const issueInput = {
   issue: z.union([z.number(), z.string().max(500)]).describe("Number, owner/name#12 or URL"),
 };
 
-async function open(call: Call, input: { repo?: string; issue: number | string }): Promise<[IssueRef, Issue]> {
+type Named = z.output<z.ZodObject<typeof issueInput>>;
+
+async function refOf(call: Call, input: Named): Promise<IssueRef> {
   // An issue is named in the same ways as a pull request.
   const pr = String(input.issue).replace(/\/issues\/(?=\d)/i, "/pull/");
   const parsed = parsePull({ repo: input.repo, pr }, githubUrl(call.env).host);
   if ("error" in parsed) throw new Problem("input", parsed.error.replace(/(?<![\w/.-])pr\b|pull request/g, "issue"));
 
-  const ref = { repo: await call.repo(parsed.repo), number: parsed.number };
+  return { repo: await call.repo(parsed.repo), number: parsed.number };
+}
+
+async function open(call: Call, input: Named): Promise<[IssueRef, Issue]> {
+  const ref = await refOf(call, input);
+
   return [ref, await readIssue(githubAs(call.env, call.agent), ref)];
 }
 
@@ -46,9 +55,11 @@ const comments = toolAction({
   input: { ...issueInput, offset },
 
   async run(input, call) {
-    const [ref, issue] = await open(call, input);
+    const github = githubAs(call.env, call.agent);
+    const ref = await refOf(call, input);
+    const [issue, page] = await together([readIssue(github, ref), readComments(github, ref, input.offset ?? 0)]);
 
-    return { total: issue.comments, ...(await readComments(githubAs(call.env, call.agent), ref, input.offset ?? 0)) };
+    return { total: issue.comments, ...page };
   },
 });
 
@@ -70,7 +81,7 @@ const create = toolAction({
     if (refusals.length > 0) return refused(...refusals);
 
     const milestone = await milestoneNumber(githubAs(env, agent), repo, given.milestone);
-    const issue = { ...given, body: given.body ?? "", milestone };
+    const issue = { ...wishOf(given, call), body: given.body ?? "", milestone };
     const { repeated, number, url } = await accountOf(env, agent).github.issues.create(agent, repo, issue);
     return { status: repeated ? "already-created" : "created", number, url };
   },
@@ -97,14 +108,15 @@ const edit = toolAction({
   scope: "write",
   input: { ...issueInput, ...editInput, stateReason: z.enum(["completed", "not_planned"]).optional() },
 
-  async run({ repo, issue: named, ...wish }, call) {
+  async run({ repo, issue: named, ...given }, call) {
     const { env, agent } = call;
-    requireSome(wish);
+    const wish = wishOf(given, call);
 
     const [ref, issue] = await open(call, { repo, issue: named });
     if (issue.isPull) return changePull(call, { ref, object: pullRequestOf(env, ref) }, wish);
 
-    const plan = planEdit(wish, issue, await repositoryOf(env, ref.repo).settings.get(ref.repo));
+    const present = { state: issue.state, labels: issue.labels ?? [] };
+    const plan = planEdit(wish, present, await repositoryOf(env, ref.repo).settings.get(ref.repo));
     if (plan.refusals.length > 0) return refused(...plan.refusals);
     if (plan.cautions.length > 0) return requestEdit(call, ref, plan, { title: issue.untrusted.title, url: issue.url });
 
@@ -118,11 +130,16 @@ const branchOff = toolAction({
   input: { ...issueInput, branch: branch.optional(), from: branch.optional() },
 
   async run(input, call) {
-    const [{ repo, number }] = await open(call, input);
-    const name = input.branch ?? `issue-${number}`;
+    const github = githubAs(call.env, call.agent);
+    const ref = await refOf(call, input);
+    const { repo } = ref;
     const from = input.from ?? (await repositoryOf(call.env, repo).settings.get(repo)).defaultBranch;
 
-    return { ...(await createBranch(githubAs(call.env, call.agent), repo, name, from)), branch: name };
+    const [, sha] = await together([readIssue(github, ref), tipOf(github, repo, from)]);
+    if (!sha) throw new Problem("input", `${repo.name} has no branch ${quote(from)} to start from. Check its name.`);
+
+    const name = input.branch ?? `issue-${ref.number}`;
+    return { ...(await createBranch(github, repo, name, sha)), branch: name };
   },
 });
 

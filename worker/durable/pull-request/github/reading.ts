@@ -6,6 +6,7 @@ import { currentChecks } from "../../../rules/checks.ts";
 import { refusals } from "../../../rules/gate/index.ts";
 import { methodOf } from "../../../rules/gate/method.ts";
 import { verdictsOf } from "../../../rules/gate/verdicts.ts";
+import { nonEmpty } from "../../../rules/lists.ts";
 import { firstPage, pageOf } from "../../../rules/paging.ts";
 import type { MergeMethod } from "../../../rules/policy.ts";
 import type { Reason } from "../../../rules/reason.ts";
@@ -126,16 +127,17 @@ export class Reading extends RpcTarget {
         url: state === "failed" && !workflow ? url : undefined,
       }));
 
-    const missing = ci.missing.length > 0 ? ci.missing : undefined;
+    const missing = nonEmpty(ci.missing);
     const omitted = omissionsOf(view, /checks/);
     return { ci: ci.state, headSha: pull.headSha, missing, ...pageOf(checks, offset), omitted, stale };
   }
 
   /** The head's failed Actions jobs. */
-  async failedJobs(ref: PullRef): Promise<number[]> {
-    const { ci } = await this.#pull.current(ref);
+  async failedJobs(ref: PullRef): Promise<{ headSha: string; failed: { id: number; name: string }[] }> {
+    const { pull, ci } = await this.#pull.current(ref);
+    const jobs = [...ci.failed, ...ci.ignored].filter(({ kind, workflow }) => kind === "run" && workflow);
 
-    return [...ci.failed, ...ci.ignored].filter(({ kind, workflow }) => kind === "run" && workflow).map(({ id }) => id);
+    return { headSha: pull.headSha, failed: jobs.map(({ id, name }) => ({ id, name })) };
   }
 
   #whole(texts: { id: string; body: string }[]): Promise<Map<string, string>> {

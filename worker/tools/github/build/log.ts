@@ -2,11 +2,14 @@ import { z } from "zod";
 import { githubAs } from "../../../durable/env.ts";
 import type { GitHub } from "../../../github/client.ts";
 import { type Job, listJobs, readJob } from "../../../github/toolsets/builds.ts";
+import { listReports } from "../../../github/toolsets/check-reports.ts";
 import { streamLog } from "../../../github/toolsets/streams.ts";
+import { nonEmpty } from "../../../rules/lists.ts";
 import { cleaned } from "../../../rules/logs/clean.ts";
 import { failureReader } from "../../../rules/logs/failure.ts";
 import { type LineReader, readLines } from "../../../rules/logs/lines.ts";
 import { pageReader, searchReader } from "../../../rules/logs/pages.ts";
+import { count } from "../../../rules/text.ts";
 import { offset } from "../inputs.ts";
 import { toolAction } from "../toolset.ts";
 import { failureReports } from "./reports.ts";
@@ -14,21 +17,34 @@ import { type Build, buildInput, buildOf } from "./target.ts";
 
 const OTHERS_SHOWN = 10;
 
-async function choose(github: GitHub, build: Build): Promise<{ job?: Job; others: Job[] }> {
+interface Choice {
+  job?: Job;
+  others: { id: number; name: string }[];
+}
+
+/** When one job of a matrix fails, the others are cancelled, and their logs explain nothing. */
+function causeAmong<Failed extends { state: string }>(failed: Failed[]): Failed | undefined {
+  return failed.find(({ state }) => state !== "cancelled") ?? failed[0];
+}
+
+async function choose(github: GitHub, build: Build): Promise<Choice> {
   if ("job" in build) return { job: await readJob(github, build.repo, build.job), others: [] };
+  if ("pull" in build) return chooseOnPull(github, build);
 
-  const jobs = "run" in build ? await listJobs(github, build.repo, build.run) : await jobsOfPull(github, build);
+  const jobs = await listJobs(github, build.repo, build.run);
   const failed = jobs.filter((job) => job.failed || jobs.length === 1);
-
-  // When one job of a matrix fails, the others are cancelled, and their logs explain nothing.
-  const job = failed.find(({ state }) => state !== "cancelled") ?? failed[0];
+  const job = causeAmong(failed);
   return { job, others: failed.filter((other) => other !== job) };
 }
 
-async function jobsOfPull(github: GitHub, { repo, pull }: Extract<Build, { pull: unknown }>): Promise<Job[]> {
-  const failed = await pull.object.actions.reading.failedJobs(pull.ref);
+async function chooseOnPull(github: GitHub, { repo, pull }: Extract<Build, { pull: unknown }>): Promise<Choice> {
+  const { headSha, failed } = await pull.object.actions.reading.failedJobs(pull.ref);
 
-  return Promise.all(failed.slice(0, OTHERS_SHOWN + 1).map((id) => readJob(github, repo, id)));
+  // A snapshot does not tell a cancelled job from one that failed.
+  const reports = failed.length > 1 ? await listReports(github, repo, headSha) : [];
+  const cause = causeAmong(reports.filter((report) => failed.some(({ id }) => id === report.id))) ?? failed[0];
+
+  return { job: cause && (await readJob(github, repo, cause.id)), others: failed.filter(({ id }) => id !== cause?.id) };
 }
 
 function readerFor(job: Job, search: string | undefined, offset: number | undefined): LineReader<{ text: string }> {
@@ -60,6 +76,7 @@ export const log = toolAction({
 
     const { text, ...extent } = await readLines(chunks, cleaned(readerFor(job, search, offset)));
     const alsoFailed = others.slice(0, OTHERS_SHOWN).map(({ id, name }) => ({ job: id, name }));
-    return { ...about, untrusted: { log: text }, ...extent, alsoFailed: others.length > 0 ? alsoFailed : undefined };
+    const omitted = others.length > OTHERS_SHOWN ? count(others.length - OTHERS_SHOWN, "more failed job") : undefined;
+    return { ...about, untrusted: { log: text }, ...extent, alsoFailed: nonEmpty(alsoFailed), omitted };
   },
 });

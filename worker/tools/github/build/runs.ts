@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { githubAs, repositoryOf } from "../../../durable/env.ts";
-import { resolveCommit } from "../../../github/toolsets/build-controls.ts";
+import { readWorkflow, resolveCommit } from "../../../github/toolsets/build-controls.ts";
 import { listJobs, listRuns, type Run, readRun } from "../../../github/toolsets/builds.ts";
 import { readBetween } from "../../../github/toolsets/diffs.ts";
+import { isProblem } from "../../../problem.ts";
 import { pageOf } from "../../../rules/paging.ts";
 import { count } from "../../../rules/text.ts";
 import { shaInput } from "../../tool.ts";
@@ -38,7 +39,11 @@ export const query = toolAction({
     const named = filter.sha ?? (await pull?.object.actions.reading.outline(pull.ref))?.headSha;
     const sha = named && named.length < 40 ? await resolveCommit(github, repo, named) : named;
 
-    const page = await listRuns(github, repo, { ...filter, sha }, offset);
+    const page = await listRuns(github, repo, { ...filter, sha }, offset).catch(async (error: unknown) => {
+      // Its "not found" names the cause.
+      if (filter.workflow && isProblem(error, "not-found")) await readWorkflow(github, repo, filter.workflow);
+      throw error;
+    });
     return { ...page, items: page.items.map(summaryOf) };
   },
 });
@@ -51,12 +56,9 @@ export const get = toolAction({
     const github = githubAs(call.env, call.agent);
     const repo = await call.repo(input.repo);
 
-    // The run's own "not found" says what to do next.
-    const listing = listJobs(github, repo, input.run);
-    listing.catch(() => undefined);
-    const run = await readRun(github, repo, input.run);
+    const [run, all] = await Promise.all([readRun(github, repo, input.run), listJobs(github, repo, input.run)]);
 
-    const jobs = (await listing)
+    const jobs = all
       .sort((left, right) => Number(right.failed) - Number(left.failed))
       .map(({ id, name, state, failedStep }) => ({ job: id, name, state, failedStep: failedStep?.name }));
     const { items, ...page } = pageOf(jobs, input.offset ?? 0);
@@ -79,9 +81,9 @@ export const changesSinceSuccess = toolAction({
     };
 
     // A new branch has never passed, and then the branch that it left is the measure.
-    const passed =
-      (await lastSuccess(run.branch)) ??
-      (await lastSuccess((await repositoryOf(call.env, repo).settings.get(repo)).defaultBranch));
+    const { defaultBranch } = await repositoryOf(call.env, repo).settings.get(repo);
+    const passes = await Promise.all([...new Set([run.branch, defaultBranch])].map(lastSuccess));
+    const passed = passes.find((found) => found !== undefined);
     if (!passed) return { status: "never-passed", note: "No earlier run passed, on this branch or the default one." };
     if (passed.sha === run.sha) {
       return {

@@ -1,18 +1,37 @@
 import { z } from "zod";
 import { githubAs, pullRequestOf, repositoryOf } from "../../../durable/env.ts";
-import { openPull } from "../../../github/toolsets/branches.ts";
-import { refused } from "../../../rules/reason.ts";
+import { type Opened, openPull } from "../../../github/toolsets/branches.ts";
+import { type Reason, refused } from "../../../rules/reason.ts";
 import { pullName } from "../../../rules/reference.ts";
 import { isEmpty, type Wish } from "../../../rules/sidesteps/changes.ts";
 import { botCommandIn } from "../../../rules/sidesteps/commands.ts";
+import { quote } from "../../../rules/text.ts";
 import type { Call, Target } from "../../call.ts";
 import { pullInput, repoInput } from "../../tool.ts";
 import { requestEdit } from "../confirmed/edit.ts";
 import { requestResolve } from "../confirmed/resolve.ts";
-import { body, branch, editInput, logins, remark, requireSome, title } from "../inputs.ts";
+import { body, branch, editInput, logins, remark, title, wishOf } from "../inputs.ts";
 import { toolAction } from "../toolset.ts";
 
 const thread = z.union([z.string().trim().max(200), z.number()]).transform(String);
+
+/** A second pull request for the same work would shed the first one's holds and reviews. */
+function secondPullRefusal({ status, base }: Opened, name: string, wantedBase = base): Reason | undefined {
+  if (status === "closed") {
+    return {
+      code: "closed",
+      detail: `this branch's pull request, ${name}, was closed. Reopen it with edit {state: "open"}`,
+    };
+  }
+  if (status === "twin")
+    return { code: "duplicate", detail: `${name} is open for the same commit. Go on with that one` };
+  if (base === wantedBase) return undefined;
+
+  return {
+    code: "other-base",
+    detail: `this branch's pull request, ${name}, is into ${quote(base)}. Change it with edit {base}`,
+  };
+}
 
 export const create = toolAction({
   scope: "write",
@@ -33,17 +52,15 @@ export const create = toolAction({
     if (command) return refused(command);
 
     const base = proposal.base ?? (await repositoryOf(env, repo).settings.get(repo)).defaultBranch;
-    const { status, number, ...opened } = await openPull(githubAs(env, agent), repo, { ...proposal, base });
+    const opened = await openPull(githubAs(env, agent), repo, { ...proposal, base });
+    const { status, number, url, headSha } = opened;
     const ref = { repo, number };
 
-    // A new pull request would shed the old one's reviews and labels.
-    if (status === "closed") {
-      const detail = `this branch's pull request, ${pullName(ref)}, was closed. Reopen it with edit {state: "open"}`;
-      return refused({ code: "closed", detail });
-    }
+    const refusal = secondPullRefusal(opened, pullName(ref), proposal.base);
+    if (refusal) return refused(refusal);
 
     if (status === "created" && proposal.draft) await pullRequestOf(env, ref).actions.editing.noteDraft(ref, agent);
-    return { status: status === "created" ? status : "already-open", pr: pullName(ref), number, ...opened };
+    return { status: status === "created" ? status : `already-${status}`, pr: pullName(ref), number, url, headSha };
   },
 });
 
@@ -68,9 +85,7 @@ export const edit = toolAction({
   },
 
   async run({ repo, pr, ...wish }, call) {
-    requireSome(wish);
-
-    return changePull(call, await call.pull({ repo, pr }), wish);
+    return changePull(call, await call.pull({ repo, pr }), wishOf(wish, call));
   },
 });
 
