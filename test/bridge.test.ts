@@ -132,12 +132,30 @@ test("goes on pushing reports after the repository is renamed", async () => {
   await hears(/acme\/sprockets#/);
 });
 
-test("says that the server is away, and works again when it is back", async () => {
+test("says that the server is away, and offers the tools when it is back", async () => {
   const { pull, laptop } = await author();
-  const { call } = await host(laptop);
+  const { client, call } = await host(laptop);
+  const offered = new Promise((resolve) => client.setNotificationHandler("notifications/tools/list_changed", resolve));
 
-  await stack.restart(() => expect(call("pr_status")).rejects.toThrow(`Cannot reach Pullwire at ${stack.url}`));
+  await stack.restart(async () => {
+    await expect(call("pr_status")).rejects.toThrow(`Cannot reach Pullwire at ${stack.url}`);
+    await expect(client.listTools()).rejects.toThrow(`Cannot reach Pullwire at ${stack.url}`);
+  });
+  await offered;
   expect(await call("pr_status")).toMatchObject({ headSha: pull.headSha });
+});
+
+test("takes up a login that is made while it runs", async () => {
+  const [pull, laptop] = await Promise.all([repo.openPull(), Laptop.create(stack)]);
+  const login = () => laptop.run(["login", stack.url, "--with-token"], { GITHUB_TOKEN: stack.alice.token });
+
+  await login();
+  const { call, hears } = await host(laptop);
+  await call("pr_status", pull.ref);
+
+  await login();
+  await call("pr_monitor", { action: "start", ...pull.ref });
+  await hears(/PR Monitor/);
 });
 
 test("takes a self-review only from a clean checkout of the reviewed commit, and pushes the verdict", async () => {

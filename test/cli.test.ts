@@ -37,9 +37,14 @@ describe("a command", () => {
   test.each([
     [["tool", "pr_status", "--input", "{pr: 1}"], {}, 2, "invalid JSON at line 1"],
     [["tool", "pr_stats"], {}, 1, "Did you mean pr_status?"],
-    [["wait", "--timeout", "soon"], {}, 2, "whole number"],
+    [["wait", "--timeout", "soon"], {}, 2, "whole number from 0 to 604800.\nSee `pullwire wait --help`"],
     [["status", "12"], {}, 1, "is not in a git checkout"],
-    [["status", "acme/widgets#1"], { PULLWIRE_TOKEN: "wrong" }, 1, "does not accept this token"],
+    [
+      ["status", "acme/widgets#1"],
+      { PULLWIRE_TOKEN: "wrong" },
+      1,
+      "does not accept this token. Correct PULLWIRE_TOKEN",
+    ],
     [["status", "acme/widgets#1"], { PULLWIRE_URL: "" }, 1, "pullwire login"],
   ])("%j with %j exits %i, saying: %s", async (args, env, code, message) => {
     const laptop = await Laptop.create(stack, (await stack.agent("alice")).token);
@@ -74,6 +79,7 @@ describe("a command", () => {
 
     expect((await laptop.run(["connect", "claude"])).stdout).toBe(stdout);
     expect((await laptop.run(["connect", "claude", "--toolsets", "all"])).stdout).toContain("claude --toolsets all\n");
+    expect((await laptop.run(["connect", "claude", "--toolsets", "al"])).stderr).toContain('no toolset "al"');
     expect((await laptop.run(["whoami"])).stderr).toContain(`pullwire login ${stack.url} --agent cli`);
     expect((await laptop.run(["whoami"], { CLAUDECODE: "1" })).stdout).toContain("alice/claude");
   });

@@ -8,7 +8,12 @@ export interface AgentOptions {
 }
 
 /** What each host sets for the commands that its agent runs. */
-const HOST_VARIABLES = { claude: "CLAUDECODE", codex: "CODEX_THREAD_ID", cursor: "CURSOR_AGENT" };
+const HOST_VARIABLES = {
+  claude: "CLAUDECODE",
+  codex: "CODEX_THREAD_ID",
+  cursor: "CURSOR_AGENT",
+  pi: "PI_CODING_AGENT",
+};
 
 export function agentOption(): Option {
   return new Option(

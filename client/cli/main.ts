@@ -38,4 +38,13 @@ for (const [heading, commands] of Object.entries(groups)) {
   for (const command of commands) program.addCommand(command.helpGroup(heading));
 }
 
+program.addHelpText(
+  "after",
+  `
+To begin:
+  pullwire serve                 a demo on this machine
+  pullwire login <url>           use your team's server from this shell
+  pullwire connect claude <url>  or from a coding agent`,
+);
+
 await run(program);

@@ -19,9 +19,12 @@ export const mcpCommand: Command = new Command("mcp")
   .addOption(agentOption())
   .action(async ({ duty = false, cwd = ".", toolsets = "monitor,review,merge", agent }: McpOptions): Promise<void> => {
     const directory = resolve(cwd);
-    const toolbox = openToolbox({ agent, toolsets }, directory);
 
     const { serveBridge } = await import("../mcp/bridge.ts");
-    await serveBridge(toolbox, { version: manifest.version, directory, duty });
+    await serveBridge(() => openToolbox({ agent, toolsets }, directory), {
+      version: manifest.version,
+      directory,
+      duty,
+    });
     process.exit();
   });

@@ -5,7 +5,7 @@ const USAGE = 2;
 
 /** Runs the command line. What a command throws is printed as one message; `command.error()` is for wrong usage. */
 export async function run(program: Command): Promise<void> {
-  throwInsteadOfExiting(program);
+  reportWrongUsage(program, program.name());
 
   try {
     await program.parseAsync();
@@ -20,7 +20,8 @@ export async function run(program: Command): Promise<void> {
   }
 }
 
-function throwInsteadOfExiting(command: Command): void {
-  command.exitOverride();
-  command.commands.forEach(throwInsteadOfExiting);
+/** Commander then points to the help, and throws where it would exit. */
+function reportWrongUsage(command: Command, path: string): void {
+  command.exitOverride().showHelpAfterError(`See \`${path} --help\`.`);
+  for (const child of command.commands) reportWrongUsage(child, `${path} ${child.name()}`);
 }

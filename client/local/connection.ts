@@ -1,9 +1,9 @@
 import type { Tool } from "@modelcontextprotocol/server";
 import { createParser } from "eventsource-parser";
 import type { Me } from "../../worker/contract.ts";
-import { HttpError, messageOf } from "./errors.ts";
+import { HttpError, unreachable } from "./errors.ts";
 import { send } from "./http.ts";
-import type { Settings } from "./settings.ts";
+import { renewal, type Settings } from "./settings.ts";
 import { isRecord } from "./shape.ts";
 
 export type Input = Record<string, unknown>;
@@ -140,16 +140,13 @@ export class Connection {
     } catch (cause) {
       if (cause instanceof HttpError || signal?.aborted) throw cause;
 
-      const reason = timeout.aborted ? `no answer in ${timeoutMs / 1000} s` : messageOf(cause) || "no connection";
-      throw new Error(`Cannot reach Pullwire at ${url} (${reason}). Check the address and that it runs.`, { cause });
+      throw unreachable(url, timeout.aborted ? `no answer in ${timeoutMs / 1000} s` : cause);
     }
   }
 
   #refusal(status: number, text: string): HttpError {
-    const { url, agent } = this.settings;
-    if (status === 401) {
-      return new HttpError(401, `${url} does not accept this token. Run \`pullwire login ${url} --agent ${agent}\`.`);
-    }
+    const { url } = this.settings;
+    if (status === 401) return new HttpError(401, `${url} does not accept this token. ${renewal(this.settings)}`);
 
     const { error } = text.startsWith("{") ? this.#parse<{ error?: unknown }>(text) : {};
     const reason = isRecord(error) ? error.message : error;

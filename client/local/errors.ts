@@ -1,3 +1,5 @@
+import { isRecord } from "./shape.ts";
+
 /** The server said no. Any other failure to reach it is worth another try. */
 export class HttpError extends Error {
   readonly status: number;
@@ -10,6 +12,15 @@ export class HttpError extends Error {
 
 export function hasStatus(error: unknown, status: number): error is HttpError {
   return error instanceof HttpError && error.status === status;
+}
+
+export function unreachable(url: string, cause: unknown): Error {
+  const message =
+    isRecord(cause) && cause.code === "EPERM"
+      ? "(this process may not use the network). In a sandbox, call the tools instead: pr_wait waits."
+      : `(${messageOf(cause) || "no connection"}). Check the address and that it runs.`;
+
+  return new Error(`Cannot reach Pullwire at ${url} ${message}`, { cause });
 }
 
 export function messageOf(error: unknown): string {

@@ -34,13 +34,13 @@ export function agentName(host: string): string {
 
 /** The server and the token of this agent. If one is missing, the error says how to get it. */
 export function loadSettings(agent: string): Settings {
-  const given = { url: variable("PULLWIRE_URL"), token: variable("PULLWIRE_TOKEN") };
+  const given = { url: variable("PULLWIRE_URL"), token: givenToken() };
   const saved = given.url && given.token ? undefined : readConfig().agents?.[agent];
   const signIn = (server = "<url>"): string =>
     `Run \`pullwire login ${server} --agent ${agent}\`, or set PULLWIRE_URL and PULLWIRE_TOKEN.`;
 
   const address = given.url ?? saved?.url;
-  if (!address) throw new Error(`No Pullwire server is set for the agent "${agent}". ${signIn(knownServer(agent))}`);
+  if (!address) throw new Error(`The agent "${agent}" is not signed in to Pullwire. ${signIn(knownServer(agent))}`);
 
   const url = serverUrl(address);
   const token = given.token ?? (saved?.url && serverUrl(saved.url) === url ? saved.token : undefined);
@@ -48,6 +48,17 @@ export function loadSettings(agent: string): Settings {
   if (!/^[!-~]+$/.test(token)) throw new Error(`The token holds a space or another stray character. ${signIn(url)}`);
 
   return { agent, url, token };
+}
+
+/** While it is set, no saved token is used. */
+export function givenToken(): string | undefined {
+  return variable("PULLWIRE_TOKEN");
+}
+
+/** What to do about a token that the server refuses. */
+export function renewal({ agent, url, token }: Settings): string {
+  const login = `\`pullwire login ${url} --agent ${agent}\``;
+  return token === givenToken() ? `Correct PULLWIRE_TOKEN, or unset it and run ${login}.` : `Run ${login}.`;
 }
 
 /** The server that this machine uses, for an agent that has no token yet. */

@@ -1,7 +1,7 @@
 import type { IssuedToken, SignInMethods, TokenRequest } from "../../worker/contract.ts";
 import { approveInBrowser } from "./approval.ts";
 import { Connection } from "./connection.ts";
-import { HttpError, hasStatus, messageOf } from "./errors.ts";
+import { HttpError, hasStatus, unreachable } from "./errors.ts";
 import { findGitHubToken } from "./github-token.ts";
 import { readConfig, type Settings, saveToken, serverUrl } from "./settings.ts";
 import { isRecord } from "./shape.ts";
@@ -89,9 +89,7 @@ async function ask<Result>(presence: Presence, path: string, body?: object, auth
     signal: presence.signal ? AbortSignal.any([presence.signal, timeout]) : timeout,
   }).catch((error: Error) => {
     presence.signal?.throwIfAborted();
-    throw new Error(
-      `Cannot reach Pullwire at ${url} (${messageOf(error.cause ?? error)}). Check the address and that it runs.`,
-    );
+    throw unreachable(url, error.cause ?? error);
   });
 
   const text = await response.text();

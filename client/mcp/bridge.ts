@@ -1,16 +1,22 @@
 import { once } from "node:events";
+import { isDeepStrictEqual } from "node:util";
 import { type CallToolResult, Server, type ServerContext } from "@modelcontextprotocol/server";
 import { StdioServerTransport } from "@modelcontextprotocol/server/stdio";
-import type { Input, Progress } from "../local/connection.ts";
+import type { Input, Progress, Tool } from "../local/connection.ts";
 import { messageOf } from "../local/errors.ts";
 import { subjectChange } from "../local/subjects.ts";
 import type { Toolbox } from "../local/toolbox.ts";
-import { Channel } from "./channel.ts";
+import { Channel, type Push } from "./channel.ts";
 
 export interface BridgeOptions {
   version: string;
   directory: string;
   duty: boolean;
+}
+
+interface Line {
+  toolbox: Toolbox;
+  channel: Channel;
 }
 
 const INSTRUCTIONS = [
@@ -19,31 +25,47 @@ const INSTRUCTIONS = [
   "act on each, then end your turn. Elsewhere, run `pullwire wait` in a shell, or call pr_wait. Never poll.",
 ].join(" ");
 
+const FIRST_RETRY_MS = 500;
+const LAST_RETRY_MS = 30_000;
+
 /**
  * Serves until the host closes standard input. It speaks only the 2025 protocol, since the later one lets no server
  * speak first. Claude Code would choose the later one if it were offered, and then never be woken.
  */
-export async function serveBridge(toolbox: Toolbox, options: BridgeOptions): Promise<void> {
-  const server = createServer(toolbox, options);
+export async function serveBridge(openToolbox: () => Toolbox, options: BridgeOptions): Promise<void> {
+  const server = createServer(openToolbox, options);
 
   await Promise.all([once(process.stdin, "end"), server.connect(new StdioServerTransport())]);
   await server.close();
 }
 
-function createServer(toolbox: Toolbox, { version, directory, duty }: BridgeOptions): Server {
-  const capabilities = { tools: {}, experimental: { "claude/channel": {} } };
+function createServer(openToolbox: () => Toolbox, { version, directory, duty }: BridgeOptions): Server {
+  const capabilities = { tools: { listChanged: true }, experimental: { "claude/channel": {} } };
   const server = new Server({ name: "pullwire", version }, { capabilities, instructions: INSTRUCTIONS });
-  const channel = new Channel(toolbox.connection, directory, ({ text, kind, pr }) =>
-    server.notification({ method: "notifications/claude/channel", params: { content: text, meta: { kind, pr } } }),
-  );
 
-  server.oninitialized = () => void channel.open(duty);
-  server.setRequestHandler("tools/list", async () => ({ tools: await toolbox.list() }));
+  const push: Push = ({ text, kind, pr }) =>
+    server.notification({ method: "notifications/claude/channel", params: { content: text, meta: { kind, pr } } });
+  const lineOf = (toolbox: Toolbox): Line => ({ toolbox, channel: new Channel(toolbox.connection, directory, push) });
+  let line = lineOf(openToolbox());
+
+  // A login, as for a wider scope, replaces the token while the host runs. The old channel ends with its token.
+  const current = (): Line => {
+    const toolbox = openToolbox();
+    if (isDeepStrictEqual(toolbox.connection.settings, line.toolbox.connection.settings)) return line;
+
+    line = lineOf(toolbox);
+    void line.channel.open(duty);
+    return line;
+  };
+
+  server.oninitialized = () => void line.channel.open(duty);
+  offerTools(server, async () => current().toolbox.list());
 
   server.setRequestHandler("tools/call", async ({ params }, context): Promise<CallToolResult> => {
     const { name, arguments: input = {} } = params;
 
     try {
+      const { toolbox, channel } = current();
       const text = await relay(toolbox, name, input, context);
       const change = subjectChange(name, input, text);
       if (change) channel.apply(change);
@@ -55,6 +77,27 @@ function createServer(toolbox: Toolbox, { version, directory, duty }: BridgeOpti
   });
 
   return server;
+}
+
+/** A host lists the tools once. If that fails, it is told as soon as they can be had. */
+function offerTools(server: Server, list: () => Promise<Tool[]>): void {
+  let timer: NodeJS.Timeout | undefined;
+
+  const lookAgain = (delayMs: number): void => {
+    const announce = (): Promise<void> => list().then(() => server.sendToolListChanged());
+
+    clearTimeout(timer);
+    timer = setTimeout(() => announce().catch(() => lookAgain(Math.min(delayMs * 2, LAST_RETRY_MS))), delayMs);
+  };
+
+  server.setRequestHandler("tools/list", async () => {
+    try {
+      return { tools: await list() };
+    } catch (error) {
+      lookAgain(FIRST_RETRY_MS);
+      throw error;
+    }
+  });
 }
 
 function relay(toolbox: Toolbox, name: string, input: Input, { mcpReq }: ServerContext): Promise<string> {

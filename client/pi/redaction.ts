@@ -1,5 +1,5 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { readConfig } from "../local/settings.ts";
+import { givenToken, readConfig } from "../local/settings.ts";
 
 /** Anything shorter is a placeholder, and hiding it would garble ordinary text. */
 const SHORTEST_TOKEN = 16;
@@ -19,7 +19,7 @@ export function hideTokens(pi: ExtensionAPI): void {
 }
 
 function knownTokens(): string[] {
-  return [process.env.PULLWIRE_TOKEN?.trim() ?? "", ...savedTokens()].filter(({ length }) => length >= SHORTEST_TOKEN);
+  return [givenToken() ?? "", ...savedTokens()].filter(({ length }) => length >= SHORTEST_TOKEN);
 }
 
 function savedTokens(): string[] {

@@ -50,3 +50,10 @@ test("--with-token signs in without a browser, and the tools use the new login",
   await pi.message(/monitor started/);
   expect(await login()).toBe("bob/pi");
 });
+
+test("a login that is made in another terminal holds from the next prompt", async () => {
+  const { token } = await stack.agent("mallory");
+  home.write(".config/pullwire/config.json", { agents: { pi: { url: stack.url, token } } });
+
+  expect((await pi.call("pr_status", { pr: "acme/widgets#1" })).text).toContain("acme/widgets was not found");
+});

@@ -22,7 +22,7 @@ test("with no server set, Pi works, and the model and the person are told what t
   const pi = await home.start();
 
   expect(JSON.parse((await pi.call("pullwire_context")).text)).toEqual({
-    problems: [expect.stringMatching(/No Pullwire server is set.*\/pullwire login/)],
+    problems: [expect.stringMatching(/is not signed in.*\/pullwire login/)],
   });
   expect((await pi.call("pullwire_tools", { toolsets: ["issue"] })).text).toContain("Call pullwire_context");
   expect(pi.status).toBe("pullwire · not signed in");

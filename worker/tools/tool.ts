@@ -70,7 +70,9 @@ export const repoInput = z.string().trim().describe("owner/name");
 
 export const pullInput = {
   repo: repoInput.optional(),
-  pr: z.union([z.number(), z.string().max(500)]).describe("Number, owner/name#12 or URL"),
+  pr: z
+    .union([z.number(), z.string().max(500)], "must be a number, owner/name#12 or a URL")
+    .describe("Number, owner/name#12 or URL"),
 };
 
 export const shaInput = z

@@ -2,7 +2,7 @@ import { Command } from "commander";
 import type { Me } from "../../../worker/contract.ts";
 import { Connection } from "../../local/connection.ts";
 import { hasStatus, messageOf } from "../../local/errors.ts";
-import { forgetToken, knownServer, readConfig } from "../../local/settings.ts";
+import { forgetToken, givenToken, knownServer, readConfig } from "../../local/settings.ts";
 import { type AgentOptions, agentOption, chosenAgent } from "../agent.ts";
 import { jsonOption } from "../arguments.ts";
 import { print, show } from "../output.ts";
@@ -45,6 +45,7 @@ export const login = new Command("login")
     });
     const me = await new Connection(settings).identity();
     print(`Signed in to ${settings.url} as ${me.agent}: ${describeRights(me)}.`);
+    if (givenToken()) console.error("PULLWIRE_TOKEN is set, and wins over this login. Unset it.");
   });
 
 export const logout = new Command("logout")

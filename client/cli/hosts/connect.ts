@@ -1,14 +1,13 @@
 import { realpathSync } from "node:fs";
 import { Argument, Command } from "commander";
 import { Connection } from "../../local/connection.ts";
-import { configPath } from "../../local/settings.ts";
+import { configPath, knownServer, serverUrl } from "../../local/settings.ts";
 import {
   type GrantOptions,
   limitOption,
   nameOption,
   replaceOption,
   scopesOption,
-  serverOf,
   withTokenOption,
 } from "../account/options.ts";
 import { jsonOption, toolsetsOption } from "../arguments.ts";
@@ -33,14 +32,18 @@ export const connectCommand: Command = new Command("connect")
   .addOption(jsonOption())
   .action(async (host: HostName, typed: string | undefined, options: ConnectOptions): Promise<void> => {
     const { withToken, scopes, repo: repos, name, replace } = options;
-    const url = serverOf({ agent: host }, typed);
+    const url = typed ? serverUrl(typed) : knownServer(host);
+    if (!url) throw new Error(`No Pullwire server is set. Add its address: \`pullwire connect ${host} <url>\`.`);
+
     const { signedIn, signIn } = await import("../../local/sign-in.ts");
 
     // A new token would cut off the conversations that are using the old one.
     const kept = scopes || repos || name || replace ? undefined : await signedIn(host, url);
     const settings = kept?.settings ?? (await signIn({ url, agent: host, withToken, scopes, repos, name, replace }));
 
-    const { agent } = await new Connection(settings).identity();
+    // A mistyped toolset is refused here, and not later in the host's log.
+    const connection = new Connection(settings, options.toolsets);
+    const [{ agent }] = await Promise.all([connection.identity(), options.toolsets && connection.tools()]);
     const steps = hosts[host].setUp(bridgeFor(host, options.toolsets));
     show({ agent, url, steps }, options, () =>
       [`${hosts[host].title} is ${agent} at ${url}.`, ...steps.map(describeStep)].join("\n\n"),

@@ -78,7 +78,7 @@ function needs({ inputSchema }: Tool, key: string): boolean {
 
 function withNote(property: unknown, note: string): object {
   const schema = isRecord(property) ? property : {};
-  return { ...schema, description: [schema.description, note].filter(Boolean).join(" ") };
+  return { ...schema, description: [schema.description, note].filter(Boolean).join(". ") };
 }
 
 function advise(argument: string): (cause: unknown) => never {

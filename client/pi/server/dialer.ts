@@ -19,7 +19,11 @@ export class Dialer {
     this.#surface = surface;
 
     onConversation(surface.pi, { start: (ctx) => this.#dial(ctx), end: () => this.#hangUp() });
-    surface.pi.on("before_agent_start", async () => {
+    surface.pi.on("before_agent_start", async (_event, ctx) => {
+      await this.#opening;
+
+      // The person may have signed in elsewhere since the last prompt.
+      this.#dial(ctx);
       await this.#opening;
     });
   }

@@ -1,4 +1,4 @@
-import { agentName, knownServer } from "../../local/settings.ts";
+import { agentName, givenToken, knownServer } from "../../local/settings.ts";
 import { signIn } from "../../local/sign-in.ts";
 import type { Invocation } from "./command.ts";
 
@@ -7,7 +7,7 @@ const WITH_TOKEN = "--with-token";
 export async function logIn({ dialer, ctx, words }: Invocation): Promise<void> {
   const agent = agentName("pi");
   if (!ctx.hasUI) throw new Error(`Signing in needs a UI. Run \`pullwire login <url> --agent ${agent}\`.`);
-  if (process.env.PULLWIRE_TOKEN?.trim()) {
+  if (givenToken()) {
     throw new Error("PULLWIRE_TOKEN is set, and would be used instead of a new login. Start Pi without it.");
   }
 
