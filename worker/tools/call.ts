@@ -27,6 +27,7 @@ export interface Target {
 /** One call by one caller. It is the only way from a name to a repository, so no tool or route can skip the checks. */
 export interface Call extends Surroundings {
   agent: Agent;
+  startedAt: number;
   /** By default this takes the permission that goes with the call's scope. */
   repo(name: string, permission?: Permission): Promise<RepoRef>;
   pull(input: { repo?: string; pr: number | string }): Promise<Target>;
@@ -86,5 +87,5 @@ export function beginCall(surroundings: Surroundings, scope: Scope): Call {
   const visible: Call["visible"] = () => retrying(async () => accountOf(env, agent).access.visible(agent.name));
   const charge: Call["charge"] = (requests) => accountOf(env, agent).agents.charge(agent.name, requests);
 
-  return { ...surroundings, agent, repo, pull, visible, charge };
+  return { ...surroundings, agent, startedAt: Date.now(), repo, pull, visible, charge };
 }

@@ -6,13 +6,20 @@ import type { InboxPage } from "../rules/event.ts";
 import { SECOND } from "../rules/time.ts";
 import type { Call } from "./call.ts";
 
+/** From the start of the call, whatever it did first. A call has 45 seconds, and the rest is for its answer. */
+export const WAIT_SECONDS = 40;
 const PROGRESS_EVERY = 10 * SECOND;
 
 /**
  * Waits for the next events after a cursor. The wait is held here, in the stateless Worker, over a socket that lets the
  * account's object hibernate.
  */
-export async function waitForEvents(call: Call, cursor: number, filter: Filter, timeout: number): Promise<InboxPage> {
+export async function waitForEvents(
+  call: Call,
+  cursor: number,
+  filter: Filter,
+  seconds = WAIT_SECONDS,
+): Promise<InboxPage> {
   const response = await subscribe(call.env, call.agent, { cursor, filter });
   const socket = response.webSocket;
   if (!socket) throw new Problem("rate-limited", (await response.json<{ error: string }>()).error);
@@ -28,7 +35,7 @@ export async function waitForEvents(call: Call, cursor: number, filter: Filter, 
 
     // The clock starts at the first message, so that even the shortest wait gives what is already there.
     page = received;
-    timer ??= setTimeout(finish, timeout);
+    timer ??= setTimeout(finish, Math.min(seconds * SECOND, call.startedAt + WAIT_SECONDS * SECOND - Date.now()));
   });
   socket.addEventListener("close", ({ code, reason }) => {
     if (code === REVOKED) reject(new Problem("unauthorized", `${reason} Sign in again.`));

@@ -5,12 +5,11 @@ import { type Content, continuationOf, isOver, type Launch } from "../../rules/h
 import { buildStory } from "../../rules/human/story.ts";
 import { nonEmpty } from "../../rules/lists.ts";
 import { quote } from "../../rules/text.ts";
-import { SECOND } from "../../rules/time.ts";
 import { sha256 } from "../../secrets.ts";
 import type { Call } from "../call.ts";
 import type { LaunchInput } from "./inputs.ts";
 import { pullSource, type Source } from "./sources.ts";
-import { handOver, OPENING_WAIT, own } from "./wait.ts";
+import { handOver, own } from "./wait.ts";
 
 type Layout = Pick<Content, "plan" | "focus">;
 
@@ -33,7 +32,7 @@ export async function launch(call: Call, source: Source, input: LaunchInput, lay
   const opening = { ...origin, title: input.title ?? title, agent: call.agent, digest };
   const { id, isNew } = await accountOf(call.env, call.agent).launches.open(opening, content, notes);
 
-  const result = await handOver(call, id, { hasLink: !isNew, timeout: timeoutOf(input) });
+  const result = await handOver(call, id, { hasLink: !isNew, seconds: input.timeoutSeconds });
   return { ...result, unmatched: nonEmpty(unmatched) };
 }
 
@@ -48,11 +47,7 @@ export async function reopen(call: Call, continuation: string, input: LaunchInpu
     await followHead(call, saved);
   }
 
-  return handOver(call, id, { hasLink: true, timeout: timeoutOf(input) });
-}
-
-function timeoutOf({ timeoutSeconds = Infinity }: LaunchInput): number {
-  return Math.min(timeoutSeconds * SECOND, OPENING_WAIT);
+  return handOver(call, id, { hasLink: true, seconds: input.timeoutSeconds });
 }
 
 export async function followHead(call: Call, { id, repo, pull }: Launch): Promise<void> {

@@ -6,13 +6,9 @@ import { kindOfLaunch, waiting } from "../../rules/human/launch-id.ts";
 import { reviewResult } from "../../rules/human/result.ts";
 import type { RepoRef } from "../../rules/reference.ts";
 import { quote } from "../../rules/text.ts";
-import { SECOND } from "../../rules/time.ts";
 import type { Call } from "../call.ts";
 import { waitForEvents } from "../wait.ts";
 import { checkedRepo } from "./on-behalf.ts";
-
-/** Less than `pr_wait`'s, to leave time for the work that comes before it. */
-export const OPENING_WAIT = 30 * SECOND;
 
 export interface LaunchResult {
   status: string;
@@ -25,21 +21,21 @@ export interface LaunchResult {
 export async function handOver(
   call: Call,
   launchId: string,
-  { hasLink, timeout = OPENING_WAIT }: { hasLink: boolean; timeout?: number },
+  { hasLink, seconds }: { hasLink: boolean; seconds?: number },
 ): Promise<LaunchResult> {
-  if (hasLink) return waitForLaunch(call, launchId, timeout);
+  if (hasLink) return waitForLaunch(call, launchId, seconds);
 
   return { ...waiting(call.origin, launchId, "opened"), cursor: await accountOf(call.env, call.agent).inbox.cursor() };
 }
 
 /** `pr_wait {launchId}`: goes on waiting for a person, and gives what they said. */
-export async function waitForLaunch(call: Call, launchId: string, timeout: number): Promise<LaunchResult> {
+export async function waitForLaunch(call: Call, launchId: string, seconds?: number): Promise<LaunchResult> {
   // The cursor is taken first, so that an answer cannot fall between the look and the wait.
   let cursor = await accountOf(call.env, call.agent).inbox.cursor();
   let result = await resultOf(call, launchId);
 
-  if (!result && timeout > 0) {
-    ({ cursor } = await waitForEvents(call, cursor, { ref: launchId }, timeout));
+  if (!result && seconds !== 0) {
+    ({ cursor } = await waitForEvents(call, cursor, { ref: launchId }, seconds));
     result = await resultOf(call, launchId);
   }
 

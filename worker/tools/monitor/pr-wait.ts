@@ -2,13 +2,11 @@ import { z } from "zod";
 import { accountOf, pullRequestOf } from "../../durable/env.ts";
 import type { InboxPage } from "../../rules/event.ts";
 import { type PullRef, pullName } from "../../rules/reference.ts";
-import { SECOND } from "../../rules/time.ts";
 import type { Call } from "../call.ts";
 import { waitForLaunch } from "../human/wait.ts";
 import { defineTool, pullInput } from "../tool.ts";
-import { waitForEvents } from "../wait.ts";
+import { WAIT_SECONDS, waitForEvents } from "../wait.ts";
 
-const LONGEST_WAIT = 40;
 const STATES_SHOWN = 100;
 
 export const cursorInput = z
@@ -21,7 +19,7 @@ export const prWait = defineTool({
   toolset: "monitor",
   scope: "read",
   description:
-    "Waits up to 40 s for your inbox's events after `cursor`; call again with the cursor it returns. " +
+    `Waits up to ${WAIT_SECONDS} s for your inbox's events after \`cursor\`; call again with the cursor it returns. ` +
     "Without a cursor, gives the current state and a cursor. With `launchId`, waits for that person's review.",
   input: {
     cursor: cursorInput.optional(),
@@ -31,14 +29,13 @@ export const prWait = defineTool({
     timeoutSeconds: z.number().min(0).optional(),
   },
 
-  async run({ cursor, repo, pr, launchId, timeoutSeconds = LONGEST_WAIT }, call) {
-    const timeout = Math.min(timeoutSeconds, LONGEST_WAIT) * SECOND;
-    if (launchId !== undefined) return waitForLaunch(call, launchId, timeout);
+  async run({ cursor, repo, pr, launchId, timeoutSeconds }, call) {
+    if (launchId !== undefined) return waitForLaunch(call, launchId, timeoutSeconds);
 
     const ref = pr === undefined ? undefined : (await call.pull({ repo, pr })).ref;
     if (cursor === undefined) return currentState(call, ref);
 
-    return waitForEvents(call, cursor, { pull: ref && { repoId: ref.repo.id, number: ref.number } }, timeout);
+    return waitForEvents(call, cursor, { pull: ref && { repoId: ref.repo.id, number: ref.number } }, timeoutSeconds);
   },
 });
 
