@@ -24,7 +24,7 @@ if (!Reflect.get(env, "TEST_REAL_TIMERS")) {
   const { add } = Scheduler.prototype;
 
   Scheduler.prototype.add = function (chore): void {
-    add.call(this, { ...chore, dueAt: () => held(chore.dueAt()) });
+    add.call(this, { name: chore.name, dueAt: () => held(chore.dueAt()), run: () => chore.run() });
   };
 }
 
