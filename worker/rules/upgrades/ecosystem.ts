@@ -4,6 +4,8 @@ export interface Dependency {
   range: string;
   /** The rest of the declaration: registry, alias, features, markers. */
   source: string;
+  /** Listed only because another dependency needs it, as a lockfile would list it. */
+  indirect?: boolean;
 }
 
 /** One statement of a manifest. `text` is all of it but the dependency, and `label` tells a person where it is. */
@@ -25,6 +27,8 @@ export interface Version {
   release: readonly number[];
   epoch: number;
   prerelease: boolean;
+  /** Picks another build of the same release, as Python's `+cpu` and `+cu121` do. */
+  variant?: string;
 }
 
 export interface Versioning {
@@ -57,6 +61,6 @@ export interface Change {
   to: string;
   /** Every version of the package that the changed lockfiles hold at head. */
   locked?: string[];
-  /** Only a lockfile moves this package. */
+  /** The package moves only because another does. */
   indirect?: true;
 }

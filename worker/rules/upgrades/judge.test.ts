@@ -17,6 +17,7 @@ const codes = (...files: UpgradeFile[]) => judgeUpgrade(files).reasons.map(({ co
 const manifests = {
   "package.json":
     '{"version":"3.0.0","scripts":{"test":"t"},"exports":{"x":"x","y":"y"},"dependencies":{"a":"^V","b":"npm:c@2.0.0"}}',
+  "bun/package.json": '{"workspaces":{"packages":["web"],"catalog":{"a":"^V"}},"dependencies":{"a":"catalog:"}}',
   "pnpm-workspace.yaml": "packages: [web]\ncatalog:\n  a: ^V\n",
   "Cargo.toml": `[package]\nversion = "3.0.0"\n[target.'cfg(unix)'.dependencies]\nb = { package = "a", version = "V", features = ["f"] }\n`,
   "go.mod": "module m\n\ngo 1.22\n\nrequire (\n\ta vV // indirect\n)\n\nexclude (\n\tb v2.0.0\n)\n",
@@ -97,6 +98,27 @@ describe("manifests", () => {
   });
 });
 
+describe("Go's indirect requirements", () => {
+  const module = (direct: string, indirect: string) =>
+    `module m\n\ngo 1.22.0\n\ntoolchain go1.22.5\n\nrequire a ${direct}\n\nrequire (\n\tb ${indirect}\n)\n`;
+  const commit = (month: string) => `v0.0.0-2024${month}01000000-abcdefabcdef // indirect`;
+
+  test.each([
+    ["v1.2.4", "v0.18.0 // indirect", "v0.19.0 // indirect", []],
+    ["v1.2.4", commit("01"), commit("02"), []],
+    ["v1.2.3", "v0.18.0 // indirect", "v0.18.1 // indirect", []],
+    ["v1.2.3", "v0.18.0 // indirect", "v0.19.0 // indirect", ["zero-minor"]],
+    ["v1.2.4", "v0.18.0", "v0.19.0 // indirect", ["zero-minor"]],
+    ["v1.2.4", commit("02"), commit("01"), ["downgrade"]],
+    ["v1.2.4", commit("01"), "v1.0.0 // indirect", ["major"]],
+    ["v1.2.4", "v0.18.0 // indirect", "v0.18.0 // indirect\n\tc v1.0.0 // indirect", ["manifest-changed"]],
+  ])("beside a direct one at %s, %j to %j gives %j", (direct, from, to, expected) => {
+    const texts = { before: module("v1.2.3", from), after: module(direct, to) };
+
+    expect(codes({ ...manifest("go.mod"), ...texts })).toEqual(expected);
+  });
+});
+
 const tarball = "https://one.test/a/-/a-V.tgz";
 
 const lockfiles = {
@@ -173,6 +195,14 @@ describe("lockfiles", () => {
     ["Pipfile.lock", '"version"', '"git":"https://two.test","version"'],
   ])("%s with %j turned into %j adds a source", (path, old, next) => {
     expect(codes(...locked(path, [old, next]))).toEqual(["new-source"]);
+  });
+
+  test("Yarn's name for npm's registry is no new source", () => {
+    const template = lockfiles["yarn.lock"].replace("one.test", "registry.npmjs.org");
+    const moved = (host: string) => bumped("yarn.lock", template, ["registry.npmjs.org", host]);
+
+    expect(codes(manifest("package.json"), moved("registry.yarnpkg.com"))).toEqual([]);
+    expect(codes(manifest("package.json"), moved("registry.yarnpkg.com.mallory.test"))).toEqual(["new-source"]);
   });
 
   test("a major step cannot hide in the lockfile", () => {

@@ -1,7 +1,7 @@
 import type { Reason } from "../reason.ts";
 import { quote } from "../text.ts";
 import type { Change, Ecosystem, Statement } from "./ecosystem.ts";
-import { stepRefusals } from "./step.ts";
+import { namesSource, stepRefusals } from "./step.ts";
 
 export interface Revision<Item> {
   path: string;
@@ -16,10 +16,25 @@ export interface Upgrade {
   reasons: Reason[];
 }
 
+/** Go's own modules stay at 0.x or at a commit, and nearly every upgrade raises one of them. */
+const FINE_WHEN_CARRIED = ["zero-minor", "pre-release"];
+
+/** An indirect dependency is judged as a direct one, unless it comes along with one. */
+function judgeSteps(steps: Change[], { versioning }: Ecosystem): Upgrade {
+  const hasDirect = steps.some(({ indirect }) => !indirect);
+  const changes = hasDirect ? steps : steps.map(({ indirect: _, ...step }) => step);
+
+  const reasons = changes.flatMap((change) =>
+    stepRefusals(change, versioning).filter(({ code }) => !(change.indirect && FINE_WHEN_CARRIED.includes(code))),
+  );
+
+  return { changes, reasons };
+}
+
 /** Requires both sides to say the same things in the same order, but for eligible steps in dependency versions. */
 export function judgeManifest({ path, ecosystem, before, after }: Revision<Statement>): Upgrade {
-  const changes: Change[] = [];
-  const reasons: Reason[] = [];
+  const steps: Change[] = [];
+  const differences: Reason[] = [];
 
   for (let index = 0; index < Math.max(before.length, after.length); index++) {
     const old = before[index];
@@ -29,7 +44,8 @@ export function judgeManifest({ path, ecosystem, before, after }: Revision<State
       const label = (before.length > after.length ? old : next)?.label ?? "";
       const detail = `${quote(path)} changes more than dependency versions, first at ${quote(label)}`;
 
-      return { changes, reasons: [...reasons, { code: "manifest-changed", detail }] };
+      differences.push({ code: "manifest-changed", detail });
+      break;
     }
 
     const from = old?.dependency;
@@ -38,15 +54,14 @@ export function judgeManifest({ path, ecosystem, before, after }: Revision<State
 
     if (from.name !== to.name || from.source !== to.source) {
       const detail = `${quote(path)} changes the source or the options of ${quote(from.name)}`;
-      reasons.push({ code: "changed-source", detail });
+      differences.push({ code: "changed-source", detail });
     } else if (from.range !== to.range) {
-      const change = { ecosystem: ecosystem.name, name: to.name, from: from.range, to: to.range };
-      const refusals = stepRefusals(change, ecosystem.versioning);
-
-      reasons.push(...refusals);
-      if (refusals[0]?.code !== "changed-source") changes.push(change);
+      const step = { ecosystem: ecosystem.name, name: to.name, from: from.range, to: to.range };
+      steps.push(from.indirect && to.indirect ? { ...step, indirect: true } : step);
     }
   }
 
-  return { changes, reasons };
+  const { changes, reasons } = judgeSteps(steps, ecosystem);
+
+  return { changes: changes.filter((change) => !namesSource(change)), reasons: [...reasons, ...differences] };
 }

@@ -26,7 +26,9 @@ test.each([
   ["^1.2.3", "^1.2.4 || ^2", "unknown-step"],
   ["^1.2.3", "^1.2.4 || *", "unknown-step"],
   ["1.2.3", "latest", "unknown-step"],
-  ["1.2.3", "1.2.4+a.tgz", "unknown-step"],
+  ["1.2.3", "1.2.4+a.tgz", "changed-source"],
+  ["0.9.1+spec-1.0.0", "0.9.2+spec-1.1.0", "eligible"],
+  ["0.9.1+spec-1.0.0", "0.9.1+spec-1.1.0", "unknown-step"],
   ["1.2.3", "mallory/a#1.2.4", "changed-source"],
 ])("%s to %s: %s", (from, to, expected) => {
   expect(verdict(from, to)).toBe(expected);

@@ -12,13 +12,18 @@ const PROBLEMS = {
   "unknown-step": "is not a plain step from one version to a later one",
 };
 
+/** npm takes `1.2.4+a.tgz` for a file's name. */
+const ARCHIVE = /\.(?:tgz|tar|tar\.gz)\s*$/i;
+
 type Problem = keyof typeof PROBLEMS;
 
-function breakingStep(from: Version, to: Version): Problem | undefined {
-  const [major, minor = 0] = from.release;
-  const [nextMajor, nextMinor = 0] = to.release;
+function isMajor(from: Version, to: Version): boolean {
+  return from.epoch !== to.epoch || from.release[0] !== to.release[0];
+}
 
-  if (from.epoch !== to.epoch || major !== nextMajor) return "major";
+function zeroMinor(from: Version, to: Version): Problem | undefined {
+  const [major, minor = 0] = from.release;
+  const [, nextMinor = 0] = to.release;
 
   return major === 0 && minor !== nextMinor ? "zero-minor" : undefined;
 }
@@ -35,22 +40,26 @@ function boundProblem(from: Bound, to: string, versioning: Versioning): Problem 
   const before = versioning.parse(from.version);
   const after = versioning.parse(to);
   if (!before || !after || from.operator === "!=") return "unknown-step";
-  if (before.prerelease || after.prerelease) return "pre-release";
 
   const order = versioning.compare(from.version, to);
   if (order > 0) return "downgrade";
+  if (isMajor(before, after)) return "major";
+  if (before.prerelease || after.prerelease) return "pre-release";
+  if (order === 0 || before.variant !== after.variant) return "unknown-step";
 
-  // What follows a plus sign picks another build: `+cpu` or `+cu121`.
-  if (order === 0 || from.version.split("+")[1] !== to.split("+")[1]) return "unknown-step";
-
-  return breakingStep(before, after) ?? (from.operator === "<" ? liftedCeiling(before) : undefined);
+  return zeroMinor(before, after) ?? (from.operator === "<" ? liftedCeiling(before) : undefined);
 }
 
-function problemOf({ from, to }: Change, versioning: Versioning): Problem | undefined {
-  if (/[:/]/.test(from + to)) return "changed-source";
+/** Such a change is never shown, since a source can be a URL with a token in it. */
+export function namesSource({ from, to }: Change): boolean {
+  return /[:/]/.test(from + to) || ARCHIVE.test(to);
+}
 
-  const before = parseRange(from, versioning);
-  const after = parseRange(to, versioning);
+function problemOf(change: Change, versioning: Versioning): Problem | undefined {
+  if (namesSource(change)) return "changed-source";
+
+  const before = parseRange(change.from, versioning);
+  const after = parseRange(change.to, versioning);
   if (!before || !after || before.shape !== after.shape) return "unknown-step";
 
   const moves = before.bounds
@@ -66,7 +75,6 @@ export function stepRefusals(change: Change, versioning: Versioning): Reason[] {
   const code = problemOf(change, versioning);
   if (!code) return [];
 
-  // A source can be a URL with a token in it.
   const step = code === "changed-source" ? "" : ` from ${quote(change.from)} to ${quote(change.to)}`;
 
   return [{ code, detail: `${quote(change.name)}${step} ${PROBLEMS[code]}` }];

@@ -22,8 +22,11 @@ export const semanticVersioning: Versioning = {
 export const pythonVersioning: Versioning = {
   parse(text) {
     const version = pep440.explain(text);
+    if (!version) return undefined;
 
-    return version ? { release: version.release, epoch: version.epoch, prerelease: version.is_prerelease } : undefined;
+    const { release, epoch, is_prerelease: prerelease, local } = version;
+
+    return { release, epoch, prerelease, variant: local ?? undefined };
   },
   compare: pep440.compare,
 };

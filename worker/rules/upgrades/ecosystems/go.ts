@@ -2,6 +2,7 @@ import type { Ecosystem, Locked, Statement } from "../ecosystem.ts";
 import { semanticVersioning } from "../versioning.ts";
 
 const REQUIREMENT = /^([\w.~/-]+) (v\S+)$/;
+const INDIRECT = /^[^"`]*?\/\/ ?indirect(?:;|$)/;
 const CHECKSUM = /^(([^/ ]+)(?:\/\S*)?) v\S+ h1:\S+$/;
 
 function linesOf(text: string): string[] {
@@ -23,8 +24,9 @@ function readModule(text: string): Statement[] {
 
     const requirement = inRequireBlock ? line : /^require (.*)/.exec(line)?.[1];
     const [, name, range] = REQUIREMENT.exec(requirement ?? "") ?? [];
+    const indirect = INDIRECT.test(written);
 
-    if (name && range) statements.push({ label: name, text: name, dependency: { name, range, source: "" } });
+    if (name && range) statements.push({ label: name, text: name, dependency: { name, range, source: "", indirect } });
     else statements.push({ label: line.split(" ", 1).join(), text: line });
 
     if (/^require ?\($/.test(line)) inRequireBlock = true;

@@ -3,6 +3,9 @@ import type { Locked } from "../ecosystem.ts";
 /** The source of an entry that names none, which is whichever registry the project is set up to use. */
 const DEFAULT_REGISTRY = "the configured registry";
 
+/** Yarn's name for npm's registry. A lockfile often has both, and an upgrade may write either. */
+const YARN_ALIAS = /^https:\/\/registry\.yarnpkg\.com$/;
+
 /** A version, range or tag. Whatever else a dependency can be has a colon, a slash, an `@` or a file's name. */
 const FROM_REGISTRY = /^(?!\.|.*\.(?:tgz|tar|tar\.gz)$)[\w\s.*^~<>=|+-]*$/i;
 
@@ -20,7 +23,7 @@ function registryOf(url: string, name: string, version: string): string {
 
   const layouts = [`/${name}/-/${name.split("/").at(-1)}-${version}.tgz`, `/${name}/-/${name}-${version}.tgz`];
   const layout = layouts.find((ending) => address.endsWith(ending));
-  if (layout) return address.slice(0, -layout.length);
+  if (layout) return address.slice(0, -layout.length).replace(YARN_ALIAS, "https://registry.npmjs.org");
 
   const github = "https://npm.pkg.github.com";
 

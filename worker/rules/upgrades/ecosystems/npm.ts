@@ -13,7 +13,11 @@ function read(value: unknown, key: string): Dependency | undefined {
   return alias ? { ...alias, source: "alias" } : { name: key, range: value, source: "" };
 }
 
-const catalogs: Section = { at: ["catalog.*", "catalogs.*.*"], read };
+/** pnpm keeps these in a file of its own, and Bun in package.json. */
+const catalogs: Section = {
+  at: ["catalog.*", "catalogs.*.*", "workspaces.catalog.*", "workspaces.catalogs.*.*"],
+  read,
+};
 
 const dependencies: Section = {
   at: ["dependencies.*", "devDependencies.*", "optionalDependencies.*", "peerDependencies.*"],
@@ -25,7 +29,7 @@ export const npm: Ecosystem = {
   versioning: semanticVersioning,
   canonical: (name) => name,
   manifests: [
-    { path: /(?:^|\/)package\.json$/, read: (text) => statementsOf(JSON.parse(text), [dependencies]) },
+    { path: /(?:^|\/)package\.json$/, read: (text) => statementsOf(JSON.parse(text), [dependencies, catalogs]) },
     { path: /(?:^|\/)pnpm-workspace\.yaml$/, read: (text) => statementsOf(parseYaml(text, STRICT_YAML), [catalogs]) },
   ],
   lockfiles: [
