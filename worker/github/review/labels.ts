@@ -9,6 +9,9 @@ import { type LabelStyle, readyLabelStyle } from "../labels.ts";
 /** The colour of a label that came about by being put on something. */
 const UNSTYLED = "ededed";
 
+/** Our own labels fit one batch. With a repository's checklists there are 62, and GitHub takes 80 writes a minute. */
+const AT_ONCE = 12;
+
 export interface LabelOutcome {
   name: string;
   status: "created" | "updated" | "unchanged";
@@ -54,17 +57,27 @@ async function bring(github: GitHub, repo: RepoRef, style: LabelStyle, existing?
   return { name, status: "updated" };
 }
 
-/** Writes one label at a time, as GitHub asks of requests that create content. */
-export async function bootstrapLabels(github: GitHub, repo: RepoRef, styles: LabelStyle[]): Promise<LabelOutcome[]> {
+export async function listLabels(github: GitHub, repo: RepoRef): Promise<Existing[]> {
   const { items } = await allPages(
     async (page) => (await github.request("GET /repos/{owner}/{repo}/labels", { ...repoParams(repo), ...page })).data,
     30,
   );
 
+  return items;
+}
+
+export async function bootstrapLabels(
+  github: GitHub,
+  repo: RepoRef,
+  styles: LabelStyle[],
+  labels: Existing[],
+): Promise<LabelOutcome[]> {
+  const existing = ({ name }: LabelStyle): Existing | undefined => labels.find((label) => sameName(label.name, name));
   const outcomes: LabelOutcome[] = [];
-  for (const style of styles) {
-    const existing = items.find(({ name }) => sameName(name, style.name));
-    outcomes.push(await bring(github, repo, style, existing));
+
+  for (let start = 0; start < styles.length; start += AT_ONCE) {
+    const batch = styles.slice(start, start + AT_ONCE);
+    outcomes.push(...(await Promise.all(batch.map((style) => bring(github, repo, style, existing(style))))));
   }
 
   return outcomes;

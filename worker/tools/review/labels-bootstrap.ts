@@ -1,5 +1,5 @@
 import { githubAs, repositoryOf } from "../../durable/env.ts";
-import { bootstrapLabels, labelStyles } from "../../github/review/labels.ts";
+import { bootstrapLabels, labelStyles, listLabels } from "../../github/review/labels.ts";
 import { skillsOf } from "../../rules/review/guidance.ts";
 import { defineTool, repoInput } from "../tool.ts";
 
@@ -14,10 +14,15 @@ export const labelsBootstrap = defineTool({
   async run(input, call) {
     const repo = await call.repo(input.repo);
     const repository = repositoryOf(call.env, repo);
-    const { policy, defaultSha } = await repository.settings.get(repo, { fresh: true });
+    const github = githubAs(call.env, call.agent);
+
+    const [{ policy, defaultSha }, existing] = await Promise.all([
+      repository.settings.get(repo, { fresh: true }),
+      listLabels(github, repo),
+    ]);
     const skills = skillsOf(await repository.guidance.at(repo, defaultSha));
 
-    const labels = await bootstrapLabels(githubAs(call.env, call.agent), repo, labelStyles(policy.readyLabel, skills));
+    const labels = await bootstrapLabels(github, repo, labelStyles(policy.readyLabel, skills), existing);
     return { repo: repo.name, labels };
   },
 });
