@@ -13,7 +13,7 @@ import { rangeOf } from "./decision.ts";
 import { isWorthReading } from "./expedite.ts";
 
 /** Parsing takes many times a file's size in memory, and each is read at both ends. */
-const MAX_BYTES = 8 * 1024 * 1024;
+const MAX_MEGABYTES = 4;
 
 export interface Analysis extends Upgrade {
   files: ChangedFile[];
@@ -70,7 +70,8 @@ export class UpgradeAnalysis implements Concern {
     const entries = await readTreeEntries(github, rangeOf(snapshot), comparison);
 
     const bytes = entries.reduce((sum, { path, size }) => sum + (isDependencyFile(path) ? size : 0), 0);
-    if (bytes > MAX_BYTES) return tooLarge([], "its manifests and lockfiles are over 8 MB");
+    if (bytes > MAX_MEGABYTES * 2 ** 20)
+      return tooLarge([], `its manifests and lockfiles are over ${MAX_MEGABYTES} MB`);
 
     const files = entries.map(async (file): Promise<UpgradeFile> => {
       if (!isDependencyFile(file.path)) return file;

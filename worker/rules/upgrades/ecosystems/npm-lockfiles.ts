@@ -1,18 +1,18 @@
 import { parseSyml } from "@yarnpkg/parsers";
 import { type ParseError, parse as parseJsonc } from "jsonc-parser";
-import { parse as parseYaml } from "yaml";
 import { z } from "zod";
 import type { Locked } from "../ecosystem.ts";
 import { installed, requested, splitDescriptor } from "./npm-sources.ts";
-
-/** No aliases, which can expand without limit, and no search for repeated keys, which takes quadratic time. */
-export const STRICT_YAML = { maxAliasCount: 0, uniqueKeys: false, merge: true, logLevel: "error" } as const;
+import { documentsOf } from "./pnpm-yaml.ts";
 
 const text = z.string().optional();
 const table = <Value extends z.ZodType>(value: Value): z.ZodDefault<z.ZodRecord<z.ZodString, Value>> =>
   z.record(z.string(), value).default(() => Object.create(null));
 
-const specifiers = table(z.union([z.string(), z.object({ version: z.string() }).transform(({ version }) => version)]));
+const reference = z.union([z.string(), z.object({ version: z.string() }).transform(({ version }) => version)]);
+
+/** Not a `table`: empty ones for every package would take more memory than the lockfile. */
+const specifiers = z.record(z.string(), reference).optional();
 
 const Dependent = z.object({
   dependencies: specifiers,
@@ -25,7 +25,7 @@ function requestsOf(dependent: z.infer<typeof Dependent>, clean = (specifier: st
   const { dependencies, devDependencies, optionalDependencies, peerDependencies } = dependent;
 
   return [dependencies, devDependencies, optionalDependencies, peerDependencies]
-    .flatMap((section) => Object.entries(section))
+    .flatMap((section) => Object.entries(section ?? {}))
     .flatMap(([name, specifier]) => requested(name, clean(specifier)));
 }
 
@@ -53,7 +53,7 @@ const PackageLock = z.object({
 });
 
 function nestedPackages(tree: Record<string, z.infer<typeof NestedPackage>> = {}): Locked[] {
-  return Object.entries(tree).flatMap(([key, { version, resolved, requires, dependencies }]) => {
+  return Object.entries(tree).flatMap(([key, { version, resolved, requires = {}, dependencies }]) => {
     const { name, range } = splitDescriptor(version.startsWith("npm:") ? version.slice(4) : `${key}@${version}`);
     const requests = Object.entries(requires).flatMap((request) => requested(...request));
 
@@ -87,10 +87,10 @@ const PnpmLock = Dependent.extend({
 });
 
 /** pnpm writes `/name@1.2.3(peer@4.5.6)`, with the slash only in version 6. */
-const withoutPeers = (reference: string): string => reference.replace(/^\/|\(.*/gs, "");
+const withoutPeers = (key: string): string => key.replace(/^\/|\(.*/gs, "");
 
-function readPnpmDocument(source: string): Locked[] {
-  const lockfile = PnpmLock.parse(parseYaml(source, STRICT_YAML));
+function readPnpmDocument(document: unknown): Locked[] {
+  const lockfile = PnpmLock.parse(document);
   const { importers, packages, snapshots } = lockfile;
 
   const listed = Object.entries(packages).map(([key, { resolution, ...entry }]) => {
@@ -107,10 +107,7 @@ function readPnpmDocument(source: string): Locked[] {
 
 /** pnpm may lock its own tools in a document that comes before the project's. */
 export function readPnpmLock(source: string): Locked[] {
-  return source
-    .replace(/^---\r?\n/, "")
-    .split(/^---$/m)
-    .flatMap(readPnpmDocument);
+  return documentsOf(source).flatMap(readPnpmDocument);
 }
 
 const YarnLock = table(Dependent.extend({ version: z.string(), resolved: text, resolution: text }));
@@ -154,7 +151,7 @@ const BunLock = z.object({
   workspaces: table(Dependent),
   packages: table(z.tuple([z.string()], z.union([z.string(), Dependent]))),
   trustedDependencies: z.array(z.string()).default([]),
-  patchedDependencies: specifiers,
+  patchedDependencies: table(z.string()),
 });
 
 export function readBunLock(source: string): Locked[] {

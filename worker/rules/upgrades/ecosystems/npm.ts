@@ -1,9 +1,9 @@
-import { parse as parseYaml } from "yaml";
 import { type Section, statementsOf } from "../document.ts";
 import type { Dependency, Ecosystem } from "../ecosystem.ts";
 import { semanticVersioning } from "../versioning.ts";
-import { readBunLock, readPackageLock, readPnpmLock, readYarnLock, STRICT_YAML } from "./npm-lockfiles.ts";
+import { readBunLock, readPackageLock, readPnpmLock, readYarnLock } from "./npm-lockfiles.ts";
 import { splitDescriptor } from "./npm-sources.ts";
+import { documentsOf } from "./pnpm-yaml.ts";
 
 function read(value: unknown, key: string): Dependency | undefined {
   if (typeof value !== "string") return undefined;
@@ -30,7 +30,10 @@ export const npm: Ecosystem = {
   canonical: (name) => name,
   manifests: [
     { path: /(?:^|\/)package\.json$/, read: (text) => statementsOf(JSON.parse(text), [dependencies, catalogs]) },
-    { path: /(?:^|\/)pnpm-workspace\.yaml$/, read: (text) => statementsOf(parseYaml(text, STRICT_YAML), [catalogs]) },
+    {
+      path: /(?:^|\/)pnpm-workspace\.yaml$/,
+      read: (text) => documentsOf(text).flatMap((document) => statementsOf(document, [catalogs])),
+    },
   ],
   lockfiles: [
     { path: /(?:^|\/)(?:package-lock|npm-shrinkwrap)\.json$/, read: readPackageLock },
