@@ -5,13 +5,16 @@ import { MERGE_METHODS } from "../rules/policy.ts";
 import type { RepoRef } from "../rules/reference.ts";
 import { allPages, type GitHub, repoParams } from "./client.ts";
 
-type Demand = Partial<BranchRules>;
+type Demand = Partial<BranchRules> & { rulesetId?: number };
 
 /** Rules that concern making, deleting or rewriting the branch, or that using the merge queue satisfies. */
 const NO_BEARING = ["creation", "deletion", "non_fast_forward", "merge_queue", "copilot_code_review"];
 
 /** The only two answers that mean "no rules". Any other refusal means that we could not look. */
 const NO_RULES = /Branch not protected|Upgrade to GitHub/i;
+
+/** GitHub gives the rules for any name, and only a ruleset for all branches covers this one. */
+const ANY_BRANCH = "any-branch-that-pullwire-asks-about";
 
 const pullRequestRule = z.object({
   required_approving_review_count: z.number().default(0),
@@ -66,7 +69,7 @@ async function rulesets(github: GitHub, branch: Branch): Promise<Demand[]> {
     5,
   );
 
-  return truncated ? [{ unreadable: true }] : items.map(demandOf);
+  return truncated ? [{ unreadable: true }] : items.map((rule) => ({ ...demandOf(rule), rulesetId: rule.ruleset_id }));
 }
 
 async function classicProtection(github: GitHub, branch: Branch): Promise<Demand[]> {
@@ -108,7 +111,21 @@ async function orElse(demands: Promise<Demand[]>, otherwise: () => Promise<Deman
   }
 }
 
-export async function readBranchRules(github: GitHub, repo: RepoRef, name: string): Promise<BranchRules> {
+/** A ruleset that covers every branch says nothing about this one. */
+async function singleOut(demands: Demand[], github: GitHub, branch: Branch): Promise<boolean> {
+  if (demands.length === 0) return false;
+  if (demands.some(({ rulesetId }) => rulesetId === undefined)) return true;
+
+  const general = await rulesets(github, { ...branch, branch: ANY_BRANCH });
+  return demands.some(({ rulesetId }) => general.every((rule) => !rule.unreadable && rule.rulesetId !== rulesetId));
+}
+
+export async function readBranchRules(
+  github: GitHub,
+  repo: RepoRef,
+  name: string,
+  defaultBranch: string | undefined,
+): Promise<BranchRules> {
   const branch = { ...repoParams(repo), branch: name };
   const sources = await Promise.all([
     orElse(rulesets(github, branch), async () => [{ unreadable: true }]),
@@ -118,7 +135,7 @@ export async function readBranchRules(github: GitHub, repo: RepoRef, name: strin
   const demands = sources.flat();
   const any = (demand: keyof BranchRules): boolean => demands.some((found) => found[demand]);
   return {
-    protected: demands.length > 0,
+    protected: name === defaultBranch ? demands.length > 0 : await singleOut(demands, github, branch),
     requiredChecks: demands.flatMap(({ requiredChecks = [] }) => requiredChecks),
     upToDate: any("upToDate"),
     approvals: Math.max(0, ...demands.map(({ approvals = 0 }) => approvals)),

@@ -8,7 +8,7 @@ export interface RequiredCheck {
 
 /** Rulesets and classic protection together: for each demand, the stricter of the two. */
 export interface BranchRules {
-  /** Whether any rule at all covers the branch. */
+  /** Whether a rule covers the branch. Off the default branch, a ruleset for all branches does not count. */
   protected: boolean;
   requiredChecks: RequiredCheck[];
   upToDate: boolean;

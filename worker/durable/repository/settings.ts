@@ -114,7 +114,8 @@ export class RepositorySettings extends RpcTarget {
   }
 
   async #readRules(repo: RepoRef, base: string): Promise<BranchRules> {
-    const rules = await readBranchRules(githubAsApp(this.#env, repo), repo, base);
+    const defaultBranch = this.#settings.last(KEY)?.value.defaultBranch;
+    const rules = await readBranchRules(githubAsApp(this.#env, repo), repo, base, defaultBranch);
     const previous = this.#rules.last(base)?.value;
 
     if (previous && differ(previous, rules)) this.#announce(repo);
