@@ -1,6 +1,25 @@
-import { afterAll, afterEach, describe, expect, test } from "vitest";
+import { afterAll, afterEach, describe, expect, test, vi } from "vitest";
+import { blocker } from "./review/scene.ts";
 import { startStack } from "./support/stack.ts";
 import { manifestWith, openUpgrade } from "./support/upgrade.ts";
+
+/** By pull request's head: the commit that its base moves to, once, while GitHub is making the merge commit. */
+const overtakers = vi.hoisted(() => new Map());
+
+vi.mock("../sandbox/model/merging.ts", async (original) => {
+  const merging = await original();
+
+  async function mergePull(world, caller, pull, input) {
+    const { moveRef } = await import("../sandbox/model/pushes.ts");
+    const sha = overtakers.get(pull.headSha);
+    const merged = merging.mergePull(world, caller, pull, input);
+
+    if (overtakers.delete(pull.headSha)) moveRef(world, "bob", world.repoOf(pull), `refs/heads/${pull.baseRef}`, sha);
+    return merged;
+  }
+
+  return { ...merging, mergePull };
+});
 
 const stack = await startStack();
 afterAll(() => stack.close());
@@ -35,23 +54,32 @@ async function createRepo({ policy = {}, rules = [] } = {}) {
     "package.json": manifestWith("4.17.20"),
   };
   const repo = await stack.createRepo({ policy: { ciGraceSeconds: 0, ...policy }, files });
-  if (rules.length === 0) return repo;
+  if (rules.length > 0) await addRuleset(repo, "~DEFAULT_BRANCH", rules);
 
-  await stack.alice.rest(`POST /repos/${repo.name}/rulesets`, {
-    name: "main",
+  return repo;
+}
+
+function addRuleset(repo, branches, rules) {
+  return stack.alice.rest(`POST /repos/${repo.name}/rulesets`, {
+    name: branches,
     target: "branch",
     enforcement: "active",
-    conditions: { ref_name: { include: ["~DEFAULT_BRANCH"], exclude: [] } },
+    conditions: { ref_name: { include: [branches], exclude: [] } },
     bypass_actors: [{ actor_type: "RepositoryRole", actor_id: 5 }],
     rules,
   });
-  return repo;
 }
 
 async function green(repo, options = {}) {
   const pull = await repo.openPull({ files: { [`docs/${crypto.randomUUID()}.md`]: "Hello\n" }, ...options });
   await pull.check("test", "success");
   return pull;
+}
+
+async function overtake(repo, pull) {
+  const sha = await stack.alice.branch("overtaker", repo.name).createFrom("main", { "other.txt": "1\n" }, "Overtake");
+
+  overtakers.set(pull.headSha, sha);
 }
 
 /** Runs `change` once GitHub has received the Worker's request and before it answers. */
@@ -157,11 +185,28 @@ describe("pr_expedite", () => {
     expect(codes(await expedite(pull))).toContain("ci-pending");
   });
 
-  test("a pull request on another's branch is not merged", async () => {
+  test("a pull request on another's branch is not merged, until a rule singles that branch out", async () => {
     const repo = await createRepo();
     const below = await green(repo);
+    const above = await green(repo, { base: below.branch });
+    await stack.settle();
+    await stack.faults({ dropWebhooks: 1 });
+    expect(codes(await expedite(above))).toEqual(["stacked"]);
 
-    expect(codes(await expedite(await green(repo, { base: below.branch })))).toEqual(["stacked"]);
+    await addRuleset(repo, "~ALL", [{ type: "non_fast_forward" }]);
+    expect(codes(await expedite(above))).toEqual(["stacked"]);
+
+    await addRuleset(repo, `refs/heads/${below.branch}`, [{ type: "non_fast_forward" }]);
+    expect(await expedite(above)).toMatchObject({ status: "merged", reasons: [] });
+  });
+
+  test("a base that moves during the merge is a passing refusal", async () => {
+    const repo = await createRepo();
+    const pull = await green(repo);
+    await overtake(repo, pull);
+
+    expect(await expedite(pull)).toMatchObject({ status: "blocked", reasons: [{ code: "changing" }] });
+    expect((await expedite(pull)).status).toBe("merged");
   });
 
   test("a head that moves between decision and merge is not merged", async () => {
@@ -232,6 +277,41 @@ describe("pr_expedite", () => {
 
     await own.next(/removed from the merge queue/);
     expect(await isMerged(pull)).toBe(false);
+  });
+
+  async function blockAsSecondAgent(pull) {
+    const reviewer = await stack.agent("alice");
+    const review = { event: "request-changes", summary: "No.", reviewedSha: pull.headSha, findings: [blocker("f")] };
+
+    await reviewer.call("review_claim", pull.ref);
+    await reviewer.call("review_complete", { ...pull.ref, ...review });
+  }
+
+  const freeze = (pull) =>
+    fetch(`${stack.url}/api/freeze`, {
+      method: "POST",
+      headers: { authorization: `Bearer ${agent.token}`, "content-type": "application/json" },
+      body: JSON.stringify({ target: pull.repo, reason: "release" }),
+    });
+
+  test.for([
+    ["an agent's blocker", blockAsSecondAgent, "1 blocking finding"],
+    ["a person's request for changes", (pull) => pull.as(stack.bob).review("REQUEST_CHANGES", "No."), "bob requested"],
+    [
+      "unmark_ready",
+      (pull) => agent.call("pr_monitor", { action: "unmark_ready", ...pull.ref }),
+      "this head was marked",
+    ],
+    ["a freeze", freeze, ".* froze"],
+  ])("a merge queue is left on %s", async ([, change, why]) => {
+    const pull = await green(await createRepo({ rules: [requiredCheck(), { type: "merge_queue" }] }));
+    const own = await stack.agent("alice");
+    expect((await own.call("pr_expedite", { ...pull.ref, autonomy: "auto" })).status).toBe("enqueued");
+    await stack.settle();
+
+    await change(pull);
+    await own.next(new RegExp(`taken out of the merge queue: ${why}`));
+    expect(await stack.alice.rest(`GET /repos/${pull.repo}/git/matching-refs/heads/gh-readonly-queue`)).toEqual([]);
   });
 });
 
@@ -403,6 +483,16 @@ describe("auto-merge from a monitor", () => {
 
     await own.next(/Merged by alice/);
     await expect.poll(() => pull.labels()).toContain("automatically-merged");
+  });
+
+  test("tries again, without a word, when the base moves during the merge", async () => {
+    const { repo, pull, own } = await armed();
+    await overtake(repo, pull);
+    await pull.check("test", "success");
+
+    await own.next(/Merged by alice/);
+    expect(overtakers.has(pull.headSha)).toBe(false);
+    expect(own.seen.filter(({ text }) => text.includes("not merged"))).toEqual([]);
   });
 
   test("takes the policy's consent, at the start and at the merge", async () => {

@@ -2,6 +2,7 @@ import { type Agent, sameAgent } from "../agent.ts";
 import type { Reason } from "../reason.ts";
 import type { View } from "../view.ts";
 import { graceEnd } from "./checks.ts";
+import { situationOf } from "./facts.ts";
 import { refusals } from "./index.ts";
 
 /** A monitor's standing wish to merge. */
@@ -25,10 +26,6 @@ export const notAllowed: Reason = {
   code: "auto-merge-off",
   detail: "the repository's policy does not set autoMerge: true",
 };
-
-export function situationOf({ pull, context }: View): string {
-  return JSON.stringify([pull.fingerprint, pull.baseSha, pull.mergeState, context.rules]);
-}
 
 /** What to do about an armed pull request, as far as that can be told without a read. */
 export function nextMove(armed: Armed, view: View, ejectedSha: string | undefined): Move {

@@ -17,3 +17,8 @@ export interface Rail {
   /** What the rail looked at, for the merge record and the dashboard. */
   evidence(facts: GateFacts): string;
 }
+
+/** The same for two views between which nothing that a merge depends on has changed on GitHub. */
+export function situationOf({ pull, context }: View): string {
+  return JSON.stringify([pull.fingerprint, pull.baseSha, pull.mergeState, context.rules, context.policy]);
+}

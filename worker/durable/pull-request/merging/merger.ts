@@ -1,16 +1,16 @@
 import { enqueue, merge } from "../../../github/merge/merges.ts";
 import { isProblem, Problem, unless } from "../../../problem.ts";
 import type { Agent } from "../../../rules/agent.ts";
-import type { Request } from "../../../rules/gate/facts.ts";
+import { type Request, situationOf } from "../../../rules/gate/facts.ts";
 import { changing } from "../../../rules/gate/holds.ts";
-import { inspect } from "../../../rules/gate/index.ts";
+import { inspect, refusals } from "../../../rules/gate/index.ts";
 import { methodOf } from "../../../rules/gate/method.ts";
 import type { Reason } from "../../../rules/reason.ts";
 import { quote } from "../../../rules/text.ts";
 import type { View } from "../../../rules/view.ts";
 import { githubAs, repositoryOf } from "../../env.ts";
 import type { Parts } from "../parts.ts";
-import type { Result } from "./decision.ts";
+import { type Result, readForDecision } from "./decision.ts";
 import type { MergeRecord, Path } from "./record.ts";
 
 /** After a lost answer, how long to wait before each look at what happened. */
@@ -60,13 +60,7 @@ export class Merger {
       const rails = inspect(view, { method: attempt.method });
       const reasons = [...attempt.reasons, ...rails.flatMap((rail) => rail.reasons)];
       if (reasons.length > 0) return { status: "refused", reasons };
-
-      const stillOurs = await repository.mergeTurn.confirm(view.pull.baseRef, number, view.pull.baseSha);
-      const overtaken =
-        pull.reader.stale ||
-        pull.reader.warningDueAt !== undefined ||
-        pull.reader.snapshot?.fingerprint !== view.pull.fingerprint;
-      if (!stillOurs || overtaken) return { status: "refused", reasons: [changing] };
+      if (!(await this.#stillHolds(view, attempt))) return { status: "refused", reasons: [changing] };
 
       unsure = true;
       const evidence = rails.map((rail) => `${rail.rail}: ${rail.evidence}`);
@@ -84,6 +78,24 @@ export class Merger {
       // A merge that may still be on its way keeps the turn until the lease ends.
       if (!unsure) await repository.mergeTurn.release(baseRef, number, mergedOnto);
     }
+  }
+
+  /** Whether the turn is still ours and `judged` still true. A hint is often a late echo, so it gets one more read. */
+  async #stillHolds(judged: View, attempt: Attempt, isRetry = false): Promise<boolean> {
+    const { pull } = this.#parts;
+    const { baseRef, baseSha, number } = judged.pull;
+    if (!(await repositoryOf(pull.env, pull.ref.repo).mergeTurn.confirm(baseRef, number, baseSha))) return false;
+
+    const view = pull.view();
+    if (view.stale || pull.reader.warningDueAt !== undefined) {
+      if (isRetry) return false;
+
+      await readForDecision(pull, async () => undefined);
+      return this.#stillHolds(judged, attempt, true);
+    }
+
+    // A claim waits for no turn and changes nothing on GitHub, so only the rails show it.
+    return situationOf(view) === situationOf(judged) && refusals(view, { method: attempt.method }).length === 0;
   }
 
   async #write(view: View, { agent, path, method: asked }: Attempt, evidence: string[]): Promise<Outcome> {
