@@ -124,7 +124,7 @@ export async function readBranchRules(
   github: GitHub,
   repo: RepoRef,
   name: string,
-  defaultBranch: string | undefined,
+  defaultBranch?: string,
 ): Promise<BranchRules> {
   const branch = { ...repoParams(repo), branch: name };
   const sources = await Promise.all([

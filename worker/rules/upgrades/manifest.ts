@@ -22,7 +22,7 @@ const FINE_WHEN_CARRIED = ["zero-minor", "pre-release"];
 /** An indirect dependency is judged as a direct one, unless it comes along with one. */
 function judgeSteps(steps: Change[], { versioning }: Ecosystem): Upgrade {
   const hasDirect = steps.some(({ indirect }) => !indirect);
-  const changes = hasDirect ? steps : steps.map(({ indirect: _, ...step }) => step);
+  const changes: Change[] = hasDirect ? steps : steps.map(({ indirect: _, ...step }) => step);
 
   const reasons = changes.flatMap((change) =>
     stepRefusals(change, versioning).filter(({ code }) => !(change.indirect && FINE_WHEN_CARRIED.includes(code))),
