@@ -71,7 +71,10 @@ function stateAllows(facts: GateFacts): boolean {
 
   // The checks rail judges every check that counts. One that is ignored or replaced still makes GitHub say unstable.
   if (mergeState === "UNSTABLE") return checks.some(({ state }) => state !== "passed" && state !== "skipped");
-  if (mergeState === "BLOCKED") return reviewDecision === "REVIEW_REQUIRED" && completesApprovals(facts);
+
+  // Where only a ruleset asks for the approval, GitHub may give no review decision.
+  const awaitsReview = reviewDecision === "REVIEW_REQUIRED" || reviewDecision === undefined;
+  if (mergeState === "BLOCKED") return awaitsReview && completesApprovals(facts);
 
   return mergeState === "CLEAN" || mergeState === "HAS_HOOKS";
 }

@@ -149,6 +149,13 @@ test("the coming approval counts for one required approval", () => {
   expect(needing(0)).toContain("review-decision");
 });
 
+test("the coming approval counts where a ruleset blocks and GitHub gives no review decision", () => {
+  const facts = { pull: { mergeState: "BLOCKED" }, rules: { approvals: 1 } };
+
+  expect(refused(facts, { approving: bob.id })).toEqual([]);
+  expect(refused({ ...facts, pull: { ...facts.pull, reviews: [review(bob, "approved")] } })).toEqual(["merge-state"]);
+});
+
 test("the method is the argument, then the policy, then what is allowed", () => {
   const chosen = (facts, method = undefined) => methodOf({ ...judged(facts), request: { method } });
 
