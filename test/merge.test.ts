@@ -364,6 +364,17 @@ describe("pr_approve_dep_upgrade", () => {
     expect((await approve(await upgrade(repo, "4.17.22"))).status).toBe("approved-and-merged");
   });
 
+  test("an alert from after the push is new, however late we first saw the head", async () => {
+    const repo = await createRepo();
+    await stack.settle();
+    await stack.faults({ dropWebhooks: 1 });
+    const pull = await upgrade(repo, "4.17.21");
+    stack.sandbox.openAlert(repo.name, { package: "left-pad", vulnerableRange: "< 9.0.0" });
+    await stack.advance(2000);
+
+    expect(codes(await approve(pull))).toEqual(["new-security-alert"]);
+  });
+
   test.for([
     ["a push", (pull) => pull.as(stack.bob).push({ "src/auth.ts": "true\n" }), "head-moved"],
     ["a red check", (pull) => pull.check("audit", "failure"), "ci-failing"],

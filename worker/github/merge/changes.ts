@@ -3,7 +3,7 @@ import { unless } from "../../problem.ts";
 import type { PullRef, RepoRef } from "../../rules/reference.ts";
 import { type ChangedFile, PLAIN_FILE } from "../../rules/trivial/changed-file.ts";
 import { compareAsDiff, compareCommits, LISTED_FILES, pullFiles, type Range } from "../changed-files.ts";
-import { allPages, type GitHub, PAGE_SIZE, type Paging } from "../client.ts";
+import { allPages, type GitHub, PAGE_SIZE, type Paging, repoParams } from "../client.ts";
 import { openFile, readObjects, textOf } from "../contents.ts";
 
 const MODE_LINE = /^(?:old mode|new mode|new file mode|deleted file mode|index \S+) (\d{6})$/;
@@ -96,6 +96,14 @@ export async function readTreeEntries(
     const size = Math.max(after?.size ?? 0, before?.size ?? 0);
     return { ...file, mode: after?.mode.toString(8), previousMode: before?.mode.toString(8), size };
   });
+}
+
+/** The committer's date, which only a commit that GitHub made and signed can be trusted for. */
+export async function readCommitTime(github: GitHub, repo: RepoRef, sha: string): Promise<number> {
+  const route = "GET /repos/{owner}/{repo}/git/commits/{commit_sha}";
+  const { data } = await github.request(route, { ...repoParams(repo), commit_sha: sha });
+
+  return Date.parse(data.committer.date);
 }
 
 /** Gives nothing for a file that is not there, or is not UTF-8 text. */

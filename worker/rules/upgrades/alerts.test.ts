@@ -5,7 +5,7 @@ function refusals(alert: Partial<Alert>, change: Partial<Change> = {}) {
   return alertRefusals({
     changes: [{ ecosystem: "npm", name: "left-pad", from: "^1.2.3", to: "^1.2.4", ...change }],
     alerts: [{ ecosystem: "npm", name: "left-pad", vulnerableRange: ">= 1.0.0, < 1.2.4", createdAt: 1, ...alert }],
-    headSeenAt: 100,
+    pushedAt: 100,
   });
 }
 
@@ -37,7 +37,7 @@ test.each<[string, Partial<Alert>, Partial<Change>, string[]]>([
 });
 
 test("unreadable alerts refuse", () => {
-  expect(alertRefusals({ changes: [], alerts: "unreadable", headSeenAt: 0 })).toMatchObject([
+  expect(alertRefusals({ changes: [], alerts: "unreadable", pushedAt: 0 })).toMatchObject([
     { code: "alerts-unreadable" },
   ]);
 });

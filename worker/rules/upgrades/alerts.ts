@@ -17,7 +17,7 @@ export interface Alert {
 export interface AlertFacts {
   changes: readonly Change[];
   alerts: readonly Alert[] | "unreadable";
-  headSeenAt: number;
+  pushedAt: number;
 }
 
 /** For each of GitHub's operators, the results of a comparison that put a version outside the bound. */
@@ -58,7 +58,7 @@ function staysVulnerable(change: Change, alert: Alert): boolean {
 }
 
 /** The security-alert rail. Its reasons go into comments, so they say nothing of any alert, not even how many. */
-export function alertRefusals({ changes, alerts, headSeenAt }: AlertFacts): Reason[] {
+export function alertRefusals({ changes, alerts, pushedAt }: AlertFacts): Reason[] {
   if (alerts === "unreadable") {
     const detail = "could not read the security alerts; turn on Dependabot alerts and let the app read them";
 
@@ -70,7 +70,7 @@ export function alertRefusals({ changes, alerts, headSeenAt }: AlertFacts): Reas
   if (alerts.some((alert) => changes.some((change) => staysVulnerable(change, alert)))) {
     reasons.push({ code: "security-alert", detail: "an open security alert stands in the way; see the Security tab" });
   }
-  if (!alerts.every(({ createdAt }) => createdAt < headSeenAt)) {
+  if (!alerts.every(({ createdAt }) => createdAt < pushedAt)) {
     const detail = "a security alert was opened since this head was pushed; see the Security tab";
     reasons.push({ code: "new-security-alert", detail });
   }

@@ -1,4 +1,4 @@
-import { type Comparison, compare, readText, readTreeEntries } from "../../../github/merge/changes.ts";
+import { type Comparison, compare, readCommitTime, readText, readTreeEntries } from "../../../github/merge/changes.ts";
 import { notABotsOwn, UPGRADE_CAPS } from "../../../rules/gate/paths.ts";
 import type { Snapshot } from "../../../rules/snapshot.ts";
 import { DAY } from "../../../rules/time.ts";
@@ -17,12 +17,14 @@ const MAX_MEGABYTES = 4;
 
 export interface Analysis extends Upgrade {
   files: ChangedFile[];
+  /** When the head was pushed, at the earliest. We may have first seen it days later. */
+  committedAt: number;
 }
 
 /** What a bot's pull request does to the manifests. It is worked out when the head arrives, so no caller waits for it. */
 export class UpgradeAnalysis implements Concern {
   readonly #pull: Pull;
-  readonly #analyses: Cache<Upgrade>;
+  readonly #analyses: Cache<Omit<Analysis, "files">>;
   readonly #prepared: Cell<{ headSha?: string; due?: boolean }>;
 
   constructor(pull: Pull) {
@@ -53,14 +55,20 @@ export class UpgradeAnalysis implements Concern {
   async of(snapshot: Snapshot): Promise<Analysis> {
     if (!isWorthReading(snapshot)) return tooLarge([], "it is too large to check");
 
-    const comparison = await compare(githubAsApp(this.#pull.env, snapshot.repo), rangeOf(snapshot));
+    const { repo, headSha } = snapshot;
+    const github = githubAsApp(this.#pull.env, repo);
+    const comparison = await compare(github, rangeOf(snapshot));
     const { files, mergeBase } = comparison;
     if (files.length > UPGRADE_CAPS.maxFiles)
       return tooLarge(files, `it changes more than ${UPGRADE_CAPS.maxFiles} files`);
 
-    const upgrade = await this.#analyses.get(`${mergeBase} ${snapshot.headSha}`, () =>
-      this.#judge(snapshot, comparison),
-    );
+    const upgrade = await this.#analyses.get(`${mergeBase} ${headSha}`, async () => {
+      const [judged, committedAt] = await Promise.all([
+        this.#judge(snapshot, comparison),
+        readCommitTime(github, repo, headSha),
+      ]);
+      return { ...judged, committedAt };
+    });
     return { ...upgrade, files };
   }
 
@@ -86,5 +94,5 @@ export class UpgradeAnalysis implements Concern {
 }
 
 function tooLarge(files: ChangedFile[], detail: string): Analysis {
-  return { files, changes: [], reasons: [{ code: "too-large", detail }] };
+  return { files, committedAt: 0, changes: [], reasons: [{ code: "too-large", detail }] };
 }

@@ -43,7 +43,7 @@ async function judgeAfresh({ pull }: Parts, analysis: UpgradeAnalysis, ask: Upgr
   const foreign = [...(outOfPlay(view)?.reasons ?? []), ...notABotsOwn(view.pull, ask.botAllowlist)];
   if (!gathered) return { view, ineligible: foreign, reasons: [], summary: "" };
 
-  const [{ files, changes, reasons: content }, alerts] = gathered;
+  const [{ files, changes, committedAt, reasons: content }, alerts] = gathered;
   const { headSha, headSeenAt, reviews } = view.pull;
   const dismissed = reviews.some(
     (review) => review.state === "dismissed" && review.sha === headSha && authoredBy(view.authorship, review),
@@ -58,8 +58,7 @@ async function judgeAfresh({ pull }: Parts, analysis: UpgradeAnalysis, ask: Upgr
     reasons: given([
       ...oversize(view.pull, files, tighten(UPGRADE_CAPS, ask)),
       ...unlisted(view.pull, files),
-      // GitHub's times are whole seconds, so an alert from the same second counts as new.
-      ...alertRefusals({ changes, alerts, headSeenAt: headSeenAt - (headSeenAt % 1000) }),
+      ...alertRefusals({ changes, alerts, pushedAt: Math.min(committedAt, headSeenAt) }),
       dismissed && { code: "approval-dismissed", detail: "a person dismissed an agent's approval of this head" },
     ]),
     summary: `an upgrade of ${list(steps)}`,
