@@ -201,6 +201,35 @@ describe.skipIf(noBrowser)("the review screen", async () => {
     expect((await result()).notes).toHaveLength(2);
   });
 
+  test("no slip loses a note: a new head, a change of kind, leaving unsaved, or closing", async () => {
+    const { pull, agent, opened, page, button, line, finish, result } = await scene();
+    await line(2).click();
+    await button("Modify").click();
+    await page.keyboard.type(" // in");
+    await page.getByText("Saved", { exact: true }).waitFor();
+
+    await pull.push({ "src/cart.js": `// Totals.\n${AFTER}` });
+    await agent.call("open_code_diff", { continuation: opened.launchId, timeoutSeconds: 0 });
+    await page.evaluate(() => dispatchEvent(new Event("focus")));
+    await page.getByText("// Totals.").waitFor();
+    await page.route("**/draft", (route) => route.abort());
+    await page.keyboard.type(" cents");
+    await button("Comment").click();
+    await button("Done").click();
+
+    const asked = page.waitForEvent("dialog");
+    await page.close({ runBeforeUnload: true });
+    await (await asked).dismiss();
+    await page.unroute("**/draft");
+
+    await finish("Send to your agent", "Close without a verdict");
+    await button("Discard 1 note and close").waitFor();
+    await button("Send 1 note").click();
+    expect((await result()).notes).toMatchObject([
+      { kind: "MODIFY", line: 3, replacement: "  let sum = 0; // in cents" },
+    ]);
+  });
+
   test("a whole review can be made with the keys that ? lists", async () => {
     const { page, button, result } = await scene({ files: { "z.txt": "last\n" } });
     const press = async (...keys) => {
@@ -306,7 +335,8 @@ describe.skipIf(noBrowser)("the review screen", async () => {
     await finish();
     await button("Back to the code").tap();
     await line(2).tap();
-    await page.getByLabel("Text of the note").waitFor();
+    await line(4).tap();
+    await page.getByRole("form").getByText("lines 2–4").waitFor();
     expect(await page.locator(".review, .diff").evaluateAll((all) => all.map((one) => one.scrollWidth))).toEqual([
       375, 375,
     ]);

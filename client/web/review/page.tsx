@@ -42,7 +42,7 @@ function Screen({ launch, facts, content }: { launch: Launch; facts: Facts; cont
   const { view } = review;
 
   useLayoutEffect(() => {
-    focusDiff();
+    if (review.launch.editing.peek() === undefined) focusDiff();
     return bindShortcuts(review);
   }, [review]);
 

@@ -6,6 +6,7 @@ import { plural } from "../../format.ts";
 import { endingsOf } from "../model/endings.ts";
 import { type CodeRow, changeOf, indexOn, layoutOf, numberOn, textOf } from "../model/parts.ts";
 import { type Review, useReview } from "../model/review.ts";
+import { touchScreen } from "../model/view.ts";
 import { plain } from "../plain.tsx";
 import { tokensOf } from "./highlight.ts";
 import { markWords } from "./words.ts";
@@ -93,8 +94,10 @@ function beginSelecting(event: MouseEvent, { cursor, pen }: Review, row: CodeRow
   if (event.button !== 0) return;
   event.preventDefault();
 
-  if (!event.shiftKey) cursor.side.value = side;
-  cursor.place(row.key, { extend: event.shiftKey });
+  // A finger has no Shift, and its drag scrolls, so a second tap gives the last line.
+  const addsLines = event.shiftKey || (touchScreen.matches && pen.isBlankOn(row.part));
+  if (!addsLines) cursor.side.value = side;
+  cursor.place(row.key, { extend: addsLines });
 
   const drag = new AbortController();
   const extend = ({ target }: MouseEvent): void => {

@@ -24,7 +24,7 @@ export function DiffList(): VNode {
   const { view, cursor } = useReview();
   const scroller = useRef<HTMLDivElement>(null);
   const rows = view.rows.value;
-  const editing = view.editing.value;
+  const editing = view.launch.editing.value;
   const editedAt = editing === undefined ? undefined : cursor.indexOf(pinKey({ note: editing }));
 
   const virtualizer = useVirtualizer({

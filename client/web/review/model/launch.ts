@@ -22,6 +22,8 @@ export class Launch {
   /** `null` once the code has been deleted. */
   readonly content = signal<ReviewContent | null | undefined>(undefined);
   readonly failure = signal<string | undefined>(undefined);
+  /** The note that is being written. It stays open when a new head is loaded under it. */
+  readonly editing = signal<string | undefined>(undefined);
   readonly isOpen = computed(() => this.facts.value !== undefined && !this.facts.value.ending);
 
   constructor(id: string) {
@@ -42,6 +44,7 @@ export class Launch {
     const timer = setInterval(refresh, POLL_EVERY);
 
     addEventListener("focus", refresh, { signal });
+    addEventListener("beforeunload", (event) => this.draft.isSaved.peek() || event.preventDefault(), { signal });
     addEventListener("pagehide", () => this.draft.saveOnLeaving(), { signal });
     this.#ask("", undefined, this.#readContent()).catch((error: unknown) => {
       this.failure.value = messageOf(error);
@@ -102,10 +105,14 @@ export class Launch {
     if (asked < this.#applied && !body) return;
 
     this.#applied = body ? this.#asked + 1 : asked;
+    const wasPaused = !this.isOpen.peek();
     batch(() => {
       this.content.value = content;
       this.draft.accept({ draft, revision });
       if (JSON.stringify(facts) !== JSON.stringify(this.facts.peek())) this.facts.value = facts;
     });
+
+    // What was typed while the review was paused was refused then.
+    if (wasPaused && this.isOpen.peek()) this.draft.save().catch(() => undefined);
   }
 }

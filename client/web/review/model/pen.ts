@@ -67,7 +67,7 @@ export class Pen {
 
     batch(() => {
       this.putDown();
-      this.#view.editing.value = id;
+      this.#view.launch.editing.value = id;
       this.#cursor.reveal.value = { key: pinKey({ note: id }), align: "auto" };
     });
   }
@@ -76,12 +76,23 @@ export class Pen {
     this.#view.launch.draft.put({ ...note, ...change, prefilled: undefined });
   }
 
-  /** A note that was left empty is dropped. */
+  /** A note that was left empty is dropped. One whose only text is a replacement is kept as that, whatever its kind. */
   putDown(): void {
-    const note = this.find(this.#view.editing.value);
-    if (note && !saysSomething(note)) this.#view.launch.draft.remove(note);
+    const { draft, editing } = this.#view.launch;
+    const note = this.find(editing.value);
+    editing.value = undefined;
+    if (!note || saysSomething(note)) return;
 
-    this.#view.editing.value = undefined;
+    const modifying: Note = { ...note, kind: "MODIFY" };
+    if (saysSomething(modifying)) draft.put(modifying);
+    else draft.remove(note);
+  }
+
+  /** Whether a note has been begun on lines of this part, and has no word yet. */
+  isBlankOn({ file }: Part): boolean {
+    const note = this.find(this.#view.launch.editing.value);
+
+    return note?.lines !== undefined && note.path === file.path && !saysSomething({ ...note, kind: "MODIFY" });
   }
 
   delete(note: Note): void {

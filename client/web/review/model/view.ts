@@ -19,6 +19,7 @@ import { buildRows, type Pin, pinOfNote, pinOfThread, placePins } from "./rows.t
 const LAYOUT_KEY = "pullwire-layout";
 
 export const narrowScreen: MediaQueryList = matchMedia("(max-width: 800px)");
+export const touchScreen: MediaQueryList = matchMedia("(pointer: coarse)");
 
 /** Passes a value on only when it differs in content, so that a keystroke in a note does not lay out every row. */
 function settled<Value>(compute: () => Value): ReadonlySignal<Value> {
@@ -44,8 +45,6 @@ export class View {
   readonly showsSidebar = signal(!narrowScreen.matches);
   readonly dialog = signal<"finish" | "keys" | undefined>(undefined);
   readonly isFinding = signal(false);
-  /** The note that is being written. */
-  readonly editing = signal<string | undefined>(undefined);
   readonly layout = computed(() => (this.isNarrow.value ? "unified" : this.#chosenLayout.value));
 
   readonly #seenIds = settled(() =>
@@ -56,7 +55,7 @@ export class View {
   readonly #pins = settled((): Pin[] => {
     const { threads = [], moved = false } = this.launch.facts.value?.pull ?? {};
     const notes = this.launch.draft.allNotes.value.filter(
-      (note) => saysSomething(note) || note.id === this.editing.value,
+      (note) => saysSomething(note) || note.id === this.launch.editing.value,
     );
 
     return [...threads.map((thread) => pinOfThread(thread, moved)), ...notes.map(pinOfNote)];

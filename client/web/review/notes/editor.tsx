@@ -3,9 +3,11 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import { createKeybindingsHandler } from "tinykeys";
 import type { Note } from "../../../../worker/contract.ts";
 import { focusDiff } from "../diff/focus.ts";
+import { saysSomething } from "../model/draft.ts";
 import { canModify, LONGEST_TEXT } from "../model/pen.ts";
 import { useReview } from "../model/review.ts";
 import { describePlace } from "../model/selection.ts";
+import { touchScreen } from "../model/view.ts";
 import { Switch } from "../panels/switch.tsx";
 import { KINDS } from "./kinds.ts";
 
@@ -13,6 +15,7 @@ export function NoteEditor({ note }: { note: Note }): VNode {
   const { pen } = useReview();
   const form = useRef<HTMLFormElement>(null);
   const { id, kind, lines, body, replacement = "" } = note;
+  const mayExtend = touchScreen.matches && lines !== undefined && !saysSomething(note);
   const kinds = Object.values(KINDS).filter((one) => one.value !== "MODIFY" || kind === "MODIFY" || canModify(note));
 
   useLayoutEffect(() => {
@@ -75,7 +78,7 @@ export function NoteEditor({ note }: { note: Note }): VNode {
       />
 
       <footer>
-        <span class="muted">Saved as you type</span>
+        <span class="muted">{mayExtend ? "Tap another line for a range" : "Saved as you type"}</span>
         <button type="button" class="button quiet" onClick={() => pen.delete(note)}>
           Delete
         </button>

@@ -7,12 +7,12 @@ import { NoteEditor } from "./editor.tsx";
 import { KINDS } from "./kinds.ts";
 
 export function NoteCard({ id }: { id: string }): VNode | null {
-  const { launch, view, pen } = useReview();
+  const { launch, pen } = useReview();
   const note = pen.find(id);
   const isOpen = launch.isOpen.value;
 
   if (!note) return null;
-  if (isOpen && view.editing.value === id) return <NoteEditor note={note} />;
+  if (isOpen && launch.editing.value === id) return <NoteEditor note={note} />;
 
   return (
     <NoteText note={note} withPath={note.outdated}>

@@ -32,12 +32,13 @@ export function FinishDialog(): VNode {
   const close = (): void => {
     view.dialog.value = undefined;
   };
+  // The second click of a double click would land on whatever the first had put there.
   const button: Button = (way, label, look = "") => (
     <button
       type="button"
       class={`button ${look}`}
       disabled={busy}
-      onClick={() => run(() => launch.finish(way).then(close))}
+      onClick={({ detail }) => detail < 2 && run(() => launch.finish(way).then(close))}
     >
       {label}
     </button>
@@ -93,11 +94,27 @@ function ToAgent({ button, children }: { button: Button; children: ComponentChil
       </label>
       {children}
       <footer>
-        {button({ how: "closed" }, "Close without a verdict", "quiet")}
+        <Close button={button} />
         {facts.value?.pull && questions > 0 && button({ how: "discuss" }, "Discuss first")}
         {button({ how: "sent" }, notes.length === 0 ? "Approve" : `Send ${plural(notes.length, "note")}`, "primary")}
       </footer>
     </>
+  );
+}
+
+/** Closing sends none of the notes, and cannot be taken back, so with notes it takes a second press. */
+function Close({ button }: { button: Button }): VNode {
+  const written = useReview().launch.draft.notes.value.filter(({ prefilled }) => !prefilled).length;
+  const [isAsked, setAsked] = useState(false);
+  const label = "Close without a verdict";
+
+  if (written === 0) return button({ how: "closed" }, label, "quiet");
+  if (isAsked) return button({ how: "closed" }, `Discard ${plural(written, "note")} and close`, "danger");
+
+  return (
+    <button type="button" class="button quiet" onClick={() => setAsked(true)}>
+      {label}
+    </button>
   );
 }
 
