@@ -33,5 +33,8 @@ export async function board(c: Context<Authenticated>): Promise<Response> {
   const sight = await sightOf(call, repo);
   const slices = await sight.ask<Slice>((installation, repoIds) => installation.board.slice(repoIds, query));
 
-  return Response.json({ ...pageOf(slices, query), repos: sight.names } satisfies Board);
+  const { pulls, ...page } = pageOf(slices, query);
+  const rest = JSON.stringify({ ...page, repos: sight.names } satisfies Omit<Board, "pulls">);
+
+  return c.body(`{"pulls":[${pulls.join()}],${rest.slice(1)}`, 200, { "Content-Type": "application/json" });
 }

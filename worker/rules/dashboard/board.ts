@@ -22,17 +22,23 @@ export interface BoardQuery extends RowFilter {
 
 export type BoardCounts = Record<BoardState, { total: number; stalled: number }>;
 
+/** A `BoardPull` as JSON. Text crosses from an object to the Worker many times faster than a structure does. */
+interface Written {
+  place: Place;
+  json: string;
+}
+
 /** One installation's share of a page. */
 export interface Slice {
   /** One more than the page holds, where there are that many. */
-  entries: Entry[];
+  entries: Written[];
   counts: BoardCounts;
   authors: string[];
   agents: string[];
 }
 
-export interface BoardPage {
-  pulls: BoardPull[];
+export interface BoardPage<Pull = BoardPull> {
+  pulls: Pull[];
   nextCursor: string | null;
   /** Of all that match the filters other than `state`. */
   counts: BoardCounts;
@@ -52,12 +58,25 @@ function noCounts(): BoardCounts {
   return { person: none(), author: none(), reviewer: none(), ci: none(), ready: none() };
 }
 
-function firstOf(entries: Entry[], { limit, perGroup }: BoardQuery): Entry[] {
+function firstOf<T extends { place: Place }>(entries: T[], { limit, perGroup }: BoardQuery): T[] {
   const sorted = entries.toSorted((left, right) => comparePlaces(left.place, right.place));
   if (perGroup === undefined) return sorted.slice(0, limit + 1);
 
   const sections = Map.groupBy(sorted, ({ place: [section] }) => section);
   return [...sections.values()].flatMap((section) => section.slice(0, perGroup));
+}
+
+/** A row is replaced and never changed, and only its stall depends on the time. */
+const written = new WeakMap<Row, { stall?: string; json: string }>();
+
+function write(entry: Entry): Written {
+  const { row, place, stall } = entry;
+  const held = written.get(row);
+  if (held && held.stall === stall?.code) return { place, json: held.json };
+
+  const json = JSON.stringify(boardPullOf(entry));
+  written.set(row, { stall: stall?.code, json });
+  return { place, json };
 }
 
 function distinct(names: string[]): string[] {
@@ -79,14 +98,14 @@ export function sliceOf(rows: Row[], query: BoardQuery, now: number): Slice {
   });
 
   return {
-    entries: firstOf(wanted, query),
+    entries: firstOf(wanted, query).map(write),
     counts,
     authors: distinct(rows.map(({ author }) => author.login)),
     agents: distinct(rows.flatMap(agentsOf)),
   };
 }
 
-export function pageOf(slices: Slice[], query: BoardQuery): BoardPage {
+export function pageOf(slices: Slice[], query: BoardQuery): BoardPage<string> {
   const entries = firstOf(
     slices.flatMap((slice) => slice.entries),
     query,
@@ -103,7 +122,7 @@ export function pageOf(slices: Slice[], query: BoardQuery): BoardPage {
   }
 
   return {
-    pulls: shown.map(boardPullOf),
+    pulls: shown.map(({ json }) => json),
     nextCursor: last?.place.join("_") ?? null,
     counts,
     authors: distinct(slices.flatMap((slice) => slice.authors)),

@@ -53,8 +53,8 @@ export function entryOf(row: Row, now: number): Entry {
 }
 
 export function comparePlaces(left: Place, right: Place): number {
-  for (const [position, value] of left.entries()) {
-    const difference = value - (right[position] ?? 0);
+  for (let position = 0; position < left.length; position++) {
+    const difference = (left[position] ?? 0) - (right[position] ?? 0);
     if (difference !== 0) return difference;
   }
 

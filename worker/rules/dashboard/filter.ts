@@ -24,8 +24,13 @@ function fold(text: string): string {
   return text.normalize("NFC").toLowerCase();
 }
 
+/** A row is replaced and never changed, so its text is folded once. */
+const texts = new WeakMap<Row, string>();
+
 function mentions(row: Row, words: string[]): boolean {
-  const text = fold([row.title, pullName(row), row.author.login, row.headRef, ...row.labels].join(" "));
+  const text =
+    texts.get(row) ?? fold([row.title, pullName(row), row.author.login, row.headRef, ...row.labels].join(" "));
+  texts.set(row, text);
 
   return words.every((word) => text.includes(word));
 }
