@@ -33,6 +33,7 @@ export class Scheduler {
   readonly #failures: Cell<Record<string, Failure>>;
   readonly #about: () => { repo?: string; pr?: number };
   readonly #chores: Chore[] = [];
+  #onFailingChange: (() => void) | undefined;
   readonly #running = new Set<Chore>();
   /** `null` for no alarm; `undefined` while we do not know. */
   #armedAt: number | null | undefined;
@@ -56,6 +57,11 @@ export class Scheduler {
     const failures = Object.entries(this.#failures.get());
 
     return failures.filter(([, { count }]) => count >= 3).map(([name, { message }]) => `${name}: ${message}`);
+  }
+
+  /** Hears when `failing` gives something else, which is only once the chore has ended. */
+  onFailingChange(listener: () => void): void {
+    this.#onFailingChange = listener;
   }
 
   onAlarm(): void {
@@ -114,6 +120,10 @@ export class Scheduler {
 
   #setFailure({ name }: Chore, failure: Failure | undefined): void {
     const { [name]: previous, ...others } = this.#failures.get();
-    if (previous || failure) this.#failures.set(failure ? { ...others, [name]: failure } : others);
+    if (!previous && !failure) return;
+
+    const before = this.failing().join();
+    this.#failures.set(failure ? { ...others, [name]: failure } : others);
+    if (this.failing().join() !== before) queueMicrotask(() => this.#onFailingChange?.());
   }
 }

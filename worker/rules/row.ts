@@ -43,7 +43,6 @@ export interface Row extends Upkeep {
   next: string;
   monitors: string[];
   review: Omit<Standing, "blockers">;
-  policyError?: string;
   fingerprint: string;
   /** Set while a check runs that does not count, since the fingerprint then hides the end of those that do. */
   progress?: string;
@@ -80,7 +79,6 @@ export function rowOf(view: View, upkeep: Upkeep): Row {
     next: view.next,
     monitors: view.monitors.map(({ agent }) => agentName(agent)),
     review,
-    policyError: view.context.policyError,
     fingerprint: pull.fingerprint,
     progress: view.ci.runningIgnored ? pull.progress : undefined,
   };

@@ -35,7 +35,7 @@ function Problems({ installations }: Health): VNode {
         ))}
         {policies.length + failing.length === 0 && (
           <Line icon="passed" tone="green">
-            No write is failing, and no policy file is known to be broken.
+            No write is failing, and no policy file is broken.
           </Line>
         )}
       </ul>

@@ -40,6 +40,7 @@ export class Board extends RpcTarget {
       pausedUntil: pausedUntil ? iso(pausedUntil) : undefined,
       freezes: freezes.list(repoIds).map((freeze) => ({ ...freeze, at: iso(freeze.at) })),
       claims: rows.flatMap(holdingsOf).filter((holding) => holding.kind === "claim"),
+      brokenPolicies: covered.flatMap(({ repo, policyError: error }) => (error ? { repo: repo.name, error } : [])),
       ...troublesOf(rows),
     };
   }

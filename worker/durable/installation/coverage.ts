@@ -21,6 +21,7 @@ export interface Covered {
   loaded: boolean;
   /** The tip of its default branch at the last sweep. */
   defaultSha?: string;
+  policyError?: string;
 }
 
 type Notice = { repo: RepoRef } & ({ kind: "pushed"; branch: string; sha: string } | { kind: "policy" | "changed" });
@@ -74,6 +75,10 @@ export class Coverage extends RpcTarget {
 
     const idsOf = (covered: Covered[]): number[] => covered.map(({ repo }) => repo.id);
     return { all: idsOf(all), recent: idsOf(all.filter((covered) => covered.since >= since)) };
+  }
+
+  visitors(): number[] {
+    return this.#visitors.all();
   }
 
   /** Suspended or not. */
@@ -146,6 +151,11 @@ export class Coverage extends RpcTarget {
 
   update(covered: Covered): void {
     if (this.get(covered.repo)) this.#covered.set(String(covered.repo.id), covered);
+  }
+
+  notePolicy(repo: RepoRef, policyError: string | undefined): void {
+    const covered = this.get(repo);
+    if (covered) this.update({ ...covered, policyError });
   }
 
   remove({ id }: Pick<RepoRef, "id">): void {

@@ -4,7 +4,10 @@ import { Outbox } from "../outbox.ts";
 import type { Ground } from "../shell.ts";
 import type { Collection } from "../store.ts";
 
-/** The users whose accounts may have cached their access here, and so must hear when it may have changed. */
+/** An agent can wait on its socket for weeks without asking anything. */
+const KEPT_FOR = 30 * DAY;
+
+/** The users who work here. Their accounts may have cached their access, and so must hear when it may have changed. */
 export class Visitors {
   /** When each last asked, to the day. */
   readonly #seenAt: Collection<number>;
@@ -21,12 +24,15 @@ export class Visitors {
     if (Date.now() > (this.#seenAt.get(String(userId)) ?? 0) + DAY) this.#seenAt.set(String(userId), Date.now());
   }
 
-  tell(repoId?: number): void {
-    for (const [user, seenAt] of this.#seenAt.all()) if (Date.now() > seenAt + 2 * DAY) this.#seenAt.delete(user);
+  all(): number[] {
+    for (const [user, seenAt] of this.#seenAt.all()) if (Date.now() > seenAt + KEPT_FOR) this.#seenAt.delete(user);
 
-    const users = [...this.#seenAt.all().keys()];
+    return [...this.#seenAt.all().keys()].map(Number);
+  }
+
+  tell(repoId?: number): void {
     this.#notices.sendAll(
-      users.map((user) => ({ lane: user, slot: `of ${repoId}`, message: { userId: Number(user), repoId } })),
+      this.all().map((userId) => ({ lane: String(userId), slot: `of ${repoId}`, message: { userId, repoId } })),
     );
   }
 }

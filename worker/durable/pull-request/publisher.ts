@@ -30,6 +30,7 @@ export class Publisher implements Concern {
         ? installationOf(pull.env, update.ref.repo).index.put(update.ref, update.version, update.row)
         : repositoryOf(pull.env, update.ref.repo).routes.put(update.ref, update.version, update.route),
     );
+    pull.ground.scheduler.onFailingChange(() => pull.settle());
     pull.join(this);
   }
 

@@ -8,7 +8,8 @@ import { defaultPolicy, parsePolicy } from "../../rules/policy.ts";
 import type { RepoRef } from "../../rules/reference.ts";
 import { MINUTE } from "../../rules/time.ts";
 import { Cache } from "../cache.ts";
-import { type Env, githubAsApp } from "../env.ts";
+import { type Env, githubAsApp, installationOf } from "../env.ts";
+import { Outbox } from "../outbox.ts";
 import type { Scheduler } from "../scheduler.ts";
 import type { Ground } from "../shell.ts";
 import type { Cell } from "../store.ts";
@@ -17,6 +18,13 @@ import type { Routes } from "./routes.ts";
 /** Webhooks tell of changes. This bounds how long a lost one goes unnoticed. */
 const LIFE = 15 * MINUTE;
 const KEY = "settings";
+
+interface Outdated {
+  repo: RepoRef;
+  count: number;
+  /** When the read that only Health waits for may be made. */
+  slot?: number;
+}
 
 interface Question {
   base: string;
@@ -32,20 +40,25 @@ export class RepositorySettings extends RpcTarget {
   readonly #routes: Routes;
   readonly #settings: Cache<Settings>;
   readonly #rules: Cache<BranchRules>;
-  readonly #outdated: Cell<{ repo: RepoRef; count: number } | undefined>;
+  readonly #outdated: Cell<Outdated | undefined>;
+  readonly #errors: Outbox<{ repo: RepoRef; error?: string }>;
 
-  constructor({ env, store, scheduler }: Ground, routes: Routes) {
+  constructor(ground: Ground, routes: Routes) {
     super();
+    const { env, store, scheduler } = ground;
     this.#env = env;
     this.#scheduler = scheduler;
     this.#routes = routes;
     this.#settings = new Cache(store, "settings", { life: () => LIFE, size: 1 });
     this.#rules = new Cache(store, "rules", { life: () => LIFE, size: 100 });
     this.#outdated = store.cell("settings-outdated", undefined);
+    this.#errors = new Outbox(ground, "policy errors", ({ repo, error }) =>
+      installationOf(env, repo).coverage.notePolicy(repo, error),
+    );
 
     scheduler.add({
       name: "settings",
-      dueAt: () => (this.#outdated.get() ? 0 : undefined),
+      dueAt: () => this.#outdated.get() && (this.#outdated.get()?.slot ?? 0),
       run: () => this.#catchUp(),
     });
   }
@@ -72,12 +85,12 @@ export class RepositorySettings extends RpcTarget {
     return (this.#settings.last(KEY)?.value.defaultBranch ?? branch) === branch;
   }
 
-  /** The policy may have changed. It is read again if any pull request depends on it. */
+  /** The policy may have changed. It is read again at once if a pull request depends on it, or else from spare budget. */
   outdate(repo: RepoRef): void {
-    this.#settings.expire();
-    if (this.#routes.numbers().length === 0) return;
+    const { count = 0, slot } = this.#outdated.get() ?? {};
 
-    this.#outdated.set({ repo, count: (this.#outdated.get()?.count ?? 0) + 1 });
+    this.#settings.expire();
+    this.#outdated.set({ repo, count: count + 1, slot: this.#routes.numbers().length === 0 ? slot : undefined });
     this.#scheduler.arm();
   }
 
@@ -91,6 +104,13 @@ export class RepositorySettings extends RpcTarget {
   async #catchUp(): Promise<void> {
     const outdated = this.#outdated.get();
     if (!outdated) return;
+
+    if (!outdated.slot && this.#routes.numbers().length === 0) {
+      // The minute gathers a run of pushes into one read.
+      const slot = (await installationOf(this.#env, outdated.repo).budget.spareSlot()) + MINUTE;
+      if (this.#outdated.get()?.count === outdated.count) this.#outdated.set({ ...outdated, slot });
+      return;
+    }
 
     await unless(["not-found"], this.get(outdated.repo));
     if (this.#outdated.get()?.count === outdated.count) this.#outdated.set(undefined);
@@ -108,6 +128,8 @@ export class RepositorySettings extends RpcTarget {
 
     if (settings.policyError !== previous?.policyError)
       log("policy", { repo: named.name, error: settings.policyError });
+    if (settings.policyError ?? previous?.policyError)
+      this.#errors.send("error", { repo: named, error: settings.policyError }, "error");
     if (previous && differ({ ...previous, defaultSha: "" }, { ...settings, defaultSha: "" }))
       this.#announce(named, settings);
     return settings;

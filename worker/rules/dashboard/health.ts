@@ -8,7 +8,6 @@ interface Troubles {
   /** Writes that keep failing, and reads that failed or were put off. */
   failing: (PullLink & { kind: "write" | "read"; detail: string })[];
   failingTotal: number;
-  brokenPolicies: { repo: string; error: string }[];
 }
 
 export interface InstallationHealth extends Troubles {
@@ -22,6 +21,7 @@ export interface InstallationHealth extends Troubles {
   budget?: { limit: number; remaining: number; resetAt: string };
   /** Set while GitHub has asked us to wait. */
   pausedUntil?: string;
+  brokenPolicies: { repo: string; error: string }[];
   freezes: { target: string; reason: string; by: string; at: string }[];
   claims: Extract<Holding, { kind: "claim" }>[];
 }
@@ -34,13 +34,5 @@ export function troublesOf(rows: Row[]): Troubles {
   );
   const reads = rows.flatMap((row) => (row.stale ? { ...linkOf(row), kind: "read" as const, detail: row.stale } : []));
 
-  // A row that nobody attends can lag, so each repository's newest has the last word.
-  const oldestFirst = rows.toSorted((left, right) => left.readAt - right.readAt);
-  const policyErrors = new Map(oldestFirst.map(({ repo, policyError }) => [repo.name, policyError]));
-
-  return {
-    failing: [...writes, ...reads].slice(0, SHOWN),
-    failingTotal: writes.length + reads.length,
-    brokenPolicies: [...policyErrors].flatMap(([repo, error]) => (error ? { repo, error } : [])),
-  };
+  return { failing: [...writes, ...reads].slice(0, SHOWN), failingTotal: writes.length + reads.length };
 }
