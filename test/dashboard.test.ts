@@ -200,6 +200,17 @@ describe("a pull request's life", () => {
       });
   });
 
+  test("an idle agent is listed to those who can push where it works", async () => {
+    const idle = await stack.agent("carol", { name: "idle", repos: [made.repo.name] });
+    await idle.call("review_list");
+    const headers = { authorization: `Bearer ${idle.token}` };
+    const events = new WebSocket(`${stack.url.replace("http", "ws")}/events`, { headers });
+    onTestFinished(() => events.close());
+
+    await expect.poll(async () => (await get("/agents")).connected).toContain("carol/idle");
+    expect((await get("/agents", "mallory")).connected).toEqual([]);
+  });
+
   test("only a person who can push releases a claim", async () => {
     const path = `/api/dashboard${made.path}/claims/bob/life`;
     const asAgent = await fetch(stack.url + path, {
@@ -260,17 +271,55 @@ describe("a pull request's life", () => {
   });
 });
 
-test("health shows the last webhook, the budget and a broken policy file", async () => {
-  const repo = await newRepo();
-  await repo.openPull();
-  await repo.push({ ".github/pullwire.yml": "labelAll: true\nreadyLable: ready\n" });
-
+describe("health", () => {
   const health = async () => (await get("/health")).installations[0];
-  await expect.poll(health).toMatchObject({
-    owner: "acme",
-    lastWebhook: { at: expect.any(String) },
-    budget: { limit: 5000 },
-    brokenPolicies: [{ repo: repo.name, error: expect.stringContaining("readyLable") }],
+
+  test("shows the last webhook, the budget and a broken policy file", async () => {
+    const repo = await newRepo();
+    await repo.openPull();
+    await repo.push({ ".github/pullwire.yml": "labelAll: true\nreadyLable: ready\n" });
+
+    await expect.poll(health).toMatchObject({
+      owner: "acme",
+      lastWebhook: { at: expect.any(String) },
+      budget: { limit: 5000 },
+      brokenPolicies: [{ repo: repo.name, error: expect.stringContaining("readyLable") }],
+    });
+  });
+
+  test("shows a broken policy file where no pull request is open, until it is mended", async () => {
+    const repo = await newRepo();
+    const brokenAfter = async (policy) => {
+      await repo.push({ ".github/pullwire.yml": policy });
+      await stack.advance(2 * MINUTE);
+      return (await health()).brokenPolicies.map(({ repo }) => repo);
+    };
+
+    expect(await brokenAfter("labelAll: maybe\n")).toContain(repo.name);
+    expect(await brokenAfter("labelAll: true\n")).not.toContain(repo.name);
+  });
+
+  test("shows a write that keeps failing, until it succeeds", async () => {
+    const repo = await newRepo();
+    const pull = await repo.openPull();
+    await pull.check("test", "in_progress");
+    const failing = async () => (await health()).failing.filter((failure) => failure.repo === repo.name);
+
+    // An App's token keeps its permissions for the hour that it lasts.
+    const grant = (level) => {
+      stack.sandbox.setPermissions({ pull_requests: level, issues: level });
+      return stack.advance(61 * MINUTE);
+    };
+
+    await grant("read");
+    await pull.check("test", "success");
+    for (let tries = 0; tries < 4; tries++) await stack.advance(5000);
+    const whileRefused = await failing();
+    await grant("write");
+
+    expect(whileRefused).toMatchObject([{ kind: "write", detail: expect.stringContaining("ready label") }]);
+    expect((await get(`?repo=${repo.name}`)).pulls[0].labels).toEqual(["ready-for-human-review"]);
+    expect(await failing()).toEqual([]);
   });
 });
 

@@ -47,6 +47,7 @@ function AgentAtWork({ agent, holdings, connected }: AgentProps): VNode {
             </span>
           </li>
         ))}
+        {ordered.length === 0 && <li class="muted">Idle</li>}
         {ordered.length > HOLDINGS_SHOWN && (
           <li>
             <a class="link" href={onBoard}>
@@ -60,13 +61,19 @@ function AgentAtWork({ agent, holdings, connected }: AgentProps): VNode {
 }
 
 function Team({ holdings, connected }: Holdings): VNode {
-  const byAgent = [...Map.groupBy(holdings, ({ agent }) => agent)].sort(([left], [right]) => left.localeCompare(right));
+  const byAgent = Map.groupBy(holdings, ({ agent }) => agent);
+  const names = [...[...byAgent.keys()].sort(), ...connected.filter((agent) => !byAgent.has(agent)).sort()];
 
   return (
-    <Card title="At work" note="The team's agents, and what each holds">
-      <Lines empty="No agent holds anything. Ask one to monitor a pull request, or to review one.">
-        {byAgent.map(([agent, held]) => (
-          <AgentAtWork key={agent} agent={agent} holdings={held} connected={connected.includes(agent)} />
+    <Card title="At work" note={`${connected.length} connected`}>
+      <Lines empty="No agent is connected or holds anything. Ask one to monitor a pull request, or to review one.">
+        {names.map((agent) => (
+          <AgentAtWork
+            key={agent}
+            agent={agent}
+            holdings={byAgent.get(agent) ?? []}
+            connected={connected.includes(agent)}
+          />
         ))}
       </Lines>
     </Card>
@@ -79,7 +86,7 @@ export function AgentsPage(): VNode {
   return (
     <Page title="Agents" resource={resource}>
       {(team) => (
-        <Sheet narrow>
+        <Sheet>
           <MyAgents />
           <Team {...team} />
         </Sheet>

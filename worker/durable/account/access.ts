@@ -106,6 +106,11 @@ export class AccessCache extends RpcTarget {
     await Promise.allSettled(renewals);
   }
 
+  /** The last list of the agent's GitHub token, however old. It asks GitHub nothing, and proves nothing. */
+  lastKnown(agent: string): RepoRef[] {
+    return this.#lists.last(this.#agents.credentialOf(agent))?.value.map(({ repo }) => repo) ?? [];
+  }
+
   /** GitHub has said that the user's access changed, to one repository or to any. */
   expire(repoId?: number): void {
     this.#byName.expire((key) => repoId === undefined || (this.#byName.last(key)?.value?.repo.id ?? repoId) === repoId);

@@ -1,5 +1,5 @@
 import { RpcTarget } from "cloudflare:workers";
-import type { Caller } from "../../rules/agent.ts";
+import { agentName, type Caller } from "../../rules/agent.ts";
 import { pullName } from "../../rules/reference.ts";
 import type { Parts } from "./parts.ts";
 import { isPerson } from "./sessions.ts";
@@ -20,14 +20,16 @@ export class Roster extends RpcTarget {
     this.#parts = parts;
   }
 
-  /** The names of the agents that have a socket or a wait open. */
-  connected(): string[] {
-    const { agents, sockets } = this.#parts;
+  /** The agents that have a socket or a wait open, and whether each was last known to see one of these repositories. */
+  connected(repoIds: number[]): { agent: string; shares: boolean }[] {
+    const { access, agents, sockets } = this.#parts;
+    const wanted = new Set(repoIds);
+    const connected = agents.all().filter(({ agent }) => sockets.of(agent.name).length > 0);
 
-    return agents
-      .all()
-      .map(({ agent }) => agent.name)
-      .filter((name) => sockets.of(name).length > 0);
+    return connected.map(({ agent }) => ({
+      agent: agentName(agent),
+      shares: access.lastKnown(agent.name).some((repo) => wanted.has(repo.id) && agents.reaches(agent.name, repo)),
+    }));
   }
 
   /** It names no repository that `viewer` may not see, whatever the listed agent may. */

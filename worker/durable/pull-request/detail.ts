@@ -23,11 +23,4 @@ export class Detail extends RpcTarget {
       happenings: timeline.all(),
     });
   }
-
-  /** For a login whose agent has a monitor or a claim here. */
-  userIdOf(login: string): number | undefined {
-    const { monitors, review } = this.#parts.pull.records;
-
-    return [...monitors.get(), ...review.get().claims].find(({ agent }) => agent.login === login)?.agent.userId;
-  }
 }

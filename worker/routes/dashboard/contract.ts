@@ -32,7 +32,7 @@ export interface Merges {
 /** `GET /api/dashboard/agents` */
 export interface Holdings {
   holdings: Holding[];
-  /** Those of the holders that have a socket or a wait open. */
+  /** The agents that have a socket or a wait open, whether or not they hold anything. */
   connected: string[];
 }
 
