@@ -82,8 +82,10 @@ describe.skipIf(noBrowser)("the dashboard in Chromium", { timeout: 90_000 }, () 
 
     await pull.check("test", "failure");
     await expect.poll(() => titles(region(page, "With its author"))).toContain("On the move");
+    await page.getByRole("link", { name: "On the move" }).focus();
     await pull.check("test", "success");
     await expect.poll(() => titles(region(page, "Ready"))).toContain("On the move");
+    expect(await titles(page.locator(":focus"))).toEqual(["On the move"]);
     await pull.close();
     await expect.poll(() => titles(page)).not.toContain("On the move");
   });
@@ -104,11 +106,14 @@ describe.skipIf(noBrowser)("the dashboard in Chromium", { timeout: 90_000 }, () 
   });
 
   test("the keyboard reaches a pull request and the other views", async () => {
-    const page = await open("alice");
+    const page = await open("alice", { path: "/?q=repo" });
     await expect.poll(() => titles(page)).toHaveLength(2);
 
     for (const key of ["j", "j", "Enter"]) await page.keyboard.press(key);
     await page.getByRole("heading", { name: "Why it is ready" }).waitFor();
+    await page.keyboard.press("Escape");
+    await page.waitForURL("/?q=repo");
+    await expect.poll(() => titles(page.locator(":focus"))).toEqual(["Round the tax"]);
     await page.keyboard.press("4");
     await page.getByRole("heading", { name: "Health" }).waitFor();
   });
@@ -175,6 +180,8 @@ describe.skipIf(noBrowser)("the dashboard in Chromium", { timeout: 90_000 }, () 
     await press(page, "Freeze merges");
     await expect.poll(holds).toMatchObject([{ detail: expect.stringContaining("Release day") }]);
 
+    await page.getByRole("link", { name: "Board" }).click();
+    await page.getByRole("link", { name: `Merges are frozen in ${made.repo.name}` }).click();
     await press(page, "Unfreeze");
     await press(page, "Lift freeze");
     await expect.poll(holds).toEqual([]);

@@ -1,4 +1,4 @@
-import type { VNode } from "preact";
+import type { ComponentChildren, VNode } from "preact";
 import type { Board } from "../../../worker/contract.ts";
 import { ownerOf } from "../format.ts";
 import { useResource } from "../resource.ts";
@@ -6,7 +6,9 @@ import { Page } from "../shell/page.tsx";
 import { Empty } from "../ui/empty.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { useUrlState, withQuery } from "../url.ts";
+import { Alerts } from "./alerts.tsx";
 import { Filters, StateTabs } from "./filters.tsx";
+import { usePlace } from "./place.ts";
 import { Row } from "./row.tsx";
 import { listedUnder, ORDER, SECTIONS, type Section, sectionOf } from "./sections.ts";
 import "./board.css";
@@ -19,6 +21,13 @@ interface Props {
   state: Section | undefined;
 }
 
+/** The owner is left out where all have the same. */
+function repoName({ repos }: Board, repo: string): string {
+  const owner = `${ownerOf(repo)}/`;
+
+  return repos.every((other) => other.startsWith(owner)) ? repo.slice(owner.length) : repo;
+}
+
 function Group({ board, state, section }: Props & { section: Section }): VNode | null {
   const { linkTo } = useUrlState();
   const pulls = board.pulls.filter((pull) => sectionOf(pull) === section);
@@ -27,7 +36,6 @@ function Group({ board, state, section }: Props & { section: Section }): VNode |
   const { label, icon, tone } = SECTIONS[section];
   const total = listedUnder(board.counts, section, state);
   const stalled = section === "stalled" ? 0 : board.counts[section].stalled;
-  const showOwner = new Set(board.repos.map(ownerOf)).size > 1;
 
   return (
     <section class="group" aria-label={label}>
@@ -36,12 +44,12 @@ function Group({ board, state, section }: Props & { section: Section }): VNode |
         {label}{" "}
         <span class="muted">
           {total.toLocaleString()}
-          {stalled > 0 && `, and ${stalled.toLocaleString()} stalled`}
+          {stalled > 0 && ` · ${stalled.toLocaleString()} more under Stalled`}
         </span>
       </h2>
       <ul class="rows">
         {pulls.map((pull) => (
-          <Row key={`${pull.repo}#${pull.number}`} pull={pull} showOwner={showOwner} />
+          <Row key={`${pull.repo}#${pull.number}`} pull={pull} name={repoName(board, pull.repo)} />
         ))}
       </ul>
       {!state && total > pulls.length && (
@@ -83,6 +91,14 @@ function Nothing({ board, filtered }: { board: Board; filtered: boolean }): VNod
   );
 }
 
+function Rows({ children }: { children: ComponentChildren }): VNode {
+  return (
+    <div class="page-body board" onFocusIn={usePlace()}>
+      {children}
+    </div>
+  );
+}
+
 export function BoardPage(): VNode {
   const { query, linkTo } = useUrlState();
   const { repo, author, agent, q, cursor } = query;
@@ -96,13 +112,14 @@ export function BoardPage(): VNode {
     <Page title="Board" resource={resource}>
       {(board) => (
         <>
+          <Alerts />
           <div class="board-bar">
             <StateTabs board={board} state={state} />
             <Filters board={board} />
           </div>
 
           {/* The key starts another page or filter at its top. */}
-          <div key={path} class="page-body board">
+          <Rows key={path}>
             {ORDER.map((section) => (
               <Group key={section} board={board} state={state} section={section} />
             ))}
@@ -112,7 +129,7 @@ export function BoardPage(): VNode {
                 Next page
               </a>
             )}
-          </div>
+          </Rows>
         </>
       )}
     </Page>

@@ -74,18 +74,18 @@ function Agents({ pull: { claims, monitors } }: { pull: BoardPull }): VNode {
   );
 }
 
-export function Row({ pull, showOwner }: { pull: BoardPull; showOwner: boolean }): VNode {
-  const repo = showOwner ? pull.repo : pull.repo.split("/")[1];
-
+export function Row({ pull, name }: { pull: BoardPull; name: string }): VNode {
   return (
     <li>
       <a class="row" href={pullPath(pull)} data-row data-draft={pull.draft}>
         <CiSign state={pull.ci} />
         <span class="row-name" title={`${pull.repo}#${pull.number}`}>
-          <span class="truncate">{repo}</span>#{pull.number}
+          <span class="truncate">{name}</span>#{pull.number}
         </span>
-        <bdi class="row-title truncate">{pull.title}</bdi>
-        <Signs pull={pull} />
+        <span class="row-main">
+          <bdi class="row-title truncate">{pull.title}</bdi>
+          <Signs pull={pull} />
+        </span>
         <Agents pull={pull} />
         <Who name={pull.author.login} />
         <span class="row-wait" data-tone={pull.stalled ? "red" : "neutral"}>

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useRoute } from "preact-iso";
 import type { PullDetail } from "../../../worker/contract.ts";
+import { lastBoard } from "../board/place.ts";
 import { SECTIONS } from "../board/sections.ts";
 import { sentence } from "../format.ts";
 import { useResource } from "../resource.ts";
@@ -81,7 +82,7 @@ export function PullPage(): VNode {
   );
 
   const parent = (
-    <a class="crumb" href="/">
+    <a class="crumb" href={lastBoard()}>
       Board
       <Icon name="right" />
     </a>

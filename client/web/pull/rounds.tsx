@@ -55,7 +55,7 @@ function FindingItem({ finding }: { finding: Finding }): VNode {
   );
 }
 
-function ReviewItem({ review }: { review: Review }): VNode {
+function ReviewItem({ review, titles }: { review: Review; titles: Map<string, string> }): VNode {
   const { label, tone } = VERDICTS[review.opinion ?? review.event];
   const standing = !review.dismissed && !review.replaced;
 
@@ -77,7 +77,8 @@ function ReviewItem({ review }: { review: Review }): VNode {
       ))}
       {review.assessments.map(({ findingId, disposition, rationale }) => (
         <p key={findingId} class="prose muted">
-          {disposition === "confirm" ? "Confirms" : "Refutes"} <code>{findingId}</code>: {rationale}
+          {disposition === "confirm" ? "Confirms" : "Refutes"} “<bdi>{titles.get(findingId) ?? findingId}</bdi>”:{" "}
+          {rationale}
         </p>
       ))}
     </div>
@@ -88,6 +89,9 @@ export function Rounds({ pull: { rounds, claims, waitingOn, status } }: { pull: 
   const askable = status === "open" && claims.length + waitingOn.length === 0;
   const advice = askable ? " Its author's agent can ask for one with pr_request_review." : "";
 
+  const findings = rounds.flatMap(({ reviews }) => reviews.flatMap((review) => review.findings));
+  const titles = new Map(findings.map(({ id, title }) => [id, title]));
+
   return (
     <Card title="Review rounds">
       <Lines empty={`No agent has posted a review.${advice}`}>
@@ -97,7 +101,7 @@ export function Rounds({ pull: { rounds, claims, waitingOn, status } }: { pull: 
               Round {round} <code class="muted">{shortSha(sha)}</code>
             </h3>
             {reviews.map((review) => (
-              <ReviewItem key={review.url} review={review} />
+              <ReviewItem key={review.url} review={review} titles={titles} />
             ))}
           </li>
         ))}

@@ -23,6 +23,7 @@ export function useKeys(): void {
       ["j", () => moveFocus(1)],
       ["k", () => moveFocus(-1)],
       ["/", () => document.querySelector<HTMLElement>("input[type=search]")?.focus()],
+      ["Escape", () => document.querySelector<HTMLElement>(".crumb")?.click()],
       ...VIEWS.map(({ path }, position): [string, () => void] => [String(position + 1), () => route(path)]),
     ]);
 

@@ -1,0 +1,28 @@
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { useLocation } from "preact-iso";
+
+/** Where the viewer last was on the board: its URL, and the link of the row that had the focus. */
+let place: { url: string; row?: string | null } = { url: "/" };
+
+export function lastBoard(): string {
+  return place.url;
+}
+
+/** A row is drawn anew when it changes group, and when the viewer comes back from it. Either way it keeps the focus. */
+export function usePlace(): (event: FocusEvent) => void {
+  const { url } = useLocation();
+  const arriving = useRef(true);
+
+  useLayoutEffect(() => {
+    if (place.url !== url) place = { url };
+
+    const rows = [...document.querySelectorAll<HTMLElement>(".row")];
+    const row = rows.find((candidate) => candidate.getAttribute("href") === place.row);
+    if (document.activeElement === document.body) row?.focus({ preventScroll: !arriving.current });
+    arriving.current = false;
+  });
+
+  return ({ target }) => {
+    if (target instanceof Element) place = { url, row: target.getAttribute("href") };
+  };
+}
