@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { request } from "node:http";
 import { tmpdir } from "node:os";
-import { afterAll, describe, expect, test } from "vitest";
+import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { buildWorker } from "../client/cli/serve/build.ts";
 import { personHeaders, signInLink } from "./support/browser.ts";
 import { startStack } from "./support/stack.ts";
@@ -198,9 +198,10 @@ describe("tokens", () => {
     [{ name: "person:x" }, "letters, digits"],
     [{ name: "a", scope: ["read"] }, 'did you mean \\"scopes\\"'],
     [{ name: "a", repos: [] }, "at least one"],
+    [{ name: "a", repos: Array(101).fill("acme/gadgets") }, "at most 100"],
     [{ name: "a", repos: ["acme/widgets"] }, "acme/widgets was not found"],
     [undefined, "JSON object"],
-  ])("the request %j is refused", async (body, cause) => {
+  ])("bad request %# is refused", async (body, cause) => {
     expect((await send("POST /api/tokens", inPerson(stack.mallory), body)).text).toContain(cause);
   });
 });
@@ -266,7 +267,6 @@ describe("the rate limit", () => {
 
   test("a loop over repositories that are not ours is stopped", async () => {
     const agent = await stack.agent("alice");
-    await stack.clearRequests();
 
     for (let calls = 0; calls < 30; calls++) await send(`GET /api/dashboard?repo=other/r${calls}`, bearer(agent));
     expect((await stack.requests()).filter(({ path }) => path.includes("/other/")).length).toBeLessThan(25);
@@ -279,6 +279,36 @@ describe("the rate limit", () => {
 
     const burst = await Promise.all(Array.from({ length: 100 }, () => send("GET /api/me", bearer(agent))));
     expect(burst.find(({ status }) => status === 429).text).toContain("120 calls a minute");
+  });
+});
+
+describe("counts", () => {
+  test.each([
+    ["/events", 100],
+    ["/api/dashboard/live?owner=acme", 50],
+  ])("%s refuses a socket past %i, until one closes", async (path, limit) => {
+    const headers = bearer(await stack.agent("mallory"));
+    const sockets = await Promise.all(Array.from({ length: limit }, () => openSocket(path, headers)));
+    onTestFinished(() => sockets.map((socket) => socket.close()));
+
+    const upgrade = { ...headers, connection: "upgrade", upgrade: "websocket" };
+    const [refusal] = await once(request(stack.url + path, { headers: upgrade }).end(), "response");
+    expect(refusal).toMatchObject({ statusCode: 429, headers: { "retry-after": expect.stringMatching(/^\d+$/) } });
+    expect(String(await refusal.toArray())).toContain(` ${limit} `);
+
+    sockets[0].close();
+    await once(sockets[0], "close");
+    sockets[0] = await openSocket(path, headers);
+    expect(sockets[0]).toBeDefined();
+  });
+
+  test("a person's 201st agent is refused, and one can still be replaced", async () => {
+    const githubToken = stack.sandbox.addUser("frank");
+    const add = (name) => stack.worker.addAgent({ githubToken, name: String(name) });
+    for (let name = 1; name <= 200; name++) await add(name);
+
+    await expect(add(201)).rejects.toThrow("200 agents, which is the limit");
+    expect(await add(200)).toMatchObject({ login: "frank" });
   });
 });
 

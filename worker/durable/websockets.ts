@@ -1,3 +1,6 @@
+import { Problem, problemResponse } from "../problem.ts";
+import { SECOND } from "../rules/time.ts";
+
 /** The codes with which we close a socket. Clients act on them. */
 export const REVOKED = 4401;
 export const NO_ACCESS = 4403;
@@ -23,4 +26,11 @@ export function accept(
   socket.serializeAttachment(attachment);
 
   return { socket, response: new Response(null, { status: 101, webSocket: client }) };
+}
+
+/** Nobody knows when one will close, so the wait that it asks for only keeps a client from spinning. */
+export function tooMany(held: string): Response {
+  const message = `${held} open, which is the limit. Close one first.`;
+
+  return problemResponse(new Problem("rate-limited", message, { retryAt: Date.now() + 10 * SECOND }));
 }

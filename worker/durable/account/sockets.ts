@@ -4,7 +4,7 @@ import type { Agent } from "../../rules/agent.ts";
 import { accountOf, type Env } from "../env.ts";
 import type { Ground } from "../shell.ts";
 import { Turn } from "../turn.ts";
-import { accept, answerPings, isOpen, REVOKED, TRY_AGAIN } from "../websockets.ts";
+import { accept, answerPings, isOpen, REVOKED, TRY_AGAIN, tooMany } from "../websockets.ts";
 import type { Agents } from "./agents.ts";
 import type { Filter, Inbox } from "./inbox.ts";
 
@@ -60,10 +60,8 @@ export class Sockets {
     if (subscription.tokenHash && !this.#agents.withToken(subscription.tokenHash)) {
       return problemResponse(new Problem("unauthorized", "This agent's token was revoked. Sign in again."));
     }
-    if (this.of(subscription.agent).length >= MAX_SOCKETS) {
-      const message = `This agent has ${MAX_SOCKETS} sockets and waits open, which is the limit. Close one first.`;
-      return problemResponse(new Problem("rate-limited", message));
-    }
+    if (this.of(subscription.agent).length >= MAX_SOCKETS)
+      return tooMany(`This agent has ${MAX_SOCKETS} sockets and waits`);
 
     const cursor = subscription.cursor ?? this.#inbox.cursor();
     const { socket, response } = accept(this.#ctx, subscription.agent, { ...subscription, cursor });

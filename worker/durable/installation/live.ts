@@ -1,5 +1,5 @@
 import { log, messageOf } from "../../log.ts";
-import { isProblem, Problem, problemResponse } from "../../problem.ts";
+import { isProblem } from "../../problem.ts";
 import type { Agent } from "../../rules/agent.ts";
 import type { LiveMessage } from "../../rules/dashboard/board.ts";
 import { type PullRef, pullName, type RepoRef } from "../../rules/reference.ts";
@@ -8,7 +8,7 @@ import { type Pass, stillSignedIn } from "../agent-tokens.ts";
 import { accountOf, type Env, installationOf } from "../env.ts";
 import type { Ground } from "../shell.ts";
 import type { Cell } from "../store.ts";
-import { accept, answerPings, isOpen, NO_ACCESS, REVOKED, TRY_AGAIN } from "../websockets.ts";
+import { accept, answerPings, isOpen, NO_ACCESS, REVOKED, TRY_AGAIN, tooMany } from "../websockets.ts";
 import type { Parts } from "./parts.ts";
 
 const MAX_SOCKETS = 50;
@@ -57,10 +57,7 @@ export class Live {
   open(request: Request): Response {
     const viewer: Viewer = JSON.parse(new URL(request.url).searchParams.get("viewer") ?? "");
     const user = String(viewer.agent.userId);
-    if (this.#sockets(user).length >= MAX_SOCKETS) {
-      const message = `You have ${MAX_SOCKETS} live dashboards open, which is the limit. Close one first.`;
-      return problemResponse(new Problem("rate-limited", message));
-    }
+    if (this.#sockets(user).length >= MAX_SOCKETS) return tooMany(`You have ${MAX_SOCKETS} live dashboards`);
 
     const { response } = accept(this.#ground.ctx, user, viewer);
     this.#ground.scheduler.arm();

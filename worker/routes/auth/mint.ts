@@ -17,7 +17,11 @@ export const tokenRequest = strictObject({
       "must be up to 40 letters, digits, dots, dashes or underscores, like claude-laptop",
     ),
   scopes: z.array(z.enum(SCOPES)).min(1).default(["read", "write"]),
-  repos: z.array(z.string().trim()).min(1, "name at least one, or leave the limit off").max(100).optional(),
+  repos: z
+    .array(z.string().trim())
+    .min(1, "name at least one, or leave the limit off")
+    .max(100, "name at most 100, or leave the limit off")
+    .optional(),
   replace: z.boolean().default(false),
 });
 
