@@ -114,6 +114,17 @@ test("a verdict waits two seconds at most for the read that brings its comments"
   expect(show(pull, { ...facts, now: NOW + 2 * SECOND }).report).toContain("bob/claude approved");
 });
 
+test("news waits for a mergeability that is all that readiness lacks, though not for long", () => {
+  const pushed = { draft: false, headSha: OLD_HEAD, mergeable: "unknown" };
+  const [answered, unanswered] = [1, 2].map(() => watching({ draft: true }, { debounceMinutes: 0 }));
+
+  expect(answered(pushed).report).toBeUndefined();
+  expect(answered({ ...pushed, mergeable: "mergeable" }).report).toMatch(/now ready\n- Commits: bbbbbbb/);
+
+  expect(unanswered(pushed)).toMatchObject({ wakeAt: NOW + 10 * SECOND });
+  expect(unanswered(pushed, { now: NOW + 10 * SECOND }).report).toContain("Wait for GitHub");
+});
+
 test("chatter stretches the quiet to five minutes at most", () => {
   const show = watching();
   const comments = [];

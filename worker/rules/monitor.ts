@@ -10,6 +10,8 @@ import type { View } from "./view.ts";
 export const MONITOR_LIFE = 14 * DAY;
 const LONGEST_DEBOUNCE = 5 * MINUTE;
 const VERDICT_WAIT = 2 * SECOND;
+/** Longer than the pause between two reads that ask about mergeability. */
+const GITHUB_WAIT = 10 * SECOND;
 
 export interface Monitor {
   agent: Agent;
@@ -101,8 +103,15 @@ export function step(monitor: Monitor, view: View): Step {
   if (!waiting) return { monitor: quiet };
 
   const debounce = timing.debounceMinutes * MINUTE;
-  const dueAt = Math.min(waiting.lastAt + debounce, waiting.firstAt + Math.max(debounce, LONGEST_DEBOUNCE));
+  const quietAt = Math.min(waiting.lastAt + debounce, waiting.firstAt + Math.max(debounce, LONGEST_DEBOUNCE));
+
+  // "Wait for GitHub" would cost the agent a turn, a moment before the report that says how it came out.
+  const dueAt = awaitsGitHub(view) ? Math.max(quietAt, view.pull.readAt + GITHUB_WAIT) : quietAt;
   return view.now >= dueAt ? send() : { monitor: quiet, wakeAt: dueAt };
+}
+
+function awaitsGitHub({ staysReady, blockers }: View): boolean {
+  return !staysReady && blockers.every(({ code }) => code === "mergeability-unknown" || code === "unconfirmed");
 }
 
 function stillWaiting({ waiting }: Monitor, news: Fact[], now: number): NonNullable<Monitor["waiting"]> {
