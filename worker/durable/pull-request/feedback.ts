@@ -117,10 +117,9 @@ export class Feedback extends RpcTarget {
   /** The hold is for the head that was just pushed. While GitHub is down, the last that we know of will do. */
   async #hold(ref: PullRef, agent: Agent): Promise<void> {
     const { pull } = this.#parts;
-    await unless(["outage", "rate-limited"], pull.reread(ref));
+    await pull.reread(ref).catch(() => pull.lastKnown(ref, {}));
 
-    const { view } = await pull.lastKnown(ref, {});
-    this.#mark(agent, { kind: "held", headSha: view.pull.headSha, by: agent }, "Held it back");
+    this.#mark(agent, { kind: "held", headSha: pull.view().pull.headSha, by: agent }, "Held it back");
   }
 
   #mark(agent: Agent, mark: Mark, detail: string): void {

@@ -103,7 +103,7 @@ async function start(
 ): Promise<object> {
   const account = accountOf(env, agent);
   const [cursor, held] = await Promise.all([account.inbox.cursor(), account.monitors.count(agent.name)]);
-  if (held >= MAX_MONITORS)
+  if (held >= MAX_MONITORS && !(await object.monitors.find(agent)))
     throw new Problem("input", `You have ${MAX_MONITORS} monitors, which is the limit. Stop some first.`);
 
   const started = { ...(await object.monitors.start(ref, agent, timing)), monitorId: monitorId(ref), cursor };
