@@ -1,5 +1,5 @@
 import { unless } from "../problem.ts";
-import type { PullRef, RepoRef } from "../rules/reference.ts";
+import type { PullRef } from "../rules/reference.ts";
 import { sameName } from "../rules/text.ts";
 import { type GitHub, issueParams, repoParams } from "./client.ts";
 
@@ -16,14 +16,6 @@ export function isUnstyled({ color, description }: { color: string; description:
 
 export function readyLabelStyle(name: string): LabelStyle {
   return { name, color: "1a7f37", description: "CI passes, nothing conflicts, and all feedback is answered" };
-}
-
-export async function createLabelIfMissing(github: GitHub, repo: RepoRef, style: LabelStyle): Promise<void> {
-  const lookup = github.request("GET /repos/{owner}/{repo}/labels/{name}", { ...repoParams(repo), name: style.name });
-  if (await unless(["not-found"], lookup)) return;
-
-  // A refusal means that someone else has just made it.
-  await unless(["refused"], github.request("POST /repos/{owner}/{repo}/labels", { ...repoParams(repo), ...style }));
 }
 
 /** GitHub creates those that the repository lacks. Gives the names of all labels there that have no look yet. */

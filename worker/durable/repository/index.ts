@@ -3,7 +3,6 @@ import { installationOf } from "../env.ts";
 import { Shell } from "../shell.ts";
 import { BuildWatches } from "./builds.ts";
 import { Guidance } from "./guidance.ts";
-import { Labels } from "./labels.ts";
 import { MergeTurn } from "./merge-turn.ts";
 import { Routes } from "./routes.ts";
 import { RepositorySettings } from "./settings.ts";
@@ -12,7 +11,6 @@ import { RepositorySettings } from "./settings.ts";
 export class Repository extends Shell {
   readonly #routes = new Routes(this.ground);
   readonly #settings = new RepositorySettings(this.ground, this.#routes);
-  readonly #labels = new Labels(this.ground);
   readonly #guidance = new Guidance(this.ground);
   readonly #mergeTurn = new MergeTurn(this.ground);
   readonly #builds = new BuildWatches(this.ground);
@@ -36,10 +34,6 @@ export class Repository extends Shell {
 
   get settings(): RepositorySettings {
     return this.#settings;
-  }
-
-  get labels(): Labels {
-    return this.#labels;
   }
 
   get guidance(): Guidance {

@@ -4,10 +4,7 @@ import type { RepoRef } from "../../rules/reference.ts";
 import { REVIEW_LABEL } from "../../rules/review/requests.ts";
 import { sameName } from "../../rules/text.ts";
 import { allPages, type GitHub, repoParams } from "../client.ts";
-import { type LabelStyle, readyLabelStyle } from "../labels.ts";
-
-/** The colour of a label that came about by being put on something. */
-const UNSTYLED = "ededed";
+import { isUnstyled, type LabelStyle, readyLabelStyle } from "../labels.ts";
 
 /** Our own labels fit one batch. With a repository's checklists there are 62, and GitHub takes 80 writes a minute. */
 const AT_ONCE = 12;
@@ -37,7 +34,7 @@ export function labelStyles(readyLabel: string, skills: string[]): LabelStyle[] 
 function isOurs({ color, description }: Existing, style: LabelStyle): boolean {
   const hasOurName = style.name === REVIEW_LABEL || style.name === defaultPolicy.readyLabel;
 
-  return hasOurName || description === style.description || (!description && sameName(color, UNSTYLED));
+  return hasOurName || description === style.description || isUnstyled({ color, description });
 }
 
 async function bring(github: GitHub, repo: RepoRef, style: LabelStyle, existing?: Existing): Promise<LabelOutcome> {

@@ -1,4 +1,4 @@
-import { addLabels } from "../../../github/labels.ts";
+import { addOwnLabel } from "../../../github/labels.ts";
 import { dequeue } from "../../../github/merge/merges.ts";
 import { isProblem } from "../../../problem.ts";
 import { type Agent, agentName, sameAgent } from "../../../rules/agent.ts";
@@ -11,7 +11,7 @@ import { pullName } from "../../../rules/reference.ts";
 import { shortSha } from "../../../rules/text.ts";
 import { HOUR } from "../../../rules/time.ts";
 import type { View } from "../../../rules/view.ts";
-import { githubAs, githubAsApp, repositoryOf } from "../../env.ts";
+import { githubAs, githubAsApp } from "../../env.ts";
 import type { Cell } from "../../store.ts";
 import type { Parts } from "../parts.ts";
 import type { Concern } from "../pull.ts";
@@ -179,8 +179,7 @@ export class MergeRecord implements Concern {
   async #label(): Promise<void> {
     const { env, ref, reader } = this.#parts.pull;
 
-    await repositoryOf(env, ref.repo).labels.ensure(ref.repo, MERGED_LABEL);
-    await addLabels(githubAsApp(env, ref.repo), ref, [MERGED_LABEL.name]);
+    await addOwnLabel(githubAsApp(env, ref.repo), ref, MERGED_LABEL);
     this.#state.set({ ...this.#state.get(), due: undefined });
     reader.apply(withLabels([MERGED_LABEL.name]));
   }
