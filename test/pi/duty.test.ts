@@ -1,7 +1,8 @@
 import { afterAll, afterEach, expect, test } from "vitest";
+import { personHeaders } from "../support/browser.ts";
 import { startStack } from "../support/stack.ts";
 import { signedInHome } from "./connected.ts";
-import { callPrompt } from "./model.ts";
+import { callPrompt, HOLD_PROMPT } from "./model.ts";
 
 const stack = await startStack();
 const repo = await stack.createRepo({ policy: { ciGraceSeconds: 0 } });
@@ -13,6 +14,12 @@ async function requested() {
   const pull = await repo.openPull({ files: { [`${crypto.randomUUID()}.js`]: "1\n" } });
   await requester.call("review_create", { ...pull.ref, reviewers: ["bob"] });
   return pull;
+}
+
+async function decline(launchId: string) {
+  const headers = await personHeaders(stack, "bob");
+  const response = await fetch(`${stack.url}/api/confirmations/${launchId}/decline`, { method: "POST", headers });
+  expect(response.status).toBe(200);
 }
 
 const about = ({ number }: { number: number }, news: string) => new RegExp(`#${number}\\b.*${news}`);
@@ -73,4 +80,24 @@ test("a sweep hands the agent what needs a model, and only tells the person when
   await first.notice(/No pull request needs anything/);
   await first.type("/pullwire sweep");
   await first.notice(/requester\|reviewer\|steward/);
+});
+
+test("a person's answer wakes the conversation that asked, unless the model has waited for it", async () => {
+  const pull = await repo.openPull({ files: { "a.txt": "1\n" } });
+  const review = { ...pull.ref, commitId: pull.headSha, verdict: "comment" };
+  const launch = async (body: string) =>
+    JSON.parse((await first.call("submit_pr_review", { ...review, body })).text).launchId;
+  await first.call("pullwire_tools", { toolsets: ["human"] });
+
+  const awaited = await launch("First");
+  await first.type(HOLD_PROMPT);
+  (await home.model.held.take()).call("pr_wait", { launchId: awaited });
+  await decline(awaited);
+  await home.model.turns.take(({ last }) => last.includes("declined"));
+
+  const unattended = await launch("Second");
+  await decline(unattended);
+
+  await first.message(new RegExp(`${unattended} has a result`));
+  expect(first.heard(new RegExp(awaited))).toEqual([]);
 });
