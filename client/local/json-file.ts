@@ -34,7 +34,11 @@ export function writeJsonFile(path: string, value: object): void {
   const target = existsSync(path) ? realpathSync(path) : path;
   const draft = `${target}.${randomUUID()}`;
 
-  mkdirSync(dirname(target), { recursive: true, mode: 0o700 });
-  writeFileSync(draft, `${JSON.stringify(value, null, 2)}\n`, { mode: 0o600, flush: true });
-  renameSync(draft, target);
+  try {
+    mkdirSync(dirname(target), { recursive: true, mode: 0o700 });
+    writeFileSync(draft, `${JSON.stringify(value, null, 2)}\n`, { mode: 0o600, flush: true });
+    renameSync(draft, target);
+  } catch (cause) {
+    throw new Error(`Cannot save in ${dirname(target)} (${messageOf(cause)}). Make that folder writable.`, { cause });
+  }
 }
