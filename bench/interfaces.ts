@@ -85,6 +85,16 @@ export const pi: Interface = async ({ cwd, env, cleanup }) => {
   return ({ tool, input }) => started.call(tool, input);
 };
 
+/** Clones the scene's pull request into a temporary directory, and gives its path. */
+export async function checkOut({ stack, pull }: Scene, cleanup: AsyncDisposableStack): Promise<string> {
+  const { path } = cleanup.use(await mkdtempDisposable(join(tmpdir(), "pullwire-bench-")));
+  const url = new URL(`/${pull.repo}.git`, stack.sandbox.url);
+  Object.assign(url, { username: "alice", password: stack.alice.token });
+
+  await run("git", ["clone", "--quiet", "--branch", pull.branch, url.href, path]);
+  return path;
+}
+
 /** Signs in an agent for each of the scene's people, and gives one call that picks among them. */
 export async function connect(
   scene: Scene,

@@ -16,6 +16,9 @@ export interface Size {
 export const SMALL: Size = { files: 3, checks: 3, threads: 1, logBytes: 0 };
 export const LARGE: Size = { files: 3000, checks: 300, threads: 500, logBytes: 100_000_000 };
 
+/** A branch with a commit of its own, and no pull request yet. */
+export const UNPROPOSED = "unproposed";
+
 /** One repository with something for every tool to work on. */
 export interface Scene {
   stack: Stack;
@@ -103,6 +106,7 @@ export async function createScene(stack: Stack, random: Random, size: Size): Pro
 
   const trivial = await repo.openPull({ files: { "docs/guide.md": prose(random, 50) } });
   await trivial.check("test", "success");
+  await stack.alice.branch(UNPROPOSED, repo.name).createFrom("main", { "src/new.ts": source(random) }, "Add a file");
   const upgrade = await openUpgrade(stack, repo, "4.17.21");
   const { number: issue } = await stack.bob.rest<{ number: number }>(`POST ${api}/issues`, {
     title: prose(random, 4),

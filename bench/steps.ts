@@ -1,6 +1,6 @@
 import { WORKFLOW } from "../test/github/toolsets.ts";
 import { selfReviewTexts } from "../test/review/scene.ts";
-import type { Scene } from "./scene.ts";
+import { type Scene, UNPROPOSED } from "./scene.ts";
 
 type Input = Record<string, unknown>;
 
@@ -184,7 +184,7 @@ export function githubSteps({
       ["checks", ref, /test/],
       ["diff", ref, /export const/],
       ["file", { ...ref, path }, /export const/],
-      ["create", { repo, head: "for-the-issue", title: "A new pull request" }, /url/],
+      ["create", { repo, head: UNPROPOSED, title: "A new pull request" }, /url/],
       ["edit", { ...ref, title: "A better title" }, /status/],
       ["comment", { ...ref, body: "A comment." }, /url/],
       ["reply", { ...ref, thread, body: "A second reply." }, /url/],

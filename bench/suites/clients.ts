@@ -1,5 +1,5 @@
 import { PiHome } from "../../test/pi/home.ts";
-import { BUILT_CLI, bridge, type Call, cli, connect, pi, remote, run } from "../interfaces.ts";
+import { BUILT_CLI, bridge, type Call, checkOut, cli, connect, pi, remote, run } from "../interfaces.ts";
 import { repeat, sample, unhindered, withStack } from "../measure.ts";
 import { against, duration, median, printTable, type Suite } from "../report.ts";
 import { createScene, SMALL } from "../scene.ts";
@@ -32,15 +32,24 @@ export const clients: Suite = (random) =>
     await using cleanup = new AsyncDisposableStack();
     const scene = await createScene(stack, random, SMALL);
     const step: Step = { tool: "pr_status", input: scene.pull.ref, gives: /ci-failing/ };
-    const typical = async (call: Call, times: number): Promise<number> =>
-      median((await repeat(2 * times, () => call(step))).slice(times).map(({ ms }) => ms));
+    const typical = async (call: Call, times: number, input = step.input): Promise<number> =>
+      median((await repeat(2 * times, () => call({ ...step, input }))).slice(times).map(({ ms }) => ms));
 
     const direct = await typical(await connect(scene, remote, cleanup), CALLS);
     const rows = [["`pr_status` over remote MCP", duration(direct), ""]];
 
+    const cwd = await checkOut(scene, cleanup);
     for (const [name, open] of Object.entries({ "the bridge": bridge, Pi: pi })) {
-      const ms = await typical(await connect(scene, open, cleanup), CALLS);
-      rows.push([`\`pr_status\` through ${name}`, duration(ms), against("adds under 5 ms", ms - direct < 5)]);
+      const call = await connect(scene, open, cleanup, cwd);
+
+      for (const [manner, input] of Object.entries({ "": step.input, ", with no input": {} })) {
+        const ms = await typical(call, CALLS, input);
+        rows.push([
+          `\`pr_status\` through ${name}${manner}`,
+          duration(ms),
+          against("adds under 5 ms", ms - direct < 5),
+        ]);
+      }
     }
 
     const cliStart = median(await sample(STARTS, () => run(process.execPath, [BUILT_CLI, "--version"])));

@@ -1,9 +1,6 @@
-import { mkdtempDisposable } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import type { Random } from "../../test/support/random.ts";
 import type { Stack } from "../../test/support/stack.ts";
-import { bridge, cli, connect, type Interface, pi, remote, run } from "../interfaces.ts";
+import { bridge, checkOut, cli, connect, type Interface, pi, remote } from "../interfaces.ts";
 import { measure, sample, unhindered, withStack } from "../measure.ts";
 import { duration, printTable, type Suite, spread } from "../report.ts";
 import { createScene, LARGE, type Scene, type Size, SMALL } from "../scene.ts";
@@ -45,19 +42,10 @@ async function timeRoutes(scene: Scene): Promise<Column> {
   return column;
 }
 
-async function checkOut({ stack, pull }: Scene, directory: string): Promise<void> {
-  const url = new URL(`/${pull.repo}.git`, stack.sandbox.url);
-  Object.assign(url, { username: "alice", password: stack.alice.token });
-
-  await run("git", ["clone", "--quiet", "--branch", pull.branch, url.href, directory]);
-}
-
 async function timeTools(stack: Stack, scene: Scene, open: Interface): Promise<Column> {
   await using cleanup = new AsyncDisposableStack();
-  const { path } = cleanup.use(await mkdtempDisposable(join(tmpdir(), "pullwire-bench-")));
-  if (open !== remote) await checkOut(scene, path);
-
-  const call = await connect(scene, open, cleanup, path);
+  const cwd = open === remote ? undefined : await checkOut(scene, cleanup);
+  const call = await connect(scene, open, cleanup, cwd);
   const column: Column = new Map();
 
   for (const step of allSteps(scene)) {
