@@ -62,7 +62,7 @@ test("bad requests are errors that say what would do", async () => {
   await expect(create({})).rejects.toThrow(/No reviewer is named/);
   await expect(create({ reviewers: ["a b"] })).rejects.toThrow(/"login" or "login\/agent"/);
   await expect(create({ reviewers: ["carol"], skills: ["secruity"] })).rejects.toThrow(/known ones are security, arch/);
-  await expect(create({ reviewers: ["mallory"] })).rejects.toThrow(/collaborators.*"mallory"/);
+  await expect(create({ reviewers: ["alice/second", "mallory"] })).rejects.toThrow(/collaborators.*"mallory"/);
   expect(await scene.blockers()).toEqual([]);
 
   expect(await create({ reviewers: ["@carol"] })).toMatchObject({ status: "requested" });

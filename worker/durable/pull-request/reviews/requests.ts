@@ -89,7 +89,11 @@ export class Requests {
     this.#desk.keep({ ...withRequestsMade(facts.records, requests), note: ask.note ?? facts.records.note });
 
     const logins = requests.filter(({ keptFor }) => keptFor === undefined).map(({ login }) => login.toLowerCase());
-    await this.#write(agent, [...new Set(logins)], [REVIEW_LABEL, ...skills]);
+    await this.#write(agent, [...new Set(logins)], [REVIEW_LABEL, ...skills]).catch((error: unknown) => {
+      const { requests: earlier, note } = facts.records;
+      if (isProblem(error, "refused")) this.#desk.keep({ ...this.#desk.records, requests: earlier, note });
+      throw error;
+    });
     this.#desk.keep(withAsked(this.#desk.facts(), headSha, reviewers));
 
     const names = reviewers.map(reviewerName);
