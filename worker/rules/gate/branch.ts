@@ -80,10 +80,13 @@ function stateAllows(facts: GateFacts): boolean {
 }
 
 /** GitHub works out the state for the token that asks, which is the App's and not the caller's. */
-function describeState(state: string): string {
+function describeState(facts: GateFacts): string {
+  const { mergeState, reviewDecision = "APPROVED" } = facts.pull;
+  const hasCause =
+    facts.ci.state !== "passing" || reviewDecision !== "APPROVED" || branchRules.refuse(facts).some(Boolean);
   const advice = "; if the base restricts who can push, add Pullwire's App to that list";
 
-  return `GitHub's merge state is ${state}${state === "BLOCKED" ? advice : ""}`;
+  return `GitHub's merge state is ${mergeState}${mergeState === "BLOCKED" && !hasCause ? advice : ""}`;
 }
 
 export const githubAgrees: Rail = {
@@ -99,7 +102,7 @@ export const githubAgrees: Rail = {
     return [
       mergeState === "BEHIND"
         ? { code: "behind", detail: "the branch must be up to date with its base; call pr_stabilize" }
-        : !explained && !stateAllows(facts) && { code: "merge-state", detail: describeState(mergeState) },
+        : !explained && !stateAllows(facts) && { code: "merge-state", detail: describeState(facts) },
       !reviewed && { code: "review-decision", detail: `GitHub's review decision is ${reviewDecision}` },
     ];
   },

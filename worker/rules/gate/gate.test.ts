@@ -103,6 +103,13 @@ test.for([
   expect(refused(facts)).toEqual([]);
 });
 
+test("push restrictions are suggested only where nothing else explains a block", () => {
+  const told = (rules) => JSON.stringify(refusals(judged({ pull: { mergeState: "BLOCKED" }, rules })));
+
+  expect(told({})).toContain("restricts who can push");
+  expect(told({ approvals: 1 })).not.toContain("restricts who can push");
+});
+
 test("unstable with no check to explain it is refused", () => {
   expect(refused({ pull: { mergeState: "UNSTABLE" } })).toEqual(["merge-state"]);
 });
