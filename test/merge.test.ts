@@ -493,6 +493,7 @@ describe("auto-merge from a monitor", () => {
     await pull.check("test", "success");
 
     await own.next(/Merged by alice/);
+    expect(own.seen.filter(({ text }) => text.includes("now ready"))).toEqual([]);
     await expect.poll(() => pull.labels()).toContain("automatically-merged");
   });
 

@@ -93,7 +93,8 @@ export function step(monitor: Monitor, view: View): Step {
 
   const flipped = view.staysReady !== monitor.toldReady && view.pull.state === "open";
   const ownDoing = !view.staysReady && view.blockers.every(({ by }) => sameAgent(by, monitor.agent));
-  if (flipped && !ownDoing) return send(view.staysReady ? "now ready" : "no longer ready");
+  const aboutToMerge = view.staysReady && sameAgent(view.merger, monitor.agent);
+  if (flipped && !ownDoing && !aboutToMerge) return send(view.staysReady ? "now ready" : "no longer ready");
   if (urgent.length > 0) return send();
 
   // A conflict that has gone is news again if it comes back.

@@ -1,3 +1,4 @@
+import type { Agent } from "./agent.ts";
 import type { Blocker, Party } from "./blocker.ts";
 import { type Ci, judgeCi } from "./checks.ts";
 import type { Context } from "./context.ts";
@@ -21,6 +22,8 @@ export interface Facts extends FeedbackFacts {
   context: Context;
   standing: Standing;
   mark?: Mark;
+  /** The agent whose monitor will try to merge this head once it is ready. */
+  merger?: Agent;
   last?: Outcome;
   /** Whether a hint is waiting for its read. */
   stale: boolean;
@@ -40,6 +43,11 @@ export interface View extends Facts {
   turn: Turn;
   next: string;
 }
+
+const AFTER_READY = {
+  armed: "Wait. It will be merged automatically, or a report will say why not.",
+  unarmed: "Wait for a person to review or merge it.",
+};
 
 const unconfirmed: Blocker = {
   code: "unconfirmed",
@@ -75,7 +83,7 @@ export function judge(facts: Facts): View {
     ready,
     staysReady,
     turn: last?.turn.who === who ? last.turn : { who, since },
-    next: first?.next ?? "Wait for a person to review or merge it.",
+    next: first?.next ?? (facts.merger ? AFTER_READY.armed : AFTER_READY.unarmed),
   };
 }
 

@@ -4,6 +4,7 @@ import { isProblem } from "../../problem.ts";
 import type { Authorship } from "../../rules/authorship.ts";
 import { RERUN_WAIT } from "../../rules/carry.ts";
 import { type Answers, type FeedbackFacts, noteAnswers } from "../../rules/feedback.ts";
+import { type Armed, mergerOf } from "../../rules/gate/auto-merge.ts";
 import type { Monitor } from "../../rules/monitor.ts";
 import { isAccepted, type Mark } from "../../rules/readiness.ts";
 import type { PullRef } from "../../rules/reference.ts";
@@ -38,6 +39,7 @@ export interface Records {
   authorship: Cell<Authorship>;
   answers: Cell<Answers>;
   mark: Cell<Mark | undefined>;
+  armed: Cell<Armed | undefined>;
   outcome: Cell<Outcome | undefined>;
   review: Cell<ReviewRecords>;
 }
@@ -74,6 +76,7 @@ export class Pull {
       authorship: store.cell("authorship", {}),
       answers: store.cell("answers", {}),
       mark: store.cell("mark", undefined),
+      armed: store.cell("auto-merge", undefined),
       outcome: store.cell("outcome", undefined),
       review: store.cell("review", noRecords),
     };
@@ -133,6 +136,7 @@ export class Pull {
       stale,
       now,
       mark: this.records.mark.get(),
+      merger: mergerOf(this.records.armed.get(), facts.pull),
       last: this.records.outcome.get(),
     });
   }

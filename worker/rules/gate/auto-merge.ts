@@ -1,5 +1,7 @@
 import { type Agent, sameAgent } from "../agent.ts";
 import type { Reason } from "../reason.ts";
+import type { Snapshot } from "../snapshot.ts";
+import { SECOND } from "../time.ts";
 import type { View } from "../view.ts";
 import { graceEnd } from "./checks.ts";
 import { situationOf } from "./facts.ts";
@@ -26,6 +28,15 @@ export const notAllowed: Reason = {
   code: "auto-merge-off",
   detail: "the repository's policy does not set autoMerge: true",
 };
+
+/** The agent that can expect this head to be merged: none once it was refused, or has left a merge queue. */
+export function mergerOf(armed: Armed | undefined, { headSha, headSeenAt, queueExit }: Snapshot): Agent | undefined {
+  const refused = armed?.reported?.some((key) => key.startsWith(headSha));
+  // GitHub's times are whole seconds.
+  const left = queueExit !== undefined && queueExit.at + SECOND > headSeenAt;
+
+  return refused || left ? undefined : armed?.agent;
+}
 
 /** What to do about an armed pull request, as far as that can be told without a read. */
 export function nextMove(armed: Armed, view: View, ejectedSha: string | undefined): Move {

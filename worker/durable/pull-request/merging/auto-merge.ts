@@ -34,7 +34,7 @@ export class AutoMerge implements Concern {
     this.#parts = parts;
     this.#merger = merger;
     this.#record = record;
-    this.#armed = store.cell("auto-merge", undefined);
+    this.#armed = parts.pull.records.armed;
     this.#due = store.cell("auto-merge-due", false);
 
     scheduler.add({
