@@ -11,7 +11,7 @@ const FAILURE = anyOf(
   /\b(?:FAIL|FAILED|FAILURE)\b/,
   /^(?:npm (?:error|ERR!)|\[ERROR\]|e: |Failures:)/,
   /panicked at|Segmentation fault|command not found|undefined reference/,
-  /^\s*(?:not ok |E {3}|[✗✕✖×] |● (?!Console)|Failure\/Error|Failed \S+.* \[|\d+ failing)/,
+  /^\s*(?:not ok |E {3}|[✗✕✖×] |● (?!Console)|Failure\/Error|Failed \S.* \[(?:\d|< )|\d+ failing)/,
 );
 
 const ERROR = anyOf(
