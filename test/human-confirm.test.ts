@@ -232,6 +232,18 @@ describe("a launch", () => {
     expect(await open(pull.ref)).toMatchObject({ status: "opened" });
   });
 
+  test("does not post an order to a bot that the agent prefilled", async () => {
+    const { pull, agent, posted } = await scene();
+    const { launchId } = await agent.call("open_code_diff", { ...pull.ref, comments: [{ body: "@dependabot merge" }] });
+    const { body } = await send(alice, `/api/launches/${launchId}/finish`, {
+      revision: 0,
+      how: "posted",
+      verdict: "approve",
+    });
+
+    expect([await posted(), body.error]).toEqual([[], expect.stringContaining('"@dependabot merge"')]);
+  });
+
   test("shows a push whose webhook has not come", async () => {
     const { pull, agent } = await scene();
     await agent.call("pr_status", pull.ref);

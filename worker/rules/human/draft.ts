@@ -32,7 +32,7 @@ const note = z.object({
 });
 
 /** One piece of a draft. Each is saved by itself, so that two tabs do not undo each other's work. */
-export const draftEntry = z.discriminatedUnion("type", [
+const draftEntry = z.discriminatedUnion("type", [
   note,
   z.object({ type: z.literal("seen"), id: path }),
   z.object({ type: z.literal("message"), id: z.string().max(64), text }),

@@ -4,7 +4,7 @@ import { isEmpty, type Wish } from "../../rules/sidesteps/changes.ts";
 import type { Call } from "../call.ts";
 
 /** A URL drops "." and "..", with the part before them, so they would lead a request to another route. */
-const staysInPlace = (path: string): boolean => path.split("/").every((part) => !["", ".", ".."].includes(part));
+export const staysInPlace = (path: string): boolean => path.split("/").every((part) => !["", ".", ".."].includes(part));
 
 const name = z.string().trim().min(1).max(100);
 const login = name.transform((text) => text.replace(/^@(?!me$)/, ""));

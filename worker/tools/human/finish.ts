@@ -1,8 +1,10 @@
 import { accountOf } from "../../durable/env.ts";
 import { Problem } from "../../problem.ts";
-import { notesOf } from "../../rules/human/draft.ts";
+import { type Note, notesOf } from "../../rules/human/draft.ts";
 import type { Ending, Launch } from "../../rules/human/launch.ts";
 import { flawOf, reviewOfNotes } from "../../rules/human/own-review.ts";
+import { commandIn } from "../../rules/sidesteps/commands.ts";
+import { quote } from "../../rules/text.ts";
 import type { Call } from "../call.ts";
 
 /** Ends or pauses a review. `call` is the person's, and `revision` is the draft that they had in front of them. */
@@ -14,7 +16,7 @@ export async function finish(call: Call, { id, repo, pull }: Launch, revision: n
 
   const { draft } = await launches.check(id, revision);
   const review = reviewOfNotes(notesOf(draft), pull.headSha, ending.verdict);
-  const flaw = flawOf(review);
+  const flaw = flawOf(review) ?? prefilledOrder(notesOf(draft));
   if (flaw) throw new Problem("input", flaw);
 
   const { ref, object } = await call.pull({ repo: repo.name, pr: pull.number });
@@ -29,4 +31,15 @@ export async function finish(call: Call, { id, repo, pull }: Launch, revision: n
   const posted = await object.human.post(ref, call.agent, review);
   if (!posted) throw moved;
   await launches.end(id, { ...ending, url: posted.url });
+}
+
+/** A note that the person has not touched is still the agent's text, and easily overlooked in a long review. */
+function prefilledOrder(notes: Note[]): string | undefined {
+  const untouched = notes.filter(({ kind, prefilled }) => prefilled && kind !== "DISCUSS");
+  const command = commandIn(untouched.flatMap(({ body, replacement = "" }) => [body, replacement]).join("\n"));
+
+  return (
+    command &&
+    `A bot could take ${quote(command.trim())}, in a note of your agent's, as your order. Edit or delete that note.`
+  );
 }

@@ -9,6 +9,7 @@ import type { Opening } from "../../rules/human/launch.ts";
 import type { PullRef, RepoRef } from "../../rules/reference.ts";
 import { quote } from "../../rules/text.ts";
 import type { Call } from "../call.ts";
+import { staysInPlace } from "../github/inputs.ts";
 
 const MAX_BYTES = 10 * 1024 * 1024;
 const MAX_LINES = 200_000;
@@ -57,8 +58,7 @@ export async function repositorySource(
 
   const meter = sizeMeter();
   const read = async (path: string): Promise<UploadedFile> => {
-    const isInside = path.split("/").every((name) => !["", ".", ".."].includes(name));
-    const text = isInside
+    const text = staysInPlace(path)
       ? await readFile(githubAsApp(env, repo), repo, { path, ref: ref || undefined }, meter)
       : undefined;
     if (text !== undefined) return { path, text };

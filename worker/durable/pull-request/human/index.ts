@@ -38,8 +38,7 @@ export class HumanReview extends RpcTarget {
 
   async outline(ref: PullRef, question: Question): Promise<Outline> {
     const { pull } = this.#parts;
-    pull.adopt(ref);
-    if (question.read) await pull.reader.read();
+    if (question.read) await pull.reread(ref);
 
     const { view } = await pull.lastKnown(ref, { headSha: question.headSha });
     const { title, url, state, headSha, baseRef, baseSha, author, threads } = view.pull;
