@@ -24,7 +24,7 @@ export class Laptop {
     this.#stack = stack;
     this.home = home;
     this.project = join(home, "project");
-    this.env = { PATH: String(process.env.PATH), HOME: home };
+    this.env = { PATH: String(process.env.PATH), HOME: home, NODE_COMPILE_CACHE: process.env.NODE_COMPILE_CACHE ?? "" };
     if (token) Object.assign(this.env, { PULLWIRE_URL: stack.url, PULLWIRE_TOKEN: token });
   }
 

@@ -8,6 +8,8 @@ export default function setup(project: TestProject): () => void {
   const directory = mkdtempSync(join(tmpdir(), "pullwire-build-"));
   const remove = (): void => rmSync(directory, { recursive: true, force: true });
   process.env.PULLWIRE_TEST_BUILD = directory;
+  // Two thirds of a start from source go to stripping types and compiling.
+  process.env.NODE_COMPILE_CACHE = join(directory, "compiled");
 
   project.onTestsRerun(() => {
     remove();
