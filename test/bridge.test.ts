@@ -73,6 +73,10 @@ test("a call without pr is about the branch that is checked out now, and the pul
   const opening = { title: "Try again", head: other.branch, base: "main" };
   const { number } = await stack.alice.rest(`POST /repos/${repo.name}/pulls`, opening);
   expect(await call("pr_status")).toMatchObject({ pr: `${repo.name}#${number}` });
+
+  await stack.alice.rest(`POST /repos/${repo.name}/pulls`, { ...opening, base: pull.branch });
+  await stack.settle();
+  await expect(call("pr_status")).rejects.toThrow(/Both #\d+ and #\d+ are open.*Pass pr/);
 });
 
 test("the github tools default to the checkout too, by what each action is about", async () => {

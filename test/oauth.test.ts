@@ -322,8 +322,8 @@ describe.skipIf(noBrowser)("in a browser", () => {
     const paths = [
       "/api/tokens",
       "/api/freezes",
-      "/api/pull-for-branch?repo=acme/widgets&branch=x",
-      "/api/pull-for-branch?repo=acme/gadgets&branch=x",
+      "/api/dashboard?repo=acme/widgets",
+      "/api/dashboard?repo=acme/gadgets",
     ];
     const answers = await Promise.all(paths.map(async (path) => (await api(token, path)).text()));
 

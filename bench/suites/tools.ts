@@ -18,7 +18,6 @@ function routesOf({ pull }: Scene): string[] {
     "/api/me",
     "/api/tokens",
     "/api/freezes",
-    `/api/pull-for-branch?repo=${pull.repo}&branch=${pull.branch}`,
     "/api/doctor",
     ...views,
     `/api/dashboard/pulls/${pull.repo}/${pull.number}`,

@@ -43,7 +43,6 @@ export function routeRows(repo: string, ids: { launch: string; confirmation: str
   return {
     "ALL /mcp": { for: "agent" },
     "GET /events": { for: "agent", scope: "read" },
-    "GET /api/pull-for-branch": { ...reads(`/api/pull-for-branch?repo=${repo}&branch=topic`), for: "agent" },
     "GET /api/doctor": { for: "viewer", scope: "read" },
     "GET /api/doctor/repository": reads(`/api/doctor/repository?repo=${repo}`),
 

@@ -88,13 +88,8 @@ function accessOf(repo: { permissions?: Partial<Record<Permission, boolean>> }):
   return { repo: restRepoSchema.parse(repo), permission };
 }
 
-/** The open pull request from a branch. `owner` is that of the repository which holds the branch. */
-export async function findPull(
-  github: GitHub,
-  repo: RepoRef,
-  owner: string,
-  branch: string,
-): Promise<number | undefined> {
+/** The open pull requests from a branch. `owner` is that of the repository which holds the branch. */
+export async function findPulls(github: GitHub, repo: RepoRef, owner: string, branch: string): Promise<number[]> {
   const head = `${owner}:${branch}`;
   const { data } = await github.request("GET /repos/{owner}/{repo}/pulls", {
     ...repoParams(repo),
@@ -102,7 +97,7 @@ export async function findPull(
     state: "open",
   });
 
-  return data[0]?.number;
+  return data.map(({ number }) => number);
 }
 
 export async function readUser(github: GitHub): Promise<Actor> {

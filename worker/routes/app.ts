@@ -13,7 +13,6 @@ import { events } from "./events.ts";
 import { health, whenConfigured } from "./health.ts";
 import { human } from "./human/index.ts";
 import { mcp } from "./mcp.ts";
-import { pullForBranch } from "./pull-for-branch.ts";
 import { webhook } from "./webhook.ts";
 
 export function errorResponse(error: unknown): Response {
@@ -33,7 +32,6 @@ export const app = new Hono<{ Bindings: Env }>()
   .use("/mcp", challenge)
   .route("/", mcp)
   .route("/", events)
-  .route("/", pullForBranch)
   .route("/", signIn)
   .route("/", human)
   .route("/", doctor)

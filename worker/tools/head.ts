@@ -1,5 +1,5 @@
 import { type Env, githubAsApp, installationOf } from "../durable/env.ts";
-import { findPull } from "../github/repositories.ts";
+import { findPulls } from "../github/repositories.ts";
 import { Problem } from "../problem.ts";
 import { isRepoName, ownerOf, type PullRef, type RepoRef } from "../rules/reference.ts";
 import { quote } from "../rules/text.ts";
@@ -18,12 +18,15 @@ export function parseHead(pr: number | string): Head | undefined {
 
 /** The caller has checked who may see `repo`. */
 export async function pullOfHead(env: Env, repo: RepoRef, head: Head): Promise<PullRef> {
+  const indexed = await installationOf(env, repo).index.fromBranch(repo, head.repo, head.branch);
   // The index can lack one that was opened a moment ago.
-  const number =
-    (await installationOf(env, repo).index.fromBranch(repo, head.repo, head.branch)) ??
-    (await findPull(githubAsApp(env, repo), repo, ownerOf(head.repo), head.branch));
-  if (number) return { repo, number };
+  const numbers =
+    indexed.length > 0 ? indexed : await findPulls(githubAsApp(env, repo), repo, ownerOf(head.repo), head.branch);
+
+  const [number, another] = numbers;
+  if (number && !another) return { repo, number };
 
   const branch = `the branch ${quote(head.branch)} of ${head.repo}`;
+  if (another) throw new Problem("input", `Both #${number} and #${another} are open for ${branch}. Pass pr.`);
   throw new Problem("not-found", `Found no open pull request in ${repo.name} for ${branch}. Open one, or pass pr.`);
 }

@@ -40,8 +40,10 @@ export class PullIndex extends RpcTarget {
     return this.#rows.get(pullKey(pull))?.row;
   }
 
-  fromBranch(repo: RepoRef, headRepo: string, branch: string): number | undefined {
-    return this.rows([repo.id]).find((row) => row.headRef === branch && sameName(row.headRepo ?? "", headRepo))?.number;
+  fromBranch(repo: RepoRef, headRepo: string, branch: string): number[] {
+    return this.rows([repo.id])
+      .filter((row) => row.headRef === branch && sameName(row.headRepo ?? "", headRepo))
+      .map((row) => row.number);
   }
 
   /** The rows of these repositories, or all. The caller has checked who may see them. */
