@@ -224,6 +224,16 @@ describe("freezes", () => {
     expect(await seenBy("bob")).toEqual([]);
   });
 
+  test("a freeze is listed under its repository's present name", async () => {
+    const { name } = await stack.createRepo();
+    const person = await personHeaders(stack, "alice");
+    await send("POST /api/freeze", person, { target: name, reason: "release" });
+
+    await stack.alice.rest(`PATCH /repos/${name}`, { name: "renamed" });
+    await stack.settle();
+    expect((await send("GET /api/freezes", person)).json.freezes).toMatchObject([{ target: "acme/renamed" }]);
+  });
+
   test("an owner's freeze takes maintain rights on all of it, and outlasts a repository's", async () => {
     const { name } = await stack.createRepo();
     await stack.alice.rest(`PUT /repos/${name}/collaborators/bob`, { permission: "maintain" });

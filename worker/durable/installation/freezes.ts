@@ -1,7 +1,7 @@
 import { RpcTarget } from "cloudflare:workers";
 import { log } from "../../log.ts";
 import type { Freeze } from "../../rules/context.ts";
-import type { RepoRef } from "../../rules/reference.ts";
+import { ownerOf, type RepoRef } from "../../rules/reference.ts";
 import type { Ground } from "../shell.ts";
 import type { Collection } from "../store.ts";
 import type { Coverage } from "./coverage.ts";
@@ -23,9 +23,18 @@ export class Freezes extends RpcTarget {
     return this.#freezes.get(OWNER) ?? this.#freezes.get(String(id));
   }
 
-  /** The owner's freeze, and those of these repositories. */
+  /** The owner's freeze, and those of these repositories, under the names that they have now. */
   list(repoIds: number[]): Freeze[] {
-    return [OWNER, ...repoIds].flatMap((key) => this.#freezes.get(String(key)) ?? []);
+    const repos = repoIds.flatMap((id) => this.#coverage.get({ id })?.repo ?? []);
+    const named = (key: string, target: string): Freeze[] => {
+      const freeze = this.#freezes.get(key);
+      return freeze ? [{ ...freeze, target }] : [];
+    };
+
+    return [
+      ...(repos[0] ? named(OWNER, ownerOf(repos[0].name)) : []),
+      ...repos.flatMap(({ id, name }) => named(String(id), name)),
+    ];
   }
 
   forget({ id }: RepoRef): void {
