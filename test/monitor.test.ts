@@ -172,6 +172,18 @@ test("unmark_ready holds a head whose webhook has not come yet", async () => {
   });
 });
 
+test("a start that will merge a ready pull request does not say to wait for a person", async () => {
+  const pull = await (await stack.createRepo({ policy: { autoMerge: true, ciGraceSeconds: 0 } })).openPull();
+  await pull.check("test", "success");
+  await stack.quiet();
+  const agent = await stack.agent("alice");
+
+  const { next } = await agent.call("pr_monitor", { action: "start", ...pull.ref, autoMerge: true });
+  expect(next).toContain("merged automatically");
+  expect((await agent.next()).text).toMatch(/monitor started.*merged automatically/s);
+  await agent.next(/Merged by alice/);
+});
+
 test("flush gives a bot's comment that was waiting for quiet", async () => {
   const { pull, act } = await monitored({ policy: { debounceMinutes: 5 } });
   await pull.as(stack.actor("ci[bot]")).comment("Preview is up.");

@@ -14,7 +14,9 @@ import { Reviews } from "./reviews/index.ts";
 /** One pull request: the shared copy of it, and the only writer of our records about it. */
 export class PullRequest extends Shell {
   readonly #parts = assemble(this.ground);
-  readonly #monitors = new Monitors(this.#parts);
+  readonly #monitors: Monitors = new Monitors(this.#parts, (agent, wanted) =>
+    this.#merging.setAutoMerge(agent, wanted),
+  );
   readonly #feedback = new Feedback(this.#parts, this.#monitors);
   readonly #reviews = new Reviews(this.#parts);
   readonly #merging = new Merging(this.#parts);

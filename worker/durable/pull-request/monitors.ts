@@ -3,6 +3,7 @@ import { Problem } from "../../problem.ts";
 import { type Agent, agentName, sameAgent } from "../../rules/agent.ts";
 import { caughtUp, fullReport, MONITOR_LIFE, type Monitor, step, timingOf } from "../../rules/monitor.ts";
 import type { Timing } from "../../rules/policy.ts";
+import type { Reason } from "../../rules/reason.ts";
 import { type PullRef, pullName } from "../../rules/reference.ts";
 import { type Status, statusOf } from "../../rules/status.ts";
 import { earliest, iso } from "../../rules/time.ts";
@@ -18,17 +19,25 @@ export interface MonitorSummary extends Timing {
   endsAt: string;
 }
 
+/** `autoMerge` and `reasons` are there where the start said whether to merge. */
+export type Started = { status: string; autoMerge?: boolean; reasons?: Reason[] } & Status;
+
+/** Gives the reasons why it could not be armed. */
+type SetAutoMerge = (agent: Agent, wanted: boolean) => Promise<Reason[]>;
+
 /** The agents that sleep until this pull request needs them, and their reports. */
 export class Monitors extends RpcTarget implements Concern {
   readonly #parts: Parts;
+  readonly #setAutoMerge: SetAutoMerge;
 
-  constructor(parts: Parts) {
+  constructor(parts: Parts, setAutoMerge: SetAutoMerge) {
     super();
+    this.#setAutoMerge = setAutoMerge;
     this.#parts = parts;
     parts.pull.join(this);
   }
 
-  async start(ref: PullRef, agent: Agent, timing: Partial<Timing>): Promise<{ status: string } & Status> {
+  async start(ref: PullRef, agent: Agent, timing: Partial<Timing>, autoMerge?: boolean): Promise<Started> {
     const { pull, mail, timeline, publisher } = this.#parts;
     const before = await pull.current(ref, { mergeability: true });
     if (before.pull.state !== "open") return { status: before.pull.state, ...statusOf(before) };
@@ -46,15 +55,20 @@ export class Monitors extends RpcTarget implements Concern {
 
     if (!existing) {
       timeline.add({ kind: "monitor-started", by: agentName(agent), detail: "Started a monitor" });
-
-      const view = pull.view();
-      if (timingOf(monitor, view).announceOnStart) this.#report(agent, fullReport(monitor, view, "monitor started"));
-      this.put(caughtUp(monitor, view));
+      this.put(caughtUp(monitor, pull.view()));
     }
+
+    // What the agent is told to do next depends on this.
+    const reasons = autoMerge === undefined ? undefined : await this.#setAutoMerge(agent, autoMerge);
+    if (!existing) this.#announce(agent);
 
     pull.settle();
     await Promise.all([mail.flush(), publisher.flush()]);
-    return { status: existing ? "already-monitoring" : "started", ...statusOf(pull.view()) };
+    return {
+      status: existing ? "already-monitoring" : "started",
+      ...statusOf(pull.view()),
+      ...(reasons && { autoMerge: autoMerge && reasons.length === 0, reasons }),
+    };
   }
 
   /** Says whether there was a monitor to stop. */
@@ -160,6 +174,15 @@ export class Monitors extends RpcTarget implements Concern {
 
   #all(): Monitor[] {
     return this.#parts.pull.records.monitors.get();
+  }
+
+  #announce(agent: Agent): void {
+    const monitor = this.find(agent);
+    const view = this.#parts.pull.view();
+    if (!monitor || !timingOf(monitor, view).announceOnStart) return;
+
+    this.#report(agent, fullReport(monitor, view, "monitor started"));
+    this.put(caughtUp(monitor, view));
   }
 
   #report(agent: Agent, text: string, last = false): void {

@@ -106,11 +106,7 @@ async function start(
   if (held >= MAX_MONITORS && !(await object.monitors.find(agent)))
     throw new Problem("input", `You have ${MAX_MONITORS} monitors, which is the limit. Stop some first.`);
 
-  const started = { ...(await object.monitors.start(ref, agent, timing)), monitorId: monitorId(ref), cursor };
-  if (autoMerge === undefined || started.turn.who === "nobody") return started;
-
-  const reasons = await object.merging.setAutoMerge(agent, autoMerge);
-  return { ...started, autoMerge: autoMerge && reasons.length === 0, reasons };
+  return { ...(await object.monitors.start(ref, agent, timing, autoMerge)), monitorId: monitorId(ref), cursor };
 }
 
 async function onAll(action: Action, repoName: string | undefined, call: Call): Promise<object> {
