@@ -12,8 +12,8 @@ afterAll(() => stack.close());
 const repo = await stack.createRepo();
 
 /** An MCP host on that laptop, with what the bridge has pushed to it. */
-async function host(laptop: Laptop, args: string[] = [], mode: "legacy" | "auto" = "legacy") {
-  const client = new Client({ name: "host", version: "1.0.0" }, { versionNegotiation: { mode } });
+async function host(laptop: Laptop, args: string[] = [], { name = "host", mode = "legacy" } = {}) {
+  const client = new Client({ name, version: "1.0.0" }, { versionNegotiation: { mode } });
   const pushed: string[] = [];
 
   client.fallbackNotificationHandler = async ({ method, params }) => {
@@ -42,9 +42,9 @@ async function author() {
   return { pull, agent, laptop };
 }
 
-test("serves and wakes a host that would rather speak the 2026 protocol, as Claude Code would", async () => {
+test("serves the remote tools to a host that speaks only the 2026 protocol", async () => {
   const { pull, agent, laptop } = await author();
-  const { client, call, hears } = await host(laptop, [], "auto");
+  const { client, call } = await host(laptop, [], { mode: { pin: "2026-07-28" } });
 
   const [{ tools }, remote] = await Promise.all([client.listTools(), agent.client.listTools()]);
   expect(tools.map(({ name }) => name)).toEqual(remote.tools.map(({ name }) => name));
@@ -52,6 +52,11 @@ test("serves and wakes a host that would rather speak the 2026 protocol, as Clau
 
   expect(await call("pr_status")).toMatchObject({ headSha: pull.headSha });
   await expect(call("pr_status", { headSah: "x" })).rejects.toThrow('did you mean "headSha"');
+});
+
+test("wakes Claude Code, though it would rather speak the 2026 protocol", async () => {
+  const { laptop } = await author();
+  const { call, hears } = await host(laptop, [], { name: "claude-code", mode: "auto" });
 
   await call("pr_monitor", { action: "start" });
   await hears(/PR Monitor/);

@@ -1,12 +1,13 @@
 import { once } from "node:events";
 import { isDeepStrictEqual } from "node:util";
 import { type CallToolResult, Server, type ServerContext } from "@modelcontextprotocol/server";
-import { StdioServerTransport } from "@modelcontextprotocol/server/stdio";
+import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import type { Input, Progress, Tool } from "../local/connection.ts";
 import { messageOf } from "../local/errors.ts";
 import { subjectChange } from "../local/subjects.ts";
 import type { Toolbox } from "../local/toolbox.ts";
 import { Channel, type Push } from "./channel.ts";
+import { HostTransport } from "./transport.ts";
 
 export interface BridgeOptions {
   version: string;
@@ -28,15 +29,12 @@ const INSTRUCTIONS = [
 const FIRST_RETRY_MS = 500;
 const LAST_RETRY_MS = 30_000;
 
-/**
- * Serves until the host closes standard input. It speaks only the 2025 protocol, since the later one lets no server
- * speak first. Claude Code would choose the later one if it were offered, and then never be woken.
- */
+/** Serves until the host closes standard input. */
 export async function serveBridge(openToolbox: () => Toolbox, options: BridgeOptions): Promise<void> {
-  const server = createServer(openToolbox, options);
+  const bridge = serveStdio(() => createServer(openToolbox, options), { transport: new HostTransport() });
 
-  await Promise.all([once(process.stdin, "end"), server.connect(new StdioServerTransport())]);
-  await server.close();
+  await once(process.stdin, "end");
+  await bridge.close();
 }
 
 function createServer(openToolbox: () => Toolbox, { version, directory, duty }: BridgeOptions): Server {
@@ -47,6 +45,7 @@ function createServer(openToolbox: () => Toolbox, { version, directory, duty }: 
     server.notification({ method: "notifications/claude/channel", params: { content: text, meta: { kind, pr } } });
   const lineOf = (toolbox: Toolbox): Line => ({ toolbox, channel: new Channel(toolbox.connection, directory, push) });
   let line = lineOf(openToolbox());
+  let mayPush = false;
 
   // A login, as for a wider scope, replaces the token while the host runs. The old channel ends with its token.
   const current = (): Line => {
@@ -54,11 +53,15 @@ function createServer(openToolbox: () => Toolbox, { version, directory, duty }: 
     if (isDeepStrictEqual(toolbox.connection.settings, line.toolbox.connection.settings)) return line;
 
     line = lineOf(toolbox);
-    void line.channel.open(duty);
+    if (mayPush) void line.channel.open(duty);
     return line;
   };
 
-  server.oninitialized = () => void line.channel.open(duty);
+  // Only a 2025 host initializes, and only that protocol lets a server speak first.
+  server.oninitialized = () => {
+    mayPush = true;
+    void line.channel.open(duty);
+  };
   offerTools(server, async () => current().toolbox.list());
 
   server.setRequestHandler("tools/call", async ({ params }, context): Promise<CallToolResult> => {
@@ -68,7 +71,7 @@ function createServer(openToolbox: () => Toolbox, { version, directory, duty }: 
       const { toolbox, channel } = current();
       const text = await relay(toolbox, name, input, context);
       const change = subjectChange(name, input, text);
-      if (change) channel.apply(change);
+      if (change && mayPush) channel.apply(change);
 
       return { content: [{ type: "text", text }] };
     } catch (error) {
