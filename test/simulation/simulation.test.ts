@@ -44,7 +44,7 @@ test.concurrent.for(seeds)(
   "nothing is lost, doubled or wrongly merged (seed %i)",
   { timeout: 180_000 },
   async (seed) => {
-    const stack = await startStack();
+    const stack = await startStack({ realTimers: true });
 
     try {
       const world = await createWorld(stack, seed);
