@@ -1,8 +1,17 @@
+import { globSync, readFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 /** These pack, install and deploy the package, which takes minutes. */
 const INSTALL = ["test/package.test.ts", "test/deploy.test.ts"];
+
+const ALL = "{worker,client,sandbox,test}/**/*.test.ts";
+
+/** Loading modules anew for each file takes a fifth of the run, so it is done only for files that change them. */
+const ISOLATED = globSync(ALL, { cwd: import.meta.dirname }).filter(
+  (file) =>
+    file.startsWith("sandbox/") || /\bvi\.(mock|stub|spyOn)/.test(readFileSync(new URL(file, import.meta.url), "utf8")),
+);
 
 export default defineConfig({
   // The Worker imports Markdown as text, by a rule in wrangler.toml.
@@ -14,10 +23,8 @@ export default defineConfig({
   ],
   test: {
     projects: [
-      {
-        extends: true,
-        test: { name: "product", include: ["{worker,client,sandbox,test}/**/*.test.ts"], exclude: INSTALL },
-      },
+      { extends: true, test: { name: "product", include: [ALL], exclude: [...ISOLATED, ...INSTALL], isolate: false } },
+      { extends: true, test: { name: "isolated", include: ISOLATED, exclude: INSTALL } },
       { extends: true, test: { name: "install", include: INSTALL } },
     ],
     // Most tests spend much of their time waiting for another process.
