@@ -18,6 +18,8 @@ export type Controls = Runner & {
   deleteUser(login: string): void;
   /** Returns a classic token of theirs. Only GraphQL minds its scopes, and only `read:org`. */
   addToken(login: string, scopes: string[]): string;
+  /** Returns a fine-grained token of theirs, for all their repositories. */
+  addFineGrainedToken(login: string, permissions: Permissions): string;
   /** Installs an App that only `acme` can see, as an in-house CI is. It acts as `<name>[bot]`. */
   addPrivateApp(name: string): void;
   addOrg(login: string, owner: string): void;
@@ -49,6 +51,7 @@ export function controls(world: World): Controls {
     addUser: (login) => createUser(world, login),
     deleteUser: (login) => deleteUser(world, login),
     addToken: (login, scopes) => issueToken(world, "ghp_", { login, scopes }).secret,
+    addFineGrainedToken: (login, permissions) => issueToken(world, "github_pat_", { login, permissions }).secret,
     addPrivateApp: (name) => seedBot(world, name, false),
     enableIpAllowList: (org) => void accounts.update(world.account(org), { hasIpAllowList: true }),
     addOrg: (login, owner) =>

@@ -125,6 +125,18 @@ describe("sessions", () => {
 });
 
 describe("tokens", () => {
+  test.for([
+    [{ issues: "write" }, 403],
+    [{ contents: "read" }, 403],
+    [{ pull_requests: "write" }, 403],
+    [{ contents: "read", pull_requests: "read" }, 201],
+  ])("trading a fine-grained token with %j gives %i, since we would read for it", async ([permissions, status]) => {
+    const token = stack.sandbox.addFineGrainedToken("alice", permissions);
+    const answer = await send("POST /api/tokens", inPerson({ token }), { name: "fine" });
+
+    expect(answer).toMatchObject({ status, text: expect.stringMatching(status === 403 ? /Contents and Pull/ : /pw_/) });
+  });
+
   test("a stranger who keeps asking stops costing the team requests", async () => {
     const stranger = inPerson({ token: stack.sandbox.addUser("erin") });
     const ask = async () => (await send("POST /api/tokens", stranger, { name: "cli" })).status;

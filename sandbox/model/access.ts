@@ -49,7 +49,8 @@ export function canSee(world: World, caller: Caller, repo: Repo): boolean {
 }
 
 export function appMay(world: World, caller: Caller, repo: Repo, need: Need): boolean {
-  if (!caller.app) return true;
+  const granted = caller.token?.permissions ?? caller.app?.permissions;
+  if (!granted) return true;
 
   const [names = "", level] = need.split(":");
   if (
@@ -58,7 +59,6 @@ export function appMay(world: World, caller: Caller, repo: Repo, need: Need): bo
   )
     return true;
 
-  const granted = caller.token?.permissions ?? caller.app.permissions;
   const isGranted = names.split("|").some((name) => granted[name] === "write" || granted[name] === level);
   return isGranted && appReaches(world, caller, repo);
 }

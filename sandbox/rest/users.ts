@@ -48,7 +48,12 @@ users.get("/users/:login", (c) => {
 
 users.get("/user/repos", (c) => {
   const { world, caller } = asPerson(c);
-  return list(c, granted(world, caller, world.db.repos.all()), withRole(c));
+  const visibility = c.req.query("visibility") ?? "all";
+  const repos = world.db.repos
+    .all()
+    .filter((repo) => visibility === "all" || repo.private === (visibility === "private"));
+
+  return list(c, granted(world, caller, repos), withRole(c));
 });
 
 users.get("/user/installations", (c) => {

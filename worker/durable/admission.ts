@@ -1,3 +1,4 @@
+import { findUnreadable, hasOwnPermissions } from "../github/auth/token-reach.ts";
 import { withToken } from "../github/client.ts";
 import { listAccess } from "../github/repositories.ts";
 import { log } from "../log.ts";
@@ -24,5 +25,18 @@ export async function admit(env: Env, githubToken: string): Promise<User> {
   throw new Problem(
     "forbidden",
     `${user.login} has access to no repository that this Pullwire serves. Ask an owner for access, or to install it on one of yours.`,
+  );
+}
+
+/** Reads are shared, so a token that sees a repository but not its contents would gain them through us. */
+export async function admitPresented(env: Env, githubToken: string): Promise<User> {
+  const user = await admit(env, githubToken);
+  const unreadable = hasOwnPermissions(githubToken) && (await findUnreadable(withToken(env, githubToken)));
+  if (!unreadable) return user;
+
+  log("sign-in-refused", { login: user.login, repo: unreadable });
+  throw new Problem(
+    "forbidden",
+    `This GitHub token may not read ${unreadable}. Give it at least read access to Contents and Pull requests.`,
   );
 }

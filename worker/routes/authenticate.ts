@@ -1,7 +1,7 @@
 import type { Context, MiddlewareHandler } from "hono";
 import { createMiddleware } from "hono/factory";
 import { isPerson } from "../durable/account/sessions.ts";
-import { admit } from "../durable/admission.ts";
+import { admitPresented } from "../durable/admission.ts";
 import { callerOf, type Pass, passOfToken } from "../durable/agent-tokens.ts";
 import { accountOf, type Env } from "../durable/env.ts";
 import { passOfAccessToken } from "../durable/oauth-server.ts";
@@ -73,7 +73,7 @@ export const asPersonOrTheirToken = createMiddleware<Authenticated>(async (c, ne
   const githubToken = presented(c, "github");
   if (!githubToken) return asPerson(c, next);
 
-  const user = await admit(c.env, githubToken);
+  const user = await admitPresented(c.env, githubToken);
   const agent = await accountOf(c.env, user).sessions.open(user, { presented: githubToken }, randomId(), MINUTE);
   c.set("caller", { agent, scopes: [...SCOPES] });
 
