@@ -6,13 +6,14 @@ import type { Suite } from "./report.ts";
 import { clients } from "./suites/clients.ts";
 import { intake } from "./suites/intake.ts";
 import { quota } from "./suites/quota.ts";
+import { routes } from "./suites/routes.ts";
 import { screens } from "./suites/screens.ts";
 import { team } from "./suites/team.ts";
 import { tools } from "./suites/tools.ts";
 import { trips } from "./suites/trips.ts";
 import { wake } from "./suites/wake.ts";
 
-const suites: Record<string, Suite> = { wake, trips, quota, intake, tools, clients, screens, team };
+const suites: Record<string, Suite> = { wake, trips, quota, intake, tools, routes, clients, screens, team };
 
 const program = new Command("npm run bench --")
   .description("Measures Pullwire in workerd against the sandbox, on loopback, and prints Markdown.")
