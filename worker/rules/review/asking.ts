@@ -7,7 +7,7 @@ import { verdictsAt } from "./rounds.ts";
 
 const MAX_REQUESTS = 200;
 
-function isSame(left: Reviewer, right: Reviewer): boolean {
+export function isSame(left: Reviewer, right: Reviewer): boolean {
   return sameName(reviewerName(left), reviewerName(right));
 }
 
@@ -62,6 +62,18 @@ export function withRequestsMade(records: ReviewRecords, made: Request[]): Revie
   const others = records.requests.filter((request) => !made.some((one) => isSame(one, request)));
 
   return { ...records, requests: [...others, ...made].slice(-MAX_REQUESTS) };
+}
+
+/** As if these reviewers had never been asked. */
+export function withoutRequests(records: ReviewRecords, reviewers: Reviewer[]): ReviewRecords {
+  const stays = (reviewer: Reviewer): boolean => !reviewers.some((other) => isSame(other, reviewer));
+  const { requests, asked } = records;
+
+  return {
+    ...records,
+    requests: requests.filter(stays),
+    asked: asked && { ...asked, reviewers: asked.reviewers.filter(stays) },
+  };
 }
 
 export function withAsked(facts: ReviewFacts, sha: string, reviewers: Reviewer[]): ReviewRecords {

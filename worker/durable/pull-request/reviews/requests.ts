@@ -10,10 +10,12 @@ import { type Reason, type Refusal, refusal } from "../../../rules/reason.ts";
 import type { PullRef } from "../../../rules/reference.ts";
 import {
   distinct,
+  isSame,
   isTakenCareOf,
   needsSelfReview,
   requestsFor,
   withAsked,
+  withoutRequests,
   withRequestsMade,
 } from "../../../rules/review/asking.ts";
 import { SKILLS_FOLDER, skillsOf } from "../../../rules/review/guidance.ts";
@@ -24,6 +26,7 @@ import { list, quote, quoteAll, sameName, shortSha } from "../../../rules/text.t
 import { dependencyBot } from "../../../rules/upgrades/index.ts";
 import { accountOf, githubAs } from "../../env.ts";
 import type { Parts } from "../parts.ts";
+import { absenceNote, absentReviewers } from "./absence.ts";
 import type { Desk, Facts } from "./desk.ts";
 import type { Materials } from "./materials.ts";
 
@@ -38,7 +41,15 @@ export interface Ask {
 export type Asked =
   | Refusal
   | { status: "self-review-required" | "bot-authored"; reasons: Reason[] }
-  | { status: "requested" | "already-requested"; headSha: string; reviewers: string[]; skills: string[] };
+  | {
+      status: "requested" | "already-requested";
+      headSha: string;
+      reviewers: string[];
+      skills: string[];
+      /** Earlier requests that no agent could take, and that this one replaces. */
+      withdrawn?: string[];
+      note?: string;
+    };
 
 function obstacle(facts: Facts, agent: Agent, once: boolean): Asked | undefined {
   if (facts.pull.state !== "open") return refusal(notOpen(facts));
@@ -81,7 +92,8 @@ export class Requests {
     const reviewers = ask.once ? named.filter((reviewer) => !isTakenCareOf(facts, reviewer)) : named;
     if (reviewers.length === 0) {
       const labelled = skills.filter((skill) => hasLabel(facts, skill));
-      return { status: "already-requested", headSha, reviewers: named.map(reviewerName), skills: labelled };
+      const note = absenceNote(await absentReviewers(this.#parts.pull.env, facts, named));
+      return { status: "already-requested", headSha, reviewers: named.map(reviewerName), skills: labelled, note };
     }
 
     // Recorded first, so that a request whose answer is lost is still known as an agent's.
@@ -102,7 +114,18 @@ export class Requests {
       this.#parts.timeline.share({ kind: "review-requested", by: agentName(agent), detail, data: { sha: headSha } });
     }
 
-    return { status: "requested", headSha, reviewers: names, skills };
+    return { status: "requested", headSha, reviewers: names, skills, ...(await this.#correct(named)) };
+  }
+
+  /** A request for an agent that is not there may be a slip, so it gives way to the next one for that login. */
+  async #correct(named: Reviewer[]): Promise<{ withdrawn?: string[]; note?: string }> {
+    const absent = await absentReviewers(this.#parts.pull.env, this.#desk.facts(), named);
+    const slips = absent.filter((reviewer) => !named.some((other) => isSame(other, reviewer)));
+    const note = absenceNote(absent.filter((reviewer) => !slips.includes(reviewer)));
+    if (slips.length === 0) return { note };
+
+    this.#desk.keep(withoutRequests(this.#desk.records, slips));
+    return { withdrawn: slips.map(reviewerName), note };
   }
 
   /** Both writes can be made twice without harm. After a lost answer, a read tells whether that is needed. */
