@@ -49,9 +49,32 @@ test("a review is requested once for a head, of the policy's reviewers, and hold
 
   await scene.author.drain();
   await scene.review(bob, "approve");
-  expect(await scene.kinds(scene.author)).toEqual(["verdict"]);
+  await stack.settle();
+  expect(await scene.author.drain()).toMatchObject([
+    { kind: "verdict", text: expect.stringContaining("approved. pr_status says") },
+  ]);
   expect(await status()).toBe("already-requested");
   expect(await scene.queue(bob)).toEqual([]);
+});
+
+test("a request that no agent can take says so, and gives way to the corrected one", async () => {
+  const scene = await Scene.open(stack);
+  const ask = (name: string) => scene.call(scene.author, "pr_request_review", { reviewers: [name] });
+  const carol = await scene.reviewer("carol", "codex");
+  await stack.agent("carol", { name: "reader", scopes: ["read"] });
+  await stack.agent("carol", { name: "elsewhere", repos: ["acme/gadgets"] });
+  await scene.selfReview();
+
+  // Nothing tells an agent that is kept from this repository from one that does not exist.
+  const notes = [];
+  for (const name of ["reader", "elsewhere", "codx"]) notes.push(String((await ask(`carol/${name}`)).note));
+  for (const note of notes) expect(note).toMatch(/^No agent that can review here has signed in as carol\/\w+\. /);
+  expect(await ask("carol")).toMatchObject({ status: "already-requested", note: notes.at(-1) });
+
+  expect(await ask("carol/codex")).toMatchObject({ status: "requested", withdrawn: ["carol/codx"] });
+  expect(await ask("carol/codex")).not.toHaveProperty("note");
+  await scene.review(carol, "approve");
+  expect(await scene.blockers()).toEqual([]);
 });
 
 test("bad requests are errors that say what would do", async () => {

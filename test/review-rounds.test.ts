@@ -131,6 +131,9 @@ test("a second opinion's blocker counts against an approval", async () => {
   await scene.answerFeedback();
   expect(await scene.states()).toEqual(["APPROVED", "COMMENTED"]);
   expect(await scene.blockers()).toEqual(["review-blocker"]);
+
+  expect((await scene.call(scene.author, "pr_status")).next).toMatch(/^You have replied/);
+  expect(await scene.call(carol, "pr_watch")).toMatchObject({ reason: expect.stringContaining("has replied") });
 });
 
 test("a second opinion carries its verdict where it replaces the reviewer's own", async () => {
@@ -196,6 +199,14 @@ test("pr_watch follows a verdict through a lower cap, a person's request and the
   await expect.poll(() => action()).toBe("re-review");
   await scene.askOnGitHub("carol");
   expect(await action()).toBe("hold-for-human");
+
+  expect(await scene.blockers()).toEqual(["feedback", "review-blocker"]);
+  await scene.answerFeedback();
+  expect(await scene.call(scene.author, "pr_status")).toMatchObject({
+    blockers: [{ code: "review-blocker" }],
+    turn: { who: "person" },
+    next: expect.stringMatching(/"carol".*no reviewer is called back/),
+  });
 
   await scene.pull.close();
   await expect.poll(() => action()).toBe("abandoned");

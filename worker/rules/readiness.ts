@@ -132,7 +132,7 @@ const mergeabilityKnown: Condition = ({ pull }) => {
 
 /** In the order in which they should be dealt with: the first blocker says whose turn it is. */
 const conditions: Condition[] = [
-  ({ reviewBlockers }) => reviewBlockers.filter(({ who }) => who === "person"),
+  ({ reviewBlockers }) => reviewBlockers.filter(({ code }) => code === "review-rounds-spent"),
   noConflict,
   noFailure,
   feedbackAnswered,
@@ -141,7 +141,7 @@ const conditions: Condition[] = [
   notHeld,
   wholeSnapshot,
   ciFinished,
-  ({ reviewBlockers }) => reviewBlockers.filter(({ who }) => who !== "person" && who !== "author"),
+  ({ reviewBlockers }) => reviewBlockers.filter(({ code, who }) => code !== "review-rounds-spent" && who !== "author"),
   mergeabilityKnown,
 ];
 

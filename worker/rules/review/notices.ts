@@ -4,7 +4,7 @@ import { shortSha } from "../text.ts";
 import { abandonedClaim, isLive, roleOf } from "./claims.ts";
 import type { Claim, ReviewFacts, Verdict } from "./records.ts";
 import { openRecalls, openRequests, reviewerName } from "./requests.ts";
-import { primaryAt } from "./rounds.ts";
+import { hasBlockers, primaryAt } from "./rounds.ts";
 import { verdictWords } from "./wording.ts";
 
 /** An inbox event. Its text reaches a model as its user's words, so it holds nothing that anyone wrote. */
@@ -124,15 +124,12 @@ export function releaseNotice(facts: ReviewFacts, agent: Agent, by: string): Not
 /** For an author whose agent has no monitor to report the verdict. */
 export function verdictNotice(facts: ReviewFacts, verdict: Verdict): Notice {
   const { id: userId } = facts.pull.author;
+  const next = hasBlockers(verdict) ? "Read it with pr_monitor feedback." : "pr_status says what is left to do.";
 
   return {
     to: { userId, name: facts.records.selfReviewers.at(-1)?.name },
     except: verdict.agent.userId === userId ? verdict.agent.name : undefined,
     kind: "verdict",
-    text: about(
-      facts,
-      `${agentName(verdict.agent)} ${verdictWords(verdict)}. Read it with pr_monitor feedback.`,
-      verdict.sha,
-    ),
+    text: about(facts, `${agentName(verdict.agent)} ${verdictWords(verdict)}. ${next}`, verdict.sha),
   };
 }

@@ -4,8 +4,10 @@ import { count, list, quoteAll } from "../text.ts";
 import { DAY, earliest } from "../time.ts";
 import { abandonedClaim, liveClaims, type Role, roleOf } from "./claims.ts";
 import type { ReviewFacts } from "./records.ts";
+import { isDisputed } from "./replies.ts";
 import { isAsked, openRecalls, openRequests, reviewerName } from "./requests.ts";
 import { countChangesRequested, MAX_ROUNDS, openPositions, type Position, reviewerNames, roundsOf } from "./rounds.ts";
+import { whyHeld } from "./watch.ts";
 
 export { noRecords, type ReviewFacts, type ReviewRecords } from "./records.ts";
 
@@ -45,21 +47,37 @@ const roundsLeft: Condition = ({ records }, blocking) => {
   };
 };
 
+/** Who must act on blocking findings, and how. */
+function moveOn(facts: ReviewFacts, blocking: Position[]): Pick<Blocker, "who" | "next"> {
+  const back = [...liveClaims(facts), ...openRecalls(facts).map(({ verdict }) => verdict)];
+  const left = blocking
+    .map(({ verdict }) => verdict)
+    .filter(({ agent }) => !isAsked(facts, agent) && !back.some((other) => sameAgent(other.agent, agent)));
+  if (left.length === 0) return { who: "reviewer", next: WAIT };
+
+  const atHead = left.filter(({ sha }) => sha === facts.pull.headSha);
+  if (atHead.some((verdict) => !isDisputed(facts, verdict))) {
+    return { who: "author", next: "Fix each blocking finding and push, or dispute it with pr_monitor reply." };
+  }
+
+  const held = whyHeld(facts);
+  if (held) {
+    const next = `${held} So no reviewer is called back: wait for a person, or ask again with review_create.`;
+    return { who: "person", next };
+  }
+  if (atHead.length === 0) return { who: "reviewer", next: WAIT };
+
+  return { who: "author", next: "You have replied. Push any fix; without one, the reviewer is soon called back." };
+}
+
 const noBlocker: Condition = (facts, blocking) => {
   if (blocking.length === 0) return undefined;
-
-  const back = [...liveClaims(facts), ...openRecalls(facts).map(({ verdict }) => verdict)];
-  const isWithAuthor = blocking.some(
-    ({ verdict: { sha, agent } }) =>
-      sha === facts.pull.headSha && !isAsked(facts, agent) && !back.some((other) => sameAgent(other.agent, agent)),
-  );
 
   const findings = new Set(blocking.map(({ finding }) => finding.id));
   return {
     code: "review-blocker",
     detail: `${count(findings.size, "blocking finding")} from ${list(reviewerNames(blocking))}`,
-    who: isWithAuthor ? "author" : "reviewer",
-    next: isWithAuthor ? "Fix each blocking finding and push, or dispute it with pr_monitor reply." : WAIT,
+    ...moveOn(facts, blocking),
     keys: blocking.map(({ verdict, finding }) => `review-blocker:${verdict.id}:${finding.id}`),
   };
 };

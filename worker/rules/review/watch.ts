@@ -2,6 +2,7 @@ import type { Agent } from "../agent.ts";
 import { count, list, quoteAll, shortSha } from "../text.ts";
 import { peoplesObjections } from "./native.ts";
 import type { ReviewFacts, Verdict } from "./records.ts";
+import { isDisputed } from "./replies.ts";
 import { foreignRequests, isKnownAgent } from "./requests.ts";
 import { countChangesRequested, hasBlockers, lastVerdictOf, MAX_ROUNDS, roundsOf } from "./rounds.ts";
 
@@ -38,6 +39,9 @@ function decide(facts: ReviewFacts, mine: Verdict | undefined, maxRounds?: numbe
       "approved",
       `You approved ${isCurrent ? "this head" : `${shortSha(mine.sha)}, which is no longer the head`}.`,
     ];
+  }
+  if (isDisputed(facts, mine)) {
+    return ["wait", "You requested changes at this head, and the author has replied. To reconsider, claim it again."];
   }
   if (isCurrent) return ["wait", "You requested changes at this head."];
 
