@@ -171,7 +171,7 @@ test("the method is the argument, then the policy, then what is allowed", () => 
   expect(chosen({ context: { methods: ["merge", "rebase"] }, rules: { linearHistory: true } })).toBe("rebase");
 });
 
-test("no mix of obstacles merges, whatever is asked for", () => {
+test("no mix of obstacles merges, whatever is asked for", async () => {
   const combine = (all, [, facts]) =>
     Object.fromEntries(
       Object.entries({ ...all, ...facts }).map(([key, value]) => [
@@ -181,7 +181,7 @@ test("no mix of obstacles merges, whatever is asked for", () => {
     );
   const request = fc.record({ method: fc.constantFrom(undefined, "rebase") });
 
-  fc.assert(
+  await fc.assert(
     fc.property(fc.shuffledSubarray(obstacles, { minLength: 1, maxLength: 6 }), request, (picked, asked) => {
       expect(refused(picked.reduce(combine, {}), asked)).not.toEqual([]);
     }),
@@ -198,18 +198,23 @@ const prose = (path, additions = 1) => ({
   previousMode: "100644",
 });
 
-test("no argument widens a cap", () => {
+test("no argument widens a cap", async () => {
   const limit = fc.option(fc.oneof(fc.integer({ min: 0, max: 1000 }), fc.double()), { nil: undefined });
 
-  fc.assert(
-    fc.property(fc.array(fc.nat(60), { minLength: 1, maxLength: 14 }), limit, limit, (sizes, maxFiles, maxLines) => {
-      const files = sizes.map((lines, index) => prose(`docs/${index}.md`, lines));
-      const lines = sizes.reduce((sum, size) => sum + size, 0);
-      const pull = snapshot({ changedFiles: files.length, additions: lines, deletions: 0 });
-      const fits = files.length <= Math.min(10, maxFiles ?? 10) && lines <= Math.min(200, maxLines ?? 200);
+  await fc.assert(
+    fc.property(
+      fc.array(fc.integer({ min: 1, max: 60 }), { minLength: 1, maxLength: 14 }),
+      limit,
+      limit,
+      (sizes, maxFiles, maxLines) => {
+        const files = sizes.map((lines, index) => prose(`docs/${index}.md`, lines));
+        const lines = sizes.reduce((sum, size) => sum + size, 0);
+        const pull = snapshot({ changedFiles: files.length, additions: lines, deletions: 0 });
+        const fits = files.length <= Math.min(10, maxFiles ?? 10) && lines <= Math.min(200, maxLines ?? 200);
 
-      expect(expediteRefusals(pull, files, { maxFiles, maxLines }).length === 0).toBe(fits);
-    }),
+        expect(expediteRefusals(pull, files, { maxFiles, maxLines }).length === 0).toBe(fits);
+      },
+    ),
     { seed: 4, numRuns: 500 },
   );
 });

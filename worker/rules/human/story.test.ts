@@ -30,7 +30,7 @@ test("the agent's order comes first, and what it names in vain is reported", () 
   expect(story.unmatched).toEqual(["gone.ts", "a.ts:50"]);
 });
 
-test("whatever the plan, every line and every empty file is shown exactly once", () => {
+test("whatever the plan, every line and every empty file is shown exactly once", async () => {
   const names = ["a.ts", "a.test.ts", "b.ts", "test/b.ts", "c.png"];
   const place = fc.tuple(fc.constantFrom(...names), fc.option(fc.tuple(fc.nat(12), fc.nat(12))));
   const step = fc.record({
@@ -52,5 +52,5 @@ test("whatever the plan, every line and every empty file is shown exactly once",
     },
   );
 
-  fc.assert(property, { seed: 8, numRuns: 200 });
+  await fc.assert(property, { seed: 8, numRuns: 200 });
 });

@@ -52,7 +52,7 @@ test.each([
 const version = fc.tuple(fc.nat(2), fc.nat(11), fc.nat(11));
 const operator = fc.constantFrom("", "^", "~", "=", "==", ">=", "~=");
 
-test("a step is eligible exactly when it goes up within a compatible line", () => {
+test("a step is eligible exactly when it goes up within a compatible line", async () => {
   const property = fc.property(operator, version, version, (prefix, from, to) => {
     const compatible = from[0] === to[0] && (from[0] > 0 || from[1] === to[1]);
     const later = to[1] > from[1] || (to[1] === from[1] && to[2] > from[2]);
@@ -64,10 +64,10 @@ test("a step is eligible exactly when it goes up within a compatible line", () =
     }
   });
 
-  fc.assert(property, { seed: 1, numRuns: 500 });
+  await fc.assert(property, { seed: 1, numRuns: 500 });
 });
 
-test("a parsed range loses nothing but spaces", () => {
+test("a parsed range loses nothing but spaces", async () => {
   const piece = fc.constantFrom(..."1 2.0 1.2.3 .x .* ^ ~ >= < , || - # a / +b".split(" "), " ");
   const property = fc.property(fc.array(piece, { maxLength: 5 }), (pieces) => {
     const text = pieces.join("");
@@ -78,5 +78,5 @@ test("a parsed range loses nothing but spaces", () => {
     expect(rebuilt).toBe(text.replaceAll(" ", ""));
   });
 
-  fc.assert(property, { seed: 1, numRuns: 300 });
+  await fc.assert(property, { seed: 1, numRuns: 300 });
 });
