@@ -20,6 +20,8 @@ export interface Locked {
   name: string;
   version?: string;
   source: string;
+  /** The packages that this entry shows the project itself to ask for, in any of its manifests. */
+  declares?: string[];
 }
 
 export interface Version {

@@ -86,7 +86,7 @@ describe("manifests", () => {
   test.each<[Manifest, RegExp]>([
     ["go.mod", /^\s*(\/\/.*)?$/],
     ["requirements.txt", /^\s*(#.*)?$/],
-  ])("no line but a comment can be slipped into %s", (path, harmless) => {
+  ])("no line but a comment can be slipped into %s", async (path, harmless) => {
     const line = fc.string({ unit: fc.constantFrom(..."a|v1.0.0|==1| |#|//|(|)|\\|-i|require|;".split("|")) });
     const property = fc.property(line, fc.nat(9), (added, position) => {
       const file = manifest(path);
@@ -96,7 +96,7 @@ describe("manifests", () => {
       expect(codes({ ...file, after })).not.toEqual([]);
     });
 
-    fc.assert(property, { seed: 1, numRuns: 300 });
+    await fc.assert(property, { seed: 1, numRuns: 300 });
   });
 });
 
@@ -211,6 +211,49 @@ describe("lockfiles", () => {
 
   test("a major step cannot hide in the lockfile", () => {
     expect(codes(...locked("uv.lock", ["1.2.4", "2.0.0"]))).toEqual(["major"]);
+  });
+
+  const pnpmPackage = "packages:\n  z@7.0.0: {resolution: {integrity: x}}\n";
+  const uvPackage =
+    '[[package]]\nname = "z"\nversion = "7.0.0"\n[[package]]\nname = "web"\nsource = { editable = "web" }\n';
+
+  // A workspace whose manifest is left alone asks for NAME, and the lockfile holds z.
+  test.each([
+    [
+      "package-lock.json",
+      '{"lockfileVersion":3,"packages":{"web":{"dependencies":{"NAME":"*"}},"node_modules/y":{"version":"1.0.0","dependencies":{"z":"*"}},"node_modules/z":{"version":"7.0.0"}}}',
+    ],
+    [
+      "pnpm-lock.yaml",
+      `lockfileVersion: '9.0'\nimporters:\n  web: {devDependencies: {NAME: {version: 7.0.0(p@1.0.0)}}}\n${pnpmPackage}`,
+    ],
+    [
+      "pnpm-lock.yaml",
+      `lockfileVersion: '9.0'\nimporters:\n  web: {dependencies: {alias: {version: NAME@7.0.0}}}\n${pnpmPackage}`,
+    ],
+    [
+      "yarn.lock",
+      '# yarn lockfile v1\n\ny@*:\n  version "1.0.0"\n  dependencies:\n    z ">=1"\n\n"z@>=1":\n  version "7.0.0"\n\nNAME@^1:\n  version "1.0.0"\n',
+    ],
+    [
+      "yarn.lock",
+      '"web@workspace:web":\n  version: 0.0.0\n  resolution: "web@workspace:web"\n  dependencies:\n    NAME: "npm:*"\n"z@npm:*":\n  version: 7.0.0\n  resolution: "z@npm:7.0.0"\n',
+    ],
+    [
+      "bun.lock",
+      '{"lockfileVersion":1,"workspaces":{"web":{"dependencies":{"NAME":"*"}}},"packages":{"z":["z@7.0.0","",{}]}}',
+    ],
+    [
+      "Cargo.lock",
+      '[[package]]\nname = "web"\nversion = "1.0.0"\ndependencies = ["NAME 7.0.0"]\n[[package]]\nname = "z"\nversion = "7.0.0"\nsource = "r"\n',
+    ],
+    ["uv.lock", `${uvPackage}dependencies = [{ name = "NAME" }]\n`],
+    ["uv.lock", `${uvPackage}[package.dev-dependencies]\ndev = [{ name = "NAME" }]\n`],
+  ])("%s judges the step of a package that an unchanged manifest asks for (%#)", (path, template) => {
+    const step = (name: string, to: string) =>
+      codes(manifest(manifestOf[path] ?? "package.json"), bumped(path, template.replace("NAME", name), ["7.0.0", to]));
+
+    expect([step("z", "8.0.0"), step("z", "7.1.0"), step("other", "8.0.0")]).toEqual([["major"], [], []]);
   });
 
   test("packages that only the lockfile moves are listed, for the alert rail", () => {

@@ -80,14 +80,14 @@ function judgeEcosystem(files: readonly UpgradeFile[], ecosystem: Ecosystem): Up
     // A lockfile serves the manifests beside it and, in a workspace, those below it.
     const folder = lockfile.path.slice(0, lockfile.path.lastIndexOf("/") + 1);
     const served = judged.filter(({ path }) => path.startsWith(folder));
-    const dependencies = served.flatMap(({ after }) => after.flatMap(({ dependency }) => dependency ?? []));
+    const names = served.flatMap(({ after }) => after.flatMap(({ dependency }) => dependency?.name ?? []));
 
     if (reasons.length === 0 && served.every(({ changes }) => changes.length === 0)) {
       const detail = `${quote(lockfile.path)} changes without a new version in its manifest`;
       reasons.push({ code: "lockfile-only", detail });
     }
 
-    return judgeLockfile(lockfile, new Set(dependencies.map(({ name }) => ecosystem.canonical(name))));
+    return judgeLockfile(lockfile, names);
   });
 
   const declared = judged.flatMap(({ changes }) => changes);

@@ -42,9 +42,11 @@ function arrivalRefusals(change: Change, earlier: ReadonlySet<string>, { version
   return refusals;
 }
 
-/** `declared` holds the canonical names of the packages that the project itself asks for. */
-export function judgeLockfile(lockfile: Revision<Locked>, declared: ReadonlySet<string>): Upgrade {
+/** `inManifests` names the packages that the changed manifests ask for. The lockfile speaks for the other manifests. */
+export function judgeLockfile(lockfile: Revision<Locked>, inManifests: readonly string[]): Upgrade {
   const { ecosystem } = lockfile;
+  const inLockfile = lockfile.before.flatMap(({ declares = [] }) => declares);
+  const declared = new Set([...inManifests, ...inLockfile].map(ecosystem.canonical));
   const before = byPackage(lockfile.before, "version", ecosystem);
   const changes: Change[] = [];
   const reasons = sourceRefusals(lockfile);

@@ -14,14 +14,23 @@ const dependencies: Section = {
 };
 
 const Lockfile = z.object({
-  package: z.array(z.object({ name: z.string(), version: z.string(), source: z.string().optional() })),
+  package: z.array(
+    z.object({
+      name: z.string(),
+      version: z.string(),
+      source: z.string().optional(),
+      dependencies: z.array(z.string()).default([]),
+    }),
+  ),
 });
 
+/** A package without a source is in the repository. It lists a dependency as `name` or `name version`. */
 function readLockfile(text: string): Locked[] {
-  return Lockfile.parse(parse(text)).package.map(({ name, version, source }) => ({
+  return Lockfile.parse(parse(text)).package.map(({ name, version, source, dependencies }) => ({
     name,
     version,
     source: source ?? `path ${name}`,
+    declares: source ? undefined : dependencies.map((dependency) => dependency.replace(/ .*/, "")),
   }));
 }
 

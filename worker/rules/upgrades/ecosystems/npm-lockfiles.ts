@@ -2,7 +2,7 @@ import { parseSyml } from "@yarnpkg/parsers";
 import { type ParseError, parse as parseJsonc } from "jsonc-parser";
 import { z } from "zod";
 import type { Locked } from "../ecosystem.ts";
-import { installed, requested, splitDescriptor } from "./npm-sources.ts";
+import { installed, packageFor, requested, splitDescriptor } from "./npm-sources.ts";
 import { documentsOf } from "./pnpm-yaml.ts";
 
 const text = z.string().optional();
@@ -21,12 +21,24 @@ const Dependent = z.object({
   peerDependencies: specifiers,
 });
 
-function requestsOf(dependent: z.infer<typeof Dependent>, clean = (specifier: string): string => specifier): Locked[] {
+type Dependent = z.infer<typeof Dependent>;
+type Need = [name: string, specifier: string];
+
+function needsOf(dependent: Dependent): Need[] {
   const { dependencies, devDependencies, optionalDependencies, peerDependencies } = dependent;
 
-  return [dependencies, devDependencies, optionalDependencies, peerDependencies]
-    .flatMap((section) => Object.entries(section ?? {}))
-    .flatMap(([name, specifier]) => requested(name, clean(specifier)));
+  return [dependencies, devDependencies, optionalDependencies, peerDependencies].flatMap((section) =>
+    Object.entries(section ?? {}),
+  );
+}
+
+function requestsOf(dependent: Dependent, clean = (specifier: string): string => specifier): Locked[] {
+  return needsOf(dependent).flatMap(([name, specifier]) => requested(name, clean(specifier)));
+}
+
+/** One entry for all that the project's own packages ask for. */
+function project(needs: Need[]): Locked {
+  return { name: ".", source: "the project", declares: needs.map(([name, specifier]) => packageFor(name, specifier)) };
 }
 
 /** The last package name in `node_modules/a/node_modules/@scope/b`. */
@@ -61,20 +73,22 @@ function nestedPackages(tree: Record<string, z.infer<typeof NestedPackage>> = {}
   });
 }
 
+const isWorkspace = (path: string): boolean => !path.includes("node_modules/");
+
 export function readPackageLock(source: string): Locked[] {
   const { packages, dependencies } = PackageLock.parse(JSON.parse(source));
 
   const listed = Object.entries(packages).flatMap(([path, entry]) => {
     const key = lastName(path);
-    const isWorkspace = !path.includes("node_modules/");
-    const own = isWorkspace
+    const own = isWorkspace(path)
       ? { name: `./${path}`, source: `workspace ${path} ${entry.resolved}` }
       : installed(key, entry.name ?? key, entry.version ?? "", entry.resolved);
 
     return [own, ...requestsOf(entry)];
   });
+  const needs = Object.entries(packages).flatMap(([path, entry]) => (isWorkspace(path) ? needsOf(entry) : []));
 
-  return [...listed, ...nestedPackages(dependencies)];
+  return [project(needs), ...listed, ...nestedPackages(dependencies)];
 }
 
 const PnpmLock = Dependent.extend({
@@ -101,8 +115,9 @@ function readPnpmDocument(document: unknown): Locked[] {
     return installed(name, entry.name ?? name, entry.version ?? range, url);
   });
   const dependents = [lockfile, ...[importers, packages, snapshots].flatMap((section) => Object.values(section))];
+  const needs = [lockfile, ...Object.values(importers)].flatMap(needsOf);
 
-  return [...listed, ...dependents.flatMap((dependent) => requestsOf(dependent, withoutPeers))];
+  return [project(needs), ...listed, ...dependents.flatMap((dependent) => requestsOf(dependent, withoutPeers))];
 }
 
 /** pnpm may lock its own tools in a document that comes before the project's. */
@@ -137,13 +152,32 @@ function yarnPackage(descriptor: string, entry: z.infer<typeof YarnLock>[string]
   return [installed(wanted.name, name, version, archive && decodeURIComponent(archive))];
 }
 
+const descriptorsOf = (key: string): string[] => key.split(",").map((descriptor) => descriptor.trim());
+
+/** Yarn 1 lists no workspaces, but a range that no package asks for can only be the project's. */
+function yarnProjectNeeds(lockfile: z.infer<typeof YarnLock>): Need[] {
+  const entries = Object.values(lockfile);
+  const workspaces = entries.filter(({ resolution }) => resolution?.includes("@workspace:"));
+  if (workspaces.length > 0) return workspaces.flatMap(needsOf);
+
+  const asked = new Set(entries.flatMap(needsOf).map((need) => need.join("@")));
+  const unasked = Object.keys(lockfile)
+    .flatMap(descriptorsOf)
+    .filter((descriptor) => !asked.has(descriptor));
+
+  return unasked.map(splitDescriptor).map(({ name, range }) => [name, range]);
+}
+
 export function readYarnLock(source: string): Locked[] {
   const { __metadata, ...entries } = parseSyml(source);
+  const lockfile = YarnLock.parse(entries);
 
-  return Object.entries(YarnLock.parse(entries)).flatMap(([descriptors, entry]) => [
-    ...descriptors.split(",").flatMap((descriptor) => yarnPackage(descriptor.trim(), entry)),
+  const listed = Object.entries(lockfile).flatMap(([key, entry]) => [
+    ...descriptorsOf(key).flatMap((descriptor) => yarnPackage(descriptor, entry)),
     ...requestsOf(entry),
   ]);
+
+  return [project(yarnProjectNeeds(lockfile)), ...listed];
 }
 
 const BunLock = z.object({
@@ -168,6 +202,7 @@ export function readBunLock(source: string): Locked[] {
   });
 
   return [
+    project(Object.values(lockfile.workspaces).flatMap(needsOf)),
     ...listed,
     ...Object.values(lockfile.workspaces).flatMap((workspace) => requestsOf(workspace)),
     ...lockfile.trustedDependencies.map((name) => ({ name, source: `scripts of ${name}` })),

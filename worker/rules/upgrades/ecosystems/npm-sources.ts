@@ -40,6 +40,13 @@ export function installed(installedAs: string, name: string, reference: string, 
   return { name, version: reference, source: installedAs === name ? registry : `${installedAs}=${name} ${registry}` };
 }
 
+/** The package behind a name, which an alias changes: `npm:other@^1`, or `other@1.0.0` as pnpm locks it. */
+export function packageFor(name: string, specifier: string): string {
+  const alias = splitDescriptor(specifier.replace(/^npm:|\(.*/gs, ""));
+
+  return alias.range === "" ? name : alias.name;
+}
+
 /** What one package asks of another matters too: a package manager fetches whatever the lockfile leaves unmet. */
 export function requested(name: string, specifier: string): Locked[] {
   const bare = specifier.replace(/^(?:npm|workspace):/, "");

@@ -27,10 +27,29 @@ const pipfile: Section[] = [{ at: ["packages.*", "dev-packages.*"], read: versio
 
 const Download = z.looseObject({ url: z.string().optional(), path: z.string().optional() });
 
+const Needs = z.array(z.object({ name: z.string() }));
+
+/** How uv lists a package of the repository. */
+const Member = z.object({
+  source: z.union([z.object({ editable: z.string() }), z.object({ virtual: z.string() })]),
+  dependencies: Needs.default([]),
+  "optional-dependencies": z.record(z.string(), Needs).default({}),
+  "dev-dependencies": z.record(z.string(), Needs).default({}),
+});
+
+function declaredBy(entry: unknown): string[] | undefined {
+  const member = Member.safeParse(entry).data;
+  if (!member) return undefined;
+
+  const groups = [member["optional-dependencies"], member["dev-dependencies"]].flatMap((table) => Object.values(table));
+
+  return [member.dependencies, ...groups].flat().map(({ name }) => name);
+}
+
 /** Poetry and uv both list `[[package]]` with a `source`. uv also says where each file is. */
 const PackageList = z.object({
   package: z.array(
-    z.object({
+    z.looseObject({
       name: z.string(),
       version: z.string().optional(),
       source: z.unknown().optional(),
@@ -41,12 +60,19 @@ const PackageList = z.object({
 });
 
 function readPackageList(text: string): Locked[] {
-  return PackageList.parse(parse(text)).package.flatMap(({ name, version, source, sdist, wheels }) => {
+  return PackageList.parse(parse(text)).package.flatMap((entry) => {
+    const { name, version, source, sdist, wheels } = entry;
+    const declares = declaredBy(entry);
     const places = [sdist, ...wheels].flatMap((file) =>
       file?.url ? hostOf(file.url, `${name}-${version}`) : (file?.path ?? []),
     );
 
-    return [JSON.stringify(source ?? "pypi"), ...new Set(places)].map((place) => ({ name, version, source: place }));
+    return [JSON.stringify(source ?? "pypi"), ...new Set(places)].map((place) => ({
+      name,
+      version,
+      source: place,
+      declares,
+    }));
   });
 }
 
