@@ -2,6 +2,7 @@ import { z } from "zod";
 import { unless } from "../../problem.ts";
 import type { PullRef, RepoRef } from "../../rules/reference.ts";
 import { type ChangedFile, PLAIN_FILE } from "../../rules/trivial/changed-file.ts";
+import { isUncounted } from "../../rules/trivial/index.ts";
 import { compareAsDiff, compareCommits, LISTED_FILES, pullFiles, type Range } from "../changed-files.ts";
 import { allPages, type GitHub, PAGE_SIZE, type Paging, repoParams } from "../client.ts";
 import { openFile, readObjects, textOf } from "../contents.ts";
@@ -43,7 +44,7 @@ export async function listFiles(github: GitHub, ref: PullRef): Promise<ChangedFi
 
 /**
  * The changed files with their modes, which GitHub's list lacks. The diff comes in the same trip and nearly always
- * shows that all are plain files. Only where it does not are the trees read.
+ * shows that all are plain files. Only where it does not, or a text has no lines counted, are the trees read.
  */
 export async function readChanges(github: GitHub, range: Range): Promise<ChangedFile[]> {
   const [comparison, diff] = await Promise.all([
@@ -54,7 +55,7 @@ export async function readChanges(github: GitHub, range: Range): Promise<Changed
   const lines = diff?.split("\n") ?? [];
   const modes = lines.flatMap((line) => MODE_LINE.exec(line)?.[1] ?? []);
   const allPlain = modes.length === comparison.files.length && modes.every((mode) => mode === PLAIN_FILE);
-  if (!allPlain) return readTreeEntries(github, range, comparison);
+  if (!allPlain || comparison.files.some(isUncounted)) return readTreeEntries(github, range, comparison);
 
   return comparison.files.map((file) => ({
     ...file,
@@ -65,9 +66,9 @@ export async function readChanges(github: GitHub, range: Range): Promise<Changed
 
 const TREES = {
   name: "Trees",
-  selection: "... on Tree { entries { name mode size } }",
+  selection: "... on Tree { entries { name mode size oid } }",
   schema: z.object({
-    entries: z.array(z.object({ name: z.string(), mode: z.number(), size: z.number() })).default([]),
+    entries: z.array(z.object({ name: z.string(), mode: z.number(), size: z.number(), oid: z.string() })).default([]),
   }),
 };
 
@@ -94,7 +95,9 @@ export async function readTreeEntries(
       trees.get(folder)?.entries.find((entry) => entry.name === name),
     );
     const size = Math.max(after?.size ?? 0, before?.size ?? 0);
-    return { ...file, mode: after?.mode.toString(8), previousMode: before?.mode.toString(8), size };
+    const sameContent = size === 0 || after?.oid === before?.oid;
+
+    return { ...file, mode: after?.mode.toString(8), previousMode: before?.mode.toString(8), sameContent, size };
   });
 }
 

@@ -15,6 +15,10 @@ const COMMUNITY_PAGE =
 const HIDDEN = /(?:^|\/)\./;
 const MISLEADING_CHARACTER = /[\p{C}\\]/u;
 
+export function isPicture(path: string): boolean {
+  return PICTURE_IN_DOCS.test(path);
+}
+
 export function isAllowListed(path: string): boolean {
   if (MISLEADING_CHARACTER.test(path)) return false;
   if (ISSUE_TEMPLATE.test(path) || COMMUNITY_PAGE.test(path)) return true;

@@ -8,6 +8,8 @@ export interface ChangedFile {
   mode?: string;
   /** The git mode at the merge base. Absent for a new file. */
   previousMode?: string;
+  /** True where the trees show that its bytes are the same on both sides, taking a missing file as empty. */
+  sameContent?: boolean;
 }
 
 export const PLAIN_FILE = "100644";

@@ -1,11 +1,16 @@
 import type { Reason } from "../reason.ts";
 import { quoteAll } from "../text.ts";
-import { isAllowListed } from "./allow-list.ts";
+import { isAllowListed, isPicture } from "./allow-list.ts";
 import { type ChangedFile, isPlainFile, lacksMode, lacksOrigin, pathsOf } from "./changed-file.ts";
 import { governs } from "./guarded.ts";
 
 function naming(paths: readonly string[], code: string, problem: string): Reason[] {
   return paths.length > 0 ? [{ code, detail: `${problem}: ${quoteAll(paths)}` }] : [];
+}
+
+/** GitHub counts no lines in a binary file or a huge diff, so the cap on lines would not hold for it. */
+export function isUncounted({ path, additions, deletions, sameContent }: ChangedFile): boolean {
+  return additions + deletions === 0 && !sameContent && isAllowListed(path) && !isPicture(path);
 }
 
 /** Every reason why these changes are not trivial. A renamed or copied file is judged by both of its paths. */
@@ -15,12 +20,14 @@ export function nonTrivial(files: readonly ChangedFile[]): Reason[] {
   const paths = files.flatMap(pathsOf);
   const source = paths.filter((path) => !governs(path) && !isAllowListed(path));
   const special = files.filter((file) => !isPlainFile(file)).map((file) => file.path);
+  const uncounted = files.filter((file) => isPlainFile(file) && isUncounted(file)).map((file) => file.path);
   const unreadable = files.filter((file) => lacksMode(file) || lacksOrigin(file)).map((file) => file.path);
 
   return [
     ...naming(source, "not-trivial", "not prose, a licence, a picture in docs, an issue template or .editorconfig"),
     ...naming(paths.filter(governs), "guarded-path", "code owners, policy and agents' instructions are never trivial"),
     ...naming(special, "file-mode", "symlinks, submodules, executables and mode changes are never trivial"),
+    ...naming(uncounted, "uncounted", "binary, UTF-16 or too large for GitHub to count its lines"),
     ...naming(unreadable, "unreadable", "could not read the file mode or the earlier path"),
   ];
 }
