@@ -1,6 +1,7 @@
 import { found } from "./errors.ts";
 import { createAccount, createUser, deleteUser } from "./model/accounts.ts";
 import { type AlertReport, openAlert } from "./model/alerts.ts";
+import { protectionFor } from "./model/branch-rules.ts";
 import { issueUserToken, revokeGrant } from "./model/grants.ts";
 import { install } from "./model/installations.ts";
 import { issueToken } from "./model/tokens.ts";
@@ -27,6 +28,8 @@ export type Controls = Runner & {
   enableIpAllowList(org: string): void;
   /** On the free plan, a private repository has no rulesets and no branch protection. */
   setFreePlan(org: string, isFree: boolean): void;
+  /** Makes a branch's classic protection cover a pattern, as the settings page can and REST cannot. */
+  setProtectionPattern(repo: string, branch: string, pattern: string): void;
   /** Opens a Dependabot alert in `owner/name`, and returns its number. */
   openAlert(repo: string, alert: AlertReport): number;
   /** Installs an App on an account, for all its repositories or the named ones, and returns the installation's id. */
@@ -67,6 +70,11 @@ export function controls(world: World): Controls {
         repos?.map((name) => repoId(`${account}/${name}`)),
       ).id,
     revokeAuthorization: (login, slug) => revokeGrant(world, appOf(slug), login),
+
+    setProtectionPattern(repo, branch, pattern) {
+      const protection = found(protectionFor(world, world.db.repos.need(repoId(repo)), branch));
+      world.db.protections.update(protection, { branch: pattern });
+    },
 
     setPermissions(changes, slug) {
       const permissions: Permissions = {};

@@ -47,8 +47,15 @@ export function rulesetsFor(world: World, repo: Repo, branch: string): Ruleset[]
   });
 }
 
-export const protectionFor = (world: World, repo: Repo, branch: string): BranchProtection | undefined =>
-  world.db.protections.of(repo.id).find((protection) => protection.branch === branch);
+/** One rule applies: the one that names the branch, or else the oldest whose pattern matches. */
+export function protectionFor(world: World, repo: Repo, branch: string): BranchProtection | undefined {
+  const protections = world.db.protections.of(repo.id);
+
+  return (
+    protections.find((protection) => protection.branch === branch) ??
+    protections.find((protection) => posix.matchesGlob(branch, protection.branch))
+  );
+}
 
 export function readRuleset(world: World, repo: Repo, input: Ruleset["input"]): Rules {
   const parameters = new Map(input.rules.map((rule) => [rule.type, rule.parameters ?? {}]));

@@ -99,10 +99,11 @@ rules.put("/branches/:branch{.+}/protection", async (c) => {
 
   const old = protectionFor(world, repo, branch);
   const { protections } = world.db;
-  const protection = old
-    ? protections.update(old, { input: given })
-    : protections.add({ repoId: repo.id, branch, input: given });
-  announceProtection(c, protection, old ? "edited" : "created");
+  const protection =
+    old?.branch === branch
+      ? protections.update(old, { input: given })
+      : protections.add({ repoId: repo.id, branch, input: given });
+  announceProtection(c, protection, old?.branch === branch ? "edited" : "created");
   return c.json(protectionJson(world, protection));
 });
 

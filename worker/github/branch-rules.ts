@@ -4,6 +4,7 @@ import type { BranchRules, RequiredCheck } from "../rules/context.ts";
 import { MERGE_METHODS } from "../rules/policy.ts";
 import type { RepoRef } from "../rules/reference.ts";
 import { allPages, type GitHub, repoParams } from "./client.ts";
+import { graphql, maybe } from "./graphql.ts";
 
 type Demand = Partial<BranchRules> & { rulesetId?: number };
 
@@ -111,13 +112,31 @@ async function orElse(demands: Promise<Demand[]>, otherwise: () => Promise<Deman
   }
 }
 
-/** A ruleset that covers every branch says nothing about this one. */
+const PATTERN_QUERY = `query ProtectionPattern($owner: String!, $repo: String!, $ref: String!) {
+  repository(owner: $owner, name: $repo) { ref(qualifiedName: $ref) { branchProtectionRule { pattern } } }
+}`;
+
+const patternReply = z.object({
+  repository: z.object({ ref: maybe(z.object({ branchProtectionRule: maybe(z.object({ pattern: z.string() })) })) }),
+});
+
+/** Whether the branch's classic protection picks it by name, as `release/*` does and `*` does not. REST cannot say. */
+async function isProtectedByName(github: GitHub, { owner, repo, branch }: Branch): Promise<boolean> {
+  const query = graphql(github, PATTERN_QUERY, { owner, repo, ref: `refs/heads/${branch}` }, patternReply);
+  const rule = (await unless(["forbidden"], query))?.repository.ref?.branchProtectionRule;
+
+  return /[^*/]/.test(rule?.pattern ?? "");
+}
+
+/** A rule that covers every branch says nothing about this one. */
 async function singleOut(demands: Demand[], github: GitHub, branch: Branch): Promise<boolean> {
-  if (demands.length === 0) return false;
-  if (demands.some(({ rulesetId }) => rulesetId === undefined)) return true;
+  const ids = demands.flatMap(({ rulesetId }) => rulesetId ?? []);
+  const hasClassic = ids.length < demands.length;
+  if (hasClassic && (await isProtectedByName(github, branch))) return true;
+  if (ids.length === 0) return false;
 
   const general = await rulesets(github, { ...branch, branch: ANY_BRANCH });
-  return demands.some(({ rulesetId }) => general.every((rule) => !rule.unreadable && rule.rulesetId !== rulesetId));
+  return ids.some((id) => general.every((rule) => !rule.unreadable && rule.rulesetId !== id));
 }
 
 export async function readBranchRules(
