@@ -146,6 +146,15 @@ describe("pr_expedite", () => {
     expect((await expedite(prose)).status).toBe("merged");
   });
 
+  test("a file whose lines GitHub does not count cannot slip under the cap", async () => {
+    const repo = await createRepo();
+    const binary = await green(repo, { files: { "docs/long.md": `\0${"x\n".repeat(500)}` } });
+    const harmless = await green(repo, { files: { "docs/empty.md": "", "docs/flow.png": "\0PNG" } });
+
+    expect(codes(await expedite(binary))).toEqual(["uncounted"]);
+    expect((await expedite(harmless)).status).toBe("merged");
+  });
+
   test("a symlink is not prose", async () => {
     const pull = await green(await createRepo());
     const git = `/repos/${pull.repo}/git`;
@@ -198,6 +207,24 @@ describe("pr_expedite", () => {
 
     await addRuleset(repo, `refs/heads/${below.branch}`, [{ type: "non_fast_forward" }]);
     expect(await expedite(above)).toMatchObject({ status: "merged", reasons: [] });
+  });
+
+  test("classic protection singles a branch out only by its name", async () => {
+    const repo = await createRepo();
+    const below = await green(repo, { branch: "develop" });
+    const above = await green(repo, { base: below.branch });
+    await stack.alice.rest(`PUT /repos/${repo.name}/branches/develop/protection`, {
+      enforce_admins: false,
+      required_status_checks: null,
+      required_pull_request_reviews: null,
+      restrictions: null,
+    });
+
+    stack.sandbox.setProtectionPattern(repo.name, "develop", "*");
+    expect(codes(await expedite(above))).toEqual(["stacked"]);
+
+    stack.sandbox.setProtectionPattern(repo.name, "develop", "dev*");
+    expect((await expedite(above)).status).toBe("merged");
   });
 
   test("a base that moves during the merge is a passing refusal", async () => {
@@ -257,6 +284,21 @@ describe("pr_expedite", () => {
 
     expect((await expedite(pull)).status).toBe("merged");
     expect((await stack.requests()).filter(({ method }) => method === "PUT")).toHaveLength(1);
+  });
+
+  test("a merge that a restart cut short holds up no other, once it is seen", async () => {
+    const repo = await createRepo();
+    const [first, second] = [await green(repo), await green(repo)];
+    await stack.quiet();
+    await stack.faults({ latencyMs: 600, dropWebhooks: 1 });
+    const cutShort = expedite(first).catch(() => undefined);
+
+    await expect.poll(() => isMerged(first), { interval: 5 }).toBe(true);
+    await stack.restart(() => stack.faults());
+    await cutShort;
+
+    await expedite(first);
+    expect((await expedite(second)).status).toBe("merged");
   });
 
   test("a merge queue is used, left on a hold, and its ejection reported", async () => {

@@ -65,7 +65,10 @@ export const feedback: Rail = {
     }
 
     return [
-      unanswered.size > 0 && { code: "feedback", detail: `unanswered feedback from ${list([...unanswered])}` },
+      unanswered.size > 0 && {
+        code: "feedback",
+        detail: `unanswered feedback from ${list([...unanswered])} needs a reply`,
+      },
       unsatisfied.size > 0 && {
         code: "feedback-unconfirmed",
         detail: `a reply is not enough: it takes a resolution or a later approval from ${list([...unsatisfied])}`,

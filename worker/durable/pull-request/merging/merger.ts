@@ -6,9 +6,11 @@ import { changing } from "../../../rules/gate/holds.ts";
 import { inspect, refusals } from "../../../rules/gate/index.ts";
 import { methodOf } from "../../../rules/gate/method.ts";
 import type { Reason } from "../../../rules/reason.ts";
+import type { Snapshot } from "../../../rules/snapshot.ts";
 import { quote } from "../../../rules/text.ts";
 import type { View } from "../../../rules/view.ts";
 import { githubAs, repositoryOf } from "../../env.ts";
+import type { Cell } from "../../store.ts";
 import type { Parts } from "../parts.ts";
 import { type Result, readForDecision } from "./decision.ts";
 import type { MergeRecord, Path } from "./record.ts";
@@ -35,10 +37,20 @@ type Outcome = Awaited<ReturnType<Merge>>;
 export class Merger {
   readonly #parts: Parts;
   readonly #record: MergeRecord;
+  /** Where a merge was sent whose outcome is not known. It keeps the turn until it shows, or the lease ends. */
+  readonly #unsure: Cell<Pick<Snapshot, "baseRef" | "baseSha"> | undefined>;
 
   constructor(parts: Parts, record: MergeRecord) {
+    const { pull } = parts;
     this.#parts = parts;
     this.#record = record;
+    this.#unsure = pull.ground.store.cell("merge-unsure", undefined);
+
+    pull.ground.scheduler.add({
+      name: "return merge turn",
+      dueAt: () => (this.#unsure.get() && pull.reader.snapshot?.state === "merged" ? 0 : undefined),
+      run: () => pull.turn.take(() => this.#returnTurn()),
+    });
   }
 
   /** Runs `decide` during this pull request's turn to merge into its base. It must read before it judges. */
@@ -54,18 +66,20 @@ export class Merger {
       );
     }
 
+    // The turn is now this decision's, which reads what became of any earlier merge.
+    this.#unsure.set(undefined);
+
     let mergedOnto: string | undefined;
-    let unsure = false;
     const mergeInTurn: Merge = async (view, attempt) => {
       const rails = inspect(view, { method: attempt.method });
       const reasons = [...attempt.reasons, ...rails.flatMap((rail) => rail.reasons)];
       if (reasons.length > 0) return { status: "refused", reasons };
       if (!(await this.#stillHolds(view, attempt))) return { status: "refused", reasons: [changing] };
 
-      unsure = true;
+      this.#unsure.set({ baseRef, baseSha: view.pull.baseSha });
       const evidence = rails.map((rail) => `${rail.rail}: ${rail.evidence}`);
       const outcome = await this.#write(view, attempt, evidence);
-      unsure = false;
+      this.#unsure.set(undefined);
 
       if (outcome.status === "merged") mergedOnto = view.pull.baseSha;
       this.#record.answered();
@@ -75,9 +89,17 @@ export class Merger {
     try {
       return await decide(mergeInTurn);
     } finally {
-      // A merge that may still be on its way keeps the turn until the lease ends.
-      if (!unsure) await repository.mergeTurn.release(baseRef, number, mergedOnto);
+      if (!this.#unsure.get()) await repository.mergeTurn.release(baseRef, number, mergedOnto);
     }
+  }
+
+  async #returnTurn(): Promise<void> {
+    const { env, ref } = this.#parts.pull;
+    const sent = this.#unsure.get();
+    if (!sent) return;
+
+    await repositoryOf(env, ref.repo).mergeTurn.release(sent.baseRef, ref.number, sent.baseSha);
+    this.#unsure.set(undefined);
   }
 
   /** Whether the turn is still ours and `judged` still true. A hint is often a late echo, so it gets one more read. */
