@@ -21,7 +21,10 @@ export const checks: Rail = {
       (ci.running || ci.state === "pending") && obstacles.ciPending(ci),
       concluded &&
         !ci.succeeded &&
-        !policy.allowNoChecks && { code: "no-checks", detail: "no check has succeeded, and allowNoChecks is off" },
+        !policy.allowNoChecks && {
+          code: "no-checks",
+          detail: "no check that counts has succeeded, and allowNoChecks is off",
+        },
       pull.readAt < graceEnd(facts) && {
         code: "ci-grace",
         detail: `no check is required, so a head must be ${policy.ciGraceSeconds} s old in case more are coming`,

@@ -20,9 +20,7 @@ export function tighten(caps: SizeLimits, asked: Partial<SizeLimits>): SizeLimit
 export function unlisted(pull: Snapshot, files: readonly ChangedFile[]): Reason[] {
   if (files.length === pull.changedFiles) return [];
 
-  return [
-    { code: "truncated", detail: `only ${files.length} of its ${pull.changedFiles} changed files could be listed` },
-  ];
+  return [{ code: "truncated", detail: `only ${files.length} of its ${pull.changedFiles} changed files were read` }];
 }
 
 /** By the pull request's own totals or by its files, whichever are larger. */
