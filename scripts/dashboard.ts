@@ -1,13 +1,62 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
-import { pathToFileURL } from "node:url";
+import { copyFile, readFile, writeFile } from "node:fs/promises";
+import { basename, join } from "node:path";
+import { type BuildOptions, build, type Plugin } from "esbuild";
 import { packageRoot } from "../client/cli/package.ts";
 
-/** Builds the dashboard's static files, if the checkout has a dashboard. */
-export async function buildDashboard(outDir: string): Promise<void> {
-  const builder = join(packageRoot, "client/web/build.ts");
-  if (!existsSync(builder)) return;
+const source = join(packageRoot, "client/web");
 
-  const { buildWeb }: { buildWeb(outDir: string): Promise<void> } = await import(pathToFileURL(builder).href);
-  await buildWeb(outDir);
+const common = {
+  absWorkingDir: source,
+  bundle: true,
+  minify: true,
+  target: ["chrome123", "firefox128", "safari17.5"],
+  logLevel: "warning",
+} satisfies BuildOptions;
+
+/** esbuild would put a lazy page's CSS in the entry's. This makes each imported sheet travel with its own chunk. */
+const sheetsWithTheirCode: Plugin = {
+  name: "sheets-with-their-code",
+  setup(bundler) {
+    bundler.onLoad({ filter: /\.css$/ }, async ({ path }) => {
+      const { outputFiles } = await build({ ...common, entryPoints: [path], write: false });
+      const css = JSON.stringify(outputFiles.map(({ text }) => text).join(""));
+
+      return { contents: `const s = new CSSStyleSheet(); s.replaceSync(${css}); document.adoptedStyleSheets.push(s);` };
+    });
+  },
+};
+
+/** Bundles one entry, and gives the URL that it will be served at. */
+async function bundle(entry: string, outDir: string, options: BuildOptions = {}): Promise<string> {
+  const { metafile } = await build({
+    ...common,
+    ...options,
+    entryPoints: [entry],
+    outdir: join(outDir, "assets"),
+    entryNames: "[name]-[hash]",
+    metafile: true,
+  });
+
+  const output = Object.entries(metafile.outputs).find(([, { entryPoint }]) => entryPoint === entry);
+  if (!output) throw new Error(`esbuild wrote nothing for ${entry}.`);
+  return `/assets/${basename(output[0])}`;
+}
+
+/** Writes the dashboard's static files. */
+export async function buildDashboard(outDir: string): Promise<void> {
+  const [script, styles] = await Promise.all([
+    bundle("main.tsx", outDir, {
+      format: "esm",
+      splitting: true,
+      // esbuild ignores a tsconfig.json under node_modules, which is where an installed copy lives.
+      jsx: "automatic",
+      jsxImportSource: "preact",
+      plugins: [sheetsWithTheirCode],
+    }),
+    bundle("styles/index.css", outDir),
+  ]);
+
+  const page = await readFile(join(source, "index.html"), "utf8");
+  await writeFile(join(outDir, "index.html"), page.replace("main.tsx", script).replace("styles/index.css", styles));
+  for (const name of ["_headers", "icon.svg"]) await copyFile(join(source, name), join(outDir, name));
 }
