@@ -40,6 +40,11 @@ export async function api<Answer>(path: string, { method, body, signal }: ApiReq
   throw new ApiError(refusal.error ?? `Pullwire answered ${response.status}. Try again.`, response.status);
 }
 
+/** An outage or a rate limit, as opposed to a refusal. */
+export function isPassing(error: unknown): boolean {
+  return error instanceof ApiError && (error.status === 0 || error.status === 429 || error.status >= 500);
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -1,5 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-import { ApiError, api, messageOf } from "./api.ts";
+import { api, isPassing, messageOf } from "./api.ts";
 import { onChange } from "./live.ts";
 
 /** Waits grow, and access ends, with no change to announce them. */
@@ -18,11 +18,6 @@ interface Options {
   concerns?(changed: string[]): boolean;
 }
 
-/** An outage leaves the last answer on show. A refusal takes it away, since access may be what was lost. */
-function isPassing(error: unknown): boolean {
-  return error instanceof ApiError && (error.status === 0 || error.status === 429 || error.status >= 500);
-}
-
 /** Keeps a route's answer current while the page is in sight. Requests never overlap, and a burst becomes one. */
 export function useResource<Data>(path: string, { gap = 650, concerns }: Options = {}): Resource<Data> {
   const [resource, setResource] = useState<Resource<Data>>({});
@@ -38,6 +33,7 @@ export function useResource<Data>(path: string, { gap = 650, concerns }: Options
         const data = await api<Data>(path, { signal });
         if (!signal.aborted) setResource({ data, loadedAt: Date.now() });
       } catch (error) {
+        // An outage leaves the last answer on show. A refusal takes it away, since access may be what was lost.
         if (!signal.aborted) setResource((held) => ({ ...(isPassing(error) ? held : {}), error: messageOf(error) }));
       }
     }

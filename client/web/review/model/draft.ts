@@ -1,6 +1,6 @@
 import { batch, computed, signal } from "@preact/signals";
 import type { DraftEdit, DraftEntry, Note, SavedDraft } from "../../../../worker/contract.ts";
-import { ApiError, api, messageOf } from "../../api.ts";
+import { api, isPassing, messageOf } from "../../api.ts";
 
 const SAVE_AFTER = 150;
 const RETRY_AFTER = 3000;
@@ -122,8 +122,7 @@ export class Draft {
       });
     } catch (error) {
       this.trouble.value = messageOf(error);
-      const mayPass = error instanceof ApiError && (error.status === 0 || error.status >= 429);
-      if (mayPass) this.#saveIn(RETRY_AFTER);
+      if (isPassing(error)) this.#saveIn(RETRY_AFTER);
       throw error;
     }
   }

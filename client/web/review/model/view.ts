@@ -35,7 +35,7 @@ export class View {
   readonly parts: Part[];
   readonly #code = { unified: new Map<Part, (CodeRow | GapRow)[]>(), split: new Map<Part, (CodeRow | GapRow)[]>() };
   readonly #chosenLayout = signal<Layout>(localStorage.getItem(LAYOUT_KEY) === "split" ? "split" : "unified");
-  /** Folds made by hand. Any other part is folded once it is seen. */
+  /** Folds that the person made. Any other part is folded once it is seen. */
   readonly #folds = signal<ReadonlyMap<Part, boolean>>(new Map());
 
   /** The lines of each gap that has been opened. */
