@@ -41,8 +41,8 @@ export const serveCommand: Command = new Command("serve")
 
 function agents(text: string, earlier: string[] = []): string[] {
   const name = text.trim().toLowerCase();
-  if (!/^[a-z\d][\w.-]{0,38}$/.test(name)) {
-    throw new InvalidArgumentError("Use up to 39 letters, digits, dots, dashes or underscores, like claude.");
+  if (!/^[a-z\d][\w.-]{0,39}$/.test(name)) {
+    throw new InvalidArgumentError("Use up to 40 letters, digits, dots, dashes or underscores, like claude.");
   }
   return [...new Set([...earlier, name])];
 }

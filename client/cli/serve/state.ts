@@ -1,12 +1,15 @@
 import { randomBytes } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { z } from "zod";
+import { writeJsonFile } from "../../local/json-file.ts";
 
 /** Long enough for a server that was just told to stop. */
 const LOCK_WAIT_MS = 2000;
 const SQLITE_BUSY = 5;
+
+const OWN_ENTRIES = ["/secrets.json*", "/lock.sqlite", "/worker/", "/github/"];
 
 const Secrets = z.object({
   /** Whose data this is: "sandbox", or GitHub's host name. */
@@ -30,7 +33,7 @@ export function openState(path: string, github: string): State {
   const directory = resolve(path);
   const file = join(directory, "secrets.json");
 
-  createPrivately(directory);
+  if (!existsSync(file)) createPrivately(directory);
   const lock = takeLock(directory);
 
   try {
@@ -39,10 +42,7 @@ export function openState(path: string, github: string): State {
       throw new Error(`${directory} holds the state of ${secrets.github}, not ${github}. Pass another --state.`);
     }
 
-    const save = (): void => {
-      writeFileSync(`${file}.new`, `${JSON.stringify(secrets, null, 2)}\n`, { mode: 0o600, flush: true });
-      renameSync(`${file}.new`, file);
-    };
+    const save = (): void => writeJsonFile(file, secrets);
     save();
 
     return { directory, secrets, save, close: () => lock.close() };
@@ -55,8 +55,10 @@ export function openState(path: string, github: string): State {
 /** The directory may lie in someone's checkout, where its tokens must not be committed. */
 function createPrivately(directory: string): void {
   try {
-    const created = mkdirSync(directory, { recursive: true, mode: 0o700 });
-    if (created) writeFileSync(join(directory, ".gitignore"), "*\n");
+    mkdirSync(directory, { recursive: true, mode: 0o700 });
+
+    const ignored = readdirSync(directory).length === 0 ? ["*"] : ["", ...OWN_ENTRIES];
+    appendFileSync(join(directory, ".gitignore"), `${ignored.join("\n")}\n`);
   } catch (cause) {
     throw new Error(`Cannot keep state in ${directory} (${cause}). Pass another --state.`, { cause });
   }
