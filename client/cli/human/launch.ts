@@ -32,9 +32,11 @@ export function isLaunchId(text: string): boolean {
 export function resultFileOption(): Option {
   return new Option("--result-file <path>", "write a review's result there as JSON, once it comes").argParser(
     (given) => {
-      const isFolder = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
-      if (isFolder(given) || !isFolder(dirname(given)))
-        throw new InvalidArgumentError("Name a file in a folder that exists.");
+      const [file, folder] = [given, dirname(given)].map((path) => statSync(path, { throwIfNoEntry: false }));
+
+      // The result is renamed into place, which would replace a pipe or a device.
+      if (file && !file.isFile()) throw new InvalidArgumentError("Name an ordinary file, or use --json to print it.");
+      if (!folder?.isDirectory()) throw new InvalidArgumentError("Name a file in a folder that exists.");
 
       return resolve(given);
     },
