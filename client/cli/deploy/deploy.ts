@@ -89,6 +89,6 @@ async function requireInForce(url: string, { secrets }: Credentials, draft: Draf
 
   throw new Error(
     "The Worker is upgraded, but it was set up with other credentials in the meantime, and keeps those. " +
-      `The ones from this machine are in ${draft.path}. Delete that file and any spare App, or store them by hand.`,
+      `The ones from this machine are in ${draft.path}. Delete that file and any spare App, or store them with \`wrangler secret put\`.`,
   );
 }
