@@ -46,6 +46,7 @@ describe("a command", () => {
       "does not accept this token. Correct PULLWIRE_TOKEN",
     ],
     [["status", "acme/widgets#1"], { PULLWIRE_URL: "" }, 1, "pullwire login"],
+    [["connect", "pi", "--toolsets", "all"], {}, 2, "Pi loads a toolset when it needs it"],
   ])("%j with %j exits %i, saying: %s", async (args, env, code, message) => {
     const laptop = await Laptop.create(stack, (await stack.agent("alice")).token);
 
@@ -65,6 +66,18 @@ describe("a command", () => {
     await laptop.run(["trust"]);
     await laptop.run(["monitor", "start"]);
     await agent.next(/\[PR Monitor\]/);
+  });
+
+  test("a new login keeps the limits of the token that it replaces", async () => {
+    const [machine, { name: repo }] = await Promise.all([Laptop.create(stack), stack.createRepo()]);
+    const login = async (...args) => {
+      const line = ["login", stack.url, "--with-token", "--agent", "limited", ...args];
+      return (await machine.run(line, { GITHUB_TOKEN: stack.alice.token })).stdout;
+    };
+
+    await login("--scopes", "read", "--repo", repo);
+    expect(await login()).toContain(`: read in ${repo}.`);
+    expect(await login("--scopes", "write")).toContain(`: read, write in ${repo}.`);
   });
 
   test("connects a host with a token of its own, which its shell then uses", async () => {

@@ -1,6 +1,6 @@
 import { Option } from "commander";
 import { Connection } from "../local/connection.ts";
-import { agentName, loadSettings, readConfig } from "../local/settings.ts";
+import { agentName, isTrusted, loadSettings, readConfig } from "../local/settings.ts";
 import { Toolbox } from "../local/toolbox.ts";
 
 export interface AgentOptions {
@@ -27,14 +27,15 @@ export function chosenAgent({ agent }: AgentOptions): string {
   if (agent) return agent;
 
   const host = Object.entries(HOST_VARIABLES).find(
-    ([name, variable]) => process.env[variable] && readConfig().agents?.[name],
+    ([name, variable]) => process.env[variable] && readConfig().agents?.[name]?.token,
   );
   return agentName(host?.[0] ?? "cli");
 }
 
-export function openToolbox(options: AgentOptions & { toolsets?: string }, cwd = process.cwd()): Toolbox {
-  const connection = new Connection(loadSettings(chosenAgent(options)), options.toolsets);
-  const trusts = (root: string): boolean => readConfig().trusted?.includes(root) ?? false;
+export function connectionOf(options: AgentOptions & { toolsets?: string }): Connection {
+  return new Connection(loadSettings(chosenAgent(options)), options.toolsets);
+}
 
-  return new Toolbox(connection, { cwd, trusts });
+export function openToolbox(options: AgentOptions & { toolsets?: string }, cwd = process.cwd()): Toolbox {
+  return new Toolbox(connectionOf(options), { cwd, trusts: isTrusted });
 }

@@ -1,4 +1,5 @@
 import { type Command, CommanderError } from "commander";
+import { messageOf } from "../local/errors.ts";
 
 const FAILED = 1;
 const USAGE = 2;
@@ -15,7 +16,7 @@ export async function run(program: Command): Promise<void> {
       return;
     }
 
-    console.error(`pullwire: ${error instanceof Error ? error.message : error}`);
+    console.error(`pullwire: ${messageOf(error)}`);
     process.exitCode = FAILED;
   }
 }

@@ -1,7 +1,7 @@
 import { Command } from "commander";
 import { checkoutRoot } from "../local/checkout.ts";
 import { loadProjectSettings } from "../local/project.ts";
-import { updateConfig } from "../local/settings.ts";
+import { setTrusted } from "../local/settings.ts";
 import { jsonOption } from "./arguments.ts";
 import { show } from "./output.ts";
 
@@ -12,11 +12,7 @@ export const trustCommand: Command = new Command("trust")
   .action(async (options: { revoke?: boolean; json?: boolean }): Promise<void> => {
     const root = await checkoutRoot(process.cwd());
     const settings = options.revoke ? {} : loadProjectSettings(root);
-
-    updateConfig((config) => {
-      const others = (config.trusted ?? []).filter((path) => path !== root);
-      return { ...config, trusted: options.revoke ? others : [...others, root] };
-    });
+    setTrusted(root, !options.revoke);
 
     show({ root, trusted: !options.revoke, settings }, options, ({ trusted }) =>
       trusted ? `Trusting ${root}. Its settings: ${JSON.stringify(settings)}` : `No longer trusting ${root}.`,

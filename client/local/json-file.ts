@@ -1,15 +1,15 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
+import { isDeepStrictEqual } from "node:util";
+import { applyEdits, modify, type ParseError, parse, printParseErrorCode } from "jsonc-parser";
 import { messageOf } from "./errors.ts";
-import type { Reader } from "./shape.ts";
+import { isRecord, type Reader } from "./shape.ts";
 
 /** Reads a file that people edit, so comments and trailing commas are fine. A missing or empty one is `{}`. */
 export function readJsonFile<Value>(path: string, read: Reader<Value>): Value {
   try {
-    const text = existsSync(path) ? new TextDecoder().decode(readFileSync(path)) : "";
-    return read(parseJson(text) ?? {}, "");
+    return read(parseJson(readText(path)) ?? {}, "");
   } catch (cause) {
     throw new Error(`${path}: ${messageOf(cause)}`, { cause });
   }
@@ -29,14 +29,38 @@ export function parseJson(text: string): unknown {
   throw new Error(`invalid JSON at ${place} (${printParseErrorCode(error.error)}). Correct it and try again.`);
 }
 
-/** Replaces the file in one step, readable by its owner alone. A symbolic link stays one. */
 export function writeJsonFile(path: string, value: object): void {
+  writeText(path, `${JSON.stringify(value, null, 2)}\n`);
+}
+
+/** Sets one value in a file that people edit, and leaves their comments and layout as they are. */
+export function editJsonFile(path: string, keys: string[], value: object | boolean): void {
+  // An edit could do further damage to a file that does not parse.
+  readJsonFile(path, (content) => content);
+
+  const text = readText(path) || "{}\n";
+  const edited = applyEdits(text, modify(text, keys, value, { formattingOptions: { insertSpaces: true, tabSize: 2 } }));
+
+  // Of two equal keys, the first is edited and the last is read.
+  const saved = keys.reduce((parent, key) => (isRecord(parent) ? parent[key] : undefined), parseJson(edited));
+  if (!isDeepStrictEqual(saved, value))
+    throw new Error(`${path} has ${keys.join(".")} twice. Remove one and try again.`);
+
+  writeText(path, edited);
+}
+
+function readText(path: string): string {
+  return existsSync(path) ? new TextDecoder().decode(readFileSync(path)) : "";
+}
+
+/** Replaces the file in one step, readable by its owner alone. A symbolic link stays one. */
+function writeText(path: string, text: string): void {
   const target = existsSync(path) ? realpathSync(path) : path;
   const draft = `${target}.${randomUUID()}`;
 
   try {
     mkdirSync(dirname(target), { recursive: true, mode: 0o700 });
-    writeFileSync(draft, `${JSON.stringify(value, null, 2)}\n`, { mode: 0o600, flush: true });
+    writeFileSync(draft, text, { mode: 0o600, flush: true });
     renameSync(draft, target);
   } catch (cause) {
     throw new Error(`Cannot save in ${dirname(target)} (${messageOf(cause)}). Make that folder writable.`, { cause });

@@ -10,7 +10,7 @@ export interface Remote {
   repo: string;
 }
 
-export interface Address {
+interface Address {
   host: string;
   repo: string;
   ssh: boolean;
@@ -52,7 +52,7 @@ export async function repoAt(url: string, github: string): Promise<string | unde
   return isServed(address.host) || (address.ssh && isServed(await sshHost(address.host))) ? address.repo : undefined;
 }
 
-export function parseAddress(remote: string): Address | undefined {
+function parseAddress(remote: string): Address | undefined {
   const url = URL.parse(remote.includes("://") ? remote : `ssh://${remote.replace(/:\/?/, "/")}`);
   const repo = url && /^\/([\w-]+\/[\w.-]+?)(?:\.git)?\/?$/.exec(url.pathname)?.[1];
   if (!url || !repo || !remote.includes(":")) return undefined;

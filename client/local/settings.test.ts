@@ -1,9 +1,9 @@
-import { mkdirSync, mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { beforeEach, describe, expect, test, vi } from "vitest";
 import { loadProjectSettings } from "./project.ts";
-import { agentName, configPath, forgetToken, loadSettings, saveToken, serverUrl } from "./settings.ts";
+import { agentName, configPath, forgetToken, loadSettings, readConfig, saveToken, serverUrl } from "./settings.ts";
 
 const url = "https://pullwire.example.com";
 let directory = "";
@@ -26,7 +26,7 @@ describe("the config file", () => {
     expect(loadSettings(agentName("pi")).token).toBe("one");
     expect(statSync(configPath()).mode & 0o777).toBe(0o600);
 
-    forgetToken("pi");
+    forgetToken("pi", url);
     expect(() => loadSettings("pi")).toThrow("pullwire login https://pullwire.example.com --agent pi");
 
     vi.stubEnv("PULLWIRE_AGENT", "Claude");
@@ -40,6 +40,26 @@ describe("the config file", () => {
 
     vi.stubEnv("PULLWIRE_TOKEN", "given\n");
     expect(loadSettings("pi")).toEqual({ agent: "pi", url: "https://other.example.com", token: "given" });
+  });
+
+  test("keeps its comments when a token is saved or forgotten", () => {
+    writeFileSync(
+      configPath(),
+      '// mine\n{\n  "agents": {\n    // "old": { "token": "spare" },\n    "pi": {},\n  },\n}',
+    );
+
+    saveToken({ agent: "pi", url, token: "one" });
+    saveToken({ agent: "claude", url, token: "two" });
+    forgetToken("claude", url);
+
+    expect(readFileSync(configPath(), "utf8")).toMatch(/^\/\/ mine\n.*\/\/ "old": \{ "token": "spare" \}/s);
+    expect(readConfig()).toEqual({ agents: { pi: { url, token: "one" }, claude: { url } } });
+  });
+
+  test("takes no token that a doubled key would hide", () => {
+    writeFileSync(configPath(), '{"agents": {"pi": {}, "pi": {"token": "old"}}}');
+
+    expect(() => saveToken({ agent: "pi", url, token: "new" })).toThrow("has agents.pi twice");
   });
 
   test("is left as it is when damaged, and its error shows no token", () => {

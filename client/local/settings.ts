@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { readJsonFile, writeJsonFile } from "./json-file.ts";
+import { editJsonFile, readJsonFile } from "./json-file.ts";
 import { fields, listOf, mapOf, text } from "./shape.ts";
 
 export interface Settings {
@@ -23,8 +23,13 @@ export function readConfig(): Config {
   return readJsonFile(configPath(), configShape);
 }
 
-export function updateConfig(change: (config: Config) => Config): void {
-  writeJsonFile(configPath(), change(readConfig()));
+export function isTrusted(root: string): boolean {
+  return readConfig().trusted?.includes(root) ?? false;
+}
+
+export function setTrusted(root: string, trusted: boolean): void {
+  const others = (readConfig().trusted ?? []).filter((path) => path !== root);
+  editJsonFile(configPath(), ["trusted"], trusted ? [...others, root] : others);
 }
 
 /** `PULLWIRE_AGENT`, or else the host's own name. */
@@ -69,11 +74,12 @@ export function knownServer(agent: string): string | undefined {
 }
 
 export function saveToken({ agent, url, token }: Settings): void {
-  updateConfig((config) => ({ ...config, agents: { ...config.agents, [agent]: { url: serverUrl(url), token } } }));
+  editJsonFile(configPath(), ["agents", agent], { url: serverUrl(url), token });
 }
 
-export function forgetToken(agent: string): void {
-  updateConfig(({ agents: { [agent]: _forgotten, ...agents } = {}, ...config }) => ({ ...config, agents }));
+/** Its server stays, so that the next login needs no address. */
+export function forgetToken(agent: string, url: string): void {
+  editJsonFile(configPath(), ["agents", agent], { url });
 }
 
 /** The origin of any address of the server, such as its MCP URL or its bare host name. */

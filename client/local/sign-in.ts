@@ -1,6 +1,6 @@
 import type { IssuedToken, SignInMethods, TokenRequest } from "../../worker/contract.ts";
 import { approveInBrowser } from "./approval.ts";
-import { Connection } from "./connection.ts";
+import { Connection, type Identity } from "./connection.ts";
 import { HttpError, hasStatus, unreachable } from "./errors.ts";
 import { findGitHubToken } from "./github-token.ts";
 import { readConfig, type Settings, saveToken, serverUrl } from "./settings.ts";
@@ -18,29 +18,37 @@ export interface Presence {
 
 /**
  * Gets this machine's agent a token, and saves it. Unasked, it replaces only the token that this machine holds,
- * since an agent of the same name may be at work on another.
+ * since an agent of the same name may be at work on another, and it keeps that token's limits.
  */
 export async function signIn(request: Presence & { agent: string } & Partial<TokenRequest>): Promise<Settings> {
   const { agent, name: chosen, replace, scopes, repos, ...presence } = request;
   const url = serverUrl(presence.url);
 
-  const own = (await signedIn(agent, url))?.name;
-  const name = chosen ?? own ?? agent;
-  const { token } = await createToken(presence, { name, scopes, repos, replace: replace || name === own });
+  const own = (await signedIn(agent, url))?.identity;
+  const name = chosen ?? own?.name ?? agent;
+  const { token } = await createToken(presence, {
+    name,
+    scopes: scopes ?? own?.scopes,
+    repos: repos ?? own?.repos,
+    replace: replace || name === own?.name,
+  });
 
   const settings = { agent, url, token };
   saveToken(settings);
   return settings;
 }
 
-/** This machine's saved token, and its agent's name on the server, if the server still accepts it. */
-export async function signedIn(agent: string, url: string): Promise<{ settings: Settings; name: string } | undefined> {
+/** This machine's saved token, and whose it is, if the server still accepts it. */
+export async function signedIn(
+  agent: string,
+  url: string,
+): Promise<{ settings: Settings; identity: Identity } | undefined> {
   const saved = readConfig().agents?.[agent];
   if (!saved?.token || saved.url !== url) return undefined;
 
   try {
     const settings = { agent, url, token: saved.token };
-    return { settings, name: (await new Connection(settings).identity()).name };
+    return { settings, identity: await new Connection(settings).identity() };
   } catch (error) {
     if (hasStatus(error, 401)) return undefined;
     throw error;

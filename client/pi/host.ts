@@ -1,7 +1,7 @@
 // What differs between Pi and Oh My Pi. The latter lacks some of Pi's exports, which a named import would not survive.
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import * as host from "@earendil-works/pi-coding-agent";
-import { readConfig } from "../local/settings.ts";
+import { isTrusted } from "../local/settings.ts";
 
 interface OhMyPi {
   on(event: "session_switch" | "session_branch", handler: (event: unknown, ctx: ExtensionContext) => unknown): void;
@@ -46,7 +46,7 @@ export function initially(active: boolean): { defaultActive: boolean; defaultIna
  */
 export function trustsProject(pi: ExtensionAPI, ctx: ExtensionContext, root: string): boolean {
   if (!ctx.isProjectTrusted()) return false;
-  if (readConfig().trusted?.includes(root)) return true;
+  if (isTrusted(root)) return true;
   if (IN_OH_MY_PI) return false;
 
   return (

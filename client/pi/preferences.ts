@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
-import { readJsonFile, writeJsonFile } from "../local/json-file.ts";
+import { editJsonFile, readJsonFile } from "../local/json-file.ts";
 import { fields, flag, listOf, text } from "../local/shape.ts";
 
 const shape = fields({ footer: flag, approvals: listOf(fields({ server: text, repo: text, operation: text })) });
@@ -14,6 +14,6 @@ export function readPreferences(): Preferences {
   return readJsonFile(preferencesPath(), shape);
 }
 
-export function updatePreferences(change: (preferences: Preferences) => Preferences): void {
-  writeJsonFile(preferencesPath(), change(readPreferences()));
+export function setPreference<Key extends keyof Preferences>(key: Key, value: Required<Preferences>[Key]): void {
+  editJsonFile(preferencesPath(), [key], value);
 }

@@ -29,7 +29,7 @@ test("login asks for the server, waits for consent, and brings the tools without
   (await pi.dialogs.take()).answer(` ${stack.url}/mcp `);
 
   const [link = ""] = /http\S+/.exec((await pi.dialogs.take()).title) ?? [];
-  const body = new URLSearchParams({ decision: "allow", name: "pi", reach: "all" });
+  const body = new URLSearchParams({ decision: "allow", name: "pi", scope: "write", reach: "all" });
   await fetch(link, { method: "POST", headers: await personHeaders(stack, "alice"), body });
   await typing;
 
@@ -44,7 +44,7 @@ test("--with-token signs in without a browser, and the tools use the new login",
   const pull = await repo.openPull({ files: { "a.txt": "1\n" } });
 
   await pi.type("/pullwire login --with-token");
-  await pi.notice(/as bob\/pi/);
+  await pi.notice(/as bob\/pi: read, write in all/);
 
   await pi.call("pr_monitor", { action: "start", ...pull.ref });
   await pi.message(/monitor started/);

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Command } from "commander";
 import type { Freeze, Thaw } from "../../../worker/contract.ts";
-import { type AgentOptions, agentOption } from "../agent.ts";
+import { type AgentOptions, agentOption, connectionOf } from "../agent.ts";
 import { print } from "../output.ts";
-import { connectionOf, type PersonOptions, serverOf, withTokenOption } from "./options.ts";
+import { type PersonOptions, serverOf, withTokenOption } from "./options.ts";
 
 const TARGET_HELP = "a repository as owner/name, or an owner";
 

@@ -2,13 +2,12 @@ import { Command } from "commander";
 import type { Me } from "../../../worker/contract.ts";
 import { Connection } from "../../local/connection.ts";
 import { hasStatus, messageOf } from "../../local/errors.ts";
+import { describeRights } from "../../local/rights.ts";
 import { forgetToken, givenToken, knownServer, readConfig } from "../../local/settings.ts";
-import { type AgentOptions, agentOption, chosenAgent } from "../agent.ts";
+import { type AgentOptions, agentOption, chosenAgent, connectionOf } from "../agent.ts";
 import { jsonOption } from "../arguments.ts";
 import { print, show } from "../output.ts";
 import {
-  connectionOf,
-  describeRights,
   type GrantOptions,
   limitOption,
   nameOption,
@@ -63,7 +62,7 @@ export const logout = new Command("logout")
       if (!hasStatus(error, 401)) throw new Error(`The token was not revoked, so it is kept. ${messageOf(error)}`);
     }
 
-    forgetToken(agent);
+    forgetToken(agent, url);
     print(`Signed "${agent}" out of ${url}.`);
   });
 

@@ -1,7 +1,6 @@
 import { InvalidArgumentError, Option } from "commander";
 import type { Scope } from "../../../worker/contract.ts";
-import { Connection } from "../../local/connection.ts";
-import { knownServer, loadSettings, serverUrl } from "../../local/settings.ts";
+import { knownServer, serverUrl } from "../../local/settings.ts";
 import { type AgentOptions, chosenAgent } from "../agent.ts";
 import { repos } from "../arguments.ts";
 
@@ -23,15 +22,17 @@ export function withTokenOption(): Option {
 }
 
 export function scopesOption(): Option {
-  return new Option("--scopes <list>", "from read, write and merge (default: read,write)").argParser((text) => {
-    const named: string[] = text.toLowerCase().match(/[^\s,]+/g) ?? [];
-    const scopes = SCOPES.filter((scope) => named.includes(scope));
-    if (scopes.length === 0 || scopes.length < new Set(named).size)
-      throw new InvalidArgumentError("Choose from read, write and merge, like read,write.");
+  return new Option("--scopes <list>", "from read, write and merge (default for a new agent: read,write)").argParser(
+    (text) => {
+      const named: string[] = text.toLowerCase().match(/[^\s,]+/g) ?? [];
+      const scopes = SCOPES.filter((scope) => named.includes(scope));
+      if (scopes.length === 0 || scopes.length < new Set(named).size)
+        throw new InvalidArgumentError("Choose from read, write and merge, like read,write.");
 
-    // Each scope is of no use without those before it.
-    return SCOPES.slice(0, SCOPES.findLastIndex((scope) => scopes.includes(scope)) + 1);
-  });
+      // Each scope is of no use without those before it.
+      return SCOPES.slice(0, SCOPES.findLastIndex((scope) => scopes.includes(scope)) + 1);
+    },
+  );
 }
 
 export function limitOption(): Option {
@@ -52,12 +53,4 @@ export function serverOf(options: AgentOptions, typed?: string): string {
   if (!url) throw new Error("No Pullwire server is set. Run `pullwire login <url>`, or set PULLWIRE_URL.");
 
   return url;
-}
-
-export function connectionOf(options: AgentOptions): Connection {
-  return new Connection(loadSettings(chosenAgent(options)));
-}
-
-export function describeRights({ scopes, repos }: { scopes: string[]; repos?: string[] }): string {
-  return `${scopes.join(", ")} in ${repos?.join(", ") ?? "all your repositories"}`;
 }

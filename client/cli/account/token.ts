@@ -1,18 +1,10 @@
 import { Command } from "commander";
 import type { AgentListing } from "../../../worker/contract.ts";
-import { type AgentOptions, agentOption } from "../agent.ts";
+import { describeRights } from "../../local/rights.ts";
+import { type AgentOptions, agentOption, connectionOf } from "../agent.ts";
 import { jsonOption } from "../arguments.ts";
 import { print, show, table } from "../output.ts";
-import {
-  connectionOf,
-  describeRights,
-  type GrantOptions,
-  limitOption,
-  replaceOption,
-  scopesOption,
-  serverOf,
-  withTokenOption,
-} from "./options.ts";
+import { type GrantOptions, limitOption, replaceOption, scopesOption, serverOf, withTokenOption } from "./options.ts";
 
 const create = new Command("create")
   .description("make an agent, and print its token once")

@@ -30,25 +30,30 @@ export const connectCommand: Command = new Command("connect")
   .addOption(replaceOption())
   .addOption(withTokenOption())
   .addOption(jsonOption())
-  .action(async (host: HostName, typed: string | undefined, options: ConnectOptions): Promise<void> => {
-    const { withToken, scopes, repo: repos, name, replace } = options;
-    const url = typed ? serverUrl(typed) : knownServer(host);
-    if (!url) throw new Error(`No Pullwire server is set. Add its address: \`pullwire connect ${host} <url>\`.`);
+  .action(
+    async (host: HostName, typed: string | undefined, options: ConnectOptions, command: Command): Promise<void> => {
+      if (host === "pi" && options.toolsets)
+        command.error("error: Pi loads a toolset when it needs it. Leave out --toolsets.");
 
-    const { signedIn, signIn } = await import("../../local/sign-in.ts");
+      const { withToken, scopes, repo: repos, name, replace } = options;
+      const url = typed ? serverUrl(typed) : knownServer(host);
+      if (!url) throw new Error(`No Pullwire server is set. Add its address: \`pullwire connect ${host} <url>\`.`);
 
-    // A new token would cut off the conversations that are using the old one.
-    const kept = scopes || repos || name || replace ? undefined : await signedIn(host, url);
-    const settings = kept?.settings ?? (await signIn({ url, agent: host, withToken, scopes, repos, name, replace }));
+      const { signedIn, signIn } = await import("../../local/sign-in.ts");
 
-    // A mistyped toolset is refused here, and not later in the host's log.
-    const connection = new Connection(settings, options.toolsets);
-    const [{ agent }] = await Promise.all([connection.identity(), options.toolsets && connection.tools()]);
-    const steps = hosts[host].setUp(bridgeFor(host, options.toolsets));
-    show({ agent, url, steps }, options, () =>
-      [`${hosts[host].title} is ${agent} at ${url}.`, ...steps.map(describeStep)].join("\n\n"),
-    );
-  });
+      // A new token would cut off the conversations that are using the old one.
+      const kept = scopes || repos || name || replace ? undefined : await signedIn(host, url);
+      const settings = kept?.settings ?? (await signIn({ url, agent: host, withToken, scopes, repos, name, replace }));
+
+      // A mistyped toolset is refused here, and not later in the host's log.
+      const connection = new Connection(settings, options.toolsets);
+      const [{ agent }] = await Promise.all([connection.identity(), options.toolsets && connection.tools()]);
+      const steps = hosts[host].setUp(bridgeFor(host, options.toolsets));
+      show({ agent, url, steps }, options, () =>
+        [`${hosts[host].title} is ${agent} at ${url}.`, ...steps.map(describeStep)].join("\n\n"),
+      );
+    },
+  );
 
 /** In full paths, since a host may not have this shell's PATH or variables. */
 function bridgeFor(agent: string, toolsets?: string): Bridge {

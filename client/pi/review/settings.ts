@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../../local/errors.ts";
-import { readJsonFile, writeJsonFile } from "../../local/json-file.ts";
+import { editJsonFile, readJsonFile } from "../../local/json-file.ts";
 import { fields, flag, mapOf, text } from "../../local/shape.ts";
 
 const shape = fields({ enabled: flag, models: mapOf(text), promptFile: text, bash: flag });
@@ -22,7 +22,7 @@ export function readReviewSettings(): ReviewSettings {
 }
 
 export function rememberEnabled(enabled: boolean): void {
-  writeJsonFile(path(), { ...readJsonFile(path(), shape), enabled });
+  editJsonFile(path(), ["enabled"], enabled);
 }
 
 export async function readSystemPrompt({ promptFile }: ReviewSettings): Promise<string> {

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { repoOf } from "../../local/adapters/target.ts";
 import type { Input } from "../../local/connection.ts";
-import { preferencesPath, readPreferences, updatePreferences } from "../preferences.ts";
+import { preferencesPath, readPreferences, setPreference } from "../preferences.ts";
 import type { Operation } from "./operations.ts";
 
 const SHOWN_CHARACTERS = 200;
@@ -66,7 +66,7 @@ export class Approvals {
 }
 
 function remember(grant: Grant): void {
-  updatePreferences((preferences) => ({ ...preferences, approvals: [...(preferences.approvals ?? []), grant] }));
+  setPreference("approvals", [...(readPreferences().approvals ?? []), grant]);
 }
 
 function question({ name, canMerge }: Operation, input: Input, server: string): string {

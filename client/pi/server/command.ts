@@ -1,6 +1,6 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { completing, notifyingErrors } from "../commands.ts";
-import { readPreferences, updatePreferences } from "../preferences.ts";
+import { readPreferences, setPreference } from "../preferences.ts";
 import type { Surface } from "../surface.ts";
 import { describeContext, readContext } from "./context.ts";
 import type { Dialer } from "./dialer.ts";
@@ -83,7 +83,7 @@ async function settings({ footer, ctx, words: [name, ...words] }: Invocation): P
   if (!choice) return;
 
   const shown = switchedOn([choice], "/pullwire settings footer");
-  updatePreferences((preferences) => ({ ...preferences, footer: shown }));
+  setPreference("footer", shown);
   footer.update({ shown });
   ctx.ui.notify(`Pullwire's status line is ${shown ? "on" : "off"}.`);
 }

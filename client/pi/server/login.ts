@@ -1,3 +1,4 @@
+import { describeRights } from "../../local/rights.ts";
 import { agentName, givenToken, knownServer } from "../../local/settings.ts";
 import { signIn } from "../../local/sign-in.ts";
 import type { Invocation } from "./command.ts";
@@ -26,5 +27,6 @@ export async function logIn({ dialer, ctx, words }: Invocation): Promise<void> {
   await signIn({ url, agent, withToken: words.includes(WITH_TOKEN), tell, signal }).finally(() => waiting.abort());
 
   const { connection } = (await dialer.line(ctx)).toolbox;
-  ctx.ui.notify(`Signed in to ${connection.settings.url} as ${(await connection.identity()).agent}.`);
+  const me = await connection.identity();
+  ctx.ui.notify(`Signed in to ${connection.settings.url} as ${me.agent}: ${describeRights(me)}.`);
 }
