@@ -22,7 +22,7 @@ const PRICES = {
 const PLAN = 5;
 const OBJECT_GIGABYTES = 0.128;
 /** Neither can be measured here. Both are above the whole time of a cached tool call. */
-export const ASSUMED_MS = { cpuPerRequest: 10, awakePerCall: 10 };
+const ASSUMED_MS = { cpuPerRequest: 10, awakePerCall: 10 };
 
 export function callsOf({ calls }: Pick<Usage, "calls">): number {
   return Object.values(calls).reduce((sum, count) => sum + count, 0);

@@ -50,7 +50,7 @@ const WORDS = [
   "limit",
 ];
 
-export function prose(random: Random, words: number): string {
+function prose(random: Random, words: number): string {
   return Array.from({ length: words }, () => random.pick(WORDS)).join(" ");
 }
 

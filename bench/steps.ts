@@ -24,7 +24,7 @@ export function nameOf({ tool, input, variant = input.action?.toString() }: Step
 const SENTENCE = "This sentence is long enough to pass for an explanation.";
 const status = (...words: string[]): RegExp => new RegExp(`"status": ?"(${words.join("|")})"`);
 
-export function monitorSteps({ pull, thread }: Scene): Step[] {
+function monitorSteps({ pull, thread }: Scene): Step[] {
   const act = (action: string, gives: RegExp, input: Input = {}): Step => ({
     tool: "pr_monitor",
     input: { action, ...pull.ref, ...input },
@@ -116,7 +116,7 @@ export function mergeSteps({ trivial, upgrade }: Scene): Step[] {
   ];
 }
 
-export function humanSteps({ pull, path }: Scene): Step[] {
+function humanSteps({ pull, path }: Scene): Step[] {
   const opened = { gives: /launchId/ };
   const shown = { ...pull.ref, timeoutSeconds: 0 };
 
@@ -133,15 +133,7 @@ export function humanSteps({ pull, path }: Scene): Step[] {
   ];
 }
 
-export function githubSteps({
-  repo: { name: repo },
-  pull,
-  path,
-  thread,
-  issue,
-  failedRun: run,
-  queuedRun,
-}: Scene): Step[] {
+function githubSteps({ repo: { name: repo }, pull, path, thread, issue, failedRun: run, queuedRun }: Scene): Step[] {
   const actions = (tool: string, ...rows: [action: string, input: Input, gives: RegExp, by?: "bob"][]): Step[] =>
     rows.map(([action, input, gives, by]) => ({ tool, input: { action, ...input }, gives, by }));
   const { ref } = pull;

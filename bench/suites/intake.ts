@@ -57,7 +57,7 @@ async function recordPayloads(stack: Stack): Promise<Record<string, unknown>[]> 
   stack.sandbox.onEvent(({ name, payload }) => name === "issue_comment" && payloads.push(payload));
 
   const repo = await stack.createRepo();
-  await repeat(PULLS, async () => (await repo.openPull()).comment("A comment"));
+  for (const pull of await repeat(PULLS, () => repo.openPull())) await pull.comment("A comment");
   await rest(stack);
   return payloads;
 }

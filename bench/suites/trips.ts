@@ -17,7 +17,8 @@ function rowOf(
 
 async function queueOfTwenty(stack: Stack, { repo }: Scene): Promise<Measured<unknown>> {
   const [asker, reviewer] = [await stack.agent("bob"), await stack.agent("carol")];
-  await repeat(20, async () => asker.call("review_create", { ...(await repo.openPull()).ref, reviewers: ["carol"] }));
+  for (const { ref } of await repeat(20, () => repo.openPull()))
+    await asker.call("review_create", { ...ref, reviewers: ["carol"] });
   await reviewer.call("review_list");
   await rest(stack);
 

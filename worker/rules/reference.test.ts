@@ -38,10 +38,10 @@ test("a URL on github.com names a pull request of the sandbox, and none of an En
   expect(parsePull(input, "github.example.com").error).toContain("is on github.com");
 });
 
-test("whatever is typed gives an error, or a plain name and a number", () => {
+test("whatever is typed gives an error, or a plain name and a number", async () => {
   const parts = fc.constantFrom("https://", "github.com", "/", "acme", "..", "#", "pull", "12", "%2e", " ", "?", "\n");
 
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(parts, { maxLength: 12 }), (typed) => {
       const result = parse(typed.join(""), "acme/acme");
       return "error" in result || (isRepoName(result.repo) && Number.isSafeInteger(result.number) && result.number > 0);

@@ -43,7 +43,7 @@ test.each([
   expect(stallOf(row(changes), NOW)?.code).toBe(code);
 });
 
-test("pages across installations give each row once, in the order of one list", () => {
+test("pages across installations give each row once, in the order of one list", async () => {
   const facts = fc.record({
     id: fc.integer({ min: 1, max: 3 }),
     who: fc.constantFrom("person", "author", "reviewer", "ci"),
@@ -77,5 +77,5 @@ test("pages across installations give each row once, in the order of one list", 
     expect(paged).toHaveLength(rows.length);
   });
 
-  fc.assert(property, { seed: 7 });
+  await fc.assert(property, { seed: 7 });
 });

@@ -2,10 +2,10 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { fitBody } from "./body.ts";
 
-test("any paragraphs fit GitHub's limit, and the short ones stay whole", () => {
+test("any paragraphs fit GitHub's limit, and the short ones stay whole", async () => {
   const paragraph = fc.integer({ min: 1, max: 60_000 }).map((length) => "🙂".repeat(length));
 
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(paragraph, { maxLength: 30 }), (long) => {
       const body = fitBody([...long, "The last word."]);
 
