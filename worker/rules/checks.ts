@@ -1,4 +1,5 @@
 import type { Context } from "./context.ts";
+import type { Timing } from "./policy.ts";
 import type { Check, Snapshot } from "./snapshot.ts";
 import { sameName } from "./text.ts";
 import { MINUTE, SECOND } from "./time.ts";
@@ -21,6 +22,15 @@ export interface Ci {
   succeeded: boolean;
   /** While there are no checks: from when a read that still finds none shows that there is no CI. */
   absentAt?: number;
+}
+
+export function ciDeadline(pull: Snapshot, timing: Timing): number {
+  return pull.ciStartedAt + timing.maxCiWaitMinutes * MINUTE;
+}
+
+export function isOverdue({ pull, ci, now }: { pull: Snapshot; ci: Ci; now: number }, timing: Timing): boolean {
+  // Without any check, the deadline brings a read, which finds either checks or that there is no CI.
+  return now >= ciDeadline(pull, timing) && (ci.absentAt === undefined || ci.missing.length > 0);
 }
 
 export function identityOf({ kind, appId, hiddenAppSuite, workflow, name }: Check): string {

@@ -150,6 +150,13 @@ test("news is held while CI runs, and the deadline names what is missing", () =>
   expect(report).toContain("Feedback: bob");
 });
 
+test("past the deadline, the next step for a check that never starts is more than to wait", () => {
+  const show = watching({ checks: running, ciStartedAt: NOW });
+  const rules = { requiredChecks: [{ name: "e2e" }] };
+
+  expect(show({}, { rules, now: NOW + 30 * MINUTE }).report).toContain("Next: CI is overdue.");
+});
+
 test("a second failure on a head waits, as does the first without flushOnCiFailure", () => {
   const lint = check("lint", "failed");
 

@@ -1,5 +1,6 @@
 import { type Agent, sameAgent } from "./agent.ts";
-import { ciDeadline, type Fact, factsFor } from "./news.ts";
+import { ciDeadline } from "./checks.ts";
+import { type Fact, factsFor } from "./news.ts";
 import type { Timing } from "./policy.ts";
 import { conflictKey } from "./readiness.ts";
 import type { PullRef } from "./reference.ts";
@@ -75,7 +76,7 @@ export function step(monitor: Monitor, view: View): Step {
   const timing = timingOf(monitor, view);
   const told = new Set(monitor.told);
   const news = factsOf(monitor, view).filter(({ key }) => !told.has(key));
-  const deadline = ciDeadline(view, timing);
+  const deadline = ciDeadline(view.pull, timing);
   const send = (opening?: string): Step => ({
     monitor: caughtUp(monitor, view),
     report: reportText(view, news, opening),

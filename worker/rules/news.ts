@@ -1,12 +1,12 @@
 import { type Agent, sameAgent } from "./agent.ts";
 import { authoredBy, isListed, writerOf } from "./authorship.ts";
+import { isOverdue } from "./checks.ts";
 import { entryKey, isHeard } from "./feedback.ts";
 import { describeFailures, describePending } from "./obstacles.ts";
 import type { Timing } from "./policy.ts";
 import { conflictKey, describePlace, failureKey } from "./readiness.ts";
 import type { Entry, Review } from "./snapshot.ts";
 import { quote, shortSha } from "./text.ts";
-import { MINUTE } from "./time.ts";
 import type { View } from "./view.ts";
 
 export type Topic = "state" | "commits" | "ci" | "failed" | "ignored" | "conflict" | "review" | "feedback" | "comment";
@@ -27,10 +27,6 @@ interface Listener {
 }
 
 type Source = (view: View, listener: Listener) => Fact[];
-
-export function ciDeadline({ pull }: View, timing: Timing): number {
-  return pull.ciStartedAt + timing.maxCiWaitMinutes * MINUTE;
-}
 
 const state: Source = ({ pull }) => {
   if (pull.state === "open") return [];
@@ -84,8 +80,7 @@ const ciResult: Source = (view, { timing }) => {
     return [{ key: `unapproved:${pull.headSha}`, topic: "ci", text, urgent: true }];
   }
 
-  // Without any check, the deadline brings a read, which finds either checks or that there is no CI.
-  if (now < ciDeadline(view, timing) || (ci.absentAt !== undefined && ci.missing.length === 0)) return [];
+  if (!isOverdue({ pull, ci, now }, timing)) return [];
 
   const text = `not finished after ${timing.maxCiWaitMinutes} min, ${describePending(ci)}`;
   return [{ key: `overdue:${pull.headSha}:${pull.ciStartedAt}`, topic: "ci", text, urgent: true }];

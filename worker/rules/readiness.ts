@@ -1,9 +1,10 @@
 import type { Agent } from "./agent.ts";
 import { type Authorship, writerOf } from "./authorship.ts";
 import type { Blocker } from "./blocker.ts";
-import type { Ci } from "./checks.ts";
+import { type Ci, isOverdue } from "./checks.ts";
 import { type Discussion, entryKey } from "./feedback.ts";
 import { obstacles } from "./obstacles.ts";
+import type { Policy } from "./policy.ts";
 import type { Check, Entry, Snapshot, Thread } from "./snapshot.ts";
 import { list, quote } from "./text.ts";
 
@@ -20,6 +21,8 @@ export interface ReadinessFacts {
   discussions: Discussion[];
   reviewBlockers: Blocker[];
   mark?: Mark;
+  policy: Policy;
+  now: number;
 }
 
 type Condition = (facts: ReadinessFacts) => Blocker | Blocker[] | undefined;
@@ -83,7 +86,7 @@ const feedbackAnswered: Condition = ({ discussions, authorship }) => {
   };
 };
 
-const ciFinished: Condition = ({ pull, ci }) => {
+const ciFinished: Condition = ({ pull, ci, policy, now }) => {
   if (ci.state !== "pending") return undefined;
 
   const keys = [`pending:${pull.headSha}:${pull.ciStartedAt}`];
@@ -92,7 +95,10 @@ const ciFinished: Condition = ({ pull, ci }) => {
     return { code: "ci-pending", detail, who: "person", next: "Ask a maintainer to approve the workflow runs.", keys };
   }
 
-  return { ...obstacles.ciPending(ci), who: "ci", next: "Wait for CI.", keys };
+  const next = isOverdue({ pull, ci, now }, policy)
+    ? "CI is overdue. Wait only if it is really running; otherwise start it again, or tell a person."
+    : "Wait for CI.";
+  return { ...obstacles.ciPending(ci), who: "ci", next, keys };
 };
 
 const notDraft: Condition = ({ pull }) => {
