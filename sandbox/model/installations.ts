@@ -24,7 +24,7 @@ function announce(world: World, sender: string, installation: Installation, acti
   tellApp(world, sender, installation, `installation.${action}`, { repositories });
 }
 
-export function announceRepos(
+function announceRepos(
   world: World,
   sender: string,
   installation: Installation,

@@ -19,7 +19,7 @@ export type Move = { ref: string; before: string | undefined; after: string | un
 
 const listedCommits = 20;
 
-export function isForced(world: World, repo: Repo, { before, after }: Move): boolean {
+function isForced(world: World, repo: Repo, { before, after }: Move): boolean {
   return before !== undefined && after !== undefined && !contains(world.git(repo.id), after, before);
 }
 

@@ -17,7 +17,7 @@ export type Received = { title: string; path: string; headers: IncomingHttpHeade
 
 export const stateDir = await mkdtemp(join(tmpdir(), "sandbox-"));
 export const sandbox = await startSandbox({ port: 0, stateDir });
-export const received: Received[] = [];
+const received: Received[] = [];
 export const asWorker = { "user-agent": "pullwire/test" };
 
 const departures: string[] = [];

@@ -119,7 +119,7 @@ export class Sweep extends RpcTarget {
     this.#noteMissed(missed);
     this.#resize(results, Math.max(rows.length, repos.length));
 
-    // An interval that was set by hand stands for as long as there are points to spare.
+    // An interval set in SWEEP_SECONDS stands for as long as there are points to spare.
     const cost = results.reduce((sum, swept) => sum + swept.cost, 0);
     const affordable = (cost * HOUR) / (BUDGET_SHARE * (budget.state().budget?.limit ?? Infinity));
     const slowDown =

@@ -1,4 +1,4 @@
-export type Side = "LEFT" | "RIGHT";
+type Side = "LEFT" | "RIGHT";
 
 /** The lines that one hunk shows of each side, as the first and the one after the last. */
 export type Hunk = Record<Side, [from: number, to: number]>;
