@@ -6,7 +6,7 @@ import { type Pass, stillSignedIn } from "./agent-tokens.ts";
 import type { Env } from "./env.ts";
 import { clientIdFor, MAX_REGISTRATION, type Storage, storageWithClients } from "./oauth-clients.ts";
 
-/** The library's codes and tokens are `user:grant:secret`. */
+/** The library's codes and tokens are `user:grant:secret`. We rely on that and on its KV keys, so its version is pinned. */
 const TOKEN_SHAPE = /^(\d{1,16}):([\w-]{1,64}):[\w-]{1,128}$/;
 
 /** What the library is given in place of the Worker's environment. */
