@@ -174,6 +174,22 @@ test("the sweep finds the last check that counts while an ignored one runs on", 
   await agent.next(/now ready/);
 });
 
+test("the sweep finds that a write of ours was undone, though GitHub then looks as it did before", async () => {
+  const { pull, agent } = await monitored();
+  await stack.faults({ dropWebhooks: 1 });
+
+  // Within one second, so that `updatedAt` is the same at the read and at the end.
+  await stack.advance(1000 - (stack.now() % 1000));
+  await pull.check("test", "success");
+  await pull.addLabel("docs");
+  await agent.call("pr_monitor", { action: "feedback", ...pull.ref });
+  await expect.poll(() => pull.labels()).toContain(READY);
+  await stack.bob.rest(`DELETE /repos/${pull.repo}/issues/${pull.number}/labels/${READY}`);
+
+  await stack.advance(SWEEP);
+  await agent.next(/a person removed the ready label/);
+});
+
 test("an outage in which no webhook comes is noticed too", async () => {
   const { pull, agent } = await monitored();
   await stack.faults({ failRequests: 1 });

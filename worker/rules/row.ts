@@ -43,6 +43,7 @@ export interface Row extends Upkeep {
   next: string;
   monitors: string[];
   review: Omit<Standing, "blockers">;
+  /** Empty after a write of ours. If that were undone, GitHub could match the old one, and the sweep would not look. */
   fingerprint: string;
   /** Set while a check runs that does not count, since the fingerprint then hides the end of those that do. */
   progress?: string;
@@ -79,7 +80,7 @@ export function rowOf(view: View, upkeep: Upkeep): Row {
     next: view.next,
     monitors: view.monitors.map(({ agent }) => agentName(agent)),
     review,
-    fingerprint: pull.fingerprint,
+    fingerprint: pull.edited ? "" : pull.fingerprint,
     progress: view.ci.runningIgnored ? pull.progress : undefined,
   };
 }

@@ -146,6 +146,8 @@ export interface Snapshot extends Reading {
   ciStartedAt: number;
   /** The last answer on this head other than `unknown`. */
   lastMergeable: Mergeable;
+  /** Whether a write of ours was applied since the read, which the fingerprint then no longer describes. */
+  edited?: boolean;
 }
 
 export function entriesOf(pull: Reading): Entry[] {

@@ -126,7 +126,9 @@ export class Reader {
   }
 
   /** Puts one of our own writes on the snapshot, so that its echo needs no read. */
-  apply(edit: Edit): void {
+  apply(write: Edit): void {
+    const edit: Edit = (snapshot) => ({ ...write(snapshot), edited: true });
+
     for (const read of this.#reads) read.edits.push(edit);
     if (this.snapshot) this.#keep(this.#freshness.get(), edit(this.snapshot));
   }
