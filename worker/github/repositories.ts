@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { unless } from "../problem.ts";
 import type { Permission } from "../rules/agent.ts";
+import { batches } from "../rules/lists.ts";
 import type { RepoRef } from "../rules/reference.ts";
 import type { Actor } from "../rules/snapshot.ts";
 import { allPages, type GitHub, PAGE_SIZE, repoParams } from "./client.ts";
@@ -58,8 +59,7 @@ const pushLevels: Record<string, Permission> = { ADMIN: "admin", MAINTAIN: "main
 export async function readPushable(github: GitHub, repos: RepoRef[]): Promise<Access[]> {
   const pushable: Access[] = [];
 
-  for (let from = 0; from < repos.length; from += PAGE_SIZE) {
-    const asked = repos.slice(from, from + PAGE_SIZE);
+  for (const asked of batches(repos, PAGE_SIZE)) {
     const { nodes } = await graphql(github, PUSHABLE, { ids: asked.map(({ nodeId }) => nodeId) }, pushableSchema);
 
     for (const repo of asked) {

@@ -91,17 +91,14 @@ export class AccessCache extends RpcTarget {
    */
   async renew(wanted: { agent: string; repo: RepoRef }[]): Promise<void> {
     const enrolled = wanted.filter(({ agent }) => this.#agents.get(agent));
-    const renewals = [...Map.groupBy(enrolled, ({ agent }) => this.#agents.credentialOf(agent)).values()].flatMap(
-      (group) => {
-        const due = group.find(({ agent, repo }) => this.provenUntil(agent, repo.name) <= Date.now());
-        return due
-          ? this.#renew(
-              due.agent,
-              group.map(({ repo }) => repo),
-            )
-          : [];
-      },
-    );
+    const byToken = Map.groupBy(enrolled, ({ agent }) => this.#agents.credentialOf(agent));
+
+    const renewals = [...byToken.values()].flatMap((group) => {
+      const due = group.find(({ agent, repo }) => this.provenUntil(agent, repo.name) <= Date.now());
+      const repos = group.map(({ repo }) => repo);
+
+      return due ? this.#renew(due.agent, repos) : [];
+    });
 
     await Promise.allSettled(renewals);
   }

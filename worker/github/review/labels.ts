@@ -1,4 +1,5 @@
 import { unless } from "../../problem.ts";
+import { batches } from "../../rules/lists.ts";
 import { defaultPolicy } from "../../rules/policy.ts";
 import type { RepoRef } from "../../rules/reference.ts";
 import { REVIEW_LABEL } from "../../rules/review/requests.ts";
@@ -72,8 +73,7 @@ export async function bootstrapLabels(
   const existing = ({ name }: LabelStyle): Existing | undefined => labels.find((label) => sameName(label.name, name));
   const outcomes: LabelOutcome[] = [];
 
-  for (let start = 0; start < styles.length; start += AT_ONCE) {
-    const batch = styles.slice(start, start + AT_ONCE);
+  for (const batch of batches(styles, AT_ONCE)) {
     outcomes.push(...(await Promise.all(batch.map((style) => bring(github, repo, style, existing(style))))));
   }
 

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Problem, unless } from "../../problem.ts";
+import { batches } from "../../rules/lists.ts";
 import type { FailedStep } from "../../rules/logs/failure.ts";
 import type { Paged } from "../../rules/paging.ts";
 import type { RepoRef } from "../../rules/reference.ts";
@@ -155,8 +156,7 @@ export async function endedSuites(github: GitHub, suiteIds: string[]): Promise<s
   const reply = z.object({ nodes: z.array(maybe(z.object({ status: z.string() }))) });
   const ended: string[] = [];
 
-  for (let start = 0; start < suiteIds.length; start += 100) {
-    const ids = suiteIds.slice(start, start + 100);
+  for (const ids of batches(suiteIds, 100)) {
     const { nodes } = await graphql(github, query, { ids }, reply);
     ended.push(...ids.filter((_, index) => (nodes[index]?.status ?? "COMPLETED") === "COMPLETED"));
   }
