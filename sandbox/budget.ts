@@ -1,21 +1,32 @@
-import type { Caller } from "./model/access.ts";
 import { hourMs } from "./model/tokens.ts";
 
 export type Budget = { limit: number; used: number; resetAt: number };
-export type Resource = "core" | "graphql";
+export type Resource = keyof typeof allowances;
 
-const hourlyLimit = 5000;
+type Spender = { login: string; installation?: { id: number } };
 
-/** Each installation and each person has an hourly budget, whichever of their tokens spends it. */
+const allowances = {
+  core: { limit: 5000, periodMs: hourMs },
+  graphql: { limit: 5000, periodMs: hourMs },
+  search: { limit: 30, periodMs: 60_000 },
+};
+
+export function resourceOf(path: string): Resource {
+  if (path === "/graphql") return "graphql";
+  return path.startsWith("/search/") ? "search" : "core";
+}
+
+/** Each installation and each person has a budget for each resource, whichever of their tokens spends it. */
 export class Budgets {
   readonly #budgets = new Map<string, Budget>();
 
-  of(caller: Caller, resource: Resource, now: number): Budget {
-    const key = `${resource}:${caller.installation?.id ?? caller.login}`;
+  of(spender: Spender, resource: Resource, now: number): Budget {
+    const key = `${resource}:${spender.installation?.id ?? spender.login}`;
     const current = this.#budgets.get(key);
     if (current && current.resetAt > now) return current;
 
-    const fresh = { limit: hourlyLimit, used: 0, resetAt: now + hourMs };
+    const { limit, periodMs } = allowances[resource];
+    const fresh = { limit, used: 0, resetAt: now + periodMs };
     this.#budgets.set(key, fresh);
     return fresh;
   }

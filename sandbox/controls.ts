@@ -1,3 +1,4 @@
+import type { Resource } from "./budget.ts";
 import { found } from "./errors.ts";
 import { createAccount, createUser, deleteUser } from "./model/accounts.ts";
 import { type AlertReport, openAlert } from "./model/alerts.ts";
@@ -41,6 +42,8 @@ export type Controls = Runner & {
   /** The tokens that the OAuth flow would end in. */
   authorize(login: string, slug?: string): { accessToken: string; refreshToken: string };
   revokeAuthorization(login: string, slug?: string): void;
+  /** Spends one budget until its reset: a person's, or the seeded App's on an organisation. */
+  spendBudget(account: string, resource: Resource): void;
 };
 
 export function controls(world: World): Controls {
@@ -70,6 +73,13 @@ export function controls(world: World): Controls {
         repos?.map((name) => repoId(`${account}/${name}`)),
       ).id,
     revokeAuthorization: (login, slug) => revokeGrant(world, appOf(slug), login),
+
+    spendBudget(login, resource) {
+      const isOrg = world.account(login).type === "Organization";
+      const installation = world.db.installations.of(login).find(({ appId }) => isOrg && appId === appOf().id);
+      const budget = world.budgets.of({ login, installation }, resource, world.now());
+      budget.used = budget.limit;
+    },
 
     setProtectionPattern(repo, branch, pattern) {
       const protection = found(protectionFor(world, world.db.repos.need(repoId(repo)), branch));

@@ -104,10 +104,10 @@ export function createApp(world: World): Hono<Env> {
   app.use(rateLimits);
   app.post("/graphql", answerGraphql);
   app.get("/rate_limit", (c) => {
-    const [core, graphql] = (["core", "graphql"] as const).map((resource) =>
+    const [core, graphql, search] = (["core", "graphql", "search"] as const).map((resource) =>
       budgetJson(world.budgets.of(c.var.caller, resource, world.now())),
     );
-    return c.json({ resources: { core, graphql, search: core }, rate: core });
+    return c.json({ resources: { core, graphql, search }, rate: core });
   });
   for (const routes of rest) app.route("/", routes);
 

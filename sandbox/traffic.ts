@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { MiddlewareHandler } from "hono";
-import { budgetJson } from "./budget.ts";
+import { budgetJson, resourceOf } from "./budget.ts";
 import { Refusal } from "./errors.ts";
 import type { Env, Request } from "./rest/request.ts";
 
@@ -40,7 +40,7 @@ export const network: MiddlewareHandler<Env> = async (c, next) => {
 /** Only the Worker spends budget, so that a script can seed thousands of pull requests. */
 export const rateLimits: MiddlewareHandler<Env> = async (c, next) => {
   const { world, caller, isWorker } = c.var;
-  const resource = c.req.path === "/graphql" ? "graphql" : "core";
+  const resource = resourceOf(c.req.path);
   const isMetered = isWorker && c.req.path !== "/rate_limit";
   const real = world.budgets.of(caller, resource, world.now());
   const budget =

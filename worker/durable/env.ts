@@ -35,19 +35,18 @@ export function accountOf(env: Env, { userId }: Pick<Agent, "userId">): DurableO
 /** For reads and housekeeping: the App's token, on the budget that the whole installation shares. */
 export function githubAsApp(env: Env, repo: RepoRef): GitHub {
   return connect(env, {
-    token: () => installationOf(env, repo).tokens.for(repo),
+    token: (resource) => installationOf(env, repo).tokens.for(repo, resource),
     rejected: (token) => installationOf(env, repo).tokens.rejected(token),
-    limited: (until) => installationOf(env, repo).budget.pause(until),
-    spent: (budget) => installationOf(env, repo).budget.note(budget),
+    budget: () => installationOf(env, repo).budget,
   });
 }
 
 /** For whatever an agent does in its person's name. */
 export function githubAs(env: Env, agent: Agent): GitHub {
   return connect(env, {
-    token: () => accountOf(env, agent).agents.githubToken(agent.name),
+    token: (resource) => accountOf(env, agent).agents.githubToken(agent.name, resource),
     rejected: (token) => accountOf(env, agent).agents.rejected(agent.name, token),
-    limited: (until) => accountOf(env, agent).agents.pause(agent.name, until),
+    budget: () => accountOf(env, agent).agents.budget,
   });
 }
 

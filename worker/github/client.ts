@@ -3,31 +3,37 @@ import { RequestError } from "@octokit/request-error";
 import { type Config, githubUrl } from "../config.ts";
 import { Problem } from "../problem.ts";
 import type { PullRef } from "../rules/reference.ts";
-import { iso, MINUTE, SECOND } from "../rules/time.ts";
+import { SECOND } from "../rules/time.ts";
+import {
+  type Budget,
+  budgetOf,
+  type Pause,
+  pauseOf,
+  type Resource,
+  rateLimitedUntil,
+  resourceOf,
+} from "./rate-limits.ts";
 
 const TIMEOUT = 12 * SECOND;
 const API_VERSION = "2022-11-28";
 
 export type GitHub = Octokit;
 
-/** The GraphQL points that are left. */
-export interface Budget {
-  limit: number;
-  remaining: number;
-  resetAt: number;
-}
-
 /** Where a client gets its token, and whom it tells how GitHub received it. */
 export interface Credentials {
-  token(): Promise<string>;
+  /** Refuses while the budget that the request would spend is paused. */
+  token(resource: Resource): Promise<string>;
   /** GitHub did not take the token. The request is tried once more, with whatever `token` gives next. */
   rejected?(token: string): Promise<void>;
-  limited?(until: number): Promise<void>;
-  /** For a token whose GraphQL points are ours to spend. Anyone else's running out is no reason to pause REST. */
-  spent?(budget: Budget): Promise<void>;
+  budget?(): BudgetKeeper;
 }
 
-type Headers = Record<string, string | number | undefined>;
+interface BudgetKeeper {
+  note(resource: Resource, budget: Budget): unknown;
+  pause(pause: Pause): unknown;
+}
+
+type Answer = Parameters<typeof pauseOf>[1];
 
 function apiUrl(config: Config): string {
   const { host, origin } = githubUrl(config);
@@ -44,8 +50,10 @@ export function connect(config: Config, credentials: Credentials): GitHub {
   const github = new Octokit({ baseUrl: apiUrl(config), userAgent: "pullwire/1" });
 
   github.hook.wrap("request", async (send, options) => {
+    const resource = resourceOf(options.url);
+
     for (let attempt = 1; ; attempt++) {
-      const token = await credentials.token();
+      const token = await credentials.token(resource);
       options.headers.authorization = `Bearer ${token}`;
       options.headers["x-github-api-version"] = API_VERSION;
 
@@ -54,19 +62,17 @@ export function connect(config: Config, credentials: Credentials): GitHub {
       const timer = setTimeout(() => timeout.abort(), TIMEOUT);
       options.request = { ...options.request, signal: timeout.signal };
 
-      let outOfPoints = false;
-
       try {
-        const response = await send(options);
-        outOfPoints = isOutOfPoints(response.data);
-        if (outOfPoints) throw rateLimit(response.headers);
+        const response = await Promise.resolve(send(options)).catch(async (error: unknown) => {
+          if (error instanceof RequestError && error.response)
+            await obeyLimits(credentials, resource, error.response, error.message);
+          throw error;
+        });
 
-        const budget = budgetOf(response.headers);
-        if (budget) await credentials.spent?.(budget);
+        await obeyLimits(credentials, resource, response);
         return response;
       } catch (error) {
         const problem = problemOf(error);
-        if (problem.retryAt && (credentials.spent || !outOfPoints)) await credentials.limited?.(problem.retryAt);
         if (problem.kind !== "unauthorized" || !credentials.rejected || attempt > 1) throw problem;
         await credentials.rejected(token);
       } finally {
@@ -78,29 +84,16 @@ export function connect(config: Config, credentials: Credentials): GitHub {
   return github;
 }
 
-function isOutOfPoints(data: { errors?: { type?: string }[] } | undefined): boolean {
-  return Array.isArray(data?.errors) && data.errors.some(({ type }) => type?.startsWith("RATE_LIMIT"));
-}
+/** Passes on what an answer says of the budget, and throws if it is a rate limit. */
+async function obeyLimits(credentials: Credentials, resource: Resource, answer: Answer, said?: string): Promise<void> {
+  const budget = budgetOf(resource, answer.headers);
+  if (budget) await credentials.budget?.().note(resource, budget);
 
-function budgetOf(headers: Headers): Budget | undefined {
-  if (headers["x-ratelimit-resource"] !== "graphql") return undefined;
+  const pause = pauseOf(resource, answer, said);
+  if (!pause) return;
 
-  return {
-    limit: Number(headers["x-ratelimit-limit"]),
-    remaining: Number(headers["x-ratelimit-remaining"]),
-    resetAt: Number(headers["x-ratelimit-reset"]) * SECOND,
-  };
-}
-
-function rateLimit(headers: Headers): Problem {
-  const retryAfter = Number(headers["retry-after"]) * SECOND;
-  const resetAt = headers["x-ratelimit-remaining"] === "0" ? Number(headers["x-ratelimit-reset"]) * SECOND : 0;
-
-  return rateLimitedUntil(retryAfter ? Date.now() + retryAfter : resetAt || Date.now() + MINUTE);
-}
-
-export function rateLimitedUntil(retryAt: number): Problem {
-  return new Problem("rate-limited", `GitHub's rate limit is reached. Try again after ${iso(retryAt)}.`, { retryAt });
+  await credentials.budget?.().pause(pause);
+  throw rateLimitedUntil(pause.until);
 }
 
 function problemOf(error: unknown): Problem {
@@ -109,12 +102,10 @@ function problemOf(error: unknown): Problem {
     return new Problem("outage", "GitHub did not answer. Try again in a moment.");
   }
 
-  const { status, headers } = error.response;
+  const { status } = error.response;
   const said = error.message.replace(/ - https?:\S+$/, "").slice(0, 500);
   const details = { githubStatus: status };
 
-  const limited = headers["retry-after"] || headers["x-ratelimit-remaining"] === "0" || /rate limit/i.test(said);
-  if (status === 429 || (status === 403 && limited)) return rateLimit(headers);
   if (status >= 500) return new Problem("outage", `GitHub answered ${status}. Try again in a moment.`, details);
   if (status === 401) return new Problem("unauthorized", "GitHub no longer accepts the token. Sign in again.", details);
   if (status === 403) return new Problem("forbidden", `GitHub does not allow this: ${said}`, details);

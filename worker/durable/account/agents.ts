@@ -1,10 +1,12 @@
 import { RpcTarget } from "cloudflare:workers";
 import { connect, type GitHub } from "../../github/client.ts";
+import type { Resource } from "../../github/rate-limits.ts";
 import { log } from "../../log.ts";
 import { Problem } from "../../problem.ts";
 import { type Agent, agentName, type Caller, type Scope } from "../../rules/agent.ts";
 import type { RepoRef } from "../../rules/reference.ts";
 import { HOUR } from "../../rules/time.ts";
+import { ApiBudget } from "../budget.ts";
 import type { Env } from "../env.ts";
 import type { Ground } from "../shell.ts";
 import type { Collection } from "../store.ts";
@@ -34,6 +36,7 @@ export interface AgentRecord extends Enrolment {
 export class Agents extends RpcTarget {
   readonly #env: Env;
   readonly #credentials: Credentials;
+  readonly #budget: ApiBudget;
   readonly #allowances: Allowances;
   readonly #records: Collection<AgentRecord>;
   readonly #onRevoke: ((caller: Caller) => void)[] = [];
@@ -43,10 +46,17 @@ export class Agents extends RpcTarget {
     super();
     this.#env = ground.env;
     this.#credentials = credentials;
+    this.#budget = new ApiBudget(ground);
     this.#allowances = new Allowances(ground);
     this.#records = ground.store.collection("agents");
 
+    this.#budget.pause({ until: credentials.storedPause() });
     credentials.onLoss((id) => this.revokeHolders(id));
+  }
+
+  /** The person's budget at GitHub, which all of their tokens spend. */
+  get budget(): ApiBudget {
+    return this.#budget;
   }
 
   /** Makes an agent, or gives one of that name a new token and new rights. `like` lends another's credential. */
@@ -144,8 +154,8 @@ export class Agents extends RpcTarget {
   }
 
   /** For one request in the agent's name, which counts toward its rate limit. */
-  async githubToken(name: string): Promise<string> {
-    const token = await this.#credentials.token(this.credentialOf(name));
+  async githubToken(name: string, resource: Resource): Promise<string> {
+    const token = await this.#token(name, resource);
     this.charge(name);
 
     return token;
@@ -160,17 +170,20 @@ export class Agents extends RpcTarget {
     return this.#credentials.replace(this.credentialOf(name), token);
   }
 
-  pause(name: string, until: number): void {
-    this.#credentials.pause(this.credentialOf(name), until);
-  }
-
   /** For what we ask GitHub about the agent, rather than for it. */
   checker(name: string): GitHub {
     return connect(this.#env, {
-      token: () => this.#credentials.token(this.credentialOf(name)),
+      token: (resource) => this.#token(name, resource),
       rejected: (token) => this.rejected(name, token),
-      limited: async (until) => this.pause(name, until),
+      budget: () => this.#budget,
     });
+  }
+
+  async #token(name: string, resource: Resource): Promise<string> {
+    const credentialId = this.credentialOf(name);
+    this.#budget.check(resource);
+
+    return this.#credentials.token(credentialId);
   }
 
   #dropIfUnused(credentialId: string): void {

@@ -1,5 +1,4 @@
 import { refreshTokens, type UserTokens } from "../../github/auth/user-tokens.ts";
-import { rateLimitedUntil } from "../../github/client.ts";
 import { Problem, unless } from "../../problem.ts";
 import { MINUTE } from "../../rules/time.ts";
 import { seal, sha256, unseal } from "../../secrets.ts";
@@ -18,6 +17,7 @@ export type Proof = { presented: string } | { authorized: UserTokens };
 
 interface Credential {
   sealed: string;
+  /** No longer written: a pause belongs to the person, and is handed to their budget. */
   pausedUntil?: number;
 }
 
@@ -37,15 +37,12 @@ export class Credentials {
   async add(proof: Proof): Promise<string> {
     const id = "presented" in proof ? (await sha256(proof.presented)).slice(0, 16) : AUTHORIZATION;
     const sealed = await this.#seal("presented" in proof ? { token: proof.presented } : proof.authorized);
-    this.#credentials.set(id, { ...this.#credentials.get(id), sealed });
+    this.#credentials.set(id, { sealed });
 
     return id;
   }
 
   async token(id: string): Promise<string> {
-    const pausedUntil = this.#credentials.get(id)?.pausedUntil ?? 0;
-    if (Date.now() < pausedUntil) throw rateLimitedUntil(pausedUntil);
-
     const { token, renewal } = await this.#open(id);
     if (!renewal || Date.now() < renewal.expiresAt - REFRESH_EARLY) return token;
 
@@ -70,9 +67,9 @@ export class Credentials {
     });
   }
 
-  pause(id: string, pausedUntil: number): void {
-    const credential = this.#credentials.get(id);
-    if (credential) this.#credentials.set(id, { ...credential, pausedUntil });
+  /** The latest of the pauses that were stored with a token. */
+  storedPause(): number {
+    return Math.max(0, ...[...this.#credentials.all().values()].map(({ pausedUntil = 0 }) => pausedUntil));
   }
 
   onLoss(listener: (id: string) => void): void {

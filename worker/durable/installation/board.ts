@@ -25,7 +25,8 @@ export class Board extends RpcTarget {
 
   health(repoIds: number[]): InstallationHealth {
     const { coverage, deliveries, freezes, index } = this.#parts;
-    const { budget, pausedUntil } = this.#parts.budget.state();
+    const budget = this.#parts.budget.of("graphql");
+    const pausedUntil = this.#parts.budget.pausedUntil("graphql");
     const covered = repoIds.flatMap((id) => coverage.get({ id }) ?? []);
     const rows = index.rows(repoIds);
     const webhook = deliveries.last(repoIds);

@@ -1,7 +1,7 @@
+import type { ApiBudget } from "../budget.ts";
 import { Shell } from "../shell.ts";
 import { Activity } from "./activity.ts";
 import { Board } from "./board.ts";
-import type { ApiBudget } from "./budget.ts";
 import type { Coverage } from "./coverage.ts";
 import type { Deliveries } from "./deliveries.ts";
 import type { Freezes } from "./freezes.ts";

@@ -6,7 +6,7 @@ import {
   listInstallations,
   listInstalledRepos,
 } from "../../github/auth/installations.ts";
-import { connect, type GitHub } from "../../github/client.ts";
+import type { GitHub } from "../../github/client.ts";
 import { log } from "../../log.ts";
 import { Problem } from "../../problem.ts";
 import type { Freeze } from "../../rules/context.ts";
@@ -38,7 +38,7 @@ export class Lifecycle extends RpcTarget {
     const { ground, coverage, tokens } = parts;
     this.#env = ground.env;
     this.#parts = parts;
-    this.#github = connect(ground.env, { token: () => tokens.current(), rejected: (token) => tokens.rejected(token) });
+    this.#github = tokens.connect();
     this.#departures = new Departures(parts, activity);
     this.#questions = new Outbox(ground, "installation changes", (question) => this.#answer(question));
 

@@ -1,5 +1,5 @@
+import { ApiBudget } from "../budget.ts";
 import type { Ground } from "../shell.ts";
-import { ApiBudget } from "./budget.ts";
 import { Coverage } from "./coverage.ts";
 import { Deliveries } from "./deliveries.ts";
 import { Freezes } from "./freezes.ts";

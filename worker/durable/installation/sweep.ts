@@ -1,18 +1,18 @@
 import { RpcTarget } from "cloudflare:workers";
 import { sweepInterval } from "../../config.ts";
-import { connect, type GitHub } from "../../github/client.ts";
+import type { GitHub } from "../../github/client.ts";
 import { BATCH, type Listed, listOpenPulls, RECENT, type Swept, sweep } from "../../github/sweep.ts";
 import { log, messageOf } from "../../log.ts";
 import { Problem } from "../../problem.ts";
 import { type PullRef, pullKey, type RepoRef } from "../../rules/reference.ts";
 import type { Row } from "../../rules/row.ts";
 import { HOUR, MINUTE } from "../../rules/time.ts";
+import type { ApiBudget } from "../budget.ts";
 import { type Env, pullRequestOf } from "../env.ts";
 import { type AddressedHint, hintSender, type SendHints } from "../hints.ts";
 import { Outbox } from "../outbox.ts";
 import type { Ground } from "../shell.ts";
 import type { Cell } from "../store.ts";
-import type { ApiBudget } from "./budget.ts";
 import type { Coverage, Covered } from "./coverage.ts";
 import type { PullIndex } from "./pull-index.ts";
 import type { Tokens } from "./tokens.ts";
@@ -47,7 +47,7 @@ export class Sweep extends RpcTarget {
 
   constructor(ground: Ground, parts: Parts) {
     super();
-    const { coverage, budget, tokens } = parts;
+    const { coverage, tokens } = parts;
     this.#env = ground.env;
     this.#parts = parts;
     this.#sendHints = hintSender(ground);
@@ -56,12 +56,7 @@ export class Sweep extends RpcTarget {
     this.#failures = ground.store.cell("sweep-failures", 0);
     this.#doubts = new Outbox(ground, "doubts", (pull) => pullRequestOf(ground.env, pull).doubt(UNREACHABLE));
 
-    this.#github = connect(ground.env, {
-      token: () => tokens.current(),
-      rejected: (token) => tokens.rejected(token),
-      limited: async (until) => budget.pause(until),
-      spent: async (spent) => budget.note(spent),
-    });
+    this.#github = tokens.connect();
 
     ground.scheduler.add({ name: "sweep", dueAt: () => this.#dueAt(), run: () => this.#run() });
     ground.scheduler.add({
@@ -121,7 +116,7 @@ export class Sweep extends RpcTarget {
 
     // An interval set in SWEEP_SECONDS stands for as long as there are points to spare.
     const cost = results.reduce((sum, swept) => sum + swept.cost, 0);
-    const affordable = (cost * HOUR) / (BUDGET_SHARE * (budget.state().budget?.limit ?? Infinity));
+    const affordable = (cost * HOUR) / (BUDGET_SHARE * (budget.of("graphql")?.limit ?? Infinity));
     const slowDown =
       affordable > sweepInterval(this.#env) && (!this.#env.SWEEP_SECONDS || budget.spareFrom() > startedAt);
     if (slowDown) this.#plan.set({ ...this.#plan.get(), at: startedAt + affordable });

@@ -1,14 +1,16 @@
 import { RpcTarget } from "cloudflare:workers";
 import { usesApp } from "../../config.ts";
 import { mintToken } from "../../github/app.ts";
+import { connect, type GitHub } from "../../github/client.ts";
+import type { Resource } from "../../github/rate-limits.ts";
 import { isProblem, Problem } from "../../problem.ts";
 import type { RepoRef } from "../../rules/reference.ts";
 import { HOUR, MINUTE } from "../../rules/time.ts";
 import { seal, unseal } from "../../secrets.ts";
+import type { ApiBudget } from "../budget.ts";
 import { Cache } from "../cache.ts";
 import type { Env } from "../env.ts";
 import type { Ground } from "../shell.ts";
-import type { ApiBudget } from "./budget.ts";
 import type { Coverage } from "./coverage.ts";
 
 const PURPOSE = "installation token";
@@ -28,16 +30,25 @@ export class Tokens extends RpcTarget {
     this.#minted = new Cache(store, "tokens", { life: () => HOUR, size: 1 });
   }
 
-  async for(repo: RepoRef): Promise<string> {
-    this.#budget.check();
+  async for(repo: RepoRef, resource: Resource): Promise<string> {
+    this.#budget.check(resource);
     if (!(await this.#coverage.covers(repo)))
       throw new Problem("not-found", `Pullwire is not installed on ${repo.name}.`);
 
-    return this.current();
+    return this.#current(resource);
   }
 
-  async current(): Promise<string> {
-    this.#budget.check();
+  /** A client for the installation's own requests, which need not be about a repository that it covers. */
+  connect(): GitHub {
+    return connect(this.#env, {
+      token: (resource) => this.#current(resource),
+      rejected: (token) => this.rejected(token),
+      budget: () => this.#budget,
+    });
+  }
+
+  async #current(resource: Resource): Promise<string> {
+    this.#budget.check(resource);
     if (!usesApp(this.#env)) return this.#env.GITHUB_TOKEN ?? "";
 
     const id = this.#coverage.installationId() ?? 0;

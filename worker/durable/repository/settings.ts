@@ -2,7 +2,7 @@ import { RpcTarget } from "cloudflare:workers";
 import { readBranchRules } from "../../github/branch-rules.ts";
 import { readSettings } from "../../github/settings.ts";
 import { log } from "../../log.ts";
-import { unless } from "../../problem.ts";
+import { isProblem, unless } from "../../problem.ts";
 import type { BranchRules, Context, Settings } from "../../rules/context.ts";
 import { defaultPolicy, parsePolicy } from "../../rules/policy.ts";
 import type { RepoRef } from "../../rules/reference.ts";
@@ -18,6 +18,20 @@ import type { Routes } from "./routes.ts";
 /** Webhooks tell of changes. This bounds how long a lost one goes unnoticed. */
 const LIFE = 15 * MINUTE;
 const KEY = "settings";
+
+/** Stands in for rules that have never been read. The gate merges nothing under them. */
+const UNKNOWN_RULES: BranchRules = {
+  protected: false,
+  requiredChecks: [],
+  upToDate: false,
+  approvals: 0,
+  codeOwnerReview: false,
+  resolvedThreads: false,
+  linearHistory: false,
+  signedCommits: false,
+  unsupported: [],
+  unreadable: true,
+};
 
 interface Outdated {
   repo: RepoRef;
@@ -42,6 +56,7 @@ export class RepositorySettings extends RpcTarget {
   readonly #rules: Cache<BranchRules>;
   readonly #outdated: Cell<Outdated | undefined>;
   readonly #errors: Outbox<{ repo: RepoRef; error?: string }>;
+  readonly #postponedRules: Outbox<{ repo: RepoRef; base: string; wereKnown: boolean }>;
 
   constructor(ground: Ground, routes: Routes) {
     super();
@@ -55,6 +70,10 @@ export class RepositorySettings extends RpcTarget {
     this.#errors = new Outbox(ground, "policy errors", ({ repo, error }) =>
       installationOf(env, repo).coverage.notePolicy(repo, error),
     );
+    this.#postponedRules = new Outbox(ground, "postponed rules", async ({ repo, base, wereKnown }) => {
+      await this.#rules.get(base, () => this.#readRules(repo, base));
+      if (!wereKnown) this.#routes.hintBase(repo, base, { urgency: "soon" });
+    });
 
     scheduler.add({
       name: "settings",
@@ -64,10 +83,9 @@ export class RepositorySettings extends RpcTarget {
   }
 
   async context(repo: RepoRef, { base, defaultSha, fresh }: Question): Promise<Context> {
-    const readRules = (): Promise<BranchRules> => this.#readRules(repo, base);
     const [settings, rules] = await Promise.all([
       this.get(repo, { defaultSha, fresh }),
-      fresh ? this.#rules.read(base, readRules) : this.#rules.get(base, readRules),
+      fresh ? this.#rules.read(base, () => this.#readRules(repo, base)) : this.#rulesOrLastKnown(repo, base),
     ]);
 
     return { ...settings, rules };
@@ -133,6 +151,19 @@ export class RepositorySettings extends RpcTarget {
     if (previous && differ({ ...previous, defaultSha: "" }, { ...settings, defaultSha: "" }))
       this.#announce(named, settings);
     return settings;
+  }
+
+  /** Rules come over REST, and a report must not wait for that budget. A merge asks for `fresh` ones, and does wait. */
+  async #rulesOrLastKnown(repo: RepoRef, base: string): Promise<BranchRules> {
+    try {
+      return await this.#rules.get(base, () => this.#readRules(repo, base));
+    } catch (error) {
+      if (!isProblem(error, "rate-limited")) throw error;
+
+      const last = this.#rules.last(base)?.value;
+      this.#postponedRules.send(base, { repo, base, wereKnown: last !== undefined }, last ? "known" : "unknown");
+      return last ?? UNKNOWN_RULES;
+    }
   }
 
   async #readRules(repo: RepoRef, base: string): Promise<BranchRules> {
