@@ -17,3 +17,33 @@ export function codeBlock(text: string, info = ""): string {
 
   return text === "" ? `${fence}${info}\n${fence}` : `${fence}${info}\n${text}\n${fence}`;
 }
+
+const CODE_SPAN_OR_WORD = /(`[^`]+`[).,:;]*)(?!\S)|\S+/g;
+const PLAIN_WORD = /^[("']?[\p{L}\p{N}]+(?:['’-]\p{L}+)*[)"'.,:;?!]*$/u;
+const LIST_NUMBER = /^\d+[.)]$/;
+
+/**
+ * Shows one line as it was written. GitHub finds mentions and links even in escaped text, so each word that could be
+ * more than text becomes a code span.
+ */
+export function plainLine(text: string): string {
+  const line = text.trim().replace(/\s+/g, " ");
+
+  return line.replace(CODE_SPAN_OR_WORD, (word: string, span: string | undefined, offset: number) => {
+    const isPlain = PLAIN_WORD.test(word) && !(offset === 0 && LIST_NUMBER.test(word));
+    return span || isPlain ? word : codeSpan(word);
+  });
+}
+
+/** Drops a code span that a cut has left open, since what it held would be read as Markdown. */
+export function withoutOpenSpan(text: string): string {
+  const lineStart = text.lastIndexOf("\n") + 1;
+  let opener: RegExpExecArray | undefined;
+
+  for (const run of text.slice(lineStart).matchAll(/`+/g)) {
+    if (!opener) opener = run;
+    else if (opener[0] === run[0]) opener = undefined;
+  }
+
+  return opener ? text.slice(0, lineStart + opener.index) : text;
+}

@@ -1,9 +1,15 @@
+import { codeSpan } from "../markdown.ts";
 import type { Reason } from "../reason.ts";
 import { shortSha } from "../text.ts";
 
+/** A quoted name, or a word with markup that came unquoted, as in a parser's message. */
+const NAME_OR_MARKUP = /"((?:[^"\\]|\\.)*)"|[^\s"]*(?:[@<`\\&]|\]\(|:\/\/)[^\s"]*/g;
+
 /** Names that others chose become code spans, in which GitHub finds no mention, link or markup. */
 export function inert(detail: string): string {
-  return detail.replace(/"((?:[^"\\]|\\.)*)"/g, (_, name: string) => `\`${name.replaceAll("`", "'") || " "}\``);
+  return detail
+    .replace(NAME_OR_MARKUP, (word, name: string | undefined) => codeSpan((name ?? word).replaceAll("`", "'") || " "))
+    .replaceAll("``", "` `");
 }
 
 /** The comment that says what would happen. It holds no time, so that the same judgement gives the same text. */

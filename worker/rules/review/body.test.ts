@@ -20,3 +20,7 @@ test("any paragraphs fit GitHub's limit, and the short ones stay whole", async (
 test("what fits is left as it is", () => {
   expect(fitBody(["a".repeat(60_000), "b"])).toBe(`${"a".repeat(60_000)}\n\nb`);
 });
+
+test("a cut does not let a name out of its code span", () => {
+  expect(fitBody([`See \`@bob ${"x".repeat(70_000)}\``])).toMatch(/^See … \[cut from/);
+});

@@ -1,10 +1,18 @@
-import { codeSpan } from "../markdown.ts";
+import { codeSpan, withoutOpenSpan } from "../markdown.ts";
 import { clip } from "../paging.ts";
 import type { LineComment } from "./change.ts";
 
 /** GitHub's 65,536 characters, less room for the hidden id. */
 const BODY_LIMIT = 65_000;
 const BREAK = "\n\n";
+
+function shorten(paragraph: string, length: number): string {
+  const clipped = clip(paragraph, length);
+  if (clipped === paragraph) return paragraph;
+
+  const noticeAt = clipped.lastIndexOf("…");
+  return withoutOpenSpan(clipped.slice(0, noticeAt)) + clipped.slice(noticeAt);
+}
 
 /** Joins paragraphs into a body that GitHub takes. The longest give way, so that none crowds out another. */
 export function fitBody(paragraphs: string[]): string {
@@ -18,7 +26,7 @@ export function fitBody(paragraphs: string[]): string {
     room -= length;
   }
 
-  return clip(paragraphs.map((paragraph) => clip(paragraph, share)).join(BREAK), BODY_LIMIT);
+  return clip(paragraphs.map((paragraph) => shorten(paragraph, share)).join(BREAK), BODY_LIMIT);
 }
 
 export function placeOf({ path, line, startLine, side }: Omit<LineComment, "body">): string {

@@ -1,5 +1,5 @@
 import { type Agent, agentName } from "../agent.ts";
-import { codeSpan } from "../markdown.ts";
+import { codeSpan, plainLine } from "../markdown.ts";
 import { clip } from "../paging.ts";
 import { count, shortSha } from "../text.ts";
 import { fitBody, placeOf } from "./body.ts";
@@ -25,7 +25,7 @@ function labelled(label: string, text: string | undefined): string[] {
 }
 
 function headline({ id, title, blocking }: Finding): string {
-  return `${blocking ? "**Blocking:** " : ""}${title.replace(/\s+/g, " ")} (${codeSpan(id)})`;
+  return `${blocking ? "**Blocking:** " : ""}${plainLine(title)} (${codeSpan(id)})`;
 }
 
 function findingText(finding: Finding): string {
@@ -108,7 +108,7 @@ export function followUpText(
 
     const { path, line, remediation = "" } = finding;
     const place = path ? ` at ${placeOf({ path, line })}` : "";
-    return `${headline(finding)}${place}. ${clip(remediation, 500)}`.trimEnd();
+    return `${headline(finding)}${place}. ${plainLine(clip(remediation, 500))}`.trimEnd();
   };
 
   return fitBody([
@@ -117,7 +117,7 @@ export function followUpText(
     `#### Why it was left for later\n\n${rationale}`,
     ...section(
       "Acceptance criteria",
-      acceptanceCriteria.map((criterion) => `[ ] ${criterion}`),
+      acceptanceCriteria.map((criterion) => `[ ] ${plainLine(criterion)}`),
     ),
     ...section("Findings", findingIds.map(findingLine)),
   ]);
