@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { unless } from "../../problem.ts";
 import type { MergeMethod } from "../../rules/policy.ts";
+import type { RepoRef } from "../../rules/reference.ts";
+import type { Push } from "../../rules/review/own-work.ts";
 import type { Review, Snapshot } from "../../rules/snapshot.ts";
 import { type GitHub, pullParams, repoParams } from "../client.ts";
 import { restEntry } from "../entries.ts";
@@ -49,12 +51,6 @@ export async function updateBranch(github: GitHub, pull: Snapshot): Promise<void
   await github.request(route, { ...pullParams(pull), expected_head_sha: pull.headSha });
 }
 
-export interface Push {
-  before: string;
-  after: string;
-  userId?: number;
-}
-
 /** The latest pushes to the head branch, newest first. A commit's author can be forged; the pusher cannot. */
 export async function readPushes(github: GitHub, { headRepo, headRef }: Snapshot): Promise<Push[]> {
   if (!headRepo) return [];
@@ -65,9 +61,18 @@ export async function readPushes(github: GitHub, { headRepo, headRef }: Snapshot
     github.request("GET /repos/{owner}/{repo}/activity", params),
   );
 
-  return (response?.data ?? []).map(({ before, after, actor }) => ({
+  return (response?.data ?? []).map(({ before, after, actor, activity_type }) => ({
     before,
     after,
     userId: actor ? Number(actor.id) : undefined,
+    forced: activity_type === "force_push",
   }));
+}
+
+/** Gives none for a commit that GitHub no longer has. */
+export async function readParents(github: GitHub, repo: RepoRef, sha: string): Promise<string[]> {
+  const route = "GET /repos/{owner}/{repo}/git/commits/{commit_sha}";
+  const response = await unless(["not-found"], github.request(route, { ...repoParams(repo), commit_sha: sha }));
+
+  return response?.data.parents.map((parent) => parent.sha) ?? [];
 }

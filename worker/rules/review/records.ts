@@ -87,6 +87,13 @@ export interface Recall {
   at: number;
 }
 
+/** A move of the head that followed a user's `pr_stabilize`. */
+export interface BranchUpdate {
+  userId: number;
+  before: string;
+  after: string;
+}
+
 /** What we keep of agent review on one pull request. */
 export interface ReviewRecords {
   /** Every agent that has self-reviewed any head, the latest last. */
@@ -103,6 +110,7 @@ export interface ReviewRecords {
   intents: Intent[];
   verdicts: Verdict[];
   recalls: Recall[];
+  updates?: BranchUpdate[];
 }
 
 export const noRecords: ReviewRecords = {

@@ -45,7 +45,9 @@ export const postOwnReview = defineAction({
       await launches.end(polished.launch.id, { how: "posted", verdict, url: posted.url });
     }
 
-    return { status: "done", message: "The review is posted.", url: posted.url, result: { status: "posted", verdict } };
+    const { url, withheld } = posted;
+    const message = withheld ? `The review is posted as a comment, because ${withheld}.` : "The review is posted.";
+    return { status: "done", message, url, result: { status: "posted", verdict, withheld } };
   },
 });
 
@@ -105,10 +107,10 @@ function warningOf({ body, comments }: OwnReview): string | undefined {
 
 function factsOf(verdict: Verdict, asked: Verdict | undefined, isAuthor: boolean): Shown["facts"] {
   const changed = asked && asked !== verdict ? `, changed by your agent from "${WORDS[asked].name}"` : "";
-  const asComment =
-    isAuthor && verdict !== "comment"
-      ? `A comment that begins "${AUTHORS_VERDICT[verdict]}", since you are the author`
-      : "";
+  const comment = `A comment that begins "${AUTHORS_VERDICT[verdict]}"`;
+  const asComment = isAuthor
+    ? verdict !== "comment" && `${comment}, since you are the author`
+    : verdict === "approve" && `An approval. ${comment} if you have commits in it`;
 
   return [
     { label: "Verdict", value: WORDS[verdict].name + changed },

@@ -5,9 +5,11 @@ import type { Agent } from "../../../rules/agent.ts";
 import { withReview } from "../../../rules/edit.ts";
 import { AUTHORS_VERDICT, type OwnReview } from "../../../rules/human/own-review.ts";
 import type { PullRef } from "../../../rules/reference.ts";
+import { whyOwnWork } from "../../../rules/review/own-work.ts";
 import type { Snapshot } from "../../../rules/snapshot.ts";
 import { githubAsApp } from "../../env.ts";
 import type { Parts } from "../parts.ts";
+import { readBranchHistory } from "../reviews/branch-history.ts";
 
 const ON_GITHUB = {
   approve: { event: "approve", state: "approved" },
@@ -55,21 +57,28 @@ export class HumanReview extends RpcTarget {
   }
 
   /** Gives nothing, and posts nothing, if the head is no longer the one that was reviewed. */
-  post(ref: PullRef, agent: Agent, review: OwnReview): Promise<{ url: string } | undefined> {
+  post(ref: PullRef, agent: Agent, review: OwnReview): Promise<{ url: string; withheld?: string } | undefined> {
     const { pull, writes, timeline } = this.#parts;
     const { commitId, verdict, body, comments } = review;
 
     return pull.turn.take(async () => {
-      const { headSha, baseSha, author, reviews } = (await pull.current(ref)).pull;
+      const { pull: snapshot } = await pull.current(ref);
+      const { headSha, baseSha, author, reviews } = snapshot;
       if (headSha !== commitId) return undefined;
 
       const isAuthor = author.id === agent.userId;
-      const paragraphs = isAuthor ? [AUTHORS_VERDICT[verdict], body] : [body];
-      const { event, state } = ON_GITHUB[isAuthor ? "comment" : verdict];
-      const { files = [] } =
+      const [history, change] = await Promise.all([
+        verdict === "approve" && !isAuthor ? readBranchHistory(pull, snapshot, agent) : undefined,
         comments.length > 0 && baseSha
-          ? await readChange(githubAsApp(pull.env, ref.repo), ref.repo, baseSha, headSha)
-          : {};
+          ? readChange(githubAsApp(pull.env, ref.repo), ref.repo, baseSha, headSha)
+          : undefined,
+      ]);
+
+      const withheld = history && whyOwnWork(snapshot, history, agent);
+      const asComment = isAuthor || withheld !== undefined;
+      const paragraphs = asComment ? [AUTHORS_VERDICT[verdict], body] : [body];
+      const { event, state } = ON_GITHUB[asComment ? "comment" : verdict];
+      const files = change?.files ?? [];
 
       // Approving again after requesting changes, or after a dismissal, is a new review and no retry.
       const overruling = reviews.filter(
@@ -87,7 +96,7 @@ export class HumanReview extends RpcTarget {
       });
 
       if (!repeated) timeline.add({ kind: "own-review", by: agent.login, detail: "Posted their own review" });
-      return { url: entry.url };
+      return { url: entry.url, withheld };
     });
   }
 }

@@ -8,6 +8,8 @@ import type { Change } from "../../../rules/review/change.ts";
 import { claimOf, roleOf, withClaim } from "../../../rules/review/claims.ts";
 import { type Draft, draftOf, purposeOf, type Submission } from "../../../rules/review/draft.ts";
 import { withIntent, withoutIntent } from "../../../rules/review/landing.ts";
+import { objectsNatively, whyWithheld } from "../../../rules/review/native.ts";
+import { type BranchHistory, whyOwnWork } from "../../../rules/review/own-work.ts";
 import type { Verdict } from "../../../rules/review/records.ts";
 import { notOpen, notPinned, selfReviewed } from "../../../rules/review/refusals.ts";
 import { lastVerdictOf, primaryAt } from "../../../rules/review/rounds.ts";
@@ -16,6 +18,7 @@ import { botCommandIn } from "../../../rules/sidesteps/commands.ts";
 import { MINUTE, SECOND } from "../../../rules/time.ts";
 import { sha256 } from "../../../secrets.ts";
 import type { Parts } from "../parts.ts";
+import { readBranchHistory } from "./branch-history.ts";
 import type { Desk, Facts } from "./desk.ts";
 import type { Materials } from "./materials.ts";
 
@@ -33,6 +36,8 @@ const next = {
   waiting: "Nothing was posted: the primary review has not landed. Stop here; your inbox will say when it has.",
   promote: "Nothing was posted: you are the anchor. Post the primary review with review_complete.",
 };
+
+const STILL_OBJECTS = "Your request for changes stands on GitHub until a person dismisses it, so tell your user.";
 
 function resultOf({ url, opinion, withheld }: Verdict, submission: Submission): Posted {
   return {
@@ -69,7 +74,7 @@ export class Verdicts {
     const known = this.#repeat(agent, submission, digest);
     if (known) return known;
 
-    const change = await this.#readAnew(ref, agent);
+    const [change, history] = await Promise.all([this.#readAnew(ref, agent), this.#historyAhead(agent, submission)]);
     const landed = this.#repeat(agent, submission, digest);
     if (landed) return landed;
 
@@ -91,7 +96,31 @@ export class Verdicts {
       return { status: "refused", reasons: [Array.isArray(draft) ? draft : [], command ?? []].flat() };
     }
 
-    return resultOf(await this.#post(draft, submission, digest, change?.files ?? []), submission);
+    const post = async (final: Draft): Promise<Posted> =>
+      resultOf(await this.#post(final, submission, digest, change?.files ?? []), submission);
+    if (draft.event !== "approve" || draft.withheld) return post(draft);
+
+    const ownWork = whyOwnWork(
+      facts.pull,
+      history ?? (await readBranchHistory(this.#parts.pull, facts.pull, agent)),
+      agent,
+    );
+    const posted = await post({ ...draft, withheld: ownWork });
+    return ownWork && objectsNatively(facts, agent) ? { ...posted, note: `${posted.note} ${STILL_OBJECTS}` } : posted;
+  }
+
+  /** Where an approval is likely, who pushed is read beside the pull request, so that it adds no trip. */
+  async #historyAhead(agent: Agent, submission: Submission): Promise<BranchHistory | undefined> {
+    const { pull } = this.#parts;
+    const claim = claimOf(this.#desk.records, agent);
+    if (!claim || claim.sha !== pull.reader.snapshot?.headSha) return undefined;
+
+    const facts = this.#desk.facts();
+    const isCompletion = "event" in submission;
+    if (isCompletion && submission.event !== "approve") return undefined;
+    if (whyWithheld(facts, facts.context.rules, agent, isCompletion)) return undefined;
+
+    return readBranchHistory(pull, facts.pull, agent);
   }
 
   /** The answer to a call whose review is posted already. */
