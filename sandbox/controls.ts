@@ -8,7 +8,7 @@ import { install } from "./model/installations.ts";
 import { issueToken } from "./model/tokens.ts";
 import { type Runner, runner } from "./runner.ts";
 import { appSlug, seedBot } from "./seed.ts";
-import type { App, Permissions } from "./state/records.ts";
+import type { App, Permissions, Token } from "./state/records.ts";
 import type { World } from "./state/world.ts";
 
 /** What happens on GitHub without anyone calling its API. An omitted `slug` means the seeded App. */
@@ -18,15 +18,21 @@ export type Controls = Runner & {
   /** Returns the new user's token. */
   addUser(login: string): string;
   deleteUser(login: string): void;
-  /** Returns a classic token of theirs. Only GraphQL minds its scopes, and only `read:org`. */
+  /** Returns a classic token of theirs. */
   addToken(login: string, scopes: string[]): string;
   /** Returns a fine-grained token of theirs, for all their repositories. */
   addFineGrainedToken(login: string, permissions: Permissions): string;
+  /** Changes what a personal token may do, as its settings page can. Its secret stays. */
+  editToken(secret: string, changes: Pick<Token, "scopes" | "permissions" | "repoIds">): void;
   /** Installs an App that only `acme` can see, as an in-house CI is. It acts as `<name>[bot]`. */
   addPrivateApp(name: string): void;
   addOrg(login: string, owner: string): void;
   /** GraphQL then refuses outsiders the organisation's forks and pull requests, where another's lead to them. */
   enableIpAllowList(org: string): void;
+  /** The organisation's IP allow list then refuses the Worker, under any token. */
+  shutOutWorker(org: string): void;
+  /** The organisation's single sign-on then refuses all of that person's tokens. */
+  endSsoSession(org: string, login: string): void;
   /** On the free plan, a private repository has no rulesets and no branch protection. */
   setFreePlan(org: string, isFree: boolean): void;
   /** Makes a branch's classic protection cover a pattern, as the settings page can and REST cannot. */
@@ -58,8 +64,12 @@ export function controls(world: World): Controls {
     deleteUser: (login) => deleteUser(world, login),
     addToken: (login, scopes) => issueToken(world, "ghp_", { login, scopes }).secret,
     addFineGrainedToken: (login, permissions) => issueToken(world, "github_pat_", { login, permissions }).secret,
+    editToken: (secret, changes) => void tokens.update(found(tokens.of(secret)[0]), changes),
     addPrivateApp: (name) => seedBot(world, name, false),
     enableIpAllowList: (org) => void accounts.update(world.account(org), { hasIpAllowList: true }),
+    shutOutWorker: (org) => void accounts.update(world.account(org), { shutsOutWorker: true }),
+    endSsoSession: (org, login) =>
+      void accounts.update(world.account(org), { withoutSso: [...(world.account(org).withoutSso ?? []), login] }),
     addOrg: (login, owner) =>
       void accounts.update(createAccount(world, login, "Organization"), { members: { [owner]: "admin" } }),
     setFreePlan: (org, freePlan) => void accounts.update(world.account(org), { freePlan }),

@@ -5,6 +5,7 @@ import { budgetJson } from "./budget.ts";
 import { Refusal, Unimplemented } from "./errors.ts";
 import { faultSettings } from "./faults.ts";
 import { answerGraphql } from "./graphql/execute.ts";
+import { barrierOf, scopesOf } from "./model/access.ts";
 import { authenticate } from "./model/tokens.ts";
 import { actions } from "./rest/actions.ts";
 import { alerts } from "./rest/alerts.ts";
@@ -98,8 +99,15 @@ export function createApp(world: World): Hono<Env> {
 
   app.use(async (c, next) => {
     if (c.req.path !== "/graphql") checkVersion(c.req.header("x-github-api-version"));
-    c.set("caller", await authenticate(world, c.req.header("authorization")));
-    return next();
+    const caller = { ...(await authenticate(world, c.req.header("authorization"))), isWorker: c.var.isWorker };
+    const barrier = caller.installation && barrierOf(world, caller, caller.installation.account);
+    if (barrier) throw barrier;
+
+    c.set("caller", caller);
+    await next();
+
+    const scopes = scopesOf(caller);
+    if (scopes) c.res.headers.set("x-oauth-scopes", scopes.join(", "));
   });
   app.use(rateLimits);
   app.post("/graphql", answerGraphql);

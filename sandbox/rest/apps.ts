@@ -3,7 +3,7 @@ import { z } from "zod";
 import { found, Refusal } from "../errors.ts";
 import { appJson, installationJson } from "../json/accounts.ts";
 import { repoJson } from "../json/repos.ts";
-import { authorize, installationOn, notForIntegrations } from "../model/access.ts";
+import { authorize, barrierOf, installationOn, notForIntegrations } from "../model/access.ts";
 import { installedRepos, selectRepos, setSuspended, uninstall } from "../model/installations.ts";
 import { botOf, hourMs, issueToken } from "../model/tokens.ts";
 import type { App, Installation } from "../state/records.ts";
@@ -73,6 +73,8 @@ const tokenInput = z.object({
 apps.post("/app/installations/:id/access_tokens", async (c) => {
   const { world, app, installation } = onInstallation(c);
   const { repositories, repository_ids, permissions = app.permissions } = await input(c, tokenInput);
+  const barrier = barrierOf(world, c.var.caller, installation.account);
+  if (barrier) throw barrier;
   if (installation.suspended) throw new Refusal(403, "This installation has been suspended");
   if (Object.entries(permissions).some(([name, level]) => ![level, "write"].includes(app.permissions[name] ?? ""))) {
     throw new Refusal(422, "The permissions requested are not granted to this installation.");

@@ -17,6 +17,10 @@ export type Account = Saved<{
   createdAt: string;
   members: Record<string, "admin" | "member">;
   hasIpAllowList?: boolean;
+  /** Its IP allow list lacks the Worker's address. */
+  shutsOutWorker?: boolean;
+  /** Those whose tokens its single sign-on has not authorised. */
+  withoutSso?: string[];
   freePlan?: boolean;
   deleted?: boolean;
 }>;
