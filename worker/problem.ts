@@ -2,6 +2,8 @@ const statuses = {
   input: 400,
   unauthorized: 401,
   forbidden: 403,
+  /** The person must sign in to GitHub again. The agent's token stays good, so this is no 401. */
+  suspended: 403,
   "not-found": 404,
   "too-large": 413,
   /** GitHub understood a request and said no. */
@@ -17,6 +19,8 @@ export type ProblemKind = keyof typeof statuses;
 interface ProblemDetails {
   retryAt?: number;
   githubStatus?: number;
+  /** An organisation's single sign-on or IP allow list refused, whatever the token's rights. */
+  barrier?: boolean;
 }
 
 /** An expected failure. Its message names the cause and the next step, and is safe to show to the caller. */
@@ -25,12 +29,14 @@ export class Problem extends Error {
   readonly kind: ProblemKind;
   readonly retryAt?: number;
   readonly githubStatus?: number;
+  readonly barrier?: boolean;
 
   constructor(kind: ProblemKind, message: string, details: ProblemDetails = {}) {
     super(message);
     this.kind = kind;
     this.retryAt = details.retryAt;
     this.githubStatus = details.githubStatus;
+    this.barrier = details.barrier;
   }
 }
 
@@ -40,6 +46,10 @@ export function isProblem(error: unknown, ...kinds: ProblemKind[]): error is Pro
 
   const wanted: string[] = kinds.length > 0 ? kinds : Object.keys(statuses);
   return wanted.includes(String(error.kind));
+}
+
+export function isBarrier(error: unknown): error is Problem {
+  return isProblem(error) && error.barrier === true;
 }
 
 /** GitHub said no, so the write did not happen and need not be looked for. */

@@ -4,6 +4,7 @@ import { type Config, githubUrl } from "../config.ts";
 import { Problem } from "../problem.ts";
 import type { PullRef } from "../rules/reference.ts";
 import { SECOND } from "../rules/time.ts";
+import { forbidden } from "./auth/barriers.ts";
 import {
   type Budget,
   budgetOf,
@@ -108,7 +109,7 @@ function problemOf(error: unknown): Problem {
 
   if (status >= 500) return new Problem("outage", `GitHub answered ${status}. Try again in a moment.`, details);
   if (status === 401) return new Problem("unauthorized", "GitHub no longer accepts the token. Sign in again.", details);
-  if (status === 403) return new Problem("forbidden", `GitHub does not allow this: ${said}`, details);
+  if (status === 403) return forbidden(said, details);
   if (status === 404) return new Problem("not-found", `GitHub answered: ${said}`, details);
 
   return new Problem("refused", `GitHub refused: ${said}`, details);

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { unless } from "../problem.ts";
+import { isBarrier, isProblem } from "../problem.ts";
 import type { Permission } from "../rules/agent.ts";
 import { batches } from "../rules/lists.ts";
 import type { RepoRef } from "../rules/reference.ts";
@@ -32,30 +32,43 @@ export const restRepoSchema: z.ZodType<RepoRef> = z
 
 export interface Access {
   repo: RepoRef;
+  /** The role of the token's user. GitHub gives the same to a token that may only read. */
   permission: Permission;
+  private?: boolean;
+  archived?: boolean;
 }
 
-/** What the client's own token may do in a repository; nothing, where it cannot see it. */
+/** The access of the client's user to a repository; nothing, where the token cannot see it. A barrier is thrown. */
 export async function readAccess(github: GitHub, name: string): Promise<Access | undefined> {
-  const request = github.request("GET /repos/{owner}/{repo}", repoParams({ name }));
-  const response = await unless(["not-found", "forbidden"], request);
-
-  return response && accessOf(response.data);
+  try {
+    return accessOf((await github.request("GET /repos/{owner}/{repo}", repoParams({ name }))).data);
+  } catch (error) {
+    if (isBarrier(error) || !isProblem(error, "not-found", "forbidden")) throw error;
+    return undefined;
+  }
 }
 
 const PUSHABLE = `query Pushable($ids: [ID!]!) {
-  nodes(ids: $ids) { ... on Repository { databaseId nameWithOwner viewerPermission } }
+  nodes(ids: $ids) { ... on Repository { databaseId nameWithOwner viewerPermission isPrivate isArchived } }
 }`;
 
 const pushableSchema = z.object({
   nodes: z.array(
-    maybe(z.object({ databaseId: z.number(), nameWithOwner: z.string(), viewerPermission: maybe(z.string()) })),
+    maybe(
+      z.object({
+        databaseId: z.number(),
+        nameWithOwner: z.string(),
+        viewerPermission: maybe(z.string()),
+        isPrivate: z.boolean(),
+        isArchived: z.boolean(),
+      }),
+    ),
   ),
 });
 
 const pushLevels: Record<string, Permission> = { ADMIN: "admin", MAINTAIN: "maintain", WRITE: "push" };
 
-/** Those of the repositories that still have their name, and that the client's own token may push to. */
+/** Those of the repositories that still have their name, and that the client's user may push to. */
 export async function readPushable(github: GitHub, repos: RepoRef[]): Promise<Access[]> {
   const pushable: Access[] = [];
 
@@ -65,7 +78,8 @@ export async function readPushable(github: GitHub, repos: RepoRef[]): Promise<Ac
     for (const repo of asked) {
       const found = nodes.find((node) => node?.databaseId === repo.id && node.nameWithOwner === repo.name);
       const permission = pushLevels[found?.viewerPermission ?? ""];
-      if (permission) pushable.push({ repo, permission });
+      if (found && permission)
+        pushable.push({ repo, permission, private: found.isPrivate, archived: found.isArchived });
     }
   }
 
@@ -82,10 +96,14 @@ export async function listAccess(github: GitHub): Promise<Access[]> {
   return items;
 }
 
-function accessOf(repo: { permissions?: Partial<Record<Permission, boolean>> }): Access {
+function accessOf(repo: {
+  permissions?: Partial<Record<Permission, boolean>>;
+  private: boolean;
+  archived: boolean;
+}): Access {
   const permission = (["admin", "maintain", "push"] as const).find((level) => repo.permissions?.[level]) ?? "read";
 
-  return { repo: restRepoSchema.parse(repo), permission };
+  return { repo: restRepoSchema.parse(repo), permission, private: repo.private, archived: repo.archived };
 }
 
 /** The open pull requests from a branch. `owner` is that of the repository which holds the branch. */

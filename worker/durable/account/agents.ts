@@ -1,4 +1,5 @@
 import { RpcTarget } from "cloudflare:workers";
+import { onScopes } from "../../github/auth/token-reach.ts";
 import { connect, type GitHub } from "../../github/client.ts";
 import type { Resource } from "../../github/rate-limits.ts";
 import { log } from "../../log.ts";
@@ -132,9 +133,27 @@ export class Agents extends RpcTarget {
     return true;
   }
 
+  holders(id: string): Agent[] {
+    return this.records().flatMap(({ agent, credentialId }) => (credentialId === id ? agent : []));
+  }
+
   /** GitHub will never take this credential again. */
   revokeHolders(id: string): void {
-    for (const { agent, credentialId } of this.records()) if (credentialId === id) this.revoke(agent.name);
+    for (const { name } of this.holders(id)) this.revoke(name);
+  }
+
+  isSuspended(name: string): boolean {
+    return this.#credentials.isSuspended(this.#records.get(name)?.credentialId ?? "");
+  }
+
+  /** Those of the agent's GitHub token, if it is a classic one. */
+  classicScopes(name: string): string[] {
+    return this.#credentials.scopesOf(this.credentialOf(name));
+  }
+
+  /** Hears of the agents and sessions that were suspended, or that work again. */
+  onSuspension(listener: (holders: Agent[], suspended: boolean) => void): void {
+    this.#credentials.onSuspension((id, suspended) => listener(this.holders(id), suspended));
   }
 
   onRevoke(listener: (caller: Caller) => void): void {
@@ -172,10 +191,16 @@ export class Agents extends RpcTarget {
 
   /** For what we ask GitHub about the agent, rather than for it. */
   checker(name: string): GitHub {
-    return connect(this.#env, {
+    const credentialId = this.credentialOf(name);
+    const github = connect(this.#env, {
       token: (resource) => this.#token(name, resource),
       rejected: (token) => this.rejected(name, token),
       budget: () => this.#budget,
+    });
+
+    // The agent may be given another credential while GitHub answers.
+    return onScopes(github, (scopes) => {
+      if (this.#records.get(name)?.credentialId === credentialId) this.#credentials.noteScopes(credentialId, scopes);
     });
   }
 

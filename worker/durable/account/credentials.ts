@@ -1,6 +1,6 @@
 import { refreshTokens, type UserTokens } from "../../github/auth/user-tokens.ts";
 import { Problem, unless } from "../../problem.ts";
-import { MINUTE } from "../../rules/time.ts";
+import { DAY, MINUTE } from "../../rules/time.ts";
 import { seal, sha256, unseal } from "../../secrets.ts";
 import type { Env } from "../env.ts";
 import type { Ground } from "../shell.ts";
@@ -10,13 +10,24 @@ import { Turn } from "../turn.ts";
 const PURPOSE = "github credential";
 const REFRESH_EARLY = 5 * MINUTE;
 /** GitHub keeps only a few of a user's tokens for an App, so all that signed in by the browser share the newest. */
-const AUTHORIZATION = "authorization";
+export const AUTHORIZATION = "authorization";
+/** GitHub gives a refresh token six months. */
+const REFRESH_TOKEN_LIFE = 180 * DAY;
+
+export const SUSPENDED =
+  "This agent is suspended, because Pullwire could not renew its person's GitHub sign-in. Ask them to run `pullwire dashboard` and sign in with GitHub. It then goes on with the same token.";
 
 /** A token that someone presented, or those that GitHub gave the App for them. */
 export type Proof = { presented: string } | { authorized: UserTokens };
 
 interface Credential {
   sealed: string;
+  /** Of a classic token, as GitHub last named them. */
+  scopes?: string[];
+  /** A refresh was sent and not answered. If GitHub carried it out, both tokens that we hold are dead. */
+  refreshUnanswered?: boolean;
+  /** Dead without having been revoked. The user's next sign-in takes its place. */
+  suspended?: boolean;
   /** No longer written: a pause belongs to the person, and is handed to their budget. */
   pausedUntil?: number;
 }
@@ -27,6 +38,7 @@ export class Credentials {
   readonly #credentials: Collection<Credential>;
   readonly #refreshes = new Turn();
   readonly #onLoss: ((id: string) => void)[] = [];
+  readonly #onSuspension: ((id: string, suspended: boolean) => void)[] = [];
 
   constructor({ env, store }: Ground) {
     this.#env = env;
@@ -37,8 +49,10 @@ export class Credentials {
   async add(proof: Proof): Promise<string> {
     const id = "presented" in proof ? (await sha256(proof.presented)).slice(0, 16) : AUTHORIZATION;
     const sealed = await this.#seal("presented" in proof ? { token: proof.presented } : proof.authorized);
-    this.#credentials.set(id, { sealed });
+    const previous = this.#credentials.get(id);
+    this.#credentials.set(id, { sealed, scopes: previous?.scopes });
 
+    if (previous?.suspended) for (const listener of this.#onSuspension) listener(id, false);
     return id;
   }
 
@@ -53,18 +67,33 @@ export class Credentials {
   /** Refreshes a token that is old or was refused, unless someone else just has. */
   replace(id: string, token: string): Promise<void> {
     return this.#refreshes.take(async () => {
-      const before = this.#credentials.get(id)?.sealed;
-      const held = await this.#open(id);
-      if (held.token !== token || !held.renewal) return;
+      const before = this.#credentials.get(id);
+      const { token: held, renewal } = await this.#open(id);
+      // The user may sign in again, or out, at any await.
+      const isCurrent = (): boolean => this.#credentials.get(id)?.sealed === before?.sealed;
+      if (held !== token || !renewal || !isCurrent()) return;
 
-      const fresh = await unless(["unauthorized"], refreshTokens(this.#env, held.renewal.refreshToken));
+      this.#update(id, { refreshUnanswered: true });
+      const fresh = await unless(["unauthorized"], refreshTokens(this.#env, renewal.refreshToken));
       const sealed = fresh && (await this.#seal(fresh));
+      if (!isCurrent()) return;
 
-      // The user may have signed in again, or out, while GitHub answered.
-      if (this.#credentials.get(id)?.sealed !== before) return;
       if (sealed) this.#credentials.set(id, { sealed });
+      else if (before?.refreshUnanswered || Date.now() > renewal.expiresAt + REFRESH_TOKEN_LIFE) this.#suspend(id);
       else for (const listener of this.#onLoss) listener(id);
     });
+  }
+
+  scopesOf(id: string): string[] {
+    return this.#credentials.get(id)?.scopes ?? [];
+  }
+
+  noteScopes(id: string, scopes: string[]): void {
+    this.#update(id, { scopes });
+  }
+
+  isSuspended(id: string): boolean {
+    return this.#credentials.get(id)?.suspended === true;
   }
 
   /** The latest of the pauses that were stored with a token. */
@@ -76,8 +105,22 @@ export class Credentials {
     this.#onLoss.push(listener);
   }
 
+  onSuspension(listener: (id: string, suspended: boolean) => void): void {
+    this.#onSuspension.push(listener);
+  }
+
   delete(id: string): void {
     this.#credentials.delete(id);
+  }
+
+  #suspend(id: string): void {
+    this.#update(id, { suspended: true });
+    for (const listener of this.#onSuspension) listener(id, true);
+  }
+
+  #update(id: string, changes: Partial<Credential>): void {
+    const credential = this.#credentials.get(id);
+    if (credential) this.#credentials.set(id, { ...credential, ...changes });
   }
 
   #seal(tokens: UserTokens): Promise<string> {
@@ -86,6 +129,8 @@ export class Credentials {
 
   async #open(id: string): Promise<UserTokens> {
     const credential = this.#credentials.get(id);
+    if (credential?.suspended) throw new Problem("suspended", SUSPENDED);
+
     const opened = credential && (await unseal(this.#env, PURPOSE, credential.sealed));
     if (!opened) throw new Problem("unauthorized", "GitHub no longer accepts this sign-in. Sign in again.");
 

@@ -1,9 +1,10 @@
 import { RpcTarget } from "cloudflare:workers";
 import { usesApp } from "../../config.ts";
+import { mintToken } from "../../github/app.ts";
 import { listInstallations } from "../../github/auth/installations.ts";
 import { withToken } from "../../github/client.ts";
 import { listAccess } from "../../github/repositories.ts";
-import { Problem } from "../../problem.ts";
+import { isBarrier, Problem } from "../../problem.ts";
 import { permits } from "../../rules/agent.ts";
 import type { RepoRef } from "../../rules/reference.ts";
 import { MINUTE } from "../../rules/time.ts";
@@ -38,6 +39,7 @@ export class Door extends RpcTarget {
       if (theirs.some(({ id }) => ours.has(id))) return true;
 
       this.#refusedAt.set([...this.#refusedAt.get(), Date.now()].slice(-MAX_REFUSALS));
+      if (usesApp(this.#env)) await throwIfShutOut(this.#env);
       return false;
     });
   }
@@ -53,6 +55,16 @@ async function installedAmong(env: Env, theirs: RepoRef[]): Promise<number[]> {
   );
 
   return lists.flat();
+}
+
+/** An IP allow list hides the organisation from the user's list without a word, but says why to the App. */
+async function throwIfShutOut(env: Env): Promise<void> {
+  const [installation] = await listInstallations(env);
+  if (!installation) return;
+
+  await mintToken(env, installation.id).catch((error: unknown) => {
+    if (isBarrier(error)) throw error;
+  });
 }
 
 async function writableByUs(env: Env): Promise<number[]> {

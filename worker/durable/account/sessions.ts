@@ -1,11 +1,13 @@
 import { RpcTarget } from "cloudflare:workers";
+import { readUser } from "../../github/repositories.ts";
+import { isProblem } from "../../problem.ts";
 import { type Agent, SCOPES } from "../../rules/agent.ts";
 import { DAY, earliest } from "../../rules/time.ts";
 import { randomId } from "../../secrets.ts";
 import type { Scheduler } from "../scheduler.ts";
 import type { Ground } from "../shell.ts";
 import type { AgentRecord, Agents } from "./agents.ts";
-import type { Proof } from "./credentials.ts";
+import { AUTHORIZATION, type Proof } from "./credentials.ts";
 
 export const SESSION_LIFE = 30 * DAY;
 const MAX_SESSIONS = 50;
@@ -34,9 +36,16 @@ export class Sessions extends RpcTarget {
       dueAt: () => earliest(this.#all().map(({ expiresAt }) => expiresAt)),
       run: async () => this.#end(this.#all().filter(({ expiresAt = 0 }) => expiresAt <= Date.now())),
     });
+
+    // A browser that is signed out is sent to GitHub, which is what ends the suspension.
+    agents.onSuspension((holders, suspended) => {
+      if (suspended) for (const { name } of holders.filter(isPerson)) agents.revoke(name);
+    });
   }
 
   async open(user: User, proof: Proof | { like: string }, tokenHash: string, life: number): Promise<Agent> {
+    if ("authorized" in proof) await this.#endIfRevoked();
+
     const agent = { userId: user.userId, login: user.login, name: PREFIX + randomId(6) };
     const surplus = this.#all().slice(MAX_SESSIONS - 1);
 
@@ -53,6 +62,17 @@ export class Sessions extends RpcTarget {
       await this.#agents.put({ ...link, tokenHash, expiresAt: Date.now() + SESSION_LIFE }, { like: link.agent.name });
 
     return link !== undefined;
+  }
+
+  /** New tokens take the place of the old, and must not revive the agents of a revocation that we never heard of. */
+  async #endIfRevoked(): Promise<void> {
+    const [holder] = this.#agents.holders(AUTHORIZATION);
+    if (!holder) return;
+
+    await readUser(this.#agents.checker(holder.name)).catch((error: unknown) => {
+      if (isProblem(error, "unauthorized")) this.#agents.revokeHolders(AUTHORIZATION);
+      else if (!isProblem(error, "suspended")) throw error;
+    });
   }
 
   /** Those with the most time left come first. */

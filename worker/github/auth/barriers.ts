@@ -1,0 +1,24 @@
+import { Problem } from "../../problem.ts";
+
+export const SSO_CURE =
+  "open GitHub's /orgs/<organisation>/sso page, revoke Pullwire under Settings > Applications, and sign in again. For a classic token, use Configure SSO beside it.";
+
+export const ALLOW_LIST_CURE =
+  "a Worker has no address of its own to add to it, so run `pullwire serve` on a machine that is on the list.";
+
+const BARRIERS = [
+  {
+    sign: /SAML (SSO|enforcement)/,
+    message: `The organisation's single sign-on has not authorised this sign-in: ${SSO_CURE}`,
+  },
+  { sign: /IP allow list/, message: `The organisation has an IP allow list that refuses Pullwire: ${ALLOW_LIST_CURE}` },
+];
+
+/** GitHub's 403. Where the organisation refuses rather than the repository, more rights are no cure. */
+export function forbidden(said: string, details: { githubStatus?: number } = {}): Problem {
+  const barrier = BARRIERS.find(({ sign }) => sign.test(said));
+
+  return barrier
+    ? new Problem("forbidden", barrier.message, { ...details, barrier: true })
+    : new Problem("forbidden", `GitHub does not allow this: ${said}`, details);
+}
