@@ -44,6 +44,8 @@ export type Runner = {
   failToStart(commit: Pick<RunReport, "repo" | "sha">): void;
   /** Ends the run, by default as its worst job ended. */
   finishRun(runId: number, conclusion?: string): void;
+  /** Plays a whole run, given each job's conclusion by its name, and returns its id. */
+  playRun(run: RunReport, jobs: Record<string, JobReport["conclusion"]>): Promise<number>;
 };
 
 export function runner(world: World): Runner {
@@ -55,7 +57,7 @@ export function runner(world: World): Runner {
     ...given,
   });
 
-  return {
+  const self: Runner = {
     startRun({ repo: name, workflow: title, event = "pull_request", ...run }) {
       const repo = found(world.findRepo(name), `No repository ${name}`);
       const sha = found(world.git(repo.id).resolve(run.sha), `No commit ${run.sha}`);
@@ -89,5 +91,15 @@ export function runner(world: World): Runner {
     },
 
     finishRun: (runId, conclusion) => actions.finishRun(world, world.db.runs.need(runId), conclusion),
+
+    async playRun(run, jobs) {
+      const id = self.startRun(run);
+      for (const [name, conclusion] of Object.entries(jobs)) await self.reportJob(id, { name, conclusion });
+
+      self.finishRun(id);
+      return id;
+    },
   };
+
+  return self;
 }

@@ -23,8 +23,13 @@ export function latestChecks(world: World, suite: CheckSuite): CheckRun[] {
   return [...byName.values()].filter((check) => !check.withdrawn);
 }
 
+const rolledUpEvents = /^(push|pull_request(_review|_target)?|deployment(_status)?|merge_group)$/;
+
+/** The checks that the rollup lists and branch rules see. Jobs of a dispatched or scheduled run are not among them. */
 export const checksOn = (world: World, repoId: number, sha: string): CheckRun[] =>
-  suitesOn(world, repoId, sha).flatMap((suite) => latestChecks(world, suite));
+  suitesOn(world, repoId, sha)
+    .filter(({ id }) => world.db.runs.of(id).every(({ event }) => rolledUpEvents.test(event)))
+    .flatMap((suite) => latestChecks(world, suite));
 
 export function statusesOn(world: World, repoId: number, sha: string): Status[] {
   const statuses = world.db.statuses.of(commitKey({ repoId, sha }));
