@@ -14,6 +14,9 @@ export interface Search {
   base?: string;
 }
 
+/** Octokit leaves each `+` in `q` as it is, which GitHub reads as a space, unless the template names the parameter. */
+const SEARCH = "/search/issues{?q}";
+
 /** In quotes, a word cannot be a qualifier, and so cannot take the search to another repository. */
 function literal(text: string): string {
   return `"${text.replace(/["\\\s]+/g, " ").trim()}"`;
@@ -42,7 +45,12 @@ export async function searchIssues(
   let total = 0;
   const page = await pageAt(offset, async (paging) => {
     const q = queryOf(repo, kind, search);
-    const { data, headers } = await github.request("GET /search/issues", { q, sort: "updated", ...paging });
+    const { data, headers } = await github.request("GET /search/issues", {
+      url: SEARCH,
+      q,
+      sort: "updated",
+      ...paging,
+    });
 
     total = data.total_count;
     return { items: data.items.map((issue) => ({ ...summaryOf(issue), updatedAt: issue.updated_at })), headers };
