@@ -73,3 +73,40 @@ export async function readObjects<T>(
 
   return new Map(expressions.map((expression, index) => [expression, node[`o${index}`]]));
 }
+
+/** Every file of a commit, or nothing where there are more than GitHub lists. */
+export async function listTree(
+  github: GitHub,
+  repo: RepoRef,
+  sha: string,
+): Promise<{ path: string; size: number }[] | undefined> {
+  const route = "GET /repos/{owner}/{repo}/git/trees/{tree_sha}";
+  const { data } = await github.request(route, { ...repoParams(repo), tree_sha: sha, recursive: "1" });
+  if (data.truncated) return undefined;
+
+  return data.tree.filter(({ type }) => type === "blob").map(({ path, size = 0 }) => ({ path, size }));
+}
+
+const TEXTS = {
+  name: "Texts",
+  selection: "... on Blob { text isTruncated }",
+  schema: z.object({ text: maybe(z.string()), isTruncated: z.boolean() }),
+};
+
+/** Reads small files of a commit in one query. One that is binary or too long for that has no text. */
+export async function readTexts(
+  github: GitHub,
+  repo: RepoRef,
+  sha: string,
+  paths: string[],
+): Promise<{ path: string; text?: string }[]> {
+  if (paths.length === 0) return [];
+
+  const expressionOf = (path: string): string => `${sha}:${path}`;
+  const blobs = await readObjects(github, repo, paths.map(expressionOf), TEXTS);
+
+  return paths.map((path) => {
+    const blob = blobs.get(expressionOf(path));
+    return { path, text: blob?.isTruncated ? undefined : blob?.text };
+  });
+}

@@ -3,7 +3,7 @@ import type { Answer } from "./flow.ts";
 import type { Standing } from "./outcome.ts";
 
 /** Refusals that time alone lifts. */
-const PASSING = ["ci-pending", "ci-grace", "mergeability-unknown", "changing"];
+export const PASSING = ["ci-pending", "ci-grace", "mergeability-unknown", "changing"];
 
 export const merged: Standing = { state: "merged", next: "Nothing is left to do." };
 export const closed: Standing = { state: "closed", next: "Nothing is left to do." };
@@ -43,6 +43,7 @@ export function afterGate(answer: Answer): Standing {
   if (status === "enqueued") return { state: "waiting", next: "Wait for the merge queue." };
   if (reasons.length === 0) return { state: "needs-person", next: "Merge it, or sweep with --autonomy auto." };
 
-  const passing = reasons.every(({ code }) => PASSING.includes(code));
+  const checksMayCome = reasons.some(({ code }) => code === "ci-grace");
+  const passing = reasons.every(({ code }) => PASSING.includes(code) || (code === "no-checks" && checksMayCome));
   return { state: passing ? "waiting" : "needs-person", next: `Not merged: ${explain(answer)}.` };
 }

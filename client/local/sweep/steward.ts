@@ -1,8 +1,11 @@
 import type { Flow } from "./flow.ts";
 import { openPulls } from "./pulls.ts";
-import { afterGate, afterStabilizing, byTurn, isBlockedBy } from "./standings.ts";
+import { afterGate, afterStabilizing, byTurn, isBlockedBy, PASSING } from "./standings.ts";
 
-/** The bots' upgrades: have them rebased, then approve and merge those that the gate lets through. */
+/** Refusals that a rebase, and the CI that follows it, may lift. */
+const CURABLE = [...PASSING, "behind", "conflict", "merge-state", "no-checks"];
+
+/** The bots' upgrades: merge those that the gate lets through, and have those rebased that lack nothing else. */
 export const steward: Flow = {
   // This only picks the candidates. The gate decides who is really a dependency bot.
   list: ({ connection }, repo) =>
@@ -12,9 +15,12 @@ export const steward: Flow = {
     if (isBlockedBy(status, "ci-failing"))
       return { state: "needs-agent", next: "Find out why CI fails on the upgrade." };
 
-    const stabilized = await act("pr_stabilize");
-    const ciRuns = status.ci === "pending" ? byTurn(status) : undefined;
+    const gate = await act("pr_approve_dep_upgrade", { autonomy });
+    const standing = afterGate(gate);
+    const isOver = standing.state === "merged" || gate.status === "enqueued";
+    if (isOver || gate.reasons?.some(({ code }) => !CURABLE.includes(code))) return standing;
 
-    return afterStabilizing(stabilized) ?? ciRuns ?? afterGate(await act("pr_approve_dep_upgrade", { autonomy }));
+    const ciRuns = status.ci === "pending" ? byTurn(status) : undefined;
+    return afterStabilizing(await act("pr_stabilize")) ?? ciRuns ?? standing;
   },
 };

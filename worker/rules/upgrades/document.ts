@@ -3,7 +3,7 @@ import type { Dependency, Statement } from "./ecosystem.ts";
 /** Where dependencies are declared, as in `tool.poetry.group.*.dependencies.*`, and how to read one. */
 export interface Section {
   at: readonly string[];
-  read(value: unknown, key: string): Dependency | undefined;
+  read(value: unknown, key: string, parentKey: string): Dependency | undefined;
 }
 
 function isContainer(value: unknown): value is object {
@@ -22,7 +22,7 @@ export function statementsOf(document: unknown, sections: readonly Section[]): S
 
   function visit(value: unknown, path: readonly string[]): void {
     const section = sections.find(({ at }) => at.some((pattern) => isAt(path, pattern)));
-    const dependency = section?.read(value, path.at(-1) ?? "");
+    const dependency = section?.read(value, path.at(-1) ?? "", path.at(-2) ?? "");
     const label = path.join(".");
 
     if (dependency) {

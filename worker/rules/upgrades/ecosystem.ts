@@ -22,6 +22,10 @@ export interface Locked {
   source: string;
   /** The packages that this entry shows the project itself to ask for, in any of its manifests. */
   declares?: string[];
+  /** Set where the project may ask for more than `declares` shows. */
+  partial?: true;
+  /** Names one use of the package, such as a workspace's, and stays the same when its version moves. */
+  use?: string;
 }
 
 export interface Version {

@@ -256,6 +256,74 @@ describe("lockfiles", () => {
     expect([step("z", "8.0.0"), step("z", "7.1.0"), step("other", "8.0.0")]).toEqual([["major"], [], []]);
   });
 
+  const poetryLock = '[[package]]\nname = "z"\nversion = "7.0.0"\n';
+  const pipfileLock = '{"_meta":{"sources":[]},"docs":{"z":{"version":"==7.0.0"}}}';
+  const workspace = '{"dependencies":{"NAME":"*"}}';
+
+  test.each([
+    ["poetry.lock", poetryLock, "pyproject.toml", '[tool.poetry.dependencies]\nNAME = "*"'],
+    ["poetry.lock", poetryLock, "pyproject.toml", '[tool.poetry.dependencies]\nNAME = [{ version = "*" }]'],
+    ["Pipfile.lock", pipfileLock, "Pipfile", '[packages]\nNAME = "*"'],
+    ["Pipfile.lock", pipfileLock, "Pipfile", '[docs]\nNAME = "*"'],
+    [
+      "package-lock.json",
+      '{"lockfileVersion":1,"dependencies":{"z":{"version":"7.0.0"}}}',
+      "web/package.json",
+      workspace,
+    ],
+    [
+      "yarn.lock",
+      '# yarn lockfile v1\n\ny@*:\n  version "1.0.0"\n  dependencies:\n    z "*"\n\nz@*:\n  version "7.0.0"\n',
+      "web/package.json",
+      workspace,
+    ],
+  ])(
+    "%s does not tell who asks for a package, so the unchanged manifests do (%#)",
+    (lockfile, template, path, text) => {
+      const changed = manifest(path.endsWith(".json") ? "package.json" : "requirements.txt");
+      const step = (to: string) => [changed, bumped(lockfile, template, ["7.0.0", to])];
+      const beside = (text?: string) => judgeUpgrade(step("8.0.0"), [{ path, text }]).reasons.map(({ code }) => code);
+
+      expect([judgeUpgrade(step("8.0.0")).undecided, judgeUpgrade(step("7.1.0")).undecided]).toEqual([[lockfile], []]);
+      expect(beside(text.replace("NAME", "z"))).toEqual(["major"]);
+      expect(beside(text.replace("NAME", "other"))).toEqual([]);
+      expect(beside(undefined)).toEqual(["unreadable"]);
+    },
+  );
+
+  test("Poetry's lockfile speaks for a package in another folder", () => {
+    const folder = '[[package]]\nname = "lib"\nsource = { type = "directory" }\ndependencies = { z = "*" }\n';
+
+    expect(codes(manifest("pyproject.toml"), bumped("poetry.lock", poetryLock + folder, ["7.0.0", "8.0.0"]))).toEqual([
+      "major",
+    ]);
+  });
+
+  // The project's own use of z moves from FROM, and both versions stay in the lockfile.
+  test.each([
+    [
+      "package-lock.json",
+      '{"lockfileVersion":3,"packages":{"web":{"dependencies":{"z":"*"}},"node_modules/z":{"version":"FROM"},"node_modules/y/node_modules/z":{"version":"7.0.0"}}}',
+    ],
+    [
+      "pnpm-lock.yaml",
+      `lockfileVersion: '9.0'\nimporters:\n  web: {dependencies: {z: {version: FROM}}}\n${pnpmPackage}  z@8.0.0: {resolution: {integrity: x}}\n`,
+    ],
+    ["yarn.lock", '# yarn lockfile v1\n\nz@*:\n  version "FROM"\n\nz@^7:\n  version "7.0.0"\n'],
+    [
+      "bun.lock",
+      '{"lockfileVersion":1,"workspaces":{"web":{"dependencies":{"z":"*"}}},"packages":{"z":["z@FROM","",{}],"y/z":["z@7.0.0","",{}]}}',
+    ],
+    [
+      "Cargo.lock",
+      'package = [{ name = "web", version = "1.0.0", dependencies = ["z FROM"] }, { name = "z", version = "7.0.0", source = "r" }, { name = "z", version = "8.0.0", source = "r" }]',
+    ],
+  ])("%s cannot hide a major step behind a copy of the old version", (path, template) => {
+    const texts = { before: template.replace("FROM", "7.0.0"), after: template.replace("FROM", "8.0.0") };
+
+    expect(codes(manifest(manifestOf[path] ?? "package.json"), { ...bumped(path, ""), ...texts })).toEqual(["major"]);
+  });
+
   test("packages that only the lockfile moves are listed, for the alert rail", () => {
     expect(judgeUpgrade(locked("package-lock.json", ["2.0.0", "2.0.1"])).changes).toEqual([
       { ecosystem: "npm", name: "a", from: "^1.2.3", to: "^1.2.4", locked: ["1.2.4"] },

@@ -11,6 +11,17 @@ export type { Upgrade };
 /** A changed file with its text at the merge base and at head. Text is absent when it is binary or unreadable. */
 export type UpgradeFile = ChangedFile & { before?: string; after?: string };
 
+/** A manifest that the pull request leaves alone. */
+export interface UnchangedManifest {
+  path: string;
+  text?: string;
+}
+
+export interface Judgement extends Upgrade {
+  /** The lockfiles whose steps can be judged in full only beside the unchanged manifests that they serve. */
+  undecided: string[];
+}
+
 const REGULAR_FILE = /^100(?:644|755)$/;
 
 function fileRefusal(file: UpgradeFile): Reason | undefined {
@@ -28,7 +39,7 @@ function fileRefusal(file: UpgradeFile): Reason | undefined {
 }
 
 function read<Item>(
-  files: readonly UpgradeFile[],
+  files: readonly Pick<UpgradeFile, "path" | "before" | "after">[],
   ecosystem: Ecosystem,
   formats: readonly Format<Item>[],
 ): { revisions: Revision<Item>[]; reasons: Reason[] } {
@@ -70,16 +81,28 @@ function combine(declared: readonly Change[], locked: readonly Change[], ecosyst
   return [...direct, ...indirect.map((change): Change => ({ ...change, indirect: true }))];
 }
 
-function judgeEcosystem(files: readonly UpgradeFile[], ecosystem: Ecosystem): Upgrade {
-  const manifests = read(files, ecosystem, ecosystem.manifests);
+/** A lockfile serves the manifests of its ecosystem beside it and, in a workspace, those below it. */
+export function serves(lockfile: string, path: string): boolean {
+  const ecosystem = ecosystems.find(({ lockfiles }) => lockfiles.some((format) => format.path.test(lockfile)));
+  const folder = lockfile.slice(0, lockfile.lastIndexOf("/") + 1);
+  const isManifest = ecosystem?.manifests.some((format) => format.path.test(path)) ?? false;
+
+  return isManifest && path.startsWith(folder) && !path.slice(folder.length).split("/").includes("node_modules");
+}
+
+function judgeEcosystem(
+  files: readonly UpgradeFile[],
+  unchanged: readonly UnchangedManifest[],
+  ecosystem: Ecosystem,
+): Judgement {
+  const sameOnBothSides = unchanged.map(({ path, text }) => ({ path, before: text, after: text }));
+  const manifests = read([...files, ...sameOnBothSides], ecosystem, ecosystem.manifests);
   const lockfiles = read(files, ecosystem, ecosystem.lockfiles);
   const judged = manifests.revisions.map((manifest) => ({ ...manifest, ...judgeManifest(manifest) }));
   const reasons = [...manifests.reasons, ...lockfiles.reasons, ...judged.flatMap((manifest) => manifest.reasons)];
 
   const moves = lockfiles.revisions.map((lockfile) => {
-    // A lockfile serves the manifests beside it and, in a workspace, those below it.
-    const folder = lockfile.path.slice(0, lockfile.path.lastIndexOf("/") + 1);
-    const served = judged.filter(({ path }) => path.startsWith(folder));
+    const served = judged.filter(({ path }) => serves(lockfile.path, path));
     const names = served.flatMap(({ after }) => after.flatMap(({ dependency }) => dependency?.name ?? []));
 
     if (reasons.length === 0 && served.every(({ changes }) => changes.length === 0)) {
@@ -87,7 +110,7 @@ function judgeEcosystem(files: readonly UpgradeFile[], ecosystem: Ecosystem): Up
       reasons.push({ code: "lockfile-only", detail });
     }
 
-    return judgeLockfile(lockfile, names);
+    return { path: lockfile.path, ...judgeLockfile(lockfile, names) };
   });
 
   const declared = judged.flatMap(({ changes }) => changes);
@@ -96,6 +119,7 @@ function judgeEcosystem(files: readonly UpgradeFile[], ecosystem: Ecosystem): Up
   return {
     changes: combine(declared, locked, ecosystem),
     reasons: [...reasons, ...moves.flatMap((move) => move.reasons)],
+    undecided: moves.filter(({ needsManifests }) => needsManifests).map(({ path }) => path),
   };
 }
 
@@ -104,12 +128,12 @@ function distinct<Item>(items: readonly Item[]): Item[] {
 }
 
 /** Says which packages a pull request moves, and every reason why it is more than a patch or minor upgrade. */
-export function judgeUpgrade(files: readonly UpgradeFile[]): Upgrade {
+export function judgeUpgrade(files: readonly UpgradeFile[], unchanged: readonly UnchangedManifest[] = []): Judgement {
   const others = files.map(({ path }) => path).filter((path) => !isDependencyFile(path));
   const dependencyFiles = files.filter(({ path }) => isDependencyFile(path));
   const edits = dependencyFiles.filter((file) => !fileRefusal(file));
 
-  const upgrades = ecosystems.map((ecosystem) => judgeEcosystem(edits, ecosystem));
+  const upgrades = ecosystems.map((ecosystem) => judgeEcosystem(edits, unchanged, ecosystem));
   const changes = distinct(upgrades.flatMap((upgrade) => upgrade.changes));
   const reasons = distinct([
     ...dependencyFiles.flatMap((file) => fileRefusal(file) ?? []),
@@ -123,5 +147,5 @@ export function judgeUpgrade(files: readonly UpgradeFile[]): Upgrade {
     reasons.push({ code: "no-upgrade", detail: "no dependency changes version" });
   }
 
-  return { changes, reasons };
+  return { changes, reasons, undecided: upgrades.flatMap((upgrade) => upgrade.undecided) };
 }

@@ -42,14 +42,35 @@ function arrivalRefusals(change: Change, earlier: ReadonlySet<string>, { version
   return refusals;
 }
 
-/** `inManifests` names the packages that the changed manifests ask for. The lockfile speaks for the other manifests. */
-export function judgeLockfile(lockfile: Revision<Locked>, inManifests: readonly string[]): Upgrade {
+/** One use of a package can take a step that the list of its versions does not show, as another keeps the old one. */
+function useRefusals({ ecosystem, before, after }: Revision<Locked>): [name: string, reasons: Reason[]][] {
+  const keyOf = ({ name, use }: Locked): string => `${name} ${use}`;
+  const isUse = ({ use, version }: Locked): boolean => use !== undefined && version !== undefined;
+  const earlierUses = Map.groupBy(before.filter(isUse), keyOf);
+
+  return after.filter(isUse).map((entry) => {
+    const { version: to = "" } = entry;
+    const name = ecosystem.canonical(entry.name);
+    const earlier = new Set(earlierUses.get(keyOf(entry))?.flatMap(({ version }) => version ?? []));
+    const change = { ecosystem: ecosystem.name, name, from: "", to };
+
+    return [name, earlier.has(to) ? [] : arrivalRefusals(change, earlier, ecosystem)];
+  });
+}
+
+export interface LockfileUpgrade extends Upgrade {
+  /** Whether it takes a step that is refused if a manifest asks for that package, which it does not tell. */
+  needsManifests: boolean;
+}
+
+/** `inManifests` names the packages that the manifests at hand ask for. Most lockfiles speak for the others. */
+export function judgeLockfile(lockfile: Revision<Locked>, inManifests: readonly string[]): LockfileUpgrade {
   const { ecosystem } = lockfile;
   const inLockfile = lockfile.before.flatMap(({ declares = [] }) => declares);
   const declared = new Set([...inManifests, ...inLockfile].map(ecosystem.canonical));
   const before = byPackage(lockfile.before, "version", ecosystem);
   const changes: Change[] = [];
-  const reasons = sourceRefusals(lockfile);
+  const steps = useRefusals(lockfile);
 
   for (const [name, versions] of byPackage(lockfile.after, "version", ecosystem)) {
     const earlier = before.get(name) ?? new Set<string>();
@@ -61,10 +82,19 @@ export function judgeLockfile(lockfile: Revision<Locked>, inManifests: readonly 
     changes.push({ ...change, locked: [...versions] });
 
     // Under an open range such as `>=1.2`, the real step shows only here.
-    if (declared.has(name) && lost.length > 0) {
-      reasons.push(...gained.flatMap((to) => arrivalRefusals({ ...change, to }, earlier, ecosystem)));
-    }
+    if (lost.length > 0)
+      steps.push([name, gained.flatMap((to) => arrivalRefusals({ ...change, to }, earlier, ecosystem))]);
   }
 
-  return { changes, reasons };
+  const refused = [...new Map(steps.filter(([, reasons]) => reasons.length > 0))];
+  const tellsAll = lockfile.before.some(({ declares, partial }) => declares && !partial);
+
+  return {
+    changes,
+    reasons: [
+      ...sourceRefusals(lockfile),
+      ...refused.flatMap(([name, reasons]) => (declared.has(name) ? reasons : [])),
+    ],
+    needsManifests: !tellsAll && refused.some(([name]) => !declared.has(name)),
+  };
 }

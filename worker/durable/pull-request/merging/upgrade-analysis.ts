@@ -1,9 +1,16 @@
+import { listTree, readTexts } from "../../../github/contents.ts";
 import { type Comparison, compare, readCommitTime, readText, readTreeEntries } from "../../../github/merge/changes.ts";
 import { notABotsOwn, UPGRADE_CAPS } from "../../../rules/gate/paths.ts";
 import type { Snapshot } from "../../../rules/snapshot.ts";
 import { DAY } from "../../../rules/time.ts";
 import type { ChangedFile } from "../../../rules/trivial/index.ts";
-import { isDependencyFile, judgeUpgrade, type Upgrade, type UpgradeFile } from "../../../rules/upgrades/index.ts";
+import {
+  isDependencyFile,
+  judgeUpgrade,
+  serves,
+  type Upgrade,
+  type UpgradeFile,
+} from "../../../rules/upgrades/index.ts";
 import type { View } from "../../../rules/view.ts";
 import { Cache } from "../../cache.ts";
 import { githubAsApp } from "../../env.ts";
@@ -14,6 +21,10 @@ import { isWorthReading } from "./expedite.ts";
 
 /** Parsing takes many times a file's size in memory, and each is read at both ends. */
 const MAX_MEGABYTES = 4;
+/** They are read in one query. */
+const MAX_UNCHANGED_MANIFESTS = 300;
+/** Part of each cache key. Raise it when the rules get stricter, so that no earlier verdict outlives a deploy. */
+const RULES_VERSION = 2;
 
 export interface Analysis extends Upgrade {
   files: ChangedFile[];
@@ -62,12 +73,12 @@ export class UpgradeAnalysis implements Concern {
     if (files.length > UPGRADE_CAPS.maxFiles)
       return tooLarge(files, `it changes more than ${UPGRADE_CAPS.maxFiles} files`);
 
-    const upgrade = await this.#analyses.get(`${mergeBase} ${headSha}`, async () => {
-      const [judged, committedAt] = await Promise.all([
+    const upgrade = await this.#analyses.get(`${RULES_VERSION} ${mergeBase} ${headSha}`, async () => {
+      const [{ changes, reasons }, committedAt] = await Promise.all([
         this.#judge(snapshot, comparison),
         readCommitTime(github, repo, headSha),
       ]);
-      return { ...judged, committedAt };
+      return { changes, reasons, committedAt };
     });
     return { ...upgrade, files };
   }
@@ -77,11 +88,10 @@ export class UpgradeAnalysis implements Concern {
     const github = githubAsApp(this.#pull.env, repo);
     const entries = await readTreeEntries(github, rangeOf(snapshot), comparison);
 
-    const bytes = entries.reduce((sum, { path, size }) => sum + (isDependencyFile(path) ? size : 0), 0);
-    if (bytes > MAX_MEGABYTES * 2 ** 20)
+    if (isTooLarge(entries.filter(({ path }) => isDependencyFile(path))))
       return tooLarge([], `its manifests and lockfiles are over ${MAX_MEGABYTES} MB`);
 
-    const files = entries.map(async (file): Promise<UpgradeFile> => {
+    const reading = entries.map(async (file): Promise<UpgradeFile> => {
       if (!isDependencyFile(file.path)) return file;
 
       const [before, after] = await Promise.all(
@@ -89,8 +99,32 @@ export class UpgradeAnalysis implements Concern {
       );
       return { ...file, before, after };
     });
-    return judgeUpgrade(await Promise.all(files));
+    const files = await Promise.all(reading);
+
+    const judged = judgeUpgrade(files);
+    const isDecided = judged.reasons.length > 0 || judged.undecided.length === 0;
+    return isDecided ? judged : this.#judgeWithManifests(snapshot, files, judged.undecided);
   }
+
+  async #judgeWithManifests({ repo, headSha }: Snapshot, files: UpgradeFile[], lockfiles: string[]): Promise<Upgrade> {
+    const github = githubAsApp(this.#pull.env, repo);
+    const isWanted = (path: string): boolean =>
+      lockfiles.some((lockfile) => serves(lockfile, path)) && !files.some((file) => file.path === path);
+
+    const manifests = (await listTree(github, repo, headSha))?.filter(({ path }) => isWanted(path));
+    if (!manifests || manifests.length > MAX_UNCHANGED_MANIFESTS || isTooLarge(manifests))
+      return tooLarge(
+        [],
+        "its lockfile takes a step that may break, and there are too many manifests to check it against",
+      );
+
+    const paths = manifests.map(({ path }) => path);
+    return judgeUpgrade(files, await readTexts(github, repo, headSha, paths));
+  }
+}
+
+function isTooLarge(files: { size: number }[]): boolean {
+  return files.reduce((sum, { size }) => sum + size, 0) > MAX_MEGABYTES * 2 ** 20;
 }
 
 function tooLarge(files: ChangedFile[], detail: string): Analysis {

@@ -26,12 +26,26 @@ const Lockfile = z.object({
 
 /** A package without a source is in the repository. It lists a dependency as `name` or `name version`. */
 function readLockfile(text: string): Locked[] {
-  return Lockfile.parse(parse(text)).package.map(({ name, version, source, dependencies }) => ({
+  const packages = Lockfile.parse(parse(text)).package;
+  const members = packages.filter(({ source }) => !source);
+  const byName = Map.groupBy(packages, ({ name }) => name);
+
+  const listed = packages.map(({ name, version, source, dependencies }) => ({
     name,
     version,
     source: source ?? `path ${name}`,
     declares: source ? undefined : dependencies.map((dependency) => dependency.replace(/ .*/, "")),
   }));
+  const uses = members.flatMap((member) =>
+    member.dependencies.flatMap((dependency): Locked[] => {
+      const [name = "", version] = dependency.split(" ");
+      const used = byName.get(name)?.find((found) => version === undefined || found.version === version);
+
+      return used?.source ? [{ name, version: used.version, source: used.source, use: member.name }] : [];
+    }),
+  );
+
+  return [...listed, ...uses];
 }
 
 export const cargo: Ecosystem = {

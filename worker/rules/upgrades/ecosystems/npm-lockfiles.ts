@@ -37,9 +37,14 @@ function requestsOf(dependent: Dependent, clean = (specifier: string): string =>
 }
 
 /** One entry for all that the project's own packages ask for. */
-function project(needs: Need[]): Locked {
-  return { name: ".", source: "the project", declares: needs.map(([name, specifier]) => packageFor(name, specifier)) };
+function project(needs: Need[], { partial = false } = {}): Locked {
+  const declares = needs.map(([name, specifier]) => packageFor(name, specifier));
+
+  return { name: ".", source: "the project", declares, partial: partial || undefined };
 }
+
+/** A package at a path such as `web/node_modules/a`, unlike one nested in another package, is there for the project. */
+const useAt = (path: string): string | undefined => (path.split("node_modules/").length === 2 ? path : undefined);
 
 /** The last package name in `node_modules/a/node_modules/@scope/b`. */
 function lastName(path: string): string {
@@ -64,31 +69,32 @@ const PackageLock = z.object({
   dependencies: table(NestedPackage),
 });
 
-function nestedPackages(tree: Record<string, z.infer<typeof NestedPackage>> = {}): Locked[] {
+function nestedPackages(tree: Record<string, z.infer<typeof NestedPackage>> = {}, isTop = false): Locked[] {
   return Object.entries(tree).flatMap(([key, { version, resolved, requires = {}, dependencies }]) => {
     const { name, range } = splitDescriptor(version.startsWith("npm:") ? version.slice(4) : `${key}@${version}`);
     const requests = Object.entries(requires).flatMap((request) => requested(...request));
+    const own = { ...installed(key, name, range, resolved), use: isTop ? key : undefined };
 
-    return [installed(key, name, range, resolved), ...requests, ...nestedPackages(dependencies)];
+    return [own, ...requests, ...nestedPackages(dependencies)];
   });
 }
 
 const isWorkspace = (path: string): boolean => !path.includes("node_modules/");
 
 export function readPackageLock(source: string): Locked[] {
-  const { packages, dependencies } = PackageLock.parse(JSON.parse(source));
+  const { lockfileVersion, packages, dependencies } = PackageLock.parse(JSON.parse(source));
 
   const listed = Object.entries(packages).flatMap(([path, entry]) => {
     const key = lastName(path);
     const own = isWorkspace(path)
       ? { name: `./${path}`, source: `workspace ${path} ${entry.resolved}` }
-      : installed(key, entry.name ?? key, entry.version ?? "", entry.resolved);
+      : { ...installed(key, entry.name ?? key, entry.version ?? "", entry.resolved), use: useAt(path) };
 
     return [own, ...requestsOf(entry)];
   });
   const needs = Object.entries(packages).flatMap(([path, entry]) => (isWorkspace(path) ? needsOf(entry) : []));
 
-  return [project(needs), ...listed, ...nestedPackages(dependencies)];
+  return [project(needs, { partial: lockfileVersion === 1 }), ...listed, ...nestedPackages(dependencies, true)];
 }
 
 const PnpmLock = Dependent.extend({
@@ -115,9 +121,23 @@ function readPnpmDocument(document: unknown): Locked[] {
     return installed(name, entry.name ?? name, entry.version ?? range, url);
   });
   const dependents = [lockfile, ...[importers, packages, snapshots].flatMap((section) => Object.values(section))];
-  const needs = [lockfile, ...Object.values(importers)].flatMap(needsOf);
+  const workspaces: [string, Dependent][] = [[".", lockfile], ...Object.entries(importers)];
+  const needs = workspaces.flatMap(([, workspace]) => needsOf(workspace));
 
-  return [project(needs), ...listed, ...dependents.flatMap((dependent) => requestsOf(dependent, withoutPeers))];
+  const releases = new Map(listed.map((entry) => [`${entry.name}@${entry.version}`, entry]));
+  const uses = workspaces.flatMap(([path, workspace]) =>
+    needsOf(workspace).flatMap(([name, reference]) => {
+      const used = releases.get(`${name}@${withoutPeers(reference)}`) ?? releases.get(withoutPeers(reference));
+      return used ? { ...used, use: `${path} ${name}` } : [];
+    }),
+  );
+
+  return [
+    project(needs),
+    ...listed,
+    ...uses,
+    ...dependents.flatMap((dependent) => requestsOf(dependent, withoutPeers)),
+  ];
 }
 
 /** pnpm may lock its own tools in a document that comes before the project's. */
@@ -155,17 +175,18 @@ function yarnPackage(descriptor: string, entry: z.infer<typeof YarnLock>[string]
 const descriptorsOf = (key: string): string[] => key.split(",").map((descriptor) => descriptor.trim());
 
 /** Yarn 1 lists no workspaces, but a range that no package asks for can only be the project's. */
-function yarnProjectNeeds(lockfile: z.infer<typeof YarnLock>): Need[] {
+function yarnProject(lockfile: z.infer<typeof YarnLock>): Locked {
   const entries = Object.values(lockfile);
   const workspaces = entries.filter(({ resolution }) => resolution?.includes("@workspace:"));
-  if (workspaces.length > 0) return workspaces.flatMap(needsOf);
+  if (workspaces.length > 0) return project(workspaces.flatMap(needsOf));
 
   const asked = new Set(entries.flatMap(needsOf).map((need) => need.join("@")));
   const unasked = Object.keys(lockfile)
     .flatMap(descriptorsOf)
     .filter((descriptor) => !asked.has(descriptor));
+  const needs = unasked.map(splitDescriptor).map(({ name, range }): Need => [name, range]);
 
-  return unasked.map(splitDescriptor).map(({ name, range }) => [name, range]);
+  return project(needs, { partial: true });
 }
 
 export function readYarnLock(source: string): Locked[] {
@@ -173,11 +194,13 @@ export function readYarnLock(source: string): Locked[] {
   const lockfile = YarnLock.parse(entries);
 
   const listed = Object.entries(lockfile).flatMap(([key, entry]) => [
-    ...descriptorsOf(key).flatMap((descriptor) => yarnPackage(descriptor, entry)),
+    ...descriptorsOf(key).flatMap((descriptor) =>
+      yarnPackage(descriptor, entry).map((found) => ({ ...found, use: descriptor })),
+    ),
     ...requestsOf(entry),
   ]);
 
-  return [project(yarnProjectNeeds(lockfile)), ...listed];
+  return [yarnProject(lockfile), ...listed];
 }
 
 const BunLock = z.object({
@@ -197,8 +220,9 @@ export function readBunLock(source: string): Locked[] {
     const { name, range } = splitDescriptor(descriptor);
     const url = typeof details[0] === "string" ? details[0] : undefined;
     const requests = details.flatMap((detail) => (typeof detail === "string" ? [] : requestsOf(detail)));
+    const use = path === lastName(path) ? path : undefined;
 
-    return [installed(lastName(path), name, range, url), ...requests];
+    return [{ ...installed(lastName(path), name, range, url), use }, ...requests];
   });
 
   return [

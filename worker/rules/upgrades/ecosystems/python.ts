@@ -1,9 +1,11 @@
 import { parse } from "smol-toml";
 import { z } from "zod";
 import { type Section, statementsOf, versionOrTable } from "../document.ts";
-import type { Ecosystem, Locked } from "../ecosystem.ts";
+import type { Dependency, Ecosystem, Locked } from "../ecosystem.ts";
 import { pythonVersioning } from "../versioning.ts";
 import { readRequirement, readRequirements } from "./python-requirements.ts";
+
+const POETRY = ["tool.poetry.dependencies.*", "tool.poetry.dev-dependencies.*", "tool.poetry.group.*.dependencies.*"];
 
 const pyproject: Section[] = [
   {
@@ -17,13 +19,24 @@ const pyproject: Section[] = [
     ],
     read: readRequirement,
   },
-  {
-    at: ["tool.poetry.dependencies.*", "tool.poetry.dev-dependencies.*", "tool.poetry.group.*.dependencies.*"],
-    read: (value, name) => (name.toLowerCase() === "python" ? undefined : versionOrTable(value, name)),
-  },
+  { at: POETRY, read: poetryDependency },
+  // A list gives one constraint for each platform or version of Python.
+  { at: POETRY.map((place) => `${place}.*`), read: (value, _index, name) => poetryDependency(value, name) },
 ];
 
-const pipfile: Section[] = [{ at: ["packages.*", "dev-packages.*"], read: versionOrTable }];
+function poetryDependency(value: unknown, name: string): Dependency | undefined {
+  return name.toLowerCase() === "python" ? undefined : versionOrTable(value, name);
+}
+
+/** Every other table of a Pipfile is a category of packages. */
+const PIPFILE_SETTINGS = ["source", "requires", "scripts", "pipenv"];
+
+const pipfile: Section[] = [
+  {
+    at: ["*.*"],
+    read: (value, name, table) => (PIPFILE_SETTINGS.includes(table) ? undefined : versionOrTable(value, name)),
+  },
+];
 
 const Download = z.looseObject({ url: z.string().optional(), path: z.string().optional() });
 
@@ -37,13 +50,22 @@ const Member = z.object({
   "dev-dependencies": z.record(z.string(), Needs).default({}),
 });
 
-function declaredBy(entry: unknown): string[] | undefined {
+/** How Poetry lists a package in another folder. It does not list the project itself. */
+const Folder = z.object({
+  source: z.object({ type: z.literal("directory") }),
+  dependencies: z.record(z.string(), z.unknown()),
+});
+
+function declaredBy(entry: unknown): Pick<Locked, "declares" | "partial"> {
+  const folder = Folder.safeParse(entry).data;
+  if (folder) return { declares: Object.keys(folder.dependencies), partial: true };
+
   const member = Member.safeParse(entry).data;
-  if (!member) return undefined;
+  if (!member) return {};
 
   const groups = [member["optional-dependencies"], member["dev-dependencies"]].flatMap((table) => Object.values(table));
 
-  return [member.dependencies, ...groups].flat().map(({ name }) => name);
+  return { declares: [member.dependencies, ...groups].flat().map(({ name }) => name) };
 }
 
 /** Poetry and uv both list `[[package]]` with a `source`. uv also says where each file is. */
@@ -62,7 +84,7 @@ const PackageList = z.object({
 function readPackageList(text: string): Locked[] {
   return PackageList.parse(parse(text)).package.flatMap((entry) => {
     const { name, version, source, sdist, wheels } = entry;
-    const declares = declaredBy(entry);
+    const declared = declaredBy(entry);
     const places = [sdist, ...wheels].flatMap((file) =>
       file?.url ? hostOf(file.url, `${name}-${version}`) : (file?.path ?? []),
     );
@@ -71,7 +93,7 @@ function readPackageList(text: string): Locked[] {
       name,
       version,
       source: place,
-      declares,
+      ...declared,
     }));
   });
 }
