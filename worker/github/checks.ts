@@ -1,5 +1,7 @@
 import { z } from "zod";
+import { UNKNOWN_EVENT } from "../rules/current-checks.ts";
 import type { Check, CheckState } from "../rules/snapshot.ts";
+import { ACTOR, actorSchema, botLogin } from "./entries.ts";
 import { defineList, maybe, time } from "./graphql.ts";
 
 /** Takes REST's spelling or GraphQL's. A conclusion that we do not know is a failure. */
@@ -25,25 +27,29 @@ export function statusState(state: string): CheckState {
   return word === "pending" || word === "expected" ? "pending" : "failed";
 }
 
-const SUITE = "databaseId app { databaseId } workflowRun { event workflow { databaseId name } }";
+const SUITE = "databaseId app { databaseId slug } workflowRun { event workflow { databaseId name } }";
 
 const suiteShape = {
   databaseId: z.number(),
-  app: maybe(z.object({ databaseId: maybe(z.number()) })),
+  app: maybe(z.object({ databaseId: maybe(z.number()), slug: z.string() })),
   workflowRun: maybe(z.object({ event: z.string(), workflow: z.object({ databaseId: z.number(), name: z.string() }) })),
 };
 
 function originOf(
   suite: z.infer<z.ZodObject<typeof suiteShape>>,
-): Pick<Check, "appId" | "hiddenAppSuite" | "workflow"> {
+): Pick<Check, "appId" | "hiddenAppSuite" | "workflow" | "postedBy"> {
   const run = suite.workflowRun;
 
   return {
     appId: suite.app?.databaseId,
     hiddenAppSuite: suite.app?.databaseId ? undefined : suite.databaseId,
     workflow: run && { id: run.workflow.databaseId, event: run.event, suiteId: suite.databaseId },
+    postedBy: suite.app && !run ? botLogin(suite.app.slug) : undefined,
   };
 }
+
+const isCancelled = ({ conclusion }: { conclusion?: string }): true | undefined =>
+  conclusion === "CANCELLED" || undefined;
 
 const checkRun = z
   .object({
@@ -59,17 +65,25 @@ const checkRun = z
     id: run.databaseId,
     name: run.name,
     state: runState(run.status, run.conclusion),
+    cancelled: isCancelled(run),
     url: run.detailsUrl,
     ...originOf(run.checkSuite),
   }));
 
 const status = z
-  .object({ context: z.string(), state: z.string(), targetUrl: maybe(z.string()), createdAt: time })
-  .transform<Check>(({ context, state, targetUrl, createdAt }) => ({
+  .object({
+    context: z.string(),
+    state: z.string(),
+    targetUrl: maybe(z.string()),
+    createdAt: time,
+    creator: actorSchema,
+  })
+  .transform<Check>(({ context, state, targetUrl, createdAt, creator }) => ({
     kind: "status",
     id: createdAt,
     name: context,
     state: statusState(state),
+    postedBy: creator.login,
     url: targetUrl,
   }));
 
@@ -79,7 +93,7 @@ export const contexts = defineList({
   field: "contexts",
   fields: `
     ... on CheckRun { databaseId name status conclusion detailsUrl checkSuite { ${SUITE} } }
-    ... on StatusContext { context state targetUrl createdAt }`,
+    ... on StatusContext { context state targetUrl createdAt creator { ${ACTOR} } }`,
   node: z.union([checkRun, status]),
 });
 
@@ -87,7 +101,7 @@ export const contexts = defineList({
 export const STARTUP_FAILURE = "STARTUP_FAILURE";
 
 function unstarted(suiteId: number): Check {
-  const workflow = { id: 0, event: "unknown", suiteId };
+  const workflow = { id: 0, event: UNKNOWN_EVENT, suiteId };
 
   return { kind: "workflow", id: suiteId, name: "Workflow startup", state: "failed", workflow };
 }
@@ -103,6 +117,6 @@ export const workflows = defineList({
 
     const { name } = suite.workflowRun.workflow;
     const state = workflowState(suite.status, suite.conclusion);
-    return [{ kind: "workflow", id: suite.databaseId, name, state, ...originOf(suite) }];
+    return [{ kind: "workflow", id: suite.databaseId, name, state, cancelled: isCancelled(suite), ...originOf(suite) }];
   }),
 });

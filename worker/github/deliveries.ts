@@ -27,9 +27,18 @@ function aboutPull(repo: RepoRef, pull: z.infer<typeof pullSchema>, hint: Hint):
   return { about: "pull", repo, number: pull.number, hint: { ...hint, at: pull.updated_at } };
 }
 
-function aboutCheck(repo: RepoRef, sha: string, pulls: z.infer<typeof namedPulls>, check: Check): Delivery {
+function aboutCheck(
+  repo: RepoRef,
+  sha: string,
+  pulls: z.infer<typeof namedPulls>,
+  check: Check,
+  suiteId?: number,
+): Delivery {
   const numbers = pulls.flatMap((pull) => (pull?.base.repo.id === repo.id ? [pull.number] : []));
-  const hint: Hint = { urgency: check.state === "failed" ? "now" : "soon", sign: { kind: "check", sha, check } };
+  const hint: Hint = {
+    urgency: check.state === "failed" ? "now" : "soon",
+    sign: { kind: "check", sha, check, suiteId },
+  };
 
   return { about: "commit", repo, sha, numbers, hint };
 }
@@ -122,14 +131,16 @@ const events: Record<string, z.ZodType<Delivery | undefined>> = {
         head_sha: z.string(),
         status: z.string().default("queued"),
         conclusion: maybe(z.string()),
-        app: maybe(z.object({ id: maybe(z.number()) })),
+        app: maybe(z.object({ id: maybe(z.number()), slug: maybe(z.string()) })),
+        check_suite: maybe(z.object({ id: maybe(z.number()) })),
         pull_requests: namedPulls,
       }),
     })
     .transform(({ repository, check_run: run }) => {
       const state = runState(run.status, run.conclusion);
       const check: Check = { kind: "run", id: run.id, name: run.name, state, appId: run.app?.id };
-      return aboutCheck(repository, run.head_sha, run.pull_requests, check);
+      const suiteId = run.app?.slug === "github-actions" ? run.check_suite?.id : undefined;
+      return aboutCheck(repository, run.head_sha, run.pull_requests, check, suiteId);
     }),
 
   workflow_run: base

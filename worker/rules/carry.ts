@@ -1,4 +1,4 @@
-import { identityOf, isRunning } from "./checks.ts";
+import { currentChecks, identityOf, isRunning } from "./current-checks.ts";
 import type { Check, Reading, Snapshot } from "./snapshot.ts";
 import { MINUTE } from "./time.ts";
 
@@ -19,7 +19,8 @@ export function carry(previous: Snapshot | undefined, reading: Reading, readAt: 
   }
 
   const checks = [...reading.checks, ...vanished(previous.checks, reading.checks, readAt)];
-  const restarted = checks.some(isRunning) && previous.checks.length > 0 && !previous.checks.some(isRunning);
+  const before = currentChecks(previous.checks);
+  const restarted = currentChecks(checks).some(isRunning) && before.length > 0 && !before.some(isRunning);
 
   return {
     ...reading,
@@ -34,7 +35,7 @@ export function carry(previous: Snapshot | undefined, reading: Reading, readAt: 
 
 /** A head that was pushed over before its checks could start speaks for the one before it. */
 function hadChecks(head: Snapshot, now: number): boolean {
-  return head.checks.length > 0 || (head.previousHeadHadChecks && now < head.headSeenAt + RERUN_WAIT);
+  return currentChecks(head.checks).length > 0 || (head.previousHeadHadChecks && now < head.headSeenAt + RERUN_WAIT);
 }
 
 function vanished(before: Check[], after: Check[], now: number): Check[] {

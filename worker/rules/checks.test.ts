@@ -7,6 +7,17 @@ const ci = (checks, facts = {}) => judged({ ...facts, pull: { checks, ...facts.p
 const of = (id, suiteId, event = "pull_request") => ({ workflow: { id, event, suiteId } });
 const run = (state, origin) => check("CI", state, { kind: "workflow", ...origin });
 
+const stateOf = (word) => (word === "cancelled" ? ["failed", { cancelled: true }] : [word, {}]);
+
+/** Runs of one workflow, oldest first, each as its own state and then its jobs' states. */
+const runs = (...history) =>
+  history.flatMap(([own, jobs = {}], index) =>
+    [["CI", own, "workflow"], ...Object.entries(jobs)].map(([name, word, kind = "run"]) => {
+      const [state, facts] = stateOf(word);
+      return check(name, state, { kind, ...facts, ...of(1, index + 1) });
+    }),
+  );
+
 test.for([
   ["a job fails, and its re-run passes", [check("test", "failed"), check("test", "passed")], "passing"],
   ["a job passes, and its re-run fails", [check("test", "passed"), check("test", "failed")], "failing"],
@@ -53,6 +64,87 @@ test.for([
   ["one job fails while another runs", [check("lint", "failed"), check("test", "pending")], "failing"],
 ])("%s", ([, checks, state]) => {
   expect(ci(checks).state).toBe(state);
+});
+
+const red = ["failed", { lint: "passed", "test (ubuntu)": "failed" }];
+const green = ["passed", { lint: "passed", "test (ubuntu)": "passed", deploy: "skipped" }];
+const skipped = ["skipped", { test: "skipped" }];
+const partly = ["passed", { lint: "passed", test: "skipped" }];
+const cancelled = ["cancelled", { lint: "cancelled", test: "cancelled" }];
+
+test.for([
+  ["a failure, then a skipped run", [red, skipped], "failing"],
+  ["a failure, then a run that skips that job", [red, partly], "failing"],
+  ["a failure, then a skipped job of its name", [["failed", { test: "failed" }], partly], "failing"],
+  ["a failure, then a run that lacks that job", [red, ["passed", { lint: "passed" }]], "failing"],
+  ["a failure, then a run with no jobs", [red, ["skipped"]], "failing"],
+  ["a failure, then a run that is queued", [red, ["pending"]], "pending"],
+  ["a failure, a pass, and a skipped run", [red, green, skipped], "passing"],
+  ["a failure, a skipped run, and a pass", [red, skipped, green], "passing"],
+  ["a running job, then a skipped run", [["pending", { "test (ubuntu)": "pending" }], skipped], "pending"],
+  ["a queued run, then one that skips a job", [["pending"], partly], "pending"],
+  ["a run that awaits approval, then a skipped run", [["awaiting-approval"], skipped], "pending"],
+  ["a run that awaits approval, then a pass", [["awaiting-approval"], green], "passing"],
+  ["a run that could not start, then a skipped run", [["failed"], skipped], "failing"],
+  ["a cancelled run, then a skipped run", [cancelled, skipped], "failing"],
+  ["a cancelled run, then one that skips its job", [cancelled, partly], "failing"],
+  ["a run cancelled before its matrix was expanded, then a pass", [cancelled, green], "passing"],
+  ["a cancelled run, then one with other jobs and no skip", [cancelled, ["passed", { all: "passed" }]], "passing"],
+  ["a run cancelled in the queue, then a pass", [["cancelled"], green], "passing"],
+  ["a run cancelled in the queue, then a skipped run", [["cancelled"], skipped], "failing"],
+  ["a pass, then a cancelled run", [green, cancelled], "failing"],
+])("%s", ([, history, state]) => {
+  expect(ci(runs(...history)).state).toBe(state);
+});
+
+test("a skipped run leaves a success standing", () => {
+  expect(ci(runs(green, skipped))).toMatchObject({ state: "passing", succeeded: true });
+});
+
+test("an ignored job of a newer run does not hide a failure", () => {
+  const checks = runs(red, ["pending", { coverage: "pending" }]);
+
+  expect(ci(checks, { policy: { ignoreChecks: ["coverage"] } }).state).toBe("pending");
+});
+
+test.for([
+  ["workflow_dispatch", "failed", "passing"],
+  ["schedule", "pending", "passing"],
+  ["dynamic", "failed", "passing"],
+  ["pull_request_review", "awaiting-approval", "passing"],
+  ["pull_request_review", "failed", "passing"],
+  ["pull_request_review", "pending", "pending"],
+  ["pull_request_target", "failed", "failing"],
+])("beside a success, a %s run with no jobs that is %s leaves CI %s", ([event, state, expected]) => {
+  expect(ci([check("test", "passed"), run(state, of(1, 1, event))]).state).toBe(expected);
+});
+
+test.for([
+  ["workflow_dispatch", "passing"],
+  ["pull_request_review", "failing"],
+  ["dynamic", "failing"],
+])("beside a success, a listed job of a %s run that failed leaves CI %s", ([event, expected]) => {
+  expect(ci([check("test", "passed"), check("scan", "failed", of(1, 1, event))]).state).toBe(expected);
+});
+
+test("the author's own check can fail CI, and is no success", () => {
+  const own = (state) => check("signoff", state, { kind: "status", postedBy: "alice" });
+
+  expect([ci([own("failed")]).state, ci([own("passed")]).succeeded]).toEqual(["failing", false]);
+  expect(ci([own("passed"), check("test", "passed", { postedBy: "ci[bot]" })]).succeeded).toBe(true);
+});
+
+test("a dispatched run does not show that a branch has CI", () => {
+  const dispatched = snapshot({ headSha: OLD_HEAD, checks: [run("passed", of(1, 1, "workflow_dispatch"))] });
+
+  expect(carry(dispatched, snapshot({ checks: [] }), NOW).previousHeadHadChecks).toBe(false);
+});
+
+test("a skipped job of another run does not stand in for a failed one that vanished", () => {
+  const other = check("test", "skipped", of(1, 2));
+  const before = snapshot({ checks: [check("test", "failed", of(1, 1)), other] });
+
+  expect(judged({ pull: carry(before, snapshot({ checks: [other] }), NOW) }).ci.state).toBe("pending");
 });
 
 test("a fork's workflows that await approval are a person's turn", () => {

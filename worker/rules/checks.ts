@@ -1,8 +1,11 @@
 import type { Context } from "./context.ts";
+import { currentChecks, isRunning } from "./current-checks.ts";
 import type { Timing } from "./policy.ts";
 import type { Check, Snapshot } from "./snapshot.ts";
 import { sameName } from "./text.ts";
 import { MINUTE, SECOND } from "./time.ts";
+
+export { currentChecks };
 
 export type CiState = "none" | "pending" | "passing" | "failing";
 
@@ -18,7 +21,7 @@ export interface Ci {
   running: boolean;
   /** Whether a check is running that is ignored, or was replaced. */
   runningIgnored: boolean;
-  /** Whether any check really succeeded, rather than being skipped. */
+  /** Whether any check really succeeded: it was not skipped, and the author did not post it. */
   succeeded: boolean;
   /** While there are no checks: from when a read that still finds none shows that there is no CI. */
   absentAt?: number;
@@ -31,43 +34,6 @@ export function ciDeadline(pull: Snapshot, timing: Timing): number {
 export function isOverdue({ pull, ci, now }: { pull: Snapshot; ci: Ci; now: number }, timing: Timing): boolean {
   // Without any check, the deadline brings a read, which finds either checks or that there is no CI.
   return now >= ciDeadline(pull, timing) && (ci.absentAt === undefined || ci.missing.length > 0);
-}
-
-export function identityOf({ kind, appId, hiddenAppSuite, workflow, name }: Check): string {
-  return JSON.stringify([kind, appId ?? hiddenAppSuite, workflow?.id, workflow?.event, name]);
-}
-
-export function isRunning({ state }: Check): boolean {
-  return state === "pending" || state === "awaiting-approval";
-}
-
-/** Drops what a re-run, or a newer run of the same workflow, has replaced. */
-export function currentChecks(checks: Check[]): Check[] {
-  const newestSuites = new Map<string, number>();
-  for (const { workflow } of checks) {
-    if (!workflow) continue;
-    const key = `${workflow.id} ${workflow.event}`;
-    newestSuites.set(key, Math.max(workflow.suiteId, newestSuites.get(key) ?? 0));
-  }
-
-  const newest = new Map<string, Check>();
-  for (const check of checks.toSorted((left, right) => left.id - right.id)) {
-    const { workflow } = check;
-    const replaced = workflow && workflow.suiteId !== newestSuites.get(`${workflow.id} ${workflow.event}`);
-    if (!replaced) newest.set(identityOf(check), check);
-  }
-
-  // Two jobs of one run can share a name. The one that is dropped then still shows in the state of its run.
-  const kept = [...newest.values()];
-  return kept.filter((check) => check.kind !== "workflow" || addsToItsJobs(check, kept));
-}
-
-/** A workflow run matters while it has jobs still to start, or when it failed and no job says so. */
-function addsToItsJobs(run: Check, checks: Check[]): boolean {
-  const jobs = checks.filter((check) => check.kind === "run" && check.workflow?.suiteId === run.workflow?.suiteId);
-  if (isRunning(run)) return !jobs.some(isRunning);
-
-  return run.state === "failed" && !jobs.some((job) => job.state === "failed" || isRunning(job));
 }
 
 export function judgeCi(pull: Snapshot, { policy, rules }: Pick<Context, "policy" | "rules">): Ci {
@@ -98,7 +64,7 @@ export function judgeCi(pull: Snapshot, { policy, rules }: Pick<Context, "policy
     runningIgnored: pull.checks.some(
       (check) => check.kind !== "workflow" && isRunning(check) && !pending.includes(check),
     ),
-    succeeded: counted.some((check) => check.state === "passed"),
+    succeeded: counted.some(({ state, postedBy }) => state === "passed" && postedBy !== pull.author.login),
     absentAt: awaitingFirst ? absentAt : undefined,
   };
 }

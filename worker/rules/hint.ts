@@ -1,5 +1,6 @@
-import { isRunning, judgeCi } from "./checks.ts";
+import { judgeCi } from "./checks.ts";
 import type { Context } from "./context.ts";
+import { currentChecks, isOfOtherEvent, isRunning, mayCount } from "./current-checks.ts";
 import { type Check, entriesOf, type Snapshot } from "./snapshot.ts";
 import { sameName } from "./text.ts";
 
@@ -15,7 +16,15 @@ export type Sign =
   | { kind: "edit"; id: string; body: string }
   | { kind: "label"; name: string; present: boolean }
   | { kind: "request"; name: string; present: boolean }
-  | { kind: "check"; sha: string; check: Check };
+  | CheckSign;
+
+interface CheckSign {
+  kind: "check";
+  sha: string;
+  check: Check;
+  /** Set for a job of GitHub Actions, whose payload names its run's suite and not the run's event. */
+  suiteId?: number;
+}
 
 export interface Hint {
   urgency: Urgency;
@@ -37,13 +46,34 @@ export function weigh(snapshot: Snapshot, { sign, urgency }: Hint, context: Rule
   if (shows(snapshot, sign)) return { read: false, snapshot };
   if (sign.kind !== "check" || sign.sha !== snapshot.headSha) return { read: urgency };
 
-  return tick(snapshot, sign.check, context);
+  const check = withWorkflow(snapshot, sign);
+  if (!mayCount(check)) return { read: false, snapshot: check.kind === "run" ? snapshot : withCheck(snapshot, check) };
+
+  // Only a read can tell whether GitHub lists such a job on the pull request.
+  const isNew = !snapshot.checks.some((known) => sameCheck(known, check));
+  const mayBeUnlisted = isOfOtherEvent(check) || (sign.suiteId !== undefined && !check.workflow);
+  return isNew && mayBeUnlisted ? { read: urgency } : tick(snapshot, check, context);
+}
+
+/** Gives an announced job the workflow of its suite, where the snapshot knows that. */
+function withWorkflow({ checks }: Snapshot, { check, suiteId }: CheckSign): Check {
+  const sibling = suiteId === undefined ? undefined : checks.find(({ workflow }) => workflow?.suiteId === suiteId);
+
+  return sibling ? { ...check, workflow: sibling.workflow } : check;
+}
+
+function withCheck(snapshot: Snapshot, announced: Check): Snapshot {
+  const known = snapshot.checks.find((check) => sameCheck(check, announced));
+  const others = snapshot.checks.filter((check) => check !== known);
+
+  return { ...snapshot, checks: [...others, known ? { ...known, state: announced.state } : announced] };
 }
 
 /** Whether a read came too early for what the hint announced. */
 export function lags(snapshot: Snapshot, { sign, at }: Hint): boolean {
   if (!sign || shows(snapshot, sign) || snapshot.state === "merged") return false;
   if (sign.kind !== "check") return at === undefined || snapshot.updatedAt <= at;
+  if (isOfOtherEvent(withWorkflow(snapshot, sign))) return false;
 
   return sign.sha === snapshot.headSha && !snapshot.checks.some((known) => overtakes(known, sign.check));
 }
@@ -96,16 +126,16 @@ function showsCheck(known: Check, announced: Check): boolean {
 /** A tick never ends CI: the last result, a failure and a re-run all take a read. */
 function tick(snapshot: Snapshot, announced: Check, context: Rules): Weight {
   const { checks } = snapshot;
-  if (announced.state === "failed") return { read: checks.some(({ state }) => state === "failed") ? "soon" : "now" };
+  const current = currentChecks(checks);
+  if (announced.state === "failed") return { read: current.some(({ state }) => state === "failed") ? "soon" : "now" };
 
   const known = checks.find((check) => sameCheck(check, announced));
-  const others = checks.filter((check) => check !== known);
-  const reruns = known ? !isRunning(known) : others.some(({ name }) => name === announced.name);
+  const reruns = known ? !isRunning(known) : checks.some(({ name }) => name === announced.name);
   if (reruns || announced.state === "awaiting-approval") return { read: "soon" };
 
-  const ticked = { ...snapshot, checks: [...others, known ? { ...known, state: announced.state } : announced] };
+  const ticked = withCheck(snapshot, announced);
   const waits = (pull: Snapshot): boolean => judgeCi(pull, context).pending.length > 0;
-  if (waits(ticked) && (waits(snapshot) || checks.length === 0)) return { read: false, snapshot: ticked };
+  if (waits(ticked) && (waits(snapshot) || current.length === 0)) return { read: false, snapshot: ticked };
 
   return { read: known ? "now" : "soon" };
 }

@@ -65,6 +65,10 @@ export interface Check {
   id: number;
   name: string;
   state: CheckState;
+  /** Set where it failed by being cancelled, and so says nothing of the code. */
+  cancelled?: true;
+  /** The login that set a status, or of the App that posted a check run outside any workflow. */
+  postedBy?: string;
   appId?: number;
   /** Stands in for `appId` where GitHub hides the App. An App has one suite on a commit. */
   hiddenAppSuite?: number;

@@ -1,4 +1,4 @@
-import { currentChecks } from "../checks.ts";
+import { currentChecks } from "../current-checks.ts";
 import { obstacles } from "../obstacles.ts";
 import { count } from "../text.ts";
 import { SECOND } from "../time.ts";
@@ -23,7 +23,7 @@ export const checks: Rail = {
         !ci.succeeded &&
         !policy.allowNoChecks && {
           code: "no-checks",
-          detail: "no check that counts has succeeded, and allowNoChecks is off",
+          detail: "no check that counts has succeeded (the author's own do not count), and allowNoChecks is off",
         },
       pull.readAt < graceEnd(facts) && {
         code: "ci-grace",
