@@ -225,7 +225,7 @@ test.each([
   await stack.faults();
   await pull.check("lint", "failure");
   await stack.settle();
-  expect(await agent.drain()).toEqual([]);
+  expect(await agent.drain()).toMatchObject([{ last: true, text: expect.stringContaining("has ended") }]);
   await expect(agent.call("pr_status", pull.ref)).rejects.toThrow(NOT_FOUND);
 });
 

@@ -22,6 +22,11 @@ export function isForReviewer(event: InboxEvent): boolean {
   return event.kind.startsWith("review-");
 }
 
+/** An event about the agent or its inbox as a whole, which concerns whoever waits for anything. */
+export function isForAll(event: InboxEvent): boolean {
+  return event.pr === undefined && event.ref === undefined;
+}
+
 /** For a process whose standard error a person or a log reads. */
 export function reportOutage(link: Link): void {
   if (!link.connected) console.error(`pullwire: ${link.message} Reconnecting.`);

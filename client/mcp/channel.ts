@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { InboxEvent, InboxPage } from "../../worker/contract.ts";
 import type { Connection } from "../local/connection.ts";
 import { messageOf } from "../local/errors.ts";
-import { reportOutage as onLink, readInbox } from "../local/inbox.ts";
+import { isForAll, reportOutage as onLink, readInbox } from "../local/inbox.ts";
 import { statePath } from "../local/state.ts";
 import { DUTY, type SubjectChange, subjectOf } from "../local/subjects.ts";
 import { Subscriptions } from "./subscriptions.ts";
@@ -67,7 +67,7 @@ export class Channel {
   async #deliver({ events, cursor }: InboxPage): Promise<void> {
     for (const event of events) {
       const subject = subjectOf(event);
-      if (event.kind !== "gap" && !this.#subscriptions.wants(subject, event.id)) continue;
+      if (!isForAll(event) && !this.#subscriptions.wants(subject, event.id)) continue;
 
       await this.#push(event);
       if (event.last) this.#subscriptions.remove((other) => other === subject);

@@ -33,11 +33,13 @@ export interface Call extends Surroundings {
   pull(input: { repo?: string; pr: number | string }): Promise<Target>;
   /** Every repository that the caller may see. */
   visible(): Promise<Access[]>;
+  /** For a call that only takes something away: it rests on GitHub's last answer when none comes now. Show no content. */
+  onLastKnownAccess(): Call;
   /** Counts reads that this call forces under the App's token against the agent's own rate limit. */
   charge(requests: number): Promise<void>;
 }
 
-export function beginCall(surroundings: Surroundings, scope: Scope): Call {
+export function beginCall(surroundings: Surroundings, scope: Scope, lastKnownWillDo = false): Call {
   const { env, caller } = surroundings;
   const { agent } = caller;
 
@@ -51,10 +53,13 @@ export function beginCall(surroundings: Surroundings, scope: Scope): Call {
     throw new Problem("forbidden", `${agentName(agent)} lacks the "${lacking}" scope. ${advice}`);
   }
 
+  const check = lastKnownWillDo ? "checkOrLastKnown" : "check";
+  const list = lastKnownWillDo ? "visibleOrLastKnown" : "visible";
+
   const repo: Call["repo"] = async (name, permission = scope === "read" ? "read" : "push") => {
     if (!isRepoName(name)) throw new Problem("input", `repo must be "owner/name", not ${quote(name)}.`);
 
-    const access = await retrying(() => accountOf(env, agent).access.check(agent.name, name));
+    const access = await retrying(() => accountOf(env, agent).access[check](agent.name, name));
     if (!access) {
       const advice = "Check the name, that Pullwire is installed on it, and that you and this token have access.";
       throw new Problem("not-found", `Repository ${name} was not found. ${advice}`);
@@ -84,8 +89,9 @@ export function beginCall(surroundings: Surroundings, scope: Scope): Call {
     return targetOf({ repo: await repo(parsed.repo), number: parsed.number });
   };
 
-  const visible: Call["visible"] = () => retrying(async () => accountOf(env, agent).access.visible(agent.name));
+  const visible: Call["visible"] = () => retrying(async () => accountOf(env, agent).access[list](agent.name));
   const charge: Call["charge"] = (requests) => accountOf(env, agent).agents.charge(agent.name, requests);
+  const onLastKnownAccess = (): Call => beginCall(surroundings, scope, true);
 
-  return { ...surroundings, agent, startedAt: Date.now(), repo, pull, visible, charge };
+  return { ...surroundings, agent, startedAt: Date.now(), repo, pull, visible, onLastKnownAccess, charge };
 }

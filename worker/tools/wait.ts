@@ -1,6 +1,6 @@
 import type { Filter } from "../durable/account/inbox.ts";
 import { subscribe } from "../durable/account/sockets.ts";
-import { REVOKED } from "../durable/websockets.ts";
+import { REVOKED, TRY_AGAIN } from "../durable/websockets.ts";
 import { Problem } from "../problem.ts";
 import type { InboxPage } from "../rules/event.ts";
 import { SECOND } from "../rules/time.ts";
@@ -39,8 +39,8 @@ export async function waitForEvents(
   });
   socket.addEventListener("close", ({ code, reason }) => {
     if (code === REVOKED) reject(new Problem("unauthorized", `${reason} Sign in again.`));
-    else if (page) finish();
-    else reject(new Problem("outage", `${reason || "The inbox could not be read."} Try again with the same cursor.`));
+    else if (page && code !== TRY_AGAIN) finish();
+    else reject(new Problem("outage", `${reason || "The inbox could not be read."} Your cursor stays good.`));
   });
   socket.addEventListener("error", finish);
   call.signal.addEventListener("abort", finish);

@@ -7,20 +7,29 @@ import type { WaitOptions } from "./command.ts";
 import { readPages } from "./pages.ts";
 import { Runs } from "./runs.ts";
 
+/** The pull request that a wait is limited to. */
+interface Only {
+  pr: string;
+  monitorId?: string;
+}
+
 export async function wait(toolbox: Toolbox, given: string | undefined, options: WaitOptions): Promise<void> {
   const pull = given ? await lookUp(toolbox, given, options.repo) : undefined;
 
   // Nothing more will come about one that has ended, so only what is there already is worth waiting for.
   const bounded = pull?.ended ? { ...options, timeout: 0 } : options;
 
-  if (options.exec) await runForEvents(toolbox, pull?.pr, options.exec, bounded);
-  else await printEvents(toolbox, pull?.pr, bounded);
+  if (options.exec) await runForEvents(toolbox, pull, options.exec, bounded);
+  else await printEvents(toolbox, pull, bounded);
 }
 
 /** Finds the pull request's full name, and says if waiting for it would be in vain. */
-async function lookUp(toolbox: Toolbox, given: string, repo?: string): Promise<{ pr: string; ended: boolean }> {
+async function lookUp(toolbox: Toolbox, given: string, repo?: string): Promise<Only & { ended: boolean }> {
   const input = { action: "status", repo, pr: given };
-  const { pr, status, blockers } = await toolbox.json<Status & { status: string }>("pr_monitor", input);
+  const { pr, monitorId, status, blockers } = await toolbox.json<Status & Only & { status: string }>(
+    "pr_monitor",
+    input,
+  );
   const end = blockers.find(({ code }) => code === "merged" || code === "closed");
 
   if (end) console.error(`${pr} is ${end.code}.`);
@@ -28,17 +37,18 @@ async function lookUp(toolbox: Toolbox, given: string, repo?: string): Promise<{
     console.error(`This agent does not monitor ${pr}, so no report will come. Run \`pullwire monitor start ${pr}\`.`);
   }
 
-  return { pr, ended: end !== undefined };
+  return { pr, monitorId, ended: end !== undefined };
 }
 
-async function printEvents(toolbox: Toolbox, pr: string | undefined, options: WaitOptions): Promise<void> {
+async function printEvents(toolbox: Toolbox, only: Only | undefined, options: WaitOptions): Promise<void> {
   const { connection } = toolbox;
+  const pr = only?.pr;
   const bookmark = new Bookmark(connection.settings, pr ?? "");
 
   async function* pages(): AsyncGenerator<InboxPage> {
     // A report may have come before the first wait, so that one starts with how things stand.
     if (bookmark.cursor === undefined) yield await toolbox.json<InboxPage>("pr_wait", { pr, timeoutSeconds: 0 });
-    yield* readPages(connection, { cursor: bookmark.cursor, pr, timeoutSeconds: options.timeout });
+    yield* readPages(connection, { ...only, cursor: bookmark.cursor, timeoutSeconds: options.timeout });
   }
 
   for await (const { events, cursor } of pages()) {
@@ -52,18 +62,23 @@ async function printEvents(toolbox: Toolbox, pr: string | undefined, options: Wa
 
 async function runForEvents(
   { connection }: Toolbox,
-  pr: string | undefined,
+  only: Only | undefined,
   command: string,
   { json, timeout }: WaitOptions,
 ): Promise<void> {
-  const bookmark = new Bookmark(connection.settings, pr ?? "", "exec", process.cwd());
+  const bookmark = new Bookmark(connection.settings, only?.pr ?? "", "exec", process.cwd());
   const signal = interruption();
   const format = (event: InboxEvent): string => (json ? JSON.stringify(event) : event.text);
   const runs = new Runs({ command, agent: connection.settings.agent, bookmark, format, signal });
   let listening = false;
 
   try {
-    for await (const page of readPages(connection, { cursor: bookmark.cursor, pr, timeoutSeconds: timeout, signal })) {
+    for await (const page of readPages(connection, {
+      ...only,
+      cursor: bookmark.cursor,
+      timeoutSeconds: timeout,
+      signal,
+    })) {
       bookmark.advance(page.cursor, page.events);
       if (!listening) console.error("Waiting for events. Ctrl-C stops it.");
       listening = true;

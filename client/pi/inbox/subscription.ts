@@ -1,6 +1,6 @@
 import type { InboxEvent, InboxPage } from "../../../worker/contract.ts";
 import type { Input } from "../../local/connection.ts";
-import { isForReviewer } from "../../local/inbox.ts";
+import { isForAll, isForReviewer } from "../../local/inbox.ts";
 import { claimSubject, DUTY, subjectChange, subjectOf } from "../../local/subjects.ts";
 import type { Letter } from "../mailbox.ts";
 import type { Bookmark } from "./bookmark.ts";
@@ -119,7 +119,7 @@ export class Subscription {
   }
 
   #isOwn(event: InboxEvent): boolean {
-    if (event.kind === "gap") return this.#held().length > 0;
+    if (isForAll(event)) return this.#held().length > 0;
 
     const subject = this.#subjectOf(event);
     const since = this.#bookmark.subjects[subject];

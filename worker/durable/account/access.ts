@@ -1,10 +1,11 @@
 import { RpcTarget } from "cloudflare:workers";
 import { type Access, listAccess, readAccess, readPushable } from "../../github/repositories.ts";
-import { unless } from "../../problem.ts";
+import { isProblem, unless } from "../../problem.ts";
 import type { RepoRef } from "../../rules/reference.ts";
 import { MINUTE, SECOND } from "../../rules/time.ts";
 import { Cache } from "../cache.ts";
 import { type Env, installationOf } from "../env.ts";
+import { briefly } from "../patience.ts";
 import type { Scheduler } from "../scheduler.ts";
 import type { Ground } from "../shell.ts";
 import type { Agents } from "./agents.ts";
@@ -20,6 +21,16 @@ type Proven = Access & { life?: number };
 
 function lifeOf(access: Proven | null): number {
   return access ? (access.life ?? LIFE) : REFUSAL_LIFE;
+}
+
+/** Where GitHub gives no answer in time, its last one stands. Without one, there is only the wait. */
+async function orLastKnown<T>(asking: Promise<T>, last: () => Promise<T | undefined>): Promise<T> {
+  try {
+    return await briefly(asking);
+  } catch (error) {
+    if (!isProblem(error, "outage", "rate-limited")) throw error;
+    return (await last()) ?? asking;
+  }
 }
 
 /** What each of the user's GitHub tokens may see, and so what their agents may see through us. */
@@ -71,6 +82,20 @@ export class AccessCache extends RpcTarget {
     return listed.filter(({ repo }) => covered.has(repo.id) && this.#agents.reaches(agent, repo));
   }
 
+  /** Like `check`, for a call that only takes something away, and so must work while GitHub does not. */
+  checkOrLastKnown(agent: string, repoName: string): Promise<Access | undefined> {
+    const last = async (): Promise<Access | undefined> => (await this.#lastKnown(agent, [repoName]))[0];
+
+    return orLastKnown(this.check(agent, repoName), last);
+  }
+
+  /** Like `visible`, for such a call. */
+  visibleOrLastKnown(agent: string): Promise<Access[]> {
+    const names = this.lastKnown(agent).map(({ name }) => name);
+
+    return orLastKnown(this.visible(agent), () => this.#lastKnown(agent, names));
+  }
+
   /** The same as ids by owner, which is all that the index needs and a fraction of the size. */
   async visibleIds(agent: string): Promise<Map<number, number[]>> {
     const byOwner = Map.groupBy(await this.visible(agent), ({ repo }) => repo.ownerId);
@@ -112,7 +137,24 @@ export class AccessCache extends RpcTarget {
   expire(repoId?: number): void {
     this.#byName.expire((key) => repoId === undefined || (this.#byName.last(key)?.value?.repo.id ?? repoId) === repoId);
     this.#lists.expire();
-    this.#scheduler.wake();
+
+    // Renewing asks the installation, which is the caller. By way of the alarm, the chain of calls ends here.
+    this.#scheduler.arm();
+  }
+
+  /** What GitHub last said of each of these, in the token's list or when asked about that one. */
+  async #lastKnown(agent: string, repoNames: string[]): Promise<Access[]> {
+    const list = this.#lists.last(this.#agents.credentialOf(agent));
+    const listed = new Map(list?.value.map((access) => [this.#keyOf(agent, access.repo.name), access]));
+
+    const known = repoNames.flatMap((name) => {
+      const key = this.#keyOf(agent, name);
+      const answer = this.#byName.last(key);
+      return (answer && answer.at >= (list?.at ?? 0) ? answer.value : listed.get(key)) ?? [];
+    });
+
+    const { covered } = await this.#coverage(agent, known);
+    return known.filter(({ repo }) => covered.has(repo.id) && this.#agents.reaches(agent, repo));
   }
 
   /** Whatever the query does not confirm is asked about alone, so it never takes access away by itself. */

@@ -1,6 +1,8 @@
 import { RpcTarget } from "cloudflare:workers";
-import { unless } from "../../problem.ts";
+import { isProblem, unless } from "../../problem.ts";
+import { endingText } from "../../rules/endings.ts";
 import type { InboxEvent, InboxPage } from "../../rules/event.ts";
+import type { Outage } from "../../rules/outage.ts";
 import { pullName, type RepoRef } from "../../rules/reference.ts";
 import { DAY } from "../../rules/time.ts";
 import type { Scheduler } from "../scheduler.ts";
@@ -9,6 +11,7 @@ import type { Cell, Collection, Query } from "../store.ts";
 import type { AccessCache } from "./access.ts";
 import type { Agents } from "./agents.ts";
 import type { MonitorList } from "./monitors.ts";
+import { Outages } from "./outages.ts";
 
 const KEPT_FOR = 7 * DAY;
 const PAGE_SIZE = 50;
@@ -27,6 +30,13 @@ export interface Letter {
   text: string;
   ref?: string;
   last?: boolean;
+}
+
+/** An event that needs no access to any repository, and so must name none. */
+export interface Notice extends Pick<Letter, "id" | "kind" | "text" | "ref" | "last"> {
+  agent: string;
+  /** Lets a wait for that pull request have it. */
+  pull?: Filter["pull"];
 }
 
 /** Narrows a read to one pull request, or to one launch or watch. */
@@ -51,21 +61,25 @@ const migrations = [
 export class Inbox extends RpcTarget {
   readonly #parts: Parts;
   readonly #scheduler: Scheduler;
+  readonly #outages: Outages;
   readonly #query: Query;
   /** For each agent, the last event that has expired. */
   readonly #expired: Collection<number>;
   readonly #pruneAt: Cell<number | undefined>;
   readonly #listeners: ((agent: string) => void)[] = [];
 
-  constructor({ store, scheduler }: Ground, parts: Parts) {
+  constructor(ground: Ground, parts: Parts) {
     super();
+    const { store, scheduler } = ground;
     this.#parts = parts;
     this.#scheduler = scheduler;
+    this.#outages = new Outages(ground, parts.agents, (notice) => this.post(notice));
     this.#query = store.table("events", migrations);
     this.#expired = store.collection("expired-events");
     this.#pruneAt = store.cell("prune-at", undefined);
 
     scheduler.add({ name: "prune inbox", dueAt: () => this.#pruneAt.get(), run: async () => this.#prune() });
+    parts.monitors.onEnd((notice) => this.post(notice));
     parts.agents.onRevoke(({ agent }) => {
       this.#query("DELETE FROM events WHERE agent = ?", agent.name);
       this.#expired.delete(agent.name);
@@ -83,6 +97,27 @@ export class Inbox extends RpcTarget {
     await Promise.all(meant.map((name) => this.#deliverTo(name, letter)));
   }
 
+  /** Asks GitHub nothing, so it also reaches an agent whose access has ended or cannot be proven. */
+  post({ pull, ...notice }: Notice): void {
+    if (this.#parts.agents.get(notice.agent)) this.#store(notice.agent, notice, pull);
+  }
+
+  tellOfOutage(agent: string, outage: Outage): void {
+    this.#outages.tell(agent, outage);
+  }
+
+  /** Waits for a check of access that the agent's events depend on. If GitHub keeps failing it, the agent is told. */
+  async awaitProof<T>(agent: string, check: Promise<T>): Promise<T> {
+    try {
+      const answer = await check;
+      this.#outages.proven(agent);
+      return answer;
+    } catch (error) {
+      if (isProblem(error, "outage", "rate-limited")) this.#outages.unproven(agent, error.retryAt);
+      throw error;
+    }
+  }
+
   /** The id of the newest event: where a reader starts who wants only what comes next. */
   cursor(): number {
     return this.#query<{ seq: number }>("SELECT seq FROM sqlite_sequence WHERE name = 'events'")[0]?.seq ?? 0;
@@ -92,7 +127,8 @@ export class Inbox extends RpcTarget {
     const newest = this.cursor();
     const rows = this.#query<{ id: number; letter: string }>(
       `SELECT id, letter FROM events WHERE id > ?1 AND agent = ?2
-       AND (?3 IS NULL OR (repo_id = ?3 AND number = ?4)) AND (?5 IS NULL OR ref = ?5) ORDER BY id LIMIT ${PAGE_SIZE}`,
+       AND (?3 IS NULL OR (repo_id = ?3 AND number = ?4) OR (repo_id IS NULL AND ref IS NULL))
+       AND (?5 IS NULL OR ref = ?5) ORDER BY id LIMIT ${PAGE_SIZE}`,
       after,
       agent,
       pull?.repoId ?? null,
@@ -102,23 +138,37 @@ export class Inbox extends RpcTarget {
 
     const events = await Promise.all(rows.map(({ id, letter }) => this.#eventOf(agent, id, JSON.parse(letter))));
     const cursor = rows.length === PAGE_SIZE ? Math.max(...rows.map(({ id }) => id)) : newest;
-    return { events: [...this.#gap(agent, after, newest), ...events.flat()], cursor };
+    return {
+      events: [...this.#gap(agent, after, newest), ...events.flat()],
+      cursor,
+      delayed: this.#outages.delay(agent),
+    };
   }
 
   async #deliverTo(name: string, letter: Letter): Promise<void> {
-    const { repo } = letter;
-    if (repo && !(await unless(["unauthorized"], this.#parts.access.checkRef(name, repo)))) {
-      return this.#parts.monitors.end(name, repo.id);
+    const { repo, number } = letter;
+    if (!repo) return this.#store(name, letter);
+
+    const pull = { repoId: repo.id, number };
+    if (await this.awaitProof(name, unless(["unauthorized"], this.#parts.access.checkRef(name, repo)))) {
+      this.#outages.delivered(name);
+      return this.#store(name, letter, pull);
     }
 
+    this.#parts.monitors.end(name, "no-access", repo.id);
+    if (letter.kind === "watch")
+      this.#store(name, { ...letter, repo: undefined, text: endingText(letter, "no-access") }, pull);
+  }
+
+  #store(name: string, letter: Letter, about?: Partial<Filter["pull"]>): void {
     const now = Date.now();
     this.#query(
       "INSERT OR IGNORE INTO events (agent, letter_id, at, repo_id, number, ref, letter) VALUES (?, ?, ?, ?, ?, ?, ?)",
       name,
       letter.id,
       now,
-      repo?.id ?? null,
-      letter.number ?? null,
+      about?.repoId ?? null,
+      about?.number ?? null,
       letter.ref ?? null,
       JSON.stringify(letter),
     );
@@ -128,8 +178,12 @@ export class Inbox extends RpcTarget {
     this.#scheduler.arm();
   }
 
-  async #eventOf(agent: string, id: number, { repo, number, kind, text, ref, last }: Letter): Promise<InboxEvent[]> {
-    if (repo && !(await this.#parts.access.checkRef(agent, repo))) return [];
+  /** Access was proven when the event was stored, so an outage does not hold it back, nor the notices behind it. */
+  async #eventOf(agent: string, id: number, letter: Letter): Promise<InboxEvent[]> {
+    const { repo, number, kind, text, ref, last } = letter;
+    const access = repo && (await this.#parts.access.checkOrLastKnown(agent, repo.name));
+    if (access?.repo.id !== repo?.id)
+      return last ? [{ id, kind, text: endingText(letter, "no-access"), ref, last }] : [];
 
     return [{ id, kind, pr: repo && number ? pullName({ repo, number }) : undefined, text, ref, last }];
   }

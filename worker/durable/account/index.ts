@@ -19,11 +19,11 @@ export class Account extends Shell {
   readonly #door = new Door(this.ground);
   readonly #sessions = new Sessions(this.ground, this.#parts.agents);
   readonly #grants = new Grants(this.ground, this.#parts.agents);
-  readonly #vigil = new Vigil(this.#parts);
   readonly #roster = new Roster(this.#parts);
   readonly #launches = new Launches(this.#parts);
   readonly #confirmations = new Confirmations(this.#parts);
   readonly #github = new GitHubTools(this.#parts);
+  readonly #vigil = new Vigil(this.#parts, this.#github.watches);
 
   get agents(): Agents {
     return this.#parts.agents;

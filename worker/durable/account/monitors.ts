@@ -1,6 +1,9 @@
 import { RpcTarget } from "cloudflare:workers";
 import type { Agent } from "../../rules/agent.ts";
+import { type Ending, endingText } from "../../rules/endings.ts";
+import { monitorId } from "../../rules/monitor.ts";
 import { type PullRef, pullKey, type RepoRef } from "../../rules/reference.ts";
+import { randomId } from "../../secrets.ts";
 import { pullRequestOf } from "../env.ts";
 import { Outbox } from "../outbox.ts";
 import type { Scheduler } from "../scheduler.ts";
@@ -8,6 +11,7 @@ import type { Ground } from "../shell.ts";
 import type { Collection } from "../store.ts";
 import type { AccessCache } from "./access.ts";
 import type { Agents } from "./agents.ts";
+import type { Notice } from "./inbox.ts";
 
 interface Listed {
   agent: Agent;
@@ -25,6 +29,7 @@ export class MonitorList extends RpcTarget {
   readonly #access: AccessCache;
   readonly #listed: Collection<Listed>;
   readonly #stops: Outbox<Listed>;
+  readonly #onEnd: ((notice: Notice) => void)[] = [];
 
   constructor(ground: Ground, agents: Agents, access: AccessCache) {
     super();
@@ -33,18 +38,22 @@ export class MonitorList extends RpcTarget {
     this.#access = access;
     this.#listed = ground.store.collection("monitors");
     this.#stops = new Outbox(ground, "stop monitors", ({ agent, pull }) =>
-      pullRequestOf(ground.env, pull).monitors.stop(pull, agent),
+      pullRequestOf(ground.env, pull).monitors.drop(agent),
     );
 
-    agents.onRevoke(({ agent }) => this.end(agent.name));
-    agents.onNewToken((name, narrower) => (narrower ? this.end(name) : ground.scheduler.arm()));
+    agents.onRevoke(({ agent }) => this.#stop(this.#all(agent.name)));
+    agents.onNewToken((name, narrower) => (narrower ? this.end(name, "narrowed") : ground.scheduler.arm()));
+  }
+
+  onEnd(listener: (notice: Notice) => void): void {
+    this.#onEnd.push(listener);
   }
 
   note(agent: Agent, pull: PullRef, monitoring: boolean): void {
     if (monitoring) this.#listed.set(keyOf(agent.name, pull), { agent, pull });
     else this.#listed.delete(keyOf(agent.name, pull));
 
-    if (!this.#agents.get(agent.name)) this.end(agent.name);
+    if (!this.#agents.get(agent.name)) this.#stop(this.#all(agent.name));
     this.#scheduler.arm();
   }
 
@@ -53,8 +62,8 @@ export class MonitorList extends RpcTarget {
     const repos = new Map(this.#all(name).map(({ pull }) => [pull.repo.id, pull.repo]));
     const checks = [...repos.values()].map(async (repo) => {
       const access = await this.#access.checkRef(name, repo);
-      if (access) this.#follow(name, access.repo);
-      else this.end(name, repo.id);
+      if (access) this.follow(name, access.repo);
+      else this.end(name, "no-access", repo.id);
     });
 
     await Promise.all(checks);
@@ -70,23 +79,39 @@ export class MonitorList extends RpcTarget {
     return [...this.#listed.all().values()];
   }
 
-  count(name: string): number {
+  /** Asked before each start. A stop that is still on its way would end the new monitor, so it lands first. */
+  async count(name: string): Promise<number> {
+    await this.#stops.flush();
+
     return this.#all(name).length;
   }
 
-  /** Ends an agent's monitors in one repository, or in all. */
-  end(name: string, repoId?: number): void {
+  /** Ends an agent's monitors in one repository, or in all, each with a last event. */
+  end(name: string, why: Ending, repoId?: number): void {
     const ended = this.#all(name).filter(({ pull }) => repoId === undefined || pull.repo.id === repoId);
-    for (const { pull } of ended) this.#listed.delete(keyOf(name, pull));
+    this.#stop(ended);
 
-    this.#stops.sendAll(ended.map((message) => ({ lane: keyOf(name, message.pull), message })));
+    for (const { pull } of ended) {
+      const { repo, number } = pull;
+      const event = { id: randomId(), agent: name, kind: "report", ref: monitorId(pull), last: true };
+      const notice = { ...event, text: endingText({ ...event, number }, why), pull: { repoId: repo.id, number } };
+
+      for (const listener of this.#onEnd) listener(notice);
+    }
   }
 
   /** Keeps up with a rename or a transfer, before the old name can pass to another repository. */
-  #follow(name: string, repo: RepoRef): void {
+  follow(name: string, repo: RepoRef): void {
     for (const { agent, pull } of this.#all(name)) {
       if (pull.repo.id === repo.id) this.#listed.set(keyOf(name, pull), { agent, pull: { repo, number: pull.number } });
     }
+  }
+
+  #stop(ended: Listed[]): void {
+    const stops = ended.map((message) => ({ lane: keyOf(message.agent.name, message.pull), message }));
+
+    for (const { lane } of stops) this.#listed.delete(lane);
+    this.#stops.sendAll(stops);
   }
 
   #all(name: string): Listed[] {

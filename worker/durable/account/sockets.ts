@@ -1,5 +1,5 @@
 import { log, messageOf } from "../../log.ts";
-import { isProblem, Problem, problemResponse } from "../../problem.ts";
+import { isProblem, Problem, problemResponse, publicMessage } from "../../problem.ts";
 import type { Agent } from "../../rules/agent.ts";
 import { accountOf, type Env } from "../env.ts";
 import type { Ground } from "../shell.ts";
@@ -17,6 +17,13 @@ interface Subscription {
   filter?: Filter;
   /** Of the token that asks. It can end between being let in and getting here, too late for its sockets to be closed. */
   tokenHash?: string;
+}
+
+/** A close frame holds 123 bytes. */
+function closeReason(error: unknown): string {
+  const { read } = new TextEncoder().encodeInto(publicMessage(error), new Uint8Array(123));
+
+  return publicMessage(error).slice(0, read);
 }
 
 /** Asks an agent's account for a socket on its inbox. The caller has authenticated the agent. */
@@ -82,7 +89,7 @@ export class Sockets {
 
         log("socket-failed", { error: messageOf(error) });
         if (isProblem(error, "unauthorized")) socket.close(REVOKED, "GitHub no longer accepts this sign-in.");
-        else socket.close(TRY_AGAIN, "Access could not be checked with GitHub.");
+        else socket.close(TRY_AGAIN, closeReason(error));
       });
   }
 

@@ -1,19 +1,24 @@
 import { RpcTarget } from "cloudflare:workers";
 import { readUser } from "../../github/repositories.ts";
-import { unless } from "../../problem.ts";
+import { isProblem, unless } from "../../problem.ts";
+import type { Ending } from "../../rules/endings.ts";
+import type { RepoRef } from "../../rules/reference.ts";
 import { earliest } from "../../rules/time.ts";
 import type { Cell } from "../store.ts";
+import type { Watches } from "./github/watches.ts";
 import type { Parts } from "./parts.ts";
 
 /** Ends what an agent may no longer have, without waiting for the agent to call. */
 export class Vigil extends RpcTarget {
   readonly #parts: Parts;
+  readonly #watches: Watches;
   readonly #doubtedAt: Cell<number | undefined>;
 
-  constructor(parts: Parts) {
+  constructor(parts: Parts, watches: Watches) {
     super();
     const { store, scheduler } = parts.ground;
     this.#parts = parts;
+    this.#watches = watches;
     this.#doubtedAt = store.cell("credentials-doubted-at", undefined);
 
     scheduler.add({
@@ -21,7 +26,7 @@ export class Vigil extends RpcTarget {
       dueAt: () => this.#doubtedAt.get(),
       run: () => this.#checkCredentials(),
     });
-    scheduler.add({ name: "check monitors", dueAt: () => this.#monitorsDueAt(), run: () => this.#checkMonitors() });
+    scheduler.add({ name: "check monitors", dueAt: () => this.#accessDueAt(), run: () => this.#checkAccess() });
   }
 
   /** A webhook said that the user revoked the App. It may be late or replayed, so GitHub is asked. */
@@ -46,22 +51,46 @@ export class Vigil extends RpcTarget {
     if (this.#doubtedAt.get() === doubtedAt) this.#doubtedAt.set(undefined);
   }
 
-  /** A monitor can label and merge while its agent sleeps, so it lasts only as long as the proof of its access. */
-  #monitorsDueAt(): number | undefined {
-    const { access, monitors } = this.#parts;
+  /** The repositories in which each agent has a monitor or a watch. */
+  #wanted(): { agent: string; repo: RepoRef }[] {
+    const all = [
+      ...this.#parts.monitors.everyone().map(({ agent, pull }) => ({ agent: agent.name, repo: pull.repo })),
+      ...this.#watches.everyone().map(({ agent, subject }) => ({ agent: agent.name, repo: subject.repo })),
+    ];
 
-    return earliest(monitors.everyone().map(({ agent, pull }) => access.provenUntil(agent.name, pull.repo.name)));
+    return [...new Map(all.map((one) => [`${one.agent} ${one.repo.id} ${one.repo.name}`, one])).values()];
   }
 
-  async #checkMonitors(): Promise<void> {
-    const { access, monitors } = this.#parts;
-    const wanted = monitors.everyone().map(({ agent, pull }) => ({ agent: agent.name, repo: pull.repo }));
-    const names = new Set(wanted.map(({ agent }) => agent));
+  /** A monitor can label and merge while its agent sleeps, so it lasts only as long as the proof of its access. */
+  #accessDueAt(): number | undefined {
+    return earliest(this.#wanted().map(({ agent, repo }) => this.#parts.access.provenUntil(agent, repo.name)));
+  }
+
+  async #checkAccess(): Promise<void> {
+    const { access, inbox } = this.#parts;
+    const wanted = this.#wanted();
     const renewal = access.renew(wanted);
 
-    const checks = [...names].map(async (name) => {
-      if (!(await unless(["unauthorized"], monitors.of(name)))) monitors.end(name);
-    });
+    const checks = [...Map.groupBy(wanted, ({ agent }) => agent)].map(([agent, own]) =>
+      inbox.awaitProof(agent, Promise.all(own.map(({ repo }) => this.#check(agent, repo)))),
+    );
     await Promise.all([renewal, ...checks]);
+  }
+
+  async #check(agent: string, repo: RepoRef): Promise<void> {
+    try {
+      const access = await this.#parts.access.checkRef(agent, repo);
+
+      if (access) this.#parts.monitors.follow(agent, access.repo);
+      else this.#end(agent, "no-access", repo);
+    } catch (error) {
+      if (!isProblem(error, "unauthorized")) throw error;
+      this.#end(agent, "signed-out", repo);
+    }
+  }
+
+  #end(agent: string, why: Ending, repo: RepoRef): void {
+    this.#parts.monitors.end(agent, why, repo.id);
+    this.#watches.end(agent, why, repo.id);
   }
 }

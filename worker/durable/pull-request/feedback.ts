@@ -3,15 +3,19 @@ import { unless } from "../../problem.ts";
 import { type Agent, agentName } from "../../rules/agent.ts";
 import { answerable, entryKey } from "../../rules/feedback.ts";
 import { type FeedbackPage, feedbackPage } from "../../rules/feedback-page.ts";
-import { isCovered, type Mark } from "../../rules/readiness.ts";
+import { isCovered } from "../../rules/readiness.ts";
 import { type Reason, refused } from "../../rules/reason.ts";
 import type { PullRef } from "../../rules/reference.ts";
 import { botCommandIn } from "../../rules/sidesteps/commands.ts";
 import { replyRefusal } from "../../rules/sidesteps/threads.ts";
+import type { Snapshot } from "../../rules/snapshot.ts";
 import { reasonsOf } from "../../rules/status.ts";
+import { briefly } from "../patience.ts";
+import type { Cell } from "../store.ts";
 import { findDiscussion, saying } from "./discussions.ts";
 import type { Monitors } from "./monitors.ts";
 import type { Parts } from "./parts.ts";
+import type { Concern } from "./pull.ts";
 
 interface Verdict {
   status: string;
@@ -25,14 +29,18 @@ const noMonitor: Verdict = {
 };
 
 /** How an agent reads feedback, answers it, and has the last word on readiness. */
-export class Feedback extends RpcTarget {
+export class Feedback extends RpcTarget implements Concern {
   readonly #parts: Parts;
   readonly #monitors: Monitors;
+  /** A hold that no read has followed yet. */
+  readonly #newHold: Cell<{ by: Agent; at: number } | undefined>;
 
   constructor(parts: Parts, monitors: Monitors) {
     super();
     this.#parts = parts;
     this.#monitors = monitors;
+    this.#newHold = parts.pull.ground.store.cell("new-hold", undefined);
+    parts.pull.join(this);
   }
 
   /** What this shows an agent, the agent has been told of. */
@@ -100,42 +108,52 @@ export class Feedback extends RpcTarget {
     }
 
     const keys = standing.flatMap((blocker) => blocker.keys);
-    this.#mark(agent, { kind: "accepted", headSha: view.pull.headSha, keys }, "Marked it ready");
-    await this.#syncLabel();
+    this.#accept(agent, view.pull.headSha, keys);
+
+    // The mark is stored, so a label write that fails now is retried in the background.
+    await unless(["outage", "rate-limited"], this.#parts.label.sync());
     return { status: "ready", reasons: [], accepted: reasonsOf(standing) };
   }
 
+  /** The hold is stored before GitHub is asked anything, and stands if GitHub does not answer. */
   async unmarkReady(ref: PullRef, agent: Agent): Promise<Verdict> {
-    const { pull, label } = this.#parts;
+    const { pull, label, timeline } = this.#parts;
+    pull.adopt(ref);
 
-    const holding = this.#hold(ref, agent);
-    await Promise.all([holding, label.withdraw(holding)]);
-    await this.#syncLabel();
-    return { status: "held", reasons: reasonsOf(pull.view().blockers) };
+    this.#newHold.set({ by: agent, at: Date.now() });
+    timeline.add({ kind: "mark-held", by: agentName(agent), detail: "Held it back" });
+    pull.settle();
+
+    const syncing = Promise.all([pull.reread(ref), pull.reader.snapshot && label.sync()]).then(() => label.sync());
+    await unless(["outage", "rate-limited"], briefly(syncing));
+    if (this.#newHold.get()) pull.reader.hint({ urgency: "soon", attends: true });
+
+    return { status: "held", reasons: pull.reader.snapshot ? reasonsOf(pull.view().blockers) : [] };
   }
 
-  /** The hold is for the head that was just pushed. While GitHub is down, the last that we know of will do. */
-  async #hold(ref: PullRef, agent: Agent): Promise<void> {
-    const { pull } = this.#parts;
-    await pull.reread(ref).catch(() => pull.lastKnown(ref, {}));
+  /** A hold is for the head that was just pushed, so it moves with the head until a later read has shown that one. */
+  observe({ headSha, readAt }: Snapshot): void {
+    const hold = this.#newHold.get();
+    if (!hold) return;
 
-    this.#mark(agent, { kind: "held", headSha: pull.view().pull.headSha, by: agent }, "Held it back");
+    this.#parts.pull.records.mark.set({ kind: "held", headSha, by: hold.by });
+    if (readAt >= hold.at) this.#newHold.set(undefined);
+
+    // The agent learns the result from its call, and needs no report of it.
+    const monitor = this.#monitors.find(hold.by);
+    if (monitor) this.#monitors.put({ ...monitor, toldReady: false, activeAt: Date.now() });
   }
 
-  #mark(agent: Agent, mark: Mark, detail: string): void {
+  #accept(agent: Agent, headSha: string, keys: string[]): void {
     const { pull, timeline } = this.#parts;
-    pull.records.mark.set(mark);
-    timeline.add({ kind: `mark-${mark.kind}`, by: agentName(agent), detail });
+    this.#newHold.set(undefined);
+    pull.records.mark.set({ kind: "accepted", headSha, keys });
+    timeline.add({ kind: "mark-accepted", by: agentName(agent), detail: "Marked it ready" });
 
     // The agent learns the result from its call, and needs no report of it.
     const monitor = this.#monitors.find(agent);
     const view = pull.view();
     if (monitor) this.#monitors.put({ ...monitor, toldReady: view.staysReady, activeAt: view.now });
     pull.settle();
-  }
-
-  /** The mark is stored, so a label write that fails now is retried in the background. */
-  async #syncLabel(): Promise<void> {
-    await unless(["outage", "rate-limited"], this.#parts.label.sync());
   }
 }

@@ -29,8 +29,9 @@ export class PullRequest extends Shell {
     this.#parts.pull.reader.hint(hint);
   }
 
-  doubt(message: string): void {
-    this.#parts.pull.reader.doubt(message);
+  doubt(message: string, retryAt?: number): void {
+    this.#parts.pull.reader.doubt(message, retryAt);
+    this.#parts.pull.byAlarm("settle");
   }
 
   async status(ref: PullRef, headSha?: string): Promise<Status> {
@@ -41,7 +42,7 @@ export class PullRequest extends Shell {
 
   /** Ends its monitors and deletes all that it holds. */
   forget(): void {
-    if (this.#parts.pull.known) this.#parts.pull.forget();
+    if (this.#parts.pull.known) this.#parts.pull.byAlarm("forget");
   }
 
   get monitors(): Monitors {

@@ -1,5 +1,5 @@
 import { addOwnLabel, readyLabelStyle, removeLabel } from "../../github/labels.ts";
-import { isProblem, unless } from "../../problem.ts";
+import { isProblem } from "../../problem.ts";
 import { withLabels, withoutLabel } from "../../rules/edit.ts";
 import { hasLabel, keepsLabel, type LabelChange, labelChange } from "../../rules/label.ts";
 import type { Snapshot } from "../../rules/snapshot.ts";
@@ -78,17 +78,6 @@ export class ReadyLabel implements Concern {
 
       if (change) await this.write(change);
       else this.#pull.settle();
-    });
-  }
-
-  /** Takes the label off while a hold is still being recorded, and keeps the turn so that nothing puts it back. */
-  withdraw(holding: Promise<void>): Promise<void> {
-    return this.#pull.turn.take(async () => {
-      const held = this.#pull.reader.snapshot && { ...this.#pull.view(), ready: false, staysReady: false };
-      const change = held && labelChange(held, this.#state.get().ours);
-
-      if (change) await unless(["outage", "rate-limited"], this.write(change));
-      await holding;
     });
   }
 

@@ -1,7 +1,8 @@
 import { RpcTarget } from "cloudflare:workers";
 import { Problem } from "../../problem.ts";
 import { type Agent, agentName, sameAgent } from "../../rules/agent.ts";
-import { caughtUp, fullReport, MONITOR_LIFE, type Monitor, step, timingOf } from "../../rules/monitor.ts";
+import { ciDeadline } from "../../rules/checks.ts";
+import { caughtUp, fullReport, MONITOR_LIFE, type Monitor, type Step, step, timingOf } from "../../rules/monitor.ts";
 import type { Timing } from "../../rules/policy.ts";
 import type { Reason } from "../../rules/reason.ts";
 import { type PullRef, pullName } from "../../rules/reference.ts";
@@ -9,6 +10,8 @@ import { type Status, statusOf } from "../../rules/status.ts";
 import { earliest, iso } from "../../rules/time.ts";
 import type { View } from "../../rules/view.ts";
 import { accountOf } from "../env.ts";
+import type { Cell } from "../store.ts";
+import { OutageNotices } from "./outage-notices.ts";
 import type { Parts } from "./parts.ts";
 import type { Concern } from "./pull.ts";
 
@@ -29,12 +32,16 @@ type SetAutoMerge = (agent: Agent, wanted: boolean) => Promise<Reason[]>;
 export class Monitors extends RpcTarget implements Concern {
   readonly #parts: Parts;
   readonly #setAutoMerge: SetAutoMerge;
+  /** The agents whose start has not got as far as its first report. A repeated start finishes it. */
+  readonly #starting: Cell<Agent[]>;
 
   constructor(parts: Parts, setAutoMerge: SetAutoMerge) {
     super();
     this.#setAutoMerge = setAutoMerge;
     this.#parts = parts;
+    this.#starting = parts.pull.ground.store.cell("starting-monitors", []);
     parts.pull.join(this);
+    parts.pull.join(new OutageNotices(parts.pull));
   }
 
   async start(ref: PullRef, agent: Agent, timing: Partial<Timing>, autoMerge?: boolean): Promise<Started> {
@@ -54,18 +61,20 @@ export class Monitors extends RpcTarget implements Concern {
     mail.noteMonitor(agent, true);
 
     if (!existing) {
+      this.#starting.set([...this.#starting.get(), agent]);
       timeline.add({ kind: "monitor-started", by: agentName(agent), detail: "Started a monitor" });
       this.put(caughtUp(monitor, pull.view()));
     }
 
     // What the agent is told to do next depends on this.
     const reasons = autoMerge === undefined ? undefined : await this.#setAutoMerge(agent, autoMerge);
-    if (!existing) this.#announce(agent);
+    const isNew = this.#finishStart(agent);
+    if (isNew) this.#announce(agent);
 
     pull.settle();
     await Promise.all([mail.flush(), publisher.flush()]);
     return {
-      status: existing ? "already-monitoring" : "started",
+      status: isNew ? "started" : "already-monitoring",
       ...statusOf(pull.view()),
       ...(reasons && { autoMerge: autoMerge && reasons.length === 0, reasons }),
     };
@@ -73,15 +82,34 @@ export class Monitors extends RpcTarget implements Concern {
 
   /** Says whether there was a monitor to stop. */
   async stop(ref: PullRef, agent: Agent): Promise<boolean> {
-    const { pull, mail } = this.#parts;
-    if (!this.find(agent)) {
-      await accountOf(pull.env, agent).monitors.note(agent, ref, false);
-      return false;
+    const { pull } = this.#parts;
+    const found = this.find(agent) !== undefined;
+    if (found) {
+      this.#end(agent, "Stopped its monitor");
+      pull.settle();
     }
 
-    this.#end(agent, "Stopped its monitor");
-    pull.settle();
-    await mail.flush();
+    // In an outage the mail is held up behind reports that wait for a proof of access.
+    await accountOf(pull.env, agent).monitors.note(agent, ref, false);
+    return found;
+  }
+
+  /** For an account that has ended the monitor itself. It is not called back: it may be ending hundreds. */
+  drop(agent: Agent): void {
+    if (!this.find(agent)) return;
+
+    this.#remove(agent, "Its monitor ended");
+    this.#parts.pull.settle();
+  }
+
+  /** Needs nothing from GitHub. Says whether the agent has a monitor here. */
+  async turnOffAutoMerge(agent: Agent, timing: Partial<Timing>): Promise<boolean> {
+    const monitor = this.find(agent);
+    if (!monitor) return false;
+
+    this.put({ ...monitor, timing: { ...monitor.timing, ...timing } });
+    await this.#setAutoMerge(agent, false);
+    this.#parts.pull.settle();
     return true;
   }
 
@@ -109,7 +137,7 @@ export class Monitors extends RpcTarget implements Concern {
 
     return fullReport(
       monitor,
-      view,
+      stale ? { ...view, now: view.pull.readAt } : view,
       stale ? `as of ${iso(view.pull.readAt)}, since GitHub cannot be read` : "current state",
     );
   }
@@ -140,8 +168,12 @@ export class Monitors extends RpcTarget implements Concern {
     return this.#all().length > 0;
   }
 
+  waiting(): Agent[] {
+    return this.#all().map(({ agent }) => agent);
+  }
+
   settle(view: View): number | undefined {
-    const steps = this.#all().map((monitor) => step(monitor, view));
+    const steps = this.#all().map((monitor) => this.#step(monitor, view));
     this.#parts.pull.records.monitors.set(steps.map(({ monitor }) => monitor));
 
     for (const { monitor, report } of steps) {
@@ -176,6 +208,28 @@ export class Monitors extends RpcTarget implements Concern {
     return this.#parts.pull.records.monitors.get();
   }
 
+  /** No report rests on a snapshot that GitHub may have left behind. What is news is still news after the next read. */
+  #step(monitor: Monitor, view: View): Step {
+    const { reader } = this.#parts.pull;
+    if (view.pull.state !== "open") return step(monitor, view);
+    if (reader.outage) return { monitor };
+
+    const deadline = ciDeadline(view.pull, timingOf(monitor, view));
+    const seemsOverdue = view.ci.running && view.pull.readAt < deadline && deadline <= view.now;
+    if (!seemsOverdue) return step(monitor, view);
+
+    reader.hint({ urgency: "now" });
+    return { monitor };
+  }
+
+  /** Says whether the agent's start was unfinished. */
+  #finishStart(agent: Agent): boolean {
+    const before = this.#starting.get();
+    this.#starting.set(before.filter((other) => !sameAgent(other, agent)));
+
+    return this.#starting.get().length < before.length;
+  }
+
   #announce(agent: Agent): void {
     const monitor = this.find(agent);
     const view = this.#parts.pull.view();
@@ -191,10 +245,15 @@ export class Monitors extends RpcTarget implements Concern {
   }
 
   #end(agent: Agent, detail: string): void {
-    const { pull, mail, timeline } = this.#parts;
+    this.#remove(agent, detail);
+    this.#parts.mail.noteMonitor(agent, false);
+  }
 
+  #remove(agent: Agent, detail: string): void {
+    const { pull, timeline } = this.#parts;
+
+    this.#finishStart(agent);
     pull.records.monitors.set(this.#all().filter((monitor) => !sameAgent(monitor.agent, agent)));
-    mail.noteMonitor(agent, false);
     timeline.add({ kind: "monitor-stopped", by: agentName(agent), detail });
   }
 }

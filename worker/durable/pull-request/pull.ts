@@ -1,11 +1,13 @@
 import { sweepInterval } from "../../config.ts";
 import { log } from "../../log.ts";
 import { isProblem } from "../../problem.ts";
+import type { Agent } from "../../rules/agent.ts";
 import type { Authorship } from "../../rules/authorship.ts";
 import { RERUN_WAIT } from "../../rules/carry.ts";
 import { type Answers, type FeedbackFacts, noteAnswers } from "../../rules/feedback.ts";
 import { type Armed, mergerOf } from "../../rules/gate/auto-merge.ts";
 import type { Monitor } from "../../rules/monitor.ts";
+import { NEXT_IN_OUTAGE } from "../../rules/outage.ts";
 import { isAccepted, type Mark } from "../../rules/readiness.ts";
 import type { PullRef } from "../../rules/reference.ts";
 import { noRecords, type ReviewRecords, standingOf } from "../../rules/review/standing.ts";
@@ -25,6 +27,8 @@ const INTEREST = 5 * MINUTE;
 export interface Concern {
   /** Whether this concern needs the snapshot kept fresh. */
   attends?(): boolean;
+  /** The agents that sleep until this concern has something to tell them. */
+  waiting?(): Agent[];
   /** Updates the concern's records from a snapshot, before it is judged. */
   observe?(snapshot: Snapshot): void;
   /** Acts on a judgement, and says when it wants the next one even if nothing happens. */
@@ -62,6 +66,7 @@ export class Pull {
   readonly #ref: Cell<PullRef | undefined>;
   readonly #askedUntil: Cell<number>;
   readonly #wakeAt: Cell<number | undefined>;
+  readonly #forgetAt: Cell<number | undefined>;
 
   constructor(ground: Ground) {
     const { store, scheduler } = ground;
@@ -70,6 +75,7 @@ export class Pull {
     this.#ref = store.cell("ref", undefined);
     this.#askedUntil = store.cell("asked-until", 0);
     this.#wakeAt = store.cell("wake-at", undefined);
+    this.#forgetAt = store.cell("forget-at", undefined);
 
     this.records = {
       monitors: store.cell("monitors", []),
@@ -89,6 +95,7 @@ export class Pull {
     });
 
     scheduler.add({ name: "timers", dueAt: () => this.#wakeAt.get(), run: async () => this.settle() });
+    scheduler.add({ name: "forget", dueAt: () => this.#forgetAt.get(), run: async () => this.forget() });
   }
 
   join(concern: Concern): void {
@@ -117,19 +124,23 @@ export class Pull {
     return Date.now() < this.#askedUntil.get() || this.#concerns.some((concern) => concern.attends?.());
   }
 
+  get waitingAgents(): Agent[] {
+    return this.#concerns.flatMap((concern) => concern.waiting?.() ?? []);
+  }
+
   log(event: string, fields: Parameters<typeof log>[1] = {}): void {
     log(event, { repo: this.ref.repo.name, pr: this.ref.number, ...fields });
   }
 
   /** Judges the snapshot as it is. */
   view(): View {
-    const { context, stale } = this.reader;
+    const { context, stale, outage } = this.reader;
     const facts = this.#facts();
     if (!facts || !context) throw new Error("This pull request has not been read yet.");
 
     const now = Date.now();
     const standing = standingOf({ ...facts, records: this.records.review.get(), now });
-    return judge({
+    const view = judge({
       ...facts,
       context,
       standing,
@@ -139,6 +150,8 @@ export class Pull {
       merger: mergerOf(this.records.armed.get(), facts.pull),
       last: this.records.outcome.get(),
     });
+
+    return outage && view.pull.state === "open" ? { ...view, next: NEXT_IN_OUTAGE } : view;
   }
 
   /** Judges a snapshot that nothing is known to be missing from, reading first if need be. */
@@ -214,12 +227,22 @@ export class Pull {
         this.#askedUntil.get(),
       ];
       this.#wakeAt.set(earliest(times.filter((time) => time !== undefined && time > view.now)));
-    }
+    } else this.#wakeAt.set(undefined);
 
     this.ground.scheduler.wake();
   }
 
+  /**
+   * For a caller that goes through many pull requests. Calling it back from inside its own call would make each of its
+   * later calls deeper, and Cloudflare allows about 16. The alarm starts a new chain.
+   */
+  byAlarm(step: "settle" | "forget"): void {
+    (step === "settle" ? this.#wakeAt : this.#forgetAt).set(Date.now());
+    this.ground.scheduler.arm();
+  }
+
   forget(): void {
+    this.#forgetAt.set(undefined);
     for (const concern of this.#concerns) concern.gone?.();
   }
 

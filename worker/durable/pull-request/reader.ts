@@ -16,6 +16,7 @@ import {
   withHint,
 } from "../../rules/freshness.ts";
 import { type Hint, weigh } from "../../rules/hint.ts";
+import type { Outage } from "../../rules/outage.ts";
 import type { PullRef } from "../../rules/reference.ts";
 import type { Reading, Snapshot } from "../../rules/snapshot.ts";
 import { earliest, HOUR, SECOND } from "../../rules/time.ts";
@@ -46,6 +47,7 @@ interface Read {
 interface Trouble {
   /** Why the snapshot is older than it should be. */
   message?: string;
+  outage?: Outage;
   missingSince?: number;
   /** When the installation will have budget to spare for us. */
   slot?: number;
@@ -94,6 +96,11 @@ export class Reader {
     return this.#trouble.get().message;
   }
 
+  /** Set from a failed read or sweep until the next good read. */
+  get outage(): Outage | undefined {
+    return this.#trouble.get().outage;
+  }
+
   /** When GitHub is next asked about mergeability, unless it has been asked more than so many `times`. */
   recheckAt(times: number): number | undefined {
     const { unknowns, recheckAt } = this.#freshness.get();
@@ -105,9 +112,8 @@ export class Reader {
   }
 
   /** The sweep cannot reach GitHub, so nothing vouches for the snapshot until it is read again. */
-  doubt(message: string): void {
-    this.#trouble.set({ ...this.#trouble.get(), message });
-    this.#host.changed();
+  doubt(message: string, retryAt?: number): void {
+    this.#trouble.set({ ...this.#trouble.get(), message, outage: this.#outageWith(retryAt) });
   }
 
   hint(hint: Hint): void {
@@ -218,9 +224,18 @@ export class Reader {
     const hinted = this.#freshness.get().waiting.length > 0;
     const patience = this.snapshot ? PATIENCE.read : hinted ? PATIENCE.hinted : 0;
 
-    this.#trouble.set({ message: messageOf(error), missingSince });
+    const outage = this.#outageWith(isProblem(error) ? error.retryAt : undefined);
+    this.#trouble.set({ message: messageOf(error), outage, missingSince });
+
+    // Only a good read ends the outage, so one must follow even where a caller's question began it.
+    if (this.#host.attended() && readDueAt(this.#freshness.get()) === undefined) this.hint({ urgency: "soon" });
+
     if (missingSince !== undefined && now >= missingSince + patience) this.#host.gone();
     else this.#host.changed();
+  }
+
+  #outageWith(retryAt: number | undefined): Outage {
+    return { since: this.outage?.since ?? Date.now(), retryAt };
   }
 
   /** A read or write under way may bring something older than a hint, so hints are weighed once it has landed. */

@@ -1,11 +1,13 @@
 import { RpcTarget } from "cloudflare:workers";
 import { sweepInterval } from "../../config.ts";
 import { endedSuites, readRun } from "../../github/toolsets/builds.ts";
-import { unless } from "../../problem.ts";
+import { isProblem, unless } from "../../problem.ts";
+import { noticeAt } from "../../rules/outage.ts";
 import { earliest, SECOND } from "../../rules/time.ts";
 import { type BuildWatch, buildNews } from "../../rules/watches/watch.ts";
 import { githubAsApp } from "../env.ts";
 import { Lookout } from "../lookout.ts";
+import { outageSender, type SendOutage } from "../outage-sender.ts";
 import type { Ground } from "../shell.ts";
 import type { Cell, Collection } from "../store.ts";
 
@@ -24,6 +26,7 @@ export class BuildWatches extends RpcTarget {
   /** The runs that may have ended, by id. */
   readonly #doubts: Collection<Doubt>;
   readonly #sweptAt: Cell<number>;
+  readonly #sendOutage: SendOutage;
 
   constructor(ground: Ground) {
     super();
@@ -32,6 +35,7 @@ export class BuildWatches extends RpcTarget {
     this.#lookout = new Lookout(ground);
     this.#doubts = store.collection("doubted-runs");
     this.#sweptAt = store.cell("builds-swept-at", 0);
+    this.#sendOutage = outageSender(ground);
 
     scheduler.add({
       name: "read builds",
@@ -41,7 +45,7 @@ export class BuildWatches extends RpcTarget {
     scheduler.add({
       name: "sweep builds",
       dueAt: () => (this.#lookout.all().length > 0 ? this.#sweptAt.get() + sweepInterval(env) : undefined),
-      run: () => this.#sweep(),
+      run: () => this.#sweep().catch((error: unknown) => this.#sweepFailed(error)),
     });
   }
 
@@ -95,6 +99,15 @@ export class BuildWatches extends RpcTarget {
       const news = run ? buildNews(run, watch.subject.attempt) : "can no longer be read.";
       if (news) this.#lookout.fire(watch, news);
     }
+  }
+
+  #sweepFailed(error: unknown): never {
+    const since = this.#sweptAt.get() + sweepInterval(this.#ground.env);
+    const outage = { since, retryAt: isProblem(error) ? error.retryAt : undefined };
+    const watchers = this.#lookout.all().map(({ agent }) => agent);
+
+    if (Date.now() >= noticeAt(outage)) this.#sendOutage(watchers, outage);
+    throw error;
   }
 
   async #sweep(): Promise<void> {

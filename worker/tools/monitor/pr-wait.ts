@@ -32,7 +32,9 @@ export const prWait = defineTool({
   async run({ cursor, repo, pr, launchId, timeoutSeconds }, call) {
     if (launchId !== undefined) return waitForLaunch(call, launchId, timeoutSeconds);
 
-    const ref = pr === undefined ? undefined : (await call.pull({ repo, pr })).ref;
+    // The inbox checks each event itself, and may have an outage to tell of.
+    const naming = cursor === undefined ? call : call.onLastKnownAccess();
+    const ref = pr === undefined ? undefined : (await naming.pull({ repo, pr })).ref;
     if (cursor === undefined) return currentState(call, ref);
 
     return waitForEvents(call, cursor, { pull: ref && { repoId: ref.repo.id, number: ref.number } }, timeoutSeconds);

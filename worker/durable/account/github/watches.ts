@@ -1,6 +1,7 @@
 import { RpcTarget } from "cloudflare:workers";
 import { Problem } from "../../../problem.ts";
 import type { Agent } from "../../../rules/agent.ts";
+import { type Ending, endingText } from "../../../rules/endings.ts";
 import { earliest } from "../../../rules/time.ts";
 import {
   expiryOf,
@@ -40,12 +41,13 @@ export class Watches extends RpcTarget {
 
     ground.scheduler.add({
       name: "expire watches",
-      dueAt: () => earliest([...this.#watches.all().values()].map(expiryOf)),
+      dueAt: () => earliest(this.everyone().map(expiryOf)),
       run: async () => this.#expire(),
     });
     agents.onRevoke(({ agent }) => {
       for (const { id } of this.#of(agent)) this.stop(agent, id);
     });
+    agents.onNewToken((name, narrower) => narrower && this.end(name, "narrowed"));
   }
 
   /** Watching the same thing again is the same watch. The caller then hands it to the subject's object. */
@@ -80,15 +82,31 @@ export class Watches extends RpcTarget {
     return true;
   }
 
+  everyone(): Watch[] {
+    return [...this.#watches.all().values()];
+  }
+
+  /** Ends an agent's watches in one repository, or in all, each with a last event. */
+  end(name: string, why: Ending, repoId?: number): void {
+    for (const { id, agent, subject } of this.#of({ name })) {
+      if (repoId !== undefined && subject.repo.id !== repoId) continue;
+
+      const pull = subject.kind === "pull" ? { repoId: subject.repo.id, number: subject.number } : undefined;
+      const event = { id, agent: name, kind: "watch", ref: id, last: true };
+      this.stop(agent, id);
+      this.#parts.inbox.post({ ...event, pull, text: endingText({ ...event, number: pull?.number }, why) });
+    }
+  }
+
   async fire(id: string, news: string): Promise<void> {
     const watch = this.#watches.get(id);
     if (!watch) return;
 
-    this.#end(watch, news);
+    this.#tell(watch, news);
     await this.#errands.flush();
   }
 
-  #end({ id, agent, subject }: Watch, news: string): void {
+  #tell({ id, agent, subject }: Watch, news: string): void {
     const text = `[Watch] ${subjectName(subject)} ${news}`;
     const number = subject.kind === "pull" ? subject.number : undefined;
 
@@ -100,11 +118,11 @@ export class Watches extends RpcTarget {
 
   #expire(): void {
     for (const watch of this.#watches.all().values()) {
-      if (expiryOf(watch) <= Date.now()) this.#end(watch, "had no news for a day, so this watch has expired.");
+      if (expiryOf(watch) <= Date.now()) this.#tell(watch, "had no news for a day, so this watch has expired.");
     }
   }
 
-  #of({ name }: Agent): Watch[] {
-    return [...this.#watches.all().values()].filter(({ agent }) => agent.name === name);
+  #of({ name }: Pick<Agent, "name">): Watch[] {
+    return this.everyone().filter(({ agent }) => agent.name === name);
   }
 }

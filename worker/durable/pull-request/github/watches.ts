@@ -1,4 +1,5 @@
 import { RpcTarget } from "cloudflare:workers";
+import type { Agent } from "../../../rules/agent.ts";
 import type { PullRef } from "../../../rules/reference.ts";
 import type { View } from "../../../rules/view.ts";
 import { pullNews } from "../../../rules/watches/attention.ts";
@@ -36,6 +37,10 @@ export class PullWatches extends RpcTarget implements Concern {
 
   attends(): boolean {
     return this.#lookout.all().length > 0;
+  }
+
+  waiting(): Agent[] {
+    return this.#lookout.all().map(({ agent }) => agent);
   }
 
   settle(view: View): undefined {

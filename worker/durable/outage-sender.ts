@@ -1,0 +1,17 @@
+import { type Agent, agentName } from "../rules/agent.ts";
+import type { Outage } from "../rules/outage.ts";
+import { accountOf } from "./env.ts";
+import { Outbox } from "./outbox.ts";
+import type { Ground } from "./shell.ts";
+
+export type SendOutage = (agents: Agent[], outage: Outage) => void;
+
+/** It has an outbox of its own, since other events can be held up by the very outage that it tells of. */
+export function outageSender(ground: Ground): SendOutage {
+  const outbox = new Outbox<{ agent: Agent; outage: Outage }>(ground, "outage notices", ({ agent, outage }) =>
+    accountOf(ground.env, agent).inbox.tellOfOutage(agent.name, outage),
+  );
+
+  return (agents, outage) =>
+    outbox.sendAll(agents.map((agent) => ({ lane: agentName(agent), message: { agent, outage } })));
+}

@@ -1,0 +1,12 @@
+import { Problem } from "../problem.ts";
+import { SECOND } from "../rules/time.ts";
+
+const PATIENCE = 3 * SECOND;
+
+/** For a step that the caller can do without. It fails as an outage when GitHub is slow, and the work goes on. */
+export function briefly<T>(work: Promise<T>): Promise<T> {
+  const { promise: late, reject } = Promise.withResolvers<never>();
+  const timer = setTimeout(() => reject(new Problem("outage", "GitHub is slow to answer.")), PATIENCE);
+
+  return Promise.race([work, late]).finally(() => clearTimeout(timer));
+}

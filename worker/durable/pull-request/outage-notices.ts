@@ -1,0 +1,30 @@
+import { noticeAt } from "../../rules/outage.ts";
+import type { View } from "../../rules/view.ts";
+import { outageSender, type SendOutage } from "../outage-sender.ts";
+import type { Cell } from "../store.ts";
+import type { Concern, Pull } from "./pull.ts";
+
+/** Tells the agents that wait for this pull request when it cannot be read. */
+export class OutageNotices implements Concern {
+  readonly #pull: Pull;
+  readonly #send: SendOutage;
+  /** The start of the last outage that they were told of. */
+  readonly #told: Cell<number | undefined>;
+
+  constructor(pull: Pull) {
+    this.#pull = pull;
+    this.#send = outageSender(pull.ground);
+    this.#told = pull.ground.store.cell("outage-told", undefined);
+  }
+
+  settle({ now }: View): number | undefined {
+    const { outage } = this.#pull.reader;
+    const agents = this.#pull.waitingAgents;
+    if (!outage || agents.length === 0 || outage.since === this.#told.get()) return undefined;
+    if (now < noticeAt(outage)) return noticeAt(outage);
+
+    this.#told.set(outage.since);
+    this.#send(agents, outage);
+    return undefined;
+  }
+}
