@@ -30,8 +30,15 @@ export function oauthApi(env: Env, origin: string): OAuthHelpers {
   return serverAt(origin).getOAuthApi(bindingsOf(env));
 }
 
-export function answerOAuth(env: Env, request: Request): Promise<Response> {
-  return serverAt(new URL(request.url).origin).fetch(request, bindingsOf(env));
+/** The library has no hook for the end of a grant, and KV may still give a deleted record, so the deletion is the sign. */
+export function answerOAuth(env: Env, request: Request, onGrantEnded?: () => void): Promise<Response> {
+  const storage = storageWithClients(env);
+  const remove = (key: string): Promise<void> => {
+    if (key.startsWith("grant:")) onGrantEnded?.();
+    return storage.delete(key);
+  };
+
+  return serverAt(new URL(request.url).origin).fetch(request, { env, OAUTH_KV: { ...storage, delete: remove } });
 }
 
 export function oauthRefusal(error: string, description: string): Response {

@@ -1,5 +1,6 @@
 import { type DurableObject, exports } from "cloudflare:workers";
 import { remembered, translateAlarms } from "./clock.ts";
+import { withStaleReads } from "./kv.ts";
 import { countCall, countCalls, countRows, usage } from "./meter.ts";
 import type { Activity, KnownObject } from "./protocol.ts";
 import { firesUnaided, isOverdue } from "./timers.ts";
@@ -15,12 +16,15 @@ const known = new Map(remembered.objects.map((object) => [object.id, object]));
 const alarmRuns = { started: 0, ended: 0 };
 
 /** The same object, with alarms that follow the moved clock and can be seen from outside. */
-export function observed<Env>(className: string, Base: ObjectClass<Env>): ObjectClass<Env> {
+export function observed<Env extends { OAUTH_KV: KVNamespace }>(
+  className: string,
+  Base: ObjectClass<Env>,
+): ObjectClass<Env> {
   const Watched = class extends Base implements Observed {
     constructor(ctx: DurableObjectState, env: Env) {
       translateAlarms(ctx);
       countRows(ctx);
-      super(ctx, env);
+      super(ctx, { ...env, OAUTH_KV: withStaleReads(env.OAUTH_KV) });
 
       const id = ctx.id.toString();
       known.set(id, { className, id, name: ctx.id.name ?? known.get(id)?.name });

@@ -1,7 +1,8 @@
 import { RpcTarget } from "cloudflare:workers";
 import { earliest, MINUTE } from "../../rules/time.ts";
 import { seal, sha256, unseal } from "../../secrets.ts";
-import { answerOAuth, passOfGrant } from "../oauth-server.ts";
+import type { Pass } from "../agent-tokens.ts";
+import { answerOAuth } from "../oauth-server.ts";
 import type { Ground } from "../shell.ts";
 import type { Collection } from "../store.ts";
 import { Turn } from "../turn.ts";
@@ -65,22 +66,22 @@ export class Grants extends RpcTarget {
     });
   }
 
-  /** A host that gives up its grant gives up its agent too. The library has no hook for that, so we watch its record. */
-  revoke(url: string, request: Message, token: string): Promise<Answer> {
-    const { env } = this.#ground;
+  /** A host that gives up its grant gives up its agent too. `pass` is that of the grant which the request names. */
+  revoke(url: string, request: Message, pass: Pass): Promise<Answer> {
+    const revokeAgent = (): void => {
+      const holder = this.#agents.withToken(pass.tokenHash);
+      if (holder) this.#agents.revoke(holder.agent.name);
+    };
 
-    return this.#turn.take(async () => {
-      const before = await passOfGrant(env, token);
-      const answer = await this.#ask(url, request);
-
-      const ended = before && !(await passOfGrant(env, token)) && this.#agents.withToken(before.tokenHash);
-      if (ended) this.#agents.revoke(ended.agent.name);
-      return answer;
-    });
+    return this.#turn.take(() => this.#ask(url, request, revokeAgent));
   }
 
-  async #ask(url: string, message: Message): Promise<Answer> {
-    const response = await answerOAuth(this.#ground.env, new Request(url, { method: "POST", ...message }));
+  async #ask(url: string, message: Message, onGrantEnded?: () => void): Promise<Answer> {
+    const response = await answerOAuth(
+      this.#ground.env,
+      new Request(url, { method: "POST", ...message }),
+      onGrantEnded,
+    );
 
     return { status: response.status, headers: Object.fromEntries(response.headers), body: await response.text() };
   }

@@ -38,7 +38,7 @@ async function exchange(c: Context<Bound>): Promise<Response> {
 
   const account = accountOf(c.env, pass);
   const { body, status, headers } = await (field === "token"
-    ? account.grants.revoke(c.req.url, message, token)
+    ? account.grants.revoke(c.req.url, message, pass)
     : account.grants.refresh(c.req.url, message));
   return new Response(body, { status, headers });
 }
