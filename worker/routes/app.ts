@@ -12,6 +12,7 @@ import { doctor } from "./doctor/index.ts";
 import { events } from "./events.ts";
 import { health, whenConfigured } from "./health.ts";
 import { human } from "./human/index.ts";
+import { discardUnreadBody } from "./input.ts";
 import { mcp } from "./mcp.ts";
 import { webhook } from "./webhook.ts";
 
@@ -24,6 +25,7 @@ export function errorResponse(error: unknown): Response {
 }
 
 export const app = new Hono<{ Bindings: Env }>()
+  .use(discardUnreadBody)
   .route("/", health)
   .use(whenConfigured)
   .route("/", webhook)

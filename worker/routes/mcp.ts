@@ -1,4 +1,4 @@
-import { type CallToolResult, createMcpHandler, Server } from "@modelcontextprotocol/server";
+import { type CallToolResult, createMcpHandler, PARSE_ERROR, Server } from "@modelcontextprotocol/server";
 import { closest } from "fastest-levenshtein";
 import { Hono } from "hono";
 import manifest from "../../package.json" with { type: "json" };
@@ -12,10 +12,13 @@ import { tools } from "../tools/index.ts";
 import { listingOf } from "../tools/listing.ts";
 import { TOOLSETS, type Tool } from "../tools/tool.ts";
 import { type Authenticated, asAgent, surroundingsOf } from "./authenticate.ts";
+import { limitBody, readJson } from "./input.ts";
 
 const DEFAULT_TOOLSETS = "monitor,review,merge";
 const LONGEST_CALL = 44.5 * SECOND;
-const MAX_BODY = 16 * 1024 * 1024;
+const NOT_JSON = { jsonrpc: "2.0", id: null, error: { code: PARSE_ERROR, message: "Parse error: Invalid JSON" } };
+
+const limit = limitBody(16 * 1024 * 1024, "The request is over 16 MB. Send less at once.");
 
 /** A host that was given only the URL has no skills. */
 const INSTRUCTIONS =
@@ -91,9 +94,13 @@ function serverFor(selected: Tool[], around: Surroundings): Server {
   return server;
 }
 
-export const mcp = new Hono<Authenticated>().all("/mcp", asAgent, (c) => {
+export const mcp = new Hono<Authenticated>().all("/mcp", asAgent, limit, async (c) => {
   const selected = select(c.req.query("toolsets") || DEFAULT_TOOLSETS);
-  const handler = createMcpHandler(() => serverFor(selected, surroundingsOf(c)), { maxRequestBodySize: MAX_BODY });
+  const handler = createMcpHandler(() => serverFor(selected, surroundingsOf(c)));
+  if (c.req.method !== "POST") return handler.fetch(c.req.raw);
 
-  return handler.fetch(c.req.raw);
+  const parsedBody = await readJson(c);
+  if (parsedBody === undefined) return c.json(NOT_JSON, 400);
+
+  return handler.fetch(c.req.raw, { parsedBody });
 });

@@ -1,6 +1,5 @@
 import { Webhooks } from "@octokit/webhooks";
 import { type Context, Hono } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import { z } from "zod";
 import { type Env, installationOf, pullRequestOf, repositoryOf, retrying } from "../durable/env.ts";
 import { type Delivery, readDelivery } from "../github/deliveries.ts";
@@ -9,23 +8,13 @@ import { Problem } from "../problem.ts";
 import type { RepoRef } from "../rules/reference.ts";
 import { SECOND } from "../rules/time.ts";
 import { takeBuildEvent } from "./build-events.ts";
+import { limitBody } from "./input.ts";
 import { takeLifecycleEvent } from "./lifecycle-events.ts";
 
-const MAX_BODY = 4 * 1024 * 1024;
-
-const LARGEST_DELIVERY = 26 * 1024 * 1024;
 const SAMPLE_EVERY = 10 * SECOND;
 const sampledAt = new Map<number, number>();
 
-const limit = bodyLimit({
-  maxSize: MAX_BODY,
-  async onError({ req }) {
-    // A sender that is cut off in mid-body sees a broken connection, and not the reason.
-    if (Number(req.header("Content-Length")) <= LARGEST_DELIVERY) await req.raw.body?.pipeTo(new WritableStream());
-
-    throw new Problem("too-large", "The delivery is over 4 MB. The sweep will find this change.");
-  },
-});
+const limit = limitBody(4 * 1024 * 1024, "The delivery is over 4 MB. The sweep will find this change.");
 
 const verifiers = new Map<string, Webhooks>();
 

@@ -1,9 +1,16 @@
 const NAME_LENGTH = 80;
+/** A name in a request can be megabytes long. */
+const NAME_READ = 10_000;
 const NAMES_SHOWN = 8;
 
 /** Makes a name that someone else chose safe to show to a model: one short, quoted line. */
 export function quote(name: string): string {
-  const characters = [...name.replace(/[\p{C}\p{Zl}\p{Zp}]+/gu, " ").trim()];
+  const characters = [
+    ...name
+      .slice(0, NAME_READ)
+      .replace(/[\p{C}\p{Zl}\p{Zp}]+/gu, " ")
+      .trim(),
+  ];
   const shown = characters.slice(0, NAME_LENGTH).join("");
 
   return JSON.stringify(characters.length > NAME_LENGTH ? `${shown}…` : shown);
