@@ -2,7 +2,7 @@ import { gzipSync } from "node:zlib";
 import AxeBuilder from "@axe-core/playwright";
 import type { Browser, Page } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { launchBrowser, noBrowser, signedInPage } from "./support/browser.ts";
+import { launchBrowser, noBrowser, pageHeaders, signedInPage } from "./support/browser.ts";
 import { blocker, requestReview } from "./support/dashboard.ts";
 import { type Stack, startStack } from "./support/stack.ts";
 
@@ -73,7 +73,9 @@ describe.skipIf(noBrowser)("the dashboard in Chromium", { timeout: 90_000 }, () 
 
     await press(page, "Sign out");
     await page.getByRole("heading", { name: "Sign in to Pullwire" }).waitFor();
-    expect((await page.request.get(`${stack.url}/api/dashboard`)).status()).toBe(401);
+    expect((await page.request.get(`${stack.url}/api/dashboard`, { headers: await pageHeaders(page) })).status()).toBe(
+      401,
+    );
   });
 
   test("a row appears, moves and leaves without a reload", async () => {
@@ -169,7 +171,9 @@ describe.skipIf(noBrowser)("the dashboard in Chromium", { timeout: 90_000 }, () 
     const page = await open("alice", { path: "/status" });
     const holds = async () => {
       const { gate } = await (
-        await page.request.get(`/api/dashboard/pulls/${made.repo.name}/${made.ready.number}`)
+        await page.request.get(`/api/dashboard/pulls/${made.repo.name}/${made.ready.number}`, {
+          headers: await pageHeaders(page),
+        })
       ).json();
       return gate.find(({ rail }) => rail === "Holds").reasons;
     };

@@ -4,7 +4,7 @@ import { AxeBuilder } from "@axe-core/playwright";
 import { Client, StreamableHTTPClientTransport, UnauthorizedError } from "@modelcontextprotocol/client";
 import type { Browser, Page } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
-import { launchBrowser, noBrowser } from "./support/browser.ts";
+import { launchBrowser, noBrowser, pageHeaders } from "./support/browser.ts";
 import { startStack } from "./support/stack.ts";
 
 const HOUR = 3_600_000;
@@ -265,7 +265,9 @@ describe.skipIf(noBrowser)("in a browser", () => {
     expect(await page.getByRole("alert").textContent()).toContain("letters, digits");
     expect(await page.getByRole("checkbox", { name: /^Write/ }).isChecked()).toBe(false);
 
-    const listed = await (await page.request.get(`${stack.url}/api/tokens`)).json();
+    const listed = await (
+      await page.request.get(`${stack.url}/api/tokens`, { headers: await pageHeaders(page) })
+    ).json();
     expect(listed.agents).toEqual([]);
     expect((await host.answer(page, "Cancel")).get("error")).toBe("access_denied");
   });

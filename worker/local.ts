@@ -2,17 +2,18 @@ import { Hono } from "hono";
 import { bearerAuth } from "hono/bearer-auth";
 import { z } from "zod";
 import { usesApp } from "./config.ts";
-import { issueToken, userOf } from "./durable/agent-tokens.ts";
-import { type Env, installationOf } from "./durable/env.ts";
+import { type Grant, issueToken, passOfToken, userOf } from "./durable/agent-tokens.ts";
+import { accountOf, type Env, installationOf } from "./durable/env.ts";
 import { findInstallation, mintToken } from "./github/app.ts";
 import { withToken } from "./github/client.ts";
 import { readAccess } from "./github/repositories.ts";
 import worker from "./index.ts";
 import { Problem } from "./problem.ts";
 import { errorResponse } from "./routes/app.ts";
+import { withPageKey } from "./routes/auth/page-key.ts";
 import { signInLink } from "./routes/auth/session.ts";
 import { relayed } from "./routes/relay.ts";
-import { SCOPES } from "./rules/agent.ts";
+import { SCOPES, unusedName } from "./rules/agent.ts";
 
 export { Account, Installation, PullRequest, Repository } from "./index.ts";
 
@@ -26,6 +27,7 @@ const grantSchema = z.object({
   githubToken: z.string(),
   name: z.string(),
   token: z.string().optional(),
+  replace: z.boolean().default(true),
   scopes: z.array(z.enum(SCOPES)).default([...SCOPES]),
   repos: z.array(z.string()).optional(),
 });
@@ -36,9 +38,10 @@ const loadSchema = z.object({ repo: z.string() });
 const seeding = new Hono<{ Bindings: LocalEnv }>()
   .use((c, next) => bearerAuth<{ Bindings: LocalEnv }>({ token: c.env.LOCAL_SECRET })(c, next))
   .post("/agents", async (c) => {
-    const { token, agent } = await issueToken(c.env, grantSchema.parse(await c.req.json()));
+    const { replace, ...grant } = grantSchema.parse(await c.req.json());
+    const { token, agent } = await issueToken(c.env, replace ? grant : { ...grant, ...(await placeFor(c.env, grant)) });
 
-    return c.json({ token, login: agent.login });
+    return c.json({ token, login: agent.login, name: agent.name });
   })
   .post("/sign-in-link", async (c) => {
     const { githubToken, next } = linkSchema.parse(await c.req.json());
@@ -55,6 +58,16 @@ const seeding = new Hono<{ Bindings: LocalEnv }>()
 
     return c.json({ pulls: await installationOf(c.env, repo).sweep.load(repo) });
   });
+
+/** An earlier token is kept only while it works. A new one takes no name that another agent has. */
+async function placeFor(env: Env, { githubToken, name, token = "" }: Grant): Promise<Pick<Grant, "name" | "token">> {
+  const pass = await passOfToken(env, "agent token", token);
+  const kept = pass && (await accountOf(env, pass).agents.withToken(pass.tokenHash));
+  if (kept) return { name: kept.agent.name, token };
+
+  const others = await accountOf(env, await userOf(env, githubToken)).agents.all();
+  return { name: unusedName(name, new Set(others.map(({ agent }) => agent.name))), token: undefined };
+}
 
 async function tokenFor(env: Env, name: string): Promise<string | undefined> {
   const installation = await findInstallation(env, name);
@@ -75,7 +88,7 @@ const local = new Hono<{ Bindings: LocalEnv }>()
     await next();
   })
   .route("/_local", seeding)
-  .all("*", async (c) => relayed(await worker.fetch(c.req.raw, c.env, c.executionCtx)))
+  .all("*", (c) => withPageKey(c, async (request) => relayed(await worker.fetch(request, c.env, c.executionCtx))))
   .onError(errorResponse);
 
 export default { fetch: local.fetch } satisfies ExportedHandler<LocalEnv>;

@@ -1,4 +1,5 @@
 import { signal } from "@preact/signals";
+import { pageKey } from "./page-key.ts";
 
 const TIMEOUT = 45_000;
 
@@ -26,7 +27,7 @@ export async function api<Answer>(path: string, { method, body, signal }: ApiReq
   const timeout = AbortSignal.timeout(TIMEOUT);
   const response = await fetch(path, {
     method: method ?? (body === undefined ? "GET" : "POST"),
-    headers: { "Content-Type": "application/json" },
+    headers: { "Content-Type": "application/json", ...pageKey() },
     body: JSON.stringify(body),
     signal: signal ? AbortSignal.any([signal, timeout]) : timeout,
   }).catch(() => {

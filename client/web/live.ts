@@ -1,5 +1,6 @@
 import { computed, signal } from "@preact/signals";
 import type { LiveMessage } from "../../worker/contract.ts";
+import { pageKey } from "./page-key.ts";
 import { withQuery } from "./url.ts";
 
 const HEARTBEAT = 15_000;
@@ -37,7 +38,8 @@ function report(owner: string, state?: Link): void {
 
 /** Runs one socket until it closes, falls silent or is stopped. Says whether it ever opened. */
 async function listen(owner: string, stop: AbortSignal): Promise<boolean> {
-  const socket = new WebSocket(withQuery(`${location.origin.replace("http", "ws")}/api/dashboard/live`, { owner }));
+  const address = `${location.origin.replace("http", "ws")}/api/dashboard/live`;
+  const socket = new WebSocket(withQuery(address, { owner, ...pageKey() }));
   const ended = Promise.withResolvers<void>();
   const end = (): void => ended.resolve();
   let opened = false;

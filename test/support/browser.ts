@@ -56,3 +56,8 @@ export async function signedInPage(
 
   return page;
 }
+
+/** What `page.request` needs beside the page's cookie. The page must be one of Pullwire's. */
+export function pageHeaders(page: Page): Promise<Record<string, string>> {
+  return page.evaluate("({ 'pullwire-page-key': localStorage.getItem('pullwire-page-key') })");
+}

@@ -30,3 +30,11 @@ export function agentName({ login, name }: Agent): string {
 export function sameAgent(left: Agent | undefined, right: Agent): boolean {
   return left?.userId === right.userId && left.name === right.name;
 }
+
+/** The name, with a number if it is taken, so that a new agent does not sign another out. */
+export function unusedName(name: string, taken: Set<string>): string {
+  let candidate = name;
+  for (let number = 2; taken.has(candidate); number++) candidate = `${name}-${number}`;
+
+  return candidate;
+}

@@ -46,7 +46,7 @@ export async function launchWorker(launch: Launch, bindings: Record<string, stri
   return worker;
 }
 
-/** Gives each name a token: the one that it had before, if this state has seen it. */
+/** Gives each name a token: the one that it had before, unless that was revoked. */
 export async function enrol(
   worker: LocalWorker,
   state: State,
@@ -57,7 +57,14 @@ export async function enrol(
 
   for (const name of names) {
     const key = `${login}/${name}`;
-    const grant = await worker.addAgent({ ...request, name, token: state.secrets.tokens[key] });
+    const earlier = state.secrets.tokens[key];
+    const grant = await worker.addAgent({ ...request, name, token: earlier, replace: false });
+
+    if (grant.token !== earlier && grant.name !== name) {
+      console.error(`${key} has a token from elsewhere, which stays. The one given here is ${login}/${grant.name}.`);
+    } else if (earlier && grant.token !== earlier) {
+      console.error(`The token of ${key} was revoked, so it gets a new one.`);
+    }
 
     state.secrets.tokens[key] = grant.token;
     state.save();

@@ -10,7 +10,7 @@ export function announce(serving: Serving, stateDirectory: string, json: boolean
     return;
   }
 
-  const connections = Object.entries(agents).flatMap(([name, { login, token }]) => [
+  const connections = Object.values(agents).flatMap(({ login, name, token }) => [
     styleText("bold", `Connect ${login}/${name}`),
     ...remoteSetUp(url, token, toolsets).flatMap(({ say, text }) => [`  ${say}`, `    ${text}`]),
     "  Pi:",

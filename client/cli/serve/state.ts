@@ -1,13 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { DatabaseSync } from "node:sqlite";
 import { z } from "zod";
 import { writeJsonFile } from "../../local/json-file.ts";
-
-/** Long enough for a server that was just told to stop. */
-const LOCK_WAIT_MS = 2000;
-const SQLITE_BUSY = 5;
+import { takeLock } from "../../local/lock.ts";
 
 const OWN_ENTRIES = ["/secrets.json*", "/lock.sqlite", "/worker/", "/github/"];
 
@@ -34,7 +30,10 @@ export function openState(path: string, github: string): State {
   const file = join(directory, "secrets.json");
 
   if (!existsSync(file)) createPrivately(directory);
-  const lock = takeLock(directory);
+  const lock = takeLock(
+    join(directory, "lock.sqlite"),
+    `${directory} is in use by another \`pullwire serve\`. Stop that one, or pass another --state.`,
+  );
 
   try {
     const secrets = existsSync(file) ? readSecrets(file) : newSecrets(github);
@@ -61,20 +60,6 @@ function createPrivately(directory: string): void {
     appendFileSync(join(directory, ".gitignore"), `${ignored.join("\n")}\n`);
   } catch (cause) {
     throw new Error(`Cannot keep state in ${directory} (${cause}). Pass another --state.`, { cause });
-  }
-}
-
-/** SQLite's lock is the kernel's, so it ends with its process and is never stale. */
-function takeLock(directory: string): DatabaseSync {
-  const lock = new DatabaseSync(join(directory, "lock.sqlite"), { timeout: LOCK_WAIT_MS });
-
-  try {
-    lock.exec("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE");
-    return lock;
-  } catch (cause) {
-    lock.close();
-    if (!(cause instanceof Error && "errcode" in cause && cause.errcode === SQLITE_BUSY)) throw cause;
-    throw new Error(`${directory} is in use by another \`pullwire serve\`. Stop that one, or pass another --state.`);
   }
 }
 

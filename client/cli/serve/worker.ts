@@ -23,13 +23,15 @@ export interface WorkerSettings {
 export interface AgentRequest {
   githubToken: string;
   name: string;
-  /** A token from an earlier start, to be given out again. */
+  /** A token from an earlier start, to be given out again unless it was revoked. */
   token?: string;
+  /** With false, an agent that has the name and another token is left alone, and this one gets a number. */
+  replace?: boolean;
   scopes?: string[];
   repos?: string[];
 }
 
-const AgentGrant = z.object({ token: z.string(), login: z.string() });
+const AgentGrant = z.object({ token: z.string(), login: z.string(), name: z.string() });
 export type AgentGrant = z.infer<typeof AgentGrant>;
 
 const Link = z.object({ url: z.string() });

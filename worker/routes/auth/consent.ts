@@ -1,7 +1,7 @@
 import type { Context } from "hono";
 import { accountOf } from "../../durable/env.ts";
 import { isProblem } from "../../problem.ts";
-import { SCOPES } from "../../rules/agent.ts";
+import { SCOPES, unusedName } from "../../rules/agent.ts";
 import { type Authenticated, callOf } from "../authenticate.ts";
 import { checked } from "../input.ts";
 import type { IssuedToken } from "./contract.ts";
@@ -32,7 +32,7 @@ export async function askConsent(c: Context<Authenticated>, application: Applica
   };
 
   if (c.req.method !== "POST") {
-    const name = suggested.replace ? suggested.name : unused(suggested.name, taken);
+    const name = suggested.replace ? suggested.name : unusedName(suggested.name, taken);
     return show({ ...suggested, name, scopes: suggested.scopes.filter((scope) => scope !== "merge") });
   }
 
@@ -55,12 +55,4 @@ function choicesOf(form: URLSearchParams): Choices {
     repos: form.get("reach") === "all" ? undefined : form.getAll("repo"),
     replace: form.has("replace"),
   };
-}
-
-/** The same host on a second laptop should not sign the first one out. */
-function unused(name: string, taken: Set<string>): string {
-  let candidate = name;
-  for (let number = 2; taken.has(candidate); number++) candidate = `${name}-${number}`;
-
-  return candidate;
 }

@@ -10,8 +10,12 @@ function spelling(c: Context, purpose: string): { name: string; secure: boolean 
   return { name: secure ? `__Host-pullwire-${purpose}` : `pullwire-${purpose}-${port}`, secure };
 }
 
+export function cookieName(c: Context, purpose: string): string {
+  return spelling(c, purpose).name;
+}
+
 export function readCookie(c: Context, purpose: string): string | undefined {
-  return getCookie(c, spelling(c, purpose).name);
+  return getCookie(c, cookieName(c, purpose));
 }
 
 export function writeCookie(c: Context, purpose: string, value: string, life: number): void {

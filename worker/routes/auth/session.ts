@@ -10,13 +10,13 @@ import { sha256 } from "../../secrets.ts";
 import { clearCookie, readCookie, writeCookie } from "./cookies.ts";
 import { originOf } from "./origin.ts";
 
-const COOKIE = "session";
+export const SESSION_COOKIE = "session";
 const LINK_LIFE = 10 * MINUTE;
 
 type Bound = { Bindings: Env };
 
 export function passOfCookie<E extends Bound>(c: Context<E>): Promise<Pass | undefined> {
-  return passOfToken(c.env, "session", readCookie(c, COOKIE) ?? "");
+  return passOfToken(c.env, "session", readCookie(c, SESSION_COOKIE) ?? "");
 }
 
 /** The person whose cookie came with the request. It says nothing of who made the browser send it. */
@@ -29,13 +29,25 @@ export async function startSession<E extends Bound>(c: Context<E>, user: User, p
   await accountOf(c.env, user).sessions.open(user, proof, await sha256(token), SESSION_LIFE);
 
   log("signed-in", { login: user.login });
-  writeCookie(c, COOKIE, token, SESSION_LIFE);
+  await replaceCookie(c, token);
+}
+
+/** A browser can sign out only of the session that it holds, so the one that it held before ends now. */
+async function replaceCookie<E extends Bound>(c: Context<E>, token: string): Promise<void> {
+  const earlier = await passOfCookie(c);
+  if (earlier) {
+    const account = accountOf(c.env, earlier);
+    const session = await account.agents.withToken(earlier.tokenHash);
+    if (session) await account.agents.revoke(session.agent.name);
+  }
+
+  writeCookie(c, SESSION_COOKIE, token, SESSION_LIFE);
 }
 
 export async function endSession<E extends Bound>(c: Context<E>, { agent }: Caller): Promise<void> {
   await accountOf(c.env, agent).agents.revoke(agent.name);
 
-  clearCookie(c, COOKIE);
+  clearCookie(c, SESSION_COOKIE);
 }
 
 /** A URL that signs one browser in, once. */
@@ -57,6 +69,6 @@ export async function followLink<E extends Bound>(c: Context<E>, code: string): 
 
   const token = await newToken(c.env, "session", link.userId);
   const redeemed = await accountOf(c.env, link).sessions.redeem(link.tokenHash, await sha256(token));
-  if (redeemed) writeCookie(c, COOKIE, token, SESSION_LIFE);
+  if (redeemed) await replaceCookie(c, token);
   return redeemed;
 }
