@@ -19,10 +19,15 @@ export function isPicture(path: string): boolean {
   return PICTURE_IN_DOCS.test(path);
 }
 
-export function isAllowListed(path: string): boolean {
-  if (MISLEADING_CHARACTER.test(path)) return false;
-  if (ISSUE_TEMPLATE.test(path) || COMMUNITY_PAGE.test(path)) return true;
-  if (HIDDEN.test(path.replace(EDITORCONFIG, ""))) return false;
+/** Why a file at this path is not trivial, if it is not. */
+export function objectionTo(path: string): string | undefined {
+  if (MISLEADING_CHARACTER.test(path)) return "the name holds an invisible character or a backslash";
+  if (ISSUE_TEMPLATE.test(path) || COMMUNITY_PAGE.test(path)) return undefined;
 
-  return [PROSE, LICENCE, PICTURE_IN_DOCS, EDITORCONFIG].some((pattern) => pattern.test(path));
+  if (![PROSE, LICENCE, PICTURE_IN_DOCS, EDITORCONFIG].some((pattern) => pattern.test(path)))
+    return "not prose, a licence, a picture in docs, an issue template or .editorconfig";
+
+  return HIDDEN.test(path.replace(EDITORCONFIG, ""))
+    ? "hidden or in a hidden folder, where tools may act on it"
+    : undefined;
 }

@@ -1,6 +1,6 @@
 import type { Reason } from "../reason.ts";
 import { quoteAll } from "../text.ts";
-import { isAllowListed, isPicture } from "./allow-list.ts";
+import { isPicture, objectionTo } from "./allow-list.ts";
 import { type ChangedFile, isPlainFile, lacksMode, lacksOrigin, pathsOf } from "./changed-file.ts";
 import { governs } from "./guarded.ts";
 
@@ -10,7 +10,7 @@ function naming(paths: readonly string[], code: string, problem: string): Reason
 
 /** GitHub counts no lines in a binary file or a huge diff, so the cap on lines would not hold for it. */
 export function isUncounted({ path, additions, deletions, sameContent }: ChangedFile): boolean {
-  return additions + deletions === 0 && !sameContent && isAllowListed(path) && !isPicture(path);
+  return additions + deletions === 0 && !sameContent && !objectionTo(path) && !isPicture(path);
 }
 
 /** Every reason why these changes are not trivial. A renamed or copied file is judged by both of its paths. */
@@ -18,13 +18,16 @@ export function nonTrivial(files: readonly ChangedFile[]): Reason[] {
   if (files.length === 0) return [{ code: "no-changes", detail: "no changed file is listed" }];
 
   const paths = files.flatMap(pathsOf);
-  const source = paths.filter((path) => !governs(path) && !isAllowListed(path));
+  const source = Map.groupBy(
+    paths.filter((path) => !governs(path)),
+    objectionTo,
+  );
   const special = files.filter((file) => !isPlainFile(file)).map((file) => file.path);
   const uncounted = files.filter((file) => isPlainFile(file) && isUncounted(file)).map((file) => file.path);
   const unreadable = files.filter((file) => lacksMode(file) || lacksOrigin(file)).map((file) => file.path);
 
   return [
-    ...naming(source, "not-trivial", "not prose, a licence, a picture in docs, an issue template or .editorconfig"),
+    ...[...source].flatMap(([objection, found]) => (objection ? naming(found, "not-trivial", objection) : [])),
     ...naming(paths.filter(governs), "guarded-path", "code owners, policy and agents' instructions are never trivial"),
     ...naming(special, "file-mode", "symlinks, submodules, executables and mode changes are never trivial"),
     ...naming(uncounted, "uncounted", "binary, UTF-16 or too large for GitHub to count its lines"),

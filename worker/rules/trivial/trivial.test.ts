@@ -93,3 +93,9 @@ test.each([
 ])("two files of two lines, against limits of %d and %d", (maxFiles, maxLines, expected) => {
   expect(codes(sizeRefusals({ files: 2, lines: 4 }, { maxFiles, maxLines }))).toEqual(expected);
 });
+
+test("a licence in a hidden folder is refused for where it is", () => {
+  expect(nonTrivial([file(".github/LICENSE.md")])).toEqual([
+    { code: "not-trivial", detail: expect.stringMatching(/^hidden or in a hidden folder/) },
+  ]);
+});
