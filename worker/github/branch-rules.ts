@@ -11,6 +11,9 @@ type Demand = Partial<BranchRules> & { rulesetId?: number };
 /** Rules that concern making, deleting or rewriting the branch, or that using the merge queue satisfies. */
 const NO_BEARING = ["creation", "deletion", "non_fast_forward", "merge_queue", "copilot_code_review"];
 
+/** An enterprise lists its rules about the repository itself, such as `repository_delete`, under every branch. */
+const ABOUT_THE_REPOSITORY = /^repository_/;
+
 /** The only two answers that mean "no rules". Any other refusal means that we could not look. */
 const NO_RULES = /Branch not protected|Upgrade to GitHub/i;
 
@@ -35,7 +38,7 @@ function requiredCheck(name: string, appId: number | null | undefined): Required
 }
 
 function demandOf({ type, parameters }: { type: string; parameters?: unknown }): Demand {
-  if (NO_BEARING.includes(type)) return {};
+  if (NO_BEARING.includes(type) || ABOUT_THE_REPOSITORY.test(type)) return {};
   if (type === "required_linear_history") return { linearHistory: true };
   if (type === "required_signatures") return { signedCommits: true };
 

@@ -59,13 +59,10 @@ async function examinePlainHook({ env, origin }: Call, repo: RepoRef): Promise<F
 }
 
 /** An App's permissions say what it can read. A token has to try. */
-async function examineDefaultBranch(
-  { env }: Call,
-  repo: RepoRef,
-  { defaultBranch, defaultSha }: Settings,
-): Promise<Finding[]> {
+async function examineDefaultBranch({ env }: Call, repo: RepoRef, settings: Settings): Promise<Finding[]> {
+  const { defaultBranch, defaultSha } = settings;
   const github = githubAsApp(env, repo);
-  const rules = judgeBranchRules(defaultBranch, await readBranchRules(github, repo, defaultBranch));
+  const rules = judgeBranchRules({ ...settings, rules: await readBranchRules(github, repo, defaultBranch) });
   if (usesApp(env) || !defaultSha) return [rules];
 
   return [rules, judgeCheckAccess(await canReadCheckRuns(github, repo, defaultSha))];

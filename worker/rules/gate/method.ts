@@ -1,8 +1,9 @@
+import type { Context } from "../context.ts";
 import type { MergeMethod } from "../policy.ts";
 import { list } from "../text.ts";
 import type { GateFacts, Rail } from "./facts.ts";
 
-function allowedMethods({ context: { methods, rules } }: GateFacts): MergeMethod[] {
+export function allowedMethods({ methods, rules }: Context): MergeMethod[] {
   return methods
     .filter((method) => rules.methods?.includes(method) ?? true)
     .filter((method) => !(rules.linearHistory && method === "merge") && !(rules.signedCommits && method === "rebase"));
@@ -10,13 +11,13 @@ function allowedMethods({ context: { methods, rules } }: GateFacts): MergeMethod
 
 /** The argument, then the policy, then what the repository allows. */
 export function methodOf(facts: GateFacts): MergeMethod | undefined {
-  return facts.request.method ?? facts.policy.mergeMethod ?? allowedMethods(facts)[0];
+  return facts.request.method ?? facts.policy.mergeMethod ?? allowedMethods(facts.context)[0];
 }
 
 export const method: Rail = {
   name: "Merge method",
   refuse(facts) {
-    const [chosen, allowed] = [methodOf(facts), allowedMethods(facts)];
+    const [chosen, allowed] = [methodOf(facts), allowedMethods(facts.context)];
     if (facts.pull.hasQueue || (chosen && allowed.includes(chosen))) return [];
 
     const detail = `${chosen ? `${chosen} is not allowed here` : "no merge method is allowed here"}; allowed: ${list(allowed) || "none"}`;
