@@ -5,6 +5,7 @@ import type { Timing } from "./policy.ts";
 import { conflictKey } from "./readiness.ts";
 import type { PullRef } from "./reference.ts";
 import { reportText } from "./report.ts";
+import { sameName } from "./text.ts";
 import { DAY, MINUTE, SECOND } from "./time.ts";
 import type { View } from "./view.ts";
 
@@ -23,6 +24,8 @@ export interface Monitor {
   /** The keys of the facts and blockers in its last report. */
   told: string[];
   toldReady: boolean;
+  /** The head that its agent has asked GitHub to update from the base, until the next head shows. */
+  updatingFrom?: string;
   /** News that is waiting for quiet. */
   waiting?: { keys: string[]; firstAt: number; lastAt: number };
 }
@@ -71,8 +74,42 @@ export function fullReport(monitor: Reader, view: View, opening: string): string
   return reportText(view, facts, opening);
 }
 
+/** Whether the head is the one commit that GitHub made when the agent had the branch updated. */
+function isOwnUpdate({ agent, updatingFrom }: Monitor, { pull }: View): boolean {
+  const head = pull.commits.at(-1);
+
+  return (
+    updatingFrom !== undefined &&
+    updatingFrom !== pull.headSha &&
+    head?.signedByGitHub === true &&
+    sameName(head.authorLogin ?? "", agent.login)
+  );
+}
+
+/** Counts as told what its agent need not wake for: its own update, and each step towards its automatic merge. */
+function skipExpected(monitor: Monitor, view: View): Monitor {
+  const { pull, blockers, staysReady } = view;
+  const merges = sameAgent(view.merger, monitor.agent);
+  const updatingFrom = monitor.updatingFrom === pull.headSha ? pull.headSha : undefined;
+  if (!merges && !isOwnUpdate(monitor, view)) return { ...monitor, updatingFrom };
+
+  const progress = factsOf(monitor, view).filter(
+    ({ topic, urgent }) => topic === "commits" || (topic === "ci" && !urgent),
+  );
+  const keys = merges ? progress.map(({ key }) => key) : [`head:${pull.headSha}`];
+  const onlyWaits = !staysReady && blockers.every(({ who }) => who === "ci");
+
+  return {
+    ...monitor,
+    updatingFrom,
+    told: [...new Set([...monitor.told, `commit:${pull.headSha}`, ...keys])],
+    toldReady: monitor.toldReady && !onlyWaits,
+  };
+}
+
 /** Decides whether a monitor gets a report now, later or not at all. */
-export function step(monitor: Monitor, view: View): Step {
+export function step(before: Monitor, view: View): Step {
+  const monitor = skipExpected(before, view);
   const timing = timingOf(monitor, view);
   const told = new Set(monitor.told);
   const news = factsOf(monitor, view).filter(({ key }) => !told.has(key));

@@ -4,7 +4,7 @@ import { addLabels } from "../../../github/labels.ts";
 import { compare } from "../../../github/merge/changes.ts";
 import { updateBranch } from "../../../github/merge/merges.ts";
 import { isProblem } from "../../../problem.ts";
-import { type Agent, agentName } from "../../../rules/agent.ts";
+import { type Agent, agentName, sameAgent } from "../../../rules/agent.ts";
 import { withComment, withLabels } from "../../../rules/edit.ts";
 import { refusals } from "../../../rules/gate/index.ts";
 import { hasLabel } from "../../../rules/label.ts";
@@ -14,6 +14,7 @@ import { type DependencyBot, dependencyBot } from "../../../rules/upgrades/index
 import type { View } from "../../../rules/view.ts";
 import { githubAs, githubAsApp } from "../../env.ts";
 import type { Parts } from "../parts.ts";
+import type { Pull } from "../pull.ts";
 import { type Result, rangeOf } from "./decision.ts";
 
 /** How long to wait before each look for the new head. */
@@ -79,10 +80,20 @@ async function askToRebase({ pull, writes }: Parts, view: View, agent: Agent, bo
   return { code: "rebase-requested", detail: `${view.pull.author.login} has been asked to rebase` };
 }
 
+/** The new head can be read before GitHub answers, so the caller's monitor is told beforehand to expect it. */
+function expectUpdate({ records }: Pull, agent: Agent, updatingFrom: string | undefined): void {
+  records.monitors.set(
+    records.monitors.get().map((monitor) => (sameAgent(monitor.agent, agent) ? { ...monitor, updatingFrom } : monitor)),
+  );
+}
+
 async function update({ pull, timeline }: Parts, view: View, agent: Agent): Promise<Result> {
+  expectUpdate(pull, agent, view.pull.headSha);
+
   try {
     await updateBranch(githubAs(pull.env, agent), view.pull);
   } catch (error) {
+    if (!isProblem(error, "outage")) expectUpdate(pull, agent, undefined);
     if (isProblem(error, "refused", "forbidden")) {
       const conflict = /conflict/i.test(error.message);
       return result(conflict ? "conflict" : "blocked", view, {
