@@ -3,6 +3,7 @@ import { Problem } from "../problem.ts";
 import { currentChecks } from "../rules/checks.ts";
 import { type PullRef, pullName } from "../rules/reference.ts";
 import type { Check, Mergeable, Reading, Thread } from "../rules/snapshot.ts";
+import { BRANCH_PULLS, branchPullsSchema, readPullsOfDeletedBranch } from "./branch-pulls.ts";
 import { contexts, workflows } from "./checks.ts";
 import type { GitHub } from "./client.ts";
 import { ACTOR, actorSchema, readBody } from "./entries.ts";
@@ -17,12 +18,12 @@ const QUERY = `query Snapshot($repo: ID!, $number: Int!) {
     ${REPOSITORY}
     pullRequest(number: $number) {
       id title body url createdAt author { ${ACTOR} }
-      mergeCommit { oid } mergedBy { ${ACTOR} }
+      mergedAt baseRefOid mergeCommit { oid parents(first: 1) { nodes { oid } } } mergedBy { ${ACTOR} }
       headRefName headRepository { nameWithOwner }
       mergeable mergeStateStatus reviewDecision isMergeQueueEnabled
       additions deletions changedFiles
       baseRef {
-        associatedPullRequests(first: 5, states: [OPEN]) { nodes { number isCrossRepository } }
+        associatedPullRequests(last: 25) { ${BRANCH_PULLS} }
         target { oid ... on Commit { statusCheckRollup { ${contexts.first} } } }
       }
       head: commits(last: 1) {
@@ -64,7 +65,9 @@ const pullSchema = z.looseObject({
   createdAt: time,
   updatedAt: z.string(),
   author: actorSchema,
-  mergeCommit: maybe(z.object({ oid: z.string() })),
+  mergedAt: maybe(time),
+  baseRefOid: z.string(),
+  mergeCommit: maybe(z.object({ oid: z.string(), parents: nodes(z.object({ oid: z.string() })) })),
   mergedBy: actorSchema,
   headRefOid: z.string(),
   headRefName: z.string(),
@@ -80,7 +83,7 @@ const pullSchema = z.looseObject({
   changedFiles: z.number(),
   baseRef: maybe(
     z.object({
-      associatedPullRequests: nodes(maybe(z.object({ number: z.number(), isCrossRepository: z.boolean() }))),
+      associatedPullRequests: branchPullsSchema,
       target: z.object({ oid: z.string(), statusCheckRollup: maybe(z.object({ contexts: contexts.schema })) }),
     }),
   ),
@@ -115,7 +118,7 @@ export async function readPull(github: GitHub, ref: PullRef, last?: Reading): Pr
   const head = pull.head.nodes.find(({ commit }) => commit.oid === pull.headRefOid)?.commit;
   if (!head && pull.head.totalCount > 0) truncated.add("checks");
 
-  const [labels, commits, requests, reviews, comments, threads, checks] = await Promise.all([
+  const [labels, commits, requests, reviews, comments, threads, checks, fromBase] = await Promise.all([
     follow(lists.labels, pull.id, pull.labels),
     follow(lists.commits, pull.id, pull.commits),
     follow(lists.requests, pull.id, pull.reviewRequests),
@@ -123,12 +126,14 @@ export async function readPull(github: GitHub, ref: PullRef, last?: Reading): Pr
     follow(lists.comments, pull.id, pull.comments),
     threadsOf(pull, follow),
     head ? checksOf(head, follow) : [],
+    pull.baseRef?.associatedPullRequests ?? readPullsOfDeletedBranch(github, ref.repo, pull.baseRefName),
   ]);
   if (commits.length < pull.head.totalCount) truncated.add("commits");
 
   return {
     ...scalarsOf(pull),
     ...look,
+    ...fromBase,
     repo: repoOf(node),
     number: ref.number,
     defaultSha: node.defaultBranchRef?.target.oid,
@@ -173,15 +178,18 @@ async function threadsOf(pull: Pull, follow: Follow): Promise<Thread[]> {
   return threads.filter(({ comments }) => comments.length > 0);
 }
 
-type Lists = "labels" | "commits" | "checks" | "requests" | "reviews" | "comments" | "threads" | "truncated";
+function mergeOf({ mergeCommit, mergedBy, mergedAt, baseRefOid }: Pull): Reading["merge"] {
+  const parents = mergeCommit?.parents.map(({ oid }) => oid) ?? [];
+
+  return { sha: mergeCommit?.oid, by: mergedBy, at: mergedAt, onto: [baseRefOid, ...parents] };
+}
+
+type Lists =
+  "labels" | "commits" | "checks" | "requests" | "reviews" | "comments" | "threads" | "truncated" | "basePulls";
 
 function scalarsOf(pull: Pull): Omit<Reading, Lists | "repo" | "number" | "fingerprint" | "progress"> {
   const baseChecks = currentChecks(pull.baseRef?.target.statusCheckRollup?.contexts.nodes ?? []);
   const [queueExit] = pull.queueExits;
-
-  // In a fork, these include what the branch proposes upstream.
-  const fromBase = pull.baseRef?.associatedPullRequests ?? [];
-  const basePulls = fromBase.flatMap((found) => (found && !found.isCrossRepository ? [found.number] : []));
 
   return {
     nodeId: pull.id,
@@ -193,13 +201,12 @@ function scalarsOf(pull: Pull): Omit<Reading, Lists | "repo" | "number" | "finge
     draft: pull.isDraft,
     createdAt: pull.createdAt,
     updatedAt: Date.parse(pull.updatedAt),
-    merge: pull.state === "MERGED" ? { sha: pull.mergeCommit?.oid, by: pull.mergedBy } : undefined,
+    merge: pull.state === "MERGED" ? mergeOf(pull) : undefined,
     headSha: pull.headRefOid,
     headRef: pull.headRefName,
     headRepo: pull.headRepository?.nameWithOwner,
     baseRef: pull.baseRefName,
     baseSha: pull.baseRef?.target.oid,
-    basePulls,
     mergeable: pull.mergeable,
     mergeState: pull.mergeStateStatus,
     reviewDecision: pull.reviewDecision,

@@ -1,15 +1,17 @@
 import { type Agent, sameAgent } from "./agent.ts";
 import { authoredBy, isListed, writerOf } from "./authorship.ts";
 import { isOverdue } from "./checks.ts";
+import { endedBase } from "./ended-base.ts";
 import { entryKey, isHeard } from "./feedback.ts";
-import { describeFailures, describePending } from "./obstacles.ts";
+import { describeFailures, describePending, obstacles } from "./obstacles.ts";
 import type { Timing } from "./policy.ts";
 import { conflictKey, describePlace, failureKey } from "./readiness.ts";
 import type { Entry, Review } from "./snapshot.ts";
 import { quote, shortSha } from "./text.ts";
 import type { View } from "./view.ts";
 
-export type Topic = "state" | "commits" | "ci" | "failed" | "ignored" | "conflict" | "review" | "feedback" | "comment";
+export type Topic =
+  "state" | "base" | "commits" | "ci" | "failed" | "ignored" | "conflict" | "review" | "feedback" | "comment";
 
 /** Something true of a pull request that a monitor is told once. It is news while its key is not among those told. */
 export interface Fact {
@@ -39,6 +41,14 @@ const queue: Source = ({ pull }) => {
   if (!pull.queueExit || pull.inQueue || pull.state !== "open") return [];
 
   return [{ key: `queue:${pull.queueExit.id}`, topic: "state", text: "Removed from the merge queue", urgent: true }];
+};
+
+const base: Source = ({ pull, context }) => {
+  const below = endedBase(pull, context);
+  if (!below) return [];
+
+  const text = obstacles.baseEnded(pull, below).detail;
+  return [{ key: `base-ended:${below.number}`, topic: "base", text, urgent: true }];
 };
 
 const commits: Source = ({ pull }) => {
@@ -140,7 +150,7 @@ function othersEntries<T extends Entry>(entries: T[], view: View, agent: Agent):
   );
 }
 
-const sources: Source[] = [state, queue, commits, failures, ciResult, conflict, reviews, feedback, botComments];
+const sources: Source[] = [state, queue, base, commits, failures, ciResult, conflict, reviews, feedback, botComments];
 
 export function factsFor(view: View, listener: Listener): Fact[] {
   return sources.flatMap((source) => source(view, listener));

@@ -1,6 +1,6 @@
 import type { Ci } from "./checks.ts";
 import type { Reason } from "./reason.ts";
-import type { Check, Snapshot } from "./snapshot.ts";
+import type { Check, EndedPull, Snapshot } from "./snapshot.ts";
 import { list, quote, quoteAll } from "./text.ts";
 
 export function describeFailures({ failingOnBase }: Snapshot, failed: Check[]): string {
@@ -22,6 +22,10 @@ export function describePending({ pending, missing }: Ci): string {
 /** The reasons that both readiness and the gate give, so that they read alike in both. */
 export const obstacles = {
   ended: ({ state }: Snapshot): Reason => ({ code: state, detail: `it is ${state}` }),
+  baseEnded: ({ baseRef }: Snapshot, { number, state }: EndedPull): Reason => ({
+    code: "base-ended",
+    detail: `its base ${quote(baseRef)} is the branch of #${number}, which is ${state}`,
+  }),
   draft: { code: "draft", detail: "it is a draft" },
   conflict: ({ baseRef }: Snapshot): Reason => ({ code: "conflict", detail: `it conflicts with ${quote(baseRef)}` }),
   mergeabilityUnknown: {

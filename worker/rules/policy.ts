@@ -29,6 +29,7 @@ const policySchema = strictObject({
   reviewers: logins,
   knownAgentLogins: logins,
   holdLabels: names,
+  longLivedBranches: names.optional(),
   mergeMethod: z.string().toLowerCase().pipe(z.enum(MERGE_METHODS)).optional(),
   autoMerge: z.boolean(),
   allowNoChecks: z.boolean(),

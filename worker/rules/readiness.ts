@@ -2,6 +2,8 @@ import type { Agent } from "./agent.ts";
 import { type Authorship, writerOf } from "./authorship.ts";
 import type { Blocker } from "./blocker.ts";
 import { type Ci, isOverdue } from "./checks.ts";
+import type { Context } from "./context.ts";
+import { endedBase } from "./ended-base.ts";
 import { type Discussion, entryKey } from "./feedback.ts";
 import { obstacles } from "./obstacles.ts";
 import type { Policy } from "./policy.ts";
@@ -16,6 +18,7 @@ export type Mark =
 
 export interface ReadinessFacts {
   pull: Snapshot;
+  context: Context;
   ci: Ci;
   authorship: Authorship;
   discussions: Discussion[];
@@ -41,10 +44,32 @@ export function describePlace(authorship: Authorship, entry: Entry, thread: Thre
   return `${writerOf(authorship, entry)} ${place}`;
 }
 
-const open: Condition = ({ pull }) => {
+const open: Condition = ({ pull, context }) => {
   if (pull.state === "open") return undefined;
 
-  return { ...obstacles.ended(pull), who: "nobody", next: "Nothing is left to do.", keys: [] };
+  const ended = { ...obstacles.ended(pull), keys: [] };
+  const below = endedBase(pull, context);
+  const target = quote(below?.baseRef ?? context.defaultBranch);
+  const again = `Put its commits on a new branch, and open a pull request into ${target}.`;
+
+  if (pull.state === "closed") {
+    return pull.baseSha === undefined
+      ? { ...ended, who: "author", next: `Its base branch is gone, and its work did not land. ${again}` }
+      : { ...ended, who: "nobody", next: "Its work did not land. If that is not intended, tell a person." };
+  }
+  if (!below) return { ...ended, who: "nobody", next: "Nothing is left to do." };
+
+  const detail = `it is merged, but ${obstacles.baseEnded(pull, below).detail}`;
+  return { ...ended, detail, who: "author", next: `Its work has not reached ${target}. ${again}` };
+};
+
+const liveBase: Condition = ({ pull, context }) => {
+  const below = endedBase(pull, context);
+  if (!below) return undefined;
+
+  const retarget = `Change its base to ${quote(below.baseRef)}, and rebase it without the commits of #${below.number}.`;
+  const exception = `If ${quote(pull.baseRef)} is still in use, ask a person to list it in the policy's longLivedBranches.`;
+  return { ...obstacles.baseEnded(pull, below), who: "author", next: `${retarget} ${exception}`, keys: [] };
 };
 
 const noConflict: Condition = ({ pull }) => {
@@ -139,6 +164,7 @@ const mergeabilityKnown: Condition = ({ pull }) => {
 /** In the order in which they should be dealt with: the first blocker says whose turn it is. */
 const conditions: Condition[] = [
   ({ reviewBlockers }) => reviewBlockers.filter(({ code }) => code === "review-rounds-spent"),
+  liveBase,
   noConflict,
   noFailure,
   feedbackAnswered,

@@ -5,6 +5,7 @@ import type { View } from "./view.ts";
 
 const headings: Record<Topic, string> = {
   state: "",
+  base: "Cannot land: ",
   commits: "Commits: ",
   failed: "CI failed: ",
   ignored: "Failed, but not blocking: ",

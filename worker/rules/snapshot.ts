@@ -80,6 +80,14 @@ export interface Check {
 
 export type Mergeable = "mergeable" | "conflicting" | "unknown";
 
+export interface EndedPull {
+  number: number;
+  state: "merged" | "closed";
+  endedAt: number;
+  headSha: string;
+  baseRef: string;
+}
+
 /** Where a page of a long list began. */
 export interface Bookmark {
   list: string;
@@ -101,7 +109,13 @@ export interface Reading {
   draft: boolean;
   createdAt: number;
   updatedAt: number;
-  merge?: { sha?: string; by: Actor };
+  merge?: {
+    sha?: string;
+    by: Actor;
+    at?: number;
+    /** What the base's tip may have been just before. No one field of GitHub's says so for every merge method. */
+    onto?: string[];
+  };
   headSha: string;
   headRef: string;
   /** Absent once a fork is deleted. */
@@ -111,6 +125,8 @@ export interface Reading {
   baseSha?: string;
   /** The open pull requests whose head branch is this one's base. */
   basePulls: number[];
+  /** Those that are merged or closed, in the order in which they ended. */
+  endedBasePulls?: EndedPull[];
   defaultSha?: string;
   mergeable: Mergeable;
   /** GitHub's own `mergeStateStatus`. */

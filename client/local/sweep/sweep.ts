@@ -60,8 +60,8 @@ export async function visit(toolbox: Toolbox, pr: string, options: SweepOptions)
 
   const advance = async (): Promise<Standing | undefined> => {
     const status = await toolbox.json<Status>("pr_status", { pr });
-    if (isBlockedBy(status, "merged")) return merged;
-    if (isBlockedBy(status, "closed")) return closed;
+    const ended = [merged, closed].find(({ state }) => isBlockedBy(status, state));
+    if (ended) return { state: status.turn.who === "author" ? "needs-agent" : ended.state, next: status.next };
 
     return flows[flow].visit({ status, autonomy, act, toolbox });
   };

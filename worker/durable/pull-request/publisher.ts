@@ -1,3 +1,4 @@
+import { isLongLived } from "../../rules/ended-base.ts";
 import type { PullRef } from "../../rules/reference.ts";
 import { type Row, rowOf } from "../../rules/row.ts";
 import type { View } from "../../rules/view.ts";
@@ -8,7 +9,10 @@ import type { Cell } from "../store.ts";
 import type { Concern, Pull } from "./pull.ts";
 
 /** Without its row or route, an update takes the pull request off that index. */
-type Update = { ref: PullRef; version: number } & ({ to: "index"; row?: Row } | { to: "routes"; route?: Route });
+type Update = { ref: PullRef; version: number } & (
+  | { to: "index"; row?: Row }
+  | { to: "routes"; route?: Route; branch?: string }
+);
 
 interface Published {
   version: number;
@@ -28,7 +32,7 @@ export class Publisher implements Concern {
     this.#outbox = new Outbox(pull.ground, "index", (update) =>
       update.to === "index"
         ? installationOf(pull.env, update.ref.repo).index.put(update.ref, update.version, update.row)
-        : repositoryOf(pull.env, update.ref.repo).routes.put(update.ref, update.version, update.route),
+        : repositoryOf(pull.env, update.ref.repo).routes.put(update.ref, update.version, update.route, update.branch),
     );
     pull.ground.scheduler.onFailingChange(() => pull.settle());
     pull.join(this);
@@ -41,12 +45,13 @@ export class Publisher implements Concern {
 
   settle(view: View): undefined {
     const { attended, reader, ground } = this.#pull;
-    const { state, headSha, baseRef, readAt } = view.pull;
+    const { state, headSha, baseRef, readAt, headRef, headRepo, repo } = view.pull;
+    const branch = headRepo === repo.name && !isLongLived(headRef, view.context) ? headRef : undefined;
 
-    if (state !== "open") this.#publish(undefined, undefined, readAt);
+    if (state !== "open") this.#publish(undefined, undefined, readAt, branch);
     else {
       const row = rowOf(view, { attended, stale: reader.trouble, failing: ground.scheduler.failing() });
-      this.#publish(row, { headSha, baseRef, readAt }, readAt);
+      this.#publish(row, { headSha, baseRef, readAt }, readAt, branch);
     }
   }
 
@@ -54,7 +59,7 @@ export class Publisher implements Concern {
     this.#publish(undefined, undefined, Date.now());
   }
 
-  #publish(row: Row | undefined, route: Route | undefined, readAt: number): void {
+  #publish(row: Row | undefined, route: Route | undefined, readAt: number, branch?: string): void {
     const { ref } = this.#pull;
     const before = this.#published.get();
 
@@ -64,7 +69,8 @@ export class Publisher implements Concern {
     if (after.row === before.row && after.route === before.route) return;
 
     this.#published.set(after);
-    if (after.route !== before.route) this.#outbox.send("routes", { to: "routes", ref, version, route }, "route");
+    if (after.route !== before.route || (branch && before.version === 0))
+      this.#outbox.send("routes", { to: "routes", ref, version, route, branch }, "route");
     this.#outbox.send("index", { to: "index", ref, version, row }, "row");
   }
 }

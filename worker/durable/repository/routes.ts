@@ -31,9 +31,14 @@ export class Routes extends RpcTarget {
     this.#sendHints = hintSender(ground);
   }
 
-  put(pull: PullRef, version: number, route: Route | undefined): void {
+  /** Others may be stacked on the pull request's `branch`. GitHub sends them no event when it opens or ends. */
+  put(pull: PullRef, version: number, route: Route | undefined, branch?: string): void {
     const key = String(pull.number);
     if (version <= (this.#routes.get(key)?.version ?? 0)) return;
+
+    const stacked = route && this.#routes.get(key) ? [] : this.numbers(({ baseRef }) => baseRef === branch);
+    if (stacked.length > 0) this.#hint(pull.repo, stacked, { urgency: "soon" });
+
     if (!route) {
       this.#routes.delete(key);
       return;

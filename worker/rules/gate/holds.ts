@@ -1,10 +1,12 @@
-import { hasLabel } from "../label.ts";
+import type { Freeze } from "../context.ts";
+import { endedBase } from "../ended-base.ts";
 import { obstacles } from "../obstacles.ts";
 import type { Reason } from "../reason.ts";
 import { list, quote, shortSha } from "../text.ts";
 import { iso } from "../time.ts";
 import type { View } from "../view.ts";
 import type { Rail } from "./facts.ts";
+import { isHoldLabel, isHoldTitle } from "./hold-marks.ts";
 
 export const open: Rail = {
   name: "Open",
@@ -12,14 +14,19 @@ export const open: Rail = {
   evidence: ({ pull }) => `${pull.draft ? "draft" : pull.state} at ${shortSha(pull.headSha)}`,
 };
 
+export function frozen({ by, target, reason }: Freeze): Reason {
+  return { code: "frozen", detail: `${by} froze ${target}: ${quote(reason)}` };
+}
+
 export function holdsOf(view: View): (Reason | false | undefined)[] {
-  const label = view.policy.holdLabels.find((name) => hasLabel(view, name));
+  const label = view.pull.labels.find((name) => isHoldLabel(name, view.policy));
   const { freeze } = view.context;
   const held = view.mark?.kind === "held" && view.mark.headSha === view.pull.headSha;
 
   return [
     label !== undefined && { code: "hold-label", detail: `it is labelled ${quote(label)}` },
-    freeze && { code: "frozen", detail: `${freeze.by} froze ${freeze.target}: ${quote(freeze.reason)}` },
+    isHoldTitle(view.pull.title) && { code: "hold-title", detail: "its title marks it as unfinished or on hold" },
+    freeze && frozen(freeze),
     held && { code: "held", detail: "this head was marked as not ready" },
   ];
 }
@@ -28,7 +35,7 @@ export const holds: Rail = {
   name: "Holds",
   refuse: holdsOf,
   evidence: ({ policy }) =>
-    `looked for a freeze and for the labels ${list(policy.holdLabels.map(quote)) || "(none set)"}`,
+    `looked for a freeze, a mark in the title and the labels ${list(policy.holdLabels.map(quote)) || "(none set)"}`,
 };
 
 export const policy: Rail = {
@@ -48,8 +55,12 @@ export const notStacked: Rail = {
   refuse({ pull, context }) {
     const [below] = pull.basePulls;
     const isTrunk = pull.baseRef === context.defaultBranch || context.rules.protected;
+    const ended = endedBase(pull, context);
 
-    return [below !== undefined && !isTrunk && { code: "stacked", detail: `its base is the branch of #${below}` }];
+    return [
+      below !== undefined && !isTrunk && { code: "stacked", detail: `its base is the branch of #${below}` },
+      ended && obstacles.baseEnded(pull, ended),
+    ];
   },
   evidence: ({ pull }) => `into ${quote(pull.baseRef)}`,
 };

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Settings } from "../context.ts";
+import { isHoldLabel, isHoldTitle } from "../gate/hold-marks.ts";
 import { holds } from "../gate/holds.ts";
 import { given } from "../gate/index.ts";
 import { feedback, reviews } from "../gate/people.ts";
@@ -57,10 +58,10 @@ export function planEdit(wish: Wish, present: { labels: string[]; state: string 
   // What is removed is named as GitHub spells it, so no other spelling can reach a label unjudged.
   const added = [...(labels ?? []), ...addLabels].filter((name) => !among(present.labels, name));
   const removed = present.labels.filter((name) => among(removeLabels, name) || (labels && !among(labels, name)));
-  const lifted = removed.filter((name) => policyError !== undefined || among(policy.holdLabels, name));
+  const lifted = removed.filter((name) => policyError !== undefined || isHoldLabel(name, policy));
 
   const touched = [...added, ...removed];
-  const commanding = added.filter((name) => COMMANDING_LABEL.test(name) && !among(policy.holdLabels, name));
+  const commanding = added.filter((name) => COMMANDING_LABEL.test(name) && !isHoldLabel(name, policy));
 
   return {
     changes: {
@@ -107,7 +108,7 @@ export function planPullEdit(wish: Wish, view: View, editor: Editor): Plan {
     draft: wish.draft === pull.draft ? undefined : wish.draft,
     removeReviewers: nonEmpty(requested.filter((name) => among(wish.removeReviewers ?? [], name))),
   };
-  const { state, base, draft, removeReviewers = [], removeLabels = [] } = changes;
+  const { title = pull.title, state, base, draft, removeReviewers = [], removeLabels = [] } = changes;
 
   // The label is all that holds a request which GitHub cannot show, such as one to the author's own login.
   const withdrawn = [
@@ -116,6 +117,8 @@ export function planPullEdit(wish: Wish, view: View, editor: Editor): Plan {
 
   const cautions = given([
     withdrawn.length > 0 && { code: "review-request", detail: `it withdraws the request to ${quoteAll(withdrawn)}` },
+    isHoldTitle(pull.title) &&
+      !isHoldTitle(title) && { code: "hold-title", detail: "it takes the hold out of the title" },
     base !== undefined && { code: "base", detail: "its checks and reviews were for another base" },
     draft === false && !editor.drafted && { code: "draft", detail: "someone else made it a draft" },
     state === "open" && { code: "reopen", detail: "someone decided to close it" },

@@ -44,7 +44,8 @@ export const merge = toolAction({
   async run({ headSha, mergeMethod, ...input }, call) {
     const { ref, object } = await call.pull(input);
     const { reasons, ...pull } = await object.actions.reading.prospects(ref, { headSha, method: mergeMethod });
-    if (pull.state === "merged") return { status: "merged", reasons: [], url: pull.url };
+    if (pull.state === "merged")
+      return { status: "merged", reasons: reasons.filter(({ code }) => code === "base-ended"), url: pull.url };
 
     if (headSha && !pull.headSha.startsWith(headSha)) {
       reasons.unshift({
