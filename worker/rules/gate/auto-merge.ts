@@ -5,7 +5,7 @@ import { SECOND } from "../time.ts";
 import type { View } from "../view.ts";
 import { graceEnd } from "./checks.ts";
 import { situationOf } from "./facts.ts";
-import { refusals } from "./index.ts";
+import { needsRereading, refusals } from "./index.ts";
 
 /** A monitor's standing wish to merge. */
 export interface Armed {
@@ -48,6 +48,7 @@ export function nextMove(armed: Armed, view: View, ejectedSha: string | undefine
   if (pull.headSha !== armed.headSha) return { kind: "check-pusher" };
   if (!view.ready || view.stale || pull.inQueue || view.now < graceEnd(view)) return { kind: "wait" };
   if (pull.headSha === ejectedSha || armed.refusedIn === situationOf(view)) return { kind: "wait" };
+  if (needsRereading(view)) return { kind: "try" };
 
   // The grace is over, and the attempt's own read will be from after it.
   const reasons = refusals(view).filter(({ code }) => code !== "ci-grace");

@@ -39,6 +39,11 @@ export function inspect(view: View, request: Request = {}): RailResult[] {
   return rails.map((rail) => ({ rail: rail.name, evidence: rail.evidence(facts), reasons: given(rail.refuse(facts)) }));
 }
 
+/** Whether GitHub's own judgement is against the merge, and dates from before a write of ours, such as an approval. */
+export function needsRereading(view: View): boolean {
+  return view.pull.edited === true && githubAgrees.refuse({ ...view, request: {} }).some(Boolean);
+}
+
 /** All that stands in the way of a merge. None means that it may go ahead. */
 export function refusals(view: View, request: Request = {}): Reason[] {
   return inspect(view, request).flatMap(({ reasons }) => reasons);

@@ -67,12 +67,14 @@ async function onOne(action: Action, target: Target, given: Options, call: Call)
   switch (action) {
     case "start":
       return start(target, given, call);
-    case "stop":
-      return {
-        status: (await object.monitors.stop(ref, agent)) ? "stopped" : "not-monitoring",
-        pr,
-        monitorId: monitorId(ref),
-      };
+    case "stop": {
+      const stopped = await object.monitors.stop(ref, agent);
+      const reasons = await object.merging.pastStopping(agent);
+      const about = { pr, monitorId: monitorId(ref) };
+
+      if (reasons.length > 0) return { status: "too-late", reasons, ...about };
+      return { status: stopped ? "stopped" : "not-monitoring", ...about };
+    }
     case "flush": {
       const report = await object.monitors.flush(ref, agent);
       return { status: report ? "flushed" : "not-monitoring", pr, report };
@@ -120,5 +122,6 @@ async function onAll(action: Action, repoName: string | undefined, call: Call): 
   const act = (ref: PullRef): Promise<object> => onOne(action, { ref, object: pullRequestOf(env, ref) }, {}, call);
 
   const monitors = await Promise.all(monitored.filter((ref) => !repo || ref.repo.id === repo.id).map(act));
-  return { status: { stop: "stopped", flush: "flushed", status: "listed" }[action], monitors };
+  const late = monitors.some((result) => "status" in result && result.status === "too-late");
+  return { status: { stop: late ? "too-late" : "stopped", flush: "flushed", status: "listed" }[action], monitors };
 }

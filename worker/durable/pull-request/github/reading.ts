@@ -3,7 +3,7 @@ import { readCutBodies } from "../../../github/toolsets/texts.ts";
 import { agentName } from "../../../rules/agent.ts";
 import { authoredBy } from "../../../rules/authorship.ts";
 import { currentChecks } from "../../../rules/checks.ts";
-import { refusals } from "../../../rules/gate/index.ts";
+import { needsRereading, refusals } from "../../../rules/gate/index.ts";
 import { methodOf } from "../../../rules/gate/method.ts";
 import { verdictsOf } from "../../../rules/gate/verdicts.ts";
 import { nonEmpty } from "../../../rules/lists.ts";
@@ -44,7 +44,10 @@ export class Reading extends RpcTarget {
     ref: PullRef,
     { headSha, method }: { headSha?: string; method?: MergeMethod },
   ): Promise<Outline & { reasons: Reason[]; method?: MergeMethod }> {
-    const view = await this.#pull.current(ref, { headSha, mergeability: true });
+    if (needsRereading(await this.#pull.current(ref, { headSha }))) await this.#pull.reread(ref);
+    await this.#pull.awaitMergeability();
+
+    const view = this.#pull.view();
     const request = { method };
 
     return { ...outlineOf(view.pull), reasons: refusals(view, request), method: methodOf({ ...view, request }) };

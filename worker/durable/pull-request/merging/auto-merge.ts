@@ -5,6 +5,7 @@ import { type Agent, agentName, permits, sameAgent } from "../../../rules/agent.
 import { type Armed, nextMove, notAllowed, pushedBy } from "../../../rules/gate/auto-merge.ts";
 import { graceEnd } from "../../../rules/gate/checks.ts";
 import { situationOf } from "../../../rules/gate/facts.ts";
+import { needsRereading } from "../../../rules/gate/index.ts";
 import { autoMergeRefusals } from "../../../rules/gate/paths.ts";
 import { hasLabel } from "../../../rules/label.ts";
 import type { Reason } from "../../../rules/reason.ts";
@@ -20,6 +21,8 @@ import type { MergeRecord } from "./record.ts";
 
 /** How long to wait before each look for a push in GitHub's activity log. */
 const LOOKS = [0, 1000, 3000];
+/** Refusals that the next attempt's own read will either lift or explain. */
+const JUDGED_AGAIN = ["changing", "ci-grace", "github-rate-limited", "frozen", "withdrawn"];
 
 /** Merges for a monitor that asked for it, once the pull request is ready and the gate agrees. */
 export class AutoMerge implements Concern {
@@ -120,17 +123,16 @@ export class AutoMerge implements Concern {
     if (!(await this.#mayStillMerge(agent))) return this.#disarmFor("this agent no longer has the right to merge");
 
     const armed = this.#armed.get();
-    if (!armed || nextMove(armed, view, this.#record.ejectedSha).kind !== "try") return;
+    if (!armed || needsRereading(view) || nextMove(armed, view, this.#record.ejectedSha).kind !== "try") return;
 
     const { status, reasons } = await merge(view, {
       agent,
       path: "auto-merge",
       reasons: autoMergeRefusals(view.pull, files),
+      isStillWanted: () => sameAgent(this.armedBy, agent),
     });
-    const passing = reasons.every(
-      ({ code }) => code === "changing" || code === "ci-grace" || code === "github-rate-limited",
-    );
-    if (status === "merged" || status === "enqueued") return;
+    const passing = reasons.every(({ code }) => JUDGED_AGAIN.includes(code));
+    if (status === "merged" || status === "enqueued" || !this.#armed.get()) return;
     if (passing) throw new Problem("outage", reasons.map(({ detail }) => detail).join("; "));
 
     this.#refuse(view, reasons);

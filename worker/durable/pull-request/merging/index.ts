@@ -72,12 +72,16 @@ export class Merging extends RpcTarget {
     });
   }
 
-  /** Arms or disarms auto-merge for an agent that has a monitor here. Gives the reasons why it could not be armed. */
+  /** Arms or disarms auto-merge for an agent that has a monitor here. Gives the reasons why it could not be armed, or stopped. */
   async setAutoMerge(agent: Agent, wanted: boolean): Promise<Reason[]> {
     if (wanted) return this.#parts.pull.turn.take(() => this.#autoMerge.arm(agent));
 
     this.#autoMerge.disarm(agent);
-    return [];
+    return this.pastStopping(agent);
+  }
+
+  pastStopping(agent: Agent): Reason[] {
+    return this.#record.pastStopping(agent);
   }
 
   autoMergesFor(agent: Agent): boolean {

@@ -1,15 +1,16 @@
 import { enqueue, merge } from "../../../github/merge/merges.ts";
+import { sendingThrough } from "../../../github/merge/sending.ts";
 import { isProblem, Problem, unless } from "../../../problem.ts";
 import type { Agent } from "../../../rules/agent.ts";
 import { type Request, situationOf } from "../../../rules/gate/facts.ts";
-import { changing } from "../../../rules/gate/holds.ts";
-import { inspect, refusals } from "../../../rules/gate/index.ts";
+import { changing, frozen } from "../../../rules/gate/holds.ts";
+import { given, inspect, refusals } from "../../../rules/gate/index.ts";
 import { methodOf } from "../../../rules/gate/method.ts";
 import type { Reason } from "../../../rules/reason.ts";
 import type { Snapshot } from "../../../rules/snapshot.ts";
 import { quote } from "../../../rules/text.ts";
 import type { View } from "../../../rules/view.ts";
-import { githubAs, repositoryOf } from "../../env.ts";
+import { accountOf, githubAs, installationOf, repositoryOf } from "../../env.ts";
 import type { Cell } from "../../store.ts";
 import type { Parts } from "../parts.ts";
 import { type Result, readForDecision } from "./decision.ts";
@@ -18,11 +19,18 @@ import type { MergeRecord, Path } from "./record.ts";
 /** After a lost answer, how long to wait before each look at what happened. */
 const LOOKS = [250, 1000, 2000];
 
+const withdrawn: Reason = {
+  code: "withdrawn",
+  detail: "the merge is no longer asked for, or its agent lost the right",
+};
+
 export interface Attempt extends Pick<Request, "method"> {
   agent: Agent;
   path: Path;
   /** What this path holds against the merge, besides the rails of every merge. */
   reasons: Reason[];
+  /** For a standing wish, which can be taken back at any moment. */
+  isStillWanted?(): boolean;
 }
 
 /** `refused` is the gate's "no"; `blocked` is GitHub's. */
@@ -56,15 +64,11 @@ export class Merger {
   /** Runs `decide` during this pull request's turn to merge into its base. It must read before it judges. */
   async inTurn<T>(decide: (merge: Merge) => Promise<T>): Promise<T> {
     const { pull } = this.#parts;
-    const { baseRef, number } = pull.view().pull;
+    const { number } = pull.ref;
     const repository = repositoryOf(pull.env, pull.ref.repo);
 
-    if (!(await repository.mergeTurn.take(baseRef, number))) {
-      throw new Problem(
-        "outage",
-        `Other pull requests are being merged into ${quote(baseRef)}. Try again in a moment.`,
-      );
-    }
+    let { baseRef } = pull.view().pull;
+    await this.#takeTurn(baseRef);
 
     // The turn is now this decision's, which reads what became of any earlier merge.
     this.#unsure.set(undefined);
@@ -74,13 +78,25 @@ export class Merger {
       const rails = inspect(view, { method: attempt.method });
       const reasons = [...attempt.reasons, ...rails.flatMap((rail) => rail.reasons)];
       if (reasons.length > 0) return { status: "refused", reasons };
-      if (!(await this.#stillHolds(view, attempt))) return { status: "refused", reasons: [changing] };
 
-      this.#unsure.set({ baseRef, baseSha: view.pull.baseSha });
+      // The read showed a new base. `confirm` still refuses it if another merge into that one came after it.
+      if (view.pull.baseRef !== baseRef) {
+        await repository.mergeTurn.release(baseRef, number);
+        baseRef = view.pull.baseRef;
+        await this.#takeTurn(baseRef);
+      }
+
       const evidence = rails.map((rail) => `${rail.rail}: ${rail.evidence}`);
-      const outcome = await this.#write(view, attempt, evidence);
-      this.#unsure.set(undefined);
+      let outcome = await this.#write(view, attempt, evidence);
 
+      // A hint is often a late echo, so it gets one more read.
+      if (outcome.status === "refused" && this.#hasUnreadHint()) {
+        await readForDecision(pull, async () => undefined);
+        outcome = await this.#write(view, attempt, evidence);
+      }
+      if (outcome.status === "refused") return outcome;
+
+      this.#unsure.set(undefined);
       if (outcome.status === "merged") mergedOnto = view.pull.baseSha;
       this.#record.answered();
       return outcome;
@@ -93,6 +109,13 @@ export class Merger {
     }
   }
 
+  async #takeTurn(baseRef: string): Promise<void> {
+    const { env, ref } = this.#parts.pull;
+    if (await repositoryOf(env, ref.repo).mergeTurn.take(baseRef, ref.number)) return;
+
+    throw new Problem("outage", `Other pull requests are being merged into ${quote(baseRef)}. Try again in a moment.`);
+  }
+
   async #returnTurn(): Promise<void> {
     const { env, ref } = this.#parts.pull;
     const sent = this.#unsure.get();
@@ -102,30 +125,53 @@ export class Merger {
     this.#unsure.set(undefined);
   }
 
-  /** Whether the turn is still ours and `judged` still true. A hint is often a late echo, so it gets one more read. */
-  async #stillHolds(judged: View, attempt: Attempt, isRetry = false): Promise<boolean> {
+  #hasUnreadHint(): boolean {
     const { pull } = this.#parts;
-    const { baseRef, baseSha, number } = judged.pull;
-    if (!(await repositoryOf(pull.env, pull.ref.repo).mergeTurn.confirm(baseRef, number, baseSha))) return false;
 
-    const view = pull.view();
-    if (view.stale || pull.reader.warningDueAt !== undefined) {
-      if (isRetry) return false;
-
-      await readForDecision(pull, async () => undefined);
-      return this.#stillHolds(judged, attempt, true);
-    }
-
-    // A claim waits for no turn and changes nothing on GitHub, so only the rails show it.
-    return situationOf(view) === situationOf(judged) && refusals(view, { method: attempt.method }).length === 0;
+    return pull.view().stale || pull.reader.warningDueAt !== undefined;
   }
 
-  async #write(view: View, { agent, path, method: asked }: Attempt, evidence: string[]): Promise<Outcome> {
+  /** What the other objects hold against the merge by now. They are asked side by side, so no answer grows old. */
+  async #objectionsElsewhere({ pull: judged }: View, { agent }: Attempt): Promise<Reason[]> {
+    const { env, ref } = this.#parts.pull;
+    const [hasTurn, freeze, caller] = await Promise.all([
+      repositoryOf(env, ref.repo).mergeTurn.confirm(judged.baseRef, judged.number, judged.baseSha),
+      installationOf(env, ref.repo).freezes.of(ref.repo),
+      accountOf(env, agent).agents.get(agent.name),
+    ]);
+
+    return given([!hasTurn && changing, freeze && frozen(freeze), !caller?.scopes.includes("merge") && withdrawn]);
+  }
+
+  #objectionsHere(judged: View, { method, isStillWanted }: Attempt): Reason[] {
+    if (isStillWanted?.() === false) return [withdrawn];
+
+    // A claim or a hold waits for no turn and changes nothing on GitHub, so only the rails show it.
+    const view = this.#parts.pull.view();
+    const same = situationOf(view) === situationOf(judged) && refusals(view, { method }).length === 0;
+    return same && !this.#hasUnreadHint() ? [] : [changing];
+  }
+
+  async #write(view: View, attempt: Attempt, evidence: string[]): Promise<Outcome> {
     const { env, reader } = this.#parts.pull;
-    const { headSha, hasQueue } = view.pull;
-    const method = methodOf({ ...view, request: { method: asked } });
-    const github = githubAs(env, agent);
-    this.#record.intend({ agent, path, sha: headSha, method: hasQueue ? "queue" : (method ?? "merge"), evidence });
+    const { agent, path } = attempt;
+    const { headSha, hasQueue, baseRef, baseSha } = view.pull;
+    const method = methodOf({ ...view, request: { method: attempt.method } });
+    let objections: Reason[] = [];
+    let sent = false;
+
+    const github = sendingThrough(githubAs(env, agent), async (request) => {
+      const elsewhere = await this.#objectionsElsewhere(view, attempt);
+
+      // Nothing is awaited from here on, so a stop either comes before this check or finds the merge on record.
+      objections = elsewhere.length > 0 ? elsewhere : this.#objectionsHere(view, attempt);
+      if (objections.length > 0) throw new Error("The merge was called off.");
+
+      sent = true;
+      this.#unsure.set({ baseRef, baseSha });
+      this.#record.intend({ agent, path, sha: headSha, method: hasQueue ? "queue" : (method ?? "merge"), evidence });
+      return request();
+    });
 
     try {
       if (hasQueue) {
@@ -139,9 +185,16 @@ export class Merger {
       reader.apply((snapshot) => ({ ...snapshot, state: "merged", merge: { sha, by } }));
       return { status: "merged", reasons: [], headSha, mergeSha: sha };
     } catch (error) {
-      if (!isProblem(error) || error.kind === "outage") return this.#readBack();
+      const unanswered = !isProblem(error) || error.kind === "outage";
+      if (unanswered && objections.length === 0) {
+        if (sent) return this.#readBack();
+        throw error;
+      }
 
-      this.#record.abandon();
+      if (sent) this.#record.abandon();
+      this.#unsure.set(undefined);
+      if (unanswered) return { status: "refused", reasons: objections };
+
       const passing = /base branch was modified/i.test(error.message);
       const code = passing ? changing.code : error.githubStatus === 409 ? "head-moved" : `github-${error.kind}`;
       return { status: "blocked", reasons: [{ code, detail: error.message }], headSha };

@@ -3,9 +3,11 @@ import { dequeue } from "../../../github/merge/merges.ts";
 import { isProblem } from "../../../problem.ts";
 import { type Agent, agentName, sameAgent } from "../../../rules/agent.ts";
 import { withLabels } from "../../../rules/edit.ts";
+import { endedBase } from "../../../rules/ended-base.ts";
 import { holdsOf } from "../../../rules/gate/holds.ts";
 import { given } from "../../../rules/gate/index.ts";
 import { changesRequested } from "../../../rules/gate/people.ts";
+import { obstacles } from "../../../rules/obstacles.ts";
 import type { Reason } from "../../../rules/reason.ts";
 import { pullName } from "../../../rules/reference.ts";
 import { shortSha } from "../../../rules/text.ts";
@@ -41,8 +43,11 @@ interface State {
 }
 
 function reasonsToDequeue(view: View, { withdrawn }: NonNullable<State["merge"]>): Reason[] {
+  const below = endedBase(view.pull, view.context);
+
   return given([
     ...holdsOf(view),
+    below && obstacles.baseEnded(view.pull, below),
     changesRequested(view.pull),
     view.standing.blockers.find(({ code }) => code === "review-blocker"),
     withdrawn && { code: "disarmed", detail: "its monitor no longer asks for the merge" },
@@ -87,6 +92,15 @@ export class MergeRecord implements Concern {
     const due = this.#parts.pull.reader.snapshot?.inQueue ? "dequeue" : undefined;
     this.#state.set({ ...state, merge: { ...merge, withdrawn: true }, due });
     this.#parts.pull.ground.scheduler.arm();
+  }
+
+  /** Says so if this agent's auto-merge has sent a request that cannot be taken back, as a place in a queue can. */
+  pastStopping(agent: Agent): Reason[] {
+    const { merge } = this.#state.get();
+    if (merge?.path !== "auto-merge" || merge.method === "queue" || !sameAgent(merge.agent, agent)) return [];
+
+    const detail = `the request to merge ${shortSha(merge.sha)} had already gone to GitHub. pr_status shows the outcome`;
+    return [{ code: "merge-sent", detail }];
   }
 
   /** The caller has been told the result. */
