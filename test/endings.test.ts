@@ -1,6 +1,8 @@
 import { afterAll, afterEach, expect, test } from "vitest";
 import { startStack } from "./support/stack.ts";
 
+const MINUTE = 60_000;
+
 const stack = await startStack();
 const { alice, sandbox } = stack;
 afterAll(() => stack.close());
@@ -69,6 +71,20 @@ test("a last report that is read after access has gone says only that the monito
   await alice.rest(`DELETE /repos/${scene.repo.name}/collaborators/bob`);
 
   await expectEndings(scene, /has ended/);
+});
+
+test.each([
+  ["when the webhook says so", 0],
+  ["within five minutes when it is lost", 1],
+])("archiving ends each wait %s, and no monitor starts after it", async (_when, dropWebhooks) => {
+  const scene = await waiting();
+
+  await stack.faults({ dropWebhooks });
+  await alice.rest(`PATCH /repos/${scene.repo.name}`, { archived: true });
+  if (dropWebhooks) await stack.advance(5 * MINUTE);
+
+  await expectEndings(scene, /has ended: its repository was archived/);
+  await expect(scene.agent.call("pr_monitor", { action: "start", ...scene.pull.ref })).rejects.toThrow("archived");
 });
 
 test("the pull requests of a revoked agent do not call its account back", async () => {

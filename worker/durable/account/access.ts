@@ -59,7 +59,7 @@ export class AccessCache extends RpcTarget {
     });
 
     return access && this.#agents.reaches(agent, access.repo)
-      ? { repo: access.repo, permission: access.permission }
+      ? { repo: access.repo, permission: access.permission, archived: access.archived }
       : undefined;
   }
 

@@ -1,4 +1,5 @@
 import { RpcTarget } from "cloudflare:workers";
+import { Problem, unless } from "../../problem.ts";
 import type { Agent } from "../../rules/agent.ts";
 import { type Ending, endingText } from "../../rules/endings.ts";
 import { monitorId } from "../../rules/monitor.ts";
@@ -6,6 +7,7 @@ import { type PullRef, pullKey, type RepoRef } from "../../rules/reference.ts";
 import { randomId } from "../../secrets.ts";
 import { pullRequestOf } from "../env.ts";
 import { Outbox } from "../outbox.ts";
+import { briefly } from "../patience.ts";
 import type { Scheduler } from "../scheduler.ts";
 import type { Ground } from "../shell.ts";
 import type { Collection } from "../store.ts";
@@ -70,6 +72,11 @@ export class MonitorList extends RpcTarget {
     return this.listed(name);
   }
 
+  /** Like `of`, for stopping them. Where GitHub does not answer, they are as its last answer left them. */
+  async ofLastKnown(name: string): Promise<PullRef[]> {
+    return (await unless(["outage", "rate-limited"], briefly(this.of(name)))) ?? this.listed(name);
+  }
+
   /** Like `of`, without asking what the agent may still see. */
   listed(name: string): PullRef[] {
     return this.#all(name).map(({ pull }) => pull);
@@ -79,8 +86,13 @@ export class MonitorList extends RpcTarget {
     return [...this.#listed.all().values()];
   }
 
-  /** Asked before each start. A stop that is still on its way would end the new monitor, so it lands first. */
-  async count(name: string): Promise<number> {
+  /** Refuses a start in an archived repository, and gives the number of the agent's monitors. */
+  async beforeStart(name: string, repo: RepoRef): Promise<number> {
+    if ((await this.#access.checkRef(name, repo))?.archived) {
+      throw new Problem("refused", `${repo.name} is archived, so there is nothing to monitor.`);
+    }
+
+    // A stop that is still on its way would end the new monitor.
     await this.#stops.flush();
 
     return this.#all(name).length;

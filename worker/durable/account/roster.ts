@@ -32,10 +32,10 @@ export class Roster extends RpcTarget {
     }));
   }
 
-  /** It names no repository that `viewer` may not see, whatever the listed agent may. */
+  /** It names no repository that `viewer` may not see, whatever the listed agent may. Revoking starts here. */
   async list(viewer: string): Promise<Listing[]> {
     const { access, agents, monitors, sockets } = this.#parts;
-    const visible = new Set((await access.visible(viewer)).map(({ repo }) => repo.id));
+    const visible = new Set((await access.visibleOrLastKnown(viewer)).map(({ repo }) => repo.id));
     const records = agents.records().filter(({ agent }) => !isPerson(agent));
 
     return records.map(({ agent, scopes, repos, createdAt, usedAt }) => ({

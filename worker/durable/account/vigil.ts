@@ -81,8 +81,9 @@ export class Vigil extends RpcTarget {
     try {
       const access = await this.#parts.access.checkRef(agent, repo);
 
-      if (access) this.#parts.monitors.follow(agent, access.repo);
-      else this.#end(agent, "no-access", repo);
+      if (!access) this.#end(agent, "no-access", repo);
+      else if (access.archived) this.#end(agent, "archived", repo);
+      else this.#parts.monitors.follow(agent, access.repo);
     } catch (error) {
       if (!isProblem(error, "unauthorized")) throw error;
       this.#end(agent, "signed-out", repo);

@@ -102,15 +102,15 @@ export class Monitors extends RpcTarget implements Concern {
     this.#parts.pull.settle();
   }
 
-  /** Needs nothing from GitHub. Says whether the agent has a monitor here. */
-  async turnOffAutoMerge(agent: Agent, timing: Partial<Timing>): Promise<boolean> {
+  /** Needs nothing from GitHub. Gives the reasons why it is too late, or nothing if the agent has no monitor. */
+  async turnOffAutoMerge(agent: Agent, timing: Partial<Timing>): Promise<Reason[] | undefined> {
     const monitor = this.find(agent);
-    if (!monitor) return false;
+    if (!monitor) return undefined;
 
     this.put({ ...monitor, timing: { ...monitor.timing, ...timing } });
-    await this.#setAutoMerge(agent, false);
+    const reasons = await this.#setAutoMerge(agent, false);
     this.#parts.pull.settle();
-    return true;
+    return reasons;
   }
 
   /** Sends a full report now, and gives its text. */

@@ -32,7 +32,7 @@ function repositoryChanges({ action, repository: repo, changes }: z.infer<typeof
   if (action === "deleted") return [{ about: "repository", ownerId, repo, ours: false }];
   if (action === "renamed") return [{ about: "repository", ownerId, repo, ours: true }];
 
-  return action === "privatized" ? [{ about: "everyone", ownerId, repoId: repo.id }] : [];
+  return action === "privatized" || action === "archived" ? [{ about: "everyone", ownerId, repoId: repo.id }] : [];
 }
 
 const memberChanges = z

@@ -76,7 +76,7 @@ export const freezes = new Hono<Authenticated>()
   .post("/api/freeze", smallBody, asViewer, async (c) => {
     const call = callOf(c, "write");
     const { target, reason } = await jsonOf(c, freezeRequest);
-    const { name, ownerId, scope } = await freezable(call, target);
+    const { name, ownerId, scope } = await freezable(call.onLastKnownAccess(), target);
 
     const by = isPerson(call.agent) ? call.agent.login : agentName(call.agent);
     const freeze: Freeze = { target: name, reason, by, at: Date.now() };

@@ -1,26 +1,25 @@
 import type { Context } from "hono";
 import { Problem } from "../../problem.ts";
-import type { Scope } from "../../rules/agent.ts";
 import { quote } from "../../rules/text.ts";
-import type { Target } from "../../tools/call.ts";
+import type { Call, Target } from "../../tools/call.ts";
 import { type Authenticated, callOf } from "../authenticate.ts";
 import type { PullDetail } from "./contract.ts";
 
-function targetOf(c: Context<Authenticated>, scope: Scope): Promise<Target> {
+function targetOf(c: Context<Authenticated>, call: Call): Promise<Target> {
   const { owner, name, number } = c.req.param();
 
-  return callOf(c, scope).pull({ pr: `${owner}/${name}#${number}` });
+  return call.pull({ pr: `${owner}/${name}#${number}` });
 }
 
 export async function pull(c: Context<Authenticated>): Promise<Response> {
-  const { ref, object } = await targetOf(c, "read");
+  const { ref, object } = await targetOf(c, callOf(c, "read"));
   const detail: PullDetail = await object.detail.read(ref);
 
   return Response.json(detail);
 }
 
 export async function releaseClaim(c: Context<Authenticated>): Promise<Response> {
-  const { ref, object } = await targetOf(c, "write");
+  const { ref, object } = await targetOf(c, callOf(c, "write").onLastKnownAccess());
   const holder = `${c.req.param("login")}/${c.req.param("agent")}`;
 
   const released = await object.reviews.release(ref, holder, c.var.caller.agent.login);

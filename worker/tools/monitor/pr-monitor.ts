@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { accountOf, pullRequestOf } from "../../durable/env.ts";
-import { Problem } from "../../problem.ts";
+import { briefly } from "../../durable/patience.ts";
+import { Problem, unless } from "../../problem.ts";
 import { monitorId } from "../../rules/monitor.ts";
 import { timingShape } from "../../rules/policy.ts";
 import { type PullRef, pullName } from "../../rules/reference.ts";
@@ -54,8 +55,11 @@ export const prMonitor = defineTool({
       );
     }
 
-    if (String(pr).trim().toLowerCase() === "all") return onAll(action, repo, call);
-    return onOne(action, await call.pull({ repo, pr }), given, call);
+    const naming = action === "stop" || action === "unmark_ready" ? call.onLastKnownAccess() : call;
+    if (String(pr).trim().toLowerCase() === "all") return onAll(action, repo, naming);
+    if (given.autoMerge === false) return startWithoutAutoMerge({ repo, pr }, given, call);
+
+    return onOne(action, await naming.pull({ repo, pr }), given, call);
   },
 });
 
@@ -84,7 +88,12 @@ async function onOne(action: Action, target: Target, given: Options, call: Call)
         object.monitors.status(ref, agent),
         object.merging.autoMergesFor(agent),
       ]);
-      return { status: status.monitor ? "monitoring" : "not-monitoring", ...status, autoMerge };
+      return {
+        status: status.monitor ? "monitoring" : "not-monitoring",
+        ...status,
+        autoMerge,
+        monitorId: monitorId(ref),
+      };
     }
     case "feedback":
       return object.feedback.unanswered(ref, agent, given.offset ?? 0);
@@ -93,8 +102,13 @@ async function onOne(action: Action, target: Target, given: Options, call: Call)
       return object.feedback.reply(ref, agent, given.thread?.toString(), given.body);
     case "mark_ready":
       return object.feedback.markReady(ref, agent);
-    case "unmark_ready":
-      return object.feedback.unmarkReady(ref, agent);
+    case "unmark_ready": {
+      const provenUntil = await accountOf(call.env, agent).access.provenUntil(agent.name, ref.repo.name);
+      const held = await object.feedback.unmarkReady(ref, agent);
+
+      // The last known access is enough to hold, and not to be shown what else blocks it.
+      return provenUntil > call.startedAt ? held : { ...held, reasons: [] };
+    }
   }
 }
 
@@ -104,11 +118,39 @@ async function start(
   { env, agent }: Call,
 ): Promise<object> {
   const account = accountOf(env, agent);
-  const [cursor, held] = await Promise.all([account.inbox.cursor(), account.monitors.count(agent.name)]);
+  const [cursor, held] = await Promise.all([
+    account.inbox.cursor(),
+    account.monitors.beforeStart(agent.name, ref.repo),
+  ]);
   if (held >= MAX_MONITORS && !(await object.monitors.find(agent)))
     throw new Problem("input", `You have ${MAX_MONITORS} monitors, which is the limit. Stop some first.`);
 
   return { ...(await object.monitors.start(ref, agent, timing, autoMerge)), monitorId: monitorId(ref), cursor };
+}
+
+/** Auto-merge goes off first, since that needs nothing from GitHub. The rest of a start does. */
+async function startWithoutAutoMerge(named: Parameters<Call["pull"]>[0], given: Options, call: Call): Promise<object> {
+  const { autoMerge, ...timing } = given;
+  const { ref, object } = await call.onLastKnownAccess().pull(named);
+  const reasons = await object.monitors.turnOffAutoMerge(call.agent, timing);
+
+  const starting = call.pull(named).then((target) => start(target, given, call));
+  if (!reasons) return starting;
+
+  const started = await unless(["outage", "rate-limited"], briefly(starting));
+  if (started) return started;
+
+  const cursor = await accountOf(call.env, call.agent).inbox.cursor();
+  const next = "Auto-merge is off. GitHub cannot be read now, so wait for a report.";
+  return {
+    status: "already-monitoring",
+    pr: pullName(ref),
+    autoMerge,
+    reasons,
+    next,
+    monitorId: monitorId(ref),
+    cursor,
+  };
 }
 
 async function onAll(action: Action, repoName: string | undefined, call: Call): Promise<object> {
@@ -118,7 +160,8 @@ async function onAll(action: Action, repoName: string | undefined, call: Call): 
 
   const { env, agent } = call;
   const repo = repoName === undefined ? undefined : await call.repo(repoName);
-  const monitored = await accountOf(env, agent).monitors.of(agent.name);
+  const list = action === "stop" ? "ofLastKnown" : "of";
+  const monitored = await accountOf(env, agent).monitors[list](agent.name);
   const act = (ref: PullRef): Promise<object> => onOne(action, { ref, object: pullRequestOf(env, ref) }, {}, call);
 
   const monitors = await Promise.all(monitored.filter((ref) => !repo || ref.repo.id === repo.id).map(act));
