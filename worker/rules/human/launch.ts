@@ -42,6 +42,7 @@ export interface Launch extends Opening {
   createdAt: number;
   /** Counts the changes to the draft. */
   revision: number;
+  revisedAt?: number;
   ending?: Ending & { at: number };
   /** Whether the agent has fetched the result of a review that is over. */
   collected?: boolean;
@@ -57,8 +58,8 @@ export function continuationOf({ id, revision }: Launch): string {
   return `${id}.${revision}`;
 }
 
-export function expiresAt({ createdAt }: Launch): number {
-  return createdAt + KEPT_FOR;
+export function expiresAt({ createdAt, revisedAt = createdAt, ending }: Launch): number {
+  return (ending?.at ?? revisedAt) + KEPT_FOR;
 }
 
 export function codeExpiresAt(launch: Launch): number | undefined {

@@ -13,7 +13,15 @@ export class Bell {
   }
 
   ring(agent: Agent, launchId: string): void {
-    const text = `[Pullwire] ${launchId} has a result. Unless you have it, call pr_wait {launchId: "${launchId}"}.`;
+    this.#send(agent, launchId, `has a result. Unless you have it, call pr_wait {launchId: "${launchId}"}.`);
+  }
+
+  expired(agent: Agent, launchId: string): void {
+    this.#send(agent, launchId, "has expired unanswered. If you still need your person's review, open it again.");
+  }
+
+  #send(agent: Agent, launchId: string, news: string): void {
+    const text = `[Pullwire] ${launchId} ${news}`;
 
     this.#outbox.send(launchId, { id: randomId(), agent: agent.name, kind: "launch", ref: launchId, text });
   }

@@ -177,7 +177,7 @@ export class Launches extends RpcTarget {
   }
 
   #revise(launch: Launch): Saved {
-    const revised = { ...launch, revision: launch.revision + 1 };
+    const revised = { ...launch, revision: launch.revision + 1, revisedAt: Date.now() };
     this.#put(revised);
 
     return { launch: revised, draft: this.#drafts.get(launch.id) };
@@ -193,14 +193,14 @@ export class Launches extends RpcTarget {
       oldestFirst.find(({ revision, codeDeleted }) => revision === 0 || codeDeleted);
     if (!spare)
       throw new Problem("rate-limited", `Your person has ${MAX_LAUNCHES} reviews under way. Ask them to close some.`);
-    this.#delete(spare.id);
+    this.#drop(spare);
   }
 
   #expire(): void {
     const now = Date.now();
 
     for (const launch of this.#all()) {
-      if (expiresAt(launch) <= now) this.#delete(launch.id);
+      if (expiresAt(launch) <= now) this.#drop(launch);
       else if ((codeExpiresAt(launch) ?? Infinity) <= now) this.#deleteCode(launch);
     }
   }
@@ -215,6 +215,12 @@ export class Launches extends RpcTarget {
   #put(launch: Launch): void {
     this.#launches.set(launch.id, launch);
     this.#scheduler.arm();
+  }
+
+  /** An agent may be waiting for a review that the person never finished. */
+  #drop(launch: Launch): void {
+    this.#delete(launch.id);
+    if (!isOver(launch)) this.#bell.expired(launch.agent, launch.id);
   }
 
   #delete(id: string): void {
