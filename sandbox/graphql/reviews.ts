@@ -1,7 +1,7 @@
 import { pageUrl } from "../json/issues.ts";
 import { atLeast, roleOf } from "../model/access.ts";
 import { teamOf } from "../model/review-requests.ts";
-import { commentsSeenBy, currentLine, inThread } from "../model/threads.ts";
+import { commentsSeenBy, currentLine, currentStartLine, inThread } from "../model/threads.ts";
 import type { Pull, Review, ReviewComment, ReviewRequest } from "../state/records.ts";
 import { actorNode, identity, teamNode, userNode } from "./actors.ts";
 import { commitNode } from "./commit.ts";
@@ -40,9 +40,10 @@ function placeFields({ world }: View, pull: Pull, comment: ReviewComment): Recor
   return {
     path,
     originalLine: line,
-    startLine,
+    startLine: () => currentStartLine(world, pull, comment),
     originalStartLine: startLine,
     diffSide: side,
+    startDiffSide: startLine && side,
     diffHunk: hunk,
     subjectType: line ? "LINE" : "FILE",
     line: () => currentLine(world, pull, comment),

@@ -3,7 +3,7 @@ import { associationOf } from "../model/access.ts";
 import { mergeState } from "../model/mergeability.ts";
 import { pullCommits, pullFiles } from "../model/pulls.ts";
 import { copilot, teamOf } from "../model/review-requests.ts";
-import { currentLine } from "../model/threads.ts";
+import { currentLine, currentStartLine } from "../model/threads.ts";
 import type { Pull, Repo, Review, ReviewComment } from "../state/records.ts";
 import type { World } from "../state/world.ts";
 import { teamJson, userJson } from "./accounts.ts";
@@ -120,7 +120,7 @@ export function reviewCommentJson(world: World, pull: Pull, comment: ReviewComme
     side: place.side,
     position,
     original_position: position,
-    start_line: place.startLine,
+    start_line: currentStartLine(world, pull, comment),
     original_start_line: place.startLine,
     start_side: place.startLine && place.side,
     url,

@@ -61,6 +61,14 @@ export function currentLine(world: World, pull: Pull, { sha, place }: ReviewComm
   return lines[place.line - 1] === text ? place.line : lines.indexOf(text) + 1 || null;
 }
 
+/** A range moves with its last line. */
+export function currentStartLine(world: World, pull: Pull, comment: ReviewComment): number | null {
+  const { line, startLine } = comment.place;
+  const current = currentLine(world, pull, comment);
+
+  return current && line && startLine && startLine + current - line;
+}
+
 /** An outdated comment has no `line` in a reply, and a null one in a webhook. */
 const sentJson = (world: World, pull: Pull, comment: ReviewComment): object => ({
   line: null,
