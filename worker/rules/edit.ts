@@ -39,6 +39,13 @@ export function withRequests(requests: ReviewRequest[]): Edit {
   };
 }
 
+export function withoutRequestsFor(logins: string[]): Edit {
+  return (snapshot) => ({
+    ...snapshot,
+    requests: snapshot.requests.filter(({ name }) => !logins.some((login) => sameName(login, name))),
+  });
+}
+
 export function withLabels(names: string[]): Edit {
   return (snapshot) => {
     const added = names.filter((name) => !snapshot.labels.some((known) => sameName(known, name)));

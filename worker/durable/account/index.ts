@@ -9,6 +9,7 @@ import type { Inbox } from "./inbox.ts";
 import { Launches } from "./launches/index.ts";
 import type { MonitorList } from "./monitors.ts";
 import { assemble } from "./parts.ts";
+import { ReviewList } from "./reviews.ts";
 import { Roster } from "./roster.ts";
 import { Sessions } from "./sessions.ts";
 import { Vigil } from "./vigil.ts";
@@ -19,6 +20,7 @@ export class Account extends Shell {
   readonly #door = new Door(this.ground);
   readonly #sessions = new Sessions(this.ground, this.#parts.agents);
   readonly #grants = new Grants(this.ground, this.#parts.agents);
+  readonly #reviews = new ReviewList(this.#parts);
   readonly #roster = new Roster(this.#parts);
   readonly #launches = new Launches(this.#parts);
   readonly #confirmations = new Confirmations(this.#parts);
@@ -59,6 +61,10 @@ export class Account extends Shell {
 
   get monitors(): MonitorList {
     return this.#parts.monitors;
+  }
+
+  get reviews(): ReviewList {
+    return this.#reviews;
   }
 
   get launches(): Launches {

@@ -36,3 +36,10 @@ export async function listLabelled(github: GitHub, repo: RepoRef): Promise<numbe
 
   return pages.flatMap(({ nodes }) => nodes.map(({ number }) => number));
 }
+
+export async function withdrawRequests(github: GitHub, ref: PullRef, logins: string[]): Promise<void> {
+  await github.request("DELETE /repos/{owner}/{repo}/pulls/{pull_number}/requested_reviewers", {
+    ...pullParams(ref),
+    reviewers: logins,
+  });
+}

@@ -17,7 +17,7 @@ export function changesRequested(pull: Snapshot): Reason | false {
 export const reviews: Rail = {
   name: "Reviews",
   refuse({ pull, standing }) {
-    const asked = [...standing.waitingOn, ...pull.requests.map(({ name }) => name)];
+    const asked = [...standing.waitingOn, ...(standing.abandonedBy ?? []), ...pull.requests.map(({ name }) => name)];
     const claimants = standing.claims.map(({ agent }) => agent);
     const findings = standing.blockers.filter(({ code }) => code !== "review-requested" && code !== "review-claimed");
 

@@ -2,7 +2,7 @@ import type { Agent } from "../agent.ts";
 import { sameName } from "../text.ts";
 import { liveClaims } from "./claims.ts";
 import type { Request, Reviewer, ReviewFacts, ReviewRecords } from "./records.ts";
-import { foreignRequests, isLabelled, openRequests, overlaps, reviewerName } from "./requests.ts";
+import { abandonedRequests, foreignRequests, isLabelled, openRequests, overlaps, reviewerName } from "./requests.ts";
 import { verdictsAt } from "./rounds.ts";
 
 const MAX_REQUESTS = 200;
@@ -45,16 +45,18 @@ function keptFor(facts: ReviewFacts, { login }: Reviewer): number | undefined {
   return foreignRequests(facts).find(({ name }) => sameName(name, login))?.userId;
 }
 
-/** The requests to record. One that is still open on this head stays as it is, so that nobody is told twice. */
+/** The requests to record. One that is still open on this head is repeated. */
 export function requestsFor(facts: ReviewFacts, by: Agent, reviewers: Reviewer[]): Request[] {
   const sha = facts.pull.headSha;
   const open = openRequests(facts).flatMap(({ made }) => made ?? []);
 
   return reviewers.map((reviewer) => {
     const earlier = open.find((request) => isSame(request, reviewer));
-    if (earlier?.sha === sha) return earlier;
+    if (earlier?.sha === sha) return { ...earlier, repeated: { by, at: facts.now } };
 
-    return { ...reviewer, by: earlier?.by ?? by, sha, at: facts.now, keptFor: keptFor(facts, reviewer) };
+    // GitHub keeps the first asker for as long as it shows the request.
+    const first = earlier ?? abandonedRequests(facts).find((request) => isSame(request, reviewer))?.made;
+    return { ...reviewer, by: first?.by ?? by, sha, at: facts.now, keptFor: keptFor(facts, reviewer) };
   });
 }
 

@@ -1,10 +1,15 @@
-import { type Agent, agentName } from "../agent.ts";
+import { type Agent, agentName, sameAgent } from "../agent.ts";
 import { pullName } from "../reference.ts";
-import { shortSha } from "../text.ts";
-import { abandonedClaim, isLive, roleOf } from "./claims.ts";
+import { list, shortSha } from "../text.ts";
+import type { View } from "../view.ts";
+import { abandonedClaim, claimOf, isLive, liveClaims, roleOf } from "./claims.ts";
+import { hasLeft, writerHasLeft } from "./departures.ts";
+import { objections } from "./recalls.ts";
 import type { Claim, ReviewFacts, Verdict } from "./records.ts";
+import { selfReviewed } from "./refusals.ts";
 import { openRecalls, openRequests, reviewerName } from "./requests.ts";
 import { hasBlockers, primaryAt } from "./rounds.ts";
+import { whoCanSettle } from "./standing.ts";
 import { verdictWords } from "./wording.ts";
 
 /** An inbox event. Its text reaches a model as its user's words, so it holds nothing that anyone wrote. */
@@ -19,6 +24,8 @@ export interface Notice {
 /** A notice that is due for as long as something is true, and is sent once for each key. */
 type KeyedNotice = Notice & { key: string };
 
+type Facts = ReviewFacts & Pick<View, "monitors">;
+
 function about({ pull }: ReviewFacts, news: string, sha = pull.headSha): string {
   return `[Review] ${pullName(pull)} at ${shortSha(sha)}: ${news}`;
 }
@@ -27,10 +34,11 @@ function requested(facts: ReviewFacts, before = Infinity): KeyedNotice[] {
   const selfReviewer = facts.records.selfReviewers.at(-1);
 
   return openRequests(facts).flatMap((request) => {
-    const { userId, name, made, at } = request;
+    const { userId, name, made } = request;
+    const { at, by } = made?.repeated ?? { at: request.at, by: made?.by };
     if (userId === undefined || at > before || (request.forPerson && request.asCodeOwner)) return [];
 
-    const asker = made ? `${agentName(made.by)} asks you` : "you are asked";
+    const asker = by ? `${agentName(by)} asks you` : "you are asked";
     return {
       key: `requested:${userId}:${reviewerName(request).toLowerCase()}:${at}:${made?.sha}`,
       to: { userId, name },
@@ -41,21 +49,55 @@ function requested(facts: ReviewFacts, before = Infinity): KeyedNotice[] {
   });
 }
 
-/** A claim that lapsed with nobody behind it leaves the review to whoever else is asked. */
-function abandoned(facts: ReviewFacts): KeyedNotice[] {
+/** The agents that wait for a review. Where none of the author's is known to, all of them do. */
+function waiters({ pull: { author }, records, monitors }: Facts): Notice["to"][] {
+  const known = [
+    ...monitors.map(({ agent }) => agent),
+    ...records.requests.map(({ by, repeated }) => repeated?.by ?? by),
+    ...records.selfReviewers.slice(-1),
+  ];
+  const agents = [...new Map(known.map((agent) => [`${agent.userId}/${agent.name}`, agent])).values()];
+  const needsAuthor = !author.bot && author.id !== 0 && !agents.some(({ userId }) => userId === author.id);
+
+  return needsAuthor ? [...agents, { userId: author.id }] : agents;
+}
+
+function whoIsLeft(facts: ReviewFacts): string {
+  const claimants = liveClaims(facts).map(({ agent }) => agentName(agent));
+  if (claimants.length > 0) return `${list(claimants)} is reviewing it.`;
+
+  const asked = openRequests(facts).map(reviewerName);
+  return asked.length > 0
+    ? `${list(asked)} is still asked. Wait, or ask another reviewer with review_create.`
+    : "Nobody is reviewing it. Ask a reviewer with review_create.";
+}
+
+/** A claim that lapsed with nobody behind it leaves the review to whoever else is asked, and its waiters are told. */
+function abandoned(facts: Facts): KeyedNotice[] {
   const lapsed = abandonedClaim(facts);
-  if (!lapsed) return [];
+  if (!lapsed || facts.pull.state !== "open") return [];
 
   const { agent, expiresAt } = lapsed;
   const news = `the claim of ${agentName(agent)} has lapsed, and a review is still wanted. Claim it with review_claim.`;
 
-  return requested(facts, expiresAt).flatMap(({ key, to, except, kind }) => {
+  const toReviewers = requested(facts, expiresAt).flatMap(({ key, to, except, kind }) => {
     const isClaimantsLogin = to.userId === agent.userId;
     if (isClaimantsLogin && except) return [];
 
     const text = about(facts, news);
     return { key: `${key}:${expiresAt}`, to, except: isClaimantsLogin ? agent.name : except, kind, text };
   });
+
+  // These share a key, so that an agent which starts to wait later is not told.
+  const toWaiters = waiters(facts).map((to) => ({
+    key: `abandoned:${expiresAt}`,
+    to,
+    except: to.userId === agent.userId ? agent.name : undefined,
+    kind: "review-abandoned",
+    text: about(facts, `the claim of ${agentName(agent)} has lapsed. ${whoIsLeft(facts)}`),
+  }));
+
+  return [...toReviewers, ...toWaiters];
 }
 
 function recalled(facts: ReviewFacts): KeyedNotice[] {
@@ -113,8 +155,51 @@ function claimed(facts: ReviewFacts): KeyedNotice[] {
   });
 }
 
-export function noticesFor(facts: ReviewFacts): KeyedNotice[] {
+export function noticesFor(facts: Facts): KeyedNotice[] {
   return [...requested(facts), ...abandoned(facts), ...recalled(facts), ...claimed(facts)];
+}
+
+/** What to tell of reviewers who have left between these two states. Nothing, if nobody was waiting for them. */
+export function departureNotices(before: Facts, after: Facts): Notice[] {
+  const claims = liveClaims(before).filter(({ agent }) => !claimOf(after.records, agent));
+  const requests = openRequests(before).filter((request) => !request.forPerson && hasLeft(after.records, request));
+  const verdicts = objections(before).filter(
+    (verdict) => writerHasLeft(after.records, verdict) && !writerHasLeft(before.records, verdict),
+  );
+
+  const names = new Set([...requests, ...[...claims, ...verdicts].map(({ agent }) => agent)].map(reviewerName));
+  if (names.size === 0) return [];
+
+  const left = `${list([...names])} can no longer review it`;
+  const next = [
+    verdicts.length > 0 ? whoCanSettle(verdicts) : whoIsLeft(after),
+    ...(requests.length > 0
+      ? ["The request holds a merge until another reviewer takes over, or it is withdrawn."]
+      : []),
+  ];
+  const text = about(after, `${left}. ${next.join(" ")}`);
+
+  const isUnclaimed = claims.length > 0 && liveClaims(after).length === 0;
+  const call = about(after, `${left}, and a review is still wanted. Claim it with review_claim.`);
+
+  return [
+    ...waiters(before).map((to) => ({ to, kind: "review-abandoned", text })),
+    ...(isUnclaimed ? requested(after) : []).map(({ to, except, kind }) => ({ to, except, kind, text: call })),
+  ];
+}
+
+/** What the review waits for from this agent, if anything. */
+export function describeDuty(facts: ReviewFacts, agent: Agent): string | undefined {
+  const claim = liveClaims(facts).find((one) => sameAgent(one.agent, agent));
+  if (claim) {
+    const [, news = `you have claimed it as ${roleOf(facts, agent)}. review_claim gives the task again.`] =
+      newsFor(facts, claim) ?? [];
+    return about(facts, news);
+  }
+  if (selfReviewed(facts, agent)) return undefined;
+
+  const isMeant = ({ to }: Notice): boolean => to.userId === agent.userId && (to.name ?? agent.name) === agent.name;
+  return [...recalled(facts), ...requested(facts)].find(isMeant)?.text;
 }
 
 export function releaseNotice(facts: ReviewFacts, agent: Agent, by: string): Notice {

@@ -3,6 +3,7 @@ import { authoredBy } from "../authorship.ts";
 import { MINUTE } from "../time.ts";
 import type { View } from "../view.ts";
 import { liveClaims } from "./claims.ts";
+import { writerHasLeft } from "./departures.ts";
 import { objectsNatively } from "./native.ts";
 import type { ReviewFacts, Verdict } from "./records.ts";
 import { isDisputed, repliesOf } from "./replies.ts";
@@ -43,6 +44,7 @@ function isAnswered({ discussions, authorship }: Facts, { agent }: Verdict): boo
 }
 
 function dueAt(facts: Facts, verdict: Verdict): number | undefined {
+  if (writerHasLeft(facts.records, verdict)) return undefined;
   if (isAlreadyBack(facts, verdict) || !isAnswered(facts, verdict)) return undefined;
 
   const { pull, ci, now } = facts;

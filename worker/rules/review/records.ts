@@ -26,6 +26,8 @@ export interface Request extends Reviewer {
    * Any other stands for as long as GitHub shows it.
    */
   keptFor?: number;
+  /** The last time that it was made again on the same head. It keeps its place in the queue. */
+  repeated?: { by: Agent; at: number };
 }
 
 /** A person's or team's request that an agent's review cleared, and that we put back. */
@@ -87,6 +89,14 @@ export interface Recall {
   at: number;
 }
 
+/** An agent was revoked, or lost the right to review here. */
+export interface Departure {
+  agent: Agent;
+  at: number;
+  /** Whether its login has no other agent that can review. */
+  last: boolean;
+}
+
 /** A move of the head that followed a user's `pr_stabilize`. */
 export interface BranchUpdate {
   userId: number;
@@ -110,6 +120,7 @@ export interface ReviewRecords {
   intents: Intent[];
   verdicts: Verdict[];
   recalls: Recall[];
+  departures?: Departure[];
   updates?: BranchUpdate[];
 }
 

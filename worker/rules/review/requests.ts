@@ -5,6 +5,7 @@ import type { Policy } from "../policy.ts";
 import type { ReviewRequest } from "../snapshot.ts";
 import { sameName } from "../text.ts";
 import { MINUTE } from "../time.ts";
+import { hasLeft, writerHasLeft } from "./departures.ts";
 import type { Recall, Request, Reviewer, ReviewFacts, ReviewRecords, Verdict } from "./records.ts";
 import { lastOfEach } from "./rounds.ts";
 
@@ -90,7 +91,7 @@ function opened(made: Request, facts: ReviewFacts): OpenRequest[] {
   return [{ login: shown?.name ?? login, name, userId, at, made, forPerson: false, asCodeOwner: false }];
 }
 
-export function openRequests(facts: ReviewFacts): OpenRequest[] {
+function unansweredRequests(facts: ReviewFacts): OpenRequest[] {
   const { records, pull, policy } = facts;
   if (pull.state !== "open") return [];
 
@@ -106,6 +107,20 @@ export function openRequests(facts: ReviewFacts): OpenRequest[] {
   return [...own, ...foreign];
 }
 
+/** A person who is asked can still answer, whatever has become of their agents. */
+function isAbandoned({ records }: ReviewFacts, request: OpenRequest): boolean {
+  return !request.forPerson && hasLeft(records, request);
+}
+
+export function openRequests(facts: ReviewFacts): OpenRequest[] {
+  return unansweredRequests(facts).filter((request) => !isAbandoned(facts, request));
+}
+
+/** The requests whose reviewer has left. Nobody waits for them, but they still hold a merge. */
+export function abandonedRequests(facts: ReviewFacts): OpenRequest[] {
+  return unansweredRequests(facts).filter((request) => isAbandoned(facts, request));
+}
+
 export function isAsked(facts: ReviewFacts, agent: Agent): boolean {
   return openRequests(facts).some((request) => overlaps(request, agent));
 }
@@ -116,7 +131,7 @@ export function openRecalls({ records, pull }: ReviewFacts): (Recall & { verdict
 
   return lastOfEach(records.verdicts).flatMap((verdict) => {
     const recall = records.recalls.find(({ verdictId, sha }) => verdictId === verdict.id && sha === pull.headSha);
-    return recall && !verdict.dismissed ? [{ ...recall, verdict }] : [];
+    return recall && !verdict.dismissed && !writerHasLeft(records, verdict) ? [{ ...recall, verdict }] : [];
   });
 }
 

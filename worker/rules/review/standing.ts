@@ -3,9 +3,10 @@ import type { Blocker } from "../blocker.ts";
 import { count, list, quoteAll } from "../text.ts";
 import { DAY, earliest } from "../time.ts";
 import { abandonedClaim, liveClaims, type Role, roleOf } from "./claims.ts";
-import type { ReviewFacts } from "./records.ts";
+import { writerHasLeft } from "./departures.ts";
+import type { ReviewFacts, Verdict } from "./records.ts";
 import { isDisputed } from "./replies.ts";
-import { isAsked, openRecalls, openRequests, reviewerName } from "./requests.ts";
+import { abandonedRequests, isAsked, openRecalls, openRequests, reviewerName } from "./requests.ts";
 import { countChangesRequested, MAX_ROUNDS, openPositions, type Position, reviewerNames, roundsOf } from "./rounds.ts";
 import { whyHeld } from "./watch.ts";
 
@@ -20,6 +21,8 @@ export interface Standing {
   blockers: Blocker[];
   /** The logins that are asked to review, or `login/agent` where one agent is meant. Requests of any age count. */
   waitingOn: string[];
+  /** Who was asked and has left, until another reviewer takes over. */
+  abandonedBy?: string[];
   /** Live claims only. */
   claims: { agent: string; role: Role; at: number; expiresAt: number }[];
   /** When the oldest unanswered request was made. */
@@ -47,6 +50,17 @@ const roundsLeft: Condition = ({ records }, blocking) => {
   };
 };
 
+/** What can end the objections of reviewers who have left. GitHub lets nobody dismiss a comment review. */
+export function whoCanSettle(verdicts: Verdict[]): string {
+  const byAgent =
+    "The blocking findings stand until another reviewer closes them on a later head: push a fix, and ask with review_create.";
+  const isNative = verdicts.some(({ event, withheld }) => event === "request-changes" && !withheld);
+
+  return isNative
+    ? `${byAgent} Only a person can dismiss the request for changes on GitHub, which also closes them.`
+    : byAgent;
+}
+
 /** Who must act on blocking findings, and how. */
 function moveOn(facts: ReviewFacts, blocking: Position[]): Pick<Blocker, "who" | "next"> {
   const back = [...liveClaims(facts), ...openRecalls(facts).map(({ verdict }) => verdict)];
@@ -54,6 +68,16 @@ function moveOn(facts: ReviewFacts, blocking: Position[]): Pick<Blocker, "who" |
     .map(({ verdict }) => verdict)
     .filter(({ agent }) => !isAsked(facts, agent) && !back.some((other) => sameAgent(other.agent, agent)));
   if (left.length === 0) return { who: "reviewer", next: WAIT };
+
+  const orphaned = left.filter((verdict) => writerHasLeft(facts.records, verdict));
+  if (orphaned.length > 0) {
+    const isTakenOver = back.length > 0 || openRequests(facts).some(({ forPerson }) => !forPerson);
+    const isFixed = orphaned.every(({ sha }) => sha !== facts.pull.headSha);
+    if (isTakenOver && isFixed) return { who: "reviewer", next: WAIT };
+
+    const writers = list([...new Set(orphaned.map(({ agent }) => agentName(agent)))]);
+    return { who: "author", next: `${writers} can no longer review. ${whoCanSettle(orphaned)}` };
+  }
 
   const atHead = left.filter(({ sha }) => sha === facts.pull.headSha);
   if (atHead.some((verdict) => !isDisputed(facts, verdict))) {
@@ -125,11 +149,13 @@ export function standingOf(facts: ReviewFacts): Standing {
   if (pull.state !== "open") return { blockers: [], waitingOn: [], claims: [] };
 
   const blocking = openPositions(records).filter(({ finding }) => finding.blocking);
+  const abandoned = abandonedRequests(facts);
   const waiting = [...openRequests(facts), ...openRecalls(facts).map(({ verdict, at }) => ({ ...verdict.agent, at }))];
 
   return {
     blockers: conditions.flatMap((condition) => condition(facts, blocking) ?? []),
     waitingOn: [...new Set(waiting.map(reviewerName))],
+    abandonedBy: abandoned.length > 0 ? abandoned.map(reviewerName) : undefined,
     claims: liveClaims(facts).map(({ agent, at, expiresAt }) => ({
       agent: agentName(agent),
       role: roleOf(facts, agent),

@@ -48,7 +48,9 @@ async function currentState(
 ): Promise<InboxPage & { omitted?: string }> {
   const account = accountOf(env, agent);
   const cursor = await account.inbox.cursor();
-  const pulls = only ? [only] : await account.monitors.of(agent.name);
+  const [pulls, reviews] = only
+    ? [[only], [only]]
+    : await Promise.all([account.monitors.of(agent.name), account.reviews.of(agent.name)]);
 
   const events = pulls.slice(0, STATES_SHOWN).map(async (ref) => ({
     id: cursor,
@@ -57,7 +59,19 @@ async function currentState(
     text: await pullRequestOf(env, ref).monitors.describe(ref, agent),
   }));
 
-  const left = pulls.length - STATES_SHOWN;
-  const omitted = left > 0 ? `${left} more monitored pull requests; ask about each with pr.` : undefined;
-  return { events: await Promise.all(events), cursor, omitted };
+  const duties = reviews.slice(0, STATES_SHOWN).map(async (ref) => {
+    const text = await pullRequestOf(env, ref).reviews.describe(agent);
+    return text ? { id: cursor, kind: "state", pr: pullName(ref), text } : [];
+  });
+
+  const omitted = [
+    pulls.length > STATES_SHOWN &&
+      `${pulls.length - STATES_SHOWN} more monitored pull requests; ask about each with pr.`,
+    reviews.length > STATES_SHOWN && "More reviews wait; review_list gives them.",
+  ].filter(Boolean);
+  return {
+    events: (await Promise.all([...events, ...duties])).flat(),
+    cursor,
+    omitted: omitted.join(" ") || undefined,
+  };
 }

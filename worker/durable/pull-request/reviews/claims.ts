@@ -2,6 +2,7 @@ import { type Agent, agentName } from "../../../rules/agent.ts";
 import { type Refusal, refusal } from "../../../rules/reason.ts";
 import type { PullRef } from "../../../rules/reference.ts";
 import { CLAIM_LIFE, claimOf, roleOf, withClaim, withoutClaim } from "../../../rules/review/claims.ts";
+import { withReturn } from "../../../rules/review/departures.ts";
 import { releaseNotice } from "../../../rules/review/notices.ts";
 import { alreadyReviewed, lineIsFull, notOpen, selfReviewed } from "../../../rules/review/refusals.ts";
 import { type Task, taskFor } from "../../../rules/review/task.ts";
@@ -39,7 +40,7 @@ export class Claims {
     const sha = facts.pull.headSha;
     if (sha !== before.pull.headSha || refuse(facts, agent)) return this.claim(ref, agent);
 
-    this.#desk.keep(withClaim(facts, agent));
+    this.#desk.keep(withReturn(withClaim(facts, agent), agent));
     const claimed = this.#desk.facts();
 
     if (claimOf(facts.records, agent)?.sha !== sha) {

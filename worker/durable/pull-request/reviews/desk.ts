@@ -1,5 +1,5 @@
 import { type Agent, agentName, sameAgent } from "../../../rules/agent.ts";
-import type { PullRef } from "../../../rules/reference.ts";
+import { type PullRef, pullName } from "../../../rules/reference.ts";
 import { isLive, wakeSleepers } from "../../../rules/review/claims.ts";
 import { landIntents, noteDismissals } from "../../../rules/review/landing.ts";
 import { type Notice, noticesFor, verdictNotice } from "../../../rules/review/notices.ts";
@@ -102,6 +102,15 @@ export class Desk implements Concern {
     return view.pull.state === "open" ? earliest(times.filter((time) => time > view.now)) : undefined;
   }
 
+  gone(): void {
+    const text = `[Review] ${pullName(this.#parts.pull.ref)} can no longer be read. Stop reviewing it.`;
+
+    for (const claim of this.records.claims) {
+      if (isLive(claim, Date.now())) this.tell({ to: claim.agent, kind: "review-closed", text });
+    }
+    this.#records.set({ ...this.records, claims: [] });
+  }
+
   #observed(snapshot: Snapshot | undefined): ReviewFacts | undefined {
     const { reader, records } = this.#parts.pull;
     if (!snapshot || !reader.context) return undefined;
@@ -117,7 +126,7 @@ export class Desk implements Concern {
     this.#records.set({ ...this.records, recalls: [...kept, ...added] });
   }
 
-  #notify(facts: ReviewFacts): void {
+  #notify(facts: Facts): void {
     const told = this.#told.get();
     const news = noticesFor(facts).filter(({ key }) => !told.includes(key));
     if (news.length === 0) return;

@@ -2,12 +2,14 @@ import { RpcTarget } from "cloudflare:workers";
 import type { Agent } from "../../../rules/agent.ts";
 import type { PullRef } from "../../../rules/reference.ts";
 import type { Submission } from "../../../rules/review/draft.ts";
+import { describeDuty } from "../../../rules/review/notices.ts";
 import { type Watch, watch } from "../../../rules/review/watch.ts";
 import type { FollowUp, SelfReview } from "../../../rules/review/wording.ts";
 import type { Parts } from "../parts.ts";
 import type { Pull } from "../pull.ts";
 import { Authoring, type FollowedUp, type SelfReviewed } from "./authoring.ts";
 import { type Claimed, Claims } from "./claims.ts";
+import { Departures, type Leaving } from "./departures.ts";
 import { Desk } from "./desk.ts";
 import { Markers } from "./markers.ts";
 import { Materials } from "./materials.ts";
@@ -23,6 +25,7 @@ export class Reviews extends RpcTarget {
   readonly #requests: Requests;
   readonly #claims: Claims;
   readonly #verdicts: Verdicts;
+  readonly #departures: Departures;
 
   constructor(parts: Parts) {
     super();
@@ -37,6 +40,7 @@ export class Reviews extends RpcTarget {
     this.#requests = new Requests(parts, desk, materials);
     this.#claims = new Claims(parts, desk, materials);
     this.#verdicts = new Verdicts(parts, desk, materials);
+    this.#departures = new Departures(parts, desk);
   }
 
   selfReview(ref: PullRef, agent: Agent, reviewedSha: string, texts: SelfReview): Promise<SelfReviewed> {
@@ -72,6 +76,15 @@ export class Reviews extends RpcTarget {
     return this.#inTurn(async () => this.#claims.release(agentName, by));
   }
 
+  leave(leaving: Leaving): void {
+    this.#departures.add(leaving);
+  }
+
+  /** What the review waits for from this agent. It asks GitHub nothing. */
+  describe(agent: Agent): string | undefined {
+    return this.#pull.reader.snapshot && describeDuty(this.#desk.facts(), agent);
+  }
+
   /** Returns once the installation's index has this pull request. */
   async index(ref: PullRef): Promise<void> {
     await this.#flushed(this.#pull.current(ref));
@@ -83,7 +96,7 @@ export class Reviews extends RpcTarget {
 
   async #flushed<T>(work: Promise<T>): Promise<T> {
     const result = await work;
-    await this.#desk.flush();
+    await Promise.all([this.#desk.flush(), this.#departures.flush()]);
 
     return result;
   }

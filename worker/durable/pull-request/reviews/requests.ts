@@ -109,7 +109,7 @@ export class Requests {
     this.#desk.keep(withAsked(this.#desk.facts(), headSha, reviewers));
 
     const names = reviewers.map(reviewerName);
-    if (requests.some((request) => !facts.records.requests.includes(request))) {
+    if (requests.some(({ repeated }) => !repeated)) {
       const detail = `Asked ${list(names)} for a review`;
       this.#parts.timeline.share({ kind: "review-requested", by: agentName(agent), detail, data: { sha: headSha } });
     }
