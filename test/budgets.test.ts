@@ -3,10 +3,11 @@ import { HOUR, MINUTE } from "../worker/rules/time.ts";
 import { Agent } from "./support/agent.ts";
 import { startStack } from "./support/stack.ts";
 
+const RESET = HOUR + MINUTE;
 const LIMITED = "rate limit is reached";
 const stack = await startStack();
 afterAll(() => stack.close());
-afterEach(() => stack.faults().then(() => stack.advance(HOUR)));
+afterEach(() => stack.faults().then(() => stack.advance(RESET)));
 
 async function monitored({ login = "alice", state = "in_progress", ...options } = {}) {
   const repo = await stack.createRepo({ policy: { debounceMinutes: 0 } });
@@ -66,4 +67,55 @@ test("a person's spent budget pauses all of their tokens, and nobody else's", as
   await search(carol, repo);
   await agent.call("github_issue", { action: "create", repo: repo.name, title: "REST goes on" });
   await other.close();
+});
+
+test("a person's spent REST budget stops neither their agents' events nor their questions", async () => {
+  const { repo, pull, agent } = await monitored({ login: "bob" });
+  await stack.alice.rest(`PUT /repos/${repo.name}/collaborators/mallory`, { permission: "pull" });
+  const reader = await stack.agent("mallory");
+  const unshared = await (await stack.createRepo()).openPull();
+  for (const login of ["bob", "mallory"]) stack.sandbox.spendBudget(login, "core");
+
+  await stack.advance(6 * MINUTE);
+  await expect(agent.call("github_issue", { action: "create", repo: repo.name, title: "No" })).rejects.toThrow(LIMITED);
+  await stack.advance(6 * MINUTE);
+  await pull.check("test", "failure");
+
+  await agent.next(/CI failed/, 5000);
+  expect(await reader.call("pr_status", pull.ref)).toMatchObject({ ci: "failing" });
+  await expect(reader.call("pr_status", unshared.ref)).rejects.toThrow(/not found/i);
+  await agent.call("review_list");
+});
+
+test("last known branch rules serve no merge, which waits for the App's REST budget", async () => {
+  const repo = await stack.createRepo({ policy: { debounceMinutes: 0 } });
+  const pull = await repo.openPull({ files: { "docs/a.md": "A note\n" } });
+  await pull.check("test", "success");
+  const agent = await stack.agent("alice", { scopes: ["read", "write", "merge"] });
+  await agent.call("pr_status", pull.ref);
+  await stack.quiet();
+  stack.sandbox.spendBudget("acme", "core");
+
+  const expedite = () => agent.call("pr_expedite", { ...pull.ref, autonomy: "auto" });
+  await expect(expedite()).rejects.toThrow(LIMITED);
+
+  await stack.advance(RESET);
+  expect(await expedite()).toMatchObject({ status: "merged" });
+});
+
+test("branch rules that changed while REST was spent are read at its reset", async () => {
+  const { repo, pull, agent } = await monitored({ state: "success" });
+  stack.sandbox.spendBudget("acme", "core");
+  const parameters = { strict_required_status_checks_policy: false, required_status_checks: [{ context: "audit" }] };
+  await stack.alice.rest(`POST /repos/${repo.name}/rulesets`, {
+    name: "Audit",
+    enforcement: "active",
+    conditions: { ref_name: { include: ["~DEFAULT_BRANCH"], exclude: [] } },
+    rules: [{ type: "required_status_checks", parameters }],
+  });
+  await stack.quiet();
+
+  await stack.advance(RESET);
+  await stack.quiet();
+  expect(await agent.call("pr_status", pull.ref)).toMatchObject({ ready: false, ci: "pending" });
 });

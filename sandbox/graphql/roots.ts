@@ -1,5 +1,6 @@
+import { Unimplemented } from "../errors.ts";
 import { nodeKey, rowId } from "../json/ids.ts";
-import { authorize, type Need } from "../model/access.ts";
+import { authorize, grantedRepos, type Need } from "../model/access.ts";
 import { enqueue, entryOf, leaveQueue } from "../model/merge-queue.ts";
 import { asPull, setDraft } from "../model/pulls.ts";
 import { commentsSeenBy, reply, setResolved } from "../model/threads.ts";
@@ -7,7 +8,7 @@ import type { Issue, Pull, ReviewComment } from "../state/records.ts";
 import { userNode } from "./actors.ts";
 import { rollupNode, suiteNode } from "./checks.ts";
 import { commitNode } from "./commit.ts";
-import { type Node, permit, resolved, typedError, type View } from "./fields.ts";
+import { connection, type Node, type Paging, permit, resolved, typedError, type View } from "./fields.ts";
 import { commentNode, issueNode } from "./issue.ts";
 import { pullNode, queueEntryNode } from "./pull.ts";
 import { repositoryNode, visibleRepo } from "./repository.ts";
@@ -77,7 +78,16 @@ function findNode(view: View, id: string): Node | undefined {
 export function queries(view: View): object {
   const node = async (id: string): Promise<Node> => named(findNode(view, id) ?? findOnCommit(view, id), id);
   return {
-    viewer: () => userNode(view, view.caller.login),
+    viewer: () => ({
+      ...userNode(view, view.caller.login),
+      repositories: (args: Paging & Partial<Record<"affiliations" | "ownerAffiliations", string[]>>) => {
+        if (args.affiliations?.length !== 3 || args.ownerAffiliations?.length !== 3)
+          throw new Unimplemented("User.repositories with fewer than all affiliations");
+
+        const repos = grantedRepos(view.world, view.caller, view.world.db.repos.all());
+        return connection(repos, args, (repo) => repositoryNode(view, repo));
+      },
+    }),
     node: ({ id }: { id: string }) => node(id),
     nodes: ({ ids }: { ids: string[] }) => {
       if (ids.length > mostIds)

@@ -29,6 +29,11 @@ export function roleOf(world: World, login: string, repo: Repo): Role {
   return role === "none" && !repo.private ? "read" : role;
 }
 
+/** Those that the caller was given a role in, which leaves out what is merely public. */
+export function grantedRepos(world: World, caller: Caller, repos: Repo[]): Repo[] {
+  return repos.filter((repo) => grantedRole(world, caller.login, repo) !== "none" && canSee(world, caller, repo));
+}
+
 export function associationOf(world: World, login: string, repo: Repo): string {
   if (login === repo.owner) return "OWNER";
   if (world.account(repo.owner).members[login]) return "MEMBER";

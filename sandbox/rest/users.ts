@@ -3,7 +3,7 @@ import { z } from "zod";
 import { found, Refusal } from "../errors.ts";
 import { installationJson, membershipJson, orgJson, profileJson, teamJson, userJson } from "../json/accounts.ts";
 import { fullRepoJson } from "../json/repos.ts";
-import { type Caller, canSee, grantedRole, notForIntegrations, roleOf } from "../model/access.ts";
+import { type Caller, canSee, grantedRepos, notForIntegrations, roleOf } from "../model/access.ts";
 import { slugOf } from "../model/accounts.ts";
 import { installedRepos } from "../model/installations.ts";
 import type { Account, Repo } from "../state/records.ts";
@@ -28,9 +28,6 @@ export function inOrg(c: Request, role?: "admin"): { world: World; org: Account;
   return { world, org, sender: caller.login };
 }
 
-const granted = (world: World, caller: Caller, repos: Repo[]): Repo[] =>
-  repos.filter((repo) => grantedRole(world, caller.login, repo) !== "none" && canSee(world, caller, repo));
-
 const withRole =
   (c: Request) =>
   (repo: Repo): object =>
@@ -53,7 +50,7 @@ users.get("/user/repos", (c) => {
     .all()
     .filter((repo) => visibility === "all" || repo.private === (visibility === "private"));
 
-  return list(c, granted(world, caller, repos), withRole(c));
+  return list(c, grantedRepos(world, caller, repos), withRole(c));
 });
 
 users.get("/user/installations", (c) => {
@@ -67,13 +64,15 @@ users.get("/user/installations", (c) => {
 
   const installations = world.db.installations
     .all()
-    .filter((each) => each.appId === caller.app?.id && granted(world, caller, installedRepos(world, each)).length > 0);
+    .filter(
+      (each) => each.appId === caller.app?.id && grantedRepos(world, caller, installedRepos(world, each)).length > 0,
+    );
   return countedList(c, "installations", installations, (each) => installationJson(world, each));
 });
 
 users.get("/user/installations/:id/repositories", (c) => {
   const { world, caller } = asPerson(c);
-  const repos = granted(world, caller, installedRepos(world, world.db.installations.need(idParam(c))));
+  const repos = grantedRepos(world, caller, installedRepos(world, world.db.installations.need(idParam(c))));
   return countedList(c, "repositories", found(repos.length > 0 ? repos : undefined), withRole(c));
 });
 

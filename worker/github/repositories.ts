@@ -6,12 +6,13 @@ import type { RepoRef } from "../rules/reference.ts";
 import type { Actor } from "../rules/snapshot.ts";
 import { allPages, type GitHub, PAGE_SIZE, repoParams } from "./client.ts";
 import { restActor } from "./entries.ts";
-import { graphql, maybe } from "./graphql.ts";
+import { followPages, graphql, maybe, PAGE_INFO, page } from "./graphql.ts";
 
-export const REPOSITORY = `
+const REPOSITORY_NAME = `
   id databaseId nameWithOwner
-  owner { ... on User { databaseId } ... on Organization { databaseId } }
-  defaultBranchRef { name target { oid } }`;
+  owner { ... on User { databaseId } ... on Organization { databaseId } }`;
+
+export const REPOSITORY = `${REPOSITORY_NAME} defaultBranchRef { name target { oid } }`;
 
 export const repositoryShape = {
   id: z.string(),
@@ -38,8 +39,54 @@ export interface Access {
   archived?: boolean;
 }
 
+const MAX_PAGES = 50;
+
+const ACCESS = `${REPOSITORY_NAME} viewerPermission isPrivate isArchived`;
+const AFFILIATIONS = "[OWNER, COLLABORATOR, ORGANIZATION_MEMBER]";
+
+const READ_ACCESS = `query Access($owner: String!, $repo: String!) { repository(owner: $owner, name: $repo) { ${ACCESS} } }`;
+
+const LIST_ACCESS = `query Accessible($after: String) { viewer {
+  repositories(first: ${PAGE_SIZE}, after: $after, affiliations: ${AFFILIATIONS}, ownerAffiliations: ${AFFILIATIONS}) {
+    ${PAGE_INFO} nodes { ${ACCESS} }
+  }
+} }`;
+
+const pushLevels: Record<string, Permission> = { ADMIN: "admin", MAINTAIN: "maintain", WRITE: "push" };
+
+const accessSchema = z
+  .object({ ...repositoryShape, viewerPermission: maybe(z.string()), isPrivate: z.boolean(), isArchived: z.boolean() })
+  .transform<Access>((node) => ({
+    repo: repoOf(node),
+    permission: pushLevels[node.viewerPermission ?? ""] ?? "read",
+    private: node.isPrivate,
+    archived: node.isArchived,
+  }));
+
+const readAccessSchema = z.object({ repository: maybe(accessSchema) });
+const listAccessSchema = z.object({ viewer: z.object({ repositories: page(maybe(accessSchema)) }) });
+
 /** The access of the client's user to a repository; nothing, where the token cannot see it. A barrier is thrown. */
-export async function readAccess(github: GitHub, name: string): Promise<Access | undefined> {
+export function readAccess(github: GitHub, name: string): Promise<Access | undefined> {
+  return byEitherBudget(restAccess(github, name), async () => {
+    const { repository } = await graphql(github, READ_ACCESS, repoParams({ name }), readAccessSchema);
+    return repository;
+  });
+}
+
+/** Agents can spend their person's REST budget, and their events must still come. So GraphQL stands in for it. */
+async function byEitherBudget<T>(overRest: Promise<T>, overGraphql: () => Promise<T>): Promise<T> {
+  try {
+    return await overRest;
+  } catch (error) {
+    if (!isProblem(error, "rate-limited")) throw error;
+    return overGraphql().catch((second: unknown) => {
+      throw isProblem(second, "forbidden", "rate-limited") ? error : second;
+    });
+  }
+}
+
+async function restAccess(github: GitHub, name: string): Promise<Access | undefined> {
   try {
     return accessOf((await github.request("GET /repos/{owner}/{repo}", repoParams({ name }))).data);
   } catch (error) {
@@ -48,25 +95,9 @@ export async function readAccess(github: GitHub, name: string): Promise<Access |
   }
 }
 
-const PUSHABLE = `query Pushable($ids: [ID!]!) {
-  nodes(ids: $ids) { ... on Repository { databaseId nameWithOwner viewerPermission isPrivate isArchived } }
-}`;
+const PUSHABLE = `query Pushable($ids: [ID!]!) { nodes(ids: $ids) { ... on Repository { ${ACCESS} } } }`;
 
-const pushableSchema = z.object({
-  nodes: z.array(
-    maybe(
-      z.object({
-        databaseId: z.number(),
-        nameWithOwner: z.string(),
-        viewerPermission: maybe(z.string()),
-        isPrivate: z.boolean(),
-        isArchived: z.boolean(),
-      }),
-    ),
-  ),
-});
-
-const pushLevels: Record<string, Permission> = { ADMIN: "admin", MAINTAIN: "maintain", WRITE: "push" };
+const pushableSchema = z.object({ nodes: z.array(maybe(accessSchema)) });
 
 /** Those of the repositories that still have their name, and that the client's user may push to. */
 export async function readPushable(github: GitHub, repos: RepoRef[]): Promise<Access[]> {
@@ -76,10 +107,8 @@ export async function readPushable(github: GitHub, repos: RepoRef[]): Promise<Ac
     const { nodes } = await graphql(github, PUSHABLE, { ids: asked.map(({ nodeId }) => nodeId) }, pushableSchema);
 
     for (const repo of asked) {
-      const found = nodes.find((node) => node?.databaseId === repo.id && node.nameWithOwner === repo.name);
-      const permission = pushLevels[found?.viewerPermission ?? ""];
-      if (found && permission)
-        pushable.push({ repo, permission, private: found.isPrivate, archived: found.isArchived });
+      const found = nodes.find((node) => node?.repo.id === repo.id && node.repo.name === repo.name);
+      if (found && found.permission !== "read") pushable.push(found);
     }
   }
 
@@ -87,13 +116,22 @@ export async function readPushable(github: GitHub, repos: RepoRef[]): Promise<Ac
 }
 
 /** Every repository that the token's user owns, works on or reaches through an organisation. */
-export async function listAccess(github: GitHub): Promise<Access[]> {
-  const { items } = await allPages(
-    async (page) => (await github.request("GET /user/repos", page)).data.map(accessOf),
-    50,
+export function listAccess(github: GitHub): Promise<Access[]> {
+  const overRest = allPages(
+    async (paging) => (await github.request("GET /user/repos", paging)).data.map(accessOf),
+    MAX_PAGES,
   );
 
-  return items;
+  return byEitherBudget(
+    overRest.then(({ items }) => items),
+    async () => {
+      const pages = await followPages(
+        async (after) => (await graphql(github, LIST_ACCESS, { after }, listAccessSchema)).viewer.repositories,
+        MAX_PAGES,
+      );
+      return pages.flatMap(({ nodes }) => nodes.filter((access) => access !== undefined));
+    },
+  );
 }
 
 function accessOf(repo: {
