@@ -9,6 +9,7 @@ export const faultSettings = z.strictObject({
   rateLimited: z.boolean().default(false),
   secondaryRateLimited: z.boolean().default(false),
   failFields: z.array(z.string()).default([]),
+  failMatching: z.array(z.string()).default([]),
   unknownKeys: z.array(z.string()).default([]),
   timeOutAboveNodes: z.number().min(0).optional(),
   dropWebhooks: probability,

@@ -15,6 +15,13 @@ const preciseNow = (): number => performance.timeOrigin + performance.now();
 const isWrite = (c: Request): boolean =>
   c.req.path === "/graphql" ? c.var.isMutation : c.req.method !== "GET" && !c.req.path.endsWith("/access_tokens");
 
+async function mentions(c: Request, texts: string[]): Promise<boolean> {
+  if (texts.length === 0) return false;
+
+  const request = `${c.req.path} ${await c.req.text()}`;
+  return texts.some((text) => request.includes(text));
+}
+
 /** Logs the Worker's requests, and puts the network's faults in their way. */
 export const network: MiddlewareHandler<Env> = async (c, next) => {
   const { faults, trips } = c.var.world;
@@ -29,6 +36,7 @@ export const network: MiddlewareHandler<Env> = async (c, next) => {
   if (oneWay > 0) await sleep(oneWay);
   if (faults.strikes("failRequests"))
     c.res = c.json({ message: "No server is currently available to service your request." }, 503);
+  else if (await mentions(c, faults.active.failMatching)) c.res = c.json({ message: "Server Error" }, 502);
   else await next();
   if (oneWay > 0) await sleep(oneWay);
 

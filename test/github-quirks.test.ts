@@ -217,7 +217,9 @@ describe("a sweep that takes GitHub too long", async () => {
     const github = await asApp();
     await stack.faults({ timeOutAboveNodes: 0 });
 
-    await expect(run(github)).rejects.toMatchObject({ kind: "outage" });
+    const { missed, pulls } = await run(github);
+    expect(pulls).toEqual([]);
+    expect([...missed.keys()]).toEqual(expect.arrayContaining(readings.map(({ nodeId }) => nodeId)));
   });
 });
 

@@ -1,6 +1,7 @@
 import { RpcTarget } from "cloudflare:workers";
 import { type Budget, type Pause, RESOURCES, type Resource, rateLimitedUntil } from "../github/rate-limits.ts";
 import { log } from "../log.ts";
+import type { BudgetHealth } from "../rules/dashboard/health.ts";
 import { iso, SECOND } from "../rules/time.ts";
 import type { Ground } from "./shell.ts";
 import type { Cell } from "./store.ts";
@@ -34,6 +35,19 @@ export class ApiBudget extends RpcTarget {
     const until = this.#pausedUntil.get()[resource] ?? 0;
 
     return until > Date.now() ? until : undefined;
+  }
+
+  health(): BudgetHealth[] {
+    return RESOURCES.map((resource) => {
+      const [budget, until] = [this.of(resource), this.pausedUntil(resource)];
+      const left = budget && {
+        limit: budget.limit,
+        remaining: Date.now() < budget.resetAt ? budget.remaining : budget.limit,
+        resetAt: iso(budget.resetAt),
+      };
+
+      return { resource, left, pausedUntil: until ? iso(until) : undefined };
+    });
   }
 
   /** Stores a figure only when it has moved by a hundredth or run out, which spares a row for each request. */

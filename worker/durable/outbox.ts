@@ -1,9 +1,10 @@
 import { log, messageOf } from "../log.ts";
 import { DAY, earliest } from "../rules/time.ts";
-import { retryTime, type Scheduler } from "./scheduler.ts";
+import { retryAfter, type Scheduler } from "./scheduler.ts";
 import type { Ground } from "./shell.ts";
 import type { Collection } from "./store.ts";
 
+const PREFIX = "outbox:";
 const LANES_AT_ONCE = 32;
 const GIVE_UP_AFTER = 7 * DAY;
 
@@ -14,6 +15,12 @@ interface Parcel<Message> {
   sentAt: number;
   dueAt: number;
   failures: number;
+  resumeAt?: number;
+}
+
+/** Whether any of the object's outboxes holds a message. */
+export function hasUndelivered({ ctx }: Ground): boolean {
+  return [...ctx.storage.kv.list({ prefix: PREFIX, limit: 1 })].length > 0;
 }
 
 /**
@@ -31,13 +38,17 @@ export class Outbox<Message> {
   constructor({ store, scheduler }: Ground, name: string, deliver: (message: Message) => Promise<unknown>) {
     this.#name = name;
     this.#scheduler = scheduler;
-    this.#parcels = store.collection(`outbox:${name}`);
+    this.#parcels = store.collection(PREFIX + name);
     this.#deliver = deliver;
 
     scheduler.add({
       name,
       dueAt: () => earliest([...this.#heads()].map(([, { dueAt }]) => dueAt)),
       run: () => this.flush(),
+    });
+    scheduler.onResume(() => {
+      for (const [key, { resumeAt, ...parcel }] of this.#heads())
+        if (resumeAt) this.#parcels.set(key, { ...parcel, dueAt: resumeAt });
     });
   }
 
@@ -98,10 +109,11 @@ export class Outbox<Message> {
       this.#parcels.delete(key);
     } catch (error) {
       const failures = parcel.failures + 1;
+      const { retryAt, resumeAt } = retryAfter(error, failures);
       log("message-failed", { outbox: this.#name, lane: parcel.lane, failures, error: messageOf(error) });
 
       if (!this.#parcels.get(key) || Date.now() > parcel.sentAt + GIVE_UP_AFTER) this.#parcels.delete(key);
-      else this.#parcels.set(key, { ...parcel, failures, dueAt: retryTime(error, failures) });
+      else this.#parcels.set(key, { ...parcel, failures, dueAt: retryAt, resumeAt });
     }
   }
 }

@@ -5,6 +5,9 @@ import type { Cell, Store } from "./store.ts";
 
 /** If the object dies while a chore runs, the alarm starts it again after this long. */
 const WATCHDOG = 30 * SECOND;
+const LONGEST_WAIT = 15 * MINUTE;
+/** Webhooks can keep coming while the API is down, so they bring a retry only this long after the last. */
+const RESUME_GAP = 10 * SECOND;
 
 /** Background work. Whether it is due follows from stored state, so that it survives a restart. */
 export interface Chore {
@@ -13,18 +16,32 @@ export interface Chore {
   run(): Promise<unknown>;
 }
 
-interface Failure {
-  count: number;
+/** The same work for each of several items, where one that fails must not hold up the rest. */
+export interface ItemChore {
+  name: string;
+  due(): [key: string, dueAt: number][];
+  run(key: string): Promise<unknown>;
+}
+
+interface Retry {
   retryAt: number;
+  /** Set in an outage: the earliest retry once there is a sign that GitHub is back. */
+  resumeAt?: number;
+}
+
+interface Failure extends Retry {
+  count: number;
   message: string;
 }
 
-/** An outage is expected to pass. Anything else, such as a missing permission, is tried less and less often. */
-export function retryTime(error: unknown, failures: number): number {
-  if (isProblem(error) && error.retryAt) return error.retryAt;
+/** The waits double, and each is cut by up to half at random, so that objects which failed together retry apart. */
+export function retryAfter(error: unknown, failures: number): Retry {
+  if (isProblem(error) && error.retryAt) return { retryAt: error.retryAt };
 
-  const longest = isProblem(error, "outage") ? 30 * SECOND : 15 * MINUTE;
-  return Date.now() + Math.min(longest, 250 * 2 ** failures);
+  const now = Date.now();
+  const wait = Math.round(Math.min(LONGEST_WAIT, 250 * 2 ** failures) * (1 - Math.random() / 2));
+  const resumable = isProblem(error, "outage") && wait > RESUME_GAP;
+  return { retryAt: now + wait, resumeAt: resumable ? now + RESUME_GAP : undefined };
 }
 
 /** Shares an object's one alarm among its chores. They run side by side, so a slow write never delays a read. */
@@ -34,6 +51,7 @@ export class Scheduler {
   readonly #about: () => { repo?: string; pr?: number };
   readonly #chores: Chore[] = [];
   #onFailingChange: (() => void) | undefined;
+  readonly #onResume: (() => void)[] = [];
   readonly #running = new Set<Chore>();
   /** `null` for no alarm; `undefined` while we do not know. */
   #armedAt: number | null | undefined;
@@ -50,6 +68,50 @@ export class Scheduler {
 
   add(chore: Chore): void {
     this.#chores.push(chore);
+  }
+
+  /** The items take turns, and each backs off by itself. */
+  addEach({ name, due, run }: ItemChore): void {
+    const nameOf = (key: string): string => `${name}/${key}`;
+    const afterRetry = ([key, dueAt]: [string, number]): number =>
+      Math.max(dueAt, this.#failures.get()[nameOf(key)]?.retryAt ?? 0);
+
+    this.add({
+      name,
+      dueAt: () => {
+        const items = due();
+        const names = new Set(items.map(([key]) => nameOf(key)));
+        for (const failed of Object.keys(this.#failures.get()))
+          if (failed.startsWith(nameOf("")) && !names.has(failed)) this.#setFailure(failed, undefined);
+
+        return earliest(items.map(afterRetry));
+      },
+      run: async () => {
+        for (const item of due())
+          if (afterRetry(item) <= Date.now()) await this.#attempt(nameOf(item[0]), () => run(item[0]));
+      },
+    });
+  }
+
+  /** Why an item of a chore last failed, if it has not succeeded since. */
+  errorOf(name: string, key: string): string | undefined {
+    return this.#failures.get()[`${name}/${key}`]?.message;
+  }
+
+  /** There is a sign that GitHub is back, so what waits out an outage is tried again. */
+  resume(): void {
+    const failures = Object.entries(this.#failures.get()).map(([name, { resumeAt, ...failure }]) => [
+      name,
+      { ...failure, retryAt: resumeAt ?? failure.retryAt },
+    ]);
+
+    this.#failures.set(Object.fromEntries(failures));
+    for (const listener of this.#onResume) listener();
+    this.arm();
+  }
+
+  onResume(listener: () => void): void {
+    this.#onResume.push(listener);
   }
 
   /** The chores that have failed several times in a row, with the last reason. */
@@ -95,7 +157,7 @@ export class Scheduler {
 
   #dueAt(chore: Chore): number | undefined {
     const dueAt = chore.dueAt();
-    if (dueAt === undefined) this.#setFailure(chore, undefined);
+    if (dueAt === undefined) this.#setFailure(chore.name, undefined);
 
     return dueAt === undefined ? undefined : Math.max(dueAt, this.#failures.get()[chore.name]?.retryAt ?? 0);
   }
@@ -106,24 +168,33 @@ export class Scheduler {
     try {
       // Whoever woke us finishes its own synchronous writes first.
       await null;
-      await chore.run();
-      this.#setFailure(chore, undefined);
-    } catch (error) {
-      const count = (this.#failures.get()[chore.name]?.count ?? 0) + 1;
-      this.#setFailure(chore, { count, retryAt: retryTime(error, count), message: messageOf(error) });
-      log("chore-failed", { ...this.#about(), chore: chore.name, count, error: messageOf(error) });
+      await this.#attempt(chore.name, () => chore.run());
     } finally {
       this.#running.delete(chore);
       this.arm();
     }
   }
 
-  #setFailure({ name }: Chore, failure: Failure | undefined): void {
+  async #attempt(name: string, work: () => Promise<unknown>): Promise<void> {
+    try {
+      await work();
+      this.#setFailure(name, undefined);
+    } catch (error) {
+      const count = (this.#failures.get()[name]?.count ?? 0) + 1;
+      this.#setFailure(name, { count, ...retryAfter(error, count), message: messageOf(error) });
+      log("chore-failed", { ...this.#about(), chore: name, count, error: messageOf(error) });
+    }
+  }
+
+  #setFailure(name: string, failure: Failure | undefined): void {
     const { [name]: previous, ...others } = this.#failures.get();
     if (!previous && !failure) return;
 
     const before = this.failing().join();
     this.#failures.set(failure ? { ...others, [name]: failure } : others);
     if (this.failing().join() !== before) queueMicrotask(() => this.#onFailingChange?.());
+
+    // Work that was waiting out an outage has been done, by its own retry or for a caller.
+    if (previous?.resumeAt && !failure) queueMicrotask(() => this.resume());
   }
 }

@@ -34,6 +34,11 @@ export class Shell extends DurableObject<Env> {
     this.ground.scheduler.onAlarm();
   }
 
+  /** GitHub answers again after an outage. */
+  resume(): void {
+    this.ground.scheduler.resume();
+  }
+
   busy(): boolean {
     return this.ground.scheduler.busy;
   }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { messageOf } from "../log.ts";
 import { isProblem } from "../problem.ts";
 import type { RepoRef } from "../rules/reference.ts";
 import type { Mergeable } from "../rules/snapshot.ts";
@@ -14,6 +15,9 @@ export const RECENT = 20;
 
 /** GitHub is down, whatever is asked. A query that is too slow gets 502 or 504. */
 const UNAVAILABLE = 503;
+
+/** When this many in a row fail alone, the fault is taken to be GitHub's, and the rest wait for the next sweep. */
+const MOST_PASSED_OVER = 2;
 
 const SWEEP = `query Sweep($pulls: [ID!]!, $repos: [ID!]!) {
   rateLimit { cost }
@@ -36,11 +40,13 @@ const listed = z
   .object({ number: z.number(), updatedAt: time, state: z.string() })
   .transform<Listed>(({ number, updatedAt, state }) => ({ number, updatedAt, open: state === "OPEN" }));
 
-/** In the order asked; `undefined` stands for what is gone. */
+/** In the order asked; `undefined` stands for what is gone, or was `missed`. */
 export interface Swept {
   cost: number;
   /** Set where the queries had to be made smaller. */
   halved?: true;
+  /** The ids that GitHub gave no answer for, each with the reason. */
+  missed: Map<string, string>;
   pulls: ({ mergeable: Mergeable; fingerprint: string; progress: string } | undefined)[];
   repos: ({ repo: RepoRef; defaultBranch?: string; defaultSha?: string; recent: Listed[] } | undefined)[];
 }
@@ -62,29 +68,74 @@ const sweepReply = z.object({
   repos: z.array(maybe(sweptRepo)),
 });
 
-/** GitHub ends a query that takes it ten seconds or too much work, and would do so each time. So a failed one is halved. */
+/**
+ * GitHub ends a query that takes it ten seconds or too much work, and would do so each time. So a failed one is halved,
+ * and what fails even alone is passed over.
+ */
 export async function sweep(github: GitHub, pullIds: string[], repoIds: string[], most = BATCH): Promise<Swept> {
-  const swept: Swept = { cost: 0, pulls: [], repos: [] };
-  const total = Math.max(pullIds.length, repoIds.length);
-  let size = Math.min(total, most);
+  const swept: Swept = { cost: 0, missed: new Map(), pulls: [], repos: [] };
+  const places = Array.from({ length: Math.max(pullIds.length, repoIds.length) }, (_, place) => place);
+  const within = (ids: string[], part: number[]): number[] => part.filter((place) => place < ids.length);
 
-  for (let from = 0; from < total; ) {
-    const part = { pulls: pullIds.slice(from, from + size), repos: repoIds.slice(from, from + size) };
+  const ask = async (pullPlaces: number[], repoPlaces: number[]): Promise<void> => {
+    const ids = { pulls: pullPlaces.map((place) => pullIds[place]), repos: repoPlaces.map((place) => repoIds[place]) };
+    const { rateLimit, pulls, repos } = await graphql(github, SWEEP, ids, sweepReply);
+
+    swept.cost += rateLimit?.cost ?? 0;
+    for (const [at, place] of pullPlaces.entries()) swept.pulls[place] = pulls[at];
+    for (const [at, place] of repoPlaces.entries()) swept.repos[place] = repos[at];
+  };
+
+  const miss = (ids: string[], part: number[], reason: string): void => {
+    for (const place of part) if (ids[place]) swept.missed.set(ids[place], reason);
+  };
+
+  let size = Math.min(places.length, most);
+  let passedOver = 0;
+  let reason = "GitHub failed one query after another.";
+
+  while (places.length > 0 && passedOver < MOST_PASSED_OVER) {
+    const part = places.slice(0, size);
+    const [pulls, repos] = [within(pullIds, part), within(repoIds, part)];
 
     try {
-      const { rateLimit, pulls, repos } = await graphql(github, SWEEP, part, sweepReply);
-      swept.cost += rateLimit?.cost ?? 0;
-      swept.pulls.push(...pulls);
-      swept.repos.push(...repos);
-      from += size;
+      await ask(pulls, repos);
+      places.splice(0, size);
+      if (passedOver > 0) size = most;
+      passedOver = 0;
     } catch (error) {
-      if (size === 1 || !isProblem(error, "outage") || error.githubStatus === UNAVAILABLE) throw error;
-      size = Math.ceil(size / 2);
-      swept.halved = true;
+      if (!dependsOnQuery(error)) {
+        reason = messageOf(error);
+        break;
+      }
+
+      swept.halved = part.length > 1 || undefined;
+      size = Math.ceil(part.length / 2);
+      if (part.length > 1) continue;
+
+      // A place holds a pull request and a repository, and only one of them may be at fault.
+      const isPair = pulls.length > 0 && repos.length > 0;
+      const failed = (): Promise<void> => Promise.reject(error);
+      await (isPair ? ask(pulls, []) : failed()).catch((alone: unknown) => miss(pullIds, pulls, messageOf(alone)));
+      await (isPair ? ask([], repos) : failed()).catch((alone: unknown) => miss(repoIds, repos, messageOf(alone)));
+
+      // Its neighbours are likely to fail too, being of the same repository, so the rest are taken from the other end.
+      places.shift();
+      places.reverse();
+      passedOver++;
     }
   }
 
+  miss(pullIds, places, reason);
+  miss(repoIds, places, reason);
   return swept;
+}
+
+/** Whether a query about less, or about something else, could succeed. */
+function dependsOnQuery(error: unknown): boolean {
+  if (isProblem(error, "forbidden")) return error.githubStatus === undefined;
+
+  return isProblem(error, "outage") && error.githubStatus !== UNAVAILABLE;
 }
 
 const OPEN_PULLS = `query OpenPulls($repo: ID!, $after: String) {

@@ -1,7 +1,6 @@
 import type { VNode } from "preact";
-import type { Health } from "../../../worker/contract.ts";
 import { plural } from "../format.ts";
-import { useResource } from "../resource.ts";
+import { isBehind, useHealth } from "../shell/health.ts";
 import { Icon } from "../ui/icon.tsx";
 
 const NAMES_SHOWN = 3;
@@ -14,7 +13,7 @@ function some(names: string[]): string {
 
 /** What holds up work without showing in any row. */
 export function Alerts(): VNode | null {
-  const { data } = useResource<Health>("/api/dashboard/health", { concerns: () => false });
+  const { data } = useHealth();
   const installations = data?.installations ?? [];
 
   const frozen = installations.flatMap(({ freezes }) => freezes.map(({ target }) => target));
@@ -22,6 +21,7 @@ export function Alerts(): VNode | null {
   const failing = installations.reduce((sum, { failingTotal }) => sum + failingTotal, 0);
 
   const alerts = [
+    isBehind(data) && "Not all of GitHub could be read, so pull requests may be missing or out of date.",
     frozen.length > 0 && `Merges are frozen in ${some(frozen)}.`,
     broken.length > 0 && `The policy file is broken in ${some(broken)}.`,
     failing > 0 && `Pullwire has ${plural(failing, "failing request")} to GitHub.`,

@@ -8,17 +8,42 @@ import { Line, Lines } from "../ui/line.tsx";
 import { PullLink } from "../ui/pull-link.tsx";
 import { Time } from "../ui/time.tsx";
 import { Freezes } from "./freezes.tsx";
-import { Vitals } from "./vitals.tsx";
+import { Pauses, Vitals } from "./vitals.tsx";
 import "./health.css";
 
-function Problems({ installations }: Health): VNode {
+const FAILURES = {
+  write: "A write keeps failing",
+  read: "It could not be read",
+  "first-read": "It has not been read yet, and is missing from the board",
+};
+
+function Problems({ installations }: Pick<Health, "installations">): VNode {
   const policies = installations.flatMap(({ brokenPolicies }) => brokenPolicies);
+  const sweeps = installations.flatMap(({ owner, failedSweep }) => (failedSweep ? { owner, ...failedSweep } : []));
+  const lists = installations.flatMap(({ failedLists }) => failedLists);
   const failing = installations.flatMap((installation) => installation.failing);
   const unlisted = installations.reduce((sum, { failingTotal }) => sum + failingTotal, 0) - failing.length;
 
   return (
     <Card title="Problems" note={unlisted > 0 && `${unlisted.toLocaleString()} more are not listed`}>
       <ul class="lines">
+        {sweeps.map(({ owner, repos, since, error }) => (
+          <Line key={owner} icon="alert" tone="red">
+            <strong>
+              The sweep cannot check {repos.length === 1 ? repos[0] : `${repos.length} repositories of ${owner}`}, so
+              changes may be missing
+            </strong>
+            <span class="muted">
+              It first failed <Time at={since} /> · {error}
+            </span>
+          </Line>
+        ))}
+        {lists.map(({ repo, error }) => (
+          <Line key={repo} icon="alert" tone="red">
+            <strong>The pull requests of {repo} could not be listed</strong>
+            <span class="muted">{error}</span>
+          </Line>
+        ))}
         {policies.map(({ repo, error }) => (
           <Line key={repo} icon="alert" tone="red">
             <strong>The policy file of {repo} is broken, which stops its merges</strong>
@@ -29,13 +54,13 @@ function Problems({ installations }: Health): VNode {
           <Line key={`${pull.repo}#${pull.number} ${detail}`} icon="alert" tone={kind === "write" ? "red" : "amber"}>
             <PullLink pull={pull} />
             <span class="muted">
-              {kind === "write" ? "A write keeps failing" : "It could not be read"} · {detail}
+              {FAILURES[kind]} · {detail}
             </span>
           </Line>
         ))}
-        {policies.length + failing.length === 0 && (
+        {sweeps.length + lists.length + policies.length + failing.length === 0 && (
           <Line icon="passed" tone="green">
-            No write is failing, and no policy file is broken.
+            No sweep, read or write is failing, and no policy file is broken.
           </Line>
         )}
       </ul>
@@ -43,7 +68,7 @@ function Problems({ installations }: Health): VNode {
   );
 }
 
-function Claims({ installations }: Health): VNode {
+function Claims({ installations }: Pick<Health, "installations">): VNode {
   const claims = installations.flatMap((installation) => installation.claims);
 
   return (
@@ -74,11 +99,12 @@ export function HealthPage(): VNode {
 
   return (
     <Page title="Health" resource={resource}>
-      {({ installations }) => (
+      {({ installations, budgets }) => (
         <Sheet narrow>
           {installations.map((installation) => (
             <Vitals key={installation.owner} installation={installation} />
           ))}
+          <Pauses of="your agents" budgets={budgets} />
           <Problems installations={installations} />
           <Freezes freezes={installations.flatMap(({ freezes }) => freezes)} />
           <Claims installations={installations} />

@@ -1,13 +1,21 @@
 import type { VNode } from "preact";
-import type { InstallationHealth } from "../../../worker/contract.ts";
+import type { BudgetHealth, InstallationHealth } from "../../../worker/contract.ts";
 import { Stat } from "../ui/card.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { Time } from "../ui/time.tsx";
 
-function Budget({ budget }: Pick<InstallationHealth, "budget">): VNode {
+const RESOURCES: Record<BudgetHealth["resource"], { name: string; unit: string }> = {
+  core: { name: "REST", unit: "requests" },
+  graphql: { name: "GraphQL", unit: "points" },
+  search: { name: "Search", unit: "requests" },
+};
+
+function Budget({ resource, left: budget }: BudgetHealth): VNode {
+  const { name, unit } = RESOURCES[resource];
+
   if (!budget) {
     return (
-      <Stat label="API budget" note="Known after the first read">
+      <Stat label={`${name} budget`} note="Known after the first read">
         –
       </Stat>
     );
@@ -16,12 +24,12 @@ function Budget({ budget }: Pick<InstallationHealth, "budget">): VNode {
   const { limit, remaining, resetAt } = budget;
   const note = (
     <>
-      {remaining.toLocaleString()} of {limit.toLocaleString()} points · resets <Time at={resetAt} />
+      {remaining.toLocaleString()} of {limit.toLocaleString()} {unit} · resets <Time at={resetAt} />
     </>
   );
 
   return (
-    <Stat label="API budget" note={note}>
+    <Stat label={`${name} budget`} note={note}>
       <span class="budget">
         {Math.round((100 * remaining) / limit)}%
         <span
@@ -34,8 +42,27 @@ function Budget({ budget }: Pick<InstallationHealth, "budget">): VNode {
   );
 }
 
+export function Pauses({ of, budgets }: { of: string; budgets: BudgetHealth[] }): VNode {
+  return (
+    <>
+      {budgets.map(
+        ({ resource, pausedUntil }) =>
+          pausedUntil && (
+            <p key={resource} class="notice" data-tone="amber">
+              <Icon name="alert" />
+              <span>
+                GitHub has asked Pullwire to wait. {RESOURCES[resource].name} requests for {of} resume{" "}
+                <Time at={pausedUntil} />.
+              </span>
+            </p>
+          ),
+      )}
+    </>
+  );
+}
+
 export function Vitals({ installation }: { installation: InstallationHealth }): VNode {
-  const { owner, repos, openPulls, loading, lastWebhook, budget, pausedUntil } = installation;
+  const { owner, repos, openPulls, loading, lastWebhook, budgets } = installation;
   const scope = `in ${repos} ${repos === 1 ? "repository" : "repositories"} of ${owner}`;
 
   return (
@@ -44,7 +71,7 @@ export function Vitals({ installation }: { installation: InstallationHealth }): 
         <Stat label="Last webhook" note={lastWebhook?.event ?? "Run pullwire doctor if one is overdue"}>
           {lastWebhook ? <Time at={lastWebhook.at} /> : "None yet"}
         </Stat>
-        <Budget budget={budget} />
+        {budgets.map((budget) => budget.resource !== "search" && <Budget key={budget.resource} {...budget} />)}
         <Stat
           label="Open pull requests"
           note={loading.length > 0 ? `${scope}, ${loading.length} still loading` : scope}
@@ -53,14 +80,7 @@ export function Vitals({ installation }: { installation: InstallationHealth }): 
         </Stat>
       </dl>
 
-      {pausedUntil && (
-        <p class="notice" data-tone="amber">
-          <Icon name="alert" />
-          <span>
-            GitHub has asked Pullwire to wait. Reads for {owner} resume <Time at={pausedUntil} />.
-          </span>
-        </p>
-      )}
+      <Pauses of={owner} budgets={budgets} />
     </>
   );
 }

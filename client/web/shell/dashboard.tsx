@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect } from "preact/hooks";
 import { Route, Router } from "preact-iso";
-import type { Viewer } from "../../../worker/contract.ts";
+import type { Health, Viewer } from "../../../worker/contract.ts";
 import { ActivityPage } from "../activity/page.tsx";
 import { AgentsPage } from "../agents/page.tsx";
 import { BoardPage } from "../board/page.tsx";
@@ -10,6 +10,7 @@ import { HealthPage } from "../health/page.tsx";
 import { follow } from "../live.ts";
 import { PullPage } from "../pull/page.tsx";
 import { useResource } from "../resource.ts";
+import { HealthContext } from "./health.ts";
 import { Interruption } from "./interruption.tsx";
 import { useKeys } from "./keys.ts";
 import { Sidebar } from "./sidebar.tsx";
@@ -28,6 +29,7 @@ function useLiveUpdates(viewer: Viewer | undefined): void {
 
 export function Dashboard(): VNode | null {
   const { data: viewer, error } = useResource<Viewer>("/api/dashboard/viewer", { concerns: () => false });
+  const health = useResource<Health>("/api/dashboard/health", { concerns: () => false });
   useLiveUpdates(viewer);
   useKeys();
 
@@ -35,16 +37,18 @@ export function Dashboard(): VNode | null {
 
   return (
     <ViewerContext value={viewer}>
-      <div class="shell">
-        <Sidebar />
-        <Router>
-          <Route path="/pull/:owner/:name/:number" component={PullPage} />
-          <Route path="/activity" component={ActivityPage} />
-          <Route path="/agents" component={AgentsPage} />
-          <Route path="/status" component={HealthPage} />
-          <Route default component={BoardPage} />
-        </Router>
-      </div>
+      <HealthContext value={health}>
+        <div class="shell">
+          <Sidebar />
+          <Router>
+            <Route path="/pull/:owner/:name/:number" component={PullPage} />
+            <Route path="/activity" component={ActivityPage} />
+            <Route path="/agents" component={AgentsPage} />
+            <Route path="/status" component={HealthPage} />
+            <Route default component={BoardPage} />
+          </Router>
+        </div>
+      </HealthContext>
     </ViewerContext>
   );
 }

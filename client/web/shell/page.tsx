@@ -5,10 +5,12 @@ import type { Resource } from "../resource.ts";
 import { Empty } from "../ui/empty.tsx";
 import { Icon, type Tone } from "../ui/icon.tsx";
 import { Time } from "../ui/time.tsx";
+import { isBehind, useHealth } from "./health.ts";
 
-const LINKS: Record<Link, { label: string; tone: Tone }> = {
+const LINKS: Record<Link | "behind", { label: string; tone: Tone }> = {
   connecting: { label: "Connecting", tone: "neutral" },
   live: { label: "Live", tone: "green" },
+  behind: { label: "Behind GitHub", tone: "amber" },
   lost: { label: "Reconnecting", tone: "amber" },
 };
 
@@ -24,7 +26,9 @@ interface Props<Data> {
 /** The frame of every view. It says when what it shows may be out of date. */
 export function Page<Data>({ title, parent, tools, resource, children }: Props<Data>): VNode {
   const { data, error, loadedAt } = resource;
-  const { label, tone } = LINKS[link.value];
+  const health = useHealth();
+  const behind = link.value === "live" && (health.error !== undefined || isBehind(health.data));
+  const { label, tone } = LINKS[behind ? "behind" : link.value];
   const trouble = error ?? (link.value === "lost" ? "Live updates have stopped." : undefined);
 
   useEffect(() => {

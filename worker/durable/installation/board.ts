@@ -2,9 +2,12 @@ import { RpcTarget } from "cloudflare:workers";
 import { type BoardQuery, type Slice, sliceOf } from "../../rules/dashboard/board.ts";
 import { type InstallationHealth, troublesOf } from "../../rules/dashboard/health.ts";
 import { type Holding, holdingsOf } from "../../rules/dashboard/holdings.ts";
-import { ownerOf } from "../../rules/reference.ts";
+import { ownerOf, type RepoRef } from "../../rules/reference.ts";
 import { iso } from "../../rules/time.ts";
+import type { Covered } from "./coverage.ts";
 import type { Parts } from "./parts.ts";
+import { CATCH_UP } from "./review-queue.ts";
+import { LOAD } from "./sweep.ts";
 
 /** The dashboard's view of the index. Callers have checked who may see the repositories that they name. */
 export class Board extends RpcTarget {
@@ -24,9 +27,9 @@ export class Board extends RpcTarget {
   }
 
   health(repoIds: number[]): InstallationHealth {
-    const { coverage, deliveries, freezes, index } = this.#parts;
-    const budget = this.#parts.budget.of("graphql");
-    const pausedUntil = this.#parts.budget.pausedUntil("graphql");
+    const { coverage, deliveries, freezes, index, outages } = this.#parts;
+    const budgets = this.#parts.budget.health();
+    const unread = outages.unread(repoIds);
     const covered = repoIds.flatMap((id) => coverage.get({ id }) ?? []);
     const rows = index.rows(repoIds);
     const webhook = deliveries.last(repoIds);
@@ -37,12 +40,32 @@ export class Board extends RpcTarget {
       openPulls: rows.length,
       loading: covered.flatMap(({ repo, loaded }) => (loaded ? [] : repo.name)),
       lastWebhook: webhook && { at: iso(webhook.at), event: webhook.event },
-      budget: budget && { limit: budget.limit, remaining: budget.remaining, resetAt: iso(budget.resetAt) },
-      pausedUntil: pausedUntil ? iso(pausedUntil) : undefined,
+      budget: budgets.find(({ resource }) => resource === "graphql")?.left,
+      budgets,
+      failedSweep: this.#failedSweep(covered),
+      failedLists: covered.flatMap(({ repo }) => this.#failedList(repo) ?? []),
+      unread: unread.length,
       freezes: freezes.list(repoIds).map((freeze) => ({ ...freeze, at: iso(freeze.at) })),
       claims: rows.flatMap(holdingsOf).filter((holding) => holding.kind === "claim"),
       brokenPolicies: covered.flatMap(({ repo, policyError: error }) => (error ? { repo: repo.name, error } : [])),
-      ...troublesOf(rows),
+      ...troublesOf(rows, unread),
     };
+  }
+
+  #failedSweep(covered: Covered[]): InstallationHealth["failedSweep"] {
+    const failed = covered.flatMap(({ repo }) => {
+      const failure = this.#parts.outages.failedSweep(repo);
+      return failure ? { ...failure, name: repo.name } : [];
+    });
+    const [oldest] = failed.toSorted((left, right) => left.since - right.since);
+
+    return oldest && { repos: failed.map(({ name }) => name), since: iso(oldest.since), error: oldest.error };
+  }
+
+  #failedList({ id, name }: RepoRef): { repo: string; error: string } | undefined {
+    const { scheduler } = this.#parts.ground;
+    const error = scheduler.errorOf(LOAD, String(id)) ?? scheduler.errorOf(CATCH_UP, String(id));
+
+    return error ? { repo: name, error } : undefined;
   }
 }

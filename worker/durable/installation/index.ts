@@ -7,6 +7,7 @@ import type { Deliveries } from "./deliveries.ts";
 import type { Freezes } from "./freezes.ts";
 import { Lifecycle } from "./lifecycle.ts";
 import { Live } from "./live.ts";
+import type { Outages } from "./outages.ts";
 import { assemble } from "./parts.ts";
 import type { PullIndex } from "./pull-index.ts";
 import { ReviewQueue } from "./review-queue.ts";
@@ -36,6 +37,10 @@ export class Installation extends Shell {
 
   get index(): PullIndex {
     return this.#parts.index;
+  }
+
+  get outages(): Outages {
+    return this.#parts.outages;
   }
 
   get sweep(): Sweep {

@@ -147,9 +147,16 @@ export class Lifecycle extends RpcTarget {
       return repo;
     }
 
-    let found = own && (await this.find(repo, own));
-    for (const other of others) found ??= await installationOf(this.#env, other).lifecycle.find(repo, other);
-    return found;
+    const here = own && (await this.find(repo, own));
+    if (here) return here;
+
+    // One installation's failure does not hide the repository in another, but forbids saying that it is in none.
+    const looks = await Promise.allSettled(
+      others.map((other) => installationOf(this.#env, other).lifecycle.find(repo, other)),
+    );
+    for (const look of looks) if (look.status === "fulfilled" && look.value) return look.value;
+    for (const look of looks) if (look.status === "rejected") throw look.reason;
+    return undefined;
   }
 }
 

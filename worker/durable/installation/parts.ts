@@ -3,6 +3,7 @@ import type { Ground } from "../shell.ts";
 import { Coverage } from "./coverage.ts";
 import { Deliveries } from "./deliveries.ts";
 import { Freezes } from "./freezes.ts";
+import { Outages } from "./outages.ts";
 import { PullIndex } from "./pull-index.ts";
 import { Sweep } from "./sweep.ts";
 import { Tokens } from "./tokens.ts";
@@ -15,6 +16,7 @@ export interface Parts {
   deliveries: Deliveries;
   freezes: Freezes;
   index: PullIndex;
+  outages: Outages;
   sweep: Sweep;
   tokens: Tokens;
 }
@@ -24,7 +26,8 @@ export function assemble(ground: Ground): Parts {
   const coverage = new Coverage(ground);
   const tokens = new Tokens(ground, coverage, budget);
   const index = new PullIndex(ground, coverage);
-  const sweep = new Sweep(ground, { coverage, index, budget, tokens });
+  const outages = new Outages(ground, coverage, index);
+  const sweep = new Sweep(ground, { coverage, index, budget, outages, tokens });
 
   return {
     ground,
@@ -33,6 +36,7 @@ export function assemble(ground: Ground): Parts {
     deliveries: new Deliveries(ground),
     freezes: new Freezes(ground, coverage),
     index,
+    outages,
     sweep,
     tokens,
   };

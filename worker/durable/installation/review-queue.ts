@@ -1,6 +1,8 @@
 import { RpcTarget } from "cloudflare:workers";
 import { listLabelled } from "../../github/review/requests.ts";
 import { unless } from "../../problem.ts";
+import { batches } from "../../rules/lists.ts";
+import type { PullRef } from "../../rules/reference.ts";
 import { waitsFor } from "../../rules/review/queue.ts";
 import type { Reviewer } from "../../rules/review/records.ts";
 import type { Row } from "../../rules/row.ts";
@@ -8,6 +10,8 @@ import { Cache } from "../cache.ts";
 import { githubAsApp, pullRequestOf } from "../env.ts";
 import type { Covered } from "./coverage.ts";
 import type { Parts } from "./parts.ts";
+
+export const CATCH_UP = "earlier review requests";
 
 const READS_AT_ONCE = 6;
 
@@ -27,20 +31,27 @@ export class ReviewQueue extends RpcTarget {
     this.#parts = parts;
     this.#caughtUp = new Cache(store, "review-queue", { life: () => Infinity, size: 20_000 });
 
-    scheduler.add({
-      name: "earlier review requests",
-      dueAt: () => (this.#behind().length > 0 ? 0 : undefined),
-      run: async () => {
-        for (const covered of this.#behind()) await this.#catchUp(covered);
+    scheduler.addEach({
+      name: CATCH_UP,
+      due: () => this.#behind().map(({ repo }) => [String(repo.id), 0]),
+      run: async (id) => {
+        const covered = parts.coverage.get({ id: Number(id) });
+        if (covered) await this.#catchUp(covered);
       },
     });
   }
 
   /** The caller has checked who may see these repositories. */
   async waitingOn(reviewer: Reviewer, repoIds: number[]): Promise<Row[]> {
-    for (const covered of this.#behind()) if (repoIds.includes(covered.repo.id)) await this.#catchUp(covered);
+    const errors: unknown[] = [];
+    for (const covered of this.#behind())
+      if (repoIds.includes(covered.repo.id)) await this.#catchUp(covered).catch((error: unknown) => errors.push(error));
 
-    return this.#parts.index.rows(repoIds).filter((row) => waitsFor(row, reviewer));
+    const rows = this.#parts.index.rows(repoIds).filter((row) => waitsFor(row, reviewer));
+
+    // A repository that cannot be listed is retried and shown in Health. It fails only a question about nothing else.
+    if (rows.length === 0 && errors.length > 0 && errors.length === repoIds.length) throw errors[0];
+    return rows;
   }
 
   #behind(): Covered[] {
@@ -56,10 +67,12 @@ export class ReviewQueue extends RpcTarget {
       const labelled = await unless(["not-found", "forbidden"], listLabelled(githubAsApp(ground.env, repo), repo));
       const unread = (labelled ?? []).map((number) => ({ repo, number })).filter((ref) => !index.get(ref));
 
-      while (unread.length > 0) {
-        const reads = unread.splice(0, READS_AT_ONCE).map((ref) => pullRequestOf(ground.env, ref).reviews.index(ref));
-        await Promise.all(reads.map((read) => unless(["not-found"], read)));
-      }
+      const errors: unknown[] = [];
+      const read = (ref: PullRef): Promise<unknown> =>
+        unless(["not-found"], pullRequestOf(ground.env, ref).reviews.index(ref)).catch((error) => errors.push(error));
+
+      for (const refs of batches(unread, READS_AT_ONCE)) await Promise.all(refs.map(read));
+      if (errors.length > 0) throw errors[0];
       return true;
     });
   }

@@ -2,7 +2,7 @@ import { RpcTarget } from "cloudflare:workers";
 import { sweepInterval } from "../../config.ts";
 import type { GitHub } from "../../github/client.ts";
 import { BATCH, type Listed, listOpenPulls, RECENT, type Swept, sweep } from "../../github/sweep.ts";
-import { log, messageOf } from "../../log.ts";
+import { log } from "../../log.ts";
 import { Problem } from "../../problem.ts";
 import { type PullRef, pullKey, type RepoRef } from "../../rules/reference.ts";
 import type { Row } from "../../rules/row.ts";
@@ -14,6 +14,7 @@ import { Outbox } from "../outbox.ts";
 import type { Ground } from "../shell.ts";
 import type { Cell } from "../store.ts";
 import type { Coverage, Covered } from "./coverage.ts";
+import type { Outages } from "./outages.ts";
 import type { PullIndex } from "./pull-index.ts";
 import type { Tokens } from "./tokens.ts";
 
@@ -23,12 +24,15 @@ const BUDGET_SHARE = 0.4;
 /** How long smaller queries are kept to before ones of twice the size are tried. */
 const REGROW_AFTER = 30 * MINUTE;
 
+export const LOAD = "load";
+
 const UNREACHABLE = "GitHub could not be reached by the last sweeps.";
 
 interface Parts {
   coverage: Coverage;
   index: PullIndex;
   budget: ApiBudget;
+  outages: Outages;
   tokens: Tokens;
 }
 
@@ -54,16 +58,19 @@ export class Sweep extends RpcTarget {
     this.#plan = ground.store.cell("sweep", { turn: 0 });
     this.#querySize = ground.store.cell("sweep-query-size", { size: BATCH, since: 0 });
     this.#failures = ground.store.cell("sweep-failures", 0);
-    this.#doubts = new Outbox(ground, "doubts", (pull) => pullRequestOf(ground.env, pull).doubt(UNREACHABLE));
+    this.#doubts = new Outbox(ground, "doubts", (pull) =>
+      pullRequestOf(ground.env, pull).doubt(UNREACHABLE, parts.budget.pausedUntil("graphql")),
+    );
 
     this.#github = tokens.connect();
 
     ground.scheduler.add({ name: "sweep", dueAt: () => this.#dueAt(), run: () => this.#run() });
-    ground.scheduler.add({
-      name: "load",
-      dueAt: () => (coverage.all().some(({ loaded }) => !loaded) ? 0 : undefined),
-      run: async () => {
-        for (const { repo, loaded } of coverage.all()) if (!loaded) await this.load(repo);
+    ground.scheduler.addEach({
+      name: LOAD,
+      due: () => coverage.all().flatMap(({ repo, loaded }) => (loaded ? [] : [[String(repo.id), 0]])),
+      run: async (id) => {
+        const covered = coverage.get({ id: Number(id) });
+        if (covered && !covered.loaded) await this.load(covered.repo);
       },
     });
   }
@@ -100,18 +107,10 @@ export class Sweep extends RpcTarget {
     this.#plan.set({ at: startedAt + sweepInterval(this.#env), turn: turn + BATCH });
 
     const results: Swept[] = [];
-    const missed: Row[] = [];
-    for (let from = 0; from < Math.max(rows.length, repos.length); from += BATCH) {
-      const batch = rows.slice(from, from + BATCH);
+    for (let from = 0; from < Math.max(rows.length, repos.length); from += BATCH)
+      results.push(await this.#sweep(rows.slice(from, from + BATCH), repos.slice(from, from + BATCH)));
 
-      try {
-        results.push(await this.#sweep(batch, repos.slice(from, from + BATCH)));
-      } catch (error) {
-        log("sweep-failed", { error: messageOf(error) });
-        missed.push(...batch);
-      }
-    }
-    this.#noteMissed(missed);
+    this.#noteMissed(new Map(results.flatMap(({ missed }) => [...missed])), rows, repos);
     this.#resize(results, Math.max(rows.length, repos.length));
 
     // An interval set in SWEEP_SECONDS stands for as long as there are points to spare.
@@ -135,7 +134,17 @@ export class Sweep extends RpcTarget {
   }
 
   /** In an outage no webhook comes either, so only the sweep can tell that snapshots are growing old. */
-  #noteMissed(rows: Row[]): void {
+  #noteMissed(missed: Swept["missed"], asked: Row[], repos: Covered[]): void {
+    const rows = asked.filter(({ nodeId }) => missed.has(nodeId));
+    if (missed.size > 0) log("sweep-failed", { missed: missed.size, error: [...missed.values()][0] });
+
+    const subjects = [...rows, ...repos.map(({ repo }) => ({ repo, nodeId: repo.nodeId }))];
+    const errors = subjects.flatMap(({ repo, nodeId }): [number, string][] => {
+      const error = missed.get(nodeId);
+      return error ? [[repo.id, error]] : [];
+    });
+    this.#parts.outages.noteSweep(new Map(errors));
+
     this.#failures.set(rows.length > 0 ? this.#failures.get() + 1 : 0);
     if (this.#failures.get() < 2) return;
 
@@ -150,12 +159,15 @@ export class Sweep extends RpcTarget {
     const repoIds = repos.map(({ repo }) => repo.nodeId);
     const swept = await sweep(this.#github, pullIds, repoIds, this.#querySize.get().size);
 
-    const differing = rows.filter((row, position) => this.#differs(row, swept.pulls[position]));
+    const answered = ({ nodeId }: { nodeId: string }): boolean => !swept.missed.has(nodeId);
+    const differing = rows.filter((row, position) => answered(row) && this.#differs(row, swept.pulls[position]));
     const hints = differing.map<AddressedHint>(({ repo, number }) => ({
       pull: { repo, number },
       hint: { urgency: "now" },
     }));
-    const unseen = repos.flatMap(({ repo }, position) => this.#compare(repo, swept.repos[position]));
+    const unseen = repos.flatMap(({ repo }, position) =>
+      answered(repo) ? this.#compare(repo, swept.repos[position]) : [],
+    );
 
     this.#sendHints([...hints, ...unseen.filter(({ pull }) => !rows.some((row) => pullKey(row) === pullKey(pull)))]);
     if (differing.length > 0) log("sweep", { swept: rows.length, woken: differing.length });

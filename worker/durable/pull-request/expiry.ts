@@ -1,5 +1,6 @@
 import { DAY } from "../../rules/time.ts";
 import type { View } from "../../rules/view.ts";
+import { hasUndelivered } from "../outbox.ts";
 import type { Cell } from "../store.ts";
 import type { Concern, Pull } from "./pull.ts";
 
@@ -10,17 +11,16 @@ export class Expiry implements Concern {
   readonly #pull: Pull;
   readonly #eraseAt: Cell<number | undefined>;
 
-  constructor(pull: Pull, lastWords: () => Promise<unknown>) {
+  constructor(pull: Pull) {
     const { store, scheduler } = pull.ground;
     this.#pull = pull;
     this.#eraseAt = store.cell("erase-at", undefined);
 
     scheduler.add({
       name: "erase",
-      dueAt: () => this.#eraseAt.get(),
+      dueAt: () => this.#dueAt(),
       run: async () => {
-        await lastWords();
-        if (this.#eraseAt.get() !== undefined) await store.erase();
+        if (this.#dueAt() !== undefined) await store.erase();
       },
     });
   }
@@ -32,5 +32,12 @@ export class Expiry implements Concern {
   gone(): void {
     this.#eraseAt.set(Date.now());
     this.#pull.ground.scheduler.wake();
+  }
+
+  /** Erasing would take undelivered messages with it, so it waits for them. */
+  #dueAt(): number | undefined {
+    const eraseAt = this.#eraseAt.get();
+
+    return eraseAt !== undefined && eraseAt <= Date.now() && hasUndelivered(this.#pull.ground) ? undefined : eraseAt;
   }
 }

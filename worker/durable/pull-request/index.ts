@@ -27,6 +27,7 @@ export class PullRequest extends Shell {
   hint(ref: PullRef, hint: Hint): void {
     this.#parts.pull.adopt(ref);
     this.#parts.pull.reader.hint(hint);
+    this.resume();
   }
 
   doubt(message: string, retryAt?: number): void {

@@ -1,5 +1,6 @@
 import type { Ground } from "../shell.ts";
 import { Expiry } from "./expiry.ts";
+import { FirstRead } from "./first-read.ts";
 import { ReadyLabel } from "./label.ts";
 import { Mail } from "./mail.ts";
 import { Publisher } from "./publisher.ts";
@@ -23,7 +24,8 @@ export function assemble(ground: Ground): Parts {
   const label = new ReadyLabel(pull);
   const timeline = new Timeline(pull);
   const publisher = new Publisher(pull);
-  pull.join(new Expiry(pull, () => Promise.all([mail.flush(), publisher.flush()])));
+  pull.join(new FirstRead(pull));
+  pull.join(new Expiry(pull));
 
   return { pull, label, mail, publisher, timeline, writes: new Writes(pull) };
 }

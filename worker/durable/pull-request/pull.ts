@@ -33,6 +33,8 @@ export interface Concern {
   observe?(snapshot: Snapshot): void;
   /** Acts on a judgement, and says when it wants the next one even if nothing happens. */
   settle?(view: View): number | undefined;
+  /** There is no snapshot to judge yet. */
+  unread?(): void;
   /** GitHub no longer has the pull request, or no longer shows it to us. */
   gone?(): void;
 }
@@ -227,7 +229,10 @@ export class Pull {
         this.#askedUntil.get(),
       ];
       this.#wakeAt.set(earliest(times.filter((time) => time !== undefined && time > view.now)));
-    } else this.#wakeAt.set(undefined);
+    } else {
+      this.#wakeAt.set(undefined);
+      for (const concern of this.#concerns) concern.unread?.();
+    }
 
     this.ground.scheduler.wake();
   }

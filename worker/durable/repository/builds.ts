@@ -3,7 +3,7 @@ import { sweepInterval } from "../../config.ts";
 import { endedSuites, readRun } from "../../github/toolsets/builds.ts";
 import { isProblem, unless } from "../../problem.ts";
 import { noticeAt } from "../../rules/outage.ts";
-import { earliest, SECOND } from "../../rules/time.ts";
+import { SECOND } from "../../rules/time.ts";
 import { type BuildWatch, buildNews } from "../../rules/watches/watch.ts";
 import { githubAsApp } from "../env.ts";
 import { Lookout } from "../lookout.ts";
@@ -37,10 +37,10 @@ export class BuildWatches extends RpcTarget {
     this.#sweptAt = store.cell("builds-swept-at", 0);
     this.#sendOutage = outageSender(ground);
 
-    scheduler.add({
+    scheduler.addEach({
       name: "read builds",
-      dueAt: () => earliest([...this.#doubts.all().values()].map(({ dueAt }) => dueAt)),
-      run: () => this.#readDoubted(),
+      due: () => [...this.#doubts.all()].map(([key, { dueAt }]) => [key, dueAt]),
+      run: (key) => this.#readDoubted(key),
     });
     scheduler.add({
       name: "sweep builds",
@@ -76,18 +76,16 @@ export class BuildWatches extends RpcTarget {
     this.#ground.scheduler.arm();
   }
 
-  async #readDoubted(): Promise<void> {
-    for (const [key, doubt] of [...this.#doubts.all()]) {
-      if (doubt.dueAt > Date.now()) continue;
-      await this.#read(Number(key));
+  async #readDoubted(key: string): Promise<void> {
+    const doubt = this.#doubts.get(key);
+    await this.#read(Number(key));
 
-      // A hint that came during the read still stands.
-      if (this.#doubts.get(key) !== doubt) continue;
+    // A hint that came during the read still stands.
+    if (!doubt || this.#doubts.get(key) !== doubt) return;
 
-      const readsAgain = doubt.readsLeft > 1 && this.#watching(Number(key)).length > 0;
-      if (readsAgain) this.#doubts.set(key, { dueAt: Date.now() + SECOND, readsLeft: doubt.readsLeft - 1 });
-      else this.#doubts.delete(key);
-    }
+    const readsAgain = doubt.readsLeft > 1 && this.#watching(Number(key)).length > 0;
+    if (readsAgain) this.#doubts.set(key, { dueAt: Date.now() + SECOND, readsLeft: doubt.readsLeft - 1 });
+    else this.#doubts.delete(key);
   }
 
   async #read(id: number): Promise<void> {

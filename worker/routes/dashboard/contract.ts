@@ -1,6 +1,6 @@
 import type { Permission } from "../../rules/agent.ts";
 import type { BoardPage } from "../../rules/dashboard/board.ts";
-import type { InstallationHealth } from "../../rules/dashboard/health.ts";
+import type { BudgetHealth, InstallationHealth } from "../../rules/dashboard/health.ts";
 import type { Holding } from "../../rules/dashboard/holdings.ts";
 import type { MergeRecord } from "../../rules/dashboard/merges.ts";
 
@@ -9,7 +9,7 @@ export type { BoardCounts, LiveMessage } from "../../rules/dashboard/board.ts";
 export type { PullDetail } from "../../rules/dashboard/detail.ts";
 export type { BoardPull, BoardState } from "../../rules/dashboard/entry.ts";
 export type { Figures } from "../../rules/dashboard/figures.ts";
-export type { Holding, InstallationHealth, MergeRecord };
+export type { BudgetHealth, Holding, InstallationHealth, MergeRecord };
 
 /** `GET /api/dashboard` */
 export interface Board extends BoardPage {
@@ -39,4 +39,6 @@ export interface Holdings {
 /** `GET /api/dashboard/health` */
 export interface Health {
   installations: InstallationHealth[];
+  /** The viewer's own, which their agents spend. */
+  budgets: BudgetHealth[];
 }

@@ -1,4 +1,5 @@
 import type { Context } from "hono";
+import { accountOf } from "../../durable/env.ts";
 import { type Authenticated, callOf } from "../authenticate.ts";
 import type { Health, InstallationHealth, Viewer } from "./contract.ts";
 import { sightOf } from "./sight.ts";
@@ -13,8 +14,10 @@ export async function viewer(c: Context<Authenticated>): Promise<Response> {
 }
 
 export async function health(c: Context<Authenticated>): Promise<Response> {
-  const sight = await sightOf(callOf(c, "read"));
+  const call = callOf(c, "read");
+  const sight = await sightOf(call);
+  const budgets = await accountOf(call.env, call.agent).agents.budget.health();
   const installations = await sight.ask<InstallationHealth>(({ board }, repoIds) => board.health(repoIds));
 
-  return Response.json({ installations } satisfies Health);
+  return Response.json({ installations, budgets } satisfies Health);
 }

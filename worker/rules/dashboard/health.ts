@@ -1,3 +1,4 @@
+import type { PullRef } from "../reference.ts";
 import type { Row } from "../row.ts";
 import { type Holding, linkOf, type PullLink } from "./holdings.ts";
 
@@ -6,8 +7,17 @@ const SHOWN = 50;
 
 interface Troubles {
   /** Writes that keep failing, and reads that failed or were put off. */
-  failing: (PullLink & { kind: "write" | "read"; detail: string })[];
+  failing: (PullLink & { kind: "write" | "read" | "first-read"; detail: string })[];
   failingTotal: number;
+}
+
+/** One of the budgets that GitHub counts apart. `core` is REST. */
+export interface BudgetHealth {
+  resource: "core" | "graphql" | "search";
+  /** Known once GitHub has given a figure. */
+  left?: { limit: number; remaining: number; resetAt: string };
+  /** Set while GitHub has asked us to wait. */
+  pausedUntil?: string;
 }
 
 export interface InstallationHealth extends Troubles {
@@ -18,21 +28,34 @@ export interface InstallationHealth extends Troubles {
   loading: string[];
   lastWebhook?: { at: string; event: string };
   /** GraphQL points, which all of the owner's repositories share. */
-  budget?: { limit: number; remaining: number; resetAt: string };
-  /** Set while GitHub has asked us to wait. */
-  pausedUntil?: string;
+  budget?: BudgetHealth["left"];
+  budgets: BudgetHealth[];
+  /** Set while the last sweep could not check some of the repositories. */
+  failedSweep?: { repos: string[]; since: string; error: string };
+  /** The repositories whose open pull requests GitHub failed to list. */
+  failedLists: { repo: string; error: string }[];
+  /** How many pull requests are missing from the board, because their first read failed or was put off. */
+  unread: number;
   brokenPolicies: { repo: string; error: string }[];
   freezes: { target: string; reason: string; by: string; at: string }[];
   claims: Extract<Holding, { kind: "claim" }>[];
 }
 
-export function troublesOf(rows: Row[]): Troubles {
+export function troublesOf(rows: Row[], unread: (PullRef & { error: string })[]): Troubles {
   const writes = rows.flatMap((row) =>
     row.failing
       .filter((detail) => !detail.startsWith("read:"))
       .map((detail) => ({ ...linkOf(row), kind: "write" as const, detail })),
   );
   const reads = rows.flatMap((row) => (row.stale ? { ...linkOf(row), kind: "read" as const, detail: row.stale } : []));
+  const firstReads = unread.map(({ repo, number, error }) => ({
+    repo: repo.name,
+    number,
+    title: "",
+    kind: "first-read" as const,
+    detail: error,
+  }));
 
-  return { failing: [...writes, ...reads].slice(0, SHOWN), failingTotal: writes.length + reads.length };
+  const failing = [...writes, ...firstReads, ...reads];
+  return { failing: failing.slice(0, SHOWN), failingTotal: failing.length };
 }

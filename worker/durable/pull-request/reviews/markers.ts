@@ -2,7 +2,7 @@ import { addEyes, removeReaction } from "../../../github/review/reactions.ts";
 import { unless } from "../../../problem.ts";
 import type { Agent } from "../../../rules/agent.ts";
 import { liveClaims } from "../../../rules/review/claims.ts";
-import { earliest, SECOND } from "../../../rules/time.ts";
+import { SECOND } from "../../../rules/time.ts";
 import type { View } from "../../../rules/view.ts";
 import { githubAs } from "../../env.ts";
 import type { Collection } from "../../store.ts";
@@ -33,12 +33,10 @@ export class Markers implements Concern {
     this.#markers = pull.ground.store.collection("review-markers");
 
     const pending = (): [string, Marker][] => [...this.#markers.all()].filter(([, marker]) => isPending(marker));
-    pull.ground.scheduler.add({
+    pull.ground.scheduler.addEach({
       name: "claim marker",
-      dueAt: () => earliest(pending().map(([, { dueAt }]) => dueAt)),
-      run: async () => {
-        for (const [key, { dueAt }] of pending()) if (dueAt <= Date.now()) await this.#sync(key);
-      },
+      due: () => pending().map(([key, { dueAt }]) => [key, dueAt]),
+      run: (key) => this.#sync(key),
     });
   }
 

@@ -1,0 +1,131 @@
+import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { Problem } from "../problem.ts";
+import { HOUR, MINUTE, SECOND } from "../rules/time.ts";
+import { ApiBudget } from "./budget.ts";
+import { Outbox } from "./outbox.ts";
+import { Expiry } from "./pull-request/expiry.ts";
+import { retryAfter, Scheduler } from "./scheduler.ts";
+import { Store } from "./store.ts";
+
+vi.mock("../log.ts", async (original) => ({ ...(await original()), log: () => {} }));
+vi.mock("cloudflare:workers", () => ({ RpcTarget: class {} }));
+beforeEach(() => void vi.useFakeTimers());
+afterEach(() => void vi.useRealTimers());
+
+const outage = new Problem("outage", "GitHub answered 503.");
+
+/** An object's ground, with its storage in memory and its alarm on the fake clock. */
+function inMemory(rows = new Map()) {
+  let alarm: ReturnType<typeof setTimeout> | undefined;
+  const list = ({ prefix }) => [...rows].filter(([key]) => key.startsWith(prefix));
+  const storage = {
+    kv: { get: (key) => rows.get(key), put: rows.set.bind(rows), delete: rows.delete.bind(rows), list },
+    deleteAll: async () => rows.clear(),
+    deleteAlarm: () => clearTimeout(alarm),
+    setAlarm: (at) => {
+      clearTimeout(alarm);
+      alarm = setTimeout(() => scheduler.onAlarm(), at - Date.now());
+    },
+  };
+
+  const store = new Store(storage);
+  const scheduler = new Scheduler(storage, store);
+  return { ctx: { storage }, store, scheduler, rows };
+}
+
+/** Work that fails until GitHub is up. */
+function workOn(github) {
+  const work = { tries: 0, done: false };
+
+  return Object.assign(work, {
+    dueAt: () => (work.done ? undefined : 0),
+    run: async () => {
+      work.tries++;
+      if (!github.up) throw outage;
+      work.done = true;
+    },
+  });
+}
+
+test("objects that failed together retry apart, and within a quarter of an hour", () => {
+  const waits = Array.from({ length: 100 }, () => retryAfter(outage, 30).retryAt - Date.now());
+
+  expect(new Set(waits).size).toBeGreaterThan(50);
+  expect(Math.min(...waits)).toBeGreaterThanOrEqual(7.5 * MINUTE);
+  expect(Math.max(...waits)).toBeLessThanOrEqual(15 * MINUTE);
+});
+
+test.for([
+  ["a sign from outside", ({ scheduler }) => scheduler.resume()],
+  ["a caller's doing one of the chores", ({ scheduler }, read) => read.run().then(() => scheduler.wake())],
+])("after an hour's outage, %s brings chores and messages back within seconds", async ([, sign]) => {
+  const ground = inMemory();
+  const github = { up: false };
+  const [read, write, message] = [workOn(github), workOn(github), workOn(github)];
+  ground.scheduler.add({ name: "read", ...read });
+  ground.scheduler.add({ name: "write", ...write });
+  new Outbox(ground, "mail", message.run).send("lane", "text");
+
+  await vi.advanceTimersByTimeAsync(HOUR);
+  expect(Math.max(write.tries, message.tries)).toBeLessThan(22);
+
+  github.up = true;
+  await sign(ground, read);
+  await vi.advanceTimersByTimeAsync(11 * SECOND);
+  expect([write.done, message.done]).toEqual([true, true]);
+});
+
+test("no sign of recovery cuts short a wait that GitHub asked for", async () => {
+  const { scheduler } = inMemory();
+  const run = vi.fn().mockRejectedValue(new Problem("rate-limited", "Wait.", { retryAt: Date.now() + HOUR }));
+  scheduler.add({ name: "read", dueAt: () => 0, run });
+  scheduler.wake();
+
+  await vi.advanceTimersByTimeAsync(MINUTE);
+  scheduler.resume();
+  await vi.advanceTimersByTimeAsync(MINUTE);
+  expect(run).toHaveBeenCalledOnce();
+});
+
+test("an item that keeps failing delays neither those after it nor one that comes later", async () => {
+  const { scheduler } = inMemory();
+  const waiting = new Set(["broken", "sound"]);
+  scheduler.addEach({
+    name: "load",
+    due: () => [...waiting].map((key) => [key, 0]),
+    run: async (key) => (key === "broken" ? Promise.reject(outage) : waiting.delete(key)),
+  });
+  scheduler.wake();
+  await vi.advanceTimersByTimeAsync(HOUR);
+
+  waiting.add("later");
+  scheduler.wake();
+  await vi.advanceTimersByTimeAsync(1);
+  expect([...waiting]).toEqual(["broken"]);
+  expect(scheduler.errorOf("load", "broken")).toContain("503");
+});
+
+test("a pull request's object is erased only once its last message has landed", async () => {
+  const ground = inMemory();
+  const github = { up: false };
+  const message = workOn(github);
+  new Outbox(ground, "mail", message.run).send("lane", "text");
+
+  new Expiry({ ground }).gone();
+  await vi.advanceTimersByTimeAsync(MINUTE);
+  github.up = true;
+  await vi.advanceTimersByTimeAsync(15 * MINUTE);
+
+  expect(message.done).toBe(true);
+  expect([...ground.rows]).toEqual([]);
+});
+
+test("a figure and a pause that were stored for all budgets at once still hold", () => {
+  const figure = { limit: 5000, remaining: 10, resetAt: Date.now() + HOUR };
+  const stored = (value) => ({ version: 0, json: JSON.stringify(value) });
+  const rows = new Map(Object.entries({ budget: stored(figure), "paused-until": stored(figure.resetAt) }));
+  const budget = new ApiBudget(inMemory(rows));
+
+  expect(budget.of("graphql")).toEqual(figure);
+  for (const resource of ["core", "graphql"]) expect(() => budget.check(resource)).toThrow("rate limit");
+});
