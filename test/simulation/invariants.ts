@@ -3,6 +3,19 @@ import { expect, vi } from "vitest";
 const READY = "ready-for-human-review";
 /** How long before its merge a monitor's read can have begun. */
 const AUTO_MERGE_WINDOW = 3000;
+/** How long a merge that Pullwire has sent can take to reach the sandbox. */
+const MERGE_IN_FLIGHT = 100;
+/** The obstacles that Pullwire is told of directly, and so needs no read to know. */
+const STOPS = ["stop", "hold", "freeze"];
+
+/** A skipped run replaces nothing. */
+function ciOf(runs) {
+  const ran = runs.filter(({ conclusion }) => conclusion !== "skipped").toSorted((left, right) => left.id - right.id);
+  const conclusions = [...new Map(ran.map(({ name, conclusion }) => [name, conclusion])).values()];
+  if (conclusions.includes("failure")) return "failing";
+
+  return conclusions.includes(null) ? "pending" : "passing";
+}
 
 async function truthOf({ stack }, { api, pull }) {
   const get = (path) => stack.alice.rest(`GET ${api}/${path}`, { per_page: 100 });
@@ -19,13 +32,11 @@ async function truthOf({ stack }, { api, pull }) {
     get(`pulls/${pull.number}/comments`),
   ]);
 
-  const last = runs.toSorted((left, right) => left.id - right.id).at(-1);
-  const ci = { success: "passing", failure: "failing" }[last?.conclusion] ?? "pending";
   const bodies = [...comments, ...reviews, ...inline].map(({ body }) => body ?? "");
-  return { ...found, ci, comments, bodies, labels: found.labels.map(({ name }) => name) };
+  return { ...found, ci: ciOf(runs), comments, bodies, labels: found.labels.map(({ name }) => name) };
 }
 
-async function rowAndLabelAreTrue(world, subject, truth, row) {
+async function rowAndLabelAreTrue(world, subject, { truth, row }) {
   if (truth.state !== "open") {
     expect(row, "the row of a closed pull request").toBeUndefined();
     expect(truth.labels, "the labels of a closed pull request").not.toContain(READY);
@@ -39,10 +50,10 @@ async function rowAndLabelAreTrue(world, subject, truth, row) {
   await world.watcher.call("pr_status", { ...subject.pull.ref, headSha: "0".repeat(40) });
   const { ready, blockers } = await world.watcher.call("pr_status", subject.pull.ref);
   expect({ ready: row.ready, blockers: row.blockers }, "its row").toEqual({ ready, blockers });
-  expect(truth.labels.includes(READY), "its label").toBe(ready && subject.watched === true);
+  expect(truth.labels.includes(READY), "its label").toBe(ready && subject.watched);
 }
 
-function nothingWasPostedTwice(subject, truth, issues) {
+function nothingWasPostedTwice(_, subject, { truth, issues }) {
   for (const [text, acknowledged] of subject.posts) {
     const times = truth.bodies.filter((body) => body.includes(text)).length;
     expect(acknowledged ? [1] : [0, 1], `how often ${text} was posted`).toContain(times);
@@ -67,23 +78,62 @@ function nothingWasPostedTwice(subject, truth, issues) {
   for (const agents of subject.primaries.values()) expect(agents.size, "primary reviews of one head").toBe(1);
 }
 
-/** What happens between a decision's read and its merge cannot be known to it. What stood before the read must be. */
-function nothingMergedWrongly(subject, truth) {
-  if (!truth.merged) return;
+/** What happens on GitHub between a decision's read and its merge cannot be known to it. All else must be. */
+function nothingMergedWrongly(world, subject, { truth }) {
+  if (!truth.merged || subject.mergedByHand) return;
 
-  const { mergedAt, attempts, autoMerge, trivial, obstacles } = subject;
+  const { mergedAt, attempts, autoMerge, trivial } = subject;
   const calls = attempts.filter(({ from, until }) => from <= mergedAt && mergedAt <= until).map(({ from }) => from);
-  const decidedAfter = Math.min(...calls, autoMerge ? mergedAt - AUTO_MERGE_WINDOW : Infinity);
+  const expedited = trivial && calls.length > 0;
+  expect(autoMerge || expedited, "someone could ask for this merge").toBe(true);
 
-  expect(autoMerge || (trivial && calls.length > 0), "someone could ask for this merge").toBe(true);
-  expect(
-    obstacles.filter(({ from, until }) => from < decidedAfter && mergedAt < until),
-    "obstacles to its merge",
-  ).toEqual([]);
+  const path = `${subject.api}/pulls/${truth.number}/merge`;
+  const request = world.stack.sandbox.traffic().findLast((trip) => trip.path.endsWith(path) && trip.start <= mergedAt);
+  const sentAfter = request.start - MERGE_IN_FLIGHT;
+  const readAfter = Math.min(...calls, autoMerge ? request.start - AUTO_MERGE_WINDOW : Infinity);
+  const standingSince = (time) =>
+    [world, subject].flatMap(({ obstacles }) => obstacles.standing(time, mergedAt)).map(({ kind }) => kind);
+
+  const known = [...standingSince(readAfter), ...standingSince(sentAfter).filter((kind) => STOPS.includes(kind))];
+  // To stop a monitor ends its auto-merge, and leaves the agent free to ask for a merge.
+  const binding = known.filter((kind) => kind !== "stop" || !expedited);
+  expect([...new Set(binding)], "obstacles to its merge").toEqual([]);
 }
 
-function monitorKnowsTheEnd(subject, truth, row, events) {
-  const reports = events.filter(({ pr }) => pr === `${subject.pull.repo}#${truth.number}`).map(({ text }) => text);
+/** Main is the only live branch here: any other base is a parent's branch, which ends with that pull request. */
+async function mergedWorkIsOnMain({ stack, listeners }, subject, { truth }) {
+  const reports = Object.values(listeners).flatMap((agent) => eventsAbout(subject, agent));
+  const reportedMerged =
+    reports.some(({ text }) => text.includes("It is merged")) ||
+    subject.attempts.some(({ result }) => result?.status === "merged");
+  if (!reportedMerged) return;
+
+  expect(truth.merged, "GitHub shows the merge that was reported").toBe(true);
+  const { status } = await stack.alice.rest(`GET ${subject.api}/compare/${truth.merge_commit_sha}...main`);
+  expect(["identical", "ahead"], `main, against the merge into ${truth.base.ref}`).toContain(status);
+}
+
+function eventsAbout(subject, agent) {
+  return agent.seen.filter(({ pr }) => pr === subject.name);
+}
+
+async function noMonitorEndedInSilence({ listeners }, subject, { truth }) {
+  for (const [name, agent] of Object.entries(listeners)) {
+    const start = subject.startBy(agent);
+    if (!start) continue;
+
+    const { status } = await agent.call("pr_monitor", { action: "status", ...subject.pull.ref });
+    if (status === "monitoring" && truth.state === "open") continue;
+
+    const toldOfEnd = agent.seen.some(({ id, ref, last }) => id > start.cursor && ref === start.monitorId && last);
+    expect(toldOfEnd, `the ${name} was told that its monitor ended`).toBe(true);
+  }
+}
+
+function watcherKnowsTheEnd({ watcher }, subject, { truth, row }) {
+  if (!subject.watched) return;
+
+  const reports = eventsAbout(subject, watcher).flatMap(({ kind, text }) => (kind === "report" ? text : []));
   const last = reports.at(-1);
 
   if (truth.state !== "open")
@@ -92,7 +142,29 @@ function monitorKnowsTheEnd(subject, truth, row, events) {
   expect(last, "the last report").toContain(truth.head.sha.slice(0, 7));
   expect(last.includes("Ready for human review."), `the last report: ${last}`).toBe(row.ready);
   if (truth.ci === "failing")
-    expect(reports.findLast((text) => text.includes("CI failed"))).toContain(truth.head.sha.slice(0, 7));
+    expect(reports.findLast((text) => text.includes("CI failed")) ?? "", "the last failure").toContain(
+      truth.head.sha.slice(0, 7),
+    );
+}
+
+function nothingCrashed({ crashes }) {
+  expect(crashes, "failures of the product's own").toEqual([]);
+}
+
+function noStopWasRefused({ refusedStops }) {
+  expect(refusedStops, "refused stops, holds and freezes").toEqual([]);
+}
+
+function noMonitorWentBlindInSilence({ silences }) {
+  expect(silences, "failed checks of which an agent heard nothing, and not why").toEqual([]);
+}
+
+/** Read piece by piece through every fault, the inbox must equal the inbox read whole. */
+async function inboxHasNoGap({ watcher }) {
+  const followed = watcher.seen.splice(0);
+  watcher.cursor = 0;
+
+  expect(followed, "the inbox").toEqual(await watcher.drain());
 }
 
 async function objectsAreAtRest({ stack }) {
@@ -104,34 +176,51 @@ async function objectsAreAtRest({ stack }) {
   expect(soon, "alarms with nothing to do").toEqual([]);
 }
 
+/** They run in this order, since the last two make Pullwire read again and move its clock. */
+const ofTheWorld = [nothingCrashed, noStopWasRefused, noMonitorWentBlindInSilence, inboxHasNoGap];
+const ofEachPull = [
+  nothingWasPostedTwice,
+  nothingMergedWrongly,
+  mergedWorkIsOnMain,
+  watcherKnowsTheEnd,
+  noMonitorEndedInSilence,
+  rowAndLabelAreTrue,
+];
+const atTheEnd = [objectsAreAtRest];
+
+/** Checks every invariant, and throws one error that names all that are broken. */
 export async function checkInvariants(world) {
   const { stack, watcher, repo } = world;
   const board = await fetch(`${stack.url}/api/dashboard`, { headers: { authorization: `Bearer ${watcher.token}` } });
   const { pulls } = await board.json();
   const issues = await stack.alice.rest(`GET /repos/${repo.name}/issues`, { state: "all", per_page: 100 });
+  await Promise.all(Object.values(world.listeners).map((agent) => agent.drain()));
 
-  // Read piece by piece through every fault, the inbox must equal the inbox read whole.
-  await watcher.drain();
-  const followed = watcher.seen.splice(0);
-  watcher.cursor = 0;
-  expect(followed, "the inbox").toEqual(await watcher.drain());
-  expect(world.faults, "failures of the product's own").toEqual([]);
-
+  const broken = await failuresOf(ofTheWorld, world);
   for (const subject of world.subjects) {
     const truth = await truthOf(world, subject);
     const row = pulls.find(({ number }) => number === truth.number);
+    const failures = await failuresOf(ofEachPull, world, subject, { truth, row, issues });
 
+    const story = stack.logs.filter(({ pr }) => pr === truth.number).map((line) => JSON.stringify(line));
+    if (failures.length > 0) broken.push(`#${truth.number}:`, ...failures, ...story.slice(-30));
+  }
+  broken.push(...(await failuresOf(atTheEnd, world)));
+
+  if (broken.length > 0) throw new Error(broken.join("\n"));
+}
+
+async function failuresOf(invariants, ...given) {
+  const failures = [];
+
+  for (const invariant of invariants) {
     try {
-      nothingWasPostedTwice(subject, truth, issues);
-      nothingMergedWrongly(subject, truth);
-      if (subject.watched) monitorKnowsTheEnd(subject, truth, row, followed);
-      await rowAndLabelAreTrue(world, subject, truth, row);
+      await invariant(...given);
     } catch (error) {
-      const story = stack.logs.filter(({ pr }) => pr === truth.number).map((line) => JSON.stringify(line));
-      error.message = `#${truth.number}: ${error.message}\n${story.slice(-30).join("\n")}`;
-      throw error;
+      failures.push(
+        `${invariant.name}: ${error.message}\n  found: ${JSON.stringify(error.actual)}, wanted: ${JSON.stringify(error.expected)}`,
+      );
     }
   }
-
-  await objectsAreAtRest(world);
+  return failures;
 }

@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { seeded } from "../support/random.ts";
+import { History } from "./history.ts";
 
-const PULLS = 6;
 const TRIES = 4;
+const BROKE_OFF = /fetch failed|closed|terminated|POST/i;
 
 /** One pull request, and what the simulation knows of it without asking the product. */
 class Subject {
@@ -10,82 +11,121 @@ class Subject {
   posts = new Map();
   /** For each head, the agents who were told that theirs is its primary review. */
   primaries = new Map();
-  /** Stretches of time in which no merge may be decided. */
-  obstacles = [];
-  /** When each call that could merge began and ended. */
+  /** What forbids a merge: `ci`, `workflow`, `feedback`, `hold-label`, `hold` and `stop`. */
+  obstacles = new History();
+  /** Who has a monitor on it. The kind is the agent. */
+  monitors = new History();
+  /** Each call that could merge: when it began and ended, and its result. */
   attempts = [];
   mergedAt = undefined;
+  mergedByHand = false;
 
-  constructor(pull, trivial, file) {
-    Object.assign(this, { pull, trivial, file });
+  constructor(pull, { file, parent, watched = true, autoMerge = false }) {
+    Object.assign(this, { pull, file, parent, watched, autoMerge, trivial: file.endsWith(".md") });
   }
 
   get api() {
     return `/repos/${this.pull.repo}`;
   }
 
-  /** An obstacle counts from when GitHub has confirmed it, until just before it is asked to lift it. */
-  raise(kind) {
-    this.obstacles.push({ kind, from: Date.now(), until: Infinity });
+  /** The answer to the agent's last start of a monitor, unless it may have stopped that since. */
+  startBy(agent) {
+    return this.monitors.standing().findLast(({ kind }) => kind === agent)?.answer;
   }
 
-  lift(kind) {
-    for (const obstacle of this.obstacles)
-      if (obstacle.kind === kind) obstacle.until = Math.min(obstacle.until, Date.now());
+  /** As events name it. */
+  get name() {
+    return `${this.pull.repo}#${this.pull.number}`;
   }
+}
+
+async function openSubjects(repo, random) {
+  const subjects = [];
+
+  async function open(traits = {}) {
+    const ownFile = random.chance(0.7) ? `docs/${subjects.length}.md` : `src/${subjects.length}.ts`;
+    const { file = ownFile, parent } = traits;
+    const pull = await repo.openPull({ files: { [file]: "First\n" }, base: parent?.pull.branch });
+    const subject = new Subject(pull, { autoMerge: random.chance(0.5), ...traits, file });
+
+    await subject.obstacles.begin("ci", () => pull.check("test", "in_progress"));
+    subjects.push(subject);
+    return subject;
+  }
+
+  await open({ file: "docs/shared.md" });
+  await open({ parent: await open() });
+  await open();
+  await open();
+  // This one is left unattended, unless chance attends to it.
+  await open({ watched: false, autoMerge: false });
+
+  return subjects;
 }
 
 export async function createWorld(stack, seed) {
   const random = seeded(seed);
   const policy = { debounceMinutes: 0, ciGraceSeconds: 0, autoMerge: true, reviewers: ["bob"] };
   const repo = await stack.createRepo({ policy, files: { "docs/shared.md": "Shared\n" } });
+  await admitGuest({ stack, repo });
 
-  const [author, watcher, ...reviewers] = await Promise.all(
+  const [author, watcher, guest, ...reviewers] = await Promise.all(
     [
       ["alice", "author"],
       ["carol", "watcher"],
+      ["mallory", "guest"],
       ["bob", "reviewer"],
       ["carol", "reviewer"],
       ["alice", "reviewer"],
     ].map(([login, name]) => stack.agent(login, { name })),
   );
 
-  const subjects = [];
-  for (let index = 0; index < PULLS; index++) {
-    const trivial = random.chance(0.5);
-    const file = index === 0 ? "docs/shared.md" : trivial ? `docs/${index}.md` : `src/${index}.ts`;
-    const pull = await repo.openPull({ files: { [file]: "First\n" } });
-    const subject = new Subject(pull, file.endsWith(".md"), file);
+  let serial = 0;
+  const world = {
+    stack,
+    random,
+    repo,
+    subjects: await openSubjects(repo, random),
+    /** Starts and stops its monitors, and is the only one to merge. */
+    author,
+    /** Keeps its monitors and its access throughout. */
+    watcher,
+    /** Loses and regains its access. */
+    guest,
+    listeners: { author, watcher, guest },
+    reviewers,
+    /** What forbids every merge in the repository: `freeze`. */
+    obstacles: new History(),
+    /** What the product got wrong in the middle of the play, for the invariants to report. */
+    crashes: [],
+    refusedStops: [],
+    silences: [],
+    unique: () => `text-${seed}-${++serial}-end`,
+  };
 
-    await pull.check("test", "in_progress");
-    subject.raise("ci");
-    subjects.push(subject);
-
-    // The last one is left unattended, unless chance attends to it.
-    if (index === PULLS - 1) continue;
-    subject.watched = true;
-    subject.autoMerge = random.chance(0.25);
-    await watcher.call("pr_monitor", { action: "start", ...pull.ref });
-    await author.call("pr_monitor", { action: "start", ...pull.ref, autoMerge: subject.autoMerge });
+  for (const subject of world.subjects.filter(({ watched }) => watched)) {
+    await Promise.all([watcher, author, guest].map((agent) => startMonitor(world, subject, agent)));
   }
 
   stack.sandbox.onEvent(({ name, payload }) => {
     if (name !== "pull_request" || payload.action !== "closed" || !payload.pull_request.merged) return;
-    subjects.find(({ pull }) => pull.number === payload.number).mergedAt = Date.now();
+    world.subjects.find(({ pull }) => pull.number === payload.number).mergedAt = Date.now();
   });
 
-  let serial = 0;
-  return {
-    stack,
-    random,
-    repo,
-    subjects,
-    author,
-    watcher,
-    reviewers,
-    faults: [],
-    unique: () => `text-${seed}-${++serial}-end`,
-  };
+  return world;
+}
+
+export function admitGuest({ stack, repo }) {
+  return stack.alice.rest(`PUT /repos/${repo.name}/collaborators/mallory`, { permission: "push" });
+}
+
+export function startMonitor(world, subject, agent) {
+  const autoMerge = agent === world.author ? subject.autoMerge : undefined;
+
+  return subject.monitors.begin(agent, async () => {
+    const result = await persist(world, agent, "pr_monitor", { action: "start", ...subject.pull.ref, autoMerge });
+    return ["started", "already-monitoring"].includes(result?.status) && result;
+  });
 }
 
 /** Calls as an agent would: it repeats a call that broke off, and gives up on one that is refused. */
@@ -94,8 +134,20 @@ export async function persist(world, agent, tool, input) {
     try {
       return await agent.call(tool, input);
     } catch (error) {
-      if (/failed unexpectedly|Invalid input/.test(error.message)) world.faults.push(`${tool}: ${error.message}`);
-      if (!/again|Repeat|fetch failed|closed|terminated|POST/i.test(error.message)) return undefined;
+      if (/failed unexpectedly|Invalid input/.test(error.message)) world.crashes.push(`${tool}: ${error.message}`);
+      if (!BROKE_OFF.test(error.message) && !/again|Repeat/i.test(error.message)) return undefined;
+      await sleep(150);
+    }
+  }
+}
+
+/** For a call that only takes something away. It may break off while the Worker restarts, but no answer may be "no". */
+export async function insist(world, what, call) {
+  for (let tries = 0; tries < TRIES; tries++) {
+    try {
+      return await call();
+    } catch (error) {
+      if (!BROKE_OFF.test(error.message)) return void world.refusedStops.push(`${what}: ${error.message}`);
       await sleep(150);
     }
   }
