@@ -37,11 +37,14 @@ async function aboutToMerge() {
   return { pull, agent };
 }
 
-test("a stop during the gate's read stops the merge", async () => {
+test.for([
+  [{ action: "stop" }, { status: "stopped" }],
+  [{ action: "start", autoMerge: false }, { autoMerge: false, reasons: [] }],
+])("%j during the gate's read stops the merge", async ([input, answer]) => {
   const { pull, agent } = await aboutToMerge();
   await requested(({ path }) => path.includes("/files"));
 
-  expect((await agent.call("pr_monitor", { action: "stop", ...pull.ref })).status).toBe("stopped");
+  expect(await agent.call("pr_monitor", { ...input, ...pull.ref })).toMatchObject(answer);
   await stack.faults();
   await stack.quiet();
   expect(await isMerged(pull)).toBe(false);
@@ -110,4 +113,13 @@ test("pr_stabilize does not wake its caller", async () => {
   expect((await agent.call("pr_stabilize", { ...pull.ref, force: true })).status).toBe("updated");
   await stack.advance(60_000);
   expect(await agent.drain()).toEqual([]);
+});
+
+test("pr_stabilize does not lift a hold", async () => {
+  const { repo, pull, agent } = await openPull();
+  await agent.call("pr_monitor", { action: "unmark_ready", ...pull.ref });
+  await repo.push({ "other.txt": "1\n" });
+
+  expect((await agent.call("pr_stabilize", { ...pull.ref, force: true })).status).toBe("updated");
+  expect((await agent.call("pr_status", pull.ref)).blockers).toContainEqual(expect.objectContaining({ code: "held" }));
 });

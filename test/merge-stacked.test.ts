@@ -76,3 +76,15 @@ test("work that went to main with the pull request below is done", async () => {
 
   expect((await agent.call("pr_status", above.ref)).next).toBe("Nothing is left to do.");
 });
+
+test("a new branch on top of a held pull request does not land it", async () => {
+  const { below, above, agent } = await stacked();
+  await below.addLabel("hold");
+  await above.update({ base: "main" });
+  await stack.quiet();
+  expect(codes((await expedite(agent, above)).reasons)).toEqual(["contains-held"]);
+
+  await below.removeLabel("hold");
+  await stack.settle();
+  expect((await expedite(agent, above)).status).toBe("merged");
+});

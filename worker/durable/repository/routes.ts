@@ -74,6 +74,11 @@ export class Routes extends RpcTarget {
     this.#hint(repo, this.numbers(), hint);
   }
 
+  /** The pull requests into `base` whose head is one of these commits. */
+  withHeadAmong(base: string, shas: string[]): number[] {
+    return this.numbers(({ baseRef, headSha }) => baseRef === base && shas.includes(headSha));
+  }
+
   numbers(matches: (route: Route) => boolean = () => true): number[] {
     return [...this.#routes.all()].filter(([, route]) => matches(route)).map(([number]) => Number(number));
   }

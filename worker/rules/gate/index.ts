@@ -3,9 +3,9 @@ import type { View } from "../view.ts";
 import { branchRules, conflicts, githubAgrees } from "./branch.ts";
 import { checks } from "./checks.ts";
 import type { Rail, Request } from "./facts.ts";
-import { holds, notStacked, open, policy, whole } from "./holds.ts";
+import { holds, holdsOf, notStacked, open, policy, whole } from "./holds.ts";
 import { method } from "./method.ts";
-import { feedback, reviews } from "./people.ts";
+import { changesRequested, feedback, reviews } from "./people.ts";
 
 /** The rails of every merge, by any path. They judge the facts themselves, and never the ready label or `mark_ready`. */
 const rails: Rail[] = [
@@ -42,6 +42,13 @@ export function inspect(view: View, request: Request = {}): RailResult[] {
 /** Whether GitHub's own judgement is against the merge, and dates from before a write of ours, such as an approval. */
 export function needsRereading(view: View): boolean {
   return view.pull.edited === true && githubAgrees.refuse({ ...view, request: {} }).some(Boolean);
+}
+
+/** What someone has said against merging it, as opposed to what it is still waiting for. */
+export function objectionsTo(view: View): Reason[] {
+  const blocker = view.standing.blockers.find(({ code }) => code === "review-blocker");
+
+  return given([...holdsOf(view), changesRequested(view.pull), blocker]);
 }
 
 /** All that stands in the way of a merge. None means that it may go ahead. */

@@ -1,5 +1,6 @@
 import { RpcTarget } from "cloudflare:workers";
 import { type Agent, sameAgent } from "../../../rules/agent.ts";
+import { objectionsTo } from "../../../rules/gate/index.ts";
 import type { MergeMethod } from "../../../rules/policy.ts";
 import type { Reason } from "../../../rules/reason.ts";
 import type { PullRef } from "../../../rules/reference.ts";
@@ -82,6 +83,13 @@ export class Merging extends RpcTarget {
 
   pastStopping(agent: Agent): Reason[] {
     return this.#record.pastStopping(agent);
+  }
+
+  /** For another pull request that contains this one's head, and would land it. */
+  async objections(ref: PullRef): Promise<string[]> {
+    const view = await this.#parts.pull.current(ref);
+
+    return view.pull.state === "open" ? objectionsTo(view).map(({ detail }) => detail) : [];
   }
 
   autoMergesFor(agent: Agent): boolean {

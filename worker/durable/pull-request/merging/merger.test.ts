@@ -41,6 +41,7 @@ for (const moment of ["the token is fetched", "the gate reads once more"]) {
     Object.defineProperty(objects, "github", { configurable: true, get: () => connect({}, { token }) });
     Object.assign(objects, {
       mergeTurn: { take: async () => true, confirm: async () => world.hasTurn, release: async () => undefined },
+      routes: { withHeadAmong: async () => [] },
       freezes: { of: async () => world.freeze },
       agents: { get: async () => world.caller },
       readAgain: async () => Object.assign(world, { view: mergeable }, change),

@@ -8,9 +8,9 @@ import { given, inspect, refusals } from "../../../rules/gate/index.ts";
 import { methodOf } from "../../../rules/gate/method.ts";
 import type { Reason } from "../../../rules/reason.ts";
 import type { Snapshot } from "../../../rules/snapshot.ts";
-import { quote } from "../../../rules/text.ts";
+import { list, quote } from "../../../rules/text.ts";
 import type { View } from "../../../rules/view.ts";
-import { accountOf, githubAs, installationOf, repositoryOf } from "../../env.ts";
+import { accountOf, githubAs, installationOf, pullRequestOf, repositoryOf } from "../../env.ts";
 import type { Cell } from "../../store.ts";
 import type { Parts } from "../parts.ts";
 import { type Result, readForDecision } from "./decision.ts";
@@ -79,6 +79,9 @@ export class Merger {
       const reasons = [...attempt.reasons, ...rails.flatMap((rail) => rail.reasons)];
       if (reasons.length > 0) return { status: "refused", reasons };
 
+      const inherited = await this.#inheritedObjections(view.pull);
+      if (inherited.length > 0) return { status: "refused", reasons: inherited };
+
       // The read showed a new base. `confirm` still refuses it if another merge into that one came after it.
       if (view.pull.baseRef !== baseRef) {
         await repository.mergeTurn.release(baseRef, number);
@@ -107,6 +110,22 @@ export class Merger {
     } finally {
       if (!this.#unsure.get()) await repository.mergeTurn.release(baseRef, number, mergedOnto);
     }
+  }
+
+  /** A branch built on a held pull request would land that one's commits, without its hold. */
+  async #inheritedObjections({ repo, number: own, baseRef, commits }: Snapshot): Promise<Reason[]> {
+    const { env } = this.#parts.pull;
+    const shas = commits.map(({ sha }) => sha);
+    const contained = await repositoryOf(env, repo).routes.withHeadAmong(baseRef, shas);
+
+    const reasons = contained
+      .filter((number) => number !== own)
+      .map(async (number) => {
+        const objections = await pullRequestOf(env, { repo, number }).merging.objections({ repo, number });
+        const detail = `it contains the commits of #${number}, which may not be merged: ${list(objections)}`;
+        return objections.length > 0 && { code: "contains-held", detail };
+      });
+    return given(await Promise.all(reasons));
   }
 
   async #takeTurn(baseRef: string): Promise<void> {

@@ -4,9 +4,7 @@ import { isProblem } from "../../../problem.ts";
 import { type Agent, agentName, sameAgent } from "../../../rules/agent.ts";
 import { withLabels } from "../../../rules/edit.ts";
 import { endedBase } from "../../../rules/ended-base.ts";
-import { holdsOf } from "../../../rules/gate/holds.ts";
-import { given } from "../../../rules/gate/index.ts";
-import { changesRequested } from "../../../rules/gate/people.ts";
+import { given, objectionsTo } from "../../../rules/gate/index.ts";
 import { obstacles } from "../../../rules/obstacles.ts";
 import type { Reason } from "../../../rules/reason.ts";
 import { pullName } from "../../../rules/reference.ts";
@@ -46,10 +44,8 @@ function reasonsToDequeue(view: View, { withdrawn }: NonNullable<State["merge"]>
   const below = endedBase(view.pull, view.context);
 
   return given([
-    ...holdsOf(view),
+    ...objectionsTo(view),
     below && obstacles.baseEnded(view.pull, below),
-    changesRequested(view.pull),
-    view.standing.blockers.find(({ code }) => code === "review-blocker"),
     withdrawn && { code: "disarmed", detail: "its monitor no longer asks for the merge" },
   ]);
 }

@@ -110,6 +110,12 @@ async function update({ pull, timeline }: Parts, view: View, agent: Agent): Prom
     if (pull.view().pull.headSha === view.pull.headSha) await pull.reader.read();
     if (pull.view().pull.headSha === view.pull.headSha) continue;
 
+    // A hold ends with the next push, but this one brings none of the work that the hold waits for.
+    if (view.mark?.kind === "held" && view.mark.headSha === view.pull.headSha) {
+      pull.records.mark.set({ ...view.mark, headSha: pull.view().pull.headSha });
+      pull.settle();
+    }
+
     timeline.add({ kind: "branch-updated", by: agentName(agent), detail: "Updated the branch from its base" });
     return result("updated", pull.view());
   }
