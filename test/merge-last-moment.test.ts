@@ -39,7 +39,10 @@ async function aboutToMerge() {
 
 test.for([
   [{ action: "stop" }, { status: "stopped" }],
-  [{ action: "start", autoMerge: false }, { autoMerge: false, reasons: [] }],
+  [
+    { action: "start", autoMerge: false },
+    { autoMerge: false, reasons: [] },
+  ],
 ])("%j during the gate's read stops the merge", async ([input, answer]) => {
   const { pull, agent } = await aboutToMerge();
   await requested(({ path }) => path.includes("/files"));

@@ -6,7 +6,7 @@ import type { Standing } from "./outcome.ts";
 export const PASSING = ["ci-pending", "ci-grace", "mergeability-unknown", "changing"];
 
 export const merged: Standing = { state: "merged", next: "Nothing is left to do." };
-export const closed: Standing = { state: "closed", next: "Nothing is left to do." };
+export const closed: Standing = { state: "closed", next: "It is no longer open. pr_status says how it ended." };
 
 export function isBlockedBy({ blockers }: Status, code: string): boolean {
   return blockers.some((blocker) => blocker.code === code);
