@@ -6,7 +6,7 @@ const stack = await startStack();
 afterAll(() => stack.close());
 
 const { sandbox } = stack;
-const agent = await stack.agent("alice");
+const agent = await stack.agent("alice", { toolsets: "all" });
 const codes = ({ reasons }) => reasons.map(({ code }) => code);
 const createRepo = (files = {}) => stack.createRepo({ policy: { ciGraceSeconds: 0 }, files });
 const expedite = (pull) => agent.call("pr_expedite", { ...pull.ref, autonomy: "auto" });
@@ -46,6 +46,22 @@ test("a run that a newer one cancelled does not stop the merge", async () => {
   expect(await expedite(pull)).toMatchObject({ status: "merged" });
 });
 
+test("jobs that start and pass while others run, and those of a dispatched run, take no read", async () => {
+  const { pull, ci } = await monitoredPull();
+  const run = sandbox.startRun(ci);
+  const dispatched = sandbox.startRun({ ...ci, workflow: "Release", event: "workflow_dispatch" });
+  await stack.quiet();
+  const before = (await stack.requests()).length;
+
+  for (const name of ["lint", "build", "test"]) await sandbox.reportJob(run, { name, conclusion: "success" });
+  await sandbox.reportJob(dispatched, { name: "publish", conclusion: "failure" });
+  await stack.quiet();
+  expect((await stack.requests()).slice(before)).toEqual([]);
+
+  sandbox.finishRun(run);
+  expect(await ciOf(pull)).toBe("passing");
+});
+
 test("a dispatched run, and the empty run that Copilot's review leaves, are not the pull request's CI", async () => {
   const { pull, ci } = await monitoredPull();
   await pull.check("test", "in_progress");
@@ -60,6 +76,7 @@ test("a dispatched run, and the empty run that Copilot's review leaves, are not 
   sandbox.finishRun(dispatched, "failure");
   sandbox.startRun({ ...ci, workflow: "On review", event: "pull_request_review", awaitsApproval: true });
   expect(await ciOf(pull)).toBe("passing");
+  expect(await agent.call("github_build", { action: "log", ...pull.ref })).toMatchObject({ status: "no-failed-job" });
   expect(await expedite(pull)).toMatchObject({ status: "merged" });
 });
 

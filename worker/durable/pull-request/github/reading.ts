@@ -135,12 +135,19 @@ export class Reading extends RpcTarget {
     return { ci: ci.state, headSha: pull.headSha, missing, ...pageOf(checks, offset), omitted, stale };
   }
 
-  /** The head's failed Actions jobs. */
-  async failedJobs(ref: PullRef): Promise<{ headSha: string; failed: { id: number; name: string }[] }> {
+  /** The head's failed Actions jobs, and the ids of its other failed check runs. */
+  async failedJobs(
+    ref: PullRef,
+  ): Promise<{ headSha: string; failed: { id: number; name: string }[]; nonJobs: number[] }> {
     const { pull, ci } = await this.#pull.current(ref);
-    const jobs = [...ci.failed, ...ci.ignored].filter(({ kind, workflow }) => kind === "run" && workflow);
+    const runs = [...ci.failed, ...ci.ignored].filter(({ kind }) => kind === "run");
+    const jobs = runs.filter(({ workflow }) => workflow);
 
-    return { headSha: pull.headSha, failed: jobs.map(({ id, name }) => ({ id, name })) };
+    return {
+      headSha: pull.headSha,
+      failed: jobs.map(({ id, name }) => ({ id, name })),
+      nonJobs: runs.filter(({ workflow }) => !workflow).map(({ id }) => id),
+    };
   }
 
   #whole(texts: { id: string; body: string }[]): Promise<Map<string, string>> {

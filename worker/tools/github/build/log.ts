@@ -20,6 +20,8 @@ const OTHERS_SHOWN = 10;
 interface Choice {
   job?: Job;
   others: { id: number; name: string }[];
+  /** On a pull request, the failed checks that are not jobs. Its commit can have more, which are not its CI. */
+  nonJobs?: number[];
 }
 
 /** When one job of a matrix fails, the others are cancelled, and their logs explain nothing. */
@@ -38,13 +40,17 @@ async function choose(github: GitHub, build: Build): Promise<Choice> {
 }
 
 async function chooseOnPull(github: GitHub, { repo, pull }: Extract<Build, { pull: unknown }>): Promise<Choice> {
-  const { headSha, failed } = await pull.object.actions.reading.failedJobs(pull.ref);
+  const { headSha, failed, nonJobs } = await pull.object.actions.reading.failedJobs(pull.ref);
 
-  // A snapshot does not tell a cancelled job from one that failed.
+  // A snapshot stored by an earlier version does not mark the jobs that were cancelled.
   const reports = failed.length > 1 ? await listReports(github, repo, headSha) : [];
   const cause = causeAmong(reports.filter((report) => failed.some(({ id }) => id === report.id))) ?? failed[0];
 
-  return { job: cause && (await readJob(github, repo, cause.id)), others: failed.filter(({ id }) => id !== cause?.id) };
+  return {
+    job: cause && (await readJob(github, repo, cause.id)),
+    others: failed.filter(({ id }) => id !== cause?.id),
+    nonJobs,
+  };
 }
 
 function readerFor(job: Job, search: string | undefined, offset: number | undefined): LineReader<{ text: string }> {
@@ -61,9 +67,9 @@ export const log = toolAction({
     const github = githubAs(call.env, call.agent);
     const build = await buildOf(call, input);
 
-    const { job, others } = await choose(github, build);
+    const { job, others, nonJobs } = await choose(github, build);
     if (!job) {
-      const checks = await failureReports(github, build);
+      const checks = await failureReports(github, build, nonJobs);
       if (checks.length > 0)
         return { status: "no-log", checks, next: "These are not Actions jobs; this is all they report." };
 

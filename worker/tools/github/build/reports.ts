@@ -29,8 +29,8 @@ function textOf({ output: { title, summary, text } }: CheckReport): string {
 }
 
 /** What other services' failed checks say of themselves, which stands in for the log that they do not have. */
-export async function failureReports(github: GitHub, build: Build): Promise<object[]> {
-  const failed = (await reportsOf(github, build)).filter((check) => check.failed);
+export async function failureReports(github: GitHub, build: Build, among?: number[]): Promise<object[]> {
+  const failed = (await reportsOf(github, build)).filter(({ id, failed }) => failed && (among?.includes(id) ?? true));
 
   return failed.slice(0, CHECKS_AT_ONCE).map(summaryOf);
 }
