@@ -45,6 +45,19 @@ test("a reviewer who pushes the fix cannot approve it in a second opinion, and h
   expect(await scene.states()).toEqual(["CHANGES_REQUESTED", "APPROVED", "COMMENTED"]);
 });
 
+test("an update from the base through pr_stabilize is nobody's commit", async () => {
+  const scene = await Scene.open(stack);
+  const bob = await scene.reviewer("bob");
+  await stack.alice.branch("main", scene.pull.repo).push({ "NOTES.md": "News.\n" });
+  await stack.settle();
+
+  const { status, headSha } = await scene.call(bob, "pr_stabilize", { force: true });
+  expect(status).toBe("updated");
+  await scene.call(bob, "review_claim");
+  await scene.complete(bob, "approve", { reviewedSha: headSha });
+  expect(await scene.states()).toEqual(["APPROVED"]);
+});
+
 test("an approval through the GitHub toolset is a comment too, once its person has pushed", async () => {
   const scene = await Scene.open(stack);
   await pushUnderAlicesName(scene);

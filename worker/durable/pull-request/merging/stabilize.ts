@@ -10,6 +10,7 @@ import { refusals } from "../../../rules/gate/index.ts";
 import { hasLabel } from "../../../rules/label.ts";
 import { obstacles } from "../../../rules/obstacles.ts";
 import type { Reason } from "../../../rules/reason.ts";
+import { withUpdate } from "../../../rules/review/own-work.ts";
 import { type DependencyBot, dependencyBot } from "../../../rules/upgrades/index.ts";
 import type { View } from "../../../rules/view.ts";
 import { githubAs, githubAsApp } from "../../env.ts";
@@ -115,6 +116,9 @@ async function update({ pull, timeline }: Parts, view: View, agent: Agent): Prom
       pull.records.mark.set({ ...view.mark, headSha: pull.view().pull.headSha });
       pull.settle();
     }
+
+    const move = { userId: agent.userId, before: view.pull.headSha, after: pull.view().pull.headSha };
+    pull.records.review.set(withUpdate(pull.records.review.get(), move));
 
     timeline.add({ kind: "branch-updated", by: agentName(agent), detail: "Updated the branch from its base" });
     return result("updated", pull.view());
