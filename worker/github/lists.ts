@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Commit, Entry, Review, ReviewRequest } from "../rules/snapshot.ts";
+import type { Commit, Entry, Review, ReviewRequest, Thread } from "../rules/snapshot.ts";
 import { ACTOR, actorSchema, botLogin, ENTRY, entryOf, entryShape, reviewState } from "./entries.ts";
 import { defineList, maybe, nodes, time } from "./graphql.ts";
 
@@ -91,12 +91,15 @@ export const threads = defineList({
   on,
   field: "reviewThreads",
   maxPages: 10,
-  fields: `id path line originalLine diffSide isOutdated isResolved resolvedBy { login databaseId } ${threadComments.first}`,
+  fields: `id path line originalLine startLine originalStartLine diffSide startDiffSide isOutdated isResolved resolvedBy { login databaseId } ${threadComments.first}`,
   node: z.object({
     id: z.string(),
     path: z.string(),
     line: maybe(z.number()),
     originalLine: maybe(z.number()),
+    startLine: maybe(z.number()),
+    originalStartLine: maybe(z.number()),
+    startDiffSide: maybe(z.enum(["LEFT", "RIGHT"])),
     diffSide: z.enum(["LEFT", "RIGHT"]),
     isOutdated: z.boolean(),
     isResolved: z.boolean(),
@@ -104,6 +107,17 @@ export const threads = defineList({
     comments: threadComments.schema,
   }),
 });
+
+type Place = Partial<Record<"line" | "originalLine" | "startLine" | "originalStartLine", number>> &
+  Partial<Record<"diffSide" | "startDiffSide", string>>;
+
+/** An outdated thread has only the lines that it began on. A range that begins on the other side has no start on this one. */
+export function linesOf(place: Place): Pick<Thread, "startLine" | "line"> {
+  const [start, line] = place.line ? [place.startLine, place.line] : [place.originalStartLine, place.originalLine];
+  const isRange = start && line && start < line && place.startDiffSide === place.diffSide;
+
+  return { startLine: isRange ? start : undefined, line };
+}
 
 const REVIEWER = `requestedReviewer {
   __typename ... on User { login databaseId } ... on Bot { login databaseId } ... on Team { slug }

@@ -11,6 +11,8 @@ interface Item {
   /** What `reply` takes. */
   thread: string;
   path?: string;
+  /** The first line of a range that ends at `line`. */
+  startLine?: number;
   line?: number;
   outdated?: boolean;
   author: string;
@@ -32,6 +34,7 @@ function itemOf(entry: Entry, { thread, unanswered }: Discussion, view: View): I
   return {
     thread: thread?.id ?? "conversation",
     path: thread?.path,
+    startLine: thread?.startLine,
     line: thread?.line,
     outdated: thread?.outdated || undefined,
     author: writerOf(view.authorship, entry),

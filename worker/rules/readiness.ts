@@ -7,7 +7,7 @@ import { endedBase } from "./ended-base.ts";
 import { type Discussion, entryKey } from "./feedback.ts";
 import { obstacles } from "./obstacles.ts";
 import type { Policy } from "./policy.ts";
-import type { Check, Entry, Snapshot, Thread } from "./snapshot.ts";
+import { type Check, type Entry, lineSuffix, type Snapshot, type Thread } from "./snapshot.ts";
 import { list, quote } from "./text.ts";
 
 /** What agents and people have said about readiness. Both kinds end with the head that they were said of. */
@@ -39,7 +39,7 @@ export function conflictKey(pull: Snapshot): string {
 }
 
 export function describePlace(authorship: Authorship, entry: Entry, thread: Thread | undefined): string {
-  const place = thread ? `on ${quote(thread.path)}${thread.line ? `:${thread.line}` : ""}` : "in the conversation";
+  const place = thread ? `on ${quote(thread.path)}${lineSuffix(thread)}` : "in the conversation";
 
   return `${writerOf(authorship, entry)} ${place}`;
 }

@@ -31,6 +31,8 @@ export interface Review extends Entry {
 export interface Thread {
   id: string;
   path: string;
+  /** The first line of a range that ends at `line`. */
+  startLine?: number;
   line?: number;
   side: "LEFT" | "RIGHT";
   outdated: boolean;
@@ -172,4 +174,11 @@ export interface Snapshot extends Reading {
 
 export function entriesOf(pull: Reading): Entry[] {
   return [...pull.comments, ...pull.reviews, ...pull.threads.flatMap((thread) => thread.comments)];
+}
+
+/** What follows a path: `:151-154`, `:154`, or nothing for the whole file. */
+export function lineSuffix({ startLine, line }: Pick<Thread, "startLine" | "line">): string {
+  if (!line) return "";
+
+  return startLine ? `:${startLine}-${line}` : `:${line}`;
 }

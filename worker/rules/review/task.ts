@@ -36,7 +36,7 @@ interface ReviewHistory {
   omittedReviews?: number;
   findings: (Omit<Finding, Words> & { by: string; dismissed?: boolean; untrusted: Pick<Finding, Words> })[];
   /** The author's last replies. */
-  replies: { url: string; path?: string; line?: number; untrusted: { body: string } }[];
+  replies: { url: string; path?: string; startLine?: number; line?: number; untrusted: { body: string } }[];
 }
 
 /** All that a reviewer needs to review one head. */
@@ -78,8 +78,8 @@ function historyFor(facts: ReviewFacts, agent: Agent, role: Role): ReviewHistory
   const replies = repliesOf(facts)
     .slice(-REPLIES_SHOWN)
     .map((reply) => {
-      const thread = pull.threads.find(({ comments }) => comments.includes(reply));
-      return { url: reply.url, path: thread?.path, line: thread?.line, untrusted: { body: clip(reply.body, 1500) } };
+      const { path, startLine, line } = pull.threads.find(({ comments }) => comments.includes(reply)) ?? {};
+      return { url: reply.url, path, startLine, line, untrusted: { body: clip(reply.body, 1500) } };
     });
 
   return {

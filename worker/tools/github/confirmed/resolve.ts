@@ -2,6 +2,7 @@ import { z } from "zod";
 import { pullRequestOf } from "../../../durable/env.ts";
 import type { Resolution } from "../../../durable/pull-request/github/remarks.ts";
 import { type PullRef, pullName } from "../../../rules/reference.ts";
+import { lineSuffix } from "../../../rules/snapshot.ts";
 import type { Call } from "../../call.ts";
 import { defineAction } from "../../human/confirm/action.ts";
 import { requestConfirmation } from "../../human/confirm/request.ts";
@@ -39,7 +40,7 @@ export async function requestResolve(
       button: "Resolve",
       link: { text: outline.title, url: thread.comments[0]?.url ?? outline.url },
       facts: [
-        { label: "Place", value: thread.line ? `${thread.path}:${thread.line}` : thread.path },
+        { label: "Place", value: thread.path + lineSuffix(thread) },
         { label: "Why you are asked", value: caution.detail },
       ],
       passages: thread.comments.map(({ author, body }) => ({ label: `${author.login} wrote`, text: body })),
