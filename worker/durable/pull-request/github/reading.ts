@@ -102,9 +102,10 @@ export class Reading extends RpcTarget {
 
     const { items } = pageOf(all, offset);
     const whole = await this.#whole(items.flatMap(({ comments }) => comments));
-    const threads = items.map(({ id, path, line, side, outdated, resolvedBy, comments }) => ({
+    const threads = items.map(({ id, path, startLine, line, side, outdated, resolvedBy, comments }) => ({
       thread: id,
       path,
+      startLine,
       line,
       side: side === "LEFT" ? side : undefined,
       outdated: outdated || undefined,
