@@ -119,3 +119,19 @@ test("branch rules that changed while REST was spent are read at its reset", asy
   await stack.quiet();
   expect(await agent.call("pr_status", pull.ref)).toMatchObject({ ready: false, ci: "pending" });
 });
+
+test("nothing is ready under branch rules that the spent REST budget has kept unread", async () => {
+  const repo = await stack.createRepo();
+  const agent = await stack.agent("alice");
+  stack.sandbox.spendBudget("acme", "core");
+  const pull = await repo.openPull();
+  await pull.check("test", "success");
+  await stack.quiet();
+
+  const status = () => agent.call("pr_status", pull.ref);
+  expect(await status()).toMatchObject({ ready: false, blockers: [{ code: "rules-unknown" }] });
+
+  await stack.advance(RESET);
+  await stack.quiet();
+  expect(await status()).toMatchObject({ ready: true });
+});

@@ -22,6 +22,8 @@ export interface BranchRules {
   /** Rules that we cannot judge, or that only a bypass could satisfy. */
   unsupported: string[];
   unreadable: boolean;
+  /** Set where a rate limit has put off the first read of them. */
+  postponed?: true;
 }
 
 export interface Freeze {

@@ -57,6 +57,14 @@ const unconfirmed: Blocker = {
   keys: [],
 };
 
+const rulesUnknown: Blocker = {
+  code: "rules-unknown",
+  detail: "GitHub's rate limit has kept the base branch's rules from being read, and they may require more checks",
+  who: "ci",
+  next: "Wait. They are read when the limit ends, within the hour.",
+  keys: [],
+};
+
 export function judge(facts: Facts): View {
   const { pull, context, standing, last } = facts;
   const ci = judgeCi(pull, context);
@@ -66,6 +74,7 @@ export function judge(facts: Facts): View {
   const all = blockersOf({ ...facts, ci, discussions, reviewBlockers: standing.blockers });
   const accepted = isAccepted(all, facts) ? all.filter(({ keys }) => keys.length > 0) : [];
   const blockers = all.filter((blocker) => !accepted.includes(blocker));
+  if (blockers.length === 0 && context.rules.postponed) blockers.push(rulesUnknown);
   if (blockers.length === 0 && facts.stale && !wasReady) blockers.push(unconfirmed);
 
   const ready = blockers.length === 0;

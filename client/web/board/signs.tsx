@@ -19,6 +19,7 @@ const BLOCKERS: Partial<Record<string, { label: string; tone?: Tone }>> = {
   "review-rounds-spent": { label: "Review rounds spent", tone: "amber" },
   "review-claimed": { label: "Being reviewed", tone: "accent" },
   "mergeability-unknown": { label: "Checking for conflicts" },
+  "rules-unknown": { label: "Waiting for branch rules" },
   unconfirmed: { label: "Confirming" },
   truncated: { label: "Too large to read" },
 };

@@ -19,7 +19,7 @@ import type { Routes } from "./routes.ts";
 const LIFE = 15 * MINUTE;
 const KEY = "settings";
 
-/** Stands in for rules that have never been read. The gate merges nothing under them. */
+/** Stands in for rules that have never been read. Nothing is ready, or merged, under them. */
 const UNKNOWN_RULES: BranchRules = {
   protected: false,
   requiredChecks: [],
@@ -31,6 +31,7 @@ const UNKNOWN_RULES: BranchRules = {
   signedCommits: false,
   unsupported: [],
   unreadable: true,
+  postponed: true,
 };
 
 interface Outdated {
