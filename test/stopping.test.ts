@@ -1,5 +1,5 @@
-import { afterAll, afterEach, expect, test } from "vitest";
-import { personHeaders } from "./support/browser.ts";
+import { afterAll, afterEach, expect, onTestFinished, test } from "vitest";
+import { launchBrowser, noBrowser, personHeaders, signedInPage } from "./support/browser.ts";
 import { startStack } from "./support/stack.ts";
 
 const MINUTE = 60_000;
@@ -97,4 +97,44 @@ test("access that GitHub has since denied stops nothing", async () => {
 
   await expect(agent.call("pr_monitor", { action: "unmark_ready", ...pull.ref })).rejects.toThrow("503");
   await recover();
+});
+
+test.skipIf(noBrowser)("Revoke, Freeze and Sign out are reached in an outage", { timeout: 90_000 }, async () => {
+  const browser = await launchBrowser();
+  onTestFinished(() => browser.close());
+  await stack.agent("alice", { name: "runaway" });
+  const page = await signedInPage(browser, stack, "alice");
+  const press = (scope, name) => scope.getByRole("button", { name, exact: true }).click();
+  await page.getByRole("button", { name: "Sign out" }).waitFor();
+
+  await beginOutage();
+
+  await page.goto("/agents");
+  const token = page.getByRole("listitem").filter({ hasText: "alice/runaway" });
+  await press(token, "Revoke");
+  await press(page, "Revoke token");
+  await token.waitFor({ state: "detached" });
+
+  await page.goto("/status");
+  await press(page, "Freeze");
+  await page.getByLabel("Reason").fill("GitHub is down");
+  const answer = page.waitForResponse("/api/freeze");
+  await press(page, "Freeze merges");
+  expect((await answer).status()).toBe(200);
+
+  await press(page, "Sign out");
+  await page.getByRole("link", { name: "Sign in" }).waitFor();
+  await recover();
+});
+
+test("a stop does not wait for a GitHub that hangs", async () => {
+  const agent = await stack.agent("alice");
+  const pull = await armed(agent);
+  await beginOutage();
+
+  await stack.faults({ latencyMs: 11_000 });
+  await stack.clearRequests();
+
+  expect(await agent.call("pr_monitor", { action: "stop", ...pull.ref })).toMatchObject({ status: "stopped" });
+  expect(new Set(stack.sandbox.traffic().map(({ status }) => status))).toEqual(new Set([0]));
 });

@@ -84,7 +84,15 @@ export function AgentsPage(): VNode {
   const resource = useResource<Holdings>("/api/dashboard/agents", { gap: 2000 });
 
   return (
-    <Page title="Agents" resource={resource}>
+    <Page
+      title="Agents"
+      resource={resource}
+      withoutData={
+        <Sheet>
+          <MyAgents />
+        </Sheet>
+      }
+    >
       {(team) => (
         <Sheet>
           <MyAgents />

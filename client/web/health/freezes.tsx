@@ -51,14 +51,14 @@ function Unfreeze({ target }: { target: string }): VNode {
   );
 }
 
-export function Freezes({ freezes }: Pick<InstallationHealth, "freezes">): VNode {
+export function Freezes({ freezes }: Partial<Pick<InstallationHealth, "freezes">>): VNode {
   const targets = freezable(useViewer());
   const advice = targets.length > 0 ? "Freeze to stop all merges through the gate." : "A maintainer can freeze merges.";
 
   return (
     <Card title="Freezes" aside={targets.length > 0 && <Freeze targets={targets} />}>
-      <Lines empty={`Nothing is frozen. ${advice}`}>
-        {freezes.map(({ target, reason, by, at }) => (
+      <Lines empty={`${freezes ? "Nothing is frozen." : "Freezes cannot be listed now."} ${advice}`}>
+        {(freezes ?? []).map(({ target, reason, by, at }) => (
           <Line key={target} icon="lock" tone="blue" aside={targets.includes(target) && <Unfreeze target={target} />}>
             <strong>{nameOf(target)}</strong>
             <span class="muted">

@@ -98,7 +98,15 @@ export function HealthPage(): VNode {
   const resource = useResource<Health>("/api/dashboard/health");
 
   return (
-    <Page title="Health" resource={resource}>
+    <Page
+      title="Health"
+      resource={resource}
+      withoutData={
+        <Sheet narrow>
+          <Freezes />
+        </Sheet>
+      }
+    >
       {({ installations, budgets }) => (
         <Sheet narrow>
           {installations.map((installation) => (

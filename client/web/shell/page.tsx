@@ -20,11 +20,13 @@ interface Props<Data> {
   parent?: VNode;
   tools?: ComponentChildren;
   resource: Resource<Data>;
+  /** Controls that must be within reach when the data is not, as in an outage of GitHub's. */
+  withoutData?: VNode;
   children(data: Data): ComponentChildren;
 }
 
 /** The frame of every view. It says when what it shows may be out of date. */
-export function Page<Data>({ title, parent, tools, resource, children }: Props<Data>): VNode {
+export function Page<Data>({ title, parent, tools, resource, withoutData, children }: Props<Data>): VNode {
   const { data, error, loadedAt } = resource;
   const health = useHealth();
   const behind = link.value === "live" && (health.error !== undefined || isBehind(health.data));
@@ -56,6 +58,7 @@ export function Page<Data>({ title, parent, tools, resource, children }: Props<D
       )}
 
       {data !== undefined && children(data)}
+      {data === undefined && error && withoutData}
       {data === undefined && error && (
         <Empty icon="alert" title="This cannot be shown">
           <p role="alert">{error}</p>

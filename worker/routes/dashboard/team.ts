@@ -5,7 +5,8 @@ import type { Health, InstallationHealth, Viewer } from "./contract.ts";
 import { sightOf } from "./sight.ts";
 
 export async function viewer(c: Context<Authenticated>): Promise<Response> {
-  const call = callOf(c, "read");
+  // No page is shown without this, and so no way to revoke, freeze or sign out.
+  const call = callOf(c, "read").onLastKnownAccess();
   const { visible } = await sightOf(call);
 
   const repos = visible.map(({ repo, permission }) => ({ name: repo.name, permission }));
