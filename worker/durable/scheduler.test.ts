@@ -111,8 +111,11 @@ test("a pull request's object is erased only once its last message has landed", 
   const message = workOn(github);
   new Outbox(ground, "mail", message.run).send("lane", "text");
 
-  new Expiry({ ground }).gone();
+  const lastRead = { state: "open", readAt: Date.now() - SECOND };
+  const expiry = new Expiry({ ground });
+  expiry.gone();
   await vi.advanceTimersByTimeAsync(MINUTE);
+  expiry.settle({ pull: lastRead, now: Date.now() });
   github.up = true;
   await vi.advanceTimersByTimeAsync(15 * MINUTE);
 

@@ -26,7 +26,12 @@ export class Expiry implements Concern {
   }
 
   settle({ pull, now }: View): undefined {
-    this.#eraseAt.set(pull.state === "open" ? undefined : (this.#eraseAt.get() ?? now + KEPT_AFTER_CLOSE));
+    const eraseAt = this.#eraseAt.get();
+
+    // While an erasure waits for its messages, only a newer read calls it off.
+    if (eraseAt !== undefined && pull.readAt <= eraseAt && eraseAt <= now) return;
+
+    this.#eraseAt.set(pull.state === "open" ? undefined : (eraseAt ?? now + KEPT_AFTER_CLOSE));
   }
 
   gone(): void {
