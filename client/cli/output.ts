@@ -1,3 +1,25 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+
+let writeFailure: NodeJS.ErrnoException | undefined;
+
+/** The console says nothing when a write fails, so failures are kept for `flush`. */
+export function watchOutput(): void {
+  process.stdout.on("error", (error) => {
+    writeFailure ??= error;
+  });
+}
+
+/** Waits until all output is written. Gives false if its reader has left, as `head` does, and throws if it was lost. */
+export async function flush(): Promise<boolean> {
+  for (const stream of [process.stdout, process.stderr]) {
+    if (stream.writableLength > 0) await new Promise((resolve) => stream.write("", resolve));
+  }
+  await nextTurn();
+
+  if (!writeFailure || writeFailure.code === "EPIPE") return !writeFailure;
+  throw new Error(`Cannot write the output (${writeFailure.message}). Free some space, or send it elsewhere.`);
+}
+
 /** Others chose some of these words, so control characters stay off the terminal. */
 export function print(text: string): void {
   console.log(text.replace(/[^\P{Cc}\n\t]/gu, " "));

@@ -1,24 +1,41 @@
 import { type Command, CommanderError } from "commander";
 import { messageOf } from "../local/errors.ts";
+import { flush, watchOutput } from "./output.ts";
 
 const FAILED = 1;
 const USAGE = 2;
+const LINGER_MS = 200;
 
 /** Runs the command line. What a command throws is printed as one message; `command.error()` is for wrong usage. */
 export async function run(program: Command): Promise<void> {
   reportWrongUsage(program, program.name());
+  watchOutput();
+  process.on("uncaughtException", (error) => {
+    fail(error);
+    process.exit();
+  });
 
   try {
-    await program.parseAsync();
+    await program.parseAsync().catch(noteWrongUsage);
+    await flush();
   } catch (error) {
-    if (error instanceof CommanderError) {
-      process.exitCode = error.exitCode === 0 ? 0 : USAGE;
-      return;
-    }
-
-    console.error(`pullwire: ${messageOf(error)}`);
-    process.exitCode = FAILED;
+    fail(error);
+    await flush().catch(() => undefined);
   }
+
+  // A closed WebSocket holds the process until the other side answers, which after a laptop's sleep is never.
+  setTimeout(() => process.exit(), LINGER_MS).unref();
+}
+
+function noteWrongUsage(error: unknown): void {
+  if (!(error instanceof CommanderError)) throw error;
+
+  process.exitCode = error.exitCode === 0 ? 0 : USAGE;
+}
+
+function fail(error: unknown): void {
+  console.error(`pullwire: ${messageOf(error)}`);
+  process.exitCode = FAILED;
 }
 
 /** Commander then points to the help, and throws where it would exit. */

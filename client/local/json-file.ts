@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { applyEdits, modify, type ParseError, parse, printParseErrorCode } from "jsonc-parser";
@@ -63,6 +63,10 @@ function writeText(path: string, text: string): void {
     writeFileSync(draft, text, { mode: 0o600, flush: true });
     renameSync(draft, target);
   } catch (cause) {
-    throw new Error(`Cannot save in ${dirname(target)} (${messageOf(cause)}). Make that folder writable.`, { cause });
+    if (existsSync(draft)) rmSync(draft);
+
+    const isFull = isRecord(cause) && (cause.code === "ENOSPC" || cause.code === "EDQUOT");
+    const advice = isFull ? "Free some space on that disk." : "Make that folder writable.";
+    throw new Error(`Cannot save in ${dirname(target)} (${messageOf(cause)}). ${advice}`, { cause });
   }
 }

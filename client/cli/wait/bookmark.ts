@@ -1,5 +1,8 @@
+import { mkdirSync } from "node:fs";
+import { dirname } from "node:path";
 import type { InboxEvent } from "../../../worker/contract.ts";
 import { readJsonFile, writeJsonFile } from "../../local/json-file.ts";
+import type { Lock } from "../../local/lock.ts";
 import type { Settings } from "../../local/settings.ts";
 import { amount, fields, isRecord, listOf, type Reader, text } from "../../local/shape.ts";
 import { statePath } from "../../local/state.ts";
@@ -9,6 +12,15 @@ const event: Reader<InboxEvent> = (value, path) => {
   const saved = isRecord(value) ? value : {};
   return { ...saved, id: amount(saved.id, path), kind: text(saved.kind, path), text: text(saved.text, path) };
 };
+
+/** Keeps a place for this process alone. Take it before reading the bookmark. */
+export async function lockBookmark(settings: Settings, reader: string[], whenHeld: string): Promise<Lock> {
+  const { takeLock } = await import("../../local/lock.ts");
+  const path = `${statePath(settings, "wait", ...reader)}.lock`;
+
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  return takeLock(path, whenHeld);
+}
 
 /** One reader's place in the inbox, kept between runs. */
 export class Bookmark {

@@ -20,24 +20,32 @@ export interface RunOptions {
 export class Runs {
   failures = 0;
   readonly #options: RunOptions;
+  readonly #unsaved = new AbortController();
   readonly #running = new Map<string | undefined, Promise<void>>();
 
   constructor(options: RunOptions) {
     this.#options = options;
   }
 
+  /** Aborted, with the error, once a run's end cannot be saved. A command started after that would run twice. */
+  get unsaved(): AbortSignal {
+    return this.#unsaved.signal;
+  }
+
   startDue(): void {
     const { bookmark, signal } = this.#options;
 
     for (const event of bookmark.unfinished) {
-      if (signal.aborted || this.#running.size >= MAX_AT_ONCE) return;
+      if (signal.aborted || this.unsaved.aborted || this.#running.size >= MAX_AT_ONCE) return;
       if (this.#running.has(event.pr)) continue;
 
-      const ended = this.#run(event).then(() => {
-        if (!signal.aborted) bookmark.finish(event);
-        this.#running.delete(event.pr);
-        this.startDue();
-      });
+      const ended = this.#run(event)
+        .then(() => signal.aborted || bookmark.finish(event))
+        .catch((error: unknown) => this.#unsaved.abort(error))
+        .then(() => {
+          this.#running.delete(event.pr);
+          this.startDue();
+        });
       this.#running.set(event.pr, ended);
     }
   }

@@ -1,8 +1,9 @@
 import type { InboxEvent, InboxPage, Status } from "../../../worker/contract.ts";
+import { reviewQueue } from "../../local/review-queue.ts";
 import type { Toolbox } from "../../local/toolbox.ts";
 import { interruption } from "../interruption.ts";
-import { print } from "../output.ts";
-import { Bookmark } from "./bookmark.ts";
+import { flush, print } from "../output.ts";
+import { Bookmark, lockBookmark } from "./bookmark.ts";
 import type { WaitOptions } from "./command.ts";
 import { readPages } from "./pages.ts";
 import { Runs } from "./runs.ts";
@@ -53,6 +54,8 @@ async function printEvents(toolbox: Toolbox, only: Only | undefined, options: Wa
 
   for await (const { events, cursor } of pages()) {
     for (const event of events) print(options.json ? JSON.stringify(event) : `${event.text}\n`);
+    if (!(await flush())) return;
+
     bookmark.advance(cursor);
     if (events.length > 0 && !options.follow) return;
   }
@@ -61,32 +64,50 @@ async function printEvents(toolbox: Toolbox, only: Only | undefined, options: Wa
 }
 
 async function runForEvents(
-  { connection }: Toolbox,
+  toolbox: Toolbox,
   only: Only | undefined,
   command: string,
   { json, timeout }: WaitOptions,
 ): Promise<void> {
-  const bookmark = new Bookmark(connection.settings, only?.pr ?? "", "exec", process.cwd());
+  const { connection } = toolbox;
+  const reader = [only?.pr ?? "", "exec", process.cwd()];
+  const whenHeld = `Another \`pullwire wait --exec\` handles these events in ${process.cwd()}. Stop that one first.`;
+  const lock = await lockBookmark(connection.settings, reader, whenHeld);
+
+  const bookmark = new Bookmark(connection.settings, ...reader);
   const signal = interruption();
   const format = (event: InboxEvent): string => (json ? JSON.stringify(event) : event.text);
   const runs = new Runs({ command, agent: connection.settings.agent, bookmark, format, signal });
+
+  const stopped = AbortSignal.any([signal, runs.unsaved]);
+  const pages = readPages(connection, { ...only, cursor: bookmark.cursor, timeoutSeconds: timeout, signal: stopped });
   let listening = false;
 
   try {
-    for await (const page of readPages(connection, {
-      ...only,
-      cursor: bookmark.cursor,
-      timeoutSeconds: timeout,
-      signal,
-    })) {
-      bookmark.advance(page.cursor, page.events);
+    for await (const { cursor, events } of pages) {
+      const earlier = bookmark.cursor === undefined ? await openRequests(toolbox, only, cursor) : [];
+      bookmark.advance(cursor, [...earlier, ...events]);
+
       if (!listening) console.error("Waiting for events. Ctrl-C stops it.");
       listening = true;
       runs.startDue();
     }
   } finally {
     await runs.idle();
+    lock.close();
   }
 
+  runs.unsaved.throwIfAborted();
   if (runs.failures > 0) throw new Error(`The command failed for ${runs.failures} of the events.`);
+}
+
+/** No event will come for a review that was requested before the first start. */
+async function openRequests(toolbox: Toolbox, only: Only | undefined, id: number): Promise<InboxEvent[]> {
+  const queue = await reviewQueue(toolbox, {});
+  const unclaimed = queue.filter(({ pr, claims }) => claims.length === 0 && (!only || pr === only.pr));
+
+  return unclaimed.map(({ pr }) => {
+    const text = `[Pullwire] ${pr} waits for your review. Claim it with review_claim.`;
+    return { id, kind: "review-requested", pr, text };
+  });
 }
