@@ -43,3 +43,21 @@ test("the repository's file lies over the owner's, and a mistake names the file 
   expect(parsePolicy([owner, own]).policy).toMatchObject({ labelAll: true, ciGraceSeconds: 9 });
   expect(parsePolicy([{ ...owner, text: "x: 1" }, own]).error).toContain("in acme/.github");
 });
+
+const many = (count, line) => Array.from({ length: count }, (_, index) => line(index)).join("");
+
+test.for([
+  ["unknown keys", many(40_000, (index) => `key${index}: 1\n`)],
+  ["aliases", `ignoreChecks:\n${many(20_000, (index) => `- &a${index} x\n- *a${index}\n`)}`],
+  ["nested lists", "[".repeat(400_000)],
+])("a file of very many %s is refused unparsed", ([, text]) => {
+  expect(parse(text).error).toMatch(/line \d+: the file has too many entries/);
+});
+
+test("full lists and any amount of comments fit", () => {
+  const items = many(200, (index) => `  - name${index} # why\n`);
+  const lists = ["ignoreAuthors", "ignoreChecks", "reviewers", "knownAgentLogins", "holdLabels"];
+  const text = many(20_000, () => "# A remark\n") + lists.map((key) => `${key}:\n${items}`).join("");
+
+  expect(parse(text).policy.reviewers).toHaveLength(200);
+});

@@ -1,10 +1,14 @@
 import { isMap, isScalar, LineCounter, parseDocument } from "yaml";
 import { z } from "zod";
 import { describeIssue, strictObject } from "./input.ts";
+import { lineOverLimit } from "./yaml.ts";
 
 export const POLICY_PATH = ".github/pullwire.yml";
 export const MERGE_METHODS = ["squash", "merge", "rebase"] as const;
 export type MergeMethod = (typeof MERGE_METHODS)[number];
+
+/** The parser's time grows with the square of the keys and aliases. Each entry of a list is three tokens. */
+const MAX_TOKENS = 6000;
 
 const name = z.string().trim().min(1);
 const names = z.array(name).max(200);
@@ -87,7 +91,10 @@ function parseFile(text: string | undefined): Partial<Policy> | string {
   const lines = new LineCounter();
   // The parser takes neither a lone CR as the end of a line, nor a pasted no-break space as a space.
   const plain = text.replace(/\r\n?/g, "\n").replaceAll("\u00a0", " ");
-  const document = parseDocument(plain, { lineCounter: lines, prettyErrors: false });
+  const excess = lineOverLimit(plain, MAX_TOKENS);
+  if (excess) return `line ${excess}: the file has too many entries. Keep to the documented keys, and 200 in a list.`;
+
+  const document = parseDocument(plain, { lineCounter: lines, prettyErrors: false, stringKeys: true });
   const at = (offset: number, message: string): string => `line ${lines.linePos(offset).line}: ${message}`;
 
   const [syntax] = document.errors;

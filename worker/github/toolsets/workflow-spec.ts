@@ -1,9 +1,12 @@
 import { Document, type Node, parseDocument, visit } from "yaml";
 import { messageOf } from "../../log.ts";
 import { Problem } from "../../problem.ts";
+import { lineOverLimit } from "../../rules/yaml.ts";
 
 export const MAX_SPEC_LENGTH = 128_000;
 const MAX_ALIASES = 200;
+/** Each alias is looked up by a walk through all of them. */
+const MAX_TOKENS = 30_000;
 
 export interface SpecError {
   line?: number;
@@ -35,6 +38,9 @@ function expandsTooFar(content: string): boolean {
 
 /** Checks a workflow file with GitHub's own parser, which is large, and so is loaded only here. */
 export async function checkWorkflow(content: string): Promise<SpecError[]> {
+  const excess = lineOverLimit(content, MAX_TOKENS);
+  if (excess) throw new Problem("too-large", `The workflow has too many entries by line ${excess}. Split it up.`);
+
   if (expandsTooFar(content)) {
     const limit = `${MAX_ALIASES} uses or ${MAX_SPEC_LENGTH} characters`;
     throw new Problem(
