@@ -1,9 +1,8 @@
 import { z } from "zod";
+import { BODY_LENGTH, cutText } from "../rules/cut-text.ts";
 import type { Actor, Entry, Review } from "../rules/snapshot.ts";
 import { maybe, time } from "./graphql.ts";
 
-/** How much of a body a snapshot keeps. */
-const BODY_LENGTH = 4000;
 const WRITE_ID = /<!-- pullwire:([\w-]{16,64}) -->\s*$/;
 const GHOST: Actor = { login: "ghost", id: 0, bot: false };
 
@@ -12,17 +11,16 @@ export function withWriteId(body: string, writeId: string): string {
   return `${body}\n\n<!-- pullwire:${writeId} -->`;
 }
 
-export function readBody(text: string | null | undefined): Pick<Entry, "body" | "writeId"> {
+export function readBody(text: string | null | undefined, length = BODY_LENGTH): Pick<Entry, "body" | "writeId"> {
   const whole = text ?? "";
   const marker = WRITE_ID.exec(whole);
   const body = marker ? whole.slice(0, marker.index).trimEnd() : whole;
-  const cut = body.length - BODY_LENGTH;
 
-  return {
-    body: cut > 0 ? `${body.slice(0, BODY_LENGTH).toWellFormed()}\n[${cut} more characters on GitHub]` : body,
-    writeId: marker?.[1],
-  };
+  return { body: cutText(body, length), writeId: marker?.[1] };
 }
+
+/** A `body` in an answer that came through `fetchCuttingBodies`. */
+export const keptBody = z.object({ body: z.string(), writeId: z.string().optional() });
 
 export const ACTOR = "__typename login ... on User { databaseId } ... on Bot { databaseId }";
 
@@ -46,7 +44,7 @@ export const ENTRY = `id fullDatabaseId body url createdAt lastEditedAt author {
 export const entryShape = {
   id: z.string(),
   fullDatabaseId: z.coerce.string(),
-  body: z.string(),
+  body: keptBody,
   url: z.string(),
   createdAt: time,
   lastEditedAt: maybe(time),
@@ -63,7 +61,7 @@ export function entryOf(node: z.infer<z.ZodObject<typeof entryShape>>): Entry {
     url,
     createdAt,
     editedAt: node.lastEditedAt,
-    ...readBody(node.body),
+    ...node.body,
   };
 }
 

@@ -30,9 +30,10 @@ export async function graphql<T>(
   query: string,
   variables: Record<string, unknown>,
   schema: z.ZodType<T>,
+  request: { fetch?: typeof fetch } = {},
 ): Promise<T> {
   const { baseUrl } = github.request.endpoint.DEFAULTS;
-  const response = await github.request(`POST ${baseUrl.replace(/\/v3$/, "")}/graphql`, { query, variables });
+  const response = await github.request(`POST ${baseUrl.replace(/\/v3$/, "")}/graphql`, { query, variables, request });
 
   const reply = replySchema.safeParse(response.data).data;
   const failure = reply?.errors.find((error) => !isAbsence(error));
@@ -89,12 +90,13 @@ export function page<T>(node: z.ZodType<T>): z.ZodType<Page<T>> {
 export async function followPages<T>(
   read: (after?: string) => Promise<Page<T> | undefined>,
   maxPages = Infinity,
+  isEnough?: (found: T[]) => boolean,
 ): Promise<Page<T>[]> {
   const pages: Page<T>[] = [];
 
   for (let found = await read(); found; found = await read(found.next)) {
     pages.push(found);
-    if (!found.next || pages.length >= maxPages) break;
+    if (!found.next || pages.length >= maxPages || isEnough?.(pages.flatMap(({ nodes }) => nodes))) break;
   }
 
   return pages;
@@ -109,6 +111,8 @@ export interface List<T> {
   name: string;
   key: string;
   maxPages: number;
+  /** Stops the reading before `maxPages`. */
+  isEnough?(found: T[]): boolean;
   /** The selection, with its first page only. */
   first: string;
   schema: z.ZodType<Page<T>>;

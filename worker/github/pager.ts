@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Bookmark, Reading } from "../rules/snapshot.ts";
+import { fetchCuttingBodies } from "./bodies.ts";
 import { contexts, workflows } from "./checks.ts";
 import type { GitHub } from "./client.ts";
 import { FINGERPRINT, fingerprintSchema } from "./fingerprint.ts";
@@ -35,6 +36,7 @@ export class Pager {
   /** The names of the lists that were not read whole. */
   readonly truncated = new Set<string>();
   readonly #github: GitHub;
+  readonly #request = { fetch: fetchCuttingBodies() };
   readonly #ahead = new Map<string, Promise<z.infer<typeof aheadSchema> | undefined>>();
 
   constructor(github: GitHub, last?: Pick<Reading, "nodeId" | "bookmarks">) {
@@ -48,7 +50,13 @@ export class Pager {
         pull: node(id: $pull) { ... on PullRequest { ${FINGERPRINT} } }
         ${list.later}
       }`;
-      const reply = graphql(github, query, { pull: last?.nodeId, id: bookmark.id, after: bookmark.after }, aheadSchema);
+      const reply = graphql(
+        github,
+        query,
+        { pull: last?.nodeId, id: bookmark.id, after: bookmark.after },
+        aheadSchema,
+        this.#request,
+      );
 
       // An old cursor may be refused. If the page is needed after all, it is asked for again.
       this.#ahead.set(
@@ -61,7 +69,13 @@ export class Pager {
   /** `look` is the fingerprint that came with the `first` page. */
   async follow<T>(list: List<T>, id: string, first: Page<T>, look: Look): Promise<T[]> {
     const read = (after?: string): Promise<Page<T>> =>
-      graphql(this.#github, `query Page($id: ID!, $after: String) { ${list.later} }`, { id, after }, list.laterSchema);
+      graphql(
+        this.#github,
+        `query Page($id: ID!, $after: String) { ${list.later} }`,
+        { id, after },
+        list.laterSchema,
+        this.#request,
+      );
 
     const readOn = async (after?: string): Promise<Page<T>> => {
       if (!after) return first;
@@ -70,8 +84,8 @@ export class Pager {
       return ahead?.total === first.total ? ahead : read(after);
     };
 
-    let pages = await followPages(readOn, list.maxPages);
-    if (shrank(pages)) pages = await followPages(read, list.maxPages);
+    let pages = await followPages(readOn, list.maxPages, list.isEnough);
+    if (shrank(pages)) pages = await followPages(read, list.maxPages, list.isEnough);
     if (shrank(pages) || pages.at(-1)?.next) this.truncated.add(list.name);
 
     this.bookmarks.push(...pages.slice(0, -1).flatMap(({ next }) => (next ? { list: list.key, id, after: next } : [])));

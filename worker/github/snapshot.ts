@@ -3,15 +3,19 @@ import { Problem } from "../problem.ts";
 import { currentChecks } from "../rules/checks.ts";
 import { type PullRef, pullName } from "../rules/reference.ts";
 import type { Check, Mergeable, Reading, Thread } from "../rules/snapshot.ts";
+import { fetchCuttingBodies } from "./bodies.ts";
 import { BRANCH_PULLS, branchPullsSchema, readPullsOfDeletedBranch } from "./branch-pulls.ts";
 import { contexts, workflows } from "./checks.ts";
 import type { GitHub } from "./client.ts";
-import { ACTOR, actorSchema, readBody } from "./entries.ts";
+import { ACTOR, actorSchema, keptBody } from "./entries.ts";
 import { FINGERPRINT, fingerprintSchema } from "./fingerprint.ts";
 import { graphql, type List, maybe, nodes, type Page, time } from "./graphql.ts";
 import * as lists from "./lists.ts";
 import { Pager } from "./pager.ts";
 import { REPOSITORY, repoOf, repositoryShape } from "./repositories.ts";
+
+/** In all threads together. Their other limits would allow 430,000, which no object can hold. */
+const MAX_THREAD_COMMENTS = 5000;
 
 const QUERY = `query Snapshot($repo: ID!, $number: Int!) {
   node(id: $repo) { ... on Repository {
@@ -58,7 +62,7 @@ const headCommit = z.object({
 const pullSchema = z.looseObject({
   id: z.string(),
   title: z.string(),
-  body: z.string(),
+  body: keptBody,
   url: z.string(),
   state: z.enum(["OPEN", "CLOSED", "MERGED"]),
   isDraft: z.boolean(),
@@ -101,12 +105,14 @@ const replySchema = z.object({ node: maybe(z.object({ ...repositoryShape, pullRe
 const states = { OPEN: "open", CLOSED: "closed", MERGED: "merged" } as const;
 
 type Pull = z.infer<typeof pullSchema>;
+type ThreadNodes = Pull["reviewThreads"]["nodes"];
 type Follow = <T>(list: List<T>, nodeId: string, first: Page<T>) => Promise<T[]>;
 
 /** Reads a pull request in one query, and in more for long lists. Given the `last` reading, those go side by side. */
 export async function readPull(github: GitHub, ref: PullRef, last?: Reading): Promise<Reading> {
   const pager = new Pager(github, last);
-  const { node } = await graphql(github, QUERY, { repo: ref.repo.nodeId, number: ref.number }, replySchema);
+  const variables = { repo: ref.repo.nodeId, number: ref.number };
+  const { node } = await graphql(github, QUERY, variables, replySchema, { fetch: fetchCuttingBodies() });
   const pull = node?.pullRequest;
   if (!pull) throw new Problem("not-found", `${pullName(ref)} is not a pull request. Check the number.`);
 
@@ -124,7 +130,7 @@ export async function readPull(github: GitHub, ref: PullRef, last?: Reading): Pr
     follow(lists.requests, pull.id, pull.reviewRequests),
     follow(lists.reviews, pull.id, pull.reviews),
     follow(lists.comments, pull.id, pull.comments),
-    threadsOf(pull, follow),
+    threadsOf(pull, follow, truncated),
     head ? checksOf(head, follow) : [],
     pull.baseRef?.associatedPullRequests ?? readPullsOfDeletedBranch(github, ref.repo, pull.baseRefName),
   ]);
@@ -161,10 +167,14 @@ async function checksOf(head: z.infer<typeof headCommit>, follow: Follow): Promi
   return [...runs, ...suites.flat()];
 }
 
-async function threadsOf(pull: Pull, follow: Follow): Promise<Thread[]> {
-  const found = await follow(lists.threads, pull.id, pull.reviewThreads);
+async function threadsOf(pull: Pull, follow: Follow, truncated: Set<string>): Promise<Thread[]> {
+  const isEnough = (read: ThreadNodes): boolean => threadsThatFit(read).length < read.length;
+  const found = await follow({ ...lists.threads, isEnough }, pull.id, pull.reviewThreads);
+  const fitting = threadsThatFit(found);
+  if (fitting.length < found.length) truncated.add(lists.threads.name);
+
   const threads = await Promise.all(
-    found.map(async (thread) => ({
+    fitting.map(async (thread) => ({
       id: thread.id,
       path: thread.path,
       line: thread.line ?? thread.originalLine,
@@ -184,6 +194,15 @@ function mergeOf({ mergeCommit, mergedBy, mergedAt, baseRefOid }: Pull): Reading
   return { sha: mergeCommit?.oid, by: mergedBy, at: mergedAt, onto: [baseRefOid, ...parents] };
 }
 
+export function threadsThatFit<T extends { comments: { total: number } }>(threads: T[]): T[] {
+  let total = 0;
+
+  return threads.filter(({ comments }) => {
+    total += comments.total;
+    return total <= MAX_THREAD_COMMENTS;
+  });
+}
+
 type Lists =
   "labels" | "commits" | "checks" | "requests" | "reviews" | "comments" | "threads" | "truncated" | "basePulls";
 
@@ -194,7 +213,7 @@ function scalarsOf(pull: Pull): Omit<Reading, Lists | "repo" | "number" | "finge
   return {
     nodeId: pull.id,
     title: pull.title,
-    body: readBody(pull.body).body,
+    body: pull.body.body,
     url: pull.url,
     author: pull.author,
     state: states[pull.state],

@@ -1,4 +1,5 @@
 import { RpcTarget } from "cloudflare:workers";
+import { readCutBodies } from "../../github/toolsets/texts.ts";
 import { unless } from "../../problem.ts";
 import { type Agent, agentName } from "../../rules/agent.ts";
 import { answerable, entryKey } from "../../rules/feedback.ts";
@@ -10,6 +11,8 @@ import { botCommandIn } from "../../rules/sidesteps/commands.ts";
 import { replyRefusal } from "../../rules/sidesteps/threads.ts";
 import type { Snapshot } from "../../rules/snapshot.ts";
 import { reasonsOf } from "../../rules/status.ts";
+import { entriesThatFit, withBodies } from "../../rules/whole-feedback.ts";
+import { githubAsApp } from "../env.ts";
 import { briefly } from "../patience.ts";
 import type { Cell } from "../store.ts";
 import { findDiscussion, saying } from "./discussions.ts";
@@ -50,14 +53,21 @@ export class Feedback extends RpcTarget implements Concern {
 
     const view = await pull.current(ref);
     const { page, keys } = feedbackPage(view, offset);
+    const shown = entriesThatFit(view.pull, keys);
+    const whole = await readCutBodies(githubAsApp(pull.env, pull.ref.repo), shown);
+    const bodies = shown.map(({ id, body }) => whole.get(id) ?? body);
 
     const monitor = this.#monitors.find(agent);
     if (monitor) {
-      this.#monitors.put({ ...monitor, told: [...new Set([...monitor.told, ...keys])], activeAt: view.now });
+      this.#monitors.put({
+        ...monitor,
+        told: [...new Set([...monitor.told, ...shown.map(entryKey)])],
+        activeAt: view.now,
+      });
       pull.settle();
     }
 
-    return page;
+    return withBodies(page, offset, bodies, view.pull);
   }
 
   reply(ref: PullRef, agent: Agent, threadId: string | undefined, text: string): Promise<Verdict & { url?: string }> {

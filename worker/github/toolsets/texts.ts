@@ -1,9 +1,11 @@
 import { z } from "zod";
+import { isCut, wholeLength } from "../../rules/cut-text.ts";
 import type { GitHub } from "../client.ts";
 import { readBody, withWriteId } from "../entries.ts";
 import { graphql, maybe } from "../graphql.ts";
 
-const CUT = /\n\[\d+ more characters on GitHub\]$/;
+/** Far more than one page of a tool's result shows. */
+const MOST_READ = 500_000;
 
 /** A body at its full length, without our hidden id. */
 export function wholeBody(text: string | null | undefined): string {
@@ -17,7 +19,13 @@ export async function readCutBodies(
   github: GitHub,
   texts: { id: string; body: string }[],
 ): Promise<Map<string, string>> {
-  const ids = texts.filter(({ body }) => CUT.test(body)).map(({ id }) => id);
+  const ids: string[] = [];
+  let length = 0;
+
+  for (const { id, body } of texts.filter((text) => isCut(text.body))) {
+    if (length < MOST_READ) ids.push(id);
+    length += wholeLength(body);
+  }
   if (ids.length === 0) return new Map();
 
   const query = "query Bodies($ids: [ID!]!) { nodes(ids: $ids) { ... on Comment { id body } } }";
