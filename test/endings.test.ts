@@ -1,4 +1,5 @@
 import { afterAll, afterEach, expect, test } from "vitest";
+import { Laptop } from "./support/laptop.ts";
 import { startStack } from "./support/stack.ts";
 
 const MINUTE = 60_000;
@@ -43,6 +44,17 @@ test("a collaborator who is removed and added again is told once that each wait 
   await scene.pull.check("test", "failure");
 
   await expectEndings(scene, /has ended: this agent can no longer see its repository/);
+});
+
+test("pullwire wait for one pull request prints the ending that no longer names it", async () => {
+  const { repo, pull, agent } = await waiting();
+  const laptop = await Laptop.create(stack, agent.token);
+  const wait = laptop.start(["wait", `${repo.name}#${pull.number}`, "--follow"]);
+  await expect.poll(() => wait.stdout, { timeout: 20_000 }).toContain("current state");
+
+  await alice.rest(`DELETE /repos/${repo.name}/collaborators/bob`);
+
+  await expect.poll(() => wait.stdout, { timeout: 10_000 }).toMatch(/The monitor on pull request #1 .* has ended/);
 });
 
 test("a transfer to an owner without Pullwire ends each wait with an event", async () => {
