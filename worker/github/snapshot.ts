@@ -177,7 +177,7 @@ async function threadsOf(pull: Pull, follow: Follow, truncated: Set<string>): Pr
     fitting.map(async (thread) => ({
       id: thread.id,
       path: thread.path,
-      line: thread.line ?? thread.originalLine,
+      ...lists.linesOf(thread),
       side: thread.diffSide,
       outdated: thread.isOutdated,
       resolvedBy: thread.isResolved ? thread.resolvedBy : undefined,
