@@ -7,6 +7,10 @@ import type { Presence } from "./sign-in.ts";
 
 export const PATIENCE_MS = 10 * 60_000;
 
+/** GitHub never sends such a person back to us, so they are told beforehand. */
+export const OUTSIDERS =
+  "GitHub shows 404 to an outside collaborator, since only members can authorise a private App: use --with-token.";
+
 /** Shows a link, and opens it where there is a browser. */
 export async function visit(
   link: string,
@@ -44,9 +48,15 @@ export async function approveInBrowser(
     const [[code]] = await Promise.all([
       once(server, "answer", { signal }).catch(() => {
         presence.signal?.throwIfAborted();
-        throw new Error("Nobody approved this within ten minutes. On a machine without a browser, add --with-token.");
+        throw new Error(
+          `Nobody approved this within ten minutes. On a machine without a browser, add --with-token. ${OUTSIDERS}`,
+        );
       }),
-      visit(`${presence.url}/authorize/cli?${query}`, "Approve this in a browser on this machine", presence),
+      visit(
+        `${presence.url}/authorize/cli?${query}`,
+        `${OUTSIDERS}\nApprove this in a browser on this machine`,
+        presence,
+      ),
     ]);
 
     if (!code) throw new Error("It was cancelled in the browser. Nothing changed.");

@@ -1,6 +1,7 @@
 import { githubUrl } from "../config.ts";
 import { accountOf, type Env, pullRequestOf, retrying } from "../durable/env.ts";
 import type { PullRequest } from "../durable/pull-request/index.ts";
+import { tokenAdvice } from "../github/auth/token-reach.ts";
 import type { Access } from "../github/repositories.ts";
 import { Problem } from "../problem.ts";
 import { type Agent, agentName, type Caller, type Permission, permits, type Scope } from "../rules/agent.ts";
@@ -31,7 +32,7 @@ export interface Call extends Surroundings {
   /** By default this takes the permission that goes with the call's scope. */
   repo(name: string, permission?: Permission): Promise<RepoRef>;
   pull(input: { repo?: string; pr: number | string }): Promise<Target>;
-  /** Every repository that the caller may see. */
+  /** Every repository that the caller may see, with the permission that its token leaves it for the call's scope. */
   visible(): Promise<Access[]>;
   /** For a call that only takes something away: it rests on GitHub's last answer when none comes now. Show no content. */
   onLastKnownAccess(): Call;
@@ -59,10 +60,21 @@ export function beginCall(surroundings: Surroundings, scope: Scope, lastKnownWil
   const repo: Call["repo"] = async (name, permission = scope === "read" ? "read" : "push") => {
     if (!isRepoName(name)) throw new Problem("input", `repo must be "owner/name", not ${quote(name)}.`);
 
-    const access = await retrying(() => accountOf(env, agent).access[check](agent.name, name));
+    const needed = permission === "read" ? "read" : scope;
+    const access = await retrying(() => accountOf(env, agent).access[check](agent.name, name, needed));
     if (!access) {
+      const barrier = await accountOf(env, agent).access.barrier(agent.name, name);
+      if (barrier) throw new Problem("forbidden", barrier);
+
       const advice = "Check the name, that Pullwire is installed on it, and that you and this token have access.";
       throw new Problem("not-found", `Repository ${name} was not found. ${advice}`);
+    }
+    if (access.weakToken && access.archived) throw new Problem("forbidden", `${access.repo.name} is archived.`);
+    if (access.weakToken) {
+      throw new Problem(
+        "forbidden",
+        `${agent.login} may do this in ${access.repo.name}, but the GitHub token of this sign-in may not. ${tokenAdvice(scope)}`,
+      );
     }
     if (!permits(access.permission, permission)) {
       throw new Problem(
@@ -89,7 +101,7 @@ export function beginCall(surroundings: Surroundings, scope: Scope, lastKnownWil
     return targetOf({ repo: await repo(parsed.repo), number: parsed.number });
   };
 
-  const visible: Call["visible"] = () => retrying(async () => accountOf(env, agent).access[list](agent.name));
+  const visible: Call["visible"] = () => retrying(async () => accountOf(env, agent).access[list](agent.name, scope));
   const charge: Call["charge"] = (requests) => accountOf(env, agent).agents.charge(agent.name, requests);
   const onLastKnownAccess = (): Call => beginCall(surroundings, scope, true);
 

@@ -1,5 +1,6 @@
 import type { Diagnosis, Finding } from "../../../worker/contract.ts";
 import { currentRepo } from "../../local/adapters/target.ts";
+import { OUTSIDERS } from "../../local/approval.ts";
 import { Connection } from "../../local/connection.ts";
 import { hasStatus, messageOf } from "../../local/errors.ts";
 import { knownServer, loadSettings } from "../../local/settings.ts";
@@ -66,7 +67,8 @@ async function examineToken(agent: string): Promise<{ connection?: Connection; t
 
     return { connection, token: { check, status: "ok", detail } };
   } catch (error) {
-    return { token: { check, status: "fail", detail: `none works for the agent "${agent}"`, fix: messageOf(error) } };
+    const fix = `${messageOf(error)} ${OUTSIDERS}`;
+    return { token: { check, status: "fail", detail: `none works for the agent "${agent}"`, fix } };
   }
 }
 

@@ -1,26 +1,31 @@
 import { RpcTarget } from "cloudflare:workers";
 import { type Access, listAccess, readAccess, readPushable } from "../../github/repositories.ts";
-import { isProblem, unless } from "../../problem.ts";
-import type { RepoRef } from "../../rules/reference.ts";
-import { MINUTE, SECOND } from "../../rules/time.ts";
+import { isBarrier, isProblem, unless } from "../../problem.ts";
+import { permits, type Scope } from "../../rules/agent.ts";
+import { ownerOf, type RepoRef } from "../../rules/reference.ts";
 import { Cache } from "../cache.ts";
 import { type Env, installationOf } from "../env.ts";
 import { briefly } from "../patience.ts";
 import type { Scheduler } from "../scheduler.ts";
 import type { Ground } from "../shell.ts";
 import type { Agents } from "./agents.ts";
+import { PROOF_LIFE, REFUSAL_LIFE, type TokenRights } from "./token-rights.ts";
 
-const LIFE = 5 * MINUTE;
-/** A "no" is kept only long enough to stop a loop, so that new access works at once. */
-const REFUSAL_LIFE = 5 * SECOND;
 /** One under the agent's token, and for a public repository one under the team's. A loop can try any number of names. */
 const REFUSAL_REQUESTS = 2;
 
 /** `life` is shorter than the rest where it rests on a list that was read earlier. */
 type Proven = Access & { life?: number };
 
+/** Where the user's role is enough for a scope and their token is not, `permission` is "read" and `weakToken` is set. */
+export type Granted = Access & { weakToken?: boolean };
+
+function granted(access: Access, tokenAllows: boolean): Granted {
+  return tokenAllows || access.permission === "read" ? access : { ...access, permission: "read", weakToken: true };
+}
+
 function lifeOf(access: Proven | null): number {
-  return access ? (access.life ?? LIFE) : REFUSAL_LIFE;
+  return access ? (access.life ?? PROOF_LIFE) : REFUSAL_LIFE;
 }
 
 /** Where GitHub gives no answer in time, its last one stands. Without one, there is only the wait. */
@@ -28,7 +33,7 @@ async function orLastKnown<T>(asking: Promise<T>, last: () => Promise<T | undefi
   try {
     return await briefly(asking);
   } catch (error) {
-    if (!isProblem(error, "outage", "rate-limited")) throw error;
+    if (!isProblem(error, "outage", "rate-limited", "suspended")) throw error;
     return (await last()) ?? asking;
   }
 }
@@ -38,40 +43,58 @@ export class AccessCache extends RpcTarget {
   readonly #env: Env;
   readonly #scheduler: Scheduler;
   readonly #agents: Agents;
+  readonly #rights: TokenRights;
+  /** Why an organisation refused a token when it was last asked. */
+  readonly #barriers = new Map<string, string>();
   readonly #byName: Cache<Proven | null>;
   readonly #lists: Cache<Access[]>;
 
-  constructor({ env, store, scheduler }: Ground, agents: Agents) {
+  constructor({ env, store, scheduler }: Ground, agents: Agents, rights: TokenRights) {
     super();
     this.#env = env;
     this.#scheduler = scheduler;
     this.#agents = agents;
+    this.#rights = rights;
     this.#byName = new Cache(store, "access", { life: lifeOf, size: 2000 });
-    this.#lists = new Cache(store, "access-lists", { life: () => LIFE, size: 20 });
+    this.#lists = new Cache(store, "access-lists", { life: () => PROOF_LIFE, size: 20 });
+
+    agents.onSuspension(() => this.expire());
   }
 
   /** Gives nothing alike for a repository that does not exist, is not ours, or is not this agent's to see. */
-  async check(agent: string, repoName: string): Promise<Access | undefined> {
+  async check(agent: string, repoName: string, scope: Scope = "read"): Promise<Granted | undefined> {
     const access = await this.#byName.get(this.#keyOf(agent, repoName), async () => {
       const proven = await this.#prove(agent, repoName);
       if (!proven) this.#agents.charge(agent, REFUSAL_REQUESTS);
       return proven;
     });
 
-    return access && this.#agents.reaches(agent, access.repo)
-      ? { repo: access.repo, permission: access.permission, archived: access.archived }
-      : undefined;
+    return access && this.#agents.reaches(agent, access.repo) ? this.#withinToken(agent, access, scope) : undefined;
+  }
+
+  /** The cause and cure, where it was single sign-on or an IP allow list that made `check` give nothing. */
+  barrier(agent: string, repoName: string): string | undefined {
+    return this.#barriers.get(this.#ownerKeyOf(agent, repoName));
   }
 
   /** For a repository that we already know. Its name may since have passed to another. */
-  async checkRef(agent: string, repo: RepoRef): Promise<Access | undefined> {
-    const access = await this.check(agent, repo.name);
+  async checkRef(agent: string, repo: RepoRef, scope?: Scope): Promise<Granted | undefined> {
+    const access = await this.check(agent, repo.name, scope);
 
     return access?.repo.id === repo.id ? access : undefined;
   }
 
+  /** Whether the agent's monitors and claims may go on. The token's proof must be as young as the user's. */
+  async mayKeepWriting(agent: string, access: Access): Promise<boolean> {
+    if (!permits(access.permission, "push")) return false;
+    if (access.archived || this.#rights.isOurApps(agent)) return true;
+
+    const provenAt = this.#byName.last(this.#keyOf(agent, access.repo.name))?.at;
+    return (await unless(["rate-limited"], this.#rights.allows(agent, access, "write", provenAt))) ?? true;
+  }
+
   /** Every repository of ours that the agent may see. */
-  async visible(agent: string): Promise<Access[]> {
+  async visible(agent: string, scope: Scope = "read"): Promise<Granted[]> {
     let listed = await this.#list(agent);
     const listedAt = this.#lists.last(this.#agents.credentialOf(agent))?.at ?? 0;
     const { covered, recent } = await this.#coverage(agent, listed, listedAt);
@@ -79,21 +102,26 @@ export class AccessCache extends RpcTarget {
     const isListed = (id: number): boolean => listed.some(({ repo }) => repo.id === id);
     if (!recent.every(isListed)) listed = await this.#list(agent, () => false);
 
-    return listed.filter(({ repo }) => covered.has(repo.id) && this.#agents.reaches(agent, repo));
+    const reached = listed.filter(({ repo }) => covered.has(repo.id) && this.#agents.reaches(agent, repo));
+    // An archived repository refuses every write, which says nothing of the token.
+    const checked = await Promise.all(
+      reached.map((access) => this.#withinToken(agent, access, access.archived ? "read" : scope)),
+    );
+    return checked.filter((access) => access !== undefined);
   }
 
   /** Like `check`, for a call that only takes something away, and so must work while GitHub does not. */
-  checkOrLastKnown(agent: string, repoName: string): Promise<Access | undefined> {
-    const last = async (): Promise<Access | undefined> => (await this.#lastKnown(agent, [repoName]))[0];
+  checkOrLastKnown(agent: string, repoName: string, scope: Scope = "read"): Promise<Granted | undefined> {
+    const last = async (): Promise<Access | undefined> => (await this.#lastKnown(agent, [repoName], scope))[0];
 
-    return orLastKnown(this.check(agent, repoName), last);
+    return orLastKnown(this.check(agent, repoName, scope), last);
   }
 
   /** Like `visible`, for such a call. */
-  visibleOrLastKnown(agent: string): Promise<Access[]> {
+  visibleOrLastKnown(agent: string, scope: Scope = "read"): Promise<Granted[]> {
     const names = this.lastKnown(agent).map(({ name }) => name);
 
-    return orLastKnown(this.visible(agent), () => this.#lastKnown(agent, names));
+    return orLastKnown(this.visible(agent, scope), () => this.#lastKnown(agent, names, scope));
   }
 
   /** The same as ids by owner, which is all that the index needs and a fraction of the size. */
@@ -143,7 +171,7 @@ export class AccessCache extends RpcTarget {
   }
 
   /** What GitHub last said of each of these, in the token's list or when asked about that one. */
-  async #lastKnown(agent: string, repoNames: string[]): Promise<Access[]> {
+  async #lastKnown(agent: string, repoNames: string[], scope: Scope): Promise<Granted[]> {
     const list = this.#lists.last(this.#agents.credentialOf(agent));
     const listed = new Map(list?.value.map((access) => [this.#keyOf(agent, access.repo.name), access]));
 
@@ -154,7 +182,19 @@ export class AccessCache extends RpcTarget {
     });
 
     const { covered } = await this.#coverage(agent, known);
-    return known.filter(({ repo }) => covered.has(repo.id) && this.#agents.reaches(agent, repo));
+    return known
+      .filter(({ repo }) => covered.has(repo.id) && this.#agents.reaches(agent, repo))
+      .filter((access) => !this.#rights.wasRefused(agent, access, "read"))
+      .map((access) => granted(access, !this.#rights.wasRefused(agent, access, scope)));
+  }
+
+  async #withinToken(agent: string, access: Access, scope: Scope): Promise<Granted | undefined> {
+    const [reads, allowed] = await Promise.all([
+      this.#rights.allows(agent, access, "read"),
+      access.permission !== "read" && this.#rights.allows(agent, access, scope),
+    ]);
+
+    return reads ? granted(access, allowed) : undefined;
   }
 
   /** Whatever the query does not confirm is asked about alone, so it never takes access away by itself. */
@@ -194,7 +234,7 @@ export class AccessCache extends RpcTarget {
 
   async #prove(agent: string, repoName: string): Promise<Proven | null> {
     const startedAt = Date.now();
-    const access = await readAccess(this.#agents.checker(agent), repoName);
+    const access = await this.#read(agent, repoName);
 
     const visitor = this.#agents.get(agent)?.agent.userId;
     if (!access || !(await installationOf(this.#env, access.repo).coverage.covers(access.repo, visitor))) return null;
@@ -205,11 +245,29 @@ export class AccessCache extends RpcTarget {
     if (!includes(await this.#list(agent, includes))) return null;
 
     const listedAt = this.#lists.last(this.#agents.credentialOf(agent))?.at ?? 0;
-    return { ...access, life: LIFE - Math.max(0, startedAt - listedAt) };
+    return { ...access, life: PROOF_LIFE - Math.max(0, startedAt - listedAt) };
+  }
+
+  async #read(agent: string, repoName: string): Promise<Access | undefined> {
+    const key = this.#ownerKeyOf(agent, repoName);
+
+    try {
+      const access = await readAccess(this.#agents.checker(agent), repoName);
+      this.#barriers.delete(key);
+      return access;
+    } catch (error) {
+      if (!isBarrier(error)) throw error;
+      this.#barriers.set(key, error.message);
+      return undefined;
+    }
   }
 
   #list(agent: string, usable?: (listed: Access[]) => boolean): Promise<Access[]> {
     return this.#lists.get(this.#agents.credentialOf(agent), () => listAccess(this.#agents.checker(agent)), usable);
+  }
+
+  #ownerKeyOf(agent: string, repoName: string): string {
+    return this.#keyOf(agent, ownerOf(repoName));
   }
 
   #keyOf(agent: string, repoName: string): string {

@@ -10,8 +10,10 @@ import type { Ground } from "../shell.ts";
 import type { Cell, Collection, Query } from "../store.ts";
 import type { AccessCache } from "./access.ts";
 import type { Agents } from "./agents.ts";
+import { SUSPENDED } from "./credentials.ts";
 import type { MonitorList } from "./monitors.ts";
 import { Outages } from "./outages.ts";
+import { Suspensions } from "./suspensions.ts";
 
 const KEPT_FOR = 7 * DAY;
 const PAGE_SIZE = 50;
@@ -62,6 +64,7 @@ export class Inbox extends RpcTarget {
   readonly #parts: Parts;
   readonly #scheduler: Scheduler;
   readonly #outages: Outages;
+  readonly #suspensions: Suspensions;
   readonly #query: Query;
   /** For each agent, the last event that has expired. */
   readonly #expired: Collection<number>;
@@ -74,6 +77,7 @@ export class Inbox extends RpcTarget {
     this.#parts = parts;
     this.#scheduler = scheduler;
     this.#outages = new Outages(ground, parts.agents, (notice) => this.post(notice));
+    this.#suspensions = new Suspensions(ground, parts.agents, this);
     this.#query = store.table("events", migrations);
     this.#expired = store.collection("expired-events");
     this.#pruneAt = store.cell("prune-at", undefined);
@@ -94,7 +98,12 @@ export class Inbox extends RpcTarget {
     const names = this.#parts.agents.all().map(({ agent }) => agent.name);
     const meant = names.filter((name) => (letter.agent ?? name) === name && name !== letter.except);
 
-    await Promise.all(meant.map((name) => this.#deliverTo(name, letter)));
+    const deliveries = meant.map((agent) =>
+      this.#deliverTo(agent, letter).catch((error: unknown) => {
+        if (!isProblem(error, "suspended") || !this.#suspensions.hold({ ...letter, agent })) throw error;
+      }),
+    );
+    await Promise.all(deliveries);
   }
 
   /** Asks GitHub nothing, so it also reaches an agent whose access has ended or cannot be proven. */
@@ -141,7 +150,7 @@ export class Inbox extends RpcTarget {
     return {
       events: [...this.#gap(agent, after, newest), ...events.flat()],
       cursor,
-      delayed: this.#outages.delay(agent),
+      delayed: this.#parts.agents.isSuspended(agent) ? SUSPENDED : this.#outages.delay(agent),
     };
   }
 

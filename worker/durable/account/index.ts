@@ -2,6 +2,7 @@ import { Shell } from "../shell.ts";
 import type { AccessCache } from "./access.ts";
 import type { Agents } from "./agents.ts";
 import { Confirmations } from "./confirmations.ts";
+import { Delegation } from "./delegation.ts";
 import { Door } from "./door.ts";
 import { GitHubTools } from "./github/index.ts";
 import { Grants } from "./grants.ts";
@@ -21,6 +22,7 @@ export class Account extends Shell {
   readonly #sessions = new Sessions(this.ground, this.#parts.agents);
   readonly #grants = new Grants(this.ground, this.#parts.agents);
   readonly #reviews = new ReviewList(this.#parts);
+  readonly #delegation = new Delegation(this.#parts);
   readonly #roster = new Roster(this.#parts);
   readonly #launches = new Launches(this.#parts);
   readonly #confirmations = new Confirmations(this.#parts);
@@ -45,6 +47,10 @@ export class Account extends Shell {
 
   get vigil(): Vigil {
     return this.#vigil;
+  }
+
+  get delegation(): Delegation {
+    return this.#delegation;
   }
 
   get roster(): Roster {

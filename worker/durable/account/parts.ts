@@ -5,6 +5,7 @@ import { Credentials } from "./credentials.ts";
 import { Inbox } from "./inbox.ts";
 import { MonitorList } from "./monitors.ts";
 import { Sockets } from "./sockets.ts";
+import { TokenRights } from "./token-rights.ts";
 
 /** What the features of an account's object are built on. */
 export interface Parts {
@@ -13,14 +14,16 @@ export interface Parts {
   agents: Agents;
   inbox: Inbox;
   monitors: MonitorList;
+  rights: TokenRights;
   sockets: Sockets;
 }
 
 export function assemble(ground: Ground): Parts {
   const agents = new Agents(ground, new Credentials(ground));
-  const access = new AccessCache(ground, agents);
+  const rights = new TokenRights(ground.store, agents);
+  const access = new AccessCache(ground, agents, rights);
   const monitors = new MonitorList(ground, agents, access);
   const inbox = new Inbox(ground, { agents, access, monitors });
 
-  return { ground, access, agents, inbox, monitors, sockets: new Sockets(ground, agents, inbox) };
+  return { ground, access, agents, inbox, monitors, rights, sockets: new Sockets(ground, agents, inbox) };
 }

@@ -1,7 +1,7 @@
 import { RpcTarget } from "cloudflare:workers";
 import { unless } from "../../problem.ts";
-import { type Caller, permits } from "../../rules/agent.ts";
-import { type PullRef, pullKey } from "../../rules/reference.ts";
+import type { Caller } from "../../rules/agent.ts";
+import { type PullRef, pullKey, type RepoRef } from "../../rules/reference.ts";
 import type { Duty } from "../../rules/review/duties.ts";
 import { sameName } from "../../rules/text.ts";
 import { earliest } from "../../rules/time.ts";
@@ -91,23 +91,27 @@ export class ReviewList extends RpcTarget {
     this.#parts.inbox.post({ id: randomId(), agent, kind: "review-released", text, pull: { repoId: repo.id, number } });
   }
 
-  #dueAt(): number | undefined {
-    const { access } = this.#parts;
+  /** A suspended agent's access cannot be asked about until its person signs in. */
+  #provable(): { agent: string; pull: PullRef; repo: RepoRef }[] {
+    return this.#all()
+      .flatMap(({ pull, able }) => able.map((agent) => ({ agent, pull, repo: pull.repo })))
+      .filter(({ agent }) => !this.#parts.agents.isSuspended(agent));
+  }
 
-    return earliest(
-      this.#all().flatMap(({ pull, able }) => able.map((name) => access.provenUntil(name, pull.repo.name))),
-    );
+  #dueAt(): number | undefined {
+    return earliest(this.#provable().map(({ agent, repo }) => this.#parts.access.provenUntil(agent, repo.name)));
   }
 
   async #checkAccess(): Promise<void> {
     const { access } = this.#parts;
-    const wanted = this.#all().flatMap(({ pull, able }) => able.map((agent) => ({ agent, pull, repo: pull.repo })));
+    const wanted = this.#provable();
     const renewal = access.renew(wanted);
 
     const checks = wanted.map(async ({ agent, pull, repo }) => {
       const held = await unless(["unauthorized"], access.checkRef(agent, repo));
+      const writes = held && (await access.mayKeepWriting(agent, held));
       const listed = this.#listed.get(pullKey(pull));
-      if (!listed || (held && permits(held.permission, "push"))) return;
+      if (!listed || writes) return;
 
       this.#listed.set(pullKey(pull), { ...listed, barred: [...listed.barred, agent] });
     });

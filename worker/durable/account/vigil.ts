@@ -1,5 +1,5 @@
 import { RpcTarget } from "cloudflare:workers";
-import { readUser } from "../../github/repositories.ts";
+import { type Access, readUser } from "../../github/repositories.ts";
 import { isProblem, unless } from "../../problem.ts";
 import type { Ending } from "../../rules/endings.ts";
 import type { RepoRef } from "../../rules/reference.ts";
@@ -29,7 +29,7 @@ export class Vigil extends RpcTarget {
     scheduler.add({ name: "check monitors", dueAt: () => this.#accessDueAt(), run: () => this.#checkAccess() });
   }
 
-  /** A webhook said that the user revoked the App. It may be late or replayed, so GitHub is asked. */
+  /** A webhook said that the user revoked the App. It may be replayed, so GitHub is asked if a token is left. */
   doubtCredentials(): void {
     if (this.#parts.agents.records().length === 0) return;
 
@@ -43,7 +43,7 @@ export class Vigil extends RpcTarget {
     const holders = Map.groupBy(agents.records(), ({ credentialId }) => credentialId);
 
     const checks = [...holders].map(async ([credentialId, [holder]]) => {
-      const user = holder && (await unless(["unauthorized"], readUser(agents.checker(holder.agent.name))));
+      const user = holder && (await unless(["unauthorized", "suspended"], readUser(agents.checker(holder.agent.name))));
       if (!user) agents.revokeHolders(credentialId);
     });
 
@@ -58,7 +58,9 @@ export class Vigil extends RpcTarget {
       ...this.#watches.everyone().map(({ agent, subject }) => ({ agent: agent.name, repo: subject.repo })),
     ];
 
-    return [...new Map(all.map((one) => [`${one.agent} ${one.repo.id} ${one.repo.name}`, one])).values()];
+    // These wait for their person's sign-in, and nothing can be proven until then.
+    const provable = all.filter(({ agent }) => !this.#parts.agents.isSuspended(agent));
+    return [...new Map(provable.map((one) => [`${one.agent} ${one.repo.id} ${one.repo.name}`, one])).values()];
   }
 
   /** A monitor can label and merge while its agent sleeps, so it lasts only as long as the proof of its access. */
@@ -83,11 +85,22 @@ export class Vigil extends RpcTarget {
 
       if (!access) this.#end(agent, "no-access", repo);
       else if (access.archived) this.#end(agent, "archived", repo);
-      else this.#parts.monitors.follow(agent, access.repo);
+      else {
+        this.#parts.monitors.follow(agent, access.repo);
+        await this.#checkWriting(agent, access);
+      }
     } catch (error) {
       if (!isProblem(error, "unauthorized")) throw error;
       this.#end(agent, "signed-out", repo);
     }
+  }
+
+  /** A watch only reads, and goes on. */
+  async #checkWriting(agent: string, held: Access): Promise<void> {
+    const { access, monitors } = this.#parts;
+    if (!monitors.listed(agent).some(({ repo }) => repo.id === held.repo.id)) return;
+
+    if (!(await access.mayKeepWriting(agent, held))) monitors.end(agent, "read-only", held.repo.id);
   }
 
   #end(agent: string, why: Ending, repo: RepoRef): void {

@@ -84,3 +84,14 @@ export function classicAllows(scopes: string[], access: Access, scope: Scope): b
 
   return !access.private && (scope === "read" || scopes.includes("public_repo"));
 }
+
+const NEEDS: Record<Scope, string> = {
+  read: "read access to Contents and Pull requests",
+  write: "write access to Pull requests",
+  merge: "write access to Contents and Pull requests",
+};
+
+/** The cure for a token that is weaker than a scope. */
+export function tokenAdvice(scope: Scope): string {
+  return `Give it ${NEEDS[scope]} (a classic one, the repo scope), or sign in with another.`;
+}

@@ -6,7 +6,7 @@ import { agentName, permits } from "../../rules/agent.ts";
 import { strictObject } from "../../rules/input.ts";
 import { ownerOf, type RepoRef } from "../../rules/reference.ts";
 import { quote, sameName } from "../../rules/text.ts";
-import type { Call } from "../../tools/call.ts";
+import { beginCall, type Call } from "../../tools/call.ts";
 import { type Authenticated, asPersonOrTheirToken, asViewer, callOf, isPerson } from "../authenticate.ts";
 import { jsonOf, smallBody } from "../input.ts";
 import type { Freeze, Thaw } from "./contract.ts";
@@ -45,7 +45,7 @@ async function freezable(call: Call, name: string): Promise<Freezable> {
   if (call.caller.repos || !covered.every(({ repo }) => maintained.has(repo.id))) {
     throw new Problem(
       "forbidden",
-      `This takes maintain permission on every repository of ${ownerOf(repo.name)}. Name one repository instead.`,
+      `This takes maintain permission on every repository of ${ownerOf(repo.name)}, and a GitHub token that can write to each. Name one repository instead.`,
     );
   }
 
@@ -62,8 +62,9 @@ export async function freezesSeenBy(call: Call): Promise<Freeze[]> {
   return (await Promise.all(lists)).flat();
 }
 
+/** It lets merges happen, so it takes a token that could merge. */
 export async function unfreeze(call: Call, target: string): Promise<Thaw> {
-  const { ownerId, scope } = await freezable(call, target);
+  const { ownerId, scope } = await freezable(beginCall(call, "merge"), target);
   const installation = installationOf(call.env, { ownerId });
 
   const lifted = await installation.freezes.set(scope, undefined, call.agent.login);

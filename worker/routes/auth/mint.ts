@@ -1,6 +1,8 @@
 import { z } from "zod";
+import { weakerThan } from "../../durable/account/delegation.ts";
 import { enrol } from "../../durable/agent-tokens.ts";
 import { accountOf } from "../../durable/env.ts";
+import { tokenAdvice } from "../../github/auth/token-reach.ts";
 import { Problem } from "../../problem.ts";
 import { agentName, SCOPES, type Scope } from "../../rules/agent.ts";
 import { strictObject } from "../../rules/input.ts";
@@ -34,16 +36,28 @@ function upTo(scopes: Scope[]): Scope[] {
 export async function mint(call: Call, request: z.output<typeof tokenRequest>): Promise<IssuedToken> {
   const { env, agent: person } = call;
   const agent = { ...person, name: request.name };
-  if (!request.replace && (await accountOf(env, agent).agents.get(agent.name))) {
+  const { agents, delegation } = accountOf(env, agent);
+  if (!request.replace && (await agents.get(agent.name))) {
     throw new Problem(
       "input",
       `You already have an agent named ${agent.name}, perhaps on another machine. Choose another name (--name), or replace it (--replace), which ends its token.`,
     );
   }
 
+  if (!(await delegation.covers(person.name, agent.name))) throw weakerThan(agent.name, "replace it");
+
   const found = request.repos && (await Promise.all(request.repos.map((name) => call.repo(name, "read"))));
   const repos = found && [...new Map(found.map(({ id, name }) => [id, { id, name }])).values()];
-  const scopes = upTo(request.scopes);
+
+  // `write` is asked for by default, so a token that only reads gets an agent that only reads. `merge` never is.
+  const scopes = await delegation.grantable(
+    person.name,
+    upTo(request.scopes),
+    repos?.map(({ id }) => id),
+  );
+  if (request.scopes.includes("merge") && !scopes.includes("merge")) {
+    throw new Problem("forbidden", `This GitHub token cannot grant "merge". ${tokenAdvice("merge")}`);
+  }
 
   const token = await enrol(env, { agent, scopes, repos }, { like: person.name });
   return { token, agent: agentName(agent), scopes, repos: repos?.map(({ name }) => name) };

@@ -1,5 +1,6 @@
 import { Hono } from "hono";
 import { githubUrl } from "../../config.ts";
+import { weakerThan } from "../../durable/account/delegation.ts";
 import { accountOf } from "../../durable/env.ts";
 import { Problem } from "../../problem.ts";
 import { agentName } from "../../rules/agent.ts";
@@ -50,6 +51,9 @@ export const tokens = new Hono<Authenticated>()
         "forbidden",
         "A token that is read-only or limited to some repositories can revoke only itself. Use the dashboard.",
       );
+    }
+    if (!isPerson({ name }) && !(await accountOf(c.env, agent).delegation.mayRevoke(agent.name, name))) {
+      throw weakerThan(name, "revoke it");
     }
     if (isPerson({ name }) || !(await accountOf(c.env, agent).agents.revoke(name))) {
       throw new Problem("not-found", `You have no agent named ${quote(name)}. \`pullwire token list\` shows them.`);

@@ -145,7 +145,7 @@ export class AutoMerge implements Concern {
     const account = accountOf(env, agent);
     const [caller, access] = await Promise.all([
       account.agents.get(agent.name),
-      unless(["unauthorized"], account.access.checkRef(agent.name, ref.repo)),
+      unless(["unauthorized"], account.access.checkRef(agent.name, ref.repo, "merge")),
     ]);
 
     return Boolean(caller?.scopes.includes("merge") && access && permits(access.permission, "push"));

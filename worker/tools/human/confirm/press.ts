@@ -1,7 +1,7 @@
 import { accountOf, pullRequestOf } from "../../../durable/env.ts";
 import { isProblem, Problem } from "../../../problem.ts";
 import { ANSWERS, type Confirmation, isPending } from "../../../rules/human/confirmation.ts";
-import type { Surroundings } from "../../call.ts";
+import { beginCall, type Surroundings } from "../../call.ts";
 import { callAs, checkedRepo } from "../on-behalf.ts";
 import { actions } from "./actions.ts";
 
@@ -16,6 +16,8 @@ export async function press(around: Surroundings, confirmation: Confirmation): P
 
   const call = await callAs(around, agent, action.scope);
   const repo = await checkedRepo(call, confirmation.repo);
+  // Nobody confirms what their own session could not do.
+  await checkedRepo(beginCall(around, action.scope), repo);
 
   if (pull?.headSha) {
     const ref = { repo, number: pull.number };
