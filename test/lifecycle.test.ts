@@ -229,19 +229,35 @@ test.each([
   await expect(agent.call("pr_status", pull.ref)).rejects.toThrow(NOT_FOUND);
 });
 
-test("losing one of several repositories ends only its monitor, within five minutes", async () => {
-  const [lost, kept] = [await (await stack.createRepo()).openPull(), await (await stack.createRepo()).openPull()];
+test("losing one of several repositories, or the right to push there, ends only its monitor in five minutes", async () => {
+  const inNewRepo = async () => (await stack.createRepo()).openPull();
+  const [lost, readOnly, kept] = [await inNewRepo(), await inNewRepo(), await inNewRepo()];
   const agent = await monitoring("bob", lost);
-  await agent.call("pr_monitor", { action: "start", ...kept.ref });
+  for (const { ref } of [readOnly, kept]) await agent.call("pr_monitor", { action: "start", ...ref });
   await stack.advance(5 * MINUTE);
 
   await stack.faults({ dropWebhooks: 1 });
   await alice.rest(`DELETE /repos/${lost.repo}/collaborators/bob`);
-  await alice.rest(`PUT /repos/${kept.repo}/collaborators/bob`, { permission: "pull" });
+  await alice.rest(`PUT /repos/${readOnly.repo}/collaborators/bob`, { permission: "pull" });
   await stack.advance(5 * MINUTE);
 
-  expect([await monitorsOf(lost), await monitorsOf(kept)]).toMatchObject([[], { length: 1 }]);
-  await expect(agent.call("pr_monitor", { action: "flush", ...kept.ref })).rejects.toThrow("push permission");
+  expect(await Promise.all([lost, readOnly, kept].map(monitorsOf))).toMatchObject([[], [], { length: 1 }]);
+  await agent.next(/has ended.*may no longer write/);
+  await expect(agent.call("pr_monitor", { action: "flush", ...readOnly.ref })).rejects.toThrow("push permission");
+});
+
+test("a public repository that leaves the installation unannounced is let go within an hour", async () => {
+  const { owner, pulls } = await organisation("gone", "kept");
+  await alice.rest(`PATCH /repos/${owner}/gone`, { private: false });
+  sandbox.install(owner, ["gone", "kept"]);
+  const agent = await monitoring("alice", pulls[0]);
+  await stack.quiet();
+
+  await stack.faults({ dropWebhooks: 1 });
+  sandbox.install(owner, ["kept"]);
+  await stack.advance(60 * MINUTE);
+
+  await expect(agent.call("pr_status", pulls[0].ref)).rejects.toThrow(NOT_FOUND);
 });
 
 test("GitHub's rate limit is not taken for lost access", async () => {
