@@ -45,10 +45,18 @@ export async function findInstallation(
   return data && !data.suspended_at ? { id: data.id, ownerId: data.target_id } : undefined;
 }
 
-export async function mintToken(config: Config, id: number): Promise<{ token: string; expiresAt: number }> {
+/** `selected` is whether the installation has some of its owner's repositories, rather than all. */
+export async function mintToken(
+  config: Config,
+  id: number,
+): Promise<{ token: string; expiresAt: number; selected: boolean }> {
   const { data } = await asApp(config).request("POST /app/installations/{installation_id}/access_tokens", {
     installation_id: id,
   });
 
-  return { token: data.token, expiresAt: Date.parse(data.expires_at) };
+  return {
+    token: data.token,
+    expiresAt: Date.parse(data.expires_at),
+    selected: data.repository_selection === "selected",
+  };
 }

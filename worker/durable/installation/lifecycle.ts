@@ -42,6 +42,18 @@ export class Lifecycle extends RpcTarget {
     this.#departures = new Departures(parts, activity);
     this.#questions = new Outbox(ground, "installation changes", (question) => this.#answer(question));
 
+    // A public repository can still be read after it has left, so only the list shows a removal that no webhook told of.
+    const listDue = ground.store.cell("list-due", false);
+    tokens.onSelectionAged(() => {
+      listDue.set(true);
+      ground.scheduler.arm();
+    });
+    ground.scheduler.add({
+      name: "list repositories",
+      dueAt: () => (listDue.get() && coverage.all().length > 0 ? 0 : undefined),
+      run: () => this.#list().then(() => listDue.set(false)),
+    });
+
     coverage.onDoubt((repo) => {
       // Looking into a repository can raise the same doubt again.
       if (!this.#reviewing.has(repo.id)) this.#ask({ repo }, false, 0);
@@ -62,9 +74,13 @@ export class Lifecycle extends RpcTarget {
 
   /** Takes on the installation's repositories as GitHub has them now, and gives their ids. */
   async repositories(installed: Installed): Promise<number[]> {
-    const { coverage } = this.#parts;
-    coverage.install(installed);
+    this.#parts.coverage.install(installed);
 
+    return this.#list();
+  }
+
+  async #list(): Promise<number[]> {
+    const { coverage } = this.#parts;
     const { items, truncated } = await listInstalledRepos(this.#github);
     const ids = new Set(items.map(({ id }) => id));
     for (const repo of items) coverage.add(repo);

@@ -21,6 +21,7 @@ export class Tokens extends RpcTarget {
   readonly #coverage: Coverage;
   readonly #budget: ApiBudget;
   readonly #minted: Cache<{ sealed: string; expiresAt: number }>;
+  readonly #onSelectionAged: (() => void)[] = [];
 
   constructor({ env, store }: Ground, coverage: Coverage, budget: ApiBudget) {
     super();
@@ -53,17 +54,25 @@ export class Tokens extends RpcTarget {
 
     const id = this.#coverage.installationId() ?? 0;
     const mint = async (): Promise<{ sealed: string; expiresAt: number }> => {
-      const { token, expiresAt } = await mintToken(this.#env, id).catch((error: unknown) => {
+      const { token, expiresAt, selected } = await mintToken(this.#env, id).catch((error: unknown) => {
         // The App was removed or suspended, and the webhook that said so may have been lost.
         if (isProblem(error, "not-found", "forbidden"))
           for (const { repo } of this.#coverage.all()) this.#coverage.doubt(repo);
         throw error;
       });
+
+      const isRenewal = this.#minted.last(String(id))?.at;
+      if (selected && isRenewal) for (const listener of this.#onSelectionAged) listener();
       return { sealed: await seal(this.#env, PURPOSE, token), expiresAt };
     };
 
     const { sealed } = await this.#minted.get(String(id), mint, ({ expiresAt }) => Date.now() < expiresAt - 5 * MINUTE);
     return (await unseal(this.#env, PURPOSE, sealed)) ?? "";
+  }
+
+  /** Hears when a token has run its hour, in an installation that has only some of its owner's repositories. */
+  onSelectionAged(listener: () => void): void {
+    this.#onSelectionAged.push(listener);
   }
 
   discard(): void {
