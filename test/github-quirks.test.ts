@@ -133,6 +133,24 @@ test("a workflow that could not start, and left no run, stops the merge", async 
   expect(codes(await expedite(pull))).toEqual(["ci-failing"]);
 });
 
+test("the sweep finds a re-run that failed again, although every count of checks is as it was", async () => {
+  const pull = await (await stack.createRepo({ policy: { debounceMinutes: 0 } })).openPull();
+  const author = await stack.agent("alice");
+  await pull.check("test", "failure");
+  await author.call("pr_monitor", { action: "start", ...pull.ref });
+  await stack.advance(61_000);
+  await stack.advance(61_000);
+  await author.drain();
+
+  await stack.faults({ dropWebhooks: 1 });
+  await pull.check("test", "in_progress");
+  await pull.check("test", "failure");
+  await stack.advance(61_000);
+  await stack.quiet();
+
+  expect((await author.drain()).map(({ text }) => text)).toEqual([expect.stringContaining('CI failed: "test"')]);
+});
+
 test("a request to Copilot comes and goes, although webhooks spell its login differently", async () => {
   const copilot = "copilot-pull-request-reviewer[bot]";
   const pull = await green();

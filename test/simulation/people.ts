@@ -15,8 +15,9 @@ function pass(_, { pull, obstacles }) {
   return obstacles.end(["ci"], () => pull.check("test", "success"));
 }
 
-export function fail(_, { pull, obstacles }) {
-  return obstacles.begin("ci", () => pull.check("test", "failure"));
+export async function fail(_, { pull, obstacles }) {
+  await pull.check("test", "in_progress");
+  await obstacles.begin("ci", () => pull.check("test", "failure"));
 }
 
 /** A label or an edit can start a second run, whose skipped matrix has one check under the job's bare name. */

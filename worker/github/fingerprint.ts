@@ -15,7 +15,7 @@ export const FINGERPRINT = `
   labelNames: labels(first: 30) { nodes { name } }
   resolutions: reviewThreads(last: 100) { nodes { isResolved } }
   tally: commits(last: 1) { nodes { commit {
-    checkSuites(last: 30) { nodes { status conclusion workflowRun { databaseId } } }
+    checkSuites(last: 30) { nodes { status conclusion updatedAt workflowRun { databaseId } } }
     statusCheckRollup { contexts {
       checkRunCountsByState { state count }
       statusContextCountsByState { state count }
@@ -27,13 +27,17 @@ const GOOD = ["SUCCESS", "SKIPPED", "NEUTRAL"];
 
 const total = z.object({ totalCount: z.number() }).transform(({ totalCount }) => totalCount);
 const counts = maybe(z.array(z.object({ state: z.string(), count: z.number() })));
+const suite = z.object({
+  status: z.string(),
+  conclusion: maybe(z.string()),
+  updatedAt: z.string(),
+  workflowRun: z.unknown(),
+});
 
 /** While checks run, only a failure is a difference: their progress is no reason for a read. */
 const tally = z
   .object({
-    checkSuites: maybe(
-      nodes(z.object({ status: z.string(), conclusion: maybe(z.string()), workflowRun: z.unknown() })),
-    ),
+    checkSuites: maybe(nodes(suite)),
     statusCheckRollup: maybe(
       z.object({ contexts: z.object({ checkRunCountsByState: counts, statusContextCountsByState: counts }) }),
     ),
@@ -49,7 +53,12 @@ const tally = z
     const unstarted = checkSuites.filter(({ conclusion }) => conclusion === STARTUP_FAILURE);
     const failed = sum((state) => !RUNNING.includes(state) && !GOOD.includes(state)) + unstarted.length;
     const progress = [sum(() => true), sum((state) => GOOD.includes(state)), ...runs.map(({ status }) => status)];
-    return { outcome: [failed, running ? "running" : [sum(() => true), runs.length]], progress };
+
+    // A re-run that fails again leaves every count as it was.
+    const failedAt = checkSuites.flatMap(({ conclusion, updatedAt }) =>
+      conclusion && !GOOD.includes(conclusion) ? updatedAt : [],
+    );
+    return { outcome: [failed, running ? "running" : [sum(() => true), runs.length], ...failedAt], progress };
   });
 
 export const fingerprintSchema: z.ZodType<Pick<Reading, "fingerprint" | "progress">> = z
