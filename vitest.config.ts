@@ -3,7 +3,7 @@ import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 /** These pack, install and deploy the package, which takes minutes. */
-const INSTALL = ["test/package.test.ts", "test/deploy.test.ts"];
+const INSTALL = ["test/deploy/package.test.ts", "test/deploy/deploy.test.ts"];
 
 const ALL = "{worker,client,sandbox,test}/**/*.test.ts";
 

@@ -1,9 +1,9 @@
 import type { Pull } from "../sandbox/demo/pull.ts";
-import { FAILING_LOG, playRun, stamped, WORKFLOW } from "../test/github/toolsets.ts";
 import type { Random } from "../test/support/random.ts";
 import type { Repo } from "../test/support/repo.ts";
 import type { Stack } from "../test/support/stack.ts";
 import { manifestWith, openUpgrade } from "../test/support/upgrade.ts";
+import { FAILING_LOG, playRun, stamped, WORKFLOW } from "../test/toolsets/toolsets.ts";
 import { repeat, rest } from "./measure.ts";
 
 export interface Size {

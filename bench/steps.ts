@@ -1,5 +1,5 @@
-import { WORKFLOW } from "../test/github/toolsets.ts";
 import { selfReviewTexts } from "../test/review/scene.ts";
+import { WORKFLOW } from "../test/toolsets/toolsets.ts";
 import { type Scene, UNPROPOSED } from "./scene.ts";
 
 type Input = Record<string, unknown>;

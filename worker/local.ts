@@ -1,19 +1,19 @@
 import { Hono } from "hono";
 import { bearerAuth } from "hono/bearer-auth";
 import { z } from "zod";
-import { usesApp } from "./config.ts";
-import { type Grant, issueToken, passOfToken, userOf } from "./durable/agent-tokens.ts";
+import { type Grant, issueToken, passOfToken, userOf } from "./auth/agent-tokens.ts";
+import { withPageKey } from "./auth/routes/page-key.ts";
+import { signInLink } from "./auth/routes/session.ts";
+import { SCOPES, unusedName } from "./core/agent.ts";
+import { usesApp } from "./core/config.ts";
+import { Problem } from "./core/problem.ts";
 import { accountOf, type Env, installationOf } from "./durable/env.ts";
 import { findInstallation, mintToken } from "./github/app.ts";
 import { withToken } from "./github/client.ts";
 import { readAccess } from "./github/repositories.ts";
 import worker from "./index.ts";
-import { Problem } from "./problem.ts";
 import { errorResponse } from "./routes/app.ts";
-import { withPageKey } from "./routes/auth/page-key.ts";
-import { signInLink } from "./routes/auth/session.ts";
 import { relayed } from "./routes/relay.ts";
-import { SCOPES, unusedName } from "./rules/agent.ts";
 
 export { Account, Installation, PullRequest, Repository } from "./index.ts";
 

@@ -5,7 +5,7 @@ import type { Agent } from "../../test/support/agent.ts";
 import type { Random } from "../../test/support/random.ts";
 import type { Repo } from "../../test/support/repo.ts";
 import type { Stack } from "../../test/support/stack.ts";
-import type { BoardPage } from "../../worker/rules/dashboard/board.ts";
+import type { BoardPage } from "../../worker/dashboard/rules/board.ts";
 import { callsOf, combine, dollarsFor, gigabyteSecondsOf, type Spent } from "../bill.ts";
 import { run } from "../interfaces.ts";
 import { pointsOf, repeat, rest, sample, unhindered, withStack } from "../measure.ts";

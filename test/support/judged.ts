@@ -1,7 +1,7 @@
-import { carry } from "../../worker/rules/carry.ts";
-import { noteAnswers } from "../../worker/rules/feedback.ts";
-import { defaultPolicy } from "../../worker/rules/policy.ts";
-import { judge } from "../../worker/rules/view.ts";
+import { judge } from "../../worker/core/evaluation.ts";
+import { noteAnswers } from "../../worker/core/feedback.ts";
+import { carry } from "../../worker/core/next-snapshot.ts";
+import { defaultPolicy } from "../../worker/core/policy.ts";
 
 /** Facts for the rules' tests, which start from one mergeable pull request and change one thing. */
 

@@ -1,9 +1,9 @@
 import { RpcTarget } from "cloudflare:workers";
+import { log } from "../core/log.ts";
+import { iso, SECOND } from "../core/time.ts";
+import type { BudgetHealth } from "../dashboard/rules/health.ts";
 import { type Budget, type Pause, RESOURCES, type Resource, rateLimitedUntil } from "../github/rate-limits.ts";
-import { log } from "../log.ts";
-import type { BudgetHealth } from "../rules/dashboard/health.ts";
-import { iso, SECOND } from "../rules/time.ts";
-import type { Ground } from "./shell.ts";
+import type { Ground } from "./base-object.ts";
 import type { Cell } from "./store.ts";
 
 /** Reads that nobody waits for stop when this share of the hour's GraphQL points is left. */

@@ -1,7 +1,7 @@
-import type { Config } from "../config.ts";
+import type { Agent } from "../core/agent.ts";
+import type { Config } from "../core/config.ts";
+import { type PullRef, pullKey, type RepoRef } from "../core/reference.ts";
 import { connect, type GitHub } from "../github/client.ts";
-import type { Agent } from "../rules/agent.ts";
-import { type PullRef, pullKey, type RepoRef } from "../rules/reference.ts";
 import type { Account } from "./account/index.ts";
 import type { Installation } from "./installation/index.ts";
 import type { PullRequest } from "./pull-request/index.ts";

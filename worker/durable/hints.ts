@@ -1,8 +1,8 @@
-import type { Hint } from "../rules/hint.ts";
-import { type PullRef, pullKey } from "../rules/reference.ts";
+import type { Hint } from "../core/hint.ts";
+import { type PullRef, pullKey } from "../core/reference.ts";
+import type { Ground } from "./base-object.ts";
 import { pullRequestOf } from "./env.ts";
 import { Outbox } from "./outbox.ts";
-import type { Ground } from "./shell.ts";
 
 export interface AddressedHint {
   pull: PullRef;

@@ -1,4 +1,4 @@
-import { isProblem, Problem } from "../problem.ts";
+import { isProblem, Problem } from "../core/problem.ts";
 
 /** How long to wait before each look. A replica can be behind at the first. */
 const WAITS = [250, 1000];

@@ -1,8 +1,8 @@
-import { type Agent, agentName } from "../rules/agent.ts";
-import type { Outage } from "../rules/outage.ts";
+import { type Agent, agentName } from "../core/agent.ts";
+import type { Outage } from "../core/outage.ts";
+import type { Ground } from "./base-object.ts";
 import { accountOf } from "./env.ts";
 import { Outbox } from "./outbox.ts";
-import type { Ground } from "./shell.ts";
 
 export type SendOutage = (agents: Agent[], outage: Outage) => void;
 

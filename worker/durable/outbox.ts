@@ -1,7 +1,7 @@
-import { log, messageOf } from "../log.ts";
-import { DAY, earliest } from "../rules/time.ts";
+import { log, messageOf } from "../core/log.ts";
+import { DAY, earliest } from "../core/time.ts";
+import type { Ground } from "./base-object.ts";
 import { retryAfter, type Scheduler } from "./scheduler.ts";
-import type { Ground } from "./shell.ts";
 import type { Collection } from "./store.ts";
 
 const PREFIX = "outbox:";

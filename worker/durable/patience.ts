@@ -1,5 +1,5 @@
-import { Problem } from "../problem.ts";
-import { SECOND } from "../rules/time.ts";
+import { Problem } from "../core/problem.ts";
+import { SECOND } from "../core/time.ts";
 
 const PATIENCE = 3 * SECOND;
 

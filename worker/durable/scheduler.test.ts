@@ -1,13 +1,13 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { Problem } from "../problem.ts";
-import { HOUR, MINUTE, SECOND } from "../rules/time.ts";
+import { Problem } from "../core/problem.ts";
+import { HOUR, MINUTE, SECOND } from "../core/time.ts";
 import { ApiBudget } from "./budget.ts";
 import { Outbox } from "./outbox.ts";
 import { Expiry } from "./pull-request/expiry.ts";
 import { retryAfter, Scheduler } from "./scheduler.ts";
 import { Store } from "./store.ts";
 
-vi.mock("../log.ts", async (original) => ({ ...(await original()), log: () => {} }));
+vi.mock("../core/log.ts", async (original) => ({ ...(await original()), log: () => {} }));
 vi.mock("cloudflare:workers", () => ({ RpcTarget: class {} }));
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());

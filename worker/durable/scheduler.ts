@@ -1,6 +1,6 @@
-import { log, messageOf } from "../log.ts";
-import { isProblem } from "../problem.ts";
-import { earliest, MINUTE, SECOND } from "../rules/time.ts";
+import { log, messageOf } from "../core/log.ts";
+import { isProblem } from "../core/problem.ts";
+import { earliest, MINUTE, SECOND } from "../core/time.ts";
 import type { Cell, Store } from "./store.ts";
 
 /** If the object dies while a chore runs, the alarm starts it again after this long. */

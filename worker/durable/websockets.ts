@@ -1,5 +1,5 @@
-import { Problem, problemResponse } from "../problem.ts";
-import { SECOND } from "../rules/time.ts";
+import { Problem, problemResponse } from "../core/problem.ts";
+import { SECOND } from "../core/time.ts";
 
 /** The codes with which we close a socket. Clients act on them. */
 export const REVOKED = 4401;

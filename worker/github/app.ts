@@ -1,8 +1,8 @@
 import { createPrivateKey } from "node:crypto";
 import { type JWK, SignJWT } from "jose";
-import type { Config } from "../config.ts";
-import { Problem, unless } from "../problem.ts";
-import { SECOND } from "../rules/time.ts";
+import type { Config } from "../core/config.ts";
+import { Problem, unless } from "../core/problem.ts";
+import { SECOND } from "../core/time.ts";
 import { connect, type GitHub, repoParams } from "./client.ts";
 
 /** A client that speaks as the App itself, rather than as one of its installations. */

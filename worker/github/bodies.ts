@@ -1,4 +1,4 @@
-import { BODY_LENGTH } from "../rules/cut-text.ts";
+import { BODY_LENGTH } from "../core/cut-text.ts";
 import { readBody } from "./entries.ts";
 
 /** How much text is kept at up to `BODY_LENGTH` a body. */

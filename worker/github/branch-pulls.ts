@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { RepoRef } from "../rules/reference.ts";
-import type { EndedPull, Reading } from "../rules/snapshot.ts";
+import type { RepoRef } from "../core/reference.ts";
+import type { EndedPull, Reading } from "../core/snapshot.ts";
 import type { GitHub } from "./client.ts";
 import { graphql, maybe, nodes, time } from "./graphql.ts";
 

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { isProblem, unless } from "../problem.ts";
-import type { BranchRules, RequiredCheck } from "../rules/context.ts";
-import { MERGE_METHODS } from "../rules/policy.ts";
-import type { RepoRef } from "../rules/reference.ts";
+import type { BranchRules, RequiredCheck } from "../core/context.ts";
+import { MERGE_METHODS } from "../core/policy.ts";
+import { isProblem, unless } from "../core/problem.ts";
+import type { RepoRef } from "../core/reference.ts";
 import { allPages, type GitHub, repoParams } from "./client.ts";
 import { graphql, maybe } from "./graphql.ts";
 

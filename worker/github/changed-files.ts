@@ -1,4 +1,4 @@
-import type { PullRef, RepoRef } from "../rules/reference.ts";
+import type { PullRef, RepoRef } from "../core/reference.ts";
 import { type GitHub, type Listing, type Paging, pullParams, repoParams } from "./client.ts";
 
 const COMPARE = "GET /repos/{owner}/{repo}/compare/{basehead}";

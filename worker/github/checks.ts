@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { UNKNOWN_EVENT } from "../rules/current-checks.ts";
-import type { Check, CheckState } from "../rules/snapshot.ts";
+import { UNKNOWN_EVENT } from "../core/current-checks.ts";
+import type { Check, CheckState } from "../core/snapshot.ts";
 import { ACTOR, actorSchema, botLogin } from "./entries.ts";
 import { defineList, maybe, time } from "./graphql.ts";
 

@@ -1,9 +1,9 @@
 import { Octokit } from "@octokit/core";
 import { RequestError } from "@octokit/request-error";
-import { type Config, githubUrl } from "../config.ts";
-import { Problem } from "../problem.ts";
-import type { PullRef } from "../rules/reference.ts";
-import { SECOND } from "../rules/time.ts";
+import { type Config, githubUrl } from "../core/config.ts";
+import { Problem } from "../core/problem.ts";
+import type { PullRef } from "../core/reference.ts";
+import { SECOND } from "../core/time.ts";
 import { forbidden } from "./auth/barriers.ts";
 import {
   type Budget,

@@ -1,5 +1,5 @@
-import type { PullRef, RepoRef } from "../rules/reference.ts";
-import type { Entry } from "../rules/snapshot.ts";
+import type { PullRef, RepoRef } from "../core/reference.ts";
+import type { Entry } from "../core/snapshot.ts";
 import { type GitHub, issueParams, repoParams } from "./client.ts";
 import { restEntry } from "./entries.ts";
 

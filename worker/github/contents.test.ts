@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { Problem } from "../problem.ts";
+import { Problem } from "../core/problem.ts";
 import { textOf } from "./contents.ts";
 import { readText } from "./merge/changes.ts";
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { Problem, unless } from "../problem.ts";
-import type { RepoRef } from "../rules/reference.ts";
+import { Problem, unless } from "../core/problem.ts";
+import type { RepoRef } from "../core/reference.ts";
 import { type GitHub, repoParams } from "./client.ts";
 import { graphql, maybe } from "./graphql.ts";
 

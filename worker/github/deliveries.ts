@@ -1,7 +1,7 @@
 import { z } from "zod";
-import type { Hint, Sign } from "../rules/hint.ts";
-import type { RepoRef } from "../rules/reference.ts";
-import type { Check } from "../rules/snapshot.ts";
+import type { Hint, Sign } from "../core/hint.ts";
+import type { RepoRef } from "../core/reference.ts";
+import type { Check } from "../core/snapshot.ts";
 import { runState, statusState, workflowState } from "./checks.ts";
 import { readBody } from "./entries.ts";
 import { maybe, time } from "./graphql.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { BODY_LENGTH, cutText } from "../rules/cut-text.ts";
-import type { Actor, Entry, Review } from "../rules/snapshot.ts";
+import { BODY_LENGTH, cutText } from "../core/cut-text.ts";
+import type { Actor, Entry, Review } from "../core/snapshot.ts";
 import { maybe, time } from "./graphql.ts";
 
 const WRITE_ID = /<!-- pullwire:([\w-]{16,64}) -->\s*$/;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Reading } from "../rules/snapshot.ts";
+import type { Reading } from "../core/snapshot.ts";
 import { STARTUP_FAILURE } from "./checks.ts";
 import { maybe, nodes } from "./graphql.ts";
 

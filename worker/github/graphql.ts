@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Problem } from "../problem.ts";
+import { Problem } from "../core/problem.ts";
 import type { GitHub } from "./client.ts";
 
 const errorSchema = z.object({

@@ -1,5 +1,5 @@
-import type { PullRef, RepoRef } from "../rules/reference.ts";
-import { iso } from "../rules/time.ts";
+import type { PullRef, RepoRef } from "../core/reference.ts";
+import { iso } from "../core/time.ts";
 import { allPages, type GitHub, issueParams, repoParams } from "./client.ts";
 import { readBody, withWriteId } from "./entries.ts";
 

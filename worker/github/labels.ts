@@ -1,6 +1,6 @@
-import { unless } from "../problem.ts";
-import type { PullRef } from "../rules/reference.ts";
-import { sameName } from "../rules/text.ts";
+import { unless } from "../core/problem.ts";
+import type { PullRef } from "../core/reference.ts";
+import { sameName } from "../core/text.ts";
 import { type GitHub, issueParams, repoParams } from "./client.ts";
 
 export interface LabelStyle {

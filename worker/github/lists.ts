@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Commit, Entry, Review, ReviewRequest, Thread } from "../rules/snapshot.ts";
+import type { Commit, Entry, Review, ReviewRequest, Thread } from "../core/snapshot.ts";
 import { ACTOR, actorSchema, botLogin, ENTRY, entryOf, entryShape, reviewState } from "./entries.ts";
 import { defineList, maybe, nodes, time } from "./graphql.ts";
 

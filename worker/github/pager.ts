@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Bookmark, Reading } from "../rules/snapshot.ts";
+import type { Bookmark, Reading } from "../core/snapshot.ts";
 import { fetchCuttingBodies } from "./bodies.ts";
 import { contexts, workflows } from "./checks.ts";
 import type { GitHub } from "./client.ts";

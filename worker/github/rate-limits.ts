@@ -1,5 +1,5 @@
-import { Problem } from "../problem.ts";
-import { iso, MINUTE, SECOND } from "../rules/time.ts";
+import { Problem } from "../core/problem.ts";
+import { iso, MINUTE, SECOND } from "../core/time.ts";
 
 /** What GitHub counts apart, under its own names. `core` is all of REST but search. */
 export const RESOURCES = ["core", "graphql", "search"] as const;

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { isBarrier, isProblem } from "../problem.ts";
-import type { Permission } from "../rules/agent.ts";
-import { batches } from "../rules/lists.ts";
-import type { RepoRef } from "../rules/reference.ts";
-import type { Actor } from "../rules/snapshot.ts";
+import type { Permission } from "../core/agent.ts";
+import { batches } from "../core/lists.ts";
+import { isBarrier, isProblem } from "../core/problem.ts";
+import type { RepoRef } from "../core/reference.ts";
+import type { Actor } from "../core/snapshot.ts";
 import { allPages, type GitHub, PAGE_SIZE, repoParams } from "./client.ts";
 import { restActor } from "./entries.ts";
 import { followPages, graphql, maybe, PAGE_INFO, page } from "./graphql.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { Problem } from "../problem.ts";
-import { type MergeMethod, POLICY_PATH, type PolicyFile } from "../rules/policy.ts";
-import type { RepoRef } from "../rules/reference.ts";
+import { type MergeMethod, POLICY_PATH, type PolicyFile } from "../core/policy.ts";
+import { Problem } from "../core/problem.ts";
+import type { RepoRef } from "../core/reference.ts";
 import { type GitHub, repoParams } from "./client.ts";
 import { graphql, maybe } from "./graphql.ts";
 import { REPOSITORY, repoOf, repositoryShape } from "./repositories.ts";

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { Problem } from "../problem.ts";
-import { currentChecks } from "../rules/checks.ts";
-import { type PullRef, pullName } from "../rules/reference.ts";
-import type { Check, Mergeable, Reading, Thread } from "../rules/snapshot.ts";
+import { currentChecks } from "../core/checks.ts";
+import { Problem } from "../core/problem.ts";
+import { type PullRef, pullName } from "../core/reference.ts";
+import type { Check, Mergeable, Reading, Thread } from "../core/snapshot.ts";
 import { fetchCuttingBodies } from "./bodies.ts";
 import { BRANCH_PULLS, branchPullsSchema, readPullsOfDeletedBranch } from "./branch-pulls.ts";
 import { contexts, workflows } from "./checks.ts";

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { messageOf } from "../log.ts";
-import { isProblem } from "../problem.ts";
-import type { RepoRef } from "../rules/reference.ts";
-import type { Mergeable } from "../rules/snapshot.ts";
+import { messageOf } from "../core/log.ts";
+import { isProblem } from "../core/problem.ts";
+import type { RepoRef } from "../core/reference.ts";
+import type { Mergeable } from "../core/snapshot.ts";
 import type { GitHub } from "./client.ts";
 import { FINGERPRINT, fingerprintSchema } from "./fingerprint.ts";
 import { followPages, graphql, maybe, nodes, PAGE_INFO, page, time } from "./graphql.ts";

@@ -1,18 +1,18 @@
 import { Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
+import { discardUnreadBody } from "../api/http-input.ts";
+import { signIn } from "../auth/routes/index.ts";
+import { challenge, oauth } from "../auth/routes/oauth.ts";
+import { refuseOtherSites } from "../auth/routes/origin.ts";
+import { log, messageOf } from "../core/log.ts";
+import { isProblem, Problem, problemResponse, publicMessage } from "../core/problem.ts";
+import { dashboard } from "../dashboard/routes/index.ts";
+import { doctor } from "../doctor/routes/index.ts";
 import type { Env } from "../durable/env.ts";
-import { log, messageOf } from "../log.ts";
-import { isProblem, Problem, problemResponse, publicMessage } from "../problem.ts";
+import { human } from "../human-review/routes/index.ts";
 import { assets } from "./assets.ts";
-import { signIn } from "./auth/index.ts";
-import { challenge, oauth } from "./auth/oauth.ts";
-import { refuseOtherSites } from "./auth/origin.ts";
-import { dashboard } from "./dashboard/index.ts";
-import { doctor } from "./doctor/index.ts";
 import { events } from "./events.ts";
 import { health, whenConfigured } from "./health.ts";
-import { human } from "./human/index.ts";
-import { discardUnreadBody } from "./input.ts";
 import { mcp } from "./mcp.ts";
 import { webhook } from "./webhook.ts";
 

@@ -1,8 +1,8 @@
 import { Hono } from "hono";
+import { type Authenticated, asAgent, callOf, passOf } from "../auth/routes/authenticate.ts";
+import { Problem } from "../core/problem.ts";
 import { subscribe } from "../durable/account/sockets.ts";
-import { Problem } from "../problem.ts";
-import { cursorInput } from "../tools/monitor/pr-wait.ts";
-import { type Authenticated, asAgent, callOf, passOf } from "./authenticate.ts";
+import { cursorInput } from "../monitor/tools/pr-wait.ts";
 
 export const events = new Hono<Authenticated>().get("/events", asAgent, async (c) => {
   const { env, agent } = callOf(c, "read");

@@ -1,10 +1,10 @@
 import { Hono } from "hono";
 import { createMiddleware } from "hono/factory";
 import manifest from "../../package.json" with { type: "json" };
-import { missingSettings } from "../config.ts";
+import { missingSettings } from "../core/config.ts";
+import { Problem } from "../core/problem.ts";
+import type { ServerHealth } from "../doctor/contract.ts";
 import type { Env } from "../durable/env.ts";
-import { Problem } from "../problem.ts";
-import type { ServerHealth } from "./doctor/contract.ts";
 
 export const whenConfigured = createMiddleware<{ Bindings: Env }>(async (c, next) => {
   if (missingSettings(c.env).length > 0) {

@@ -1,6 +1,6 @@
+import { log } from "../core/log.ts";
 import { accountOf, type Env, installationOf, retrying } from "../durable/env.ts";
 import { type Change, readChanges } from "../github/auth/changes.ts";
-import { log } from "../log.ts";
 
 /** Takes the events that change where the App is installed, or who may see what. */
 export async function takeLifecycleEvent(env: Env, event: string, payload: object, delivery?: string): Promise<void> {

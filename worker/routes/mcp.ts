@@ -2,17 +2,17 @@ import { type CallToolResult, createMcpHandler, PARSE_ERROR, Server } from "@mod
 import { closest } from "fastest-levenshtein";
 import { Hono } from "hono";
 import manifest from "../../package.json" with { type: "json" };
-import { log, messageOf } from "../log.ts";
-import { isProblem, Problem, publicMessage } from "../problem.ts";
-import { agentName } from "../rules/agent.ts";
-import { quote } from "../rules/text.ts";
-import { SECOND } from "../rules/time.ts";
-import { beginCall, type Surroundings } from "../tools/call.ts";
-import { tools } from "../tools/index.ts";
-import { listingOf } from "../tools/listing.ts";
-import { TOOLSETS, type Tool } from "../tools/tool.ts";
-import { type Authenticated, asAgent, surroundingsOf } from "./authenticate.ts";
-import { limitBody, readJson } from "./input.ts";
+import { beginCall, type Surroundings } from "../api/call.ts";
+import { limitBody, readJson } from "../api/http-input.ts";
+import { listingOf } from "../api/listing.ts";
+import { TOOLSETS, type Tool } from "../api/tool.ts";
+import { type Authenticated, asAgent, surroundingsOf } from "../auth/routes/authenticate.ts";
+import { agentName } from "../core/agent.ts";
+import { log, messageOf } from "../core/log.ts";
+import { isProblem, Problem, publicMessage } from "../core/problem.ts";
+import { quote } from "../core/text.ts";
+import { SECOND } from "../core/time.ts";
+import { tools } from "./tools.ts";
 
 const DEFAULT_TOOLSETS = "monitor,review,merge";
 const LONGEST_CALL = 44.5 * SECOND;

@@ -1,14 +1,14 @@
 import { Webhooks } from "@octokit/webhooks";
 import { type Context, Hono } from "hono";
 import { z } from "zod";
+import { limitBody } from "../api/http-input.ts";
+import { log } from "../core/log.ts";
+import { Problem } from "../core/problem.ts";
+import type { RepoRef } from "../core/reference.ts";
+import { SECOND } from "../core/time.ts";
 import { type Env, installationOf, pullRequestOf, repositoryOf, retrying } from "../durable/env.ts";
 import { type Delivery, readDelivery } from "../github/deliveries.ts";
-import { log } from "../log.ts";
-import { Problem } from "../problem.ts";
-import type { RepoRef } from "../rules/reference.ts";
-import { SECOND } from "../rules/time.ts";
 import { takeBuildEvent } from "./build-events.ts";
-import { limitBody } from "./input.ts";
 import { takeLifecycleEvent } from "./lifecycle-events.ts";
 
 const SAMPLE_EVERY = 10 * SECOND;

@@ -9,7 +9,7 @@ const needsSchema = z.object({
 });
 
 /** The Worker that is being deployed states what it needs of GitHub, as wrangler.toml does of Cloudflare. */
-const needs = needsSchema.parse(JSON.parse(readFileSync(join(packageRoot, "worker/rules/doctor/needs.json"), "utf8")));
+const needs = needsSchema.parse(JSON.parse(readFileSync(join(packageRoot, "worker/doctor/rules/needs.json"), "utf8")));
 
 export const PERMISSIONS: Record<string, string> = Object.fromEntries(
   needs.permissions.map(({ name, level }) => [name, level]),

@@ -1,17 +1,17 @@
 import { RpcTarget } from "cloudflare:workers";
-import { isProblem, unless } from "../../problem.ts";
-import { endingText } from "../../rules/endings.ts";
-import type { InboxEvent, InboxPage } from "../../rules/event.ts";
-import type { Outage } from "../../rules/outage.ts";
-import { pullName, type RepoRef } from "../../rules/reference.ts";
-import { DAY } from "../../rules/time.ts";
+import type { AccessCache } from "../../auth/state/access.ts";
+import type { Agents } from "../../auth/state/agents.ts";
+import { SUSPENDED } from "../../auth/state/credentials.ts";
+import { endingText } from "../../core/endings.ts";
+import type { InboxEvent, InboxPage } from "../../core/event.ts";
+import type { Outage } from "../../core/outage.ts";
+import { isProblem, unless } from "../../core/problem.ts";
+import { pullName, type RepoRef } from "../../core/reference.ts";
+import { DAY } from "../../core/time.ts";
+import type { MonitorList } from "../../monitor/state/monitor-list.ts";
+import type { Ground } from "../base-object.ts";
 import type { Scheduler } from "../scheduler.ts";
-import type { Ground } from "../shell.ts";
 import type { Cell, Collection, Query } from "../store.ts";
-import type { AccessCache } from "./access.ts";
-import type { Agents } from "./agents.ts";
-import { SUSPENDED } from "./credentials.ts";
-import type { MonitorList } from "./monitors.ts";
 import { Outages } from "./outages.ts";
 import { Suspensions } from "./suspensions.ts";
 

@@ -1,19 +1,19 @@
-import { Shell } from "../shell.ts";
-import type { AccessCache } from "./access.ts";
-import type { Agents } from "./agents.ts";
-import { Confirmations } from "./confirmations.ts";
-import { Delegation } from "./delegation.ts";
-import { Door } from "./door.ts";
-import { GitHubTools } from "./github/index.ts";
-import { Grants } from "./grants.ts";
+import type { AccessCache } from "../../auth/state/access.ts";
+import { Vigil } from "../../auth/state/access-renewal.ts";
+import { Roster } from "../../auth/state/agent-list.ts";
+import type { Agents } from "../../auth/state/agents.ts";
+import { Delegation } from "../../auth/state/delegation.ts";
+import { Grants } from "../../auth/state/grants.ts";
+import { Sessions } from "../../auth/state/sessions.ts";
+import { Door } from "../../auth/state/sign-in-check.ts";
+import { Confirmations } from "../../human-review/state/confirmations.ts";
+import { Launches } from "../../human-review/state/launches.ts";
+import type { MonitorList } from "../../monitor/state/monitor-list.ts";
+import { ReviewList } from "../../review/state/account-reviews.ts";
+import { GitHubTools } from "../../toolsets/state/account-tools.ts";
+import { Shell } from "../base-object.ts";
 import type { Inbox } from "./inbox.ts";
-import { Launches } from "./launches/index.ts";
-import type { MonitorList } from "./monitors.ts";
-import { assemble } from "./parts.ts";
-import { ReviewList } from "./reviews.ts";
-import { Roster } from "./roster.ts";
-import { Sessions } from "./sessions.ts";
-import { Vigil } from "./vigil.ts";
+import { assemble } from "./services.ts";
 
 /** One GitHub user: their credentials, their agents, what those may see, and their inboxes. */
 export class Account extends Shell {

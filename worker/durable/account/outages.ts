@@ -1,7 +1,7 @@
-import { isSameOutage, noticeAt, type Outage, outageText } from "../../rules/outage.ts";
-import type { Ground } from "../shell.ts";
+import type { Agents } from "../../auth/state/agents.ts";
+import { isSameOutage, noticeAt, type Outage, outageText } from "../../core/outage.ts";
+import type { Ground } from "../base-object.ts";
 import type { Collection } from "../store.ts";
-import type { Agents } from "./agents.ts";
 import type { Notice } from "./inbox.ts";
 
 /** Tells each agent of an outage once, however many of its monitors and watches run into it. */

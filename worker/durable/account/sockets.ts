@@ -1,11 +1,11 @@
-import { log, messageOf } from "../../log.ts";
-import { isProblem, Problem, problemResponse, publicMessage } from "../../problem.ts";
-import type { Agent } from "../../rules/agent.ts";
+import type { Agents } from "../../auth/state/agents.ts";
+import type { Agent } from "../../core/agent.ts";
+import { log, messageOf } from "../../core/log.ts";
+import { isProblem, Problem, problemResponse, publicMessage } from "../../core/problem.ts";
+import type { Ground } from "../base-object.ts";
 import { accountOf, type Env } from "../env.ts";
-import type { Ground } from "../shell.ts";
-import { Turn } from "../turn.ts";
+import { Turn } from "../lock.ts";
 import { accept, answerPings, isOpen, REVOKED, TRY_AGAIN, tooMany } from "../websockets.ts";
-import type { Agents } from "./agents.ts";
 import type { Filter, Inbox } from "./inbox.ts";
 
 const MAX_SOCKETS = 100;

@@ -1,8 +1,8 @@
-import { randomId } from "../../secrets.ts";
-import type { Ground } from "../shell.ts";
+import type { Agents } from "../../auth/state/agents.ts";
+import { SUSPENDED } from "../../auth/state/credentials.ts";
+import { randomId } from "../../core/secrets.ts";
+import type { Ground } from "../base-object.ts";
 import type { Cell } from "../store.ts";
-import type { Agents } from "./agents.ts";
-import { SUSPENDED } from "./credentials.ts";
 import type { Inbox, Letter } from "./inbox.ts";
 
 const MAX_HELD = 1000;

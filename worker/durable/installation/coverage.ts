@@ -1,18 +1,18 @@
 import { RpcTarget } from "cloudflare:workers";
-import { usesApp } from "../../config.ts";
+import { permits } from "../../core/agent.ts";
+import { usesApp } from "../../core/config.ts";
+import type { RepoRef } from "../../core/reference.ts";
+import { SECOND } from "../../core/time.ts";
 import { findInstallation } from "../../github/app.ts";
 import { withToken } from "../../github/client.ts";
 import { readAccess } from "../../github/repositories.ts";
-import { permits } from "../../rules/agent.ts";
-import type { RepoRef } from "../../rules/reference.ts";
-import { SECOND } from "../../rules/time.ts";
+import type { Ground } from "../base-object.ts";
 import { Cache } from "../cache.ts";
 import { type Env, repositoryOf } from "../env.ts";
 import { Outbox } from "../outbox.ts";
 import type { Scheduler } from "../scheduler.ts";
-import type { Ground } from "../shell.ts";
 import type { Cell, Collection } from "../store.ts";
-import { Visitors } from "./visitors.ts";
+import { Visitors } from "./known-users.ts";
 
 export interface Covered {
   repo: RepoRef;

@@ -1,5 +1,5 @@
 import { RpcTarget } from "cloudflare:workers";
-import type { Ground } from "../shell.ts";
+import type { Ground } from "../base-object.ts";
 import type { Collection } from "../store.ts";
 
 const REPOSITORIES_KEPT = 1000;

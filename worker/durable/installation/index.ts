@@ -1,16 +1,16 @@
+import { Activity } from "../../dashboard/state/activity.ts";
+import { Board } from "../../dashboard/state/board.ts";
+import { Live } from "../../dashboard/state/live.ts";
+import type { Freezes } from "../../merge/state/freezes.ts";
+import { ReviewQueue } from "../../review/state/review-queue.ts";
+import { Shell } from "../base-object.ts";
 import type { ApiBudget } from "../budget.ts";
-import { Shell } from "../shell.ts";
-import { Activity } from "./activity.ts";
-import { Board } from "./board.ts";
 import type { Coverage } from "./coverage.ts";
 import type { Deliveries } from "./deliveries.ts";
-import type { Freezes } from "./freezes.ts";
 import { Lifecycle } from "./lifecycle.ts";
-import { Live } from "./live.ts";
 import type { Outages } from "./outages.ts";
-import { assemble } from "./parts.ts";
 import type { PullIndex } from "./pull-index.ts";
-import { ReviewQueue } from "./review-queue.ts";
+import { assemble } from "./services.ts";
 import type { Sweep } from "./sweep.ts";
 import type { Tokens } from "./tokens.ts";
 

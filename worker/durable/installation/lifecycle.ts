@@ -1,5 +1,11 @@
 import { RpcTarget } from "cloudflare:workers";
-import { usesApp } from "../../config.ts";
+import { usesApp } from "../../core/config.ts";
+import type { Freeze } from "../../core/context.ts";
+import { log } from "../../core/log.ts";
+import { Problem } from "../../core/problem.ts";
+import type { RepoRef } from "../../core/reference.ts";
+import { SECOND } from "../../core/time.ts";
+import type { Activity } from "../../dashboard/state/activity.ts";
 import {
   findRepository,
   type Installed,
@@ -7,16 +13,10 @@ import {
   listInstalledRepos,
 } from "../../github/auth/installations.ts";
 import type { GitHub } from "../../github/client.ts";
-import { log } from "../../log.ts";
-import { Problem } from "../../problem.ts";
-import type { Freeze } from "../../rules/context.ts";
-import type { RepoRef } from "../../rules/reference.ts";
-import { SECOND } from "../../rules/time.ts";
 import { type Env, installationOf } from "../env.ts";
 import { Outbox } from "../outbox.ts";
-import type { Activity } from "./activity.ts";
-import { Departures } from "./departures.ts";
-import type { Parts } from "./parts.ts";
+import { Departures } from "./removed-repositories.ts";
+import type { Parts } from "./services.ts";
 
 /** GitHub's API can lag its webhook. Where the two disagree, it is asked once more after this long. */
 const LAG = 15 * SECOND;

@@ -1,9 +1,9 @@
 import { RpcTarget } from "cloudflare:workers";
-import { type PullRef, pullKey, type RepoRef } from "../../rules/reference.ts";
+import { type PullRef, pullKey, type RepoRef } from "../../core/reference.ts";
+import type { Ground } from "../base-object.ts";
 import { accountOf, pullRequestOf, repositoryOf } from "../env.ts";
 import { Outbox } from "../outbox.ts";
 import type { Scheduler } from "../scheduler.ts";
-import type { Ground } from "../shell.ts";
 import type { Cell, Collection } from "../store.ts";
 import type { Coverage } from "./coverage.ts";
 import type { PullIndex } from "./pull-index.ts";

@@ -1,8 +1,8 @@
 import { RpcTarget } from "cloudflare:workers";
-import { type PullRef, pullKey, type RepoRef } from "../../rules/reference.ts";
-import type { Row } from "../../rules/row.ts";
-import { sameName } from "../../rules/text.ts";
-import type { Ground } from "../shell.ts";
+import { type PullRef, pullKey, type RepoRef } from "../../core/reference.ts";
+import type { Row } from "../../core/row.ts";
+import { sameName } from "../../core/text.ts";
+import type { Ground } from "../base-object.ts";
 import type { Collection } from "../store.ts";
 import type { Coverage } from "./coverage.ts";
 

@@ -1,16 +1,16 @@
 import { RpcTarget } from "cloudflare:workers";
-import { usesApp } from "../../config.ts";
+import { usesApp } from "../../core/config.ts";
+import { isProblem, Problem } from "../../core/problem.ts";
+import type { RepoRef } from "../../core/reference.ts";
+import { seal, unseal } from "../../core/secrets.ts";
+import { HOUR, MINUTE } from "../../core/time.ts";
 import { mintToken } from "../../github/app.ts";
 import { connect, type GitHub } from "../../github/client.ts";
 import type { Resource } from "../../github/rate-limits.ts";
-import { isProblem, Problem } from "../../problem.ts";
-import type { RepoRef } from "../../rules/reference.ts";
-import { HOUR, MINUTE } from "../../rules/time.ts";
-import { seal, unseal } from "../../secrets.ts";
+import type { Ground } from "../base-object.ts";
 import type { ApiBudget } from "../budget.ts";
 import { Cache } from "../cache.ts";
 import type { Env } from "../env.ts";
-import type { Ground } from "../shell.ts";
 import type { Coverage } from "./coverage.ts";
 
 const PURPOSE = "installation token";

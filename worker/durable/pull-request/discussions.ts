@@ -1,11 +1,11 @@
+import type { Discussion } from "../../core/feedback.ts";
+import { Problem } from "../../core/problem.ts";
+import type { PullRef } from "../../core/reference.ts";
+import type { Entry, Thread } from "../../core/snapshot.ts";
+import { withComment, withReply } from "../../core/snapshot-edits.ts";
+import { quote } from "../../core/text.ts";
 import { postComment, postReply } from "../../github/comments.ts";
 import { withWriteId } from "../../github/entries.ts";
-import { Problem } from "../../problem.ts";
-import { withComment, withReply } from "../../rules/edit.ts";
-import type { Discussion } from "../../rules/feedback.ts";
-import type { PullRef } from "../../rules/reference.ts";
-import type { Entry, Thread } from "../../rules/snapshot.ts";
-import { quote } from "../../rules/text.ts";
 import type { Pull } from "./pull.ts";
 import type { Write } from "./writes.ts";
 

@@ -1,5 +1,5 @@
-import { DAY } from "../../rules/time.ts";
-import type { View } from "../../rules/view.ts";
+import type { View } from "../../core/evaluation.ts";
+import { DAY } from "../../core/time.ts";
 import { hasUndelivered } from "../outbox.ts";
 import type { Cell } from "../store.ts";
 import type { Concern, Pull } from "./pull.ts";

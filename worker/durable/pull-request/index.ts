@@ -1,15 +1,15 @@
-import type { Hint } from "../../rules/hint.ts";
-import type { PullRef } from "../../rules/reference.ts";
-import { type Status, statusOf } from "../../rules/status.ts";
-import { Shell } from "../shell.ts";
-import { Detail } from "./detail.ts";
-import { Feedback } from "./feedback.ts";
-import { PullActions } from "./github/index.ts";
-import { HumanReview } from "./human/index.ts";
-import { Merging } from "./merging/index.ts";
-import { Monitors } from "./monitors.ts";
-import { assemble } from "./parts.ts";
-import { Reviews } from "./reviews/index.ts";
+import type { Hint } from "../../core/hint.ts";
+import type { PullRef } from "../../core/reference.ts";
+import { type Status, statusOf } from "../../core/status.ts";
+import { Detail } from "../../dashboard/state/detail.ts";
+import { HumanReview } from "../../human-review/state/pull-review.ts";
+import { Merging } from "../../merge/state/merging.ts";
+import { Feedback } from "../../monitor/state/feedback.ts";
+import { Monitors } from "../../monitor/state/monitors.ts";
+import { Reviews } from "../../review/state/reviews.ts";
+import { PullActions } from "../../toolsets/state/pull-actions.ts";
+import { Shell } from "../base-object.ts";
+import { assemble } from "./services.ts";
 
 /** One pull request: the shared copy of it, and the only writer of our records about it. */
 export class PullRequest extends Shell {

@@ -1,5 +1,5 @@
-import { noticeAt } from "../../rules/outage.ts";
-import type { View } from "../../rules/view.ts";
+import type { View } from "../../core/evaluation.ts";
+import { noticeAt } from "../../core/outage.ts";
 import { outageSender, type SendOutage } from "../outage-sender.ts";
 import type { Cell } from "../store.ts";
 import type { Concern, Pull } from "./pull.ts";

@@ -1,7 +1,7 @@
-import { isLongLived } from "../../rules/ended-base.ts";
-import type { PullRef } from "../../rules/reference.ts";
-import { type Row, rowOf } from "../../rules/row.ts";
-import type { View } from "../../rules/view.ts";
+import { isLongLived } from "../../core/ended-base.ts";
+import type { View } from "../../core/evaluation.ts";
+import type { PullRef } from "../../core/reference.ts";
+import { type Row, rowOf } from "../../core/row.ts";
 import { installationOf, repositoryOf } from "../env.ts";
 import { Outbox } from "../outbox.ts";
 import type { Route } from "../repository/routes.ts";

@@ -1,9 +1,4 @@
-import { readPull } from "../../github/snapshot.ts";
-import { log, messageOf } from "../../log.ts";
-import { isProblem } from "../../problem.ts";
-import { carry } from "../../rules/carry.ts";
-import type { Context } from "../../rules/context.ts";
-import type { Edit } from "../../rules/edit.ts";
+import type { Context } from "../../core/context.ts";
 import {
   absorb,
   afterRead,
@@ -14,15 +9,20 @@ import {
   readDueAt,
   warningDueAt,
   withHint,
-} from "../../rules/freshness.ts";
-import { type Hint, weigh } from "../../rules/hint.ts";
-import type { Outage } from "../../rules/outage.ts";
-import type { PullRef } from "../../rules/reference.ts";
-import type { Reading, Snapshot } from "../../rules/snapshot.ts";
-import { earliest, HOUR, SECOND } from "../../rules/time.ts";
+} from "../../core/freshness.ts";
+import { type Hint, weigh } from "../../core/hint.ts";
+import { log, messageOf } from "../../core/log.ts";
+import { carry } from "../../core/next-snapshot.ts";
+import type { Outage } from "../../core/outage.ts";
+import { isProblem } from "../../core/problem.ts";
+import type { PullRef } from "../../core/reference.ts";
+import type { Reading, Snapshot } from "../../core/snapshot.ts";
+import type { Edit } from "../../core/snapshot-edits.ts";
+import { earliest, HOUR, SECOND } from "../../core/time.ts";
+import { readPull } from "../../github/snapshot.ts";
+import type { Ground } from "../base-object.ts";
 import { type Env, githubAsApp, installationOf, repositoryOf } from "../env.ts";
 import type { Scheduler } from "../scheduler.ts";
-import type { Ground } from "../shell.ts";
 import type { Cell } from "../store.ts";
 
 /** How long GitHub may deny a pull request before we believe it: one that we have read, and one only hinted at. */

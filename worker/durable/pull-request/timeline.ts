@@ -1,8 +1,8 @@
-import type { Happening } from "../../rules/happening.ts";
-import { describeFailures } from "../../rules/obstacles.ts";
-import { shortSha } from "../../rules/text.ts";
-import type { View } from "../../rules/view.ts";
-import { randomId } from "../../secrets.ts";
+import type { View } from "../../core/evaluation.ts";
+import { randomId } from "../../core/secrets.ts";
+import { describeFailures } from "../../core/shared-reasons.ts";
+import { shortSha } from "../../core/text.ts";
+import type { Happening } from "../../core/timeline-event.ts";
 import { installationOf } from "../env.ts";
 import { Outbox } from "../outbox.ts";
 import type { Cell } from "../store.ts";

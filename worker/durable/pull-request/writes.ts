@@ -1,12 +1,12 @@
+import type { Agent } from "../../core/agent.ts";
+import { type Purpose, recordOf } from "../../core/authorship.ts";
+import { isProblem, unless, wasTurnedDown } from "../../core/problem.ts";
+import { sha256 } from "../../core/secrets.ts";
+import { type Entry, entriesOf } from "../../core/snapshot.ts";
+import { type Edit, withComment } from "../../core/snapshot-edits.ts";
 import type { GitHub } from "../../github/client.ts";
 import { editComment, postComment } from "../../github/comments.ts";
 import { withWriteId } from "../../github/entries.ts";
-import { isProblem, unless, wasTurnedDown } from "../../problem.ts";
-import type { Agent } from "../../rules/agent.ts";
-import { type Purpose, recordOf } from "../../rules/authorship.ts";
-import { type Edit, withComment } from "../../rules/edit.ts";
-import { type Entry, entriesOf } from "../../rules/snapshot.ts";
-import { sha256 } from "../../secrets.ts";
 import { githubAs } from "../env.ts";
 import { lookForWrite, unconfirmed } from "../lost-answer.ts";
 import type { Cell } from "../store.ts";

@@ -1,9 +1,9 @@
-import type { RepoRef } from "../../rules/reference.ts";
+import type { RepoRef } from "../../core/reference.ts";
+import { MergeTurn } from "../../merge/state/merge-lease.ts";
+import { Guidance } from "../../review/state/guidance.ts";
+import { BuildWatches } from "../../toolsets/state/build-watches.ts";
+import { Shell } from "../base-object.ts";
 import { installationOf } from "../env.ts";
-import { Shell } from "../shell.ts";
-import { BuildWatches } from "./builds.ts";
-import { Guidance } from "./guidance.ts";
-import { MergeTurn } from "./merge-turn.ts";
 import { Routes } from "./routes.ts";
 import { RepositorySettings } from "./settings.ts";
 

@@ -1,9 +1,9 @@
 import { RpcTarget } from "cloudflare:workers";
-import type { Hint } from "../../rules/hint.ts";
-import type { PullRef, RepoRef } from "../../rules/reference.ts";
+import type { Hint } from "../../core/hint.ts";
+import type { PullRef, RepoRef } from "../../core/reference.ts";
+import type { Ground } from "../base-object.ts";
 import { type Env, pullRequestOf } from "../env.ts";
 import { hintSender, type SendHints } from "../hints.ts";
-import type { Ground } from "../shell.ts";
 import type { Cell, Collection } from "../store.ts";
 
 const STRAYS_KEPT = 100;

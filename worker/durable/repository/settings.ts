@@ -1,17 +1,17 @@
 import { RpcTarget } from "cloudflare:workers";
+import type { BranchRules, Context, Settings } from "../../core/context.ts";
+import { log } from "../../core/log.ts";
+import { defaultPolicy, parsePolicy } from "../../core/policy.ts";
+import { isProblem, unless } from "../../core/problem.ts";
+import type { RepoRef } from "../../core/reference.ts";
+import { MINUTE } from "../../core/time.ts";
 import { readBranchRules } from "../../github/branch-rules.ts";
 import { readSettings } from "../../github/settings.ts";
-import { log } from "../../log.ts";
-import { isProblem, unless } from "../../problem.ts";
-import type { BranchRules, Context, Settings } from "../../rules/context.ts";
-import { defaultPolicy, parsePolicy } from "../../rules/policy.ts";
-import type { RepoRef } from "../../rules/reference.ts";
-import { MINUTE } from "../../rules/time.ts";
+import type { Ground } from "../base-object.ts";
 import { Cache } from "../cache.ts";
 import { type Env, githubAsApp, installationOf } from "../env.ts";
 import { Outbox } from "../outbox.ts";
 import type { Scheduler } from "../scheduler.ts";
-import type { Ground } from "../shell.ts";
 import type { Cell } from "../store.ts";
 import type { Routes } from "./routes.ts";
 

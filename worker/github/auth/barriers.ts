@@ -1,4 +1,4 @@
-import { Problem } from "../../problem.ts";
+import { Problem } from "../../core/problem.ts";
 
 export const SSO_CURE =
   "open GitHub's /orgs/<organisation>/sso page, revoke Pullwire under Settings > Applications, and sign in again. For a classic token, use Configure SSO beside it.";

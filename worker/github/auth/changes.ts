@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { RepoRef } from "../../rules/reference.ts";
+import type { RepoRef } from "../../core/reference.ts";
 import { maybe } from "../graphql.ts";
 import { restRepoSchema } from "../repositories.ts";
 

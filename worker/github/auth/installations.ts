@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { Config } from "../../config.ts";
-import type { RepoRef } from "../../rules/reference.ts";
+import type { Config } from "../../core/config.ts";
+import type { RepoRef } from "../../core/reference.ts";
 import { asApp } from "../app.ts";
 import { allPages, type GitHub } from "../client.ts";
 import { graphql, maybe } from "../graphql.ts";

@@ -1,5 +1,5 @@
-import { isProblem, unless, wasTurnedDown } from "../../problem.ts";
-import type { Scope } from "../../rules/agent.ts";
+import type { Scope } from "../../core/agent.ts";
+import { isProblem, unless, wasTurnedDown } from "../../core/problem.ts";
 import { allPages, type GitHub, repoParams } from "../client.ts";
 import type { Access } from "../repositories.ts";
 

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { type Config, githubUrl } from "../../config.ts";
-import { Problem } from "../../problem.ts";
-import { quote } from "../../rules/text.ts";
-import { SECOND } from "../../rules/time.ts";
+import { type Config, githubUrl } from "../../core/config.ts";
+import { Problem } from "../../core/problem.ts";
+import { quote } from "../../core/text.ts";
+import { SECOND } from "../../core/time.ts";
 
 const TIMEOUT = 12 * SECOND;
 const DEAD_GRANT = ["bad_refresh_token", "bad_verification_code"];

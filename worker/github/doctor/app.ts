@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { type Config, githubUrl } from "../../config.ts";
-import { unless } from "../../problem.ts";
-import type { AppFacts, InstallationFacts } from "../../rules/doctor/grants.ts";
-import type { RepoRef } from "../../rules/reference.ts";
+import { type Config, githubUrl } from "../../core/config.ts";
+import { unless } from "../../core/problem.ts";
+import type { RepoRef } from "../../core/reference.ts";
+import type { AppFacts, InstallationFacts } from "../../doctor/rules/grants.ts";
 import { asApp } from "../app.ts";
 import { repoParams } from "../client.ts";
 

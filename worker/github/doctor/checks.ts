@@ -1,5 +1,5 @@
-import { unless } from "../../problem.ts";
-import type { RepoRef } from "../../rules/reference.ts";
+import { unless } from "../../core/problem.ts";
+import type { RepoRef } from "../../core/reference.ts";
 import { type GitHub, repoParams } from "../client.ts";
 
 export async function canReadCheckRuns(github: GitHub, repo: RepoRef, sha: string): Promise<boolean> {

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { type Config, githubUrl } from "../../config.ts";
-import { unless } from "../../problem.ts";
-import type { Attempt, PlainHook } from "../../rules/doctor/webhooks.ts";
-import type { RepoRef } from "../../rules/reference.ts";
+import { type Config, githubUrl } from "../../core/config.ts";
+import { unless } from "../../core/problem.ts";
+import type { RepoRef } from "../../core/reference.ts";
+import type { Attempt, PlainHook } from "../../doctor/rules/webhooks.ts";
 import { asApp } from "../app.ts";
 import { type GitHub, repoParams } from "../client.ts";
 import { maybe, time } from "../graphql.ts";

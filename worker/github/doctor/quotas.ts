@@ -1,6 +1,6 @@
-import { unless } from "../../problem.ts";
-import type { Quota } from "../../rules/doctor/budget.ts";
-import { SECOND } from "../../rules/time.ts";
+import { unless } from "../../core/problem.ts";
+import { SECOND } from "../../core/time.ts";
+import type { Quota } from "../../doctor/rules/budget.ts";
 import type { GitHub } from "../client.ts";
 
 /** Asking costs nothing. Enterprise Server answers 404 where it sets no limits. */

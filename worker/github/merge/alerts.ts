@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { unless } from "../../problem.ts";
-import type { RepoRef } from "../../rules/reference.ts";
-import type { Alert } from "../../rules/upgrades/index.ts";
+import { unless } from "../../core/problem.ts";
+import type { RepoRef } from "../../core/reference.ts";
+import type { Alert } from "../../upgrades/rules/index.ts";
 import { type GitHub, repoParams } from "../client.ts";
 import { time } from "../graphql.ts";
 

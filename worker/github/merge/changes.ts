@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { unless } from "../../problem.ts";
-import type { PullRef, RepoRef } from "../../rules/reference.ts";
-import { type ChangedFile, PLAIN_FILE } from "../../rules/trivial/changed-file.ts";
-import { isUncounted } from "../../rules/trivial/index.ts";
+import { type ChangedFile, PLAIN_FILE } from "../../core/changed-file.ts";
+import { unless } from "../../core/problem.ts";
+import type { PullRef, RepoRef } from "../../core/reference.ts";
+import { isUncounted } from "../../merge/rules/trivial/index.ts";
 import { compareAsDiff, compareCommits, LISTED_FILES, pullFiles, type Range } from "../changed-files.ts";
 import { allPages, type GitHub, PAGE_SIZE, type Paging, repoParams } from "../client.ts";
 import { openFile, readObjects, textOf } from "../contents.ts";

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { unless } from "../../problem.ts";
-import type { MergeMethod } from "../../rules/policy.ts";
-import type { RepoRef } from "../../rules/reference.ts";
-import type { Push } from "../../rules/review/own-work.ts";
-import type { Review, Snapshot } from "../../rules/snapshot.ts";
+import type { MergeMethod } from "../../core/policy.ts";
+import { unless } from "../../core/problem.ts";
+import type { RepoRef } from "../../core/reference.ts";
+import type { Review, Snapshot } from "../../core/snapshot.ts";
+import type { Push } from "../../review/rules/own-work.ts";
 import { type GitHub, pullParams, repoParams } from "../client.ts";
 import { restEntry } from "../entries.ts";
 import { graphql } from "../graphql.ts";

@@ -1,6 +1,6 @@
 import { parsePatch } from "diff";
-import type { RepoRef } from "../../rules/reference.ts";
-import type { Change, Hunk } from "../../rules/review/change.ts";
+import type { RepoRef } from "../../core/reference.ts";
+import type { Change, Hunk } from "../../review/rules/change.ts";
 import { COMPARED_FILES, compareCommits, type PatchedFile } from "../changed-files.ts";
 import type { GitHub } from "../client.ts";
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { RepoRef } from "../../rules/reference.ts";
-import { CONTEXT_FILES, CONTEXT_FOLDERS, SKILLS_FOLDER, type TextFile } from "../../rules/review/guidance.ts";
+import type { RepoRef } from "../../core/reference.ts";
+import { CONTEXT_FILES, CONTEXT_FOLDERS, SKILLS_FOLDER, type TextFile } from "../../review/rules/guidance.ts";
 import type { GitHub } from "../client.ts";
 import { readObjects } from "../contents.ts";
 import { maybe } from "../graphql.ts";

@@ -1,9 +1,9 @@
-import { unless } from "../../problem.ts";
-import { batches } from "../../rules/lists.ts";
-import { defaultPolicy } from "../../rules/policy.ts";
-import type { RepoRef } from "../../rules/reference.ts";
-import { REVIEW_LABEL } from "../../rules/review/requests.ts";
-import { sameName } from "../../rules/text.ts";
+import { batches } from "../../core/lists.ts";
+import { defaultPolicy } from "../../core/policy.ts";
+import { unless } from "../../core/problem.ts";
+import type { RepoRef } from "../../core/reference.ts";
+import { sameName } from "../../core/text.ts";
+import { REVIEW_LABEL } from "../../review/rules/requests.ts";
 import { allPages, type GitHub, repoParams } from "../client.ts";
 import { isUnstyled, type LabelStyle, readyLabelStyle } from "../labels.ts";
 

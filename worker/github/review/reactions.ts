@@ -1,5 +1,5 @@
-import { unless } from "../../problem.ts";
-import type { PullRef } from "../../rules/reference.ts";
+import { unless } from "../../core/problem.ts";
+import type { PullRef } from "../../core/reference.ts";
 import { type GitHub, issueParams, repoParams } from "../client.ts";
 
 /** Where the login has reacted already, GitHub gives that reaction. */

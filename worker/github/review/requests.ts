@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { PullRef, RepoRef } from "../../rules/reference.ts";
-import { REVIEW_LABEL } from "../../rules/review/requests.ts";
+import type { PullRef, RepoRef } from "../../core/reference.ts";
+import { REVIEW_LABEL } from "../../review/rules/requests.ts";
 import { type GitHub, pullParams } from "../client.ts";
 import { followPages, graphql, maybe, PAGE_INFO, page } from "../graphql.ts";
 

@@ -1,9 +1,9 @@
-import { isProblem } from "../../problem.ts";
-import type { PullRef } from "../../rules/reference.ts";
-import { fitBody, reviewBody } from "../../rules/review/body.ts";
-import { type ChangedFile, isInDiff, type LineComment } from "../../rules/review/change.ts";
-import type { ReviewEvent } from "../../rules/review/records.ts";
-import type { Review } from "../../rules/snapshot.ts";
+import { isProblem } from "../../core/problem.ts";
+import type { PullRef } from "../../core/reference.ts";
+import type { Review } from "../../core/snapshot.ts";
+import { fitBody, reviewBody } from "../../review/rules/body.ts";
+import { type ChangedFile, isInDiff, type LineComment } from "../../review/rules/change.ts";
+import type { ReviewEvent } from "../../review/rules/records.ts";
 import { type GitHub, pullParams } from "../client.ts";
 import { restEntry, reviewState, withWriteId } from "../entries.ts";
 

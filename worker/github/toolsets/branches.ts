@@ -1,6 +1,6 @@
-import { isProblem, Problem, unless } from "../../problem.ts";
-import type { RepoRef } from "../../rules/reference.ts";
-import { quote, sameName } from "../../rules/text.ts";
+import { isProblem, Problem, unless } from "../../core/problem.ts";
+import type { RepoRef } from "../../core/reference.ts";
+import { quote, sameName } from "../../core/text.ts";
 import { type GitHub, PAGE_SIZE, repoParams } from "../client.ts";
 
 export async function tipOf(github: GitHub, repo: RepoRef, branch: string): Promise<string | undefined> {

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { isProblem, Problem, unless } from "../../problem.ts";
-import type { RepoRef } from "../../rules/reference.ts";
-import { quote } from "../../rules/text.ts";
+import { isProblem, Problem, unless } from "../../core/problem.ts";
+import type { RepoRef } from "../../core/reference.ts";
+import { quote } from "../../core/text.ts";
 import { type GitHub, repoParams } from "../client.ts";
 
 export async function rerunFailedJobs(github: GitHub, repo: RepoRef, run: number): Promise<void> {

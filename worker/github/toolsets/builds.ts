@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { Problem, unless } from "../../problem.ts";
-import { batches } from "../../rules/lists.ts";
-import type { FailedStep } from "../../rules/logs/failure.ts";
-import type { Paged } from "../../rules/paging.ts";
-import type { RepoRef } from "../../rules/reference.ts";
-import type { BuildState } from "../../rules/watches/watch.ts";
+import { batches } from "../../core/lists.ts";
+import type { Paged } from "../../core/paging.ts";
+import { Problem, unless } from "../../core/problem.ts";
+import type { RepoRef } from "../../core/reference.ts";
+import type { FailedStep } from "../../toolsets/rules/logs/failure.ts";
+import type { BuildState } from "../../toolsets/rules/watch.ts";
 import { runState } from "../checks.ts";
 import { type GitHub, repoParams } from "../client.ts";
 import { graphql, maybe, time } from "../graphql.ts";

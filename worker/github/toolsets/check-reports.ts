@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { Problem, unless } from "../../problem.ts";
-import { clip } from "../../rules/paging.ts";
-import type { RepoRef } from "../../rules/reference.ts";
+import { clip } from "../../core/paging.ts";
+import { Problem, unless } from "../../core/problem.ts";
+import type { RepoRef } from "../../core/reference.ts";
 import { runState } from "../checks.ts";
 import { type GitHub, repoParams } from "../client.ts";
 import { maybe } from "../graphql.ts";

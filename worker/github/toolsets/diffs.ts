@@ -1,5 +1,5 @@
-import { clip, type Paged } from "../../rules/paging.ts";
-import type { PullRef } from "../../rules/reference.ts";
+import { clip, type Paged } from "../../core/paging.ts";
+import type { PullRef } from "../../core/reference.ts";
 import {
   COMPARED_FILES,
   compareCommits,

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { Problem } from "../../problem.ts";
-import type { RepoRef } from "../../rules/reference.ts";
-import { type Changes, isEmpty } from "../../rules/sidesteps/changes.ts";
-import type { Snapshot } from "../../rules/snapshot.ts";
-import { quote, quoteAll, sameName } from "../../rules/text.ts";
+import { Problem } from "../../core/problem.ts";
+import type { RepoRef } from "../../core/reference.ts";
+import type { Snapshot } from "../../core/snapshot.ts";
+import { quote, quoteAll, sameName } from "../../core/text.ts";
+import { type Changes, isEmpty } from "../../toolsets/rules/edit-guards.ts";
 import { allPages, type GitHub, issueParams, pullParams, repoParams } from "../client.ts";
 import { graphql } from "../graphql.ts";
 import { addLabels, removeLabel } from "../labels.ts";

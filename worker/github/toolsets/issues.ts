@@ -1,7 +1,7 @@
-import { Problem, unless } from "../../problem.ts";
-import { nonEmpty } from "../../rules/lists.ts";
-import type { Paged } from "../../rules/paging.ts";
-import type { PullRef } from "../../rules/reference.ts";
+import { nonEmpty } from "../../core/lists.ts";
+import type { Paged } from "../../core/paging.ts";
+import { Problem, unless } from "../../core/problem.ts";
+import type { PullRef } from "../../core/reference.ts";
 import { type GitHub, issueParams } from "../client.ts";
 import { restActor } from "../entries.ts";
 import { pageAt } from "./pages.ts";

@@ -1,4 +1,4 @@
-import { firstPage, type Paged } from "../../rules/paging.ts";
+import { firstPage, type Paged } from "../../core/paging.ts";
 import { PAGE_SIZE as LARGEST_PAGE, type Listing, type Paging } from "../client.ts";
 
 const PAGE_SIZE = 50;

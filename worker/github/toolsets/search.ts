@@ -1,5 +1,5 @@
-import type { Paged } from "../../rules/paging.ts";
-import type { RepoRef } from "../../rules/reference.ts";
+import type { Paged } from "../../core/paging.ts";
+import type { RepoRef } from "../../core/reference.ts";
 import type { GitHub } from "../client.ts";
 import { type IssueSummary, summaryOf } from "./issues.ts";
 import { pageAt } from "./pages.ts";

@@ -1,7 +1,7 @@
-import { Problem, unless } from "../../problem.ts";
-import type { RepoRef } from "../../rules/reference.ts";
-import { quote } from "../../rules/text.ts";
-import { SECOND } from "../../rules/time.ts";
+import { Problem, unless } from "../../core/problem.ts";
+import type { RepoRef } from "../../core/reference.ts";
+import { quote } from "../../core/text.ts";
+import { SECOND } from "../../core/time.ts";
 import { type GitHub, repoParams } from "../client.ts";
 import { chunksOf, openFile, UNPARSED } from "../contents.ts";
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { isCut, wholeLength } from "../../rules/cut-text.ts";
+import { isCut, wholeLength } from "../../core/cut-text.ts";
 import type { GitHub } from "../client.ts";
 import { readBody, withWriteId } from "../entries.ts";
 import { graphql, maybe } from "../graphql.ts";

@@ -1,0 +1,24 @@
+import { afterAll, expect, test } from "vitest";
+import { personHeaders } from "../support/browser.ts";
+import { startStack } from "../support/stack.ts";
+
+const stack = await startStack();
+afterAll(() => stack.close());
+
+const DAY = 24 * 3600_000;
+
+test("a review is kept while its person writes notes, and its agent hears when it expires", async () => {
+  const agent = await stack.agent("alice", { toolsets: "all" });
+  const { launchId } = await agent.call("open_code_diff", { uploads: [{ path: "new.txt", text: "one\n" }] });
+  const edits = [{ entry: { type: "note", id: "first", kind: "COMMENT", body: "Rename it." } }];
+
+  await stack.advance(20 * DAY);
+  const request = { method: "POST", headers: await personHeaders(stack, "alice"), body: JSON.stringify({ edits }) };
+  expect((await fetch(`${stack.url}/api/launches/${launchId}/draft`, request)).status).toBe(200);
+
+  await stack.advance(20 * DAY);
+  expect(await agent.call("pr_wait", { launchId, timeoutSeconds: 0 })).toMatchObject({ status: "waiting" });
+
+  await stack.advance(11 * DAY);
+  expect(await agent.next(/expired unanswered/)).toMatchObject({ kind: "launch", ref: launchId });
+});

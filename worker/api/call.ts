@@ -1,0 +1,109 @@
+import { type Agent, agentName, type Caller, type Permission, permits, type Scope } from "../core/agent.ts";
+import { githubUrl } from "../core/config.ts";
+import { Problem } from "../core/problem.ts";
+import { isRepoName, type PullRef, parsePull, type RepoRef } from "../core/reference.ts";
+import { quote } from "../core/text.ts";
+import { accountOf, type Env, pullRequestOf, retrying } from "../durable/env.ts";
+import type { PullRequest } from "../durable/pull-request/index.ts";
+import { tokenAdvice } from "../github/auth/token-reach.ts";
+import type { Access } from "../github/repositories.ts";
+import { parseHead, pullOfHead } from "./head.ts";
+
+export interface Surroundings {
+  env: Env;
+  caller: Caller;
+  /** This deployment's URL, for links. */
+  origin: string;
+  /** Aborted when the caller hangs up. */
+  signal: AbortSignal;
+  /** Tells the host that a long call is still alive, if it asked to be told. */
+  progress?(message: string): Promise<void>;
+}
+
+export interface Target {
+  ref: PullRef;
+  object: DurableObjectStub<PullRequest>;
+}
+
+/** One call by one caller. It is the only way from a name to a repository, so no tool or route can skip the checks. */
+export interface Call extends Surroundings {
+  agent: Agent;
+  startedAt: number;
+  /** By default this takes the permission that goes with the call's scope. */
+  repo(name: string, permission?: Permission): Promise<RepoRef>;
+  pull(input: { repo?: string; pr: number | string }): Promise<Target>;
+  /** Every repository that the caller may see, with the permission that its token leaves it for the call's scope. */
+  visible(): Promise<Access[]>;
+  /** For a call that only takes something away: it rests on GitHub's last answer when none comes now. Show no content. */
+  onLastKnownAccess(): Call;
+  /** Counts reads that this call forces under the App's token against the agent's own rate limit. */
+  charge(requests: number): Promise<void>;
+}
+
+export function beginCall(surroundings: Surroundings, scope: Scope, lastKnownWillDo = false): Call {
+  const { env, caller } = surroundings;
+  const { agent } = caller;
+
+  // Merging is a kind of writing.
+  const lacking = (scope === "merge" ? (["merge", "write"] as const) : [scope]).find(
+    (one) => !caller.scopes.includes(one),
+  );
+  if (lacking) {
+    const login = `pullwire login --agent ${agent.name} --scopes ${[...caller.scopes, lacking]}`;
+    const advice = `Your person can grant it with \`${login}\`, or on the dashboard under Agents.`;
+    throw new Problem("forbidden", `${agentName(agent)} lacks the "${lacking}" scope. ${advice}`);
+  }
+
+  const check = lastKnownWillDo ? "checkOrLastKnown" : "check";
+  const list = lastKnownWillDo ? "visibleOrLastKnown" : "visible";
+
+  const repo: Call["repo"] = async (name, permission = scope === "read" ? "read" : "push") => {
+    if (!isRepoName(name)) throw new Problem("input", `repo must be "owner/name", not ${quote(name)}.`);
+
+    const needed = permission === "read" ? "read" : scope;
+    const access = await retrying(() => accountOf(env, agent).access[check](agent.name, name, needed));
+    if (!access) {
+      const barrier = await accountOf(env, agent).access.barrier(agent.name, name);
+      if (barrier) throw new Problem("forbidden", barrier);
+
+      const advice = "Check the name, that Pullwire is installed on it, and that you and this token have access.";
+      throw new Problem("not-found", `Repository ${name} was not found. ${advice}`);
+    }
+    if (access.weakToken && access.archived) throw new Problem("forbidden", `${access.repo.name} is archived.`);
+    if (access.weakToken) {
+      throw new Problem(
+        "forbidden",
+        `${agent.login} may do this in ${access.repo.name}, but the GitHub token of this sign-in may not. ${tokenAdvice(scope)}`,
+      );
+    }
+    if (!permits(access.permission, permission)) {
+      throw new Problem(
+        "forbidden",
+        `This takes ${permission} permission on ${access.repo.name}, which ${agent.login} lacks.`,
+      );
+    }
+
+    return access.repo;
+  };
+
+  const targetOf = (ref: PullRef): Target => ({ ref, object: pullRequestOf(env, ref) });
+
+  const pull: Call["pull"] = async (input) => {
+    const head = parseHead(input.pr);
+    if (head) {
+      if (!input.repo) throw new Problem("input", 'Pass repo ("owner/name") beside a pr that names a branch.');
+      return targetOf(await pullOfHead(env, await repo(input.repo), head));
+    }
+
+    const parsed = parsePull(input, githubUrl(env).host);
+    if ("error" in parsed) throw new Problem("input", parsed.error);
+
+    return targetOf({ repo: await repo(parsed.repo), number: parsed.number });
+  };
+
+  const visible: Call["visible"] = () => retrying(async () => accountOf(env, agent).access[list](agent.name, scope));
+  const charge: Call["charge"] = (requests) => accountOf(env, agent).agents.charge(agent.name, requests);
+  const onLastKnownAccess = (): Call => beginCall(surroundings, scope, true);
+
+  return { ...surroundings, agent, startedAt: Date.now(), repo, pull, visible, onLastKnownAccess, charge };
+}

@@ -1,0 +1,94 @@
+import { type Agent, agentName, type Caller, type Scope } from "../core/agent.ts";
+import { log } from "../core/log.ts";
+import { randomId, seal, sha256, unseal } from "../core/secrets.ts";
+import { accountOf, type Env, retrying } from "../durable/env.ts";
+import { withToken } from "../github/client.ts";
+import { readAccess, readUser } from "../github/repositories.ts";
+import type { Enrolment } from "./state/agents.ts";
+import type { Proof } from "./state/credentials.ts";
+import type { User } from "./state/sessions.ts";
+
+/** Each kind is sealed for its own purpose, so none passes for another. */
+const PREFIXES = { "agent token": "pw_", session: "pws_", "sign-in link": "pwl_" };
+const MAX_LENGTH = 200;
+
+export type TokenKind = keyof typeof PREFIXES;
+
+export interface Grant {
+  githubToken: string;
+  name: string;
+  scopes: Scope[];
+  repos?: string[];
+  /** A token that this agent already has, to keep. */
+  token?: string;
+}
+
+/** Stands for a token or a session, and is no use to anyone who reads it. */
+export interface Pass {
+  userId: number;
+  tokenHash: string;
+}
+
+function looksLike(kind: TokenKind, token: string): boolean {
+  return token.startsWith(PREFIXES[kind]) && token.length <= MAX_LENGTH;
+}
+
+/** A token seals its user's id, which leads to the right account and lets a forgery be refused without waking one. */
+export async function newToken(env: Env, kind: TokenKind, userId: number): Promise<string> {
+  return PREFIXES[kind] + (await seal(env, kind, `${userId}:${randomId()}`));
+}
+
+async function userIdOf(env: Env, kind: TokenKind, token: string): Promise<number | undefined> {
+  const opened = looksLike(kind, token) ? await unseal(env, kind, token.slice(PREFIXES[kind].length)) : undefined;
+
+  return opened === undefined ? undefined : Number.parseInt(opened, 10);
+}
+
+/** Gives nothing for a token that we did not make as this kind. */
+export async function passOfToken(env: Env, kind: TokenKind, token: string): Promise<Pass | undefined> {
+  const [userId, tokenHash] = await Promise.all([userIdOf(env, kind, token), sha256(token)]);
+
+  return userId === undefined ? undefined : { userId, tokenHash };
+}
+
+export async function callerOf(env: Env, pass: Pass | undefined): Promise<Caller | undefined> {
+  return pass && retrying(() => accountOf(env, pass).agents.authenticate(pass.tokenHash));
+}
+
+export async function stillSignedIn(env: Env, pass: Pass): Promise<boolean> {
+  return (await retrying(() => accountOf(env, pass).agents.withToken(pass.tokenHash))) !== undefined;
+}
+
+export async function userOf(env: Env, githubToken: string): Promise<User> {
+  const { id, login } = await readUser(withToken(env, githubToken));
+
+  return { userId: id, login };
+}
+
+/** Stores an agent and gives its token. */
+export async function enrol(
+  env: Env,
+  enrolment: Omit<Enrolment, "tokenHash">,
+  proof: Proof | { like: string },
+  kept?: string,
+): Promise<string> {
+  const { agent, scopes } = enrolment;
+  const keeps = kept && (await userIdOf(env, "agent token", kept)) === agent.userId;
+  const token = keeps ? kept : await newToken(env, "agent token", agent.userId);
+
+  await accountOf(env, agent).agents.put({ ...enrolment, tokenHash: await sha256(token) }, proof);
+  log("token-issued", { agent: agentName(agent), scopes: scopes.join(" ") });
+  return token;
+}
+
+/** For the local launcher, which vouches for the user itself. */
+export async function issueToken(env: Env, grant: Grant): Promise<{ token: string; agent: Agent }> {
+  const { githubToken, name, scopes } = grant;
+  const agent = { ...(await userOf(env, githubToken)), name };
+
+  const github = withToken(env, githubToken);
+  const found = grant.repos?.map(async (name) => ({ name, id: (await readAccess(github, name))?.repo.id }));
+  const repos = found && (await Promise.all(found));
+
+  return { agent, token: await enrol(env, { agent, scopes, repos }, { presented: githubToken }, grant.token) };
+}

@@ -1,0 +1,61 @@
+import type { Scope } from "../core/agent.ts";
+import type { Freeze } from "../core/context.ts";
+
+export type { Freeze };
+
+/** `GET /api/me` */
+export interface Me {
+  /** `login/name`; for a person, the login alone. */
+  agent: string;
+  login: string;
+  name: string;
+  scopes: Scope[];
+  repos?: string[];
+  /** The web URL of the GitHub that the server works with. */
+  github: string;
+}
+
+/** `GET /api/sign-in` */
+export interface SignInMethods {
+  /** Without a GitHub App, people sign in only with a GitHub token. */
+  browser: boolean;
+  github: string;
+}
+
+/** One of `GET /api/tokens`. */
+export interface AgentListing {
+  agent: string;
+  name: string;
+  scopes: Scope[];
+  repos?: string[];
+  createdAt: number;
+  /** To the hour. */
+  usedAt?: number;
+  /** Whether it has a socket or a wait open. */
+  connected: boolean;
+  /** `owner/name#12` */
+  monitors: string[];
+}
+
+/** `POST /api/tokens` */
+export interface TokenRequest {
+  name: string;
+  scopes?: Scope[];
+  repos?: string[];
+  /** Takes over an agent of this name, whose old token then ends. */
+  replace?: boolean;
+}
+
+export interface IssuedToken {
+  token: string;
+  agent: string;
+  scopes: Scope[];
+  repos?: string[];
+}
+
+/** `POST /api/unfreeze` */
+export interface Thaw {
+  lifted: boolean;
+  /** The owner's freeze, where that still covers the repository. */
+  remaining?: Freeze;
+}

@@ -1,0 +1,109 @@
+import type { Context, MiddlewareHandler } from "hono";
+import { createMiddleware } from "hono/factory";
+import { beginCall, type Call, type Surroundings } from "../../api/call.ts";
+import { type Caller, SCOPES, type Scope } from "../../core/agent.ts";
+import { Problem } from "../../core/problem.ts";
+import { randomId } from "../../core/secrets.ts";
+import { MINUTE } from "../../core/time.ts";
+import { accountOf, type Env } from "../../durable/env.ts";
+import { admitPresented } from "../admission.ts";
+import { callerOf, type Pass, passOfToken } from "../agent-tokens.ts";
+import { passOfAccessToken } from "../oauth-server.ts";
+import { isPerson } from "../state/sessions.ts";
+import { originOf, requireOwnPage } from "./origin.ts";
+import { passOfCookie, sessionOf } from "./session.ts";
+
+export { isPerson };
+
+export interface Authenticated {
+  Bindings: Env;
+  Variables: { caller: Caller };
+}
+
+type Request = Context<Authenticated>;
+
+function presented(c: Request, scheme: "bearer" | "github"): string | undefined {
+  const [, given, token] = /^(\w+) +(\S+)$/.exec(c.req.header("Authorization") ?? "") ?? [];
+
+  return given?.toLowerCase() === scheme ? token : undefined;
+}
+
+async function passOfBearer(c: Request): Promise<Pass | undefined> {
+  const token = presented(c, "bearer") ?? "";
+
+  return (await passOfToken(c.env, "agent token", token)) ?? passOfAccessToken(c.env, originOf(c), token);
+}
+
+async function agentOf(c: Request): Promise<Caller> {
+  const caller = await callerOf(c.env, await passOfBearer(c));
+  if (!caller) throw new Problem("unauthorized", "Send a valid agent token as `Authorization: Bearer <token>`.");
+
+  return caller;
+}
+
+async function personOf(c: Request): Promise<Caller> {
+  const caller = await sessionOf(c);
+  if (!caller && presented(c, "bearer")) {
+    throw new Problem("unauthorized", "This takes the person, and no agent token can do it. Use the browser.");
+  }
+  if (!caller) throw new Problem("unauthorized", "Sign in first, at /sign-in.");
+
+  requireOwnPage(c);
+  return caller;
+}
+
+function gate(identify: (c: Request) => Promise<Caller>): MiddlewareHandler<Authenticated> {
+  return createMiddleware<Authenticated>(async (c, next) => {
+    c.set("caller", await identify(c));
+    await next();
+  });
+}
+
+/** Lets in an agent that shows its token. */
+export const asAgent = gate(agentOf);
+
+/** Lets in a person's browser, and nothing else. */
+export const asPerson = gate(personOf);
+
+/** Lets in either. */
+export const asViewer = gate((c) => (c.req.header("Authorization") ? agentOf(c) : personOf(c)));
+
+/** Lets in a person: by their browser, or by their GitHub token, which is then kept only as long as the request needs it. */
+export const asPersonOrTheirToken = createMiddleware<Authenticated>(async (c, next) => {
+  const githubToken = presented(c, "github");
+  if (!githubToken) return asPerson(c, next);
+
+  const user = await admitPresented(c.env, githubToken);
+  const agent = await accountOf(c.env, user).sessions.open(user, { presented: githubToken }, randomId(), MINUTE);
+  c.set("caller", { agent, scopes: [...SCOPES] });
+
+  await next();
+  await accountOf(c.env, user).agents.revoke(agent.name);
+});
+
+/** For a page: sends a browser that is not signed in to do so, and then back here. */
+export const orSignIn = createMiddleware<Authenticated>(async (c, next) => {
+  const caller = await sessionOf(c);
+  const { pathname, search } = new URL(c.req.url);
+  if (!caller) return c.redirect(`/sign-in?${new URLSearchParams({ next: pathname + search })}`, 303);
+
+  requireOwnPage(c);
+  c.set("caller", caller);
+  return next();
+});
+
+/** For a socket that outlives the request which `asViewer` let in. */
+export async function passOf(c: Request): Promise<Pass> {
+  const pass = await (isPerson(c.var.caller.agent) ? passOfCookie(c) : passOfBearer(c));
+  if (!pass) throw new Problem("unauthorized", "This sign-in has just ended. Sign in again.");
+
+  return pass;
+}
+
+export function surroundingsOf(c: Request): Surroundings {
+  return { env: c.env, caller: c.var.caller, origin: originOf(c), signal: c.req.raw.signal };
+}
+
+export function callOf(c: Request, scope: Scope): Call {
+  return beginCall(surroundingsOf(c), scope);
+}

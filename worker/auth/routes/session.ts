@@ -1,0 +1,74 @@
+import type { Context } from "hono";
+import type { Caller } from "../../core/agent.ts";
+import { log } from "../../core/log.ts";
+import { sha256 } from "../../core/secrets.ts";
+import { MINUTE } from "../../core/time.ts";
+import { accountOf, type Env } from "../../durable/env.ts";
+import { callerOf, newToken, type Pass, passOfToken } from "../agent-tokens.ts";
+import type { Proof } from "../state/credentials.ts";
+import { SESSION_LIFE, type User } from "../state/sessions.ts";
+import { clearCookie, readCookie, writeCookie } from "./cookies.ts";
+import { originOf } from "./origin.ts";
+
+export const SESSION_COOKIE = "session";
+const LINK_LIFE = 10 * MINUTE;
+
+type Bound = { Bindings: Env };
+
+export function passOfCookie<E extends Bound>(c: Context<E>): Promise<Pass | undefined> {
+  return passOfToken(c.env, "session", readCookie(c, SESSION_COOKIE) ?? "");
+}
+
+/** The person whose cookie came with the request. It says nothing of who made the browser send it. */
+export async function sessionOf<E extends Bound>(c: Context<E>): Promise<Caller | undefined> {
+  return callerOf(c.env, await passOfCookie(c));
+}
+
+export async function startSession<E extends Bound>(c: Context<E>, user: User, proof: Proof): Promise<void> {
+  const token = await newToken(c.env, "session", user.userId);
+  await accountOf(c.env, user).sessions.open(user, proof, await sha256(token), SESSION_LIFE);
+
+  log("signed-in", { login: user.login });
+  await replaceCookie(c, token);
+}
+
+/** A browser can sign out only of the session that it holds, so the one that it held before ends now. */
+async function replaceCookie<E extends Bound>(c: Context<E>, token: string): Promise<void> {
+  const earlier = await passOfCookie(c);
+  if (earlier) {
+    const account = accountOf(c.env, earlier);
+    const session = await account.agents.withToken(earlier.tokenHash);
+    if (session) await account.agents.revoke(session.agent.name);
+  }
+
+  writeCookie(c, SESSION_COOKIE, token, SESSION_LIFE);
+}
+
+export async function endSession<E extends Bound>(c: Context<E>, { agent }: Caller): Promise<void> {
+  await accountOf(c.env, agent).agents.revoke(agent.name);
+
+  clearCookie(c, SESSION_COOKIE);
+}
+
+/** A URL that signs one browser in, once. */
+export async function signInLink<E extends Bound>(
+  c: Context<E>,
+  user: User,
+  proof: Proof | { like: string },
+  next?: string,
+): Promise<string> {
+  const code = await newToken(c.env, "sign-in link", user.userId);
+  await accountOf(c.env, user).sessions.open(user, proof, await sha256(code), LINK_LIFE);
+
+  return `${originOf(c)}/sign-in/link?${new URLSearchParams(next ? { code, next } : { code })}`;
+}
+
+export async function followLink<E extends Bound>(c: Context<E>, code: string): Promise<boolean> {
+  const link = await passOfToken(c.env, "sign-in link", code);
+  if (!link) return false;
+
+  const token = await newToken(c.env, "session", link.userId);
+  const redeemed = await accountOf(c.env, link).sessions.redeem(link.tokenHash, await sha256(token));
+  if (redeemed) await replaceCookie(c, token);
+  return redeemed;
+}

@@ -1,0 +1,51 @@
+import { RpcTarget } from "cloudflare:workers";
+import { agentName, type Caller } from "../../core/agent.ts";
+import { pullName } from "../../core/reference.ts";
+import type { Parts } from "../../durable/account/services.ts";
+import { isPerson } from "./sessions.ts";
+
+export interface Listing extends Caller {
+  createdAt: number;
+  usedAt?: number;
+  connected: boolean;
+  monitors: string[];
+}
+
+/** The user's agents as a list to show. */
+export class Roster extends RpcTarget {
+  readonly #parts: Parts;
+
+  constructor(parts: Parts) {
+    super();
+    this.#parts = parts;
+  }
+
+  /** The agents that have a socket or a wait open, and whether each was last known to see one of these repositories. */
+  connected(repoIds: number[]): { agent: string; shares: boolean }[] {
+    const { access, agents, sockets } = this.#parts;
+    const wanted = new Set(repoIds);
+    const connected = agents.all().filter(({ agent }) => sockets.of(agent.name).length > 0);
+
+    return connected.map(({ agent }) => ({
+      agent: agentName(agent),
+      shares: access.lastKnown(agent.name).some((repo) => wanted.has(repo.id) && agents.reaches(agent.name, repo)),
+    }));
+  }
+
+  /** It names no repository that `viewer` may not see, whatever the listed agent may. Revoking starts here. */
+  async list(viewer: string): Promise<Listing[]> {
+    const { access, agents, monitors, sockets } = this.#parts;
+    const visible = new Set((await access.visibleOrLastKnown(viewer)).map(({ repo }) => repo.id));
+    const records = agents.records().filter(({ agent }) => !isPerson(agent));
+
+    return records.map(({ agent, scopes, repos, createdAt, usedAt }) => ({
+      agent,
+      scopes,
+      repos: repos?.filter(({ id }) => id && visible.has(id)).map(({ name }) => name),
+      createdAt,
+      usedAt,
+      connected: sockets.of(agent.name).length > 0,
+      monitors: monitors.listed(agent.name).flatMap((pull) => (visible.has(pull.repo.id) ? pullName(pull) : [])),
+    }));
+  }
+}

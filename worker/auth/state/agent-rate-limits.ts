@@ -1,0 +1,72 @@
+import { type Agent, agentName } from "../../core/agent.ts";
+import { log } from "../../core/log.ts";
+import { Problem } from "../../core/problem.ts";
+import { HOUR, MINUTE, SECOND } from "../../core/time.ts";
+import type { Ground } from "../../durable/base-object.ts";
+
+/** For each agent, when its allowance will be whole again. */
+interface Ledger {
+  get(name: string): number | undefined;
+  set(name: string, wholeAt: number): unknown;
+  delete(name: string): unknown;
+}
+
+/** So many in a period. They may be spent at once, and come back at an even pace. */
+interface Allowance {
+  amount: number;
+  period: number;
+  unit: string;
+  ledger: Ledger;
+}
+
+/** Each agent's rate limits: a wide one on calls, which are cheap, and a narrow one on what they cost at GitHub. */
+export class Allowances {
+  readonly #calls: Allowance;
+  readonly #requests: Allowance;
+
+  constructor({ env, store }: Ground) {
+    this.#calls = {
+      amount: Number(env.AGENT_CALLS_PER_MINUTE) || 12_000,
+      period: MINUTE,
+      unit: "calls a minute",
+      ledger: new Map(),
+    };
+    this.#requests = {
+      amount: Number(env.AGENT_GITHUB_REQUESTS_PER_HOUR) || 1000,
+      period: HOUR,
+      unit: "GitHub requests an hour",
+      ledger: store.collection("github-allowances"),
+    };
+  }
+
+  /** Counts a call, or refuses it while either allowance is spent. */
+  admit(agent: Agent): void {
+    for (const { amount, period, unit, ledger } of [this.#requests, this.#calls]) {
+      const retryAt = (ledger.get(agent.name) ?? 0) - period + period / amount;
+      if (retryAt <= Date.now()) continue;
+
+      const wait = Math.ceil((retryAt - Date.now()) / SECOND);
+      log("agent-limited", { agent: agentName(agent), limit: unit });
+      throw new Problem(
+        "rate-limited",
+        `${agentName(agent)} has reached its limit of ${amount} ${unit}. Wait ${wait} s, and use pr_wait rather than a loop.`,
+        { retryAt },
+      );
+    }
+
+    spend(this.#calls, agent.name, 1);
+  }
+
+  /** Never refuses, so that no call is cut off between two of its writes. The next call pays for it. */
+  charge(name: string, requests: number): void {
+    spend(this.#requests, name, requests);
+  }
+
+  forget(name: string): void {
+    for (const { ledger } of [this.#requests, this.#calls]) ledger.delete(name);
+  }
+}
+
+function spend({ amount, period, ledger }: Allowance, name: string, units: number): void {
+  ledger.set(name, Math.max(ledger.get(name) ?? 0, Date.now()) + (units * period) / amount);
+}

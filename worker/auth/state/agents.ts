@@ -1,0 +1,227 @@
+import { RpcTarget } from "cloudflare:workers";
+import { type Agent, agentName, type Caller, type Scope } from "../../core/agent.ts";
+import { log } from "../../core/log.ts";
+import { Problem } from "../../core/problem.ts";
+import type { RepoRef } from "../../core/reference.ts";
+import { HOUR } from "../../core/time.ts";
+import type { Ground } from "../../durable/base-object.ts";
+import { ApiBudget } from "../../durable/budget.ts";
+import type { Env } from "../../durable/env.ts";
+import type { Collection } from "../../durable/store.ts";
+import { onScopes } from "../../github/auth/token-reach.ts";
+import { connect, type GitHub } from "../../github/client.ts";
+import type { Resource } from "../../github/rate-limits.ts";
+import { Allowances } from "./agent-rate-limits.ts";
+import type { Credentials, Proof } from "./credentials.ts";
+
+const MAX_AGENTS = 200;
+
+export interface Enrolment {
+  agent: Agent;
+  scopes: Scope[];
+  /** The id decides, so that the limit follows a rename and does not pass to whoever takes the old name. */
+  repos?: { id?: number; name: string }[];
+  tokenHash: string;
+  /** Set for a person's session, which is kept like an agent so that it can act like one. */
+  expiresAt?: number;
+}
+
+export interface AgentRecord extends Enrolment {
+  credentialId: string;
+  createdAt: number;
+  /** To the hour, which spares a row for each call. */
+  usedAt?: number;
+}
+
+/** The user's agents and sessions, by name. Of each one's token, only a hash is kept. */
+export class Agents extends RpcTarget {
+  readonly #env: Env;
+  readonly #credentials: Credentials;
+  readonly #budget: ApiBudget;
+  readonly #allowances: Allowances;
+  readonly #records: Collection<AgentRecord>;
+  readonly #onRevoke: ((caller: Caller) => void)[] = [];
+  readonly #onNewToken: ((name: string, narrower: boolean) => void)[] = [];
+
+  constructor(ground: Ground, credentials: Credentials) {
+    super();
+    this.#env = ground.env;
+    this.#credentials = credentials;
+    this.#budget = new ApiBudget(ground);
+    this.#allowances = new Allowances(ground);
+    this.#records = ground.store.collection("agents");
+
+    this.#budget.pause({ until: credentials.storedPause() });
+    credentials.onLoss((id) => this.revokeHolders(id));
+  }
+
+  /** The person's budget at GitHub, which all of their tokens spend. */
+  get budget(): ApiBudget {
+    return this.#budget;
+  }
+
+  /** Makes an agent, or gives one of that name a new token and new rights. `like` lends another's credential. */
+  async put(enrolment: Enrolment, proof: Proof | { like: string }): Promise<void> {
+    const { name } = enrolment.agent;
+    if (!enrolment.expiresAt && !this.#records.get(name) && this.all().length >= MAX_AGENTS) {
+      throw new Problem("input", `You have ${MAX_AGENTS} agents, which is the limit. Revoke one first.`);
+    }
+
+    const credentialId = "like" in proof ? this.credentialOf(proof.like) : await this.#credentials.add(proof);
+    const previous = this.#records.get(name);
+    this.#records.set(name, { ...enrolment, credentialId, createdAt: previous?.createdAt ?? Date.now() });
+    if (!previous) return;
+
+    this.#dropIfUnused(previous.credentialId);
+    if (previous.tokenHash === enrolment.tokenHash) return;
+    for (const listener of this.#onNewToken) listener(name, !includes(enrolment, previous));
+  }
+
+  /** Whose token this is. Each use counts toward their rate limit. */
+  authenticate(tokenHash: string): Caller | undefined {
+    const record = this.withToken(tokenHash);
+    if (!record) return undefined;
+
+    this.#allowances.admit(record.agent);
+    const now = Date.now();
+    if (now > (record.usedAt ?? 0) + HOUR) this.#records.set(record.agent.name, { ...record, usedAt: now });
+
+    return callerOf(record);
+  }
+
+  withToken(tokenHash: string): AgentRecord | undefined {
+    return this.records().find(
+      (record) => record.tokenHash === tokenHash && Date.now() < (record.expiresAt ?? Infinity),
+    );
+  }
+
+  get(name: string): Caller | undefined {
+    const record = this.#records.get(name);
+
+    return record && callerOf(record);
+  }
+
+  /** The agents, without the sessions. */
+  all(): Caller[] {
+    return this.records().flatMap((record) => (record.expiresAt ? [] : callerOf(record)));
+  }
+
+  records(): AgentRecord[] {
+    return [...this.#records.all().values()];
+  }
+
+  /** Whether the agent's own list of repositories, if it has one, includes this. */
+  reaches(name: string, repo: RepoRef): boolean {
+    const record = this.#records.get(name);
+    if (!record?.repos) return record !== undefined;
+
+    const repos = record.repos.map((listed) => (listed.id === repo.id ? { id: repo.id, name: repo.name } : listed));
+    this.#records.set(name, { ...record, repos });
+    return repos.some(({ id }) => id === repo.id);
+  }
+
+  revoke(name: string): boolean {
+    const record = this.#records.get(name);
+    if (!record) return false;
+
+    this.#records.delete(name);
+    this.#allowances.forget(name);
+    this.#dropIfUnused(record.credentialId);
+    if (!record.expiresAt) log("token-revoked", { agent: agentName(record.agent) });
+
+    for (const listener of this.#onRevoke) listener(callerOf(record));
+    return true;
+  }
+
+  holders(id: string): Agent[] {
+    return this.records().flatMap(({ agent, credentialId }) => (credentialId === id ? agent : []));
+  }
+
+  /** GitHub will never take this credential again. */
+  revokeHolders(id: string): void {
+    for (const { name } of this.holders(id)) this.revoke(name);
+  }
+
+  isSuspended(name: string): boolean {
+    return this.#credentials.isSuspended(this.#records.get(name)?.credentialId ?? "");
+  }
+
+  /** Those of the agent's GitHub token, if it is a classic one. */
+  classicScopes(name: string): string[] {
+    return this.#credentials.scopesOf(this.credentialOf(name));
+  }
+
+  /** Hears of the agents and sessions that were suspended, or that work again. */
+  onSuspension(listener: (holders: Agent[], suspended: boolean) => void): void {
+    this.#credentials.onSuspension((id, suspended) => listener(this.holders(id), suspended));
+  }
+
+  onRevoke(listener: (caller: Caller) => void): void {
+    this.#onRevoke.push(listener);
+  }
+
+  /** The agent lives on, perhaps with `narrower` rights, but whoever holds its old token is out. */
+  onNewToken(listener: (name: string, narrower: boolean) => void): void {
+    this.#onNewToken.push(listener);
+  }
+
+  credentialOf(name: string): string {
+    const record = this.#records.get(name);
+    if (!record) throw new Problem("unauthorized", "This agent's token was revoked. Sign in again.");
+
+    return record.credentialId;
+  }
+
+  /** For one request in the agent's name, which counts toward its rate limit. */
+  async githubToken(name: string, resource: Resource): Promise<string> {
+    const token = await this.#token(name, resource);
+    this.charge(name);
+
+    return token;
+  }
+
+  /** Counts GitHub requests that the agent caused. */
+  charge(name: string, requests = 1): void {
+    if (this.#records.get(name)) this.#allowances.charge(name, requests);
+  }
+
+  rejected(name: string, token: string): Promise<void> {
+    return this.#credentials.replace(this.credentialOf(name), token);
+  }
+
+  /** For what we ask GitHub about the agent, rather than for it. */
+  checker(name: string): GitHub {
+    const credentialId = this.credentialOf(name);
+    const github = connect(this.#env, {
+      token: (resource) => this.#token(name, resource),
+      rejected: (token) => this.rejected(name, token),
+      budget: () => this.#budget,
+    });
+
+    // The agent may be given another credential while GitHub answers.
+    return onScopes(github, (scopes) => {
+      if (this.#records.get(name)?.credentialId === credentialId) this.#credentials.noteScopes(credentialId, scopes);
+    });
+  }
+
+  async #token(name: string, resource: Resource): Promise<string> {
+    const credentialId = this.credentialOf(name);
+    this.#budget.check(resource);
+
+    return this.#credentials.token(credentialId);
+  }
+
+  #dropIfUnused(credentialId: string): void {
+    if (!this.records().some((record) => record.credentialId === credentialId)) this.#credentials.delete(credentialId);
+  }
+}
+
+function includes({ scopes, repos }: Enrolment, other: Enrolment): boolean {
+  const hasRepos = !repos || (other.repos?.every(({ id }) => repos.some((repo) => repo.id === id)) ?? false);
+
+  return hasRepos && other.scopes.every((scope) => scopes.includes(scope));
+}
+
+function callerOf({ agent, scopes, repos }: AgentRecord): Caller {
+  return { agent, scopes, repos: repos?.map(({ name }) => name) };
+}

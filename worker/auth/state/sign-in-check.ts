@@ -1,0 +1,74 @@
+import { RpcTarget } from "cloudflare:workers";
+import { permits } from "../../core/agent.ts";
+import { usesApp } from "../../core/config.ts";
+import { isBarrier, Problem } from "../../core/problem.ts";
+import type { RepoRef } from "../../core/reference.ts";
+import { MINUTE } from "../../core/time.ts";
+import type { Ground } from "../../durable/base-object.ts";
+import { type Env, installationOf } from "../../durable/env.ts";
+import { Turn } from "../../durable/lock.ts";
+import type { Cell } from "../../durable/store.ts";
+import { mintToken } from "../../github/app.ts";
+import { listInstallations } from "../../github/auth/installations.ts";
+import { withToken } from "../../github/client.ts";
+import { listAccess } from "../../github/repositories.ts";
+
+const MAX_REFUSALS = 5;
+const REFUSALS_COUNT_FOR = 5 * MINUTE;
+
+/** Turning someone away costs the team's GitHub quota, so a user's tries take turns, and the refusals are counted. */
+export class Door extends RpcTarget {
+  readonly #env: Env;
+  readonly #turn = new Turn();
+  readonly #refusedAt: Cell<number[]>;
+
+  constructor({ env, store }: Ground) {
+    super();
+    this.#env = env;
+    this.#refusedAt = store.cell("refused-at", []);
+  }
+
+  /** Whether we serve any of the user's repositories. */
+  opensTo(theirs: RepoRef[]): Promise<boolean> {
+    return this.#turn.take(async () => {
+      const retryAt = (this.#refusedAt.get().at(-MAX_REFUSALS) ?? 0) + REFUSALS_COUNT_FOR;
+      if (Date.now() < retryAt)
+        throw new Problem("rate-limited", "Too many sign-ins were refused. Try again in five minutes.", { retryAt });
+
+      const ours = new Set(await (usesApp(this.#env) ? installedAmong(this.#env, theirs) : writableByUs(this.#env)));
+      if (theirs.some(({ id }) => ours.has(id))) return true;
+
+      this.#refusedAt.set([...this.#refusedAt.get(), Date.now()].slice(-MAX_REFUSALS));
+      if (usesApp(this.#env)) await throwIfShutOut(this.#env);
+      return false;
+    });
+  }
+}
+
+async function installedAmong(env: Env, theirs: RepoRef[]): Promise<number[]> {
+  const owners = new Set(theirs.map(({ ownerId }) => ownerId));
+  const installations = (await listInstallations(env)).filter(
+    ({ ownerId, suspended }) => owners.has(ownerId) && !suspended,
+  );
+  const lists = await Promise.all(
+    installations.map((found) => installationOf(env, found).lifecycle.repositories(found)),
+  );
+
+  return lists.flat();
+}
+
+/** An IP allow list hides the organisation from the user's list without a word, but says why to the App. */
+async function throwIfShutOut(env: Env): Promise<void> {
+  const [installation] = await listInstallations(env);
+  if (!installation) return;
+
+  await mintToken(env, installation.id).catch((error: unknown) => {
+    if (isBarrier(error)) throw error;
+  });
+}
+
+async function writableByUs(env: Env): Promise<number[]> {
+  const ours = await listAccess(withToken(env, env.GITHUB_TOKEN ?? ""));
+
+  return ours.filter(({ permission }) => permits(permission, "push")).map(({ repo }) => repo.id);
+}

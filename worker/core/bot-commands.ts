@@ -1,0 +1,30 @@
+import type { Reason } from "./reason.ts";
+import { quote } from "./text.ts";
+
+const ORDERS = String.raw`(?:(?:squash|merge|automerge|land|queue|requeue|approve|deploy|ship|delegate)\b|[rd][+=])`;
+
+/** What other bots take as an order from whoever may push. They would carry it out without the gate. */
+const COMMANDS = [
+  // Dependabot, Mergify, Homu and the like: an order after a mention.
+  new RegExp(String.raw`(?<!\w)@[\w/[\]-]{1,60}[:,]?\s+${ORDERS}`, "i"),
+  /(?<!\w)@(?:dependabot|mergify(?:io)?)(?:\[bot\])?\s+(?:close|reopen|ignore|backport|copy)\b/i,
+  new RegExp(String.raw`^[ \t]*(?:bors:?\s+${ORDERS}|[.!]${ORDERS}(?!\S)|atlantis\s+apply\b)`, "im"),
+  // Prow and ChatOps workflows: any line that starts with a slash and a word. A path has a second slash.
+  /^[ \t]*\/[a-z][\w-]{1,40}(?=\s|$)/im,
+];
+
+/** The first words of a text that a bot could take as an order. */
+export function commandIn(text: string): string | undefined {
+  const visible = text.normalize("NFKC").replace(/\p{Cf}/gu, "");
+
+  return COMMANDS.map((pattern) => pattern.exec(visible)?.[0]).find(Boolean);
+}
+
+/** Says why a text may not be posted in a person's name without them, if it may not. */
+export function botCommandIn(text: string): Reason | undefined {
+  const command = commandIn(text);
+  if (!command) return undefined;
+
+  const detail = `a bot could take ${quote(command)} as your person's order. Reword it, or ask them to post it`;
+  return { code: "bot-command", detail };
+}

@@ -1,0 +1,196 @@
+import type { Agent } from "./agent.ts";
+import { type Authorship, writerOf } from "./authorship.ts";
+import type { Blocker } from "./blocker.ts";
+import { type Ci, isOverdue } from "./checks.ts";
+import type { Context } from "./context.ts";
+import { endedBase } from "./ended-base.ts";
+import { type Discussion, entryKey } from "./feedback.ts";
+import type { Policy } from "./policy.ts";
+import { obstacles } from "./shared-reasons.ts";
+import { type Check, type Entry, lineSuffix, type Snapshot, type Thread } from "./snapshot.ts";
+import { list, quote } from "./text.ts";
+
+/** What agents and people have said about readiness. Both kinds end with the head that they were said of. */
+export type Mark =
+  | { kind: "accepted"; headSha: string; keys: string[] }
+  /** `by` is absent where a person removed the label. */
+  | { kind: "held"; headSha: string; by?: Agent };
+
+export interface ReadinessFacts {
+  pull: Snapshot;
+  context: Context;
+  ci: Ci;
+  authorship: Authorship;
+  discussions: Discussion[];
+  reviewBlockers: Blocker[];
+  mark?: Mark;
+  policy: Policy;
+  now: number;
+}
+
+type Condition = (facts: ReadinessFacts) => Blocker | Blocker[] | undefined;
+
+export function failureKey(pull: Snapshot, { kind, id, name }: Check): string {
+  return `failed:${pull.headSha}:${kind}:${id}:${name}`;
+}
+
+export function conflictKey(pull: Snapshot): string {
+  return `conflict:${pull.headSha}`;
+}
+
+export function describePlace(authorship: Authorship, entry: Entry, thread: Thread | undefined): string {
+  const place = thread ? `on ${quote(thread.path)}${lineSuffix(thread)}` : "in the conversation";
+
+  return `${writerOf(authorship, entry)} ${place}`;
+}
+
+const open: Condition = ({ pull, context }) => {
+  if (pull.state === "open") return undefined;
+
+  const ended = { ...obstacles.ended(pull), keys: [] };
+  const below = endedBase(pull, context);
+  const target = quote(below?.baseRef ?? context.defaultBranch);
+  const again = `Put its commits on a new branch, and open a pull request into ${target}.`;
+
+  if (pull.state === "closed") {
+    return pull.baseSha === undefined
+      ? { ...ended, who: "author", next: `Its base branch is gone, and its work did not land. ${again}` }
+      : { ...ended, who: "nobody", next: "Its work did not land. If that is not intended, tell a person." };
+  }
+  if (!below) return { ...ended, who: "nobody", next: "Nothing is left to do." };
+
+  const detail = `it is merged, but ${obstacles.baseEnded(pull, below).detail}`;
+  return { ...ended, detail, who: "author", next: `Its work has not reached ${target}. ${again}` };
+};
+
+const liveBase: Condition = ({ pull, context }) => {
+  const below = endedBase(pull, context);
+  if (!below) return undefined;
+
+  const retarget = `Change its base to ${quote(below.baseRef)}, and rebase it without the commits of #${below.number}.`;
+  const exception = `If ${quote(pull.baseRef)} is still in use, ask a person to list it in the policy's longLivedBranches.`;
+  return { ...obstacles.baseEnded(pull, below), who: "author", next: `${retarget} ${exception}`, keys: [] };
+};
+
+const noConflict: Condition = ({ pull }) => {
+  if (pull.lastMergeable !== "conflicting") return undefined;
+
+  return {
+    ...obstacles.conflict(pull),
+    who: "author",
+    next: "Merge the base branch in or rebase, resolve the conflicts, and push.",
+    keys: [conflictKey(pull)],
+  };
+};
+
+const noFailure: Condition = ({ pull, ci }) => {
+  if (ci.state !== "failing") return undefined;
+
+  const inherited = ci.failed.every(({ name }) => pull.failingOnBase.includes(name));
+  return {
+    ...obstacles.ciFailing(pull, ci),
+    who: "author",
+    next: inherited
+      ? "The base fails the same way, so check whether this change is the cause before you edit it."
+      : "Read the failing checks' logs, fix the cause, and push.",
+    keys: ci.failed.map((check) => failureKey(pull, check)),
+  };
+};
+
+const feedbackAnswered: Condition = ({ discussions, authorship }) => {
+  const open = discussions.flatMap(({ thread, unanswered }) => unanswered.map((entry) => ({ entry, thread })));
+  if (open.length === 0) return undefined;
+
+  const places = new Set(open.map(({ entry, thread }) => describePlace(authorship, entry, thread)));
+  return {
+    code: "feedback",
+    detail: `unanswered feedback from ${list([...places])}`,
+    who: "author",
+    next: "Read it with pr_monitor feedback, act on it, then answer each item with pr_monitor reply.",
+    keys: open.map(({ entry }) => entryKey(entry)),
+  };
+};
+
+const ciFinished: Condition = ({ pull, ci, policy, now }) => {
+  if (ci.state !== "pending") return undefined;
+
+  const keys = [`pending:${pull.headSha}:${pull.ciStartedAt}`];
+  if (ci.pending.some(({ state }) => state === "awaiting-approval")) {
+    const detail = "CI cannot start: a maintainer must approve the workflows";
+    return { code: "ci-pending", detail, who: "person", next: "Ask a maintainer to approve the workflow runs.", keys };
+  }
+
+  const next = isOverdue({ pull, ci, now }, policy)
+    ? "CI is overdue. Wait only if it is really running; otherwise start it again, or tell a person."
+    : "Wait for CI.";
+  return { ...obstacles.ciPending(ci), who: "ci", next, keys };
+};
+
+const notDraft: Condition = ({ pull }) => {
+  if (!pull.draft) return undefined;
+
+  const next = "Take it out of draft when the work is done.";
+  return { ...obstacles.draft, who: "author", next, keys: [] };
+};
+
+const notHeld: Condition = ({ pull, mark }) => {
+  if (mark?.kind !== "held" || mark.headSha !== pull.headSha) return undefined;
+
+  return {
+    code: "held",
+    detail: mark.by ? "held with unmark_ready" : "a person removed the ready label",
+    who: "author",
+    next: "Push the remaining work, or call pr_monitor mark_ready if there is none.",
+    keys: [],
+    by: mark.by,
+  };
+};
+
+const wholeSnapshot: Condition = ({ pull }) => {
+  // Readiness does not depend on the commits.
+  const lists = pull.truncated.filter((name) => name !== "commits");
+  if (lists.length === 0) return undefined;
+
+  const detail = `it has more ${list(lists)} than can be read`;
+  return { code: "truncated", detail, who: "person", next: "Ask a person to judge it.", keys: [`truncated:${lists}`] };
+};
+
+const mergeabilityKnown: Condition = ({ pull }) => {
+  if (pull.mergeable !== "unknown" || pull.lastMergeable === "conflicting") return undefined;
+
+  return { ...obstacles.mergeabilityUnknown, who: "ci", next: "Wait for GitHub.", keys: [] };
+};
+
+/** In the order in which they should be dealt with: the first blocker says whose turn it is. */
+const conditions: Condition[] = [
+  ({ reviewBlockers }) => reviewBlockers.filter(({ code }) => code === "review-rounds-spent"),
+  liveBase,
+  noConflict,
+  noFailure,
+  feedbackAnswered,
+  ({ reviewBlockers }) => reviewBlockers.filter(({ who }) => who === "author"),
+  notDraft,
+  notHeld,
+  wholeSnapshot,
+  ciFinished,
+  ({ reviewBlockers }) => reviewBlockers.filter(({ code, who }) => code !== "review-rounds-spent" && who !== "author"),
+  mergeabilityKnown,
+];
+
+/** Every blocker, whatever `mark_ready` has accepted. */
+export function blockersOf(facts: ReadinessFacts): Blocker[] {
+  const ended = open(facts);
+
+  return ended ? [ended].flat() : conditions.flatMap((condition) => condition(facts) ?? []);
+}
+
+export function isCovered({ keys }: Blocker, known: readonly string[]): boolean {
+  return keys.length > 0 && keys.every((key) => known.includes(key));
+}
+
+/** Mergeability that is being worked out is no news, and so does not end an acceptance. */
+export function isAccepted(blockers: Blocker[], { pull, mark }: Pick<ReadinessFacts, "pull" | "mark">): boolean {
+  if (mark?.kind !== "accepted" || mark.headSha !== pull.headSha) return false;
+
+  return blockers.every((blocker) => blocker.code === "mergeability-unknown" || isCovered(blocker, mark.keys));
+}

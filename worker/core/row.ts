@@ -1,0 +1,86 @@
+import type { Standing } from "../review/rules/review-status.ts";
+import { agentName } from "./agent.ts";
+import type { CiState } from "./checks.ts";
+import type { Turn, View } from "./evaluation.ts";
+import type { Reason } from "./reason.ts";
+import type { RepoRef } from "./reference.ts";
+import type { Mergeable, Snapshot } from "./snapshot.ts";
+import { reasonsOf } from "./status.ts";
+
+/** How the object that keeps a pull request is doing. */
+export interface Upkeep {
+  attended: boolean;
+  /** Why the last read failed, or was put off. */
+  stale?: string;
+  /** Background writes that keep failing. */
+  failing: string[];
+}
+
+/** What the index holds of an open pull request: enough for lists and the sweep, with no call to its object. */
+export interface Row extends Upkeep {
+  repo: RepoRef;
+  number: number;
+  nodeId: string;
+  title: string;
+  url: string;
+  author: Snapshot["author"];
+  draft: boolean;
+  labels: string[];
+  headSha: string;
+  headRef: string;
+  headRepo?: string;
+  baseRef: string;
+  additions: number;
+  deletions: number;
+  createdAt: number;
+  updatedAt: number;
+  readAt: number;
+  ready: boolean;
+  ci: CiState;
+  mergeable: Mergeable;
+  blockers: Reason[];
+  turn: Turn;
+  next: string;
+  monitors: string[];
+  review: Omit<Standing, "blockers">;
+  /** Empty after a write of ours. If that were undone, GitHub could match the old one, and the sweep would not look. */
+  fingerprint: string;
+  /** Set while a check runs that does not count, since the fingerprint then hides the end of those that do. */
+  progress?: string;
+}
+
+export function rowOf(view: View, upkeep: Upkeep): Row {
+  const { pull, staysReady } = view;
+  const { blockers: _, ...review } = view.standing;
+
+  return {
+    ...upkeep,
+    repo: pull.repo,
+    number: pull.number,
+    nodeId: pull.nodeId,
+    title: pull.title,
+    url: pull.url,
+    author: pull.author,
+    draft: pull.draft,
+    labels: pull.labels,
+    headSha: pull.headSha,
+    headRef: pull.headRef,
+    headRepo: pull.headRepo,
+    baseRef: pull.baseRef,
+    additions: pull.additions,
+    deletions: pull.deletions,
+    createdAt: pull.createdAt,
+    updatedAt: pull.updatedAt,
+    readAt: pull.readAt,
+    ready: staysReady,
+    ci: view.ci.state,
+    mergeable: pull.mergeable,
+    blockers: staysReady ? [] : reasonsOf(view.blockers),
+    turn: view.turn,
+    next: view.next,
+    monitors: view.monitors.map(({ agent }) => agentName(agent)),
+    review,
+    fingerprint: pull.edited ? "" : pull.fingerprint,
+    progress: view.ci.runningIgnored ? pull.progress : undefined,
+  };
+}

@@ -1,0 +1,50 @@
+import type { Party } from "./blocker.ts";
+import type { CiState } from "./checks.ts";
+import type { View } from "./evaluation.ts";
+import type { Reason } from "./reason.ts";
+import { pullName } from "./reference.ts";
+import type { Mergeable } from "./snapshot.ts";
+import { shortSha } from "./text.ts";
+import { iso } from "./time.ts";
+
+export interface Status {
+  pr: string;
+  ready: boolean;
+  ci: CiState;
+  mergeable: Mergeable;
+  headSha: string;
+  blockers: Reason[];
+  turn: { who: Party; since: string };
+  next: string;
+  asOf: string;
+  /** Set where this is not GitHub's latest word, and says why. */
+  stale?: string;
+  policyError?: string;
+}
+
+export function reasonsOf(blockers: readonly Reason[]): Reason[] {
+  return blockers.map(({ code, detail }) => ({ code, detail }));
+}
+
+/** `askedSha` is the head that the caller meant. Another head's readiness is no answer to that. */
+export function statusOf(view: View, stale?: string, askedSha?: string): Status {
+  const { pull, turn } = view;
+  const otherHead = askedSha !== undefined && !pull.headSha.startsWith(askedSha);
+  const mismatch = otherHead
+    ? [{ code: "other-head", detail: `the head is ${shortSha(pull.headSha)}, not ${shortSha(askedSha)}` }]
+    : [];
+
+  return {
+    pr: pullName(pull),
+    ready: view.ready && !otherHead,
+    ci: view.ci.state,
+    mergeable: pull.mergeable,
+    headSha: pull.headSha,
+    blockers: [...mismatch, ...reasonsOf(view.blockers)],
+    turn: { who: turn.who, since: iso(turn.since) },
+    next: otherHead ? "Check that your push went through, or fetch the newer head." : view.next,
+    asOf: iso(pull.readAt),
+    stale,
+    policyError: view.context.policyError,
+  };
+}

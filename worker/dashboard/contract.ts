@@ -1,0 +1,44 @@
+import type { Permission } from "../core/agent.ts";
+import type { Holding } from "./rules/assignments.ts";
+import type { BoardPage } from "./rules/board.ts";
+import type { BudgetHealth, InstallationHealth } from "./rules/health.ts";
+import type { MergeRecord } from "./rules/merges.ts";
+
+export type { ActivityReport } from "./rules/activity.ts";
+export type { BoardCounts, LiveMessage } from "./rules/board.ts";
+export type { PullDetail } from "./rules/detail.ts";
+export type { BoardPull, BoardState } from "./rules/entry.ts";
+export type { Figures } from "./rules/figures.ts";
+export type { BudgetHealth, Holding, InstallationHealth, MergeRecord };
+
+/** `GET /api/dashboard` */
+export interface Board extends BoardPage {
+  /** Every repository that the viewer may see, whatever the filters. */
+  repos: string[];
+}
+
+/** `GET /api/dashboard/viewer` */
+export interface Viewer {
+  login: string;
+  repos: { name: string; permission: Permission }[];
+}
+
+/** `GET /api/dashboard/merges` */
+export interface Merges {
+  merges: MergeRecord[];
+  nextCursor: string | null;
+}
+
+/** `GET /api/dashboard/agents` */
+export interface Holdings {
+  holdings: Holding[];
+  /** The agents that have a socket or a wait open, whether or not they hold anything. */
+  connected: string[];
+}
+
+/** `GET /api/dashboard/health` */
+export interface Health {
+  installations: InstallationHealth[];
+  /** The viewer's own, which their agents spend. */
+  budgets: BudgetHealth[];
+}

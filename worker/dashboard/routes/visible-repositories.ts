@@ -1,0 +1,33 @@
+import type { Call } from "../../api/call.ts";
+import { sameName } from "../../core/text.ts";
+import { installationOf, retrying } from "../../durable/env.ts";
+import type { Installation } from "../../durable/installation/index.ts";
+import type { Access } from "../../github/repositories.ts";
+
+/** What one viewer may see. Every view gets its data through this, so none can count another repository. */
+export interface Sight {
+  visible: Access[];
+  names: string[];
+  /** Puts one question to each installation, about the chosen repositories only. */
+  ask<T>(question: (installation: DurableObjectStub<Installation>, repoIds: number[]) => Promise<T>): Promise<T[]>;
+}
+
+export async function sightOf(call: Call, onlyRepo?: string): Promise<Sight> {
+  const visible = await call.visible();
+  const repos = visible.map(({ repo }) => repo);
+
+  const chosen = onlyRepo ? [repos.find(({ name }) => sameName(name, onlyRepo)) ?? (await call.repo(onlyRepo))] : repos;
+  const owners = [...Map.groupBy(chosen, ({ ownerId }) => ownerId)];
+
+  return {
+    visible,
+    names: repos.map(({ name }) => name).sort(),
+    ask: (question) =>
+      Promise.all(
+        owners.map(([ownerId, owned]) => {
+          const repoIds = owned.map(({ id }) => id);
+          return retrying(() => question(installationOf(call.env, { ownerId }), repoIds));
+        }),
+      ),
+  };
+}

@@ -1,0 +1,90 @@
+import type { Blocker } from "../../core/blocker.ts";
+import { currentChecks } from "../../core/checks.ts";
+import type { View } from "../../core/evaluation.ts";
+import { rowOf, type Upkeep } from "../../core/row.ts";
+import type { Check, CheckState, Snapshot } from "../../core/snapshot.ts";
+import type { Happening } from "../../core/timeline-event.ts";
+import { inspect, type RailResult } from "../../merge/rules/gate/index.ts";
+import { historyOf, type PastRound } from "../../review/rules/history.ts";
+import type { ReviewRecords } from "../../review/rules/records.ts";
+import { type BoardPull, boardPullOf, entryOf } from "./entry.ts";
+
+type Obstacle = Pick<Blocker, "code" | "detail" | "who" | "next">;
+
+export interface PullDetail extends Omit<BoardPull, "blockers"> {
+  status: Snapshot["state"];
+  changedFiles: number;
+  blockers: Obstacle[];
+  /** What `mark_ready` accepted. */
+  accepted: Obstacle[];
+  policyError?: string;
+  /** Failed ones first. */
+  checks: Pick<Check, "name" | "state" | "url">[];
+  /** A dry run of the rails that every merge must pass. */
+  gate: RailResult[];
+  rounds: PastRound[];
+  /** Newest first. */
+  timeline: Happening[];
+}
+
+interface Sources {
+  view: View;
+  upkeep: Upkeep;
+  review: ReviewRecords;
+  happenings: Happening[];
+}
+
+const CHECK_ORDER: CheckState[] = ["failed", "awaiting-approval", "pending", "passed", "skipped"];
+
+const REVIEW_WORDS = {
+  approved: "Approved",
+  "changes-requested": "Requested changes",
+  commented: "Reviewed",
+  dismissed: "Gave a review that was dismissed",
+};
+
+function obstacleOf({ code, detail, who, next }: Blocker): Obstacle {
+  return { code, detail, who, next };
+}
+
+/** Whoever posts a check chooses its link, so only web addresses are passed on. */
+function checksOf({ checks }: Snapshot): PullDetail["checks"] {
+  return currentChecks(checks)
+    .map(({ name, state, url }) => ({ name, state, url: url && /^https?:\/\//i.test(url) ? url : undefined }))
+    .sort((left, right) => CHECK_ORDER.indexOf(left.state) - CHECK_ORDER.indexOf(right.state));
+}
+
+/** What people did on GitHub itself. Our own timeline has what was done through us. */
+function doneOnGitHub({ createdAt, author, reviews, comments }: Snapshot): Happening[] {
+  const written = [
+    ...reviews
+      .filter(({ state, body }) => state !== "commented" || body)
+      .map((entry) => ({ entry, kind: "reviewed", detail: REVIEW_WORDS[entry.state] })),
+    ...comments.map((entry) => ({ entry, kind: "commented", detail: "Commented" })),
+  ];
+
+  return [
+    { id: "opened", at: createdAt, kind: "opened", by: author.login, detail: "Opened it" },
+    ...written
+      .filter(({ entry }) => !entry.writeId)
+      .map(({ entry, ...line }) => ({ ...line, id: entry.id, at: entry.createdAt, by: entry.author.login })),
+  ];
+}
+
+export function detailOf({ view, upkeep, review, happenings }: Sources): PullDetail {
+  const { pull } = view;
+  const timeline = [...doneOnGitHub(pull), ...happenings].sort((left, right) => left.at - right.at);
+
+  return {
+    ...boardPullOf(entryOf(rowOf(view, upkeep), view.now)),
+    status: pull.state,
+    changedFiles: pull.changedFiles,
+    blockers: view.staysReady ? [] : view.blockers.map(obstacleOf),
+    accepted: view.accepted.map(obstacleOf),
+    policyError: view.context.policyError,
+    checks: checksOf(pull),
+    gate: inspect(view),
+    rounds: historyOf(review),
+    timeline: timeline.reverse(),
+  };
+}

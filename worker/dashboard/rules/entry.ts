@@ -1,0 +1,107 @@
+import type { Party } from "../../core/blocker.ts";
+import type { Row } from "../../core/row.ts";
+import { iso } from "../../core/time.ts";
+import { STALL_CODES, type Stall, stallOf } from "./stall.ts";
+
+/** The board's groups, in its order. */
+export const STATES = ["person", "author", "reviewer", "ci", "ready"] as const;
+export type BoardState = (typeof STATES)[number];
+
+/** Sorts the board, and is what a cursor holds: section, urgency, start of the wait, repository, number. */
+export type Place = number[];
+
+/** A row, judged at one moment. */
+export interface Entry {
+  row: Row;
+  state: BoardState;
+  stall?: Stall;
+  place: Place;
+}
+
+type Copied = "number" | "title" | "url" | "draft" | "labels" | "additions" | "deletions" | "monitors";
+type Refs = "headSha" | "headRef" | "headRepo" | "baseRef";
+type Judged = "ready" | "ci" | "mergeable" | "blockers" | "next" | "stale";
+
+export interface BoardPull extends Pick<Row, Copied | Refs | Judged> {
+  /** `owner/name` */
+  repo: string;
+  author: { login: string; bot: boolean };
+  state: BoardState;
+  turn: { who: Party; since: string };
+  stalled?: { code: Stall["code"]; detail: string; since: string };
+  waitingOn: string[];
+  claims: { agent: string; role: "anchor" | "enricher"; since: string; expiresAt: string }[];
+  createdAt: string;
+  updatedAt: string;
+  asOf: string;
+}
+
+function stateOf({ ready, turn }: Row): BoardState {
+  if (ready) return "ready";
+
+  return turn.who === "nobody" ? "person" : turn.who;
+}
+
+export function entryOf(row: Row, now: number): Entry {
+  const state = stateOf(row);
+  const stall = stallOf(row, now);
+  const place: Place = stall
+    ? [0, STALL_CODES.indexOf(stall.code), stall.since, row.repo.id, row.number]
+    : [1 + STATES.indexOf(state), Number(row.draft), row.turn.since, row.repo.id, row.number];
+
+  return { row, state, stall, place };
+}
+
+export function comparePlaces(left: Place, right: Place): number {
+  for (let position = 0; position < left.length; position++) {
+    const difference = (left[position] ?? 0) - (right[position] ?? 0);
+    if (difference !== 0) return difference;
+  }
+
+  return 0;
+}
+
+/** Every agent that monitors it, holds a claim on it, or is asked by name to review it. */
+export function agentsOf({ monitors, review }: Row): string[] {
+  const asked = review.waitingOn.filter((name) => name.includes("/"));
+
+  return [...monitors, ...review.claims.map(({ agent }) => agent), ...asked];
+}
+
+export function boardPullOf({ row, state, stall }: Entry): BoardPull {
+  return {
+    repo: row.repo.name,
+    number: row.number,
+    title: row.title,
+    url: row.url,
+    author: { login: row.author.login, bot: row.author.bot },
+    draft: row.draft,
+    labels: row.labels,
+    headSha: row.headSha,
+    headRef: row.headRef,
+    headRepo: row.headRepo,
+    baseRef: row.baseRef,
+    additions: row.additions,
+    deletions: row.deletions,
+    state,
+    ready: row.ready,
+    turn: { who: row.turn.who, since: iso(row.turn.since) },
+    stalled: stall && { ...stall, since: iso(stall.since) },
+    ci: row.ci,
+    mergeable: row.mergeable,
+    blockers: row.blockers,
+    next: row.next,
+    monitors: row.monitors,
+    waitingOn: row.review.waitingOn,
+    claims: row.review.claims.map(({ agent, role, at, expiresAt }) => ({
+      agent,
+      role,
+      since: iso(at),
+      expiresAt: iso(expiresAt),
+    })),
+    createdAt: iso(row.createdAt),
+    updatedAt: iso(row.updatedAt),
+    asOf: iso(row.readAt),
+    stale: row.stale,
+  };
+}

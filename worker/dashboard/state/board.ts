@@ -1,0 +1,71 @@
+import { RpcTarget } from "cloudflare:workers";
+import { ownerOf, type RepoRef } from "../../core/reference.ts";
+import { iso } from "../../core/time.ts";
+import type { Covered } from "../../durable/installation/coverage.ts";
+import type { Parts } from "../../durable/installation/services.ts";
+import { LOAD } from "../../durable/installation/sweep.ts";
+import { CATCH_UP } from "../../review/state/review-queue.ts";
+import { type Holding, holdingsOf } from "../rules/assignments.ts";
+import { type BoardQuery, type Slice, sliceOf } from "../rules/board.ts";
+import { type InstallationHealth, troublesOf } from "../rules/health.ts";
+
+/** The dashboard's view of the index. Callers have checked who may see the repositories that they name. */
+export class Board extends RpcTarget {
+  readonly #parts: Parts;
+
+  constructor(parts: Parts) {
+    super();
+    this.#parts = parts;
+  }
+
+  slice(repoIds: number[], query: BoardQuery): Slice {
+    return sliceOf(this.#parts.index.rows(repoIds), query, Date.now());
+  }
+
+  holdings(repoIds: number[]): Holding[] {
+    return this.#parts.index.rows(repoIds).flatMap(holdingsOf);
+  }
+
+  health(repoIds: number[]): InstallationHealth {
+    const { coverage, deliveries, freezes, index, outages } = this.#parts;
+    const budgets = this.#parts.budget.health();
+    const unread = outages.unread(repoIds);
+    const covered = repoIds.flatMap((id) => coverage.get({ id }) ?? []);
+    const rows = index.rows(repoIds);
+    const webhook = deliveries.last(repoIds);
+
+    return {
+      owner: ownerOf(covered[0]?.repo.name ?? ""),
+      repos: covered.length,
+      openPulls: rows.length,
+      loading: covered.flatMap(({ repo, loaded }) => (loaded ? [] : repo.name)),
+      lastWebhook: webhook && { at: iso(webhook.at), event: webhook.event },
+      budget: budgets.find(({ resource }) => resource === "graphql")?.left,
+      budgets,
+      failedSweep: this.#failedSweep(covered),
+      failedLists: covered.flatMap(({ repo }) => this.#failedList(repo) ?? []),
+      unread: unread.length,
+      freezes: freezes.list(repoIds).map((freeze) => ({ ...freeze, at: iso(freeze.at) })),
+      claims: rows.flatMap(holdingsOf).filter((holding) => holding.kind === "claim"),
+      brokenPolicies: covered.flatMap(({ repo, policyError: error }) => (error ? { repo: repo.name, error } : [])),
+      ...troublesOf(rows, unread),
+    };
+  }
+
+  #failedSweep(covered: Covered[]): InstallationHealth["failedSweep"] {
+    const failed = covered.flatMap(({ repo }) => {
+      const failure = this.#parts.outages.failedSweep(repo);
+      return failure ? { ...failure, name: repo.name } : [];
+    });
+    const [oldest] = failed.toSorted((left, right) => left.since - right.since);
+
+    return oldest && { repos: failed.map(({ name }) => name), since: iso(oldest.since), error: oldest.error };
+  }
+
+  #failedList({ id, name }: RepoRef): { repo: string; error: string } | undefined {
+    const { scheduler } = this.#parts.ground;
+    const error = scheduler.errorOf(LOAD, String(id)) ?? scheduler.errorOf(CATCH_UP, String(id));
+
+    return error ? { repo: name, error } : undefined;
+  }
+}

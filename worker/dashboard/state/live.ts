@@ -1,0 +1,114 @@
+import { type Pass, stillSignedIn } from "../../auth/agent-tokens.ts";
+import type { Agent } from "../../core/agent.ts";
+import { log, messageOf } from "../../core/log.ts";
+import { isProblem } from "../../core/problem.ts";
+import { type PullRef, pullName, type RepoRef } from "../../core/reference.ts";
+import { MINUTE } from "../../core/time.ts";
+import type { Ground } from "../../durable/base-object.ts";
+import { accountOf, type Env, installationOf } from "../../durable/env.ts";
+import type { Parts } from "../../durable/installation/services.ts";
+import type { Cell } from "../../durable/store.ts";
+import { accept, answerPings, isOpen, NO_ACCESS, REVOKED, TRY_AGAIN, tooMany } from "../../durable/websockets.ts";
+import type { LiveMessage } from "../rules/board.ts";
+
+const MAX_SOCKETS = 50;
+/** Changes that come this close together go out as one message. */
+const GATHER = 100;
+
+interface Viewer {
+  agent: Agent;
+  pass: Pass;
+  ownerId: number;
+}
+
+/** Asks an installation for a socket on its changes. The caller has authenticated the viewer. */
+export function watchBoard(env: Env, viewer: Viewer): Promise<Response> {
+  const url = `https://installation/?${new URLSearchParams({ viewer: JSON.stringify(viewer) })}`;
+
+  return installationOf(env, viewer).fetch(url, { headers: { Upgrade: "websocket" } });
+}
+
+/**
+ * Tells open dashboards which pull requests changed, over sockets that let the object hibernate. A socket holds no
+ * rights: the viewer's session and access are looked up for every message, and each minute without one.
+ */
+export class Live {
+  readonly #ground: Ground;
+  readonly #checkAt: Cell<number>;
+  #changed: Map<string, RepoRef> | undefined;
+
+  constructor({ ground, index }: Parts) {
+    this.#ground = ground;
+    this.#checkAt = ground.store.cell("viewers-check-at", 0);
+
+    answerPings(ground.ctx);
+    index.listen((pull) => this.announce(pull));
+
+    ground.scheduler.add({
+      name: "check viewers",
+      dueAt: () => (this.#sockets().length > 0 ? this.#checkAt.get() : undefined),
+      run: () => {
+        this.#checkAt.set(Date.now() + MINUTE);
+        return this.#tellAll(new Map());
+      },
+    });
+  }
+
+  open(request: Request): Response {
+    const viewer: Viewer = JSON.parse(new URL(request.url).searchParams.get("viewer") ?? "");
+    const user = String(viewer.agent.userId);
+    if (this.#sockets(user).length >= MAX_SOCKETS) return tooMany(`You have ${MAX_SOCKETS} live dashboards`);
+
+    const { response } = accept(this.#ground.ctx, user, viewer);
+    this.#ground.scheduler.arm();
+
+    return response;
+  }
+
+  announce(pull: PullRef): void {
+    if (this.#sockets().length === 0) return;
+
+    if (!this.#changed) {
+      const changed = new Map<string, RepoRef>();
+      this.#changed = changed;
+
+      setTimeout(() => {
+        this.#changed = undefined;
+        void this.#tellAll(changed);
+      }, GATHER);
+    }
+
+    this.#changed.set(pullName(pull), pull.repo);
+  }
+
+  #sockets(user?: string): WebSocket[] {
+    return this.#ground.ctx.getWebSockets(user).filter(isOpen);
+  }
+
+  /** A socket that cannot be served is closed, so that its page says so and comes back. */
+  #tellAll(changed: Map<string, RepoRef>): Promise<unknown> {
+    const tellings = this.#sockets().map((socket) =>
+      this.#tell(socket, changed).catch((error: unknown) => {
+        if (!isOpen(socket)) return;
+
+        log("board-socket-failed", { error: messageOf(error) });
+        socket.close(isProblem(error, "unauthorized") ? REVOKED : TRY_AGAIN, "Access could not be confirmed.");
+      }),
+    );
+
+    return Promise.all(tellings);
+  }
+
+  async #tell(socket: WebSocket, changed: Map<string, RepoRef>): Promise<void> {
+    const { env } = this.#ground;
+    const { agent, pass, ownerId }: Viewer = socket.deserializeAttachment();
+    if (!(await stillSignedIn(env, pass))) return socket.close(REVOKED, "The session has ended.");
+
+    const visible = await accountOf(env, agent).access.visible(agent.name);
+    const repoIds = new Set(visible.flatMap(({ repo }) => (repo.ownerId === ownerId ? repo.id : [])));
+    if (repoIds.size === 0) return socket.close(NO_ACCESS, "No repository here is yours to see.");
+
+    const message: LiveMessage = { changed: [...changed].flatMap(([name, { id }]) => (repoIds.has(id) ? name : [])) };
+    if (message.changed.length > 0) socket.send(JSON.stringify(message));
+  }
+}

@@ -1,0 +1,24 @@
+import { Hono } from "hono";
+import { type Authenticated, asViewer, callOf } from "../../auth/routes/authenticate.ts";
+import type { Diagnosis } from "../contract.ts";
+import { examineDeployment } from "./deployment.ts";
+import { examineRepository } from "./repository.ts";
+
+/** The most that one examination asks of GitHub in the deployment's name. */
+const REQUESTS = 10;
+
+export const doctor = new Hono<Authenticated>()
+  .get("/api/doctor", asViewer, async (c) => {
+    const call = callOf(c, "read");
+    await call.charge(REQUESTS);
+
+    return c.json({ findings: await examineDeployment(call) } satisfies Diagnosis);
+  })
+
+  .get("/api/doctor/repository", asViewer, async (c) => {
+    const call = callOf(c, "read");
+    const repo = await call.repo(c.req.query("repo")?.trim() ?? "");
+    await call.charge(REQUESTS);
+
+    return c.json(await examineRepository(call, repo));
+  });

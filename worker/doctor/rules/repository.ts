@@ -1,0 +1,46 @@
+import type { Context, Settings } from "../../core/context.ts";
+import { list, quote, quoteAll } from "../../core/text.ts";
+import { allowedMethods } from "../../merge/rules/gate/method.ts";
+import { type Finding, fail, ok, warn } from "./finding.ts";
+
+export function judgePolicy({ policy, policyError }: Settings): Finding {
+  if (policyError)
+    return fail("policy", policyError, "Correct it on the default branch. Until then nothing is merged here.");
+
+  return ok("policy", `valid, with the ready label ${quote(policy.readyLabel)}`);
+}
+
+/** Names whatever would stop every merge into the default branch. */
+export function judgeBranchRules(context: Context): Finding {
+  const { defaultBranch, rules, policy } = context;
+  const those = `those of ${quote(defaultBranch)}`;
+  const stops = (cause: string, fix: string): Finding =>
+    warn("branch rules", `${those} ${cause}, so the gate merges nothing there`, fix);
+
+  if (rules.unreadable) {
+    const fix = "The App needs Administration (read). Without an App, the deployment's token has to be an admin's.";
+    return stops("cannot be read", fix);
+  }
+  if (rules.unsupported.length > 0) {
+    const fix = "Merge on GitHub, or take those rules off the branch.";
+    return stops(`include ${quoteAll(rules.unsupported)}, which only GitHub can judge`, fix);
+  }
+
+  const methods = allowedMethods(context);
+  if (methods.length === 0)
+    return stops("allow none of the repository's merge methods", "Allow one method in both places.");
+  if (policy.mergeMethod && !methods.includes(policy.mergeMethod)) {
+    const detail = `the policy's mergeMethod, ${policy.mergeMethod}, is not allowed on ${quote(defaultBranch)}`;
+    return warn("branch rules", detail, `Set it to one of: ${list(methods)}.`);
+  }
+
+  return ok("branch rules", `${those} can be read`);
+}
+
+export function judgeCheckAccess(readable: boolean): Finding {
+  if (readable) return ok("check runs", "the deployment's token can read them");
+
+  const fix =
+    "Fine-grained tokens cannot. Store a classic one, with the repo and read:org scopes, by `wrangler secret put GITHUB_TOKEN`.";
+  return fail("check runs", "the deployment's token may not read them", fix);
+}

@@ -1,0 +1,52 @@
+import type { Agent } from "../../core/agent.ts";
+import { randomId } from "../../core/secrets.ts";
+import { monitorId } from "../../monitor/rules/monitor.ts";
+import type { Letter } from "../account/inbox.ts";
+import { accountOf } from "../env.ts";
+import { Outbox } from "../outbox.ts";
+import type { Pull } from "./pull.ts";
+
+/** One agent of a user, or without `name` all of them. */
+export interface Recipient {
+  userId: number;
+  name?: string;
+}
+
+type Message = { userId: number } & ({ letter: Letter } | { agent: Agent; monitoring: boolean });
+
+/** What a pull request has to tell agents, on its way to their accounts. */
+export class Mail {
+  readonly #pull: Pull;
+  readonly #outbox: Outbox<Message>;
+
+  constructor(pull: Pull) {
+    this.#pull = pull;
+    this.#outbox = new Outbox(pull.ground, "mail", (message) => {
+      const account = accountOf(pull.env, message);
+
+      return "letter" in message
+        ? account.inbox.deliver(message.letter)
+        : account.monitors.note(message.agent, pull.ref, message.monitoring);
+    });
+  }
+
+  /** The text reaches a model as its user's words: give it facts only, and `quote` every name that others chose. */
+  tell({ userId, name }: Recipient, event: Pick<Letter, "kind" | "text" | "ref" | "last" | "except">): void {
+    const letter = { ...event, ...this.#pull.ref, id: randomId(), agent: name };
+
+    this.#outbox.send(String(userId), { userId, letter });
+  }
+
+  /** A report carries the monitor's id, by which a client finds the conversation that it is for. */
+  report(agent: Agent, text: string, last = false): void {
+    this.tell(agent, { kind: "report", text, ref: monitorId(this.#pull.ref), last: last || undefined });
+  }
+
+  noteMonitor(agent: Agent, monitoring: boolean): void {
+    this.#outbox.send(String(agent.userId), { userId: agent.userId, agent, monitoring });
+  }
+
+  flush(): Promise<void> {
+    return this.#outbox.flush();
+  }
+}

@@ -1,0 +1,64 @@
+import { type Context, Hono } from "hono";
+import { z } from "zod";
+import { jsonOf, smallBody } from "../../api/http-input.ts";
+import { type Authenticated, asPerson, surroundingsOf } from "../../auth/routes/authenticate.ts";
+import { agentName } from "../../core/agent.ts";
+import { Problem } from "../../core/problem.ts";
+import { accountOf, pullRequestOf } from "../../durable/env.ts";
+import type { ConfirmationState } from "../contract.ts";
+import { ANSWERS, type Confirmation, isPending } from "../rules/confirmation.ts";
+import { press } from "../tools/confirm/press.ts";
+import { visible } from "./owner.ts";
+
+type Request = Context<Authenticated>;
+
+async function find(c: Request): Promise<Confirmation> {
+  return visible(c, await accountOf(c.env, c.var.caller.agent).confirmations.get(c.req.param("id") ?? ""));
+}
+
+async function stateOf(c: Request): Promise<ConfirmationState> {
+  const { id, agent, digest, pull, pressedAt, answer } = await find(c);
+  const contents = await accountOf(c.env, agent).confirmations.contents(id);
+  if (!contents) throw new Problem("not-found", "This link has expired. Ask your agent for a new one.");
+
+  const unanswered = pressedAt === undefined ? "pending" : "performing";
+  const state = answer ? "answered" : unanswered;
+  return { agent: agentName(agent), digest, headSha: pull?.headSha, shown: contents.shown, state, answer };
+}
+
+/** Spares the person a press that could only fail. */
+async function withdrawIfOutdated({ env }: Request, confirmation: Confirmation): Promise<void> {
+  const { id, agent, repo, pull } = confirmation;
+  if (!pull?.headSha || !isPending(confirmation)) return;
+
+  const ref = { repo, number: pull.number };
+  const { headSha } = await pullRequestOf(env, ref).human.outline(ref, { headSha: pull.headSha });
+  if (headSha !== pull.headSha) await accountOf(env, agent).confirmations.withdraw(id, ANSWERS.outdated);
+}
+
+export const confirmations = new Hono<Authenticated>()
+  .use(asPerson, smallBody)
+  .get("/:id", async (c) => {
+    await withdrawIfOutdated(c, await find(c));
+
+    return c.json(await stateOf(c));
+  })
+  .post("/:id/confirm", async (c) => {
+    const { digest } = await jsonOf(c, z.object({ digest: z.string() }));
+    const confirmation = await find(c);
+    if (digest !== confirmation.digest)
+      throw new Problem("refused", "That is not what this link confirms. Reload the page.");
+
+    // The action runs to its end even if the person closes the tab.
+    const pressed = press(surroundingsOf(c), confirmation);
+    c.executionCtx.waitUntil(Promise.allSettled([pressed]));
+    await pressed;
+
+    return c.json(await stateOf(c));
+  })
+  .post("/:id/decline", async (c) => {
+    const { id, agent } = await find(c);
+    await accountOf(c.env, agent).confirmations.withdraw(id, ANSWERS.declined);
+
+    return c.json(await stateOf(c));
+  });

@@ -1,0 +1,109 @@
+import type { Agent } from "../../core/agent.ts";
+import type { RepoRef } from "../../core/reference.ts";
+import { DAY, MINUTE } from "../../core/time.ts";
+
+const PENDING_FOR = DAY;
+const KEPT_FOR = 7 * DAY;
+/** If no result has come by now, the request that was performing the action has died. */
+const PERFORMED_WITHIN = 2 * MINUTE;
+/** For this long after an answer, the same request is a retry, and gets that answer. */
+const RETRY_WINDOW = 10 * MINUTE;
+
+/** Text that will be sent, word for word. */
+export interface Passage {
+  label: string;
+  text: string;
+  /** What the person wrote, where an agent has reworded it. An empty `text` then means that it was left out. */
+  original?: string;
+}
+
+/** All that the person sees before they press. Every string is shown as plain text. */
+export interface Shown {
+  /** A sentence without a full stop, such as "Merge acme/widgets#12". */
+  title: string;
+  button: string;
+  /** The thing on GitHub that the action is about. */
+  link?: { text: string; url: string };
+  /** What the person might not expect to follow from it. */
+  warning?: string;
+  facts: { label: string; value: string }[];
+  passages: Passage[];
+}
+
+export interface Answer {
+  /** Only `done` had an effect, and `unknown` may have had one. */
+  status: "done" | "refused" | "declined" | "outdated" | "replaced" | "expired" | "unknown";
+  /** One or two sentences, for both the person and the agent. */
+  message: string;
+  url?: string;
+  /** More for the agent, as JSON. */
+  result?: string;
+}
+
+/** What an agent asks its person to confirm. */
+export interface Ask {
+  agent: Agent;
+  kind: string;
+  repo: RepoRef;
+  pull?: { number: number; headSha?: string };
+  /** Of all the above and the payload. A press must name it, so what is performed is what was shown. */
+  digest: string;
+  /** Whether performing it twice has the effect of performing it once. */
+  repeatable: boolean;
+  /** Whether the tool has just seen that it is still to be done, whatever was done before. */
+  needed?: boolean;
+  /** A newer request in the same slot withdraws this one. */
+  slot?: string;
+}
+
+export interface Confirmation extends Ask {
+  id: string;
+  createdAt: number;
+  pressedAt?: number;
+  /** An earlier press broke off, so the action may have happened. */
+  interrupted?: boolean;
+  answer?: Answer & { at: number };
+}
+
+export const ANSWERS = {
+  declined: { status: "declined", message: "It was declined, and nothing was done." },
+  outdated: {
+    status: "outdated",
+    message: "The pull request has new commits, so nothing was done. The new head needs a new confirmation.",
+  },
+  replaced: { status: "replaced", message: "The agent has since asked for a different text, so nothing was done." },
+  expired: { status: "expired", message: "Nobody confirmed it within a day, so nothing was done." },
+  unknown: {
+    status: "unknown",
+    message: "It was confirmed, but GitHub's answer was lost. Look on GitHub before asking again.",
+  },
+} as const satisfies Record<string, Answer>;
+
+export function isPending({ pressedAt, answer }: Confirmation): boolean {
+  return pressedAt === undefined && answer === undefined;
+}
+
+/** The confirmation that a request only repeats, if it does. `earlier` are the same agent's. */
+export function retried({ digest, needed, slot }: Ask, earlier: Confirmation[], now: number): Confirmation | undefined {
+  const isOverruled = (at: number): boolean =>
+    slot !== undefined &&
+    earlier.some((other) => other.slot === slot && other.answer?.status === "done" && other.answer.at > at);
+
+  const stillStands = ({ answer }: Confirmation): boolean => {
+    if (!answer) return true;
+    if (now >= answer.at + RETRY_WINDOW) return false;
+
+    return answer.status === "done"
+      ? !needed && !isOverruled(answer.at)
+      : ["declined", "unknown"].includes(answer.status);
+  };
+
+  return earlier.find((one) => one.digest === digest && stillStands(one));
+}
+
+/** When time alone next changes a confirmation. */
+export function lapsesAt({ createdAt, pressedAt, answer }: Confirmation): number {
+  if (answer) return answer.at + KEPT_FOR;
+
+  return pressedAt === undefined ? createdAt + PENDING_FOR : pressedAt + PERFORMED_WITHIN;
+}

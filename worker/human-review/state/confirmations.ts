@@ -1,0 +1,149 @@
+import { RpcTarget } from "cloudflare:workers";
+import { Problem } from "../../core/problem.ts";
+import { randomId } from "../../core/secrets.ts";
+import { earliest } from "../../core/time.ts";
+import type { Parts } from "../../durable/account/services.ts";
+import type { Scheduler } from "../../durable/scheduler.ts";
+import type { Collection } from "../../durable/store.ts";
+import {
+  ANSWERS,
+  type Answer,
+  type Ask,
+  type Confirmation,
+  isPending,
+  lapsesAt,
+  retried,
+  type Shown,
+} from "../rules/confirmation.ts";
+import { Bell } from "./announcer.ts";
+import { Shelf } from "./blob-store.ts";
+
+const MAX_PENDING_PER_AGENT = 50;
+const MAX_ANSWERED = 500;
+
+export interface Contents {
+  /** As JSON. */
+  payload: string;
+  shown: Shown;
+}
+
+/** What this user's agents may do only once the user has confirmed it. */
+export class Confirmations extends RpcTarget {
+  readonly #confirmations: Collection<Confirmation>;
+  readonly #contents: Shelf;
+  readonly #bell: Bell;
+  readonly #scheduler: Scheduler;
+
+  constructor(parts: Parts) {
+    super();
+    const { store, scheduler } = parts.ground;
+    this.#confirmations = store.collection("confirmations");
+    this.#contents = new Shelf(store, "confirmation_contents");
+    this.#bell = new Bell(parts, "announce confirmations");
+    this.#scheduler = scheduler;
+
+    scheduler.add({
+      name: "expire confirmations",
+      dueAt: () => earliest(this.#all().map(lapsesAt)),
+      run: async () => this.#lapse(),
+    });
+    parts.agents.onRevoke(({ agent }) => {
+      for (const { id } of this.#of(agent.name)) this.#delete(id);
+    });
+  }
+
+  /** A retry gets the confirmation that the first request made. */
+  request(ask: Ask, contents: Contents): { id: string; isNew: boolean } {
+    this.#lapse();
+    const now = Date.now();
+    const own = this.#of(ask.agent.name);
+    const same = retried(ask, own, now);
+    if (same) return { id: same.id, isNew: false };
+
+    const pending = own.filter(isPending);
+    if (pending.length >= MAX_PENDING_PER_AGENT) {
+      const message = `${MAX_PENDING_PER_AGENT} of your requests await confirmation. Ask your person to answer those first.`;
+      throw new Problem("rate-limited", message);
+    }
+    for (const { id, slot } of pending) if (slot && slot === ask.slot) this.withdraw(id, ANSWERS.replaced);
+
+    const id = `confirm_${randomId()}`;
+    this.#contents.put(id, JSON.stringify(contents));
+    this.#put({ ...ask, id, createdAt: now });
+    return { id, isNew: true };
+  }
+
+  get(id: string): Confirmation | undefined {
+    this.#lapse();
+
+    return this.#confirmations.get(id);
+  }
+
+  contents(id: string): Contents | undefined {
+    const json = this.#contents.get(id);
+
+    return json ? JSON.parse(json) : undefined;
+  }
+
+  /** Says yes to exactly one caller, who must then perform the action and call `answer` or `interrupted`. */
+  press(id: string): boolean {
+    const confirmation = this.get(id);
+    if (!confirmation || !isPending(confirmation)) return false;
+
+    this.#put({ ...confirmation, pressedAt: Date.now() });
+    return true;
+  }
+
+  /** Ends a confirmation that nobody has pressed. */
+  withdraw(id: string, answer: Answer): void {
+    const confirmation = this.#confirmations.get(id);
+    if (confirmation && isPending(confirmation)) this.answer(id, confirmation.interrupted ? ANSWERS.unknown : answer);
+  }
+
+  answer(id: string, answer: Answer): void {
+    const confirmation = this.#confirmations.get(id);
+    if (!confirmation) return;
+
+    this.#put({ ...confirmation, answer: { ...answer, at: Date.now() } });
+    this.#bell.ring(confirmation.agent, id);
+  }
+
+  /** The action may or may not have happened, so only one that is safe to repeat can be pressed again. */
+  interrupted(id: string): void {
+    const confirmation = this.#confirmations.get(id);
+    if (!confirmation || confirmation.answer) return;
+
+    if (confirmation.repeatable) this.#put({ ...confirmation, pressedAt: undefined, interrupted: true });
+    else this.answer(id, ANSWERS.unknown);
+  }
+
+  #lapse(): void {
+    for (const { id, answer, pressedAt } of this.#all().filter((one) => lapsesAt(one) <= Date.now())) {
+      if (answer) this.#delete(id);
+      else if (pressedAt === undefined) this.withdraw(id, ANSWERS.expired);
+      else this.interrupted(id);
+    }
+
+    const answered = this.#all().filter(({ answer }) => answer);
+    const newestFirst = answered.sort((left, right) => lapsesAt(right) - lapsesAt(left));
+    for (const { id } of newestFirst.slice(MAX_ANSWERED)) this.#delete(id);
+  }
+
+  #put(confirmation: Confirmation): void {
+    this.#confirmations.set(confirmation.id, confirmation);
+    this.#scheduler.arm();
+  }
+
+  #delete(id: string): void {
+    this.#confirmations.delete(id);
+    this.#contents.delete(id);
+  }
+
+  #all(): Confirmation[] {
+    return [...this.#confirmations.all().values()];
+  }
+
+  #of(name: string): Confirmation[] {
+    return this.#all().filter(({ agent }) => agent.name === name);
+  }
+}

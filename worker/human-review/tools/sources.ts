@@ -1,0 +1,122 @@
+import type { Call } from "../../api/call.ts";
+import { messageOf } from "../../core/log.ts";
+import { Problem } from "../../core/problem.ts";
+import type { PullRef, RepoRef } from "../../core/reference.ts";
+import { quote } from "../../core/text.ts";
+import { githubAsApp, pullRequestOf } from "../../durable/env.ts";
+import type { Meter } from "../../github/contents.ts";
+import { readDiff, readEnds, readFile } from "../../github/human-review/code.ts";
+import { staysInPlace } from "../../toolsets/tools/inputs.ts";
+import { filesOfDiff, inTreeOrder, type ShownFile, wholeFile } from "../rules/change.ts";
+import type { Opening } from "../rules/launch.ts";
+import type { Outline } from "../state/pull-review.ts";
+
+const MAX_BYTES = 10 * 1024 * 1024;
+const MAX_LINES = 200_000;
+const MAX_FILES = 5000;
+
+/** The code of a review, and what it is of. */
+export interface Source extends Pick<Opening, "title" | "repo" | "pull"> {
+  files: ShownFile[];
+}
+
+export interface UploadedFile {
+  path: string;
+  text?: string;
+}
+
+export async function pullSource({ env, charge }: Call, ref: PullRef): Promise<Source> {
+  await charge(2);
+  const github = githubAsApp(env, ref.repo);
+  const { human } = pullRequestOf(env, ref);
+
+  const sourceAt = async ({ title, url, headSha, baseSha, state }: Outline): Promise<Source> => {
+    // Once it is merged its head is part of the base, and comparing the two shows nothing.
+    const commits = state === "open" && baseSha ? { base: baseSha, head: headSha } : undefined;
+    const diff = await readDiff(github, ref, commits, sizeMeter());
+
+    return { title, repo: ref.repo, pull: { number: ref.number, headSha, url }, files: parse(diff, [], "added") };
+  };
+
+  // An agent often asks right after a push whose webhook is still on its way, so the snapshot is checked meanwhile.
+  const known = await human.outline(ref, {});
+  const source = sourceAt(known);
+  const [now] = await Promise.all([readEnds(github, ref), source.catch(() => undefined)]);
+  const isCurrent =
+    now.headSha === known.headSha && now.baseRef === known.baseRef && now.isOpen === (known.state === "open");
+
+  return isCurrent ? source : sourceAt(await human.outline(ref, { read: true }));
+}
+
+export async function repositorySource(
+  { env, charge }: Call,
+  repo: RepoRef,
+  paths: string[],
+  ref?: string,
+): Promise<Source> {
+  await charge(paths.length);
+
+  const meter = sizeMeter();
+  const read = async (path: string): Promise<UploadedFile> => {
+    const text = staysInPlace(path)
+      ? await readFile(githubAsApp(env, repo), repo, { path, ref: ref || undefined }, meter)
+      : undefined;
+    if (text !== undefined) return { path, text };
+
+    const where = ref ? `at ${quote(ref)}` : "on its default branch";
+    throw new Problem("not-found", `${repo.name} has no file ${quote(path)} ${where}. Name files, from its root.`);
+  };
+
+  const files = parse("", await Promise.all(paths.map(read)), "unchanged");
+  return { title: ref ? `${repo.name} at ${ref}` : repo.name, repo, files };
+}
+
+export function uploadedSource(
+  title: string,
+  diff: string,
+  files: UploadedFile[],
+  status: "added" | "unchanged",
+): Source {
+  const meter = sizeMeter();
+  for (const text of [diff, ...files.map((file) => file.text)]) meter(new TextEncoder().encode(text).length);
+
+  return { title, files: parse(diff, files, status) };
+}
+
+function parse(diff: string, whole: UploadedFile[], status: "added" | "unchanged"): ShownFile[] {
+  const lines = whole.reduce((sum, { text = "" }) => sum + countLines(text), countLines(diff));
+  if (lines > MAX_LINES) throw tooLarge("200,000 lines");
+
+  const files = [...parseDiff(diff), ...whole.map(({ path, text }) => wholeFile(path, text, status))];
+  if (files.length > MAX_FILES) throw tooLarge("5,000 files");
+  return inTreeOrder(files);
+}
+
+function parseDiff(diff: string): ShownFile[] {
+  try {
+    return filesOfDiff(diff);
+  } catch (error) {
+    throw new Problem("input", `That is not a diff as git prints it: ${quote(messageOf(error))}. Pass it unedited.`);
+  }
+}
+
+/** Without splitting, which for a text of empty lines would take many times its size. */
+function countLines(text: string): number {
+  let lines = 0;
+  for (let at = text.indexOf("\n"); at !== -1; at = text.indexOf("\n", at + 1)) lines++;
+
+  return lines;
+}
+
+function sizeMeter(): Meter {
+  let total = 0;
+
+  return (bytes) => {
+    total += bytes;
+    if (total > MAX_BYTES) throw tooLarge("10 MB");
+  };
+}
+
+function tooLarge(limit: string): Problem {
+  return new Problem("too-large", `That is over ${limit}, the most that a review can show. Open a part of it.`);
+}

@@ -1,0 +1,74 @@
+import type { Call } from "../../api/call.ts";
+import { waitForEvents } from "../../api/wait.ts";
+import { type Agent, sameAgent } from "../../core/agent.ts";
+import { Problem } from "../../core/problem.ts";
+import type { RepoRef } from "../../core/reference.ts";
+import { quote } from "../../core/text.ts";
+import { accountOf } from "../../durable/env.ts";
+import { isOver } from "../rules/launch.ts";
+import { kindOfLaunch, waiting } from "../rules/launch-id.ts";
+import { reviewResult } from "../rules/result.ts";
+import { checkedRepo } from "./on-behalf.ts";
+
+export interface LaunchResult {
+  status: string;
+  launchId: string;
+  /** Inbox events after this one are news. */
+  cursor: number;
+}
+
+/** Gives the link at once if the person cannot have it yet, and otherwise waits for them. */
+export async function handOver(
+  call: Call,
+  launchId: string,
+  { hasLink, seconds }: { hasLink: boolean; seconds?: number },
+): Promise<LaunchResult> {
+  if (hasLink) return waitForLaunch(call, launchId, seconds);
+
+  return { ...waiting(call.origin, launchId, "opened"), cursor: await accountOf(call.env, call.agent).inbox.cursor() };
+}
+
+/** `pr_wait {launchId}`: goes on waiting for a person, and gives what they said. */
+export async function waitForLaunch(call: Call, launchId: string, seconds?: number): Promise<LaunchResult> {
+  // The cursor is taken first, so that an answer cannot fall between the look and the wait.
+  let cursor = await accountOf(call.env, call.agent).inbox.cursor();
+  let result = await resultOf(call, launchId);
+
+  if (!result && seconds !== 0) {
+    ({ cursor } = await waitForEvents(call, cursor, { ref: launchId }, seconds));
+    result = await resultOf(call, launchId);
+  }
+
+  return { launchId, ...(result ?? waiting(call.origin, launchId, "waiting")), cursor };
+}
+
+async function resultOf(call: Call, id: string): Promise<{ status: string } | undefined> {
+  const account = accountOf(call.env, call.agent);
+
+  if (kindOfLaunch(id) === "review") {
+    const saved = await account.launches.get(id);
+    const launch = await own(call, id, saved?.launch);
+    if (isOver(launch) && !launch.collected) await account.launches.collected(id);
+
+    return launch.ending && reviewResult(launch, launch.ending, saved?.draft ?? []);
+  }
+
+  const { answer } = await own(call, id, await account.confirmations.get(id));
+  return (
+    answer && { status: answer.status, message: answer.message, url: answer.url, ...JSON.parse(answer.result ?? "{}") }
+  );
+}
+
+/** A launch is only for the agent that made it, and only while that agent may see its repository. */
+export async function own<T extends { agent: Agent; repo?: RepoRef }>(
+  call: Call,
+  id: string,
+  launch: T | undefined,
+): Promise<T> {
+  if (!launch || !sameAgent(launch.agent, call.agent)) {
+    throw new Problem("not-found", `You have no launch ${quote(id)}. It may have expired; open a new one.`);
+  }
+  if (launch.repo) await checkedRepo(call, launch.repo);
+
+  return launch;
+}

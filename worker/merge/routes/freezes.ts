@@ -1,0 +1,98 @@
+import { Hono } from "hono";
+import { z } from "zod";
+import { beginCall, type Call } from "../../api/call.ts";
+import { jsonOf, smallBody } from "../../api/http-input.ts";
+import type { Freeze, Thaw } from "../../auth/contract.ts";
+import {
+  type Authenticated,
+  asPersonOrTheirToken,
+  asViewer,
+  callOf,
+  isPerson,
+} from "../../auth/routes/authenticate.ts";
+import { agentName, permits } from "../../core/agent.ts";
+import { strictObject } from "../../core/input.ts";
+import { Problem } from "../../core/problem.ts";
+import { ownerOf, type RepoRef } from "../../core/reference.ts";
+import { quote, sameName } from "../../core/text.ts";
+import { installationOf } from "../../durable/env.ts";
+
+const target = z.string().trim().min(1).max(200);
+const freezeRequest = strictObject({
+  target,
+  reason: z.string().trim().min(1, "say why, for those whom it stops").max(200),
+});
+
+interface Freezable {
+  name: string;
+  ownerId: number;
+  scope: RepoRef | "owner";
+}
+
+/** A repository takes maintain permission. An owner takes it on every one of its repositories that we serve. */
+async function freezable(call: Call, name: string): Promise<Freezable> {
+  if (name.includes("/")) {
+    const repo = await call.repo(name, "maintain");
+    return { name: repo.name, ownerId: repo.ownerId, scope: repo };
+  }
+
+  const visible = await call.visible();
+  const owned = visible.filter(({ repo }) => sameName(ownerOf(repo.name), name));
+  const repo = owned[0]?.repo;
+  if (!repo) {
+    throw new Problem(
+      "not-found",
+      `No repository of ${quote(name)} was found. Give an owner, or a repository as owner/name.`,
+    );
+  }
+
+  const maintained = new Set(owned.flatMap(({ repo, permission }) => (permits(permission, "maintain") ? repo.id : [])));
+  const covered = await installationOf(call.env, repo).coverage.all();
+  if (call.caller.repos || !covered.every(({ repo }) => maintained.has(repo.id))) {
+    throw new Problem(
+      "forbidden",
+      `This takes maintain permission on every repository of ${ownerOf(repo.name)}, and a GitHub token that can write to each. Name one repository instead.`,
+    );
+  }
+
+  return { name: ownerOf(repo.name), ownerId: repo.ownerId, scope: "owner" };
+}
+
+export async function freezesSeenBy(call: Call): Promise<Freeze[]> {
+  const visible = await call.visible();
+  const byOwner = Map.groupBy(visible, ({ repo }) => repo.ownerId);
+  const lists = [...byOwner].map(([ownerId, accesses]) =>
+    installationOf(call.env, { ownerId }).freezes.list(accesses.map(({ repo }) => repo.id)),
+  );
+
+  return (await Promise.all(lists)).flat();
+}
+
+/** It lets merges happen, so it takes a token that could merge. */
+export async function unfreeze(call: Call, target: string): Promise<Thaw> {
+  const { ownerId, scope } = await freezable(beginCall(call, "merge"), target);
+  const installation = installationOf(call.env, { ownerId });
+
+  const lifted = await installation.freezes.set(scope, undefined, call.agent.login);
+  return { lifted, remaining: scope === "owner" ? undefined : await installation.freezes.of(scope) };
+}
+
+export const freezes = new Hono<Authenticated>()
+  .get("/api/freezes", asViewer, async (c) => c.json({ freezes: await freezesSeenBy(callOf(c, "read")) }))
+
+  .post("/api/freeze", smallBody, asViewer, async (c) => {
+    const call = callOf(c, "write");
+    const { target, reason } = await jsonOf(c, freezeRequest);
+    const { name, ownerId, scope } = await freezable(call.onLastKnownAccess(), target);
+
+    const by = isPerson(call.agent) ? call.agent.login : agentName(call.agent);
+    const freeze: Freeze = { target: name, reason, by, at: Date.now() };
+    await installationOf(c.env, { ownerId }).freezes.set(scope, freeze);
+    return c.json(freeze);
+  })
+
+  .post("/api/unfreeze", smallBody, asPersonOrTheirToken, async (c) => {
+    const request = await jsonOf(c, strictObject({ target }));
+
+    return c.json(await unfreeze(callOf(c, "write"), request.target));
+  });

@@ -1,0 +1,71 @@
+import { type Agent, sameAgent } from "../../../core/agent.ts";
+import type { View } from "../../../core/evaluation.ts";
+import type { Reason } from "../../../core/reason.ts";
+import type { Snapshot } from "../../../core/snapshot.ts";
+import { SECOND } from "../../../core/time.ts";
+import { graceEnd } from "./checks.ts";
+import { situationOf } from "./facts.ts";
+import { needsRereading, refusals } from "./index.ts";
+
+/** A monitor's standing wish to merge. */
+export interface Armed {
+  agent: Agent;
+  /** The last head that is known to be the one it was armed on, or pushed by the monitor's own login. */
+  headSha: string;
+  baseRef: string;
+  /** The refusals that its agent has been told of. */
+  reported?: string[];
+  /** The situation in which a full attempt was last refused. Another would be refused too. */
+  refusedIn?: string;
+}
+
+export type Move =
+  | { kind: "end" | "wait" | "check-pusher" | "try" }
+  | { kind: "disarm"; why: string }
+  | { kind: "refuse"; reasons: Reason[] };
+
+export const notAllowed: Reason = {
+  code: "auto-merge-off",
+  detail: "the repository's policy does not set autoMerge: true",
+};
+
+/** The agent that can expect this head to be merged: none once it was refused, or has left a merge queue. */
+export function mergerOf(armed: Armed | undefined, { headSha, headSeenAt, queueExit }: Snapshot): Agent | undefined {
+  const refused = armed?.reported?.some((key) => key.startsWith(headSha));
+  // GitHub's times are whole seconds.
+  const left = queueExit !== undefined && queueExit.at + SECOND > headSeenAt;
+
+  return refused || left ? undefined : armed?.agent;
+}
+
+/** What to do about an armed pull request, as far as that can be told without a read. */
+export function nextMove(armed: Armed, view: View, ejectedSha: string | undefined): Move {
+  const { pull } = view;
+  const monitored = view.monitors.some(({ agent }) => sameAgent(agent, armed.agent));
+
+  if (pull.state !== "open" || !monitored) return { kind: "end" };
+  if (pull.baseRef !== armed.baseRef) return { kind: "disarm", why: "its base branch was changed" };
+  if (pull.headSha !== armed.headSha) return { kind: "check-pusher" };
+  if (!view.ready || view.stale || pull.inQueue || view.now < graceEnd(view)) return { kind: "wait" };
+  if (pull.headSha === ejectedSha || armed.refusedIn === situationOf(view)) return { kind: "wait" };
+  if (needsRereading(view)) return { kind: "try" };
+
+  // The grace is over, and the attempt's own read will be from after it.
+  const reasons = refusals(view).filter(({ code }) => code !== "ci-grace");
+  if (!view.policy.autoMerge) reasons.push(notAllowed);
+
+  return reasons.length > 0 ? { kind: "refuse", reasons } : { kind: "try" };
+}
+
+/** Follows the pushes, newest first, from the head back to the one that was trusted. */
+export function pushedBy(
+  armed: Armed,
+  headSha: string,
+  pushes: { before: string; after: string; userId?: number }[],
+): "own" | "other" | "unknown" {
+  const last = pushes.findIndex(({ after }) => after === headSha);
+  const first = pushes.findIndex(({ before }, index) => index >= last && before === armed.headSha);
+  if (last === -1 || first === -1) return "unknown";
+
+  return pushes.slice(last, first + 1).every(({ userId }) => userId === armed.agent.userId) ? "own" : "other";
+}

@@ -1,0 +1,110 @@
+import { obstacles } from "../../../core/shared-reasons.ts";
+import { count, list, quote, quoteAll, shortSha } from "../../../core/text.ts";
+import { approvalsOf, loginsOf, verdictsOf } from "../../../core/verdicts.ts";
+import type { GateFacts, Rail } from "./facts.ts";
+
+export const conflicts: Rail = {
+  name: "Conflicts",
+  refuse: ({ pull }) => [
+    pull.mergeable === "conflicting" && obstacles.conflict(pull),
+    pull.mergeable === "unknown" && obstacles.mergeabilityUnknown,
+  ],
+  evidence: ({ pull }) => `${pull.mergeable} with ${quote(pull.baseRef)} at ${shortSha(pull.baseSha ?? "nothing")}`,
+};
+
+/** Whether the coming approval is the one that the rules still lack. */
+function completesApprovals({ pull, context, request }: GateFacts): boolean {
+  const approvers = approvalsOf(pull).map(({ author }) => author.id);
+  const { approving } = request;
+  const counts = approving !== undefined && approving !== pull.author.id && !approvers.includes(approving);
+
+  return counts && approvers.length + 1 === context.rules.approvals;
+}
+
+/** Judged here as well as by GitHub, which lets an admin's token through whether they are met or not. */
+export const branchRules: Rail = {
+  name: "Branch rules",
+  refuse(facts) {
+    const { pull } = facts;
+    const { rules } = facts.context;
+    const approvals = approvalsOf(pull);
+    const unresolved = pull.threads.filter(({ resolvedBy }) => !resolvedBy);
+    const outdated = verdictsOf(pull).filter(({ state, sha }) => state === "approved" && sha !== pull.headSha);
+    const unsigned = pull.truncated.includes("commits") || pull.commits.some(({ signed }) => !signed);
+
+    return [
+      rules.unreadable && {
+        code: "rules-unreadable",
+        detail: "the base branch's rules could not be read; that takes Administration read permission",
+      },
+      rules.unsupported.length > 0 && {
+        code: "unknown-rule",
+        detail: `the base branch has rules that only GitHub can judge: ${quoteAll(rules.unsupported)}`,
+      },
+      approvals.length < rules.approvals &&
+        !completesApprovals(facts) && {
+          code: "approvals",
+          detail: `it needs ${count(rules.approvals, "approval")} of this head, and has ${approvals.length}`,
+        },
+      rules.codeOwnerReview &&
+        outdated.length > 0 && {
+          code: "outdated-approval",
+          detail: `a code owner must approve, and ${list(loginsOf(outdated))} approved only an earlier head`,
+        },
+      rules.resolvedThreads &&
+        unresolved.length > 0 && {
+          code: "unresolved-threads",
+          detail: `every thread must be resolved, which leaves ${unresolved.length}`,
+        },
+      rules.signedCommits && unsigned && { code: "unsigned-commits", detail: "every commit must be signed" },
+    ];
+  },
+  evidence({ pull, context: { rules } }) {
+    const approvers = list(loginsOf(approvalsOf(pull))) || "nobody";
+
+    return `${count(rules.approvals, "approval")} and ${count(rules.requiredChecks.length, "check")} required; approved by ${approvers}`;
+  },
+};
+
+function stateAllows(facts: GateFacts): boolean {
+  const { mergeState, checks, reviewDecision } = facts.pull;
+
+  // The checks rail judges every check that counts. One that is ignored or replaced still makes GitHub say unstable.
+  if (mergeState === "UNSTABLE") return checks.some(({ state }) => state !== "passed" && state !== "skipped");
+
+  // Where only a ruleset asks for the approval, GitHub may give no review decision.
+  const awaitsReview = reviewDecision === "REVIEW_REQUIRED" || reviewDecision === undefined;
+  if (mergeState === "BLOCKED") return awaitsReview && completesApprovals(facts);
+
+  return mergeState === "CLEAN" || mergeState === "HAS_HOOKS";
+}
+
+/** GitHub works out the state for the token that asks, which is the App's and not the caller's. */
+function describeState(facts: GateFacts): string {
+  const { mergeState, reviewDecision = "APPROVED" } = facts.pull;
+  const hasCause =
+    facts.ci.state !== "passing" || reviewDecision !== "APPROVED" || branchRules.refuse(facts).some(Boolean);
+  const advice = "; if the base restricts who can push, add Pullwire's App to that list";
+
+  return `GitHub's merge state is ${mergeState}${mergeState === "BLOCKED" && !hasCause ? advice : ""}`;
+}
+
+export const githubAgrees: Rail = {
+  name: "GitHub's own judgement",
+  refuse(facts) {
+    const { mergeState, reviewDecision, mergeable, draft } = facts.pull;
+    const explained = mergeable !== "mergeable" || draft;
+    const reviewed =
+      reviewDecision === undefined ||
+      reviewDecision === "APPROVED" ||
+      (reviewDecision === "REVIEW_REQUIRED" && completesApprovals(facts));
+
+    return [
+      mergeState === "BEHIND"
+        ? { code: "behind", detail: "the branch must be up to date with its base; call pr_stabilize" }
+        : !explained && !stateAllows(facts) && { code: "merge-state", detail: describeState(facts) },
+      !reviewed && { code: "review-decision", detail: `GitHub's review decision is ${reviewDecision}` },
+    ];
+  },
+  evidence: ({ pull }) => `merge state ${pull.mergeState}, review decision ${pull.reviewDecision ?? "not needed"}`,
+};

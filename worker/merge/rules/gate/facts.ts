@@ -1,0 +1,24 @@
+import type { View } from "../../../core/evaluation.ts";
+import type { MergeMethod } from "../../../core/policy.ts";
+import type { Reason } from "../../../core/reason.ts";
+
+export interface Request {
+  method?: MergeMethod;
+  /** The user whose approval is about to be given. It counts for one required approval, and for nothing else. */
+  approving?: number;
+}
+
+export type GateFacts = View & { request: Request };
+
+/** One condition of every merge. */
+export interface Rail {
+  name: string;
+  refuse(facts: GateFacts): (Reason | false | undefined)[];
+  /** What the rail looked at, for the merge record and the dashboard. */
+  evidence(facts: GateFacts): string;
+}
+
+/** The same for two views between which nothing that a merge depends on has changed on GitHub. */
+export function situationOf({ pull, context }: View): string {
+  return JSON.stringify([pull.fingerprint, pull.baseSha, pull.mergeState, context.rules, context.policy]);
+}

@@ -1,0 +1,83 @@
+import type { Freeze } from "../../../core/context.ts";
+import { endedBase } from "../../../core/ended-base.ts";
+import type { View } from "../../../core/evaluation.ts";
+import type { Reason } from "../../../core/reason.ts";
+import { obstacles } from "../../../core/shared-reasons.ts";
+import { list, quote, shortSha } from "../../../core/text.ts";
+import { iso } from "../../../core/time.ts";
+import type { Rail } from "./facts.ts";
+import { isHoldLabel, isHoldTitle } from "./hold-marks.ts";
+
+export const open: Rail = {
+  name: "Open",
+  refuse: ({ pull }) => [pull.state !== "open" && obstacles.ended(pull), pull.draft && obstacles.draft],
+  evidence: ({ pull }) => `${pull.draft ? "draft" : pull.state} at ${shortSha(pull.headSha)}`,
+};
+
+export function frozen({ by, target, reason }: Freeze): Reason {
+  return { code: "frozen", detail: `${by} froze ${target}: ${quote(reason)}` };
+}
+
+export function holdsOf(view: View): (Reason | false | undefined)[] {
+  const label = view.pull.labels.find((name) => isHoldLabel(name, view.policy));
+  const { freeze } = view.context;
+  const held = view.mark?.kind === "held" && view.mark.headSha === view.pull.headSha;
+
+  return [
+    label !== undefined && { code: "hold-label", detail: `it is labelled ${quote(label)}` },
+    isHoldTitle(view.pull.title) && { code: "hold-title", detail: "its title marks it as unfinished or on hold" },
+    freeze && frozen(freeze),
+    held && { code: "held", detail: "this head was marked as not ready" },
+  ];
+}
+
+export const holds: Rail = {
+  name: "Holds",
+  refuse: holdsOf,
+  evidence: ({ policy }) =>
+    `looked for a freeze, a mark in the title and the labels ${list(policy.holdLabels.map(quote)) || "(none set)"}`,
+};
+
+export const policy: Rail = {
+  name: "Policy",
+  refuse: ({ context: { policyError } }) => [
+    policyError !== undefined && {
+      code: "policy-invalid",
+      detail: `the policy is broken: ${policyError.replace(/\s+/g, " ")}`,
+    },
+  ],
+  evidence: ({ context }) =>
+    `read from ${quote(context.defaultBranch)} at ${shortSha(context.defaultSha ?? "nothing")}`,
+};
+
+export const notStacked: Rail = {
+  name: "Not stacked",
+  refuse({ pull, context }) {
+    const [below] = pull.basePulls;
+    const isTrunk = pull.baseRef === context.defaultBranch || context.rules.protected;
+    const ended = endedBase(pull, context);
+
+    return [
+      below !== undefined && !isTrunk && { code: "stacked", detail: `its base is the branch of #${below}` },
+      ended && obstacles.baseEnded(pull, ended),
+    ];
+  },
+  evidence: ({ pull }) => `into ${quote(pull.baseRef)}`,
+};
+
+export const changing: Reason = { code: "changing", detail: "it changed on GitHub while it was being judged" };
+
+export const whole: Rail = {
+  name: "Everything read",
+  refuse({ pull, stale }) {
+    // The rails that depend on the commits check that list themselves.
+    const lists = pull.truncated.filter((name) => name !== "commits");
+
+    return [
+      lists.length > 0 && { code: "truncated", detail: `it has more ${list(lists)} than can be read` },
+      pull.baseSha === undefined && { code: "unreadable", detail: "its base branch could not be read" },
+      stale && changing,
+    ];
+  },
+  evidence: ({ pull }) => `read at ${iso(pull.readAt)}`,
+};

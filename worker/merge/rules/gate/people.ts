@@ -1,0 +1,79 @@
+import { authoredBy, isListed } from "../../../core/authorship.ts";
+import type { View } from "../../../core/evaluation.ts";
+import { entryKey, resolutionKey } from "../../../core/feedback.ts";
+import { describePlace } from "../../../core/readiness.ts";
+import type { Reason } from "../../../core/reason.ts";
+import type { Entry, Snapshot, Thread } from "../../../core/snapshot.ts";
+import { count, list, quoteAll } from "../../../core/text.ts";
+import { approvalsOf, loginsOf, verdictsOf } from "../../../core/verdicts.ts";
+import type { Rail } from "./facts.ts";
+
+export function changesRequested(pull: Snapshot): Reason | false {
+  const objectors = loginsOf(verdictsOf(pull).filter(({ state }) => state === "changes-requested"));
+
+  return objectors.length > 0 && { code: "changes-requested", detail: `${list(objectors)} requested changes` };
+}
+
+export const reviews: Rail = {
+  name: "Reviews",
+  refuse({ pull, standing }) {
+    const asked = [...standing.waitingOn, ...(standing.abandonedBy ?? []), ...pull.requests.map(({ name }) => name)];
+    const claimants = standing.claims.map(({ agent }) => agent);
+    const findings = standing.blockers.filter(({ code }) => code !== "review-requested" && code !== "review-claimed");
+
+    return [
+      asked.length > 0 && { code: "review-requested", detail: `a review is requested from ${quoteAll(asked)}` },
+      claimants.length > 0 && { code: "review-claimed", detail: `${list(claimants)} is reviewing it` },
+      changesRequested(pull),
+      ...findings.map(({ code, detail }) => ({ code, detail })),
+    ];
+  },
+  evidence: ({ pull, standing }) =>
+    `${count(verdictsOf(pull).length, "verdict")}, ${count(pull.requests.length, "request")}, ${count(standing.claims.length, "claim")}`,
+};
+
+function isPersons(entry: Entry, { authorship, policy }: View): boolean {
+  return !entry.author.bot && !authoredBy(authorship, entry) && !isListed(policy.knownAgentLogins, entry.author);
+}
+
+/** A person is satisfied when they say so themselves, and not through their agent. */
+function isSatisfied(entry: Entry, thread: Thread | undefined, view: View): boolean {
+  const resolved = thread && view.answers[resolutionKey(thread, entry.author)]?.includes(entryKey(entry));
+  const approvedSince = approvalsOf(view.pull).some(
+    (approval) =>
+      approval.author.id === entry.author.id &&
+      approval.createdAt >= (entry.editedAt ?? entry.createdAt) &&
+      isPersons(approval, view),
+  );
+
+  return resolved || approvedSince;
+}
+
+export const feedback: Rail = {
+  name: "Feedback",
+  refuse(view) {
+    const [unanswered, unsatisfied] = [new Set<string>(), new Set<string>()];
+
+    for (const discussion of view.discussions) {
+      for (const entry of discussion.feedback) {
+        const place = describePlace(view.authorship, entry, discussion.thread);
+        const needsThePerson = isPersons(entry, view) && entry.author.id !== view.pull.author.id;
+
+        if (discussion.unanswered.includes(entry)) unanswered.add(place);
+        else if (needsThePerson && !isSatisfied(entry, discussion.thread, view)) unsatisfied.add(place);
+      }
+    }
+
+    return [
+      unanswered.size > 0 && {
+        code: "feedback",
+        detail: `unanswered feedback from ${list([...unanswered])} needs a reply`,
+      },
+      unsatisfied.size > 0 && {
+        code: "feedback-unconfirmed",
+        detail: `a reply is not enough: it takes a resolution or a later approval from ${list([...unsatisfied])}`,
+      },
+    ];
+  },
+  evidence: ({ discussions }) => count(discussions.flatMap((discussion) => discussion.feedback).length, "comment"),
+};

@@ -1,0 +1,42 @@
+import type { View } from "../../core/evaluation.ts";
+import type { Reason } from "../../core/reason.ts";
+import type { Snapshot } from "../../core/snapshot.ts";
+import type { Pull } from "../../durable/pull-request/pull.ts";
+import type { Range } from "../../github/changed-files.ts";
+
+const TRIES = 3;
+/** After a push to the base, GitHub takes seconds to work out mergeability. So many rechecks wait 7.5. */
+export const PATIENCE = 5;
+
+export interface Result {
+  status: string;
+  reasons: Reason[];
+  headSha?: string;
+  mergeSha?: string;
+  /** The proposal's comment. */
+  url?: string;
+}
+
+export function rangeOf({ repo, baseSha, baseRef, headSha }: Snapshot): Range {
+  return { repo, baseSha: baseSha ?? baseRef, headSha };
+}
+
+/**
+ * Reads everything for one decision: the pull request, its policy and its base's rules. What a path needs besides is
+ * gathered in the same trip, for the commits that we expect, and again if the read shows others.
+ */
+export async function readForDecision<T>(pull: Pull, gather: (expected: Snapshot) => Promise<T>): Promise<[View, T]> {
+  for (let tries = 1; ; tries++) {
+    const expected = pull.view().pull;
+    const [gathered] = await Promise.all([gather(expected), pull.reader.read({ freshContext: true })]);
+    await pull.awaitWarnings();
+    await pull.awaitMergeability(PATIENCE);
+
+    const view = pull.view();
+    const sameCommits = view.pull.headSha === expected.headSha && view.pull.baseSha === expected.baseSha;
+    if (sameCommits && !view.stale) return [view, gathered];
+
+    // What was gathered may not describe this head, and the gate refuses a stale view.
+    if (tries === TRIES) return [{ ...view, stale: true }, gathered];
+  }
+}

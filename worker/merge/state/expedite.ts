@@ -1,0 +1,33 @@
+import type { Snapshot } from "../../core/snapshot.ts";
+import { githubAsApp } from "../../durable/env.ts";
+import type { Parts } from "../../durable/pull-request/services.ts";
+import { readChanges } from "../../github/merge/changes.ts";
+import { refusals } from "../rules/gate/index.ts";
+import { expediteRefusals } from "../rules/gate/paths.ts";
+import type { ChangedFile } from "../rules/trivial/index.ts";
+import { type Result, rangeOf, readForDecision } from "./decision.ts";
+import type { Merge } from "./merger.ts";
+import { type Ask, outOfPlay, propose } from "./proposal.ts";
+
+/** A change this far over the caps is refused by its size alone, without fetching it. */
+export function isWorthReading({ changedFiles, additions, deletions }: Snapshot): boolean {
+  return changedFiles <= 100 && additions + deletions <= 20_000;
+}
+
+/** Merges a trivial change where it is given `merge` and the gate agrees, and otherwise proposes. */
+export async function expedite(parts: Parts, ask: Ask, merge?: Merge): Promise<Result> {
+  const { pull } = parts;
+  const [view, files] = await readForDecision<ChangedFile[]>(pull, async (expected) =>
+    isWorthReading(expected) ? readChanges(githubAsApp(pull.env, expected.repo), rangeOf(expected)) : [],
+  );
+
+  const over = outOfPlay(view);
+  if (over) return over;
+
+  const own = expediteRefusals(view.pull, files, ask);
+  const result = await merge?.(view, { agent: ask.agent, path: "expedite", method: ask.mergeMethod, reasons: own });
+  if (result && result.status !== "refused") return result;
+
+  const reasons = result?.reasons ?? [...own, ...refusals(view, { method: ask.mergeMethod })];
+  return propose(parts, view, ask, "as a trivial change", reasons);
+}

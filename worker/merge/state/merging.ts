@@ -1,0 +1,121 @@
+import { RpcTarget } from "cloudflare:workers";
+import { type Agent, sameAgent } from "../../core/agent.ts";
+import type { MergeMethod } from "../../core/policy.ts";
+import type { Reason } from "../../core/reason.ts";
+import type { PullRef } from "../../core/reference.ts";
+import { shortSha } from "../../core/text.ts";
+import type { Parts } from "../../durable/pull-request/services.ts";
+import { approveUpgrade, type UpgradeAsk } from "../../upgrades/state/approve-upgrade.ts";
+import { UpgradeAnalysis } from "../../upgrades/state/upgrade-analysis.ts";
+import { objectionsTo } from "../rules/gate/index.ts";
+import { AutoMerge } from "./auto-merge.ts";
+import { PATIENCE, type Result, readForDecision } from "./decision.ts";
+import { expedite } from "./expedite.ts";
+import { MergeRecord } from "./merge-record.ts";
+import { type Merge, Merger } from "./merger.ts";
+import type { Ask } from "./proposal.ts";
+import { stabilize } from "./stabilize.ts";
+
+/** Every way in which this pull request is merged. */
+export class Merging extends RpcTarget {
+  readonly #parts: Parts;
+  readonly #record: MergeRecord;
+  readonly #merger: Merger;
+  readonly #analysis: UpgradeAnalysis;
+  readonly #autoMerge: AutoMerge;
+
+  constructor(parts: Parts) {
+    super();
+    this.#parts = parts;
+    this.#record = new MergeRecord(parts);
+    this.#merger = new Merger(parts, this.#record);
+    this.#analysis = new UpgradeAnalysis(parts.pull);
+    this.#autoMerge = new AutoMerge(parts, this.#merger, this.#record);
+  }
+
+  stabilize(ref: PullRef, agent: Agent, force: boolean): Promise<Result> {
+    const { pull } = this.#parts;
+
+    return pull.turn.take(async () => {
+      await pull.reread(ref);
+      await pull.awaitMergeability(PATIENCE);
+
+      return stabilize(this.#parts, await pull.current(ref), agent, force);
+    });
+  }
+
+  expedite(ref: PullRef, ask: Ask): Promise<Result> {
+    const decide = (merge?: Merge): Promise<Result> => expedite(this.#parts, ask, merge);
+
+    return ask.auto ? this.#mayMerge(ref, decide) : this.#decide(ref, decide);
+  }
+
+  async approveUpgrade(ref: PullRef, ask: UpgradeAsk): Promise<Result> {
+    const decide = (merge?: Merge): Promise<Result> => approveUpgrade(this.#parts, this.#analysis, ask, merge);
+    const result = await (ask.auto ? this.#mayMerge(ref, decide) : this.#decide(ref, decide));
+
+    return result.status === "merged" ? { ...result, status: "approved-and-merged" } : result;
+  }
+
+  /** For a merge that a person has confirmed at this head. It may be of any size, and still passes every rail. */
+  mergeConfirmed(
+    ref: PullRef,
+    agent: Agent,
+    confirmed: { headSha: string; mergeMethod?: MergeMethod },
+  ): Promise<Result> {
+    const { headSha, mergeMethod: method } = confirmed;
+
+    return this.#mayMerge(ref, async (merge) => {
+      const [view] = await readForDecision(this.#parts.pull, async () => undefined);
+      const moved = { code: "head-moved", detail: `the head is no longer ${shortSha(headSha)}` };
+
+      return merge(view, { agent, path: "confirmed", method, reasons: view.pull.headSha === headSha ? [] : [moved] });
+    });
+  }
+
+  /** Arms or disarms auto-merge for an agent that has a monitor here. Gives the reasons why it could not be armed, or stopped. */
+  async setAutoMerge(agent: Agent, wanted: boolean): Promise<Reason[]> {
+    if (wanted) return this.#parts.pull.turn.take(() => this.#autoMerge.arm(agent));
+
+    this.#autoMerge.disarm(agent);
+    return this.pastStopping(agent);
+  }
+
+  pastStopping(agent: Agent): Reason[] {
+    return this.#record.pastStopping(agent);
+  }
+
+  /** For another pull request that contains this one's head, and would land it. */
+  async objections(ref: PullRef): Promise<string[]> {
+    const view = await this.#parts.pull.current(ref);
+
+    return view.pull.state === "open" ? objectionsTo(view).map(({ detail }) => detail) : [];
+  }
+
+  autoMergesFor(agent: Agent): boolean {
+    return sameAgent(this.#autoMerge.armedBy, agent);
+  }
+
+  #decide(ref: PullRef, decide: () => Promise<Result>): Promise<Result> {
+    const { pull } = this.#parts;
+
+    return pull.turn.take(async () => {
+      // The decision makes its own read. Before that, it only needs to know which commits and base to expect.
+      pull.adopt(ref);
+      if (!pull.reader.snapshot) await pull.reader.refresh();
+
+      return decide();
+    });
+  }
+
+  #mayMerge(ref: PullRef, decide: (merge: Merge) => Promise<Result>): Promise<Result> {
+    return this.#decide(ref, async () => {
+      // An earlier call's merge may have happened without its caller hearing of it.
+      if (this.#record.attends()) await this.#parts.pull.reader.read();
+
+      const earlier = this.#record.result();
+      if (earlier) this.#record.answered();
+      return earlier ?? this.#merger.inTurn(decide);
+    });
+  }
+}

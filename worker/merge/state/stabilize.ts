@@ -1,0 +1,131 @@
+import { type Agent, agentName, sameAgent } from "../../core/agent.ts";
+import type { View } from "../../core/evaluation.ts";
+import { hasLabel } from "../../core/label.ts";
+import { isProblem } from "../../core/problem.ts";
+import type { Reason } from "../../core/reason.ts";
+import { obstacles } from "../../core/shared-reasons.ts";
+import { withComment, withLabels } from "../../core/snapshot-edits.ts";
+import { githubAs, githubAsApp } from "../../durable/env.ts";
+import type { Pull } from "../../durable/pull-request/pull.ts";
+import type { Parts } from "../../durable/pull-request/services.ts";
+import { postComment } from "../../github/comments.ts";
+import { withWriteId } from "../../github/entries.ts";
+import { addLabels } from "../../github/labels.ts";
+import { compare } from "../../github/merge/changes.ts";
+import { updateBranch } from "../../github/merge/merges.ts";
+import { withUpdate } from "../../review/rules/own-work.ts";
+import { type DependencyBot, dependencyBot } from "../../upgrades/rules/index.ts";
+import { refusals } from "../rules/gate/index.ts";
+import { type Result, rangeOf } from "./decision.ts";
+
+/** How long to wait before each look for the new head. */
+const LOOKS = [100, 300, 600, 1000, 2000, 4000, 6000];
+/** What keeps GitHub from merging a healthy branch. The rest of the gate is not this tool's business. */
+const WAITS = [
+  "ci-pending",
+  "ci-failing",
+  "approvals",
+  "changes-requested",
+  "unresolved-threads",
+  "review-decision",
+  "merge-state",
+];
+const RENOVATE_LABEL = "rebase";
+
+function result(status: string, { pull }: View, ...reasons: Reason[]): Result {
+  return { status, reasons, headSha: pull.headSha };
+}
+
+/** Brings the branch up to date with its base, where the rules or the caller ask for that. */
+export async function stabilize(parts: Parts, view: View, agent: Agent, force: boolean): Promise<Result> {
+  const { pull, context } = view;
+  if (pull.state !== "open") return result("gone", view, obstacles.ended(pull));
+  if (pull.draft) return result("draft", view, obstacles.draft);
+
+  const bot = dependencyBot(pull.author);
+  if (pull.mergeable === "conflicting") {
+    return result(
+      "conflict",
+      view,
+      obstacles.conflict(pull),
+      ...(bot ? [await askToRebase(parts, view, agent, bot)] : []),
+    );
+  }
+
+  // GitHub's merge state names one obstacle only, so another can hide that the branch is behind.
+  const wanted = force || pull.mergeState === "BEHIND" || (context.rules.upToDate && !pull.hasQueue);
+  const behind = wanted && (await compare(githubAsApp(parts.pull.env, pull.repo), rangeOf(pull))).behindBy > 0;
+  if (behind)
+    return bot ? result("blocked", view, await askToRebase(parts, view, agent, bot)) : update(parts, view, agent);
+
+  const blocked = pull.mergeState === "BLOCKED" || pull.mergeable === "unknown";
+  const waits = refusals(view).filter(({ code }) => code === "mergeability-unknown" || WAITS.includes(code));
+  return blocked ? result("blocked", view, ...waits) : result("up-to-date", view);
+}
+
+/** A commit of anyone else's makes these bots abandon their branch. */
+async function askToRebase({ pull, writes }: Parts, view: View, agent: Agent, bot: DependencyBot): Promise<Reason> {
+  if (bot === "dependabot") {
+    await writes.post({
+      agent,
+      purpose: { kind: "notice" },
+      content: ["rebase", view.pull.headSha],
+      send: (github, writeId) => postComment(github, pull.ref, withWriteId("@dependabot rebase", writeId)),
+      edit: withComment,
+    });
+  } else if (!hasLabel(view, RENOVATE_LABEL)) {
+    await addLabels(githubAs(pull.env, agent), pull.ref, [RENOVATE_LABEL]);
+    pull.reader.apply(withLabels([RENOVATE_LABEL]));
+  }
+
+  return { code: "rebase-requested", detail: `${view.pull.author.login} has been asked to rebase` };
+}
+
+/** The new head can be read before GitHub answers, so the caller's monitor is told beforehand to expect it. */
+function expectUpdate({ records }: Pull, agent: Agent, updatingFrom: string | undefined): void {
+  records.monitors.set(
+    records.monitors.get().map((monitor) => (sameAgent(monitor.agent, agent) ? { ...monitor, updatingFrom } : monitor)),
+  );
+}
+
+async function update({ pull, timeline }: Parts, view: View, agent: Agent): Promise<Result> {
+  expectUpdate(pull, agent, view.pull.headSha);
+
+  try {
+    await updateBranch(githubAs(pull.env, agent), view.pull);
+  } catch (error) {
+    if (!isProblem(error, "outage")) expectUpdate(pull, agent, undefined);
+    if (isProblem(error, "refused", "forbidden")) {
+      const conflict = /conflict/i.test(error.message);
+      return result(conflict ? "conflict" : "blocked", view, {
+        code: conflict ? "conflict" : `github-${error.kind}`,
+        detail: error.message,
+      });
+    }
+    // Where the answer was lost, the head shows what happened.
+    if (!isProblem(error, "outage")) throw error;
+  }
+
+  for (const wait of LOOKS) {
+    await scheduler.wait(wait);
+    if (pull.view().pull.headSha === view.pull.headSha) await pull.reader.read();
+    if (pull.view().pull.headSha === view.pull.headSha) continue;
+
+    // A hold ends with the next push, but this one brings none of the work that the hold waits for.
+    if (view.mark?.kind === "held" && view.mark.headSha === view.pull.headSha) {
+      pull.records.mark.set({ ...view.mark, headSha: pull.view().pull.headSha });
+      pull.settle();
+    }
+
+    const move = { userId: agent.userId, before: view.pull.headSha, after: pull.view().pull.headSha };
+    pull.records.review.set(withUpdate(pull.records.review.get(), move));
+
+    timeline.add({ kind: "branch-updated", by: agentName(agent), detail: "Updated the branch from its base" });
+    return result("updated", pull.view());
+  }
+
+  return result("blocked", view, {
+    code: "update-pending",
+    detail: "GitHub has not updated the branch yet; call again",
+  });
+}

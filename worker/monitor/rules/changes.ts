@@ -1,0 +1,157 @@
+import { type Agent, sameAgent } from "../../core/agent.ts";
+import { authoredBy, isListed, writerOf } from "../../core/authorship.ts";
+import { isOverdue } from "../../core/checks.ts";
+import { endedBase } from "../../core/ended-base.ts";
+import type { View } from "../../core/evaluation.ts";
+import { entryKey, isHeard } from "../../core/feedback.ts";
+import type { Timing } from "../../core/policy.ts";
+import { conflictKey, describePlace, failureKey } from "../../core/readiness.ts";
+import { describeFailures, describePending, obstacles } from "../../core/shared-reasons.ts";
+import type { Entry, Review } from "../../core/snapshot.ts";
+import { quote, shortSha } from "../../core/text.ts";
+
+export type Topic =
+  "state" | "base" | "commits" | "ci" | "failed" | "ignored" | "conflict" | "review" | "feedback" | "comment";
+
+/** Something true of a pull request that a monitor is told once. It is news while its key is not among those told. */
+export interface Fact {
+  key: string;
+  topic: Topic;
+  /** Never anything that someone else wrote, beyond quoted names. */
+  text: string;
+  urgent?: boolean;
+}
+
+interface Listener {
+  agent: Agent;
+  timing: Timing;
+  told: ReadonlySet<string>;
+}
+
+type Source = (view: View, listener: Listener) => Fact[];
+
+const state: Source = ({ pull }) => {
+  if (pull.state === "open") return [];
+
+  const text = pull.merge ? `Merged by ${pull.merge.by.login}` : "Closed without merging";
+  return [{ key: `state:${pull.state}`, topic: "state", text, urgent: true }];
+};
+
+const queue: Source = ({ pull }) => {
+  if (!pull.queueExit || pull.inQueue || pull.state !== "open") return [];
+
+  return [{ key: `queue:${pull.queueExit.id}`, topic: "state", text: "Removed from the merge queue", urgent: true }];
+};
+
+const base: Source = ({ pull, context }) => {
+  const below = endedBase(pull, context);
+  if (!below) return [];
+
+  const text = obstacles.baseEnded(pull, below).detail;
+  return [{ key: `base-ended:${below.number}`, topic: "base", text, urgent: true }];
+};
+
+const commits: Source = ({ pull }) => {
+  const shas = new Set([...pull.commits.map(({ sha }) => sha), pull.headSha]);
+
+  return [...shas].map((sha) => ({
+    // The head has a key of its own, so that a reset to an earlier commit is news too.
+    key: sha === pull.headSha ? `head:${sha}` : `commit:${sha}`,
+    topic: "commits",
+    text: shortSha(sha),
+  }));
+};
+
+const failures: Source = ({ pull, ci }, { timing, told }) => {
+  const first = !told.values().some((key) => key.startsWith(`failed:${pull.headSha}:`));
+
+  return [
+    ...ci.failed.map<Fact>((check) => ({
+      key: failureKey(pull, check),
+      topic: "failed",
+      text: describeFailures(pull, [check]),
+      urgent: first && timing.flushOnCiFailure,
+    })),
+    ...ci.ignored.map<Fact>((check) => ({
+      key: `ignored:${failureKey(pull, check)}`,
+      topic: "ignored",
+      text: describeFailures(pull, [check]),
+    })),
+  ];
+};
+
+const ciResult: Source = (view, { timing }) => {
+  const { pull, ci, now } = view;
+  if (ci.state === "passing") return [{ key: `passed:${pull.headSha}`, topic: "ci", text: "passed" }];
+  if (pull.state !== "open" || !ci.running) return [];
+
+  if (ci.pending.some((check) => check.state === "awaiting-approval")) {
+    const text = "a maintainer must approve the workflows";
+    return [{ key: `unapproved:${pull.headSha}`, topic: "ci", text, urgent: true }];
+  }
+
+  if (!isOverdue({ pull, ci, now }, timing)) return [];
+
+  const text = `not finished after ${timing.maxCiWaitMinutes} min, ${describePending(ci)}`;
+  return [{ key: `overdue:${pull.headSha}:${pull.ciStartedAt}`, topic: "ci", text, urgent: true }];
+};
+
+const conflict: Source = ({ pull }) => {
+  if (pull.lastMergeable !== "conflicting" || pull.state !== "open") return [];
+
+  return [{ key: conflictKey(pull), topic: "conflict", text: `with ${quote(pull.baseRef)}`, urgent: true }];
+};
+
+const verdictWords: Record<Review["state"], string | undefined> = {
+  approved: "approved",
+  "changes-requested": "requested changes",
+  dismissed: "had their review dismissed",
+  commented: undefined,
+};
+
+const reviews: Source = (view, { agent }) => {
+  const lastByWriter = new Map<string, Fact>();
+
+  for (const review of othersEntries(view.pull.reviews, view, agent)) {
+    const authored = authoredBy(view.authorship, review);
+    const standing = review.state !== "dismissed";
+    const verdict = authored?.kind === "review" && standing ? authored.verdict : verdictWords[review.state];
+    if (!verdict) continue;
+
+    const writer = writerOf(view.authorship, review);
+    const byAgent = authored !== undefined || isListed(view.policy.knownAgentLogins, review.author);
+    const key = `review:${review.id}:${review.state}`;
+    lastByWriter.set(writer, { key, topic: "review", text: `${writer} ${verdict}`, urgent: byAgent && standing });
+  }
+
+  return [...lastByWriter.values()];
+};
+
+const feedback: Source = (view, { agent }) =>
+  view.discussions.flatMap(({ thread, unanswered }) =>
+    othersEntries(unanswered, view, agent).map<Fact>((entry) => ({
+      key: entryKey(entry),
+      topic: "feedback",
+      text: describePlace(view.authorship, entry, thread),
+    })),
+  );
+
+const botComments: Source = (view, { agent }) => {
+  const summaries = view.pull.reviews.filter(({ state, body }) => state === "commented" && body.trim() !== "");
+
+  return othersEntries([...view.pull.comments, ...summaries], view, agent)
+    .filter(({ author }) => author.bot)
+    .map((entry) => ({ key: entryKey(entry), topic: "comment", text: entry.author.login }));
+};
+
+function othersEntries<T extends Entry>(entries: T[], view: View, agent: Agent): T[] {
+  return entries.filter(
+    (entry) => isHeard(entry, view) && !sameAgent(authoredBy(view.authorship, entry)?.agent, agent),
+  );
+}
+
+const sources: Source[] = [state, queue, base, commits, failures, ciResult, conflict, reviews, feedback, botComments];
+
+export function factsFor(view: View, listener: Listener): Fact[] {
+  return sources.flatMap((source) => source(view, listener));
+}

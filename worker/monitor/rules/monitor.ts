@@ -1,0 +1,162 @@
+import { type Agent, sameAgent } from "../../core/agent.ts";
+import { ciDeadline } from "../../core/checks.ts";
+import type { View } from "../../core/evaluation.ts";
+import type { Timing } from "../../core/policy.ts";
+import { conflictKey } from "../../core/readiness.ts";
+import type { PullRef } from "../../core/reference.ts";
+import { sameName } from "../../core/text.ts";
+import { DAY, MINUTE, SECOND } from "../../core/time.ts";
+import { type Fact, factsFor } from "./changes.ts";
+import { reportText } from "./report.ts";
+
+export const MONITOR_LIFE = 14 * DAY;
+const LONGEST_DEBOUNCE = 5 * MINUTE;
+const VERDICT_WAIT = 2 * SECOND;
+/** Longer than the pause between two reads that ask about mergeability. */
+const GITHUB_WAIT = 10 * SECOND;
+
+export interface Monitor {
+  agent: Agent;
+  timing: Partial<Timing>;
+  startedAt: number;
+  /** The last report, or the last call by its agent. */
+  activeAt: number;
+  /** The keys of the facts and blockers in its last report. */
+  told: string[];
+  toldReady: boolean;
+  /** The head that its agent has asked GitHub to update from the base, until the next head shows. */
+  updatingFrom?: string;
+  /** News that is waiting for quiet. */
+  waiting?: { keys: string[]; firstAt: number; lastAt: number };
+}
+
+export interface Step {
+  monitor: Monitor;
+  report?: string;
+  /** When to look again, if nothing else happens first. */
+  wakeAt?: number;
+}
+
+/** An agent has one monitor on a pull request. Its reports carry this id, which a rename does not change. */
+export function monitorId({ repo, number }: PullRef): string {
+  return `monitor-${repo.id}-${number}`;
+}
+
+export function timingOf({ timing }: Pick<Monitor, "timing">, view: View): Timing {
+  return { ...view.policy, ...timing };
+}
+
+type Reader = Pick<Monitor, "agent" | "timing" | "told">;
+
+function factsOf(monitor: Reader, view: View): Fact[] {
+  return factsFor(view, { agent: monitor.agent, timing: timingOf(monitor, view), told: new Set(monitor.told) });
+}
+
+/** The monitor once its agent knows all that is true now. */
+export function caughtUp(monitor: Monitor, view: View): Monitor {
+  const keys = [
+    `commit:${view.pull.headSha}`,
+    ...factsOf(monitor, view).map(({ key }) => key),
+    ...[...view.blockers, ...view.accepted].flatMap((blocker) => blocker.keys),
+  ];
+
+  return { ...monitor, told: [...new Set(keys)], toldReady: view.staysReady, activeAt: view.now, waiting: undefined };
+}
+
+/** Everything that stands now, whatever the monitor has been told before. */
+export function fullReport(monitor: Reader, view: View, opening: string): string {
+  // Commits and bots' comments are history rather than state, so they are given only as news.
+  const isNews = (key: string): boolean => monitor.told.length > 0 && !monitor.told.includes(key);
+  const facts = factsOf(monitor, view).filter(
+    ({ topic, key }) => (topic !== "commits" && topic !== "comment") || isNews(key),
+  );
+
+  return reportText(view, facts, opening);
+}
+
+/** Whether the head is the one commit that GitHub made when the agent had the branch updated. */
+function isOwnUpdate({ agent, updatingFrom }: Monitor, { pull }: View): boolean {
+  const head = pull.commits.at(-1);
+
+  return (
+    updatingFrom !== undefined &&
+    updatingFrom !== pull.headSha &&
+    head?.signedByGitHub === true &&
+    sameName(head.authorLogin ?? "", agent.login)
+  );
+}
+
+/** Counts as told what its agent need not wake for: its own update, and each step towards its automatic merge. */
+function skipExpected(monitor: Monitor, view: View): Monitor {
+  const { pull, blockers, staysReady } = view;
+  const merges = sameAgent(view.merger, monitor.agent);
+  const updatingFrom = monitor.updatingFrom === pull.headSha ? pull.headSha : undefined;
+  if (!merges && !isOwnUpdate(monitor, view)) return { ...monitor, updatingFrom };
+
+  const progress = factsOf(monitor, view).filter(
+    ({ topic, urgent }) => topic === "commits" || (topic === "ci" && !urgent),
+  );
+  const keys = merges ? progress.map(({ key }) => key) : [`head:${pull.headSha}`];
+  const onlyWaits = !staysReady && blockers.every(({ who }) => who === "ci");
+
+  return {
+    ...monitor,
+    updatingFrom,
+    told: [...new Set([...monitor.told, `commit:${pull.headSha}`, ...keys])],
+    toldReady: monitor.toldReady && !onlyWaits,
+  };
+}
+
+/** Decides whether a monitor gets a report now, later or not at all. */
+export function step(before: Monitor, view: View): Step {
+  const monitor = skipExpected(before, view);
+  const timing = timingOf(monitor, view);
+  const told = new Set(monitor.told);
+  const news = factsOf(monitor, view).filter(({ key }) => !told.has(key));
+  const deadline = ciDeadline(view.pull, timing);
+  const send = (opening?: string): Step => ({
+    monitor: caughtUp(monitor, view),
+    report: reportText(view, news, opening),
+    wakeAt: view.ci.running && view.now < deadline ? deadline : undefined,
+  });
+
+  const waiting = news.length > 0 ? stillWaiting(monitor, news, view.now) : undefined;
+  const urgent = news.filter((fact) => fact.urgent);
+
+  // A verdict's inline comments come with the next read, and belong in its report.
+  const onlyVerdicts = urgent.length > 0 && urgent.every(({ topic }) => topic === "review");
+  if (waiting && onlyVerdicts && view.stale && view.now < waiting.lastAt + VERDICT_WAIT) {
+    return { monitor: { ...monitor, waiting }, wakeAt: waiting.lastAt + VERDICT_WAIT };
+  }
+
+  const flipped = view.staysReady !== monitor.toldReady && view.pull.state === "open";
+  const ownDoing = !view.staysReady && view.blockers.every(({ by }) => sameAgent(by, monitor.agent));
+  const aboutToMerge = view.staysReady && sameAgent(view.merger, monitor.agent);
+  if (flipped && !ownDoing && !aboutToMerge) return send(view.staysReady ? "now ready" : "no longer ready");
+  if (urgent.length > 0) return send();
+
+  // A conflict that has gone is news again if it comes back.
+  if (view.pull.mergeable === "mergeable") told.delete(conflictKey(view.pull));
+  const quiet = { ...monitor, told: [...told], toldReady: view.staysReady, waiting };
+  if (view.ci.running && view.now < deadline) return { monitor: quiet, wakeAt: deadline };
+  if (!waiting) return { monitor: quiet };
+
+  const debounce = timing.debounceMinutes * MINUTE;
+  const quietAt = Math.min(waiting.lastAt + debounce, waiting.firstAt + Math.max(debounce, LONGEST_DEBOUNCE));
+
+  // "Wait for GitHub" would cost the agent a turn, a moment before the report that says how it came out.
+  const dueAt = awaitsGitHub(view) ? Math.max(quietAt, view.pull.readAt + GITHUB_WAIT) : quietAt;
+  return view.now >= dueAt ? send() : { monitor: quiet, wakeAt: dueAt };
+}
+
+function awaitsGitHub({ staysReady, blockers }: View): boolean {
+  return !staysReady && blockers.every(({ code }) => code === "mergeability-unknown" || code === "unconfirmed");
+}
+
+function stillWaiting({ waiting }: Monitor, news: Fact[], now: number): NonNullable<Monitor["waiting"]> {
+  const keys = news.map(({ key }) => key);
+  if (!waiting) return { keys, firstAt: now, lastAt: now };
+
+  const known = new Set(waiting.keys);
+  return { keys, firstAt: waiting.firstAt, lastAt: keys.every((key) => known.has(key)) ? waiting.lastAt : now };
+}

@@ -1,0 +1,263 @@
+import { RpcTarget } from "cloudflare:workers";
+import { type Agent, agentName, sameAgent } from "../../core/agent.ts";
+import { ciDeadline } from "../../core/checks.ts";
+import type { View } from "../../core/evaluation.ts";
+import type { Timing } from "../../core/policy.ts";
+import { Problem } from "../../core/problem.ts";
+import type { Reason } from "../../core/reason.ts";
+import { type PullRef, pullName } from "../../core/reference.ts";
+import { type Status, statusOf } from "../../core/status.ts";
+import { earliest, iso } from "../../core/time.ts";
+import { accountOf } from "../../durable/env.ts";
+import { OutageNotices } from "../../durable/pull-request/outage-notices.ts";
+import type { Concern } from "../../durable/pull-request/pull.ts";
+import type { Parts } from "../../durable/pull-request/services.ts";
+import type { Cell } from "../../durable/store.ts";
+import { caughtUp, fullReport, MONITOR_LIFE, type Monitor, type Step, step, timingOf } from "../rules/monitor.ts";
+
+const MAX_MONITORS = 200;
+
+export interface MonitorSummary extends Timing {
+  startedAt: string;
+  endsAt: string;
+}
+
+/** `autoMerge` and `reasons` are there where the start said whether to merge. */
+export type Started = { status: string; autoMerge?: boolean; reasons?: Reason[] } & Status;
+
+/** Gives the reasons why it could not be armed. */
+type SetAutoMerge = (agent: Agent, wanted: boolean) => Promise<Reason[]>;
+
+/** The agents that sleep until this pull request needs them, and their reports. */
+export class Monitors extends RpcTarget implements Concern {
+  readonly #parts: Parts;
+  readonly #setAutoMerge: SetAutoMerge;
+  /** The agents whose start has not got as far as its first report. A repeated start finishes it. */
+  readonly #starting: Cell<Agent[]>;
+
+  constructor(parts: Parts, setAutoMerge: SetAutoMerge) {
+    super();
+    this.#setAutoMerge = setAutoMerge;
+    this.#parts = parts;
+    this.#starting = parts.pull.ground.store.cell("starting-monitors", []);
+    parts.pull.join(this);
+    parts.pull.join(new OutageNotices(parts.pull));
+  }
+
+  async start(ref: PullRef, agent: Agent, timing: Partial<Timing>, autoMerge?: boolean): Promise<Started> {
+    const { pull, mail, timeline, publisher } = this.#parts;
+    const before = await pull.current(ref, { mergeability: true });
+    if (before.pull.state !== "open") return { status: before.pull.state, ...statusOf(before) };
+
+    const existing = this.find(agent);
+    if (!existing && this.#all().length >= MAX_MONITORS) {
+      throw new Problem("input", `${pullName(ref)} has ${MAX_MONITORS} monitors, which is the limit. Stop one first.`);
+    }
+
+    const { now } = before;
+    const blank = { agent, timing: {}, startedAt: now, activeAt: now, told: [], toldReady: false };
+    const monitor = { ...(existing ?? blank), timing: { ...existing?.timing, ...timing }, activeAt: now };
+    this.put(monitor);
+    mail.noteMonitor(agent, true);
+
+    if (!existing) {
+      this.#starting.set([...this.#starting.get(), agent]);
+      timeline.add({ kind: "monitor-started", by: agentName(agent), detail: "Started a monitor" });
+      this.put(caughtUp(monitor, pull.view()));
+    }
+
+    // What the agent is told to do next depends on this.
+    const reasons = autoMerge === undefined ? undefined : await this.#setAutoMerge(agent, autoMerge);
+    const isNew = this.#finishStart(agent);
+    if (isNew) this.#announce(agent);
+
+    pull.settle();
+    await Promise.all([mail.flush(), publisher.flush()]);
+    return {
+      status: isNew ? "started" : "already-monitoring",
+      ...statusOf(pull.view()),
+      ...(reasons && { autoMerge: autoMerge && reasons.length === 0, reasons }),
+    };
+  }
+
+  /** Says whether there was a monitor to stop. */
+  async stop(ref: PullRef, agent: Agent): Promise<boolean> {
+    const { pull } = this.#parts;
+    const found = this.find(agent) !== undefined;
+    if (found) {
+      this.#end(agent, "Stopped its monitor");
+      pull.settle();
+    }
+
+    // In an outage the mail is held up behind reports that wait for a proof of access.
+    await accountOf(pull.env, agent).monitors.note(agent, ref, false);
+    return found;
+  }
+
+  /** For an account that has ended the monitor itself. It is not called back: it may be ending hundreds. */
+  drop(agent: Agent): void {
+    if (!this.find(agent)) return;
+
+    this.#remove(agent, "Its monitor ended");
+    this.#parts.pull.settle();
+  }
+
+  /** Needs nothing from GitHub. Gives the reasons why it is too late, or nothing if the agent has no monitor. */
+  async turnOffAutoMerge(agent: Agent, timing: Partial<Timing>): Promise<Reason[] | undefined> {
+    const monitor = this.find(agent);
+    if (!monitor) return undefined;
+
+    this.put({ ...monitor, timing: { ...monitor.timing, ...timing } });
+    const reasons = await this.#setAutoMerge(agent, false);
+    this.#parts.pull.settle();
+    return reasons;
+  }
+
+  /** Sends a full report now, and gives its text. */
+  async flush(ref: PullRef, agent: Agent): Promise<string | undefined> {
+    const { pull, mail } = this.#parts;
+    if (!this.find(agent)) return undefined;
+
+    const view = await pull.current(ref, { mergeability: true });
+    const monitor = this.find(agent);
+    if (!monitor) return undefined;
+
+    const report = fullReport(monitor, view, "full report");
+    this.#report(agent, report);
+    this.put(caughtUp(monitor, view));
+    pull.settle();
+    await mail.flush();
+    return report;
+  }
+
+  /** How things stand, in a report's words, without counting as one. */
+  async describe(ref: PullRef, agent: Agent): Promise<string> {
+    const { view, stale } = await this.#parts.pull.lastKnown(ref, {});
+    const monitor = this.find(agent) ?? { agent, timing: {}, told: [] };
+
+    return fullReport(
+      monitor,
+      stale ? { ...view, now: view.pull.readAt } : view,
+      stale ? `as of ${iso(view.pull.readAt)}, since GitHub cannot be read` : "current state",
+    );
+  }
+
+  async status(ref: PullRef, agent: Agent): Promise<Status & { monitor?: MonitorSummary; monitors: string[] }> {
+    const { view, stale } = await this.#parts.pull.lastKnown(ref, {});
+    const status = { ...statusOf(view, stale), monitors: this.#all().map((other) => agentName(other.agent)) };
+    const monitor = this.find(agent);
+    if (!monitor) return status;
+
+    const { debounceMinutes, maxCiWaitMinutes, flushOnCiFailure, announceOnStart } = timingOf(monitor, view);
+    const times = { startedAt: iso(monitor.startedAt), endsAt: iso(endOf(monitor, view)) };
+    return { ...status, monitor: { ...times, debounceMinutes, maxCiWaitMinutes, flushOnCiFailure, announceOnStart } };
+  }
+
+  find(agent: Agent): Monitor | undefined {
+    return this.#all().find((monitor) => sameAgent(monitor.agent, agent));
+  }
+
+  put(monitor: Monitor): void {
+    const all = this.#all();
+    const index = all.findIndex(({ agent }) => sameAgent(agent, monitor.agent));
+
+    this.#parts.pull.records.monitors.set(index === -1 ? [...all, monitor] : all.with(index, monitor));
+  }
+
+  attends(): boolean {
+    return this.#all().length > 0;
+  }
+
+  waiting(): Agent[] {
+    return this.#all().map(({ agent }) => agent);
+  }
+
+  settle(view: View): number | undefined {
+    const steps = this.#all().map((monitor) => this.#step(monitor, view));
+    this.#parts.pull.records.monitors.set(steps.map(({ monitor }) => monitor));
+
+    for (const { monitor, report } of steps) {
+      if (report) this.#report(monitor.agent, report, view.pull.state !== "open");
+
+      if (view.pull.state !== "open") this.#end(monitor.agent, "Its monitor ended");
+      else if (view.now >= endOf(monitor, view)) {
+        this.#report(
+          monitor.agent,
+          fullReport(monitor, view, "this monitor has ended after 14 days without activity"),
+          true,
+        );
+        this.#end(monitor.agent, "Its monitor expired");
+      }
+    }
+
+    // Without that monitor the judgement can differ, so another follows.
+    if (this.#all().length < steps.length) return view.now + 1;
+    return earliest(steps.flatMap(({ monitor, wakeAt }) => [wakeAt, endOf(monitor, view)]));
+  }
+
+  gone(): void {
+    const name = pullName(this.#parts.pull.ref);
+
+    for (const { agent } of this.#all()) {
+      this.#report(agent, `[PR Monitor] ${name} can no longer be read, and this monitor has ended.`, true);
+      this.#end(agent, "Its monitor ended");
+    }
+  }
+
+  #all(): Monitor[] {
+    return this.#parts.pull.records.monitors.get();
+  }
+
+  /** No report rests on a snapshot that GitHub may have left behind. What is news is still news after the next read. */
+  #step(monitor: Monitor, view: View): Step {
+    const { reader } = this.#parts.pull;
+    if (view.pull.state !== "open") return step(monitor, view);
+    if (reader.outage) return { monitor };
+
+    const deadline = ciDeadline(view.pull, timingOf(monitor, view));
+    const seemsOverdue = view.ci.running && view.pull.readAt < deadline && deadline <= view.now;
+    if (!seemsOverdue) return step(monitor, view);
+
+    reader.hint({ urgency: "now" });
+    return { monitor };
+  }
+
+  /** Says whether the agent's start was unfinished. */
+  #finishStart(agent: Agent): boolean {
+    const before = this.#starting.get();
+    this.#starting.set(before.filter((other) => !sameAgent(other, agent)));
+
+    return this.#starting.get().length < before.length;
+  }
+
+  #announce(agent: Agent): void {
+    const monitor = this.find(agent);
+    const view = this.#parts.pull.view();
+    if (!monitor || !timingOf(monitor, view).announceOnStart) return;
+
+    this.#report(agent, fullReport(monitor, view, "monitor started"));
+    this.put(caughtUp(monitor, view));
+  }
+
+  #report(agent: Agent, text: string, last = false): void {
+    this.#parts.mail.report(agent, text, last);
+    this.#parts.pull.log("report", { agent: agentName(agent) });
+  }
+
+  #end(agent: Agent, detail: string): void {
+    this.#remove(agent, detail);
+    this.#parts.mail.noteMonitor(agent, false);
+  }
+
+  #remove(agent: Agent, detail: string): void {
+    const { pull, timeline } = this.#parts;
+
+    this.#finishStart(agent);
+    pull.records.monitors.set(this.#all().filter((monitor) => !sameAgent(monitor.agent, agent)));
+    timeline.add({ kind: "monitor-stopped", by: agentName(agent), detail });
+  }
+}
+
+function endOf({ activeAt }: Monitor, { pull }: View): number {
+  return Math.max(activeAt, pull.updatedAt) + MONITOR_LIFE;
+}

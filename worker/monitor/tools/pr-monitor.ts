@@ -1,0 +1,170 @@
+import { z } from "zod";
+import type { Call, Target } from "../../api/call.ts";
+import { defineTool, pullInput } from "../../api/tool.ts";
+import { timingShape } from "../../core/policy.ts";
+import { Problem, unless } from "../../core/problem.ts";
+import { type PullRef, pullName } from "../../core/reference.ts";
+import { accountOf, pullRequestOf } from "../../durable/env.ts";
+import { briefly } from "../../durable/patience.ts";
+import { monitorId } from "../rules/monitor.ts";
+
+const MAX_MONITORS = 500;
+const ACTIONS = ["start", "stop", "flush", "status", "feedback", "reply", "mark_ready", "unmark_ready"] as const;
+const READS = ["status", "feedback"];
+
+const options = z
+  .object({
+    ...timingShape,
+    autoMerge: z.boolean().describe("start: merge once ready. Only if the person asked"),
+    thread: z
+      .union([z.string().trim().max(200), z.number()])
+      .describe("reply: from feedback; omit for the conversation"),
+    body: z.string().trim().min(1).max(60_000),
+    offset: z.int().min(0),
+  })
+  .partial();
+
+type Action = (typeof ACTIONS)[number];
+type Options = z.infer<typeof options>;
+
+const optionsOf: Partial<Record<Action, string[]>> = {
+  start: [...Object.keys(timingShape), "autoMerge"],
+  reply: ["thread", "body"],
+  feedback: ["offset"],
+};
+
+export const prMonitor = defineTool({
+  name: "pr_monitor",
+  toolset: "monitor",
+  scope: ({ action, autoMerge }) => (READS.includes(action) ? "read" : autoMerge ? "merge" : "write"),
+  reads: READS,
+  description:
+    "start: send me reports on CI, reviews, feedback and conflicts (read them with pr_wait), and keep the ready label. " +
+    "feedback: the unanswered items. reply: answer one. flush: a full report now. " +
+    "mark_ready: accept what I was told of as ready. unmark_ready: hold the label off until the next push. " +
+    'stop, flush and status take pr "all".',
+  input: { action: z.enum(ACTIONS), ...pullInput, ...options.shape },
+
+  async run({ action, repo, pr, ...given }, call) {
+    const taken = optionsOf[action] ?? [];
+    const stray = Object.keys(given).filter((key) => !taken.includes(key));
+    if (stray.length > 0) {
+      throw new Problem(
+        "input",
+        `${action} does not take ${stray.join(", ")}. It takes ${["repo", "pr", ...taken].join(", ")}.`,
+      );
+    }
+
+    const naming = action === "stop" || action === "unmark_ready" ? call.onLastKnownAccess() : call;
+    if (String(pr).trim().toLowerCase() === "all") return onAll(action, repo, naming);
+    if (given.autoMerge === false) return startWithoutAutoMerge({ repo, pr }, given, call);
+
+    return onOne(action, await naming.pull({ repo, pr }), given, call);
+  },
+});
+
+async function onOne(action: Action, target: Target, given: Options, call: Call): Promise<object> {
+  const { ref, object } = target;
+  const { agent } = call;
+  const pr = pullName(ref);
+
+  switch (action) {
+    case "start":
+      return start(target, given, call);
+    case "stop": {
+      const stopped = await object.monitors.stop(ref, agent);
+      const reasons = await object.merging.pastStopping(agent);
+      const about = { pr, monitorId: monitorId(ref) };
+
+      if (reasons.length > 0) return { status: "too-late", reasons, ...about };
+      return { status: stopped ? "stopped" : "not-monitoring", ...about };
+    }
+    case "flush": {
+      const report = await object.monitors.flush(ref, agent);
+      return { status: report ? "flushed" : "not-monitoring", pr, report };
+    }
+    case "status": {
+      const [status, autoMerge] = await Promise.all([
+        object.monitors.status(ref, agent),
+        object.merging.autoMergesFor(agent),
+      ]);
+      return {
+        status: status.monitor ? "monitoring" : "not-monitoring",
+        ...status,
+        autoMerge,
+        monitorId: monitorId(ref),
+      };
+    }
+    case "feedback":
+      return object.feedback.unanswered(ref, agent, given.offset ?? 0);
+    case "reply":
+      if (!given.body) throw new Problem("input", "reply needs a body.");
+      return object.feedback.reply(ref, agent, given.thread?.toString(), given.body);
+    case "mark_ready":
+      return object.feedback.markReady(ref, agent);
+    case "unmark_ready": {
+      const provenUntil = await accountOf(call.env, agent).access.provenUntil(agent.name, ref.repo.name);
+      const held = await object.feedback.unmarkReady(ref, agent);
+
+      // The last known access is enough to hold, and not to be shown what else blocks it.
+      return provenUntil > call.startedAt ? held : { ...held, reasons: [] };
+    }
+  }
+}
+
+async function start(
+  { ref, object }: Target,
+  { autoMerge, ...timing }: Options,
+  { env, agent }: Call,
+): Promise<object> {
+  const account = accountOf(env, agent);
+  const [cursor, held] = await Promise.all([
+    account.inbox.cursor(),
+    account.monitors.beforeStart(agent.name, ref.repo),
+  ]);
+  if (held >= MAX_MONITORS && !(await object.monitors.find(agent)))
+    throw new Problem("input", `You have ${MAX_MONITORS} monitors, which is the limit. Stop some first.`);
+
+  return { ...(await object.monitors.start(ref, agent, timing, autoMerge)), monitorId: monitorId(ref), cursor };
+}
+
+/** Auto-merge goes off first, since that needs nothing from GitHub. The rest of a start does. */
+async function startWithoutAutoMerge(named: Parameters<Call["pull"]>[0], given: Options, call: Call): Promise<object> {
+  const { autoMerge, ...timing } = given;
+  const { ref, object } = await call.onLastKnownAccess().pull(named);
+  const reasons = await object.monitors.turnOffAutoMerge(call.agent, timing);
+
+  const starting = call.pull(named).then((target) => start(target, given, call));
+  if (!reasons) return starting;
+
+  const started = await unless(["outage", "rate-limited"], briefly(starting));
+  if (started) return started;
+
+  const cursor = await accountOf(call.env, call.agent).inbox.cursor();
+  const next = "Auto-merge is off. GitHub cannot be read now, so wait for a report.";
+  return {
+    status: "already-monitoring",
+    pr: pullName(ref),
+    autoMerge,
+    reasons,
+    next,
+    monitorId: monitorId(ref),
+    cursor,
+  };
+}
+
+async function onAll(action: Action, repoName: string | undefined, call: Call): Promise<object> {
+  if (action !== "stop" && action !== "flush" && action !== "status") {
+    throw new Problem("input", `Only stop, flush and status take pr "all". Name one pull request for ${action}.`);
+  }
+
+  const { env, agent } = call;
+  const repo = repoName === undefined ? undefined : await call.repo(repoName);
+  const list = action === "stop" ? "ofLastKnown" : "of";
+  const monitored = await accountOf(env, agent).monitors[list](agent.name);
+  const act = (ref: PullRef): Promise<object> => onOne(action, { ref, object: pullRequestOf(env, ref) }, {}, call);
+
+  const monitors = await Promise.all(monitored.filter((ref) => !repo || ref.repo.id === repo.id).map(act));
+  const late = monitors.some((result) => "status" in result && result.status === "too-late");
+  return { status: { stop: late ? "too-late" : "stopped", flush: "flushed", status: "listed" }[action], monitors };
+}

@@ -1,0 +1,77 @@
+import { z } from "zod";
+import type { Call } from "../../api/call.ts";
+import { defineTool, pullInput } from "../../api/tool.ts";
+import { WAIT_SECONDS, waitForEvents } from "../../api/wait.ts";
+import type { InboxPage } from "../../core/event.ts";
+import { type PullRef, pullName } from "../../core/reference.ts";
+import { accountOf, pullRequestOf } from "../../durable/env.ts";
+import { waitForLaunch } from "../../human-review/tools/wait.ts";
+
+const STATES_SHOWN = 100;
+
+export const cursorInput = z
+  .union([z.number(), z.string()])
+  .refine((cursor) => /^\d{1,15}$/.test(String(cursor)), "must be a cursor from an earlier result")
+  .transform(Number);
+
+export const prWait = defineTool({
+  name: "pr_wait",
+  toolset: "monitor",
+  scope: "read",
+  description:
+    `Waits up to ${WAIT_SECONDS} s for your inbox's events after \`cursor\`; call again with the cursor it returns. ` +
+    "Without a cursor, gives the current state and a cursor. With `launchId`, waits for that person's review.",
+  input: {
+    cursor: cursorInput.optional(),
+    repo: pullInput.repo,
+    pr: pullInput.pr.optional().describe("Only this pull request"),
+    launchId: z.string().max(100).optional(),
+    timeoutSeconds: z.number().min(0).optional(),
+  },
+
+  async run({ cursor, repo, pr, launchId, timeoutSeconds }, call) {
+    if (launchId !== undefined) return waitForLaunch(call, launchId, timeoutSeconds);
+
+    // The inbox checks each event itself, and may have an outage to tell of.
+    const naming = cursor === undefined ? call : call.onLastKnownAccess();
+    const ref = pr === undefined ? undefined : (await naming.pull({ repo, pr })).ref;
+    if (cursor === undefined) return currentState(call, ref);
+
+    return waitForEvents(call, cursor, { pull: ref && { repoId: ref.repo.id, number: ref.number } }, timeoutSeconds);
+  },
+});
+
+/** The cursor is taken first, so that nothing falls between the state and the events after it. */
+async function currentState(
+  { env, agent }: Call,
+  only: PullRef | undefined,
+): Promise<InboxPage & { omitted?: string }> {
+  const account = accountOf(env, agent);
+  const cursor = await account.inbox.cursor();
+  const [pulls, reviews] = only
+    ? [[only], [only]]
+    : await Promise.all([account.monitors.of(agent.name), account.reviews.of(agent.name)]);
+
+  const events = pulls.slice(0, STATES_SHOWN).map(async (ref) => ({
+    id: cursor,
+    kind: "state",
+    pr: pullName(ref),
+    text: await pullRequestOf(env, ref).monitors.describe(ref, agent),
+  }));
+
+  const duties = reviews.slice(0, STATES_SHOWN).map(async (ref) => {
+    const text = await pullRequestOf(env, ref).reviews.describe(agent);
+    return text ? { id: cursor, kind: "state", pr: pullName(ref), text } : [];
+  });
+
+  const omitted = [
+    pulls.length > STATES_SHOWN &&
+      `${pulls.length - STATES_SHOWN} more monitored pull requests; ask about each with pr.`,
+    reviews.length > STATES_SHOWN && "More reviews wait; review_list gives them.",
+  ].filter(Boolean);
+  return {
+    events: (await Promise.all([...events, ...duties])).flat(),
+    cursor,
+    omitted: omitted.join(" ") || undefined,
+  };
+}

@@ -1,0 +1,24 @@
+import type { Tool } from "../api/tool.ts";
+import { labelsBootstrap } from "./tools/labels-bootstrap.ts";
+import { prCreateFollowup } from "./tools/pr-create-followup.ts";
+import { prRequestReview } from "./tools/pr-request-review.ts";
+import { prSelfReview } from "./tools/pr-self-review.ts";
+import { prWatch } from "./tools/pr-watch.ts";
+import { reviewClaim } from "./tools/review-claim.ts";
+import { reviewComplete } from "./tools/review-complete.ts";
+import { reviewCreate } from "./tools/review-create.ts";
+import { reviewEnrich } from "./tools/review-enrich.ts";
+import { reviewList } from "./tools/review-list.ts";
+
+export const reviewTools: Tool[] = [
+  labelsBootstrap,
+  prSelfReview,
+  reviewCreate,
+  prRequestReview,
+  reviewList,
+  reviewClaim,
+  reviewComplete,
+  reviewEnrich,
+  prCreateFollowup,
+  prWatch,
+];

@@ -1,0 +1,40 @@
+import { liveClaims } from "./claims.ts";
+import { writerHasLeft } from "./departures.ts";
+import { objections } from "./re-review.ts";
+import type { ReviewFacts } from "./records.ts";
+import { openRequests } from "./requests.ts";
+
+/** What one pull request waits for from one user's agents. */
+export interface Duty {
+  userId: number;
+  login: string;
+  /** The agents that hold a claim, or whose objection stands. */
+  working: string[];
+  /** The agents that are asked by name, which need not have signed in yet. */
+  asked: string[];
+  anyAsked: boolean;
+}
+
+/** By user id. */
+export function dutiesOf(facts: ReviewFacts): Record<string, Duty> {
+  const duties: Record<string, Duty> = {};
+  if (facts.pull.state !== "open") return duties;
+
+  const dutyOf = (userId: number, login: string): Duty => {
+    duties[userId] ??= { userId, login, working: [], asked: [], anyAsked: false };
+    return duties[userId];
+  };
+
+  const objecting = objections(facts).filter((verdict) => !writerHasLeft(facts.records, verdict));
+  for (const { agent } of [...liveClaims(facts), ...objecting])
+    dutyOf(agent.userId, agent.login).working.push(agent.name);
+
+  for (const { userId, login, name, forPerson, asCodeOwner } of openRequests(facts)) {
+    if (userId === undefined || (forPerson && asCodeOwner)) continue;
+
+    if (name) dutyOf(userId, login).asked.push(name);
+    else dutyOf(userId, login).anyAsked = true;
+  }
+
+  return duties;
+}

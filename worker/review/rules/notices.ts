@@ -1,0 +1,220 @@
+import { type Agent, agentName, sameAgent } from "../../core/agent.ts";
+import type { View } from "../../core/evaluation.ts";
+import { pullName } from "../../core/reference.ts";
+import { list, shortSha } from "../../core/text.ts";
+import { abandonedClaim, claimOf, isLive, liveClaims, roleOf } from "./claims.ts";
+import { hasLeft, writerHasLeft } from "./departures.ts";
+import { objections } from "./re-review.ts";
+import type { Claim, ReviewFacts, Verdict } from "./records.ts";
+import { selfReviewed } from "./refusals.ts";
+import { openRecalls, openRequests, reviewerName } from "./requests.ts";
+import { whoCanSettle } from "./review-status.ts";
+import { hasBlockers, primaryAt } from "./rounds.ts";
+import { verdictWords } from "./wording.ts";
+
+/** An inbox event. Its text reaches a model as its user's words, so it holds nothing that anyone wrote. */
+export interface Notice {
+  /** Without `name`, every agent of the user but for `except`. */
+  to: { userId: number; name?: string };
+  except?: string;
+  kind: string;
+  text: string;
+}
+
+/** A notice that is due for as long as something is true, and is sent once for each key. */
+type KeyedNotice = Notice & { key: string };
+
+type Facts = ReviewFacts & Pick<View, "monitors">;
+
+function about({ pull }: ReviewFacts, news: string, sha = pull.headSha): string {
+  return `[Review] ${pullName(pull)} at ${shortSha(sha)}: ${news}`;
+}
+
+function requested(facts: ReviewFacts, before = Infinity): KeyedNotice[] {
+  const selfReviewer = facts.records.selfReviewers.at(-1);
+
+  return openRequests(facts).flatMap((request) => {
+    const { userId, name, made } = request;
+    const { at, by } = made?.repeated ?? { at: request.at, by: made?.by };
+    if (userId === undefined || at > before || (request.forPerson && request.asCodeOwner)) return [];
+
+    const asker = by ? `${agentName(by)} asks you` : "you are asked";
+    return {
+      key: `requested:${userId}:${reviewerName(request).toLowerCase()}:${at}:${made?.sha}`,
+      to: { userId, name },
+      except: selfReviewer?.userId === userId ? selfReviewer.name : undefined,
+      kind: "review-requested",
+      text: about(facts, `${asker} for a review. Claim it with review_claim.`),
+    };
+  });
+}
+
+/** The agents that wait for a review. Where none of the author's is known to, all of them do. */
+function waiters({ pull: { author }, records, monitors }: Facts): Notice["to"][] {
+  const known = [
+    ...monitors.map(({ agent }) => agent),
+    ...records.requests.map(({ by, repeated }) => repeated?.by ?? by),
+    ...records.selfReviewers.slice(-1),
+  ];
+  const agents = [...new Map(known.map((agent) => [`${agent.userId}/${agent.name}`, agent])).values()];
+  const needsAuthor = !author.bot && author.id !== 0 && !agents.some(({ userId }) => userId === author.id);
+
+  return needsAuthor ? [...agents, { userId: author.id }] : agents;
+}
+
+function whoIsLeft(facts: ReviewFacts): string {
+  const claimants = liveClaims(facts).map(({ agent }) => agentName(agent));
+  if (claimants.length > 0) return `${list(claimants)} is reviewing it.`;
+
+  const asked = openRequests(facts).map(reviewerName);
+  return asked.length > 0
+    ? `${list(asked)} is still asked. Wait, or ask another reviewer with review_create.`
+    : "Nobody is reviewing it. Ask a reviewer with review_create.";
+}
+
+/** A claim that lapsed with nobody behind it leaves the review to whoever else is asked, and its waiters are told. */
+function abandoned(facts: Facts): KeyedNotice[] {
+  const lapsed = abandonedClaim(facts);
+  if (!lapsed || facts.pull.state !== "open") return [];
+
+  const { agent, expiresAt } = lapsed;
+  const news = `the claim of ${agentName(agent)} has lapsed, and a review is still wanted. Claim it with review_claim.`;
+
+  const toReviewers = requested(facts, expiresAt).flatMap(({ key, to, except, kind }) => {
+    const isClaimantsLogin = to.userId === agent.userId;
+    if (isClaimantsLogin && except) return [];
+
+    const text = about(facts, news);
+    return { key: `${key}:${expiresAt}`, to, except: isClaimantsLogin ? agent.name : except, kind, text };
+  });
+
+  // These share a key, so that an agent which starts to wait later is not told.
+  const toWaiters = waiters(facts).map((to) => ({
+    key: `abandoned:${expiresAt}`,
+    to,
+    except: to.userId === agent.userId ? agent.name : undefined,
+    kind: "review-abandoned",
+    text: about(facts, `the claim of ${agentName(agent)} has lapsed. ${whoIsLeft(facts)}`),
+  }));
+
+  return [...toReviewers, ...toWaiters];
+}
+
+function recalled(facts: ReviewFacts): KeyedNotice[] {
+  return openRecalls(facts).map(({ verdict, sha }) => {
+    const news =
+      verdict.sha === sha
+        ? "the author has answered your findings without a new commit"
+        : `there is a fix for your review of ${shortSha(verdict.sha)}, with your feedback answered and no check pending or failing`;
+
+    return {
+      key: `recalled:${verdict.id}:${sha}`,
+      to: verdict.agent,
+      kind: "review-rereview",
+      text: about(facts, `${news}. Claim it with review_claim, and review it again.`),
+    };
+  });
+}
+
+function newsFor(facts: ReviewFacts, claim: Claim): [kind: string, news: string] | undefined {
+  const { pull, records, now } = facts;
+  if (pull.state !== "open") {
+    return isLive(claim, now) ? ["review-closed", `it is ${pull.state}. Stop reviewing it.`] : undefined;
+  }
+
+  if (!isLive(claim, now))
+    return ["review-lapsed", "your claim has lapsed. If you are still at it, call review_claim."];
+  if (claim.sha !== pull.headSha) {
+    return [
+      "review-head-moved",
+      `the head has moved from ${shortSha(claim.sha)}. Call review_claim to pin the new one.`,
+    ];
+  }
+  if (!claim.behindAnchor) return undefined;
+
+  const primary = primaryAt(records, pull.headSha);
+  if (primary) {
+    const next = "Call review_claim to read it, then review_enrich.";
+    return [
+      "review-primary",
+      `the primary review has landed: ${agentName(primary.agent)} ${verdictWords(primary)}. ${next}`,
+    ];
+  }
+
+  const promotion = "the anchor's claim has ended, and you are next. Post the primary review with review_complete.";
+  return roleOf(facts, claim.agent) === "anchor" ? ["review-promoted", promotion] : undefined;
+}
+
+function claimed(facts: ReviewFacts): KeyedNotice[] {
+  return facts.records.claims.flatMap((claim) => {
+    const [kind, news] = newsFor(facts, claim) ?? [];
+    if (!kind || !news) return [];
+
+    const occasion = kind === "review-lapsed" ? claim.expiresAt : claim.at;
+    return { key: `${kind}:${agentName(claim.agent)}:${occasion}`, to: claim.agent, kind, text: about(facts, news) };
+  });
+}
+
+export function noticesFor(facts: Facts): KeyedNotice[] {
+  return [...requested(facts), ...abandoned(facts), ...recalled(facts), ...claimed(facts)];
+}
+
+/** What to tell of reviewers who have left between these two states. Nothing, if nobody was waiting for them. */
+export function departureNotices(before: Facts, after: Facts): Notice[] {
+  const claims = liveClaims(before).filter(({ agent }) => !claimOf(after.records, agent));
+  const requests = openRequests(before).filter((request) => !request.forPerson && hasLeft(after.records, request));
+  const verdicts = objections(before).filter(
+    (verdict) => writerHasLeft(after.records, verdict) && !writerHasLeft(before.records, verdict),
+  );
+
+  const names = new Set([...requests, ...[...claims, ...verdicts].map(({ agent }) => agent)].map(reviewerName));
+  if (names.size === 0) return [];
+
+  const left = `${list([...names])} can no longer review it`;
+  const next = [
+    verdicts.length > 0 ? whoCanSettle(verdicts) : whoIsLeft(after),
+    ...(requests.length > 0
+      ? ["The request holds a merge until another reviewer takes over, or it is withdrawn."]
+      : []),
+  ];
+  const text = about(after, `${left}. ${next.join(" ")}`);
+
+  const isUnclaimed = claims.length > 0 && liveClaims(after).length === 0;
+  const call = about(after, `${left}, and a review is still wanted. Claim it with review_claim.`);
+
+  return [
+    ...waiters(before).map((to) => ({ to, kind: "review-abandoned", text })),
+    ...(isUnclaimed ? requested(after) : []).map(({ to, except, kind }) => ({ to, except, kind, text: call })),
+  ];
+}
+
+/** What the review waits for from this agent, if anything. */
+export function describeDuty(facts: ReviewFacts, agent: Agent): string | undefined {
+  const claim = liveClaims(facts).find((one) => sameAgent(one.agent, agent));
+  if (claim) {
+    const [, news = `you have claimed it as ${roleOf(facts, agent)}. review_claim gives the task again.`] =
+      newsFor(facts, claim) ?? [];
+    return about(facts, news);
+  }
+  if (selfReviewed(facts, agent)) return undefined;
+
+  const isMeant = ({ to }: Notice): boolean => to.userId === agent.userId && (to.name ?? agent.name) === agent.name;
+  return [...recalled(facts), ...requested(facts)].find(isMeant)?.text;
+}
+
+export function releaseNotice(facts: ReviewFacts, agent: Agent, by: string): Notice {
+  return { to: agent, kind: "review-released", text: about(facts, `${by} released your claim. Stop reviewing it.`) };
+}
+
+/** For an author whose agent has no monitor to report the verdict. */
+export function verdictNotice(facts: ReviewFacts, verdict: Verdict): Notice {
+  const { id: userId } = facts.pull.author;
+  const next = hasBlockers(verdict) ? "Read it with pr_monitor feedback." : "pr_status says what is left to do.";
+
+  return {
+    to: { userId, name: facts.records.selfReviewers.at(-1)?.name },
+    except: verdict.agent.userId === userId ? verdict.agent.name : undefined,
+    kind: "verdict",
+    text: about(facts, `${agentName(verdict.agent)} ${verdictWords(verdict)}. ${next}`, verdict.sha),
+  };
+}

@@ -1,0 +1,80 @@
+import { sameAgent } from "../../core/agent.ts";
+import { clip } from "../../core/paging.ts";
+import type { Review } from "../../core/snapshot.ts";
+import { sameName } from "../../core/text.ts";
+import type { Finding } from "./finding.ts";
+import type { Intent, ReviewFacts, ReviewRecords, Verdict } from "./records.ts";
+import { overlaps } from "./requests.ts";
+import { primaryAt } from "./rounds.ts";
+
+const MAX_INTENTS = 20;
+const MAX_VERDICTS = 200;
+/** GitHub has the whole of each text. We keep enough for the next reviewer. */
+const KEPT_LENGTH = 1500;
+
+function shortened(finding: Finding): Finding {
+  const [evidence, remediation, reopenedBecause] = [finding.evidence, finding.remediation, finding.reopenedBecause].map(
+    (text) => text && clip(text, KEPT_LENGTH),
+  );
+
+  return { ...finding, evidence, remediation, reopenedBecause };
+}
+
+export function withoutIntent(records: ReviewRecords, id: string | undefined): ReviewRecords {
+  return { ...records, intents: records.intents.filter((intent) => intent.id !== id) };
+}
+
+export function withIntent(records: ReviewRecords, intent: Intent): ReviewRecords {
+  const kept: Intent = {
+    ...intent,
+    summary: clip(intent.summary, 2 * KEPT_LENGTH),
+    findings: intent.findings.map(shortened),
+    assessments: intent.assessments.map((one) => ({ ...one, rationale: clip(one.rationale, KEPT_LENGTH) })),
+  };
+
+  return { ...records, intents: [...withoutIntent(records, intent.id).intents, kept].slice(-MAX_INTENTS) };
+}
+
+function reviewOf({ pull }: ReviewFacts, { id, agent }: Pick<Intent, "id" | "agent">): Review | undefined {
+  return pull.reviews.find(({ writeId, author }) => writeId === id && author.id === agent.userId);
+}
+
+function withVerdict(records: ReviewRecords, { putBack, ...intent }: Intent, url: string): ReviewRecords {
+  const { agent, sha } = intent;
+
+  // A review that turns up late, after we had given it up for lost, does not become a second primary.
+  const primary = primaryAt(records, sha);
+  const isLate = primary !== undefined && !sameAgent(primary.agent, agent);
+  const verdict: Verdict = { ...intent, url, opinion: intent.opinion ?? (isLate ? "mixed" : undefined) };
+
+  // GitHub has cleared the login's request, so the requests for its other agents are now ours to keep.
+  const requests = records.requests
+    .filter((request) => !overlaps(request, agent))
+    .map((request) => (sameName(request.login, agent.login) ? { ...request, keptFor: agent.userId } : request));
+  const returned = records.returned.filter(({ name }) => !putBack.some((request) => sameName(request.name, name)));
+
+  return {
+    ...withoutIntent(records, intent.id),
+    verdicts: [...records.verdicts, verdict].slice(-MAX_VERDICTS),
+    claims: records.claims.filter((claim) => !(sameAgent(claim.agent, agent) && claim.sha === sha)),
+    requests,
+    returned: [...returned, ...putBack],
+  };
+}
+
+/** Turns each intent into a verdict once the snapshot shows its review, whether or not its writer got an answer. */
+export function landIntents(facts: ReviewFacts): ReviewRecords {
+  return facts.records.intents.reduce((records, intent) => {
+    const review = reviewOf(facts, intent);
+    return review ? withVerdict(records, intent, review.url) : records;
+  }, facts.records);
+}
+
+export function noteDismissals(facts: ReviewFacts): ReviewRecords {
+  const { records } = facts;
+  const isNews = (verdict: Verdict): boolean => !verdict.dismissed && reviewOf(facts, verdict)?.state === "dismissed";
+  if (!records.verdicts.some(isNews)) return records;
+
+  const verdicts = records.verdicts.map((verdict) => (isNews(verdict) ? { ...verdict, dismissed: true } : verdict));
+  return { ...records, verdicts };
+}

@@ -1,0 +1,150 @@
+import type { Agent } from "../../core/agent.ts";
+import { isListed } from "../../core/authorship.ts";
+import { hasLabel } from "../../core/label.ts";
+import type { Policy } from "../../core/policy.ts";
+import type { ReviewRequest } from "../../core/snapshot.ts";
+import { sameName } from "../../core/text.ts";
+import { MINUTE } from "../../core/time.ts";
+import { hasLeft, writerHasLeft } from "./departures.ts";
+import type { Recall, Request, Reviewer, ReviewFacts, ReviewRecords, Verdict } from "./records.ts";
+import { lastOfEach } from "./rounds.ts";
+
+export const REVIEW_LABEL = "ai-review";
+
+/** How long a write of ours may take to reach GitHub and show in a read. */
+const WRITE_LAG = MINUTE;
+const REVIEWER = /^@?(?<login>\w[\w-]{0,38})(?:\/(?<name>[\w.-]{1,64}))?$/;
+
+/** A request that waits for an agent, whoever made it and where. */
+export interface OpenRequest extends Reviewer {
+  userId?: number;
+  at: number;
+  /** Set where it was made through our tools. */
+  made?: Request;
+  /** A person's request is open to their agents too, but it does not hold up readiness. */
+  forPerson: boolean;
+  asCodeOwner: boolean;
+}
+
+export function parseReviewer(text: string): Reviewer | undefined {
+  const { login, name } = REVIEWER.exec(text.trim())?.groups ?? {};
+
+  return login ? { login, name: name?.toLowerCase() } : undefined;
+}
+
+export function reviewerName({ login, name }: Reviewer): string {
+  return name ? `${login}/${name}` : login;
+}
+
+/** Whether some agent is meant by both. */
+export function overlaps(left: Reviewer, right: Reviewer): boolean {
+  return sameName(left.login, right.login) && (!left.name || !right.name || sameName(left.name, right.name));
+}
+
+export function isKnownAgent({ knownAgentLogins }: Policy, login: string): boolean {
+  return isListed(knownAgentLogins, { login, bot: login.endsWith("[bot]") });
+}
+
+export function isLabelled(facts: Pick<ReviewFacts, "pull">): boolean {
+  return hasLabel(facts, REVIEW_LABEL);
+}
+
+function isOurs({ name, at, by }: ReviewRequest, { requests }: ReviewRecords): boolean {
+  return requests.some(
+    (made) =>
+      made.keptFor === undefined &&
+      sameName(made.login, name) &&
+      (by === undefined || by.id === made.by.userId) &&
+      (at === undefined || at <= made.at + WRITE_LAG),
+  );
+}
+
+/** GitHub's requests, with those that are on their way back. One that we put back is still a code owner's. */
+export function gitHubRequests({ pull, records }: ReviewFacts): ReviewRequest[] {
+  const isShown = (name: string): boolean => pull.requests.some((request) => sameName(request.name, name));
+  const wasOwner = (name: string): boolean =>
+    records.returned.some((returned) => returned.asCodeOwner && sameName(returned.name, name));
+
+  return [
+    ...pull.requests.map((request) => ({ ...request, asCodeOwner: request.asCodeOwner || wasOwner(request.name) })),
+    ...records.returned
+      .filter(({ name, returnedAt }) => returnedAt === undefined && !isShown(name))
+      .map(({ name, userId, asCodeOwner }) => ({ name, userId, asCodeOwner })),
+  ];
+}
+
+/** The requests on GitHub that were not made through our tools. */
+export function foreignRequests(facts: ReviewFacts): ReviewRequest[] {
+  return gitHubRequests(facts).filter((request) => !isOurs(request, facts.records));
+}
+
+export function wasReturned({ returned }: ReviewRecords, login: string): boolean {
+  return returned.some(({ name }) => sameName(name, login));
+}
+
+function opened(made: Request, facts: ReviewFacts): OpenRequest[] {
+  const shown = facts.pull.requests.find(({ name }) => sameName(name, made.login));
+  const stands = made.keptFor === undefined ? shown && isOurs(shown, facts.records) : isLabelled(facts);
+  if (!stands) return [];
+
+  const { login, name, at, keptFor: userId = shown?.userId } = made;
+  return [{ login: shown?.name ?? login, name, userId, at, made, forPerson: false, asCodeOwner: false }];
+}
+
+function unansweredRequests(facts: ReviewFacts): OpenRequest[] {
+  const { records, pull, policy } = facts;
+  if (pull.state !== "open") return [];
+
+  const own = records.requests.flatMap((made) => opened(made, facts));
+  const foreign = foreignRequests(facts).flatMap<OpenRequest>(({ name: login, userId, at, asCodeOwner }) => {
+    const forPerson = !isKnownAgent(policy, login);
+    const isCovered = wasReturned(records, login) || own.some((request) => sameName(request.login, login));
+    if (isCovered || (forPerson && (userId === undefined || !isLabelled(facts)))) return [];
+
+    return [{ login, userId, at: at ?? pull.createdAt, forPerson, asCodeOwner }];
+  });
+
+  return [...own, ...foreign];
+}
+
+/** A person who is asked can still answer, whatever has become of their agents. */
+function isAbandoned({ records }: ReviewFacts, request: OpenRequest): boolean {
+  return !request.forPerson && hasLeft(records, request);
+}
+
+export function openRequests(facts: ReviewFacts): OpenRequest[] {
+  return unansweredRequests(facts).filter((request) => !isAbandoned(facts, request));
+}
+
+/** The requests whose reviewer has left. Nobody waits for them, but they still hold a merge. */
+export function abandonedRequests(facts: ReviewFacts): OpenRequest[] {
+  return unansweredRequests(facts).filter((request) => isAbandoned(facts, request));
+}
+
+export function isAsked(facts: ReviewFacts, agent: Agent): boolean {
+  return openRequests(facts).some((request) => overlaps(request, agent));
+}
+
+/** The reviewers who were called back to this head, and have not answered. */
+export function openRecalls({ records, pull }: ReviewFacts): (Recall & { verdict: Verdict })[] {
+  if (pull.state !== "open") return [];
+
+  return lastOfEach(records.verdicts).flatMap((verdict) => {
+    const recall = records.recalls.find(({ verdictId, sha }) => verdictId === verdict.id && sha === pull.headSha);
+    return recall && !verdict.dismissed && !writerHasLeft(records, verdict) ? [{ ...recall, verdict }] : [];
+  });
+}
+
+/** Forgets the requests that were withdrawn, or that a person has answered. */
+export function forgetEnded(facts: ReviewFacts): ReviewRecords {
+  const { records, pull } = facts;
+  const mayLag = (at: number | undefined): boolean => at === undefined || pull.readAt < at + WRITE_LAG;
+
+  const requests = records.requests.filter((made) => mayLag(made.at) || opened(made, facts).length > 0);
+  const returned = records.returned.filter(
+    ({ name, returnedAt }) => mayLag(returnedAt) || pull.requests.some((request) => sameName(request.name, name)),
+  );
+
+  const unchanged = requests.length === records.requests.length && returned.length === records.returned.length;
+  return unchanged ? records : { ...records, requests, returned };
+}

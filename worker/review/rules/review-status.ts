@@ -1,0 +1,169 @@
+import { agentName, sameAgent } from "../../core/agent.ts";
+import type { Blocker } from "../../core/blocker.ts";
+import { count, list, quoteAll } from "../../core/text.ts";
+import { DAY, earliest } from "../../core/time.ts";
+import { abandonedClaim, liveClaims, type Role, roleOf } from "./claims.ts";
+import { writerHasLeft } from "./departures.ts";
+import type { ReviewFacts, Verdict } from "./records.ts";
+import { isDisputed } from "./replies.ts";
+import { abandonedRequests, isAsked, openRecalls, openRequests, reviewerName } from "./requests.ts";
+import { countChangesRequested, MAX_ROUNDS, openPositions, type Position, reviewerNames, roundsOf } from "./rounds.ts";
+import { whyHeld } from "./watch.ts";
+
+export { noRecords, type ReviewFacts, type ReviewRecords } from "./records.ts";
+
+/** After this long, a request that nobody has taken up no longer keeps the pull request from people. */
+export const REQUEST_HOLDS_FOR = DAY;
+
+/** How agent review stands on a pull request, as far as the other rules need to know. */
+export interface Standing {
+  /** `review-requested` (under a day old), `review-claimed`, `review-blocker` or `review-rounds-spent`. */
+  blockers: Blocker[];
+  /** The logins that are asked to review, or `login/agent` where one agent is meant. Requests of any age count. */
+  waitingOn: string[];
+  /** Who was asked and has left, until another reviewer takes over. */
+  abandonedBy?: string[];
+  /** Live claims only. */
+  claims: { agent: string; role: Role; at: number; expiresAt: number }[];
+  /** When the oldest unanswered request was made. */
+  requestedAt?: number;
+  /** When a claim lapsed, if nobody has claimed or reviewed since. */
+  lapsedAt?: number;
+  /** The agents that cannot review it, because they self-reviewed it. */
+  selfReviewers?: string[];
+}
+
+type Condition = (facts: ReviewFacts, blocking: Position[]) => Blocker | undefined;
+
+const WAIT = "Wait for the review.";
+
+const roundsLeft: Condition = ({ records }, blocking) => {
+  const spent = countChangesRequested(roundsOf(records));
+  if (blocking.length === 0 || spent < MAX_ROUNDS) return undefined;
+
+  return {
+    code: "review-rounds-spent",
+    detail: `changes were requested in ${spent} review rounds`,
+    who: "person",
+    next: "Ask a person to decide on the findings that remain.",
+    keys: [`review-rounds-spent:${spent}`],
+  };
+};
+
+/** What can end the objections of reviewers who have left. GitHub lets nobody dismiss a comment review. */
+export function whoCanSettle(verdicts: Verdict[]): string {
+  const byAgent =
+    "The blocking findings stand until another reviewer closes them on a later head: push a fix, and ask with review_create.";
+  const isNative = verdicts.some(({ event, withheld }) => event === "request-changes" && !withheld);
+
+  return isNative
+    ? `${byAgent} Only a person can dismiss the request for changes on GitHub, which also closes them.`
+    : byAgent;
+}
+
+/** Who must act on blocking findings, and how. */
+function moveOn(facts: ReviewFacts, blocking: Position[]): Pick<Blocker, "who" | "next"> {
+  const back = [...liveClaims(facts), ...openRecalls(facts).map(({ verdict }) => verdict)];
+  const left = blocking
+    .map(({ verdict }) => verdict)
+    .filter(({ agent }) => !isAsked(facts, agent) && !back.some((other) => sameAgent(other.agent, agent)));
+  if (left.length === 0) return { who: "reviewer", next: WAIT };
+
+  const orphaned = left.filter((verdict) => writerHasLeft(facts.records, verdict));
+  if (orphaned.length > 0) {
+    const isTakenOver = back.length > 0 || openRequests(facts).some(({ forPerson }) => !forPerson);
+    const isFixed = orphaned.every(({ sha }) => sha !== facts.pull.headSha);
+    if (isTakenOver && isFixed) return { who: "reviewer", next: WAIT };
+
+    const writers = list([...new Set(orphaned.map(({ agent }) => agentName(agent)))]);
+    return { who: "author", next: `${writers} can no longer review. ${whoCanSettle(orphaned)}` };
+  }
+
+  const atHead = left.filter(({ sha }) => sha === facts.pull.headSha);
+  if (atHead.some((verdict) => !isDisputed(facts, verdict))) {
+    return { who: "author", next: "Fix each blocking finding and push, or dispute it with pr_monitor reply." };
+  }
+
+  const held = whyHeld(facts);
+  if (held) {
+    const next = `${held} So no reviewer is called back: wait for a person, or ask again with review_create.`;
+    return { who: "person", next };
+  }
+  if (atHead.length === 0) return { who: "reviewer", next: WAIT };
+
+  return { who: "author", next: "You have replied. Push any fix; without one, the reviewer is soon called back." };
+}
+
+const noBlocker: Condition = (facts, blocking) => {
+  if (blocking.length === 0) return undefined;
+
+  const findings = new Set(blocking.map(({ finding }) => finding.id));
+  return {
+    code: "review-blocker",
+    detail: `${count(findings.size, "blocking finding")} from ${list(reviewerNames(blocking))}`,
+    ...moveOn(facts, blocking),
+    keys: blocking.map(({ verdict, finding }) => `review-blocker:${verdict.id}:${finding.id}`),
+  };
+};
+
+const notClaimed: Condition = (facts) => {
+  const claims = liveClaims(facts);
+  if (claims.length === 0) return undefined;
+
+  return {
+    code: "review-claimed",
+    detail: `under review by ${list(claims.map(({ agent }) => agentName(agent)))}`,
+    who: "reviewer",
+    next: WAIT,
+    keys: claims.map(({ agent, at }) => `review-claimed:${agentName(agent)}:${at}`),
+  };
+};
+
+const notRequested: Condition = (facts) => {
+  const requests = openRequests(facts).filter(({ forPerson, at }) => !forPerson && facts.now < at + REQUEST_HOLDS_FOR);
+  if (requests.length === 0) return undefined;
+
+  return {
+    code: "review-requested",
+    detail: `a review is requested from ${list(requests.map(reviewerName))}`,
+    who: "reviewer",
+    next: WAIT,
+    keys: requests.map((request) => `review-requested:${reviewerName(request)}:${request.at}`),
+    by: requests.at(-1)?.made?.by,
+  };
+};
+
+/** For a moment GitHub shows no request, and nothing may merge on the strength of that. */
+const nothingToPutBack: Condition = ({ records }) => {
+  const names = records.returned.filter(({ returnedAt }) => returnedAt === undefined).map(({ name }) => name);
+  if (names.length === 0) return undefined;
+
+  const detail = `the request for a review by ${quoteAll(names)} is being put back`;
+  return { code: "review-requested", detail, who: "reviewer", next: "Wait for GitHub.", keys: [] };
+};
+
+const conditions = [roundsLeft, noBlocker, notClaimed, notRequested, nothingToPutBack];
+
+export function standingOf(facts: ReviewFacts): Standing {
+  const { records, pull } = facts;
+  if (pull.state !== "open") return { blockers: [], waitingOn: [], claims: [] };
+
+  const blocking = openPositions(records).filter(({ finding }) => finding.blocking);
+  const abandoned = abandonedRequests(facts);
+  const waiting = [...openRequests(facts), ...openRecalls(facts).map(({ verdict, at }) => ({ ...verdict.agent, at }))];
+
+  return {
+    blockers: conditions.flatMap((condition) => condition(facts, blocking) ?? []),
+    waitingOn: [...new Set(waiting.map(reviewerName))],
+    abandonedBy: abandoned.length > 0 ? abandoned.map(reviewerName) : undefined,
+    claims: liveClaims(facts).map(({ agent, at, expiresAt }) => ({
+      agent: agentName(agent),
+      role: roleOf(facts, agent),
+      at,
+      expiresAt,
+    })),
+    requestedAt: earliest(waiting.map(({ at }) => at)),
+    lapsedAt: abandonedClaim(facts)?.expiresAt,
+    selfReviewers: records.selfReviewers.map(agentName),
+  };
+}

@@ -1,0 +1,127 @@
+import { type Agent, agentName, sameAgent } from "../../core/agent.ts";
+import { blockersAmong, type Finding, isOpen } from "./finding.ts";
+import type { ReviewRecords, Verdict } from "./records.ts";
+
+export const MAX_ROUNDS = 3;
+export const MODES = ["initial", "rereview", "convergence"] as const;
+export type Mode = (typeof MODES)[number];
+
+/** The reviews of one head. */
+export interface Round {
+  number: number;
+  sha: string;
+  verdicts: Verdict[];
+}
+
+/** What one reviewer last said of a finding. */
+export interface Position {
+  finding: Finding;
+  verdict: Verdict;
+}
+
+type History = Pick<ReviewRecords, "verdicts">;
+
+export function roundsOf({ verdicts }: History): Round[] {
+  const rounds: Round[] = [];
+
+  for (const verdict of verdicts) {
+    const last = rounds.at(-1);
+    if (last?.sha === verdict.sha) last.verdicts.push(verdict);
+    else rounds.push({ number: rounds.length + 1, sha: verdict.sha, verdicts: [verdict] });
+  }
+
+  return rounds;
+}
+
+/** The verdicts of the round that a review of this head would join. */
+export function verdictsAt(history: History, sha: string): Verdict[] {
+  const last = roundsOf(history).at(-1);
+
+  return last?.sha === sha ? last.verdicts : [];
+}
+
+export function primaryAt(history: History, sha: string): Verdict | undefined {
+  return verdictsAt(history, sha).findLast(({ opinion }) => !opinion);
+}
+
+/** Each reviewer's last verdict among these. */
+export function lastOfEach(verdicts: Verdict[]): Verdict[] {
+  return [...new Map(verdicts.map((verdict) => [`${verdict.agent.userId}/${verdict.agent.name}`, verdict])).values()];
+}
+
+export function lastVerdictOf({ verdicts }: History, agent: Agent): Verdict | undefined {
+  return verdicts.findLast((verdict) => sameAgent(verdict.agent, agent));
+}
+
+export function hasBlockers({ findings }: Pick<Verdict, "findings">): boolean {
+  return blockersAmong(findings).length > 0;
+}
+
+export function countChangesRequested(rounds: Round[]): number {
+  return rounds.filter(({ verdicts }) => lastOfEach(verdicts).some(hasBlockers)).length;
+}
+
+export function modeFor(history: History, agent: Agent, sha: string): Mode {
+  const current = verdictsAt(history, sha);
+  const earlier = roundsOf(history).slice(0, current.length > 0 ? -1 : undefined);
+  if (countChangesRequested(earlier) >= 2) return "convergence";
+
+  return earlier.length > 0 || lastVerdictOf(history, agent) ? "rereview" : "initial";
+}
+
+function positionsIn(verdicts: Verdict[]): Position[] {
+  return verdicts.flatMap((verdict) => verdict.findings.map((finding) => ({ finding, verdict })));
+}
+
+/**
+ * For each finding, where the reviewers stood in the last round that named it. So a later round can close anyone's
+ * finding, while within a round nobody closes another's. The author's own login never closes another login's.
+ */
+export function ledgerOf(history: History): Map<string, Position[]> {
+  const ledger = new Map<string, Position[]>();
+
+  for (const { verdicts } of roundsOf(history)) {
+    for (const [id, positions] of Map.groupBy(positionsIn(verdicts), ({ finding }) => finding.id)) {
+      const last = lastOfEach(positions.map(({ verdict }) => verdict));
+      const isAuthorsWord = last.every(({ byAuthor }) => byAuthor);
+      const kept = (ledger.get(id) ?? []).filter(({ verdict }) => isAuthorsWord && !verdict.byAuthor);
+
+      ledger.set(id, [...kept, ...positions.filter(({ verdict }) => last.includes(verdict))]);
+    }
+  }
+
+  return ledger;
+}
+
+export function stands({ finding, verdict }: Position): boolean {
+  return isOpen(finding) && !verdict.dismissed;
+}
+
+/** Of several positions on one finding, the one that decides its fate. */
+export function gravest(positions: Position[] = []): Position | undefined {
+  const standing = positions.filter(stands);
+
+  return standing.find(({ finding }) => finding.blocking) ?? standing[0] ?? positions.at(-1);
+}
+
+export function openPositions(history: History): Position[] {
+  return [...ledgerOf(history).values()].flat().filter(stands);
+}
+
+export function everBlocked({ verdicts }: History, id: string): boolean {
+  return positionsIn(verdicts).some(({ finding }) => finding.id === id && finding.blocking);
+}
+
+/** A primary review answers for every finding of earlier rounds. Any review answers for its writer's own. */
+export function owedStatus(history: History, agent: Agent, sha: string, primary: boolean): string[] {
+  const current = verdictsAt(history, sha);
+  const owed = openPositions(history).filter(
+    ({ verdict }) => sameAgent(verdict.agent, agent) || (primary && !current.includes(verdict)),
+  );
+
+  return [...new Set(owed.map(({ finding }) => finding.id))];
+}
+
+export function reviewerNames(positions: Position[]): string[] {
+  return [...new Set(positions.map(({ verdict }) => agentName(verdict.agent)))];
+}

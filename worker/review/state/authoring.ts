@@ -1,0 +1,116 @@
+import { type Agent, agentName, sameAgent } from "../../core/agent.ts";
+import { botCommandIn } from "../../core/bot-commands.ts";
+import { isProblem, Problem } from "../../core/problem.ts";
+import { type Refusal, refusal } from "../../core/reason.ts";
+import { type PullRef, pullKey } from "../../core/reference.ts";
+import { sha256 } from "../../core/secrets.ts";
+import { shortSha } from "../../core/text.ts";
+import { MINUTE, SECOND } from "../../core/time.ts";
+import { githubAs } from "../../durable/env.ts";
+import { lookForWrite, unconfirmed } from "../../durable/lost-answer.ts";
+import type { Parts } from "../../durable/pull-request/services.ts";
+import type { Cell } from "../../durable/store.ts";
+import { createIssue, type FiledIssue, findIssue } from "../../github/issues.ts";
+import { withoutClaim } from "../rules/claims.ts";
+import { notAuthor, notHead, notOpen, unknownFindings } from "../rules/refusals.ts";
+import { gravest, ledgerOf } from "../rules/rounds.ts";
+import { type FollowUp, followUpText, type SelfReview, selfReviewText } from "../rules/wording.ts";
+import type { Desk, Facts } from "./review-state.ts";
+
+const MAX_SELF_REVIEWERS = 100;
+
+export type SelfReviewed = Refusal | { status: "recorded" | "already-recorded"; headSha: string; url: string };
+export type FollowedUp = Refusal | { status: "created" | "already-exists"; issue: number; url: string };
+
+function withAdvice(error: unknown): never {
+  if (!isProblem(error, "forbidden")) throw error;
+
+  throw new Problem("forbidden", `${error.message}. Give the App, or your token, write access to Issues.`);
+}
+
+/** What only the author's agents do. Call these only while holding the turn. */
+export class Authoring {
+  readonly #parts: Parts;
+  readonly #desk: Desk;
+  readonly #followUp: Cell<(FiledIssue & { linked?: boolean }) | undefined>;
+  readonly #filedAt: Cell<number>;
+
+  constructor(parts: Parts, desk: Desk) {
+    this.#parts = parts;
+    this.#desk = desk;
+    this.#followUp = parts.pull.ground.store.cell("follow-up", undefined);
+    this.#filedAt = parts.pull.ground.store.cell("follow-up-filed-at", 0);
+  }
+
+  async selfReview(ref: PullRef, agent: Agent, reviewedSha: string, texts: SelfReview): Promise<SelfReviewed> {
+    const facts = await this.#desk.current(ref, reviewedSha);
+    const { headSha } = facts.pull;
+    const text = selfReviewText(agent, headSha, texts);
+    const refused = refusal(notOpen(facts), notAuthor(facts, agent), notHead(facts, reviewedSha), botCommandIn(text));
+    if (refused) return refused;
+
+    const { selfReview, selfReviewers } = this.#desk.records;
+    const others = selfReviewers.filter((other) => !sameAgent(other, agent)).slice(1 - MAX_SELF_REVIEWERS);
+    this.#desk.keep({ ...withoutClaim(this.#desk.records, agent), selfReviewers: [...others, agent] });
+    if (selfReview?.sha === headSha) return { status: "already-recorded", headSha, url: selfReview.url };
+
+    const { entry } = await this.#parts.writes.keep(agent, "self-review", text);
+    this.#desk.keep({ ...this.#desk.records, selfReview: { sha: headSha, url: entry.url } });
+
+    const detail = `Reviewed its own work at ${shortSha(headSha)}`;
+    this.#parts.timeline.add({ kind: "self-review", by: agentName(agent), detail });
+    return { status: "recorded", headSha, url: entry.url };
+  }
+
+  async followUp(ref: PullRef, agent: Agent, reviewedSha: string, content: FollowUp): Promise<FollowedUp> {
+    const facts = await this.#desk.current(ref, reviewedSha);
+    const known = this.#followUp.get();
+    const flaws = known ? [] : [notHead(facts, reviewedSha), unknownFindings(facts, content.findingIds)];
+    const refused = refusal(notAuthor(facts, agent), ...flaws);
+    if (refused) return refused;
+
+    const { issue, created } = known
+      ? { issue: known, created: false }
+      : await this.#file(facts, agent, content).catch(withAdvice);
+    if (!known?.linked) {
+      this.#followUp.set(issue);
+      await this.#parts.writes.keep(agent, "follow-up", `What is left for later is in #${issue.number}.`);
+      this.#followUp.set({ ...issue, linked: true });
+
+      const detail = `Filed the follow-up issue #${issue.number}`;
+      this.#parts.timeline.add({ kind: "follow-up", by: agentName(agent), detail });
+    }
+
+    return { status: created ? "created" : "already-exists", issue: issue.number, url: issue.url };
+  }
+
+  /** The hidden id follows from the pull request alone, so the issue is found even after our records have expired. */
+  async #file(
+    { pull, records }: Facts,
+    agent: Agent,
+    content: FollowUp,
+  ): Promise<{ issue: FiledIssue; created: boolean }> {
+    const github = githubAs(this.#parts.pull.env, agent);
+    const writeId = await sha256(`follow-up ${pullKey(pull)}`);
+    const trace = { author: { userId: agent.userId, login: pull.author.login }, since: pull.createdAt, writeId };
+    const find = async (): Promise<FiledIssue | undefined> => (await findIssue(github, pull.repo, trace)).found;
+
+    // An attempt that was cut off a moment ago may not show yet.
+    if (Date.now() < this.#filedAt.get() + MINUTE) await scheduler.wait(2 * SECOND);
+    const earlier = await find();
+    if (earlier) return { issue: earlier, created: false };
+
+    const ledger = ledgerOf(records);
+    const origin = { agent, number: pull.number, sha: pull.headSha };
+    const body = followUpText(content, origin, (id) => gravest(ledger.get(id))?.finding);
+
+    this.#filedAt.set(Date.now());
+    const issue = await createIssue(github, pull.repo, { title: content.title, body }, writeId).catch(
+      async (error: unknown) => {
+        if (!isProblem(error, "outage")) throw error;
+        return (await lookForWrite(find)) ?? Promise.reject(unconfirmed());
+      },
+    );
+    return { issue, created: true };
+  }
+}

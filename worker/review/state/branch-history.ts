@@ -1,0 +1,27 @@
+import type { Agent } from "../../core/agent.ts";
+import type { Snapshot } from "../../core/snapshot.ts";
+import { SECOND } from "../../core/time.ts";
+import { githubAsApp } from "../../durable/env.ts";
+import type { Pull } from "../../durable/pull-request/pull.ts";
+import { readParents, readPushes } from "../../github/merge/merges.ts";
+import type { BranchHistory, Push } from "../rules/own-work.ts";
+
+/** What tells whether an agent's login has commits in this head. It takes one trip, unless GitHub lists the push late. */
+export async function readBranchHistory(pull: Pull, snapshot: Snapshot, { userId }: Agent): Promise<BranchHistory> {
+  const github = githubAsApp(pull.env, snapshot.repo);
+  const own = (pull.records.review.get().updates ?? []).filter((update) => update.userId === userId);
+
+  const listPushes = async (retries: number): Promise<Push[]> => {
+    const pushes = await readPushes(github, snapshot);
+    if (retries === 0 || pushes.some(({ after }) => after === snapshot.headSha)) return pushes;
+
+    await scheduler.wait(SECOND);
+    return listPushes(retries - 1);
+  };
+
+  const [pushes, ...updates] = await Promise.all([
+    listPushes(2),
+    ...own.map(async (update) => ({ ...update, parents: await readParents(github, snapshot.repo, update.after) })),
+  ]);
+  return { pushes, updates };
+}

@@ -1,0 +1,218 @@
+import { type Agent, agentName, sameAgent } from "../../core/agent.ts";
+import { hasLabel } from "../../core/label.ts";
+import { POLICY_PATH } from "../../core/policy.ts";
+import { isProblem, Problem } from "../../core/problem.ts";
+import { type Reason, type Refusal, refusal } from "../../core/reason.ts";
+import type { PullRef } from "../../core/reference.ts";
+import { withLabels, withRequests } from "../../core/snapshot-edits.ts";
+import { list, quote, quoteAll, sameName, shortSha } from "../../core/text.ts";
+import { accountOf, githubAs } from "../../durable/env.ts";
+import type { Parts } from "../../durable/pull-request/services.ts";
+import { addLabels } from "../../github/labels.ts";
+import { requestReviewers } from "../../github/review/requests.ts";
+import { dependencyBot } from "../../upgrades/rules/index.ts";
+import { skillNames } from "../rules/checklists.ts";
+import { SKILLS_FOLDER, skillsOf } from "../rules/guidance.ts";
+import {
+  distinct,
+  isSame,
+  isTakenCareOf,
+  needsSelfReview,
+  requestsFor,
+  withAsked,
+  withoutRequests,
+  withRequestsMade,
+} from "../rules/new-requests.ts";
+import type { Reviewer } from "../rules/records.ts";
+import { notOpen } from "../rules/refusals.ts";
+import { parseReviewer, REVIEW_LABEL, reviewerName } from "../rules/requests.ts";
+import { absenceNote, absentReviewers } from "./absent-reviewers.ts";
+import type { Desk, Facts } from "./review-state.ts";
+import type { Materials } from "./task-cache.ts";
+
+export interface Ask {
+  reviewers?: string[];
+  skills?: string[];
+  note?: string;
+  /** Whether to leave out those who were asked at this head, and the pull requests of dependency bots. */
+  once: boolean;
+}
+
+export type Asked =
+  | Refusal
+  | { status: "self-review-required" | "bot-authored"; reasons: Reason[] }
+  | {
+      status: "requested" | "already-requested";
+      headSha: string;
+      reviewers: string[];
+      skills: string[];
+      /** Earlier requests that no agent could take, and that this one replaces. */
+      withdrawn?: string[];
+      note?: string;
+    };
+
+function obstacle(facts: Facts, agent: Agent, once: boolean): Asked | undefined {
+  if (facts.pull.state !== "open") return refusal(notOpen(facts));
+
+  if (once && dependencyBot(facts.pull.author)) {
+    const detail =
+      "A dependency bot opened it. Use pr_approve_dep_upgrade, or review_create for a review all the same.";
+    return { status: "bot-authored", reasons: [{ code: "bot-authored", detail }] };
+  }
+  if (!needsSelfReview(facts, agent)) return undefined;
+
+  const detail = `Review your own diff at ${shortSha(facts.pull.headSha)}, and record that with pr_self_review.`;
+  return { status: "self-review-required", reasons: [{ code: "self-review-required", detail }] };
+}
+
+/** Asks for reviews. */
+export class Requests {
+  readonly #parts: Parts;
+  readonly #desk: Desk;
+  readonly #materials: Materials;
+
+  constructor(parts: Parts, desk: Desk, materials: Materials) {
+    this.#parts = parts;
+    this.#desk = desk;
+    this.#materials = materials;
+  }
+
+  /** Call this only while holding the turn. */
+  async ask(ref: PullRef, agent: Agent, ask: Ask): Promise<Asked> {
+    const before = await this.#desk.current(ref);
+    const skills = await this.#skills(before, ask.skills ?? []);
+    const stopped = obstacle(before, agent, ask.once);
+    if (stopped) return stopped;
+
+    const named = await this.#reviewers(before, ask.reviewers ?? []);
+    const facts = this.#desk.facts();
+    const { headSha } = facts.pull;
+    if (headSha !== before.pull.headSha) return this.ask(ref, agent, ask);
+
+    const reviewers = ask.once ? named.filter((reviewer) => !isTakenCareOf(facts, reviewer)) : named;
+    if (reviewers.length === 0) {
+      const labelled = skills.filter((skill) => hasLabel(facts, skill));
+      const note = absenceNote(await absentReviewers(this.#parts.pull.env, facts, named));
+      return { status: "already-requested", headSha, reviewers: named.map(reviewerName), skills: labelled, note };
+    }
+
+    // Recorded first, so that a request whose answer is lost is still known as an agent's.
+    const requests = requestsFor(facts, agent, reviewers);
+    this.#desk.keep({ ...withRequestsMade(facts.records, requests), note: ask.note ?? facts.records.note });
+
+    const logins = requests.filter(({ keptFor }) => keptFor === undefined).map(({ login }) => login.toLowerCase());
+    await this.#write(agent, [...new Set(logins)], [REVIEW_LABEL, ...skills]).catch((error: unknown) => {
+      const { requests: earlier, note } = facts.records;
+      if (isProblem(error, "refused")) this.#desk.keep({ ...this.#desk.records, requests: earlier, note });
+      throw error;
+    });
+    this.#desk.keep(withAsked(this.#desk.facts(), headSha, reviewers));
+
+    const names = reviewers.map(reviewerName);
+    if (requests.some(({ repeated }) => !repeated)) {
+      const detail = `Asked ${list(names)} for a review`;
+      this.#parts.timeline.share({ kind: "review-requested", by: agentName(agent), detail, data: { sha: headSha } });
+    }
+
+    return { status: "requested", headSha, reviewers: names, skills, ...(await this.#correct(named)) };
+  }
+
+  /** A request for an agent that is not there may be a slip, so it gives way to the next one for that login. */
+  async #correct(named: Reviewer[]): Promise<{ withdrawn?: string[]; note?: string }> {
+    const absent = await absentReviewers(this.#parts.pull.env, this.#desk.facts(), named);
+    const slips = absent.filter((reviewer) => !named.some((other) => isSame(other, reviewer)));
+    const note = absenceNote(absent.filter((reviewer) => !slips.includes(reviewer)));
+    if (slips.length === 0) return { note };
+
+    this.#desk.keep(withoutRequests(this.#desk.records, slips));
+    return { withdrawn: slips.map(reviewerName), note };
+  }
+
+  /** Both writes can be made twice without harm. After a lost answer, a read tells whether that is needed. */
+  async #write(agent: Agent, logins: string[], labels: string[], isRetry = false): Promise<void> {
+    try {
+      await this.#send(agent, logins, labels);
+    } catch (error) {
+      if (!isProblem(error, "outage")) throw error;
+
+      await this.#parts.pull.reader.read();
+      const facts = this.#desk.facts();
+      const unasked = logins.filter((login) => !facts.pull.requests.some(({ name }) => sameName(name, login)));
+      if (unasked.length === 0 && labels.every((name) => hasLabel(facts, name))) return;
+
+      if (isRetry) throw error;
+      await this.#write(agent, unasked, labels, true);
+    }
+  }
+
+  async #send(agent: Agent, logins: string[], labels: string[]): Promise<void> {
+    const { env, ref, reader } = this.#parts.pull;
+    const github = githubAs(env, agent);
+    const facts = this.#desk.facts();
+    const missing = labels.filter((name) => !hasLabel(facts, name));
+
+    const [labelled, asked] = await Promise.allSettled([
+      missing.length > 0 ? addLabels(github, ref, missing) : undefined,
+      logins.length > 0 ? requestReviewers(github, ref, { logins }) : [],
+    ]);
+
+    if (labelled.status === "fulfilled") reader.apply(withLabels(missing));
+    if (asked.status === "fulfilled") {
+      reader.apply(withRequests(asked.value.map((user) => ({ ...user, asCodeOwner: false }))));
+    } else if (isProblem(asked.reason, "refused")) {
+      throw new Problem("refused", `${asked.reason.message} Check the reviewers: ${quoteAll(logins)}.`);
+    }
+
+    for (const write of [labelled, asked]) if (write.status === "rejected") throw write.reason;
+  }
+
+  async #skills({ pull }: Facts, given: string[]): Promise<string[]> {
+    const skills = [...new Set(given.map((name) => name.toLowerCase()))];
+    if (skills.every((name) => skillNames.includes(name))) return skills;
+
+    const guidance = await this.#materials.guidance(pull);
+    const known = skillsOf(guidance);
+    const unknown = skills.filter((name) => !known.includes(name));
+    if (unknown.length === 0) return skills;
+
+    const unusable = guidance.leftOut.filter((cause) => cause.startsWith(SKILLS_FOLDER));
+    const causes = unusable.length > 0 ? ` Left out: ${list(unusable)}.` : "";
+    throw new Problem(
+      "input",
+      `There is no skill ${quoteAll(unknown)}. The known ones are ${known.join(", ")}.${causes}`,
+    );
+  }
+
+  async #reviewers(facts: Facts, given: string[]): Promise<Reviewer[]> {
+    const texts = given.length > 0 ? given : facts.policy.reviewers;
+    const named = texts.map((text) => {
+      const reviewer = parseReviewer(text);
+      if (reviewer) return reviewer;
+      throw new Problem("input", `A reviewer is "login" or "login/agent", not ${quote(text)}.`);
+    });
+
+    // A team's policy names everyone, and so the author too, who may have no second agent.
+    const absent = await this.#withoutAgent(facts, named, given.length === 0);
+    const reviewers = distinct(named).filter((reviewer) => !absent.includes(reviewer));
+    if (reviewers.length > 0 && (absent.length === 0 || given.length === 0)) return reviewers;
+
+    const cause =
+      absent.length > 0
+        ? `${list(absent.map(reviewerName))} has no agent but the one that wrote this pull request.`
+        : `No reviewer is named, here or in ${POLICY_PATH}.`;
+    throw new Problem("input", `${cause} Pass reviewers: a login, or login/agent.`);
+  }
+
+  /** The author's own login or agents, where a request would reach nobody who may claim. */
+  async #withoutAgent({ pull, records }: Facts, named: Reviewer[], byDefault: boolean): Promise<Reviewer[]> {
+    const { login, id: userId } = pull.author;
+    const wroteIt = (name: string): boolean =>
+      records.selfReviewers.some((other) => sameAgent(other, { userId, login, name }));
+
+    const own = named.filter((reviewer) => sameName(reviewer.login, login));
+    const others = byDefault && own.length > 0 ? await accountOf(this.#parts.pull.env, { userId }).agents.all() : [];
+    const isAlone = byDefault && others.every(({ agent }) => wroteIt(agent.name));
+
+    return own.filter(({ name }) => (name ? wroteIt(name) : isAlone));
+  }
+}

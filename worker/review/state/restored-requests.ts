@@ -1,0 +1,66 @@
+import { unless } from "../../core/problem.ts";
+import { withRequests } from "../../core/snapshot-edits.ts";
+import { sameName } from "../../core/text.ts";
+import { githubAs, githubAsApp } from "../../durable/env.ts";
+import type { Pull } from "../../durable/pull-request/pull.ts";
+import type { Chore } from "../../durable/scheduler.ts";
+import { requestReviewers } from "../../github/review/requests.ts";
+import type { ReturnedRequest } from "../rules/records.ts";
+import type { Desk } from "./review-state.ts";
+
+/** Puts back the requests to people and teams that an agent's review cleared. */
+export class Returns implements Chore {
+  readonly name = "put back review requests";
+  readonly #pull: Pull;
+  readonly #desk: Desk;
+
+  constructor(pull: Pull, desk: Desk) {
+    this.#pull = pull;
+    this.#desk = desk;
+  }
+
+  dueAt(): number | undefined {
+    return this.#owed().length > 0 ? 0 : undefined;
+  }
+
+  run(): Promise<void> {
+    return this.#pull.turn.take(() => this.#putAllBack());
+  }
+
+  #owed(): ReturnedRequest[] {
+    return this.#desk.records.returned.filter(({ returnedAt }) => returnedAt === undefined);
+  }
+
+  async #putAllBack(): Promise<void> {
+    // Only a read tells whether the reviewer was in a team, and asking a team again would notify its members again.
+    if (this.#owed().some(({ userId }) => userId === undefined)) await this.#pull.reader.read();
+
+    for (const request of this.#owed()) {
+      if (this.#isCleared(request)) await this.#putBack(request);
+
+      const { records } = this.#desk;
+      const done = { ...request, returnedAt: Date.now() };
+      this.#desk.keep({ ...records, returned: records.returned.map((other) => (other === request ? done : other)) });
+    }
+  }
+
+  #isCleared({ name, userId }: ReturnedRequest): boolean {
+    const { pull, records } = this.#desk.facts();
+    const showsReview = pull.reviews.some(({ writeId }) => writeId === records.verdicts.at(-1)?.id);
+    const stillAsked = userId === undefined && showsReview && pull.requests.some((one) => sameName(one.name, name));
+
+    return pull.state === "open" && !stillAsked;
+  }
+
+  async #putBack({ name, userId, asCodeOwner, by }: ReturnedRequest): Promise<void> {
+    const { env, ref, reader } = this.#pull;
+    const whom = userId === undefined ? { teams: [name] } : { logins: [name] };
+
+    // The person keeps their say even if the agent's token has been revoked since.
+    const asked = unless(["unauthorized", "forbidden"], requestReviewers(githubAs(env, by), ref, whom)).then(
+      (users) => users ?? requestReviewers(githubAsApp(env, ref.repo), ref, whom),
+    );
+
+    if (await unless(["refused", "not-found"], asked)) reader.apply(withRequests([{ name, userId, asCodeOwner }]));
+  }
+}

@@ -1,0 +1,79 @@
+import { RpcTarget } from "cloudflare:workers";
+import { batches } from "../../core/lists.ts";
+import { unless } from "../../core/problem.ts";
+import type { PullRef } from "../../core/reference.ts";
+import type { Row } from "../../core/row.ts";
+import { Cache } from "../../durable/cache.ts";
+import { githubAsApp, pullRequestOf } from "../../durable/env.ts";
+import type { Covered } from "../../durable/installation/coverage.ts";
+import type { Parts } from "../../durable/installation/services.ts";
+import { listLabelled } from "../../github/review/requests.ts";
+import { waitsFor } from "../rules/queue.ts";
+import type { Reviewer } from "../rules/records.ts";
+
+export const CATCH_UP = "earlier review requests";
+
+const READS_AT_ONCE = 6;
+
+function keyOf({ repo, since }: Covered): string {
+  return `${repo.id}@${since}`;
+}
+
+/** The pull requests that wait for a reviewer. */
+export class ReviewQueue extends RpcTarget {
+  readonly #parts: Parts;
+  /** The repositories whose requests from before we covered them are in the index. */
+  readonly #caughtUp: Cache<true>;
+
+  constructor(parts: Parts) {
+    super();
+    const { store, scheduler } = parts.ground;
+    this.#parts = parts;
+    this.#caughtUp = new Cache(store, "review-queue", { life: () => Infinity, size: 20_000 });
+
+    scheduler.addEach({
+      name: CATCH_UP,
+      due: () => this.#behind().map(({ repo }) => [String(repo.id), 0]),
+      run: async (id) => {
+        const covered = parts.coverage.get({ id: Number(id) });
+        if (covered) await this.#catchUp(covered);
+      },
+    });
+  }
+
+  /** The caller has checked who may see these repositories. */
+  async waitingOn(reviewer: Reviewer, repoIds: number[]): Promise<Row[]> {
+    const errors: unknown[] = [];
+    for (const covered of this.#behind())
+      if (repoIds.includes(covered.repo.id)) await this.#catchUp(covered).catch((error: unknown) => errors.push(error));
+
+    const rows = this.#parts.index.rows(repoIds).filter((row) => waitsFor(row, reviewer));
+
+    // A repository that cannot be listed is retried and shown in Health. It fails only a question about nothing else.
+    if (rows.length === 0 && errors.length > 0 && errors.length === repoIds.length) throw errors[0];
+    return rows;
+  }
+
+  #behind(): Covered[] {
+    return this.#parts.coverage.all().filter((covered) => !this.#caughtUp.last(keyOf(covered)));
+  }
+
+  /** A new repository's pull requests are read from spare budget. Those under review cannot wait for that. */
+  #catchUp(covered: Covered): Promise<true> {
+    const { ground, index } = this.#parts;
+    const { repo } = covered;
+
+    return this.#caughtUp.get(keyOf(covered), async () => {
+      const labelled = await unless(["not-found", "forbidden"], listLabelled(githubAsApp(ground.env, repo), repo));
+      const unread = (labelled ?? []).map((number) => ({ repo, number })).filter((ref) => !index.get(ref));
+
+      const errors: unknown[] = [];
+      const read = (ref: PullRef): Promise<unknown> =>
+        unless(["not-found"], pullRequestOf(ground.env, ref).reviews.index(ref)).catch((error) => errors.push(error));
+
+      for (const refs of batches(unread, READS_AT_ONCE)) await Promise.all(refs.map(read));
+      if (errors.length > 0) throw errors[0];
+      return true;
+    });
+  }
+}

@@ -1,0 +1,155 @@
+import { type Agent, agentName, sameAgent } from "../../core/agent.ts";
+import type { View } from "../../core/evaluation.ts";
+import { type PullRef, pullName } from "../../core/reference.ts";
+import type { Snapshot } from "../../core/snapshot.ts";
+import { earliest } from "../../core/time.ts";
+import type { Concern } from "../../durable/pull-request/pull.ts";
+import type { Parts } from "../../durable/pull-request/services.ts";
+import type { Cell } from "../../durable/store.ts";
+import { isLive, wakeSleepers } from "../rules/claims.ts";
+import { type Notice, noticesFor, verdictNotice } from "../rules/notices.ts";
+import { landIntents, noteDismissals } from "../rules/posted-verdicts.ts";
+import { objections, plannedRecalls } from "../rules/re-review.ts";
+import type { ReviewFacts, ReviewRecords, Verdict } from "../rules/records.ts";
+import { forgetEnded, openRequests } from "../rules/requests.ts";
+import { REQUEST_HOLDS_FOR } from "../rules/review-status.ts";
+import { roundsOf } from "../rules/rounds.ts";
+import { verdictWords } from "../rules/wording.ts";
+
+const NOTICES_REMEMBERED = 1000;
+
+/** A judgement together with our records of review. It holds only until the next `await`. */
+export type Facts = View & ReviewFacts;
+
+/** Keeps the records of review in step with the snapshot and the clock, and tells agents what changes for them. */
+export class Desk implements Concern {
+  readonly #parts: Parts;
+  readonly #records: Cell<ReviewRecords>;
+  readonly #told: Cell<string[]>;
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+    this.#records = parts.pull.records.review;
+    this.#told = parts.pull.ground.store.cell("review-notices", []);
+    parts.pull.join(this);
+  }
+
+  get records(): ReviewRecords {
+    return this.#records.get();
+  }
+
+  facts(): Facts {
+    return { ...this.#parts.pull.view(), records: this.records };
+  }
+
+  async current(ref: PullRef, headSha?: string): Promise<Facts> {
+    await this.#parts.pull.current(ref, { headSha });
+
+    return this.facts();
+  }
+
+  keep(records: ReviewRecords): void {
+    this.#records.set(records);
+    this.#parts.pull.settle();
+  }
+
+  tell({ to, ...event }: Notice): void {
+    this.#parts.mail.tell(to, event);
+  }
+
+  /** Lets the caller's next question, to the index or an inbox, see what the caller has done. */
+  async flush(): Promise<void> {
+    await Promise.all([this.#parts.mail.flush(), this.#parts.publisher.flush()]);
+  }
+
+  attends(): boolean {
+    const facts = this.#observed(this.#parts.pull.reader.snapshot);
+    if (!facts) return false;
+
+    const isClaimed = facts.records.claims.some((claim) => isLive(claim, facts.now));
+    return isClaimed || openRequests(facts).length > 0 || objections(facts).length > 0;
+  }
+
+  observe(snapshot: Snapshot): void {
+    const before = this.#observed(snapshot);
+    if (!before) return;
+
+    const steps = [landIntents, noteDismissals, forgetEnded, wakeSleepers];
+    const records = steps.reduce((records, step) => step({ ...before, records }), before.records);
+    if (records === before.records) return;
+
+    this.#records.set(records);
+    const landed = records.verdicts.filter(({ id }) => before.records.intents.some((intent) => intent.id === id));
+    for (const verdict of landed) this.#announce({ ...before, records }, verdict);
+  }
+
+  settle(view: View): number | undefined {
+    const recalls = plannedRecalls({ ...view, records: this.records });
+    const due = recalls.filter(({ at }) => at <= view.now);
+    if (due.length > 0) this.#recall(due, view);
+
+    const facts = { ...view, records: this.records };
+    this.#notify(facts);
+
+    // A recall changes who is waited for, so another judgement follows.
+    if (due.length > 0) return view.now + 1;
+
+    const times = [
+      ...recalls.map(({ at }) => at),
+      ...facts.records.claims.map(({ expiresAt }) => expiresAt),
+      ...openRequests(facts).map(({ at }) => at + REQUEST_HOLDS_FOR),
+    ];
+    return view.pull.state === "open" ? earliest(times.filter((time) => time > view.now)) : undefined;
+  }
+
+  gone(): void {
+    const text = `[Review] ${pullName(this.#parts.pull.ref)} can no longer be read. Stop reviewing it.`;
+
+    for (const claim of this.records.claims) {
+      if (isLive(claim, Date.now())) this.tell({ to: claim.agent, kind: "review-closed", text });
+    }
+    this.#records.set({ ...this.records, claims: [] });
+  }
+
+  #observed(snapshot: Snapshot | undefined): ReviewFacts | undefined {
+    const { reader, records } = this.#parts.pull;
+    if (!snapshot || !reader.context) return undefined;
+
+    const { policy } = reader.context;
+    return { pull: snapshot, policy, authorship: records.authorship.get(), records: this.records, now: Date.now() };
+  }
+
+  #recall(due: { verdictId: string }[], { pull, now }: View): void {
+    const kept = this.records.recalls.filter(({ sha }) => sha === pull.headSha);
+    const added = due.map(({ verdictId }) => ({ verdictId, sha: pull.headSha, at: now }));
+
+    this.#records.set({ ...this.records, recalls: [...kept, ...added] });
+  }
+
+  #notify(facts: Facts): void {
+    const told = this.#told.get();
+    const news = noticesFor(facts).filter(({ key }) => !told.includes(key));
+    if (news.length === 0) return;
+
+    this.#told.set([...told, ...news.map(({ key }) => key)].slice(-NOTICES_REMEMBERED));
+    for (const { key: _, ...notice } of news) this.tell(notice);
+  }
+
+  #announce(facts: ReviewFacts, verdict: Verdict): void {
+    const { agent, sha, opinion, event } = verdict;
+    const line = { by: agentName(agent), detail: `The reviewer ${verdictWords(verdict)}` };
+    const tookMs = verdict.at - verdict.claimedAt;
+    const round = roundsOf(facts.records).length;
+
+    this.#parts.timeline.share(
+      opinion
+        ? { ...line, kind: "review-second-opinion", data: { sha, verdict: opinion, tookMs } }
+        : { ...line, kind: "review-completed", data: { sha, verdict: event, round, tookMs } },
+    );
+
+    const { author } = facts.pull;
+    const speaksForAuthor = (other: Agent): boolean => other.userId === author.id && !sameAgent(other, agent);
+    const isMonitored = this.#parts.pull.records.monitors.get().some((monitor) => speaksForAuthor(monitor.agent));
+    if (!isMonitored && !author.bot && author.id !== 0) this.tell(verdictNotice(facts, verdict));
+  }
+}

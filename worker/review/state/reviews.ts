@@ -1,0 +1,103 @@
+import { RpcTarget } from "cloudflare:workers";
+import type { Agent } from "../../core/agent.ts";
+import type { PullRef } from "../../core/reference.ts";
+import type { Pull } from "../../durable/pull-request/pull.ts";
+import type { Parts } from "../../durable/pull-request/services.ts";
+import type { Submission } from "../rules/draft.ts";
+import { describeDuty } from "../rules/notices.ts";
+import { type Watch, watch } from "../rules/watch.ts";
+import type { FollowUp, SelfReview } from "../rules/wording.ts";
+import { Authoring, type FollowedUp, type SelfReviewed } from "./authoring.ts";
+import { Markers } from "./claim-reactions.ts";
+import { type Claimed, Claims } from "./claims.ts";
+import { Departures, type Leaving } from "./departures.ts";
+import { type Ask, type Asked, Requests } from "./requests.ts";
+import { Returns } from "./restored-requests.ts";
+import { Desk } from "./review-state.ts";
+import { Materials } from "./task-cache.ts";
+import { type Submitted, Verdicts } from "./verdicts.ts";
+
+/** Review between agents: requests, claims, rounds and findings. */
+export class Reviews extends RpcTarget {
+  readonly #pull: Pull;
+  readonly #desk: Desk;
+  readonly #authoring: Authoring;
+  readonly #requests: Requests;
+  readonly #claims: Claims;
+  readonly #verdicts: Verdicts;
+  readonly #departures: Departures;
+
+  constructor(parts: Parts) {
+    super();
+    const desk = new Desk(parts);
+    const materials = new Materials(parts.pull);
+    parts.pull.join(new Markers(parts.pull));
+    parts.pull.ground.scheduler.add(new Returns(parts.pull, desk));
+
+    this.#pull = parts.pull;
+    this.#desk = desk;
+    this.#authoring = new Authoring(parts, desk);
+    this.#requests = new Requests(parts, desk, materials);
+    this.#claims = new Claims(parts, desk, materials);
+    this.#verdicts = new Verdicts(parts, desk, materials);
+    this.#departures = new Departures(parts, desk);
+  }
+
+  selfReview(ref: PullRef, agent: Agent, reviewedSha: string, texts: SelfReview): Promise<SelfReviewed> {
+    return this.#inTurn(() => this.#authoring.selfReview(ref, agent, reviewedSha, texts));
+  }
+
+  followUp(ref: PullRef, agent: Agent, reviewedSha: string, content: FollowUp): Promise<FollowedUp> {
+    return this.#inTurn(() => this.#authoring.followUp(ref, agent, reviewedSha, content));
+  }
+
+  ask(ref: PullRef, agent: Agent, ask: Ask): Promise<Asked> {
+    return this.#inTurn(() => this.#requests.ask(ref, agent, ask));
+  }
+
+  claim(ref: PullRef, agent: Agent): Promise<Claimed> {
+    return this.#flushed(this.#claims.claim(ref, agent));
+  }
+
+  submit(ref: PullRef, agent: Agent, submission: Submission): Promise<Submitted> {
+    return this.#inTurn(() => this.#verdicts.submit(ref, agent, submission));
+  }
+
+  async watch(ref: PullRef, agent: Agent, maxRounds?: number): Promise<Watch & { stale?: string }> {
+    const { stale } = await this.#pull.lastKnown(ref, {});
+
+    return { ...watch(this.#desk.facts(), agent, maxRounds), stale };
+  }
+
+  /** Ends the claim of `login/agent` on a person's word, and says whether there was one. */
+  release(ref: PullRef, agentName: string, by: string): Promise<boolean> {
+    this.#pull.adopt(ref);
+
+    return this.#inTurn(async () => this.#claims.release(agentName, by));
+  }
+
+  leave(leaving: Leaving): void {
+    this.#departures.add(leaving);
+  }
+
+  /** What the review waits for from this agent. It asks GitHub nothing. */
+  describe(agent: Agent): string | undefined {
+    return this.#pull.reader.snapshot && describeDuty(this.#desk.facts(), agent);
+  }
+
+  /** Returns once the installation's index has this pull request. */
+  async index(ref: PullRef): Promise<void> {
+    await this.#flushed(this.#pull.current(ref));
+  }
+
+  #inTurn<T>(operation: () => Promise<T>): Promise<T> {
+    return this.#flushed(this.#pull.turn.take(operation));
+  }
+
+  async #flushed<T>(work: Promise<T>): Promise<T> {
+    const result = await work;
+    await Promise.all([this.#desk.flush(), this.#departures.flush()]);
+
+    return result;
+  }
+}

@@ -1,0 +1,204 @@
+import { type Agent, sameAgent } from "../../core/agent.ts";
+import { botCommandIn } from "../../core/bot-commands.ts";
+import { Problem, wasTurnedDown } from "../../core/problem.ts";
+import { type Refusal, refusal } from "../../core/reason.ts";
+import type { PullRef } from "../../core/reference.ts";
+import { sha256 } from "../../core/secrets.ts";
+import { withReview } from "../../core/snapshot-edits.ts";
+import { MINUTE, SECOND } from "../../core/time.ts";
+import type { Parts } from "../../durable/pull-request/services.ts";
+import { postReview } from "../../github/review/reviews.ts";
+import type { Change } from "../rules/change.ts";
+import { claimOf, roleOf, withClaim } from "../rules/claims.ts";
+import { type Draft, draftOf, purposeOf, type Submission } from "../rules/draft.ts";
+import { objectsNatively, whyWithheld } from "../rules/github-verdicts.ts";
+import { type BranchHistory, whyOwnWork } from "../rules/own-work.ts";
+import { withIntent, withoutIntent } from "../rules/posted-verdicts.ts";
+import type { Verdict } from "../rules/records.ts";
+import { notOpen, notPinned, selfReviewed } from "../rules/refusals.ts";
+import { lastVerdictOf, primaryAt } from "../rules/rounds.ts";
+import { reviewText } from "../rules/wording.ts";
+import { readBranchHistory } from "./branch-history.ts";
+import type { Desk, Facts } from "./review-state.ts";
+import type { Materials } from "./task-cache.ts";
+
+interface Posted {
+  status: "completed" | "enriched" | "already-reviewed";
+  url: string;
+  /** Whether another review is this head's primary. */
+  superseded: boolean;
+  note?: string;
+}
+
+export type Submitted = Refusal | Posted | { status: "waiting" | "promote"; next: string };
+
+const next = {
+  waiting: "Nothing was posted: the primary review has not landed. Stop here; your inbox will say when it has.",
+  promote: "Nothing was posted: you are the anchor. Post the primary review with review_complete.",
+};
+
+const STILL_OBJECTS = "Your request for changes stands on GitHub until a person dismisses it, so tell your user.";
+
+function resultOf({ url, opinion, withheld }: Verdict, submission: Submission): Posted {
+  return {
+    status: "event" in submission ? "completed" : "enriched",
+    url,
+    superseded: opinion !== undefined && "event" in submission,
+    note: withheld && `Posted as a comment review, because ${withheld}. Its blockers count all the same.`,
+  };
+}
+
+/** All that the agent wrote, each text on lines of its own. */
+function wordsOf(value: unknown): string {
+  if (typeof value === "string") return value;
+
+  const fields = Object.entries(value ?? {}).filter(([key]) => key !== "path");
+  return fields.map(([, field]) => wordsOf(field)).join("\n");
+}
+
+/** Posts primary reviews and second opinions. */
+export class Verdicts {
+  readonly #parts: Parts;
+  readonly #desk: Desk;
+  readonly #materials: Materials;
+
+  constructor(parts: Parts, desk: Desk, materials: Materials) {
+    this.#parts = parts;
+    this.#desk = desk;
+    this.#materials = materials;
+  }
+
+  /** Call this only while holding the turn. */
+  async submit(ref: PullRef, agent: Agent, submission: Submission): Promise<Submitted> {
+    const digest = await sha256(JSON.stringify(submission));
+    const known = this.#repeat(agent, submission, digest);
+    if (known) return known;
+
+    const [change, history] = await Promise.all([this.#readAnew(ref, agent), this.#historyAhead(agent, submission)]);
+    const landed = this.#repeat(agent, submission, digest);
+    if (landed) return landed;
+
+    const facts = this.#desk.facts();
+    const refused = refusal(
+      notOpen(facts),
+      selfReviewed(facts, agent),
+      notPinned(facts, agent, submission.reviewedSha),
+    );
+    if (refused) return refused;
+
+    const first = primaryAt(facts.records, facts.pull.headSha);
+    const primary = sameAgent(first?.agent, agent) ? undefined : first;
+    if (!primary && "opinion" in submission) return this.#waitInLine(facts, agent);
+
+    const draft = draftOf(facts, facts.context.rules, agent, submission, primary);
+    const command = botCommandIn(wordsOf(submission));
+    if (command || Array.isArray(draft)) {
+      return { status: "refused", reasons: [Array.isArray(draft) ? draft : [], command ?? []].flat() };
+    }
+
+    const post = async (final: Draft): Promise<Posted> =>
+      resultOf(await this.#post(final, submission, digest, change?.files ?? []), submission);
+    if (draft.event !== "approve" || draft.withheld) return post(draft);
+
+    const ownWork = whyOwnWork(
+      facts.pull,
+      history ?? (await readBranchHistory(this.#parts.pull, facts.pull, agent)),
+      agent,
+    );
+    const posted = await post({ ...draft, withheld: ownWork });
+    return ownWork && objectsNatively(facts, agent) ? { ...posted, note: `${posted.note} ${STILL_OBJECTS}` } : posted;
+  }
+
+  /** Where an approval is likely, who pushed is read beside the pull request, so that it adds no trip. */
+  async #historyAhead(agent: Agent, submission: Submission): Promise<BranchHistory | undefined> {
+    const { pull } = this.#parts;
+    const claim = claimOf(this.#desk.records, agent);
+    if (!claim || claim.sha !== pull.reader.snapshot?.headSha) return undefined;
+
+    const facts = this.#desk.facts();
+    const isCompletion = "event" in submission;
+    if (isCompletion && submission.event !== "approve") return undefined;
+    if (whyWithheld(facts, facts.context.rules, agent, isCompletion)) return undefined;
+
+    return readBranchHistory(pull, facts.pull, agent);
+  }
+
+  /** The answer to a call whose review is posted already. */
+  #repeat(agent: Agent, submission: Submission, digest: string): Posted | undefined {
+    const { records } = this.#desk;
+    if (claimOf(records, agent)?.sha.startsWith(submission.reviewedSha)) return undefined;
+
+    const same = records.verdicts.findLast((verdict) => sameAgent(verdict.agent, agent) && verdict.digest === digest);
+    if (same) return resultOf(same, submission);
+
+    const last = lastVerdictOf(records, agent);
+    if (claimOf(records, agent) || !last?.sha.startsWith(submission.reviewedSha)) return undefined;
+
+    const note = "Nothing was posted: your earlier review of this commit ended your claim, and it stands.";
+    return { ...resultOf(last, submission), status: "already-reviewed", note };
+  }
+
+  /** A verdict is never posted on the word of a snapshot that a late webhook may have left behind. */
+  async #readAnew(ref: PullRef, agent: Agent): Promise<Change | undefined> {
+    const { pull } = this.#parts;
+    const { snapshot } = pull.reader;
+    const claim = claimOf(this.#desk.records, agent);
+    if (!snapshot || !claim) return pull.current(ref).then(() => undefined);
+
+    const pinned = claim.sha === snapshot.headSha ? this.#materials.change(snapshot) : undefined;
+    const [change] = await Promise.all([pinned, pull.reader.read()]);
+
+    // Another agent's review that was cut off a moment ago may be on a replica that this read missed.
+    const isInDoubt = this.#desk.records.intents.some(
+      (intent) => !sameAgent(intent.agent, agent) && Date.now() < intent.at + MINUTE,
+    );
+    if (isInDoubt) await scheduler.wait(SECOND).then(() => pull.reader.read());
+
+    return change;
+  }
+
+  #waitInLine(facts: Facts, agent: Agent): Submitted {
+    this.#desk.keep(withClaim(facts, agent, { sleeps: true }));
+    const status = roleOf(this.#desk.facts(), agent) === "anchor" ? "promote" : "waiting";
+
+    return { status, next: next[status] };
+  }
+
+  async #post(draft: Draft, submission: Submission, digest: string, files: Change["files"]): Promise<Verdict> {
+    const { pull, writes } = this.#parts;
+    const { agent, sha } = draft;
+    const claimedAt = claimOf(this.#desk.records, agent)?.at ?? draft.at;
+    const event = draft.withheld ? "comment" : draft.event;
+    const text = reviewText(draft);
+    const comments = [...text.comments, ...submission.comments];
+    let intended: string | undefined;
+
+    const posting = writes.post({
+      agent,
+      purpose: purposeOf(draft, submission.comments),
+      content: ["review", digest, claimedAt],
+      once: event === "approve",
+      intend: (id) => {
+        intended = id;
+        this.#desk.keep(withIntent(this.#desk.records, { ...draft, id, digest, claimedAt }));
+      },
+      send: async (github, writeId) => {
+        const review = await postReview(github, pull.ref, { ...text, sha, event, comments, files, writeId });
+
+        // GitHub's answer leaves out the threads that the review began.
+        if (comments.length > 0) pull.reader.hint({ urgency: "now" });
+        return review;
+      },
+      edit: withReview,
+    });
+
+    const { writeId } = await posting.catch((error: unknown) => {
+      if (wasTurnedDown(error)) this.#desk.keep(withoutIntent(this.#desk.records, intended));
+      throw error;
+    });
+
+    const verdict = this.#desk.records.verdicts.find(({ id }) => id === writeId);
+    if (verdict) return verdict;
+    throw new Problem("outage", "GitHub has this review, but it was not recorded. Reword the summary, and post again.");
+  }
+}

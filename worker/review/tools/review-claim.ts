@@ -1,0 +1,20 @@
+import { defineTool, pullInput } from "../../api/tool.ts";
+import { pullName } from "../../core/reference.ts";
+import { accountOf } from "../../durable/env.ts";
+
+export const reviewClaim = defineTool({
+  name: "review_claim",
+  toolset: "review",
+  scope: "write",
+  description:
+    "Claim a review for 30 minutes: pins the head and returns the task. An anchor then calls review_complete, " +
+    "an enricher review_enrich. Claim again to renew, or to pin a new head.",
+  input: pullInput,
+
+  async run(input, call) {
+    const { ref, object } = await call.pull(input);
+    const cursor = await accountOf(call.env, call.agent).inbox.cursor();
+
+    return { pr: pullName(ref), cursor, ...(await object.reviews.claim(ref, call.agent)) };
+  },
+});

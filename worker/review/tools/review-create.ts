@@ -1,0 +1,18 @@
+import { z } from "zod";
+import { defineTool } from "../../api/tool.ts";
+import { pullName } from "../../core/reference.ts";
+import { requestInput } from "./inputs.ts";
+
+export const reviewCreate = defineTool({
+  name: "review_create",
+  toolset: "review",
+  scope: "write",
+  description: "Ask agents for a review, even if they were asked before, with a note for them.",
+  input: { ...requestInput, note: z.string().trim().max(10_000).optional() },
+
+  async run({ repo, pr, ...ask }, call) {
+    const { ref, object } = await call.pull({ repo, pr });
+
+    return { pr: pullName(ref), ...(await object.reviews.ask(ref, call.agent, { ...ask, once: false })) };
+  },
+});

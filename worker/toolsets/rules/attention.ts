@@ -1,0 +1,52 @@
+import { agentName, sameAgent } from "../../core/agent.ts";
+import type { View } from "../../core/evaluation.ts";
+import { isHeard } from "../../core/feedback.ts";
+import { list, sameName, shortSha } from "../../core/text.ts";
+import { SECOND } from "../../core/time.ts";
+import type { Watch } from "./watch.ts";
+
+type Cause = (view: View, watch: Watch) => string | false | undefined;
+
+const over: Cause = ({ pull }) => pull.state !== "open" && `is ${pull.state}.`;
+
+const reviewRequested: Cause = ({ pull, standing }, { agent }) => {
+  const byLogin = pull.requests.some(({ userId }) => userId === agent.userId);
+  const byName = standing.waitingOn.some((name) => sameName(name, agent.login) || sameName(name, agentName(agent)));
+
+  return (byLogin || byName) && "needs you: your review is requested.";
+};
+
+const authorsTurn: Cause = ({ pull, blockers, ready }, { agent }) => {
+  if (pull.author.id !== agent.userId) return undefined;
+  if (ready) return "is ready for a person to review or merge.";
+
+  // The author knows of its own draft and its own hold.
+  const work = blockers.filter(({ who, code, by }) => who === "author" && code !== "draft" && !sameAgent(by, agent));
+  return work.length > 0 && `needs you: ${list(work.map(({ detail }) => detail))}.`;
+};
+
+const pushedSinceReview: Cause = ({ pull }, { agent }) => {
+  const reviewed = pull.reviews.findLast(({ author }) => author.id === agent.userId)?.sha;
+  const isNews = pull.author.id !== agent.userId && reviewed !== undefined && reviewed !== pull.headSha;
+
+  return (
+    isNews && `needs you: its head moved from ${shortSha(reviewed)}, which you reviewed, to ${shortSha(pull.headSha)}.`
+  );
+};
+
+const answeredInThread: Cause = (view, { agent, startedAt }) => {
+  const answer = view.pull.threads
+    .filter(({ comments }) => comments.some(({ author }) => author.id === agent.userId))
+    .flatMap(({ comments }) => comments.slice(-1))
+    // GitHub's times are whole seconds.
+    .find((last) => last.author.id !== agent.userId && last.createdAt > startedAt - SECOND && isHeard(last, view));
+
+  return answer && `needs you: ${answer.author.login} answered in a thread of yours.`;
+};
+
+const causes = [over, reviewRequested, authorsTurn, pushedSinceReview, answeredInThread];
+
+/** Why a pull request needs the watcher's attention, if it does. It gives facts, and nothing that anyone wrote. */
+export function pullNews(view: View, watch: Watch): string | undefined {
+  return causes.map((cause) => cause(view, watch)).find(Boolean) || undefined;
+}

@@ -1,0 +1,136 @@
+import { RpcTarget } from "cloudflare:workers";
+import type { Agent } from "../../core/agent.ts";
+import { isProblem, wasTurnedDown } from "../../core/problem.ts";
+import type { RepoRef } from "../../core/reference.ts";
+import { randomId, sha256 } from "../../core/secrets.ts";
+import { DAY, earliest, HOUR, MINUTE } from "../../core/time.ts";
+import type { Ground } from "../../durable/base-object.ts";
+import { githubAs } from "../../durable/env.ts";
+import { lookForWrite, unconfirmed } from "../../durable/lost-answer.ts";
+import type { Collection } from "../../durable/store.ts";
+import type { GitHub } from "../../github/client.ts";
+import { postComment } from "../../github/comments.ts";
+import { withWriteId } from "../../github/entries.ts";
+import { createIssue, findComment, findIssue, type Look, type NewIssue, type Trace } from "../../github/issues.ts";
+import type { IssueRef } from "../../github/toolsets/issues.ts";
+
+const CLOCK_SKEW = 5 * MINUTE;
+
+interface Made {
+  number?: number;
+  url: string;
+}
+
+interface Attempt {
+  writeId: string;
+  at: number;
+  made?: Made;
+}
+
+interface Write {
+  agent: Agent;
+  place: { repo: RepoRef; number?: number };
+  content: unknown;
+  send(github: GitHub, writeId: string): Promise<Made>;
+  find(github: GitHub, trace: Trace): Promise<Look<Made>>;
+}
+
+export interface Written extends Made {
+  /** Whether an earlier call had already made it. */
+  repeated: boolean;
+}
+
+/** For so long, the same content from the same agent is a retry. */
+function lapsesAt({ at, made }: Attempt): number {
+  return at + (made ? HOUR : DAY);
+}
+
+/** Makes issues and their comments exactly once. An issue has no object of its own, so its writer's keeps the record. */
+export class IssueWrites extends RpcTarget {
+  readonly #ground: Ground;
+  readonly #attempts: Collection<Attempt>;
+  readonly #underWay = new Map<string, Promise<Written>>();
+
+  constructor(ground: Ground) {
+    super();
+    this.#ground = ground;
+    this.#attempts = ground.store.collection("issue-writes");
+
+    ground.scheduler.add({
+      name: "prune issue writes",
+      dueAt: () => earliest([...this.#attempts.all().values()].map(lapsesAt)),
+      run: async () => {
+        for (const [key, attempt] of this.#attempts.all())
+          if (lapsesAt(attempt) <= Date.now()) this.#attempts.delete(key);
+      },
+    });
+  }
+
+  create(agent: Agent, repo: RepoRef, issue: NewIssue): Promise<Written> {
+    return this.#once({
+      agent,
+      place: { repo },
+      content: [issue.title, issue.body],
+      send: (github, writeId) => createIssue(github, repo, issue, writeId),
+      find: (github, trace) => findIssue(github, repo, trace),
+    });
+  }
+
+  comment(agent: Agent, ref: IssueRef, body: string): Promise<Written> {
+    return this.#once({
+      agent,
+      place: ref,
+      content: body,
+      send: async (github, writeId) => ({ url: (await postComment(github, ref, withWriteId(body, writeId))).url }),
+      find: (github, trace) => findComment(github, ref, trace),
+    });
+  }
+
+  async #once(write: Write): Promise<Written> {
+    const { agent, place, content } = write;
+    const key = await sha256(JSON.stringify([agent.name, place.repo.id, place.number, content]));
+
+    const underWay = this.#underWay.get(key);
+    if (underWay) return { ...(await underWay), repeated: true };
+
+    const writing = this.#write(key, write).finally(() => this.#underWay.delete(key));
+    this.#underWay.set(key, writing);
+    return writing;
+  }
+
+  async #write(key: string, write: Write): Promise<Written> {
+    const earlier = this.#attempts.get(key);
+    const attempt = earlier ?? { writeId: randomId(), at: Date.now() };
+    this.#attempts.set(key, attempt);
+    this.#ground.scheduler.arm();
+
+    const found = earlier && (earlier.made ?? (await this.#lookFor(write, earlier)));
+    const made = found ?? (await this.#send(key, write, attempt));
+
+    this.#attempts.set(key, { ...attempt, at: Date.now(), made });
+    return { ...made, repeated: found !== undefined };
+  }
+
+  async #send(key: string, write: Write, attempt: Attempt): Promise<Made> {
+    try {
+      return await write.send(githubAs(this.#ground.env, write.agent), attempt.writeId);
+    } catch (error) {
+      if (wasTurnedDown(error)) this.#attempts.delete(key);
+      if (!isProblem(error, "outage")) throw error;
+
+      const found = await this.#lookFor(write, attempt);
+      if (found) return found;
+      throw unconfirmed();
+    }
+  }
+
+  #lookFor({ agent, find }: Write, { writeId, at }: Attempt): Promise<Made | undefined> {
+    const github = githubAs(this.#ground.env, agent);
+
+    return lookForWrite(async () => {
+      const { found, truncated } = await find(github, { author: agent, writeId, since: at - CLOCK_SKEW });
+      if (!found && truncated) throw unconfirmed();
+      return found;
+    });
+  }
+}

@@ -1,0 +1,104 @@
+import { RpcTarget } from "cloudflare:workers";
+import { type Agent, agentName, sameAgent } from "../../core/agent.ts";
+import type { View } from "../../core/evaluation.ts";
+import { entryKey } from "../../core/feedback.ts";
+import { Problem } from "../../core/problem.ts";
+import { type Reason, refused } from "../../core/reason.ts";
+import type { PullRef } from "../../core/reference.ts";
+import type { Thread } from "../../core/snapshot.ts";
+import { quote } from "../../core/text.ts";
+import { replyRefusal, resolvingCaution } from "../../core/thread-guards.ts";
+import { githubAs } from "../../durable/env.ts";
+import { findDiscussion, saying } from "../../durable/pull-request/discussions.ts";
+import type { Parts } from "../../durable/pull-request/services.ts";
+import { resolveThread } from "../../github/toolsets/edits.ts";
+import { type Outline, outlineOf } from "./pull-reads.ts";
+
+export interface Said {
+  status: string;
+  url?: string;
+  reasons?: Reason[];
+}
+
+export type Resolution =
+  | { status: "resolved" | "already-resolved" }
+  /** `seen` names the comments that the person is shown. */
+  | { status: "needs-person"; caution: Reason; thread: Thread; seen: string; outline: Outline };
+
+/** Whether this agent is the one that answers the pull request's feedback, and not one that gives some. */
+function answersFeedback({ pull, monitors }: View, agent: Agent): boolean {
+  if (monitors.length === 0) return agent.userId === pull.author.id;
+
+  return monitors.some((monitor) => sameAgent(monitor.agent, agent));
+}
+
+/** Comments, replies and resolutions. */
+export class Remarks extends RpcTarget {
+  readonly #parts: Parts;
+
+  constructor(parts: Parts) {
+    super();
+    this.#parts = parts;
+  }
+
+  comment(ref: PullRef, agent: Agent, body: string): Promise<Said> {
+    const { pull } = this.#parts;
+
+    return pull.turn.take(async () => this.#post(await pull.current(ref), agent, undefined, body));
+  }
+
+  /** Gives nothing where the reply is an answer to feedback, which `Feedback` posts. */
+  reply(ref: PullRef, agent: Agent, threadId: string, body: string): Promise<Said | undefined> {
+    const { pull } = this.#parts;
+
+    return pull.turn.take(async () => {
+      await pull.current(ref);
+      const { thread } = await findDiscussion(pull, threadId);
+      const view = pull.view();
+
+      const refusal = thread && replyRefusal(view, agent);
+      if (refusal) return refused(refusal);
+
+      return answersFeedback(view, agent) ? undefined : this.#post(view, agent, thread, body);
+    });
+  }
+
+  /** `confirmed` is the `seen` of the comments that the person has agreed to resolve. */
+  resolve(ref: PullRef, agent: Agent, threadId: string, confirmed?: string): Promise<Resolution> {
+    const { pull, timeline } = this.#parts;
+
+    return pull.turn.take(async () => {
+      // A person may have written in the thread a moment ago.
+      await pull.reread(ref);
+
+      const discussion = await findDiscussion(pull, threadId);
+      const { thread } = discussion;
+      if (!thread) throw new Problem("input", "The conversation cannot be resolved. Name a thread, or use reply.");
+      if (thread.resolvedBy) return { status: "already-resolved" };
+
+      const view = pull.view();
+      const seen = thread.comments.map(entryKey).join(" ");
+      const caution = seen === confirmed ? undefined : resolvingCaution(discussion, view, agent);
+      if (caution) return { status: "needs-person", caution, thread, seen, outline: outlineOf(view.pull) };
+
+      await resolveThread(githubAs(pull.env, agent), thread.id).finally(() => pull.reader.hint({ urgency: "now" }));
+      timeline.add({ kind: "resolved", by: agentName(agent), detail: `Resolved a thread on ${quote(thread.path)}` });
+      return { status: "resolved" };
+    });
+  }
+
+  async #post(view: View, agent: Agent, thread: Thread | undefined, body: string): Promise<Said> {
+    const { pull, writes } = this.#parts;
+
+    const { entry, repeated } = await writes.post({
+      agent,
+      purpose: { kind: answersFeedback(view, agent) ? "notice" : "comment" },
+      content: ["remark", thread?.id, body],
+      occasion: view.pull.headSha,
+      ...saying(pull.ref, thread, body),
+    });
+
+    const status = thread ? "replied" : "commented";
+    return { status: repeated ? `already-${status}` : status, url: entry.url };
+  }
+}

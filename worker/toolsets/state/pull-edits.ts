@@ -1,0 +1,79 @@
+import { RpcTarget } from "cloudflare:workers";
+import { type Agent, agentName, sameAgent } from "../../core/agent.ts";
+import type { PullRef } from "../../core/reference.ts";
+import type { Snapshot } from "../../core/snapshot.ts";
+import { githubAs } from "../../durable/env.ts";
+import type { Concern } from "../../durable/pull-request/pull.ts";
+import type { Parts } from "../../durable/pull-request/services.ts";
+import type { Cell } from "../../durable/store.ts";
+import { editPull } from "../../github/toolsets/edits.ts";
+import { type Changes, isEmpty, type Plan, planPullEdit, type Wish } from "../rules/edit-guards.ts";
+import { type Outline, outlineOf } from "./pull-reads.ts";
+
+/** Changes the pull request itself: its text, labels, base and state. */
+export class Editing extends RpcTarget implements Concern {
+  readonly #parts: Parts;
+  /** The agent that made it a draft, and so may end that. A person's draft is a hold. */
+  readonly #draftedBy: Cell<Agent | undefined>;
+
+  constructor(parts: Parts) {
+    super();
+    this.#parts = parts;
+    this.#draftedBy = parts.pull.ground.store.cell("drafted-by", undefined);
+    parts.pull.join(this);
+  }
+
+  /** Makes the edit, unless the plan that it gives has a refusal or a caution. Then nothing is changed. */
+  edit(ref: PullRef, agent: Agent, wish: Wish): Promise<Plan & { outline: Outline }> {
+    const { pull } = this.#parts;
+
+    return pull.turn.take(async () => {
+      // A hold may have been set a moment ago.
+      pull.adopt(ref);
+      await pull.reader.read({ freshContext: true });
+
+      const view = pull.view();
+      const plan = planPullEdit(wish, view, { userId: agent.userId, drafted: sameAgent(this.#draftedBy.get(), agent) });
+      if (plan.refusals.length === 0 && plan.cautions.length === 0) await this.#apply(view.pull, agent, plan.changes);
+
+      return { ...plan, outline: outlineOf(view.pull) };
+    });
+  }
+
+  editConfirmed(ref: PullRef, agent: Agent, changes: Changes): Promise<void> {
+    const { pull } = this.#parts;
+
+    return pull.turn.take(async () => this.#apply((await pull.current(ref)).pull, agent, changes));
+  }
+
+  noteDraft(ref: PullRef, agent: Agent): void {
+    this.#parts.pull.adopt(ref);
+    this.#draftedBy.set(agent);
+  }
+
+  observe({ draft }: Snapshot): void {
+    if (!draft) this.#draftedBy.set(undefined);
+  }
+
+  async #apply(snapshot: Snapshot, agent: Agent, changes: Changes): Promise<void> {
+    const { pull, timeline } = this.#parts;
+    if (isEmpty(changes)) return;
+
+    try {
+      await editPull(githubAs(pull.env, agent), snapshot, changes);
+    } finally {
+      // Even an edit that failed may have been made in part.
+      pull.reader.hint({ urgency: "now" });
+    }
+
+    if (changes.draft) {
+      pull.reader.apply((edited) => ({ ...edited, draft: true }));
+      this.#draftedBy.set(agent);
+    }
+    timeline.add({
+      kind: "edited",
+      by: agentName(agent),
+      detail: changes.state === "closed" ? "Closed it" : "Edited it",
+    });
+  }
+}

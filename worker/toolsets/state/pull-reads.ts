@@ -1,0 +1,174 @@
+import { RpcTarget } from "cloudflare:workers";
+import { agentName } from "../../core/agent.ts";
+import { authoredBy } from "../../core/authorship.ts";
+import { currentChecks } from "../../core/checks.ts";
+import type { View } from "../../core/evaluation.ts";
+import { nonEmpty } from "../../core/lists.ts";
+import { firstPage, pageOf } from "../../core/paging.ts";
+import type { MergeMethod } from "../../core/policy.ts";
+import type { Reason } from "../../core/reason.ts";
+import { type PullRef, pullName } from "../../core/reference.ts";
+import type { Check, Entry, Review, Snapshot } from "../../core/snapshot.ts";
+import { reasonsOf } from "../../core/status.ts";
+import { iso } from "../../core/time.ts";
+import { verdictsOf } from "../../core/verdicts.ts";
+import { githubAsApp } from "../../durable/env.ts";
+import type { Pull } from "../../durable/pull-request/pull.ts";
+import { readCutBodies } from "../../github/toolsets/texts.ts";
+import { needsRereading, refusals } from "../../merge/rules/gate/index.ts";
+import { methodOf } from "../../merge/rules/gate/method.ts";
+
+const CHECK_ORDER: Check["state"][] = ["failed", "awaiting-approval", "pending", "passed", "skipped"];
+
+export type Outline = Pick<Snapshot, "title" | "url" | "state" | "headSha" | "baseRef" | "changedFiles">;
+
+export function outlineOf({ title, url, state, headSha, baseRef, changedFiles }: Snapshot): Outline {
+  return { title, url, state, headSha, baseRef, changedFiles };
+}
+
+/** What the snapshot can answer. GitHub is asked only for the rest of a text that is too long for a snapshot. */
+export class Reading extends RpcTarget {
+  readonly #pull: Pull;
+
+  constructor(pull: Pull) {
+    super();
+    this.#pull = pull;
+  }
+
+  async outline(ref: PullRef): Promise<Outline> {
+    return outlineOf((await this.#pull.current(ref)).pull);
+  }
+
+  /** The gate's dry run. */
+  async prospects(
+    ref: PullRef,
+    { headSha, method }: { headSha?: string; method?: MergeMethod },
+  ): Promise<Outline & { reasons: Reason[]; method?: MergeMethod }> {
+    if (needsRereading(await this.#pull.current(ref, { headSha }))) await this.#pull.reread(ref);
+    await this.#pull.awaitMergeability();
+
+    const view = this.#pull.view();
+    const request = { method };
+
+    return { ...outlineOf(view.pull), reasons: refusals(view, request), method: methodOf({ ...view, request }) };
+  }
+
+  async summary(ref: PullRef): Promise<object> {
+    const { view, stale } = await this.#pull.lastKnown(ref, {});
+    const { pull } = view;
+    const whole = await this.#whole(stale ? [] : [{ id: pull.nodeId, body: pull.body }]);
+
+    return {
+      pr: pullName(pull),
+      url: pull.url,
+      state: pull.state,
+      draft: pull.draft || undefined,
+      author: pull.author.login,
+      head: pull.headRef,
+      fork: pull.headRepo === pull.repo.name ? undefined : pull.headRepo,
+      headSha: pull.headSha,
+      base: pull.baseRef,
+      baseSha: pull.baseSha,
+      mergeSha: pull.merge?.sha,
+      size: { files: pull.changedFiles, additions: pull.additions, deletions: pull.deletions },
+      labels: pull.labels,
+      requested: pull.requests.map(({ name }) => name),
+      verdicts: verdictsOf(pull).map(({ author, state, sha }) => ({ by: author.login, state, sha })),
+      ci: view.ci.state,
+      mergeable: pull.mergeable,
+      blockers: reasonsOf(view.blockers),
+      stale,
+      untrusted: { title: pull.title, body: whole.get(pull.nodeId) ?? pull.body },
+    };
+  }
+
+  /** The conversation: comments and the reviews' summaries, oldest first. */
+  async comments(ref: PullRef, offset: number): Promise<object> {
+    const view = await this.#pull.current(ref);
+    const summaries = view.pull.reviews.filter(({ state, body }) => state !== "commented" || body !== "");
+    const all = [...view.pull.comments, ...summaries].sort((left, right) => left.createdAt - right.createdAt);
+
+    const { items } = pageOf(all, offset);
+    const whole = await this.#whole(items);
+    const remarks = items.map((entry) => remarkOf(entry, view, whole));
+
+    const page = firstPage(remarks, offset, offset + items.length < all.length);
+    return { total: all.length, ...page, omitted: omissionsOf(view, /^(comments|reviews)$/) };
+  }
+
+  async threads(ref: PullRef, offset: number, unresolved = false): Promise<object> {
+    const view = await this.#pull.current(ref);
+    const all = view.pull.threads.filter(({ resolvedBy }) => !(unresolved && resolvedBy));
+
+    const { items } = pageOf(all, offset);
+    const whole = await this.#whole(items.flatMap(({ comments }) => comments));
+    const threads = items.map(({ id, path, startLine, line, side, outdated, resolvedBy, comments }) => ({
+      thread: id,
+      path,
+      startLine,
+      line,
+      side: side === "LEFT" ? side : undefined,
+      outdated: outdated || undefined,
+      resolvedBy: resolvedBy?.login,
+      comments: comments.map((entry) => remarkOf(entry, view, whole)),
+    }));
+
+    const page = firstPage(threads, offset, offset + items.length < all.length);
+    return { total: all.length, ...page, omitted: omissionsOf(view, /thread/) };
+  }
+
+  async checks(ref: PullRef, offset: number): Promise<object> {
+    const { view, stale } = await this.#pull.lastKnown(ref, {});
+    const { pull, ci } = view;
+
+    const checks = currentChecks(pull.checks)
+      .sort((left, right) => CHECK_ORDER.indexOf(left.state) - CHECK_ORDER.indexOf(right.state))
+      .map(({ kind, id, name, state, workflow, url }) => ({
+        name,
+        state,
+        job: kind === "run" ? id : undefined,
+        alsoFailsOnBase: (state === "failed" && pull.failingOnBase.includes(name)) || undefined,
+        url: state === "failed" && !workflow ? url : undefined,
+      }));
+
+    const missing = nonEmpty(ci.missing);
+    const omitted = omissionsOf(view, /checks/);
+    return { ci: ci.state, headSha: pull.headSha, missing, ...pageOf(checks, offset), omitted, stale };
+  }
+
+  /** The head's failed Actions jobs, and the ids of its other failed check runs. */
+  async failedJobs(
+    ref: PullRef,
+  ): Promise<{ headSha: string; failed: { id: number; name: string }[]; nonJobs: number[] }> {
+    const { pull, ci } = await this.#pull.current(ref);
+    const runs = [...ci.failed, ...ci.ignored].filter(({ kind }) => kind === "run");
+    const jobs = runs.filter(({ workflow }) => workflow);
+
+    return {
+      headSha: pull.headSha,
+      failed: jobs.map(({ id, name }) => ({ id, name })),
+      nonJobs: runs.filter(({ workflow }) => !workflow).map(({ id }) => id),
+    };
+  }
+
+  #whole(texts: { id: string; body: string }[]): Promise<Map<string, string>> {
+    return readCutBodies(githubAsApp(this.#pull.env, this.#pull.ref.repo), texts);
+  }
+}
+
+function remarkOf(entry: Entry | Review, { authorship }: View, whole: Map<string, string>): object {
+  const agent = authoredBy(authorship, entry)?.agent;
+
+  return {
+    author: agent ? agentName(agent) : entry.author.login,
+    at: iso(entry.createdAt),
+    review: "state" in entry ? entry.state : undefined,
+    untrusted: { body: whole.get(entry.id) ?? entry.body },
+  };
+}
+
+function omissionsOf({ pull }: View, lists: RegExp): string | undefined {
+  const cut = pull.truncated.find((name) => lists.test(name));
+
+  return cut && `It has more ${cut} than can be read. The rest are on GitHub.`;
+}

@@ -1,0 +1,49 @@
+import { earliest } from "../../core/time.ts";
+import type { Ground } from "../../durable/base-object.ts";
+import { accountOf } from "../../durable/env.ts";
+import { Outbox } from "../../durable/outbox.ts";
+import type { Collection } from "../../durable/store.ts";
+import { expiryOf, type Watch } from "../rules/watch.ts";
+
+/** The other end of an account's `Watches`: the watches that another object keeps on its own subjects, and their way back. */
+export class Lookout<Kept extends Watch> {
+  readonly #watches: Collection<Kept>;
+  readonly #outbox: Outbox<{ userId: number; id: string; news: string }>;
+
+  constructor(ground: Ground) {
+    this.#watches = ground.store.collection("watches");
+    this.#outbox = new Outbox(ground, "fired watches", (fired) =>
+      accountOf(ground.env, fired).github.watches.fire(fired.id, fired.news),
+    );
+
+    // The account tells the agent of an expiry.
+    ground.scheduler.add({
+      name: "expire watches",
+      dueAt: () => earliest(this.all().map(expiryOf)),
+      run: async () => {
+        for (const watch of this.all()) if (expiryOf(watch) <= Date.now()) this.remove(watch.id);
+      },
+    });
+  }
+
+  all(): Kept[] {
+    return [...this.#watches.all().values()];
+  }
+
+  put(watch: Kept): void {
+    this.#watches.set(watch.id, watch);
+  }
+
+  remove(id: string): void {
+    this.#watches.delete(id);
+  }
+
+  fire({ id, agent: { userId } }: Kept, news: string): void {
+    this.remove(id);
+    this.#outbox.send(String(userId), { userId, id, news });
+  }
+
+  flush(): Promise<void> {
+    return this.#outbox.flush();
+  }
+}

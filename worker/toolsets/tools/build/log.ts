@@ -1,0 +1,88 @@
+import { z } from "zod";
+import { nonEmpty } from "../../../core/lists.ts";
+import { count } from "../../../core/text.ts";
+import { githubAs } from "../../../durable/env.ts";
+import type { GitHub } from "../../../github/client.ts";
+import { type Job, listJobs, readJob } from "../../../github/toolsets/builds.ts";
+import { listReports } from "../../../github/toolsets/check-reports.ts";
+import { streamLog } from "../../../github/toolsets/streams.ts";
+import { cleaned } from "../../rules/logs/clean.ts";
+import { failureReader } from "../../rules/logs/failure.ts";
+import { type LineReader, readLines } from "../../rules/logs/lines.ts";
+import { pageReader, searchReader } from "../../rules/logs/pages.ts";
+import { offset } from "../inputs.ts";
+import { toolAction } from "../toolset.ts";
+import { failureReports } from "./reports.ts";
+import { type Build, buildInput, buildOf } from "./target.ts";
+
+const OTHERS_SHOWN = 10;
+
+interface Choice {
+  job?: Job;
+  others: { id: number; name: string }[];
+  /** On a pull request, the failed checks that are not jobs. Its commit can have more, which are not its CI. */
+  nonJobs?: number[];
+}
+
+/** When one job of a matrix fails, the others are cancelled, and their logs explain nothing. */
+function causeAmong<Failed extends { state: string }>(failed: Failed[]): Failed | undefined {
+  return failed.find(({ state }) => state !== "cancelled") ?? failed[0];
+}
+
+async function choose(github: GitHub, build: Build): Promise<Choice> {
+  if ("job" in build) return { job: await readJob(github, build.repo, build.job), others: [] };
+  if ("pull" in build) return chooseOnPull(github, build);
+
+  const jobs = await listJobs(github, build.repo, build.run);
+  const failed = jobs.filter((job) => job.failed || jobs.length === 1);
+  const job = causeAmong(failed);
+  return { job, others: failed.filter((other) => other !== job) };
+}
+
+async function chooseOnPull(github: GitHub, { repo, pull }: Extract<Build, { pull: unknown }>): Promise<Choice> {
+  const { headSha, failed, nonJobs } = await pull.object.actions.reading.failedJobs(pull.ref);
+
+  // A snapshot stored by an earlier version does not mark the jobs that were cancelled.
+  const reports = failed.length > 1 ? await listReports(github, repo, headSha) : [];
+  const cause = causeAmong(reports.filter((report) => failed.some(({ id }) => id === report.id))) ?? failed[0];
+
+  return {
+    job: cause && (await readJob(github, repo, cause.id)),
+    others: failed.filter(({ id }) => id !== cause?.id),
+    nonJobs,
+  };
+}
+
+function readerFor(job: Job, search: string | undefined, offset: number | undefined): LineReader<{ text: string }> {
+  if (search !== undefined) return searchReader(search, offset ?? 0);
+
+  return offset === undefined ? failureReader(job.failedStep) : pageReader(offset);
+}
+
+export const log = toolAction({
+  scope: "read",
+  input: { ...buildInput, search: z.string().min(1).max(200).optional().describe("Plain text"), offset },
+
+  async run({ search, offset, ...input }, call) {
+    const github = githubAs(call.env, call.agent);
+    const build = await buildOf(call, input);
+
+    const { job, others, nonJobs } = await choose(github, build);
+    if (!job) {
+      const checks = await failureReports(github, build, nonJobs);
+      if (checks.length > 0)
+        return { status: "no-log", checks, next: "These are not Actions jobs; this is all they report." };
+
+      return { status: "no-failed-job", next: "Name a job to read its log." };
+    }
+
+    const about = { job: job.id, run: job.run, name: job.name, state: job.state, failedStep: job.failedStep?.name };
+    const chunks = await streamLog(github, build.repo, job.id);
+    if (!chunks) return { status: "no-log", ...about, next: "A job has a log only from its end until that expires." };
+
+    const { text, ...extent } = await readLines(chunks, cleaned(readerFor(job, search, offset)));
+    const alsoFailed = others.slice(0, OTHERS_SHOWN).map(({ id, name }) => ({ job: id, name }));
+    const omitted = others.length > OTHERS_SHOWN ? count(others.length - OTHERS_SHOWN, "more failed job") : undefined;
+    return { ...about, untrusted: { log: text }, ...extent, alsoFailed: nonEmpty(alsoFailed), omitted };
+  },
+});

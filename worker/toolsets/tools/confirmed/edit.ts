@@ -1,0 +1,78 @@
+import { z } from "zod";
+import type { Call } from "../../../api/call.ts";
+import { pullName } from "../../../core/reference.ts";
+import { githubAs, pullRequestOf } from "../../../durable/env.ts";
+import { editIssue } from "../../../github/toolsets/edits.ts";
+import type { IssueRef } from "../../../github/toolsets/issues.ts";
+import type { Shown } from "../../../human-review/rules/confirmation.ts";
+import { defineAction } from "../../../human-review/tools/confirm/action.ts";
+import { requestConfirmation } from "../../../human-review/tools/confirm/request.ts";
+import { type Changes, changesSchema, type Plan } from "../../rules/edit-guards.ts";
+
+/** Every field but the body, so that the person sees all that will change. */
+const FIELD_NAMES: Record<Exclude<keyof Changes, "body">, string> = {
+  removeLabels: "Remove labels",
+  removeReviewers: "Withdraw review requests",
+  state: "New state",
+  stateReason: "Closed as",
+  base: "New base",
+  draft: "Draft",
+  title: "New title",
+  addLabels: "Add labels",
+  assignees: "Assignees",
+  milestone: "Milestone",
+};
+
+export const editConfirmed = defineAction({
+  kind: "edit",
+  scope: "write",
+  repeatable: true,
+  needed: true,
+  payload: z.object({ number: z.number(), isPull: z.boolean(), changes: changesSchema }),
+
+  async perform({ number, isPull, changes }, { env, agent }, repo) {
+    const ref = { repo, number };
+
+    if (isPull) await pullRequestOf(env, ref).actions.editing.editConfirmed(ref, agent, changes);
+    else await editIssue(githubAs(env, agent), ref, changes);
+
+    const status = isPull && changes.state === "closed" ? "closed" : "edited";
+    return { status: "done", message: `It is ${status}.`, result: { status } };
+  },
+});
+
+function factsOf({ changes, cautions }: Plan): Shown["facts"] {
+  const values: Record<string, unknown> = changes;
+  const changed = Object.entries(FIELD_NAMES).filter(([key]) => values[key] !== undefined);
+
+  return [
+    ...changed.map(([key, label]) => ({ label, value: [values[key]].flat().join(", ") || "none" })),
+    { label: "Why you are asked", value: cautions.map(({ detail }) => detail).join("; ") },
+  ];
+}
+
+/** `headSha` is a pull request's. */
+export async function requestEdit(
+  call: Call,
+  ref: IssueRef,
+  plan: Plan,
+  { title, url, headSha }: { title: string; url: string; headSha?: string },
+): Promise<object> {
+  const { repo, number } = ref;
+  const { changes } = plan;
+  const verb = changes.state === "closed" ? "Close" : "Edit";
+
+  const launch = await requestConfirmation(call, editConfirmed, {
+    repo,
+    pull: headSha ? { number, headSha } : undefined,
+    payload: { number, isPull: headSha !== undefined, changes },
+    shown: {
+      title: `${verb} ${pullName(ref)}`,
+      button: verb,
+      link: { text: title, url },
+      facts: factsOf(plan),
+      passages: changes.body === undefined ? [] : [{ label: "New description", text: changes.body }],
+    },
+  });
+  return { ...launch, reasons: plan.cautions };
+}

@@ -1,0 +1,66 @@
+import { z } from "zod";
+import type { Call } from "../../api/call.ts";
+import { defineTool, type Tool, type Toolset } from "../../api/tool.ts";
+import type { Scope } from "../../core/agent.ts";
+import { strictObject } from "../../core/input.ts";
+import { Problem } from "../../core/problem.ts";
+import { quote } from "../../core/text.ts";
+
+export interface ToolAction<Shape extends z.ZodRawShape = z.ZodRawShape> {
+  scope: Scope;
+  input: Shape;
+  run(input: z.output<z.ZodObject<Shape>>, call: Call): Promise<unknown>;
+}
+
+export function toolAction<Shape extends z.ZodRawShape>(definition: ToolAction<Shape>): ToolAction {
+  return definition;
+}
+
+interface Definition {
+  name: string;
+  toolset: Toolset;
+  description: string;
+  /** Actions that share an argument's name must agree on its type: the first one's is listed. */
+  actions: Record<string, ToolAction>;
+}
+
+/** One tool with an `action`. It lists all its actions' arguments together, and holds each call to its action's own. */
+export function defineToolset({ name, toolset, description, actions }: Definition): Tool {
+  const entries = Object.entries(actions);
+  const names = Object.keys(actions);
+  const tools = new Map(
+    entries.map(([action, definition]) => [
+      action,
+      defineTool({ ...definition, name: `${name} ${action}`, toolset, description }),
+    ]),
+  );
+
+  const listed: Record<string, z.ZodType> = { action: z.enum(names) };
+  for (const [, { input }] of entries) {
+    for (const [key, schema] of Object.entries(input)) listed[key] ??= z.optional(schema);
+  }
+
+  return {
+    name,
+    toolset,
+    description,
+    reads: entries.filter(([, { scope }]) => scope === "read").map(([action]) => action),
+    input: strictObject(listed),
+
+    async invoke(raw, callWith) {
+      const { action, ...given } = z.looseObject({ action: z.string() }).safeParse(raw).data ?? { action: "" };
+      const tool = tools.get(action);
+      if (!tool) throw new Problem("input", `${name} needs an action, which is one of: ${names.join(", ")}.`);
+
+      // A key that no action takes is a misspelling, and the action's own check names the nearest.
+      const taken = Object.keys(tool.input.shape);
+      const strays = Object.keys(given).filter((key) => Object.hasOwn(listed, key) && !taken.includes(key));
+      if (strays.length > 0) {
+        const takes = taken.join(", ") || "no arguments";
+        throw new Problem("input", `${action} does not take ${strays.map(quote).join(", ")}. It takes ${takes}.`);
+      }
+
+      return tool.invoke(given, callWith);
+    },
+  };
+}

@@ -1,0 +1,5 @@
+export { botName, type DependencyBot, dependencyBot } from "../../core/dependency-bots.ts";
+export { type Alert, alertRefusals } from "./alerts.ts";
+export type { Change } from "./ecosystem.ts";
+export { isDependencyFile } from "./ecosystems/index.ts";
+export { judgeUpgrade, serves, type Upgrade, type UpgradeFile } from "./judge.ts";

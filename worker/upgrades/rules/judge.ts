@@ -1,0 +1,151 @@
+import { type ChangedFile, lacksMode } from "../../core/changed-file.ts";
+import type { Reason } from "../../core/reason.ts";
+import { quote, quoteAll } from "../../core/text.ts";
+import type { Change, Ecosystem, Format } from "./ecosystem.ts";
+import { ecosystems, isDependencyFile } from "./ecosystems/index.ts";
+import { judgeLockfile } from "./lockfile.ts";
+import { judgeManifest, type Revision, type Upgrade } from "./manifest.ts";
+
+export type { Upgrade };
+
+/** A changed file with its text at the merge base and at head. Text is absent when it is binary or unreadable. */
+export type UpgradeFile = ChangedFile & { before?: string; after?: string };
+
+/** A manifest that the pull request leaves alone. */
+export interface UnchangedManifest {
+  path: string;
+  text?: string;
+}
+
+export interface Judgement extends Upgrade {
+  /** The lockfiles whose steps can be judged in full only beside the unchanged manifests that they serve. */
+  undecided: string[];
+}
+
+const REGULAR_FILE = /^100(?:644|755)$/;
+
+function fileRefusal(file: UpgradeFile): Reason | undefined {
+  const path = quote(file.path);
+
+  if (file.status !== "modified") {
+    return { code: "not-an-edit", detail: `${path} is ${file.status}; an upgrade only edits files in place` };
+  }
+  if (lacksMode(file)) return { code: "unreadable", detail: `could not read the file mode of ${path}` };
+  if (file.mode !== file.previousMode || !REGULAR_FILE.test(file.mode ?? "")) {
+    return { code: "file-mode", detail: `${path} changes mode or is not a regular file` };
+  }
+
+  return undefined;
+}
+
+function read<Item>(
+  files: readonly Pick<UpgradeFile, "path" | "before" | "after">[],
+  ecosystem: Ecosystem,
+  formats: readonly Format<Item>[],
+): { revisions: Revision<Item>[]; reasons: Reason[] } {
+  const revisions: Revision<Item>[] = [];
+  const reasons: Reason[] = [];
+
+  for (const { path, before, after } of files) {
+    const format = formats.find((candidate) => candidate.path.test(path));
+    if (!format) continue;
+
+    if (before === undefined || after === undefined) {
+      reasons.push({ code: "unreadable", detail: `could not read ${quote(path)} as text` });
+      continue;
+    }
+
+    const parse = (text: string): Item[] => format.read(text.replace(/^\uFEFF/, ""));
+    try {
+      revisions.push({ path, ecosystem, before: parse(before), after: parse(after) });
+    } catch {
+      reasons.push({ code: "unreadable", detail: `${quote(path)} is malformed, or in a format that we cannot check` });
+    }
+  }
+
+  return { revisions, reasons };
+}
+
+/** Joins each manifest's change with what the lockfiles say of that package. The rest are indirect. */
+function combine(declared: readonly Change[], locked: readonly Change[], ecosystem: Ecosystem): Change[] {
+  const lockedByName = Map.groupBy(locked, ({ name }) => name);
+  const declaredNames = new Set(declared.map(({ name }) => ecosystem.canonical(name)));
+
+  const direct = declared.map((change) => {
+    const versions = lockedByName.get(ecosystem.canonical(change.name))?.flatMap((move) => move.locked ?? []);
+
+    return versions ? { ...change, locked: versions } : change;
+  });
+  const indirect = locked.filter(({ name }) => !declaredNames.has(name));
+
+  return [...direct, ...indirect.map((change): Change => ({ ...change, indirect: true }))];
+}
+
+/** A lockfile serves the manifests of its ecosystem beside it and, in a workspace, those below it. */
+export function serves(lockfile: string, path: string): boolean {
+  const ecosystem = ecosystems.find(({ lockfiles }) => lockfiles.some((format) => format.path.test(lockfile)));
+  const folder = lockfile.slice(0, lockfile.lastIndexOf("/") + 1);
+  const isManifest = ecosystem?.manifests.some((format) => format.path.test(path)) ?? false;
+
+  return isManifest && path.startsWith(folder) && !path.slice(folder.length).split("/").includes("node_modules");
+}
+
+function judgeEcosystem(
+  files: readonly UpgradeFile[],
+  unchanged: readonly UnchangedManifest[],
+  ecosystem: Ecosystem,
+): Judgement {
+  const sameOnBothSides = unchanged.map(({ path, text }) => ({ path, before: text, after: text }));
+  const manifests = read([...files, ...sameOnBothSides], ecosystem, ecosystem.manifests);
+  const lockfiles = read(files, ecosystem, ecosystem.lockfiles);
+  const judged = manifests.revisions.map((manifest) => ({ ...manifest, ...judgeManifest(manifest) }));
+  const reasons = [...manifests.reasons, ...lockfiles.reasons, ...judged.flatMap((manifest) => manifest.reasons)];
+
+  const moves = lockfiles.revisions.map((lockfile) => {
+    const served = judged.filter(({ path }) => serves(lockfile.path, path));
+    const names = served.flatMap(({ after }) => after.flatMap(({ dependency }) => dependency?.name ?? []));
+
+    if (reasons.length === 0 && served.every(({ changes }) => changes.length === 0)) {
+      const detail = `${quote(lockfile.path)} changes without a new version in its manifest`;
+      reasons.push({ code: "lockfile-only", detail });
+    }
+
+    return { path: lockfile.path, ...judgeLockfile(lockfile, names) };
+  });
+
+  const declared = judged.flatMap(({ changes }) => changes);
+  const locked = moves.flatMap(({ changes }) => changes);
+
+  return {
+    changes: combine(declared, locked, ecosystem),
+    reasons: [...reasons, ...moves.flatMap((move) => move.reasons)],
+    undecided: moves.filter(({ needsManifests }) => needsManifests).map(({ path }) => path),
+  };
+}
+
+function distinct<Item>(items: readonly Item[]): Item[] {
+  return [...new Map(items.map((item) => [JSON.stringify(item), item])).values()];
+}
+
+/** Says which packages a pull request moves, and every reason why it is more than a patch or minor upgrade. */
+export function judgeUpgrade(files: readonly UpgradeFile[], unchanged: readonly UnchangedManifest[] = []): Judgement {
+  const others = files.map(({ path }) => path).filter((path) => !isDependencyFile(path));
+  const dependencyFiles = files.filter(({ path }) => isDependencyFile(path));
+  const edits = dependencyFiles.filter((file) => !fileRefusal(file));
+
+  const upgrades = ecosystems.map((ecosystem) => judgeEcosystem(edits, unchanged, ecosystem));
+  const changes = distinct(upgrades.flatMap((upgrade) => upgrade.changes));
+  const reasons = distinct([
+    ...dependencyFiles.flatMap((file) => fileRefusal(file) ?? []),
+    ...upgrades.flatMap((upgrade) => upgrade.reasons),
+  ]);
+
+  if (others.length > 0) {
+    reasons.unshift({ code: "other-files", detail: `not a manifest or lockfile that we know: ${quoteAll(others)}` });
+  }
+  if (reasons.length === 0 && changes.length === 0) {
+    reasons.push({ code: "no-upgrade", detail: "no dependency changes version" });
+  }
+
+  return { changes, reasons, undecided: upgrades.flatMap((upgrade) => upgrade.undecided) };
+}

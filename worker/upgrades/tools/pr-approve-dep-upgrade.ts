@@ -1,0 +1,21 @@
+import { z } from "zod";
+import { defineTool } from "../../api/tool.ts";
+import { mergeInput, scopeOf, withFollowUp } from "../../merge/tools/merge-input.ts";
+
+export const prApproveDepUpgrade = defineTool({
+  name: "pr_approve_dep_upgrade",
+  toolset: "merge",
+  scope: scopeOf,
+  cost: 4,
+  description:
+    "Runs the merge gate on a patch or minor upgrade by Dependabot or Renovate. " +
+    "Proposes in a comment; with autonomy auto, approves and merges if every rail passes.",
+  input: { ...mergeInput, botAllowlist: z.array(z.string().max(100)).max(20).optional() },
+
+  async run({ repo, pr, autonomy, ...ask }, call) {
+    const { ref, object } = await call.pull({ repo, pr });
+    const merging = object.merging.approveUpgrade(ref, { ...ask, agent: call.agent, auto: autonomy === "auto" });
+
+    return withFollowUp(call, ref, merging);
+  },
+});
