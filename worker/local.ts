@@ -1,7 +1,7 @@
 import { Hono } from "hono";
 import { bearerAuth } from "hono/bearer-auth";
 import { z } from "zod";
-import { type Grant, issueToken, passOfToken, userOf } from "./auth/agent-tokens.ts";
+import { type Grant, issueToken, referenceOfToken, userOf } from "./auth/agent-tokens.ts";
 import { withPageKey } from "./auth/routes/page-key.ts";
 import { signInLink } from "./auth/routes/session.ts";
 import { SCOPES, unusedName } from "./core/agent.ts";
@@ -61,7 +61,7 @@ const seeding = new Hono<{ Bindings: LocalEnv }>()
 
 /** An earlier token is kept only while it works. A new one takes no name that another agent has. */
 async function placeFor(env: Env, { githubToken, name, token = "" }: Grant): Promise<Pick<Grant, "name" | "token">> {
-  const pass = await passOfToken(env, "agent token", token);
+  const pass = await referenceOfToken(env, "agent token", token);
   const kept = pass && (await accountOf(env, pass).agents.withToken(pass.tokenHash));
   if (kept) return { name: kept.agent.name, token };
 

@@ -1,6 +1,6 @@
-import { judge } from "../../worker/core/evaluation.ts";
+import { evaluate } from "../../worker/core/evaluation.ts";
 import { noteAnswers } from "../../worker/core/feedback.ts";
-import { carry } from "../../worker/core/next-snapshot.ts";
+import { nextSnapshot } from "../../worker/core/next-snapshot.ts";
 import { defaultPolicy } from "../../worker/core/policy.ts";
 
 /** Facts for the rules' tests, which start from one mergeable pull request and change one thing. */
@@ -77,7 +77,7 @@ export function snapshot(facts = {}) {
     ...facts,
   };
 
-  return { ...carry(undefined, reading, NOW - 120_000), readAt: NOW, ...facts };
+  return { ...nextSnapshot(undefined, reading, NOW - 120_000), readAt: NOW, ...facts };
 }
 
 const noRules = {
@@ -114,5 +114,5 @@ export function judged({ pull, policy, rules, context, standing, ...rest } = {})
     ...rest,
   };
 
-  return judge({ ...facts, answers: noteAnswers(facts) });
+  return evaluate({ ...facts, answers: noteAnswers(facts) });
 }

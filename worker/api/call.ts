@@ -9,7 +9,7 @@ import { tokenAdvice } from "../github/auth/token-reach.ts";
 import type { Access } from "../github/repositories.ts";
 import { parseHead, pullOfHead } from "./head.ts";
 
-export interface Surroundings {
+export interface RequestContext {
   env: Env;
   caller: Caller;
   /** This deployment's URL, for links. */
@@ -26,7 +26,7 @@ export interface Target {
 }
 
 /** One call by one caller. It is the only way from a name to a repository, so no tool or route can skip the checks. */
-export interface Call extends Surroundings {
+export interface Call extends RequestContext {
   agent: Agent;
   startedAt: number;
   /** By default this takes the permission that goes with the call's scope. */
@@ -40,8 +40,8 @@ export interface Call extends Surroundings {
   charge(requests: number): Promise<void>;
 }
 
-export function beginCall(surroundings: Surroundings, scope: Scope, lastKnownWillDo = false): Call {
-  const { env, caller } = surroundings;
+export function beginCall(requestContext: RequestContext, scope: Scope, lastKnownWillDo = false): Call {
+  const { env, caller } = requestContext;
   const { agent } = caller;
 
   // Merging is a kind of writing.
@@ -103,7 +103,7 @@ export function beginCall(surroundings: Surroundings, scope: Scope, lastKnownWil
 
   const visible: Call["visible"] = () => retrying(async () => accountOf(env, agent).access[list](agent.name, scope));
   const charge: Call["charge"] = (requests) => accountOf(env, agent).agents.charge(agent.name, requests);
-  const onLastKnownAccess = (): Call => beginCall(surroundings, scope, true);
+  const onLastKnownAccess = (): Call => beginCall(requestContext, scope, true);
 
-  return { ...surroundings, agent, startedAt: Date.now(), repo, pull, visible, onLastKnownAccess, charge };
+  return { ...requestContext, agent, startedAt: Date.now(), repo, pull, visible, onLastKnownAccess, charge };
 }

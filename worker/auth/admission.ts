@@ -20,7 +20,7 @@ export async function admit(env: Env, githubToken: string): Promise<User> {
     );
   });
 
-  if (await accountOf(env, user).door.opensTo(theirs.map(({ repo }) => repo))) return user;
+  if (await accountOf(env, user).signInCheck.servesAnyOf(theirs.map(({ repo }) => repo))) return user;
 
   log("sign-in-refused", { login: user.login });
   throw new Problem("forbidden", refusalOf(env, user, githubToken));

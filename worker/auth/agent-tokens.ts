@@ -5,7 +5,7 @@ import { accountOf, type Env, retrying } from "../durable/env.ts";
 import { withToken } from "../github/client.ts";
 import { readAccess, readUser } from "../github/repositories.ts";
 import type { Enrolment } from "./state/agents.ts";
-import type { Proof } from "./state/credentials.ts";
+import type { NewCredential } from "./state/credentials.ts";
 import type { User } from "./state/sessions.ts";
 
 /** Each kind is sealed for its own purpose, so none passes for another. */
@@ -24,7 +24,7 @@ export interface Grant {
 }
 
 /** Stands for a token or a session, and is no use to anyone who reads it. */
-export interface Pass {
+export interface TokenReference {
   userId: number;
   tokenHash: string;
 }
@@ -45,17 +45,17 @@ async function userIdOf(env: Env, kind: TokenKind, token: string): Promise<numbe
 }
 
 /** Gives nothing for a token that we did not make as this kind. */
-export async function passOfToken(env: Env, kind: TokenKind, token: string): Promise<Pass | undefined> {
+export async function referenceOfToken(env: Env, kind: TokenKind, token: string): Promise<TokenReference | undefined> {
   const [userId, tokenHash] = await Promise.all([userIdOf(env, kind, token), sha256(token)]);
 
   return userId === undefined ? undefined : { userId, tokenHash };
 }
 
-export async function callerOf(env: Env, pass: Pass | undefined): Promise<Caller | undefined> {
+export async function callerOf(env: Env, pass: TokenReference | undefined): Promise<Caller | undefined> {
   return pass && retrying(() => accountOf(env, pass).agents.authenticate(pass.tokenHash));
 }
 
-export async function stillSignedIn(env: Env, pass: Pass): Promise<boolean> {
+export async function stillSignedIn(env: Env, pass: TokenReference): Promise<boolean> {
   return (await retrying(() => accountOf(env, pass).agents.withToken(pass.tokenHash))) !== undefined;
 }
 
@@ -69,14 +69,14 @@ export async function userOf(env: Env, githubToken: string): Promise<User> {
 export async function enrol(
   env: Env,
   enrolment: Omit<Enrolment, "tokenHash">,
-  proof: Proof | { like: string },
+  credential: NewCredential | { like: string },
   kept?: string,
 ): Promise<string> {
   const { agent, scopes } = enrolment;
   const keeps = kept && (await userIdOf(env, "agent token", kept)) === agent.userId;
   const token = keeps ? kept : await newToken(env, "agent token", agent.userId);
 
-  await accountOf(env, agent).agents.put({ ...enrolment, tokenHash: await sha256(token) }, proof);
+  await accountOf(env, agent).agents.put({ ...enrolment, tokenHash: await sha256(token) }, credential);
   log("token-issued", { agent: agentName(agent), scopes: scopes.join(" ") });
   return token;
 }

@@ -54,7 +54,7 @@ export interface IssuedToken {
 }
 
 /** `POST /api/unfreeze` */
-export interface Thaw {
+export interface Unfreeze {
   lifted: boolean;
   /** The owner's freeze, where that still covers the repository. */
   remaining?: Freeze;

@@ -3,7 +3,7 @@ import { SCOPES } from "../core/agent.ts";
 import { log } from "../core/log.ts";
 import { DAY, SECOND } from "../core/time.ts";
 import type { Env } from "../durable/env.ts";
-import { type Pass, stillSignedIn } from "./agent-tokens.ts";
+import { stillSignedIn, type TokenReference } from "./agent-tokens.ts";
 import { clientIdFor, MAX_REGISTRATION, type Storage, storageWithClients } from "./oauth-clients.ts";
 
 /** The library's codes and tokens are `user:grant:secret`. We rely on that and on its KV keys, so its version is pinned. */
@@ -63,17 +63,21 @@ export async function registerClient(env: Env, request: Request): Promise<Respon
 }
 
 /** Whose grant a code or a token names, while that grant lasts. It does not check the token's secret. */
-export async function passOfGrant(env: Env, token: string): Promise<Pass | undefined> {
+export async function referenceOfGrant(env: Env, token: string): Promise<TokenReference | undefined> {
   const [, userId, grantId] = TOKEN_SHAPE.exec(token) ?? [];
   if (!grantId) return undefined;
 
-  return (await env.OAUTH_KV.get<{ metadata: Pass }>(`grant:${userId}:${grantId}`, "json"))?.metadata;
+  return (await env.OAUTH_KV.get<{ metadata: TokenReference }>(`grant:${userId}:${grantId}`, "json"))?.metadata;
 }
 
-export async function passOfAccessToken(env: Env, origin: string, token: string): Promise<Pass | undefined> {
+export async function referenceOfAccessToken(
+  env: Env,
+  origin: string,
+  token: string,
+): Promise<TokenReference | undefined> {
   if (!TOKEN_SHAPE.test(token)) return undefined;
 
-  return (await serverAt(origin).validateToken<Pass>(resourceAt(origin), token, bindingsOf(env)))?.props;
+  return (await serverAt(origin).validateToken<TokenReference>(resourceAt(origin), token, bindingsOf(env)))?.props;
 }
 
 function bindingsOf(env: Env): Bindings {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { check, judged, NOW, OLD_HEAD, snapshot } from "../../test/support/judged.ts";
-import { carry, RERUN_WAIT } from "./next-snapshot.ts";
+import { nextSnapshot, RERUN_WAIT } from "./next-snapshot.ts";
 import { MINUTE, SECOND } from "./time.ts";
 
 const ci = (checks, facts = {}) => judged({ ...facts, pull: { checks, ...facts.pull } }).ci;
@@ -137,21 +137,21 @@ test("the author's own check can fail CI, and is no success", () => {
 test("a dispatched run does not show that a branch has CI", () => {
   const dispatched = snapshot({ headSha: OLD_HEAD, checks: [run("passed", of(1, 1, "workflow_dispatch"))] });
 
-  expect(carry(dispatched, snapshot({ checks: [] }), NOW).previousHeadHadChecks).toBe(false);
+  expect(nextSnapshot(dispatched, snapshot({ checks: [] }), NOW).previousHeadHadChecks).toBe(false);
 });
 
 test("a skipped job of another run does not stand in for a failed one that vanished", () => {
   const other = check("test", "skipped", of(1, 2));
   const before = snapshot({ checks: [check("test", "failed", of(1, 1)), other] });
 
-  expect(judged({ pull: carry(before, snapshot({ checks: [other] }), NOW) }).ci.state).toBe("pending");
+  expect(judged({ pull: nextSnapshot(before, snapshot({ checks: [other] }), NOW) }).ci.state).toBe("pending");
 });
 
 test("a fork's workflows that await approval are a person's turn", () => {
-  const view = judged({ pull: { checks: [check("cla", "passed"), run("awaiting-approval", of(1, 1))] } });
+  const evaluation = judged({ pull: { checks: [check("cla", "passed"), run("awaiting-approval", of(1, 1))] } });
 
-  expect([view.ci.state, view.turn.who]).toEqual(["pending", "person"]);
-  expect(view.blockers[0].detail).toContain("a maintainer must approve");
+  expect([evaluation.ci.state, evaluation.turn.who]).toEqual(["pending", "person"]);
+  expect(evaluation.blockers[0].detail).toContain("a maintainer must approve");
 });
 
 test("a required check that has not reported keeps CI pending, as does the same name from another app", () => {
@@ -188,16 +188,16 @@ test("CI is absent only by a read made after the grace", () => {
 });
 
 test("two quick pushes do not forget that this branch has CI", () => {
-  const second = carry(snapshot({ headSha: OLD_HEAD }), snapshot({ headSha: "d".repeat(40), checks: [] }), NOW);
+  const second = nextSnapshot(snapshot({ headSha: OLD_HEAD }), snapshot({ headSha: "d".repeat(40), checks: [] }), NOW);
 
-  expect(carry(second, snapshot({ checks: [] }), NOW + SECOND).previousHeadHadChecks).toBe(true);
+  expect(nextSnapshot(second, snapshot({ checks: [] }), NOW + SECOND).previousHeadHadChecks).toBe(true);
 });
 
 test("a failed check that vanishes is pending until it is back, or long gone", () => {
   const lint = check("lint", "passed");
-  const gone = carry(snapshot({ checks: [lint, check("test", "failed")] }), snapshot({ checks: [lint] }), NOW);
-  const back = carry(gone, snapshot({ checks: [lint, check("test", "passed")] }), NOW + SECOND);
-  const deleted = carry(gone, snapshot({ checks: [lint] }), NOW + RERUN_WAIT);
+  const gone = nextSnapshot(snapshot({ checks: [lint, check("test", "failed")] }), snapshot({ checks: [lint] }), NOW);
+  const back = nextSnapshot(gone, snapshot({ checks: [lint, check("test", "passed")] }), NOW + SECOND);
+  const deleted = nextSnapshot(gone, snapshot({ checks: [lint] }), NOW + RERUN_WAIT);
 
   expect([gone, back, deleted].map((pull) => judged({ pull }).ci.state)).toEqual(["pending", "passing", "passing"]);
 });

@@ -16,9 +16,9 @@ test.for([
   ["was merged, and a late push followed", { pull: { baseSha: MOVED } }],
   ["was merged, and mark_ready was called", { mark: { kind: "accepted", headSha: HEAD, keys: [] } }],
 ])("a base whose pull request %s stops readiness and the merge", ([, facts]) => {
-  const view = stacked(facts);
+  const evaluation = stacked(facts);
 
-  expect([codes(view.blockers), codes(refusals(view))]).toEqual([["base-ended"], ["base-ended"]]);
+  expect([codes(evaluation.blockers), codes(refusals(evaluation))]).toEqual([["base-ended"], ["base-ended"]]);
 });
 
 test.for([

@@ -35,9 +35,13 @@ test.for([
   ["waiting for a read", { stale: true }, ["unconfirmed"], "ci"],
   ["waiting for a read, and ready before", { stale: true, last: wasReady }, [], "person"],
 ])("%s", ([, facts, blockers, who]) => {
-  const view = judged(facts);
+  const evaluation = judged(facts);
 
-  expect([codes(view.blockers), view.ready, view.turn.who]).toEqual([blockers, blockers.length === 0, who]);
+  expect([codes(evaluation.blockers), evaluation.ready, evaluation.turn.who]).toEqual([
+    blockers,
+    blockers.length === 0,
+    who,
+  ]);
 });
 
 test("mark_ready accepts what it named, and anything newer withdraws all of it", () => {

@@ -1,10 +1,10 @@
-import type { Standing } from "../review/rules/review-status.ts";
+import type { ReviewStatus } from "../review/rules/review-status.ts";
 import type { Agent } from "./agent.ts";
 import type { Blocker, Party } from "./blocker.ts";
 import { type Ci, judgeCi } from "./checks.ts";
 import type { Context } from "./context.ts";
 import { type Discussion, discussionsOf, type FeedbackFacts } from "./feedback.ts";
-import { blockersOf, isAccepted, type Mark } from "./readiness.ts";
+import { blockersOf, isAccepted, type ReadyOverride } from "./readiness.ts";
 
 export interface Turn {
   who: Party;
@@ -20,8 +20,8 @@ export interface Outcome {
 
 export interface Facts extends FeedbackFacts {
   context: Context;
-  standing: Standing;
-  mark?: Mark;
+  reviewStatus: ReviewStatus;
+  override?: ReadyOverride;
   /** The agent whose monitor will try to merge this head once it is ready. */
   merger?: Agent;
   last?: Outcome;
@@ -31,7 +31,7 @@ export interface Facts extends FeedbackFacts {
 }
 
 /** One judgement of a pull request. Tools, reports, the label and the dashboard all show this. */
-export interface View extends Facts {
+export interface Evaluation extends Facts {
   ci: Ci;
   discussions: Discussion[];
   /** What stands in the way, less what `mark_ready` accepted. */
@@ -65,13 +65,13 @@ const rulesUnknown: Blocker = {
   keys: [],
 };
 
-export function judge(facts: Facts): View {
-  const { pull, context, standing, last } = facts;
+export function evaluate(facts: Facts): Evaluation {
+  const { pull, context, reviewStatus, last } = facts;
   const ci = judgeCi(pull, context);
   const discussions = discussionsOf(facts);
   const wasReady = last?.readySha === pull.headSha;
 
-  const all = blockersOf({ ...facts, ci, discussions, reviewBlockers: standing.blockers });
+  const all = blockersOf({ ...facts, ci, discussions, reviewBlockers: reviewStatus.blockers });
   const accepted = isAccepted(all, facts) ? all.filter(({ keys }) => keys.length > 0) : [];
   const blockers = all.filter((blocker) => !accepted.includes(blocker));
   if (blockers.length === 0 && context.rules.postponed) blockers.push(rulesUnknown);
@@ -96,6 +96,6 @@ export function judge(facts: Facts): View {
   };
 }
 
-export function outcomeOf({ staysReady, pull, turn }: View): Outcome {
+export function outcomeOf({ staysReady, pull, turn }: Evaluation): Outcome {
   return { readySha: staysReady ? pull.headSha : undefined, turn };
 }

@@ -70,7 +70,7 @@ export function withHint(freshness: Freshness, hint: Hint, moment: Moment, lastS
     other.number > lastSeen &&
     other.misses === 0 &&
     (other.dueAt ?? Infinity) <= (due ?? Infinity) &&
-    (other.hint.attends || !hint.attends) &&
+    (other.hint.keepsWatched || !hint.keepsWatched) &&
     JSON.stringify(other.hint.sign) === sign;
   if (freshness.waiting.some(covers)) return freshness;
 
@@ -79,7 +79,7 @@ export function withHint(freshness: Freshness, hint: Hint, moment: Moment, lastS
     return { ...freshness, lastHint: number, waiting: [...freshness.waiting, { hint, number, dueAt: due, misses: 0 }] };
   }
 
-  const attends = hint.attends || freshness.waiting.some((other) => other.hint.attends);
+  const attends = hint.keepsWatched || freshness.waiting.some((other) => other.hint.keepsWatched);
   const all = {
     hint: { urgency: hint.urgency, attends },
     number,

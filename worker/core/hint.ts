@@ -32,7 +32,7 @@ export interface Hint {
   /** The pull request's `updatedAt` in the payload. A snapshot from after it need not show the sign. */
   at?: number;
   /** Set where the change may be what makes the pull request attended, so that the read is not left to spare budget. */
-  attends?: boolean;
+  keepsWatched?: boolean;
   delivery?: string;
 }
 

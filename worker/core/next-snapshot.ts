@@ -6,7 +6,7 @@ import { MINUTE } from "./time.ts";
 export const RERUN_WAIT = 10 * MINUTE;
 
 /** Makes the next snapshot from a reading and the snapshot before it. */
-export function carry(previous: Snapshot | undefined, reading: Reading, readAt: number): Snapshot {
+export function nextSnapshot(previous: Snapshot | undefined, reading: Reading, readAt: number): Snapshot {
   if (previous?.headSha !== reading.headSha) {
     return {
       ...reading,

@@ -6,12 +6,12 @@ import type { Context } from "./context.ts";
 import { endedBase } from "./ended-base.ts";
 import { type Discussion, entryKey } from "./feedback.ts";
 import type { Policy } from "./policy.ts";
-import { obstacles } from "./shared-reasons.ts";
+import { sharedReasons } from "./shared-reasons.ts";
 import { type Check, type Entry, lineSuffix, type Snapshot, type Thread } from "./snapshot.ts";
 import { list, quote } from "./text.ts";
 
 /** What agents and people have said about readiness. Both kinds end with the head that they were said of. */
-export type Mark =
+export type ReadyOverride =
   | { kind: "accepted"; headSha: string; keys: string[] }
   /** `by` is absent where a person removed the label. */
   | { kind: "held"; headSha: string; by?: Agent };
@@ -23,7 +23,7 @@ export interface ReadinessFacts {
   authorship: Authorship;
   discussions: Discussion[];
   reviewBlockers: Blocker[];
-  mark?: Mark;
+  mark?: ReadyOverride;
   policy: Policy;
   now: number;
 }
@@ -47,7 +47,7 @@ export function describePlace(authorship: Authorship, entry: Entry, thread: Thre
 const open: Condition = ({ pull, context }) => {
   if (pull.state === "open") return undefined;
 
-  const ended = { ...obstacles.ended(pull), keys: [] };
+  const ended = { ...sharedReasons.ended(pull), keys: [] };
   const below = endedBase(pull, context);
   const target = quote(below?.baseRef ?? context.defaultBranch);
   const again = `Put its commits on a new branch, and open a pull request into ${target}.`;
@@ -59,7 +59,7 @@ const open: Condition = ({ pull, context }) => {
   }
   if (!below) return { ...ended, who: "nobody", next: "Nothing is left to do." };
 
-  const detail = `it is merged, but ${obstacles.baseEnded(pull, below).detail}`;
+  const detail = `it is merged, but ${sharedReasons.baseEnded(pull, below).detail}`;
   return { ...ended, detail, who: "author", next: `Its work has not reached ${target}. ${again}` };
 };
 
@@ -69,14 +69,14 @@ const liveBase: Condition = ({ pull, context }) => {
 
   const retarget = `Change its base to ${quote(below.baseRef)}, and rebase it without the commits of #${below.number}.`;
   const exception = `If ${quote(pull.baseRef)} is still in use, ask a person to list it in the policy's longLivedBranches.`;
-  return { ...obstacles.baseEnded(pull, below), who: "author", next: `${retarget} ${exception}`, keys: [] };
+  return { ...sharedReasons.baseEnded(pull, below), who: "author", next: `${retarget} ${exception}`, keys: [] };
 };
 
 const noConflict: Condition = ({ pull }) => {
   if (pull.lastMergeable !== "conflicting") return undefined;
 
   return {
-    ...obstacles.conflict(pull),
+    ...sharedReasons.conflict(pull),
     who: "author",
     next: "Merge the base branch in or rebase, resolve the conflicts, and push.",
     keys: [conflictKey(pull)],
@@ -88,7 +88,7 @@ const noFailure: Condition = ({ pull, ci }) => {
 
   const inherited = ci.failed.every(({ name }) => pull.failingOnBase.includes(name));
   return {
-    ...obstacles.ciFailing(pull, ci),
+    ...sharedReasons.ciFailing(pull, ci),
     who: "author",
     next: inherited
       ? "The base fails the same way, so check whether this change is the cause before you edit it."
@@ -123,14 +123,14 @@ const ciFinished: Condition = ({ pull, ci, policy, now }) => {
   const next = isOverdue({ pull, ci, now }, policy)
     ? "CI is overdue. Wait only if it is really running; otherwise start it again, or tell a person."
     : "Wait for CI.";
-  return { ...obstacles.ciPending(ci), who: "ci", next, keys };
+  return { ...sharedReasons.ciPending(ci), who: "ci", next, keys };
 };
 
 const notDraft: Condition = ({ pull }) => {
   if (!pull.draft) return undefined;
 
   const next = "Take it out of draft when the work is done.";
-  return { ...obstacles.draft, who: "author", next, keys: [] };
+  return { ...sharedReasons.draft, who: "author", next, keys: [] };
 };
 
 const notHeld: Condition = ({ pull, mark }) => {
@@ -158,7 +158,7 @@ const wholeSnapshot: Condition = ({ pull }) => {
 const mergeabilityKnown: Condition = ({ pull }) => {
   if (pull.mergeable !== "unknown" || pull.lastMergeable === "conflicting") return undefined;
 
-  return { ...obstacles.mergeabilityUnknown, who: "ci", next: "Wait for GitHub.", keys: [] };
+  return { ...sharedReasons.mergeabilityUnknown, who: "ci", next: "Wait for GitHub.", keys: [] };
 };
 
 /** In the order in which they should be dealt with: the first blocker says whose turn it is. */

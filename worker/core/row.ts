@@ -1,14 +1,14 @@
-import type { Standing } from "../review/rules/review-status.ts";
+import type { ReviewStatus } from "../review/rules/review-status.ts";
 import { agentName } from "./agent.ts";
 import type { CiState } from "./checks.ts";
-import type { Turn, View } from "./evaluation.ts";
+import type { Evaluation, Turn } from "./evaluation.ts";
 import type { Reason } from "./reason.ts";
 import type { RepoRef } from "./reference.ts";
 import type { Mergeable, Snapshot } from "./snapshot.ts";
 import { reasonsOf } from "./status.ts";
 
 /** How the object that keeps a pull request is doing. */
-export interface Upkeep {
+export interface ObjectHealth {
   attended: boolean;
   /** Why the last read failed, or was put off. */
   stale?: string;
@@ -17,7 +17,7 @@ export interface Upkeep {
 }
 
 /** What the index holds of an open pull request: enough for lists and the sweep, with no call to its object. */
-export interface Row extends Upkeep {
+export interface Row extends ObjectHealth {
   repo: RepoRef;
   number: number;
   nodeId: string;
@@ -42,19 +42,19 @@ export interface Row extends Upkeep {
   turn: Turn;
   next: string;
   monitors: string[];
-  review: Omit<Standing, "blockers">;
+  review: Omit<ReviewStatus, "blockers">;
   /** Empty after a write of ours. If that were undone, GitHub could match the old one, and the sweep would not look. */
   fingerprint: string;
   /** Set while a check runs that does not count, since the fingerprint then hides the end of those that do. */
   progress?: string;
 }
 
-export function rowOf(view: View, upkeep: Upkeep): Row {
-  const { pull, staysReady } = view;
-  const { blockers: _, ...review } = view.standing;
+export function rowOf(evaluation: Evaluation, health: ObjectHealth): Row {
+  const { pull, staysReady } = evaluation;
+  const { blockers: _, ...review } = evaluation.reviewStatus;
 
   return {
-    ...upkeep,
+    ...health,
     repo: pull.repo,
     number: pull.number,
     nodeId: pull.nodeId,
@@ -73,14 +73,14 @@ export function rowOf(view: View, upkeep: Upkeep): Row {
     updatedAt: pull.updatedAt,
     readAt: pull.readAt,
     ready: staysReady,
-    ci: view.ci.state,
+    ci: evaluation.ci.state,
     mergeable: pull.mergeable,
-    blockers: staysReady ? [] : reasonsOf(view.blockers),
-    turn: view.turn,
-    next: view.next,
-    monitors: view.monitors.map(({ agent }) => agentName(agent)),
+    blockers: staysReady ? [] : reasonsOf(evaluation.blockers),
+    turn: evaluation.turn,
+    next: evaluation.next,
+    monitors: evaluation.monitors.map(({ agent }) => agentName(agent)),
     review,
     fingerprint: pull.edited ? "" : pull.fingerprint,
-    progress: view.ci.runningIgnored ? pull.progress : undefined,
+    progress: evaluation.ci.runningIgnored ? pull.progress : undefined,
   };
 }

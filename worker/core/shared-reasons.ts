@@ -20,7 +20,7 @@ export function describePending({ pending, missing }: Ci): string {
 }
 
 /** The reasons that both readiness and the gate give, so that they read alike in both. */
-export const obstacles = {
+export const sharedReasons = {
   ended: ({ state }: Snapshot): Reason => ({ code: state, detail: `it is ${state}` }),
   baseEnded: ({ baseRef }: Snapshot, { number, state }: EndedPull): Reason => ({
     code: "base-ended",

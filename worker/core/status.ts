@@ -1,6 +1,6 @@
 import type { Party } from "./blocker.ts";
 import type { CiState } from "./checks.ts";
-import type { View } from "./evaluation.ts";
+import type { Evaluation } from "./evaluation.ts";
 import type { Reason } from "./reason.ts";
 import { pullName } from "./reference.ts";
 import type { Mergeable } from "./snapshot.ts";
@@ -27,8 +27,8 @@ export function reasonsOf(blockers: readonly Reason[]): Reason[] {
 }
 
 /** `askedSha` is the head that the caller meant. Another head's readiness is no answer to that. */
-export function statusOf(view: View, stale?: string, askedSha?: string): Status {
-  const { pull, turn } = view;
+export function statusOf(evaluation: Evaluation, stale?: string, askedSha?: string): Status {
+  const { pull, turn } = evaluation;
   const otherHead = askedSha !== undefined && !pull.headSha.startsWith(askedSha);
   const mismatch = otherHead
     ? [{ code: "other-head", detail: `the head is ${shortSha(pull.headSha)}, not ${shortSha(askedSha)}` }]
@@ -36,15 +36,15 @@ export function statusOf(view: View, stale?: string, askedSha?: string): Status 
 
   return {
     pr: pullName(pull),
-    ready: view.ready && !otherHead,
-    ci: view.ci.state,
+    ready: evaluation.ready && !otherHead,
+    ci: evaluation.ci.state,
     mergeable: pull.mergeable,
     headSha: pull.headSha,
-    blockers: [...mismatch, ...reasonsOf(view.blockers)],
+    blockers: [...mismatch, ...reasonsOf(evaluation.blockers)],
     turn: { who: turn.who, since: iso(turn.since) },
-    next: otherHead ? "Check that your push went through, or fetch the newer head." : view.next,
+    next: otherHead ? "Check that your push went through, or fetch the newer head." : evaluation.next,
     asOf: iso(pull.readAt),
     stale,
-    policyError: view.context.policyError,
+    policyError: evaluation.context.policyError,
   };
 }

@@ -1,14 +1,18 @@
 import { type Agent, sameAgent } from "./agent.ts";
 import { authoredBy } from "./authorship.ts";
-import type { View } from "./evaluation.ts";
+import type { Evaluation } from "./evaluation.ts";
 import type { Discussion } from "./feedback.ts";
 import type { Reason } from "./reason.ts";
 import type { Entry } from "./snapshot.ts";
 import { list } from "./text.ts";
 
 /** GitHub and the gate take a resolution as the word of the person whose token made it. Says why that needs them. */
-export function resolvingCaution({ thread, unanswered }: Discussion, view: View, agent: Agent): Reason | undefined {
-  const writer = (entry: Entry): Agent | undefined => authoredBy(view.authorship, entry)?.agent;
+export function resolvingCaution(
+  { thread, unanswered }: Discussion,
+  evaluation: Evaluation,
+  agent: Agent,
+): Reason | undefined {
+  const writer = (entry: Entry): Agent | undefined => authoredBy(evaluation.authorship, entry)?.agent;
   const people = (thread?.comments ?? []).filter((entry) => !entry.author.bot && !writer(entry));
   const logins = [...new Set(people.map(({ author }) => author.login))];
 
@@ -19,7 +23,7 @@ export function resolvingCaution({ thread, unanswered }: Discussion, view: View,
 }
 
 /** A reply in a thread is a review to GitHub, and any review by a login clears that login's request. */
-export function replyRefusal({ pull }: View, { userId, login }: Agent): Reason | undefined {
+export function replyRefusal({ pull }: Evaluation, { userId, login }: Agent): Reason | undefined {
   if (!pull.requests.some((request) => request.userId === userId)) return undefined;
 
   const detail = `a reply in a thread would clear the request for ${login}'s review. Use comment, or finish the review`;

@@ -1,5 +1,5 @@
 /** One line of a pull request's timeline, and one point in the team's activity. */
-export interface Happening {
+export interface TimelineEvent {
   id: string;
   at: number;
   /** Such as `pushed`, `ready`, `monitor-started`, `review-claimed` or `merged`. */

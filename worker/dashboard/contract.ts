@@ -1,5 +1,5 @@
 import type { Permission } from "../core/agent.ts";
-import type { Holding } from "./rules/assignments.ts";
+import type { Assignment } from "./rules/assignments.ts";
 import type { BoardPage } from "./rules/board.ts";
 import type { BudgetHealth, InstallationHealth } from "./rules/health.ts";
 import type { MergeRecord } from "./rules/merges.ts";
@@ -9,7 +9,7 @@ export type { BoardCounts, LiveMessage } from "./rules/board.ts";
 export type { PullDetail } from "./rules/detail.ts";
 export type { BoardPull, BoardState } from "./rules/entry.ts";
 export type { Figures } from "./rules/figures.ts";
-export type { BudgetHealth, Holding, InstallationHealth, MergeRecord };
+export type { Assignment, BudgetHealth, InstallationHealth, MergeRecord };
 
 /** `GET /api/dashboard` */
 export interface Board extends BoardPage {
@@ -30,8 +30,8 @@ export interface Merges {
 }
 
 /** `GET /api/dashboard/agents` */
-export interface Holdings {
-  holdings: Holding[];
+export interface Assignments {
+  holdings: Assignment[];
   /** The agents that have a socket or a wait open, whether or not they hold anything. */
   connected: string[];
 }

@@ -4,7 +4,7 @@ import { Scheduler } from "./scheduler.ts";
 import { Store } from "./store.ts";
 
 /** What every concern of an object is built from. */
-export interface Ground {
+export interface ObjectContext {
   ctx: DurableObjectState;
   env: Env;
   store: Store;
@@ -15,14 +15,14 @@ export interface Ground {
  * The base of the four objects. Each is a list of concerns, and shows those that others may call as getters:
  * `stub.monitors.start(…)` is a single call.
  */
-export class Shell extends DurableObject<Env> {
-  protected readonly ground: Ground;
+export class BaseObject extends DurableObject<Env> {
+  protected readonly objectContext: ObjectContext;
 
   constructor(ctx: DurableObjectState, env: Env) {
     super(ctx, env);
 
     const store = new Store(ctx.storage);
-    this.ground = { ctx, env, store, scheduler: new Scheduler(ctx.storage, store, () => this.about()) };
+    this.objectContext = { ctx, env, store, scheduler: new Scheduler(ctx.storage, store, () => this.about()) };
   }
 
   /** Names this object in the log. */
@@ -31,15 +31,15 @@ export class Shell extends DurableObject<Env> {
   }
 
   override async alarm(): Promise<void> {
-    this.ground.scheduler.onAlarm();
+    this.objectContext.scheduler.onAlarm();
   }
 
   /** GitHub answers again after an outage. */
   resume(): void {
-    this.ground.scheduler.resume();
+    this.objectContext.scheduler.resume();
   }
 
   busy(): boolean {
-    return this.ground.scheduler.busy;
+    return this.objectContext.scheduler.busy;
   }
 }

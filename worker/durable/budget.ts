@@ -3,7 +3,7 @@ import { log } from "../core/log.ts";
 import { iso, SECOND } from "../core/time.ts";
 import type { BudgetHealth } from "../dashboard/rules/health.ts";
 import { type Budget, type Pause, RESOURCES, type Resource, rateLimitedUntil } from "../github/rate-limits.ts";
-import type { Ground } from "./base-object.ts";
+import type { ObjectContext } from "./base-object.ts";
 import type { Cell } from "./store.ts";
 
 /** Reads that nobody waits for stop when this share of the hour's GraphQL points is left. */
@@ -20,7 +20,7 @@ export class ApiBudget extends RpcTarget {
   readonly #pausedUntil: Cell<ByResource<number>>;
   #nextSlot = 0;
 
-  constructor({ store }: Ground) {
+  constructor({ store }: ObjectContext) {
     super();
     this.#budgets = store.cell("budget", {}, [(graphql) => graphql && { graphql }]);
     this.#pausedUntil = store.cell("paused-until", {}, [(until) => ({ core: until, graphql: until, search: until })]);

@@ -1,6 +1,6 @@
 import type { Hint } from "../core/hint.ts";
 import { type PullRef, pullKey } from "../core/reference.ts";
-import type { Ground } from "./base-object.ts";
+import type { ObjectContext } from "./base-object.ts";
 import { pullRequestOf } from "./env.ts";
 import { Outbox } from "./outbox.ts";
 
@@ -12,9 +12,9 @@ export interface AddressedHint {
 export type SendHints = (hints: AddressedHint[]) => void;
 
 /** Lets an object hint at many pull requests at once, without waiting for them. */
-export function hintSender(ground: Ground): SendHints {
-  const outbox = new Outbox<AddressedHint>(ground, "hints", ({ pull, hint }) =>
-    pullRequestOf(ground.env, pull).hint(pull, hint),
+export function hintSender(objectContext: ObjectContext): SendHints {
+  const outbox = new Outbox<AddressedHint>(objectContext, "hints", ({ pull, hint }) =>
+    pullRequestOf(objectContext.env, pull).hint(pull, hint),
   );
 
   return (hints) =>

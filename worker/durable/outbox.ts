@@ -1,6 +1,6 @@
 import { log, messageOf } from "../core/log.ts";
 import { DAY, earliest } from "../core/time.ts";
-import type { Ground } from "./base-object.ts";
+import type { ObjectContext } from "./base-object.ts";
 import { retryAfter, type Scheduler } from "./scheduler.ts";
 import type { Collection } from "./store.ts";
 
@@ -8,7 +8,7 @@ const PREFIX = "outbox:";
 const LANES_AT_ONCE = 32;
 const GIVE_UP_AFTER = 7 * DAY;
 
-interface Parcel<Message> {
+interface QueuedMessage<Message> {
   message: Message;
   lane: string;
   slot?: string;
@@ -19,7 +19,7 @@ interface Parcel<Message> {
 }
 
 /** Whether any of the object's outboxes holds a message. */
-export function hasUndelivered({ ctx }: Ground): boolean {
+export function hasUndelivered({ ctx }: ObjectContext): boolean {
   return [...ctx.storage.kv.list({ prefix: PREFIX, limit: 1 })].length > 0;
 }
 
@@ -30,15 +30,15 @@ export function hasUndelivered({ ctx }: Ground): boolean {
 export class Outbox<Message> {
   readonly #name: string;
   readonly #scheduler: Scheduler;
-  readonly #parcels: Collection<Parcel<Message>>;
+  readonly #queued: Collection<QueuedMessage<Message>>;
   readonly #deliver: (message: Message) => Promise<unknown>;
   readonly #underWay = new Map<string, Promise<void>>();
   #lastKey: number | undefined;
 
-  constructor({ store, scheduler }: Ground, name: string, deliver: (message: Message) => Promise<unknown>) {
+  constructor({ store, scheduler }: ObjectContext, name: string, deliver: (message: Message) => Promise<unknown>) {
     this.#name = name;
     this.#scheduler = scheduler;
-    this.#parcels = store.collection(PREFIX + name);
+    this.#queued = store.collection(PREFIX + name);
     this.#deliver = deliver;
 
     scheduler.add({
@@ -47,8 +47,8 @@ export class Outbox<Message> {
       run: () => this.flush(),
     });
     scheduler.onResume(() => {
-      for (const [key, { resumeAt, ...parcel }] of this.#heads())
-        if (resumeAt) this.#parcels.set(key, { ...parcel, dueAt: resumeAt });
+      for (const [key, { resumeAt, ...queued }] of this.#heads())
+        if (resumeAt) this.#queued.set(key, { ...queued, dueAt: resumeAt });
     });
   }
 
@@ -57,16 +57,16 @@ export class Outbox<Message> {
   }
 
   /** A message with a `slot` replaces an undelivered one in the same lane and slot. */
-  sendAll(messages: Pick<Parcel<Message>, "lane" | "message" | "slot">[]): void {
-    const waiting = this.#parcels.all();
+  sendAll(messages: Pick<QueuedMessage<Message>, "lane" | "message" | "slot">[]): void {
+    const waiting = this.#queued.all();
     const slots = new Set(messages.filter(({ slot }) => slot).map(({ lane, slot }) => `${lane} ${slot}`));
-    for (const [key, { lane, slot }] of waiting) if (slots.has(`${lane} ${slot}`)) this.#parcels.delete(key);
+    for (const [key, { lane, slot }] of waiting) if (slots.has(`${lane} ${slot}`)) this.#queued.delete(key);
 
     const now = Date.now();
     this.#lastKey ??= Math.max(0, ...[...waiting.keys()].map(Number));
     for (const message of messages) {
       const key = String(++this.#lastKey).padStart(12, "0");
-      this.#parcels.set(key, { ...message, sentAt: now, dueAt: now, failures: 0 });
+      this.#queued.set(key, { ...message, sentAt: now, dueAt: now, failures: 0 });
     }
 
     this.#startDue();
@@ -79,41 +79,41 @@ export class Outbox<Message> {
   }
 
   /** The first parcel of each lane. They are found one by one, since thousands can wait and only a few can start. */
-  *#heads(): Generator<[key: string, Parcel<Message>]> {
+  *#heads(): Generator<[key: string, QueuedMessage<Message>]> {
     const lanes = new Set<string>();
 
-    for (const [key, parcel] of this.#parcels.all()) {
-      if (!lanes.has(parcel.lane)) yield [key, parcel];
-      lanes.add(parcel.lane);
+    for (const [key, queued] of this.#queued.all()) {
+      if (!lanes.has(queued.lane)) yield [key, queued];
+      lanes.add(queued.lane);
     }
   }
 
   #startDue(): void {
-    for (const [key, parcel] of this.#heads()) {
-      const { lane } = parcel;
+    for (const [key, queued] of this.#heads()) {
+      const { lane } = queued;
       if (this.#underWay.size >= LANES_AT_ONCE) return;
-      if (this.#underWay.has(lane) || parcel.dueAt > Date.now()) continue;
+      if (this.#underWay.has(lane) || queued.dueAt > Date.now()) continue;
 
       this.#underWay.set(
         lane,
-        this.#carry(key, parcel).finally(() => this.#underWay.delete(lane)),
+        this.#carry(key, queued).finally(() => this.#underWay.delete(lane)),
       );
     }
   }
 
-  async #carry(key: string, parcel: Parcel<Message>): Promise<void> {
+  async #carry(key: string, queued: QueuedMessage<Message>): Promise<void> {
     try {
       // The sender's other writes are stored before anything leaves.
       await null;
-      await this.#deliver(parcel.message);
-      this.#parcels.delete(key);
+      await this.#deliver(queued.message);
+      this.#queued.delete(key);
     } catch (error) {
-      const failures = parcel.failures + 1;
+      const failures = queued.failures + 1;
       const { retryAt, resumeAt } = retryAfter(error, failures);
-      log("message-failed", { outbox: this.#name, lane: parcel.lane, failures, error: messageOf(error) });
+      log("message-failed", { outbox: this.#name, lane: queued.lane, failures, error: messageOf(error) });
 
-      if (!this.#parcels.get(key) || Date.now() > parcel.sentAt + GIVE_UP_AFTER) this.#parcels.delete(key);
-      else this.#parcels.set(key, { ...parcel, failures, dueAt: retryAt, resumeAt });
+      if (!this.#queued.get(key) || Date.now() > queued.sentAt + GIVE_UP_AFTER) this.#queued.delete(key);
+      else this.#queued.set(key, { ...queued, failures, dueAt: retryAt, resumeAt });
     }
   }
 }

@@ -59,18 +59,18 @@ test.for([
   ["a sign from outside", ({ scheduler }) => scheduler.resume()],
   ["a caller's doing one of the chores", ({ scheduler }, read) => read.run().then(() => scheduler.wake())],
 ])("after an hour's outage, %s brings chores and messages back within seconds", async ([, sign]) => {
-  const ground = inMemory();
+  const objectContext = inMemory();
   const github = { up: false };
   const [read, write, message] = [workOn(github), workOn(github), workOn(github)];
-  ground.scheduler.add({ name: "read", ...read });
-  ground.scheduler.add({ name: "write", ...write });
-  new Outbox(ground, "mail", message.run).send("lane", "text");
+  objectContext.scheduler.add({ name: "read", ...read });
+  objectContext.scheduler.add({ name: "write", ...write });
+  new Outbox(objectContext, "mail", message.run).send("lane", "text");
 
   await vi.advanceTimersByTimeAsync(HOUR);
   expect(Math.max(write.tries, message.tries)).toBeLessThan(22);
 
   github.up = true;
-  await sign(ground, read);
+  await sign(objectContext, read);
   await vi.advanceTimersByTimeAsync(11 * SECOND);
   expect([write.done, message.done]).toEqual([true, true]);
 });
@@ -106,21 +106,21 @@ test("an item that keeps failing delays neither those after it nor one that come
 });
 
 test("a pull request's object is erased only once its last message has landed", async () => {
-  const ground = inMemory();
+  const objectContext = inMemory();
   const github = { up: false };
   const message = workOn(github);
-  new Outbox(ground, "mail", message.run).send("lane", "text");
+  new Outbox(objectContext, "mail", message.run).send("lane", "text");
 
   const lastRead = { state: "open", readAt: Date.now() - SECOND };
-  const expiry = new Expiry({ ground });
+  const expiry = new Expiry({ objectContext });
   expiry.gone();
   await vi.advanceTimersByTimeAsync(MINUTE);
-  expiry.settle({ pull: lastRead, now: Date.now() });
+  expiry.reconcile({ pull: lastRead, now: Date.now() });
   github.up = true;
   await vi.advanceTimersByTimeAsync(15 * MINUTE);
 
   expect(message.done).toBe(true);
-  expect([...ground.rows]).toEqual([]);
+  expect([...objectContext.rows]).toEqual([]);
 });
 
 test("a figure and a pause that were stored for all budgets at once still hold", () => {

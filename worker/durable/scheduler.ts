@@ -10,14 +10,14 @@ const LONGEST_WAIT = 15 * MINUTE;
 const RESUME_GAP = 10 * SECOND;
 
 /** Background work. Whether it is due follows from stored state, so that it survives a restart. */
-export interface Chore {
+export interface Task {
   name: string;
   dueAt(): number | undefined;
   run(): Promise<unknown>;
 }
 
 /** The same work for each of several items, where one that fails must not hold up the rest. */
-export interface ItemChore {
+export interface ItemTask {
   name: string;
   due(): [key: string, dueAt: number][];
   run(key: string): Promise<unknown>;
@@ -49,10 +49,10 @@ export class Scheduler {
   readonly #storage: DurableObjectStorage;
   readonly #failures: Cell<Record<string, Failure>>;
   readonly #about: () => { repo?: string; pr?: number };
-  readonly #chores: Chore[] = [];
+  readonly #tasks: Task[] = [];
   #onFailingChange: (() => void) | undefined;
   readonly #onResume: (() => void)[] = [];
-  readonly #running = new Set<Chore>();
+  readonly #running = new Set<Task>();
   /** `null` for no alarm; `undefined` while we do not know. */
   #armedAt: number | null | undefined;
 
@@ -66,12 +66,12 @@ export class Scheduler {
     return this.#running.size > 0;
   }
 
-  add(chore: Chore): void {
-    this.#chores.push(chore);
+  add(task: Task): void {
+    this.#tasks.push(task);
   }
 
   /** The items take turns, and each backs off by itself. */
-  addEach({ name, due, run }: ItemChore): void {
+  addEach({ name, due, run }: ItemTask): void {
     const nameOf = (key: string): string => `${name}/${key}`;
     const afterRetry = ([key, dueAt]: [string, number]): number =>
       Math.max(dueAt, this.#failures.get()[nameOf(key)]?.retryAt ?? 0);
@@ -133,9 +133,9 @@ export class Scheduler {
 
   /** Starts what is due, and sets the alarm for the rest. */
   wake(): void {
-    for (const chore of this.#chores) {
-      const dueAt = this.#running.has(chore) ? undefined : this.#dueAt(chore);
-      if (dueAt !== undefined && dueAt <= Date.now()) void this.#run(chore);
+    for (const task of this.#tasks) {
+      const dueAt = this.#running.has(task) ? undefined : this.#dueAt(task);
+      if (dueAt !== undefined && dueAt <= Date.now()) void this.#run(task);
     }
 
     this.arm();
@@ -144,7 +144,7 @@ export class Scheduler {
   /** Leaves all work to the alarm. */
   arm(): void {
     const now = Date.now();
-    const times = this.#chores.map((chore) => (this.#running.has(chore) ? now + WATCHDOG : this.#dueAt(chore)));
+    const times = this.#tasks.map((task) => (this.#running.has(task) ? now + WATCHDOG : this.#dueAt(task)));
     const next = earliest(times) ?? null;
 
     // Each change of the alarm is a row written, and an alarm that comes early does no harm.
@@ -155,22 +155,22 @@ export class Scheduler {
     void (this.#armedAt === null ? this.#storage.deleteAlarm() : this.#storage.setAlarm(this.#armedAt));
   }
 
-  #dueAt(chore: Chore): number | undefined {
-    const dueAt = chore.dueAt();
-    if (dueAt === undefined) this.#setFailure(chore.name, undefined);
+  #dueAt(task: Task): number | undefined {
+    const dueAt = task.dueAt();
+    if (dueAt === undefined) this.#setFailure(task.name, undefined);
 
-    return dueAt === undefined ? undefined : Math.max(dueAt, this.#failures.get()[chore.name]?.retryAt ?? 0);
+    return dueAt === undefined ? undefined : Math.max(dueAt, this.#failures.get()[task.name]?.retryAt ?? 0);
   }
 
-  async #run(chore: Chore): Promise<void> {
-    this.#running.add(chore);
+  async #run(task: Task): Promise<void> {
+    this.#running.add(task);
 
     try {
       // Whoever woke us finishes its own synchronous writes first.
       await null;
-      await this.#attempt(chore.name, () => chore.run());
+      await this.#attempt(task.name, () => task.run());
     } finally {
-      this.#running.delete(chore);
+      this.#running.delete(task);
       this.arm();
     }
   }
@@ -182,7 +182,7 @@ export class Scheduler {
     } catch (error) {
       const count = (this.#failures.get()[name]?.count ?? 0) + 1;
       this.#setFailure(name, { count, ...retryAfter(error, count), message: messageOf(error) });
-      log("chore-failed", { ...this.#about(), chore: name, count, error: messageOf(error) });
+      log("chore-failed", { ...this.#about(), task: name, count, error: messageOf(error) });
     }
   }
 

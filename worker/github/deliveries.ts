@@ -78,7 +78,7 @@ function pullRequestHint(payload: z.infer<typeof pullRequestPayload>): Hint {
       const present = action === "review_requested";
       // Copilot has one login here and another in a snapshot, which could therefore never show the sign.
       const name = reviewer?.type === "Bot" ? undefined : reviewer?.login;
-      return { urgency: "soon", attends: present, sign: name ? { kind: "request", name, present } : undefined };
+      return { urgency: "soon", keepsWatched: present, sign: name ? { kind: "request", name, present } : undefined };
     }
     default:
       return { urgency: "soon" };

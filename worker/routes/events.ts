@@ -1,5 +1,5 @@
 import { Hono } from "hono";
-import { type Authenticated, asAgent, callOf, passOf } from "../auth/routes/authenticate.ts";
+import { type Authenticated, asAgent, callOf, tokenReferenceOf } from "../auth/routes/authenticate.ts";
 import { Problem } from "../core/problem.ts";
 import { subscribe } from "../durable/account/sockets.ts";
 import { cursorInput } from "../monitor/tools/pr-wait.ts";
@@ -12,6 +12,6 @@ export const events = new Hono<Authenticated>().get("/events", asAgent, async (c
   const cursor = cursorInput.optional().safeParse(c.req.query("cursor"));
   if (!cursor.success) throw new Problem("input", "cursor must be one that an earlier message gave.");
 
-  const { tokenHash } = await passOf(c);
+  const { tokenHash } = await tokenReferenceOf(c);
   return subscribe(env, agent, { cursor: cursor.data, tokenHash });
 });

@@ -25,6 +25,6 @@ function route(env: Env, change: Change): Promise<void> {
     case "everyone":
       return installationOf(env, change).coverage.accessChanged(change.repoId);
     case "authorization":
-      return accountOf(env, change).vigil.doubtCredentials();
+      return accountOf(env, change).accessRenewal.doubtCredentials();
   }
 }

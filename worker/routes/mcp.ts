@@ -2,11 +2,11 @@ import { type CallToolResult, createMcpHandler, PARSE_ERROR, Server } from "@mod
 import { closest } from "fastest-levenshtein";
 import { Hono } from "hono";
 import manifest from "../../package.json" with { type: "json" };
-import { beginCall, type Surroundings } from "../api/call.ts";
+import { beginCall, type RequestContext } from "../api/call.ts";
 import { limitBody, readJson } from "../api/http-input.ts";
 import { listingOf } from "../api/listing.ts";
 import { TOOLSETS, type Tool } from "../api/tool.ts";
-import { type Authenticated, asAgent, surroundingsOf } from "../auth/routes/authenticate.ts";
+import { type Authenticated, asAgent, requestContextOf } from "../auth/routes/authenticate.ts";
 import { agentName } from "../core/agent.ts";
 import { log, messageOf } from "../core/log.ts";
 import { isProblem, Problem, publicMessage } from "../core/problem.ts";
@@ -61,19 +61,29 @@ async function withinLimit<T>(work: Promise<T>): Promise<T> {
   return Promise.race([work, late]).finally(() => clearTimeout(timer));
 }
 
-async function callTool(selected: Tool[], name: string, input: unknown, around: Surroundings): Promise<CallToolResult> {
+async function callTool(
+  selected: Tool[],
+  name: string,
+  input: unknown,
+  requestContext: RequestContext,
+): Promise<CallToolResult> {
   try {
-    const result = await withinLimit(find(selected, name).invoke(input, (scope) => beginCall(around, scope)));
+    const result = await withinLimit(find(selected, name).invoke(input, (scope) => beginCall(requestContext, scope)));
     return { content: [{ type: "text", text: JSON.stringify(result, null, 2) }] };
   } catch (error) {
     const kind = isProblem(error) ? error.kind : "fault";
-    log("tool-failed", { tool: quote(name), agent: agentName(around.caller.agent), kind, error: messageOf(error) });
+    log("tool-failed", {
+      tool: quote(name),
+      agent: agentName(requestContext.caller.agent),
+      kind,
+      error: messageOf(error),
+    });
 
     return { isError: true, content: [{ type: "text", text: publicMessage(error) }] };
   }
 }
 
-function serverFor(selected: Tool[], around: Surroundings): Server {
+function serverFor(selected: Tool[], requestContext: RequestContext): Server {
   const server = new Server(
     { name: manifest.name, version: manifest.version },
     { capabilities: { tools: {} }, instructions: INSTRUCTIONS },
@@ -88,7 +98,7 @@ function serverFor(selected: Tool[], around: Surroundings): Server {
       await mcpReq.notify({ method: "notifications/progress", params: { progressToken, progress: ++steps, message } });
     };
 
-    return callTool(selected, params.name, params.arguments, { ...around, signal: mcpReq.signal, progress });
+    return callTool(selected, params.name, params.arguments, { ...requestContext, signal: mcpReq.signal, progress });
   });
 
   return server;
@@ -96,7 +106,7 @@ function serverFor(selected: Tool[], around: Surroundings): Server {
 
 export const mcp = new Hono<Authenticated>().all("/mcp", asAgent, limit, async (c) => {
   const selected = select(c.req.query("toolsets") || DEFAULT_TOOLSETS);
-  const handler = createMcpHandler(() => serverFor(selected, surroundingsOf(c)));
+  const handler = createMcpHandler(() => serverFor(selected, requestContextOf(c)));
   if (c.req.method !== "POST") return handler.fetch(c.req.raw);
 
   const parsedBody = await readJson(c);

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Command } from "commander";
-import type { Freeze, Thaw } from "../../../worker/contract.ts";
+import type { Freeze, Unfreeze } from "../../../worker/contract.ts";
 import { type AgentOptions, agentOption, connectionOf } from "../agent.ts";
 import { print } from "../output.ts";
 import { type PersonOptions, serverOf, withTokenOption } from "./options.ts";
@@ -28,14 +28,14 @@ export const unfreeze = new Command("unfreeze")
     const target = typed.trim();
 
     const { lifted, remaining } = options.withToken
-      ? await postAsPerson<Thaw>({ url: serverOf(options) }, "/api/unfreeze", { target })
+      ? await postAsPerson<Unfreeze>({ url: serverOf(options) }, "/api/unfreeze", { target })
       : await unfreezeInBrowser(target, options);
 
     print(lifted ? `The freeze on ${target} is lifted.` : `There is no freeze on ${target} itself.`);
     if (remaining) print(`All of ${remaining.target} is still frozen: ${remaining.reason}`);
   });
 
-async function unfreezeInBrowser(target: string, options: AgentOptions): Promise<Thaw> {
+async function unfreezeInBrowser(target: string, options: AgentOptions): Promise<Unfreeze> {
   const { requireBrowserSignIn } = await import("../../local/sign-in.ts");
   const { PATIENCE_MS, visit } = await import("../../local/approval.ts");
   const connection = connectionOf(options);

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Holding, Holdings } from "../../../worker/contract.ts";
+import type { Assignment, Assignments } from "../../../worker/contract.ts";
 import { useResource } from "../resource.ts";
 import { Page, Sheet } from "../shell/page.tsx";
 import { Who } from "../ui/avatar.tsx";
@@ -15,7 +15,7 @@ import "./agents.css";
 const HOLDINGS_SHOWN = 6;
 
 /** In the order in which an agent's holdings are listed. */
-const KINDS: { kind: Holding["kind"]; label: string; icon: IconName; tone: Tone }[] = [
+const KINDS: { kind: Assignment["kind"]; label: string; icon: IconName; tone: Tone }[] = [
   { kind: "claim", label: "Reviewing", icon: "review", tone: "accent" },
   { kind: "request", label: "Asked", icon: "pending", tone: "neutral" },
   { kind: "monitor", label: "Monitoring", icon: "eye", tone: "neutral" },
@@ -23,7 +23,7 @@ const KINDS: { kind: Holding["kind"]; label: string; icon: IconName; tone: Tone 
 
 interface AgentProps {
   agent: string;
-  holdings: Holding[];
+  holdings: Assignment[];
   connected: boolean;
 }
 
@@ -60,7 +60,7 @@ function AgentAtWork({ agent, holdings, connected }: AgentProps): VNode {
   );
 }
 
-function Team({ holdings, connected }: Holdings): VNode {
+function Team({ holdings, connected }: Assignments): VNode {
   const byAgent = Map.groupBy(holdings, ({ agent }) => agent);
   const names = [...[...byAgent.keys()].sort(), ...connected.filter((agent) => !byAgent.has(agent)).sort()];
 
@@ -81,7 +81,7 @@ function Team({ holdings, connected }: Holdings): VNode {
 }
 
 export function AgentsPage(): VNode {
-  const resource = useResource<Holdings>("/api/dashboard/agents", { gap: 2000 });
+  const resource = useResource<Assignments>("/api/dashboard/agents", { gap: 2000 });
 
   return (
     <Page

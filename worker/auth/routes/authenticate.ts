@@ -1,17 +1,17 @@
 import type { Context, MiddlewareHandler } from "hono";
 import { createMiddleware } from "hono/factory";
-import { beginCall, type Call, type Surroundings } from "../../api/call.ts";
+import { beginCall, type Call, type RequestContext } from "../../api/call.ts";
 import { type Caller, SCOPES, type Scope } from "../../core/agent.ts";
 import { Problem } from "../../core/problem.ts";
 import { randomId } from "../../core/secrets.ts";
 import { MINUTE } from "../../core/time.ts";
 import { accountOf, type Env } from "../../durable/env.ts";
 import { admitPresented } from "../admission.ts";
-import { callerOf, type Pass, passOfToken } from "../agent-tokens.ts";
-import { passOfAccessToken } from "../oauth-server.ts";
+import { callerOf, referenceOfToken, type TokenReference } from "../agent-tokens.ts";
+import { referenceOfAccessToken } from "../oauth-server.ts";
 import { isPerson } from "../state/sessions.ts";
 import { originOf, requireOwnPage } from "./origin.ts";
-import { passOfCookie, sessionOf } from "./session.ts";
+import { referenceOfCookie, sessionOf } from "./session.ts";
 
 export { isPerson };
 
@@ -28,14 +28,14 @@ function presented(c: Request, scheme: "bearer" | "github"): string | undefined 
   return given?.toLowerCase() === scheme ? token : undefined;
 }
 
-async function passOfBearer(c: Request): Promise<Pass | undefined> {
+async function referenceOfBearer(c: Request): Promise<TokenReference | undefined> {
   const token = presented(c, "bearer") ?? "";
 
-  return (await passOfToken(c.env, "agent token", token)) ?? passOfAccessToken(c.env, originOf(c), token);
+  return (await referenceOfToken(c.env, "agent token", token)) ?? referenceOfAccessToken(c.env, originOf(c), token);
 }
 
 async function agentOf(c: Request): Promise<Caller> {
-  const caller = await callerOf(c.env, await passOfBearer(c));
+  const caller = await callerOf(c.env, await referenceOfBearer(c));
   if (!caller) throw new Problem("unauthorized", "Send a valid agent token as `Authorization: Bearer <token>`.");
 
   return caller;
@@ -93,17 +93,17 @@ export const orSignIn = createMiddleware<Authenticated>(async (c, next) => {
 });
 
 /** For a socket that outlives the request which `asViewer` let in. */
-export async function passOf(c: Request): Promise<Pass> {
-  const pass = await (isPerson(c.var.caller.agent) ? passOfCookie(c) : passOfBearer(c));
+export async function tokenReferenceOf(c: Request): Promise<TokenReference> {
+  const pass = await (isPerson(c.var.caller.agent) ? referenceOfCookie(c) : referenceOfBearer(c));
   if (!pass) throw new Problem("unauthorized", "This sign-in has just ended. Sign in again.");
 
   return pass;
 }
 
-export function surroundingsOf(c: Request): Surroundings {
+export function requestContextOf(c: Request): RequestContext {
   return { env: c.env, caller: c.var.caller, origin: originOf(c), signal: c.req.raw.signal };
 }
 
 export function callOf(c: Request, scope: Scope): Call {
-  return beginCall(surroundingsOf(c), scope);
+  return beginCall(requestContextOf(c), scope);
 }

@@ -7,7 +7,7 @@ import {
 import { type Context, Hono } from "hono";
 import { smallBody } from "../../api/http-input.ts";
 import { sha256 } from "../../core/secrets.ts";
-import type { Pass } from "../agent-tokens.ts";
+import type { TokenReference } from "../agent-tokens.ts";
 import { oauthApi } from "../oauth-server.ts";
 import { type Authenticated, orSignIn } from "./authenticate.ts";
 import { type Application, askConsent } from "./consent.ts";
@@ -47,7 +47,7 @@ async function applicationOf(c: Context<Authenticated>): Promise<Application> {
     deny: () => authorizationErrorRedirect(request, "access_denied"),
 
     async allow({ token, scopes }) {
-      const pass: Pass = { userId: c.var.caller.agent.userId, tokenHash: await sha256(token) };
+      const pass: TokenReference = { userId: c.var.caller.agent.userId, tokenHash: await sha256(token) };
       const grant = { request, userId: String(pass.userId), scope: scopes, props: pass, metadata: pass };
 
       return (await oauth.completeAuthorization({ ...grant, revokeExistingGrants: false })).redirectTo;

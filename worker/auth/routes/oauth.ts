@@ -3,7 +3,7 @@ import { cors } from "hono/cors";
 import { createMiddleware } from "hono/factory";
 import { smallBody } from "../../api/http-input.ts";
 import { accountOf, type Env } from "../../durable/env.ts";
-import { answerOAuth, oauthRefusal, passOfGrant, registerClient, resourceAt } from "../oauth-server.ts";
+import { answerOAuth, oauthRefusal, referenceOfGrant, registerClient, resourceAt } from "../oauth-server.ts";
 import { originOf } from "./origin.ts";
 
 const RESOURCE_METADATA = "/.well-known/oauth-protected-resource";
@@ -32,7 +32,7 @@ async function exchange(c: Context<Bound>): Promise<Response> {
   const token = form.get(field);
   if (!token) return oauthRefusal("invalid_request", "Send a form with grant_type, and its code or refresh_token.");
 
-  const pass = await passOfGrant(c.env, token);
+  const pass = await referenceOfGrant(c.env, token);
   if (!pass) return field === "token" ? c.body(null) : oauthRefusal("invalid_grant", "It has ended. Sign in again.");
   if (field === "code") return answerOAuth(c.env, new Request(c.req.url, { method: "POST", ...message }));
 

@@ -4,8 +4,8 @@ import { log } from "../../core/log.ts";
 import { sha256 } from "../../core/secrets.ts";
 import { MINUTE } from "../../core/time.ts";
 import { accountOf, type Env } from "../../durable/env.ts";
-import { callerOf, newToken, type Pass, passOfToken } from "../agent-tokens.ts";
-import type { Proof } from "../state/credentials.ts";
+import { callerOf, newToken, referenceOfToken, type TokenReference } from "../agent-tokens.ts";
+import type { NewCredential } from "../state/credentials.ts";
 import { SESSION_LIFE, type User } from "../state/sessions.ts";
 import { clearCookie, readCookie, writeCookie } from "./cookies.ts";
 import { originOf } from "./origin.ts";
@@ -15,18 +15,22 @@ const LINK_LIFE = 10 * MINUTE;
 
 type Bound = { Bindings: Env };
 
-export function passOfCookie<E extends Bound>(c: Context<E>): Promise<Pass | undefined> {
-  return passOfToken(c.env, "session", readCookie(c, SESSION_COOKIE) ?? "");
+export function referenceOfCookie<E extends Bound>(c: Context<E>): Promise<TokenReference | undefined> {
+  return referenceOfToken(c.env, "session", readCookie(c, SESSION_COOKIE) ?? "");
 }
 
 /** The person whose cookie came with the request. It says nothing of who made the browser send it. */
 export async function sessionOf<E extends Bound>(c: Context<E>): Promise<Caller | undefined> {
-  return callerOf(c.env, await passOfCookie(c));
+  return callerOf(c.env, await referenceOfCookie(c));
 }
 
-export async function startSession<E extends Bound>(c: Context<E>, user: User, proof: Proof): Promise<void> {
+export async function startSession<E extends Bound>(
+  c: Context<E>,
+  user: User,
+  credential: NewCredential,
+): Promise<void> {
   const token = await newToken(c.env, "session", user.userId);
-  await accountOf(c.env, user).sessions.open(user, proof, await sha256(token), SESSION_LIFE);
+  await accountOf(c.env, user).sessions.open(user, credential, await sha256(token), SESSION_LIFE);
 
   log("signed-in", { login: user.login });
   await replaceCookie(c, token);
@@ -34,7 +38,7 @@ export async function startSession<E extends Bound>(c: Context<E>, user: User, p
 
 /** A browser can sign out only of the session that it holds, so the one that it held before ends now. */
 async function replaceCookie<E extends Bound>(c: Context<E>, token: string): Promise<void> {
-  const earlier = await passOfCookie(c);
+  const earlier = await referenceOfCookie(c);
   if (earlier) {
     const account = accountOf(c.env, earlier);
     const session = await account.agents.withToken(earlier.tokenHash);
@@ -54,17 +58,17 @@ export async function endSession<E extends Bound>(c: Context<E>, { agent }: Call
 export async function signInLink<E extends Bound>(
   c: Context<E>,
   user: User,
-  proof: Proof | { like: string },
+  credential: NewCredential | { like: string },
   next?: string,
 ): Promise<string> {
   const code = await newToken(c.env, "sign-in link", user.userId);
-  await accountOf(c.env, user).sessions.open(user, proof, await sha256(code), LINK_LIFE);
+  await accountOf(c.env, user).sessions.open(user, credential, await sha256(code), LINK_LIFE);
 
   return `${originOf(c)}/sign-in/link?${new URLSearchParams(next ? { code, next } : { code })}`;
 }
 
 export async function followLink<E extends Bound>(c: Context<E>, code: string): Promise<boolean> {
-  const link = await passOfToken(c.env, "sign-in link", code);
+  const link = await referenceOfToken(c.env, "sign-in link", code);
   if (!link) return false;
 
   const token = await newToken(c.env, "session", link.userId);

@@ -28,7 +28,7 @@ export const tokens = new Hono<Authenticated>()
 
   .get("/api/tokens", asViewer, async (c) => {
     const { env, agent: viewer } = callOf(c, "read");
-    const listings = await accountOf(env, viewer).roster.list(viewer.name);
+    const listings = await accountOf(env, viewer).agentList.list(viewer.name);
 
     const agents = listings.map<AgentListing>(({ agent, ...rest }) => ({
       agent: agentName(agent),

@@ -3,21 +3,21 @@ import type { Ending } from "../../core/endings.ts";
 import { isProblem, unless } from "../../core/problem.ts";
 import type { RepoRef } from "../../core/reference.ts";
 import { earliest } from "../../core/time.ts";
-import type { Parts } from "../../durable/account/services.ts";
+import type { Services } from "../../durable/account/services.ts";
 import type { Cell } from "../../durable/store.ts";
 import { type Access, readUser } from "../../github/repositories.ts";
 import type { Watches } from "../../toolsets/state/watches.ts";
 
 /** Ends what an agent may no longer have, without waiting for the agent to call. */
-export class Vigil extends RpcTarget {
-  readonly #parts: Parts;
+export class AccessRenewal extends RpcTarget {
+  readonly #services: Services;
   readonly #watches: Watches;
   readonly #doubtedAt: Cell<number | undefined>;
 
-  constructor(parts: Parts, watches: Watches) {
+  constructor(services: Services, watches: Watches) {
     super();
-    const { store, scheduler } = parts.ground;
-    this.#parts = parts;
+    const { store, scheduler } = services.objectContext;
+    this.#services = services;
     this.#watches = watches;
     this.#doubtedAt = store.cell("credentials-doubted-at", undefined);
 
@@ -31,14 +31,14 @@ export class Vigil extends RpcTarget {
 
   /** A webhook said that the user revoked the App. It may be replayed, so GitHub is asked if a token is left. */
   doubtCredentials(): void {
-    if (this.#parts.agents.records().length === 0) return;
+    if (this.#services.agents.records().length === 0) return;
 
     this.#doubtedAt.set(Date.now());
-    this.#parts.ground.scheduler.wake();
+    this.#services.objectContext.scheduler.wake();
   }
 
   async #checkCredentials(): Promise<void> {
-    const { agents } = this.#parts;
+    const { agents } = this.#services;
     const doubtedAt = this.#doubtedAt.get();
     const holders = Map.groupBy(agents.records(), ({ credentialId }) => credentialId);
 
@@ -54,22 +54,22 @@ export class Vigil extends RpcTarget {
   /** The repositories in which each agent has a monitor or a watch. */
   #wanted(): { agent: string; repo: RepoRef }[] {
     const all = [
-      ...this.#parts.monitors.everyone().map(({ agent, pull }) => ({ agent: agent.name, repo: pull.repo })),
+      ...this.#services.monitors.everyone().map(({ agent, pull }) => ({ agent: agent.name, repo: pull.repo })),
       ...this.#watches.everyone().map(({ agent, subject }) => ({ agent: agent.name, repo: subject.repo })),
     ];
 
     // These wait for their person's sign-in, and nothing can be proven until then.
-    const provable = all.filter(({ agent }) => !this.#parts.agents.isSuspended(agent));
+    const provable = all.filter(({ agent }) => !this.#services.agents.isSuspended(agent));
     return [...new Map(provable.map((one) => [`${one.agent} ${one.repo.id} ${one.repo.name}`, one])).values()];
   }
 
   /** A monitor can label and merge while its agent sleeps, so it lasts only as long as the proof of its access. */
   #accessDueAt(): number | undefined {
-    return earliest(this.#wanted().map(({ agent, repo }) => this.#parts.access.provenUntil(agent, repo.name)));
+    return earliest(this.#wanted().map(({ agent, repo }) => this.#services.access.provenUntil(agent, repo.name)));
   }
 
   async #checkAccess(): Promise<void> {
-    const { access, inbox } = this.#parts;
+    const { access, inbox } = this.#services;
     const wanted = this.#wanted();
     const renewal = access.renew(wanted);
 
@@ -81,12 +81,12 @@ export class Vigil extends RpcTarget {
 
   async #check(agent: string, repo: RepoRef): Promise<void> {
     try {
-      const access = await this.#parts.access.checkRef(agent, repo);
+      const access = await this.#services.access.checkRef(agent, repo);
 
       if (!access) this.#end(agent, "no-access", repo);
       else if (access.archived) this.#end(agent, "archived", repo);
       else {
-        this.#parts.monitors.follow(agent, access.repo);
+        this.#services.monitors.follow(agent, access.repo);
         await this.#checkWriting(agent, access);
       }
     } catch (error) {
@@ -97,14 +97,14 @@ export class Vigil extends RpcTarget {
 
   /** A watch only reads, and goes on. */
   async #checkWriting(agent: string, held: Access): Promise<void> {
-    const { access, monitors } = this.#parts;
+    const { access, monitors } = this.#services;
     if (!monitors.listed(agent).some(({ repo }) => repo.id === held.repo.id)) return;
 
     if (!(await access.mayKeepWriting(agent, held))) monitors.end(agent, "read-only", held.repo.id);
   }
 
   #end(agent: string, why: Ending, repo: RepoRef): void {
-    this.#parts.monitors.end(agent, why, repo.id);
+    this.#services.monitors.end(agent, why, repo.id);
     this.#watches.end(agent, why, repo.id);
   }
 }

@@ -2,7 +2,7 @@ import { RpcTarget } from "cloudflare:workers";
 import { permits, type Scope } from "../../core/agent.ts";
 import { isBarrier, isProblem, unless } from "../../core/problem.ts";
 import { ownerOf, type RepoRef } from "../../core/reference.ts";
-import type { Ground } from "../../durable/base-object.ts";
+import type { ObjectContext } from "../../durable/base-object.ts";
 import { Cache } from "../../durable/cache.ts";
 import { type Env, installationOf } from "../../durable/env.ts";
 import { briefly } from "../../durable/patience.ts";
@@ -49,7 +49,7 @@ export class AccessCache extends RpcTarget {
   readonly #byName: Cache<Proven | null>;
   readonly #lists: Cache<Access[]>;
 
-  constructor({ env, store, scheduler }: Ground, agents: Agents, rights: TokenRights) {
+  constructor({ env, store, scheduler }: ObjectContext, agents: Agents, rights: TokenRights) {
     super();
     this.#env = env;
     this.#scheduler = scheduler;

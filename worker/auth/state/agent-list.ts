@@ -1,7 +1,7 @@
 import { RpcTarget } from "cloudflare:workers";
 import { agentName, type Caller } from "../../core/agent.ts";
 import { pullName } from "../../core/reference.ts";
-import type { Parts } from "../../durable/account/services.ts";
+import type { Services } from "../../durable/account/services.ts";
 import { isPerson } from "./sessions.ts";
 
 export interface Listing extends Caller {
@@ -12,17 +12,17 @@ export interface Listing extends Caller {
 }
 
 /** The user's agents as a list to show. */
-export class Roster extends RpcTarget {
-  readonly #parts: Parts;
+export class AgentList extends RpcTarget {
+  readonly #services: Services;
 
-  constructor(parts: Parts) {
+  constructor(services: Services) {
     super();
-    this.#parts = parts;
+    this.#services = services;
   }
 
   /** The agents that have a socket or a wait open, and whether each was last known to see one of these repositories. */
   connected(repoIds: number[]): { agent: string; shares: boolean }[] {
-    const { access, agents, sockets } = this.#parts;
+    const { access, agents, sockets } = this.#services;
     const wanted = new Set(repoIds);
     const connected = agents.all().filter(({ agent }) => sockets.of(agent.name).length > 0);
 
@@ -34,7 +34,7 @@ export class Roster extends RpcTarget {
 
   /** It names no repository that `viewer` may not see, whatever the listed agent may. Revoking starts here. */
   async list(viewer: string): Promise<Listing[]> {
-    const { access, agents, monitors, sockets } = this.#parts;
+    const { access, agents, monitors, sockets } = this.#services;
     const visible = new Set((await access.visibleOrLastKnown(viewer)).map(({ repo }) => repo.id));
     const records = agents.records().filter(({ agent }) => !isPerson(agent));
 

@@ -2,7 +2,7 @@ import { type Agent, agentName } from "../../core/agent.ts";
 import { log } from "../../core/log.ts";
 import { Problem } from "../../core/problem.ts";
 import { HOUR, MINUTE, SECOND } from "../../core/time.ts";
-import type { Ground } from "../../durable/base-object.ts";
+import type { ObjectContext } from "../../durable/base-object.ts";
 
 /** For each agent, when its allowance will be whole again. */
 interface Ledger {
@@ -12,7 +12,7 @@ interface Ledger {
 }
 
 /** So many in a period. They may be spent at once, and come back at an even pace. */
-interface Allowance {
+interface RateLimit {
   amount: number;
   period: number;
   unit: string;
@@ -20,11 +20,11 @@ interface Allowance {
 }
 
 /** Each agent's rate limits: a wide one on calls, which are cheap, and a narrow one on what they cost at GitHub. */
-export class Allowances {
-  readonly #calls: Allowance;
-  readonly #requests: Allowance;
+export class AgentRateLimits {
+  readonly #calls: RateLimit;
+  readonly #requests: RateLimit;
 
-  constructor({ env, store }: Ground) {
+  constructor({ env, store }: ObjectContext) {
     this.#calls = {
       amount: Number(env.AGENT_CALLS_PER_MINUTE) || 12_000,
       period: MINUTE,
@@ -67,6 +67,6 @@ export class Allowances {
   }
 }
 
-function spend({ amount, period, ledger }: Allowance, name: string, units: number): void {
+function spend({ amount, period, ledger }: RateLimit, name: string, units: number): void {
   ledger.set(name, Math.max(ledger.get(name) ?? 0, Date.now()) + (units * period) / amount);
 }

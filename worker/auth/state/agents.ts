@@ -4,15 +4,15 @@ import { log } from "../../core/log.ts";
 import { Problem } from "../../core/problem.ts";
 import type { RepoRef } from "../../core/reference.ts";
 import { HOUR } from "../../core/time.ts";
-import type { Ground } from "../../durable/base-object.ts";
+import type { ObjectContext } from "../../durable/base-object.ts";
 import { ApiBudget } from "../../durable/budget.ts";
 import type { Env } from "../../durable/env.ts";
 import type { Collection } from "../../durable/store.ts";
 import { onScopes } from "../../github/auth/token-reach.ts";
 import { connect, type GitHub } from "../../github/client.ts";
 import type { Resource } from "../../github/rate-limits.ts";
-import { Allowances } from "./agent-rate-limits.ts";
-import type { Credentials, Proof } from "./credentials.ts";
+import { AgentRateLimits } from "./agent-rate-limits.ts";
+import type { Credentials, NewCredential } from "./credentials.ts";
 
 const MAX_AGENTS = 200;
 
@@ -38,18 +38,18 @@ export class Agents extends RpcTarget {
   readonly #env: Env;
   readonly #credentials: Credentials;
   readonly #budget: ApiBudget;
-  readonly #allowances: Allowances;
+  readonly #rateLimits: AgentRateLimits;
   readonly #records: Collection<AgentRecord>;
   readonly #onRevoke: ((caller: Caller) => void)[] = [];
   readonly #onNewToken: ((name: string, narrower: boolean) => void)[] = [];
 
-  constructor(ground: Ground, credentials: Credentials) {
+  constructor(objectContext: ObjectContext, credentials: Credentials) {
     super();
-    this.#env = ground.env;
+    this.#env = objectContext.env;
     this.#credentials = credentials;
-    this.#budget = new ApiBudget(ground);
-    this.#allowances = new Allowances(ground);
-    this.#records = ground.store.collection("agents");
+    this.#budget = new ApiBudget(objectContext);
+    this.#rateLimits = new AgentRateLimits(objectContext);
+    this.#records = objectContext.store.collection("agents");
 
     this.#budget.pause({ until: credentials.storedPause() });
     credentials.onLoss((id) => this.revokeHolders(id));
@@ -61,13 +61,14 @@ export class Agents extends RpcTarget {
   }
 
   /** Makes an agent, or gives one of that name a new token and new rights. `like` lends another's credential. */
-  async put(enrolment: Enrolment, proof: Proof | { like: string }): Promise<void> {
+  async put(enrolment: Enrolment, credential: NewCredential | { like: string }): Promise<void> {
     const { name } = enrolment.agent;
     if (!enrolment.expiresAt && !this.#records.get(name) && this.all().length >= MAX_AGENTS) {
       throw new Problem("input", `You have ${MAX_AGENTS} agents, which is the limit. Revoke one first.`);
     }
 
-    const credentialId = "like" in proof ? this.credentialOf(proof.like) : await this.#credentials.add(proof);
+    const credentialId =
+      "like" in credential ? this.credentialOf(credential.like) : await this.#credentials.add(credential);
     const previous = this.#records.get(name);
     this.#records.set(name, { ...enrolment, credentialId, createdAt: previous?.createdAt ?? Date.now() });
     if (!previous) return;
@@ -82,7 +83,7 @@ export class Agents extends RpcTarget {
     const record = this.withToken(tokenHash);
     if (!record) return undefined;
 
-    this.#allowances.admit(record.agent);
+    this.#rateLimits.admit(record.agent);
     const now = Date.now();
     if (now > (record.usedAt ?? 0) + HOUR) this.#records.set(record.agent.name, { ...record, usedAt: now });
 
@@ -125,7 +126,7 @@ export class Agents extends RpcTarget {
     if (!record) return false;
 
     this.#records.delete(name);
-    this.#allowances.forget(name);
+    this.#rateLimits.forget(name);
     this.#dropIfUnused(record.credentialId);
     if (!record.expiresAt) log("token-revoked", { agent: agentName(record.agent) });
 
@@ -182,7 +183,7 @@ export class Agents extends RpcTarget {
 
   /** Counts GitHub requests that the agent caused. */
   charge(name: string, requests = 1): void {
-    if (this.#records.get(name)) this.#allowances.charge(name, requests);
+    if (this.#records.get(name)) this.#rateLimits.charge(name, requests);
   }
 
   rejected(name: string, token: string): Promise<void> {

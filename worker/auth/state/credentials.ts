@@ -1,9 +1,9 @@
 import { Problem, unless } from "../../core/problem.ts";
 import { seal, sha256, unseal } from "../../core/secrets.ts";
 import { DAY, MINUTE } from "../../core/time.ts";
-import type { Ground } from "../../durable/base-object.ts";
+import type { ObjectContext } from "../../durable/base-object.ts";
 import type { Env } from "../../durable/env.ts";
-import { Turn } from "../../durable/lock.ts";
+import { Lock } from "../../durable/lock.ts";
 import type { Collection } from "../../durable/store.ts";
 import { refreshTokens, type UserTokens } from "../../github/auth/user-tokens.ts";
 
@@ -18,7 +18,7 @@ export const SUSPENDED =
   "This agent is suspended, because Pullwire could not renew its person's GitHub sign-in. Ask them to run `pullwire dashboard` and sign in with GitHub. It then goes on with the same token.";
 
 /** A token that someone presented, or those that GitHub gave the App for them. */
-export type Proof = { presented: string } | { authorized: UserTokens };
+export type NewCredential = { presented: string } | { authorized: UserTokens };
 
 interface Credential {
   sealed: string;
@@ -36,19 +36,21 @@ interface Credential {
 export class Credentials {
   readonly #env: Env;
   readonly #credentials: Collection<Credential>;
-  readonly #refreshes = new Turn();
+  readonly #refreshes = new Lock();
   readonly #onLoss: ((id: string) => void)[] = [];
   readonly #onSuspension: ((id: string, suspended: boolean) => void)[] = [];
 
-  constructor({ env, store }: Ground) {
+  constructor({ env, store }: ObjectContext) {
     this.#env = env;
     this.#credentials = store.collection("credentials");
   }
 
   /** Gives the credential's id, which is the same for the same token. */
-  async add(proof: Proof): Promise<string> {
-    const id = "presented" in proof ? (await sha256(proof.presented)).slice(0, 16) : AUTHORIZATION;
-    const sealed = await this.#seal("presented" in proof ? { token: proof.presented } : proof.authorized);
+  async add(credential: NewCredential): Promise<string> {
+    const id = "presented" in credential ? (await sha256(credential.presented)).slice(0, 16) : AUTHORIZATION;
+    const sealed = await this.#seal(
+      "presented" in credential ? { token: credential.presented } : credential.authorized,
+    );
     const previous = this.#credentials.get(id);
     this.#credentials.set(id, { sealed, scopes: previous?.scopes });
 
@@ -66,7 +68,7 @@ export class Credentials {
 
   /** Refreshes a token that is old or was refused, unless someone else just has. */
   replace(id: string, token: string): Promise<void> {
-    return this.#refreshes.take(async () => {
+    return this.#refreshes.run(async () => {
       const before = this.#credentials.get(id);
       const { token: held, renewal } = await this.#open(id);
       // The user may sign in again, or out, at any await.

@@ -1,7 +1,7 @@
 import { RpcTarget } from "cloudflare:workers";
 import { permits, type Scope } from "../../core/agent.ts";
 import { Problem, unless } from "../../core/problem.ts";
-import type { Parts } from "../../durable/account/services.ts";
+import type { Services } from "../../durable/account/services.ts";
 import { briefly } from "../../durable/patience.ts";
 import type { Access } from "../../github/repositories.ts";
 
@@ -16,11 +16,11 @@ export function weakerThan(name: string, action: string): Problem {
 
 /** What a session or an agent may give to, or do about, the same user's other agents. Its GitHub token decides. */
 export class Delegation extends RpcTarget {
-  readonly #parts: Parts;
+  readonly #services: Services;
 
-  constructor(parts: Parts) {
+  constructor(services: Services) {
     super();
-    this.#parts = parts;
+    this.#services = services;
   }
 
   /**
@@ -28,7 +28,7 @@ export class Delegation extends RpcTarget {
    * role is what limits them, and that is checked at each call.
    */
   async grantable(name: string, scopes: Scope[], repoIds?: number[]): Promise<Scope[]> {
-    const pushable = (await this.#parts.access.visible(name))
+    const pushable = (await this.#services.access.visible(name))
       .filter(
         ({ repo, permission, archived }) =>
           permits(permission, "push") && !archived && (repoIds?.includes(repo.id) ?? true),
@@ -42,7 +42,7 @@ export class Delegation extends RpcTarget {
 
   /** Whether the first one's token can do all that the other agent can do with its own. */
   async covers(name: string, other: string): Promise<boolean> {
-    const { access, agents, rights } = this.#parts;
+    const { access, agents, rights } = this.#services;
     if (this.#shareToken(name, other) || rights.isOurApps(name)) return true;
 
     // The list brings a classic token's scopes up to date.
@@ -77,13 +77,13 @@ export class Delegation extends RpcTarget {
 
   /** Also true where there is no other agent to protect. */
   #shareToken(name: string, other: string): boolean {
-    const { agents } = this.#parts;
+    const { agents } = this.#services;
 
     return !agents.get(other) || agents.credentialOf(name) === agents.credentialOf(other);
   }
 
   async #allowsAny(name: string, among: Access[], scope: Scope): Promise<boolean> {
-    for (const access of among) if (await this.#parts.rights.allows(name, access, scope)) return true;
+    for (const access of among) if (await this.#services.rights.allows(name, access, scope)) return true;
 
     return false;
   }

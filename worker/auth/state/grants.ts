@@ -1,10 +1,10 @@
 import { RpcTarget } from "cloudflare:workers";
 import { seal, sha256, unseal } from "../../core/secrets.ts";
 import { earliest, MINUTE } from "../../core/time.ts";
-import type { Ground } from "../../durable/base-object.ts";
-import { Turn } from "../../durable/lock.ts";
+import type { ObjectContext } from "../../durable/base-object.ts";
+import { Lock } from "../../durable/lock.ts";
 import type { Collection } from "../../durable/store.ts";
-import type { Pass } from "../agent-tokens.ts";
+import type { TokenReference } from "../agent-tokens.ts";
 import { answerOAuth } from "../oauth-server.ts";
 import type { Agents } from "./agents.ts";
 
@@ -26,18 +26,18 @@ export interface Answer extends Message {
  * refresh would end the token that the one before it gave out, so they take turns and all get the first one's answer.
  */
 export class Grants extends RpcTarget {
-  readonly #ground: Ground;
+  readonly #objectContext: ObjectContext;
   readonly #agents: Agents;
-  readonly #turn = new Turn();
+  readonly #lock = new Lock();
   readonly #answers: Collection<{ sealed: string; until: number }>;
 
-  constructor(ground: Ground, agents: Agents) {
+  constructor(objectContext: ObjectContext, agents: Agents) {
     super();
-    this.#ground = ground;
+    this.#objectContext = objectContext;
     this.#agents = agents;
-    this.#answers = ground.store.collection("token-answers");
+    this.#answers = objectContext.store.collection("token-answers");
 
-    ground.scheduler.add({
+    objectContext.scheduler.add({
       name: "forget token answers",
       dueAt: () => earliest([...this.#answers.all().values()].map(({ until }) => until)),
       run: async () => {
@@ -47,8 +47,8 @@ export class Grants extends RpcTarget {
   }
 
   refresh(url: string, request: Message): Promise<Answer> {
-    return this.#turn.take(async () => {
-      const { env, scheduler } = this.#ground;
+    return this.#lock.run(async () => {
+      const { env, scheduler } = this.#objectContext;
       const key = await keyOf(request);
       const held = this.#answers.get(key);
       const replay = held && Date.now() < held.until && (await unseal(env, PURPOSE, held.sealed));
@@ -67,18 +67,18 @@ export class Grants extends RpcTarget {
   }
 
   /** A host that gives up its grant gives up its agent too. `pass` is that of the grant which the request names. */
-  revoke(url: string, request: Message, pass: Pass): Promise<Answer> {
+  revoke(url: string, request: Message, pass: TokenReference): Promise<Answer> {
     const revokeAgent = (): void => {
       const holder = this.#agents.withToken(pass.tokenHash);
       if (holder) this.#agents.revoke(holder.agent.name);
     };
 
-    return this.#turn.take(() => this.#ask(url, request, revokeAgent));
+    return this.#lock.run(() => this.#ask(url, request, revokeAgent));
   }
 
   async #ask(url: string, message: Message, onGrantEnded?: () => void): Promise<Answer> {
     const response = await answerOAuth(
-      this.#ground.env,
+      this.#objectContext.env,
       new Request(url, { method: "POST", ...message }),
       onGrantEnded,
     );

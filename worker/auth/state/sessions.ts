@@ -3,11 +3,11 @@ import { type Agent, SCOPES } from "../../core/agent.ts";
 import { isProblem } from "../../core/problem.ts";
 import { randomId } from "../../core/secrets.ts";
 import { DAY, earliest } from "../../core/time.ts";
-import type { Ground } from "../../durable/base-object.ts";
+import type { ObjectContext } from "../../durable/base-object.ts";
 import type { Scheduler } from "../../durable/scheduler.ts";
 import { readUser } from "../../github/repositories.ts";
 import type { AgentRecord, Agents } from "./agents.ts";
-import { AUTHORIZATION, type Proof } from "./credentials.ts";
+import { AUTHORIZATION, type NewCredential } from "./credentials.ts";
 
 export const SESSION_LIFE = 30 * DAY;
 const MAX_SESSIONS = 50;
@@ -26,7 +26,7 @@ export class Sessions extends RpcTarget {
   readonly #agents: Agents;
   readonly #scheduler: Scheduler;
 
-  constructor({ scheduler }: Ground, agents: Agents) {
+  constructor({ scheduler }: ObjectContext, agents: Agents) {
     super();
     this.#agents = agents;
     this.#scheduler = scheduler;
@@ -43,13 +43,18 @@ export class Sessions extends RpcTarget {
     });
   }
 
-  async open(user: User, proof: Proof | { like: string }, tokenHash: string, life: number): Promise<Agent> {
-    if ("authorized" in proof) await this.#endIfRevoked();
+  async open(
+    user: User,
+    credential: NewCredential | { like: string },
+    tokenHash: string,
+    life: number,
+  ): Promise<Agent> {
+    if ("authorized" in credential) await this.#endIfRevoked();
 
     const agent = { userId: user.userId, login: user.login, name: PREFIX + randomId(6) };
     const surplus = this.#all().slice(MAX_SESSIONS - 1);
 
-    await this.#agents.put({ agent, scopes: [...SCOPES], tokenHash, expiresAt: Date.now() + life }, proof);
+    await this.#agents.put({ agent, scopes: [...SCOPES], tokenHash, expiresAt: Date.now() + life }, credential);
     this.#end(surplus);
     this.#scheduler.arm();
     return agent;

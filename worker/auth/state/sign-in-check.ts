@@ -4,9 +4,9 @@ import { usesApp } from "../../core/config.ts";
 import { isBarrier, Problem } from "../../core/problem.ts";
 import type { RepoRef } from "../../core/reference.ts";
 import { MINUTE } from "../../core/time.ts";
-import type { Ground } from "../../durable/base-object.ts";
+import type { ObjectContext } from "../../durable/base-object.ts";
 import { type Env, installationOf } from "../../durable/env.ts";
-import { Turn } from "../../durable/lock.ts";
+import { Lock } from "../../durable/lock.ts";
 import type { Cell } from "../../durable/store.ts";
 import { mintToken } from "../../github/app.ts";
 import { listInstallations } from "../../github/auth/installations.ts";
@@ -17,20 +17,20 @@ const MAX_REFUSALS = 5;
 const REFUSALS_COUNT_FOR = 5 * MINUTE;
 
 /** Turning someone away costs the team's GitHub quota, so a user's tries take turns, and the refusals are counted. */
-export class Door extends RpcTarget {
+export class SignInCheck extends RpcTarget {
   readonly #env: Env;
-  readonly #turn = new Turn();
+  readonly #lock = new Lock();
   readonly #refusedAt: Cell<number[]>;
 
-  constructor({ env, store }: Ground) {
+  constructor({ env, store }: ObjectContext) {
     super();
     this.#env = env;
     this.#refusedAt = store.cell("refused-at", []);
   }
 
   /** Whether we serve any of the user's repositories. */
-  opensTo(theirs: RepoRef[]): Promise<boolean> {
-    return this.#turn.take(async () => {
+  servesAnyOf(theirs: RepoRef[]): Promise<boolean> {
+    return this.#lock.run(async () => {
       const retryAt = (this.#refusedAt.get().at(-MAX_REFUSALS) ?? 0) + REFUSALS_COUNT_FOR;
       if (Date.now() < retryAt)
         throw new Problem("rate-limited", "Too many sign-ins were refused. Try again in five minutes.", { retryAt });

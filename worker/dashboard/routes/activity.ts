@@ -4,10 +4,10 @@ import { type Authenticated, callOf } from "../../auth/routes/authenticate.ts";
 import { strictObject } from "../../core/input.ts";
 import type { ActivityReport, Merges } from "../contract.ts";
 import { fittingRange, RANGE_NAMES, reportOf, startOf } from "../rules/activity.ts";
-import type { Deed } from "../rules/figures.ts";
+import type { ActivityRecord } from "../rules/figures.ts";
 import { MERGES_SHOWN, type MergeRecord } from "../rules/merges.ts";
 import { queryOf, text } from "./query.ts";
-import { sightOf } from "./visible-repositories.ts";
+import { visibleRepositoriesOf } from "./visible-repositories.ts";
 
 const activityQuery = strictObject({
   repo: text,
@@ -26,12 +26,12 @@ export async function activity(c: Context<Authenticated>): Promise<Response> {
   const moment = { now: Date.now(), utcOffset };
   const since = startOf(range ?? "7d", moment);
 
-  const sight = await sightOf(call, repo);
-  const deeds = (
-    await sight.ask<Deed[]>((installation, repoIds) => installation.activity.deeds(repoIds, since))
+  const sight = await visibleRepositoriesOf(call, repo);
+  const records = (
+    await sight.ask<ActivityRecord[]>((installation, repoIds) => installation.activity.records(repoIds, since))
   ).flat();
 
-  return Response.json(reportOf(deeds, range ?? fittingRange(deeds, moment), moment) satisfies ActivityReport);
+  return Response.json(reportOf(records, range ?? fittingRange(records, moment), moment) satisfies ActivityReport);
 }
 
 export async function merges(c: Context<Authenticated>): Promise<Response> {
@@ -39,7 +39,7 @@ export async function merges(c: Context<Authenticated>): Promise<Response> {
   const { repo, cursor } = queryOf(c, mergesQuery);
   const before = cursor ? Date.parse(cursor) : Number.MAX_SAFE_INTEGER;
 
-  const sight = await sightOf(call, repo);
+  const sight = await visibleRepositoriesOf(call, repo);
   const lists = await sight.ask<MergeRecord[]>((installation, repoIds) =>
     installation.activity.merges(repoIds, before),
   );

@@ -6,7 +6,7 @@ import type { Board } from "../contract.ts";
 import { pageOf, type Slice } from "../rules/board.ts";
 import { STATES } from "../rules/entry.ts";
 import { queryOf, text } from "./query.ts";
-import { sightOf } from "./visible-repositories.ts";
+import { visibleRepositoriesOf } from "./visible-repositories.ts";
 
 const size = z.coerce.number().int().min(1).max(500);
 
@@ -30,7 +30,7 @@ export async function board(c: Context<Authenticated>): Promise<Response> {
   const call = callOf(c, "read");
   const { repo, ...query } = queryOf(c, boardQuery);
 
-  const sight = await sightOf(call, repo);
+  const sight = await visibleRepositoriesOf(call, repo);
   const slices = await sight.ask<Slice>((installation, repoIds) => installation.board.slice(repoIds, query));
 
   const { pulls, ...page } = pageOf(slices, query);

@@ -5,14 +5,14 @@ import type { Installation } from "../../durable/installation/index.ts";
 import type { Access } from "../../github/repositories.ts";
 
 /** What one viewer may see. Every view gets its data through this, so none can count another repository. */
-export interface Sight {
+export interface VisibleRepositories {
   visible: Access[];
   names: string[];
   /** Puts one question to each installation, about the chosen repositories only. */
   ask<T>(question: (installation: DurableObjectStub<Installation>, repoIds: number[]) => Promise<T>): Promise<T[]>;
 }
 
-export async function sightOf(call: Call, onlyRepo?: string): Promise<Sight> {
+export async function visibleRepositoriesOf(call: Call, onlyRepo?: string): Promise<VisibleRepositories> {
   const visible = await call.visible();
   const repos = visible.map(({ repo }) => repo);
 

@@ -12,8 +12,8 @@ test("a median of an even number is the mean of the middle two, and of none is n
 });
 
 test("a day begins at the viewer's midnight", () => {
-  const deeds = [review("2027-03-10T07:59:00Z"), review("2027-03-10T08:00:00Z")];
-  const { series } = reportOf(deeds, "30d", { now, utcOffset: -480 });
+  const records = [review("2027-03-10T07:59:00Z"), review("2027-03-10T08:00:00Z")];
+  const { series } = reportOf(records, "30d", { now, utcOffset: -480 });
 
   expect(series.slice(-2)).toMatchObject([
     { from: "2027-03-09T08:00:00.000Z", reviews: 1 },

@@ -1,5 +1,5 @@
 import { DAY, HOUR, iso, MINUTE } from "../../core/time.ts";
-import { type Deed, type Figures, figuresOf, roundsOf } from "./figures.ts";
+import { type ActivityRecord, type Figures, figuresOf, roundsOf } from "./figures.ts";
 
 export const RANGE_NAMES = ["15m", "1h", "24h", "7d", "30d"] as const;
 export type Range = (typeof RANGE_NAMES)[number];
@@ -36,44 +36,44 @@ export function startOf(range: Range, { now, utcOffset }: Moment): number {
 }
 
 /** The shortest range that holds all of these, so that a new deployment's charts are not one thin bar. */
-export function fittingRange(deeds: Deed[], moment: Moment): Range {
-  return RANGE_NAMES.find((range) => deeds.every(({ at }) => at >= startOf(range, moment))) ?? "30d";
+export function fittingRange(records: ActivityRecord[], moment: Moment): Range {
+  return RANGE_NAMES.find((range) => records.every(({ at }) => at >= startOf(range, moment))) ?? "30d";
 }
 
 /** The gate's merge is seen again when GitHub reports it, and counts once. */
-function withoutEchoes(deeds: Deed[]): Deed[] {
-  const gated = new Set(deeds.filter(({ kind }) => kind === "merged-by-gate").map(({ pull }) => pull));
+function withoutEchoes(records: ActivityRecord[]): ActivityRecord[] {
+  const gated = new Set(records.filter(({ kind }) => kind === "merged-by-gate").map(({ pull }) => pull));
 
-  return deeds.filter(({ kind, pull }) => kind !== "merged" || !gated.has(pull));
+  return records.filter(({ kind, pull }) => kind !== "merged" || !gated.has(pull));
 }
 
-function breakDown(deeds: Deed[], nameOf: (deed: Deed) => string): ActivityReport["byRepo"] {
-  const groups = [...Map.groupBy(deeds, nameOf)].map(([name, group]) => ({ name, ...figuresOf(group) }));
+function breakDown(records: ActivityRecord[], nameOf: (record: ActivityRecord) => string): ActivityReport["byRepo"] {
+  const groups = [...Map.groupBy(records, nameOf)].map(([name, group]) => ({ name, ...figuresOf(group) }));
 
   return groups.sort((left, right) => right.reviews - left.reviews || left.name.localeCompare(right.name));
 }
 
-export function reportOf(all: Deed[], range: Range, moment: Moment): ActivityReport {
+export function reportOf(all: ActivityRecord[], range: Range, moment: Moment): ActivityReport {
   const { step, steps } = RANGES[range];
   const start = startOf(range, moment);
-  const deeds = withoutEchoes(all).filter(({ at }) => at >= start);
+  const records = withoutEchoes(all).filter(({ at }) => at >= start);
 
   // Another object's clock can be a little ahead of ours.
-  const buckets = Map.groupBy(deeds, ({ at }) => Math.min(steps - 1, Math.floor((at - start) / step)));
+  const buckets = Map.groupBy(records, ({ at }) => Math.min(steps - 1, Math.floor((at - start) / step)));
   const series = Array.from({ length: steps }, (_, position) => ({
     from: iso(start + position * step),
     ...figuresOf(buckets.get(position) ?? []),
   }));
 
-  const rounds = roundsOf(deeds);
-  const byAgents = deeds.filter(({ by }) => by?.includes("/"));
+  const rounds = roundsOf(records);
+  const byAgents = records.filter(({ by }) => by?.includes("/"));
 
   return {
     range,
-    total: figuresOf(deeds),
+    total: figuresOf(records),
     series,
     rounds: [1, 2, 3, 4].map((wanted) => rounds.filter((reached) => Math.min(reached, 4) === wanted).length),
     byAgent: breakDown(byAgents, ({ by }) => by ?? ""),
-    byRepo: breakDown(deeds, ({ repo }) => repo),
+    byRepo: breakDown(records, ({ repo }) => repo),
   };
 }

@@ -8,7 +8,7 @@ export interface PullLink {
 }
 
 /** One piece of work in one agent's hands. */
-export type Holding = PullLink & { agent: string } & (
+export type Assignment = PullLink & { agent: string } & (
     | { kind: "monitor" | "request" }
     | { kind: "claim"; role: "anchor" | "enricher"; since: string; expiresAt: string }
   );
@@ -17,13 +17,13 @@ export function linkOf({ repo, number, title }: Row): PullLink {
   return { repo: repo.name, number, title };
 }
 
-export function holdingsOf(row: Row): Holding[] {
+export function assignmentsOf(row: Row): Assignment[] {
   const pull = linkOf(row);
   const { claims, waitingOn } = row.review;
   const asked = waitingOn.filter((name) => name.includes("/") && !claims.some(({ agent }) => agent === name));
 
   return [
-    ...claims.map<Holding>(({ agent, role, at, expiresAt }) => ({
+    ...claims.map<Assignment>(({ agent, role, at, expiresAt }) => ({
       ...pull,
       agent,
       kind: "claim",
@@ -31,7 +31,7 @@ export function holdingsOf(row: Row): Holding[] {
       since: iso(at),
       expiresAt: iso(expiresAt),
     })),
-    ...asked.map<Holding>((agent) => ({ ...pull, agent, kind: "request" })),
-    ...row.monitors.map<Holding>((agent) => ({ ...pull, agent, kind: "monitor" })),
+    ...asked.map<Assignment>((agent) => ({ ...pull, agent, kind: "request" })),
+    ...row.monitors.map<Assignment>((agent) => ({ ...pull, agent, kind: "monitor" })),
   ];
 }

@@ -1,10 +1,10 @@
 import type { Blocker } from "../../core/blocker.ts";
 import { currentChecks } from "../../core/checks.ts";
-import type { View } from "../../core/evaluation.ts";
-import { rowOf, type Upkeep } from "../../core/row.ts";
+import type { Evaluation } from "../../core/evaluation.ts";
+import { type ObjectHealth, rowOf } from "../../core/row.ts";
 import type { Check, CheckState, Snapshot } from "../../core/snapshot.ts";
-import type { Happening } from "../../core/timeline-event.ts";
-import { inspect, type RailResult } from "../../merge/rules/gate/index.ts";
+import type { TimelineEvent } from "../../core/timeline-event.ts";
+import { inspect, type MergeCheckResult } from "../../merge/rules/gate/index.ts";
 import { historyOf, type PastRound } from "../../review/rules/history.ts";
 import type { ReviewRecords } from "../../review/rules/records.ts";
 import { type BoardPull, boardPullOf, entryOf } from "./entry.ts";
@@ -21,17 +21,17 @@ export interface PullDetail extends Omit<BoardPull, "blockers"> {
   /** Failed ones first. */
   checks: Pick<Check, "name" | "state" | "url">[];
   /** A dry run of the rails that every merge must pass. */
-  gate: RailResult[];
+  gate: MergeCheckResult[];
   rounds: PastRound[];
   /** Newest first. */
-  timeline: Happening[];
+  timeline: TimelineEvent[];
 }
 
 interface Sources {
-  view: View;
-  upkeep: Upkeep;
+  evaluation: Evaluation;
+  health: ObjectHealth;
   review: ReviewRecords;
-  happenings: Happening[];
+  events: TimelineEvent[];
 }
 
 const CHECK_ORDER: CheckState[] = ["failed", "awaiting-approval", "pending", "passed", "skipped"];
@@ -55,7 +55,7 @@ function checksOf({ checks }: Snapshot): PullDetail["checks"] {
 }
 
 /** What people did on GitHub itself. Our own timeline has what was done through us. */
-function doneOnGitHub({ createdAt, author, reviews, comments }: Snapshot): Happening[] {
+function doneOnGitHub({ createdAt, author, reviews, comments }: Snapshot): TimelineEvent[] {
   const written = [
     ...reviews
       .filter(({ state, body }) => state !== "commented" || body)
@@ -71,19 +71,19 @@ function doneOnGitHub({ createdAt, author, reviews, comments }: Snapshot): Happe
   ];
 }
 
-export function detailOf({ view, upkeep, review, happenings }: Sources): PullDetail {
-  const { pull } = view;
-  const timeline = [...doneOnGitHub(pull), ...happenings].sort((left, right) => left.at - right.at);
+export function detailOf({ evaluation, health, review, events }: Sources): PullDetail {
+  const { pull } = evaluation;
+  const timeline = [...doneOnGitHub(pull), ...events].sort((left, right) => left.at - right.at);
 
   return {
-    ...boardPullOf(entryOf(rowOf(view, upkeep), view.now)),
+    ...boardPullOf(entryOf(rowOf(evaluation, health), evaluation.now)),
     status: pull.state,
     changedFiles: pull.changedFiles,
-    blockers: view.staysReady ? [] : view.blockers.map(obstacleOf),
-    accepted: view.accepted.map(obstacleOf),
-    policyError: view.context.policyError,
+    blockers: evaluation.staysReady ? [] : evaluation.blockers.map(obstacleOf),
+    accepted: evaluation.accepted.map(obstacleOf),
+    policyError: evaluation.context.policyError,
     checks: checksOf(pull),
-    gate: inspect(view),
+    gate: inspect(evaluation),
     rounds: historyOf(review),
     timeline: timeline.reverse(),
   };

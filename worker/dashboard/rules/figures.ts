@@ -1,5 +1,5 @@
 /** What the charts need of a shared happening. */
-export interface Deed {
+export interface ActivityRecord {
   at: number;
   repo: string;
   /** `owner/name#12` */
@@ -23,8 +23,8 @@ export interface Figures {
   meanRounds: number | null;
 }
 
-function medianMs(deeds: Deed[]): number | null {
-  const sorted = deeds.flatMap(({ ms }) => ms ?? []).sort((left, right) => left - right);
+function medianMs(records: ActivityRecord[]): number | null {
+  const sorted = records.flatMap(({ ms }) => ms ?? []).sort((left, right) => left - right);
   const lower = sorted[Math.floor((sorted.length - 1) / 2)];
   const upper = sorted[Math.floor(sorted.length / 2)];
 
@@ -32,17 +32,18 @@ function medianMs(deeds: Deed[]): number | null {
 }
 
 /** The last round that each reviewed pull request reached. */
-export function roundsOf(deeds: Deed[]): number[] {
-  const reviews = deeds.filter(({ kind }) => kind === "review-completed");
+export function roundsOf(records: ActivityRecord[]): number[] {
+  const reviews = records.filter(({ kind }) => kind === "review-completed");
   const byPull = Map.groupBy(reviews, ({ pull }) => pull);
 
   return [...byPull.values()].map((ofOne) => Math.max(...ofOne.map(({ round }) => round ?? 1)));
 }
 
-export function figuresOf(deeds: Deed[]): Figures {
-  const byKind = Map.groupBy(deeds, ({ kind }) => kind);
-  const of = (kind: string): Deed[] => byKind.get(kind) ?? [];
-  const saying = (given: Deed[], wanted: string): number => given.filter(({ verdict }) => verdict === wanted).length;
+export function figuresOf(records: ActivityRecord[]): Figures {
+  const byKind = Map.groupBy(records, ({ kind }) => kind);
+  const of = (kind: string): ActivityRecord[] => byKind.get(kind) ?? [];
+  const saying = (given: ActivityRecord[], wanted: string): number =>
+    given.filter(({ verdict }) => verdict === wanted).length;
 
   const reviews = of("review-completed");
   const opinions = of("review-second-opinion");

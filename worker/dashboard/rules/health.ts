@@ -1,6 +1,6 @@
 import type { PullRef } from "../../core/reference.ts";
 import type { Row } from "../../core/row.ts";
-import { type Holding, linkOf, type PullLink } from "./assignments.ts";
+import { type Assignment, linkOf, type PullLink } from "./assignments.ts";
 
 /** An outage gives every pull request the same trouble, so a list of them all would say no more. */
 const SHOWN = 50;
@@ -38,7 +38,7 @@ export interface InstallationHealth extends Troubles {
   unread: number;
   brokenPolicies: { repo: string; error: string }[];
   freezes: { target: string; reason: string; by: string; at: string }[];
-  claims: Extract<Holding, { kind: "claim" }>[];
+  claims: Extract<Assignment, { kind: "claim" }>[];
 }
 
 export function troublesOf(rows: Row[], unread: (PullRef & { error: string })[]): Troubles {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { iso } from "../../core/time.ts";
-import type { Happening } from "../../core/timeline-event.ts";
+import type { TimelineEvent } from "../../core/timeline-event.ts";
 
 /** The merge record shows this many at a time. */
 export const MERGES_SHOWN = 50;
@@ -24,7 +24,7 @@ const gateData = z.object({
 });
 
 /** One merge is told of twice: by the gate, with its evidence, and by GitHub, with its title. */
-export function mergeRecordOf(repo: string, number: number, at: number, told: Happening[]): MergeRecord {
+export function mergeRecordOf(repo: string, number: number, at: number, told: TimelineEvent[]): MergeRecord {
   const gated = told.find(({ kind }) => kind === "merged-by-gate");
   const seen = told.find(({ kind }) => kind === "merged");
 

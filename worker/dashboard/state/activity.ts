@@ -1,12 +1,12 @@
 import { RpcTarget } from "cloudflare:workers";
 import type { PullRef } from "../../core/reference.ts";
 import { DAY } from "../../core/time.ts";
-import type { Happening } from "../../core/timeline-event.ts";
+import type { TimelineEvent } from "../../core/timeline-event.ts";
 import type { Coverage } from "../../durable/installation/coverage.ts";
-import type { Parts } from "../../durable/installation/services.ts";
+import type { Services } from "../../durable/installation/services.ts";
 import type { Scheduler } from "../../durable/scheduler.ts";
 import type { Cell, Query } from "../../durable/store.ts";
-import type { Deed } from "../rules/figures.ts";
+import type { ActivityRecord } from "../rules/figures.ts";
 import { MERGES_SHOWN, type MergeRecord, mergeRecordOf } from "../rules/merges.ts";
 import type { Live } from "./live.ts";
 
@@ -33,22 +33,26 @@ export class Activity extends RpcTarget {
   readonly #query: Query;
   readonly #oldestAt: Cell<number | undefined>;
 
-  constructor({ ground, coverage }: Parts, live: Live) {
+  constructor({ objectContext, coverage }: Services, live: Live) {
     super();
     this.#coverage = coverage;
-    this.#scheduler = ground.scheduler;
+    this.#scheduler = objectContext.scheduler;
     this.#live = live;
-    this.#query = ground.store.table("activity", MIGRATIONS);
-    this.#oldestAt = ground.store.cell("activity-oldest", undefined);
+    this.#query = objectContext.store.table("activity", MIGRATIONS);
+    this.#oldestAt = objectContext.store.cell("activity-oldest", undefined);
 
-    ground.scheduler.add({ name: "prune activity", dueAt: () => this.#pruneAt(), run: async () => this.#prune() });
+    objectContext.scheduler.add({
+      name: "prune activity",
+      dueAt: () => this.#pruneAt(),
+      run: async () => this.#prune(),
+    });
   }
 
-  record(pull: PullRef, happening: Happening): void {
+  record(pull: PullRef, event: TimelineEvent): void {
     if (!this.#coverage.get(pull.repo)) return;
 
-    const { id, at, kind } = happening;
-    const values = [id, at, pull.repo.id, pull.number, kind, JSON.stringify(happening)];
+    const { id, at, kind } = event;
+    const values = [id, at, pull.repo.id, pull.number, kind, JSON.stringify(event)];
     this.#query("INSERT OR IGNORE INTO activity VALUES (?, ?, ?, ?, ?, ?)", ...values);
 
     this.#oldestAt.set(Math.min(at, this.#oldestAt.get() ?? at));
@@ -56,8 +60,8 @@ export class Activity extends RpcTarget {
     this.#live.announce(pull);
   }
 
-  deeds(repoIds: number[], since: number): Deed[] {
-    const rows = this.#query<Place & Omit<Deed, "repo" | "pull">>(
+  records(repoIds: number[], since: number): ActivityRecord[] {
+    const rows = this.#query<Place & Omit<ActivityRecord, "repo" | "pull">>(
       `SELECT at, repo_id, number, kind,
         happening ->> '$.by' AS "by", happening ->> '$.data.verdict' AS verdict, happening ->> '$.data.round' AS round,
         coalesce(happening ->> '$.data.waitedMs', happening ->> '$.data.tookMs') AS ms
@@ -66,9 +70,9 @@ export class Activity extends RpcTarget {
       JSON.stringify(repoIds),
     );
 
-    return rows.map(({ repo_id, number, ...deed }) => {
+    return rows.map(({ repo_id, number, ...record }) => {
       const repo = this.#nameOf(repo_id);
-      return { ...deed, repo, pull: `${repo}#${number}` };
+      return { ...record, repo, pull: `${repo}#${number}` };
     });
   }
 

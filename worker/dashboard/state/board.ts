@@ -2,33 +2,33 @@ import { RpcTarget } from "cloudflare:workers";
 import { ownerOf, type RepoRef } from "../../core/reference.ts";
 import { iso } from "../../core/time.ts";
 import type { Covered } from "../../durable/installation/coverage.ts";
-import type { Parts } from "../../durable/installation/services.ts";
+import type { Services } from "../../durable/installation/services.ts";
 import { LOAD } from "../../durable/installation/sweep.ts";
 import { CATCH_UP } from "../../review/state/review-queue.ts";
-import { type Holding, holdingsOf } from "../rules/assignments.ts";
+import { type Assignment, assignmentsOf } from "../rules/assignments.ts";
 import { type BoardQuery, type Slice, sliceOf } from "../rules/board.ts";
 import { type InstallationHealth, troublesOf } from "../rules/health.ts";
 
 /** The dashboard's view of the index. Callers have checked who may see the repositories that they name. */
 export class Board extends RpcTarget {
-  readonly #parts: Parts;
+  readonly #services: Services;
 
-  constructor(parts: Parts) {
+  constructor(services: Services) {
     super();
-    this.#parts = parts;
+    this.#services = services;
   }
 
   slice(repoIds: number[], query: BoardQuery): Slice {
-    return sliceOf(this.#parts.index.rows(repoIds), query, Date.now());
+    return sliceOf(this.#services.index.rows(repoIds), query, Date.now());
   }
 
-  holdings(repoIds: number[]): Holding[] {
-    return this.#parts.index.rows(repoIds).flatMap(holdingsOf);
+  holdings(repoIds: number[]): Assignment[] {
+    return this.#services.index.rows(repoIds).flatMap(assignmentsOf);
   }
 
   health(repoIds: number[]): InstallationHealth {
-    const { coverage, deliveries, freezes, index, outages } = this.#parts;
-    const budgets = this.#parts.budget.health();
+    const { coverage, deliveries, freezes, index, outages } = this.#services;
+    const budgets = this.#services.budget.health();
     const unread = outages.unread(repoIds);
     const covered = repoIds.flatMap((id) => coverage.get({ id }) ?? []);
     const rows = index.rows(repoIds);
@@ -46,7 +46,7 @@ export class Board extends RpcTarget {
       failedLists: covered.flatMap(({ repo }) => this.#failedList(repo) ?? []),
       unread: unread.length,
       freezes: freezes.list(repoIds).map((freeze) => ({ ...freeze, at: iso(freeze.at) })),
-      claims: rows.flatMap(holdingsOf).filter((holding) => holding.kind === "claim"),
+      claims: rows.flatMap(assignmentsOf).filter((holding) => holding.kind === "claim"),
       brokenPolicies: covered.flatMap(({ repo, policyError: error }) => (error ? { repo: repo.name, error } : [])),
       ...troublesOf(rows, unread),
     };
@@ -54,7 +54,7 @@ export class Board extends RpcTarget {
 
   #failedSweep(covered: Covered[]): InstallationHealth["failedSweep"] {
     const failed = covered.flatMap(({ repo }) => {
-      const failure = this.#parts.outages.failedSweep(repo);
+      const failure = this.#services.outages.failedSweep(repo);
       return failure ? { ...failure, name: repo.name } : [];
     });
     const [oldest] = failed.toSorted((left, right) => left.since - right.since);
@@ -63,7 +63,7 @@ export class Board extends RpcTarget {
   }
 
   #failedList({ id, name }: RepoRef): { repo: string; error: string } | undefined {
-    const { scheduler } = this.#parts.ground;
+    const { scheduler } = this.#services.objectContext;
     const error = scheduler.errorOf(LOAD, String(id)) ?? scheduler.errorOf(CATCH_UP, String(id));
 
     return error ? { repo: name, error } : undefined;

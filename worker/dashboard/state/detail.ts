@@ -1,26 +1,26 @@
 import { RpcTarget } from "cloudflare:workers";
 import type { PullRef } from "../../core/reference.ts";
-import type { Parts } from "../../durable/pull-request/services.ts";
+import type { Services } from "../../durable/pull-request/services.ts";
 import { detailOf, type PullDetail } from "../rules/detail.ts";
 
 /** What the dashboard shows of one pull request. */
 export class Detail extends RpcTarget {
-  readonly #parts: Parts;
+  readonly #services: Services;
 
-  constructor(parts: Parts) {
+  constructor(services: Services) {
     super();
-    this.#parts = parts;
+    this.#services = services;
   }
 
   async read(ref: PullRef): Promise<PullDetail> {
-    const { pull, timeline } = this.#parts;
-    const { view, stale } = await pull.lastKnown(ref, {});
+    const { pull, timeline } = this.#services;
+    const { evaluation, stale } = await pull.lastKnown(ref, {});
 
     return detailOf({
-      view,
-      upkeep: { attended: pull.attended, stale, failing: pull.ground.scheduler.failing() },
+      evaluation,
+      health: { attended: pull.attended, stale, failing: pull.objectContext.scheduler.failing() },
       review: pull.records.review.get(),
-      happenings: timeline.all(),
+      events: timeline.all(),
     });
   }
 }

@@ -1,12 +1,12 @@
-import { type Pass, stillSignedIn } from "../../auth/agent-tokens.ts";
+import { stillSignedIn, type TokenReference } from "../../auth/agent-tokens.ts";
 import type { Agent } from "../../core/agent.ts";
 import { log, messageOf } from "../../core/log.ts";
 import { isProblem } from "../../core/problem.ts";
 import { type PullRef, pullName, type RepoRef } from "../../core/reference.ts";
 import { MINUTE } from "../../core/time.ts";
-import type { Ground } from "../../durable/base-object.ts";
+import type { ObjectContext } from "../../durable/base-object.ts";
 import { accountOf, type Env, installationOf } from "../../durable/env.ts";
-import type { Parts } from "../../durable/installation/services.ts";
+import type { Services } from "../../durable/installation/services.ts";
 import type { Cell } from "../../durable/store.ts";
 import { accept, answerPings, isOpen, NO_ACCESS, REVOKED, TRY_AGAIN, tooMany } from "../../durable/websockets.ts";
 import type { LiveMessage } from "../rules/board.ts";
@@ -17,7 +17,7 @@ const GATHER = 100;
 
 interface Viewer {
   agent: Agent;
-  pass: Pass;
+  pass: TokenReference;
   ownerId: number;
 }
 
@@ -33,18 +33,18 @@ export function watchBoard(env: Env, viewer: Viewer): Promise<Response> {
  * rights: the viewer's session and access are looked up for every message, and each minute without one.
  */
 export class Live {
-  readonly #ground: Ground;
+  readonly #objectContext: ObjectContext;
   readonly #checkAt: Cell<number>;
   #changed: Map<string, RepoRef> | undefined;
 
-  constructor({ ground, index }: Parts) {
-    this.#ground = ground;
-    this.#checkAt = ground.store.cell("viewers-check-at", 0);
+  constructor({ objectContext, index }: Services) {
+    this.#objectContext = objectContext;
+    this.#checkAt = objectContext.store.cell("viewers-check-at", 0);
 
-    answerPings(ground.ctx);
+    answerPings(objectContext.ctx);
     index.listen((pull) => this.announce(pull));
 
-    ground.scheduler.add({
+    objectContext.scheduler.add({
       name: "check viewers",
       dueAt: () => (this.#sockets().length > 0 ? this.#checkAt.get() : undefined),
       run: () => {
@@ -59,8 +59,8 @@ export class Live {
     const user = String(viewer.agent.userId);
     if (this.#sockets(user).length >= MAX_SOCKETS) return tooMany(`You have ${MAX_SOCKETS} live dashboards`);
 
-    const { response } = accept(this.#ground.ctx, user, viewer);
-    this.#ground.scheduler.arm();
+    const { response } = accept(this.#objectContext.ctx, user, viewer);
+    this.#objectContext.scheduler.arm();
 
     return response;
   }
@@ -82,7 +82,7 @@ export class Live {
   }
 
   #sockets(user?: string): WebSocket[] {
-    return this.#ground.ctx.getWebSockets(user).filter(isOpen);
+    return this.#objectContext.ctx.getWebSockets(user).filter(isOpen);
   }
 
   /** A socket that cannot be served is closed, so that its page says so and comes back. */
@@ -100,7 +100,7 @@ export class Live {
   }
 
   async #tell(socket: WebSocket, changed: Map<string, RepoRef>): Promise<void> {
-    const { env } = this.#ground;
+    const { env } = this.#objectContext;
     const { agent, pass, ownerId }: Viewer = socket.deserializeAttachment();
     if (!(await stillSignedIn(env, pass))) return socket.close(REVOKED, "The session has ended.");
 

@@ -9,7 +9,7 @@ import { isProblem, unless } from "../../core/problem.ts";
 import { pullName, type RepoRef } from "../../core/reference.ts";
 import { DAY } from "../../core/time.ts";
 import type { MonitorList } from "../../monitor/state/monitor-list.ts";
-import type { Ground } from "../base-object.ts";
+import type { ObjectContext } from "../base-object.ts";
 import type { Scheduler } from "../scheduler.ts";
 import type { Cell, Collection, Query } from "../store.ts";
 import { Outages } from "./outages.ts";
@@ -19,7 +19,7 @@ const KEPT_FOR = 7 * DAY;
 const PAGE_SIZE = 50;
 
 /** An event on its way in. */
-export interface Letter {
+export interface NewEvent {
   /** A letter can arrive twice, and is kept once. */
   id: string;
   /** One agent's name. Without it, every agent of the user gets the event, but for the one named in `except`. */
@@ -35,7 +35,7 @@ export interface Letter {
 }
 
 /** An event that needs no access to any repository, and so must name none. */
-export interface Notice extends Pick<Letter, "id" | "kind" | "text" | "ref" | "last"> {
+export interface Notice extends Pick<NewEvent, "id" | "kind" | "text" | "ref" | "last"> {
   agent: string;
   /** Lets a wait for that pull request have it. */
   pull?: Filter["pull"];
@@ -47,7 +47,7 @@ export interface Filter {
   ref?: string;
 }
 
-interface Parts {
+interface Services {
   agents: Agents;
   access: AccessCache;
   monitors: MonitorList;
@@ -61,7 +61,7 @@ const migrations = [
 
 /** The events of the user's agents. Reading consumes nothing: each reader keeps its own cursor. */
 export class Inbox extends RpcTarget {
-  readonly #parts: Parts;
+  readonly #services: Services;
   readonly #scheduler: Scheduler;
   readonly #outages: Outages;
   readonly #suspensions: Suspensions;
@@ -71,20 +71,20 @@ export class Inbox extends RpcTarget {
   readonly #pruneAt: Cell<number | undefined>;
   readonly #listeners: ((agent: string) => void)[] = [];
 
-  constructor(ground: Ground, parts: Parts) {
+  constructor(objectContext: ObjectContext, services: Services) {
     super();
-    const { store, scheduler } = ground;
-    this.#parts = parts;
+    const { store, scheduler } = objectContext;
+    this.#services = services;
     this.#scheduler = scheduler;
-    this.#outages = new Outages(ground, parts.agents, (notice) => this.post(notice));
-    this.#suspensions = new Suspensions(ground, parts.agents, this);
+    this.#outages = new Outages(objectContext, services.agents, (notice) => this.post(notice));
+    this.#suspensions = new Suspensions(objectContext, services.agents, this);
     this.#query = store.table("events", migrations);
     this.#expired = store.collection("expired-events");
     this.#pruneAt = store.cell("prune-at", undefined);
 
     scheduler.add({ name: "prune inbox", dueAt: () => this.#pruneAt.get(), run: async () => this.#prune() });
-    parts.monitors.onEnd((notice) => this.post(notice));
-    parts.agents.onRevoke(({ agent }) => {
+    services.monitors.onEnd((notice) => this.post(notice));
+    services.agents.onRevoke(({ agent }) => {
       this.#query("DELETE FROM events WHERE agent = ?", agent.name);
       this.#expired.delete(agent.name);
     });
@@ -94,8 +94,8 @@ export class Inbox extends RpcTarget {
     this.#listeners.push(listener);
   }
 
-  async deliver(letter: Letter): Promise<void> {
-    const names = this.#parts.agents.all().map(({ agent }) => agent.name);
+  async deliver(letter: NewEvent): Promise<void> {
+    const names = this.#services.agents.all().map(({ agent }) => agent.name);
     const meant = names.filter((name) => (letter.agent ?? name) === name && name !== letter.except);
 
     const deliveries = meant.map((agent) =>
@@ -108,7 +108,7 @@ export class Inbox extends RpcTarget {
 
   /** Asks GitHub nothing, so it also reaches an agent whose access has ended or cannot be proven. */
   post({ pull, ...notice }: Notice): void {
-    if (this.#parts.agents.get(notice.agent)) this.#store(notice.agent, notice, pull);
+    if (this.#services.agents.get(notice.agent)) this.#store(notice.agent, notice, pull);
   }
 
   tellOfOutage(agent: string, outage: Outage): void {
@@ -150,26 +150,26 @@ export class Inbox extends RpcTarget {
     return {
       events: [...this.#gap(agent, after, newest), ...events.flat()],
       cursor,
-      delayed: this.#parts.agents.isSuspended(agent) ? SUSPENDED : this.#outages.delay(agent),
+      delayed: this.#services.agents.isSuspended(agent) ? SUSPENDED : this.#outages.delay(agent),
     };
   }
 
-  async #deliverTo(name: string, letter: Letter): Promise<void> {
+  async #deliverTo(name: string, letter: NewEvent): Promise<void> {
     const { repo, number } = letter;
     if (!repo) return this.#store(name, letter);
 
     const pull = { repoId: repo.id, number };
-    if (await this.awaitProof(name, unless(["unauthorized"], this.#parts.access.checkRef(name, repo)))) {
+    if (await this.awaitProof(name, unless(["unauthorized"], this.#services.access.checkRef(name, repo)))) {
       this.#outages.delivered(name);
       return this.#store(name, letter, pull);
     }
 
-    this.#parts.monitors.end(name, "no-access", repo.id);
+    this.#services.monitors.end(name, "no-access", repo.id);
     if (letter.kind === "watch")
       this.#store(name, { ...letter, repo: undefined, text: endingText(letter, "no-access") }, pull);
   }
 
-  #store(name: string, letter: Letter, about?: Partial<Filter["pull"]>): void {
+  #store(name: string, letter: NewEvent, about?: Partial<Filter["pull"]>): void {
     const now = Date.now();
     this.#query(
       "INSERT OR IGNORE INTO events (agent, letter_id, at, repo_id, number, ref, letter) VALUES (?, ?, ?, ?, ?, ?, ?)",
@@ -188,9 +188,9 @@ export class Inbox extends RpcTarget {
   }
 
   /** Access was proven when the event was stored, so an outage does not hold it back, nor the notices behind it. */
-  async #eventOf(agent: string, id: number, letter: Letter): Promise<InboxEvent[]> {
+  async #eventOf(agent: string, id: number, letter: NewEvent): Promise<InboxEvent[]> {
     const { repo, number, kind, text, ref, last } = letter;
-    const access = repo && (await this.#parts.access.checkOrLastKnown(agent, repo.name));
+    const access = repo && (await this.#services.access.checkOrLastKnown(agent, repo.name));
     if (access?.repo.id !== repo?.id)
       return last ? [{ id, kind, text: endingText(letter, "no-access"), ref, last }] : [];
 

@@ -1,40 +1,40 @@
 import type { AccessCache } from "../../auth/state/access.ts";
-import { Vigil } from "../../auth/state/access-renewal.ts";
-import { Roster } from "../../auth/state/agent-list.ts";
+import { AccessRenewal } from "../../auth/state/access-renewal.ts";
+import { AgentList } from "../../auth/state/agent-list.ts";
 import type { Agents } from "../../auth/state/agents.ts";
 import { Delegation } from "../../auth/state/delegation.ts";
 import { Grants } from "../../auth/state/grants.ts";
 import { Sessions } from "../../auth/state/sessions.ts";
-import { Door } from "../../auth/state/sign-in-check.ts";
+import { SignInCheck } from "../../auth/state/sign-in-check.ts";
 import { Confirmations } from "../../human-review/state/confirmations.ts";
 import { Launches } from "../../human-review/state/launches.ts";
 import type { MonitorList } from "../../monitor/state/monitor-list.ts";
 import { ReviewList } from "../../review/state/account-reviews.ts";
 import { GitHubTools } from "../../toolsets/state/account-tools.ts";
-import { Shell } from "../base-object.ts";
+import { BaseObject } from "../base-object.ts";
 import type { Inbox } from "./inbox.ts";
-import { assemble } from "./services.ts";
+import { createServices } from "./services.ts";
 
 /** One GitHub user: their credentials, their agents, what those may see, and their inboxes. */
-export class Account extends Shell {
-  readonly #parts = assemble(this.ground);
-  readonly #door = new Door(this.ground);
-  readonly #sessions = new Sessions(this.ground, this.#parts.agents);
-  readonly #grants = new Grants(this.ground, this.#parts.agents);
-  readonly #reviews = new ReviewList(this.#parts);
-  readonly #delegation = new Delegation(this.#parts);
-  readonly #roster = new Roster(this.#parts);
-  readonly #launches = new Launches(this.#parts);
-  readonly #confirmations = new Confirmations(this.#parts);
-  readonly #github = new GitHubTools(this.#parts);
-  readonly #vigil = new Vigil(this.#parts, this.#github.watches);
+export class Account extends BaseObject {
+  readonly #services = createServices(this.objectContext);
+  readonly #signInCheck = new SignInCheck(this.objectContext);
+  readonly #sessions = new Sessions(this.objectContext, this.#services.agents);
+  readonly #grants = new Grants(this.objectContext, this.#services.agents);
+  readonly #reviews = new ReviewList(this.#services);
+  readonly #delegation = new Delegation(this.#services);
+  readonly #agentList = new AgentList(this.#services);
+  readonly #launches = new Launches(this.#services);
+  readonly #confirmations = new Confirmations(this.#services);
+  readonly #github = new GitHubTools(this.#services);
+  readonly #accessRenewal = new AccessRenewal(this.#services, this.#github.watches);
 
   get agents(): Agents {
-    return this.#parts.agents;
+    return this.#services.agents;
   }
 
-  get door(): Door {
-    return this.#door;
+  get signInCheck(): SignInCheck {
+    return this.#signInCheck;
   }
 
   get sessions(): Sessions {
@@ -45,28 +45,28 @@ export class Account extends Shell {
     return this.#grants;
   }
 
-  get vigil(): Vigil {
-    return this.#vigil;
+  get accessRenewal(): AccessRenewal {
+    return this.#accessRenewal;
   }
 
   get delegation(): Delegation {
     return this.#delegation;
   }
 
-  get roster(): Roster {
-    return this.#roster;
+  get agentList(): AgentList {
+    return this.#agentList;
   }
 
   get access(): AccessCache {
-    return this.#parts.access;
+    return this.#services.access;
   }
 
   get inbox(): Inbox {
-    return this.#parts.inbox;
+    return this.#services.inbox;
   }
 
   get monitors(): MonitorList {
-    return this.#parts.monitors;
+    return this.#services.monitors;
   }
 
   get reviews(): ReviewList {
@@ -86,7 +86,7 @@ export class Account extends Shell {
   }
 
   override fetch(request: Request): Promise<Response> {
-    return this.#parts.sockets.open(request);
+    return this.#services.sockets.open(request);
   }
 
   override webSocketClose(socket: WebSocket): void {

@@ -1,6 +1,6 @@
 import type { Agents } from "../../auth/state/agents.ts";
 import { isSameOutage, noticeAt, type Outage, outageText } from "../../core/outage.ts";
-import type { Ground } from "../base-object.ts";
+import type { ObjectContext } from "../base-object.ts";
 import type { Collection } from "../store.ts";
 import type { Notice } from "./inbox.ts";
 
@@ -11,7 +11,7 @@ export class Outages {
   /** The agents whose access GitHub cannot be asked about, so that no event can be delivered to them. */
   readonly #unproven: Collection<Outage>;
 
-  constructor({ store }: Ground, agents: Agents, post: (notice: Notice) => void) {
+  constructor({ store }: ObjectContext, agents: Agents, post: (notice: Notice) => void) {
     this.#post = post;
     this.#toldAt = store.collection("outage-told-at");
     this.#unproven = store.collection("unproven");

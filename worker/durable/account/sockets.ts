@@ -2,9 +2,9 @@ import type { Agents } from "../../auth/state/agents.ts";
 import type { Agent } from "../../core/agent.ts";
 import { log, messageOf } from "../../core/log.ts";
 import { isProblem, Problem, problemResponse, publicMessage } from "../../core/problem.ts";
-import type { Ground } from "../base-object.ts";
+import type { ObjectContext } from "../base-object.ts";
 import { accountOf, type Env } from "../env.ts";
-import { Turn } from "../lock.ts";
+import { Lock } from "../lock.ts";
 import { accept, answerPings, isOpen, REVOKED, TRY_AGAIN, tooMany } from "../websockets.ts";
 import type { Filter, Inbox } from "./inbox.ts";
 
@@ -39,9 +39,9 @@ export class Sockets {
   readonly #ctx: DurableObjectState;
   readonly #agents: Agents;
   readonly #inbox: Inbox;
-  readonly #turns = new WeakMap<WebSocket, Turn>();
+  readonly #turns = new WeakMap<WebSocket, Lock>();
 
-  constructor({ ctx }: Ground, agents: Agents, inbox: Inbox) {
+  constructor({ ctx }: ObjectContext, agents: Agents, inbox: Inbox) {
     this.#ctx = ctx;
     this.#agents = agents;
     this.#inbox = inbox;
@@ -79,11 +79,11 @@ export class Sockets {
 
   /** A socket that cannot be served is closed, so that its client comes back with its cursor and misses nothing. */
   #push(socket: WebSocket, { greet = false } = {}): Promise<void> {
-    const turn = this.#turns.get(socket) ?? new Turn();
+    const turn = this.#turns.get(socket) ?? new Lock();
     this.#turns.set(socket, turn);
 
     return turn
-      .take(() => this.#catchUp(socket, greet))
+      .run(() => this.#catchUp(socket, greet))
       .catch((error: unknown) => {
         if (!isOpen(socket)) return;
 

@@ -1,20 +1,20 @@
 import type { Agents } from "../../auth/state/agents.ts";
 import { SUSPENDED } from "../../auth/state/credentials.ts";
 import { randomId } from "../../core/secrets.ts";
-import type { Ground } from "../base-object.ts";
+import type { ObjectContext } from "../base-object.ts";
 import type { Cell } from "../store.ts";
-import type { Inbox, Letter } from "./inbox.ts";
+import type { Inbox, NewEvent } from "./inbox.ts";
 
 const MAX_HELD = 1000;
 
-type Held = Letter & { agent: string };
+type Held = NewEvent & { agent: string };
 
 /** Tells agents that they are suspended, and keeps their events until their access can be proven again. */
 export class Suspensions {
   readonly #agents: Agents;
   readonly #held: Cell<Held[]>;
 
-  constructor({ store, scheduler }: Ground, agents: Agents, inbox: Pick<Inbox, "post" | "deliver">) {
+  constructor({ store, scheduler }: ObjectContext, agents: Agents, inbox: Pick<Inbox, "post" | "deliver">) {
     this.#agents = agents;
     this.#held = store.cell("letters-of-suspended", []);
 

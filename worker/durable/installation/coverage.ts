@@ -6,13 +6,13 @@ import { SECOND } from "../../core/time.ts";
 import { findInstallation } from "../../github/app.ts";
 import { withToken } from "../../github/client.ts";
 import { readAccess } from "../../github/repositories.ts";
-import type { Ground } from "../base-object.ts";
+import type { ObjectContext } from "../base-object.ts";
 import { Cache } from "../cache.ts";
 import { type Env, repositoryOf } from "../env.ts";
 import { Outbox } from "../outbox.ts";
 import type { Scheduler } from "../scheduler.ts";
 import type { Cell, Collection } from "../store.ts";
-import { Visitors } from "./known-users.ts";
+import { KnownUsers } from "./known-users.ts";
 
 export interface Covered {
   repo: RepoRef;
@@ -33,23 +33,23 @@ export class Coverage extends RpcTarget {
   readonly #covered: Collection<Covered>;
   readonly #installationId: Cell<number | undefined>;
   readonly #suspended: Cell<boolean>;
-  readonly #visitors: Visitors;
+  readonly #visitors: KnownUsers;
   readonly #onDoubt: ((repo: RepoRef) => void)[] = [];
   readonly #lookups: Cache<boolean>;
   readonly #notices: Outbox<Notice>;
 
-  constructor(ground: Ground) {
+  constructor(objectContext: ObjectContext) {
     super();
-    const { env, store, scheduler } = ground;
+    const { env, store, scheduler } = objectContext;
     this.#env = env;
     this.#scheduler = scheduler;
     this.#covered = store.collection("repositories");
     this.#installationId = store.cell("installation-id", undefined);
     this.#suspended = store.cell("suspended", false);
-    this.#visitors = new Visitors(ground);
+    this.#visitors = new KnownUsers(objectContext);
     this.#lookups = new Cache(store, "lookups", { life: (covered) => (covered ? 0 : 10 * SECOND), size: 100 });
 
-    this.#notices = new Outbox(ground, "repositories", (notice) => {
+    this.#notices = new Outbox(objectContext, "repositories", (notice) => {
       const repository = repositoryOf(env, notice.repo);
       if (notice.kind === "pushed") return repository.pushed(notice.repo, notice.branch, notice.sha);
 

@@ -1,5 +1,5 @@
 import { RpcTarget } from "cloudflare:workers";
-import type { Ground } from "../base-object.ts";
+import type { ObjectContext } from "../base-object.ts";
 import type { Collection } from "../store.ts";
 
 const REPOSITORIES_KEPT = 1000;
@@ -14,7 +14,7 @@ export interface LastDelivery {
 export class Deliveries extends RpcTarget {
   readonly #last: Collection<LastDelivery>;
 
-  constructor({ store }: Ground) {
+  constructor({ store }: ObjectContext) {
     super();
     this.#last = store.collection("last-deliveries");
   }

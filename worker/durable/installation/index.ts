@@ -3,56 +3,56 @@ import { Board } from "../../dashboard/state/board.ts";
 import { Live } from "../../dashboard/state/live.ts";
 import type { Freezes } from "../../merge/state/freezes.ts";
 import { ReviewQueue } from "../../review/state/review-queue.ts";
-import { Shell } from "../base-object.ts";
+import { BaseObject } from "../base-object.ts";
 import type { ApiBudget } from "../budget.ts";
 import type { Coverage } from "./coverage.ts";
 import type { Deliveries } from "./deliveries.ts";
 import { Lifecycle } from "./lifecycle.ts";
 import type { Outages } from "./outages.ts";
 import type { PullIndex } from "./pull-index.ts";
-import { assemble } from "./services.ts";
+import { createServices } from "./services.ts";
 import type { Sweep } from "./sweep.ts";
 import type { Tokens } from "./tokens.ts";
 
 /** One GitHub account: its token and API budget, its repositories, and the index of their open pull requests. */
-export class Installation extends Shell {
-  readonly #parts = assemble(this.ground);
-  readonly #reviewQueue = new ReviewQueue(this.#parts);
-  readonly #board = new Board(this.#parts);
-  readonly #live = new Live(this.#parts);
-  readonly #activity = new Activity(this.#parts, this.#live);
-  readonly #lifecycle = new Lifecycle(this.#parts, this.#activity);
+export class Installation extends BaseObject {
+  readonly #services = createServices(this.objectContext);
+  readonly #reviewQueue = new ReviewQueue(this.#services);
+  readonly #board = new Board(this.#services);
+  readonly #live = new Live(this.#services);
+  readonly #activity = new Activity(this.#services, this.#live);
+  readonly #lifecycle = new Lifecycle(this.#services, this.#activity);
 
   get tokens(): Tokens {
-    return this.#parts.tokens;
+    return this.#services.tokens;
   }
 
   get budget(): ApiBudget {
-    return this.#parts.budget;
+    return this.#services.budget;
   }
 
   get coverage(): Coverage {
-    return this.#parts.coverage;
+    return this.#services.coverage;
   }
 
   get index(): PullIndex {
-    return this.#parts.index;
+    return this.#services.index;
   }
 
   get outages(): Outages {
-    return this.#parts.outages;
+    return this.#services.outages;
   }
 
   get sweep(): Sweep {
-    return this.#parts.sweep;
+    return this.#services.sweep;
   }
 
   get freezes(): Freezes {
-    return this.#parts.freezes;
+    return this.#services.freezes;
   }
 
   get deliveries(): Deliveries {
-    return this.#parts.deliveries;
+    return this.#services.deliveries;
   }
 
   get lifecycle(): Lifecycle {

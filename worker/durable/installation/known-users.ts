@@ -1,5 +1,5 @@
 import { DAY } from "../../core/time.ts";
-import type { Ground } from "../base-object.ts";
+import type { ObjectContext } from "../base-object.ts";
 import { accountOf } from "../env.ts";
 import { Outbox } from "../outbox.ts";
 import type { Collection } from "../store.ts";
@@ -8,15 +8,15 @@ import type { Collection } from "../store.ts";
 const KEPT_FOR = 30 * DAY;
 
 /** The users who work here. Their accounts may have cached their access, and so must hear when it may have changed. */
-export class Visitors {
+export class KnownUsers {
   /** When each last asked, to the day. */
   readonly #seenAt: Collection<number>;
   readonly #notices: Outbox<{ userId: number; repoId?: number }>;
 
-  constructor(ground: Ground) {
-    this.#seenAt = ground.store.collection("visitors");
-    this.#notices = new Outbox(ground, "access changes", (notice) =>
-      accountOf(ground.env, notice).access.expire(notice.repoId),
+  constructor(objectContext: ObjectContext) {
+    this.#seenAt = objectContext.store.collection("visitors");
+    this.#notices = new Outbox(objectContext, "access changes", (notice) =>
+      accountOf(objectContext.env, notice).access.expire(notice.repoId),
     );
   }
 

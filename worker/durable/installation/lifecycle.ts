@@ -15,8 +15,8 @@ import {
 import type { GitHub } from "../../github/client.ts";
 import { type Env, installationOf } from "../env.ts";
 import { Outbox } from "../outbox.ts";
-import { Departures } from "./removed-repositories.ts";
-import type { Parts } from "./services.ts";
+import { RemovedRepositories } from "./removed-repositories.ts";
+import type { Services } from "./services.ts";
 
 /** GitHub's API can lag its webhook. Where the two disagree, it is asked once more after this long. */
 const LAG = 15 * SECOND;
@@ -27,28 +27,28 @@ type Question = Subject & { expected: boolean; at: number };
 /** Follows the App as it is installed and removed, and repositories as they come, move and go. */
 export class Lifecycle extends RpcTarget {
   readonly #env: Env;
-  readonly #parts: Parts;
+  readonly #services: Services;
   readonly #github: GitHub;
-  readonly #departures: Departures;
+  readonly #removedRepositories: RemovedRepositories;
   readonly #questions: Outbox<Question>;
   readonly #reviewing = new Set<number>();
 
-  constructor(parts: Parts, activity: Activity) {
+  constructor(services: Services, activity: Activity) {
     super();
-    const { ground, coverage, tokens } = parts;
-    this.#env = ground.env;
-    this.#parts = parts;
+    const { objectContext, coverage, tokens } = services;
+    this.#env = objectContext.env;
+    this.#services = services;
     this.#github = tokens.connect();
-    this.#departures = new Departures(parts, activity);
-    this.#questions = new Outbox(ground, "installation changes", (question) => this.#answer(question));
+    this.#removedRepositories = new RemovedRepositories(services, activity);
+    this.#questions = new Outbox(objectContext, "installation changes", (question) => this.#answer(question));
 
     // A public repository can still be read after it has left, so only the list shows a removal that no webhook told of.
-    const listDue = ground.store.cell("list-due", false);
+    const listDue = objectContext.store.cell("list-due", false);
     tokens.onSelectionAged(() => {
       listDue.set(true);
-      ground.scheduler.arm();
+      objectContext.scheduler.arm();
     });
-    ground.scheduler.add({
+    objectContext.scheduler.add({
       name: "list repositories",
       dueAt: () => (listDue.get() && coverage.all().length > 0 ? 0 : undefined),
       run: () => this.#list().then(() => listDue.set(false)),
@@ -65,7 +65,7 @@ export class Lifecycle extends RpcTarget {
   }
 
   hintRepository(repo: RepoRef, ours: boolean): void {
-    const { coverage } = this.#parts;
+    const { coverage } = this.#services;
     const known = coverage.get(repo);
 
     if (known) coverage.accessChanged(repo.id);
@@ -74,13 +74,13 @@ export class Lifecycle extends RpcTarget {
 
   /** Takes on the installation's repositories as GitHub has them now, and gives their ids. */
   async repositories(installed: Installed): Promise<number[]> {
-    this.#parts.coverage.install(installed);
+    this.#services.coverage.install(installed);
 
     return this.#list();
   }
 
   async #list(): Promise<number[]> {
-    const { coverage } = this.#parts;
+    const { coverage } = this.#services;
     const { items, truncated } = await listInstalledRepos(this.#github);
     const ids = new Set(items.map(({ id }) => id));
     for (const repo of items) coverage.add(repo);
@@ -91,7 +91,7 @@ export class Lifecycle extends RpcTarget {
 
   /** The repository as it is called now, if it is this owner's and we cover it. Without an App, any owner's will do. */
   async find(repo: RepoRef, installed?: Installed): Promise<RepoRef | undefined> {
-    const { coverage } = this.#parts;
+    const { coverage } = this.#services;
     if (installed) coverage.install(installed);
 
     const found = await findRepository(this.#github, repo);
@@ -101,8 +101,8 @@ export class Lifecycle extends RpcTarget {
 
   /** Takes over a repository that was transferred here. A freeze comes with it. */
   receive(repo: RepoRef, freeze: Freeze | undefined): void {
-    this.#parts.coverage.add(repo);
-    if (freeze) this.#parts.freezes.set(repo, { ...freeze, target: repo.name });
+    this.#services.coverage.add(repo);
+    if (freeze) this.#services.freezes.set(repo, { ...freeze, target: repo.name });
   }
 
   #ask(subject: Subject, expected: boolean, at = Date.now()): void {
@@ -123,7 +123,7 @@ export class Lifecycle extends RpcTarget {
   }
 
   async #reviewAll(ownerId: number): Promise<boolean> {
-    const { coverage, tokens } = this.#parts;
+    const { coverage, tokens } = this.#services;
     const installed = (await listInstallations(this.#env)).find((found) => found.ownerId === ownerId);
 
     // A token keeps the permissions that it was made with.
@@ -138,7 +138,7 @@ export class Lifecycle extends RpcTarget {
 
   /** Says whether the repository is still here. Nothing is deleted until GitHub has shown that it is nowhere of ours. */
   async #review(asked: RepoRef, expected: boolean): Promise<boolean> {
-    const { coverage, freezes } = this.#parts;
+    const { coverage, freezes } = this.#services;
     const repo = coverage.get(asked)?.repo;
     if (!repo) return expected && coverage.lookUp(asked);
 
@@ -150,7 +150,7 @@ export class Lifecycle extends RpcTarget {
     }
 
     if (found) await installationOf(this.#env, found).lifecycle.receive(found, freezes.of(repo));
-    this.#departures.seeOff(repo, found);
+    this.#removedRepositories.remove(repo, found);
     return false;
   }
 
@@ -159,7 +159,7 @@ export class Lifecycle extends RpcTarget {
 
     const [own, others] = partition(await listInstallations(this.#env), repo.ownerId);
     if (own?.suspended) {
-      this.#parts.coverage.install(own);
+      this.#services.coverage.install(own);
       return repo;
     }
 

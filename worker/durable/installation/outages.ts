@@ -1,6 +1,6 @@
 import { RpcTarget } from "cloudflare:workers";
 import { type PullRef, pullKey, type RepoRef } from "../../core/reference.ts";
-import type { Ground } from "../base-object.ts";
+import type { ObjectContext } from "../base-object.ts";
 import { accountOf, pullRequestOf, repositoryOf } from "../env.ts";
 import { Outbox } from "../outbox.ts";
 import type { Scheduler } from "../scheduler.ts";
@@ -27,16 +27,16 @@ export class Outages extends RpcTarget {
   readonly #unread: Collection<Unread>;
   readonly #recoveries: Outbox<Waiter>;
 
-  constructor(ground: Ground, coverage: Coverage, index: PullIndex) {
+  constructor(objectContext: ObjectContext, coverage: Coverage, index: PullIndex) {
     super();
-    const { env, store, scheduler } = ground;
+    const { env, store, scheduler } = objectContext;
     this.#scheduler = scheduler;
     this.#coverage = coverage;
     this.#index = index;
     this.#sweeps = store.cell("failed-sweeps", {});
     this.#unread = store.collection("unread");
 
-    this.#recoveries = new Outbox(ground, "recoveries", (waiter) => {
+    this.#recoveries = new Outbox(objectContext, "recoveries", (waiter) => {
       if ("pull" in waiter) return pullRequestOf(env, waiter.pull).resume();
       return "repo" in waiter ? repositoryOf(env, waiter.repo).resume() : accountOf(env, waiter).resume();
     });

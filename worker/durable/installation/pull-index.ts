@@ -2,7 +2,7 @@ import { RpcTarget } from "cloudflare:workers";
 import { type PullRef, pullKey, type RepoRef } from "../../core/reference.ts";
 import type { Row } from "../../core/row.ts";
 import { sameName } from "../../core/text.ts";
-import type { Ground } from "../base-object.ts";
+import type { ObjectContext } from "../base-object.ts";
 import type { Collection } from "../store.ts";
 import type { Coverage } from "./coverage.ts";
 
@@ -15,7 +15,7 @@ export class PullIndex extends RpcTarget {
   readonly #rows: Collection<{ version: number; row: Row }>;
   readonly #listeners: Listener[] = [];
 
-  constructor({ store }: Ground, coverage: Coverage) {
+  constructor({ store }: ObjectContext, coverage: Coverage) {
     super();
     this.#coverage = coverage;
     this.#rows = store.collection("rows");

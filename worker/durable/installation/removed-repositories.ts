@@ -5,7 +5,7 @@ import type { Activity } from "../../dashboard/state/activity.ts";
 import { pullRequestOf, repositoryOf } from "../env.ts";
 import { Outbox } from "../outbox.ts";
 import type { Query } from "../store.ts";
-import type { Parts } from "./services.ts";
+import type { Services } from "./services.ts";
 
 /** By then a closed pull request has erased itself. */
 const CLOSED_KEPT_FOR = 31 * DAY;
@@ -16,23 +16,28 @@ const migrations = [
 ];
 
 /** What happens to all that we hold of a repository when it leaves this installation. */
-export class Departures {
-  readonly #parts: Parts;
+export class RemovedRepositories {
+  readonly #services: Services;
   readonly #activity: Activity;
   readonly #query: Query;
   readonly #moves: Outbox<PullRef>;
   readonly #erasures: Outbox<{ repo: RepoRef; number?: number }>;
 
-  constructor(parts: Parts, activity: Activity) {
-    const { ground, coverage, index } = parts;
-    this.#parts = parts;
+  constructor(services: Services, activity: Activity) {
+    const { objectContext, coverage, index } = services;
+    this.#services = services;
     this.#activity = activity;
-    this.#query = ground.store.table("closed", migrations);
-    this.#moves = new Outbox(ground, "moves", (pull) => pullRequestOf(ground.env, pull).hint(pull, { urgency: "now" }));
+    this.#query = objectContext.store.table("closed", migrations);
+    this.#moves = new Outbox(objectContext, "moves", (pull) =>
+      pullRequestOf(objectContext.env, pull).hint(pull, { urgency: "now" }),
+    );
 
-    this.#erasures = new Outbox(ground, "erasures", async ({ repo, number }) => {
+    this.#erasures = new Outbox(objectContext, "erasures", async ({ repo, number }) => {
       if (coverage.get(repo)) return;
-      await (number ? pullRequestOf(ground.env, { repo, number }) : repositoryOf(ground.env, repo)).forget();
+      await (number
+        ? pullRequestOf(objectContext.env, { repo, number })
+        : repositoryOf(objectContext.env, repo)
+      ).forget();
     });
 
     index.listen((pull, row) => {
@@ -41,8 +46,8 @@ export class Departures {
   }
 
   /** With `successor`, another installation of ours has it now, and its pull requests keep their monitors and claims. */
-  seeOff(repo: RepoRef, successor: RepoRef | undefined): void {
-    const { coverage, freezes, index } = this.#parts;
+  remove(repo: RepoRef, successor: RepoRef | undefined): void {
+    const { coverage, freezes, index } = this.#services;
     const open = index.rows([repo.id]).map(({ number }) => number);
     const closed = this.#query<{ number: number }>("DELETE FROM closed WHERE repo_id = ? RETURNING number", repo.id);
 
@@ -65,7 +70,7 @@ export class Departures {
 
   /** The index holds only open pull requests, and a closed one must be found too. */
   #noteClosed({ repo, number }: PullRef): void {
-    if (!this.#parts.coverage.get(repo)) return;
+    if (!this.#services.coverage.get(repo)) return;
 
     this.#query("DELETE FROM closed WHERE repo_id = ? AND at < ?", repo.id, Date.now() - CLOSED_KEPT_FOR);
     this.#query("INSERT OR REPLACE INTO closed VALUES (?, ?, ?)", repo.id, number, Date.now());

@@ -1,5 +1,5 @@
 import { Freezes } from "../../merge/state/freezes.ts";
-import type { Ground } from "../base-object.ts";
+import type { ObjectContext } from "../base-object.ts";
 import { ApiBudget } from "../budget.ts";
 import { Coverage } from "./coverage.ts";
 import { Deliveries } from "./deliveries.ts";
@@ -9,8 +9,8 @@ import { Sweep } from "./sweep.ts";
 import { Tokens } from "./tokens.ts";
 
 /** What the features of an installation's object are built on. */
-export interface Parts {
-  ground: Ground;
+export interface Services {
+  objectContext: ObjectContext;
   budget: ApiBudget;
   coverage: Coverage;
   deliveries: Deliveries;
@@ -21,20 +21,20 @@ export interface Parts {
   tokens: Tokens;
 }
 
-export function assemble(ground: Ground): Parts {
-  const budget = new ApiBudget(ground);
-  const coverage = new Coverage(ground);
-  const tokens = new Tokens(ground, coverage, budget);
-  const index = new PullIndex(ground, coverage);
-  const outages = new Outages(ground, coverage, index);
-  const sweep = new Sweep(ground, { coverage, index, budget, outages, tokens });
+export function createServices(objectContext: ObjectContext): Services {
+  const budget = new ApiBudget(objectContext);
+  const coverage = new Coverage(objectContext);
+  const tokens = new Tokens(objectContext, coverage, budget);
+  const index = new PullIndex(objectContext, coverage);
+  const outages = new Outages(objectContext, coverage, index);
+  const sweep = new Sweep(objectContext, { coverage, index, budget, outages, tokens });
 
   return {
-    ground,
+    objectContext,
     budget,
     coverage,
-    deliveries: new Deliveries(ground),
-    freezes: new Freezes(ground, coverage),
+    deliveries: new Deliveries(objectContext),
+    freezes: new Freezes(objectContext, coverage),
     index,
     outages,
     sweep,

@@ -7,7 +7,7 @@ import type { Row } from "../../core/row.ts";
 import { HOUR, MINUTE } from "../../core/time.ts";
 import type { GitHub } from "../../github/client.ts";
 import { BATCH, type Listed, listOpenPulls, RECENT, type Swept, sweep } from "../../github/sweep.ts";
-import type { Ground } from "../base-object.ts";
+import type { ObjectContext } from "../base-object.ts";
 import type { ApiBudget } from "../budget.ts";
 import { type Env, pullRequestOf } from "../env.ts";
 import { type AddressedHint, hintSender, type SendHints } from "../hints.ts";
@@ -28,7 +28,7 @@ export const LOAD = "load";
 
 const UNREACHABLE = "GitHub could not be reached by the last sweeps.";
 
-interface Parts {
+interface Services {
   coverage: Coverage;
   index: PullIndex;
   budget: ApiBudget;
@@ -39,7 +39,7 @@ interface Parts {
 /** Compares GitHub with the index in batches, and wakes what differs. It finds lost webhooks, and stands in for them. */
 export class Sweep extends RpcTarget {
   readonly #env: Env;
-  readonly #parts: Parts;
+  readonly #services: Services;
   readonly #github: GitHub;
   readonly #sendHints: SendHints;
   /** `turn` is where the next batch of unattended pull requests begins. */
@@ -49,23 +49,23 @@ export class Sweep extends RpcTarget {
   readonly #failures: Cell<number>;
   readonly #doubts: Outbox<PullRef>;
 
-  constructor(ground: Ground, parts: Parts) {
+  constructor(objectContext: ObjectContext, services: Services) {
     super();
-    const { coverage, tokens } = parts;
-    this.#env = ground.env;
-    this.#parts = parts;
-    this.#sendHints = hintSender(ground);
-    this.#plan = ground.store.cell("sweep", { turn: 0 });
-    this.#querySize = ground.store.cell("sweep-query-size", { size: BATCH, since: 0 });
-    this.#failures = ground.store.cell("sweep-failures", 0);
-    this.#doubts = new Outbox(ground, "doubts", (pull) =>
-      pullRequestOf(ground.env, pull).doubt(UNREACHABLE, parts.budget.pausedUntil("graphql")),
+    const { coverage, tokens } = services;
+    this.#env = objectContext.env;
+    this.#services = services;
+    this.#sendHints = hintSender(objectContext);
+    this.#plan = objectContext.store.cell("sweep", { turn: 0 });
+    this.#querySize = objectContext.store.cell("sweep-query-size", { size: BATCH, since: 0 });
+    this.#failures = objectContext.store.cell("sweep-failures", 0);
+    this.#doubts = new Outbox(objectContext, "doubts", (pull) =>
+      pullRequestOf(objectContext.env, pull).doubt(UNREACHABLE, services.budget.pausedUntil("graphql")),
     );
 
     this.#github = tokens.connect();
 
-    ground.scheduler.add({ name: "sweep", dueAt: () => this.#dueAt(), run: () => this.#run() });
-    ground.scheduler.addEach({
+    objectContext.scheduler.add({ name: "sweep", dueAt: () => this.#dueAt(), run: () => this.#run() });
+    objectContext.scheduler.addEach({
       name: LOAD,
       due: () => coverage.all().flatMap(({ repo, loaded }) => (loaded ? [] : [[String(repo.id), 0]])),
       run: async (id) => {
@@ -77,7 +77,7 @@ export class Sweep extends RpcTarget {
 
   /** Lists a repository's open pull requests, and has those read that the index lacks. Gives their numbers. */
   async load(repo: RepoRef): Promise<number[]> {
-    const { coverage } = this.#parts;
+    const { coverage } = this.#services;
     if (!(await coverage.covers(repo))) throw new Problem("not-found", `Pullwire is not installed on ${repo.name}.`);
 
     const open = await listOpenPulls(this.#github, repo);
@@ -89,13 +89,13 @@ export class Sweep extends RpcTarget {
   }
 
   #dueAt(): number | undefined {
-    const [first] = this.#parts.coverage.all();
+    const [first] = this.#services.coverage.all();
 
     return first && (this.#plan.get().at ?? first.since + sweepInterval(this.#env));
   }
 
   async #run(): Promise<void> {
-    const { coverage, index, budget } = this.#parts;
+    const { coverage, index, budget } = this.#services;
     const startedAt = Date.now();
 
     const unattended = budget.spareFrom() > startedAt ? [] : index.rows().filter(({ attended }) => !attended);
@@ -143,7 +143,7 @@ export class Sweep extends RpcTarget {
       const error = missed.get(nodeId);
       return error ? [[repo.id, error]] : [];
     });
-    this.#parts.outages.noteSweep(new Map(errors));
+    this.#services.outages.noteSweep(new Map(errors));
 
     this.#failures.set(rows.length > 0 ? this.#failures.get() + 1 : 0);
     if (this.#failures.get() < 2) return;
@@ -175,7 +175,7 @@ export class Sweep extends RpcTarget {
   }
 
   #differs(asked: Row, found: Swept["pulls"][number]): boolean {
-    const row = this.#parts.index.get(asked);
+    const row = this.#services.index.get(asked);
     if (!row || !found) return row !== undefined;
 
     const mergeability = found.mergeable !== "unknown" && found.mergeable !== row.mergeable;
@@ -184,7 +184,7 @@ export class Sweep extends RpcTarget {
   }
 
   #compare(known: RepoRef, found: Swept["repos"][number]): AddressedHint[] {
-    const { coverage } = this.#parts;
+    const { coverage } = this.#services;
     const covered = coverage.get(known);
     if (!covered) return [];
 
@@ -212,7 +212,7 @@ export class Sweep extends RpcTarget {
   #unseen(repo: RepoRef, listed: Listed[]): AddressedHint[] {
     return listed.flatMap<AddressedHint>(({ number, updatedAt, open }) => {
       const pull = { repo, number };
-      const row = this.#parts.index.get(pull);
+      const row = this.#services.index.get(pull);
       if (!row) return open ? { pull, hint: { urgency: "now", sign: { kind: "state", state: "open" } } } : [];
 
       return !open || updatedAt > row.updatedAt ? { pull, hint: { urgency: "now" } } : [];

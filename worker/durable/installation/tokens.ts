@@ -7,7 +7,7 @@ import { HOUR, MINUTE } from "../../core/time.ts";
 import { mintToken } from "../../github/app.ts";
 import { connect, type GitHub } from "../../github/client.ts";
 import type { Resource } from "../../github/rate-limits.ts";
-import type { Ground } from "../base-object.ts";
+import type { ObjectContext } from "../base-object.ts";
 import type { ApiBudget } from "../budget.ts";
 import { Cache } from "../cache.ts";
 import type { Env } from "../env.ts";
@@ -23,7 +23,7 @@ export class Tokens extends RpcTarget {
   readonly #minted: Cache<{ sealed: string; expiresAt: number }>;
   readonly #onSelectionAged: (() => void)[] = [];
 
-  constructor({ env, store }: Ground, coverage: Coverage, budget: ApiBudget) {
+  constructor({ env, store }: ObjectContext, coverage: Coverage, budget: ApiBudget) {
     super();
     this.#env = env;
     this.#coverage = coverage;

@@ -15,11 +15,11 @@ export async function findDiscussion(pull: Pull, threadId: string | undefined): 
   const matches = ({ thread }: Discussion): boolean =>
     thread?.id === wanted || Boolean(thread?.comments.some(({ id, restId }) => id === wanted || restId === wanted));
 
-  const known = pull.view().discussions.find(matches);
+  const known = pull.evaluation().discussions.find(matches);
   if (known) return known;
 
   await pull.reader.read();
-  const found = pull.view().discussions.find(matches);
+  const found = pull.evaluation().discussions.find(matches);
   if (found) return found;
 
   const advice = "pr_monitor feedback and github_pull threads list them.";

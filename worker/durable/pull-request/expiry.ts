@@ -1,18 +1,18 @@
-import type { View } from "../../core/evaluation.ts";
+import type { Evaluation } from "../../core/evaluation.ts";
 import { DAY } from "../../core/time.ts";
 import { hasUndelivered } from "../outbox.ts";
 import type { Cell } from "../store.ts";
-import type { Concern, Pull } from "./pull.ts";
+import type { Pull, PullModule } from "./pull.ts";
 
 const KEPT_AFTER_CLOSE = 30 * DAY;
 
 /** Erases the object a month after its pull request closed, or as soon as GitHub no longer has it. */
-export class Expiry implements Concern {
+export class Expiry implements PullModule {
   readonly #pull: Pull;
   readonly #eraseAt: Cell<number | undefined>;
 
   constructor(pull: Pull) {
-    const { store, scheduler } = pull.ground;
+    const { store, scheduler } = pull.objectContext;
     this.#pull = pull;
     this.#eraseAt = store.cell("erase-at", undefined);
 
@@ -25,7 +25,7 @@ export class Expiry implements Concern {
     });
   }
 
-  settle({ pull, now }: View): undefined {
+  reconcile({ pull, now }: Evaluation): undefined {
     const eraseAt = this.#eraseAt.get();
 
     // While an erasure waits for its messages, only a newer read calls it off.
@@ -36,13 +36,15 @@ export class Expiry implements Concern {
 
   gone(): void {
     this.#eraseAt.set(Date.now());
-    this.#pull.ground.scheduler.wake();
+    this.#pull.objectContext.scheduler.wake();
   }
 
   /** Erasing would take undelivered messages with it, so it waits for them. */
   #dueAt(): number | undefined {
     const eraseAt = this.#eraseAt.get();
 
-    return eraseAt !== undefined && eraseAt <= Date.now() && hasUndelivered(this.#pull.ground) ? undefined : eraseAt;
+    return eraseAt !== undefined && eraseAt <= Date.now() && hasUndelivered(this.#pull.objectContext)
+      ? undefined
+      : eraseAt;
   }
 }

@@ -1,18 +1,18 @@
 import { installationOf } from "../env.ts";
 import { Outbox } from "../outbox.ts";
 import type { Cell } from "../store.ts";
-import type { Concern, Pull } from "./pull.ts";
+import type { Pull, PullModule } from "./pull.ts";
 
 /** Until it is read, a pull request has no row to carry its trouble. So Health is told of that apart. */
-export class FirstRead implements Concern {
+export class FirstRead implements PullModule {
   readonly #pull: Pull;
   readonly #reported: Cell<string | undefined>;
   readonly #outbox: Outbox<{ error?: string }>;
 
   constructor(pull: Pull) {
     this.#pull = pull;
-    this.#reported = pull.ground.store.cell("first-read-error", undefined);
-    this.#outbox = new Outbox(pull.ground, "first read", ({ error }) =>
+    this.#reported = pull.objectContext.store.cell("first-read-error", undefined);
+    this.#outbox = new Outbox(pull.objectContext, "first read", ({ error }) =>
       installationOf(pull.env, pull.ref.repo).outages.noteUnread(pull.ref, error),
     );
   }
@@ -23,7 +23,7 @@ export class FirstRead implements Concern {
     if (stale) this.#report(trouble);
   }
 
-  settle(): undefined {
+  reconcile(): undefined {
     this.#report(undefined);
   }
 

@@ -8,42 +8,42 @@ import { Feedback } from "../../monitor/state/feedback.ts";
 import { Monitors } from "../../monitor/state/monitors.ts";
 import { Reviews } from "../../review/state/reviews.ts";
 import { PullActions } from "../../toolsets/state/pull-actions.ts";
-import { Shell } from "../base-object.ts";
-import { assemble } from "./services.ts";
+import { BaseObject } from "../base-object.ts";
+import { createServices } from "./services.ts";
 
 /** One pull request: the shared copy of it, and the only writer of our records about it. */
-export class PullRequest extends Shell {
-  readonly #parts = assemble(this.ground);
-  readonly #monitors: Monitors = new Monitors(this.#parts, (agent, wanted) =>
+export class PullRequest extends BaseObject {
+  readonly #services = createServices(this.objectContext);
+  readonly #monitors: Monitors = new Monitors(this.#services, (agent, wanted) =>
     this.#merging.setAutoMerge(agent, wanted),
   );
-  readonly #feedback = new Feedback(this.#parts, this.#monitors);
-  readonly #reviews = new Reviews(this.#parts);
-  readonly #merging = new Merging(this.#parts);
-  readonly #human = new HumanReview(this.#parts);
-  readonly #actions = new PullActions(this.#parts);
-  readonly #detail = new Detail(this.#parts);
+  readonly #feedback = new Feedback(this.#services, this.#monitors);
+  readonly #reviews = new Reviews(this.#services);
+  readonly #merging = new Merging(this.#services);
+  readonly #human = new HumanReview(this.#services);
+  readonly #actions = new PullActions(this.#services);
+  readonly #detail = new Detail(this.#services);
 
   hint(ref: PullRef, hint: Hint): void {
-    this.#parts.pull.adopt(ref);
-    this.#parts.pull.reader.hint(hint);
+    this.#services.pull.adopt(ref);
+    this.#services.pull.reader.hint(hint);
     this.resume();
   }
 
   doubt(message: string, retryAt?: number): void {
-    this.#parts.pull.reader.doubt(message, retryAt);
-    this.#parts.pull.byAlarm("settle");
+    this.#services.pull.reader.doubt(message, retryAt);
+    this.#services.pull.byAlarm("settle");
   }
 
   async status(ref: PullRef, headSha?: string): Promise<Status> {
-    const { view, stale } = await this.#parts.pull.lastKnown(ref, { headSha, mergeability: true });
+    const { evaluation, stale } = await this.#services.pull.lastKnown(ref, { headSha, mergeability: true });
 
-    return statusOf(view, stale, headSha);
+    return statusOf(evaluation, stale, headSha);
   }
 
   /** Ends its monitors and deletes all that it holds. */
   forget(): void {
-    if (this.#parts.pull.known) this.#parts.pull.byAlarm("forget");
+    if (this.#services.pull.known) this.#services.pull.byAlarm("forget");
   }
 
   get monitors(): Monitors {
@@ -75,7 +75,7 @@ export class PullRequest extends Shell {
   }
 
   protected override about(): { repo?: string; pr?: number } {
-    const { pull } = this.#parts;
+    const { pull } = this.#services;
 
     return pull.known ? { repo: pull.ref.repo.name, pr: pull.ref.number } : {};
   }

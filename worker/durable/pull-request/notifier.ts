@@ -1,7 +1,7 @@
 import type { Agent } from "../../core/agent.ts";
 import { randomId } from "../../core/secrets.ts";
 import { monitorId } from "../../monitor/rules/monitor.ts";
-import type { Letter } from "../account/inbox.ts";
+import type { NewEvent } from "../account/inbox.ts";
 import { accountOf } from "../env.ts";
 import { Outbox } from "../outbox.ts";
 import type { Pull } from "./pull.ts";
@@ -12,16 +12,16 @@ export interface Recipient {
   name?: string;
 }
 
-type Message = { userId: number } & ({ letter: Letter } | { agent: Agent; monitoring: boolean });
+type Message = { userId: number } & ({ letter: NewEvent } | { agent: Agent; monitoring: boolean });
 
 /** What a pull request has to tell agents, on its way to their accounts. */
-export class Mail {
+export class Notifier {
   readonly #pull: Pull;
   readonly #outbox: Outbox<Message>;
 
   constructor(pull: Pull) {
     this.#pull = pull;
-    this.#outbox = new Outbox(pull.ground, "mail", (message) => {
+    this.#outbox = new Outbox(pull.objectContext, "mail", (message) => {
       const account = accountOf(pull.env, message);
 
       return "letter" in message
@@ -31,7 +31,7 @@ export class Mail {
   }
 
   /** The text reaches a model as its user's words: give it facts only, and `quote` every name that others chose. */
-  tell({ userId, name }: Recipient, event: Pick<Letter, "kind" | "text" | "ref" | "last" | "except">): void {
+  tell({ userId, name }: Recipient, event: Pick<NewEvent, "kind" | "text" | "ref" | "last" | "except">): void {
     const letter = { ...event, ...this.#pull.ref, id: randomId(), agent: name };
 
     this.#outbox.send(String(userId), { userId, letter });

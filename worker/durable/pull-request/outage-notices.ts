@@ -1,11 +1,11 @@
-import type { View } from "../../core/evaluation.ts";
+import type { Evaluation } from "../../core/evaluation.ts";
 import { noticeAt } from "../../core/outage.ts";
 import { outageSender, type SendOutage } from "../outage-sender.ts";
 import type { Cell } from "../store.ts";
-import type { Concern, Pull } from "./pull.ts";
+import type { Pull, PullModule } from "./pull.ts";
 
 /** Tells the agents that wait for this pull request when it cannot be read. */
-export class OutageNotices implements Concern {
+export class OutageNotices implements PullModule {
   readonly #pull: Pull;
   readonly #send: SendOutage;
   /** The start of the last outage that they were told of. */
@@ -13,11 +13,11 @@ export class OutageNotices implements Concern {
 
   constructor(pull: Pull) {
     this.#pull = pull;
-    this.#send = outageSender(pull.ground);
-    this.#told = pull.ground.store.cell("outage-told", undefined);
+    this.#send = outageSender(pull.objectContext);
+    this.#told = pull.objectContext.store.cell("outage-told", undefined);
   }
 
-  settle({ now }: View): number | undefined {
+  reconcile({ now }: Evaluation): number | undefined {
     const { outage } = this.#pull.reader;
     const agents = this.#pull.waitingAgents;
     if (!outage || agents.length === 0 || outage.since === this.#told.get()) return undefined;

@@ -1,12 +1,12 @@
 import { isLongLived } from "../../core/ended-base.ts";
-import type { View } from "../../core/evaluation.ts";
+import type { Evaluation } from "../../core/evaluation.ts";
 import type { PullRef } from "../../core/reference.ts";
 import { type Row, rowOf } from "../../core/row.ts";
 import { installationOf, repositoryOf } from "../env.ts";
 import { Outbox } from "../outbox.ts";
 import type { Route } from "../repository/routes.ts";
 import type { Cell } from "../store.ts";
-import type { Concern, Pull } from "./pull.ts";
+import type { Pull, PullModule } from "./pull.ts";
 
 /** Without its row or route, an update takes the pull request off that index. */
 type Update = { ref: PullRef; version: number } & (
@@ -21,20 +21,20 @@ interface Published {
 }
 
 /** Keeps the installation's index and the repository's routes up to date with this pull request. */
-export class Publisher implements Concern {
+export class Publisher implements PullModule {
   readonly #pull: Pull;
   readonly #published: Cell<Published>;
   readonly #outbox: Outbox<Update>;
 
   constructor(pull: Pull) {
     this.#pull = pull;
-    this.#published = pull.ground.store.cell("published", { version: 0 });
-    this.#outbox = new Outbox(pull.ground, "index", (update) =>
+    this.#published = pull.objectContext.store.cell("published", { version: 0 });
+    this.#outbox = new Outbox(pull.objectContext, "index", (update) =>
       update.to === "index"
         ? installationOf(pull.env, update.ref.repo).index.put(update.ref, update.version, update.row)
         : repositoryOf(pull.env, update.ref.repo).routes.put(update.ref, update.version, update.route, update.branch),
     );
-    pull.ground.scheduler.onFailingChange(() => pull.settle());
+    pull.objectContext.scheduler.onFailingChange(() => pull.reconcile());
     pull.join(this);
   }
 
@@ -43,14 +43,14 @@ export class Publisher implements Concern {
     return this.#outbox.flush();
   }
 
-  settle(view: View): undefined {
-    const { attended, reader, ground } = this.#pull;
-    const { state, headSha, baseRef, readAt, headRef, headRepo, repo } = view.pull;
-    const branch = headRepo === repo.name && !isLongLived(headRef, view.context) ? headRef : undefined;
+  reconcile(evaluation: Evaluation): undefined {
+    const { attended, reader, objectContext } = this.#pull;
+    const { state, headSha, baseRef, readAt, headRef, headRepo, repo } = evaluation.pull;
+    const branch = headRepo === repo.name && !isLongLived(headRef, evaluation.context) ? headRef : undefined;
 
     if (state !== "open") this.#publish(undefined, undefined, readAt, branch);
     else {
-      const row = rowOf(view, { attended, stale: reader.trouble, failing: ground.scheduler.failing() });
+      const row = rowOf(evaluation, { attended, stale: reader.trouble, failing: objectContext.scheduler.failing() });
       this.#publish(row, { headSha, baseRef, readAt }, readAt, branch);
     }
   }

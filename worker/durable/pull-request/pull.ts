@@ -1,22 +1,22 @@
 import type { Agent } from "../../core/agent.ts";
 import type { Authorship } from "../../core/authorship.ts";
 import { sweepInterval } from "../../core/config.ts";
-import { judge, type Outcome, outcomeOf, type View } from "../../core/evaluation.ts";
+import { type Evaluation, evaluate, type Outcome, outcomeOf } from "../../core/evaluation.ts";
 import { type Answers, type FeedbackFacts, noteAnswers } from "../../core/feedback.ts";
 import { log } from "../../core/log.ts";
 import { RERUN_WAIT } from "../../core/next-snapshot.ts";
 import { NEXT_IN_OUTAGE } from "../../core/outage.ts";
 import { isProblem } from "../../core/problem.ts";
-import { isAccepted, type Mark } from "../../core/readiness.ts";
+import { isAccepted, type ReadyOverride } from "../../core/readiness.ts";
 import type { PullRef } from "../../core/reference.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
 import { earliest, MINUTE } from "../../core/time.ts";
-import { type Armed, mergerOf } from "../../merge/rules/gate/auto-merge.ts";
+import { type AutoMergeRequest, mergerOf } from "../../merge/rules/gate/auto-merge.ts";
 import type { Monitor } from "../../monitor/rules/monitor.ts";
-import { noRecords, type ReviewRecords, standingOf } from "../../review/rules/review-status.ts";
-import type { Ground } from "../base-object.ts";
+import { noRecords, type ReviewRecords, reviewStatusOf } from "../../review/rules/review-status.ts";
+import type { ObjectContext } from "../base-object.ts";
 import type { Env } from "../env.ts";
-import { Turn } from "../lock.ts";
+import { Lock } from "../lock.ts";
 import type { Cell } from "../store.ts";
 import { Reader } from "./reader.ts";
 
@@ -24,15 +24,15 @@ import { Reader } from "./reader.ts";
 const INTEREST = 5 * MINUTE;
 
 /** One thing that a pull request's object does. Each step is synchronous, so one judgement is stored as a whole. */
-export interface Concern {
+export interface PullModule {
   /** Whether this concern needs the snapshot kept fresh. */
-  attends?(): boolean;
+  keepsWatched?(): boolean;
   /** The agents that sleep until this concern has something to tell them. */
   waiting?(): Agent[];
   /** Updates the concern's records from a snapshot, before it is judged. */
   observe?(snapshot: Snapshot): void;
   /** Acts on a judgement, and says when it wants the next one even if nothing happens. */
-  settle?(view: View): number | undefined;
+  reconcile?(evaluation: Evaluation): number | undefined;
   /** There is no snapshot to judge yet. */
   unread?(): void;
   /** GitHub no longer has the pull request, or no longer shows it to us. */
@@ -44,8 +44,8 @@ export interface Records {
   monitors: Cell<Monitor[]>;
   authorship: Cell<Authorship>;
   answers: Cell<Answers>;
-  mark: Cell<Mark | undefined>;
-  armed: Cell<Armed | undefined>;
+  mark: Cell<ReadyOverride | undefined>;
+  armed: Cell<AutoMergeRequest | undefined>;
   outcome: Cell<Outcome | undefined>;
   review: Cell<ReviewRecords>;
 }
@@ -59,21 +59,21 @@ export interface Question {
 
 /** What the concerns of one pull request share: its snapshot, the judgement of it, and the turn to write. */
 export class Pull {
-  readonly ground: Ground;
+  readonly objectContext: ObjectContext;
   readonly env: Env;
   readonly reader: Reader;
   readonly records: Records;
-  readonly turn = new Turn();
-  readonly #concerns: Concern[] = [];
+  readonly lock = new Lock();
+  readonly #modules: PullModule[] = [];
   readonly #ref: Cell<PullRef | undefined>;
   readonly #askedUntil: Cell<number>;
   readonly #wakeAt: Cell<number | undefined>;
   readonly #forgetAt: Cell<number | undefined>;
 
-  constructor(ground: Ground) {
-    const { store, scheduler } = ground;
-    this.ground = ground;
-    this.env = ground.env;
+  constructor(objectContext: ObjectContext) {
+    const { store, scheduler } = objectContext;
+    this.objectContext = objectContext;
+    this.env = objectContext.env;
     this.#ref = store.cell("ref", undefined);
     this.#askedUntil = store.cell("asked-until", 0);
     this.#wakeAt = store.cell("wake-at", undefined);
@@ -89,19 +89,19 @@ export class Pull {
       review: store.cell("review", noRecords),
     };
 
-    this.reader = new Reader(ground, {
+    this.reader = new Reader(objectContext, {
       ref: () => this.ref,
       attended: () => this.attended,
-      changed: () => this.settle(),
+      changed: () => this.reconcile(),
       gone: () => this.forget(),
     });
 
-    scheduler.add({ name: "timers", dueAt: () => this.#wakeAt.get(), run: async () => this.settle() });
+    scheduler.add({ name: "timers", dueAt: () => this.#wakeAt.get(), run: async () => this.reconcile() });
     scheduler.add({ name: "forget", dueAt: () => this.#forgetAt.get(), run: async () => this.forget() });
   }
 
-  join(concern: Concern): void {
-    this.#concerns.push(concern);
+  join(module: PullModule): void {
+    this.#modules.push(module);
   }
 
   get known(): boolean {
@@ -123,11 +123,11 @@ export class Pull {
   get attended(): boolean {
     if (this.reader.snapshot?.state !== "open") return false;
 
-    return Date.now() < this.#askedUntil.get() || this.#concerns.some((concern) => concern.attends?.());
+    return Date.now() < this.#askedUntil.get() || this.#modules.some((module) => module.keepsWatched?.());
   }
 
   get waitingAgents(): Agent[] {
-    return this.#concerns.flatMap((concern) => concern.waiting?.() ?? []);
+    return this.#modules.flatMap((module) => module.waiting?.() ?? []);
   }
 
   log(event: string, fields: Parameters<typeof log>[1] = {}): void {
@@ -135,29 +135,29 @@ export class Pull {
   }
 
   /** Judges the snapshot as it is. */
-  view(): View {
+  evaluation(): Evaluation {
     const { context, stale, outage } = this.reader;
     const facts = this.#facts();
     if (!facts || !context) throw new Error("This pull request has not been read yet.");
 
     const now = Date.now();
-    const standing = standingOf({ ...facts, records: this.records.review.get(), now });
-    const view = judge({
+    const reviewStatus = reviewStatusOf({ ...facts, records: this.records.review.get(), now });
+    const evaluation = evaluate({
       ...facts,
       context,
-      standing,
+      reviewStatus,
       stale,
       now,
-      mark: this.records.mark.get(),
+      override: this.records.mark.get(),
       merger: mergerOf(this.records.armed.get(), facts.pull),
       last: this.records.outcome.get(),
     });
 
-    return outage && view.pull.state === "open" ? { ...view, next: NEXT_IN_OUTAGE } : view;
+    return outage && evaluation.pull.state === "open" ? { ...evaluation, next: NEXT_IN_OUTAGE } : evaluation;
   }
 
   /** Judges a snapshot that nothing is known to be missing from, reading first if need be. */
-  async current(ref: PullRef, { headSha, mergeability }: Question = {}): Promise<View> {
+  async current(ref: PullRef, { headSha, mergeability }: Question = {}): Promise<Evaluation> {
     this.adopt(ref);
     const { reader } = this;
 
@@ -173,20 +173,23 @@ export class Pull {
 
     if (this.#askedUntil.get() < Date.now() + INTEREST) {
       this.#askedUntil.set(Date.now() + 2 * INTEREST);
-      this.settle();
+      this.reconcile();
     }
 
     if (mergeability) await this.awaitMergeability();
-    return this.view();
+    return this.evaluation();
   }
 
   /** Like `current`, but when GitHub cannot be read it gives the last judgement and says so. */
-  async lastKnown(ref: PullRef, question: Question): Promise<{ view: View; stale?: string }> {
+  async lastKnown(ref: PullRef, question: Question): Promise<{ evaluation: Evaluation; stale?: string }> {
     try {
-      return { view: await this.current(ref, question) };
+      return { evaluation: await this.current(ref, question) };
     } catch (error) {
       if (!this.reader.snapshot || !isProblem(error, "outage", "rate-limited")) throw error;
-      return { view: this.view(), stale: `This is the last snapshot, and may be out of date. ${error.message}` };
+      return {
+        evaluation: this.evaluation(),
+        stale: `This is the last snapshot, and may be out of date. ${error.message}`,
+      };
     }
   }
 
@@ -215,26 +218,26 @@ export class Pull {
   }
 
   /** Judges anew after any change, and lets every concern act on the result. */
-  settle(): void {
+  reconcile(): void {
     const { snapshot } = this.reader;
 
     if (snapshot) {
       this.#ref.set({ repo: snapshot.repo, number: snapshot.number });
-      for (const concern of this.#concerns) concern.observe?.(snapshot);
+      for (const module of this.#modules) module.observe?.(snapshot);
 
-      const view = this.#judgeAndRecord();
+      const evaluation = this.#judgeAndRecord();
       const times = [
-        ...this.#concerns.map((concern) => concern.settle?.(view)),
-        this.#confirmAt(view),
+        ...this.#modules.map((module) => module.reconcile?.(evaluation)),
+        this.#confirmAt(evaluation),
         this.#askedUntil.get(),
       ];
-      this.#wakeAt.set(earliest(times.filter((time) => time !== undefined && time > view.now)));
+      this.#wakeAt.set(earliest(times.filter((time) => time !== undefined && time > evaluation.now)));
     } else {
       this.#wakeAt.set(undefined);
-      for (const concern of this.#concerns) concern.unread?.();
+      for (const module of this.#modules) module.unread?.();
     }
 
-    this.ground.scheduler.wake();
+    this.objectContext.scheduler.wake();
   }
 
   /**
@@ -243,12 +246,12 @@ export class Pull {
    */
   byAlarm(step: "settle" | "forget"): void {
     (step === "settle" ? this.#wakeAt : this.#forgetAt).set(Date.now());
-    this.ground.scheduler.arm();
+    this.objectContext.scheduler.arm();
   }
 
   forget(): void {
     this.#forgetAt.set(undefined);
-    for (const concern of this.#concerns) concern.gone?.();
+    for (const module of this.#modules) module.gone?.();
   }
 
   #facts(): FeedbackFacts | undefined {
@@ -265,21 +268,22 @@ export class Pull {
     };
   }
 
-  #judgeAndRecord(): View {
+  #judgeAndRecord(): Evaluation {
     const { answers, mark, outcome } = this.records;
     const facts = this.#facts();
     if (facts) answers.set(noteAnswers(facts));
 
-    const view = this.view();
-    const overtaken = view.mark?.kind === "accepted" && !isAccepted(view.blockers.filter(isFinal), view);
-    if (overtaken || view.mark?.headSha !== view.pull.headSha) mark.set(undefined);
+    const evaluation = this.evaluation();
+    const overtaken =
+      evaluation.override?.kind === "accepted" && !isAccepted(evaluation.blockers.filter(isFinal), evaluation);
+    if (overtaken || evaluation.override?.headSha !== evaluation.pull.headSha) mark.set(undefined);
 
-    outcome.set(outcomeOf(view));
-    return view;
+    outcome.set(outcomeOf(evaluation));
+    return evaluation;
   }
 
   /** That checks are absent is believed only from a read made after the wait for them. */
-  #confirmAt({ pull, ci, now, stale }: View): number | undefined {
+  #confirmAt({ pull, ci, now, stale }: Evaluation): number | undefined {
     const missing = pull.checks.map(({ missingSince }) => missingSince && missingSince + RERUN_WAIT);
     const at = pull.state === "open" ? earliest([ci.absentAt, ...missing]) : undefined;
     if (at !== undefined && at <= now && !stale) this.reader.hint({ urgency: "now" });

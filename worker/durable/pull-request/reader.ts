@@ -12,7 +12,7 @@ import {
 } from "../../core/freshness.ts";
 import { type Hint, weigh } from "../../core/hint.ts";
 import { log, messageOf } from "../../core/log.ts";
-import { carry } from "../../core/next-snapshot.ts";
+import { nextSnapshot } from "../../core/next-snapshot.ts";
 import type { Outage } from "../../core/outage.ts";
 import { isProblem } from "../../core/problem.ts";
 import type { PullRef } from "../../core/reference.ts";
@@ -20,7 +20,7 @@ import type { Reading, Snapshot } from "../../core/snapshot.ts";
 import type { Edit } from "../../core/snapshot-edits.ts";
 import { earliest, HOUR, SECOND } from "../../core/time.ts";
 import { readPull } from "../../github/snapshot.ts";
-import type { Ground } from "../base-object.ts";
+import type { ObjectContext } from "../base-object.ts";
 import { type Env, githubAsApp, installationOf, repositoryOf } from "../env.ts";
 import type { Scheduler } from "../scheduler.ts";
 import type { Cell } from "../store.ts";
@@ -67,7 +67,7 @@ export class Reader {
   #started = 0;
   #landed = 0;
 
-  constructor({ env, store, scheduler }: Ground, host: ReaderHost) {
+  constructor({ env, store, scheduler }: ObjectContext, host: ReaderHost) {
     this.#env = env;
     this.#scheduler = scheduler;
     this.#host = host;
@@ -182,7 +182,7 @@ export class Reader {
     if (read.number < this.#landed) return;
     this.#landed = read.number;
 
-    const snapshot = read.edits.reduce((edited, edit) => edit(edited), carry(this.snapshot, reading, startedAt));
+    const snapshot = read.edits.reduce((edited, edit) => edit(edited), nextSnapshot(this.snapshot, reading, startedAt));
     const delivery = this.#freshness.get().waiting.at(-1)?.hint.delivery;
     log("read", { repo: reading.repo.name, pr: reading.number, delivery });
 
@@ -248,7 +248,7 @@ export class Reader {
   }
 
   #mayWaitForBudget(): boolean {
-    return !this.#host.attended() && !this.#freshness.get().waiting.some(({ hint }) => hint.attends);
+    return !this.#host.attended() && !this.#freshness.get().waiting.some(({ hint }) => hint.keepsWatched);
   }
 
   #dueAt(): number | undefined {

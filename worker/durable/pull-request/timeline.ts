@@ -1,19 +1,19 @@
-import type { View } from "../../core/evaluation.ts";
+import type { Evaluation } from "../../core/evaluation.ts";
 import { randomId } from "../../core/secrets.ts";
 import { describeFailures } from "../../core/shared-reasons.ts";
 import { shortSha } from "../../core/text.ts";
-import type { Happening } from "../../core/timeline-event.ts";
+import type { TimelineEvent } from "../../core/timeline-event.ts";
 import { installationOf } from "../env.ts";
 import { Outbox } from "../outbox.ts";
 import type { Cell } from "../store.ts";
-import type { Concern, Pull } from "./pull.ts";
+import type { Pull, PullModule } from "./pull.ts";
 
 const LENGTH = 300;
 
-type Line = Omit<Happening, "id" | "at">;
+type Line = Omit<TimelineEvent, "id" | "at">;
 
 /** The lines that a judgement gives, each under a key that changes when the line should be written again. */
-function linesOf({ pull, ci, staysReady }: View): Record<string, Line> {
+function linesOf({ pull, ci, staysReady }: Evaluation): Record<string, Line> {
   const head = shortSha(pull.headSha);
   const lines: Record<string, Line> = { [`head:${head}`]: { kind: "head", detail: `The head is ${head}` } };
 
@@ -29,32 +29,32 @@ function linesOf({ pull, ci, staysReady }: View): Record<string, Line> {
 }
 
 /** Who did what, for the dashboard and the log. */
-export class Timeline implements Concern {
+export class Timeline implements PullModule {
   readonly #pull: Pull;
-  readonly #happenings: Cell<Happening[]>;
+  readonly #events: Cell<TimelineEvent[]>;
   readonly #standing: Cell<string[]>;
-  readonly #outbox: Outbox<Happening>;
+  readonly #outbox: Outbox<TimelineEvent>;
 
   constructor(pull: Pull) {
     this.#pull = pull;
-    this.#happenings = pull.ground.store.cell("timeline", []);
-    this.#standing = pull.ground.store.cell("timeline-standing", []);
-    this.#outbox = new Outbox(pull.ground, "activity", (happening) =>
-      installationOf(pull.env, pull.ref.repo).activity.record(pull.ref, happening),
+    this.#events = pull.objectContext.store.cell("timeline", []);
+    this.#standing = pull.objectContext.store.cell("timeline-standing", []);
+    this.#outbox = new Outbox(pull.objectContext, "activity", (event) =>
+      installationOf(pull.env, pull.ref.repo).activity.record(pull.ref, event),
     );
     pull.join(this);
   }
 
-  all(): Happening[] {
-    return this.#happenings.get();
+  all(): TimelineEvent[] {
+    return this.#events.get();
   }
 
-  add(line: Line): Happening {
-    const happening = { ...line, id: randomId(9), at: Date.now() };
-    this.#happenings.set([...this.all(), happening].slice(-LENGTH));
+  add(line: Line): TimelineEvent {
+    const event = { ...line, id: randomId(9), at: Date.now() };
+    this.#events.set([...this.all(), event].slice(-LENGTH));
     this.#pull.log(line.kind, { by: line.by, detail: line.detail });
 
-    return happening;
+    return event;
   }
 
   /** Adds a line that also counts in the team's activity, which outlives this object. */
@@ -62,15 +62,15 @@ export class Timeline implements Concern {
     this.#outbox.send("activity", this.add(line));
   }
 
-  settle(view: View): undefined {
-    const lines = linesOf(view);
+  reconcile(evaluation: Evaluation): undefined {
+    const lines = linesOf(evaluation);
     const before = this.#standing.get();
 
     for (const [key, line] of Object.entries(lines)) {
       if (before.includes(key)) continue;
 
       // One that was merged before we first read it is not this moment's activity.
-      if (line.kind === "merged" && before.length > 0) this.share({ ...line, data: { title: view.pull.title } });
+      if (line.kind === "merged" && before.length > 0) this.share({ ...line, data: { title: evaluation.pull.title } });
       else this.add(line);
     }
     this.#standing.set(Object.keys(lines));

@@ -37,8 +37,8 @@ export interface Posted {
   repeated: boolean;
 }
 
-async function idOf(...parts: unknown[]): Promise<string> {
-  return (await sha256(JSON.stringify(parts))).slice(0, 22);
+async function idOf(...services: unknown[]): Promise<string> {
+  return (await sha256(JSON.stringify(services))).slice(0, 22);
 }
 
 /** Posts comments and reviews exactly once. Call these only while holding the turn. */
@@ -50,8 +50,8 @@ export class Writes {
 
   constructor(pull: Pull) {
     this.#pull = pull;
-    this.#unanswered = pull.ground.store.cell("unanswered-writes", {});
-    this.#kept = pull.ground.store.cell("kept-comments", {});
+    this.#unanswered = pull.objectContext.store.cell("unanswered-writes", {});
+    this.#kept = pull.objectContext.store.cell("kept-comments", {});
   }
 
   find(writeId: string): Entry | undefined {

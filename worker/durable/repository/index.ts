@@ -1,19 +1,19 @@
 import type { RepoRef } from "../../core/reference.ts";
-import { MergeTurn } from "../../merge/state/merge-lease.ts";
+import { MergeLease } from "../../merge/state/merge-lease.ts";
 import { Guidance } from "../../review/state/guidance.ts";
 import { BuildWatches } from "../../toolsets/state/build-watches.ts";
-import { Shell } from "../base-object.ts";
+import { BaseObject } from "../base-object.ts";
 import { installationOf } from "../env.ts";
 import { Routes } from "./routes.ts";
 import { RepositorySettings } from "./settings.ts";
 
 /** One repository: what its pull requests share, and the way to them from a commit or a branch. */
-export class Repository extends Shell {
-  readonly #routes = new Routes(this.ground);
-  readonly #settings = new RepositorySettings(this.ground, this.#routes);
-  readonly #guidance = new Guidance(this.ground);
-  readonly #mergeTurn = new MergeTurn(this.ground);
-  readonly #builds = new BuildWatches(this.ground);
+export class Repository extends BaseObject {
+  readonly #routes = new Routes(this.objectContext);
+  readonly #settings = new RepositorySettings(this.objectContext, this.#routes);
+  readonly #guidance = new Guidance(this.objectContext);
+  readonly #mergeLease = new MergeLease(this.objectContext);
+  readonly #builds = new BuildWatches(this.objectContext);
 
   async pushed(repo: RepoRef, branch: string, sha: string, delivery?: string): Promise<void> {
     this.#routes.hintBase(repo, branch, { urgency: "if-attended", sign: { kind: "base", sha }, delivery });
@@ -25,7 +25,7 @@ export class Repository extends Shell {
 
   /** Deletes all that it holds. */
   forget(): Promise<void> {
-    return this.ground.store.erase();
+    return this.objectContext.store.erase();
   }
 
   get routes(): Routes {
@@ -40,8 +40,8 @@ export class Repository extends Shell {
     return this.#guidance;
   }
 
-  get mergeTurn(): MergeTurn {
-    return this.#mergeTurn;
+  get mergeLease(): MergeLease {
+    return this.#mergeLease;
   }
 
   get builds(): BuildWatches {

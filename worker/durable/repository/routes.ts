@@ -1,7 +1,7 @@
 import { RpcTarget } from "cloudflare:workers";
 import type { Hint } from "../../core/hint.ts";
 import type { PullRef, RepoRef } from "../../core/reference.ts";
-import type { Ground } from "../base-object.ts";
+import type { ObjectContext } from "../base-object.ts";
 import { type Env, pullRequestOf } from "../env.ts";
 import { hintSender, type SendHints } from "../hints.ts";
 import type { Cell, Collection } from "../store.ts";
@@ -23,12 +23,12 @@ export class Routes extends RpcTarget {
   readonly #strays: Cell<[name: string, at: number][]>;
   readonly #sendHints: SendHints;
 
-  constructor(ground: Ground) {
+  constructor(objectContext: ObjectContext) {
     super();
-    this.#env = ground.env;
-    this.#routes = ground.store.collection("routes");
-    this.#strays = ground.store.cell("strays", []);
-    this.#sendHints = hintSender(ground);
+    this.#env = objectContext.env;
+    this.#routes = objectContext.store.collection("routes");
+    this.#strays = objectContext.store.cell("strays", []);
+    this.#sendHints = hintSender(objectContext);
   }
 
   /** Others may be stacked on the pull request's `branch`. GitHub sends them no event when it opens or ends. */

@@ -7,7 +7,7 @@ import type { RepoRef } from "../../core/reference.ts";
 import { MINUTE } from "../../core/time.ts";
 import { readBranchRules } from "../../github/branch-rules.ts";
 import { readSettings } from "../../github/settings.ts";
-import type { Ground } from "../base-object.ts";
+import type { ObjectContext } from "../base-object.ts";
 import { Cache } from "../cache.ts";
 import { type Env, githubAsApp, installationOf } from "../env.ts";
 import { Outbox } from "../outbox.ts";
@@ -59,19 +59,19 @@ export class RepositorySettings extends RpcTarget {
   readonly #errors: Outbox<{ repo: RepoRef; error?: string }>;
   readonly #postponedRules: Outbox<{ repo: RepoRef; base: string; wereKnown: boolean }>;
 
-  constructor(ground: Ground, routes: Routes) {
+  constructor(objectContext: ObjectContext, routes: Routes) {
     super();
-    const { env, store, scheduler } = ground;
+    const { env, store, scheduler } = objectContext;
     this.#env = env;
     this.#scheduler = scheduler;
     this.#routes = routes;
     this.#settings = new Cache(store, "settings", { life: () => LIFE, size: 1 });
     this.#rules = new Cache(store, "rules", { life: () => LIFE, size: 100 });
     this.#outdated = store.cell("settings-outdated", undefined);
-    this.#errors = new Outbox(ground, "policy errors", ({ repo, error }) =>
+    this.#errors = new Outbox(objectContext, "policy errors", ({ repo, error }) =>
       installationOf(env, repo).coverage.notePolicy(repo, error),
     );
-    this.#postponedRules = new Outbox(ground, "postponed rules", async ({ repo, base, wereKnown }) => {
+    this.#postponedRules = new Outbox(objectContext, "postponed rules", async ({ repo, base, wereKnown }) => {
       await this.#rules.get(base, () => this.#readRules(repo, base));
       if (!wereKnown) this.#routes.hintBase(repo, base, { urgency: "soon" });
     });
@@ -177,7 +177,7 @@ export class RepositorySettings extends RpcTarget {
   }
 
   #announce(repo: RepoRef, settings?: Settings): void {
-    this.#routes.hintAll(repo, { urgency: "soon", attends: settings?.policy.labelAll });
+    this.#routes.hintAll(repo, { urgency: "soon", keepsWatched: settings?.policy.labelAll });
   }
 }
 

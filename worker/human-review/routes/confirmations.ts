@@ -1,7 +1,7 @@
 import { type Context, Hono } from "hono";
 import { z } from "zod";
 import { jsonOf, smallBody } from "../../api/http-input.ts";
-import { type Authenticated, asPerson, surroundingsOf } from "../../auth/routes/authenticate.ts";
+import { type Authenticated, asPerson, requestContextOf } from "../../auth/routes/authenticate.ts";
 import { agentName } from "../../core/agent.ts";
 import { Problem } from "../../core/problem.ts";
 import { accountOf, pullRequestOf } from "../../durable/env.ts";
@@ -50,7 +50,7 @@ export const confirmations = new Hono<Authenticated>()
       throw new Problem("refused", "That is not what this link confirms. Reload the page.");
 
     // The action runs to its end even if the person closes the tab.
-    const pressed = press(surroundingsOf(c), confirmation);
+    const pressed = press(requestContextOf(c), confirmation);
     c.executionCtx.waitUntil(Promise.allSettled([pressed]));
     await pressed;
 

@@ -1,18 +1,18 @@
 import type { Agent } from "../../core/agent.ts";
 import { randomId } from "../../core/secrets.ts";
-import type { Letter } from "../../durable/account/inbox.ts";
-import type { Parts } from "../../durable/account/services.ts";
+import type { NewEvent } from "../../durable/account/inbox.ts";
+import type { Services } from "../../durable/account/services.ts";
 import { Outbox } from "../../durable/outbox.ts";
 
 /** Tells an agent that a launch has a result. The event holds only the id: the result is fetched by a tool call. */
-export class Bell {
-  readonly #outbox: Outbox<Letter>;
+export class Announcer {
+  readonly #outbox: Outbox<NewEvent>;
 
-  constructor({ ground, inbox }: Parts, name: string) {
-    this.#outbox = new Outbox(ground, name, (letter) => inbox.deliver(letter));
+  constructor({ objectContext, inbox }: Services, name: string) {
+    this.#outbox = new Outbox(objectContext, name, (letter) => inbox.deliver(letter));
   }
 
-  ring(agent: Agent, launchId: string): void {
+  announce(agent: Agent, launchId: string): void {
     this.#send(agent, launchId, `has a result. Unless you have it, call pr_wait {launchId: "${launchId}"}.`);
   }
 

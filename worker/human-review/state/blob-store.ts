@@ -4,7 +4,7 @@ import type { Query, Store } from "../../durable/store.ts";
 const PART_LENGTH = 600_000;
 
 /** Long texts by key. Unlike a cell, it keeps nothing in memory. */
-export class Shelf {
+export class BlobStore {
   readonly #table: string;
   readonly #query: Query;
 
@@ -16,9 +16,9 @@ export class Shelf {
   }
 
   get(key: string): string | undefined {
-    const parts = this.#query<{ text: string }>(`SELECT text FROM ${this.#table} WHERE key = ? ORDER BY part`, key);
+    const services = this.#query<{ text: string }>(`SELECT text FROM ${this.#table} WHERE key = ? ORDER BY part`, key);
 
-    return parts.length > 0 ? parts.map(({ text }) => text).join("") : undefined;
+    return services.length > 0 ? services.map(({ text }) => text).join("") : undefined;
   }
 
   put(key: string, text: string): void {

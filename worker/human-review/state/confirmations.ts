@@ -2,7 +2,7 @@ import { RpcTarget } from "cloudflare:workers";
 import { Problem } from "../../core/problem.ts";
 import { randomId } from "../../core/secrets.ts";
 import { earliest } from "../../core/time.ts";
-import type { Parts } from "../../durable/account/services.ts";
+import type { Services } from "../../durable/account/services.ts";
 import type { Scheduler } from "../../durable/scheduler.ts";
 import type { Collection } from "../../durable/store.ts";
 import {
@@ -15,8 +15,8 @@ import {
   retried,
   type Shown,
 } from "../rules/confirmation.ts";
-import { Bell } from "./announcer.ts";
-import { Shelf } from "./blob-store.ts";
+import { Announcer } from "./announcer.ts";
+import { BlobStore } from "./blob-store.ts";
 
 const MAX_PENDING_PER_AGENT = 50;
 const MAX_ANSWERED = 500;
@@ -30,16 +30,16 @@ export interface Contents {
 /** What this user's agents may do only once the user has confirmed it. */
 export class Confirmations extends RpcTarget {
   readonly #confirmations: Collection<Confirmation>;
-  readonly #contents: Shelf;
-  readonly #bell: Bell;
+  readonly #contents: BlobStore;
+  readonly #announcer: Announcer;
   readonly #scheduler: Scheduler;
 
-  constructor(parts: Parts) {
+  constructor(services: Services) {
     super();
-    const { store, scheduler } = parts.ground;
+    const { store, scheduler } = services.objectContext;
     this.#confirmations = store.collection("confirmations");
-    this.#contents = new Shelf(store, "confirmation_contents");
-    this.#bell = new Bell(parts, "announce confirmations");
+    this.#contents = new BlobStore(store, "confirmation_contents");
+    this.#announcer = new Announcer(services, "announce confirmations");
     this.#scheduler = scheduler;
 
     scheduler.add({
@@ -47,7 +47,7 @@ export class Confirmations extends RpcTarget {
       dueAt: () => earliest(this.#all().map(lapsesAt)),
       run: async () => this.#lapse(),
     });
-    parts.agents.onRevoke(({ agent }) => {
+    services.agents.onRevoke(({ agent }) => {
       for (const { id } of this.#of(agent.name)) this.#delete(id);
     });
   }
@@ -105,7 +105,7 @@ export class Confirmations extends RpcTarget {
     if (!confirmation) return;
 
     this.#put({ ...confirmation, answer: { ...answer, at: Date.now() } });
-    this.#bell.ring(confirmation.agent, id);
+    this.#announcer.announce(confirmation.agent, id);
   }
 
   /** The action may or may not have happened, so only one that is safe to repeat can be pressed again. */

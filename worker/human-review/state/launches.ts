@@ -3,7 +3,7 @@ import { Problem } from "../../core/problem.ts";
 import type { PullRef } from "../../core/reference.ts";
 import { randomId } from "../../core/secrets.ts";
 import { earliest } from "../../core/time.ts";
-import type { Parts } from "../../durable/account/services.ts";
+import type { Services } from "../../durable/account/services.ts";
 import type { Scheduler } from "../../durable/scheduler.ts";
 import type { Collection } from "../../durable/store.ts";
 import { carryDraft } from "../rules/anchors.ts";
@@ -17,8 +17,8 @@ import {
   type Launch,
   type Opening,
 } from "../rules/launch.ts";
-import { Bell } from "./announcer.ts";
-import { Shelf } from "./blob-store.ts";
+import { Announcer } from "./announcer.ts";
+import { BlobStore } from "./blob-store.ts";
 import { Drafts } from "./drafts.ts";
 
 const MAX_LAUNCHES = 100;
@@ -31,18 +31,18 @@ export interface Saved {
 /** The changes that this user's agents have asked them to look at. Content comes and goes as JSON. */
 export class Launches extends RpcTarget {
   readonly #launches: Collection<Launch>;
-  readonly #contents: Shelf;
+  readonly #contents: BlobStore;
   readonly #drafts: Drafts;
-  readonly #bell: Bell;
+  readonly #announcer: Announcer;
   readonly #scheduler: Scheduler;
 
-  constructor(parts: Parts) {
+  constructor(services: Services) {
     super();
-    const { store, scheduler } = parts.ground;
+    const { store, scheduler } = services.objectContext;
     this.#launches = store.collection("launches");
-    this.#contents = new Shelf(store, "launch_contents");
+    this.#contents = new BlobStore(store, "launch_contents");
     this.#drafts = new Drafts(store);
-    this.#bell = new Bell(parts, "announce launches");
+    this.#announcer = new Announcer(services, "announce launches");
     this.#scheduler = scheduler;
 
     scheduler.add({
@@ -50,7 +50,7 @@ export class Launches extends RpcTarget {
       dueAt: () => earliest(this.#all().flatMap((launch) => [expiresAt(launch), codeExpiresAt(launch)])),
       run: async () => this.#expire(),
     });
-    parts.agents.onRevoke(({ agent }) => {
+    services.agents.onRevoke(({ agent }) => {
       for (const launch of this.#all()) if (launch.agent.name === agent.name) this.#delete(launch.id);
     });
   }
@@ -122,7 +122,7 @@ export class Launches extends RpcTarget {
     if (!launch || isOver(launch)) return;
 
     this.#put({ ...launch, ending: { ...ending, at: Date.now() } });
-    this.#bell.ring(launch.agent, id);
+    this.#announcer.announce(launch.agent, id);
   }
 
   /** Takes up a paused review again. Where the agent does so, it has answered what it was asked, and that is dropped. */
@@ -220,7 +220,7 @@ export class Launches extends RpcTarget {
   /** An agent may be waiting for a review that the person never finished. */
   #drop(launch: Launch): void {
     this.#delete(launch.id);
-    if (!isOver(launch)) this.#bell.expired(launch.agent, launch.id);
+    if (!isOver(launch)) this.#announcer.expired(launch.agent, launch.id);
   }
 
   #delete(id: string): void {

@@ -4,7 +4,7 @@ import type { PullRef } from "../../core/reference.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
 import { withReview } from "../../core/snapshot-edits.ts";
 import { githubAsApp } from "../../durable/env.ts";
-import type { Parts } from "../../durable/pull-request/services.ts";
+import type { Services } from "../../durable/pull-request/services.ts";
 import { readChange } from "../../github/review/change.ts";
 import { postReview } from "../../github/review/reviews.ts";
 import { whyOwnWork } from "../../review/rules/own-work.ts";
@@ -31,19 +31,19 @@ interface Question {
 
 /** Reviews that a person has confirmed as their own. */
 export class HumanReview extends RpcTarget {
-  readonly #parts: Parts;
+  readonly #services: Services;
 
-  constructor(parts: Parts) {
+  constructor(services: Services) {
     super();
-    this.#parts = parts;
+    this.#services = services;
   }
 
   async outline(ref: PullRef, question: Question): Promise<Outline> {
-    const { pull } = this.#parts;
+    const { pull } = this.#services;
     if (question.read) await pull.reread(ref);
 
-    const { view } = await pull.lastKnown(ref, { headSha: question.headSha });
-    const { title, url, state, headSha, baseRef, baseSha, author, threads } = view.pull;
+    const { evaluation } = await pull.lastKnown(ref, { headSha: question.headSha });
+    const { title, url, state, headSha, baseRef, baseSha, author, threads } = evaluation.pull;
     return {
       title,
       url,
@@ -58,10 +58,10 @@ export class HumanReview extends RpcTarget {
 
   /** Gives nothing, and posts nothing, if the head is no longer the one that was reviewed. */
   post(ref: PullRef, agent: Agent, review: OwnReview): Promise<{ url: string; withheld?: string } | undefined> {
-    const { pull, writes, timeline } = this.#parts;
+    const { pull, writes, timeline } = this.#services;
     const { commitId, verdict, body, comments } = review;
 
-    return pull.turn.take(async () => {
+    return pull.lock.run(async () => {
       const { pull: snapshot } = await pull.current(ref);
       const { headSha, baseSha, author, reviews } = snapshot;
       if (headSha !== commitId) return undefined;

@@ -2,7 +2,7 @@ import { Hono } from "hono";
 import { z } from "zod";
 import { beginCall, type Call } from "../../api/call.ts";
 import { jsonOf, smallBody } from "../../api/http-input.ts";
-import type { Freeze, Thaw } from "../../auth/contract.ts";
+import type { Freeze, Unfreeze } from "../../auth/contract.ts";
 import {
   type Authenticated,
   asPersonOrTheirToken,
@@ -69,7 +69,7 @@ export async function freezesSeenBy(call: Call): Promise<Freeze[]> {
 }
 
 /** It lets merges happen, so it takes a token that could merge. */
-export async function unfreeze(call: Call, target: string): Promise<Thaw> {
+export async function unfreeze(call: Call, target: string): Promise<Unfreeze> {
   const { ownerId, scope } = await freezable(beginCall(call, "merge"), target);
   const installation = installationOf(call.env, { ownerId });
 

@@ -1,16 +1,16 @@
 import { type Agent, agentName, permits, sameAgent } from "../../core/agent.ts";
-import type { View } from "../../core/evaluation.ts";
+import type { Evaluation } from "../../core/evaluation.ts";
 import { hasLabel } from "../../core/label.ts";
 import { Problem, unless } from "../../core/problem.ts";
 import type { Reason } from "../../core/reason.ts";
 import { pullName } from "../../core/reference.ts";
 import { accountOf, githubAsApp } from "../../durable/env.ts";
-import type { Concern } from "../../durable/pull-request/pull.ts";
-import type { Parts } from "../../durable/pull-request/services.ts";
+import type { PullModule } from "../../durable/pull-request/pull.ts";
+import type { Services } from "../../durable/pull-request/services.ts";
 import type { Cell } from "../../durable/store.ts";
 import { listFiles } from "../../github/merge/changes.ts";
 import { readPushes } from "../../github/merge/merges.ts";
-import { type Armed, nextMove, notAllowed, pushedBy } from "../rules/gate/auto-merge.ts";
+import { type AutoMergeRequest, nextMove, notAllowed, pushedBy } from "../rules/gate/auto-merge.ts";
 import { graceEnd } from "../rules/gate/checks.ts";
 import { situationOf } from "../rules/gate/facts.ts";
 import { needsRereading } from "../rules/gate/index.ts";
@@ -25,27 +25,27 @@ const LOOKS = [0, 1000, 3000];
 const JUDGED_AGAIN = ["changing", "ci-grace", "github-rate-limited", "frozen", "withdrawn"];
 
 /** Merges for a monitor that asked for it, once the pull request is ready and the gate agrees. */
-export class AutoMerge implements Concern {
-  readonly #parts: Parts;
+export class AutoMerge implements PullModule {
+  readonly #services: Services;
   readonly #merger: Merger;
   readonly #record: MergeRecord;
-  readonly #armed: Cell<Armed | undefined>;
+  readonly #armed: Cell<AutoMergeRequest | undefined>;
   readonly #due: Cell<boolean>;
 
-  constructor(parts: Parts, merger: Merger, record: MergeRecord) {
-    const { store, scheduler } = parts.pull.ground;
-    this.#parts = parts;
+  constructor(services: Services, merger: Merger, record: MergeRecord) {
+    const { store, scheduler } = services.pull.objectContext;
+    this.#services = services;
     this.#merger = merger;
     this.#record = record;
-    this.#armed = parts.pull.records.armed;
+    this.#armed = services.pull.records.armed;
     this.#due = store.cell("auto-merge-due", false);
 
     scheduler.add({
       name: "auto-merge",
       dueAt: () => (this.#due.get() ? 0 : undefined),
-      run: () => parts.pull.turn.take(() => this.#act()),
+      run: () => services.pull.lock.run(() => this.#act()),
     });
-    parts.pull.join(this);
+    services.pull.join(this);
   }
 
   get armedBy(): Agent | undefined {
@@ -54,11 +54,11 @@ export class AutoMerge implements Concern {
 
   /** Call this only while holding the turn. Gives the reasons why it cannot be armed. */
   async arm(agent: Agent): Promise<Reason[]> {
-    const { pull, label, timeline } = this.#parts;
+    const { pull, label, timeline } = this.#services;
     await pull.reader.read({ freshContext: true });
 
-    const view = pull.view();
-    if (!view.policy.autoMerge) return [notAllowed];
+    const evaluation = pull.evaluation();
+    if (!evaluation.policy.autoMerge) return [notAllowed];
 
     const other = this.armedBy;
     if (other && !sameAgent(other, agent)) {
@@ -66,12 +66,12 @@ export class AutoMerge implements Concern {
     }
 
     // Whatever made it ready before, such as a label added by hand, has to be earned again.
-    if (view.mark?.kind === "accepted") pull.records.mark.set(undefined);
-    if (hasLabel(view, view.policy.readyLabel)) await label.write({ remove: view.policy.readyLabel });
+    if (evaluation.override?.kind === "accepted") pull.records.mark.set(undefined);
+    if (hasLabel(evaluation, evaluation.policy.readyLabel)) await label.write({ remove: evaluation.policy.readyLabel });
 
-    this.#armed.set({ agent, headSha: view.pull.headSha, baseRef: view.pull.baseRef });
+    this.#armed.set({ agent, headSha: evaluation.pull.headSha, baseRef: evaluation.pull.baseRef });
     timeline.add({ kind: "auto-merge-armed", by: agentName(agent), detail: "Asked to merge it once it is ready" });
-    pull.settle();
+    pull.reconcile();
     return [];
   }
 
@@ -79,31 +79,31 @@ export class AutoMerge implements Concern {
     if (sameAgent(this.armedBy, agent)) this.#end();
   }
 
-  settle(view: View): number | undefined {
+  reconcile(evaluation: Evaluation): number | undefined {
     const armed = this.#armed.get();
-    const move = armed && nextMove(armed, view, this.#record.ejectedSha);
+    const move = armed && nextMove(armed, evaluation, this.#record.ejectedSha);
     this.#due.set(move?.kind === "check-pusher" || move?.kind === "try");
 
     if (move?.kind === "end") this.#end();
     if (move?.kind === "disarm") this.#disarmFor(move.why);
-    if (move?.kind === "refuse") this.#refuse(view, move.reasons);
+    if (move?.kind === "refuse") this.#refuse(evaluation, move.reasons);
 
-    return move?.kind === "wait" ? graceEnd(view) : undefined;
+    return move?.kind === "wait" ? graceEnd(evaluation) : undefined;
   }
 
   async #act(): Promise<void> {
-    const { pull } = this.#parts;
+    const { pull } = this.#services;
     const armed = this.#armed.get();
-    const move = armed && nextMove(armed, pull.view(), this.#record.ejectedSha);
+    const move = armed && nextMove(armed, pull.evaluation(), this.#record.ejectedSha);
 
     if (armed && move?.kind === "check-pusher") await this.#checkPusher(armed);
     if (armed && move?.kind === "try") await this.#merger.inTurn((merge) => this.#try(armed, merge));
-    pull.settle();
+    pull.reconcile();
   }
 
-  async #checkPusher(armed: Armed): Promise<void> {
-    const { env, ref } = this.#parts.pull;
-    const { pull } = this.#parts.pull.view();
+  async #checkPusher(armed: AutoMergeRequest): Promise<void> {
+    const { env, ref } = this.#services.pull;
+    const { pull } = this.#services.pull.evaluation();
 
     let verdict: ReturnType<typeof pushedBy> = "unknown";
     for (const wait of LOOKS) {
@@ -117,31 +117,34 @@ export class AutoMerge implements Concern {
     else this.#disarmFor(verdict === "other" ? "someone else pushed" : "GitHub does not say who pushed");
   }
 
-  async #try({ agent }: Armed, merge: Merge): Promise<void> {
-    const { pull } = this.#parts;
-    const [view, files] = await readForDecision(pull, () => listFiles(githubAsApp(pull.env, pull.ref.repo), pull.ref));
+  async #try({ agent }: AutoMergeRequest, merge: Merge): Promise<void> {
+    const { pull } = this.#services;
+    const [evaluation, files] = await readForDecision(pull, () =>
+      listFiles(githubAsApp(pull.env, pull.ref.repo), pull.ref),
+    );
     if (!(await this.#mayStillMerge(agent))) return this.#disarmFor("this agent no longer has the right to merge");
 
     const armed = this.#armed.get();
-    if (!armed || needsRereading(view) || nextMove(armed, view, this.#record.ejectedSha).kind !== "try") return;
+    if (!armed || needsRereading(evaluation) || nextMove(armed, evaluation, this.#record.ejectedSha).kind !== "try")
+      return;
 
-    const { status, reasons } = await merge(view, {
+    const { status, reasons } = await merge(evaluation, {
       agent,
       path: "auto-merge",
-      reasons: autoMergeRefusals(view.pull, files),
+      reasons: autoMergeRefusals(evaluation.pull, files),
       isStillWanted: () => sameAgent(this.armedBy, agent),
     });
     const passing = reasons.every(({ code }) => JUDGED_AGAIN.includes(code));
     if (status === "merged" || status === "enqueued" || !this.#armed.get()) return;
     if (passing) throw new Problem("outage", reasons.map(({ detail }) => detail).join("; "));
 
-    this.#refuse(view, reasons);
+    this.#refuse(evaluation, reasons);
     const refused = this.#armed.get();
-    if (refused) this.#armed.set({ ...refused, refusedIn: situationOf(view) });
+    if (refused) this.#armed.set({ ...refused, refusedIn: situationOf(evaluation) });
   }
 
   async #mayStillMerge(agent: Agent): Promise<boolean> {
-    const { env, ref } = this.#parts.pull;
+    const { env, ref } = this.#services.pull;
     const account = accountOf(env, agent);
     const [caller, access] = await Promise.all([
       account.agents.get(agent.name),
@@ -151,7 +154,7 @@ export class AutoMerge implements Concern {
     return Boolean(caller?.scopes.includes("merge") && access && permits(access.permission, "push"));
   }
 
-  #refuse({ pull }: View, reasons: Reason[]): void {
+  #refuse({ pull }: Evaluation, reasons: Reason[]): void {
     const armed = this.#armed.get();
     const keys = reasons.map(({ code }) => `${pull.headSha} ${code}`);
     if (!armed || keys.every((key) => armed.reported?.includes(key))) return;
@@ -174,9 +177,9 @@ export class AutoMerge implements Concern {
   }
 
   #tell(agent: Agent, what: string): void {
-    const { pull, mail, timeline } = this.#parts;
+    const { pull, notifier, timeline } = this.#services;
 
     timeline.add({ kind: "auto-merge-refused", by: agentName(agent), detail: `It ${what}` });
-    mail.report(agent, `[PR Monitor] ${pullName(pull.ref)} ${what}`);
+    notifier.report(agent, `[PR Monitor] ${pullName(pull.ref)} ${what}`);
   }
 }

@@ -1,4 +1,4 @@
-import type { View } from "../../core/evaluation.ts";
+import type { Evaluation } from "../../core/evaluation.ts";
 import type { Reason } from "../../core/reason.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
 import type { Pull } from "../../durable/pull-request/pull.ts";
@@ -25,18 +25,21 @@ export function rangeOf({ repo, baseSha, baseRef, headSha }: Snapshot): Range {
  * Reads everything for one decision: the pull request, its policy and its base's rules. What a path needs besides is
  * gathered in the same trip, for the commits that we expect, and again if the read shows others.
  */
-export async function readForDecision<T>(pull: Pull, gather: (expected: Snapshot) => Promise<T>): Promise<[View, T]> {
+export async function readForDecision<T>(
+  pull: Pull,
+  gather: (expected: Snapshot) => Promise<T>,
+): Promise<[Evaluation, T]> {
   for (let tries = 1; ; tries++) {
-    const expected = pull.view().pull;
+    const expected = pull.evaluation().pull;
     const [gathered] = await Promise.all([gather(expected), pull.reader.read({ freshContext: true })]);
     await pull.awaitWarnings();
     await pull.awaitMergeability(PATIENCE);
 
-    const view = pull.view();
-    const sameCommits = view.pull.headSha === expected.headSha && view.pull.baseSha === expected.baseSha;
-    if (sameCommits && !view.stale) return [view, gathered];
+    const evaluation = pull.evaluation();
+    const sameCommits = evaluation.pull.headSha === expected.headSha && evaluation.pull.baseSha === expected.baseSha;
+    if (sameCommits && !evaluation.stale) return [evaluation, gathered];
 
     // What was gathered may not describe this head, and the gate refuses a stale view.
-    if (tries === TRIES) return [{ ...view, stale: true }, gathered];
+    if (tries === TRIES) return [{ ...evaluation, stale: true }, gathered];
   }
 }

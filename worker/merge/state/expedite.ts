@@ -1,6 +1,6 @@
 import type { Snapshot } from "../../core/snapshot.ts";
 import { githubAsApp } from "../../durable/env.ts";
-import type { Parts } from "../../durable/pull-request/services.ts";
+import type { Services } from "../../durable/pull-request/services.ts";
 import { readChanges } from "../../github/merge/changes.ts";
 import { refusals } from "../rules/gate/index.ts";
 import { expediteRefusals } from "../rules/gate/paths.ts";
@@ -15,19 +15,24 @@ export function isWorthReading({ changedFiles, additions, deletions }: Snapshot)
 }
 
 /** Merges a trivial change where it is given `merge` and the gate agrees, and otherwise proposes. */
-export async function expedite(parts: Parts, ask: Ask, merge?: Merge): Promise<Result> {
-  const { pull } = parts;
-  const [view, files] = await readForDecision<ChangedFile[]>(pull, async (expected) =>
+export async function expedite(services: Services, ask: Ask, merge?: Merge): Promise<Result> {
+  const { pull } = services;
+  const [evaluation, files] = await readForDecision<ChangedFile[]>(pull, async (expected) =>
     isWorthReading(expected) ? readChanges(githubAsApp(pull.env, expected.repo), rangeOf(expected)) : [],
   );
 
-  const over = outOfPlay(view);
+  const over = outOfPlay(evaluation);
   if (over) return over;
 
-  const own = expediteRefusals(view.pull, files, ask);
-  const result = await merge?.(view, { agent: ask.agent, path: "expedite", method: ask.mergeMethod, reasons: own });
+  const own = expediteRefusals(evaluation.pull, files, ask);
+  const result = await merge?.(evaluation, {
+    agent: ask.agent,
+    path: "expedite",
+    method: ask.mergeMethod,
+    reasons: own,
+  });
   if (result && result.status !== "refused") return result;
 
-  const reasons = result?.reasons ?? [...own, ...refusals(view, { method: ask.mergeMethod })];
-  return propose(parts, view, ask, "as a trivial change", reasons);
+  const reasons = result?.reasons ?? [...own, ...refusals(evaluation, { method: ask.mergeMethod })];
+  return propose(services, evaluation, ask, "as a trivial change", reasons);
 }

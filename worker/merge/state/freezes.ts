@@ -2,7 +2,7 @@ import { RpcTarget } from "cloudflare:workers";
 import type { Freeze } from "../../core/context.ts";
 import { log } from "../../core/log.ts";
 import { ownerOf, type RepoRef } from "../../core/reference.ts";
-import type { Ground } from "../../durable/base-object.ts";
+import type { ObjectContext } from "../../durable/base-object.ts";
 import type { Coverage } from "../../durable/installation/coverage.ts";
 import type { Collection } from "../../durable/store.ts";
 
@@ -13,7 +13,7 @@ export class Freezes extends RpcTarget {
   readonly #coverage: Coverage;
   readonly #freezes: Collection<Freeze>;
 
-  constructor({ store }: Ground, coverage: Coverage) {
+  constructor({ store }: ObjectContext, coverage: Coverage) {
     super();
     this.#coverage = coverage;
     this.#freezes = store.collection("freezes");

@@ -1,6 +1,6 @@
 import { RpcTarget } from "cloudflare:workers";
 import { SECOND } from "../../core/time.ts";
-import type { Ground } from "../../durable/base-object.ts";
+import type { ObjectContext } from "../../durable/base-object.ts";
 import type { Cell, Collection } from "../../durable/store.ts";
 
 /** Longer than any one request to GitHub can take, so a turn renewed before the merge outlasts it. */
@@ -16,12 +16,12 @@ interface Lease {
 }
 
 /** The turn to merge into each base branch. It is stored and it expires, so a holder that dies blocks nobody for long. */
-export class MergeTurn extends RpcTarget {
+export class MergeLease extends RpcTarget {
   readonly #leases: Collection<Lease>;
   /** The tips that recent merges moved their bases away from. */
   readonly #formerTips: Cell<{ base: string; sha: string; at: number }[]>;
 
-  constructor({ store }: Ground) {
+  constructor({ store }: ObjectContext) {
     super();
     this.#leases = store.collection("merge-turns");
     this.#formerTips = store.cell("former-tips", []);

@@ -1,16 +1,16 @@
 import { type Agent, agentName, sameAgent } from "../../core/agent.ts";
 import { endedBase } from "../../core/ended-base.ts";
-import type { View } from "../../core/evaluation.ts";
+import type { Evaluation } from "../../core/evaluation.ts";
 import { isProblem } from "../../core/problem.ts";
 import type { Reason } from "../../core/reason.ts";
 import { pullName } from "../../core/reference.ts";
-import { obstacles } from "../../core/shared-reasons.ts";
+import { sharedReasons } from "../../core/shared-reasons.ts";
 import { withLabels } from "../../core/snapshot-edits.ts";
 import { shortSha } from "../../core/text.ts";
 import { HOUR } from "../../core/time.ts";
 import { githubAs, githubAsApp } from "../../durable/env.ts";
-import type { Concern } from "../../durable/pull-request/pull.ts";
-import type { Parts } from "../../durable/pull-request/services.ts";
+import type { PullModule } from "../../durable/pull-request/pull.ts";
+import type { Services } from "../../durable/pull-request/services.ts";
 import type { Cell } from "../../durable/store.ts";
 import { addOwnLabel } from "../../github/labels.ts";
 import { dequeue } from "../../github/merge/merges.ts";
@@ -40,30 +40,30 @@ interface State {
   due?: "dequeue" | "label";
 }
 
-function reasonsToDequeue(view: View, { withdrawn }: NonNullable<State["merge"]>): Reason[] {
-  const below = endedBase(view.pull, view.context);
+function reasonsToDequeue(evaluation: Evaluation, { withdrawn }: NonNullable<State["merge"]>): Reason[] {
+  const below = endedBase(evaluation.pull, evaluation.context);
 
   return given([
-    ...objectionsTo(view),
-    below && obstacles.baseEnded(view.pull, below),
+    ...objectionsTo(evaluation),
+    below && sharedReasons.baseEnded(evaluation.pull, below),
     withdrawn && { code: "disarmed", detail: "its monitor no longer asks for the merge" },
   ]);
 }
 
 /** Follows a merge of ours from the intent to its end, through lost answers and merge queues, and records it. */
-export class MergeRecord implements Concern {
-  readonly #parts: Parts;
+export class MergeRecord implements PullModule {
+  readonly #services: Services;
   readonly #state: Cell<State>;
 
-  constructor(parts: Parts) {
-    const { pull } = parts;
-    this.#parts = parts;
-    this.#state = pull.ground.store.cell("merge", {});
+  constructor(services: Services) {
+    const { pull } = services;
+    this.#services = services;
+    this.#state = pull.objectContext.store.cell("merge", {});
 
-    pull.ground.scheduler.add({
+    pull.objectContext.scheduler.add({
       name: "after merge",
       dueAt: () => (this.#state.get().due ? 0 : undefined),
-      run: () => pull.turn.take(() => (this.#state.get().due === "label" ? this.#label() : this.#dequeue())),
+      run: () => pull.lock.run(() => (this.#state.get().due === "label" ? this.#label() : this.#dequeue())),
     });
     pull.join(this);
   }
@@ -85,9 +85,9 @@ export class MergeRecord implements Concern {
     const { merge, ...state } = this.#state.get();
     if (merge?.path !== "auto-merge" || merge.method !== "queue" || merge.stage === "merged") return;
 
-    const due = this.#parts.pull.reader.snapshot?.inQueue ? "dequeue" : undefined;
+    const due = this.#services.pull.reader.snapshot?.inQueue ? "dequeue" : undefined;
     this.#state.set({ ...state, merge: { ...merge, withdrawn: true }, due });
-    this.#parts.pull.ground.scheduler.arm();
+    this.#services.pull.objectContext.scheduler.arm();
   }
 
   /** Says so if this agent's auto-merge has sent a request that cannot be taken back, as a place in a queue can. */
@@ -110,36 +110,36 @@ export class MergeRecord implements Concern {
     const { merge } = this.#state.get();
     if (!merge || merge.stage === "sent" || (merge.stage === "merged" && merge.answered)) return undefined;
 
-    const mergeSha = this.#parts.pull.reader.snapshot?.merge?.sha;
+    const mergeSha = this.#services.pull.reader.snapshot?.merge?.sha;
     return { status: merge.stage === "merged" ? "merged" : "enqueued", reasons: [], headSha: merge.sha, mergeSha };
   }
 
-  attends(): boolean {
+  keepsWatched(): boolean {
     return this.#state.get().merge !== undefined;
   }
 
-  settle(view: View): number | undefined {
+  reconcile(evaluation: Evaluation): number | undefined {
     const { merge } = this.#state.get();
-    const { pull } = view;
+    const { pull } = evaluation;
     if (!merge || merge.stage === "merged") return undefined;
 
     const byUs = merge.method === "queue" || pull.merge?.by.id === merge.agent.userId;
-    if (pull.state === "merged" && pull.headSha === merge.sha && byUs) this.#merged(merge, view);
+    if (pull.state === "merged" && pull.headSha === merge.sha && byUs) this.#merged(merge, evaluation);
     else if (pull.inQueue && merge.method === "queue") {
-      const due = reasonsToDequeue(view, merge).length > 0 ? "dequeue" : undefined;
+      const due = reasonsToDequeue(evaluation, merge).length > 0 ? "dequeue" : undefined;
       this.#state.set({ merge: { ...merge, stage: "queued" }, due });
-    } else if (merge.stage === "queued") this.#ejected(merge, view);
-    else if (pull.state !== "open" || view.now >= merge.at + HOUR) this.abandon();
+    } else if (merge.stage === "queued") this.#ejected(merge, evaluation);
+    else if (pull.state !== "open" || evaluation.now >= merge.at + HOUR) this.abandon();
     else return merge.at + HOUR;
 
     return undefined;
   }
 
-  #merged(merge: NonNullable<State["merge"]>, { pull }: View): void {
+  #merged(merge: NonNullable<State["merge"]>, { pull }: Evaluation): void {
     const { agent, path, sha, method, evidence } = merge;
     this.#state.set({ merge: { ...merge, stage: "merged" }, due: path === "auto-merge" ? "label" : undefined });
 
-    this.#parts.timeline.share({
+    this.#services.timeline.share({
       kind: "merged-by-gate",
       by: agentName(agent),
       detail: `Merged ${shortSha(sha)} through the gate`,
@@ -147,7 +147,7 @@ export class MergeRecord implements Concern {
     });
   }
 
-  #ejected({ agent, sha }: Intent, { pull, monitors }: View): void {
+  #ejected({ agent, sha }: Intent, { pull, monitors }: Evaluation): void {
     // A read that began before the queue took it proves nothing.
     if (pull.state === "open" && pull.headSha === sha && pull.readAt <= (this.#state.get().merge?.at ?? 0)) return;
     this.#state.set({ ejectedSha: sha });
@@ -158,23 +158,23 @@ export class MergeRecord implements Concern {
   }
 
   async #dequeue(): Promise<void> {
-    const { pull, timeline } = this.#parts;
+    const { pull, timeline } = this.#services;
     const { merge, due } = this.#state.get();
-    const view = pull.view();
+    const evaluation = pull.evaluation();
     if (!merge || due !== "dequeue") return;
 
     try {
-      await dequeue(githubAs(pull.env, merge.agent), view.pull).catch((error: unknown) => {
+      await dequeue(githubAs(pull.env, merge.agent), evaluation.pull).catch((error: unknown) => {
         // Stopping a merge must not depend on the agent's still being signed in.
         if (!isProblem(error, "unauthorized", "forbidden")) throw error;
-        return dequeue(githubAsApp(pull.env, pull.ref.repo), view.pull);
+        return dequeue(githubAsApp(pull.env, pull.ref.repo), evaluation.pull);
       });
     } catch (error) {
       pull.reader.hint({ urgency: "soon" });
       throw error;
     }
 
-    const why = reasonsToDequeue(view, merge)
+    const why = reasonsToDequeue(evaluation, merge)
       .map(({ detail }) => detail)
       .join("; ");
     this.abandon();
@@ -187,7 +187,7 @@ export class MergeRecord implements Concern {
   }
 
   async #label(): Promise<void> {
-    const { env, ref, reader } = this.#parts.pull;
+    const { env, ref, reader } = this.#services.pull;
 
     await addOwnLabel(githubAsApp(env, ref.repo), ref, MERGED_LABEL);
     this.#state.set({ ...this.#state.get(), due: undefined });
@@ -195,8 +195,8 @@ export class MergeRecord implements Concern {
   }
 
   #tell(agent: Agent, what: string): void {
-    const { pull, mail } = this.#parts;
+    const { pull, notifier } = this.#services;
 
-    mail.report(agent, `[PR Monitor] ${pullName(pull.ref)} ${what}`);
+    notifier.report(agent, `[PR Monitor] ${pullName(pull.ref)} ${what}`);
   }
 }

@@ -16,12 +16,12 @@ vi.mock("./decision.ts", () => ({ readForDecision: () => objects.readAgain() }))
 afterAll(() => vi.unstubAllGlobals());
 
 const mergeable = judged({ pull: { checks: [check("test", "passed")] } });
-const claimed = { ...mergeable, standing: { ...mergeable.standing, claims: [{ agent: "bob/reviewer" }] } };
+const claimed = { ...mergeable, standing: { ...mergeable.reviewStatus, claims: [{ agent: "bob/reviewer" }] } };
 
 const changes = [
   ["nothing changes", {}, []],
-  ["a review is claimed", { view: claimed }, ["changing"]],
-  ["it is held", { view: { ...mergeable, mark: { kind: "held", headSha: HEAD } } }, ["changing"]],
+  ["a review is claimed", { evaluation: claimed }, ["changing"]],
+  ["it is held", { evaluation: { ...mergeable, mark: { kind: "held", headSha: HEAD } } }, ["changing"]],
   ["the turn has passed to another", { hasTurn: false }, ["changing"]],
   ["the monitor is stopped", { wanted: false }, ["withdrawn"]],
   ["the agent is revoked", { caller: undefined }, ["withdrawn"]],
@@ -32,23 +32,23 @@ const changes = [
 for (const moment of ["the token is fetched", "the gate reads once more"]) {
   test.for(changes)(`while ${moment}, %s`, async ([, change, refusals]) => {
     const rereads = moment === "the gate reads once more";
-    const view = { ...mergeable, stale: rereads };
-    const world = { view, hasTurn: true, wanted: true, caller: { scopes: ["merge"] } };
+    const evaluation = { ...mergeable, stale: rereads };
+    const world = { evaluation, hasTurn: true, wanted: true, caller: { scopes: ["merge"] } };
     const fetch = vi.fn(async () => Response.json({ sha: "merged" }));
     vi.stubGlobal("fetch", fetch);
 
     const token = async () => Object.assign(world, rereads ? {} : change) && "token";
     Object.defineProperty(objects, "github", { configurable: true, get: () => connect({}, { token }) });
     Object.assign(objects, {
-      mergeTurn: { take: async () => true, confirm: async () => world.hasTurn, release: async () => undefined },
+      mergeLease: { take: async () => true, confirm: async () => world.hasTurn, release: async () => undefined },
       routes: { withHeadAmong: async () => [] },
       freezes: { of: async () => world.freeze },
       agents: { get: async () => world.caller },
-      readAgain: async () => Object.assign(world, { view: mergeable }, change),
+      readAgain: async () => Object.assign(world, { evaluation: mergeable }, change),
     });
 
-    const ground = { store: { cell: () => ({ get: vi.fn(), set: vi.fn() }) }, scheduler: { add: vi.fn() } };
-    const pull = { ground, ref: {}, view: () => world.view, reader: { apply: vi.fn() } };
+    const objectContext = { store: { cell: () => ({ get: vi.fn(), set: vi.fn() }) }, scheduler: { add: vi.fn() } };
+    const pull = { objectContext, ref: {}, evaluation: () => world.view, reader: { apply: vi.fn() } };
     const merger = new Merger({ pull }, { intend: vi.fn(), answered: vi.fn() });
     const attempt = { agent: agentOf(alice), path: "auto-merge", reasons: [], isStillWanted: () => world.wanted };
     const { reasons } = await merger.inTurn((mergeInTurn) => mergeInTurn(mergeable, attempt));

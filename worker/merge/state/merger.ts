@@ -1,11 +1,11 @@
 import type { Agent } from "../../core/agent.ts";
-import type { View } from "../../core/evaluation.ts";
+import type { Evaluation } from "../../core/evaluation.ts";
 import { isProblem, Problem, unless } from "../../core/problem.ts";
 import type { Reason } from "../../core/reason.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
 import { list, quote } from "../../core/text.ts";
 import { accountOf, githubAs, installationOf, pullRequestOf, repositoryOf } from "../../durable/env.ts";
-import type { Parts } from "../../durable/pull-request/services.ts";
+import type { Services } from "../../durable/pull-request/services.ts";
 import type { Cell } from "../../durable/store.ts";
 import { enqueue, merge } from "../../github/merge/merges.ts";
 import { sendingThrough } from "../../github/merge/sending.ts";
@@ -35,7 +35,7 @@ export interface Attempt extends Pick<Request, "method"> {
 
 /** `refused` is the gate's "no"; `blocked` is GitHub's. */
 export type Merge = (
-  view: View,
+  evaluation: Evaluation,
   attempt: Attempt,
 ) => Promise<Result & { status: "merged" | "enqueued" | "refused" | "blocked" }>;
 
@@ -43,64 +43,64 @@ type Outcome = Awaited<ReturnType<Merge>>;
 
 /** The only code that merges. It runs the gate itself, so no path can get round it. */
 export class Merger {
-  readonly #parts: Parts;
+  readonly #services: Services;
   readonly #record: MergeRecord;
   /** Where a merge was sent whose outcome is not known. It keeps the turn until it shows, or the lease ends. */
   readonly #unsure: Cell<Pick<Snapshot, "baseRef" | "baseSha"> | undefined>;
 
-  constructor(parts: Parts, record: MergeRecord) {
-    const { pull } = parts;
-    this.#parts = parts;
+  constructor(services: Services, record: MergeRecord) {
+    const { pull } = services;
+    this.#services = services;
     this.#record = record;
-    this.#unsure = pull.ground.store.cell("merge-unsure", undefined);
+    this.#unsure = pull.objectContext.store.cell("merge-unsure", undefined);
 
-    pull.ground.scheduler.add({
+    pull.objectContext.scheduler.add({
       name: "return merge turn",
       dueAt: () => (this.#unsure.get() && pull.reader.snapshot?.state === "merged" ? 0 : undefined),
-      run: () => pull.turn.take(() => this.#returnTurn()),
+      run: () => pull.lock.run(() => this.#returnTurn()),
     });
   }
 
   /** Runs `decide` during this pull request's turn to merge into its base. It must read before it judges. */
   async inTurn<T>(decide: (merge: Merge) => Promise<T>): Promise<T> {
-    const { pull } = this.#parts;
+    const { pull } = this.#services;
     const { number } = pull.ref;
     const repository = repositoryOf(pull.env, pull.ref.repo);
 
-    let { baseRef } = pull.view().pull;
+    let { baseRef } = pull.evaluation().pull;
     await this.#takeTurn(baseRef);
 
     // The turn is now this decision's, which reads what became of any earlier merge.
     this.#unsure.set(undefined);
 
     let mergedOnto: string | undefined;
-    const mergeInTurn: Merge = async (view, attempt) => {
-      const rails = inspect(view, { method: attempt.method });
-      const reasons = [...attempt.reasons, ...rails.flatMap((rail) => rail.reasons)];
+    const mergeInTurn: Merge = async (evaluation, attempt) => {
+      const mergeChecks = inspect(evaluation, { method: attempt.method });
+      const reasons = [...attempt.reasons, ...mergeChecks.flatMap((rail) => rail.reasons)];
       if (reasons.length > 0) return { status: "refused", reasons };
 
-      const inherited = await this.#inheritedObjections(view.pull);
+      const inherited = await this.#inheritedObjections(evaluation.pull);
       if (inherited.length > 0) return { status: "refused", reasons: inherited };
 
       // The read showed a new base. `confirm` still refuses it if another merge into that one came after it.
-      if (view.pull.baseRef !== baseRef) {
-        await repository.mergeTurn.release(baseRef, number);
-        baseRef = view.pull.baseRef;
+      if (evaluation.pull.baseRef !== baseRef) {
+        await repository.mergeLease.release(baseRef, number);
+        baseRef = evaluation.pull.baseRef;
         await this.#takeTurn(baseRef);
       }
 
-      const evidence = rails.map((rail) => `${rail.rail}: ${rail.evidence}`);
-      let outcome = await this.#write(view, attempt, evidence);
+      const evidence = mergeChecks.map((rail) => `${rail.rail}: ${rail.evidence}`);
+      let outcome = await this.#write(evaluation, attempt, evidence);
 
       // A hint is often a late echo, so it gets one more read.
       if (outcome.status === "refused" && this.#hasUnreadHint()) {
         await readForDecision(pull, async () => undefined);
-        outcome = await this.#write(view, attempt, evidence);
+        outcome = await this.#write(evaluation, attempt, evidence);
       }
       if (outcome.status === "refused") return outcome;
 
       this.#unsure.set(undefined);
-      if (outcome.status === "merged") mergedOnto = view.pull.baseSha;
+      if (outcome.status === "merged") mergedOnto = evaluation.pull.baseSha;
       this.#record.answered();
       return outcome;
     };
@@ -108,13 +108,13 @@ export class Merger {
     try {
       return await decide(mergeInTurn);
     } finally {
-      if (!this.#unsure.get()) await repository.mergeTurn.release(baseRef, number, mergedOnto);
+      if (!this.#unsure.get()) await repository.mergeLease.release(baseRef, number, mergedOnto);
     }
   }
 
   /** A branch built on a held pull request would land that one's commits, without its hold. */
   async #inheritedObjections({ repo, number: own, baseRef, commits }: Snapshot): Promise<Reason[]> {
-    const { env } = this.#parts.pull;
+    const { env } = this.#services.pull;
     const shas = commits.map(({ sha }) => sha);
     const contained = await repositoryOf(env, repo).routes.withHeadAmong(baseRef, shas);
 
@@ -129,32 +129,32 @@ export class Merger {
   }
 
   async #takeTurn(baseRef: string): Promise<void> {
-    const { env, ref } = this.#parts.pull;
-    if (await repositoryOf(env, ref.repo).mergeTurn.take(baseRef, ref.number)) return;
+    const { env, ref } = this.#services.pull;
+    if (await repositoryOf(env, ref.repo).mergeLease.take(baseRef, ref.number)) return;
 
     throw new Problem("outage", `Other pull requests are being merged into ${quote(baseRef)}. Try again in a moment.`);
   }
 
   async #returnTurn(): Promise<void> {
-    const { env, ref } = this.#parts.pull;
+    const { env, ref } = this.#services.pull;
     const sent = this.#unsure.get();
     if (!sent) return;
 
-    await repositoryOf(env, ref.repo).mergeTurn.release(sent.baseRef, ref.number, sent.baseSha);
+    await repositoryOf(env, ref.repo).mergeLease.release(sent.baseRef, ref.number, sent.baseSha);
     this.#unsure.set(undefined);
   }
 
   #hasUnreadHint(): boolean {
-    const { pull } = this.#parts;
+    const { pull } = this.#services;
 
-    return pull.view().stale || pull.reader.warningDueAt !== undefined;
+    return pull.evaluation().stale || pull.reader.warningDueAt !== undefined;
   }
 
   /** What the other objects hold against the merge by now. They are asked side by side, so no answer grows old. */
-  async #objectionsElsewhere({ pull: judged }: View, { agent }: Attempt): Promise<Reason[]> {
-    const { env, ref } = this.#parts.pull;
+  async #objectionsElsewhere({ pull: judged }: Evaluation, { agent }: Attempt): Promise<Reason[]> {
+    const { env, ref } = this.#services.pull;
     const [hasTurn, freeze, caller] = await Promise.all([
-      repositoryOf(env, ref.repo).mergeTurn.confirm(judged.baseRef, judged.number, judged.baseSha),
+      repositoryOf(env, ref.repo).mergeLease.confirm(judged.baseRef, judged.number, judged.baseSha),
       installationOf(env, ref.repo).freezes.of(ref.repo),
       accountOf(env, agent).agents.get(agent.name),
     ]);
@@ -162,28 +162,28 @@ export class Merger {
     return given([!hasTurn && changing, freeze && frozen(freeze), !caller?.scopes.includes("merge") && withdrawn]);
   }
 
-  #objectionsHere(judged: View, { method, isStillWanted }: Attempt): Reason[] {
+  #objectionsHere(judged: Evaluation, { method, isStillWanted }: Attempt): Reason[] {
     if (isStillWanted?.() === false) return [withdrawn];
 
     // A claim or a hold waits for no turn and changes nothing on GitHub, so only the rails show it.
-    const view = this.#parts.pull.view();
-    const same = situationOf(view) === situationOf(judged) && refusals(view, { method }).length === 0;
+    const evaluation = this.#services.pull.evaluation();
+    const same = situationOf(evaluation) === situationOf(judged) && refusals(evaluation, { method }).length === 0;
     return same && !this.#hasUnreadHint() ? [] : [changing];
   }
 
-  async #write(view: View, attempt: Attempt, evidence: string[]): Promise<Outcome> {
-    const { env, reader } = this.#parts.pull;
+  async #write(evaluation: Evaluation, attempt: Attempt, evidence: string[]): Promise<Outcome> {
+    const { env, reader } = this.#services.pull;
     const { agent, path } = attempt;
-    const { headSha, hasQueue, baseRef, baseSha } = view.pull;
-    const method = methodOf({ ...view, request: { method: attempt.method } });
+    const { headSha, hasQueue, baseRef, baseSha } = evaluation.pull;
+    const method = methodOf({ ...evaluation, request: { method: attempt.method } });
     let objections: Reason[] = [];
     let sent = false;
 
     const github = sendingThrough(githubAs(env, agent), async (request) => {
-      const elsewhere = await this.#objectionsElsewhere(view, attempt);
+      const elsewhere = await this.#objectionsElsewhere(evaluation, attempt);
 
       // Nothing is awaited from here on, so a stop either comes before this check or finds the merge on record.
-      objections = elsewhere.length > 0 ? elsewhere : this.#objectionsHere(view, attempt);
+      objections = elsewhere.length > 0 ? elsewhere : this.#objectionsHere(evaluation, attempt);
       if (objections.length > 0) throw new Error("The merge was called off.");
 
       sent = true;
@@ -194,12 +194,12 @@ export class Merger {
 
     try {
       if (hasQueue) {
-        await enqueue(github, view.pull);
+        await enqueue(github, evaluation.pull);
         reader.apply((snapshot) => ({ ...snapshot, inQueue: snapshot.state === "open" }));
         return { status: "enqueued", reasons: [], headSha };
       }
 
-      const sha = await merge(github, view.pull, method);
+      const sha = await merge(github, evaluation.pull, method);
       const by = { login: agent.login, id: agent.userId, bot: false };
       reader.apply((snapshot) => ({ ...snapshot, state: "merged", merge: { sha, by } }));
       return { status: "merged", reasons: [], headSha, mergeSha: sha };
@@ -222,7 +222,7 @@ export class Merger {
 
   /** A merge is never sent again: only a new decision, on a new read, can lead to another. */
   async #readBack(): Promise<Outcome> {
-    const { pull } = this.#parts;
+    const { pull } = this.#services;
 
     for (const wait of LOOKS) {
       await scheduler.wait(wait);

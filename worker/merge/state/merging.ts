@@ -4,7 +4,7 @@ import type { MergeMethod } from "../../core/policy.ts";
 import type { Reason } from "../../core/reason.ts";
 import type { PullRef } from "../../core/reference.ts";
 import { shortSha } from "../../core/text.ts";
-import type { Parts } from "../../durable/pull-request/services.ts";
+import type { Services } from "../../durable/pull-request/services.ts";
 import { approveUpgrade, type UpgradeAsk } from "../../upgrades/state/approve-upgrade.ts";
 import { UpgradeAnalysis } from "../../upgrades/state/upgrade-analysis.ts";
 import { objectionsTo } from "../rules/gate/index.ts";
@@ -18,40 +18,40 @@ import { stabilize } from "./stabilize.ts";
 
 /** Every way in which this pull request is merged. */
 export class Merging extends RpcTarget {
-  readonly #parts: Parts;
+  readonly #services: Services;
   readonly #record: MergeRecord;
   readonly #merger: Merger;
   readonly #analysis: UpgradeAnalysis;
   readonly #autoMerge: AutoMerge;
 
-  constructor(parts: Parts) {
+  constructor(services: Services) {
     super();
-    this.#parts = parts;
-    this.#record = new MergeRecord(parts);
-    this.#merger = new Merger(parts, this.#record);
-    this.#analysis = new UpgradeAnalysis(parts.pull);
-    this.#autoMerge = new AutoMerge(parts, this.#merger, this.#record);
+    this.#services = services;
+    this.#record = new MergeRecord(services);
+    this.#merger = new Merger(services, this.#record);
+    this.#analysis = new UpgradeAnalysis(services.pull);
+    this.#autoMerge = new AutoMerge(services, this.#merger, this.#record);
   }
 
   stabilize(ref: PullRef, agent: Agent, force: boolean): Promise<Result> {
-    const { pull } = this.#parts;
+    const { pull } = this.#services;
 
-    return pull.turn.take(async () => {
+    return pull.lock.run(async () => {
       await pull.reread(ref);
       await pull.awaitMergeability(PATIENCE);
 
-      return stabilize(this.#parts, await pull.current(ref), agent, force);
+      return stabilize(this.#services, await pull.current(ref), agent, force);
     });
   }
 
   expedite(ref: PullRef, ask: Ask): Promise<Result> {
-    const decide = (merge?: Merge): Promise<Result> => expedite(this.#parts, ask, merge);
+    const decide = (merge?: Merge): Promise<Result> => expedite(this.#services, ask, merge);
 
     return ask.auto ? this.#mayMerge(ref, decide) : this.#decide(ref, decide);
   }
 
   async approveUpgrade(ref: PullRef, ask: UpgradeAsk): Promise<Result> {
-    const decide = (merge?: Merge): Promise<Result> => approveUpgrade(this.#parts, this.#analysis, ask, merge);
+    const decide = (merge?: Merge): Promise<Result> => approveUpgrade(this.#services, this.#analysis, ask, merge);
     const result = await (ask.auto ? this.#mayMerge(ref, decide) : this.#decide(ref, decide));
 
     return result.status === "merged" ? { ...result, status: "approved-and-merged" } : result;
@@ -66,16 +66,21 @@ export class Merging extends RpcTarget {
     const { headSha, mergeMethod: method } = confirmed;
 
     return this.#mayMerge(ref, async (merge) => {
-      const [view] = await readForDecision(this.#parts.pull, async () => undefined);
+      const [evaluation] = await readForDecision(this.#services.pull, async () => undefined);
       const moved = { code: "head-moved", detail: `the head is no longer ${shortSha(headSha)}` };
 
-      return merge(view, { agent, path: "confirmed", method, reasons: view.pull.headSha === headSha ? [] : [moved] });
+      return merge(evaluation, {
+        agent,
+        path: "confirmed",
+        method,
+        reasons: evaluation.pull.headSha === headSha ? [] : [moved],
+      });
     });
   }
 
   /** Arms or disarms auto-merge for an agent that has a monitor here. Gives the reasons why it could not be armed, or stopped. */
   async setAutoMerge(agent: Agent, wanted: boolean): Promise<Reason[]> {
-    if (wanted) return this.#parts.pull.turn.take(() => this.#autoMerge.arm(agent));
+    if (wanted) return this.#services.pull.lock.run(() => this.#autoMerge.arm(agent));
 
     this.#autoMerge.disarm(agent);
     return this.pastStopping(agent);
@@ -87,9 +92,9 @@ export class Merging extends RpcTarget {
 
   /** For another pull request that contains this one's head, and would land it. */
   async objections(ref: PullRef): Promise<string[]> {
-    const view = await this.#parts.pull.current(ref);
+    const evaluation = await this.#services.pull.current(ref);
 
-    return view.pull.state === "open" ? objectionsTo(view).map(({ detail }) => detail) : [];
+    return evaluation.pull.state === "open" ? objectionsTo(evaluation).map(({ detail }) => detail) : [];
   }
 
   autoMergesFor(agent: Agent): boolean {
@@ -97,9 +102,9 @@ export class Merging extends RpcTarget {
   }
 
   #decide(ref: PullRef, decide: () => Promise<Result>): Promise<Result> {
-    const { pull } = this.#parts;
+    const { pull } = this.#services;
 
-    return pull.turn.take(async () => {
+    return pull.lock.run(async () => {
       // The decision makes its own read. Before that, it only needs to know which commits and base to expect.
       pull.adopt(ref);
       if (!pull.reader.snapshot) await pull.reader.refresh();
@@ -111,7 +116,7 @@ export class Merging extends RpcTarget {
   #mayMerge(ref: PullRef, decide: (merge: Merge) => Promise<Result>): Promise<Result> {
     return this.#decide(ref, async () => {
       // An earlier call's merge may have happened without its caller hearing of it.
-      if (this.#record.attends()) await this.#parts.pull.reader.read();
+      if (this.#record.keepsWatched()) await this.#services.pull.reader.read();
 
       const earlier = this.#record.result();
       if (earlier) this.#record.answered();

@@ -1,13 +1,13 @@
 import { type Agent, agentName, sameAgent } from "../../core/agent.ts";
-import type { View } from "../../core/evaluation.ts";
+import type { Evaluation } from "../../core/evaluation.ts";
 import { hasLabel } from "../../core/label.ts";
 import { isProblem } from "../../core/problem.ts";
 import type { Reason } from "../../core/reason.ts";
-import { obstacles } from "../../core/shared-reasons.ts";
+import { sharedReasons } from "../../core/shared-reasons.ts";
 import { withComment, withLabels } from "../../core/snapshot-edits.ts";
 import { githubAs, githubAsApp } from "../../durable/env.ts";
 import type { Pull } from "../../durable/pull-request/pull.ts";
-import type { Parts } from "../../durable/pull-request/services.ts";
+import type { Services } from "../../durable/pull-request/services.ts";
 import { postComment } from "../../github/comments.ts";
 import { withWriteId } from "../../github/entries.ts";
 import { addLabels } from "../../github/labels.ts";
@@ -32,53 +32,65 @@ const WAITS = [
 ];
 const RENOVATE_LABEL = "rebase";
 
-function result(status: string, { pull }: View, ...reasons: Reason[]): Result {
+function result(status: string, { pull }: Evaluation, ...reasons: Reason[]): Result {
   return { status, reasons, headSha: pull.headSha };
 }
 
 /** Brings the branch up to date with its base, where the rules or the caller ask for that. */
-export async function stabilize(parts: Parts, view: View, agent: Agent, force: boolean): Promise<Result> {
-  const { pull, context } = view;
-  if (pull.state !== "open") return result("gone", view, obstacles.ended(pull));
-  if (pull.draft) return result("draft", view, obstacles.draft);
+export async function stabilize(
+  services: Services,
+  evaluation: Evaluation,
+  agent: Agent,
+  force: boolean,
+): Promise<Result> {
+  const { pull, context } = evaluation;
+  if (pull.state !== "open") return result("gone", evaluation, sharedReasons.ended(pull));
+  if (pull.draft) return result("draft", evaluation, sharedReasons.draft);
 
   const bot = dependencyBot(pull.author);
   if (pull.mergeable === "conflicting") {
     return result(
       "conflict",
-      view,
-      obstacles.conflict(pull),
-      ...(bot ? [await askToRebase(parts, view, agent, bot)] : []),
+      evaluation,
+      sharedReasons.conflict(pull),
+      ...(bot ? [await askToRebase(services, evaluation, agent, bot)] : []),
     );
   }
 
   // GitHub's merge state names one obstacle only, so another can hide that the branch is behind.
   const wanted = force || pull.mergeState === "BEHIND" || (context.rules.upToDate && !pull.hasQueue);
-  const behind = wanted && (await compare(githubAsApp(parts.pull.env, pull.repo), rangeOf(pull))).behindBy > 0;
+  const behind = wanted && (await compare(githubAsApp(services.pull.env, pull.repo), rangeOf(pull))).behindBy > 0;
   if (behind)
-    return bot ? result("blocked", view, await askToRebase(parts, view, agent, bot)) : update(parts, view, agent);
+    return bot
+      ? result("blocked", evaluation, await askToRebase(services, evaluation, agent, bot))
+      : update(services, evaluation, agent);
 
   const blocked = pull.mergeState === "BLOCKED" || pull.mergeable === "unknown";
-  const waits = refusals(view).filter(({ code }) => code === "mergeability-unknown" || WAITS.includes(code));
-  return blocked ? result("blocked", view, ...waits) : result("up-to-date", view);
+  const waits = refusals(evaluation).filter(({ code }) => code === "mergeability-unknown" || WAITS.includes(code));
+  return blocked ? result("blocked", evaluation, ...waits) : result("up-to-date", evaluation);
 }
 
 /** A commit of anyone else's makes these bots abandon their branch. */
-async function askToRebase({ pull, writes }: Parts, view: View, agent: Agent, bot: DependencyBot): Promise<Reason> {
+async function askToRebase(
+  { pull, writes }: Services,
+  evaluation: Evaluation,
+  agent: Agent,
+  bot: DependencyBot,
+): Promise<Reason> {
   if (bot === "dependabot") {
     await writes.post({
       agent,
       purpose: { kind: "notice" },
-      content: ["rebase", view.pull.headSha],
+      content: ["rebase", evaluation.pull.headSha],
       send: (github, writeId) => postComment(github, pull.ref, withWriteId("@dependabot rebase", writeId)),
       edit: withComment,
     });
-  } else if (!hasLabel(view, RENOVATE_LABEL)) {
+  } else if (!hasLabel(evaluation, RENOVATE_LABEL)) {
     await addLabels(githubAs(pull.env, agent), pull.ref, [RENOVATE_LABEL]);
     pull.reader.apply(withLabels([RENOVATE_LABEL]));
   }
 
-  return { code: "rebase-requested", detail: `${view.pull.author.login} has been asked to rebase` };
+  return { code: "rebase-requested", detail: `${evaluation.pull.author.login} has been asked to rebase` };
 }
 
 /** The new head can be read before GitHub answers, so the caller's monitor is told beforehand to expect it. */
@@ -88,16 +100,16 @@ function expectUpdate({ records }: Pull, agent: Agent, updatingFrom: string | un
   );
 }
 
-async function update({ pull, timeline }: Parts, view: View, agent: Agent): Promise<Result> {
-  expectUpdate(pull, agent, view.pull.headSha);
+async function update({ pull, timeline }: Services, evaluation: Evaluation, agent: Agent): Promise<Result> {
+  expectUpdate(pull, agent, evaluation.pull.headSha);
 
   try {
-    await updateBranch(githubAs(pull.env, agent), view.pull);
+    await updateBranch(githubAs(pull.env, agent), evaluation.pull);
   } catch (error) {
     if (!isProblem(error, "outage")) expectUpdate(pull, agent, undefined);
     if (isProblem(error, "refused", "forbidden")) {
       const conflict = /conflict/i.test(error.message);
-      return result(conflict ? "conflict" : "blocked", view, {
+      return result(conflict ? "conflict" : "blocked", evaluation, {
         code: conflict ? "conflict" : `github-${error.kind}`,
         detail: error.message,
       });
@@ -108,23 +120,23 @@ async function update({ pull, timeline }: Parts, view: View, agent: Agent): Prom
 
   for (const wait of LOOKS) {
     await scheduler.wait(wait);
-    if (pull.view().pull.headSha === view.pull.headSha) await pull.reader.read();
-    if (pull.view().pull.headSha === view.pull.headSha) continue;
+    if (pull.evaluation().pull.headSha === evaluation.pull.headSha) await pull.reader.read();
+    if (pull.evaluation().pull.headSha === evaluation.pull.headSha) continue;
 
     // A hold ends with the next push, but this one brings none of the work that the hold waits for.
-    if (view.mark?.kind === "held" && view.mark.headSha === view.pull.headSha) {
-      pull.records.mark.set({ ...view.mark, headSha: pull.view().pull.headSha });
-      pull.settle();
+    if (evaluation.override?.kind === "held" && evaluation.override.headSha === evaluation.pull.headSha) {
+      pull.records.mark.set({ ...evaluation.override, headSha: pull.evaluation().pull.headSha });
+      pull.reconcile();
     }
 
-    const move = { userId: agent.userId, before: view.pull.headSha, after: pull.view().pull.headSha };
+    const move = { userId: agent.userId, before: evaluation.pull.headSha, after: pull.evaluation().pull.headSha };
     pull.records.review.set(withUpdate(pull.records.review.get(), move));
 
     timeline.add({ kind: "branch-updated", by: agentName(agent), detail: "Updated the branch from its base" });
-    return result("updated", pull.view());
+    return result("updated", pull.evaluation());
   }
 
-  return result("blocked", view, {
+  return result("blocked", evaluation, {
     code: "update-pending",
     detail: "GitHub has not updated the branch yet; call again",
   });

@@ -2,11 +2,11 @@ import { type Agent, sameAgent } from "../../core/agent.ts";
 import { authoredBy, isListed, writerOf } from "../../core/authorship.ts";
 import { isOverdue } from "../../core/checks.ts";
 import { endedBase } from "../../core/ended-base.ts";
-import type { View } from "../../core/evaluation.ts";
+import type { Evaluation } from "../../core/evaluation.ts";
 import { entryKey, isHeard } from "../../core/feedback.ts";
 import type { Timing } from "../../core/policy.ts";
 import { conflictKey, describePlace, failureKey } from "../../core/readiness.ts";
-import { describeFailures, describePending, obstacles } from "../../core/shared-reasons.ts";
+import { describeFailures, describePending, sharedReasons } from "../../core/shared-reasons.ts";
 import type { Entry, Review } from "../../core/snapshot.ts";
 import { quote, shortSha } from "../../core/text.ts";
 
@@ -28,7 +28,7 @@ interface Listener {
   told: ReadonlySet<string>;
 }
 
-type Source = (view: View, listener: Listener) => Fact[];
+type Source = (evaluation: Evaluation, listener: Listener) => Fact[];
 
 const state: Source = ({ pull }) => {
   if (pull.state === "open") return [];
@@ -47,7 +47,7 @@ const base: Source = ({ pull, context }) => {
   const below = endedBase(pull, context);
   if (!below) return [];
 
-  const text = obstacles.baseEnded(pull, below).detail;
+  const text = sharedReasons.baseEnded(pull, below).detail;
   return [{ key: `base-ended:${below.number}`, topic: "base", text, urgent: true }];
 };
 
@@ -80,8 +80,8 @@ const failures: Source = ({ pull, ci }, { timing, told }) => {
   ];
 };
 
-const ciResult: Source = (view, { timing }) => {
-  const { pull, ci, now } = view;
+const ciResult: Source = (evaluation, { timing }) => {
+  const { pull, ci, now } = evaluation;
   if (ci.state === "passing") return [{ key: `passed:${pull.headSha}`, topic: "ci", text: "passed" }];
   if (pull.state !== "open" || !ci.running) return [];
 
@@ -109,17 +109,17 @@ const verdictWords: Record<Review["state"], string | undefined> = {
   commented: undefined,
 };
 
-const reviews: Source = (view, { agent }) => {
+const reviews: Source = (evaluation, { agent }) => {
   const lastByWriter = new Map<string, Fact>();
 
-  for (const review of othersEntries(view.pull.reviews, view, agent)) {
-    const authored = authoredBy(view.authorship, review);
+  for (const review of othersEntries(evaluation.pull.reviews, evaluation, agent)) {
+    const authored = authoredBy(evaluation.authorship, review);
     const standing = review.state !== "dismissed";
     const verdict = authored?.kind === "review" && standing ? authored.verdict : verdictWords[review.state];
     if (!verdict) continue;
 
-    const writer = writerOf(view.authorship, review);
-    const byAgent = authored !== undefined || isListed(view.policy.knownAgentLogins, review.author);
+    const writer = writerOf(evaluation.authorship, review);
+    const byAgent = authored !== undefined || isListed(evaluation.policy.knownAgentLogins, review.author);
     const key = `review:${review.id}:${review.state}`;
     lastByWriter.set(writer, { key, topic: "review", text: `${writer} ${verdict}`, urgent: byAgent && standing });
   }
@@ -127,31 +127,31 @@ const reviews: Source = (view, { agent }) => {
   return [...lastByWriter.values()];
 };
 
-const feedback: Source = (view, { agent }) =>
-  view.discussions.flatMap(({ thread, unanswered }) =>
-    othersEntries(unanswered, view, agent).map<Fact>((entry) => ({
+const feedback: Source = (evaluation, { agent }) =>
+  evaluation.discussions.flatMap(({ thread, unanswered }) =>
+    othersEntries(unanswered, evaluation, agent).map<Fact>((entry) => ({
       key: entryKey(entry),
       topic: "feedback",
-      text: describePlace(view.authorship, entry, thread),
+      text: describePlace(evaluation.authorship, entry, thread),
     })),
   );
 
-const botComments: Source = (view, { agent }) => {
-  const summaries = view.pull.reviews.filter(({ state, body }) => state === "commented" && body.trim() !== "");
+const botComments: Source = (evaluation, { agent }) => {
+  const summaries = evaluation.pull.reviews.filter(({ state, body }) => state === "commented" && body.trim() !== "");
 
-  return othersEntries([...view.pull.comments, ...summaries], view, agent)
+  return othersEntries([...evaluation.pull.comments, ...summaries], evaluation, agent)
     .filter(({ author }) => author.bot)
     .map((entry) => ({ key: entryKey(entry), topic: "comment", text: entry.author.login }));
 };
 
-function othersEntries<T extends Entry>(entries: T[], view: View, agent: Agent): T[] {
+function othersEntries<T extends Entry>(entries: T[], evaluation: Evaluation, agent: Agent): T[] {
   return entries.filter(
-    (entry) => isHeard(entry, view) && !sameAgent(authoredBy(view.authorship, entry)?.agent, agent),
+    (entry) => isHeard(entry, evaluation) && !sameAgent(authoredBy(evaluation.authorship, entry)?.agent, agent),
   );
 }
 
 const sources: Source[] = [state, queue, base, commits, failures, ciResult, conflict, reviews, feedback, botComments];
 
-export function factsFor(view: View, listener: Listener): Fact[] {
-  return sources.flatMap((source) => source(view, listener));
+export function factsFor(evaluation: Evaluation, listener: Listener): Fact[] {
+  return sources.flatMap((source) => source(evaluation, listener));
 }

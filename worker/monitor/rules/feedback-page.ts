@@ -1,5 +1,5 @@
 import { writerOf } from "../../core/authorship.ts";
-import type { View } from "../../core/evaluation.ts";
+import type { Evaluation } from "../../core/evaluation.ts";
 import { type Discussion, entryKey } from "../../core/feedback.ts";
 import type { Entry } from "../../core/snapshot.ts";
 import { iso } from "../../core/time.ts";
@@ -28,7 +28,7 @@ export interface FeedbackPage {
   note: string;
 }
 
-function itemOf(entry: Entry, { thread, unanswered }: Discussion, view: View): Item {
+function itemOf(entry: Entry, { thread, unanswered }: Discussion, evaluation: Evaluation): Item {
   const previous = thread?.comments[thread.comments.indexOf(entry) - 1];
 
   return {
@@ -37,7 +37,7 @@ function itemOf(entry: Entry, { thread, unanswered }: Discussion, view: View): I
     startLine: thread?.startLine,
     line: thread?.line,
     outdated: thread?.outdated || undefined,
-    author: writerOf(view.authorship, entry),
+    author: writerOf(evaluation.authorship, entry),
     at: iso(entry.editedAt ?? entry.createdAt),
     url: entry.url,
     untrusted: { body: entry.body, earlier: previous && !unanswered.includes(previous) ? previous.body : undefined },
@@ -45,8 +45,10 @@ function itemOf(entry: Entry, { thread, unanswered }: Discussion, view: View): I
 }
 
 /** The unanswered feedback from `offset` on, with the keys of what the page shows. */
-export function feedbackPage(view: View, offset: number): { page: FeedbackPage; keys: string[] } {
-  const open = view.discussions.flatMap((discussion) => discussion.unanswered.map((entry) => ({ entry, discussion })));
+export function feedbackPage(evaluation: Evaluation, offset: number): { page: FeedbackPage; keys: string[] } {
+  const open = evaluation.discussions.flatMap((discussion) =>
+    discussion.unanswered.map((entry) => ({ entry, discussion })),
+  );
   const items: Item[] = [];
   const keys: string[] = [];
 
@@ -54,7 +56,7 @@ export function feedbackPage(view: View, offset: number): { page: FeedbackPage; 
   for (const { entry, discussion } of open.slice(offset)) {
     if (length > PAGE_LENGTH) break;
 
-    const item = itemOf(entry, discussion, view);
+    const item = itemOf(entry, discussion, evaluation);
     length += JSON.stringify(item).length;
     items.push(item);
     keys.push(entryKey(entry));

@@ -1,6 +1,6 @@
 import { type Agent, sameAgent } from "../../core/agent.ts";
 import { ciDeadline } from "../../core/checks.ts";
-import type { View } from "../../core/evaluation.ts";
+import type { Evaluation } from "../../core/evaluation.ts";
 import type { Timing } from "../../core/policy.ts";
 import { conflictKey } from "../../core/readiness.ts";
 import type { PullRef } from "../../core/reference.ts";
@@ -42,40 +42,50 @@ export function monitorId({ repo, number }: PullRef): string {
   return `monitor-${repo.id}-${number}`;
 }
 
-export function timingOf({ timing }: Pick<Monitor, "timing">, view: View): Timing {
-  return { ...view.policy, ...timing };
+export function timingOf({ timing }: Pick<Monitor, "timing">, evaluation: Evaluation): Timing {
+  return { ...evaluation.policy, ...timing };
 }
 
 type Reader = Pick<Monitor, "agent" | "timing" | "told">;
 
-function factsOf(monitor: Reader, view: View): Fact[] {
-  return factsFor(view, { agent: monitor.agent, timing: timingOf(monitor, view), told: new Set(monitor.told) });
+function factsOf(monitor: Reader, evaluation: Evaluation): Fact[] {
+  return factsFor(evaluation, {
+    agent: monitor.agent,
+    timing: timingOf(monitor, evaluation),
+    told: new Set(monitor.told),
+  });
 }
 
 /** The monitor once its agent knows all that is true now. */
-export function caughtUp(monitor: Monitor, view: View): Monitor {
+export function caughtUp(monitor: Monitor, evaluation: Evaluation): Monitor {
   const keys = [
-    `commit:${view.pull.headSha}`,
-    ...factsOf(monitor, view).map(({ key }) => key),
-    ...[...view.blockers, ...view.accepted].flatMap((blocker) => blocker.keys),
+    `commit:${evaluation.pull.headSha}`,
+    ...factsOf(monitor, evaluation).map(({ key }) => key),
+    ...[...evaluation.blockers, ...evaluation.accepted].flatMap((blocker) => blocker.keys),
   ];
 
-  return { ...monitor, told: [...new Set(keys)], toldReady: view.staysReady, activeAt: view.now, waiting: undefined };
+  return {
+    ...monitor,
+    told: [...new Set(keys)],
+    toldReady: evaluation.staysReady,
+    activeAt: evaluation.now,
+    waiting: undefined,
+  };
 }
 
 /** Everything that stands now, whatever the monitor has been told before. */
-export function fullReport(monitor: Reader, view: View, opening: string): string {
+export function fullReport(monitor: Reader, evaluation: Evaluation, opening: string): string {
   // Commits and bots' comments are history rather than state, so they are given only as news.
   const isNews = (key: string): boolean => monitor.told.length > 0 && !monitor.told.includes(key);
-  const facts = factsOf(monitor, view).filter(
+  const facts = factsOf(monitor, evaluation).filter(
     ({ topic, key }) => (topic !== "commits" && topic !== "comment") || isNews(key),
   );
 
-  return reportText(view, facts, opening);
+  return reportText(evaluation, facts, opening);
 }
 
 /** Whether the head is the one commit that GitHub made when the agent had the branch updated. */
-function isOwnUpdate({ agent, updatingFrom }: Monitor, { pull }: View): boolean {
+function isOwnUpdate({ agent, updatingFrom }: Monitor, { pull }: Evaluation): boolean {
   const head = pull.commits.at(-1);
 
   return (
@@ -87,13 +97,13 @@ function isOwnUpdate({ agent, updatingFrom }: Monitor, { pull }: View): boolean 
 }
 
 /** Counts as told what its agent need not wake for: its own update, and each step towards its automatic merge. */
-function skipExpected(monitor: Monitor, view: View): Monitor {
-  const { pull, blockers, staysReady } = view;
-  const merges = sameAgent(view.merger, monitor.agent);
+function skipExpected(monitor: Monitor, evaluation: Evaluation): Monitor {
+  const { pull, blockers, staysReady } = evaluation;
+  const merges = sameAgent(evaluation.merger, monitor.agent);
   const updatingFrom = monitor.updatingFrom === pull.headSha ? pull.headSha : undefined;
-  if (!merges && !isOwnUpdate(monitor, view)) return { ...monitor, updatingFrom };
+  if (!merges && !isOwnUpdate(monitor, evaluation)) return { ...monitor, updatingFrom };
 
-  const progress = factsOf(monitor, view).filter(
+  const progress = factsOf(monitor, evaluation).filter(
     ({ topic, urgent }) => topic === "commits" || (topic === "ci" && !urgent),
   );
   const keys = merges ? progress.map(({ key }) => key) : [`head:${pull.headSha}`];
@@ -108,48 +118,48 @@ function skipExpected(monitor: Monitor, view: View): Monitor {
 }
 
 /** Decides whether a monitor gets a report now, later or not at all. */
-export function step(before: Monitor, view: View): Step {
-  const monitor = skipExpected(before, view);
-  const timing = timingOf(monitor, view);
+export function step(before: Monitor, evaluation: Evaluation): Step {
+  const monitor = skipExpected(before, evaluation);
+  const timing = timingOf(monitor, evaluation);
   const told = new Set(monitor.told);
-  const news = factsOf(monitor, view).filter(({ key }) => !told.has(key));
-  const deadline = ciDeadline(view.pull, timing);
+  const news = factsOf(monitor, evaluation).filter(({ key }) => !told.has(key));
+  const deadline = ciDeadline(evaluation.pull, timing);
   const send = (opening?: string): Step => ({
-    monitor: caughtUp(monitor, view),
-    report: reportText(view, news, opening),
-    wakeAt: view.ci.running && view.now < deadline ? deadline : undefined,
+    monitor: caughtUp(monitor, evaluation),
+    report: reportText(evaluation, news, opening),
+    wakeAt: evaluation.ci.running && evaluation.now < deadline ? deadline : undefined,
   });
 
-  const waiting = news.length > 0 ? stillWaiting(monitor, news, view.now) : undefined;
+  const waiting = news.length > 0 ? stillWaiting(monitor, news, evaluation.now) : undefined;
   const urgent = news.filter((fact) => fact.urgent);
 
   // A verdict's inline comments come with the next read, and belong in its report.
   const onlyVerdicts = urgent.length > 0 && urgent.every(({ topic }) => topic === "review");
-  if (waiting && onlyVerdicts && view.stale && view.now < waiting.lastAt + VERDICT_WAIT) {
+  if (waiting && onlyVerdicts && evaluation.stale && evaluation.now < waiting.lastAt + VERDICT_WAIT) {
     return { monitor: { ...monitor, waiting }, wakeAt: waiting.lastAt + VERDICT_WAIT };
   }
 
-  const flipped = view.staysReady !== monitor.toldReady && view.pull.state === "open";
-  const ownDoing = !view.staysReady && view.blockers.every(({ by }) => sameAgent(by, monitor.agent));
-  const aboutToMerge = view.staysReady && sameAgent(view.merger, monitor.agent);
-  if (flipped && !ownDoing && !aboutToMerge) return send(view.staysReady ? "now ready" : "no longer ready");
+  const flipped = evaluation.staysReady !== monitor.toldReady && evaluation.pull.state === "open";
+  const ownDoing = !evaluation.staysReady && evaluation.blockers.every(({ by }) => sameAgent(by, monitor.agent));
+  const aboutToMerge = evaluation.staysReady && sameAgent(evaluation.merger, monitor.agent);
+  if (flipped && !ownDoing && !aboutToMerge) return send(evaluation.staysReady ? "now ready" : "no longer ready");
   if (urgent.length > 0) return send();
 
   // A conflict that has gone is news again if it comes back.
-  if (view.pull.mergeable === "mergeable") told.delete(conflictKey(view.pull));
-  const quiet = { ...monitor, told: [...told], toldReady: view.staysReady, waiting };
-  if (view.ci.running && view.now < deadline) return { monitor: quiet, wakeAt: deadline };
+  if (evaluation.pull.mergeable === "mergeable") told.delete(conflictKey(evaluation.pull));
+  const quiet = { ...monitor, told: [...told], toldReady: evaluation.staysReady, waiting };
+  if (evaluation.ci.running && evaluation.now < deadline) return { monitor: quiet, wakeAt: deadline };
   if (!waiting) return { monitor: quiet };
 
   const debounce = timing.debounceMinutes * MINUTE;
   const quietAt = Math.min(waiting.lastAt + debounce, waiting.firstAt + Math.max(debounce, LONGEST_DEBOUNCE));
 
   // "Wait for GitHub" would cost the agent a turn, a moment before the report that says how it came out.
-  const dueAt = awaitsGitHub(view) ? Math.max(quietAt, view.pull.readAt + GITHUB_WAIT) : quietAt;
-  return view.now >= dueAt ? send() : { monitor: quiet, wakeAt: dueAt };
+  const dueAt = awaitsGitHub(evaluation) ? Math.max(quietAt, evaluation.pull.readAt + GITHUB_WAIT) : quietAt;
+  return evaluation.now >= dueAt ? send() : { monitor: quiet, wakeAt: dueAt };
 }
 
-function awaitsGitHub({ staysReady, blockers }: View): boolean {
+function awaitsGitHub({ staysReady, blockers }: Evaluation): boolean {
   return !staysReady && blockers.every(({ code }) => code === "mergeability-unknown" || code === "unconfirmed");
 }
 

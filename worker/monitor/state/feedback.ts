@@ -12,8 +12,8 @@ import { replyRefusal } from "../../core/thread-guards.ts";
 import { githubAsApp } from "../../durable/env.ts";
 import { briefly } from "../../durable/patience.ts";
 import { findDiscussion, saying } from "../../durable/pull-request/discussions.ts";
-import type { Concern } from "../../durable/pull-request/pull.ts";
-import type { Parts } from "../../durable/pull-request/services.ts";
+import type { PullModule } from "../../durable/pull-request/pull.ts";
+import type { Services } from "../../durable/pull-request/services.ts";
 import type { Cell } from "../../durable/store.ts";
 import { readCutBodies } from "../../github/toolsets/texts.ts";
 import { type FeedbackPage, feedbackPage } from "../rules/feedback-page.ts";
@@ -32,28 +32,28 @@ const noMonitor: Verdict = {
 };
 
 /** How an agent reads feedback, answers it, and has the last word on readiness. */
-export class Feedback extends RpcTarget implements Concern {
-  readonly #parts: Parts;
+export class Feedback extends RpcTarget implements PullModule {
+  readonly #services: Services;
   readonly #monitors: Monitors;
   /** A hold that no read has followed yet. */
   readonly #newHold: Cell<{ by: Agent; at: number } | undefined>;
 
-  constructor(parts: Parts, monitors: Monitors) {
+  constructor(services: Services, monitors: Monitors) {
     super();
-    this.#parts = parts;
+    this.#services = services;
     this.#monitors = monitors;
-    this.#newHold = parts.pull.ground.store.cell("new-hold", undefined);
-    parts.pull.join(this);
+    this.#newHold = services.pull.objectContext.store.cell("new-hold", undefined);
+    services.pull.join(this);
   }
 
   /** What this shows an agent, the agent has been told of. */
   async unanswered(ref: PullRef, agent: Agent, offset: number): Promise<FeedbackPage> {
-    const { pull } = this.#parts;
+    const { pull } = this.#services;
     await pull.reread(ref);
 
-    const view = await pull.current(ref);
-    const { page, keys } = feedbackPage(view, offset);
-    const shown = entriesThatFit(view.pull, keys);
+    const evaluation = await pull.current(ref);
+    const { page, keys } = feedbackPage(evaluation, offset);
+    const shown = entriesThatFit(evaluation.pull, keys);
     const whole = await readCutBodies(githubAsApp(pull.env, pull.ref.repo), shown);
     const bodies = shown.map(({ id, body }) => whole.get(id) ?? body);
 
@@ -62,29 +62,29 @@ export class Feedback extends RpcTarget implements Concern {
       this.#monitors.put({
         ...monitor,
         told: [...new Set([...monitor.told, ...shown.map(entryKey)])],
-        activeAt: view.now,
+        activeAt: evaluation.now,
       });
-      pull.settle();
+      pull.reconcile();
     }
 
-    return withBodies(page, offset, bodies, view.pull);
+    return withBodies(page, offset, bodies, evaluation.pull);
   }
 
   reply(ref: PullRef, agent: Agent, threadId: string | undefined, text: string): Promise<Verdict & { url?: string }> {
-    const { pull, writes, timeline } = this.#parts;
+    const { pull, writes, timeline } = this.#services;
 
-    return pull.turn.take(async () => {
-      const view = await pull.current(ref);
+    return pull.lock.run(async () => {
+      const evaluation = await pull.current(ref);
       const monitor = this.#monitors.find(agent);
-      if (!monitor && agent.userId !== view.pull.author.id) return noMonitor;
+      if (!monitor && agent.userId !== evaluation.pull.author.id) return noMonitor;
 
       const { thread, feedback, unanswered } = await findDiscussion(pull, threadId);
-      const refusal = botCommandIn(text) ?? (thread && replyRefusal(view, agent));
+      const refusal = botCommandIn(text) ?? (thread && replyRefusal(evaluation, agent));
       if (refusal) return refused(refusal);
 
-      const tag = view.policy.ignoreCommentTag;
+      const tag = evaluation.policy.ignoreCommentTag;
       const body = text.startsWith(tag) ? text : `${tag}\n${text}`;
-      const told = monitor ? [monitor] : view.monitors.filter((other) => other.agent.userId === agent.userId);
+      const told = monitor ? [monitor] : evaluation.monitors.filter((other) => other.agent.userId === agent.userId);
       const answers = answerable(unanswered, told);
       const untold = unanswered.map(entryKey).filter((key) => !answers.includes(key));
 
@@ -98,18 +98,18 @@ export class Feedback extends RpcTarget implements Concern {
       });
 
       if (!repeated) timeline.add({ kind: "replied", by: agentName(agent), detail: "Replied to feedback" });
-      const reasons = reasonsOf(pull.view().blockers.filter(({ code }) => code === "feedback"));
+      const reasons = reasonsOf(pull.evaluation().blockers.filter(({ code }) => code === "feedback"));
       return { status: repeated ? "already-replied" : "replied", url: entry.url, reasons };
     });
   }
 
   async markReady(ref: PullRef, agent: Agent): Promise<Verdict> {
-    const { pull } = this.#parts;
-    const view = await pull.current(ref, { mergeability: true });
+    const { pull } = this.#services;
+    const evaluation = await pull.current(ref, { mergeability: true });
     const monitor = this.#monitors.find(agent);
     if (!monitor) return noMonitor;
 
-    const standing = [...view.blockers, ...view.accepted].filter(({ code }) => code !== "held");
+    const standing = [...evaluation.blockers, ...evaluation.accepted].filter(({ code }) => code !== "held");
     const untold = standing.filter((blocker) => !isCovered(blocker, monitor.told));
     if (untold.length > 0) {
       const detail = "mark_ready accepts only what you have been told of: read pr_monitor feedback, or flush, first.";
@@ -118,27 +118,27 @@ export class Feedback extends RpcTarget implements Concern {
     }
 
     const keys = standing.flatMap((blocker) => blocker.keys);
-    this.#accept(agent, view.pull.headSha, keys);
+    this.#accept(agent, evaluation.pull.headSha, keys);
 
     // The mark is stored, so a label write that fails now is retried in the background.
-    await unless(["outage", "rate-limited"], this.#parts.label.sync());
+    await unless(["outage", "rate-limited"], this.#services.label.sync());
     return { status: "ready", reasons: [], accepted: reasonsOf(standing) };
   }
 
   /** The hold is stored before GitHub is asked anything, and stands if GitHub does not answer. */
   async unmarkReady(ref: PullRef, agent: Agent): Promise<Verdict> {
-    const { pull, label, timeline } = this.#parts;
+    const { pull, label, timeline } = this.#services;
     pull.adopt(ref);
 
     this.#newHold.set({ by: agent, at: Date.now() });
     timeline.add({ kind: "mark-held", by: agentName(agent), detail: "Held it back" });
-    pull.settle();
+    pull.reconcile();
 
     const syncing = Promise.all([pull.reread(ref), pull.reader.snapshot && label.sync()]).then(() => label.sync());
     await unless(["outage", "rate-limited"], briefly(syncing));
-    if (this.#newHold.get()) pull.reader.hint({ urgency: "soon", attends: true });
+    if (this.#newHold.get()) pull.reader.hint({ urgency: "soon", keepsWatched: true });
 
-    return { status: "held", reasons: pull.reader.snapshot ? reasonsOf(pull.view().blockers) : [] };
+    return { status: "held", reasons: pull.reader.snapshot ? reasonsOf(pull.evaluation().blockers) : [] };
   }
 
   /** A hold is for the head that was just pushed, so it moves with the head until a later read has shown that one. */
@@ -146,7 +146,7 @@ export class Feedback extends RpcTarget implements Concern {
     const hold = this.#newHold.get();
     if (!hold) return;
 
-    this.#parts.pull.records.mark.set({ kind: "held", headSha, by: hold.by });
+    this.#services.pull.records.mark.set({ kind: "held", headSha, by: hold.by });
     if (readAt >= hold.at) this.#newHold.set(undefined);
 
     // The agent learns the result from its call, and needs no report of it.
@@ -155,15 +155,15 @@ export class Feedback extends RpcTarget implements Concern {
   }
 
   #accept(agent: Agent, headSha: string, keys: string[]): void {
-    const { pull, timeline } = this.#parts;
+    const { pull, timeline } = this.#services;
     this.#newHold.set(undefined);
     pull.records.mark.set({ kind: "accepted", headSha, keys });
     timeline.add({ kind: "mark-accepted", by: agentName(agent), detail: "Marked it ready" });
 
     // The agent learns the result from its call, and needs no report of it.
     const monitor = this.#monitors.find(agent);
-    const view = pull.view();
-    if (monitor) this.#monitors.put({ ...monitor, toldReady: view.staysReady, activeAt: view.now });
-    pull.settle();
+    const evaluation = pull.evaluation();
+    if (monitor) this.#monitors.put({ ...monitor, toldReady: evaluation.staysReady, activeAt: evaluation.now });
+    pull.reconcile();
   }
 }

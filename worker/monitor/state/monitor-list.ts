@@ -7,7 +7,7 @@ import { Problem, unless } from "../../core/problem.ts";
 import { type PullRef, pullKey, type RepoRef } from "../../core/reference.ts";
 import { randomId } from "../../core/secrets.ts";
 import type { Notice } from "../../durable/account/inbox.ts";
-import type { Ground } from "../../durable/base-object.ts";
+import type { ObjectContext } from "../../durable/base-object.ts";
 import { pullRequestOf } from "../../durable/env.ts";
 import { Outbox } from "../../durable/outbox.ts";
 import { briefly } from "../../durable/patience.ts";
@@ -33,18 +33,18 @@ export class MonitorList extends RpcTarget {
   readonly #stops: Outbox<Listed>;
   readonly #onEnd: ((notice: Notice) => void)[] = [];
 
-  constructor(ground: Ground, agents: Agents, access: AccessCache) {
+  constructor(objectContext: ObjectContext, agents: Agents, access: AccessCache) {
     super();
     this.#agents = agents;
-    this.#scheduler = ground.scheduler;
+    this.#scheduler = objectContext.scheduler;
     this.#access = access;
-    this.#listed = ground.store.collection("monitors");
-    this.#stops = new Outbox(ground, "stop monitors", ({ agent, pull }) =>
-      pullRequestOf(ground.env, pull).monitors.drop(agent),
+    this.#listed = objectContext.store.collection("monitors");
+    this.#stops = new Outbox(objectContext, "stop monitors", ({ agent, pull }) =>
+      pullRequestOf(objectContext.env, pull).monitors.drop(agent),
     );
 
     agents.onRevoke(({ agent }) => this.#stop(this.#all(agent.name)));
-    agents.onNewToken((name, narrower) => (narrower ? this.end(name, "narrowed") : ground.scheduler.arm()));
+    agents.onNewToken((name, narrower) => (narrower ? this.end(name, "narrowed") : objectContext.scheduler.arm()));
   }
 
   onEnd(listener: (notice: Notice) => void): void {

@@ -1,7 +1,7 @@
 import { RpcTarget } from "cloudflare:workers";
 import { type Agent, agentName, sameAgent } from "../../core/agent.ts";
 import { ciDeadline } from "../../core/checks.ts";
-import type { View } from "../../core/evaluation.ts";
+import type { Evaluation } from "../../core/evaluation.ts";
 import type { Timing } from "../../core/policy.ts";
 import { Problem } from "../../core/problem.ts";
 import type { Reason } from "../../core/reason.ts";
@@ -10,8 +10,8 @@ import { type Status, statusOf } from "../../core/status.ts";
 import { earliest, iso } from "../../core/time.ts";
 import { accountOf } from "../../durable/env.ts";
 import { OutageNotices } from "../../durable/pull-request/outage-notices.ts";
-import type { Concern } from "../../durable/pull-request/pull.ts";
-import type { Parts } from "../../durable/pull-request/services.ts";
+import type { PullModule } from "../../durable/pull-request/pull.ts";
+import type { Services } from "../../durable/pull-request/services.ts";
 import type { Cell } from "../../durable/store.ts";
 import { caughtUp, fullReport, MONITOR_LIFE, type Monitor, type Step, step, timingOf } from "../rules/monitor.ts";
 
@@ -29,23 +29,23 @@ export type Started = { status: string; autoMerge?: boolean; reasons?: Reason[] 
 type SetAutoMerge = (agent: Agent, wanted: boolean) => Promise<Reason[]>;
 
 /** The agents that sleep until this pull request needs them, and their reports. */
-export class Monitors extends RpcTarget implements Concern {
-  readonly #parts: Parts;
+export class Monitors extends RpcTarget implements PullModule {
+  readonly #services: Services;
   readonly #setAutoMerge: SetAutoMerge;
   /** The agents whose start has not got as far as its first report. A repeated start finishes it. */
   readonly #starting: Cell<Agent[]>;
 
-  constructor(parts: Parts, setAutoMerge: SetAutoMerge) {
+  constructor(services: Services, setAutoMerge: SetAutoMerge) {
     super();
     this.#setAutoMerge = setAutoMerge;
-    this.#parts = parts;
-    this.#starting = parts.pull.ground.store.cell("starting-monitors", []);
-    parts.pull.join(this);
-    parts.pull.join(new OutageNotices(parts.pull));
+    this.#services = services;
+    this.#starting = services.pull.objectContext.store.cell("starting-monitors", []);
+    services.pull.join(this);
+    services.pull.join(new OutageNotices(services.pull));
   }
 
   async start(ref: PullRef, agent: Agent, timing: Partial<Timing>, autoMerge?: boolean): Promise<Started> {
-    const { pull, mail, timeline, publisher } = this.#parts;
+    const { pull, notifier, timeline, publisher } = this.#services;
     const before = await pull.current(ref, { mergeability: true });
     if (before.pull.state !== "open") return { status: before.pull.state, ...statusOf(before) };
 
@@ -58,12 +58,12 @@ export class Monitors extends RpcTarget implements Concern {
     const blank = { agent, timing: {}, startedAt: now, activeAt: now, told: [], toldReady: false };
     const monitor = { ...(existing ?? blank), timing: { ...existing?.timing, ...timing }, activeAt: now };
     this.put(monitor);
-    mail.noteMonitor(agent, true);
+    notifier.noteMonitor(agent, true);
 
     if (!existing) {
       this.#starting.set([...this.#starting.get(), agent]);
       timeline.add({ kind: "monitor-started", by: agentName(agent), detail: "Started a monitor" });
-      this.put(caughtUp(monitor, pull.view()));
+      this.put(caughtUp(monitor, pull.evaluation()));
     }
 
     // What the agent is told to do next depends on this.
@@ -71,22 +71,22 @@ export class Monitors extends RpcTarget implements Concern {
     const isNew = this.#finishStart(agent);
     if (isNew) this.#announce(agent);
 
-    pull.settle();
-    await Promise.all([mail.flush(), publisher.flush()]);
+    pull.reconcile();
+    await Promise.all([notifier.flush(), publisher.flush()]);
     return {
       status: isNew ? "started" : "already-monitoring",
-      ...statusOf(pull.view()),
+      ...statusOf(pull.evaluation()),
       ...(reasons && { autoMerge: autoMerge && reasons.length === 0, reasons }),
     };
   }
 
   /** Says whether there was a monitor to stop. */
   async stop(ref: PullRef, agent: Agent): Promise<boolean> {
-    const { pull } = this.#parts;
+    const { pull } = this.#services;
     const found = this.find(agent) !== undefined;
     if (found) {
       this.#end(agent, "Stopped its monitor");
-      pull.settle();
+      pull.reconcile();
     }
 
     // In an outage the mail is held up behind reports that wait for a proof of access.
@@ -99,7 +99,7 @@ export class Monitors extends RpcTarget implements Concern {
     if (!this.find(agent)) return;
 
     this.#remove(agent, "Its monitor ended");
-    this.#parts.pull.settle();
+    this.#services.pull.reconcile();
   }
 
   /** Needs nothing from GitHub. Gives the reasons why it is too late, or nothing if the agent has no monitor. */
@@ -109,47 +109,47 @@ export class Monitors extends RpcTarget implements Concern {
 
     this.put({ ...monitor, timing: { ...monitor.timing, ...timing } });
     const reasons = await this.#setAutoMerge(agent, false);
-    this.#parts.pull.settle();
+    this.#services.pull.reconcile();
     return reasons;
   }
 
   /** Sends a full report now, and gives its text. */
   async flush(ref: PullRef, agent: Agent): Promise<string | undefined> {
-    const { pull, mail } = this.#parts;
+    const { pull, notifier } = this.#services;
     if (!this.find(agent)) return undefined;
 
-    const view = await pull.current(ref, { mergeability: true });
+    const evaluation = await pull.current(ref, { mergeability: true });
     const monitor = this.find(agent);
     if (!monitor) return undefined;
 
-    const report = fullReport(monitor, view, "full report");
+    const report = fullReport(monitor, evaluation, "full report");
     this.#report(agent, report);
-    this.put(caughtUp(monitor, view));
-    pull.settle();
-    await mail.flush();
+    this.put(caughtUp(monitor, evaluation));
+    pull.reconcile();
+    await notifier.flush();
     return report;
   }
 
   /** How things stand, in a report's words, without counting as one. */
   async describe(ref: PullRef, agent: Agent): Promise<string> {
-    const { view, stale } = await this.#parts.pull.lastKnown(ref, {});
+    const { evaluation, stale } = await this.#services.pull.lastKnown(ref, {});
     const monitor = this.find(agent) ?? { agent, timing: {}, told: [] };
 
     return fullReport(
       monitor,
-      stale ? { ...view, now: view.pull.readAt } : view,
-      stale ? `as of ${iso(view.pull.readAt)}, since GitHub cannot be read` : "current state",
+      stale ? { ...evaluation, now: evaluation.pull.readAt } : evaluation,
+      stale ? `as of ${iso(evaluation.pull.readAt)}, since GitHub cannot be read` : "current state",
     );
   }
 
   async status(ref: PullRef, agent: Agent): Promise<Status & { monitor?: MonitorSummary; monitors: string[] }> {
-    const { view, stale } = await this.#parts.pull.lastKnown(ref, {});
-    const status = { ...statusOf(view, stale), monitors: this.#all().map((other) => agentName(other.agent)) };
+    const { evaluation, stale } = await this.#services.pull.lastKnown(ref, {});
+    const status = { ...statusOf(evaluation, stale), monitors: this.#all().map((other) => agentName(other.agent)) };
     const monitor = this.find(agent);
     if (!monitor) return status;
 
-    const { debounceMinutes, maxCiWaitMinutes, flushOnCiFailure, announceOnStart } = timingOf(monitor, view);
-    const times = { startedAt: iso(monitor.startedAt), endsAt: iso(endOf(monitor, view)) };
+    const { debounceMinutes, maxCiWaitMinutes, flushOnCiFailure, announceOnStart } = timingOf(monitor, evaluation);
+    const times = { startedAt: iso(monitor.startedAt), endsAt: iso(endOf(monitor, evaluation)) };
     return { ...status, monitor: { ...times, debounceMinutes, maxCiWaitMinutes, flushOnCiFailure, announceOnStart } };
   }
 
@@ -161,10 +161,10 @@ export class Monitors extends RpcTarget implements Concern {
     const all = this.#all();
     const index = all.findIndex(({ agent }) => sameAgent(agent, monitor.agent));
 
-    this.#parts.pull.records.monitors.set(index === -1 ? [...all, monitor] : all.with(index, monitor));
+    this.#services.pull.records.monitors.set(index === -1 ? [...all, monitor] : all.with(index, monitor));
   }
 
-  attends(): boolean {
+  keepsWatched(): boolean {
     return this.#all().length > 0;
   }
 
@@ -172,18 +172,18 @@ export class Monitors extends RpcTarget implements Concern {
     return this.#all().map(({ agent }) => agent);
   }
 
-  settle(view: View): number | undefined {
-    const steps = this.#all().map((monitor) => this.#step(monitor, view));
-    this.#parts.pull.records.monitors.set(steps.map(({ monitor }) => monitor));
+  reconcile(evaluation: Evaluation): number | undefined {
+    const steps = this.#all().map((monitor) => this.#step(monitor, evaluation));
+    this.#services.pull.records.monitors.set(steps.map(({ monitor }) => monitor));
 
     for (const { monitor, report } of steps) {
-      if (report) this.#report(monitor.agent, report, view.pull.state !== "open");
+      if (report) this.#report(monitor.agent, report, evaluation.pull.state !== "open");
 
-      if (view.pull.state !== "open") this.#end(monitor.agent, "Its monitor ended");
-      else if (view.now >= endOf(monitor, view)) {
+      if (evaluation.pull.state !== "open") this.#end(monitor.agent, "Its monitor ended");
+      else if (evaluation.now >= endOf(monitor, evaluation)) {
         this.#report(
           monitor.agent,
-          fullReport(monitor, view, "this monitor has ended after 14 days without activity"),
+          fullReport(monitor, evaluation, "this monitor has ended after 14 days without activity"),
           true,
         );
         this.#end(monitor.agent, "Its monitor expired");
@@ -191,12 +191,12 @@ export class Monitors extends RpcTarget implements Concern {
     }
 
     // Without that monitor the judgement can differ, so another follows.
-    if (this.#all().length < steps.length) return view.now + 1;
-    return earliest(steps.flatMap(({ monitor, wakeAt }) => [wakeAt, endOf(monitor, view)]));
+    if (this.#all().length < steps.length) return evaluation.now + 1;
+    return earliest(steps.flatMap(({ monitor, wakeAt }) => [wakeAt, endOf(monitor, evaluation)]));
   }
 
   gone(): void {
-    const name = pullName(this.#parts.pull.ref);
+    const name = pullName(this.#services.pull.ref);
 
     for (const { agent } of this.#all()) {
       this.#report(agent, `[PR Monitor] ${name} can no longer be read, and this monitor has ended.`, true);
@@ -205,18 +205,18 @@ export class Monitors extends RpcTarget implements Concern {
   }
 
   #all(): Monitor[] {
-    return this.#parts.pull.records.monitors.get();
+    return this.#services.pull.records.monitors.get();
   }
 
   /** No report rests on a snapshot that GitHub may have left behind. What is news is still news after the next read. */
-  #step(monitor: Monitor, view: View): Step {
-    const { reader } = this.#parts.pull;
-    if (view.pull.state !== "open") return step(monitor, view);
+  #step(monitor: Monitor, evaluation: Evaluation): Step {
+    const { reader } = this.#services.pull;
+    if (evaluation.pull.state !== "open") return step(monitor, evaluation);
     if (reader.outage) return { monitor };
 
-    const deadline = ciDeadline(view.pull, timingOf(monitor, view));
-    const seemsOverdue = view.ci.running && view.pull.readAt < deadline && deadline <= view.now;
-    if (!seemsOverdue) return step(monitor, view);
+    const deadline = ciDeadline(evaluation.pull, timingOf(monitor, evaluation));
+    const seemsOverdue = evaluation.ci.running && evaluation.pull.readAt < deadline && deadline <= evaluation.now;
+    if (!seemsOverdue) return step(monitor, evaluation);
 
     reader.hint({ urgency: "now" });
     return { monitor };
@@ -232,25 +232,25 @@ export class Monitors extends RpcTarget implements Concern {
 
   #announce(agent: Agent): void {
     const monitor = this.find(agent);
-    const view = this.#parts.pull.view();
-    if (!monitor || !timingOf(monitor, view).announceOnStart) return;
+    const evaluation = this.#services.pull.evaluation();
+    if (!monitor || !timingOf(monitor, evaluation).announceOnStart) return;
 
-    this.#report(agent, fullReport(monitor, view, "monitor started"));
-    this.put(caughtUp(monitor, view));
+    this.#report(agent, fullReport(monitor, evaluation, "monitor started"));
+    this.put(caughtUp(monitor, evaluation));
   }
 
   #report(agent: Agent, text: string, last = false): void {
-    this.#parts.mail.report(agent, text, last);
-    this.#parts.pull.log("report", { agent: agentName(agent) });
+    this.#services.notifier.report(agent, text, last);
+    this.#services.pull.log("report", { agent: agentName(agent) });
   }
 
   #end(agent: Agent, detail: string): void {
     this.#remove(agent, detail);
-    this.#parts.mail.noteMonitor(agent, false);
+    this.#services.notifier.noteMonitor(agent, false);
   }
 
   #remove(agent: Agent, detail: string): void {
-    const { pull, timeline } = this.#parts;
+    const { pull, timeline } = this.#services;
 
     this.#finishStart(agent);
     pull.records.monitors.set(this.#all().filter((monitor) => !sameAgent(monitor.agent, agent)));
@@ -258,6 +258,6 @@ export class Monitors extends RpcTarget implements Concern {
   }
 }
 
-function endOf({ activeAt }: Monitor, { pull }: View): number {
+function endOf({ activeAt }: Monitor, { pull }: Evaluation): number {
   return Math.max(activeAt, pull.updatedAt) + MONITOR_LIFE;
 }

@@ -1,11 +1,11 @@
-import type { View } from "../../core/evaluation.ts";
+import type { Evaluation } from "../../core/evaluation.ts";
 import { hasLabel, keepsLabel, type LabelChange, labelChange } from "../../core/label.ts";
 import { isProblem } from "../../core/problem.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
 import { withLabels, withoutLabel } from "../../core/snapshot-edits.ts";
 import { SECOND } from "../../core/time.ts";
 import { githubAsApp } from "../../durable/env.ts";
-import type { Concern, Pull } from "../../durable/pull-request/pull.ts";
+import type { Pull, PullModule } from "../../durable/pull-request/pull.ts";
 import type { Cell } from "../../durable/store.ts";
 import { addOwnLabel, readyLabelStyle, removeLabel } from "../../github/labels.ts";
 
@@ -20,7 +20,7 @@ interface LabelState {
 }
 
 /** Keeps the ready label true. */
-export class ReadyLabel implements Concern {
+export class ReadyLabel implements PullModule {
   readonly #pull: Pull;
   readonly #state: Cell<LabelState>;
   #writing = false;
@@ -29,9 +29,9 @@ export class ReadyLabel implements Concern {
 
   constructor(pull: Pull) {
     this.#pull = pull;
-    this.#state = pull.ground.store.cell("label", { due: false });
+    this.#state = pull.objectContext.store.cell("label", { due: false });
 
-    pull.ground.scheduler.add({
+    pull.objectContext.scheduler.add({
       name: "ready label",
       dueAt: () => (this.#state.get().due ? 0 : undefined),
       run: () => this.sync(),
@@ -39,7 +39,7 @@ export class ReadyLabel implements Concern {
     pull.join(this);
   }
 
-  attends(): boolean {
+  keepsWatched(): boolean {
     return this.#state.get().ours !== undefined || this.#pull.reader.context?.policy.labelAll === true;
   }
 
@@ -55,29 +55,30 @@ export class ReadyLabel implements Concern {
     this.#state.set({ due: false });
   }
 
-  settle(view: View): undefined {
+  reconcile(evaluation: Evaluation): undefined {
     if (this.#writing) return;
 
-    const { readyLabel } = view.policy;
-    const adopted = keepsLabel(view) && view.staysReady && hasLabel(view, readyLabel) ? readyLabel : undefined;
+    const { readyLabel } = evaluation.policy;
+    const adopted =
+      keepsLabel(evaluation) && evaluation.staysReady && hasLabel(evaluation, readyLabel) ? readyLabel : undefined;
     const { ours = adopted, seenOn } = this.#state.get();
-    const present = ours !== undefined && hasLabel(view, ours);
-    const due = labelChange(view, ours) !== undefined;
+    const present = ours !== undefined && hasLabel(evaluation, ours);
+    const due = labelChange(evaluation, ours) !== undefined;
 
     // While a read is awaited, a write of ours whose answer was lost may yet show.
     this.#state.set({
-      ours: present || view.stale ? ours : undefined,
-      seenOn: present && !due ? view.pull.headSha : seenOn,
+      ours: present || evaluation.stale ? ours : undefined,
+      seenOn: present && !due ? evaluation.pull.headSha : seenOn,
       due,
     });
   }
 
   sync(): Promise<void> {
-    return this.#pull.turn.take(async () => {
-      const change = labelChange(this.#pull.view(), this.#state.get().ours);
+    return this.#pull.lock.run(async () => {
+      const change = labelChange(this.#pull.evaluation(), this.#state.get().ours);
 
       if (change) await this.write(change);
-      else this.#pull.settle();
+      else this.#pull.reconcile();
     });
   }
 
@@ -101,7 +102,7 @@ export class ReadyLabel implements Concern {
       throw error;
     } finally {
       this.#writing = false;
-      this.#pull.settle();
+      this.#pull.reconcile();
     }
   }
 }

@@ -1,5 +1,5 @@
 import { type Agent, agentName, sameAgent } from "../../core/agent.ts";
-import type { View } from "../../core/evaluation.ts";
+import type { Evaluation } from "../../core/evaluation.ts";
 import { pullName } from "../../core/reference.ts";
 import { list, shortSha } from "../../core/text.ts";
 import { abandonedClaim, claimOf, isLive, liveClaims, roleOf } from "./claims.ts";
@@ -24,7 +24,7 @@ export interface Notice {
 /** A notice that is due for as long as something is true, and is sent once for each key. */
 type KeyedNotice = Notice & { key: string };
 
-type Facts = ReviewFacts & Pick<View, "monitors">;
+type Facts = ReviewFacts & Pick<Evaluation, "monitors">;
 
 function about({ pull }: ReviewFacts, news: string, sha = pull.headSha): string {
   return `[Review] ${pullName(pull)} at ${shortSha(sha)}: ${news}`;

@@ -1,6 +1,6 @@
 import { sameAgent } from "../../core/agent.ts";
 import { authoredBy } from "../../core/authorship.ts";
-import type { View } from "../../core/evaluation.ts";
+import type { Evaluation } from "../../core/evaluation.ts";
 import { MINUTE } from "../../core/time.ts";
 import { liveClaims } from "./claims.ts";
 import { writerHasLeft } from "./departures.ts";
@@ -14,7 +14,7 @@ import { whyHeld } from "./watch.ts";
 /** A reply is often "I will fix it". It is taken for a dispute once no push has followed for this long. */
 const DISPUTE_WAIT = 5 * MINUTE;
 
-type Facts = ReviewFacts & Pick<View, "ci" | "discussions">;
+type Facts = ReviewFacts & Pick<Evaluation, "ci" | "discussions">;
 
 /** The verdicts that still stand in the way, and so need their writer again. */
 export function objections(facts: ReviewFacts): Verdict[] {

@@ -16,7 +16,7 @@ export { noRecords, type ReviewFacts, type ReviewRecords } from "./records.ts";
 export const REQUEST_HOLDS_FOR = DAY;
 
 /** How agent review stands on a pull request, as far as the other rules need to know. */
-export interface Standing {
+export interface ReviewStatus {
   /** `review-requested` (under a day old), `review-claimed`, `review-blocker` or `review-rounds-spent`. */
   blockers: Blocker[];
   /** The logins that are asked to review, or `login/agent` where one agent is meant. Requests of any age count. */
@@ -144,7 +144,7 @@ const nothingToPutBack: Condition = ({ records }) => {
 
 const conditions = [roundsLeft, noBlocker, notClaimed, notRequested, nothingToPutBack];
 
-export function standingOf(facts: ReviewFacts): Standing {
+export function reviewStatusOf(facts: ReviewFacts): ReviewStatus {
   const { records, pull } = facts;
   if (pull.state !== "open") return { blockers: [], waitingOn: [], claims: [] };
 

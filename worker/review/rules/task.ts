@@ -40,7 +40,7 @@ interface ReviewHistory {
 }
 
 /** All that a reviewer needs to review one head. */
-export interface Task {
+export interface ReviewTask {
   role: Role;
   mode: Mode;
   headSha: string;
@@ -93,7 +93,7 @@ function historyFor(facts: ReviewFacts, agent: Agent, role: Role): ReviewHistory
   };
 }
 
-function omissions({ pull }: ReviewFacts, { files, diff }: Change, { leftOut }: RepoGuidance): Task["omitted"] {
+function omissions({ pull }: ReviewFacts, { files, diff }: Change, { leftOut }: RepoGuidance): ReviewTask["omitted"] {
   const omitted = {
     files: Math.max(0, pull.changedFiles - files.length) || undefined,
     diff: diff === undefined ? "It is too large to include. Run diffCommand in the worktree." : undefined,
@@ -103,7 +103,7 @@ function omissions({ pull }: ReviewFacts, { files, diff }: Change, { leftOut }: 
   return Object.values(omitted).some(Boolean) ? omitted : undefined;
 }
 
-export function taskFor(facts: ReviewFacts, agent: Agent, change: Change, guidance: RepoGuidance): Task {
+export function taskFor(facts: ReviewFacts, agent: Agent, change: Change, guidance: RepoGuidance): ReviewTask {
   const { pull, records } = facts;
   const { headSha, title, body } = pull;
   const role = roleOf(facts, agent);

@@ -9,12 +9,12 @@ import type { Intent } from "./records.ts";
 
 type Said = Pick<Intent, "agent" | "sha" | "event" | "opinion" | "withheld" | "summary" | "findings" | "assessments">;
 
-const deeds = { approve: "approved", "request-changes": "requested changes", comment: "commented" };
+const records = { approve: "approved", "request-changes": "requested changes", comment: "commented" };
 const verdicts = { approve: "Approve", "request-changes": "Request changes", comment: "Comment" };
 
 /** Reads after the reviewer's name, and holds none of the reviewer's words. */
 export function verdictWords({ event, opinion, findings }: Pick<Said, "event" | "opinion" | "findings">): string {
-  if (!opinion) return deeds[event];
+  if (!opinion) return records[event];
 
   const blockers = blockersAmong(findings).length;
   return `gave a second opinion (${opinion}${blockers > 0 ? `; ${count(blockers, "blocking finding")}` : ""})`;

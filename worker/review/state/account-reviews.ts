@@ -5,7 +5,7 @@ import { type PullRef, pullKey, type RepoRef } from "../../core/reference.ts";
 import { randomId } from "../../core/secrets.ts";
 import { sameName } from "../../core/text.ts";
 import { earliest } from "../../core/time.ts";
-import type { Parts } from "../../durable/account/services.ts";
+import type { Services } from "../../durable/account/services.ts";
 import { pullRequestOf } from "../../durable/env.ts";
 import { Outbox } from "../../durable/outbox.ts";
 import type { Collection } from "../../durable/store.ts";
@@ -26,20 +26,24 @@ function isFor({ working, asked, anyAsked }: Duty, name: string): boolean {
 
 /** The reviews that wait for the user's agents. It tells each pull request when such an agent can no longer review. */
 export class ReviewList extends RpcTarget {
-  readonly #parts: Parts;
+  readonly #services: Services;
   readonly #listed: Collection<Listed>;
   readonly #departures: Outbox<{ pull: PullRef; leaving: Leaving }>;
 
-  constructor(parts: Parts) {
+  constructor(services: Services) {
     super();
-    const { ground, agents } = parts;
-    this.#parts = parts;
-    this.#listed = ground.store.collection("reviews");
-    this.#departures = new Outbox(ground, "reviewer departures", ({ pull, leaving }) =>
-      pullRequestOf(ground.env, pull).reviews.leave(leaving),
+    const { objectContext, agents } = services;
+    this.#services = services;
+    this.#listed = objectContext.store.collection("reviews");
+    this.#departures = new Outbox(objectContext, "reviewer departures", ({ pull, leaving }) =>
+      pullRequestOf(objectContext.env, pull).reviews.leave(leaving),
     );
 
-    ground.scheduler.add({ name: "check reviewers", dueAt: () => this.#dueAt(), run: () => this.#checkAccess() });
+    objectContext.scheduler.add({
+      name: "check reviewers",
+      dueAt: () => this.#dueAt(),
+      run: () => this.#checkAccess(),
+    });
     agents.onRevoke((caller) => this.#update(this.#all(), caller));
     agents.onNewToken(() => this.#update(this.#all()));
   }
@@ -53,7 +57,7 @@ export class ReviewList extends RpcTarget {
   /** The pull requests that may wait for this agent, among those that it may see. */
   async of(name: string): Promise<PullRef[]> {
     const pulls = this.#all().flatMap((listed) => (isFor(listed, name) ? listed.pull : []));
-    const access = await Promise.all(pulls.map(({ repo }) => this.#parts.access.checkRef(name, repo)));
+    const access = await Promise.all(pulls.map(({ repo }) => this.#services.access.checkRef(name, repo)));
 
     return pulls.filter((_, index) => access[index]);
   }
@@ -64,7 +68,7 @@ export class ReviewList extends RpcTarget {
 
   /** Needs nothing from GitHub. An agent that was just `revoked` may have signed in since the last look. */
   #update(entries: Listed[], revoked?: Caller): void {
-    const { agents } = this.#parts;
+    const { agents } = this.#services;
     const writers = agents.all().flatMap(({ agent, scopes }) => (scopes.includes("write") ? agent.name : []));
 
     const messages = entries.flatMap((listed) => {
@@ -88,22 +92,28 @@ export class ReviewList extends RpcTarget {
   #tellEnded(agent: string, { repo, number }: PullRef): void {
     const text = `[Review] Your review of #${number} has ended: you can no longer write to its repository. Stop, and tell your user.`;
 
-    this.#parts.inbox.post({ id: randomId(), agent, kind: "review-released", text, pull: { repoId: repo.id, number } });
+    this.#services.inbox.post({
+      id: randomId(),
+      agent,
+      kind: "review-released",
+      text,
+      pull: { repoId: repo.id, number },
+    });
   }
 
   /** A suspended agent's access cannot be asked about until its person signs in. */
   #provable(): { agent: string; pull: PullRef; repo: RepoRef }[] {
     return this.#all()
       .flatMap(({ pull, able }) => able.map((agent) => ({ agent, pull, repo: pull.repo })))
-      .filter(({ agent }) => !this.#parts.agents.isSuspended(agent));
+      .filter(({ agent }) => !this.#services.agents.isSuspended(agent));
   }
 
   #dueAt(): number | undefined {
-    return earliest(this.#provable().map(({ agent, repo }) => this.#parts.access.provenUntil(agent, repo.name)));
+    return earliest(this.#provable().map(({ agent, repo }) => this.#services.access.provenUntil(agent, repo.name)));
   }
 
   async #checkAccess(): Promise<void> {
-    const { access } = this.#parts;
+    const { access } = this.#services;
     const wanted = this.#provable();
     const renewal = access.renew(wanted);
 

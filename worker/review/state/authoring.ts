@@ -8,14 +8,14 @@ import { shortSha } from "../../core/text.ts";
 import { MINUTE, SECOND } from "../../core/time.ts";
 import { githubAs } from "../../durable/env.ts";
 import { lookForWrite, unconfirmed } from "../../durable/lost-answer.ts";
-import type { Parts } from "../../durable/pull-request/services.ts";
+import type { Services } from "../../durable/pull-request/services.ts";
 import type { Cell } from "../../durable/store.ts";
 import { createIssue, type FiledIssue, findIssue } from "../../github/issues.ts";
 import { withoutClaim } from "../rules/claims.ts";
 import { notAuthor, notHead, notOpen, unknownFindings } from "../rules/refusals.ts";
 import { gravest, ledgerOf } from "../rules/rounds.ts";
 import { type FollowUp, followUpText, type SelfReview, selfReviewText } from "../rules/wording.ts";
-import type { Desk, Facts } from "./review-state.ts";
+import type { Facts, ReviewState } from "./review-state.ts";
 
 const MAX_SELF_REVIEWERS = 100;
 
@@ -30,40 +30,40 @@ function withAdvice(error: unknown): never {
 
 /** What only the author's agents do. Call these only while holding the turn. */
 export class Authoring {
-  readonly #parts: Parts;
-  readonly #desk: Desk;
+  readonly #services: Services;
+  readonly #reviewState: ReviewState;
   readonly #followUp: Cell<(FiledIssue & { linked?: boolean }) | undefined>;
   readonly #filedAt: Cell<number>;
 
-  constructor(parts: Parts, desk: Desk) {
-    this.#parts = parts;
-    this.#desk = desk;
-    this.#followUp = parts.pull.ground.store.cell("follow-up", undefined);
-    this.#filedAt = parts.pull.ground.store.cell("follow-up-filed-at", 0);
+  constructor(services: Services, reviewState: ReviewState) {
+    this.#services = services;
+    this.#reviewState = reviewState;
+    this.#followUp = services.pull.objectContext.store.cell("follow-up", undefined);
+    this.#filedAt = services.pull.objectContext.store.cell("follow-up-filed-at", 0);
   }
 
   async selfReview(ref: PullRef, agent: Agent, reviewedSha: string, texts: SelfReview): Promise<SelfReviewed> {
-    const facts = await this.#desk.current(ref, reviewedSha);
+    const facts = await this.#reviewState.current(ref, reviewedSha);
     const { headSha } = facts.pull;
     const text = selfReviewText(agent, headSha, texts);
     const refused = refusal(notOpen(facts), notAuthor(facts, agent), notHead(facts, reviewedSha), botCommandIn(text));
     if (refused) return refused;
 
-    const { selfReview, selfReviewers } = this.#desk.records;
+    const { selfReview, selfReviewers } = this.#reviewState.records;
     const others = selfReviewers.filter((other) => !sameAgent(other, agent)).slice(1 - MAX_SELF_REVIEWERS);
-    this.#desk.keep({ ...withoutClaim(this.#desk.records, agent), selfReviewers: [...others, agent] });
+    this.#reviewState.keep({ ...withoutClaim(this.#reviewState.records, agent), selfReviewers: [...others, agent] });
     if (selfReview?.sha === headSha) return { status: "already-recorded", headSha, url: selfReview.url };
 
-    const { entry } = await this.#parts.writes.keep(agent, "self-review", text);
-    this.#desk.keep({ ...this.#desk.records, selfReview: { sha: headSha, url: entry.url } });
+    const { entry } = await this.#services.writes.keep(agent, "self-review", text);
+    this.#reviewState.keep({ ...this.#reviewState.records, selfReview: { sha: headSha, url: entry.url } });
 
     const detail = `Reviewed its own work at ${shortSha(headSha)}`;
-    this.#parts.timeline.add({ kind: "self-review", by: agentName(agent), detail });
+    this.#services.timeline.add({ kind: "self-review", by: agentName(agent), detail });
     return { status: "recorded", headSha, url: entry.url };
   }
 
   async followUp(ref: PullRef, agent: Agent, reviewedSha: string, content: FollowUp): Promise<FollowedUp> {
-    const facts = await this.#desk.current(ref, reviewedSha);
+    const facts = await this.#reviewState.current(ref, reviewedSha);
     const known = this.#followUp.get();
     const flaws = known ? [] : [notHead(facts, reviewedSha), unknownFindings(facts, content.findingIds)];
     const refused = refusal(notAuthor(facts, agent), ...flaws);
@@ -74,11 +74,11 @@ export class Authoring {
       : await this.#file(facts, agent, content).catch(withAdvice);
     if (!known?.linked) {
       this.#followUp.set(issue);
-      await this.#parts.writes.keep(agent, "follow-up", `What is left for later is in #${issue.number}.`);
+      await this.#services.writes.keep(agent, "follow-up", `What is left for later is in #${issue.number}.`);
       this.#followUp.set({ ...issue, linked: true });
 
       const detail = `Filed the follow-up issue #${issue.number}`;
-      this.#parts.timeline.add({ kind: "follow-up", by: agentName(agent), detail });
+      this.#services.timeline.add({ kind: "follow-up", by: agentName(agent), detail });
     }
 
     return { status: created ? "created" : "already-exists", issue: issue.number, url: issue.url };
@@ -90,7 +90,7 @@ export class Authoring {
     agent: Agent,
     content: FollowUp,
   ): Promise<{ issue: FiledIssue; created: boolean }> {
-    const github = githubAs(this.#parts.pull.env, agent);
+    const github = githubAs(this.#services.pull.env, agent);
     const writeId = await sha256(`follow-up ${pullKey(pull)}`);
     const trace = { author: { userId: agent.userId, login: pull.author.login }, since: pull.createdAt, writeId };
     const find = async (): Promise<FiledIssue | undefined> => (await findIssue(github, pull.repo, trace)).found;

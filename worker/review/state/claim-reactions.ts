@@ -1,9 +1,9 @@
 import type { Agent } from "../../core/agent.ts";
-import type { View } from "../../core/evaluation.ts";
+import type { Evaluation } from "../../core/evaluation.ts";
 import { unless } from "../../core/problem.ts";
 import { SECOND } from "../../core/time.ts";
 import { githubAs } from "../../durable/env.ts";
-import type { Concern, Pull } from "../../durable/pull-request/pull.ts";
+import type { Pull, PullModule } from "../../durable/pull-request/pull.ts";
 import type { Collection } from "../../durable/store.ts";
 import { addEyes, removeReaction } from "../../github/review/reactions.ts";
 import { liveClaims } from "../rules/claims.ts";
@@ -24,30 +24,30 @@ function isPending({ wanted, state }: Marker): boolean {
 }
 
 /** Shows an 👀 reaction for each login that has a live claim. It is only a sign for people: no decision reads it. */
-export class Markers implements Concern {
+export class ClaimReactions implements PullModule {
   readonly #pull: Pull;
   readonly #markers: Collection<Marker>;
 
   constructor(pull: Pull) {
     this.#pull = pull;
-    this.#markers = pull.ground.store.collection("review-markers");
+    this.#markers = pull.objectContext.store.collection("review-markers");
 
     const pending = (): [string, Marker][] => [...this.#markers.all()].filter(([, marker]) => isPending(marker));
-    pull.ground.scheduler.addEach({
+    pull.objectContext.scheduler.addEach({
       name: "claim marker",
       due: () => pending().map(([key, { dueAt }]) => [key, dueAt]),
       run: (key) => this.#sync(key),
     });
   }
 
-  settle(view: View): undefined {
-    const claims = liveClaims({ ...view, records: this.#pull.records.review.get() });
+  reconcile(evaluation: Evaluation): undefined {
+    const claims = liveClaims({ ...evaluation, records: this.#pull.records.review.get() });
     const claimants = new Map(claims.map(({ agent }) => [String(agent.userId), agent]));
 
     for (const [key, marker] of this.#markers.all()) this.#markers.set(key, { ...marker, wanted: claimants.has(key) });
     for (const [key, agent] of claimants) {
       if (this.#markers.get(key)) continue;
-      this.#markers.set(key, { agent, wanted: true, dueAt: view.now + DELAY, state: "unsent" });
+      this.#markers.set(key, { agent, wanted: true, dueAt: evaluation.now + DELAY, state: "unsent" });
     }
   }
 

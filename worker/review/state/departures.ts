@@ -1,12 +1,12 @@
 import { agentName, sameAgent } from "../../core/agent.ts";
-import type { View } from "../../core/evaluation.ts";
+import type { Evaluation } from "../../core/evaluation.ts";
 import { unless } from "../../core/problem.ts";
 import { withoutRequestsFor } from "../../core/snapshot-edits.ts";
 import { list, sameName } from "../../core/text.ts";
 import { accountOf, githubAsApp } from "../../durable/env.ts";
 import { Outbox } from "../../durable/outbox.ts";
-import type { Concern } from "../../durable/pull-request/pull.ts";
-import type { Parts } from "../../durable/pull-request/services.ts";
+import type { PullModule } from "../../durable/pull-request/pull.ts";
+import type { Services } from "../../durable/pull-request/services.ts";
 import type { Cell } from "../../durable/store.ts";
 import { withdrawRequests } from "../../github/review/requests.ts";
 import { withDeparture } from "../rules/departures.ts";
@@ -16,7 +16,7 @@ import { departureNotices } from "../rules/notices.ts";
 import type { Request, ReviewFacts } from "../rules/records.ts";
 import { abandonedRequests, openRequests } from "../rules/requests.ts";
 import { verdictsAt } from "../rules/rounds.ts";
-import type { Desk } from "./review-state.ts";
+import type { ReviewState } from "./review-state.ts";
 
 /** Agents of one user that can no longer review here. */
 export interface Leaving {
@@ -27,23 +27,23 @@ export interface Leaving {
 }
 
 /** Tells each reviewer's account what waits for it, and ends that wait when the account says that the reviewer has left. */
-export class Departures implements Concern {
-  readonly #parts: Parts;
-  readonly #desk: Desk;
+export class Departures implements PullModule {
+  readonly #services: Services;
+  readonly #reviewState: ReviewState;
   readonly #noted: Cell<Record<string, Duty>>;
   readonly #notes: Outbox<{ userId: number; duty?: Duty }>;
   readonly #pending: Cell<Leaving[]>;
   readonly #hasReplaced: Cell<boolean>;
 
-  constructor(parts: Parts, desk: Desk) {
-    const { pull } = parts;
-    const { store, scheduler } = pull.ground;
-    this.#parts = parts;
-    this.#desk = desk;
+  constructor(services: Services, reviewState: ReviewState) {
+    const { pull } = services;
+    const { store, scheduler } = pull.objectContext;
+    this.#services = services;
+    this.#reviewState = reviewState;
     this.#noted = store.cell("review-duties", {});
     this.#pending = store.cell("review-departures", []);
     this.#hasReplaced = store.cell("review-replaced", false);
-    this.#notes = new Outbox(pull.ground, "review duties", (note) =>
+    this.#notes = new Outbox(pull.objectContext, "review duties", (note) =>
       accountOf(pull.env, note).reviews.note(pull.ref, note.duty),
     );
 
@@ -55,26 +55,26 @@ export class Departures implements Concern {
     scheduler.add({
       name: "withdraw review requests",
       dueAt: () => (this.#hasReplaced.get() ? 0 : undefined),
-      run: () => pull.turn.take(() => this.#withdraw()),
+      run: () => pull.lock.run(() => this.#withdraw()),
     });
     pull.join(this);
   }
 
   /** Leaves the work to the alarm. An account tells many pull requests, and calls back to it would nest. */
   add(leaving: Leaving): void {
-    if (!this.#parts.pull.reader.snapshot) return;
+    if (!this.#services.pull.reader.snapshot) return;
 
     this.#pending.set([...this.#pending.get(), leaving]);
-    this.#parts.pull.ground.scheduler.arm();
+    this.#services.pull.objectContext.scheduler.arm();
   }
 
   flush(): Promise<void> {
     return this.#notes.flush();
   }
 
-  settle(view: View): undefined {
-    this.#note(dutiesOf({ ...view, records: this.#desk.records }));
-    this.#hasReplaced.set(replacedRequests({ ...view, records: this.#desk.records }).length > 0);
+  reconcile(evaluation: Evaluation): undefined {
+    this.#note(dutiesOf({ ...evaluation, records: this.#reviewState.records }));
+    this.#hasReplaced.set(replacedRequests({ ...evaluation, records: this.#reviewState.records }).length > 0);
   }
 
   gone(): void {
@@ -102,7 +102,7 @@ export class Departures implements Concern {
     if (!login) return;
 
     const user = { userId, login };
-    const before = this.#desk.facts();
+    const before = this.#reviewState.facts();
     const { selfReviewers } = before.records;
     const last = remaining.every((name) => selfReviewers.some((other) => sameAgent(other, { ...user, name })));
 
@@ -110,19 +110,19 @@ export class Departures implements Concern {
     const records = agents.map((agent) => ({ agent, at: before.now, last })).reduce(withDeparture, before.records);
     const notices = departureNotices(before, { ...before, records });
 
-    for (const notice of notices) this.#desk.tell(notice);
-    this.#desk.keep(records);
+    for (const notice of notices) this.#reviewState.tell(notice);
+    this.#reviewState.keep(records);
     if (notices.length === 0) return;
 
-    this.#parts.timeline.add({
+    this.#services.timeline.add({
       kind: "review-abandoned",
       detail: `${list(agents.map(agentName))} can no longer review`,
     });
   }
 
   async #withdraw(): Promise<void> {
-    const { env, ref, reader } = this.#parts.pull;
-    const facts = this.#desk.facts();
+    const { env, ref, reader } = this.#services.pull;
+    const facts = this.#reviewState.facts();
     const replaced = replacedRequests(facts);
     const isStillAsked = (login: string): boolean => openRequests(facts).some((open) => sameName(open.login, login));
     const logins = replaced.flatMap(({ login, keptFor }) => (keptFor || isStillAsked(login) ? [] : login));
@@ -131,7 +131,7 @@ export class Departures implements Concern {
       await unless(["refused", "forbidden", "not-found"], withdrawRequests(githubAsApp(env, ref.repo), ref, logins));
       reader.apply(withoutRequestsFor(logins));
     }
-    this.#desk.keep(withoutRequests(this.#desk.records, replaced));
+    this.#reviewState.keep(withoutRequests(this.#reviewState.records, replaced));
   }
 }
 

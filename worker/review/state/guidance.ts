@@ -1,6 +1,6 @@
 import { RpcTarget } from "cloudflare:workers";
 import type { RepoRef } from "../../core/reference.ts";
-import type { Ground } from "../../durable/base-object.ts";
+import type { ObjectContext } from "../../durable/base-object.ts";
 import { Cache } from "../../durable/cache.ts";
 import { type Env, githubAsApp } from "../../durable/env.ts";
 import { readGuidanceFiles } from "../../github/review/guidance.ts";
@@ -12,7 +12,7 @@ export class Guidance extends RpcTarget {
   /** By commit, so it never goes out of date. */
   readonly #read: Cache<RepoGuidance>;
 
-  constructor({ env, store }: Ground) {
+  constructor({ env, store }: ObjectContext) {
     super();
     this.#env = env;
     this.#read = new Cache(store, "guidance", { life: () => Infinity, size: 4 });

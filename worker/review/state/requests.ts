@@ -7,7 +7,7 @@ import type { PullRef } from "../../core/reference.ts";
 import { withLabels, withRequests } from "../../core/snapshot-edits.ts";
 import { list, quote, quoteAll, sameName, shortSha } from "../../core/text.ts";
 import { accountOf, githubAs } from "../../durable/env.ts";
-import type { Parts } from "../../durable/pull-request/services.ts";
+import type { Services } from "../../durable/pull-request/services.ts";
 import { addLabels } from "../../github/labels.ts";
 import { requestReviewers } from "../../github/review/requests.ts";
 import { dependencyBot } from "../../upgrades/rules/index.ts";
@@ -27,8 +27,8 @@ import type { Reviewer } from "../rules/records.ts";
 import { notOpen } from "../rules/refusals.ts";
 import { parseReviewer, REVIEW_LABEL, reviewerName } from "../rules/requests.ts";
 import { absenceNote, absentReviewers } from "./absent-reviewers.ts";
-import type { Desk, Facts } from "./review-state.ts";
-import type { Materials } from "./task-cache.ts";
+import type { Facts, ReviewState } from "./review-state.ts";
+import type { TaskCache } from "./task-cache.ts";
 
 export interface Ask {
   reviewers?: string[];
@@ -67,51 +67,52 @@ function obstacle(facts: Facts, agent: Agent, once: boolean): Asked | undefined 
 
 /** Asks for reviews. */
 export class Requests {
-  readonly #parts: Parts;
-  readonly #desk: Desk;
-  readonly #materials: Materials;
+  readonly #services: Services;
+  readonly #reviewState: ReviewState;
+  readonly #taskCache: TaskCache;
 
-  constructor(parts: Parts, desk: Desk, materials: Materials) {
-    this.#parts = parts;
-    this.#desk = desk;
-    this.#materials = materials;
+  constructor(services: Services, reviewState: ReviewState, taskCache: TaskCache) {
+    this.#services = services;
+    this.#reviewState = reviewState;
+    this.#taskCache = taskCache;
   }
 
   /** Call this only while holding the turn. */
   async ask(ref: PullRef, agent: Agent, ask: Ask): Promise<Asked> {
-    const before = await this.#desk.current(ref);
+    const before = await this.#reviewState.current(ref);
     const skills = await this.#skills(before, ask.skills ?? []);
     const stopped = obstacle(before, agent, ask.once);
     if (stopped) return stopped;
 
     const named = await this.#reviewers(before, ask.reviewers ?? []);
-    const facts = this.#desk.facts();
+    const facts = this.#reviewState.facts();
     const { headSha } = facts.pull;
     if (headSha !== before.pull.headSha) return this.ask(ref, agent, ask);
 
     const reviewers = ask.once ? named.filter((reviewer) => !isTakenCareOf(facts, reviewer)) : named;
     if (reviewers.length === 0) {
       const labelled = skills.filter((skill) => hasLabel(facts, skill));
-      const note = absenceNote(await absentReviewers(this.#parts.pull.env, facts, named));
+      const note = absenceNote(await absentReviewers(this.#services.pull.env, facts, named));
       return { status: "already-requested", headSha, reviewers: named.map(reviewerName), skills: labelled, note };
     }
 
     // Recorded first, so that a request whose answer is lost is still known as an agent's.
     const requests = requestsFor(facts, agent, reviewers);
-    this.#desk.keep({ ...withRequestsMade(facts.records, requests), note: ask.note ?? facts.records.note });
+    this.#reviewState.keep({ ...withRequestsMade(facts.records, requests), note: ask.note ?? facts.records.note });
 
     const logins = requests.filter(({ keptFor }) => keptFor === undefined).map(({ login }) => login.toLowerCase());
     await this.#write(agent, [...new Set(logins)], [REVIEW_LABEL, ...skills]).catch((error: unknown) => {
       const { requests: earlier, note } = facts.records;
-      if (isProblem(error, "refused")) this.#desk.keep({ ...this.#desk.records, requests: earlier, note });
+      if (isProblem(error, "refused"))
+        this.#reviewState.keep({ ...this.#reviewState.records, requests: earlier, note });
       throw error;
     });
-    this.#desk.keep(withAsked(this.#desk.facts(), headSha, reviewers));
+    this.#reviewState.keep(withAsked(this.#reviewState.facts(), headSha, reviewers));
 
     const names = reviewers.map(reviewerName);
     if (requests.some(({ repeated }) => !repeated)) {
       const detail = `Asked ${list(names)} for a review`;
-      this.#parts.timeline.share({ kind: "review-requested", by: agentName(agent), detail, data: { sha: headSha } });
+      this.#services.timeline.share({ kind: "review-requested", by: agentName(agent), detail, data: { sha: headSha } });
     }
 
     return { status: "requested", headSha, reviewers: names, skills, ...(await this.#correct(named)) };
@@ -119,12 +120,12 @@ export class Requests {
 
   /** A request for an agent that is not there may be a slip, so it gives way to the next one for that login. */
   async #correct(named: Reviewer[]): Promise<{ withdrawn?: string[]; note?: string }> {
-    const absent = await absentReviewers(this.#parts.pull.env, this.#desk.facts(), named);
+    const absent = await absentReviewers(this.#services.pull.env, this.#reviewState.facts(), named);
     const slips = absent.filter((reviewer) => !named.some((other) => isSame(other, reviewer)));
     const note = absenceNote(absent.filter((reviewer) => !slips.includes(reviewer)));
     if (slips.length === 0) return { note };
 
-    this.#desk.keep(withoutRequests(this.#desk.records, slips));
+    this.#reviewState.keep(withoutRequests(this.#reviewState.records, slips));
     return { withdrawn: slips.map(reviewerName), note };
   }
 
@@ -135,8 +136,8 @@ export class Requests {
     } catch (error) {
       if (!isProblem(error, "outage")) throw error;
 
-      await this.#parts.pull.reader.read();
-      const facts = this.#desk.facts();
+      await this.#services.pull.reader.read();
+      const facts = this.#reviewState.facts();
       const unasked = logins.filter((login) => !facts.pull.requests.some(({ name }) => sameName(name, login)));
       if (unasked.length === 0 && labels.every((name) => hasLabel(facts, name))) return;
 
@@ -146,9 +147,9 @@ export class Requests {
   }
 
   async #send(agent: Agent, logins: string[], labels: string[]): Promise<void> {
-    const { env, ref, reader } = this.#parts.pull;
+    const { env, ref, reader } = this.#services.pull;
     const github = githubAs(env, agent);
-    const facts = this.#desk.facts();
+    const facts = this.#reviewState.facts();
     const missing = labels.filter((name) => !hasLabel(facts, name));
 
     const [labelled, asked] = await Promise.allSettled([
@@ -170,7 +171,7 @@ export class Requests {
     const skills = [...new Set(given.map((name) => name.toLowerCase()))];
     if (skills.every((name) => skillNames.includes(name))) return skills;
 
-    const guidance = await this.#materials.guidance(pull);
+    const guidance = await this.#taskCache.guidance(pull);
     const known = skillsOf(guidance);
     const unknown = skills.filter((name) => !known.includes(name));
     if (unknown.length === 0) return skills;
@@ -210,7 +211,7 @@ export class Requests {
       records.selfReviewers.some((other) => sameAgent(other, { userId, login, name }));
 
     const own = named.filter((reviewer) => sameName(reviewer.login, login));
-    const others = byDefault && own.length > 0 ? await accountOf(this.#parts.pull.env, { userId }).agents.all() : [];
+    const others = byDefault && own.length > 0 ? await accountOf(this.#services.pull.env, { userId }).agents.all() : [];
     const isAlone = byDefault && others.every(({ agent }) => wroteIt(agent.name));
 
     return own.filter(({ name }) => (name ? wroteIt(name) : isAlone));

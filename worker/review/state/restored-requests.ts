@@ -3,20 +3,20 @@ import { withRequests } from "../../core/snapshot-edits.ts";
 import { sameName } from "../../core/text.ts";
 import { githubAs, githubAsApp } from "../../durable/env.ts";
 import type { Pull } from "../../durable/pull-request/pull.ts";
-import type { Chore } from "../../durable/scheduler.ts";
+import type { Task } from "../../durable/scheduler.ts";
 import { requestReviewers } from "../../github/review/requests.ts";
 import type { ReturnedRequest } from "../rules/records.ts";
-import type { Desk } from "./review-state.ts";
+import type { ReviewState } from "./review-state.ts";
 
 /** Puts back the requests to people and teams that an agent's review cleared. */
-export class Returns implements Chore {
+export class RestoredRequests implements Task {
   readonly name = "put back review requests";
   readonly #pull: Pull;
-  readonly #desk: Desk;
+  readonly #reviewState: ReviewState;
 
-  constructor(pull: Pull, desk: Desk) {
+  constructor(pull: Pull, reviewState: ReviewState) {
     this.#pull = pull;
-    this.#desk = desk;
+    this.#reviewState = reviewState;
   }
 
   dueAt(): number | undefined {
@@ -24,11 +24,11 @@ export class Returns implements Chore {
   }
 
   run(): Promise<void> {
-    return this.#pull.turn.take(() => this.#putAllBack());
+    return this.#pull.lock.run(() => this.#putAllBack());
   }
 
   #owed(): ReturnedRequest[] {
-    return this.#desk.records.returned.filter(({ returnedAt }) => returnedAt === undefined);
+    return this.#reviewState.records.returned.filter(({ returnedAt }) => returnedAt === undefined);
   }
 
   async #putAllBack(): Promise<void> {
@@ -38,14 +38,17 @@ export class Returns implements Chore {
     for (const request of this.#owed()) {
       if (this.#isCleared(request)) await this.#putBack(request);
 
-      const { records } = this.#desk;
+      const { records } = this.#reviewState;
       const done = { ...request, returnedAt: Date.now() };
-      this.#desk.keep({ ...records, returned: records.returned.map((other) => (other === request ? done : other)) });
+      this.#reviewState.keep({
+        ...records,
+        returned: records.returned.map((other) => (other === request ? done : other)),
+      });
     }
   }
 
   #isCleared({ name, userId }: ReturnedRequest): boolean {
-    const { pull, records } = this.#desk.facts();
+    const { pull, records } = this.#reviewState.facts();
     const showsReview = pull.reviews.some(({ writeId }) => writeId === records.verdicts.at(-1)?.id);
     const stillAsked = userId === undefined && showsReview && pull.requests.some((one) => sameName(one.name, name));
 

@@ -6,7 +6,7 @@ import type { Row } from "../../core/row.ts";
 import { Cache } from "../../durable/cache.ts";
 import { githubAsApp, pullRequestOf } from "../../durable/env.ts";
 import type { Covered } from "../../durable/installation/coverage.ts";
-import type { Parts } from "../../durable/installation/services.ts";
+import type { Services } from "../../durable/installation/services.ts";
 import { listLabelled } from "../../github/review/requests.ts";
 import { waitsFor } from "../rules/queue.ts";
 import type { Reviewer } from "../rules/records.ts";
@@ -21,21 +21,21 @@ function keyOf({ repo, since }: Covered): string {
 
 /** The pull requests that wait for a reviewer. */
 export class ReviewQueue extends RpcTarget {
-  readonly #parts: Parts;
+  readonly #services: Services;
   /** The repositories whose requests from before we covered them are in the index. */
   readonly #caughtUp: Cache<true>;
 
-  constructor(parts: Parts) {
+  constructor(services: Services) {
     super();
-    const { store, scheduler } = parts.ground;
-    this.#parts = parts;
+    const { store, scheduler } = services.objectContext;
+    this.#services = services;
     this.#caughtUp = new Cache(store, "review-queue", { life: () => Infinity, size: 20_000 });
 
     scheduler.addEach({
       name: CATCH_UP,
       due: () => this.#behind().map(({ repo }) => [String(repo.id), 0]),
       run: async (id) => {
-        const covered = parts.coverage.get({ id: Number(id) });
+        const covered = services.coverage.get({ id: Number(id) });
         if (covered) await this.#catchUp(covered);
       },
     });
@@ -47,7 +47,7 @@ export class ReviewQueue extends RpcTarget {
     for (const covered of this.#behind())
       if (repoIds.includes(covered.repo.id)) await this.#catchUp(covered).catch((error: unknown) => errors.push(error));
 
-    const rows = this.#parts.index.rows(repoIds).filter((row) => waitsFor(row, reviewer));
+    const rows = this.#services.index.rows(repoIds).filter((row) => waitsFor(row, reviewer));
 
     // A repository that cannot be listed is retried and shown in Health. It fails only a question about nothing else.
     if (rows.length === 0 && errors.length > 0 && errors.length === repoIds.length) throw errors[0];
@@ -55,21 +55,26 @@ export class ReviewQueue extends RpcTarget {
   }
 
   #behind(): Covered[] {
-    return this.#parts.coverage.all().filter((covered) => !this.#caughtUp.last(keyOf(covered)));
+    return this.#services.coverage.all().filter((covered) => !this.#caughtUp.last(keyOf(covered)));
   }
 
   /** A new repository's pull requests are read from spare budget. Those under review cannot wait for that. */
   #catchUp(covered: Covered): Promise<true> {
-    const { ground, index } = this.#parts;
+    const { objectContext, index } = this.#services;
     const { repo } = covered;
 
     return this.#caughtUp.get(keyOf(covered), async () => {
-      const labelled = await unless(["not-found", "forbidden"], listLabelled(githubAsApp(ground.env, repo), repo));
+      const labelled = await unless(
+        ["not-found", "forbidden"],
+        listLabelled(githubAsApp(objectContext.env, repo), repo),
+      );
       const unread = (labelled ?? []).map((number) => ({ repo, number })).filter((ref) => !index.get(ref));
 
       const errors: unknown[] = [];
       const read = (ref: PullRef): Promise<unknown> =>
-        unless(["not-found"], pullRequestOf(ground.env, ref).reviews.index(ref)).catch((error) => errors.push(error));
+        unless(["not-found"], pullRequestOf(objectContext.env, ref).reviews.index(ref)).catch((error) =>
+          errors.push(error),
+        );
 
       for (const refs of batches(unread, READS_AT_ONCE)) await Promise.all(refs.map(read));
       if (errors.length > 0) throw errors[0];

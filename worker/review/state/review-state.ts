@@ -1,10 +1,10 @@
 import { type Agent, agentName, sameAgent } from "../../core/agent.ts";
-import type { View } from "../../core/evaluation.ts";
+import type { Evaluation } from "../../core/evaluation.ts";
 import { type PullRef, pullName } from "../../core/reference.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
 import { earliest } from "../../core/time.ts";
-import type { Concern } from "../../durable/pull-request/pull.ts";
-import type { Parts } from "../../durable/pull-request/services.ts";
+import type { PullModule } from "../../durable/pull-request/pull.ts";
+import type { Services } from "../../durable/pull-request/services.ts";
 import type { Cell } from "../../durable/store.ts";
 import { isLive, wakeSleepers } from "../rules/claims.ts";
 import { type Notice, noticesFor, verdictNotice } from "../rules/notices.ts";
@@ -19,19 +19,19 @@ import { verdictWords } from "../rules/wording.ts";
 const NOTICES_REMEMBERED = 1000;
 
 /** A judgement together with our records of review. It holds only until the next `await`. */
-export type Facts = View & ReviewFacts;
+export type Facts = Evaluation & ReviewFacts;
 
 /** Keeps the records of review in step with the snapshot and the clock, and tells agents what changes for them. */
-export class Desk implements Concern {
-  readonly #parts: Parts;
+export class ReviewState implements PullModule {
+  readonly #services: Services;
   readonly #records: Cell<ReviewRecords>;
   readonly #told: Cell<string[]>;
 
-  constructor(parts: Parts) {
-    this.#parts = parts;
-    this.#records = parts.pull.records.review;
-    this.#told = parts.pull.ground.store.cell("review-notices", []);
-    parts.pull.join(this);
+  constructor(services: Services) {
+    this.#services = services;
+    this.#records = services.pull.records.review;
+    this.#told = services.pull.objectContext.store.cell("review-notices", []);
+    services.pull.join(this);
   }
 
   get records(): ReviewRecords {
@@ -39,31 +39,31 @@ export class Desk implements Concern {
   }
 
   facts(): Facts {
-    return { ...this.#parts.pull.view(), records: this.records };
+    return { ...this.#services.pull.evaluation(), records: this.records };
   }
 
   async current(ref: PullRef, headSha?: string): Promise<Facts> {
-    await this.#parts.pull.current(ref, { headSha });
+    await this.#services.pull.current(ref, { headSha });
 
     return this.facts();
   }
 
   keep(records: ReviewRecords): void {
     this.#records.set(records);
-    this.#parts.pull.settle();
+    this.#services.pull.reconcile();
   }
 
   tell({ to, ...event }: Notice): void {
-    this.#parts.mail.tell(to, event);
+    this.#services.notifier.tell(to, event);
   }
 
   /** Lets the caller's next question, to the index or an inbox, see what the caller has done. */
   async flush(): Promise<void> {
-    await Promise.all([this.#parts.mail.flush(), this.#parts.publisher.flush()]);
+    await Promise.all([this.#services.notifier.flush(), this.#services.publisher.flush()]);
   }
 
-  attends(): boolean {
-    const facts = this.#observed(this.#parts.pull.reader.snapshot);
+  keepsWatched(): boolean {
+    const facts = this.#observed(this.#services.pull.reader.snapshot);
     if (!facts) return false;
 
     const isClaimed = facts.records.claims.some((claim) => isLive(claim, facts.now));
@@ -83,27 +83,27 @@ export class Desk implements Concern {
     for (const verdict of landed) this.#announce({ ...before, records }, verdict);
   }
 
-  settle(view: View): number | undefined {
-    const recalls = plannedRecalls({ ...view, records: this.records });
-    const due = recalls.filter(({ at }) => at <= view.now);
-    if (due.length > 0) this.#recall(due, view);
+  reconcile(evaluation: Evaluation): number | undefined {
+    const recalls = plannedRecalls({ ...evaluation, records: this.records });
+    const due = recalls.filter(({ at }) => at <= evaluation.now);
+    if (due.length > 0) this.#recall(due, evaluation);
 
-    const facts = { ...view, records: this.records };
+    const facts = { ...evaluation, records: this.records };
     this.#notify(facts);
 
     // A recall changes who is waited for, so another judgement follows.
-    if (due.length > 0) return view.now + 1;
+    if (due.length > 0) return evaluation.now + 1;
 
     const times = [
       ...recalls.map(({ at }) => at),
       ...facts.records.claims.map(({ expiresAt }) => expiresAt),
       ...openRequests(facts).map(({ at }) => at + REQUEST_HOLDS_FOR),
     ];
-    return view.pull.state === "open" ? earliest(times.filter((time) => time > view.now)) : undefined;
+    return evaluation.pull.state === "open" ? earliest(times.filter((time) => time > evaluation.now)) : undefined;
   }
 
   gone(): void {
-    const text = `[Review] ${pullName(this.#parts.pull.ref)} can no longer be read. Stop reviewing it.`;
+    const text = `[Review] ${pullName(this.#services.pull.ref)} can no longer be read. Stop reviewing it.`;
 
     for (const claim of this.records.claims) {
       if (isLive(claim, Date.now())) this.tell({ to: claim.agent, kind: "review-closed", text });
@@ -112,14 +112,14 @@ export class Desk implements Concern {
   }
 
   #observed(snapshot: Snapshot | undefined): ReviewFacts | undefined {
-    const { reader, records } = this.#parts.pull;
+    const { reader, records } = this.#services.pull;
     if (!snapshot || !reader.context) return undefined;
 
     const { policy } = reader.context;
     return { pull: snapshot, policy, authorship: records.authorship.get(), records: this.records, now: Date.now() };
   }
 
-  #recall(due: { verdictId: string }[], { pull, now }: View): void {
+  #recall(due: { verdictId: string }[], { pull, now }: Evaluation): void {
     const kept = this.records.recalls.filter(({ sha }) => sha === pull.headSha);
     const added = due.map(({ verdictId }) => ({ verdictId, sha: pull.headSha, at: now }));
 
@@ -141,7 +141,7 @@ export class Desk implements Concern {
     const tookMs = verdict.at - verdict.claimedAt;
     const round = roundsOf(facts.records).length;
 
-    this.#parts.timeline.share(
+    this.#services.timeline.share(
       opinion
         ? { ...line, kind: "review-second-opinion", data: { sha, verdict: opinion, tookMs } }
         : { ...line, kind: "review-completed", data: { sha, verdict: event, round, tookMs } },
@@ -149,7 +149,7 @@ export class Desk implements Concern {
 
     const { author } = facts.pull;
     const speaksForAuthor = (other: Agent): boolean => other.userId === author.id && !sameAgent(other, agent);
-    const isMonitored = this.#parts.pull.records.monitors.get().some((monitor) => speaksForAuthor(monitor.agent));
+    const isMonitored = this.#services.pull.records.monitors.get().some((monitor) => speaksForAuthor(monitor.agent));
     if (!isMonitored && !author.bot && author.id !== 0) this.tell(verdictNotice(facts, verdict));
   }
 }

@@ -2,45 +2,45 @@ import { RpcTarget } from "cloudflare:workers";
 import type { Agent } from "../../core/agent.ts";
 import type { PullRef } from "../../core/reference.ts";
 import type { Pull } from "../../durable/pull-request/pull.ts";
-import type { Parts } from "../../durable/pull-request/services.ts";
+import type { Services } from "../../durable/pull-request/services.ts";
 import type { Submission } from "../rules/draft.ts";
 import { describeDuty } from "../rules/notices.ts";
 import { type Watch, watch } from "../rules/watch.ts";
 import type { FollowUp, SelfReview } from "../rules/wording.ts";
 import { Authoring, type FollowedUp, type SelfReviewed } from "./authoring.ts";
-import { Markers } from "./claim-reactions.ts";
+import { ClaimReactions } from "./claim-reactions.ts";
 import { type Claimed, Claims } from "./claims.ts";
 import { Departures, type Leaving } from "./departures.ts";
 import { type Ask, type Asked, Requests } from "./requests.ts";
-import { Returns } from "./restored-requests.ts";
-import { Desk } from "./review-state.ts";
-import { Materials } from "./task-cache.ts";
+import { RestoredRequests } from "./restored-requests.ts";
+import { ReviewState } from "./review-state.ts";
+import { TaskCache } from "./task-cache.ts";
 import { type Submitted, Verdicts } from "./verdicts.ts";
 
 /** Review between agents: requests, claims, rounds and findings. */
 export class Reviews extends RpcTarget {
   readonly #pull: Pull;
-  readonly #desk: Desk;
+  readonly #reviewState: ReviewState;
   readonly #authoring: Authoring;
   readonly #requests: Requests;
   readonly #claims: Claims;
   readonly #verdicts: Verdicts;
   readonly #departures: Departures;
 
-  constructor(parts: Parts) {
+  constructor(services: Services) {
     super();
-    const desk = new Desk(parts);
-    const materials = new Materials(parts.pull);
-    parts.pull.join(new Markers(parts.pull));
-    parts.pull.ground.scheduler.add(new Returns(parts.pull, desk));
+    const reviewState = new ReviewState(services);
+    const taskCache = new TaskCache(services.pull);
+    services.pull.join(new ClaimReactions(services.pull));
+    services.pull.objectContext.scheduler.add(new RestoredRequests(services.pull, reviewState));
 
-    this.#pull = parts.pull;
-    this.#desk = desk;
-    this.#authoring = new Authoring(parts, desk);
-    this.#requests = new Requests(parts, desk, materials);
-    this.#claims = new Claims(parts, desk, materials);
-    this.#verdicts = new Verdicts(parts, desk, materials);
-    this.#departures = new Departures(parts, desk);
+    this.#pull = services.pull;
+    this.#reviewState = reviewState;
+    this.#authoring = new Authoring(services, reviewState);
+    this.#requests = new Requests(services, reviewState, taskCache);
+    this.#claims = new Claims(services, reviewState, taskCache);
+    this.#verdicts = new Verdicts(services, reviewState, taskCache);
+    this.#departures = new Departures(services, reviewState);
   }
 
   selfReview(ref: PullRef, agent: Agent, reviewedSha: string, texts: SelfReview): Promise<SelfReviewed> {
@@ -66,7 +66,7 @@ export class Reviews extends RpcTarget {
   async watch(ref: PullRef, agent: Agent, maxRounds?: number): Promise<Watch & { stale?: string }> {
     const { stale } = await this.#pull.lastKnown(ref, {});
 
-    return { ...watch(this.#desk.facts(), agent, maxRounds), stale };
+    return { ...watch(this.#reviewState.facts(), agent, maxRounds), stale };
   }
 
   /** Ends the claim of `login/agent` on a person's word, and says whether there was one. */
@@ -82,7 +82,7 @@ export class Reviews extends RpcTarget {
 
   /** What the review waits for from this agent. It asks GitHub nothing. */
   describe(agent: Agent): string | undefined {
-    return this.#pull.reader.snapshot && describeDuty(this.#desk.facts(), agent);
+    return this.#pull.reader.snapshot && describeDuty(this.#reviewState.facts(), agent);
   }
 
   /** Returns once the installation's index has this pull request. */
@@ -91,12 +91,12 @@ export class Reviews extends RpcTarget {
   }
 
   #inTurn<T>(operation: () => Promise<T>): Promise<T> {
-    return this.#flushed(this.#pull.turn.take(operation));
+    return this.#flushed(this.#pull.lock.run(operation));
   }
 
   async #flushed<T>(work: Promise<T>): Promise<T> {
     const result = await work;
-    await Promise.all([this.#desk.flush(), this.#departures.flush()]);
+    await Promise.all([this.#reviewState.flush(), this.#departures.flush()]);
 
     return result;
   }

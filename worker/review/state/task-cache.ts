@@ -1,9 +1,9 @@
-import type { View } from "../../core/evaluation.ts";
+import type { Evaluation } from "../../core/evaluation.ts";
 import { unless } from "../../core/problem.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
 import { Cache } from "../../durable/cache.ts";
 import { githubAsApp, repositoryOf } from "../../durable/env.ts";
-import type { Concern, Pull } from "../../durable/pull-request/pull.ts";
+import type { Pull, PullModule } from "../../durable/pull-request/pull.ts";
 import type { Cell } from "../../durable/store.ts";
 import { readChange } from "../../github/review/change.ts";
 import type { Change } from "../rules/change.ts";
@@ -19,13 +19,13 @@ function taskKey(snapshot: Snapshot): string {
 }
 
 /** What a task needs from GitHub. It is fetched as soon as a reviewer is waited for, so that a claim waits for nothing. */
-export class Materials implements Concern {
+export class TaskCache implements PullModule {
   readonly #pull: Pull;
   readonly #changes: Cache<Change>;
   readonly #preparation: Cell<{ wanted?: string; done?: string }>;
 
   constructor(pull: Pull) {
-    const { store, scheduler } = pull.ground;
+    const { store, scheduler } = pull.objectContext;
     this.#pull = pull;
     this.#changes = new Cache(store, "review-change", { life: () => Infinity, size: 1 });
     this.#preparation = store.cell("review-preparation", {});
@@ -59,14 +59,14 @@ export class Materials implements Concern {
     return Promise.all([this.change(snapshot), this.guidance(snapshot)]);
   }
 
-  settle({ pull, standing }: View): undefined {
-    const isWanted = standing.waitingOn.length > 0 || standing.claims.length > 0;
+  reconcile({ pull, reviewStatus }: Evaluation): undefined {
+    const isWanted = reviewStatus.waitingOn.length > 0 || reviewStatus.claims.length > 0;
 
     this.#preparation.set({ ...this.#preparation.get(), wanted: isWanted ? taskKey(pull) : undefined });
   }
 
   async #prepare(): Promise<void> {
-    const { pull } = this.#pull.view();
+    const { pull } = this.#pull.evaluation();
     await this.both(pull);
 
     this.#preparation.set({ ...this.#preparation.get(), done: taskKey(pull) });

@@ -6,7 +6,7 @@ import type { PullRef } from "../../core/reference.ts";
 import { sha256 } from "../../core/secrets.ts";
 import { withReview } from "../../core/snapshot-edits.ts";
 import { MINUTE, SECOND } from "../../core/time.ts";
-import type { Parts } from "../../durable/pull-request/services.ts";
+import type { Services } from "../../durable/pull-request/services.ts";
 import { postReview } from "../../github/review/reviews.ts";
 import type { Change } from "../rules/change.ts";
 import { claimOf, roleOf, withClaim } from "../rules/claims.ts";
@@ -19,8 +19,8 @@ import { notOpen, notPinned, selfReviewed } from "../rules/refusals.ts";
 import { lastVerdictOf, primaryAt } from "../rules/rounds.ts";
 import { reviewText } from "../rules/wording.ts";
 import { readBranchHistory } from "./branch-history.ts";
-import type { Desk, Facts } from "./review-state.ts";
-import type { Materials } from "./task-cache.ts";
+import type { Facts, ReviewState } from "./review-state.ts";
+import type { TaskCache } from "./task-cache.ts";
 
 interface Posted {
   status: "completed" | "enriched" | "already-reviewed";
@@ -58,14 +58,14 @@ function wordsOf(value: unknown): string {
 
 /** Posts primary reviews and second opinions. */
 export class Verdicts {
-  readonly #parts: Parts;
-  readonly #desk: Desk;
-  readonly #materials: Materials;
+  readonly #services: Services;
+  readonly #reviewState: ReviewState;
+  readonly #taskCache: TaskCache;
 
-  constructor(parts: Parts, desk: Desk, materials: Materials) {
-    this.#parts = parts;
-    this.#desk = desk;
-    this.#materials = materials;
+  constructor(services: Services, reviewState: ReviewState, taskCache: TaskCache) {
+    this.#services = services;
+    this.#reviewState = reviewState;
+    this.#taskCache = taskCache;
   }
 
   /** Call this only while holding the turn. */
@@ -78,7 +78,7 @@ export class Verdicts {
     const landed = this.#repeat(agent, submission, digest);
     if (landed) return landed;
 
-    const facts = this.#desk.facts();
+    const facts = this.#reviewState.facts();
     const refused = refusal(
       notOpen(facts),
       selfReviewed(facts, agent),
@@ -102,7 +102,7 @@ export class Verdicts {
 
     const ownWork = whyOwnWork(
       facts.pull,
-      history ?? (await readBranchHistory(this.#parts.pull, facts.pull, agent)),
+      history ?? (await readBranchHistory(this.#services.pull, facts.pull, agent)),
       agent,
     );
     const posted = await post({ ...draft, withheld: ownWork });
@@ -111,11 +111,11 @@ export class Verdicts {
 
   /** Where an approval is likely, who pushed is read beside the pull request, so that it adds no trip. */
   async #historyAhead(agent: Agent, submission: Submission): Promise<BranchHistory | undefined> {
-    const { pull } = this.#parts;
-    const claim = claimOf(this.#desk.records, agent);
+    const { pull } = this.#services;
+    const claim = claimOf(this.#reviewState.records, agent);
     if (!claim || claim.sha !== pull.reader.snapshot?.headSha) return undefined;
 
-    const facts = this.#desk.facts();
+    const facts = this.#reviewState.facts();
     const isCompletion = "event" in submission;
     if (isCompletion && submission.event !== "approve") return undefined;
     if (whyWithheld(facts, facts.context.rules, agent, isCompletion)) return undefined;
@@ -125,7 +125,7 @@ export class Verdicts {
 
   /** The answer to a call whose review is posted already. */
   #repeat(agent: Agent, submission: Submission, digest: string): Posted | undefined {
-    const { records } = this.#desk;
+    const { records } = this.#reviewState;
     if (claimOf(records, agent)?.sha.startsWith(submission.reviewedSha)) return undefined;
 
     const same = records.verdicts.findLast((verdict) => sameAgent(verdict.agent, agent) && verdict.digest === digest);
@@ -140,16 +140,16 @@ export class Verdicts {
 
   /** A verdict is never posted on the word of a snapshot that a late webhook may have left behind. */
   async #readAnew(ref: PullRef, agent: Agent): Promise<Change | undefined> {
-    const { pull } = this.#parts;
+    const { pull } = this.#services;
     const { snapshot } = pull.reader;
-    const claim = claimOf(this.#desk.records, agent);
+    const claim = claimOf(this.#reviewState.records, agent);
     if (!snapshot || !claim) return pull.current(ref).then(() => undefined);
 
-    const pinned = claim.sha === snapshot.headSha ? this.#materials.change(snapshot) : undefined;
+    const pinned = claim.sha === snapshot.headSha ? this.#taskCache.change(snapshot) : undefined;
     const [change] = await Promise.all([pinned, pull.reader.read()]);
 
     // Another agent's review that was cut off a moment ago may be on a replica that this read missed.
-    const isInDoubt = this.#desk.records.intents.some(
+    const isInDoubt = this.#reviewState.records.intents.some(
       (intent) => !sameAgent(intent.agent, agent) && Date.now() < intent.at + MINUTE,
     );
     if (isInDoubt) await scheduler.wait(SECOND).then(() => pull.reader.read());
@@ -158,16 +158,16 @@ export class Verdicts {
   }
 
   #waitInLine(facts: Facts, agent: Agent): Submitted {
-    this.#desk.keep(withClaim(facts, agent, { sleeps: true }));
-    const status = roleOf(this.#desk.facts(), agent) === "anchor" ? "promote" : "waiting";
+    this.#reviewState.keep(withClaim(facts, agent, { sleeps: true }));
+    const status = roleOf(this.#reviewState.facts(), agent) === "anchor" ? "promote" : "waiting";
 
     return { status, next: next[status] };
   }
 
   async #post(draft: Draft, submission: Submission, digest: string, files: Change["files"]): Promise<Verdict> {
-    const { pull, writes } = this.#parts;
+    const { pull, writes } = this.#services;
     const { agent, sha } = draft;
-    const claimedAt = claimOf(this.#desk.records, agent)?.at ?? draft.at;
+    const claimedAt = claimOf(this.#reviewState.records, agent)?.at ?? draft.at;
     const event = draft.withheld ? "comment" : draft.event;
     const text = reviewText(draft);
     const comments = [...text.comments, ...submission.comments];
@@ -180,7 +180,7 @@ export class Verdicts {
       once: event === "approve",
       intend: (id) => {
         intended = id;
-        this.#desk.keep(withIntent(this.#desk.records, { ...draft, id, digest, claimedAt }));
+        this.#reviewState.keep(withIntent(this.#reviewState.records, { ...draft, id, digest, claimedAt }));
       },
       send: async (github, writeId) => {
         const review = await postReview(github, pull.ref, { ...text, sha, event, comments, files, writeId });
@@ -193,11 +193,11 @@ export class Verdicts {
     });
 
     const { writeId } = await posting.catch((error: unknown) => {
-      if (wasTurnedDown(error)) this.#desk.keep(withoutIntent(this.#desk.records, intended));
+      if (wasTurnedDown(error)) this.#reviewState.keep(withoutIntent(this.#reviewState.records, intended));
       throw error;
     });
 
-    const verdict = this.#desk.records.verdicts.find(({ id }) => id === writeId);
+    const verdict = this.#reviewState.records.verdicts.find(({ id }) => id === writeId);
     if (verdict) return verdict;
     throw new Problem("outage", "GitHub has this review, but it was not recorded. Reword the summary, and post again.");
   }

@@ -1,17 +1,17 @@
 import { agentName, sameAgent } from "../../core/agent.ts";
-import type { View } from "../../core/evaluation.ts";
+import type { Evaluation } from "../../core/evaluation.ts";
 import { isHeard } from "../../core/feedback.ts";
 import { list, sameName, shortSha } from "../../core/text.ts";
 import { SECOND } from "../../core/time.ts";
 import type { Watch } from "./watch.ts";
 
-type Cause = (view: View, watch: Watch) => string | false | undefined;
+type Cause = (evaluation: Evaluation, watch: Watch) => string | false | undefined;
 
 const over: Cause = ({ pull }) => pull.state !== "open" && `is ${pull.state}.`;
 
-const reviewRequested: Cause = ({ pull, standing }, { agent }) => {
+const reviewRequested: Cause = ({ pull, reviewStatus }, { agent }) => {
   const byLogin = pull.requests.some(({ userId }) => userId === agent.userId);
-  const byName = standing.waitingOn.some((name) => sameName(name, agent.login) || sameName(name, agentName(agent)));
+  const byName = reviewStatus.waitingOn.some((name) => sameName(name, agent.login) || sameName(name, agentName(agent)));
 
   return (byLogin || byName) && "needs you: your review is requested.";
 };
@@ -34,12 +34,14 @@ const pushedSinceReview: Cause = ({ pull }, { agent }) => {
   );
 };
 
-const answeredInThread: Cause = (view, { agent, startedAt }) => {
-  const answer = view.pull.threads
+const answeredInThread: Cause = (evaluation, { agent, startedAt }) => {
+  const answer = evaluation.pull.threads
     .filter(({ comments }) => comments.some(({ author }) => author.id === agent.userId))
     .flatMap(({ comments }) => comments.slice(-1))
     // GitHub's times are whole seconds.
-    .find((last) => last.author.id !== agent.userId && last.createdAt > startedAt - SECOND && isHeard(last, view));
+    .find(
+      (last) => last.author.id !== agent.userId && last.createdAt > startedAt - SECOND && isHeard(last, evaluation),
+    );
 
   return answer && `needs you: ${answer.author.login} answered in a thread of yours.`;
 };
@@ -47,6 +49,6 @@ const answeredInThread: Cause = (view, { agent, startedAt }) => {
 const causes = [over, reviewRequested, authorsTurn, pushedSinceReview, answeredInThread];
 
 /** Why a pull request needs the watcher's attention, if it does. It gives facts, and nothing that anyone wrote. */
-export function pullNews(view: View, watch: Watch): string | undefined {
-  return causes.map((cause) => cause(view, watch)).find(Boolean) || undefined;
+export function pullNews(evaluation: Evaluation, watch: Watch): string | undefined {
+  return causes.map((cause) => cause(evaluation, watch)).find(Boolean) || undefined;
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { botCommandIn } from "../../core/bot-commands.ts";
 import type { Settings } from "../../core/context.ts";
-import type { View } from "../../core/evaluation.ts";
+import type { Evaluation } from "../../core/evaluation.ts";
 import { nonEmpty } from "../../core/lists.ts";
 import type { Reason } from "../../core/reason.ts";
 import { list, quote, quoteAll, sameName } from "../../core/text.ts";
@@ -97,8 +97,8 @@ export interface Editor {
 }
 
 /** Adds whatever else would lift one of the gate's rails. */
-export function planPullEdit(wish: Wish, view: View, editor: Editor): Plan {
-  const { pull, context } = view;
+export function planPullEdit(wish: Wish, evaluation: Evaluation, editor: Editor): Plan {
+  const { pull, context } = evaluation;
   const plan = planEdit(wish, pull, context);
   const requested = pull.requests.map(({ name }) => name);
 
@@ -112,7 +112,7 @@ export function planPullEdit(wish: Wish, view: View, editor: Editor): Plan {
 
   // The label is all that holds a request which GitHub cannot show, such as one to the author's own login.
   const withdrawn = [
-    ...new Set([...removeReviewers, ...(among(removeLabels, REVIEW_LABEL) ? view.standing.waitingOn : [])]),
+    ...new Set([...removeReviewers, ...(among(removeLabels, REVIEW_LABEL) ? evaluation.reviewStatus.waitingOn : [])]),
   ];
 
   const cautions = given([
@@ -122,7 +122,7 @@ export function planPullEdit(wish: Wish, view: View, editor: Editor): Plan {
     base !== undefined && { code: "base", detail: "its checks and reviews were for another base" },
     draft === false && !editor.drafted && { code: "draft", detail: "someone else made it a draft" },
     state === "open" && { code: "reopen", detail: "someone decided to close it" },
-    state === "closed" && closingCaution(view, editor),
+    state === "closed" && closingCaution(evaluation, editor),
   ]);
   const merged = pull.state === "merged" && state !== undefined && { code: "merged", detail: "it is merged" };
 
@@ -130,10 +130,10 @@ export function planPullEdit(wish: Wish, view: View, editor: Editor): Plan {
 }
 
 /** The same work in a new pull request would start with nothing against it. */
-function closingCaution(view: View, { userId }: Editor): Reason | false {
-  if (view.pull.author.id !== userId) return { code: "close", detail: `it is ${view.pull.author.login}'s` };
+function closingCaution(evaluation: Evaluation, { userId }: Editor): Reason | false {
+  if (evaluation.pull.author.id !== userId) return { code: "close", detail: `it is ${evaluation.pull.author.login}'s` };
 
-  const objections = given([holds, reviews, feedback].flatMap((rail) => rail.refuse({ ...view, request: {} })));
+  const objections = given([holds, reviews, feedback].flatMap((rail) => rail.refuse({ ...evaluation, request: {} })));
   const details = objections.map(({ detail }) => detail);
   return details.length > 0 && { code: "close", detail: `closing it would leave behind that ${list(details)}` };
 }

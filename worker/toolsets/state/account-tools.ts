@@ -1,5 +1,5 @@
 import { RpcTarget } from "cloudflare:workers";
-import type { Parts } from "../../durable/account/services.ts";
+import type { Services } from "../../durable/account/services.ts";
 import { IssueWrites } from "./issue-writes.ts";
 import { Watches } from "./watches.ts";
 
@@ -8,10 +8,10 @@ export class GitHubTools extends RpcTarget {
   readonly #watches: Watches;
   readonly #issues: IssueWrites;
 
-  constructor(parts: Parts) {
+  constructor(services: Services) {
     super();
-    this.#watches = new Watches(parts);
-    this.#issues = new IssueWrites(parts.ground);
+    this.#watches = new Watches(services);
+    this.#issues = new IssueWrites(services.objectContext);
   }
 
   get watches(): Watches {

@@ -4,7 +4,7 @@ import { isProblem, wasTurnedDown } from "../../core/problem.ts";
 import type { RepoRef } from "../../core/reference.ts";
 import { randomId, sha256 } from "../../core/secrets.ts";
 import { DAY, earliest, HOUR, MINUTE } from "../../core/time.ts";
-import type { Ground } from "../../durable/base-object.ts";
+import type { ObjectContext } from "../../durable/base-object.ts";
 import { githubAs } from "../../durable/env.ts";
 import { lookForWrite, unconfirmed } from "../../durable/lost-answer.ts";
 import type { Collection } from "../../durable/store.ts";
@@ -47,16 +47,16 @@ function lapsesAt({ at, made }: Attempt): number {
 
 /** Makes issues and their comments exactly once. An issue has no object of its own, so its writer's keeps the record. */
 export class IssueWrites extends RpcTarget {
-  readonly #ground: Ground;
+  readonly #objectContext: ObjectContext;
   readonly #attempts: Collection<Attempt>;
   readonly #underWay = new Map<string, Promise<Written>>();
 
-  constructor(ground: Ground) {
+  constructor(objectContext: ObjectContext) {
     super();
-    this.#ground = ground;
-    this.#attempts = ground.store.collection("issue-writes");
+    this.#objectContext = objectContext;
+    this.#attempts = objectContext.store.collection("issue-writes");
 
-    ground.scheduler.add({
+    objectContext.scheduler.add({
       name: "prune issue writes",
       dueAt: () => earliest([...this.#attempts.all().values()].map(lapsesAt)),
       run: async () => {
@@ -102,7 +102,7 @@ export class IssueWrites extends RpcTarget {
     const earlier = this.#attempts.get(key);
     const attempt = earlier ?? { writeId: randomId(), at: Date.now() };
     this.#attempts.set(key, attempt);
-    this.#ground.scheduler.arm();
+    this.#objectContext.scheduler.arm();
 
     const found = earlier && (earlier.made ?? (await this.#lookFor(write, earlier)));
     const made = found ?? (await this.#send(key, write, attempt));
@@ -113,7 +113,7 @@ export class IssueWrites extends RpcTarget {
 
   async #send(key: string, write: Write, attempt: Attempt): Promise<Made> {
     try {
-      return await write.send(githubAs(this.#ground.env, write.agent), attempt.writeId);
+      return await write.send(githubAs(this.#objectContext.env, write.agent), attempt.writeId);
     } catch (error) {
       if (wasTurnedDown(error)) this.#attempts.delete(key);
       if (!isProblem(error, "outage")) throw error;
@@ -125,7 +125,7 @@ export class IssueWrites extends RpcTarget {
   }
 
   #lookFor({ agent, find }: Write, { writeId, at }: Attempt): Promise<Made | undefined> {
-    const github = githubAs(this.#ground.env, agent);
+    const github = githubAs(this.#objectContext.env, agent);
 
     return lookForWrite(async () => {
       const { found, truncated } = await find(github, { author: agent, writeId, since: at - CLOCK_SKEW });

@@ -1,5 +1,5 @@
 import { RpcTarget } from "cloudflare:workers";
-import type { Parts } from "../../durable/pull-request/services.ts";
+import type { Services } from "../../durable/pull-request/services.ts";
 import { Remarks } from "./pull-comments.ts";
 import { Editing } from "./pull-edits.ts";
 import { Reading } from "./pull-reads.ts";
@@ -12,12 +12,12 @@ export class PullActions extends RpcTarget {
   readonly #remarks: Remarks;
   readonly #watches: PullWatches;
 
-  constructor(parts: Parts) {
+  constructor(services: Services) {
     super();
-    this.#reading = new Reading(parts.pull);
-    this.#editing = new Editing(parts);
-    this.#remarks = new Remarks(parts);
-    this.#watches = new PullWatches(parts.pull);
+    this.#reading = new Reading(services.pull);
+    this.#editing = new Editing(services);
+    this.#remarks = new Remarks(services);
+    this.#watches = new PullWatches(services.pull);
   }
 
   get reading(): Reading {

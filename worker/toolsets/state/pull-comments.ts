@@ -1,6 +1,6 @@
 import { RpcTarget } from "cloudflare:workers";
 import { type Agent, agentName, sameAgent } from "../../core/agent.ts";
-import type { View } from "../../core/evaluation.ts";
+import type { Evaluation } from "../../core/evaluation.ts";
 import { entryKey } from "../../core/feedback.ts";
 import { Problem } from "../../core/problem.ts";
 import { type Reason, refused } from "../../core/reason.ts";
@@ -10,7 +10,7 @@ import { quote } from "../../core/text.ts";
 import { replyRefusal, resolvingCaution } from "../../core/thread-guards.ts";
 import { githubAs } from "../../durable/env.ts";
 import { findDiscussion, saying } from "../../durable/pull-request/discussions.ts";
-import type { Parts } from "../../durable/pull-request/services.ts";
+import type { Services } from "../../durable/pull-request/services.ts";
 import { resolveThread } from "../../github/toolsets/edits.ts";
 import { type Outline, outlineOf } from "./pull-reads.ts";
 
@@ -26,7 +26,7 @@ export type Resolution =
   | { status: "needs-person"; caution: Reason; thread: Thread; seen: string; outline: Outline };
 
 /** Whether this agent is the one that answers the pull request's feedback, and not one that gives some. */
-function answersFeedback({ pull, monitors }: View, agent: Agent): boolean {
+function answersFeedback({ pull, monitors }: Evaluation, agent: Agent): boolean {
   if (monitors.length === 0) return agent.userId === pull.author.id;
 
   return monitors.some((monitor) => sameAgent(monitor.agent, agent));
@@ -34,40 +34,40 @@ function answersFeedback({ pull, monitors }: View, agent: Agent): boolean {
 
 /** Comments, replies and resolutions. */
 export class Remarks extends RpcTarget {
-  readonly #parts: Parts;
+  readonly #services: Services;
 
-  constructor(parts: Parts) {
+  constructor(services: Services) {
     super();
-    this.#parts = parts;
+    this.#services = services;
   }
 
   comment(ref: PullRef, agent: Agent, body: string): Promise<Said> {
-    const { pull } = this.#parts;
+    const { pull } = this.#services;
 
-    return pull.turn.take(async () => this.#post(await pull.current(ref), agent, undefined, body));
+    return pull.lock.run(async () => this.#post(await pull.current(ref), agent, undefined, body));
   }
 
   /** Gives nothing where the reply is an answer to feedback, which `Feedback` posts. */
   reply(ref: PullRef, agent: Agent, threadId: string, body: string): Promise<Said | undefined> {
-    const { pull } = this.#parts;
+    const { pull } = this.#services;
 
-    return pull.turn.take(async () => {
+    return pull.lock.run(async () => {
       await pull.current(ref);
       const { thread } = await findDiscussion(pull, threadId);
-      const view = pull.view();
+      const evaluation = pull.evaluation();
 
-      const refusal = thread && replyRefusal(view, agent);
+      const refusal = thread && replyRefusal(evaluation, agent);
       if (refusal) return refused(refusal);
 
-      return answersFeedback(view, agent) ? undefined : this.#post(view, agent, thread, body);
+      return answersFeedback(evaluation, agent) ? undefined : this.#post(evaluation, agent, thread, body);
     });
   }
 
   /** `confirmed` is the `seen` of the comments that the person has agreed to resolve. */
   resolve(ref: PullRef, agent: Agent, threadId: string, confirmed?: string): Promise<Resolution> {
-    const { pull, timeline } = this.#parts;
+    const { pull, timeline } = this.#services;
 
-    return pull.turn.take(async () => {
+    return pull.lock.run(async () => {
       // A person may have written in the thread a moment ago.
       await pull.reread(ref);
 
@@ -76,10 +76,10 @@ export class Remarks extends RpcTarget {
       if (!thread) throw new Problem("input", "The conversation cannot be resolved. Name a thread, or use reply.");
       if (thread.resolvedBy) return { status: "already-resolved" };
 
-      const view = pull.view();
+      const evaluation = pull.evaluation();
       const seen = thread.comments.map(entryKey).join(" ");
-      const caution = seen === confirmed ? undefined : resolvingCaution(discussion, view, agent);
-      if (caution) return { status: "needs-person", caution, thread, seen, outline: outlineOf(view.pull) };
+      const caution = seen === confirmed ? undefined : resolvingCaution(discussion, evaluation, agent);
+      if (caution) return { status: "needs-person", caution, thread, seen, outline: outlineOf(evaluation.pull) };
 
       await resolveThread(githubAs(pull.env, agent), thread.id).finally(() => pull.reader.hint({ urgency: "now" }));
       timeline.add({ kind: "resolved", by: agentName(agent), detail: `Resolved a thread on ${quote(thread.path)}` });
@@ -87,14 +87,14 @@ export class Remarks extends RpcTarget {
     });
   }
 
-  async #post(view: View, agent: Agent, thread: Thread | undefined, body: string): Promise<Said> {
-    const { pull, writes } = this.#parts;
+  async #post(evaluation: Evaluation, agent: Agent, thread: Thread | undefined, body: string): Promise<Said> {
+    const { pull, writes } = this.#services;
 
     const { entry, repeated } = await writes.post({
       agent,
-      purpose: { kind: answersFeedback(view, agent) ? "notice" : "comment" },
+      purpose: { kind: answersFeedback(evaluation, agent) ? "notice" : "comment" },
       content: ["remark", thread?.id, body],
-      occasion: view.pull.headSha,
+      occasion: evaluation.pull.headSha,
       ...saying(pull.ref, thread, body),
     });
 

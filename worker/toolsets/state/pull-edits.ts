@@ -3,51 +3,55 @@ import { type Agent, agentName, sameAgent } from "../../core/agent.ts";
 import type { PullRef } from "../../core/reference.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
 import { githubAs } from "../../durable/env.ts";
-import type { Concern } from "../../durable/pull-request/pull.ts";
-import type { Parts } from "../../durable/pull-request/services.ts";
+import type { PullModule } from "../../durable/pull-request/pull.ts";
+import type { Services } from "../../durable/pull-request/services.ts";
 import type { Cell } from "../../durable/store.ts";
 import { editPull } from "../../github/toolsets/edits.ts";
 import { type Changes, isEmpty, type Plan, planPullEdit, type Wish } from "../rules/edit-guards.ts";
 import { type Outline, outlineOf } from "./pull-reads.ts";
 
 /** Changes the pull request itself: its text, labels, base and state. */
-export class Editing extends RpcTarget implements Concern {
-  readonly #parts: Parts;
+export class Editing extends RpcTarget implements PullModule {
+  readonly #services: Services;
   /** The agent that made it a draft, and so may end that. A person's draft is a hold. */
   readonly #draftedBy: Cell<Agent | undefined>;
 
-  constructor(parts: Parts) {
+  constructor(services: Services) {
     super();
-    this.#parts = parts;
-    this.#draftedBy = parts.pull.ground.store.cell("drafted-by", undefined);
-    parts.pull.join(this);
+    this.#services = services;
+    this.#draftedBy = services.pull.objectContext.store.cell("drafted-by", undefined);
+    services.pull.join(this);
   }
 
   /** Makes the edit, unless the plan that it gives has a refusal or a caution. Then nothing is changed. */
   edit(ref: PullRef, agent: Agent, wish: Wish): Promise<Plan & { outline: Outline }> {
-    const { pull } = this.#parts;
+    const { pull } = this.#services;
 
-    return pull.turn.take(async () => {
+    return pull.lock.run(async () => {
       // A hold may have been set a moment ago.
       pull.adopt(ref);
       await pull.reader.read({ freshContext: true });
 
-      const view = pull.view();
-      const plan = planPullEdit(wish, view, { userId: agent.userId, drafted: sameAgent(this.#draftedBy.get(), agent) });
-      if (plan.refusals.length === 0 && plan.cautions.length === 0) await this.#apply(view.pull, agent, plan.changes);
+      const evaluation = pull.evaluation();
+      const plan = planPullEdit(wish, evaluation, {
+        userId: agent.userId,
+        drafted: sameAgent(this.#draftedBy.get(), agent),
+      });
+      if (plan.refusals.length === 0 && plan.cautions.length === 0)
+        await this.#apply(evaluation.pull, agent, plan.changes);
 
-      return { ...plan, outline: outlineOf(view.pull) };
+      return { ...plan, outline: outlineOf(evaluation.pull) };
     });
   }
 
   editConfirmed(ref: PullRef, agent: Agent, changes: Changes): Promise<void> {
-    const { pull } = this.#parts;
+    const { pull } = this.#services;
 
-    return pull.turn.take(async () => this.#apply((await pull.current(ref)).pull, agent, changes));
+    return pull.lock.run(async () => this.#apply((await pull.current(ref)).pull, agent, changes));
   }
 
   noteDraft(ref: PullRef, agent: Agent): void {
-    this.#parts.pull.adopt(ref);
+    this.#services.pull.adopt(ref);
     this.#draftedBy.set(agent);
   }
 
@@ -56,7 +60,7 @@ export class Editing extends RpcTarget implements Concern {
   }
 
   async #apply(snapshot: Snapshot, agent: Agent, changes: Changes): Promise<void> {
-    const { pull, timeline } = this.#parts;
+    const { pull, timeline } = this.#services;
     if (isEmpty(changes)) return;
 
     try {

@@ -2,7 +2,7 @@ import { RpcTarget } from "cloudflare:workers";
 import { agentName } from "../../core/agent.ts";
 import { authoredBy } from "../../core/authorship.ts";
 import { currentChecks } from "../../core/checks.ts";
-import type { View } from "../../core/evaluation.ts";
+import type { Evaluation } from "../../core/evaluation.ts";
 import { nonEmpty } from "../../core/lists.ts";
 import { firstPage, pageOf } from "../../core/paging.ts";
 import type { MergeMethod } from "../../core/policy.ts";
@@ -47,15 +47,19 @@ export class Reading extends RpcTarget {
     if (needsRereading(await this.#pull.current(ref, { headSha }))) await this.#pull.reread(ref);
     await this.#pull.awaitMergeability();
 
-    const view = this.#pull.view();
+    const evaluation = this.#pull.evaluation();
     const request = { method };
 
-    return { ...outlineOf(view.pull), reasons: refusals(view, request), method: methodOf({ ...view, request }) };
+    return {
+      ...outlineOf(evaluation.pull),
+      reasons: refusals(evaluation, request),
+      method: methodOf({ ...evaluation, request }),
+    };
   }
 
   async summary(ref: PullRef): Promise<object> {
-    const { view, stale } = await this.#pull.lastKnown(ref, {});
-    const { pull } = view;
+    const { evaluation, stale } = await this.#pull.lastKnown(ref, {});
+    const { pull } = evaluation;
     const whole = await this.#whole(stale ? [] : [{ id: pull.nodeId, body: pull.body }]);
 
     return {
@@ -74,9 +78,9 @@ export class Reading extends RpcTarget {
       labels: pull.labels,
       requested: pull.requests.map(({ name }) => name),
       verdicts: verdictsOf(pull).map(({ author, state, sha }) => ({ by: author.login, state, sha })),
-      ci: view.ci.state,
+      ci: evaluation.ci.state,
       mergeable: pull.mergeable,
-      blockers: reasonsOf(view.blockers),
+      blockers: reasonsOf(evaluation.blockers),
       stale,
       untrusted: { title: pull.title, body: whole.get(pull.nodeId) ?? pull.body },
     };
@@ -84,21 +88,21 @@ export class Reading extends RpcTarget {
 
   /** The conversation: comments and the reviews' summaries, oldest first. */
   async comments(ref: PullRef, offset: number): Promise<object> {
-    const view = await this.#pull.current(ref);
-    const summaries = view.pull.reviews.filter(({ state, body }) => state !== "commented" || body !== "");
-    const all = [...view.pull.comments, ...summaries].sort((left, right) => left.createdAt - right.createdAt);
+    const evaluation = await this.#pull.current(ref);
+    const summaries = evaluation.pull.reviews.filter(({ state, body }) => state !== "commented" || body !== "");
+    const all = [...evaluation.pull.comments, ...summaries].sort((left, right) => left.createdAt - right.createdAt);
 
     const { items } = pageOf(all, offset);
     const whole = await this.#whole(items);
-    const remarks = items.map((entry) => remarkOf(entry, view, whole));
+    const remarks = items.map((entry) => remarkOf(entry, evaluation, whole));
 
     const page = firstPage(remarks, offset, offset + items.length < all.length);
-    return { total: all.length, ...page, omitted: omissionsOf(view, /^(comments|reviews)$/) };
+    return { total: all.length, ...page, omitted: omissionsOf(evaluation, /^(comments|reviews)$/) };
   }
 
   async threads(ref: PullRef, offset: number, unresolved = false): Promise<object> {
-    const view = await this.#pull.current(ref);
-    const all = view.pull.threads.filter(({ resolvedBy }) => !(unresolved && resolvedBy));
+    const evaluation = await this.#pull.current(ref);
+    const all = evaluation.pull.threads.filter(({ resolvedBy }) => !(unresolved && resolvedBy));
 
     const { items } = pageOf(all, offset);
     const whole = await this.#whole(items.flatMap(({ comments }) => comments));
@@ -110,16 +114,16 @@ export class Reading extends RpcTarget {
       side: side === "LEFT" ? side : undefined,
       outdated: outdated || undefined,
       resolvedBy: resolvedBy?.login,
-      comments: comments.map((entry) => remarkOf(entry, view, whole)),
+      comments: comments.map((entry) => remarkOf(entry, evaluation, whole)),
     }));
 
     const page = firstPage(threads, offset, offset + items.length < all.length);
-    return { total: all.length, ...page, omitted: omissionsOf(view, /thread/) };
+    return { total: all.length, ...page, omitted: omissionsOf(evaluation, /thread/) };
   }
 
   async checks(ref: PullRef, offset: number): Promise<object> {
-    const { view, stale } = await this.#pull.lastKnown(ref, {});
-    const { pull, ci } = view;
+    const { evaluation, stale } = await this.#pull.lastKnown(ref, {});
+    const { pull, ci } = evaluation;
 
     const checks = currentChecks(pull.checks)
       .sort((left, right) => CHECK_ORDER.indexOf(left.state) - CHECK_ORDER.indexOf(right.state))
@@ -132,7 +136,7 @@ export class Reading extends RpcTarget {
       }));
 
     const missing = nonEmpty(ci.missing);
-    const omitted = omissionsOf(view, /checks/);
+    const omitted = omissionsOf(evaluation, /checks/);
     return { ci: ci.state, headSha: pull.headSha, missing, ...pageOf(checks, offset), omitted, stale };
   }
 
@@ -156,7 +160,7 @@ export class Reading extends RpcTarget {
   }
 }
 
-function remarkOf(entry: Entry | Review, { authorship }: View, whole: Map<string, string>): object {
+function remarkOf(entry: Entry | Review, { authorship }: Evaluation, whole: Map<string, string>): object {
   const agent = authoredBy(authorship, entry)?.agent;
 
   return {
@@ -167,7 +171,7 @@ function remarkOf(entry: Entry | Review, { authorship }: View, whole: Map<string
   };
 }
 
-function omissionsOf({ pull }: View, lists: RegExp): string | undefined {
+function omissionsOf({ pull }: Evaluation, lists: RegExp): string | undefined {
   const cut = pull.truncated.find((name) => lists.test(name));
 
   return cut && `It has more ${cut} than can be read. The rest are on GitHub.`;

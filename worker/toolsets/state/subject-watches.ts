@@ -1,23 +1,23 @@
 import { earliest } from "../../core/time.ts";
-import type { Ground } from "../../durable/base-object.ts";
+import type { ObjectContext } from "../../durable/base-object.ts";
 import { accountOf } from "../../durable/env.ts";
 import { Outbox } from "../../durable/outbox.ts";
 import type { Collection } from "../../durable/store.ts";
 import { expiryOf, type Watch } from "../rules/watch.ts";
 
 /** The other end of an account's `Watches`: the watches that another object keeps on its own subjects, and their way back. */
-export class Lookout<Kept extends Watch> {
+export class SubjectWatches<Kept extends Watch> {
   readonly #watches: Collection<Kept>;
   readonly #outbox: Outbox<{ userId: number; id: string; news: string }>;
 
-  constructor(ground: Ground) {
-    this.#watches = ground.store.collection("watches");
-    this.#outbox = new Outbox(ground, "fired watches", (fired) =>
-      accountOf(ground.env, fired).github.watches.fire(fired.id, fired.news),
+  constructor(objectContext: ObjectContext) {
+    this.#watches = objectContext.store.collection("watches");
+    this.#outbox = new Outbox(objectContext, "fired watches", (fired) =>
+      accountOf(objectContext.env, fired).github.watches.fire(fired.id, fired.news),
     );
 
     // The account tells the agent of an expiry.
-    ground.scheduler.add({
+    objectContext.scheduler.add({
       name: "expire watches",
       dueAt: () => earliest(this.all().map(expiryOf)),
       run: async () => {

@@ -4,8 +4,8 @@ import { type Ending, endingText } from "../../core/endings.ts";
 import { Problem } from "../../core/problem.ts";
 import { randomId } from "../../core/secrets.ts";
 import { earliest } from "../../core/time.ts";
-import type { Letter } from "../../durable/account/inbox.ts";
-import type { Parts } from "../../durable/account/services.ts";
+import type { NewEvent } from "../../durable/account/inbox.ts";
+import type { Services } from "../../durable/account/services.ts";
 import { pullRequestOf, repositoryOf } from "../../durable/env.ts";
 import { Outbox } from "../../durable/outbox.ts";
 import type { Collection } from "../../durable/store.ts";
@@ -13,26 +13,26 @@ import { expiryOf, MAX_WATCHES, type Subject, sameSubject, subjectName, type Wat
 
 /** The user's watches. The object that sees the subject decides when one fires; this one sees that it does so once. */
 export class Watches extends RpcTarget {
-  readonly #parts: Parts;
+  readonly #services: Services;
   readonly #watches: Collection<Watch>;
-  readonly #errands: Outbox<{ letter: Letter } | { ended: Watch }>;
+  readonly #errands: Outbox<{ letter: NewEvent } | { ended: Watch }>;
 
-  constructor(parts: Parts) {
+  constructor(services: Services) {
     super();
-    const { ground, agents, inbox } = parts;
-    this.#parts = parts;
-    this.#watches = ground.store.collection("watches");
+    const { objectContext, agents, inbox } = services;
+    this.#services = services;
+    this.#watches = objectContext.store.collection("watches");
 
-    this.#errands = new Outbox(ground, "watch errands", (errand) => {
+    this.#errands = new Outbox(objectContext, "watch errands", (errand) => {
       if ("letter" in errand) return inbox.deliver(errand.letter);
 
       const { id, subject } = errand.ended;
       return subject.kind === "pull"
-        ? pullRequestOf(ground.env, subject).actions.watches.remove(id)
-        : repositoryOf(ground.env, subject.repo).builds.remove(id);
+        ? pullRequestOf(objectContext.env, subject).actions.watches.remove(id)
+        : repositoryOf(objectContext.env, subject.repo).builds.remove(id);
     });
 
-    ground.scheduler.add({
+    objectContext.scheduler.add({
       name: "expire watches",
       dueAt: () => earliest(this.everyone().map(expiryOf)),
       run: async () => this.#expire(),
@@ -53,14 +53,16 @@ export class Watches extends RpcTarget {
 
     const watch = existing ?? { id: `watch-${randomId(12)}`, agent, subject, startedAt: Date.now() };
     this.#watches.set(watch.id, watch);
-    this.#parts.ground.scheduler.arm();
-    return { watch, cursor: this.#parts.inbox.cursor() };
+    this.#services.objectContext.scheduler.arm();
+    return { watch, cursor: this.#services.inbox.cursor() };
   }
 
   /** Leaves out those in repositories that the agent can no longer see. */
   async list(agent: Agent): Promise<Watch[]> {
     const held = this.#of(agent);
-    const access = await Promise.all(held.map(({ subject }) => this.#parts.access.checkRef(agent.name, subject.repo)));
+    const access = await Promise.all(
+      held.map(({ subject }) => this.#services.access.checkRef(agent.name, subject.repo)),
+    );
 
     return held.filter((_, index) => access[index]);
   }
@@ -87,7 +89,7 @@ export class Watches extends RpcTarget {
       const pull = subject.kind === "pull" ? { repoId: subject.repo.id, number: subject.number } : undefined;
       const event = { id, agent: name, kind: "watch", ref: id, last: true };
       this.stop(agent, id);
-      this.#parts.inbox.post({ ...event, pull, text: endingText({ ...event, number: pull?.number }, why) });
+      this.#services.inbox.post({ ...event, pull, text: endingText({ ...event, number: pull?.number }, why) });
     }
   }
 

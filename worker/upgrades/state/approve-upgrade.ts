@@ -1,13 +1,13 @@
 import { type Agent, agentName } from "../../core/agent.ts";
 import { authoredBy } from "../../core/authorship.ts";
-import type { View } from "../../core/evaluation.ts";
+import type { Evaluation } from "../../core/evaluation.ts";
 import { isProblem } from "../../core/problem.ts";
 import type { Reason } from "../../core/reason.ts";
 import { withReview } from "../../core/snapshot-edits.ts";
 import { list, quote } from "../../core/text.ts";
 import { approvalsOf } from "../../core/verdicts.ts";
 import { githubAsApp } from "../../durable/env.ts";
-import type { Parts } from "../../durable/pull-request/services.ts";
+import type { Services } from "../../durable/pull-request/services.ts";
 import { withWriteId } from "../../github/entries.ts";
 import { readAlerts } from "../../github/merge/alerts.ts";
 import { approve } from "../../github/merge/merges.ts";
@@ -25,7 +25,7 @@ export interface UpgradeAsk extends Ask {
 }
 
 interface Judged {
-  view: View;
+  evaluation: Evaluation;
   /** Why it is not an upgrade that we take at all. */
   ineligible: Reason[];
   /** What this path holds against it for now. */
@@ -33,31 +33,31 @@ interface Judged {
   summary: string;
 }
 
-async function judgeAfresh({ pull }: Parts, analysis: UpgradeAnalysis, ask: UpgradeAsk): Promise<Judged> {
-  const [view, gathered] = await readForDecision(pull, async (expected) =>
+async function judgeAfresh({ pull }: Services, analysis: UpgradeAnalysis, ask: UpgradeAsk): Promise<Judged> {
+  const [evaluation, gathered] = await readForDecision(pull, async (expected) =>
     dependencyBot(expected.author)
       ? Promise.all([analysis.of(expected), readAlerts(githubAsApp(pull.env, expected.repo), expected.repo)])
       : undefined,
   );
 
-  const foreign = [...(outOfPlay(view)?.reasons ?? []), ...notABotsOwn(view.pull, ask.botAllowlist)];
-  if (!gathered) return { view, ineligible: foreign, reasons: [], summary: "" };
+  const foreign = [...(outOfPlay(evaluation)?.reasons ?? []), ...notABotsOwn(evaluation.pull, ask.botAllowlist)];
+  if (!gathered) return { evaluation, ineligible: foreign, reasons: [], summary: "" };
 
   const [{ files, changes, committedAt, reasons: content }, alerts] = gathered;
-  const { headSha, headSeenAt, reviews } = view.pull;
+  const { headSha, headSeenAt, reviews } = evaluation.pull;
   const dismissed = reviews.some(
-    (review) => review.state === "dismissed" && review.sha === headSha && authoredBy(view.authorship, review),
+    (review) => review.state === "dismissed" && review.sha === headSha && authoredBy(evaluation.authorship, review),
   );
   const steps = changes
     .filter(({ indirect }) => !indirect)
     .map(({ name, from, to }) => `${quote(name)} from ${quote(from)} to ${quote(to)}`);
 
   return {
-    view,
+    evaluation,
     ineligible: [...foreign, ...content],
     reasons: given([
-      ...oversize(view.pull, files, tighten(UPGRADE_CAPS, ask)),
-      ...unlisted(view.pull, files),
+      ...oversize(evaluation.pull, files, tighten(UPGRADE_CAPS, ask)),
+      ...unlisted(evaluation.pull, files),
       ...alertRefusals({ changes, alerts, pushedAt: Math.min(committedAt, headSeenAt) }),
       dismissed && { code: "approval-dismissed", detail: "a person dismissed an agent's approval of this head" },
     ]),
@@ -65,15 +65,19 @@ async function judgeAfresh({ pull }: Parts, analysis: UpgradeAnalysis, ask: Upgr
   };
 }
 
-async function approveOnce({ writes, timeline }: Parts, { view, summary }: Judged, agent: Agent): Promise<void> {
+async function approveOnce(
+  { writes, timeline }: Services,
+  { evaluation, summary }: Judged,
+  agent: Agent,
+): Promise<void> {
   const body = `Approved by the agent \`${agentName(agent)}\` as ${inert(summary)}. Nothing else in the manifests differs.`;
 
   await writes.post({
     agent,
     purpose: { kind: "review", verdict: "approved", asks: false },
-    content: ["upgrade approval", view.pull.headSha],
+    content: ["upgrade approval", evaluation.pull.headSha],
     once: true,
-    send: (github, writeId) => approve(github, view.pull, withWriteId(body, writeId)),
+    send: (github, writeId) => approve(github, evaluation.pull, withWriteId(body, writeId)),
     edit: withReview,
   });
   timeline.add({ kind: "upgrade-approved", by: agentName(agent), detail: "Approved the upgrade" });
@@ -81,38 +85,38 @@ async function approveOnce({ writes, timeline }: Parts, { view, summary }: Judge
 
 /** Approves and merges a bot's upgrade where it is given `merge` and the gate agrees, and otherwise proposes. */
 export async function approveUpgrade(
-  parts: Parts,
+  services: Services,
   analysis: UpgradeAnalysis,
   ask: UpgradeAsk,
   merge?: Merge,
 ): Promise<Result> {
   const { agent, mergeMethod: method } = ask;
-  let judged = await judgeAfresh(parts, analysis, ask);
-  const { headSha } = judged.view.pull;
+  let judged = await judgeAfresh(services, analysis, ask);
+  const { headSha } = judged.evaluation.pull;
   if (judged.ineligible.length > 0) return { status: "not-eligible", reasons: judged.ineligible, headSha };
 
-  const approved = approvalsOf(judged.view.pull).some(({ author }) => author.id === agent.userId);
-  const obstacles = [...judged.reasons, ...refusals(judged.view, { method, approving: agent.userId })];
+  const approved = approvalsOf(judged.evaluation.pull).some(({ author }) => author.id === agent.userId);
+  const obstacles = [...judged.reasons, ...refusals(judged.evaluation, { method, approving: agent.userId })];
   if (!merge || (obstacles.length > 0 && !approved)) {
-    return propose(parts, judged.view, ask, `as ${judged.summary}, after an approval`, obstacles);
+    return propose(services, judged.evaluation, ask, `as ${judged.summary}, after an approval`, obstacles);
   }
 
   if (!approved) {
     try {
-      await approveOnce(parts, judged, agent);
+      await approveOnce(services, judged, agent);
     } catch (error) {
       if (!isProblem(error, "refused", "forbidden")) throw error;
       return { status: "blocked", reasons: [{ code: `github-${error.kind}`, detail: error.message }], headSha };
     }
-    judged = await judgeAfresh(parts, analysis, ask);
+    judged = await judgeAfresh(services, analysis, ask);
   }
 
-  const moved = judged.view.pull.headSha !== headSha && {
+  const moved = judged.evaluation.pull.headSha !== headSha && {
     code: "head-moved",
     detail: "the head moved after the approval",
   };
   const reasons = given([moved, ...judged.ineligible, ...judged.reasons]);
-  const result = await merge(judged.view, { agent, path: "upgrade", method, reasons });
+  const result = await merge(judged.evaluation, { agent, path: "upgrade", method, reasons });
 
   return { ...result, status: result.status === "refused" ? "approved" : result.status, headSha };
 }

@@ -1,9 +1,9 @@
-import type { View } from "../../core/evaluation.ts";
+import type { Evaluation } from "../../core/evaluation.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
 import { DAY } from "../../core/time.ts";
 import { Cache } from "../../durable/cache.ts";
 import { githubAsApp } from "../../durable/env.ts";
-import type { Concern, Pull } from "../../durable/pull-request/pull.ts";
+import type { Pull, PullModule } from "../../durable/pull-request/pull.ts";
 import type { Cell } from "../../durable/store.ts";
 import { listTree, readTexts } from "../../github/contents.ts";
 import { type Comparison, compare, readCommitTime, readText, readTreeEntries } from "../../github/merge/changes.ts";
@@ -27,13 +27,13 @@ export interface Analysis extends Upgrade {
 }
 
 /** What a bot's pull request does to the manifests. It is worked out when the head arrives, so no caller waits for it. */
-export class UpgradeAnalysis implements Concern {
+export class UpgradeAnalysis implements PullModule {
   readonly #pull: Pull;
   readonly #analyses: Cache<Omit<Analysis, "files">>;
   readonly #prepared: Cell<{ headSha?: string; due?: boolean }>;
 
   constructor(pull: Pull) {
-    const { store, scheduler } = pull.ground;
+    const { store, scheduler } = pull.objectContext;
     this.#pull = pull;
     this.#analyses = new Cache(store, "upgrade", { life: () => DAY, size: 1 });
     this.#prepared = store.cell("upgrade-prepared", {});
@@ -44,13 +44,13 @@ export class UpgradeAnalysis implements Concern {
       run: async () => {
         // This only saves a caller's time, so it is tried once.
         this.#prepared.set({ ...this.#prepared.get(), due: false });
-        await this.of(pull.view().pull);
+        await this.of(pull.evaluation().pull);
       },
     });
     pull.join(this);
   }
 
-  settle({ pull }: View): undefined {
+  reconcile({ pull }: Evaluation): undefined {
     const isCandidate = pull.state === "open" && notABotsOwn(pull).length === 0;
 
     if (isCandidate && this.#prepared.get().headSha !== pull.headSha)

@@ -1,4 +1,4 @@
-import { beginCall, type Surroundings } from "../../../api/call.ts";
+import { beginCall, type RequestContext } from "../../../api/call.ts";
 import { isProblem, Problem } from "../../../core/problem.ts";
 import { accountOf, pullRequestOf } from "../../../durable/env.ts";
 import { ANSWERS, type Confirmation, isPending } from "../../rules/confirmation.ts";
@@ -6,22 +6,22 @@ import { callAs, checkedRepo } from "../on-behalf.ts";
 import { actions } from "./actions.ts";
 
 /** Performs what a person has just confirmed. Whatever can be checked is checked before the one press is spent. */
-export async function press(around: Surroundings, confirmation: Confirmation): Promise<void> {
+export async function press(requestContext: RequestContext, confirmation: Confirmation): Promise<void> {
   const { id, agent, kind, pull } = confirmation;
-  const account = accountOf(around.env, agent);
+  const account = accountOf(requestContext.env, agent);
   const action = actions.find((candidate) => candidate.kind === kind);
   const contents = await account.confirmations.contents(id);
   if (!action || !contents) throw new Problem("not-found", "This can no longer be done. Have your agent ask again.");
   if (!isPending(confirmation)) return;
 
-  const call = await callAs(around, agent, action.scope);
+  const call = await callAs(requestContext, agent, action.scope);
   const repo = await checkedRepo(call, confirmation.repo);
   // Nobody confirms what their own session could not do.
-  await checkedRepo(beginCall(around, action.scope), repo);
+  await checkedRepo(beginCall(requestContext, action.scope), repo);
 
   if (pull?.headSha) {
     const ref = { repo, number: pull.number };
-    const { headSha } = await pullRequestOf(around.env, ref).human.outline(ref, { read: true });
+    const { headSha } = await pullRequestOf(requestContext.env, ref).human.outline(ref, { read: true });
     if (headSha !== pull.headSha) return account.confirmations.withdraw(id, ANSWERS.outdated);
   }
 

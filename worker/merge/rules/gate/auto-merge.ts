@@ -1,5 +1,5 @@
 import { type Agent, sameAgent } from "../../../core/agent.ts";
-import type { View } from "../../../core/evaluation.ts";
+import type { Evaluation } from "../../../core/evaluation.ts";
 import type { Reason } from "../../../core/reason.ts";
 import type { Snapshot } from "../../../core/snapshot.ts";
 import { SECOND } from "../../../core/time.ts";
@@ -8,7 +8,7 @@ import { situationOf } from "./facts.ts";
 import { needsRereading, refusals } from "./index.ts";
 
 /** A monitor's standing wish to merge. */
-export interface Armed {
+export interface AutoMergeRequest {
   agent: Agent;
   /** The last head that is known to be the one it was armed on, or pushed by the monitor's own login. */
   headSha: string;
@@ -30,7 +30,10 @@ export const notAllowed: Reason = {
 };
 
 /** The agent that can expect this head to be merged: none once it was refused, or has left a merge queue. */
-export function mergerOf(armed: Armed | undefined, { headSha, headSeenAt, queueExit }: Snapshot): Agent | undefined {
+export function mergerOf(
+  armed: AutoMergeRequest | undefined,
+  { headSha, headSeenAt, queueExit }: Snapshot,
+): Agent | undefined {
   const refused = armed?.reported?.some((key) => key.startsWith(headSha));
   // GitHub's times are whole seconds.
   const left = queueExit !== undefined && queueExit.at + SECOND > headSeenAt;
@@ -39,27 +42,28 @@ export function mergerOf(armed: Armed | undefined, { headSha, headSeenAt, queueE
 }
 
 /** What to do about an armed pull request, as far as that can be told without a read. */
-export function nextMove(armed: Armed, view: View, ejectedSha: string | undefined): Move {
-  const { pull } = view;
-  const monitored = view.monitors.some(({ agent }) => sameAgent(agent, armed.agent));
+export function nextMove(armed: AutoMergeRequest, evaluation: Evaluation, ejectedSha: string | undefined): Move {
+  const { pull } = evaluation;
+  const monitored = evaluation.monitors.some(({ agent }) => sameAgent(agent, armed.agent));
 
   if (pull.state !== "open" || !monitored) return { kind: "end" };
   if (pull.baseRef !== armed.baseRef) return { kind: "disarm", why: "its base branch was changed" };
   if (pull.headSha !== armed.headSha) return { kind: "check-pusher" };
-  if (!view.ready || view.stale || pull.inQueue || view.now < graceEnd(view)) return { kind: "wait" };
-  if (pull.headSha === ejectedSha || armed.refusedIn === situationOf(view)) return { kind: "wait" };
-  if (needsRereading(view)) return { kind: "try" };
+  if (!evaluation.ready || evaluation.stale || pull.inQueue || evaluation.now < graceEnd(evaluation))
+    return { kind: "wait" };
+  if (pull.headSha === ejectedSha || armed.refusedIn === situationOf(evaluation)) return { kind: "wait" };
+  if (needsRereading(evaluation)) return { kind: "try" };
 
   // The grace is over, and the attempt's own read will be from after it.
-  const reasons = refusals(view).filter(({ code }) => code !== "ci-grace");
-  if (!view.policy.autoMerge) reasons.push(notAllowed);
+  const reasons = refusals(evaluation).filter(({ code }) => code !== "ci-grace");
+  if (!evaluation.policy.autoMerge) reasons.push(notAllowed);
 
   return reasons.length > 0 ? { kind: "refuse", reasons } : { kind: "try" };
 }
 
 /** Follows the pushes, newest first, from the head back to the one that was trusted. */
 export function pushedBy(
-  armed: Armed,
+  armed: AutoMergeRequest,
   headSha: string,
   pushes: { before: string; after: string; userId?: number }[],
 ): "own" | "other" | "unknown" {

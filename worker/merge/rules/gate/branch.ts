@@ -1,13 +1,13 @@
-import { obstacles } from "../../../core/shared-reasons.ts";
+import { sharedReasons } from "../../../core/shared-reasons.ts";
 import { count, list, quote, quoteAll, shortSha } from "../../../core/text.ts";
 import { approvalsOf, loginsOf, verdictsOf } from "../../../core/verdicts.ts";
-import type { GateFacts, Rail } from "./facts.ts";
+import type { GateFacts, MergeCheck } from "./facts.ts";
 
-export const conflicts: Rail = {
+export const conflicts: MergeCheck = {
   name: "Conflicts",
   refuse: ({ pull }) => [
-    pull.mergeable === "conflicting" && obstacles.conflict(pull),
-    pull.mergeable === "unknown" && obstacles.mergeabilityUnknown,
+    pull.mergeable === "conflicting" && sharedReasons.conflict(pull),
+    pull.mergeable === "unknown" && sharedReasons.mergeabilityUnknown,
   ],
   evidence: ({ pull }) => `${pull.mergeable} with ${quote(pull.baseRef)} at ${shortSha(pull.baseSha ?? "nothing")}`,
 };
@@ -22,7 +22,7 @@ function completesApprovals({ pull, context, request }: GateFacts): boolean {
 }
 
 /** Judged here as well as by GitHub, which lets an admin's token through whether they are met or not. */
-export const branchRules: Rail = {
+export const branchRules: MergeCheck = {
   name: "Branch rules",
   refuse(facts) {
     const { pull } = facts;
@@ -89,7 +89,7 @@ function describeState(facts: GateFacts): string {
   return `GitHub's merge state is ${mergeState}${mergeState === "BLOCKED" && !hasCause ? advice : ""}`;
 }
 
-export const githubAgrees: Rail = {
+export const githubAgrees: MergeCheck = {
   name: "GitHub's own judgement",
   refuse(facts) {
     const { mergeState, reviewDecision, mergeable, draft } = facts.pull;

@@ -1,24 +1,24 @@
 import { currentChecks } from "../../../core/current-checks.ts";
-import type { View } from "../../../core/evaluation.ts";
-import { obstacles } from "../../../core/shared-reasons.ts";
+import type { Evaluation } from "../../../core/evaluation.ts";
+import { sharedReasons } from "../../../core/shared-reasons.ts";
 import { count } from "../../../core/text.ts";
 import { SECOND } from "../../../core/time.ts";
-import type { Rail } from "./facts.ts";
+import type { MergeCheck } from "./facts.ts";
 
 /** Where no check is required, nothing says which ones to expect, so a slow one is given time to appear. */
-export function graceEnd({ pull, policy, context }: View): number {
+export function graceEnd({ pull, policy, context }: Evaluation): number {
   return context.rules.requiredChecks.length > 0 ? 0 : pull.headSeenAt + policy.ciGraceSeconds * SECOND;
 }
 
-export const checks: Rail = {
+export const checks: MergeCheck = {
   name: "Checks",
   refuse(facts) {
     const { pull, ci, policy } = facts;
     const concluded = ci.state === "passing" || ci.state === "none";
 
     return [
-      ci.failed.length > 0 && obstacles.ciFailing(pull, ci),
-      (ci.running || ci.state === "pending") && obstacles.ciPending(ci),
+      ci.failed.length > 0 && sharedReasons.ciFailing(pull, ci),
+      (ci.running || ci.state === "pending") && sharedReasons.ciPending(ci),
       concluded &&
         !ci.succeeded &&
         !policy.allowNoChecks && {

@@ -1,4 +1,4 @@
-import type { View } from "../../../core/evaluation.ts";
+import type { Evaluation } from "../../../core/evaluation.ts";
 import type { MergeMethod } from "../../../core/policy.ts";
 import type { Reason } from "../../../core/reason.ts";
 
@@ -8,10 +8,10 @@ export interface Request {
   approving?: number;
 }
 
-export type GateFacts = View & { request: Request };
+export type GateFacts = Evaluation & { request: Request };
 
 /** One condition of every merge. */
-export interface Rail {
+export interface MergeCheck {
   name: string;
   refuse(facts: GateFacts): (Reason | false | undefined)[];
   /** What the rail looked at, for the merge record and the dashboard. */
@@ -19,6 +19,6 @@ export interface Rail {
 }
 
 /** The same for two views between which nothing that a merge depends on has changed on GitHub. */
-export function situationOf({ pull, context }: View): string {
+export function situationOf({ pull, context }: Evaluation): string {
   return JSON.stringify([pull.fingerprint, pull.baseSha, pull.mergeState, context.rules, context.policy]);
 }

@@ -52,7 +52,7 @@ test.for([
   [{ title: "Cart" }, ["hold-title"]],
   [{ title: "[WIP] Cart and checkout" }, []],
 ])("an agent's edit %j needs the person for %j", ([wish, cautions]) => {
-  const view = judged({ pull: { title: "WIP: cart", labels: ["do-not-merge/hold"] } });
+  const evaluation = judged({ pull: { title: "WIP: cart", labels: ["do-not-merge/hold"] } });
 
-  expect(codes(planPullEdit(wish, view, { userId: alice.id, drafted: false }).cautions)).toEqual(cautions);
+  expect(codes(planPullEdit(wish, evaluation, { userId: alice.id, drafted: false }).cautions)).toEqual(cautions);
 });

@@ -1,16 +1,16 @@
 import type { Freeze } from "../../../core/context.ts";
 import { endedBase } from "../../../core/ended-base.ts";
-import type { View } from "../../../core/evaluation.ts";
+import type { Evaluation } from "../../../core/evaluation.ts";
 import type { Reason } from "../../../core/reason.ts";
-import { obstacles } from "../../../core/shared-reasons.ts";
+import { sharedReasons } from "../../../core/shared-reasons.ts";
 import { list, quote, shortSha } from "../../../core/text.ts";
 import { iso } from "../../../core/time.ts";
-import type { Rail } from "./facts.ts";
+import type { MergeCheck } from "./facts.ts";
 import { isHoldLabel, isHoldTitle } from "./hold-marks.ts";
 
-export const open: Rail = {
+export const open: MergeCheck = {
   name: "Open",
-  refuse: ({ pull }) => [pull.state !== "open" && obstacles.ended(pull), pull.draft && obstacles.draft],
+  refuse: ({ pull }) => [pull.state !== "open" && sharedReasons.ended(pull), pull.draft && sharedReasons.draft],
   evidence: ({ pull }) => `${pull.draft ? "draft" : pull.state} at ${shortSha(pull.headSha)}`,
 };
 
@@ -18,27 +18,27 @@ export function frozen({ by, target, reason }: Freeze): Reason {
   return { code: "frozen", detail: `${by} froze ${target}: ${quote(reason)}` };
 }
 
-export function holdsOf(view: View): (Reason | false | undefined)[] {
-  const label = view.pull.labels.find((name) => isHoldLabel(name, view.policy));
-  const { freeze } = view.context;
-  const held = view.mark?.kind === "held" && view.mark.headSha === view.pull.headSha;
+export function holdsOf(evaluation: Evaluation): (Reason | false | undefined)[] {
+  const label = evaluation.pull.labels.find((name) => isHoldLabel(name, evaluation.policy));
+  const { freeze } = evaluation.context;
+  const held = evaluation.override?.kind === "held" && evaluation.override.headSha === evaluation.pull.headSha;
 
   return [
     label !== undefined && { code: "hold-label", detail: `it is labelled ${quote(label)}` },
-    isHoldTitle(view.pull.title) && { code: "hold-title", detail: "its title marks it as unfinished or on hold" },
+    isHoldTitle(evaluation.pull.title) && { code: "hold-title", detail: "its title marks it as unfinished or on hold" },
     freeze && frozen(freeze),
     held && { code: "held", detail: "this head was marked as not ready" },
   ];
 }
 
-export const holds: Rail = {
+export const holds: MergeCheck = {
   name: "Holds",
   refuse: holdsOf,
   evidence: ({ policy }) =>
     `looked for a freeze, a mark in the title and the labels ${list(policy.holdLabels.map(quote)) || "(none set)"}`,
 };
 
-export const policy: Rail = {
+export const policy: MergeCheck = {
   name: "Policy",
   refuse: ({ context: { policyError } }) => [
     policyError !== undefined && {
@@ -50,7 +50,7 @@ export const policy: Rail = {
     `read from ${quote(context.defaultBranch)} at ${shortSha(context.defaultSha ?? "nothing")}`,
 };
 
-export const notStacked: Rail = {
+export const notStacked: MergeCheck = {
   name: "Not stacked",
   refuse({ pull, context }) {
     const [below] = pull.basePulls;
@@ -59,7 +59,7 @@ export const notStacked: Rail = {
 
     return [
       below !== undefined && !isTrunk && { code: "stacked", detail: `its base is the branch of #${below}` },
-      ended && obstacles.baseEnded(pull, ended),
+      ended && sharedReasons.baseEnded(pull, ended),
     ];
   },
   evidence: ({ pull }) => `into ${quote(pull.baseRef)}`,
@@ -67,7 +67,7 @@ export const notStacked: Rail = {
 
 export const changing: Reason = { code: "changing", detail: "it changed on GitHub while it was being judged" };
 
-export const whole: Rail = {
+export const whole: MergeCheck = {
   name: "Everything read",
   refuse({ pull, stale }) {
     // The rails that depend on the commits check that list themselves.

@@ -1,14 +1,14 @@
-import type { View } from "../../../core/evaluation.ts";
+import type { Evaluation } from "../../../core/evaluation.ts";
 import type { Reason } from "../../../core/reason.ts";
 import { branchRules, conflicts, githubAgrees } from "./branch.ts";
 import { checks } from "./checks.ts";
-import type { Rail, Request } from "./facts.ts";
+import type { MergeCheck, Request } from "./facts.ts";
 import { holds, holdsOf, notStacked, open, policy, whole } from "./holds.ts";
 import { method } from "./method.ts";
 import { changesRequested, feedback, reviews } from "./people.ts";
 
 /** The rails of every merge, by any path. They judge the facts themselves, and never the ready label or `mark_ready`. */
-const rails: Rail[] = [
+const mergeChecks: MergeCheck[] = [
   open,
   checks,
   conflicts,
@@ -23,7 +23,7 @@ const rails: Rail[] = [
   whole,
 ];
 
-export interface RailResult {
+export interface MergeCheckResult {
   rail: string;
   evidence: string;
   reasons: Reason[];
@@ -33,25 +33,29 @@ export function given(reasons: (Reason | false | undefined)[]): Reason[] {
   return reasons.flatMap((reason) => reason || []);
 }
 
-export function inspect(view: View, request: Request = {}): RailResult[] {
-  const facts = { ...view, request };
+export function inspect(evaluation: Evaluation, request: Request = {}): MergeCheckResult[] {
+  const facts = { ...evaluation, request };
 
-  return rails.map((rail) => ({ rail: rail.name, evidence: rail.evidence(facts), reasons: given(rail.refuse(facts)) }));
+  return mergeChecks.map((rail) => ({
+    rail: rail.name,
+    evidence: rail.evidence(facts),
+    reasons: given(rail.refuse(facts)),
+  }));
 }
 
 /** Whether GitHub's own judgement is against the merge, and dates from before a write of ours, such as an approval. */
-export function needsRereading(view: View): boolean {
-  return view.pull.edited === true && githubAgrees.refuse({ ...view, request: {} }).some(Boolean);
+export function needsRereading(evaluation: Evaluation): boolean {
+  return evaluation.pull.edited === true && githubAgrees.refuse({ ...evaluation, request: {} }).some(Boolean);
 }
 
 /** What someone has said against merging it, as opposed to what it is still waiting for. */
-export function objectionsTo(view: View): Reason[] {
-  const blocker = view.standing.blockers.find(({ code }) => code === "review-blocker");
+export function objectionsTo(evaluation: Evaluation): Reason[] {
+  const blocker = evaluation.reviewStatus.blockers.find(({ code }) => code === "review-blocker");
 
-  return given([...holdsOf(view), changesRequested(view.pull), blocker]);
+  return given([...holdsOf(evaluation), changesRequested(evaluation.pull), blocker]);
 }
 
 /** All that stands in the way of a merge. None means that it may go ahead. */
-export function refusals(view: View, request: Request = {}): Reason[] {
-  return inspect(view, request).flatMap(({ reasons }) => reasons);
+export function refusals(evaluation: Evaluation, request: Request = {}): Reason[] {
+  return inspect(evaluation, request).flatMap(({ reasons }) => reasons);
 }

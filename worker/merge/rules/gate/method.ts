@@ -1,7 +1,7 @@
 import type { Context } from "../../../core/context.ts";
 import type { MergeMethod } from "../../../core/policy.ts";
 import { list } from "../../../core/text.ts";
-import type { GateFacts, Rail } from "./facts.ts";
+import type { GateFacts, MergeCheck } from "./facts.ts";
 
 export function allowedMethods({ methods, rules }: Context): MergeMethod[] {
   return methods
@@ -14,7 +14,7 @@ export function methodOf(facts: GateFacts): MergeMethod | undefined {
   return facts.request.method ?? facts.policy.mergeMethod ?? allowedMethods(facts.context)[0];
 }
 
-export const method: Rail = {
+export const method: MergeCheck = {
   name: "Merge method",
   refuse(facts) {
     const [chosen, allowed] = [methodOf(facts), allowedMethods(facts.context)];

@@ -1,12 +1,12 @@
 import { authoredBy, isListed } from "../../../core/authorship.ts";
-import type { View } from "../../../core/evaluation.ts";
+import type { Evaluation } from "../../../core/evaluation.ts";
 import { entryKey, resolutionKey } from "../../../core/feedback.ts";
 import { describePlace } from "../../../core/readiness.ts";
 import type { Reason } from "../../../core/reason.ts";
 import type { Entry, Snapshot, Thread } from "../../../core/snapshot.ts";
 import { count, list, quoteAll } from "../../../core/text.ts";
 import { approvalsOf, loginsOf, verdictsOf } from "../../../core/verdicts.ts";
-import type { Rail } from "./facts.ts";
+import type { MergeCheck } from "./facts.ts";
 
 export function changesRequested(pull: Snapshot): Reason | false {
   const objectors = loginsOf(verdictsOf(pull).filter(({ state }) => state === "changes-requested"));
@@ -14,12 +14,18 @@ export function changesRequested(pull: Snapshot): Reason | false {
   return objectors.length > 0 && { code: "changes-requested", detail: `${list(objectors)} requested changes` };
 }
 
-export const reviews: Rail = {
+export const reviews: MergeCheck = {
   name: "Reviews",
-  refuse({ pull, standing }) {
-    const asked = [...standing.waitingOn, ...(standing.abandonedBy ?? []), ...pull.requests.map(({ name }) => name)];
-    const claimants = standing.claims.map(({ agent }) => agent);
-    const findings = standing.blockers.filter(({ code }) => code !== "review-requested" && code !== "review-claimed");
+  refuse({ pull, reviewStatus }) {
+    const asked = [
+      ...reviewStatus.waitingOn,
+      ...(reviewStatus.abandonedBy ?? []),
+      ...pull.requests.map(({ name }) => name),
+    ];
+    const claimants = reviewStatus.claims.map(({ agent }) => agent);
+    const findings = reviewStatus.blockers.filter(
+      ({ code }) => code !== "review-requested" && code !== "review-claimed",
+    );
 
     return [
       asked.length > 0 && { code: "review-requested", detail: `a review is requested from ${quoteAll(asked)}` },
@@ -28,39 +34,39 @@ export const reviews: Rail = {
       ...findings.map(({ code, detail }) => ({ code, detail })),
     ];
   },
-  evidence: ({ pull, standing }) =>
-    `${count(verdictsOf(pull).length, "verdict")}, ${count(pull.requests.length, "request")}, ${count(standing.claims.length, "claim")}`,
+  evidence: ({ pull, reviewStatus }) =>
+    `${count(verdictsOf(pull).length, "verdict")}, ${count(pull.requests.length, "request")}, ${count(reviewStatus.claims.length, "claim")}`,
 };
 
-function isPersons(entry: Entry, { authorship, policy }: View): boolean {
+function isPersons(entry: Entry, { authorship, policy }: Evaluation): boolean {
   return !entry.author.bot && !authoredBy(authorship, entry) && !isListed(policy.knownAgentLogins, entry.author);
 }
 
 /** A person is satisfied when they say so themselves, and not through their agent. */
-function isSatisfied(entry: Entry, thread: Thread | undefined, view: View): boolean {
-  const resolved = thread && view.answers[resolutionKey(thread, entry.author)]?.includes(entryKey(entry));
-  const approvedSince = approvalsOf(view.pull).some(
+function isSatisfied(entry: Entry, thread: Thread | undefined, evaluation: Evaluation): boolean {
+  const resolved = thread && evaluation.answers[resolutionKey(thread, entry.author)]?.includes(entryKey(entry));
+  const approvedSince = approvalsOf(evaluation.pull).some(
     (approval) =>
       approval.author.id === entry.author.id &&
       approval.createdAt >= (entry.editedAt ?? entry.createdAt) &&
-      isPersons(approval, view),
+      isPersons(approval, evaluation),
   );
 
   return resolved || approvedSince;
 }
 
-export const feedback: Rail = {
+export const feedback: MergeCheck = {
   name: "Feedback",
-  refuse(view) {
+  refuse(evaluation) {
     const [unanswered, unsatisfied] = [new Set<string>(), new Set<string>()];
 
-    for (const discussion of view.discussions) {
+    for (const discussion of evaluation.discussions) {
       for (const entry of discussion.feedback) {
-        const place = describePlace(view.authorship, entry, discussion.thread);
-        const needsThePerson = isPersons(entry, view) && entry.author.id !== view.pull.author.id;
+        const place = describePlace(evaluation.authorship, entry, discussion.thread);
+        const needsThePerson = isPersons(entry, evaluation) && entry.author.id !== evaluation.pull.author.id;
 
         if (discussion.unanswered.includes(entry)) unanswered.add(place);
-        else if (needsThePerson && !isSatisfied(entry, discussion.thread, view)) unsatisfied.add(place);
+        else if (needsThePerson && !isSatisfied(entry, discussion.thread, evaluation)) unsatisfied.add(place);
       }
     }
 
