@@ -1,13 +1,11 @@
 import { type Agent, agentName, type Caller, type Permission, permits, type Scope } from "../core/agent.ts";
 import { githubUrl } from "../core/config.ts";
 import { Problem } from "../core/problem.ts";
-import { isRepoName, type PullRef, parsePull, type RepoRef } from "../core/reference.ts";
+import { isRepoName, ownerOf, type PullRef, parsePull, type RepoRef } from "../core/reference.ts";
 import { quote } from "../core/text.ts";
-import { accountOf, type Env, pullRequestOf, retrying } from "../durable/env.ts";
-import type { PullRequest } from "../durable/pull-request/index.ts";
+import { accountOf, type Env, githubAsApp, installationOf, pullRequestOf, retrying } from "../durable/env.ts";
 import { tokenAdvice } from "../github/auth/token-reach.ts";
-import type { Access } from "../github/repositories.ts";
-import { parseHead, pullOfHead } from "./head.ts";
+import { type Access, findPulls } from "../github/repositories.ts";
 
 export interface RequestContext {
   env: Env;
@@ -22,7 +20,7 @@ export interface RequestContext {
 
 export interface Target {
   ref: PullRef;
-  object: DurableObjectStub<PullRequest>;
+  object: DurableObjectStub<Objects.PullRequest>;
 }
 
 /** One call by one caller. It is the only way from a name to a repository, so no tool or route can skip the checks. */
@@ -106,4 +104,31 @@ export function beginCall(requestContext: RequestContext, scope: Scope, lastKnow
   const onLastKnownAccess = (): Call => beginCall(requestContext, scope, true);
 
   return { ...requestContext, agent, startedAt: Date.now(), repo, pull, visible, onLastKnownAccess, charge };
+}
+
+/** A branch, in the repository that it is pushed to. */
+interface Head {
+  repo: string;
+  branch: string;
+}
+
+/** `owner/name:branch`, which is how the clients name the pull request of a checkout. */
+export function parseHead(pr: number | string): Head | undefined {
+  const [, repo = "", branch = ""] = /^([^:]+):(.+)$/.exec(String(pr).trim()) ?? [];
+  return isRepoName(repo) ? { repo, branch } : undefined;
+}
+
+/** The caller has checked who may see `repo`. */
+export async function pullOfHead(env: Env, repo: RepoRef, head: Head): Promise<PullRef> {
+  const indexed = await installationOf(env, repo).index.fromBranch(repo, head.repo, head.branch);
+  // The index can lack one that was opened a moment ago.
+  const numbers =
+    indexed.length > 0 ? indexed : await findPulls(githubAsApp(env, repo), repo, ownerOf(head.repo), head.branch);
+
+  const [number, another] = numbers;
+  if (number && !another) return { repo, number };
+
+  const branch = `the branch ${quote(head.branch)} of ${head.repo}`;
+  if (another) throw new Problem("input", `Both #${number} and #${another} are open for ${branch}. Pass pr.`);
+  throw new Problem("not-found", `Found no open pull request in ${repo.name} for ${branch}. Open one, or pass pr.`);
 }

@@ -1,3 +1,4 @@
+import type { Tool as Listing } from "@modelcontextprotocol/server";
 import { z } from "zod";
 import type { Scope } from "../core/agent.ts";
 import { describeIssue, strictObject } from "../core/input.ts";
@@ -80,3 +81,24 @@ export const shaInput = z
   .trim()
   .toLowerCase()
   .refine((sha) => /^[0-9a-f]{7,64}$/.test(sha), "must be a commit SHA, of 7 or more hex digits");
+
+/** Bounds that are only there to refuse nonsense. A model pays for each one that it reads. */
+const UNSTATED = ["$schema", "maxLength", "maximum", "exclusiveMinimum", "minimum", "pattern"];
+
+const inputSchema = z.looseObject({ type: z.literal("object"), properties: z.record(z.string(), z.json()).optional() });
+
+/** A tool as `tools/list` gives it. */
+export function listingOf({ name, description, input, toolset, scope, reads }: Tool): Listing {
+  const full = JSON.stringify(z.toJSONSchema(input, { io: "input" }));
+  const lean = JSON.parse(full, (key, value) =>
+    UNSTATED.includes(key) && typeof value !== "object" ? undefined : value,
+  );
+
+  return {
+    name,
+    description,
+    inputSchema: inputSchema.parse(lean),
+    annotations: scope === "read" ? { readOnlyHint: true } : undefined,
+    _meta: { "pullwire/toolset": toolset, "pullwire/reads": reads },
+  };
+}

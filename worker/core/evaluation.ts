@@ -1,10 +1,10 @@
-import type { ReviewStatus } from "../review/rules/review-status.ts";
 import type { Agent } from "./agent.ts";
-import type { Blocker, Party } from "./blocker.ts";
 import { type Ci, judgeCi } from "./checks.ts";
 import type { Context } from "./context.ts";
 import { type Discussion, discussionsOf, type FeedbackFacts } from "./feedback.ts";
 import { blockersOf, isAccepted, type ReadyOverride } from "./readiness.ts";
+import type { Blocker, Party } from "./reason.ts";
+import type { ReviewStatus } from "./review-status.ts";
 
 export interface Turn {
   who: Party;

@@ -24,3 +24,6 @@ function explain(issue: z.core.$ZodIssue): string {
   const types = issue.errors.flat().flatMap((miss) => (miss.code === "invalid_type" ? miss.expected : []));
   return types.length > 0 ? `${issue.message}: expected ${types.join(" or ")}` : issue.message;
 }
+
+/** A URL drops "." and "..", with the part before them, so they would lead a request to another route. */
+export const staysInPlace = (path: string): boolean => path.split("/").every((part) => !["", ".", ".."].includes(part));

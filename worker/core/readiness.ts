@@ -1,11 +1,11 @@
 import type { Agent } from "./agent.ts";
 import { type Authorship, writerOf } from "./authorship.ts";
-import type { Blocker } from "./blocker.ts";
 import { type Ci, isOverdue } from "./checks.ts";
 import type { Context } from "./context.ts";
 import { endedBase } from "./ended-base.ts";
 import { type Discussion, entryKey } from "./feedback.ts";
 import type { Policy } from "./policy.ts";
+import type { Blocker } from "./reason.ts";
 import { sharedReasons } from "./shared-reasons.ts";
 import { type Check, type Entry, lineSuffix, type Snapshot, type Thread } from "./snapshot.ts";
 import { list, quote } from "./text.ts";

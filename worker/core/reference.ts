@@ -66,3 +66,8 @@ export function parsePull(input: { repo?: string; pr: number | string }, host: s
 
   return { repo, number: Number(found.number) };
 }
+
+/** An agent has one monitor on a pull request. Its reports carry this id, which a rename does not change. */
+export function monitorId({ repo, number }: PullRef): string {
+  return `monitor-${repo.id}-${number}`;
+}

@@ -1,7 +1,6 @@
-import type { Party } from "./blocker.ts";
 import type { CiState } from "./checks.ts";
 import type { Evaluation } from "./evaluation.ts";
-import type { Reason } from "./reason.ts";
+import type { Party, Reason } from "./reason.ts";
 import { pullName } from "./reference.ts";
 import type { Mergeable } from "./snapshot.ts";
 import { shortSha } from "./text.ts";

@@ -2,33 +2,32 @@ import type { Agent } from "../core/agent.ts";
 import type { Config } from "../core/config.ts";
 import { type PullRef, pullKey, type RepoRef } from "../core/reference.ts";
 import { connect, type GitHub } from "../github/client.ts";
-import type { Account } from "./account/index.ts";
-import type { Installation } from "./installation/index.ts";
-import type { PullRequest } from "./pull-request/index.ts";
-import type { Repository } from "./repository/index.ts";
 
 export interface Env extends Config {
-  PULL_REQUEST: DurableObjectNamespace<PullRequest>;
-  REPOSITORY: DurableObjectNamespace<Repository>;
-  INSTALLATION: DurableObjectNamespace<Installation>;
-  ACCOUNT: DurableObjectNamespace<Account>;
+  PULL_REQUEST: DurableObjectNamespace<Objects.PullRequest>;
+  REPOSITORY: DurableObjectNamespace<Objects.Repository>;
+  INSTALLATION: DurableObjectNamespace<Objects.Installation>;
+  ACCOUNT: DurableObjectNamespace<Objects.Account>;
   OAUTH_KV: KVNamespace;
   ASSETS: Fetcher;
 }
 
-export function pullRequestOf(env: Env, pull: PullRef): DurableObjectStub<PullRequest> {
+export function pullRequestOf(env: Env, pull: PullRef): DurableObjectStub<Objects.PullRequest> {
   return env.PULL_REQUEST.getByName(pullKey(pull));
 }
 
-export function repositoryOf(env: Env, { id }: Pick<RepoRef, "id">): DurableObjectStub<Repository> {
+export function repositoryOf(env: Env, { id }: Pick<RepoRef, "id">): DurableObjectStub<Objects.Repository> {
   return env.REPOSITORY.getByName(String(id));
 }
 
-export function installationOf(env: Env, { ownerId }: Pick<RepoRef, "ownerId">): DurableObjectStub<Installation> {
+export function installationOf(
+  env: Env,
+  { ownerId }: Pick<RepoRef, "ownerId">,
+): DurableObjectStub<Objects.Installation> {
   return env.INSTALLATION.getByName(String(ownerId));
 }
 
-export function accountOf(env: Env, { userId }: Pick<Agent, "userId">): DurableObjectStub<Account> {
+export function accountOf(env: Env, { userId }: Pick<Agent, "userId">): DurableObjectStub<Objects.Account> {
   return env.ACCOUNT.getByName(String(userId));
 }
 

@@ -1,6 +1,14 @@
-import type { Tool } from "../api/tool.ts";
-import { prApproveDepUpgrade } from "../upgrades/tools/pr-approve-dep-upgrade.ts";
+import type { Feature } from "../api/feature.ts";
+import { freezes } from "./routes/freezes.ts";
+import { unfreezePage } from "./routes/unfreeze-page.ts";
 import { prExpedite } from "./tools/pr-expedite.ts";
 import { prStabilize } from "./tools/pr-stabilize.ts";
 
-export const mergeTools: Tool[] = [prStabilize, prExpedite, prApproveDepUpgrade];
+export const merge: Feature = { tools: [prStabilize, prExpedite], routes: [freezes, unfreezePage] };
+
+export { type Result, rangeOf, readForDecision } from "./state/decision.ts";
+export { isWorthReading } from "./state/expedite.ts";
+export type { Merge } from "./state/merger.ts";
+export type { Merging } from "./state/merging.ts";
+export { type Ask, outOfPlay, propose } from "./state/proposal.ts";
+export { mergeInput, scopeOf, withFollowUp } from "./tools/merge-input.ts";

@@ -1,4 +1,4 @@
-import type { Tool } from "../api/tool.ts";
+import type { Feature } from "../api/feature.ts";
 import { labelsBootstrap } from "./tools/labels-bootstrap.ts";
 import { prCreateFollowup } from "./tools/pr-create-followup.ts";
 import { prRequestReview } from "./tools/pr-request-review.ts";
@@ -10,15 +10,20 @@ import { reviewCreate } from "./tools/review-create.ts";
 import { reviewEnrich } from "./tools/review-enrich.ts";
 import { reviewList } from "./tools/review-list.ts";
 
-export const reviewTools: Tool[] = [
-  labelsBootstrap,
-  prSelfReview,
-  reviewCreate,
-  prRequestReview,
-  reviewList,
-  reviewClaim,
-  reviewComplete,
-  reviewEnrich,
-  prCreateFollowup,
-  prWatch,
-];
+export const review: Feature = {
+  tools: [
+    labelsBootstrap,
+    prSelfReview,
+    reviewCreate,
+    prRequestReview,
+    reviewList,
+    reviewClaim,
+    reviewComplete,
+    reviewEnrich,
+    prCreateFollowup,
+    prWatch,
+  ],
+};
+
+export { readBranchHistory } from "./state/branch-history.ts";
+export { CATCH_UP } from "./state/review-queue.ts";

@@ -6,10 +6,44 @@ import { log } from "../core/log.ts";
 import { Problem } from "../core/problem.ts";
 import type { RepoRef } from "../core/reference.ts";
 import { SECOND } from "../core/time.ts";
-import { type Env, installationOf, pullRequestOf, repositoryOf, retrying } from "../durable/env.ts";
+import { accountOf, type Env, installationOf, pullRequestOf, repositoryOf, retrying } from "../durable/env.ts";
+import { type Change, readChanges } from "../github/auth/changes.ts";
 import { type Delivery, readDelivery } from "../github/deliveries.ts";
-import { takeBuildEvent } from "./build-events.ts";
-import { takeLifecycleEvent } from "./lifecycle-events.ts";
+import { readEndedRun } from "../github/toolsets/builds.ts";
+
+/** Takes the events that end a build which someone may be watching. */
+export async function takeBuildEvent(env: Env, event: string, payload: object): Promise<void> {
+  const ended = readEndedRun(event, payload);
+
+  if (ended) await retrying(() => repositoryOf(env, { id: ended.repoId }).builds.hint(ended.run));
+}
+
+/** Takes the events that change where the App is installed, or who may see what. */
+export async function takeLifecycleEvent(env: Env, event: string, payload: object, delivery?: string): Promise<void> {
+  const changes = readChanges(event, payload);
+  if (changes.length === 0) return;
+
+  log("access-hint", { delivery, kind: event });
+  await Promise.all(changes.map((change) => retrying(() => routeChange(env, change))));
+}
+
+function routeChange(env: Env, change: Change): Promise<void> {
+  switch (change.about) {
+    case "installation":
+      return installationOf(env, change).lifecycle.hintInstallation(change.ownerId, change.installed);
+    case "repository":
+      return installationOf(env, change).lifecycle.hintRepository(
+        { ...change.repo, ownerId: change.ownerId },
+        change.ours,
+      );
+    case "user":
+      return accountOf(env, change).access.expire(change.repoId);
+    case "everyone":
+      return installationOf(env, change).coverage.accessChanged(change.repoId);
+    case "authorization":
+      return accountOf(env, change).accessRenewal.doubtCredentials();
+  }
+}
 
 const SAMPLE_EVERY = 10 * SECOND;
 const sampledAt = new Map<number, number>();

@@ -1,11 +1,12 @@
 import type { Context, MiddlewareHandler } from "hono";
 import { createMiddleware } from "hono/factory";
 import { beginCall, type Call, type RequestContext } from "../../api/call.ts";
+import type { Authenticated } from "../../api/feature.ts";
 import { type Caller, SCOPES, type Scope } from "../../core/agent.ts";
 import { Problem } from "../../core/problem.ts";
 import { randomId } from "../../core/secrets.ts";
 import { MINUTE } from "../../core/time.ts";
-import { accountOf, type Env } from "../../durable/env.ts";
+import { accountOf } from "../../durable/env.ts";
 import { admitPresented } from "../admission.ts";
 import { callerOf, referenceOfToken, type TokenReference } from "../agent-tokens.ts";
 import { referenceOfAccessToken } from "../oauth-server.ts";
@@ -14,11 +15,6 @@ import { originOf, requireOwnPage } from "./origin.ts";
 import { referenceOfCookie, sessionOf } from "./session.ts";
 
 export { isPerson };
-
-export interface Authenticated {
-  Bindings: Env;
-  Variables: { caller: Caller };
-}
 
 type Request = Context<Authenticated>;
 

@@ -1,16 +1,15 @@
 import { type Context, Hono } from "hono";
+import type { Authenticated } from "../../api/feature.ts";
 import { usesApp } from "../../core/config.ts";
 import { Problem } from "../../core/problem.ts";
 import { randomId, sha256 } from "../../core/secrets.ts";
 import { HOUR } from "../../core/time.ts";
 import { authorizeUrl, tradeCode } from "../../github/auth/user-tokens.ts";
 import { admit } from "../admission.ts";
-import type { Authenticated } from "./authenticate.ts";
-import { readCookie, writeCookie } from "./cookies.ts";
+import { readCookie, readTicket, writeCookie, writeTicket } from "./cookies.ts";
 import { destination, originOf } from "./origin.ts";
 import { errorPage, messagePage } from "./pages/page.ts";
 import { followLink, sessionOf, startSession } from "./session.ts";
-import { readTicket, writeTicket } from "./tickets.ts";
 
 const CALLBACK = "/sign-in/callback";
 const VERIFIER = "verifier";

@@ -1,10 +1,11 @@
 import type { Context } from "hono";
+import { type Authenticated } from "../../api/feature.ts";
 import { checked } from "../../api/http-input.ts";
 import { SCOPES, unusedName } from "../../core/agent.ts";
 import { isProblem } from "../../core/problem.ts";
 import { accountOf } from "../../durable/env.ts";
 import type { IssuedToken } from "../contract.ts";
-import { type Authenticated, callOf } from "./authenticate.ts";
+import { callOf } from "./authenticate.ts";
 import { mint, tokenRequest } from "./mint.ts";
 import { type Asker, type Choices, consentPage } from "./pages/consent.ts";
 

@@ -1,6 +1,8 @@
 import type { Context } from "hono";
 import { getCookie, setCookie } from "hono/cookie";
-import { SECOND } from "../../core/time.ts";
+import type { Config } from "../../core/config.ts";
+import { seal, sha256, unseal } from "../../core/secrets.ts";
+import { MINUTE, SECOND } from "../../core/time.ts";
 
 /** Only a local server speaks plain HTTP. Its cookies go to every port of the host, so the name tells them apart. */
 function spelling(c: Context, purpose: string): { name: string; secure: boolean } {
@@ -26,4 +28,24 @@ export function writeCookie(c: Context, purpose: string, value: string, life: nu
 
 export function clearCookie(c: Context, purpose: string): void {
   writeCookie(c, purpose, "", 0);
+}
+
+const LIFE = 10 * MINUTE;
+
+/** Seals something for a trip through a browser. Only whoever knows the challenge's verifier can have it opened. */
+export function writeTicket(config: Config, purpose: string, challenge: string, content: string): Promise<string> {
+  return seal(config, `${purpose} ${challenge}`, JSON.stringify({ content, until: Date.now() + LIFE }));
+}
+
+export async function readTicket(
+  config: Config,
+  purpose: string,
+  verifier: string,
+  ticket: string,
+): Promise<string | undefined> {
+  const opened = await unseal(config, `${purpose} ${await sha256(verifier)}`, ticket);
+  if (!opened) return undefined;
+
+  const { content, until }: { content: string; until: number } = JSON.parse(opened);
+  return Date.now() < until ? content : undefined;
 }

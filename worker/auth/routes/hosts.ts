@@ -5,11 +5,12 @@ import {
   type ConsentDescription,
 } from "@cloudflare/workers-oauth-provider";
 import { type Context, Hono } from "hono";
+import { type Authenticated } from "../../api/feature.ts";
 import { smallBody } from "../../api/http-input.ts";
 import { sha256 } from "../../core/secrets.ts";
 import type { TokenReference } from "../agent-tokens.ts";
 import { oauthApi } from "../oauth-server.ts";
-import { type Authenticated, orSignIn } from "./authenticate.ts";
+import { orSignIn } from "./authenticate.ts";
 import { type Application, askConsent } from "./consent.ts";
 import { originOf } from "./origin.ts";
 import type { Asker } from "./pages/consent.ts";

@@ -1,10 +1,11 @@
 import { Hono } from "hono";
 import { z } from "zod";
+import { type Authenticated } from "../../api/feature.ts";
 import { jsonOf, smallBody } from "../../api/http-input.ts";
 import { githubUrl, usesApp } from "../../core/config.ts";
 import { strictObject } from "../../core/input.ts";
 import type { SignInMethods } from "../contract.ts";
-import { type Authenticated, asPerson, asPersonOrTheirToken } from "./authenticate.ts";
+import { asPerson, asPersonOrTheirToken } from "./authenticate.ts";
 import { endSession, signInLink } from "./session.ts";
 
 const linkRequest = strictObject({ next: z.string().max(2000).optional() });

@@ -1,12 +1,13 @@
 import { Hono } from "hono";
 import { z } from "zod";
+import { type Authenticated } from "../../api/feature.ts";
 import { checked, jsonOf, smallBody } from "../../api/http-input.ts";
 import { SCOPES } from "../../core/agent.ts";
 import { Problem } from "../../core/problem.ts";
-import { type Authenticated, orSignIn } from "./authenticate.ts";
+import { orSignIn } from "./authenticate.ts";
 import { askConsent } from "./consent.ts";
+import { readTicket, writeTicket } from "./cookies.ts";
 import { errorPage, messagePage } from "./pages/page.ts";
-import { readTicket, writeTicket } from "./tickets.ts";
 
 const PURPOSE = "terminal token";
 

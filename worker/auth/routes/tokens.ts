@@ -1,4 +1,5 @@
 import { Hono } from "hono";
+import { type Authenticated } from "../../api/feature.ts";
 import { jsonOf, smallBody } from "../../api/http-input.ts";
 import { agentName } from "../../core/agent.ts";
 import { githubUrl } from "../../core/config.ts";
@@ -7,7 +8,7 @@ import { quote } from "../../core/text.ts";
 import { accountOf } from "../../durable/env.ts";
 import type { AgentListing, Me } from "../contract.ts";
 import { weakerThan } from "../state/delegation.ts";
-import { type Authenticated, asPersonOrTheirToken, asViewer, callOf, isPerson } from "./authenticate.ts";
+import { asPersonOrTheirToken, asViewer, callOf, isPerson } from "./authenticate.ts";
 import { mint, tokenRequest } from "./mint.ts";
 
 export const tokens = new Hono<Authenticated>()

@@ -2,7 +2,7 @@ import { RpcTarget } from "cloudflare:workers";
 import { permits, type Scope } from "../../core/agent.ts";
 import { Problem, unless } from "../../core/problem.ts";
 import type { Services } from "../../durable/account/services.ts";
-import { briefly } from "../../durable/patience.ts";
+import { briefly } from "../../durable/time-limit.ts";
 import type { Access } from "../../github/repositories.ts";
 
 const MAX_REPOS_TRIED = 20;

@@ -1,13 +1,13 @@
 import type { Context } from "hono";
 import { z } from "zod";
-import { type Authenticated, callOf } from "../../auth/routes/authenticate.ts";
+import { type Authenticated } from "../../api/feature.ts";
+import { callOf } from "../../auth/index.ts";
 import { strictObject } from "../../core/input.ts";
 import type { ActivityReport, Merges } from "../contract.ts";
 import { fittingRange, RANGE_NAMES, reportOf, startOf } from "../rules/activity.ts";
 import type { ActivityRecord } from "../rules/figures.ts";
 import { MERGES_SHOWN, type MergeRecord } from "../rules/merges.ts";
-import { queryOf, text } from "./query.ts";
-import { visibleRepositoriesOf } from "./visible-repositories.ts";
+import { queryOf, text, visibleRepositoriesOf } from "./request.ts";
 
 const activityQuery = strictObject({
   repo: text,

@@ -1,12 +1,17 @@
 import type { Context } from "hono";
 import { z } from "zod";
-import { type Authenticated, callOf } from "../../auth/routes/authenticate.ts";
+import type { Call, Target } from "../../api/call.ts";
+import type { Authenticated } from "../../api/feature.ts";
+import { callOf, tokenReferenceOf } from "../../auth/index.ts";
 import { strictObject } from "../../core/input.ts";
-import type { Board } from "../contract.ts";
+import { Problem } from "../../core/problem.ts";
+import { ownerOf } from "../../core/reference.ts";
+import { quote, sameName } from "../../core/text.ts";
+import type { Board, PullDetail } from "../contract.ts";
 import { pageOf, type Slice } from "../rules/board.ts";
 import { STATES } from "../rules/entry.ts";
-import { queryOf, text } from "./query.ts";
-import { visibleRepositoriesOf } from "./visible-repositories.ts";
+import { watchBoard } from "../state/live.ts";
+import { queryOf, text, visibleRepositoriesOf } from "./request.ts";
 
 const size = z.coerce.number().int().min(1).max(500);
 
@@ -37,4 +42,43 @@ export async function board(c: Context<Authenticated>): Promise<Response> {
   const rest = JSON.stringify({ ...page, repos: sight.names } satisfies Omit<Board, "pulls">);
 
   return c.body(`{"pulls":[${pulls.join()}],${rest.slice(1)}`, 200, { "Content-Type": "application/json" });
+}
+
+const liveQuery = strictObject({ owner: z.string("name the owner of the repositories.").max(100) });
+
+export async function live(c: Context<Authenticated>): Promise<Response> {
+  const call = callOf(c, "read");
+  const { owner } = queryOf(c, liveQuery);
+
+  const { visible } = await visibleRepositoriesOf(call);
+  const repo = visible.find(({ repo }) => sameName(ownerOf(repo.name), owner))?.repo;
+  if (!repo)
+    throw new Problem("not-found", `No repository of ${quote(owner)} was found. Check the name and your access.`);
+  if (c.req.header("Upgrade")?.toLowerCase() !== "websocket") throw new Problem("input", "Open this as a WebSocket.");
+
+  return watchBoard(c.env, { agent: call.agent, pass: await tokenReferenceOf(c), ownerId: repo.ownerId });
+}
+
+function targetOf(c: Context<Authenticated>, call: Call): Promise<Target> {
+  const { owner, name, number } = c.req.param();
+
+  return call.pull({ pr: `${owner}/${name}#${number}` });
+}
+
+export async function pull(c: Context<Authenticated>): Promise<Response> {
+  const { ref, object } = await targetOf(c, callOf(c, "read"));
+  const detail: PullDetail = await object.detail.read(ref);
+
+  return Response.json(detail);
+}
+
+export async function releaseClaim(c: Context<Authenticated>): Promise<Response> {
+  const { ref, object } = await targetOf(c, callOf(c, "write").onLastKnownAccess());
+  const holder = `${c.req.param("login")}/${c.req.param("agent")}`;
+
+  const released = await object.reviews.release(ref, holder, c.var.caller.agent.login);
+  if (!released)
+    throw new Problem("not-found", `${quote(holder)} holds no claim on it. The claim may just have ended.`);
+
+  return c.body(null, 204);
 }

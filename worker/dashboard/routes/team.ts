@@ -1,8 +1,10 @@
 import type { Context } from "hono";
-import { type Authenticated, callOf } from "../../auth/routes/authenticate.ts";
+import type { Authenticated } from "../../api/feature.ts";
+import { callOf } from "../../auth/index.ts";
+import { permits } from "../../core/agent.ts";
 import { accountOf } from "../../durable/env.ts";
-import type { Health, InstallationHealth, Viewer } from "../contract.ts";
-import { visibleRepositoriesOf } from "./visible-repositories.ts";
+import type { Assignment, Assignments, Health, InstallationHealth, Viewer } from "../contract.ts";
+import { visibleRepositoriesOf } from "./request.ts";
 
 export async function viewer(c: Context<Authenticated>): Promise<Response> {
   // No page is shown without this, and so no way to revoke, freeze or sign out.
@@ -21,4 +23,25 @@ export async function health(c: Context<Authenticated>): Promise<Response> {
   const installations = await sight.ask<InstallationHealth>(({ board }, repoIds) => board.health(repoIds));
 
   return Response.json({ installations, budgets } satisfies Health);
+}
+
+/** An agent is listed through work that the viewer may see, or a repository whose collaborators GitHub would list. */
+export async function agents(c: Context<Authenticated>): Promise<Response> {
+  const sight = await visibleRepositoriesOf(callOf(c, "read"));
+  const [lists, visitors] = await Promise.all([
+    sight.ask<Assignment[]>((installation, repoIds) => installation.board.holdings(repoIds)),
+    sight.ask<number[]>((installation) => installation.coverage.visitors()),
+  ]);
+  const holdings = lists.flat();
+
+  const pushable = sight.visible.flatMap(({ repo, permission }) => (permits(permission, "push") ? repo.id : []));
+  const asked = [...new Set(visitors.flat())].map((userId) =>
+    accountOf(c.env, { userId }).agentList.connected(pushable),
+  );
+
+  const holders = new Set(holdings.map(({ agent }) => agent));
+  const connected = (await Promise.all(asked))
+    .flat()
+    .flatMap(({ agent, shares }) => (shares || holders.has(agent) ? agent : []));
+  return Response.json({ holdings, connected } satisfies Assignments);
 }

@@ -1,12 +1,12 @@
-import type { Blocker } from "../../core/blocker.ts";
 import { currentChecks } from "../../core/checks.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
+import type { Blocker } from "../../core/reason.ts";
 import { type ObjectHealth, rowOf } from "../../core/row.ts";
 import type { Check, CheckState, Snapshot } from "../../core/snapshot.ts";
 import type { TimelineEvent } from "../../core/timeline-event.ts";
-import { inspect, type MergeCheckResult } from "../../merge/rules/gate/index.ts";
-import { historyOf, type PastRound } from "../../review/rules/history.ts";
-import type { ReviewRecords } from "../../review/rules/records.ts";
+import { inspect, type MergeCheckResult } from "../../merge/rules/index.ts";
+import type { ReviewRecords } from "../../review/rules/index.ts";
+import { historyOf, type PastRound } from "../../review/rules/index.ts";
 import { type BoardPull, boardPullOf, entryOf } from "./entry.ts";
 
 type Obstacle = Pick<Blocker, "code" | "detail" | "who" | "next">;

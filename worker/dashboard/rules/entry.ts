@@ -1,4 +1,4 @@
-import type { Party } from "../../core/blocker.ts";
+import type { Party } from "../../core/reason.ts";
 import type { Row } from "../../core/row.ts";
 import { iso } from "../../core/time.ts";
 import { STALL_CODES, type Stall, stallOf } from "./stall.ts";

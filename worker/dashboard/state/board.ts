@@ -4,7 +4,7 @@ import { iso } from "../../core/time.ts";
 import type { Covered } from "../../durable/installation/coverage.ts";
 import type { Services } from "../../durable/installation/services.ts";
 import { LOAD } from "../../durable/installation/sweep.ts";
-import { CATCH_UP } from "../../review/state/review-queue.ts";
+import { CATCH_UP } from "../../review/index.ts";
 import { type Assignment, assignmentsOf } from "../rules/assignments.ts";
 import { type BoardQuery, type Slice, sliceOf } from "../rules/board.ts";
 import { type InstallationHealth, troublesOf } from "../rules/health.ts";

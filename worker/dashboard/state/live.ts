@@ -1,4 +1,4 @@
-import { stillSignedIn, type TokenReference } from "../../auth/agent-tokens.ts";
+import { stillSignedIn, type TokenReference } from "../../auth/index.ts";
 import type { Agent } from "../../core/agent.ts";
 import { log, messageOf } from "../../core/log.ts";
 import { isProblem } from "../../core/problem.ts";

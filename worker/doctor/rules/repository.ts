@@ -1,6 +1,6 @@
 import type { Context, Settings } from "../../core/context.ts";
 import { list, quote, quoteAll } from "../../core/text.ts";
-import { allowedMethods } from "../../merge/rules/gate/method.ts";
+import { allowedMethods } from "../../merge/rules/index.ts";
 import { type Finding, fail, ok, warn } from "./finding.ts";
 
 export function judgePolicy({ policy, policyError }: Settings): Finding {

@@ -8,10 +8,10 @@ import type { Outage } from "../../core/outage.ts";
 import { isProblem, unless } from "../../core/problem.ts";
 import { pullName, type RepoRef } from "../../core/reference.ts";
 import { DAY } from "../../core/time.ts";
-import type { MonitorList } from "../../monitor/state/monitor-list.ts";
 import type { ObjectContext } from "../base-object.ts";
 import type { Scheduler } from "../scheduler.ts";
 import type { Cell, Collection, Query } from "../store.ts";
+import type { MonitorList } from "./monitor-list.ts";
 import { Outages } from "./outages.ts";
 import { Suspensions } from "./suspensions.ts";
 

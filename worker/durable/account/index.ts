@@ -1,5 +1,4 @@
 import type { AccessCache } from "../../auth/state/access.ts";
-import { AccessRenewal } from "../../auth/state/access-renewal.ts";
 import { AgentList } from "../../auth/state/agent-list.ts";
 import type { Agents } from "../../auth/state/agents.ts";
 import { Delegation } from "../../auth/state/delegation.ts";
@@ -8,11 +7,12 @@ import { Sessions } from "../../auth/state/sessions.ts";
 import { SignInCheck } from "../../auth/state/sign-in-check.ts";
 import { Confirmations } from "../../human-review/state/confirmations.ts";
 import { Launches } from "../../human-review/state/launches.ts";
-import type { MonitorList } from "../../monitor/state/monitor-list.ts";
 import { ReviewList } from "../../review/state/account-reviews.ts";
 import { GitHubTools } from "../../toolsets/state/account-tools.ts";
 import { BaseObject } from "../base-object.ts";
+import { AccessRenewal } from "./access-renewal.ts";
 import type { Inbox } from "./inbox.ts";
+import type { MonitorList } from "./monitor-list.ts";
 import { createServices } from "./services.ts";
 
 /** One GitHub user: their credentials, their agents, what those may see, and their inboxes. */

@@ -2,9 +2,9 @@ import { AccessCache } from "../../auth/state/access.ts";
 import { Agents } from "../../auth/state/agents.ts";
 import { Credentials } from "../../auth/state/credentials.ts";
 import { TokenRights } from "../../auth/state/token-rights.ts";
-import { MonitorList } from "../../monitor/state/monitor-list.ts";
 import type { ObjectContext } from "../base-object.ts";
 import { Inbox } from "./inbox.ts";
+import { MonitorList } from "./monitor-list.ts";
 import { Sockets } from "./sockets.ts";
 
 /** What the features of an account's object are built on. */

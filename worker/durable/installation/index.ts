@@ -1,12 +1,12 @@
 import { Activity } from "../../dashboard/state/activity.ts";
 import { Board } from "../../dashboard/state/board.ts";
 import { Live } from "../../dashboard/state/live.ts";
-import type { Freezes } from "../../merge/state/freezes.ts";
 import { ReviewQueue } from "../../review/state/review-queue.ts";
 import { BaseObject } from "../base-object.ts";
 import type { ApiBudget } from "../budget.ts";
 import type { Coverage } from "./coverage.ts";
 import type { Deliveries } from "./deliveries.ts";
+import type { Freezes } from "./freezes.ts";
 import { Lifecycle } from "./lifecycle.ts";
 import type { Outages } from "./outages.ts";
 import type { PullIndex } from "./pull-index.ts";

@@ -1,8 +1,8 @@
-import { Freezes } from "../../merge/state/freezes.ts";
 import type { ObjectContext } from "../base-object.ts";
 import { ApiBudget } from "../budget.ts";
 import { Coverage } from "./coverage.ts";
 import { Deliveries } from "./deliveries.ts";
+import { Freezes } from "./freezes.ts";
 import { Outages } from "./outages.ts";
 import { PullIndex } from "./pull-index.ts";
 import { Sweep } from "./sweep.ts";

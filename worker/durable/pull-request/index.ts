@@ -8,6 +8,7 @@ import { Feedback } from "../../monitor/state/feedback.ts";
 import { Monitors } from "../../monitor/state/monitors.ts";
 import { Reviews } from "../../review/state/reviews.ts";
 import { PullActions } from "../../toolsets/state/pull-actions.ts";
+import { Upgrades } from "../../upgrades/state/upgrades.ts";
 import { BaseObject } from "../base-object.ts";
 import { createServices } from "./services.ts";
 
@@ -20,6 +21,7 @@ export class PullRequest extends BaseObject {
   readonly #feedback = new Feedback(this.#services, this.#monitors);
   readonly #reviews = new Reviews(this.#services);
   readonly #merging = new Merging(this.#services);
+  readonly #upgrades = new Upgrades(this.#services, this.#merging);
   readonly #human = new HumanReview(this.#services);
   readonly #actions = new PullActions(this.#services);
   readonly #detail = new Detail(this.#services);
@@ -60,6 +62,10 @@ export class PullRequest extends BaseObject {
 
   get merging(): Merging {
     return this.#merging;
+  }
+
+  get upgrades(): Upgrades {
+    return this.#upgrades;
   }
 
   get human(): HumanReview {

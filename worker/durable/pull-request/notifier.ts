@@ -1,6 +1,6 @@
 import type { Agent } from "../../core/agent.ts";
+import { monitorId } from "../../core/reference.ts";
 import { randomId } from "../../core/secrets.ts";
-import { monitorId } from "../../monitor/rules/monitor.ts";
 import type { NewEvent } from "../account/inbox.ts";
 import { accountOf } from "../env.ts";
 import { Outbox } from "../outbox.ts";

@@ -1,13 +1,15 @@
 import { type Context, Hono } from "hono";
 import { z } from "zod";
+import type { Authenticated } from "../../api/feature.ts";
 import { jsonOf, smallBody } from "../../api/http-input.ts";
-import { type Authenticated, asPerson, requestContextOf } from "../../auth/routes/authenticate.ts";
+import { asPerson, requestContextOf } from "../../auth/index.ts";
 import { agentName } from "../../core/agent.ts";
 import { Problem } from "../../core/problem.ts";
 import { accountOf, pullRequestOf } from "../../durable/env.ts";
 import type { ConfirmationState } from "../contract.ts";
 import { ANSWERS, type Confirmation, isPending } from "../rules/confirmation.ts";
-import { press } from "../tools/confirm/press.ts";
+import type { Action } from "../tools/confirm.ts";
+import { press } from "../tools/confirm.ts";
 import { visible } from "./owner.ts";
 
 type Request = Context<Authenticated>;
@@ -36,29 +38,32 @@ async function withdrawIfOutdated({ env }: Request, confirmation: Confirmation):
   if (headSha !== pull.headSha) await accountOf(env, agent).confirmations.withdraw(id, ANSWERS.outdated);
 }
 
-export const confirmations = new Hono<Authenticated>()
-  .use(asPerson, smallBody)
-  .get("/:id", async (c) => {
-    await withdrawIfOutdated(c, await find(c));
+export function confirmations(actions: Action[]): Hono<Authenticated> {
+  return new Hono<Authenticated>()
+    .basePath("/api/confirmations")
+    .use(asPerson, smallBody)
+    .get("/:id", async (c) => {
+      await withdrawIfOutdated(c, await find(c));
 
-    return c.json(await stateOf(c));
-  })
-  .post("/:id/confirm", async (c) => {
-    const { digest } = await jsonOf(c, z.object({ digest: z.string() }));
-    const confirmation = await find(c);
-    if (digest !== confirmation.digest)
-      throw new Problem("refused", "That is not what this link confirms. Reload the page.");
+      return c.json(await stateOf(c));
+    })
+    .post("/:id/confirm", async (c) => {
+      const { digest } = await jsonOf(c, z.object({ digest: z.string() }));
+      const confirmation = await find(c);
+      if (digest !== confirmation.digest)
+        throw new Problem("refused", "That is not what this link confirms. Reload the page.");
 
-    // The action runs to its end even if the person closes the tab.
-    const pressed = press(requestContextOf(c), confirmation);
-    c.executionCtx.waitUntil(Promise.allSettled([pressed]));
-    await pressed;
+      // The action runs to its end even if the person closes the tab.
+      const pressed = press(requestContextOf(c), confirmation, actions);
+      c.executionCtx.waitUntil(Promise.allSettled([pressed]));
+      await pressed;
 
-    return c.json(await stateOf(c));
-  })
-  .post("/:id/decline", async (c) => {
-    const { id, agent } = await find(c);
-    await accountOf(c.env, agent).confirmations.withdraw(id, ANSWERS.declined);
+      return c.json(await stateOf(c));
+    })
+    .post("/:id/decline", async (c) => {
+      const { id, agent } = await find(c);
+      await accountOf(c.env, agent).confirmations.withdraw(id, ANSWERS.declined);
 
-    return c.json(await stateOf(c));
-  });
+      return c.json(await stateOf(c));
+    });
+}

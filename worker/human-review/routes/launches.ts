@@ -1,7 +1,8 @@
 import { type Context, Hono } from "hono";
 import { z } from "zod";
+import type { Authenticated } from "../../api/feature.ts";
 import { jsonOf, limitBody } from "../../api/http-input.ts";
-import { type Authenticated, asPerson, callOf } from "../../auth/routes/authenticate.ts";
+import { asPerson, callOf } from "../../auth/index.ts";
 import { agentName } from "../../core/agent.ts";
 import { Problem } from "../../core/problem.ts";
 import { pullName } from "../../core/reference.ts";
@@ -59,6 +60,7 @@ async function polishedOf({ env }: Request, { agent, ending }: Launch): Promise<
 }
 
 export const launches = new Hono<Authenticated>()
+  .basePath("/api/launches")
   .use(asPerson, limit)
   .get("/:id", async (c) => c.json(await stateOf(c)))
   .get("/:id/content", async (c) => {

@@ -1,6 +1,6 @@
 import type { Context } from "hono";
-import { type Authenticated, callOf } from "../../auth/routes/authenticate.ts";
-import { weakerThan } from "../../auth/state/delegation.ts";
+import { type Authenticated } from "../../api/feature.ts";
+import { callOf, weakerThan } from "../../auth/index.ts";
 import type { Agent } from "../../core/agent.ts";
 import { Problem } from "../../core/problem.ts";
 import type { RepoRef } from "../../core/reference.ts";

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Side } from "./change.ts";
 
 export const NOTE_KINDS = ["COMMENT", "MODIFY", "DISCUSS"] as const;
 export const LONGEST_TEXT = 60_000;
@@ -68,4 +69,8 @@ function replaces({ kind, lines, replacement }: Note): boolean {
 
 function plainKind({ kind }: Note): Note["kind"] {
   return kind === "MODIFY" ? "COMMENT" : kind;
+}
+
+export function placeOf(path: string, { side, start, end }: { side: Side; start: number; end: number }): string {
+  return `${path}:${start === end ? end : `${start}-${end}`}${side === "LEFT" ? " (old side)" : ""}`;
 }

@@ -1,9 +1,8 @@
 import { z } from "zod";
 import { codeBlock, codeSpan } from "../../core/markdown.ts";
-import { reviewBody } from "../../review/rules/body.ts";
+import { reviewBody } from "../../review/rules/index.ts";
 import type { Passage } from "./confirmation.ts";
-import { LONGEST_TEXT, type Note } from "./draft.ts";
-import { placeOf } from "./wording.ts";
+import { LONGEST_TEXT, type Note, placeOf } from "./draft.ts";
 
 export const VERDICTS = ["approve", "request_changes", "comment"] as const;
 export type Verdict = (typeof VERDICTS)[number];

@@ -2,10 +2,9 @@ import { codeBlock } from "../../core/markdown.ts";
 import { pullName } from "../../core/reference.ts";
 import { count, shortSha } from "../../core/text.ts";
 import type { Side } from "./change.ts";
-import { type DraftEntry, messagesOf, NOTE_KINDS, type Note, notesOf } from "./draft.ts";
+import { type DraftEntry, messagesOf, NOTE_KINDS, type Note, notesOf, placeOf } from "./draft.ts";
 import { continuationOf, type Ending, type Launch } from "./launch.ts";
 import { type OwnReview, reviewOfNotes, type Verdict } from "./own-review.ts";
-import { placeOf } from "./wording.ts";
 
 const ASKS: Record<Note["kind"], string> = {
   COMMENT: "answer it, and edit where it asks for a change.",

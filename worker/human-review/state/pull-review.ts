@@ -7,8 +7,8 @@ import { githubAsApp } from "../../durable/env.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
 import { readChange } from "../../github/review/change.ts";
 import { postReview } from "../../github/review/reviews.ts";
-import { whyOwnWork } from "../../review/rules/own-work.ts";
-import { readBranchHistory } from "../../review/state/branch-history.ts";
+import { readBranchHistory } from "../../review/index.ts";
+import { whyOwnWork } from "../../review/rules/index.ts";
 import { AUTHORS_VERDICT, type OwnReview } from "../rules/own-review.ts";
 
 const ON_GITHUB = {

@@ -16,8 +16,7 @@ import {
   reviewOfNotes,
   type Verdict,
 } from "../rules/own-review.ts";
-import { defineAction } from "./confirm/action.ts";
-import { storeRequest } from "./confirm/request.ts";
+import { defineAction, storeRequest } from "./confirm.ts";
 import { handOver } from "./wait.ts";
 
 const WORDS: Record<Verdict, { title: string; name: string; button: string }> = {

@@ -1,4 +1,5 @@
 import type { Call } from "../../api/call.ts";
+import { staysInPlace } from "../../core/input.ts";
 import { messageOf } from "../../core/log.ts";
 import { Problem } from "../../core/problem.ts";
 import type { PullRef, RepoRef } from "../../core/reference.ts";
@@ -6,7 +7,6 @@ import { quote } from "../../core/text.ts";
 import { githubAsApp, pullRequestOf } from "../../durable/env.ts";
 import type { Meter } from "../../github/contents.ts";
 import { readDiff, readEnds, readFile } from "../../github/human-review/code.ts";
-import { staysInPlace } from "../../toolsets/tools/inputs.ts";
 import { filesOfDiff, inTreeOrder, type ShownFile, wholeFile } from "../rules/change.ts";
 import type { Opening } from "../rules/launch.ts";
 import type { Outline } from "../state/pull-review.ts";

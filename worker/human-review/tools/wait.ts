@@ -5,8 +5,7 @@ import { Problem } from "../../core/problem.ts";
 import type { RepoRef } from "../../core/reference.ts";
 import { quote } from "../../core/text.ts";
 import { accountOf } from "../../durable/env.ts";
-import { isOver } from "../rules/launch.ts";
-import { kindOfLaunch, waiting } from "../rules/launch-id.ts";
+import { isOver, kindOfLaunch, waiting } from "../rules/launch.ts";
 import { reviewResult } from "../rules/result.ts";
 import { checkedRepo } from "./on-behalf.ts";
 

@@ -1,15 +1,10 @@
 import { Hono } from "hono";
 import { z } from "zod";
 import { beginCall, type Call } from "../../api/call.ts";
+import { type Authenticated } from "../../api/feature.ts";
 import { jsonOf, smallBody } from "../../api/http-input.ts";
-import type { Freeze, Unfreeze } from "../../auth/contract.ts";
-import {
-  type Authenticated,
-  asPersonOrTheirToken,
-  asViewer,
-  callOf,
-  isPerson,
-} from "../../auth/routes/authenticate.ts";
+import type { Freeze, Unfreeze } from "../../auth/index.ts";
+import { asPersonOrTheirToken, asViewer, callOf, isPerson } from "../../auth/index.ts";
 import { agentName, permits } from "../../core/agent.ts";
 import { strictObject } from "../../core/input.ts";
 import { Problem } from "../../core/problem.ts";

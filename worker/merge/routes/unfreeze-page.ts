@@ -1,7 +1,7 @@
 import { Hono } from "hono";
 import { html } from "hono/html";
-import { type Authenticated, callOf, orSignIn } from "../../auth/routes/authenticate.ts";
-import { errorPage, heading, messagePage, page } from "../../auth/routes/pages/page.ts";
+import { type Authenticated } from "../../api/feature.ts";
+import { callOf, errorPage, heading, messagePage, orSignIn, page } from "../../auth/index.ts";
 import { sameName } from "../../core/text.ts";
 import { freezesSeenBy, unfreeze } from "./freezes.ts";
 

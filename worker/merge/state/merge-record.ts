@@ -3,6 +3,7 @@ import { endedBase } from "../../core/ended-base.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
 import { isProblem } from "../../core/problem.ts";
 import type { Reason } from "../../core/reason.ts";
+import { given } from "../../core/reason.ts";
 import { pullName } from "../../core/reference.ts";
 import { sharedReasons } from "../../core/shared-reasons.ts";
 import { withLabels } from "../../core/snapshot-edits.ts";
@@ -14,7 +15,7 @@ import type { Services } from "../../durable/pull-request/services.ts";
 import type { Cell } from "../../durable/store.ts";
 import { addOwnLabel } from "../../github/labels.ts";
 import { dequeue } from "../../github/merge/merges.ts";
-import { given, objectionsTo } from "../rules/gate/index.ts";
+import { objectionsTo } from "../rules/gate/index.ts";
 import type { Result } from "./decision.ts";
 
 const MERGED_LABEL = {

@@ -5,8 +5,6 @@ import type { Reason } from "../../core/reason.ts";
 import type { PullRef } from "../../core/reference.ts";
 import { shortSha } from "../../core/text.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
-import { approveUpgrade, type UpgradeAsk } from "../../upgrades/state/approve-upgrade.ts";
-import { UpgradeAnalysis } from "../../upgrades/state/upgrade-analysis.ts";
 import { objectionsTo } from "../rules/gate/index.ts";
 import { AutoMerge } from "./auto-merge.ts";
 import { PATIENCE, type Result, readForDecision } from "./decision.ts";
@@ -21,7 +19,6 @@ export class Merging extends RpcTarget {
   readonly #services: Services;
   readonly #record: MergeRecord;
   readonly #merger: Merger;
-  readonly #analysis: UpgradeAnalysis;
   readonly #autoMerge: AutoMerge;
 
   constructor(services: Services) {
@@ -29,7 +26,6 @@ export class Merging extends RpcTarget {
     this.#services = services;
     this.#record = new MergeRecord(services);
     this.#merger = new Merger(services, this.#record);
-    this.#analysis = new UpgradeAnalysis(services.pull);
     this.#autoMerge = new AutoMerge(services, this.#merger, this.#record);
   }
 
@@ -45,16 +41,12 @@ export class Merging extends RpcTarget {
   }
 
   expedite(ref: PullRef, ask: Ask): Promise<Result> {
-    const decide = (merge?: Merge): Promise<Result> => expedite(this.#services, ask, merge);
-
-    return ask.auto ? this.#mayMerge(ref, decide) : this.#decide(ref, decide);
+    return this.decide(ref, ask, (merge) => expedite(this.#services, ask, merge));
   }
 
-  async approveUpgrade(ref: PullRef, ask: UpgradeAsk): Promise<Result> {
-    const decide = (merge?: Merge): Promise<Result> => approveUpgrade(this.#services, this.#analysis, ask, merge);
-    const result = await (ask.auto ? this.#mayMerge(ref, decide) : this.#decide(ref, decide));
-
-    return result.status === "merged" ? { ...result, status: "approved-and-merged" } : result;
+  /** Runs a path's decision, which is given the means to merge only where its caller asked for that. */
+  decide(ref: PullRef, { auto }: Ask, decide: (merge?: Merge) => Promise<Result>): Promise<Result> {
+    return auto ? this.#mayMerge(ref, decide) : this.#decide(ref, decide);
   }
 
   /** For a merge that a person has confirmed at this head. It may be of any size, and still passes every rail. */

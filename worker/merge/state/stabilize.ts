@@ -1,4 +1,5 @@
 import { type Agent, agentName, sameAgent } from "../../core/agent.ts";
+import { type DependencyBot, dependencyBot } from "../../core/dependency-bots.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
 import { hasLabel } from "../../core/label.ts";
 import { isProblem } from "../../core/problem.ts";
@@ -13,8 +14,7 @@ import { withWriteId } from "../../github/entries.ts";
 import { addLabels } from "../../github/labels.ts";
 import { compare } from "../../github/merge/changes.ts";
 import { updateBranch } from "../../github/merge/merges.ts";
-import { withUpdate } from "../../review/rules/own-work.ts";
-import { type DependencyBot, dependencyBot } from "../../upgrades/rules/index.ts";
+import { withUpdate } from "../../review/rules/index.ts";
 import { refusals } from "../rules/gate/index.ts";
 import { type Result, rangeOf } from "./decision.ts";
 

@@ -4,8 +4,8 @@ import { pullInput } from "../../api/tool.ts";
 import type { Scope } from "../../core/agent.ts";
 import { MERGE_METHODS } from "../../core/policy.ts";
 import type { PullRef } from "../../core/reference.ts";
+import { monitorId } from "../../core/reference.ts";
 import { accountOf } from "../../durable/env.ts";
-import { monitorId } from "../../monitor/rules/monitor.ts";
 
 export const mergeInput = {
   ...pullInput,

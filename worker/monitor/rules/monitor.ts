@@ -3,7 +3,6 @@ import { ciDeadline } from "../../core/checks.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
 import type { Timing } from "../../core/policy.ts";
 import { conflictKey } from "../../core/readiness.ts";
-import type { PullRef } from "../../core/reference.ts";
 import { sameName } from "../../core/text.ts";
 import { DAY, MINUTE, SECOND } from "../../core/time.ts";
 import { type Fact, factsFor } from "./changes.ts";
@@ -35,11 +34,6 @@ export interface Step {
   report?: string;
   /** When to look again, if nothing else happens first. */
   wakeAt?: number;
-}
-
-/** An agent has one monitor on a pull request. Its reports carry this id, which a rename does not change. */
-export function monitorId({ repo, number }: PullRef): string {
-  return `monitor-${repo.id}-${number}`;
 }
 
 export function timingOf({ timing }: Pick<Monitor, "timing">, evaluation: Evaluation): Timing {

@@ -10,14 +10,13 @@ import type { Snapshot } from "../../core/snapshot.ts";
 import { reasonsOf } from "../../core/status.ts";
 import { replyRefusal } from "../../core/thread-guards.ts";
 import { githubAsApp } from "../../durable/env.ts";
-import { briefly } from "../../durable/patience.ts";
 import { findDiscussion, saying } from "../../durable/pull-request/discussions.ts";
 import type { PullModule } from "../../durable/pull-request/pull.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
 import type { Cell } from "../../durable/store.ts";
+import { briefly } from "../../durable/time-limit.ts";
 import { readCutBodies } from "../../github/toolsets/texts.ts";
-import { type FeedbackPage, feedbackPage } from "../rules/feedback-page.ts";
-import { entriesThatFit, withBodies } from "../rules/whole-feedback.ts";
+import { entriesThatFit, type FeedbackPage, feedbackPage, withBodies } from "../rules/feedback-page.ts";
 import type { Monitors } from "./monitors.ts";
 
 interface Verdict {

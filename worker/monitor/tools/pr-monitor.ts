@@ -3,10 +3,9 @@ import type { Call, Target } from "../../api/call.ts";
 import { defineTool, pullInput } from "../../api/tool.ts";
 import { timingShape } from "../../core/policy.ts";
 import { Problem, unless } from "../../core/problem.ts";
-import { type PullRef, pullName } from "../../core/reference.ts";
+import { monitorId, type PullRef, pullName } from "../../core/reference.ts";
 import { accountOf, pullRequestOf } from "../../durable/env.ts";
-import { briefly } from "../../durable/patience.ts";
-import { monitorId } from "../rules/monitor.ts";
+import { briefly } from "../../durable/time-limit.ts";
 
 const MAX_MONITORS = 500;
 const ACTIONS = ["start", "stop", "flush", "status", "feedback", "reply", "mark_ready", "unmark_ready"] as const;

@@ -5,7 +5,7 @@ import { WAIT_SECONDS, waitForEvents } from "../../api/wait.ts";
 import type { InboxPage } from "../../core/event.ts";
 import { type PullRef, pullName } from "../../core/reference.ts";
 import { accountOf, pullRequestOf } from "../../durable/env.ts";
-import { waitForLaunch } from "../../human-review/tools/wait.ts";
+import { waitForLaunch } from "../../human-review/index.ts";
 
 const STATES_SHOWN = 100;
 

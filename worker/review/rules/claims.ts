@@ -1,12 +1,11 @@
 import { type Agent, sameAgent } from "../../core/agent.ts";
+import type { Role } from "../../core/review-status.ts";
 import { MINUTE } from "../../core/time.ts";
 import type { Claim, ReviewFacts, ReviewRecords } from "./records.ts";
 import { primaryAt } from "./rounds.ts";
 
 export const CLAIM_LIFE = 30 * MINUTE;
 export const MAX_CLAIMS = 100;
-
-export type Role = "anchor" | "enricher";
 
 export function isLive({ asleep, expiresAt }: Claim, now: number): boolean {
   return asleep === true || now < expiresAt;

@@ -1,9 +1,9 @@
 import { type Agent, agentName } from "../../core/agent.ts";
 import { pullName } from "../../core/reference.ts";
+import type { Role } from "../../core/review-status.ts";
 import type { Row } from "../../core/row.ts";
 import { sameName } from "../../core/text.ts";
 import { iso, SECOND } from "../../core/time.ts";
-import type { Role } from "./claims.ts";
 import type { Reviewer } from "./records.ts";
 import { overlaps, REVIEW_LABEL } from "./requests.ts";
 

@@ -1,8 +1,9 @@
 import { agentName, sameAgent } from "../../core/agent.ts";
-import type { Blocker } from "../../core/blocker.ts";
+import type { Blocker } from "../../core/reason.ts";
+import type { ReviewStatus } from "../../core/review-status.ts";
 import { count, list, quoteAll } from "../../core/text.ts";
 import { DAY, earliest } from "../../core/time.ts";
-import { abandonedClaim, liveClaims, type Role, roleOf } from "./claims.ts";
+import { abandonedClaim, liveClaims, roleOf } from "./claims.ts";
 import { writerHasLeft } from "./departures.ts";
 import type { ReviewFacts, Verdict } from "./records.ts";
 import { isDisputed } from "./replies.ts";
@@ -14,24 +15,6 @@ export { noRecords, type ReviewFacts, type ReviewRecords } from "./records.ts";
 
 /** After this long, a request that nobody has taken up no longer keeps the pull request from people. */
 export const REQUEST_HOLDS_FOR = DAY;
-
-/** How agent review stands on a pull request, as far as the other rules need to know. */
-export interface ReviewStatus {
-  /** `review-requested` (under a day old), `review-claimed`, `review-blocker` or `review-rounds-spent`. */
-  blockers: Blocker[];
-  /** The logins that are asked to review, or `login/agent` where one agent is meant. Requests of any age count. */
-  waitingOn: string[];
-  /** Who was asked and has left, until another reviewer takes over. */
-  abandonedBy?: string[];
-  /** Live claims only. */
-  claims: { agent: string; role: Role; at: number; expiresAt: number }[];
-  /** When the oldest unanswered request was made. */
-  requestedAt?: number;
-  /** When a claim lapsed, if nobody has claimed or reviewed since. */
-  lapsedAt?: number;
-  /** The agents that cannot review it, because they self-reviewed it. */
-  selfReviewers?: string[];
-}
 
 type Condition = (facts: ReviewFacts, blocking: Position[]) => Blocker | undefined;
 

@@ -1,8 +1,9 @@
 import { type Agent, agentName, sameAgent } from "../../core/agent.ts";
 import { hasLabel } from "../../core/label.ts";
 import { clip } from "../../core/paging.ts";
+import { type Role } from "../../core/review-status.ts";
 import type { Change, ChangedFile } from "./change.ts";
-import { type Role, roleOf } from "./claims.ts";
+import { roleOf } from "./claims.ts";
 import { toAssess } from "./draft.ts";
 import { type Finding, isGone } from "./finding.ts";
 import { checklistsFor, type Excerpt, type RepoGuidance, skillsOf } from "./guidance.ts";

@@ -1,4 +1,5 @@
 import { type Agent, agentName, sameAgent } from "../../core/agent.ts";
+import { dependencyBot } from "../../core/dependency-bots.ts";
 import { hasLabel } from "../../core/label.ts";
 import { POLICY_PATH } from "../../core/policy.ts";
 import { isProblem, Problem } from "../../core/problem.ts";
@@ -10,7 +11,6 @@ import { accountOf, githubAs } from "../../durable/env.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
 import { addLabels } from "../../github/labels.ts";
 import { requestReviewers } from "../../github/review/requests.ts";
-import { dependencyBot } from "../../upgrades/rules/index.ts";
 import { skillNames } from "../rules/checklists.ts";
 import { SKILLS_FOLDER, skillsOf } from "../rules/guidance.ts";
 import {

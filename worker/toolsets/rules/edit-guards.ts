@@ -4,12 +4,10 @@ import type { Settings } from "../../core/context.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
 import { nonEmpty } from "../../core/lists.ts";
 import type { Reason } from "../../core/reason.ts";
+import { given } from "../../core/reason.ts";
 import { list, quote, quoteAll, sameName } from "../../core/text.ts";
-import { isHoldLabel, isHoldTitle } from "../../merge/rules/gate/hold-marks.ts";
-import { holds } from "../../merge/rules/gate/holds.ts";
-import { given } from "../../merge/rules/gate/index.ts";
-import { feedback, reviews } from "../../merge/rules/gate/people.ts";
-import { REVIEW_LABEL } from "../../review/rules/requests.ts";
+import { feedback, holds, isHoldLabel, isHoldTitle, reviews } from "../../merge/rules/index.ts";
+import { REVIEW_LABEL } from "../../review/rules/index.ts";
 
 /** What merge bots and workflows commonly take as leave to merge, or to run untrusted code. */
 const COMMANDING_LABEL =

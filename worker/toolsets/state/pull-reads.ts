@@ -15,8 +15,7 @@ import { verdictsOf } from "../../core/verdicts.ts";
 import { githubAsApp } from "../../durable/env.ts";
 import type { Pull } from "../../durable/pull-request/pull.ts";
 import { readCutBodies } from "../../github/toolsets/texts.ts";
-import { needsRereading, refusals } from "../../merge/rules/gate/index.ts";
-import { methodOf } from "../../merge/rules/gate/method.ts";
+import { methodOf, needsRereading, refusals } from "../../merge/rules/index.ts";
 
 const CHECK_ORDER: Check["state"][] = ["failed", "awaiting-approval", "pending", "passed", "skipped"];
 

@@ -1,10 +1,8 @@
 import { z } from "zod";
 import type { Call } from "../../api/call.ts";
+import { staysInPlace } from "../../core/input.ts";
 import { Problem } from "../../core/problem.ts";
 import { isEmpty, type Wish } from "../rules/edit-guards.ts";
-
-/** A URL drops "." and "..", with the part before them, so they would lead a request to another route. */
-export const staysInPlace = (path: string): boolean => path.split("/").every((part) => !["", ".", ".."].includes(part));
 
 const name = z.string().trim().min(1).max(100);
 const login = name.transform((text) => text.replace(/^@(?!me$)/, ""));

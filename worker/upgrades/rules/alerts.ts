@@ -2,7 +2,7 @@ import type { Reason } from "../../core/reason.ts";
 import { sameName } from "../../core/text.ts";
 import type { Change, Versioning } from "./ecosystem.ts";
 import { ecosystems } from "./ecosystems/index.ts";
-import { parseRange } from "./range.ts";
+import { parseRange } from "./versioning.ts";
 
 /** An open Dependabot alert. */
 export interface Alert {

@@ -1,4 +1,3 @@
-export { botName, type DependencyBot, dependencyBot } from "../../core/dependency-bots.ts";
 export { type Alert, alertRefusals } from "./alerts.ts";
 export type { Change } from "./ecosystem.ts";
 export { isDependencyFile } from "./ecosystems/index.ts";

@@ -1,8 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseRange } from "./range.ts";
 import { stepRefusals } from "./step.ts";
-import { pythonVersioning, semanticVersioning } from "./versioning.ts";
+import { parseRange, pythonVersioning, semanticVersioning } from "./versioning.ts";
 
 const verdict = (from: string, to: string, versioning = semanticVersioning) =>
   stepRefusals({ ecosystem: "any", name: "a", from, to }, versioning)[0]?.code ?? "eligible";

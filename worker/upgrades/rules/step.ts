@@ -1,7 +1,7 @@
 import type { Reason } from "../../core/reason.ts";
 import { quote } from "../../core/text.ts";
 import type { Change, Version, Versioning } from "./ecosystem.ts";
-import { type Bound, parseRange } from "./range.ts";
+import { type Bound, parseRange } from "./versioning.ts";
 
 const PROBLEMS = {
   major: "is a major step",

@@ -1,3 +1,4 @@
+import type { ChangedFile } from "../../core/changed-file.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
 import { DAY } from "../../core/time.ts";
@@ -7,10 +8,8 @@ import type { Pull, PullModule } from "../../durable/pull-request/pull.ts";
 import type { Cell } from "../../durable/store.ts";
 import { listTree, readTexts } from "../../github/contents.ts";
 import { type Comparison, compare, readCommitTime, readText, readTreeEntries } from "../../github/merge/changes.ts";
-import { notABotsOwn, UPGRADE_CAPS } from "../../merge/rules/gate/paths.ts";
-import type { ChangedFile } from "../../merge/rules/trivial/index.ts";
-import { rangeOf } from "../../merge/state/decision.ts";
-import { isWorthReading } from "../../merge/state/expedite.ts";
+import { isWorthReading, rangeOf } from "../../merge/index.ts";
+import { notABotsOwn, UPGRADE_CAPS } from "../../merge/rules/index.ts";
 import { isDependencyFile, judgeUpgrade, serves, type Upgrade, type UpgradeFile } from "../rules/index.ts";
 
 /** Parsing takes many times a file's size in memory, and each is read at both ends. */

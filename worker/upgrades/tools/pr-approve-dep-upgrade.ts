@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { defineTool } from "../../api/tool.ts";
-import { mergeInput, scopeOf, withFollowUp } from "../../merge/tools/merge-input.ts";
+import { mergeInput, scopeOf, withFollowUp } from "../../merge/index.ts";
 
 export const prApproveDepUpgrade = defineTool({
   name: "pr_approve_dep_upgrade",
@@ -14,7 +14,7 @@ export const prApproveDepUpgrade = defineTool({
 
   async run({ repo, pr, autonomy, ...ask }, call) {
     const { ref, object } = await call.pull({ repo, pr });
-    const merging = object.merging.approveUpgrade(ref, { ...ask, agent: call.agent, auto: autonomy === "auto" });
+    const merging = object.upgrades.approve(ref, { ...ask, agent: call.agent, auto: autonomy === "auto" });
 
     return withFollowUp(call, ref, merging);
   },

@@ -1,5 +1,5 @@
 import type { Evaluation } from "../../../core/evaluation.ts";
-import type { Reason } from "../../../core/reason.ts";
+import { given, type Reason } from "../../../core/reason.ts";
 import { branchRules, conflicts, githubAgrees } from "./branch.ts";
 import { checks } from "./checks.ts";
 import type { MergeCheck, Request } from "./facts.ts";
@@ -27,10 +27,6 @@ export interface MergeCheckResult {
   rail: string;
   evidence: string;
   reasons: Reason[];
-}
-
-export function given(reasons: (Reason | false | undefined)[]): Reason[] {
-  return reasons.flatMap((reason) => reason || []);
 }
 
 export function inspect(evaluation: Evaluation, request: Request = {}): MergeCheckResult[] {

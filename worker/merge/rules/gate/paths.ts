@@ -1,9 +1,10 @@
+import { type ChangedFile } from "../../../core/changed-file.ts";
+import { botName, dependencyBot } from "../../../core/dependency-bots.ts";
 import type { Reason } from "../../../core/reason.ts";
+import { given } from "../../../core/reason.ts";
 import type { Snapshot } from "../../../core/snapshot.ts";
 import { sameName } from "../../../core/text.ts";
-import { botName, dependencyBot } from "../../../upgrades/rules/index.ts";
-import { type ChangedFile, guardedPaths, nonTrivial, type SizeLimits, sizeRefusals } from "../trivial/index.ts";
-import { given } from "./index.ts";
+import { guardedPaths, nonTrivial, type SizeLimits, sizeRefusals } from "../trivial/index.ts";
 
 const TRIVIAL_CAPS: SizeLimits = { maxFiles: 10, maxLines: 200 };
 export const UPGRADE_CAPS: SizeLimits = { maxFiles: 10, maxLines: 4000 };

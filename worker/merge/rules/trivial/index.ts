@@ -1,4 +1,3 @@
-export type { ChangedFile } from "../../../core/changed-file.ts";
 export { guardedPaths } from "./guarded.ts";
 export { isUncounted, nonTrivial } from "./non-trivial.ts";
 export { type SizeLimits, sizeRefusals } from "./size.ts";

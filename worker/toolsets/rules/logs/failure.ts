@@ -1,6 +1,6 @@
 import { clip } from "../../../core/paging.ts";
-import { excerptOf } from "./excerpt.ts";
 import type { Line, LineReader } from "./lines.ts";
+import { excerptOf } from "./lines.ts";
 import { type Passage, StepLog } from "./step.ts";
 
 const BUDGET = 3600;

@@ -1,5 +1,5 @@
-import { excerptOf } from "./excerpt.ts";
 import type { Line, LineReader } from "./lines.ts";
+import { excerptOf } from "./lines.ts";
 
 const PAGE_LENGTH = 16_000;
 const MATCHES = 30;

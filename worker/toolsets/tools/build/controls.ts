@@ -6,7 +6,7 @@ import { githubAs, repositoryOf } from "../../../durable/env.ts";
 import { runState } from "../../../github/checks.ts";
 import { cancelRun, readWorkflow, rerunFailedJobs, resolveCommit } from "../../../github/toolsets/build-controls.ts";
 import { type Run, readRun } from "../../../github/toolsets/builds.ts";
-import { requestConfirmation } from "../../../human-review/tools/confirm/request.ts";
+import { requestConfirmation } from "../../../human-review/index.ts";
 import { rerunConfirmed, runConfirmed } from "../confirmed/builds.ts";
 import { branch } from "../inputs.ts";
 import { toolAction } from "../toolset.ts";

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { githubAs } from "../../../durable/env.ts";
 import { dispatch, rerunFailedJobs, resolveCommit } from "../../../github/toolsets/build-controls.ts";
 import { readRun } from "../../../github/toolsets/builds.ts";
-import { defineAction } from "../../../human-review/tools/confirm/action.ts";
+import { defineAction } from "../../../human-review/index.ts";
 
 export const runConfirmed = defineAction({
   kind: "run",

@@ -4,9 +4,8 @@ import { pullName } from "../../../core/reference.ts";
 import { githubAs, pullRequestOf } from "../../../durable/env.ts";
 import { editIssue } from "../../../github/toolsets/edits.ts";
 import type { IssueRef } from "../../../github/toolsets/issues.ts";
-import type { Shown } from "../../../human-review/rules/confirmation.ts";
-import { defineAction } from "../../../human-review/tools/confirm/action.ts";
-import { requestConfirmation } from "../../../human-review/tools/confirm/request.ts";
+import { defineAction, requestConfirmation } from "../../../human-review/index.ts";
+import type { Shown } from "../../../human-review/rules/index.ts";
 import { type Changes, changesSchema, type Plan } from "../../rules/edit-guards.ts";
 
 /** Every field but the body, so that the person sees all that will change. */

@@ -3,8 +3,7 @@ import type { Call } from "../../../api/call.ts";
 import { MERGE_METHODS, type MergeMethod } from "../../../core/policy.ts";
 import { type PullRef, pullName } from "../../../core/reference.ts";
 import { pullRequestOf } from "../../../durable/env.ts";
-import { defineAction } from "../../../human-review/tools/confirm/action.ts";
-import { requestConfirmation } from "../../../human-review/tools/confirm/request.ts";
+import { defineAction, requestConfirmation } from "../../../human-review/index.ts";
 import type { Outline } from "../../state/pull-reads.ts";
 
 export const mergeConfirmed = defineAction({

@@ -3,7 +3,7 @@ import { pullInput, shaInput } from "../../../api/tool.ts";
 import { MERGE_METHODS } from "../../../core/policy.ts";
 import { refused } from "../../../core/reason.ts";
 import { shortSha } from "../../../core/text.ts";
-import { requestReview } from "../../../human-review/tools/own-review.ts";
+import { requestReview } from "../../../human-review/index.ts";
 import { requestMerge } from "../confirmed/merge.ts";
 import { body, path, remark } from "../inputs.ts";
 import { type ToolAction, toolAction } from "../toolset.ts";

@@ -3,10 +3,10 @@ import type { Ending } from "../../core/endings.ts";
 import { isProblem, unless } from "../../core/problem.ts";
 import type { RepoRef } from "../../core/reference.ts";
 import { earliest } from "../../core/time.ts";
-import type { Services } from "../../durable/account/services.ts";
-import type { Cell } from "../../durable/store.ts";
 import { type Access, readUser } from "../../github/repositories.ts";
 import type { Watches } from "../../toolsets/state/watches.ts";
+import type { Cell } from "../store.ts";
+import type { Services } from "./services.ts";
 
 /** Ends what an agent may no longer have, without waiting for the agent to call. */
 export class AccessRenewal extends RpcTarget {

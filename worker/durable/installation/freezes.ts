@@ -2,9 +2,9 @@ import { RpcTarget } from "cloudflare:workers";
 import type { Freeze } from "../../core/context.ts";
 import { log } from "../../core/log.ts";
 import { ownerOf, type RepoRef } from "../../core/reference.ts";
-import type { ObjectContext } from "../../durable/base-object.ts";
-import type { Coverage } from "../../durable/installation/coverage.ts";
-import type { Collection } from "../../durable/store.ts";
+import type { ObjectContext } from "../base-object.ts";
+import type { Collection } from "../store.ts";
+import type { Coverage } from "./coverage.ts";
 
 const OWNER = "owner";
 

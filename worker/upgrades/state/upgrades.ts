@@ -1,8 +1,11 @@
+import { RpcTarget } from "cloudflare:workers";
 import { type Agent, agentName } from "../../core/agent.ts";
 import { authoredBy } from "../../core/authorship.ts";
+import { dependencyBot } from "../../core/dependency-bots.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
 import { isProblem } from "../../core/problem.ts";
-import type { Reason } from "../../core/reason.ts";
+import { given, type Reason } from "../../core/reason.ts";
+import type { PullRef } from "../../core/reference.ts";
 import { withReview } from "../../core/snapshot-edits.ts";
 import { list, quote } from "../../core/text.ts";
 import { approvalsOf } from "../../core/verdicts.ts";
@@ -11,14 +14,11 @@ import type { Services } from "../../durable/pull-request/services.ts";
 import { withWriteId } from "../../github/entries.ts";
 import { readAlerts } from "../../github/merge/alerts.ts";
 import { approve } from "../../github/merge/merges.ts";
-import { given, refusals } from "../../merge/rules/gate/index.ts";
-import { notABotsOwn, oversize, tighten, UPGRADE_CAPS, unlisted } from "../../merge/rules/gate/paths.ts";
-import { inert } from "../../merge/rules/gate/proposal.ts";
-import { type Result, readForDecision } from "../../merge/state/decision.ts";
-import type { Merge } from "../../merge/state/merger.ts";
-import { type Ask, outOfPlay, propose } from "../../merge/state/proposal.ts";
-import { alertRefusals, dependencyBot } from "../rules/index.ts";
-import type { UpgradeAnalysis } from "./upgrade-analysis.ts";
+import type { Merge, Merging } from "../../merge/index.ts";
+import { type Ask, outOfPlay, propose, type Result, readForDecision } from "../../merge/index.ts";
+import { inert, notABotsOwn, oversize, refusals, tighten, UPGRADE_CAPS, unlisted } from "../../merge/rules/index.ts";
+import { alertRefusals } from "../rules/index.ts";
+import { UpgradeAnalysis } from "./upgrade-analysis.ts";
 
 export interface UpgradeAsk extends Ask {
   botAllowlist?: string[];
@@ -84,7 +84,7 @@ async function approveOnce(
 }
 
 /** Approves and merges a bot's upgrade where it is given `merge` and the gate agrees, and otherwise proposes. */
-export async function approveUpgrade(
+async function approveUpgrade(
   services: Services,
   analysis: UpgradeAnalysis,
   ask: UpgradeAsk,
@@ -119,4 +119,26 @@ export async function approveUpgrade(
   const result = await merge(judged.evaluation, { agent, path: "upgrade", method, reasons });
 
   return { ...result, status: result.status === "refused" ? "approved" : result.status, headSha };
+}
+
+/** Takes a bot's pull request through the gate. */
+export class Upgrades extends RpcTarget {
+  readonly #services: Services;
+  readonly #merging: Merging;
+  readonly #analysis: UpgradeAnalysis;
+
+  constructor(services: Services, merging: Merging) {
+    super();
+    this.#services = services;
+    this.#merging = merging;
+    this.#analysis = new UpgradeAnalysis(services.pull);
+  }
+
+  async approve(ref: PullRef, ask: UpgradeAsk): Promise<Result> {
+    const result = await this.#merging.decide(ref, ask, (merge) =>
+      approveUpgrade(this.#services, this.#analysis, ask, merge),
+    );
+
+    return result.status === "merged" ? { ...result, status: "approved-and-merged" } : result;
+  }
 }

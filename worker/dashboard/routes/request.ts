@@ -1,8 +1,21 @@
+import type { Context } from "hono";
+import { z } from "zod";
 import type { Call } from "../../api/call.ts";
+import type { Authenticated } from "../../api/feature.ts";
+import { checked } from "../../api/http-input.ts";
 import { sameName } from "../../core/text.ts";
 import { installationOf, retrying } from "../../durable/env.ts";
 import type { Installation } from "../../durable/installation/index.ts";
 import type { Access } from "../../github/repositories.ts";
+
+export const text = z.string().max(200).optional();
+
+/** A parameter that is left blank, as a form sends it, counts as absent. */
+export function queryOf<Query>(c: Context<Authenticated>, schema: z.ZodType<Query>): Query {
+  const given = Object.entries(c.req.query()).map(([key, value]) => [key, value?.trim()]);
+
+  return checked(schema, Object.fromEntries(given.filter(([, value]) => value)));
+}
 
 /** What one viewer may see. Every view gets its data through this, so none can count another repository. */
 export interface VisibleRepositories {

@@ -1,13 +1,13 @@
 import { Hono } from "hono";
-import { type Authenticated, asViewer, callOf } from "../../auth/routes/authenticate.ts";
-import type { Diagnosis } from "../contract.ts";
-import { examineDeployment } from "./deployment.ts";
-import { examineRepository } from "./repository.ts";
+import type { Authenticated, Feature } from "../api/feature.ts";
+import { asViewer, callOf } from "../auth/index.ts";
+import type { Diagnosis } from "./contract.ts";
+import { examineDeployment, examineRepository } from "./routes/examine.ts";
 
 /** The most that one examination asks of GitHub in the deployment's name. */
 const REQUESTS = 10;
 
-export const doctor = new Hono<Authenticated>()
+const routes = new Hono<Authenticated>()
   .get("/api/doctor", asViewer, async (c) => {
     const call = callOf(c, "read");
     await call.charge(REQUESTS);
@@ -22,3 +22,5 @@ export const doctor = new Hono<Authenticated>()
 
     return c.json(await examineRepository(call, repo));
   });
+
+export const doctor: Feature = { routes: [routes] };

@@ -4,16 +4,15 @@ import type { Agents } from "../../auth/state/agents.ts";
 import type { Agent } from "../../core/agent.ts";
 import { type Ending, endingText } from "../../core/endings.ts";
 import { Problem, unless } from "../../core/problem.ts";
-import { type PullRef, pullKey, type RepoRef } from "../../core/reference.ts";
+import { monitorId, type PullRef, pullKey, type RepoRef } from "../../core/reference.ts";
 import { randomId } from "../../core/secrets.ts";
-import type { Notice } from "../../durable/account/inbox.ts";
-import type { ObjectContext } from "../../durable/base-object.ts";
-import { pullRequestOf } from "../../durable/env.ts";
-import { Outbox } from "../../durable/outbox.ts";
-import { briefly } from "../../durable/patience.ts";
-import type { Scheduler } from "../../durable/scheduler.ts";
-import type { Collection } from "../../durable/store.ts";
-import { monitorId } from "../rules/monitor.ts";
+import type { ObjectContext } from "../base-object.ts";
+import { pullRequestOf } from "../env.ts";
+import { Outbox } from "../outbox.ts";
+import type { Scheduler } from "../scheduler.ts";
+import type { Collection } from "../store.ts";
+import { briefly } from "../time-limit.ts";
+import type { Notice } from "./inbox.ts";
 
 interface Listed {
   agent: Agent;

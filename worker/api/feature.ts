@@ -1,0 +1,15 @@
+import type { Hono } from "hono";
+import type { Caller } from "../core/agent.ts";
+import type { Env } from "../durable/env.ts";
+import type { Tool } from "./tool.ts";
+
+export interface Authenticated {
+  Bindings: Env;
+  Variables: { caller: Caller };
+}
+
+/** What a feature offers to callers. Its `index.ts` exports one, and `features.ts` lists it. */
+export interface Feature {
+  tools?: Tool[];
+  routes?: Hono<Authenticated>[];
+}

@@ -1,0 +1,145 @@
+import type { Call } from "../../api/call.ts";
+import { usesApp } from "../../core/config.ts";
+import type { Settings } from "../../core/context.ts";
+import { isProblem, type ProblemKind } from "../../core/problem.ts";
+import type { RepoRef } from "../../core/reference.ts";
+import { githubAs, githubAsApp, installationOf, repositoryOf } from "../../durable/env.ts";
+import { readBranchRules } from "../../github/branch-rules.ts";
+import { withToken } from "../../github/client.ts";
+import { readApp, readAppHookUrl, readInstallation } from "../../github/doctor/app.ts";
+import { findPlainHook, listAppAttempts } from "../../github/doctor/hooks.ts";
+import { canReadCheckRuns, readQuotas } from "../../github/doctor/repository.ts";
+import { readUser } from "../../github/repositories.ts";
+import type { RepositoryDiagnosis } from "../contract.ts";
+import { judgeBudget } from "../rules/budget.ts";
+import { type Finding, fail, ok, warn } from "../rules/finding.ts";
+import { judgeApp, judgeEvents, judgeInstallation, judgePermissions } from "../rules/grants.ts";
+import { judgeBranchRules, judgeCheckAccess, judgePolicy } from "../rules/repository.ts";
+import { judgeAppHook, judgeAttempts, judgeLastWebhook, judgePlainHook } from "../rules/webhooks.ts";
+
+type Cures = Partial<Record<ProblemKind, { detail: string; fix: string }>>;
+
+/** A look that fails is a finding too, and must not hide the others. */
+export async function attempt(
+  check: string,
+  look: () => Promise<Finding | Finding[]>,
+  cures: Cures = {},
+): Promise<Finding[]> {
+  try {
+    return [await look()].flat();
+  } catch (error) {
+    if (!isProblem(error)) throw error;
+
+    const { detail = error.message, fix = "Mend what failed above, if anything did, and run this again." } =
+      cures[error.kind] ?? {};
+    return [fail(check, detail, fix)];
+  }
+}
+
+const BAD_KEY = {
+  detail: "GitHub does not accept the App's id and key",
+  fix: "Check GITHUB_APP_ID. Generate a key in the App's settings, and store it with `wrangler secret put GITHUB_APP_PRIVATE_KEY < key.pem`.",
+};
+
+const BAD_TOKEN = {
+  detail: "GitHub does not accept the deployment's token, which has expired or was revoked",
+  fix: "Store a new one with `wrangler secret put GITHUB_TOKEN`.",
+};
+
+/** What holds for every repository: the caller's standing with GitHub, and the deployment's own. */
+export async function examineDeployment(call: Call): Promise<Finding[]> {
+  const findings = await Promise.all([
+    attempt("sign-in", () => examineSignIn(call), {
+      unauthorized: { detail: "GitHub no longer accepts your sign-in", fix: `Run \`pullwire login ${call.origin}\`.` },
+    }),
+    usesApp(call.env)
+      ? attempt("App", () => examineApp(call), { unauthorized: BAD_KEY, "not-found": BAD_KEY, unconfigured: BAD_KEY })
+      : attempt("GitHub token", () => examineToken(call), { unauthorized: BAD_TOKEN }),
+  ]);
+
+  return findings.flat();
+}
+
+async function examineSignIn({ env, agent }: Call): Promise<Finding> {
+  const { login } = await readUser(githubAs(env, agent));
+
+  return ok("sign-in", `GitHub knows you as ${login}`);
+}
+
+async function examineToken({ env }: Call): Promise<Finding> {
+  const { login } = await readUser(withToken(env, env.GITHUB_TOKEN ?? ""));
+
+  return ok("GitHub token", `there is no App, and the Worker reads as ${login}`);
+}
+
+async function examineApp(call: Call): Promise<Finding[]> {
+  const [app, hookUrl] = await Promise.all([readApp(call.env), readAppHookUrl(call.env)]);
+
+  return [
+    judgeApp(app),
+    judgePermissions(app),
+    judgeEvents(app),
+    judgeAppHook(hookUrl, `${call.origin}/webhook`, app.settingsUrl),
+    ...(await attempt("deliveries", () => examineDeliveries(call))),
+  ];
+}
+
+/** Only those about the caller's own repositories count. That also leaves out the ping that comes before the secrets. */
+async function examineDeliveries(call: Call): Promise<Finding> {
+  const [attempts, visible] = await Promise.all([listAppAttempts(call.env), call.visible()]);
+  const theirs = new Set<number | undefined>(visible.map(({ repo }) => repo.id));
+
+  return judgeAttempts(attempts.filter(({ repoId }) => theirs.has(repoId)));
+}
+
+export async function examineRepository(call: Call, repo: RepoRef): Promise<RepositoryDiagnosis> {
+  const { env } = call;
+  const settings = repositoryOf(env, repo).settings.get(repo, { fresh: true });
+
+  const findings = await Promise.all([
+    usesApp(env)
+      ? attempt("installation", async () => judgeInstallation(await readInstallation(env, repo)))
+      : attempt("webhook", () => examinePlainHook(call, repo)),
+    attempt("last webhook", async () =>
+      judgeLastWebhook((await installationOf(env, repo).deliveries.last([repo.id]))?.at),
+    ),
+    attempt("policy", async () => judgePolicy(await settings)),
+    attempt("branch rules", async () => examineDefaultBranch(call, repo, await settings)),
+    attempt("API budget", async () => judgeBudget(await readQuotas(githubAsApp(env, repo)))),
+  ]);
+
+  return {
+    findings: [ok("repository", `Pullwire serves ${repo.name}, and you can see it`), ...findings.flat()],
+    readyLabel: await settings.then(
+      ({ policy }) => policy.readyLabel,
+      () => undefined,
+    ),
+  };
+}
+
+async function examinePlainHook({ env, origin }: Call, repo: RepoRef): Promise<Finding | Finding[]> {
+  const url = `${origin}/webhook`;
+  const hook = await findPlainHook(env, githubAsApp(env, repo), repo, url);
+  if (!hook) {
+    const detail = `the deployment's token sees none that sends to ${url} (only an admin's token would)`;
+    return warn(
+      "webhook",
+      detail,
+      "If there is none, add one to the repository or its organisation, as docs/deploying.md says.",
+    );
+  }
+
+  // An organisation's webhook also carries repositories that the caller may not see.
+  const attempts = hook.attempts.filter(({ repoId = repo.id }) => repoId === repo.id);
+  return [judgePlainHook(hook), judgeAttempts(attempts)];
+}
+
+/** An App's permissions say what it can read. A token has to try. */
+async function examineDefaultBranch({ env }: Call, repo: RepoRef, settings: Settings): Promise<Finding[]> {
+  const { defaultBranch, defaultSha } = settings;
+  const github = githubAsApp(env, repo);
+  const rules = judgeBranchRules({ ...settings, rules: await readBranchRules(github, repo, defaultBranch) });
+  if (usesApp(env) || !defaultSha) return [rules];
+
+  return [rules, judgeCheckAccess(await canReadCheckRuns(github, repo, defaultSha))];
+}

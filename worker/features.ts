@@ -1,0 +1,25 @@
+import type { Feature } from "./api/feature.ts";
+import type { Tool } from "./api/tool.ts";
+import { auth } from "./auth/index.ts";
+import { dashboard } from "./dashboard/index.ts";
+import { doctor } from "./doctor/index.ts";
+import { humanReview } from "./human-review/index.ts";
+import { merge } from "./merge/index.ts";
+import { monitor } from "./monitor/index.ts";
+import { review } from "./review/index.ts";
+import { githubActions, toolsets } from "./toolsets/index.ts";
+import { upgrades } from "./upgrades/index.ts";
+
+export const features: Feature[] = [
+  auth,
+  monitor,
+  review,
+  merge,
+  upgrades,
+  humanReview(githubActions),
+  toolsets,
+  doctor,
+  dashboard,
+];
+
+export const tools: readonly Tool[] = features.flatMap((feature) => feature.tools ?? []);

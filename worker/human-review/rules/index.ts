@@ -1,0 +1,1 @@
+export type { Shown } from "./confirmation.ts";

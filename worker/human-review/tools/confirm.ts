@@ -1,0 +1,125 @@
+import type { z } from "zod";
+import { beginCall, type Call, type RequestContext } from "../../api/call.ts";
+import type { Scope } from "../../core/agent.ts";
+import { isProblem, Problem } from "../../core/problem.ts";
+import type { RepoRef } from "../../core/reference.ts";
+import { sha256 } from "../../core/secrets.ts";
+import { accountOf, pullRequestOf } from "../../durable/env.ts";
+import { ANSWERS, type Answer, type Ask, type Confirmation, isPending, type Shown } from "../rules/confirmation.ts";
+import { callAs, checkedRepo } from "./on-behalf.ts";
+import { handOver, type LaunchResult } from "./wait.ts";
+
+/** What came of an action. `refused` is for a "no" that changed nothing, such as one from the gate. */
+export interface Outcome extends Pick<Answer, "message" | "url"> {
+  status: "done" | "refused" | "outdated";
+  /** Added to what `pr_wait` gives the agent. */
+  result?: object;
+}
+
+interface Traits {
+  /** Stored with each request, so never rename one. */
+  kind: string;
+  /** The agent must hold this, and the permission that goes with it, both when it asks and when its person presses. */
+  scope: Scope;
+  /** Whether `perform` has one effect however often it runs. Only then can the person press again after an outage. */
+  repeatable: boolean;
+  /** Whether a new request about a pull request withdraws the agent's earlier one of this kind. */
+  replaces?: boolean;
+  /** Whether its tool asks only after seeing that it is still to be done. An earlier success then answers no request. */
+  needed?: boolean;
+}
+
+interface Definition<Payload> extends Traits {
+  /** Payloads are stored as JSON, and can outlive a deploy. */
+  payload: z.ZodType<Payload>;
+  /** Runs once the person has pressed. `call` is the asking agent's, with the rights that it has now. */
+  perform(payload: Payload, call: Call, repo: RepoRef): Promise<Outcome>;
+}
+
+export interface Action<Payload = unknown> extends Traits {
+  payload: z.ZodType<Payload>;
+  perform(json: string, call: Call, repo: RepoRef): Promise<Outcome>;
+}
+
+/** Something that an agent may ask for, and only its person can set off. List it in `actions.ts`. */
+export function defineAction<Payload>(definition: Definition<Payload>): Action<Payload> {
+  return {
+    ...definition,
+    perform: (json, call, repo) => definition.perform(definition.payload.parse(JSON.parse(json)), call, repo),
+  };
+}
+
+const MAX_LENGTH = 1_000_000;
+
+export interface Request<Payload> extends Pick<Ask, "repo" | "pull"> {
+  payload: Payload;
+  /** Must show all that the payload will do. */
+  shown: Shown;
+}
+
+/** Stores an action for the person to confirm, and gives the result for the tool to return. */
+export async function requestConfirmation<Payload>(
+  call: Call,
+  action: Action<Payload>,
+  request: Request<Payload>,
+): Promise<LaunchResult> {
+  const { id, isNew } = await storeRequest(call, action, request);
+
+  return handOver(call, id, { hasLink: !isNew });
+}
+
+export async function storeRequest<Payload>(
+  { env, agent }: Call,
+  { kind, repeatable, replaces, needed }: Action<Payload>,
+  { repo, pull, shown, ...request }: Request<Payload>,
+): Promise<{ id: string; isNew: boolean }> {
+  const payload = JSON.stringify(request.payload);
+  if (payload.length > MAX_LENGTH) {
+    throw new Problem("too-large", "That is over a million characters, too much to confirm. Shorten it.");
+  }
+
+  const subject = [kind, repo.id, pull?.number].join(" ");
+  const digest = await sha256(JSON.stringify([subject, pull?.headSha, payload]));
+  const ask: Ask = { agent, kind, repo, pull, digest, repeatable, needed, slot: replaces ? subject : undefined };
+
+  return accountOf(env, agent).confirmations.request(ask, { payload, shown });
+}
+
+/** Performs what a person has just confirmed. Whatever can be checked is checked before the one press is spent. */
+export async function press(
+  requestContext: RequestContext,
+  confirmation: Confirmation,
+  actions: Action[],
+): Promise<void> {
+  const { id, agent, kind, pull } = confirmation;
+  const account = accountOf(requestContext.env, agent);
+  const action = actions.find((candidate) => candidate.kind === kind);
+  const contents = await account.confirmations.contents(id);
+  if (!action || !contents) throw new Problem("not-found", "This can no longer be done. Have your agent ask again.");
+  if (!isPending(confirmation)) return;
+
+  const call = await callAs(requestContext, agent, action.scope);
+  const repo = await checkedRepo(call, confirmation.repo);
+  // Nobody confirms what their own session could not do.
+  await checkedRepo(beginCall(requestContext, action.scope), repo);
+
+  if (pull?.headSha) {
+    const ref = { repo, number: pull.number };
+    const { headSha } = await pullRequestOf(requestContext.env, ref).human.outline(ref, { read: true });
+    if (headSha !== pull.headSha) return account.confirmations.withdraw(id, ANSWERS.outdated);
+  }
+
+  if (!(await account.confirmations.press(id))) return;
+
+  try {
+    const { result, ...answer } = await action.perform(contents.payload, call, repo);
+    await account.confirmations.answer(id, { ...answer, result: JSON.stringify(result) });
+  } catch (error) {
+    if (isProblem(error) && error.kind !== "outage" && !(action.repeatable && error.kind === "rate-limited")) {
+      return account.confirmations.answer(id, { status: "refused", message: error.message });
+    }
+
+    await account.confirmations.interrupted(id);
+    if (action.repeatable || !isProblem(error)) throw error;
+  }
+}
