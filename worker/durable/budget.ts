@@ -1,9 +1,11 @@
 import { RpcTarget } from "cloudflare:workers";
+import { z } from "zod";
 import { log } from "../core/log.ts";
 import { iso, SECOND } from "../core/time.ts";
 import type { BudgetHealth } from "../dashboard/rules/health.ts";
 import { type Budget, type Pause, RESOURCES, type Resource, rateLimitedUntil } from "../github/rate-limits.ts";
 import type { ObjectContext } from "./base-object.ts";
+import { record } from "./schema.ts";
 import type { Cell } from "./store.ts";
 
 /** Reads that nobody waits for stop when this share of the hour's GraphQL points is left. */
@@ -14,16 +16,26 @@ const SPARE_BURST = SECOND;
 
 type ByResource<T> = Partial<Record<Resource, T>>;
 
+const resource = z.enum(RESOURCES);
+const budget = z.object({ limit: z.number(), remaining: z.number(), resetAt: z.number() });
+
+export const budgetSchema = {
+  budgets: record("budget", z.partialRecord(resource, budget), {}, [(graphql) => (graphql ? { graphql } : {})]),
+  pausedUntil: record("paused-until", z.partialRecord(resource, z.number()), {}, [
+    (until) => ({ core: until, graphql: until, search: until }),
+  ]),
+};
+
 /** What one identity, an installation or a person, may still ask of GitHub. All of its tokens share this. */
 export class ApiBudget extends RpcTarget {
   readonly #budgets: Cell<ByResource<Budget>>;
   readonly #pausedUntil: Cell<ByResource<number>>;
   #nextSlot = 0;
 
-  constructor({ store }: ObjectContext) {
+  constructor(objectContext: ObjectContext) {
     super();
-    this.#budgets = store.cell("budget", {}, [(graphql) => graphql && { graphql }]);
-    this.#pausedUntil = store.cell("paused-until", {}, [(until) => ({ core: until, graphql: until, search: until })]);
+    this.#budgets = budgetSchema.budgets(objectContext);
+    this.#pausedUntil = budgetSchema.pausedUntil(objectContext);
   }
 
   /** The last figure that GitHub gave. */

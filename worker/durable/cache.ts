@@ -1,4 +1,4 @@
-import type { Collection, Store } from "./store.ts";
+import type { Collection, Format, Store } from "./store.ts";
 
 interface Held<T> {
   value: T;
@@ -6,7 +6,7 @@ interface Held<T> {
   at: number;
 }
 
-interface CacheOptions<T> {
+export interface CacheOptions<T> {
   /** How long a value may be served. */
   life(value: T): number;
   /** The oldest values go once there are more. */
@@ -20,8 +20,8 @@ export class Cache<T> {
   /** The newest read of each key, for as long as nothing has outdated it. */
   readonly #reading = new Map<string, Promise<T>>();
 
-  constructor(store: Store, name: string, options: CacheOptions<T>) {
-    this.#held = store.collection(name);
+  constructor(store: Store, name: string, options: CacheOptions<T>, format?: Format<Held<T>>) {
+    this.#held = store.collection(name, format);
     this.#options = options;
   }
 

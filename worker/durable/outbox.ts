@@ -1,8 +1,9 @@
+import { z } from "zod";
 import { log, messageOf } from "../core/log.ts";
 import { DAY, earliest } from "../core/time.ts";
 import type { ObjectContext } from "./base-object.ts";
 import { retryAfter, type Scheduler } from "./scheduler.ts";
-import type { Collection } from "./store.ts";
+import type { Collection, Format } from "./store.ts";
 
 const PREFIX = "outbox:";
 const LANES_AT_ONCE = 32;
@@ -18,6 +19,22 @@ interface QueuedMessage<Message> {
   resumeAt?: number;
 }
 
+export type Deliver<Message> = (message: Message) => Promise<unknown>;
+
+export function queuedMessage<Message>(message: z.ZodType<Message>): z.ZodType<QueuedMessage<Message>> {
+  const time = z.number();
+
+  return z.object({
+    message,
+    lane: z.string(),
+    slot: z.string().optional(),
+    sentAt: time,
+    dueAt: time,
+    failures: z.number(),
+    resumeAt: time.optional(),
+  });
+}
+
 /** Whether any of the object's outboxes holds a message. */
 export function hasUndelivered({ ctx }: ObjectContext): boolean {
   return [...ctx.storage.kv.list({ prefix: PREFIX, limit: 1 })].length > 0;
@@ -31,14 +48,19 @@ export class Outbox<Message> {
   readonly #name: string;
   readonly #scheduler: Scheduler;
   readonly #queued: Collection<QueuedMessage<Message>>;
-  readonly #deliver: (message: Message) => Promise<unknown>;
+  readonly #deliver: Deliver<Message>;
   readonly #underWay = new Map<string, Promise<void>>();
   #lastKey: number | undefined;
 
-  constructor({ store, scheduler }: ObjectContext, name: string, deliver: (message: Message) => Promise<unknown>) {
+  constructor(
+    { store, scheduler }: ObjectContext,
+    name: string,
+    deliver: Deliver<Message>,
+    format?: Format<QueuedMessage<Message>>,
+  ) {
     this.#name = name;
     this.#scheduler = scheduler;
-    this.#queued = store.collection(PREFIX + name);
+    this.#queued = store.collection(PREFIX + name, format);
     this.#deliver = deliver;
 
     scheduler.add({

@@ -1,24 +1,20 @@
 /** A row holds 2 MB, and a character takes up to two bytes. */
 const CHUNK_LENGTH = 900_000;
 
-/** Turns a value of one version into the next. A list of them numbers the versions: never reorder or remove one. */
-// biome-ignore lint/suspicious/noExplicitAny: the old shape no longer has a type
-export type Migration = (old: any) => unknown;
+/** How a value is stored. `load` gives nothing for one that is to be dropped. */
+export interface Format<T> {
+  version: number | string;
+  load(json: string, version: number | string): T | undefined;
+}
 
 interface Stored {
-  version: number;
+  version: number | string;
   json: string;
   /** How many further rows the JSON runs to. */
   more?: number;
 }
 
-function revive<T>({ version, json }: Stored, migrations: Migration[]): T {
-  if (version > migrations.length) throw new Error("This data was written by a newer Pullwire. Deploy that again.");
-
-  let value = JSON.parse(json);
-  for (const migrate of migrations.slice(version)) value = migrate(value);
-  return value;
-}
+const unchecked: Format<never> = { version: 0, load: (json) => JSON.parse(json) ?? undefined };
 
 /** One value of any size, cached in memory. Treat what `get` gives as immutable. */
 export interface Cell<T> {
@@ -48,7 +44,7 @@ export class Store {
     this.#storage = storage;
   }
 
-  cell<T>(name: string, initial: T, migrations: Migration[] = []): Cell<T> {
+  cell<T>(name: string, initial: T, format: Format<T> = unchecked): Cell<T> {
     const { kv } = this.#storage;
     const load = this.#cached(() => {
       const stored = kv.get<Stored>(name);
@@ -56,7 +52,12 @@ export class Store {
 
       const { more = 0, version } = stored;
       const json = stored.json + Array.from({ length: more }, (_, part) => kv.get(`${name}+${part}`)).join("");
-      return { value: revive<T | null>({ version, json }, migrations) ?? initial, json, more };
+      const value = format.load(json, version);
+      return {
+        value: value ?? initial,
+        json: version === format.version ? json : JSON.stringify(value ?? initial ?? null),
+        more,
+      };
     });
 
     const set = (value: T): void => {
@@ -66,7 +67,7 @@ export class Store {
 
       const chunk = (index: number): string => json.slice(index * CHUNK_LENGTH, (index + 1) * CHUNK_LENGTH);
       const more = Math.ceil(json.length / CHUNK_LENGTH) - 1;
-      kv.put<Stored>(name, { version: migrations.length, json: chunk(0), more });
+      kv.put<Stored>(name, { version: format.version, json: chunk(0), more });
       for (let part = 0; part < more; part++) kv.put(`${name}+${part}`, chunk(part + 1));
       for (let part = more; part < held.more; part++) kv.delete(`${name}+${part}`);
 
@@ -76,12 +77,18 @@ export class Store {
     return { get: () => load().value, set };
   }
 
-  collection<T>(name: string, migrations: Migration[] = []): Collection<T> {
+  collection<T>(name: string, format: Format<T> = unchecked): Collection<T> {
     const { kv } = this.#storage;
     const prefix = `${name}/`;
     const load = this.#cached(() => {
-      const rows = [...kv.list<Stored>({ prefix })];
-      return new Map(rows.map(([key, stored]) => [key.slice(prefix.length), revive<T>(stored, migrations)]));
+      const rows = new Map<string, T>();
+
+      for (const [key, { json, version }] of [...kv.list<Stored>({ prefix })]) {
+        const value = format.load(json, version);
+        if (value === undefined) kv.delete(key);
+        else rows.set(key.slice(prefix.length), value);
+      }
+      return rows;
     });
 
     return {
@@ -91,7 +98,7 @@ export class Store {
         const json = JSON.stringify(value);
         if (json === JSON.stringify(load().get(key))) return;
 
-        kv.put<Stored>(prefix + key, { version: migrations.length, json });
+        kv.put<Stored>(prefix + key, { version: format.version, json });
         load().set(key, value);
       },
       delete(key) {

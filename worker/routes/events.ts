@@ -1,5 +1,5 @@
 import { Hono } from "hono";
-import { type Authenticated } from "../api/feature.ts";
+import type { Authenticated } from "../api/feature.ts";
 import { asAgent, callOf, tokenReferenceOf } from "../auth/routes/authenticate.ts";
 import { Problem } from "../core/problem.ts";
 import { subscribe } from "../durable/account/sockets.ts";

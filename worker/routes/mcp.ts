@@ -3,7 +3,7 @@ import { closest } from "fastest-levenshtein";
 import { Hono } from "hono";
 import manifest from "../../package.json" with { type: "json" };
 import { beginCall, type RequestContext } from "../api/call.ts";
-import { type Authenticated } from "../api/feature.ts";
+import type { Authenticated } from "../api/feature.ts";
 import { limitBody, readJson } from "../api/http-input.ts";
 import { listingOf, TOOLSETS, type Tool } from "../api/tool.ts";
 import { asAgent, requestContextOf } from "../auth/routes/authenticate.ts";

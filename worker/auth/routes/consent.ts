@@ -1,5 +1,5 @@
 import type { Context } from "hono";
-import { type Authenticated } from "../../api/feature.ts";
+import type { Authenticated } from "../../api/feature.ts";
 import { checked } from "../../api/http-input.ts";
 import { SCOPES, unusedName } from "../../core/agent.ts";
 import { isProblem } from "../../core/problem.ts";

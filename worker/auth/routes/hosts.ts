@@ -5,7 +5,7 @@ import {
   type ConsentDescription,
 } from "@cloudflare/workers-oauth-provider";
 import { type Context, Hono } from "hono";
-import { type Authenticated } from "../../api/feature.ts";
+import type { Authenticated } from "../../api/feature.ts";
 import { smallBody } from "../../api/http-input.ts";
 import { sha256 } from "../../core/secrets.ts";
 import type { TokenReference } from "../agent-tokens.ts";

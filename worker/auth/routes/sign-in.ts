@@ -1,6 +1,6 @@
 import { Hono } from "hono";
 import { z } from "zod";
-import { type Authenticated } from "../../api/feature.ts";
+import type { Authenticated } from "../../api/feature.ts";
 import { jsonOf, smallBody } from "../../api/http-input.ts";
 import { githubUrl, usesApp } from "../../core/config.ts";
 import { strictObject } from "../../core/input.ts";

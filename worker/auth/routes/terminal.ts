@@ -1,6 +1,6 @@
 import { Hono } from "hono";
 import { z } from "zod";
-import { type Authenticated } from "../../api/feature.ts";
+import type { Authenticated } from "../../api/feature.ts";
 import { checked, jsonOf, smallBody } from "../../api/http-input.ts";
 import { SCOPES } from "../../core/agent.ts";
 import { Problem } from "../../core/problem.ts";

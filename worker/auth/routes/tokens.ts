@@ -1,5 +1,5 @@
 import { Hono } from "hono";
-import { type Authenticated } from "../../api/feature.ts";
+import type { Authenticated } from "../../api/feature.ts";
 import { jsonOf, smallBody } from "../../api/http-input.ts";
 import { agentName } from "../../core/agent.ts";
 import { githubUrl } from "../../core/config.ts";

@@ -1,6 +1,6 @@
 import type { Context } from "hono";
 import { z } from "zod";
-import { type Authenticated } from "../../api/feature.ts";
+import type { Authenticated } from "../../api/feature.ts";
 import { callOf } from "../../auth/index.ts";
 import { strictObject } from "../../core/input.ts";
 import type { ActivityReport, Merges } from "../contract.ts";

@@ -1,5 +1,5 @@
 import type { Context } from "hono";
-import { type Authenticated } from "../../api/feature.ts";
+import type { Authenticated } from "../../api/feature.ts";
 import { callOf, weakerThan } from "../../auth/index.ts";
 import type { Agent } from "../../core/agent.ts";
 import { Problem } from "../../core/problem.ts";

@@ -1,7 +1,7 @@
 import { Hono } from "hono";
 import { z } from "zod";
 import { beginCall, type Call } from "../../api/call.ts";
-import { type Authenticated } from "../../api/feature.ts";
+import type { Authenticated } from "../../api/feature.ts";
 import { jsonOf, smallBody } from "../../api/http-input.ts";
 import type { Freeze, Unfreeze } from "../../auth/index.ts";
 import { asPersonOrTheirToken, asViewer, callOf, isPerson } from "../../auth/index.ts";

@@ -1,6 +1,6 @@
 import { Hono } from "hono";
 import { html } from "hono/html";
-import { type Authenticated } from "../../api/feature.ts";
+import type { Authenticated } from "../../api/feature.ts";
 import { callOf, errorPage, heading, messagePage, orSignIn, page } from "../../auth/index.ts";
 import { sameName } from "../../core/text.ts";
 import { freezesSeenBy, unfreeze } from "./freezes.ts";

@@ -1,4 +1,4 @@
-import { type ChangedFile } from "../../../core/changed-file.ts";
+import type { ChangedFile } from "../../../core/changed-file.ts";
 import { botName, dependencyBot } from "../../../core/dependency-bots.ts";
 import type { Reason } from "../../../core/reason.ts";
 import { given } from "../../../core/reason.ts";

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { type ChangedFile } from "../../../core/changed-file.ts";
+import type { ChangedFile } from "../../../core/changed-file.ts";
 import { guardedPaths, nonTrivial, sizeRefusals } from "./index.ts";
 
 const file = (path: string, facts: Partial<ChangedFile> = {}): ChangedFile => ({
