@@ -93,7 +93,7 @@ const noRules = {
   unreadable: false,
 };
 
-export function judged({ pull, policy, rules, context, standing, ...rest } = {}) {
+export function judged({ pull, policy, rules, context, reviewStatus, ...rest } = {}) {
   const whole = { ...defaultPolicy, ...policy };
   const facts = {
     pull: snapshot(pull),
@@ -105,7 +105,7 @@ export function judged({ pull, policy, rules, context, standing, ...rest } = {})
       rules: { ...noRules, ...rules },
       ...context,
     },
-    standing: { blockers: [], waitingOn: [], claims: [], ...standing },
+    reviewStatus: { blockers: [], waitingOn: [], claims: [], ...reviewStatus },
     authorship: {},
     answers: {},
     monitors: [],

@@ -1,7 +1,7 @@
 import type { InboxPage } from "../core/event.ts";
 import { Problem } from "../core/problem.ts";
 import { SECOND } from "../core/time.ts";
-import type { Filter } from "../durable/account/inbox.ts";
+import type { Filter } from "../durable/account/events.ts";
 import { subscribe } from "../durable/account/sockets.ts";
 import { REVOKED, TRY_AGAIN } from "../durable/websockets.ts";
 import type { Call } from "./call.ts";

@@ -14,7 +14,7 @@ test.for([
   ["was merged, though it is protected", { rules: { protected: true } }],
   ["was merged before this one was opened", { pull: { createdAt: NOW } }],
   ["was merged, and a late push followed", { pull: { baseSha: MOVED } }],
-  ["was merged, and mark_ready was called", { mark: { kind: "accepted", headSha: HEAD, keys: [] } }],
+  ["was merged, and mark_ready was called", { override: { kind: "accepted", headSha: HEAD, keys: [] } }],
 ])("a base whose pull request %s stops readiness and the merge", ([, facts]) => {
   const evaluation = stacked(facts);
 

@@ -22,7 +22,7 @@ test.for([
     "author",
   ],
   ["of unknown mergeability", { pull: { mergeable: "unknown" } }, ["mergeability-unknown"], "ci"],
-  ["in review", { standing: { blockers: [claimed] } }, ["review-claimed"], "reviewer"],
+  ["in review", { reviewStatus: { blockers: [claimed] } }, ["review-claimed"], "reviewer"],
   [
     "commented on while CI runs",
     { pull: { comments: [entry(bob)], checks: [check("test", "pending")] } },
@@ -30,8 +30,8 @@ test.for([
     "author",
   ],
   ["too long to read", { pull: { truncated: ["comments"] } }, ["truncated"], "person"],
-  ["held", { mark: { kind: "held", headSha: HEAD } }, ["held"], "author"],
-  ["held on an earlier head", { mark: { kind: "held", headSha: OLD_HEAD } }, [], "person"],
+  ["held", { override: { kind: "held", headSha: HEAD } }, ["held"], "author"],
+  ["held on an earlier head", { override: { kind: "held", headSha: OLD_HEAD } }, [], "person"],
   ["waiting for a read", { stale: true }, ["unconfirmed"], "ci"],
   ["waiting for a read, and ready before", { stale: true, last: wasReady }, [], "person"],
 ])("%s", ([, facts, blockers, who]) => {
@@ -46,13 +46,13 @@ test.for([
 
 test("mark_ready accepts what it named, and anything newer withdraws all of it", () => {
   const thanks = entry(bob);
-  const mark = { kind: "accepted", headSha: HEAD, keys: [entryKey(thanks)] };
+  const override = { kind: "accepted", headSha: HEAD, keys: [entryKey(thanks)] };
 
-  expect(judged({ mark, pull: { comments: [thanks] } }).ready).toBe(true);
-  expect(judged({ mark, pull: { comments: [thanks, entry(bob)] } }).ready).toBe(false);
-  expect(judged({ mark, pull: { comments: [thanks], checks: [check("test", "failed")] } }).ready).toBe(false);
-  expect(judged({ mark, pull: { comments: [thanks], draft: true } }).ready).toBe(false);
-  expect(judged({ mark, pull: { comments: [thanks], headSha: OLD_HEAD } }).ready).toBe(false);
+  expect(judged({ override, pull: { comments: [thanks] } }).ready).toBe(true);
+  expect(judged({ override, pull: { comments: [thanks, entry(bob)] } }).ready).toBe(false);
+  expect(judged({ override, pull: { comments: [thanks], checks: [check("test", "failed")] } }).ready).toBe(false);
+  expect(judged({ override, pull: { comments: [thanks], draft: true } }).ready).toBe(false);
+  expect(judged({ override, pull: { comments: [thanks], headSha: OLD_HEAD } }).ready).toBe(false);
 });
 
 const monitors = [{ agent: { userId: 1, login: "alice", name: "claude" }, told: [] }];

@@ -23,8 +23,8 @@ function held(dueAt: number | undefined): number | undefined {
 if (!Reflect.get(env, "TEST_REAL_TIMERS")) {
   const { add } = Scheduler.prototype;
 
-  Scheduler.prototype.add = function (chore): void {
-    add.call(this, { name: chore.name, dueAt: () => held(chore.dueAt()), run: () => chore.run() });
+  Scheduler.prototype.add = function (task): void {
+    add.call(this, { name: task.name, dueAt: () => held(task.dueAt()), run: () => task.run() });
   };
 }
 

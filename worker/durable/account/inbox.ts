@@ -6,46 +6,18 @@ import { endingText } from "../../core/endings.ts";
 import type { InboxEvent, InboxPage } from "../../core/event.ts";
 import type { Outage } from "../../core/outage.ts";
 import { isProblem, unless } from "../../core/problem.ts";
-import { pullName, type RepoRef } from "../../core/reference.ts";
+import { pullName } from "../../core/reference.ts";
 import { DAY } from "../../core/time.ts";
 import type { ObjectContext } from "../base-object.ts";
 import type { Scheduler } from "../scheduler.ts";
 import type { Cell, Collection, Query } from "../store.ts";
+import type { Filter, NewEvent, Notice } from "./events.ts";
 import type { MonitorList } from "./monitor-list.ts";
 import { Outages } from "./outages.ts";
 import { Suspensions } from "./suspensions.ts";
 
 const KEPT_FOR = 7 * DAY;
 const PAGE_SIZE = 50;
-
-/** An event on its way in. */
-export interface NewEvent {
-  /** A letter can arrive twice, and is kept once. */
-  id: string;
-  /** One agent's name. Without it, every agent of the user gets the event, but for the one named in `except`. */
-  agent?: string;
-  except?: string;
-  /** Only an agent that may see this repository gets the event. */
-  repo?: RepoRef;
-  number?: number;
-  kind: string;
-  text: string;
-  ref?: string;
-  last?: boolean;
-}
-
-/** An event that needs no access to any repository, and so must name none. */
-export interface Notice extends Pick<NewEvent, "id" | "kind" | "text" | "ref" | "last"> {
-  agent: string;
-  /** Lets a wait for that pull request have it. */
-  pull?: Filter["pull"];
-}
-
-/** Narrows a read to one pull request, or to one launch or watch. */
-export interface Filter {
-  pull?: { repoId: number; number: number };
-  ref?: string;
-}
 
 interface Services {
   agents: Agents;

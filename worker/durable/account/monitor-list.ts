@@ -12,7 +12,7 @@ import { Outbox } from "../outbox.ts";
 import type { Scheduler } from "../scheduler.ts";
 import type { Collection } from "../store.ts";
 import { briefly } from "../time-limit.ts";
-import type { Notice } from "./inbox.ts";
+import type { Notice } from "./events.ts";
 
 interface Listed {
   agent: Agent;

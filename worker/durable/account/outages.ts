@@ -2,7 +2,7 @@ import type { Agents } from "../../auth/state/agents.ts";
 import { isSameOutage, noticeAt, type Outage, outageText } from "../../core/outage.ts";
 import type { ObjectContext } from "../base-object.ts";
 import type { Collection } from "../store.ts";
-import type { Notice } from "./inbox.ts";
+import type { Notice } from "./events.ts";
 
 /** Tells each agent of an outage once, however many of its monitors and watches run into it. */
 export class Outages {

@@ -6,7 +6,8 @@ import type { ObjectContext } from "../base-object.ts";
 import { accountOf, type Env } from "../env.ts";
 import { Lock } from "../lock.ts";
 import { accept, answerPings, isOpen, REVOKED, TRY_AGAIN, tooMany } from "../websockets.ts";
-import type { Filter, Inbox } from "./inbox.ts";
+import type { Filter } from "./events.ts";
+import type { Inbox } from "./inbox.ts";
 
 const MAX_SOCKETS = 100;
 

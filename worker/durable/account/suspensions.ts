@@ -3,7 +3,8 @@ import { SUSPENDED } from "../../auth/state/credentials.ts";
 import { randomId } from "../../core/secrets.ts";
 import type { ObjectContext } from "../base-object.ts";
 import type { Cell } from "../store.ts";
-import type { Inbox, NewEvent } from "./inbox.ts";
+import type { NewEvent } from "./events.ts";
+import type { Inbox } from "./inbox.ts";
 
 const MAX_HELD = 1000;
 

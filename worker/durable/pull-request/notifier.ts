@@ -1,7 +1,7 @@
 import type { Agent } from "../../core/agent.ts";
 import { monitorId } from "../../core/reference.ts";
 import { randomId } from "../../core/secrets.ts";
-import type { NewEvent } from "../account/inbox.ts";
+import type { NewEvent } from "../account/events.ts";
 import { accountOf } from "../env.ts";
 import { Outbox } from "../outbox.ts";
 import type { Pull } from "./pull.ts";

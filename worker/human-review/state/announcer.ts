@@ -1,6 +1,6 @@
 import type { Agent } from "../../core/agent.ts";
 import { randomId } from "../../core/secrets.ts";
-import type { NewEvent } from "../../durable/account/inbox.ts";
+import type { NewEvent } from "../../durable/account/events.ts";
 import type { Services } from "../../durable/account/services.ts";
 import { Outbox } from "../../durable/outbox.ts";
 

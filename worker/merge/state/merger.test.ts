@@ -16,12 +16,12 @@ vi.mock("./decision.ts", () => ({ readForDecision: () => objects.readAgain() }))
 afterAll(() => vi.unstubAllGlobals());
 
 const mergeable = judged({ pull: { checks: [check("test", "passed")] } });
-const claimed = { ...mergeable, standing: { ...mergeable.reviewStatus, claims: [{ agent: "bob/reviewer" }] } };
+const claimed = { ...mergeable, reviewStatus: { ...mergeable.reviewStatus, claims: [{ agent: "bob/reviewer" }] } };
 
 const changes = [
   ["nothing changes", {}, []],
   ["a review is claimed", { evaluation: claimed }, ["changing"]],
-  ["it is held", { evaluation: { ...mergeable, mark: { kind: "held", headSha: HEAD } } }, ["changing"]],
+  ["it is held", { evaluation: { ...mergeable, override: { kind: "held", headSha: HEAD } } }, ["changing"]],
   ["the turn has passed to another", { hasTurn: false }, ["changing"]],
   ["the monitor is stopped", { wanted: false }, ["withdrawn"]],
   ["the agent is revoked", { caller: undefined }, ["withdrawn"]],

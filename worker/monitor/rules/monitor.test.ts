@@ -85,7 +85,7 @@ test.for([
   ["its own reply", { comments: [comment, entry(alice, "<!-- pr-monitor:reply --> Done")] }, {}],
   ["a label", { labels: ["ready-for-human-review"] }, {}],
   ["a bot's edit", { comments: [{ ...comment, body: "Coverage 91%", editedAt: NOW }] }, {}],
-  ["its own hold", {}, { mark: { kind: "held", headSha: HEAD, by: agent } }],
+  ["its own hold", {}, { override: { kind: "held", headSha: HEAD, by: agent } }],
   [
     "a flicker of mergeability",
     { mergeable: "unknown" },

@@ -4,7 +4,7 @@ import { type Ending, endingText } from "../../core/endings.ts";
 import { Problem } from "../../core/problem.ts";
 import { randomId } from "../../core/secrets.ts";
 import { earliest } from "../../core/time.ts";
-import type { NewEvent } from "../../durable/account/inbox.ts";
+import type { NewEvent } from "../../durable/account/events.ts";
 import type { Services } from "../../durable/account/services.ts";
 import { pullRequestOf, repositoryOf } from "../../durable/env.ts";
 import { Outbox } from "../../durable/outbox.ts";

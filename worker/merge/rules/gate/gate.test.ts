@@ -54,16 +54,16 @@ const obstacles = [
   ["merge-state", { pull: { mergeState: "SOMETHING_NEW" } }],
   ["review-decision", { pull: { reviewDecision: "REVIEW_REQUIRED" } }],
   ["review-requested", { pull: { requests: [{ name: "maintainers", asCodeOwner: true }] } }],
-  ["review-requested", { standing: { waitingOn: ["alice/pi"] } }],
-  ["review-claimed", { standing: { claims: [{ agent: "bob/pi" }] } }],
-  ["review-blocker", { standing: { blockers: [{ code: "review-blocker", detail: "", who: "author", keys: [] }] } }],
+  ["review-requested", { reviewStatus: { waitingOn: ["alice/pi"] } }],
+  ["review-claimed", { reviewStatus: { claims: [{ agent: "bob/pi" }] } }],
+  ["review-blocker", { reviewStatus: { blockers: [{ code: "review-blocker", detail: "", who: "author", keys: [] }] } }],
   ["changes-requested", { pull: { reviews: [review(bot, "changes-requested")], comments: [entry(alice, "No.")] } }],
   ["feedback", { pull: { threads: [thread([entry(bot)])] } }],
   ["feedback", { pull: { comments: [entry(bob)], reviews: [review(bob, "approved")] } }],
   ["feedback-unconfirmed", { pull: { comments: answered() } }],
   ["hold-label", { pull: { labels: ["Do-Not-Merge"] } }],
   ["frozen", { context: { freeze: { target: "acme", reason: "release", by: "bob", at: NOW } } }],
-  ["held", { mark: { kind: "held", headSha: HEAD } }],
+  ["held", { override: { kind: "held", headSha: HEAD } }],
   ["policy-invalid", { context: { policyError: "line 2" } }],
   ["stacked", { pull: { baseRef: "feature", basePulls: [3] } }],
   ["merge-method", { policy: { mergeMethod: "rebase" } }],
@@ -139,9 +139,9 @@ test.for([
 
 test("mark_ready stands in for no rail", () => {
   const pull = { checks: [check("test", "failed")] };
-  const mark = { kind: "accepted", headSha: HEAD, keys: judged({ pull }).blockers[0].keys };
+  const override = { kind: "accepted", headSha: HEAD, keys: judged({ pull }).blockers[0].keys };
 
-  expect([judged({ pull, mark }).ready, refused({ pull, mark })]).toEqual([true, ["ci-failing"]]);
+  expect([judged({ pull, override }).ready, refused({ pull, override })]).toEqual([true, ["ci-failing"]]);
 });
 
 test("the coming approval counts for one required approval", () => {
