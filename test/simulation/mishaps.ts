@@ -20,16 +20,20 @@ export const mishaps = [
   admitGuest,
 ];
 
+function setFaults(faults) {
+  return ({ stack }) => stack.faults(faults);
+}
+
 function spendBudget(account, resource) {
   return ({ stack }) => stack.sandbox.spendBudget(account, resource);
 }
 
-/** What goes wrong for an hour, on the moved clock. */
-export const outages = {
-  "GitHub is down": ({ stack }) => stack.faults({ failRequests: 1, dropWebhooks: 1 }),
-  "GitHub's API is down": ({ stack }) => stack.faults({ failRequests: 1 }),
-  "the App's REST budget is spent": spendBudget("acme", "core"),
-  "the App's GraphQL budget is spent": spendBudget("acme", "graphql"),
-  "the author's REST budget is spent": spendBudget("alice", "core"),
-  "the author's GraphQL budget is spent": spendBudget("alice", "graphql"),
-};
+/** What goes wrong for an hour, on the moved clock. Unless it `stopsReads`, reports must still come. */
+export const outages = [
+  { name: "GitHub is down", begin: setFaults({ failRequests: 1, dropWebhooks: 1 }), stopsReads: true },
+  { name: "GitHub's API is down", begin: setFaults({ failRequests: 1 }), stopsReads: true },
+  { name: "the App's GraphQL budget is spent", begin: spendBudget("acme", "graphql"), stopsReads: true },
+  { name: "the App's REST budget is spent", begin: spendBudget("acme", "core") },
+  { name: "the author's GraphQL budget is spent", begin: spendBudget("alice", "graphql") },
+  { name: "the author's REST budget is spent", begin: spendBudget("alice", "core") },
+];

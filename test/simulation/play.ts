@@ -11,16 +11,10 @@ export async function play(world) {
   const before = 1 + random.below(ROUNDS - 1);
 
   await playRounds(world, before);
-  await playMerges(
-    world,
-    subjects.filter(() => random.chance(0.3)),
-  );
-  await playOutage(world, random.pick(Object.keys(outages)));
+  await playMerges(world, 0.3);
+  await playOutage(world, random.pick(outages));
   await playRounds(world, ROUNDS - before);
-  await playMerges(
-    world,
-    subjects.filter(() => random.chance(0.7)),
-  );
+  await playMerges(world, 0.7);
 
   await Promise.all([admitGuest(world), random.chance(0.8) && unfreeze(world)]);
   await letMinutesPass(world, [1]);
@@ -53,9 +47,10 @@ async function playRounds(world, rounds) {
   await Promise.all(agentsAtWork);
 }
 
-/** Chance alone seldom makes a pull request ready, so these are brought to the point of merging, under one mishap. */
-async function playMerges(world, subjects) {
+/** Chance alone seldom makes a pull request ready, so a share is brought to the point of merging, under one mishap. */
+async function playMerges(world, share) {
   const { stack, random } = world;
+  const subjects = world.subjects.filter(() => random.chance(share));
 
   if (random.chance(0.85)) await unfreeze(world);
   await Promise.all(subjects.map((subject) => prepareMerge(world, subject)));
@@ -72,7 +67,7 @@ async function playMerges(world, subjects) {
 async function playOutage(world, outage) {
   const { stack, random, subjects } = world;
 
-  await outages[outage](world);
+  await outage.begin(world);
   // By then no cached access is left.
   await letMinutesPass(world, [6]);
 
@@ -104,15 +99,11 @@ async function listenForFailure(world, outage) {
     const start = subject.startBy(agent);
     if (!start) continue;
 
-    const refusal = await agent.drain().then(
-      () => undefined,
-      (error) => error.message,
-    );
-    const told = agent.seen.some(
-      ({ id, kind, ref, last, text }) =>
-        id > start.cursor && (text.includes(head) || (ref === start.monitorId && last) || kind === "outage"),
-    );
-    if (!told && !/GitHub/.test(refusal)) world.silences.push(`the ${name}, of ${subject.name}, while ${outage}`);
+    await agent.drain();
+    const tells = ({ kind, ref, last, text }) =>
+      text.includes(head) || (ref === start.monitorId && last) || (kind === "outage" && outage.stopsReads);
+    const told = agent.seen.some((event) => event.id > start.cursor && tells(event));
+    if (!told) world.silences.push(`the ${name}, of ${subject.name}, while ${outage.name}`);
   }
 }
 
