@@ -1,12 +1,11 @@
+import { z } from "zod";
+
 export const SCOPES = ["read", "write", "merge"] as const;
 export type Scope = (typeof SCOPES)[number];
 
 /** A GitHub login plus a name. The login can change; the user id cannot. */
-export interface Agent {
-  userId: number;
-  login: string;
-  name: string;
-}
+export const agentSchema = z.object({ userId: z.number(), login: z.string(), name: z.string() });
+export type Agent = z.infer<typeof agentSchema>;
 
 /** An agent that has shown its token. */
 export interface Caller {

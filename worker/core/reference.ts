@@ -1,18 +1,18 @@
+import { z } from "zod";
 import { sameName } from "./text.ts";
 
 /** Names change; ids do not. `ownerId` changes only with a transfer. */
-export interface RepoRef {
-  id: number;
-  nodeId: string;
-  ownerId: number;
+export const repoRefSchema = z.object({
+  id: z.number(),
+  nodeId: z.string(),
+  ownerId: z.number(),
   /** `owner/name` */
-  name: string;
-}
+  name: z.string(),
+});
+export type RepoRef = z.infer<typeof repoRefSchema>;
 
-export interface PullRef {
-  repo: RepoRef;
-  number: number;
-}
+export const pullRefSchema = z.object({ repo: repoRefSchema, number: z.number() });
+export type PullRef = z.infer<typeof pullRefSchema>;
 
 export function pullName({ repo, number }: PullRef): string {
   return `${repo.name}#${number}`;

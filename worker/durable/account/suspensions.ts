@@ -3,19 +3,23 @@ import { SUSPENDED } from "../../auth/state/credentials.ts";
 import { randomId } from "../../core/secrets.ts";
 import type { ObjectContext } from "../base-object.ts";
 import type { Cell } from "../store.ts";
-import type { NewEvent } from "./events.ts";
-import type { Inbox } from "./inbox.ts";
+import type { NewEvent, Notice } from "./events.ts";
 
 const MAX_HELD = 1000;
 
 type Held = NewEvent & { agent: string };
+
+interface Delivery {
+  post(notice: Notice): void;
+  deliver(event: NewEvent): Promise<void>;
+}
 
 /** Tells agents that they are suspended, and keeps their events until their access can be proven again. */
 export class Suspensions {
   readonly #agents: Agents;
   readonly #held: Cell<Held[]>;
 
-  constructor({ store, scheduler }: ObjectContext, agents: Agents, inbox: Pick<Inbox, "post" | "deliver">) {
+  constructor({ store, scheduler }: ObjectContext, agents: Agents, inbox: Delivery) {
     this.#agents = agents;
     this.#held = store.cell("letters-of-suspended", []);
 
