@@ -3,7 +3,9 @@ import { hourMs } from "./model/tokens.ts";
 export type Budget = { limit: number; used: number; resetAt: number };
 export type Resource = keyof typeof allowances;
 
-type Spender = { login: string; installation?: { id: number } };
+export type Spender = { login: string; installation?: { id: number } };
+
+export const spenderKey = ({ login, installation }: Spender): string => String(installation?.id ?? login);
 
 const allowances = {
   core: { limit: 5000, periodMs: hourMs },
@@ -21,7 +23,7 @@ export class Budgets {
   readonly #budgets = new Map<string, Budget>();
 
   of(spender: Spender, resource: Resource, now: number): Budget {
-    const key = `${resource}:${spender.installation?.id ?? spender.login}`;
+    const key = `${resource}:${spenderKey(spender)}`;
     const current = this.#budgets.get(key);
     if (current && current.resetAt > now) return current;
 

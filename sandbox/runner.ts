@@ -7,7 +7,7 @@ import { found } from "./errors.ts";
 import { slugOf } from "./model/accounts.ts";
 import * as actions from "./model/actions.ts";
 import { createSuite, setSuiteProgress } from "./model/checks.ts";
-import type { Annotation, CheckRun, Step } from "./state/records.ts";
+import type { Annotation, CheckRun, Repo, Step } from "./state/records.ts";
 import type { World } from "./state/world.ts";
 import { logPath } from "./web/logs.ts";
 
@@ -34,9 +34,15 @@ export type JobReport = {
   output?: Partial<CheckRun["output"]>;
 };
 
+const skipMarks = /\[(skip ci|ci skip|no ci|skip actions|actions skip)\]|\n\n\nskip-checks: ?true\s*$/i;
+
+/** Whether a commit's message keeps workflows from starting on that event. */
+export const skipsWorkflows = (message: string, event = "pull_request"): boolean =>
+  ["push", "pull_request"].includes(event) && skipMarks.test(message);
+
 /** Plays GitHub Actions. Approving, cancelling, dispatching and re-running are REST calls. */
 export type Runner = {
-  /** Queues a run, which has no checks yet, and returns its id. */
+  /** Queues a run, which has no checks yet, and returns its id. Throws where `[skip ci]` rules the run out. */
   startRun(run: RunReport): number;
   /** Starts or updates the job of this name in the run's current attempt, and returns its id. */
   reportJob(runId: number, job: JobReport): Promise<number>;
@@ -44,8 +50,8 @@ export type Runner = {
   failToStart(commit: Pick<RunReport, "repo" | "sha">): void;
   /** Ends the run, by default as its worst job ended. */
   finishRun(runId: number, conclusion?: string): void;
-  /** Plays a whole run, given each job's conclusion by its name, and returns its id. */
-  playRun(run: RunReport, jobs: Record<string, JobReport["conclusion"]>): Promise<number>;
+  /** Plays a whole run, given each job's conclusion by its name, and returns its id. `[skip ci]` leaves none. */
+  playRun(run: RunReport, jobs: Record<string, JobReport["conclusion"]>): Promise<number | undefined>;
 };
 
 export function runner(world: World): Runner {
@@ -57,10 +63,19 @@ export function runner(world: World): Runner {
     ...given,
   });
 
+  function commitOf(run: RunReport): { repo: Repo; sha: string; isSkipped: boolean } {
+    const repo = found(world.findRepo(run.repo), `No repository ${run.repo}`);
+    const git = world.git(repo.id);
+    const sha = found(git.resolve(run.sha), `No commit ${run.sha}`);
+    return { repo, sha, isSkipped: skipsWorkflows(git.objects.commit(sha).message, run.event) };
+  }
+
   const self: Runner = {
-    startRun({ repo: name, workflow: title, event = "pull_request", ...run }) {
-      const repo = found(world.findRepo(name), `No repository ${name}`);
-      const sha = found(world.git(repo.id).resolve(run.sha), `No commit ${run.sha}`);
+    startRun(run) {
+      const { workflow: title, event = "pull_request" } = run;
+      const { repo, sha, isSkipped } = commitOf(run);
+      if (isSkipped) throw new Error(`GitHub starts no workflow for ${sha}, whose message asks to skip CI.`);
+
       const workflow =
         actions.workflowsOf(world, repo).find((each) => each.name === title) ??
         actions.registerWorkflow(world, repo, title, `${actions.workflowFolder}/${slugOf(title)}.yml`);
@@ -93,6 +108,8 @@ export function runner(world: World): Runner {
     finishRun: (runId, conclusion) => actions.finishRun(world, world.db.runs.need(runId), conclusion),
 
     async playRun(run, jobs) {
+      if (commitOf(run).isSkipped) return undefined;
+
       const id = self.startRun(run);
       for (const [name, conclusion] of Object.entries(jobs)) await self.reportJob(id, { name, conclusion });
 

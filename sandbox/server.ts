@@ -27,7 +27,7 @@ import { search } from "./rest/search.ts";
 import { users } from "./rest/users.ts";
 import { checkVersion } from "./rest/versions.ts";
 import { fullName, type World } from "./state/world.ts";
-import { network, rateLimits } from "./traffic.ts";
+import { loggedRequest, network, rateLimits } from "./traffic.ts";
 import { appPages } from "./web/app-pages.ts";
 import { logDownloads } from "./web/logs.ts";
 import { oauth } from "./web/oauth.ts";
@@ -84,7 +84,7 @@ export function createApp(world: World): Hono<Env> {
     return next();
   });
 
-  app.get("/_sandbox/requests", (c) => c.json(world.trips.map(({ method, path }) => ({ method, path }))));
+  app.get("/_sandbox/requests", (c) => c.json(world.trips.map(loggedRequest)));
   app.delete("/_sandbox/requests", (c) => {
     world.trips.length = 0;
     return c.body(null, 204);

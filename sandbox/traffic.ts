@@ -3,12 +3,16 @@ import type { MiddlewareHandler } from "hono";
 import { budgetJson, resourceOf } from "./budget.ts";
 import { Refusal } from "./errors.ts";
 import type { Env, Request } from "./rest/request.ts";
+import { demandOf, type Excess, tooFast } from "./secondary-limits.ts";
 
 /** One of the Worker's requests. Times are milliseconds since the epoch; status 0 is an answer that has not arrived. */
 export type Trip = { method: string; path: string; start: number; end: number; status: number; cost: number };
 
 const keptTrips = 200_000;
 const faultResetMs = 2000;
+
+export const loggedRequest = ({ method, path, cost }: Trip): object =>
+  path === "/graphql" ? { method, path, points: cost } : { method, path };
 
 const preciseNow = (): number => performance.timeOrigin + performance.now();
 
@@ -30,6 +34,7 @@ export const network: MiddlewareHandler<Env> = async (c, next) => {
 
   const trip = { method: c.req.method, path: c.req.path, start: preciseNow(), end: Infinity, status: 0, cost: 0 };
   if (trips.push(trip) > keptTrips) trips.splice(0, keptTrips / 2);
+  c.set("trip", trip);
 
   // Half of the latency is on the way back, so that an answer can be out of date when it arrives.
   const oneWay = faults.active.latencyMs / 2;
@@ -45,7 +50,15 @@ export const network: MiddlewareHandler<Env> = async (c, next) => {
   Object.assign(trip, { end: preciseNow(), status: isLost ? 0 : c.res.status, cost: c.var.cost ?? 0 });
 };
 
-/** Only the Worker spends budget, so that a script can seed thousands of pull requests. */
+async function secondaryExcess(c: Request): Promise<Excess | undefined> {
+  const { world, caller, trip } = c.var;
+  if (world.faults.active.secondaryRateLimited && c.req.path !== "/rate_limit")
+    return { message: tooFast, waitMs: faultResetMs };
+
+  return world.secondaryLimits.admit(caller, trip, await demandOf(c), world.now());
+}
+
+/** Only the Worker is limited, so that a script can seed thousands of pull requests. */
 export const rateLimits: MiddlewareHandler<Env> = async (c, next) => {
   const { world, caller, isWorker } = c.var;
   const resource = resourceOf(c.req.path);
@@ -57,12 +70,10 @@ export const rateLimits: MiddlewareHandler<Env> = async (c, next) => {
       : real;
   c.set("budget", budget);
 
-  if (isMetered && world.faults.active.secondaryRateLimited) {
-    const refusal = new Refusal(
-      403,
-      "You have exceeded a secondary rate limit. Please wait a few minutes before you try again.",
-    );
-    c.res = c.json(refusal.body, 403, { "retry-after": String(faultResetMs / 1000) });
+  const excess = isWorker && (await secondaryExcess(c));
+  if (excess) {
+    const retryAfter = String(Math.ceil(excess.waitMs / 1000));
+    c.res = c.json(new Refusal(403, excess.message).body, 403, { "retry-after": retryAfter });
   } else if (isMetered && budget.used >= budget.limit) {
     const message = `API rate limit exceeded for ${caller.installation ? `installation ID ${caller.installation.id}` : caller.login}.`;
     c.res =

@@ -1,4 +1,5 @@
 import { transform } from "esbuild";
+import { skipsWorkflows } from "../runner.ts";
 import type { Actor } from "./actor.ts";
 import type { Pull } from "./pull.ts";
 
@@ -36,8 +37,11 @@ const jobs: Job[] = [
   },
 ];
 
-/** Runs every job on the head of a pull request. */
+/** Runs every job on the head of a pull request, unless its message says `[skip ci]`. */
 export async function runCi(ci: Actor, pull: Pull, pause: Pause): Promise<void> {
+  const head = await ci.rest<{ message: string }>(`GET /repos/${pull.repo}/git/commits/${pull.headSha}`);
+  if (skipsWorkflows(head.message)) return;
+
   const sources = await changedScripts(ci, pull);
   for (const job of jobs) await pull.check(job.name, "in_progress");
 

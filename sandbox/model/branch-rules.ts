@@ -22,7 +22,10 @@ export type Rules = {
   signatures: boolean;
   methods: MergeMethod[];
   queue?: MergeMethod;
+  linearHistory: boolean;
   locked: boolean;
+  /** Only a ruleset has a say in the creation of a branch. */
+  creation?: { blocked: boolean; needsChecks: boolean };
   blocksDeletion: boolean;
   blocksForcePush: boolean;
   exempts(caller: Caller): boolean;
@@ -77,7 +80,9 @@ export function readRuleset(world: World, repo: Repo, input: Ruleset["input"]): 
     signatures: parameters.has("required_signatures"),
     methods: linear(pull?.allowed_merge_methods ?? mergeMethods, parameters.has("required_linear_history")),
     queue: mergeMethods.find((method) => method.toUpperCase() === queue?.merge_method),
+    linearHistory: parameters.has("required_linear_history"),
     locked: parameters.has("update"),
+    creation: { blocked: parameters.has("creation"), needsChecks: !checks?.do_not_enforce_on_create },
     blocksDeletion: parameters.has("deletion"),
     blocksForcePush: parameters.has("non_fast_forward"),
     exempts: ({ login, installation }) =>
@@ -109,6 +114,7 @@ function readProtection(world: World, repo: Repo, input: Protection): Rules {
     resolvedThreads: input.required_conversation_resolution,
     signatures: input.required_signatures,
     methods: linear(mergeMethods, input.required_linear_history),
+    linearHistory: input.required_linear_history,
     locked: input.lock_branch,
     blocksDeletion: !input.allow_deletions,
     blocksForcePush: !input.allow_force_pushes,

@@ -56,7 +56,8 @@ export function reviewDecision(world: World, pull: Pull, rules: Rules[]): Decisi
   const ownersAgree = (pull.owners ?? []).every((owners) =>
     owners.some((owner) => verdicts.some(({ author }) => speaksFor(world, pull, author, owner))),
   );
-  const lastPushApproved = verdicts.some(({ author, sha }) => author !== pull.lastPusher && sha === pull.headSha);
+  const lastPushed = [pull.headSha, ...(pull.sameDiff ?? [])];
+  const lastPushApproved = verdicts.some(({ author, sha }) => author !== pull.lastPusher && lastPushed.includes(sha));
   const isMet = asked.every(
     ({ count, codeOwners, lastPush }) =>
       verdicts.length >= count && (!codeOwners || ownersAgree) && (!lastPush || lastPushApproved),

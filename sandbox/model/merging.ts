@@ -1,15 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Refusal } from "../errors.ts";
+import { diffText } from "../git/diff.ts";
 import { commitsBetween, contains, mergeTree, pickTree } from "../git/history.ts";
 import type { MergeMethod, Pull } from "../state/records.ts";
 import type { World } from "../state/world.ts";
-import { authorize, type Caller } from "./access.ts";
+import { appMay, atLeast, authorize, type Caller, roleOf } from "./access.ts";
 import { bindingRules } from "./branch-rules.ts";
 import { personOf, signedCommit } from "./commits.ts";
-import { findIssue, setClosed } from "./issues.ts";
+import { findIssue, setClosed, touch } from "./issues.ts";
 import { isBehind, violations } from "./mergeability.ts";
 import { baseTip, changeBase, markMerged, openPulls, pullCommits } from "./pulls.ts";
-import { guardWorkflows, moveRef } from "./pushes.ts";
+import { guardWorkflows, moveRef, pushRefusal } from "./pushes.ts";
 
 type MergeInput = { merge_method: MergeMethod; sha?: string; commit_title?: string; commit_message?: string };
 
@@ -123,6 +124,9 @@ export async function updateBranch(
   const git = world.git(pull.repoId);
   const source = world.db.repos.need(pull.headRepoId);
   authorize(world, caller, world.repoOf(pull), "contents:write");
+  const mayPush = caller.installation || atLeast(roleOf(world, caller.login, source), "write");
+  if (!mayPush || !appMay(world, caller, source, "contents:write"))
+    throw new Refusal(403, "user doesn't have permission to update head repository");
   if (pull.closedAt) throw new Refusal(422, "The pull request is closed.");
   if (expectedHead !== head) throw new Refusal(422, "expected head sha didn’t match current head ref.");
   if (contains(git, head, base)) throw new Refusal(422, "There are no new commits on the base branch.");
@@ -132,9 +136,17 @@ export async function updateBranch(
 
   const message = `Merge branch '${pull.baseRef}' into ${pull.headRef}`;
   const sha = signedCommit(world, source, caller.login, { tree, message, parents: [head, base] });
+  const ref = `refs/heads/${pull.headRef}`;
+  const refusal = pushRefusal(world, caller, source, { ref, before: head, after: sha }, false);
+  if (refusal) throw new Refusal(422, `protected branch '${pull.headRef}' check failed: ${refusal}`);
   guardWorkflows(world, caller, world.repoOf(pull), head, sha);
+
+  const keepsDiff = (await diffText(git, base, head)) === (await diffText(git, base, sha));
   world.later(async () => {
     await sleep(updateDelayMs);
-    if (pull.headSha === head) moveRef(world, caller.login, source, `refs/heads/${pull.headRef}`, sha);
+    if (pull.headSha !== head) return;
+
+    if (keepsDiff) touch(world, pull, { sameDiff: [...(pull.sameDiff ?? []), head, sha] });
+    moveRef(world, caller.login, source, ref, sha);
   });
 }

@@ -136,15 +136,17 @@ export function followHead(world: World, sender: string, pull: Pull, after: stri
   }
 
   const before = pull.headSha;
+  const isReviewable = pull.sameDiff?.at(-1) !== after;
   leaveQueue(world, sender, pull, "MANUAL");
-  touch(world, pull, { headSha: after, baseSha: baseTip(world, pull), lastPusher: sender });
+  touch(world, pull, { headSha: after, baseSha: baseTip(world, pull) });
+  if (isReviewable) touch(world, pull, { lastPusher: sender, sameDiff: [] });
   publishHead(world, pull);
   if (!contains(world.git(pull.repoId), after, before)) {
     record(world, sender, pull, { type: "HeadRefForcePushedEvent", before, after });
   }
 
   announce(world, sender, pull, "synchronize", { before, after });
-  dismissStaleApprovals(world, sender, pull);
+  if (isReviewable) dismissStaleApprovals(world, sender, pull);
   requestCodeOwners(world, pull);
 }
 

@@ -1,6 +1,6 @@
 import { Refusal } from "../errors.ts";
 import { changedFiles, type FileChange } from "../git/diff.ts";
-import { commitsBetween, contains } from "../git/history.ts";
+import { ancestry, commitsBetween, contains } from "../git/history.ts";
 import { type Commit, zeroSha } from "../git/objects.ts";
 import { branchOf } from "../git/refs.ts";
 import { entryAt } from "../git/trees.ts";
@@ -11,8 +11,11 @@ import type { Activity, Repo } from "../state/records.ts";
 import type { World } from "../state/world.ts";
 import { emit } from "../webhooks/emit.ts";
 import { appMay, type Caller } from "./access.ts";
-import { bindingRules } from "./branch-rules.ts";
+import { bindingRules, type Rules } from "./branch-rules.ts";
+import { outcomesOn } from "./checks.ts";
+import { isSigned } from "./commits.ts";
 import { advanceQueue } from "./merge-queue.ts";
+import { requiredResult } from "./mergeability.ts";
 import { followBase, followHead, openPulls, pullsOf } from "./pulls.ts";
 
 export type Move = { ref: string; before: string | undefined; after: string | undefined };
@@ -110,6 +113,30 @@ export function moveRef(world: World, sender: string, repo: Repo, ref: string, a
   afterPush(world, sender, repo, { ref, before, after });
 }
 
+function creationRefusal(world: World, repo: Repo, { creation, checks }: Rules, sha: string): string | undefined {
+  if (creation?.blocked) return "Cannot create ref due to creations being restricted.";
+  if (!creation?.needsChecks) return undefined;
+
+  const missing = checks.find((check) => requiredResult(outcomesOn(world, repo.id, sha), check) !== "passing");
+  return missing && `Required status check "${missing.context}" is expected.`;
+}
+
+/** Why the branch's rules refuse the commits that a push would add. A new branch adds only what no other has. */
+function historyRefusal(world: World, caller: Caller, repo: Repo, { ref, before, after }: Move): string | undefined {
+  const git = world.git(repo.id);
+  const branch = branchOf(ref);
+  const rules = (branch ? bindingRules(world, caller, repo, branch) : []).filter(({ creation }) => before || creation);
+  if (!after || rules.length === 0) return undefined;
+
+  const known = before ? [before] : git.refs.under("refs/heads/").map(([, tip]) => tip);
+  const added = ancestry(git, after).filter(({ sha }) => !known.some((tip) => contains(git, tip, sha)));
+  if (rules.some(({ linearHistory }) => linearHistory) && added.some(({ parents }) => parents.length > 1))
+    return "This branch must not contain merge commits.";
+  if (rules.some(({ signatures }) => signatures) && added.some(({ sha }) => !isSigned(world, sha)))
+    return "Commits must have verified signatures.";
+  return undefined;
+}
+
 /** Why the branch's rules refuse a direct push, if they do. */
 export function pushRefusal(world: World, caller: Caller, repo: Repo, move: Move, forced: boolean): string | undefined {
   const branch = branchOf(move.ref);
@@ -118,6 +145,8 @@ export function pushRefusal(world: World, caller: Caller, repo: Repo, move: Move
 
   for (const rules of bindingRules(world, caller, repo, branch)) {
     if (!move.after && rules.blocksDeletion) return "Cannot delete this branch";
+    const uncreatable = !move.before && move.after && creationRefusal(world, repo, rules, move.after);
+    if (uncreatable) return uncreatable;
     if (!move.before || !move.after) continue;
     if (rules.locked) return "Cannot update this protected ref.";
     if (rules.reviews || rules.queue) return "Changes must be made through a pull request.";
@@ -145,7 +174,8 @@ export function pushRef(
   status: 409 | 422,
 ): void {
   const move = { ref, before: world.git(repo.id).refs.get(ref), after };
-  const refusal = pushRefusal(world, caller, repo, move, isForced(world, repo, move));
+  const refusal =
+    pushRefusal(world, caller, repo, move, isForced(world, repo, move)) ?? historyRefusal(world, caller, repo, move);
   if (refusal) throw new Refusal(status, refusal);
   if (move.before && after) guardWorkflows(world, caller, repo, move.before, after);
 

@@ -28,6 +28,7 @@ export const pullRequestRule = z.object({
 
 export const statusChecksRule = z.object({
   strict_required_status_checks_policy: flag,
+  do_not_enforce_on_create: flag,
   required_status_checks: z.array(z.object({ context: z.string(), integration_id: z.number().optional() })),
 });
 

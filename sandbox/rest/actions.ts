@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { parse } from "yaml";
 import { z } from "zod";
 import { found, Refusal } from "../errors.ts";
@@ -14,6 +15,7 @@ import { countedList, idParam, input, inRepo, matching, ownedBy, param, type Req
 
 export const actions = repoRoutes().basePath("/actions");
 
+const cancelDelayMs = 20;
 const triggers = z.object({
   on: z.union([z.string().transform((name) => [name]), z.array(z.string()), z.looseObject({}).transform(Object.keys)]),
 });
@@ -75,7 +77,9 @@ actions.on("GET", ["/runs", "/workflows/:workflow/runs"], (c) => {
   const { world, repo } = inRepo(c, "actions:read");
   const workflows = c.req.param("workflow") ? [workflowOf(c, "actions:read")] : world.db.workflows.of(repo.id);
   const runs = world.db.runs.all().filter(({ workflowId }) => workflows.some(({ id }) => id === workflowId));
-  const chosen = matching(c, runs.reverse(), {
+  // Each of these filters takes one value, not a list.
+  const isList = ["head_sha", "status", "event"].some((name) => c.req.query(name)?.includes(","));
+  const chosen = matching(c, isList ? [] : runs.reverse(), {
     actor: ({ actor }) => actor,
     event: ({ event }) => event,
     check_suite_id: ({ suiteId }) => suiteId,
@@ -112,7 +116,12 @@ actions.post("/runs/:id/cancel", (c) => {
   const run = runOf(c, "actions:write");
   if (suiteOf(world, run).status === "completed")
     throw new Refusal(409, "Cannot cancel a workflow run that is completed.");
-  finishRun(world, run, "cancelled");
+
+  // The request is only accepted, and the run may still end by itself.
+  world.later(async () => {
+    await sleep(cancelDelayMs);
+    if (suiteOf(world, run).status !== "completed") finishRun(world, run, "cancelled");
+  });
   return c.json({}, 202);
 });
 

@@ -1,9 +1,10 @@
 import { z } from "zod";
-import { Refusal } from "../errors.ts";
+import { invalid, Refusal } from "../errors.ts";
 import { diffText } from "../git/diff.ts";
 import { commitJson, fileJson } from "../json/commits.ts";
 import { pageUrl } from "../json/issues.ts";
 import { pullJson, requestedJson, simplePullJson } from "../json/pulls.ts";
+import { appMay } from "../model/access.ts";
 import { editText } from "../model/issues.ts";
 import { askMergeable } from "../model/mergeability.ts";
 import { mergePull, updateBranch } from "../model/merging.ts";
@@ -25,6 +26,10 @@ pulls.post("/pulls", async (c) => {
     c,
     z.object({ ...text, head: z.string(), base: z.string(), draft: z.boolean().optional() }),
   );
+  if (!appMay(world, caller, repo, "contents:read")) throw invalid("PullRequest", "not all refs are readable");
+  if (proposal.draft && repo.private && world.account(repo.owner).freePlan)
+    throw invalid("PullRequest", "Draft pull requests are not supported in this repository.");
+
   return c.json(await pullJson(world, model.openPull(world, caller.login, repo, proposal), undefined), 201);
 });
 

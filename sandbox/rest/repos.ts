@@ -33,6 +33,13 @@ const permissionInput = z
   .enum(["pull", "push", ...roles])
   .default("push")
   .transform((name) => (name === "pull" ? "read" : name === "push" ? "write" : name));
+const collaboratorFilter = z.object({
+  permission: z
+    .enum(["pull", "triage", "push", "maintain", "admin"])
+    .default("pull")
+    .transform((name) => permissionInput.parse(name)),
+  affiliation: z.enum(["outside", "direct", "all"]).default("all"),
+});
 
 function withSettings(repo: Repo, given: z.infer<typeof settings>): Partial<Repo> {
   return {
@@ -139,9 +146,12 @@ repos.post("/repos/:owner/:repo/forks", async (c) => {
 
 repos.get("/repos/:owner/:repo/collaborators", (c) => {
   const { world, repo } = inRepo(c, "metadata:read", "write");
+  const { permission, affiliation } = collaboratorFilter.parse(c.req.query());
   const logins = world.db.accounts
     .all()
-    .filter(({ type, login }) => type === "User" && grantedRole(world, login, repo) !== "none");
+    .filter(({ type, login }) => type === "User" && atLeast(grantedRole(world, login, repo), permission))
+    .filter(({ login }) => affiliation === "all" || login === repo.owner || login in repo.collaborators)
+    .filter(({ login }) => affiliation !== "outside" || !world.account(repo.owner).members[login]);
   return list(c, logins, ({ login }) => collaboratorJson(world, login, grantedRole(world, login, repo)));
 });
 

@@ -8,10 +8,19 @@ import { findIssue } from "../model/issues.ts";
 import { asPull } from "../model/pulls.ts";
 import type { Issue, Pull, Repo, Role } from "../state/records.ts";
 import { fullName, type World } from "../state/world.ts";
+import type { Trip } from "../traffic.ts";
 
 export type Env = {
   Bindings: HttpBindings;
-  Variables: { world: World; caller: Caller; isWorker: boolean; budget: Budget; cost?: number; isMutation: boolean };
+  Variables: {
+    world: World;
+    caller: Caller;
+    isWorker: boolean;
+    trip: Trip;
+    budget: Budget;
+    cost?: number;
+    isMutation: boolean;
+  };
 };
 export type Request = Context<Env>;
 type Scope = { world: World; caller: Caller; repo: Repo };

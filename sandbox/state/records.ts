@@ -129,6 +129,8 @@ export type PullFields = {
   /** As on GitHub, this follows the base branch only when the pull request itself changes. */
   baseSha: string;
   lastPusher: string;
+  /** Where updates from the base have left the diff as it was: the heads that share it, oldest first. */
+  sameDiff?: string[];
   requests: ReviewRequest[];
   /** The code owners of the changed files: one of each group can approve for it. */
   owners?: Pick<ReviewRequest, "kind" | "name">[][];

@@ -3,6 +3,7 @@ import { Budgets } from "../budget.ts";
 import { found } from "../errors.ts";
 import { Faults } from "../faults.ts";
 import { Git } from "../git/git.ts";
+import { SecondaryLimits } from "../secondary-limits.ts";
 import type { Trip } from "../traffic.ts";
 import { Courier } from "../webhooks/courier.ts";
 import { Journal, type Row } from "./journal.ts";
@@ -55,6 +56,7 @@ export class World {
   readonly dir: string;
   readonly db: ReturnType<typeof openTables>;
   readonly budgets = new Budgets();
+  readonly secondaryLimits = new SecondaryLimits();
   readonly trips: Trip[] = [];
   readonly faults = new Faults();
   readonly courier = new Courier(this.faults);

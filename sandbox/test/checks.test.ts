@@ -90,5 +90,7 @@ test("only a workflow with the trigger can be dispatched", async () => {
     return_run_details: true,
   });
   const cancel = `POST ${scene.api}/actions/runs/${started.workflow_run_id}/cancel`;
-  expect([await statusOf("bob", cancel), await statusOf("bob", cancel)]).toEqual([202, 409]);
+  expect(await statusOf("bob", cancel)).toBe(202);
+  await sandbox.idle();
+  expect(await statusOf("bob", cancel)).toBe(409);
 });
