@@ -48,7 +48,7 @@ for (const moment of ["the token is fetched", "the gate reads once more"]) {
     });
 
     const objectContext = { store: { cell: () => ({ get: vi.fn(), set: vi.fn() }) }, scheduler: { add: vi.fn() } };
-    const pull = { objectContext, ref: {}, evaluation: () => world.view, reader: { apply: vi.fn() } };
+    const pull = { objectContext, ref: {}, evaluation: () => world.evaluation, reader: { apply: vi.fn() } };
     const merger = new Merger({ pull }, { intend: vi.fn(), answered: vi.fn() });
     const attempt = { agent: agentOf(alice), path: "auto-merge", reasons: [], isStillWanted: () => world.wanted };
     const { reasons } = await merger.inTurn((mergeInTurn) => mergeInTurn(mergeable, attempt));
