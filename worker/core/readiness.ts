@@ -23,7 +23,7 @@ export interface ReadinessFacts {
   authorship: Authorship;
   discussions: Discussion[];
   reviewBlockers: Blocker[];
-  mark?: ReadyOverride;
+  override?: ReadyOverride;
   policy: Policy;
   now: number;
 }
@@ -133,16 +133,16 @@ const notDraft: Condition = ({ pull }) => {
   return { ...sharedReasons.draft, who: "author", next, keys: [] };
 };
 
-const notHeld: Condition = ({ pull, mark }) => {
-  if (mark?.kind !== "held" || mark.headSha !== pull.headSha) return undefined;
+const notHeld: Condition = ({ pull, override }) => {
+  if (override?.kind !== "held" || override.headSha !== pull.headSha) return undefined;
 
   return {
     code: "held",
-    detail: mark.by ? "held with unmark_ready" : "a person removed the ready label",
+    detail: override.by ? "held with unmark_ready" : "a person removed the ready label",
     who: "author",
     next: "Push the remaining work, or call pr_monitor mark_ready if there is none.",
     keys: [],
-    by: mark.by,
+    by: override.by,
   };
 };
 
@@ -189,8 +189,11 @@ export function isCovered({ keys }: Blocker, known: readonly string[]): boolean 
 }
 
 /** Mergeability that is being worked out is no news, and so does not end an acceptance. */
-export function isAccepted(blockers: Blocker[], { pull, mark }: Pick<ReadinessFacts, "pull" | "mark">): boolean {
-  if (mark?.kind !== "accepted" || mark.headSha !== pull.headSha) return false;
+export function isAccepted(
+  blockers: Blocker[],
+  { pull, override }: Pick<ReadinessFacts, "pull" | "override">,
+): boolean {
+  if (override?.kind !== "accepted" || override.headSha !== pull.headSha) return false;
 
-  return blockers.every((blocker) => blocker.code === "mergeability-unknown" || isCovered(blocker, mark.keys));
+  return blockers.every((blocker) => blocker.code === "mergeability-unknown" || isCovered(blocker, override.keys));
 }
