@@ -1,16 +1,16 @@
 import type { Context } from "./context.ts";
 import { type Hint, lags, type Urgency, warns, weigh } from "./hint.ts";
 import type { Snapshot } from "./snapshot.ts";
-import { earliest, SECOND } from "./time.ts";
+import { earliest, nextDelay, SECOND } from "./time.ts";
 
 /** How long a burst of ordinary hints is given to end. */
 const BURST = 200;
 /** Ordinary hints get this many reads in a row, and after that one for each `PACE`. */
 const READS_IN_A_ROW = 20;
 const PACE = 5 * SECOND;
-const LAG_WAITS = [500, 2 * SECOND, 6 * SECOND];
+const LAG_DELAYS = { first: 500, total: 8.5 * SECOND };
 /** After these, the sweep goes on asking. */
-const MERGEABILITY_WAITS = [100, 400, SECOND, 2 * SECOND, 4 * SECOND, 8 * SECOND];
+const MERGEABILITY_DELAYS = { first: 125, growth: 3, total: 15 * SECOND };
 const MAX_WAITING = 200;
 
 interface Waiting {
@@ -110,14 +110,14 @@ export function afterRead(freshness: Freshness, snapshot: Snapshot, lastSeen: nu
   const waiting = freshness.waiting.flatMap((item) => {
     if (item.number > lastSeen) return item;
 
-    const wait = item.dueAt === undefined ? undefined : LAG_WAITS[item.misses];
+    const wait = item.dueAt === undefined ? undefined : nextDelay(LAG_DELAYS, item.misses);
     return wait && lags(snapshot, item.hint) ? { ...item, misses: item.misses + 1, dueAt: now + wait } : [];
   });
 
   const unknown = snapshot.state === "open" && snapshot.mergeable === "unknown";
   const commits = `${snapshot.headSha} ${snapshot.baseSha}`;
   const earlier = freshness.recheckAt !== undefined && freshness.unknownOf === commits ? freshness.unknowns : 0;
-  const wait = unknown ? MERGEABILITY_WAITS[earlier] : undefined;
+  const wait = unknown ? nextDelay(MERGEABILITY_DELAYS, earlier) : undefined;
 
   return {
     ...freshness,

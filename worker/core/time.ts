@@ -12,3 +12,20 @@ export function earliest(times: readonly (number | undefined)[]): number | undef
 export function iso(time: number): string {
   return new Date(time).toISOString();
 }
+
+/** Delays that grow, each `growth` times as long as the last. */
+export interface Backoff {
+  first: number;
+  /** 4 unless it is set. */
+  growth?: number;
+  /** What they may add up to. The last is cut to fit. */
+  total?: number;
+}
+
+/** The delay that follows so many `earlier` ones, unless the time is up. */
+export function nextDelay({ first, growth = 4, total = Infinity }: Backoff, earlier: number): number | undefined {
+  const delay = first * growth ** earlier;
+  const waited = growth === 1 ? first * earlier : (delay - first) / (growth - 1);
+
+  return waited < total ? Math.min(delay, total - waited) : undefined;
+}

@@ -1,7 +1,8 @@
 import { isProblem, Problem } from "../core/problem.ts";
+import { poll } from "./time-limit.ts";
 
-/** How long to wait before each look. A replica can be behind at the first. */
-const WAITS = [250, 1000];
+/** A replica can be behind at the first look. */
+const POLL_DELAYS = { first: 250, total: 1250 };
 const MAX_FAILURES = 4;
 
 export function unconfirmed(): Problem {
@@ -9,7 +10,7 @@ export function unconfirmed(): Problem {
 }
 
 /** Looks on GitHub for a write whose answer was lost. It gives nothing only when GitHub has shown that it is not there. */
-export async function lookForWrite<T>(look: () => Promise<T | undefined>): Promise<T | undefined> {
+export function lookForWrite<T>(look: () => Promise<T | undefined>): Promise<T | undefined> {
   let failures = 0;
   const lookUntilAnswered = (): Promise<T | undefined> =>
     look().catch(async (error: unknown) => {
@@ -17,12 +18,5 @@ export async function lookForWrite<T>(look: () => Promise<T | undefined>): Promi
       return scheduler.wait(100 * failures).then(lookUntilAnswered);
     });
 
-  for (const wait of WAITS) {
-    await scheduler.wait(wait);
-
-    const found = await lookUntilAnswered();
-    if (found) return found;
-  }
-
-  return undefined;
+  return poll(POLL_DELAYS, lookUntilAnswered);
 }

@@ -12,10 +12,12 @@ import { log, messageOf } from "../core/log.ts";
 import { isProblem, Problem, publicMessage } from "../core/problem.ts";
 import { quote } from "../core/text.ts";
 import { SECOND } from "../core/time.ts";
+import { withTimeLimit } from "../durable/time-limit.ts";
 import { tools } from "../features.ts";
 
 const DEFAULT_TOOLSETS = "monitor,review,merge";
 const LONGEST_CALL = 44.5 * SECOND;
+const TOO_LONG = "This is taking too long, and may still finish. Repeat the call: nothing is done twice.";
 const NOT_JSON = { jsonrpc: "2.0", id: null, error: { code: PARSE_ERROR, message: "Parse error: Invalid JSON" } };
 
 const limit = limitBody(16 * 1024 * 1024, "The request is over 16 MB. Send less at once.");
@@ -53,14 +55,6 @@ function find(selected: Tool[], name: string): Tool {
   throw new Problem("input", `There is no tool ${quote(name)}. Did you mean ${nearest}?`);
 }
 
-async function withinLimit<T>(work: Promise<T>): Promise<T> {
-  const { promise: late, reject } = Promise.withResolvers<never>();
-  const message = "This is taking too long, and may still finish. Repeat the call: nothing is done twice.";
-  const timer = setTimeout(() => reject(new Problem("outage", message)), LONGEST_CALL);
-
-  return Promise.race([work, late]).finally(() => clearTimeout(timer));
-}
-
 async function callTool(
   selected: Tool[],
   name: string,
@@ -68,7 +62,8 @@ async function callTool(
   requestContext: RequestContext,
 ): Promise<CallToolResult> {
   try {
-    const result = await withinLimit(find(selected, name).invoke(input, (scope) => beginCall(requestContext, scope)));
+    const work = find(selected, name).invoke(input, (scope) => beginCall(requestContext, scope));
+    const result = await withTimeLimit(work, LONGEST_CALL, TOO_LONG);
     return { content: [{ type: "text", text: JSON.stringify(result, null, 2) }] };
   } catch (error) {
     const kind = isProblem(error) ? error.kind : "fault";
