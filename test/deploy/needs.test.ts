@@ -9,7 +9,7 @@ import { sandboxBindings } from "../../client/cli/serve/sandbox.ts";
 import { startSandbox } from "../../sandbox/index.ts";
 import needs from "../../worker/doctor/rules/needs.json" with { type: "json" };
 import { PULL_EVENTS } from "../../worker/github/deliveries.ts";
-import { readApp } from "../../worker/github/doctor/app.ts";
+import { readApp } from "../../worker/github/doctor.ts";
 
 const ACCESS_EVENTS = ["member", "membership", "organization", "team"];
 

@@ -2,7 +2,7 @@ import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { sandboxBindings } from "../../client/cli/serve/sandbox.ts";
 import { asApp } from "../../worker/github/app.ts";
 import { withToken } from "../../worker/github/client.ts";
-import { canReadCheckRuns } from "../../worker/github/doctor/repository.ts";
+import { canReadCheckRuns } from "../../worker/github/doctor.ts";
 import { Laptop } from "../support/laptop.ts";
 import { startStack } from "../support/stack.ts";
 

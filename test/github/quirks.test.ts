@@ -5,10 +5,10 @@ import { mintToken } from "../../worker/github/app.ts";
 import { withToken } from "../../worker/github/client.ts";
 import { graphql } from "../../worker/github/graphql.ts";
 import { restRepoSchema } from "../../worker/github/repositories.ts";
+import { resolveThread } from "../../worker/github/reviews.ts";
+import { dispatch, readWorkflow } from "../../worker/github/runs.ts";
 import { readPull } from "../../worker/github/snapshot.ts";
 import { listOpenPulls, sweep } from "../../worker/github/sweep.ts";
-import { dispatch, readWorkflow } from "../../worker/github/toolsets/build-controls.ts";
-import { resolveThread } from "../../worker/github/toolsets/edits.ts";
 import { startStack } from "../support/stack.ts";
 
 const stack = await startStack();

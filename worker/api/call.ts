@@ -5,7 +5,8 @@ import { isRepoName, ownerOf, type PullRef, parsePull, type RepoRef } from "../c
 import { quote } from "../core/text.ts";
 import { accountOf, type Env, githubAsApp, installationOf, pullRequestOf, retrying } from "../durable/env.ts";
 import { tokenAdvice } from "../github/auth/token-reach.ts";
-import { type Access, findPulls } from "../github/repositories.ts";
+import { findPulls } from "../github/pulls.ts";
+import type { Access } from "../github/repositories.ts";
 
 export interface RequestContext {
   env: Env;

@@ -2,7 +2,7 @@ import { usesApp } from "../core/config.ts";
 import { log } from "../core/log.ts";
 import { isBarrier, isProblem, Problem } from "../core/problem.ts";
 import { accountOf, type Env } from "../durable/env.ts";
-import { ALLOW_LIST_CURE, SSO_CURE } from "../github/auth/barriers.ts";
+import { ALLOW_LIST_FIX, SSO_FIX } from "../github/auth/barriers.ts";
 import { findUnreadable, hasOwnPermissions } from "../github/auth/token-reach.ts";
 import { withToken } from "../github/client.ts";
 import { listAccess } from "../github/repositories.ts";
@@ -34,9 +34,9 @@ function refusalOf(env: Env, { login }: User, githubToken: string): string {
 
   return [
     `${login} has access to no repository that this Pullwire serves, as far as GitHub shows this sign-in.`,
-    `If the organisation uses single sign-on: ${SSO_CURE}`,
+    `If the organisation uses single sign-on: ${SSO_FIX}`,
     !githubToken.startsWith("ghu_") && token,
-    !usesApp(env) && `If it has an IP allow list: ${ALLOW_LIST_CURE}`,
+    !usesApp(env) && `If it has an IP allow list: ${ALLOW_LIST_FIX}`,
     "Otherwise ask an owner for access, or to install Pullwire on one of your repositories.",
   ]
     .filter(Boolean)

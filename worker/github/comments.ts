@@ -1,7 +1,12 @@
+import { z } from "zod";
+import { isCut, wholeLength } from "../core/cut-text.ts";
+import type { Paged } from "../core/paging.ts";
 import type { PullRef, RepoRef } from "../core/reference.ts";
 import type { Entry } from "../core/snapshot.ts";
 import { type GitHub, issueParams, repoParams } from "./client.ts";
-import { restEntry } from "./entries.ts";
+import { readBody, restActor, restEntry, withWriteId } from "./entries.ts";
+import { graphql, maybe } from "./graphql.ts";
+import { pageAt } from "./paging.ts";
 
 export async function postComment(github: GitHub, ref: PullRef, body: string): Promise<Entry> {
   const { data } = await github.request("POST /repos/{owner}/{repo}/issues/{issue_number}/comments", {
@@ -27,4 +32,55 @@ export async function postReply(github: GitHub, { repo, number }: PullRef, first
   const { data } = await github.request(route, { ...repoParams(repo), body });
 
   return restEntry(data);
+}
+
+/** Far more than one page of a tool's result shows. */
+const MOST_READ = 500_000;
+
+/** A body at its full length, without our hidden id. */
+export function wholeBody(text: string | null | undefined): string {
+  const { writeId } = readBody(text);
+
+  return (writeId ? text?.replace(withWriteId("", writeId), "") : text) ?? "";
+}
+
+/** A snapshot keeps only the start of a long text. This reads the rest, and makes no request where nothing is cut. */
+export async function readCutBodies(
+  github: GitHub,
+  texts: { id: string; body: string }[],
+): Promise<Map<string, string>> {
+  const ids: string[] = [];
+  let length = 0;
+
+  for (const { id, body } of texts.filter((text) => isCut(text.body))) {
+    if (length < MOST_READ) ids.push(id);
+    length += wholeLength(body);
+  }
+  if (ids.length === 0) return new Map();
+
+  const query = "query Bodies($ids: [ID!]!) { nodes(ids: $ids) { ... on Comment { id body } } }";
+  const reply = z.object({ nodes: z.array(maybe(z.object({ id: z.string(), body: z.string() }))) });
+  const { nodes } = await graphql(github, query, { ids: ids.slice(0, 100) }, reply);
+
+  return new Map(nodes.flatMap((node) => (node ? [[node.id, wholeBody(node.body)]] : [])));
+}
+
+export interface Remark {
+  author: string;
+  at: string;
+  untrusted: { body: string };
+}
+
+export function readComments(github: GitHub, ref: PullRef, offset: number): Promise<Paged<Remark>> {
+  return pageAt(offset, async (paging) => {
+    const route = "GET /repos/{owner}/{repo}/issues/{issue_number}/comments";
+    const { data, headers } = await github.request(route, { ...issueParams(ref), ...paging });
+    const items = data.map(({ user, created_at, body }) => ({
+      author: restActor(user).login,
+      at: created_at,
+      untrusted: { body: wholeBody(body) },
+    }));
+
+    return { items, headers };
+  });
 }

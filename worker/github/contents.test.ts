@@ -1,7 +1,6 @@
 import { expect, test } from "vitest";
 import { Problem } from "../core/problem.ts";
-import { textOf } from "./contents.ts";
-import { readText } from "./merge/changes.ts";
+import { readText, textOf } from "./contents.ts";
 
 const bytes = new TextEncoder().encode("café");
 

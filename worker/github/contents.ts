@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Problem, unless } from "../core/problem.ts";
 import type { RepoRef } from "../core/reference.ts";
+import { quote } from "../core/text.ts";
 import { type GitHub, repoParams } from "./client.ts";
 import { graphql, maybe } from "./graphql.ts";
 
@@ -109,4 +110,49 @@ export async function readTexts(
     const blob = blobs.get(expressionOf(path));
     return { path, text: blob?.isTruncated ? undefined : blob?.text };
   });
+}
+
+/** Gives nothing for a file that is not there, or is not UTF-8 text. */
+export async function readText(github: GitHub, repo: RepoRef, sha: string, path: string): Promise<string | undefined> {
+  const file = await openFile(github, repo, { path, ref: sha });
+  if (!(file?.body instanceof ReadableStream)) return undefined;
+
+  const text = await textOf(file.body);
+  return /[\0\uFFFD]/.test(text) ? undefined : text;
+}
+
+/** Gives nothing for a folder, or for a file that is not there. */
+export async function readFile(
+  github: GitHub,
+  repo: RepoRef,
+  place: { path: string; ref?: string },
+  meter: Meter,
+): Promise<string | undefined> {
+  const file = await openFile(github, repo, place);
+
+  return file && !file.isFolder ? textOf(file.body, meter) : undefined;
+}
+
+/** `ref` is a commit or a branch, and by default the default branch. */
+export async function streamFile(
+  github: GitHub,
+  repo: RepoRef,
+  path: string,
+  ref: string | undefined,
+): Promise<AsyncIterable<string>> {
+  const file = await openFile(github, repo, { path, ref });
+  const place = `${quote(path)} at ${ref ? quote(ref) : "the default branch"}`;
+  if (!file) throw new Problem("not-found", `There is no ${place}. Check the path and the commit.`);
+  if (file.isFolder) {
+    throw new Problem("input", `${place} is a folder or a submodule. Name a file.`);
+  }
+
+  return onlyText(chunksOf(file.body), place);
+}
+
+async function* onlyText(chunks: AsyncIterable<string>, place: string): AsyncIterable<string> {
+  for await (const chunk of chunks) {
+    if (chunk.includes("\0")) throw new Problem("input", `${place} is binary or UTF-16. Read it with git.`);
+    yield chunk;
+  }
 }

@@ -153,3 +153,9 @@ export function defineList<T>({
     laterSchema: z.object({ node: z.object({ list: schema }) }).transform((reply) => reply.node.list),
   };
 }
+
+export async function mutate(github: GitHub, mutation: string, idField: string, id: string): Promise<void> {
+  const query = `mutation Change($id: ID!) { done: ${mutation}(input: { ${idField}: $id }) { __typename } }`;
+
+  await graphql(github, query, { id }, z.object({ done: z.object({}) }));
+}

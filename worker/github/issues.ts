@@ -1,7 +1,76 @@
+import { nonEmpty } from "../core/lists.ts";
+import { Problem, unless } from "../core/problem.ts";
 import type { PullRef, RepoRef } from "../core/reference.ts";
+import { quote, quoteAll, sameName } from "../core/text.ts";
 import { iso } from "../core/time.ts";
+import { type Changes, isEmpty } from "../toolsets/rules/edit-guards.ts";
 import { allPages, type GitHub, issueParams, repoParams } from "./client.ts";
-import { readBody, withWriteId } from "./entries.ts";
+import { wholeBody } from "./comments.ts";
+import { readBody, restActor, withWriteId } from "./entries.ts";
+import { addLabels, removeLabel } from "./labels.ts";
+
+/** Issues and pull requests share their numbers. */
+export type IssueRef = PullRef;
+
+interface RestIssue {
+  number: number;
+  title: string;
+  state: string;
+  user: Parameters<typeof restActor>[0];
+  labels: (string | { name?: string })[];
+  draft?: boolean;
+  pull_request?: { merged_at?: string | null };
+}
+
+export interface IssueSummary {
+  number: number;
+  state: string;
+  draft?: boolean;
+  author: string;
+  labels?: string[];
+  untrusted: { title: string };
+}
+
+export interface Issue extends IssueSummary {
+  url: string;
+  isPull?: boolean;
+  assignees?: string[];
+  milestone?: string;
+  comments: number;
+  untrusted: { title: string; body: string };
+}
+
+export function summaryOf(issue: RestIssue): IssueSummary {
+  return {
+    number: issue.number,
+    state: issue.pull_request?.merged_at ? "merged" : issue.state,
+    draft: issue.draft || undefined,
+    author: restActor(issue.user).login,
+    labels: nonEmpty(issue.labels.map((label) => (typeof label === "string" ? label : (label.name ?? "")))),
+    untrusted: { title: issue.title },
+  };
+}
+
+export async function readIssue(github: GitHub, ref: IssueRef): Promise<Issue> {
+  const request = github.request("GET /repos/{owner}/{repo}/issues/{issue_number}", issueParams(ref));
+  const data = (await unless(["not-found"], request))?.data;
+
+  // GitHub redirects to an issue that was transferred, and the caller's token may be barred from its new repository.
+  if (!data?.repository_url.toLowerCase().endsWith(`/repos/${ref.repo.name.toLowerCase()}`)) {
+    throw new Problem("not-found", `${ref.repo.name} has no issue ${ref.number}. github_issue query lists them.`);
+  }
+
+  const { untrusted, ...summary } = summaryOf(data);
+  return {
+    ...summary,
+    url: data.html_url,
+    isPull: data.pull_request ? true : undefined,
+    assignees: nonEmpty((data.assignees ?? []).map(({ login }) => login)),
+    milestone: data.milestone?.title,
+    comments: data.comments,
+    untrusted: { ...untrusted, body: wholeBody(data.body) },
+  };
+}
 
 const PAGES_SEARCHED = 10;
 
@@ -19,14 +88,14 @@ export interface FiledIssue {
 }
 
 /** What a write can be known by. */
-export interface Trace {
+export interface WriteKey {
   author: { userId: number; login: string };
   writeId: string;
   since: number;
 }
 
 /** With `truncated`, finding nothing does not show that it is not there. */
-export interface Look<T> {
+export interface Lookup<T> {
   found?: T;
   truncated: boolean;
 }
@@ -51,12 +120,12 @@ export async function createIssue(
   return { number: data.number, url: data.html_url };
 }
 
-function bears({ body, user }: Written, { author, writeId }: Trace): boolean {
+function bears({ body, user }: Written, { author, writeId }: WriteKey): boolean {
   return readBody(body).writeId === writeId && user?.id === author.userId;
 }
 
 /** Looks among the author's newest thousand issues, by list and not by search, whose index runs minutes behind. */
-export async function findIssue(github: GitHub, repo: RepoRef, trace: Trace): Promise<Look<FiledIssue>> {
+export async function findIssue(github: GitHub, repo: RepoRef, trace: WriteKey): Promise<Lookup<FiledIssue>> {
   const filter = { ...repoParams(repo), creator: trace.author.login, state: "all", since: iso(trace.since) } as const;
   const { items, truncated } = await allPages(
     async (page) => (await github.request("GET /repos/{owner}/{repo}/issues", { ...filter, ...page })).data,
@@ -67,7 +136,7 @@ export async function findIssue(github: GitHub, repo: RepoRef, trace: Trace): Pr
   return { found: found && { number: found.number, url: found.html_url }, truncated };
 }
 
-export async function findComment(github: GitHub, ref: PullRef, trace: Trace): Promise<Look<{ url: string }>> {
+export async function findComment(github: GitHub, ref: PullRef, trace: WriteKey): Promise<Lookup<{ url: string }>> {
   const route = "GET /repos/{owner}/{repo}/issues/{issue_number}/comments";
   const filter = { ...issueParams(ref), since: iso(trace.since) };
   const { items, truncated } = await allPages(
@@ -77,4 +146,44 @@ export async function findComment(github: GitHub, ref: PullRef, trace: Trace): P
 
   const found = items.find((comment) => bears(comment, trace));
   return { found: found && { url: found.html_url }, truncated };
+}
+
+/** A milestone is given by its number or its title, and `null` is none. */
+export async function milestoneNumber(
+  github: GitHub,
+  repo: RepoRef,
+  milestone: Changes["milestone"],
+): Promise<number | null | undefined> {
+  if (typeof milestone !== "string") return milestone;
+
+  const route = "GET /repos/{owner}/{repo}/milestones";
+  const { items } = await allPages(
+    async (page) => (await github.request(route, { ...repoParams(repo), ...page })).data,
+    5,
+  );
+  const found = items.find(({ title }) => sameName(title, milestone));
+  if (found) return found.number;
+
+  const open = quoteAll(items.map(({ title }) => title)) || "none";
+  throw new Problem("input", `${repo.name} has no open milestone ${quote(milestone)}. It has: ${open}.`);
+}
+
+/** Each step can be repeated. The one that GitHub is most likely to refuse comes first. */
+export async function editIssue(github: GitHub, ref: IssueRef, changes: Changes): Promise<void> {
+  const { title, body, state, stateReason, assignees } = changes;
+  const fields = {
+    title,
+    body,
+    state,
+    assignees,
+    milestone: await milestoneNumber(github, ref.repo, changes.milestone),
+  };
+
+  if (!isEmpty(fields) || stateReason) {
+    const route = "PATCH /repos/{owner}/{repo}/issues/{issue_number}";
+    await github.request(route, { ...issueParams(ref), ...fields, state_reason: stateReason });
+  }
+
+  if (changes.addLabels) await addLabels(github, ref, changes.addLabels);
+  for (const name of changes.removeLabels ?? []) await removeLabel(github, ref, name);
 }

@@ -1,7 +1,10 @@
+import { batches } from "../core/lists.ts";
+import { defaultPolicy } from "../core/policy.ts";
 import { unless } from "../core/problem.ts";
-import type { PullRef } from "../core/reference.ts";
+import type { PullRef, RepoRef } from "../core/reference.ts";
 import { sameName } from "../core/text.ts";
-import { type GitHub, issueParams, repoParams } from "./client.ts";
+import { REVIEW_LABEL } from "../review/rules/requests.ts";
+import { allPages, type GitHub, issueParams, repoParams } from "./client.ts";
 
 export interface LabelStyle {
   name: string;
@@ -44,4 +47,77 @@ export async function removeLabel(github: GitHub, ref: PullRef, name: string): P
     ["not-found"],
     github.request("DELETE /repos/{owner}/{repo}/issues/{issue_number}/labels/{name}", label),
   );
+}
+
+/** Our own labels fit one batch. With a repository's checklists there are 62, and GitHub takes 80 writes a minute. */
+const AT_ONCE = 12;
+
+export interface LabelOutcome {
+  name: string;
+  status: "created" | "updated" | "unchanged";
+  reason?: string;
+}
+
+interface Existing {
+  name: string;
+  color: string;
+  description: string | null;
+}
+
+export function labelStyles(readyLabel: string, skills: string[]): LabelStyle[] {
+  const styles = [
+    { name: REVIEW_LABEL, color: "8250df", description: "An agent is asked to review this" },
+    readyLabelStyle(readyLabel),
+    ...skills.map((name) => ({ name, color: "c5def5", description: `Agents review this with the ${name} checklist` })),
+  ];
+
+  return styles.filter((style, index) => styles.findIndex(({ name }) => sameName(name, style.name)) === index);
+}
+
+function isOurs({ color, description }: Existing, style: LabelStyle): boolean {
+  const hasOurName = style.name === REVIEW_LABEL || style.name === defaultPolicy.readyLabel;
+
+  return hasOurName || description === style.description || isUnstyled({ color, description });
+}
+
+async function bring(github: GitHub, repo: RepoRef, style: LabelStyle, existing?: Existing): Promise<LabelOutcome> {
+  const { name, color, description } = style;
+
+  if (!existing) {
+    // A refusal means that someone else has just made it.
+    const request = github.request("POST /repos/{owner}/{repo}/labels", { ...repoParams(repo), ...style });
+    return { name, status: (await unless(["refused"], request)) ? "created" : "unchanged" };
+  }
+
+  if (sameName(existing.color, color) && existing.description === description) return { name, status: "unchanged" };
+  if (!isOurs(existing, style)) return { name, status: "unchanged", reason: "The repository has its own use for it." };
+
+  const restyled = { ...repoParams(repo), name: existing.name, color, description };
+  await github.request("PATCH /repos/{owner}/{repo}/labels/{name}", restyled);
+  return { name, status: "updated" };
+}
+
+export async function listLabels(github: GitHub, repo: RepoRef): Promise<Existing[]> {
+  const { items } = await allPages(
+    async (page) => (await github.request("GET /repos/{owner}/{repo}/labels", { ...repoParams(repo), ...page })).data,
+    30,
+  );
+
+  return items;
+}
+
+export async function bootstrapLabels(
+  github: GitHub,
+  repo: RepoRef,
+  styles: LabelStyle[],
+  labels: Existing[],
+): Promise<LabelOutcome[]> {
+  const existing = ({ name }: LabelStyle): Existing | undefined => labels.find((label) => sameName(label.name, name));
+  const outcomes: LabelOutcome[] = [];
+
+  for (const batch of batches(styles, AT_ONCE)) {
+    outcomes.push(...(await Promise.all(batch.map((style) => bring(github, repo, style, existing(style))))));
+  }
+
+  return outcomes;
 }

@@ -144,18 +144,6 @@ function accessOf(repo: {
   return { repo: restRepoSchema.parse(repo), permission, private: repo.private, archived: repo.archived };
 }
 
-/** The open pull requests from a branch. `owner` is that of the repository which holds the branch. */
-export async function findPulls(github: GitHub, repo: RepoRef, owner: string, branch: string): Promise<number[]> {
-  const head = `${owner}:${branch}`;
-  const { data } = await github.request("GET /repos/{owner}/{repo}/pulls", {
-    ...repoParams(repo),
-    head,
-    state: "open",
-  });
-
-  return data.map(({ number }) => number);
-}
-
 export async function readUser(github: GitHub): Promise<Actor> {
   return restActor((await github.request("GET /user")).data);
 }

@@ -9,7 +9,7 @@ import { SECOND } from "../core/time.ts";
 import { accountOf, type Env, installationOf, pullRequestOf, repositoryOf, retrying } from "../durable/env.ts";
 import { type Change, readChanges } from "../github/auth/changes.ts";
 import { type Delivery, readDelivery } from "../github/deliveries.ts";
-import { readEndedRun } from "../github/toolsets/builds.ts";
+import { readEndedRun } from "../github/runs.ts";
 
 /** Takes the events that end a build which someone may be watching. */
 export async function takeBuildEvent(env: Env, event: string, payload: object): Promise<void> {

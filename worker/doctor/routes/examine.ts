@@ -6,9 +6,15 @@ import type { RepoRef } from "../../core/reference.ts";
 import { githubAs, githubAsApp, installationOf, repositoryOf } from "../../durable/env.ts";
 import { readBranchRules } from "../../github/branch-rules.ts";
 import { withToken } from "../../github/client.ts";
-import { readApp, readAppHookUrl, readInstallation } from "../../github/doctor/app.ts";
-import { findPlainHook, listAppAttempts } from "../../github/doctor/hooks.ts";
-import { canReadCheckRuns, readQuotas } from "../../github/doctor/repository.ts";
+import {
+  canReadCheckRuns,
+  findPlainHook,
+  listAppAttempts,
+  readApp,
+  readAppHookUrl,
+  readInstallation,
+  readQuotas,
+} from "../../github/doctor.ts";
 import { readUser } from "../../github/repositories.ts";
 import type { RepositoryDiagnosis } from "../contract.ts";
 import { judgeBudget } from "../rules/budget.ts";

@@ -6,7 +6,9 @@ import type { PullRef, RepoRef } from "../../core/reference.ts";
 import { quote } from "../../core/text.ts";
 import { githubAsApp, pullRequestOf } from "../../durable/env.ts";
 import type { Meter } from "../../github/contents.ts";
-import { readDiff, readEnds, readFile } from "../../github/human-review/code.ts";
+import { readFile } from "../../github/contents.ts";
+import { readDiff } from "../../github/diffs.ts";
+import { readPullRefs } from "../../github/pulls.ts";
 import { filesOfDiff, inTreeOrder, type ShownFile, wholeFile } from "../rules/change.ts";
 import type { Opening } from "../rules/launch.ts";
 import type { Outline } from "../state/pull-review.ts";
@@ -41,7 +43,7 @@ export async function pullSource({ env, charge }: Call, ref: PullRef): Promise<S
   // An agent often asks right after a push whose webhook is still on its way, so the snapshot is checked meanwhile.
   const known = await human.outline(ref, {});
   const source = sourceAt(known);
-  const [now] = await Promise.all([readEnds(github, ref), source.catch(() => undefined)]);
+  const [now] = await Promise.all([readPullRefs(github, ref), source.catch(() => undefined)]);
   const isCurrent =
     now.headSha === known.headSha && now.baseRef === known.baseRef && now.isOpen === (known.state === "open");
 

@@ -2,7 +2,7 @@ import type { ChangedFile } from "../../core/changed-file.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
 import { githubAsApp } from "../../durable/env.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
-import { readChanges } from "../../github/merge/changes.ts";
+import { readChanges } from "../../github/changed-files.ts";
 import { refusals } from "../rules/gate/index.ts";
 import { expediteRefusals } from "../rules/gate/paths.ts";
 import { type Result, rangeOf, readForDecision } from "./decision.ts";

@@ -14,7 +14,7 @@ import type { PullModule } from "../../durable/pull-request/pull.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
 import type { Cell } from "../../durable/store.ts";
 import { addOwnLabel } from "../../github/labels.ts";
-import { dequeue } from "../../github/merge/merges.ts";
+import { dequeue } from "../../github/merges.ts";
 import { objectionsTo } from "../rules/gate/index.ts";
 import type { Result } from "./decision.ts";
 

@@ -8,7 +8,7 @@ import { list, quote } from "../../core/text.ts";
 import { accountOf, githubAs, installationOf, pullRequestOf, repositoryOf } from "../../durable/env.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
 import type { Cell } from "../../durable/store.ts";
-import { enqueue, merge, sendingThrough } from "../../github/merge/merges.ts";
+import { enqueue, merge, sendingThrough } from "../../github/merges.ts";
 import { type Request, situationOf } from "../rules/gate/facts.ts";
 import { changing, frozen } from "../rules/gate/holds.ts";
 import { inspect, refusals } from "../rules/gate/index.ts";

@@ -15,7 +15,7 @@ import type { PullModule } from "../../durable/pull-request/pull.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
 import type { Cell } from "../../durable/store.ts";
 import { briefly } from "../../durable/time-limit.ts";
-import { readCutBodies } from "../../github/toolsets/texts.ts";
+import { readCutBodies } from "../../github/comments.ts";
 import { entriesThatFit, type FeedbackPage, feedbackPage, withBodies } from "../rules/feedback-page.ts";
 import type { Monitors } from "./monitors.ts";
 

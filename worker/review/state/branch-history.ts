@@ -3,7 +3,7 @@ import type { Snapshot } from "../../core/snapshot.ts";
 import { SECOND } from "../../core/time.ts";
 import { githubAsApp } from "../../durable/env.ts";
 import type { Pull } from "../../durable/pull-request/pull.ts";
-import { readParents, readPushes } from "../../github/merge/merges.ts";
+import { readParents, readPushes } from "../../github/branches.ts";
 import type { BranchHistory, Push } from "../rules/own-work.ts";
 
 /** What tells whether an agent's login has commits in this head. It takes one trip, unless GitHub lists the push late. */

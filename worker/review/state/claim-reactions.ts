@@ -5,7 +5,7 @@ import { SECOND } from "../../core/time.ts";
 import { githubAs } from "../../durable/env.ts";
 import type { Pull, PullModule } from "../../durable/pull-request/pull.ts";
 import type { Collection } from "../../durable/store.ts";
-import { addEyes, removeReaction } from "../../github/review/reactions.ts";
+import { addEyes, removeReaction } from "../../github/reviews.ts";
 import { liveClaims } from "../rules/claims.ts";
 
 /** Keeps the marker's request clear of the claim's own answer. */

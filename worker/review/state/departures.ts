@@ -8,7 +8,7 @@ import { Outbox } from "../../durable/outbox.ts";
 import type { PullModule } from "../../durable/pull-request/pull.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
 import type { Cell } from "../../durable/store.ts";
-import { withdrawRequests } from "../../github/review/requests.ts";
+import { withdrawRequests } from "../../github/reviews.ts";
 import { withDeparture } from "../rules/departures.ts";
 import { type Duty, dutiesOf } from "../rules/duties.ts";
 import { withoutRequests } from "../rules/new-requests.ts";

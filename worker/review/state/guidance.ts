@@ -3,7 +3,7 @@ import type { RepoRef } from "../../core/reference.ts";
 import type { ObjectContext } from "../../durable/base-object.ts";
 import { Cache } from "../../durable/cache.ts";
 import { type Env, githubAsApp } from "../../durable/env.ts";
-import { readGuidanceFiles } from "../../github/review/guidance.ts";
+import { readGuidanceFiles } from "../../github/guidance.ts";
 import { guidanceOf, noGuidance, type RepoGuidance } from "../rules/guidance.ts";
 
 /** What reviewers are told from the default branch: agents' instructions and the repository's checklists. */

@@ -10,7 +10,7 @@ import { list, quote, quoteAll, sameName, shortSha } from "../../core/text.ts";
 import { accountOf, githubAs } from "../../durable/env.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
 import { addLabels } from "../../github/labels.ts";
-import { requestReviewers } from "../../github/review/requests.ts";
+import { requestReviewers } from "../../github/reviews.ts";
 import { skillNames } from "../rules/checklists.ts";
 import { SKILLS_FOLDER, skillsOf } from "../rules/guidance.ts";
 import {

@@ -4,7 +4,7 @@ import { sameName } from "../../core/text.ts";
 import { githubAs, githubAsApp } from "../../durable/env.ts";
 import type { Pull } from "../../durable/pull-request/pull.ts";
 import type { Task } from "../../durable/scheduler.ts";
-import { requestReviewers } from "../../github/review/requests.ts";
+import { requestReviewers } from "../../github/reviews.ts";
 import type { ReturnedRequest } from "../rules/records.ts";
 import type { ReviewState } from "./review-state.ts";
 

@@ -7,7 +7,7 @@ import { Cache } from "../../durable/cache.ts";
 import { githubAsApp, pullRequestOf } from "../../durable/env.ts";
 import type { Covered } from "../../durable/installation/coverage.ts";
 import type { Services } from "../../durable/installation/services.ts";
-import { listLabelled } from "../../github/review/requests.ts";
+import { listLabelled } from "../../github/reviews.ts";
 import { waitsFor } from "../rules/queue.ts";
 import type { Reviewer } from "../rules/records.ts";
 

@@ -5,7 +5,7 @@ import { Cache } from "../../durable/cache.ts";
 import { githubAsApp, repositoryOf } from "../../durable/env.ts";
 import type { Pull, PullModule } from "../../durable/pull-request/pull.ts";
 import type { Cell } from "../../durable/store.ts";
-import { readChange } from "../../github/review/change.ts";
+import { readChange } from "../../github/diffs.ts";
 import type { Change } from "../rules/change.ts";
 import type { RepoGuidance } from "../rules/guidance.ts";
 

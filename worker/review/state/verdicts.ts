@@ -7,7 +7,7 @@ import { sha256 } from "../../core/secrets.ts";
 import { withReview } from "../../core/snapshot-edits.ts";
 import { MINUTE, SECOND } from "../../core/time.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
-import { postReview } from "../../github/review/reviews.ts";
+import { postReview } from "../../github/reviews.ts";
 import type { Change } from "../rules/change.ts";
 import { claimOf, roleOf, withClaim } from "../rules/claims.ts";
 import { type Draft, draftOf, purposeOf, type Submission } from "../rules/draft.ts";

@@ -1,6 +1,6 @@
 import { defineTool, repoInput } from "../../api/tool.ts";
 import { githubAs, repositoryOf } from "../../durable/env.ts";
-import { bootstrapLabels, labelStyles, listLabels } from "../../github/review/labels.ts";
+import { bootstrapLabels, labelStyles, listLabels } from "../../github/labels.ts";
 import { skillsOf } from "../rules/guidance.ts";
 
 export const labelsBootstrap = defineTool({

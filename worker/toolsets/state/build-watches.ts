@@ -7,7 +7,7 @@ import type { ObjectContext } from "../../durable/base-object.ts";
 import { githubAsApp } from "../../durable/env.ts";
 import { outageSender, type SendOutage } from "../../durable/outage-sender.ts";
 import type { Cell, Collection } from "../../durable/store.ts";
-import { endedSuites, readRun } from "../../github/toolsets/builds.ts";
+import { endedSuites, readRun } from "../../github/runs.ts";
 import { type BuildWatch, buildNews } from "../rules/watch.ts";
 import { SubjectWatches } from "./subject-watches.ts";
 

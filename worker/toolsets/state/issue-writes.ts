@@ -11,8 +11,15 @@ import type { Collection } from "../../durable/store.ts";
 import type { GitHub } from "../../github/client.ts";
 import { postComment } from "../../github/comments.ts";
 import { withWriteId } from "../../github/entries.ts";
-import { createIssue, findComment, findIssue, type Look, type NewIssue, type Trace } from "../../github/issues.ts";
-import type { IssueRef } from "../../github/toolsets/issues.ts";
+import {
+  createIssue,
+  findComment,
+  findIssue,
+  type IssueRef,
+  type Lookup,
+  type NewIssue,
+  type WriteKey,
+} from "../../github/issues.ts";
 
 const CLOCK_SKEW = 5 * MINUTE;
 
@@ -32,7 +39,7 @@ interface Write {
   place: { repo: RepoRef; number?: number };
   content: unknown;
   send(github: GitHub, writeId: string): Promise<Made>;
-  find(github: GitHub, trace: Trace): Promise<Look<Made>>;
+  find(github: GitHub, trace: WriteKey): Promise<Lookup<Made>>;
 }
 
 export interface Written extends Made {

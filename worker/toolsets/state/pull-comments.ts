@@ -11,7 +11,7 @@ import { replyRefusal, resolvingCaution } from "../../core/thread-guards.ts";
 import { githubAs } from "../../durable/env.ts";
 import { findDiscussion, saying } from "../../durable/pull-request/discussions.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
-import { resolveThread } from "../../github/toolsets/edits.ts";
+import { resolveThread } from "../../github/reviews.ts";
 import { type Outline, outlineOf } from "./pull-reads.ts";
 
 export interface Said {

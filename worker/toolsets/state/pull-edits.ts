@@ -6,7 +6,7 @@ import { githubAs } from "../../durable/env.ts";
 import type { PullModule } from "../../durable/pull-request/pull.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
 import type { Cell } from "../../durable/store.ts";
-import { editPull } from "../../github/toolsets/edits.ts";
+import { editPull } from "../../github/pulls.ts";
 import { type Changes, isEmpty, type Plan, planPullEdit, type Wish } from "../rules/edit-guards.ts";
 import { type Outline, outlineOf } from "./pull-reads.ts";
 

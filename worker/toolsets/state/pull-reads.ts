@@ -14,7 +14,7 @@ import { iso } from "../../core/time.ts";
 import { verdictsOf } from "../../core/verdicts.ts";
 import { githubAsApp } from "../../durable/env.ts";
 import type { Pull } from "../../durable/pull-request/pull.ts";
-import { readCutBodies } from "../../github/toolsets/texts.ts";
+import { readCutBodies } from "../../github/comments.ts";
 import { methodOf, needsRereading, refusals } from "../../merge/rules/index.ts";
 
 const CHECK_ORDER: Check["state"][] = ["failed", "awaiting-approval", "pending", "passed", "skipped"];

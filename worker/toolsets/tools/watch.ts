@@ -4,7 +4,7 @@ import { Problem } from "../../core/problem.ts";
 import type { RepoRef } from "../../core/reference.ts";
 import { iso } from "../../core/time.ts";
 import { accountOf, githubAs, repositoryOf } from "../../durable/env.ts";
-import { readRun } from "../../github/toolsets/builds.ts";
+import { readRun } from "../../github/runs.ts";
 import { buildNews, expiryOf, subjectName, type Watch } from "../rules/watch.ts";
 import { buildInput, namedRepo } from "./build/target.ts";
 import { defineToolset, toolAction } from "./toolset.ts";

@@ -1,8 +1,8 @@
 import { clip, firstPage, pageOf } from "../../../core/paging.ts";
 import { githubAs } from "../../../durable/env.ts";
+import { type CheckReport, listReports, readAnnotations, readReport } from "../../../github/check-reports.ts";
 import type { GitHub } from "../../../github/client.ts";
-import { readRun } from "../../../github/toolsets/builds.ts";
-import { type CheckReport, listReports, readAnnotations, readReport } from "../../../github/toolsets/check-reports.ts";
+import { readRun } from "../../../github/runs.ts";
 import { readLines } from "../../rules/logs/lines.ts";
 import { pageReader } from "../../rules/logs/pages.ts";
 import { offset } from "../inputs.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { githubAs } from "../../../durable/env.ts";
-import { dispatch, rerunFailedJobs, resolveCommit } from "../../../github/toolsets/build-controls.ts";
-import { readRun } from "../../../github/toolsets/builds.ts";
+import { resolveCommit } from "../../../github/branches.ts";
+import { dispatch, readRun, rerunFailedJobs } from "../../../github/runs.ts";
 import { defineAction } from "../../../human-review/index.ts";
 
 export const runConfirmed = defineAction({

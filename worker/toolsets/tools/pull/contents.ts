@@ -4,8 +4,8 @@ import { Problem, unless } from "../../../core/problem.ts";
 import { quote, shortSha } from "../../../core/text.ts";
 import { githubAs } from "../../../durable/env.ts";
 import { LISTED_FILES } from "../../../github/changed-files.ts";
-import { type FileDiff, findFileDiff, readBetween, readDiff, shortened } from "../../../github/toolsets/diffs.ts";
-import { streamFile } from "../../../github/toolsets/streams.ts";
+import { streamFile } from "../../../github/contents.ts";
+import { type FileDiff, findFileDiff, readBetween, readDiffPage, shortened } from "../../../github/diffs.ts";
 import { readLines } from "../../rules/logs/lines.ts";
 import { pageReader } from "../../rules/logs/pages.ts";
 import { offset, path } from "../inputs.ts";
@@ -24,7 +24,7 @@ export const diff = toolAction({
       if (path) return { headSha, ...(await patchPage(await findFileDiff(github, ref, path), path, offset)) };
 
       const omitted = changedFiles > LISTED_FILES ? `GitHub lists only the first ${LISTED_FILES} files.` : undefined;
-      return { headSha, total: changedFiles, ...(await readDiff(github, ref, offset)), omitted };
+      return { headSha, total: changedFiles, ...(await readDiffPage(github, ref, offset)), omitted };
     }
 
     const between = await unless(["not-found"], readBetween(github, { repo: ref.repo, baseSha: since, headSha }));

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { pullInput, repoInput } from "../../../api/tool.ts";
 import { githubAs } from "../../../durable/env.ts";
-import { searchIssues } from "../../../github/toolsets/search.ts";
+import { searchIssues } from "../../../github/search.ts";
 import { branch, offset, searchInput } from "../inputs.ts";
 import { toolAction } from "../toolset.ts";
 

@@ -6,7 +6,7 @@ import { type Reason, refused } from "../../../core/reason.ts";
 import { pullName } from "../../../core/reference.ts";
 import { quote } from "../../../core/text.ts";
 import { githubAs, pullRequestOf, repositoryOf } from "../../../durable/env.ts";
-import { type Opened, openPull } from "../../../github/toolsets/branches.ts";
+import { type Opened, openPull } from "../../../github/pulls.ts";
 import { isEmpty, type Wish } from "../../rules/edit-guards.ts";
 import { requestEdit } from "../confirmed/edit.ts";
 import { requestResolve } from "../confirmed/resolve.ts";

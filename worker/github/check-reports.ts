@@ -1,11 +1,11 @@
 import { z } from "zod";
-import { clip } from "../../core/paging.ts";
-import { Problem, unless } from "../../core/problem.ts";
-import type { RepoRef } from "../../core/reference.ts";
-import { runState } from "../checks.ts";
-import { type GitHub, repoParams } from "../client.ts";
-import { maybe } from "../graphql.ts";
-import { countedList } from "./pages.ts";
+import { clip } from "../core/paging.ts";
+import { Problem, unless } from "../core/problem.ts";
+import type { RepoRef } from "../core/reference.ts";
+import { runState } from "./checks.ts";
+import { type GitHub, repoParams } from "./client.ts";
+import { maybe } from "./graphql.ts";
+import { countedList } from "./paging.ts";
 
 /** What a check run says of itself. An Actions job is a check run with the same id. */
 export interface CheckReport {

@@ -1,14 +1,17 @@
 import { z } from "zod";
-import { batches } from "../../core/lists.ts";
-import type { Paged } from "../../core/paging.ts";
-import { Problem, unless } from "../../core/problem.ts";
-import type { RepoRef } from "../../core/reference.ts";
-import type { FailedStep } from "../../toolsets/rules/logs/failure.ts";
-import type { BuildState } from "../../toolsets/rules/watch.ts";
-import { runState } from "../checks.ts";
-import { type GitHub, repoParams } from "../client.ts";
-import { graphql, maybe, time } from "../graphql.ts";
-import { countedList, pageAt } from "./pages.ts";
+import { batches } from "../core/lists.ts";
+import type { Paged } from "../core/paging.ts";
+import { isProblem, Problem, unless } from "../core/problem.ts";
+import type { RepoRef } from "../core/reference.ts";
+import { quote } from "../core/text.ts";
+import { SECOND } from "../core/time.ts";
+import type { FailedStep } from "../toolsets/rules/logs/failure.ts";
+import type { BuildState } from "../toolsets/rules/watch.ts";
+import { runState } from "./checks.ts";
+import { type GitHub, repoParams } from "./client.ts";
+import { chunksOf, UNPARSED } from "./contents.ts";
+import { graphql, maybe, time } from "./graphql.ts";
+import { countedList, pageAt } from "./paging.ts";
 
 /** A workflow run. */
 export interface Run extends BuildState {
@@ -175,4 +178,81 @@ export function readEndedRun(event: string, payload: object): { repoId: number; 
   const ended = event === "workflow_run" ? runEndedPayload.safeParse(payload).data : undefined;
 
   return ended && { repoId: ended.repository.id, run: ended.workflow_run.id };
+}
+
+export async function rerunFailedJobs(github: GitHub, repo: RepoRef, run: number): Promise<void> {
+  const route = "POST /repos/{owner}/{repo}/actions/runs/{run_id}/rerun-failed-jobs";
+
+  await github.request(route, { ...repoParams(repo), run_id: run });
+}
+
+export async function cancelRun(github: GitHub, repo: RepoRef, run: number): Promise<void> {
+  await github.request("POST /repos/{owner}/{repo}/actions/runs/{run_id}/cancel", { ...repoParams(repo), run_id: run });
+}
+
+export async function readWorkflow(
+  github: GitHub,
+  repo: RepoRef,
+  workflow: string | number,
+): Promise<{ id: number; name: string; path: string; url: string }> {
+  const route = "GET /repos/{owner}/{repo}/actions/workflows/{workflow_id}";
+  const answer = await unless(["not-found"], github.request(route, { ...repoParams(repo), workflow_id: workflow }));
+  if (!answer) {
+    const advice = "Name its file, such as ci.yml, which must be on the default branch.";
+    throw new Problem("not-found", `${repo.name} has no workflow ${quote(String(workflow))}. ${advice}`);
+  }
+
+  const { id, name, path, html_url: url } = answer.data;
+  return { id, name, path, url };
+}
+
+export interface Dispatch {
+  workflowId: number;
+  ref: string;
+  inputs: Record<string, string>;
+}
+
+/** Older Enterprise Servers do not say which run they started, and refuse a request that asks. */
+export async function dispatch(
+  github: GitHub,
+  repo: RepoRef,
+  { workflowId, ...request }: Dispatch,
+): Promise<{ run?: number; url?: string }> {
+  const route = "POST /repos/{owner}/{repo}/actions/workflows/{workflow_id}/dispatches";
+  const params = { ...repoParams(repo), ...request, workflow_id: workflowId };
+
+  const { data } = await github.request(route, { ...params, return_run_details: true }).catch((error: unknown) => {
+    if (!isProblem(error, "refused") || !error.message.includes("return_run_details")) throw error;
+    return github.request(route, params);
+  });
+
+  const started = z.object({ workflow_run_id: z.number(), html_url: z.string() }).safeParse(data).data;
+  return { run: started?.workflow_run_id, url: started?.html_url };
+}
+
+const DOWNLOAD_TIMEOUT = 40 * SECOND;
+
+/** Gives nothing where GitHub has no log. */
+export async function streamLog(
+  github: GitHub,
+  repo: RepoRef,
+  job: number,
+): Promise<AsyncIterable<string> | undefined> {
+  const request = github.request("GET /repos/{owner}/{repo}/actions/jobs/{job_id}/logs", {
+    ...repoParams(repo),
+    job_id: job,
+    request: { ...UNPARSED, redirect: "manual" },
+  });
+
+  // An expired log is 410.
+  const answer = await unless(["not-found", "refused"], request);
+  const { location } = answer?.headers ?? {};
+  if (!location) return answer && chunksOf(answer.data);
+
+  // The link is signed and leads to another host, which must not see the token.
+  const download = await fetch(location, { signal: AbortSignal.timeout(DOWNLOAD_TIMEOUT) }).catch(() => undefined);
+  if (download?.status === 404) return undefined;
+  if (!download?.ok) throw new Problem("outage", "GitHub's log storage did not answer. Try again in a moment.");
+
+  return chunksOf(download.body);
 }

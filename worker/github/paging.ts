@@ -1,5 +1,5 @@
-import { firstPage, type Paged } from "../../core/paging.ts";
-import { PAGE_SIZE as LARGEST_PAGE, type Listing, type Paging } from "../client.ts";
+import { firstPage, type Paged } from "../core/paging.ts";
+import type { Listing, Paging } from "./client.ts";
 
 const PAGE_SIZE = 50;
 const MAX_PAGES = 10;
@@ -14,9 +14,9 @@ export async function pageAt<T>(offset: number, read: (page: Paging) => Promise<
 
 /** The first thousand of a list that gives its length, in two trips at most. */
 export async function countedList<T>(read: (page: Paging) => Promise<{ items: T[]; total: number }>): Promise<T[]> {
-  const first = await read({ page: 1, per_page: LARGEST_PAGE });
-  const pages = Math.min(Math.ceil(first.total / LARGEST_PAGE), MAX_PAGES);
-  const rest = Array.from({ length: pages - 1 }, (_, index) => read({ page: index + 2, per_page: LARGEST_PAGE }));
+  const first = await read({ page: 1, per_page: 100 });
+  const pages = Math.min(Math.ceil(first.total / 100), MAX_PAGES);
+  const rest = Array.from({ length: pages - 1 }, (_, index) => read({ page: index + 2, per_page: 100 }));
 
   return [first, ...(await Promise.all(rest))].flatMap(({ items }) => items);
 }

@@ -1,8 +1,8 @@
-import type { Paged } from "../../core/paging.ts";
-import type { RepoRef } from "../../core/reference.ts";
-import type { GitHub } from "../client.ts";
+import type { Paged } from "../core/paging.ts";
+import type { RepoRef } from "../core/reference.ts";
+import type { GitHub } from "./client.ts";
 import { type IssueSummary, summaryOf } from "./issues.ts";
-import { pageAt } from "./pages.ts";
+import { pageAt } from "./paging.ts";
 
 export interface Search {
   text?: string;

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import type { RepoRef } from "../../core/reference.ts";
-import { CONTEXT_FILES, CONTEXT_FOLDERS, SKILLS_FOLDER, type TextFile } from "../../review/rules/guidance.ts";
-import type { GitHub } from "../client.ts";
-import { readObjects } from "../contents.ts";
-import { maybe } from "../graphql.ts";
+import type { RepoRef } from "../core/reference.ts";
+import { CONTEXT_FILES, CONTEXT_FOLDERS, SKILLS_FOLDER, type TextFile } from "../review/rules/guidance.ts";
+import type { GitHub } from "./client.ts";
+import { readObjects } from "./contents.ts";
+import { maybe } from "./graphql.ts";
 
 const BLOB = "__typename ... on Blob { text }";
 const PATHS = [...CONTEXT_FILES, ...CONTEXT_FOLDERS, SKILLS_FOLDER];

@@ -1,37 +1,12 @@
-import { isProblem, Problem, unless } from "../../core/problem.ts";
-import type { RepoRef } from "../../core/reference.ts";
-import { quote, sameName } from "../../core/text.ts";
-import { type GitHub, PAGE_SIZE, repoParams } from "../client.ts";
-
-export async function tipOf(github: GitHub, repo: RepoRef, branch: string): Promise<string | undefined> {
-  const request = github.request("GET /repos/{owner}/{repo}/git/ref/{ref}", {
-    ...repoParams(repo),
-    ref: `heads/${branch}`,
-  });
-
-  return (await unless(["not-found"], request))?.data.object.sha;
-}
-
-/** Never moves a branch that is already there. */
-export async function createBranch(
-  github: GitHub,
-  repo: RepoRef,
-  branch: string,
-  sha: string,
-): Promise<{ status: "created" | "exists"; sha: string }> {
-  try {
-    await github.request("POST /repos/{owner}/{repo}/git/refs", {
-      ...repoParams(repo),
-      ref: `refs/heads/${branch}`,
-      sha,
-    });
-    return { status: "created", sha };
-  } catch (error) {
-    const existing = isProblem(error, "refused", "outage") && (await tipOf(github, repo, branch));
-    if (!existing) throw error;
-    return { status: "exists", sha: existing };
-  }
-}
+import { isProblem, Problem, unless } from "../core/problem.ts";
+import type { PullRef, RepoRef } from "../core/reference.ts";
+import type { Snapshot } from "../core/snapshot.ts";
+import { quote, sameName } from "../core/text.ts";
+import type { Changes } from "../toolsets/rules/edit-guards.ts";
+import { tipOf } from "./branches.ts";
+import { type GitHub, PAGE_SIZE, pullParams, repoParams } from "./client.ts";
+import { mutate } from "./graphql.ts";
+import { editIssue } from "./issues.ts";
 
 export interface Proposal {
   /** A branch, or `owner:branch` in a fork. */
@@ -109,4 +84,53 @@ export async function openPull(github: GitHub, repo: RepoRef, proposal: Proposal
 
     return isProblem(error, "outage") ? { ...found, status: "created" } : found;
   }
+}
+
+/** The open pull requests from a branch. `owner` is that of the repository which holds the branch. */
+export async function findPulls(github: GitHub, repo: RepoRef, owner: string, branch: string): Promise<number[]> {
+  const head = `${owner}:${branch}`;
+  const { data } = await github.request("GET /repos/{owner}/{repo}/pulls", {
+    ...repoParams(repo),
+    head,
+    state: "open",
+  });
+
+  return data.map(({ number }) => number);
+}
+
+export async function editPull(github: GitHub, pull: Snapshot, changes: Changes): Promise<void> {
+  const { base, state, draft, removeReviewers = [], stateReason: _, ...shared } = changes;
+  const params = pullParams(pull);
+
+  if (base || state)
+    await github.request("PATCH /repos/{owner}/{repo}/pulls/{pull_number}", { ...params, base, state });
+  await editIssue(github, pull, shared);
+
+  if (draft !== undefined && draft !== pull.draft) {
+    await mutate(
+      github,
+      draft ? "convertPullRequestToDraft" : "markPullRequestReadyForReview",
+      "pullRequestId",
+      pull.nodeId,
+    );
+  }
+
+  const withdrawn = pull.requests.filter(({ name }) => removeReviewers.includes(name));
+  if (withdrawn.length > 0) {
+    await github.request("DELETE /repos/{owner}/{repo}/pulls/{pull_number}/requested_reviewers", {
+      ...params,
+      reviewers: withdrawn.filter(({ userId }) => userId !== undefined).map(({ name }) => name),
+      team_reviewers: withdrawn.filter(({ userId }) => userId === undefined).map(({ name }) => name),
+    });
+  }
+}
+
+/** What decides a pull request's diff, in one request however large it is. */
+export async function readPullRefs(
+  github: GitHub,
+  ref: PullRef,
+): Promise<{ headSha: string; baseRef: string; isOpen: boolean }> {
+  const { data } = await github.request("GET /repos/{owner}/{repo}/pulls/{pull_number}", pullParams(ref));
+
+  return { headSha: data.head.sha, baseRef: data.base.ref, isOpen: data.state === "open" };
 }

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { unless } from "../../core/problem.ts";
-import type { RepoRef } from "../../core/reference.ts";
-import type { Alert } from "../../upgrades/rules/index.ts";
-import { type GitHub, repoParams } from "../client.ts";
-import { time } from "../graphql.ts";
+import { unless } from "../core/problem.ts";
+import type { RepoRef } from "../core/reference.ts";
+import type { Alert } from "../upgrades/rules/index.ts";
+import { type GitHub, repoParams } from "./client.ts";
+import { time } from "./graphql.ts";
 
 const MAX_PAGES = 10;
 

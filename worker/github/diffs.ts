@@ -1,0 +1,139 @@
+import { parsePatch } from "diff";
+import { clip, type Paged } from "../core/paging.ts";
+import type { PullRef, RepoRef } from "../core/reference.ts";
+import type { Change, Hunk } from "../review/rules/change.ts";
+import {
+  COMPARED_FILES,
+  compareCommits,
+  LISTED_FILES,
+  type PatchedFile,
+  pullFiles,
+  type Range,
+} from "./changed-files.ts";
+import { type GitHub, PAGE_SIZE, repoParams } from "./client.ts";
+import { type Meter, textOf, UNPARSED } from "./contents.ts";
+import { pageAt } from "./paging.ts";
+
+const PATCH_LENGTH = 12_000;
+
+export interface FileDiff extends Omit<PatchedFile, "patch"> {
+  note?: string;
+  untrusted?: { patch: string };
+}
+
+function fileDiffOf({ patch, ...file }: PatchedFile): FileDiff {
+  if (patch !== undefined) return { ...file, untrusted: { patch } };
+
+  return { ...file, note: "GitHub gives no patch: the file is binary, very large or only renamed. `file` reads it." };
+}
+
+/** For a list of files. One long patch must not crowd out the others, and a whole one needs no count of its lines. */
+export function shortened(file: FileDiff): Partial<FileDiff> {
+  const { path, previousPath, status, untrusted } = file;
+  if (!untrusted) return file;
+
+  const { patch } = untrusted;
+  if (patch.length <= PATCH_LENGTH) return { path, previousPath, status, untrusted };
+
+  return { ...file, note: "Cut short. Pass its path to read it all.", untrusted: { patch: clip(patch, PATCH_LENGTH) } };
+}
+
+export function readDiffPage(github: GitHub, ref: PullRef, offset: number): Promise<Paged<Partial<FileDiff>>> {
+  return pageAt(offset, async (paging) => {
+    const { items, headers } = await pullFiles(github, ref, paging);
+
+    return { items: items.map(fileDiffOf).map(shortened), headers };
+  });
+}
+
+/** Holds one page of patches at a time. */
+export async function findFileDiff(github: GitHub, ref: PullRef, path: string): Promise<FileDiff | undefined> {
+  for (let page = 1; page <= LISTED_FILES / PAGE_SIZE; page++) {
+    const { items } = await pullFiles(github, ref, { page, per_page: PAGE_SIZE });
+    const found = items.find((file) => file.path === path || file.previousPath === path);
+    if (found || items.length < PAGE_SIZE) return found && fileDiffOf(found);
+  }
+
+  return undefined;
+}
+
+export interface Between {
+  /** Whether the older commit is not among the newer one's ancestors, as after a rebase. */
+  diverged: boolean;
+  totalCommits: number;
+  /** Oldest first. */
+  commits: { sha: string; author?: string; untrusted: { subject: string } }[];
+  files: FileDiff[];
+  /** Whether there may be more files than GitHub compares. */
+  truncated: boolean;
+}
+
+export async function readBetween(github: GitHub, range: Range): Promise<Between> {
+  const { behindBy, totalCommits, commits, files } = await compareCommits(github, range, { withCommits: true });
+
+  return {
+    diverged: behindBy > 0,
+    totalCommits,
+    commits: commits.map(({ message, ...commit }) => ({
+      ...commit,
+      untrusted: { subject: clip(message.split("\n", 1).join(), 200) },
+    })),
+    files: files.map(fileDiffOf),
+    truncated: files.length >= COMPARED_FILES,
+  };
+}
+
+const SMALL_DIFF = 40_000;
+
+/** Compares two commits, so that the answer is about `head` even when the pull request has moved on. */
+export async function readChange(github: GitHub, repo: RepoRef, base: string, head: string): Promise<Change> {
+  const { mergeBase, files } = await compareCommits(github, { repo, baseSha: base, headSha: head });
+
+  return {
+    baseSha: mergeBase,
+    files: files.map(({ patch, ...file }) => ({ ...file, hunks: hunksOf(patch ?? "") })),
+    diff: smallDiff(files),
+  };
+}
+
+function hunksOf(patch: string): Hunk[] {
+  return parsePatch(patch)
+    .flatMap(({ hunks }) => hunks)
+    .map(({ oldStart, oldLines, newStart, newLines }) => ({
+      LEFT: [oldStart, oldStart + oldLines],
+      RIGHT: [newStart, newStart + newLines],
+    }));
+}
+
+function smallDiff(files: PatchedFile[]): string | undefined {
+  const isWhole =
+    files.length < COMPARED_FILES &&
+    files.every(({ patch, additions, deletions }) => patch || additions + deletions === 0);
+  const length = files.reduce((sum, { path, patch = "" }) => sum + 2 * path.length + patch.length, 0);
+
+  return isWhole && length <= SMALL_DIFF ? files.map(unifiedDiff).join("") : undefined;
+}
+
+function unifiedDiff({ path, previousPath = path, status, patch }: PatchedFile): string {
+  const before = status === "added" ? "/dev/null" : `a/${previousPath}`;
+  const after = status === "removed" ? "/dev/null" : `b/${path}`;
+
+  return `--- ${before}\n+++ ${after}\n${patch ?? "(no lines to show: binary, empty, or only renamed)"}\n`;
+}
+
+/** Without `commits`, it is the diff that GitHub shows for the pull request at this moment. */
+export async function readDiff(
+  github: GitHub,
+  { repo, number }: PullRef,
+  commits: { base: string; head: string } | undefined,
+  meter: Meter,
+): Promise<string> {
+  const what = commits ? `compare/${commits.base}...${commits.head}` : `pulls/${number}`;
+  const { data } = await github.request(`GET /repos/{owner}/{repo}/${what}`, {
+    ...repoParams(repo),
+    headers: { accept: "application/vnd.github.diff" },
+    request: UNPARSED,
+  });
+
+  return textOf(data, meter);
+}

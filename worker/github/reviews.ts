@@ -1,0 +1,130 @@
+import { z } from "zod";
+import { isProblem, unless } from "../core/problem.ts";
+import type { PullRef, RepoRef } from "../core/reference.ts";
+import type { Review, Snapshot } from "../core/snapshot.ts";
+import { fitBody, reviewBody } from "../review/rules/body.ts";
+import { type ChangedFile, isInDiff, type LineComment } from "../review/rules/change.ts";
+import type { ReviewEvent } from "../review/rules/records.ts";
+import { REVIEW_LABEL } from "../review/rules/requests.ts";
+import { type GitHub, issueParams, pullParams, repoParams } from "./client.ts";
+import { restEntry, reviewState, withWriteId } from "./entries.ts";
+import { followPages, graphql, maybe, mutate, PAGE_INFO, page } from "./graphql.ts";
+
+export function resolveThread(github: GitHub, threadId: string): Promise<void> {
+  return mutate(github, "resolveReviewThread", "threadId", threadId);
+}
+
+const events = { approve: "APPROVE", "request-changes": "REQUEST_CHANGES", comment: "COMMENT" } as const;
+
+export interface NewReview {
+  sha: string;
+  event: ReviewEvent;
+  /** Where the whole is too long for GitHub, the longest paragraphs are cut. */
+  paragraphs: string[];
+  comments: LineComment[];
+  /** From `readChange`. A comment on any line that these do not show goes into the body. */
+  files: ChangedFile[];
+  writeId: string;
+}
+
+/** Posts a review in one request. Neither a comment's place nor a text's length makes it fail. */
+export async function postReview(github: GitHub, ref: PullRef, review: NewReview): Promise<Review> {
+  const inline = review.comments.filter((comment) => isInDiff(comment, review.files));
+
+  try {
+    return await submit(github, ref, review, inline);
+  } catch (error) {
+    // GitHub refuses the whole review for one comment, and its diff can differ from ours once the base has moved.
+    if (inline.length === 0 || !isProblem(error, "refused")) throw error;
+    return submit(github, ref, review, []);
+  }
+}
+
+async function submit(github: GitHub, ref: PullRef, review: NewReview, inline: LineComment[]): Promise<Review> {
+  const { sha, event, paragraphs, writeId } = review;
+  const outside = review.comments.filter((comment) => !inline.includes(comment));
+
+  const { data } = await github.request("POST /repos/{owner}/{repo}/pulls/{pull_number}/reviews", {
+    ...pullParams(ref),
+    commit_id: sha,
+    event: events[event],
+    body: withWriteId(reviewBody(paragraphs, outside), writeId),
+    comments: inline.map(({ path, line, startLine = line, side = "RIGHT", body }) => ({
+      path,
+      line,
+      side,
+      ...(startLine !== line && { start_line: startLine, start_side: side }),
+      body: withWriteId(fitBody([body]), writeId),
+    })),
+  });
+
+  return { ...restEntry(data), state: reviewState(data.state), sha };
+}
+
+/** Asking twice changes nothing. Gives every user who is now asked, as GitHub spells them. */
+export async function requestReviewers(
+  github: GitHub,
+  ref: PullRef,
+  { logins = [], teams = [] }: { logins?: string[]; teams?: string[] },
+): Promise<{ name: string; userId: number }[]> {
+  const { data } = await github.request("POST /repos/{owner}/{repo}/pulls/{pull_number}/requested_reviewers", {
+    ...pullParams(ref),
+    reviewers: logins,
+    team_reviewers: teams,
+  });
+
+  return (data.requested_reviewers ?? []).map(({ login, id }) => ({ name: login, userId: Number(id) }));
+}
+
+const LABELLED = `query Labelled($repo: ID!, $label: String!, $after: String) {
+  node(id: $repo) { ... on Repository {
+    pullRequests(first: 100, after: $after, states: [OPEN], labels: [$label]) { ${PAGE_INFO} nodes { number } }
+  } }
+}`;
+
+const labelledSchema = z.object({ node: maybe(z.object({ pullRequests: page(z.object({ number: z.number() })) })) });
+
+/** The numbers of the open pull requests that have the review label. */
+export async function listLabelled(github: GitHub, repo: RepoRef): Promise<number[]> {
+  const pages = await followPages(async (after) => {
+    const { node } = await graphql(github, LABELLED, { repo: repo.nodeId, label: REVIEW_LABEL, after }, labelledSchema);
+    return node?.pullRequests;
+  });
+
+  return pages.flatMap(({ nodes }) => nodes.map(({ number }) => number));
+}
+
+export async function withdrawRequests(github: GitHub, ref: PullRef, logins: string[]): Promise<void> {
+  await github.request("DELETE /repos/{owner}/{repo}/pulls/{pull_number}/requested_reviewers", {
+    ...pullParams(ref),
+    reviewers: logins,
+  });
+}
+
+/** Where the login has reacted already, GitHub gives that reaction. */
+export async function addEyes(github: GitHub, ref: PullRef): Promise<{ id: string; created: boolean }> {
+  const { data, status } = await github.request("POST /repos/{owner}/{repo}/issues/{issue_number}/reactions", {
+    ...issueParams(ref),
+    content: "eyes",
+  });
+
+  return { id: String(data.id), created: status === 201 };
+}
+
+export async function removeReaction(github: GitHub, { repo, number }: PullRef, id: string): Promise<void> {
+  const route = `DELETE /repos/{owner}/{repo}/issues/${number}/reactions/${id}`;
+
+  await unless(["not-found"], github.request(route, repoParams(repo)));
+}
+
+export async function approve(github: GitHub, pull: Snapshot, body: string): Promise<Review> {
+  const route = "POST /repos/{owner}/{repo}/pulls/{pull_number}/reviews";
+  const { data } = await github.request(route, {
+    ...pullParams(pull),
+    commit_id: pull.headSha,
+    event: "APPROVE",
+    body,
+  });
+
+  return { ...restEntry(data), state: "approved", sha: pull.headSha };
+}
