@@ -47,7 +47,7 @@ export function describePlace(authorship: Authorship, entry: Entry, thread: Thre
 const open: Condition = ({ pull, context }) => {
   if (pull.state === "open") return undefined;
 
-  const ended = { ...sharedReasons.ended(pull), keys: [] };
+  const ended = { ...sharedReasons.ended(pull.state), keys: [] };
   const below = endedBase(pull, context);
   const target = quote(below?.baseRef ?? context.defaultBranch);
   const again = `Put its commits on a new branch, and open a pull request into ${target}.`;

@@ -1,8 +1,9 @@
 import type { Agent } from "./agent.ts";
+import type { ReasonCode } from "./reason-codes.ts";
 
 /** Why a decision came out as it did: `code` is for programs, `detail` for people and models. */
 export interface Reason {
-  code: string;
+  code: ReasonCode;
   detail: string;
 }
 

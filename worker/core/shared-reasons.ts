@@ -21,7 +21,7 @@ export function describePending({ pending, missing }: Ci): string {
 
 /** The reasons that both readiness and the gate give, so that they read alike in both. */
 export const sharedReasons = {
-  ended: ({ state }: Snapshot): Reason => ({ code: state, detail: `it is ${state}` }),
+  ended: (state: EndedPull["state"]): Reason => ({ code: state, detail: `it is ${state}` }),
   baseEnded: ({ baseRef }: Snapshot, { number, state }: EndedPull): Reason => ({
     code: "base-ended",
     detail: `its base ${quote(baseRef)} is the branch of #${number}, which is ${state}`,
@@ -37,4 +37,4 @@ export const sharedReasons = {
     detail: `CI failed: ${describeFailures(pull, ci.failed)}`,
   }),
   ciPending: (ci: Ci): Reason => ({ code: "ci-pending", detail: `CI is pending: ${describePending(ci)}` }),
-};
+} as const;

@@ -29,7 +29,7 @@ export function reasonsOf(blockers: readonly Reason[]): Reason[] {
 export function statusOf(evaluation: Evaluation, stale?: string, askedSha?: string): Status {
   const { pull, turn } = evaluation;
   const otherHead = askedSha !== undefined && !pull.headSha.startsWith(askedSha);
-  const mismatch = otherHead
+  const mismatch: Reason[] = otherHead
     ? [{ code: "other-head", detail: `the head is ${shortSha(pull.headSha)}, not ${shortSha(askedSha)}` }]
     : [];
 

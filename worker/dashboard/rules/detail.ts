@@ -59,8 +59,8 @@ function doneOnGitHub({ createdAt, author, reviews, comments }: Snapshot): Timel
   const written = [
     ...reviews
       .filter(({ state, body }) => state !== "commented" || body)
-      .map((entry) => ({ entry, kind: "reviewed", detail: REVIEW_WORDS[entry.state] })),
-    ...comments.map((entry) => ({ entry, kind: "commented", detail: "Commented" })),
+      .map((entry) => ({ entry, kind: "reviewed" as const, detail: REVIEW_WORDS[entry.state] })),
+    ...comments.map((entry) => ({ entry, kind: "commented" as const, detail: "Commented" })),
   ];
 
   return [

@@ -1,10 +1,11 @@
+import type { TimelineKind } from "../../core/timeline-event.ts";
 /** What the charts need of a shared happening. */
 export interface ActivityRecord {
   at: number;
   repo: string;
   /** `owner/name#12` */
   pull: string;
-  kind: string;
+  kind: TimelineKind;
   by: string | null;
   verdict: string | null;
   round: number | null;
@@ -41,7 +42,7 @@ export function roundsOf(records: ActivityRecord[]): number[] {
 
 export function figuresOf(records: ActivityRecord[]): Figures {
   const byKind = Map.groupBy(records, ({ kind }) => kind);
-  const of = (kind: string): ActivityRecord[] => byKind.get(kind) ?? [];
+  const of = (kind: TimelineKind): ActivityRecord[] => byKind.get(kind) ?? [];
   const saying = (given: ActivityRecord[], wanted: string): number =>
     given.filter(({ verdict }) => verdict === wanted).length;
 

@@ -1,3 +1,4 @@
+import type { ReasonCode } from "../../core/reason-codes.ts";
 import type { Row } from "../../core/row.ts";
 import { MINUTE } from "../../core/time.ts";
 
@@ -15,7 +16,7 @@ export interface Stall {
 }
 
 export function stallOf({ blockers, review, turn, draft, monitors }: Row, now: number): Stall | undefined {
-  const has = (wanted: string): boolean => blockers.some(({ code }) => code === wanted);
+  const has = (wanted: ReasonCode): boolean => blockers.some(({ code }) => code === wanted);
   const { claims, lapsedAt, requestedAt } = review;
 
   if (has("review-rounds-spent")) return { code: "rounds-spent", detail: "Review rounds spent", since: turn.since };

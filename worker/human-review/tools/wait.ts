@@ -5,12 +5,16 @@ import { Problem } from "../../core/problem.ts";
 import type { RepoRef } from "../../core/reference.ts";
 import { quote } from "../../core/text.ts";
 import { accountOf } from "../../durable/env.ts";
-import { isOver, kindOfLaunch, waiting } from "../rules/launch.ts";
-import { reviewResult } from "../rules/result.ts";
+import type { Answer } from "../rules/confirmation.ts";
+import { isOver, kindOfLaunch, type Waiting, waiting } from "../rules/launch.ts";
+import { type ReviewResult, reviewResult } from "../rules/result.ts";
 import { checkedRepo } from "./on-behalf.ts";
 
+/** What a confirmed action can come to. It replaces the answer's own `done` or `refused`. */
+type ConfirmedStatus = "posted" | "merged" | "enqueued" | "blocked" | "resolved" | "started" | "edited" | "closed";
+
 export interface LaunchResult {
-  status: string;
+  status: Waiting["status"] | ReviewResult["status"] | Answer["status"] | ConfirmedStatus;
   launchId: string;
   /** Inbox events after this one are news. */
   cursor: number;
@@ -41,7 +45,7 @@ export async function waitForLaunch(call: Call, launchId: string, seconds?: numb
   return { launchId, ...(result ?? waiting(call.origin, launchId, "waiting")), cursor };
 }
 
-async function resultOf(call: Call, id: string): Promise<{ status: string } | undefined> {
+async function resultOf(call: Call, id: string): Promise<Pick<LaunchResult, "status"> | undefined> {
   const account = accountOf(call.env, call.agent);
 
   if (kindOfLaunch(id) === "review") {

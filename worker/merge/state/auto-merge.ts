@@ -3,6 +3,7 @@ import type { Evaluation } from "../../core/evaluation.ts";
 import { hasLabel } from "../../core/label.ts";
 import { Problem, unless } from "../../core/problem.ts";
 import type { Reason } from "../../core/reason.ts";
+import type { ReasonCode } from "../../core/reason-codes.ts";
 import { pullName } from "../../core/reference.ts";
 import { accountOf, githubAsApp } from "../../durable/env.ts";
 import type { PullModule } from "../../durable/pull-request/pull.ts";
@@ -22,7 +23,7 @@ import type { Merge, Merger } from "./merger.ts";
 /** How long to wait before each look for a push in GitHub's activity log. */
 const LOOKS = [0, 1000, 3000];
 /** Refusals that the next attempt's own read will either lift or explain. */
-const JUDGED_AGAIN = ["changing", "ci-grace", "github-rate-limited", "frozen", "withdrawn"];
+const JUDGED_AGAIN: ReasonCode[] = ["changing", "ci-grace", "github-rate-limited", "frozen", "withdrawn"];
 
 /** Merges for a monitor that asked for it, once the pull request is ready and the gate agrees. */
 export class AutoMerge implements PullModule {

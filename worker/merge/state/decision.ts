@@ -8,8 +8,12 @@ const TRIES = 3;
 /** After a push to the base, GitHub takes seconds to work out mergeability. So many rechecks wait 7.5. */
 export const PATIENCE = 5;
 
+type MergeStatus = "merged" | "enqueued" | "refused" | "blocked" | "not-eligible" | "proposed" | "already-proposed";
+type UpgradeStatus = "approved" | "approved-and-merged";
+type StabilizeStatus = "updated" | "up-to-date" | "blocked" | "conflict" | "draft" | "gone";
+
 export interface Result {
-  status: string;
+  status: MergeStatus | UpgradeStatus | StabilizeStatus;
   reasons: Reason[];
   headSha?: string;
   mergeSha?: string;

@@ -120,7 +120,7 @@ export class Merger {
 
     const reasons = contained
       .filter((number) => number !== own)
-      .map(async (number) => {
+      .map(async (number): Promise<Reason | false> => {
         const objections = await pullRequestOf(env, { repo, number }).merging.objections({ repo, number });
         const detail = `it contains the commits of #${number}, which may not be merged: ${list(objections)}`;
         return objections.length > 0 && { code: "contains-held", detail };
@@ -215,7 +215,11 @@ export class Merger {
       if (unanswered) return { status: "refused", reasons: objections };
 
       const passing = /base branch was modified/i.test(error.message);
-      const code = passing ? changing.code : error.githubStatus === 409 ? "head-moved" : `github-${error.kind}`;
+      const code = passing
+        ? changing.code
+        : error.githubStatus === 409
+          ? "head-moved"
+          : (`github-${error.kind}` as const);
       return { status: "blocked", reasons: [{ code, detail: error.message }], headSha };
     }
   }

@@ -59,7 +59,7 @@ export class Merging extends RpcTarget {
 
     return this.#mayMerge(ref, async (merge) => {
       const [evaluation] = await readForDecision(this.#services.pull, async () => undefined);
-      const moved = { code: "head-moved", detail: `the head is no longer ${shortSha(headSha)}` };
+      const moved: Reason = { code: "head-moved", detail: `the head is no longer ${shortSha(headSha)}` };
 
       return merge(evaluation, {
         agent,

@@ -4,6 +4,7 @@ import type { Evaluation } from "../../core/evaluation.ts";
 import { hasLabel } from "../../core/label.ts";
 import { isProblem } from "../../core/problem.ts";
 import type { Reason } from "../../core/reason.ts";
+import type { ReasonCode } from "../../core/reason-codes.ts";
 import { sharedReasons } from "../../core/shared-reasons.ts";
 import { withComment, withLabels } from "../../core/snapshot-edits.ts";
 import { githubAs, githubAsApp } from "../../durable/env.ts";
@@ -21,7 +22,7 @@ import { type Result, rangeOf } from "./decision.ts";
 /** How long to wait before each look for the new head. */
 const LOOKS = [100, 300, 600, 1000, 2000, 4000, 6000];
 /** What keeps GitHub from merging a healthy branch. The rest of the gate is not this tool's business. */
-const WAITS = [
+const WAITS: ReasonCode[] = [
   "ci-pending",
   "ci-failing",
   "approvals",
@@ -32,7 +33,7 @@ const WAITS = [
 ];
 const RENOVATE_LABEL = "rebase";
 
-function result(status: string, { pull }: Evaluation, ...reasons: Reason[]): Result {
+function result(status: Result["status"], { pull }: Evaluation, ...reasons: Reason[]): Result {
   return { status, reasons, headSha: pull.headSha };
 }
 
@@ -44,7 +45,7 @@ export async function stabilize(
   force: boolean,
 ): Promise<Result> {
   const { pull, context } = evaluation;
-  if (pull.state !== "open") return result("gone", evaluation, sharedReasons.ended(pull));
+  if (pull.state !== "open") return result("gone", evaluation, sharedReasons.ended(pull.state));
   if (pull.draft) return result("draft", evaluation, sharedReasons.draft);
 
   const bot = dependencyBot(pull.author);

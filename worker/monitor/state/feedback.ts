@@ -20,7 +20,7 @@ import { entriesThatFit, type FeedbackPage, feedbackPage, withBodies } from "../
 import type { Monitors } from "./monitors.ts";
 
 interface Verdict {
-  status: string;
+  status: "replied" | "already-replied" | "ready" | "not-ready" | "held" | "not-monitoring" | "refused";
   reasons: Reason[];
   accepted?: Reason[];
 }
@@ -112,7 +112,7 @@ export class Feedback extends RpcTarget implements PullModule {
     const untold = standing.filter((blocker) => !isCovered(blocker, monitor.told));
     if (untold.length > 0) {
       const detail = "mark_ready accepts only what you have been told of: read pr_monitor feedback, or flush, first.";
-      const advice = untold.some(({ keys }) => keys.length > 0) ? [{ code: "not-told", detail }] : [];
+      const advice: Reason[] = untold.some(({ keys }) => keys.length > 0) ? [{ code: "not-told", detail }] : [];
       return { status: "not-ready", reasons: [...reasonsOf(untold), ...advice] };
     }
 

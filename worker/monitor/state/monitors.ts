@@ -23,7 +23,11 @@ export interface MonitorSummary extends Timing {
 }
 
 /** `autoMerge` and `reasons` are there where the start said whether to merge. */
-export type Started = { status: string; autoMerge?: boolean; reasons?: Reason[] } & Status;
+export type Started = {
+  status: "started" | "already-monitoring" | "closed" | "merged";
+  autoMerge?: boolean;
+  reasons?: Reason[];
+} & Status;
 
 /** Gives the reasons why it could not be armed. */
 type SetAutoMerge = (agent: Agent, wanted: boolean) => Promise<Reason[]>;

@@ -35,9 +35,13 @@ function assessmentProblems(assessments: Assessment[], primary: Verdict | undefi
   const repeated = [...given].filter(([, alike]) => alike.length > 1).map(([id]) => id);
 
   return [
-    ...missing.map((id) => ({ code: "assessment-missing", detail: `Confirm or refute finding ${quote(id)}.` })),
-    ...unknown.map((id) => ({ code: "unknown-finding", detail: `The primary review has no finding ${quote(id)}.` })),
-    ...repeated.map((id) => ({ code: "duplicate-assessment", detail: `Finding ${quote(id)} is assessed twice.` })),
+    ...missing.map((id): Reason => ({ code: "assessment-missing", detail: `Confirm or refute finding ${quote(id)}.` })),
+    ...unknown.map(
+      (id): Reason => ({ code: "unknown-finding", detail: `The primary review has no finding ${quote(id)}.` }),
+    ),
+    ...repeated.map(
+      (id): Reason => ({ code: "duplicate-assessment", detail: `Finding ${quote(id)} is assessed twice.` }),
+    ),
   ];
 }
 

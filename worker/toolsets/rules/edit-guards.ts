@@ -122,7 +122,8 @@ export function planPullEdit(wish: Wish, evaluation: Evaluation, editor: Editor)
     state === "open" && { code: "reopen", detail: "someone decided to close it" },
     state === "closed" && closingCaution(evaluation, editor),
   ]);
-  const merged = pull.state === "merged" && state !== undefined && { code: "merged", detail: "it is merged" };
+  const merged: Reason | false = pull.state === "merged" &&
+    state !== undefined && { code: "merged", detail: "it is merged" };
 
   return { changes, refusals: given([...plan.refusals, merged]), cautions: [...plan.cautions, ...cautions] };
 }

@@ -15,7 +15,7 @@ import { resolveThread } from "../../github/reviews.ts";
 import { type Outline, outlineOf } from "./pull-reads.ts";
 
 export interface Said {
-  status: string;
+  status: "commented" | "already-commented" | "replied" | "already-replied" | "refused";
   url?: string;
   reasons?: Reason[];
 }

@@ -1,4 +1,5 @@
 import type { Reason } from "../../core/reason.ts";
+import type { ReasonCode } from "../../core/reason-codes.ts";
 import { quote } from "../../core/text.ts";
 import type { Change, Ecosystem, Statement } from "./ecosystem.ts";
 import { namesSource, stepRefusals } from "./step.ts";
@@ -17,7 +18,7 @@ export interface Upgrade {
 }
 
 /** Go's own modules stay at 0.x or at a commit, and nearly every upgrade raises one of them. */
-const FINE_WHEN_CARRIED = ["zero-minor", "pre-release"];
+const FINE_WHEN_CARRIED: ReasonCode[] = ["zero-minor", "pre-release"];
 
 /** An indirect dependency is judged as a direct one, unless it comes along with one. */
 function judgeSteps(steps: Change[], { versioning }: Ecosystem): Upgrade {

@@ -111,7 +111,7 @@ async function approveUpgrade(
     judged = await judgeAfresh(services, analysis, ask);
   }
 
-  const moved = judged.evaluation.pull.headSha !== headSha && {
+  const moved: Reason | false = judged.evaluation.pull.headSha !== headSha && {
     code: "head-moved",
     detail: "the head moved after the approval",
   };

@@ -10,7 +10,7 @@ import { isHoldLabel, isHoldTitle } from "./hold-marks.ts";
 
 export const open: MergeCheck = {
   name: "Open",
-  refuse: ({ pull }) => [pull.state !== "open" && sharedReasons.ended(pull), pull.draft && sharedReasons.draft],
+  refuse: ({ pull }) => [pull.state !== "open" && sharedReasons.ended(pull.state), pull.draft && sharedReasons.draft],
   evidence: ({ pull }) => `${pull.draft ? "draft" : pull.state} at ${shortSha(pull.headSha)}`,
 };
 

@@ -1,10 +1,11 @@
 import { type ChangedFile, isPlainFile, lacksMode, lacksOrigin, pathsOf } from "../../../core/changed-file.ts";
 import type { Reason } from "../../../core/reason.ts";
+import type { ReasonCode } from "../../../core/reason-codes.ts";
 import { quoteAll } from "../../../core/text.ts";
 import { isPicture, objectionTo } from "./allow-list.ts";
 import { governs } from "./guarded.ts";
 
-function naming(paths: readonly string[], code: string, problem: string): Reason[] {
+function naming(paths: readonly string[], code: ReasonCode, problem: string): Reason[] {
   return paths.length > 0 ? [{ code, detail: `${problem}: ${quoteAll(paths)}` }] : [];
 }
 

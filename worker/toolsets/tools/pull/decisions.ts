@@ -2,6 +2,7 @@ import { z } from "zod";
 import { pullInput, shaInput } from "../../../api/tool.ts";
 import { MERGE_METHODS } from "../../../core/policy.ts";
 import { refused } from "../../../core/reason.ts";
+import type { ReasonCode } from "../../../core/reason-codes.ts";
 import { shortSha } from "../../../core/text.ts";
 import { requestReview } from "../../../human-review/index.ts";
 import { requestMerge } from "../confirmed/merge.ts";
@@ -9,7 +10,7 @@ import { body, path, remark } from "../inputs.ts";
 import { type ToolAction, toolAction } from "../toolset.ts";
 
 /** Refusals that end by themselves, usually before a person has got to the button. */
-const PASSING = ["ci-grace", "changing", "mergeability-unknown"];
+const PASSING: ReasonCode[] = ["ci-grace", "changing", "mergeability-unknown"];
 
 const headSha = shaInput.optional().describe("The head you looked at");
 

@@ -1,0 +1,127 @@
+import type { ProblemKind } from "./problem.ts";
+
+// Every code that a `Reason` can have. Programs match on these, so none is ever renamed.
+// A code that several features give is listed under the first.
+
+type Readiness =
+  | "base-ended"
+  | "ci-failing"
+  | "ci-pending"
+  | "closed"
+  | "conflict"
+  | "draft"
+  | "feedback"
+  | "held"
+  | "mergeability-unknown"
+  | "merged"
+  | "other-head"
+  | "review-blocker"
+  | "review-claimed"
+  | "review-requested"
+  | "review-rounds-spent"
+  | "rules-unknown"
+  | "truncated"
+  | "unconfirmed";
+
+type Monitor = "bot-command" | "not-monitoring" | "not-told" | "persons-thread";
+
+type Review =
+  | "already-reviewed"
+  | "approves-blocker"
+  | "assessment-missing"
+  | "bot-authored"
+  | "cannot-block"
+  | "duplicate-assessment"
+  | "duplicate-finding"
+  | "head-moved"
+  | "incomplete-finding"
+  | "late-blocker"
+  | "no-blocker"
+  | "no-claim"
+  | "not-author"
+  | "other-sha"
+  | "reopened-risk"
+  | "self-review-required"
+  | "self-reviewed"
+  | "status-missing"
+  | "stranded-verdict"
+  | "too-many-claims"
+  | "too-many-findings"
+  | "unknown-finding"
+  | "wrong-mode";
+
+type MergeCheck =
+  | "approvals"
+  | "behind"
+  | "changes-requested"
+  | "changing"
+  | "ci-grace"
+  | "feedback-unconfirmed"
+  | "frozen"
+  | "hold-label"
+  | "hold-title"
+  | "merge-method"
+  | "merge-state"
+  | "no-checks"
+  | "outdated-approval"
+  | "policy-invalid"
+  | "review-decision"
+  | "rules-unreadable"
+  | "stacked"
+  | "unknown-rule"
+  | "unreadable"
+  | "unresolved-threads"
+  | "unsigned-commits";
+
+type Merging =
+  | "already-armed"
+  | "auto-merge-off"
+  | "contains-held"
+  | "disarmed"
+  | "merge-sent"
+  | "rebase-requested"
+  | "update-pending"
+  | "withdrawn"
+  | `github-${ProblemKind}`;
+
+type TrivialChange =
+  "file-mode" | "guarded-path" | "no-changes" | "not-trivial" | "too-many-files" | "too-many-lines" | "uncounted";
+
+type Upgrade =
+  | "alerts-unreadable"
+  | "approval-dismissed"
+  | "bot-not-allowed"
+  | "changed-source"
+  | "downgrade"
+  | "foreign-commit"
+  | "lockfile-only"
+  | "major"
+  | "manifest-changed"
+  | "new-security-alert"
+  | "new-source"
+  | "no-upgrade"
+  | "not-a-dependency-bot"
+  | "not-an-edit"
+  | "other-files"
+  | "pre-release"
+  | "security-alert"
+  | "too-large"
+  | "unknown-step"
+  | "zero-minor";
+
+type HumanReview = "empty";
+
+type Toolsets =
+  | "awaiting-approval"
+  | "base"
+  | "close"
+  | "duplicate"
+  | "label-name"
+  | "not-failed"
+  | "other-base"
+  | "ready-label"
+  | "reopen"
+  | "review-request";
+
+export type ReasonCode =
+  Readiness | Monitor | Review | MergeCheck | Merging | TrivialChange | Upgrade | HumanReview | Toolsets;
