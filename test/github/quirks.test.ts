@@ -247,7 +247,7 @@ test("a listing of open pull requests goes on past 5,000", async () => {
     const from = Number(after);
     const nodes = Array.from({ length: 100 }, (_, at) => ({ number: from + at, updatedAt: "2027", state: "OPEN" }));
     const pageInfo = { hasNextPage: from < 5100, endCursor: String(from + 100) };
-    return { data: { data: { node: { pullRequests: { totalCount: 5200, pageInfo, nodes } } } } };
+    return { data: { data: { node: { list: { totalCount: 5200, pageInfo, nodes } } } } };
   });
 
   expect(await listOpenPulls(github, await repoRef("acme/widgets"))).toHaveLength(5200);

@@ -3,8 +3,9 @@ import type { BranchRules, RequiredCheck } from "../core/context.ts";
 import { MERGE_METHODS } from "../core/policy.ts";
 import { isProblem, unless } from "../core/problem.ts";
 import type { RepoRef } from "../core/reference.ts";
-import { allPages, type GitHub, repoParams } from "./client.ts";
+import { type GitHub, repoParams } from "./client.ts";
 import { graphql, maybe } from "./graphql.ts";
+import { restList } from "./paging.ts";
 
 type Demand = Partial<BranchRules> & { rulesetId?: number };
 
@@ -67,11 +68,8 @@ function demandOf({ type, parameters }: { type: string; parameters?: unknown }):
 type Branch = Record<"owner" | "repo" | "branch", string>;
 
 async function rulesets(github: GitHub, branch: Branch): Promise<Demand[]> {
-  const { items, truncated } = await allPages(
-    async (page) =>
-      (await github.request("GET /repos/{owner}/{repo}/rules/branches/{branch}", { ...branch, ...page })).data,
-    5,
-  );
+  const route = "GET /repos/{owner}/{repo}/rules/branches/{branch}";
+  const { items, truncated } = await restList((page) => github.request(route, { ...branch, ...page }), { maxPages: 5 });
 
   return truncated ? [{ unreadable: true }] : items.map((rule) => ({ ...demandOf(rule), rulesetId: rule.ruleset_id }));
 }

@@ -3,14 +3,16 @@ import { type ChangedFile, PLAIN_FILE } from "../core/changed-file.ts";
 import { unless } from "../core/problem.ts";
 import type { PullRef, RepoRef } from "../core/reference.ts";
 import { isUncounted } from "../merge/rules/trivial/index.ts";
-import { allPages, type GitHub, type Listing, PAGE_SIZE, type Paging, pullParams, repoParams } from "./client.ts";
+import { type GitHub, pullParams, repoParams } from "./client.ts";
 import { readObjects } from "./contents.ts";
+import { PAGE_SIZE, type Paging, type RestPage, restList } from "./paging.ts";
 
 const COMPARE = "GET /repos/{owner}/{repo}/compare/{basehead}";
 
 /** The most files that GitHub gives for two commits, and for a pull request. */
 export const COMPARED_FILES = 300;
 export const LISTED_FILES = 3000;
+export const ALL_FILES = { maxPages: LISTED_FILES / PAGE_SIZE };
 
 /** Two commits. Unlike a pull request's own list of files, what lies between them cannot move while it is read. */
 export interface Range {
@@ -74,12 +76,17 @@ export async function compareAsDiff(github: GitHub, range: Range): Promise<strin
   return typeof data === "string" ? data : "";
 }
 
-/** One page of the files, of whatever the head is at this moment. */
-export async function pullFiles(github: GitHub, ref: PullRef, paging: Paging): Promise<Listing<PatchedFile>> {
+/** One page of the files, of whatever the head is at this moment. `pick` gives what is kept of them, as patches are large. */
+export async function pullFiles<T>(
+  github: GitHub,
+  ref: PullRef,
+  paging: Paging,
+  pick: (files: PatchedFile[]) => T[],
+): Promise<RestPage<T>> {
   const route = "GET /repos/{owner}/{repo}/pulls/{pull_number}/files";
   const { data, headers } = await github.request(route, { ...pullParams(ref), ...paging });
 
-  return { items: data.map(fileOf), headers };
+  return { data: pick(data.map(fileOf)), headers };
 }
 
 const MODE_LINE = /^(?:old mode|new mode|new file mode|deleted file mode|index \S+) (\d{6})$/;
@@ -110,11 +117,7 @@ export async function compare(github: GitHub, range: Range): Promise<Comparison>
 
 /** Up to 3,000 files, without modes, of whatever the head is while they are read. */
 export async function listFiles(github: GitHub, ref: PullRef): Promise<ChangedFile[]> {
-  const read = async (paging: Paging): Promise<ChangedFile[]> =>
-    filesSchema.parse((await pullFiles(github, ref, paging)).items);
-  const { items } = await allPages(read, LISTED_FILES / PAGE_SIZE);
-
-  return items;
+  return (await restList((paging) => pullFiles(github, ref, paging, filesSchema.parse), ALL_FILES)).items;
 }
 
 /**

@@ -5,7 +5,7 @@ import type { RepoRef } from "../core/reference.ts";
 import { runState } from "./checks.ts";
 import { type GitHub, repoParams } from "./client.ts";
 import { maybe } from "./graphql.ts";
-import { countedList } from "./paging.ts";
+import { FIRST_THOUSAND, type Paging, restList } from "./paging.ts";
 
 /** What a check run says of itself. An Actions job is a check run with the same id. */
 export interface CheckReport {
@@ -50,10 +50,10 @@ export async function readReport(github: GitHub, repo: RepoRef, id: number): Pro
 /** The latest of each check on a commit, failed ones first. */
 export async function listReports(github: GitHub, repo: RepoRef, sha: string): Promise<CheckReport[]> {
   const route = "GET /repos/{owner}/{repo}/commits/{ref}/check-runs";
-  const items = await countedList(async (page) => {
-    const { data } = await github.request(route, { ...repoParams(repo), ref: sha, ...page });
-    return { items: z.array(reportSchema).parse(data.check_runs), total: data.total_count };
-  });
+  const { items } = await restList(async (page) => {
+    const { data, headers } = await github.request(route, { ...repoParams(repo), ref: sha, ...page });
+    return { data: z.array(reportSchema).parse(data.check_runs), headers };
+  }, FIRST_THOUSAND);
 
   return items.sort((left, right) => Number(right.failed) - Number(left.failed) || left.id - right.id);
 }
@@ -70,7 +70,7 @@ export async function readAnnotations(
   github: GitHub,
   repo: RepoRef,
   check: CheckReport,
-  paging: { page: number; per_page: number },
+  paging: Paging,
 ): Promise<Annotation[]> {
   const route = "GET /repos/{owner}/{repo}/check-runs/{check_run_id}/annotations";
   const { data } = await github.request(route, { ...repoParams(repo), check_run_id: check.id, ...paging });

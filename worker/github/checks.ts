@@ -1,8 +1,10 @@
 import { z } from "zod";
 import { UNKNOWN_EVENT } from "../core/current-checks.ts";
 import type { Check, CheckState } from "../core/snapshot.ts";
+import type { GitHub } from "./client.ts";
 import { ACTOR, actorSchema, botLogin } from "./entries.ts";
-import { defineList, maybe, time } from "./graphql.ts";
+import { maybe, time } from "./graphql.ts";
+import { defineList, ListReader } from "./nested-lists.ts";
 
 /** Takes REST's spelling or GraphQL's. A conclusion that we do not know is a failure. */
 export function runState(status: string, conclusion: string | null | undefined): CheckState {
@@ -120,3 +122,27 @@ export const workflows = defineList({
     return [{ kind: "workflow", id: suite.databaseId, name, state, cancelled: isCancelled(suite), ...originOf(suite) }];
   }),
 });
+
+/** Selects the first pages of the checks of a `Commit`. */
+export const COMMIT_CHECKS = `id oid ${workflows.first} statusCheckRollup { id ${contexts.first} }`;
+
+export const commitChecksSchema = z.object({
+  id: z.string(),
+  oid: z.string(),
+  checkSuites: maybe(workflows.schema),
+  statusCheckRollup: maybe(z.object({ id: z.string(), contexts: contexts.schema })),
+});
+
+/** All the checks of a commit, from its first pages. It makes requests only where a list is longer than those. */
+export async function readChecks(
+  github: GitHub,
+  { id, checkSuites, statusCheckRollup: rollup }: z.infer<typeof commitChecksSchema>,
+  reader = new ListReader(github),
+): Promise<{ checks: Check[]; truncated: boolean }> {
+  const [runs, suites] = await Promise.all([
+    rollup ? reader.follow(contexts, rollup.id, rollup.contexts) : [],
+    checkSuites ? reader.follow(workflows, id, checkSuites) : [],
+  ]);
+
+  return { checks: [...runs, ...suites.flat()], truncated: reader.truncated.has(contexts.name) };
+}

@@ -6,7 +6,7 @@ import type { Entry } from "../core/snapshot.ts";
 import { type GitHub, issueParams, repoParams } from "./client.ts";
 import { readBody, restActor, restEntry, withWriteId } from "./entries.ts";
 import { graphql, maybe } from "./graphql.ts";
-import { pageAt } from "./paging.ts";
+import { resultPage } from "./paging.ts";
 
 export async function postComment(github: GitHub, ref: PullRef, body: string): Promise<Entry> {
   const { data } = await github.request("POST /repos/{owner}/{repo}/issues/{issue_number}/comments", {
@@ -72,7 +72,7 @@ export interface Remark {
 }
 
 export function readComments(github: GitHub, ref: PullRef, offset: number): Promise<Paged<Remark>> {
-  return pageAt(offset, async (paging) => {
+  return resultPage(offset, async (paging) => {
     const route = "GET /repos/{owner}/{repo}/issues/{issue_number}/comments";
     const { data, headers } = await github.request(route, { ...issueParams(ref), ...paging });
     const items = data.map(({ user, created_at, body }) => ({
@@ -81,6 +81,6 @@ export function readComments(github: GitHub, ref: PullRef, offset: number): Prom
       untrusted: { body: wholeBody(body) },
     }));
 
-    return { items, headers };
+    return { data: items, headers };
   });
 }

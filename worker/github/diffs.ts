@@ -2,17 +2,10 @@ import { parsePatch } from "diff";
 import { clip, type Paged } from "../core/paging.ts";
 import type { PullRef, RepoRef } from "../core/reference.ts";
 import type { Change, Hunk } from "../review/rules/change.ts";
-import {
-  COMPARED_FILES,
-  compareCommits,
-  LISTED_FILES,
-  type PatchedFile,
-  pullFiles,
-  type Range,
-} from "./changed-files.ts";
-import { type GitHub, PAGE_SIZE, repoParams } from "./client.ts";
+import { ALL_FILES, COMPARED_FILES, compareCommits, type PatchedFile, pullFiles, type Range } from "./changed-files.ts";
+import { type GitHub, repoParams } from "./client.ts";
 import { type Meter, textOf, UNPARSED } from "./contents.ts";
-import { pageAt } from "./paging.ts";
+import { restList, resultPage } from "./paging.ts";
 
 const PATCH_LENGTH = 12_000;
 
@@ -39,22 +32,17 @@ export function shortened(file: FileDiff): Partial<FileDiff> {
 }
 
 export function readDiffPage(github: GitHub, ref: PullRef, offset: number): Promise<Paged<Partial<FileDiff>>> {
-  return pageAt(offset, async (paging) => {
-    const { items, headers } = await pullFiles(github, ref, paging);
-
-    return { items: items.map(fileDiffOf).map(shortened), headers };
-  });
+  return resultPage(offset, (paging) =>
+    pullFiles(github, ref, paging, (files) => files.map(fileDiffOf).map(shortened)),
+  );
 }
 
-/** Holds one page of patches at a time. */
 export async function findFileDiff(github: GitHub, ref: PullRef, path: string): Promise<FileDiff | undefined> {
-  for (let page = 1; page <= LISTED_FILES / PAGE_SIZE; page++) {
-    const { items } = await pullFiles(github, ref, { page, per_page: PAGE_SIZE });
-    const found = items.find((file) => file.path === path || file.previousPath === path);
-    if (found || items.length < PAGE_SIZE) return found && fileDiffOf(found);
-  }
+  const matching = (files: PatchedFile[]): FileDiff[] =>
+    files.filter((file) => file.path === path || file.previousPath === path).map(fileDiffOf);
+  const isEnough = (found: FileDiff[]): boolean => found.length > 0;
 
-  return undefined;
+  return (await restList((paging) => pullFiles(github, ref, paging, matching), { ...ALL_FILES, isEnough })).items[0];
 }
 
 export interface Between {

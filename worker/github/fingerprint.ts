@@ -61,7 +61,9 @@ const tally = z
     return { outcome: [failed, running ? "running" : [sum(() => true), runs.length], ...failedAt], progress };
   });
 
-export const fingerprintSchema: z.ZodType<Pick<Reading, "fingerprint" | "progress">> = z
+export type Fingerprint = Pick<Reading, "fingerprint" | "progress">;
+
+export const fingerprintSchema: z.ZodType<Fingerprint> = z
   .object({
     state: z.string(),
     isDraft: z.boolean(),

@@ -23,7 +23,7 @@ function isAbsence({ type, path }: z.infer<typeof errorSchema>): boolean {
 
 /**
  * Runs a query, and gives its data only if it is whole. What does not exist, or may not be seen, comes back as `null`
- * for the schema to judge. Any other error fails the query, whatever data came with it.
+ * for the schema to accept or refuse. Any other error fails the query, whatever data came with it.
  */
 export async function graphql<T>(
   github: GitHub,
@@ -61,97 +61,8 @@ export function maybe<T>(schema: z.ZodType<T>): z.ZodType<T | undefined> {
   return schema.nullish().transform((value) => value ?? undefined);
 }
 
-export interface Page<T> {
-  nodes: T[];
-  /** How long the whole list was when this page was read. */
-  total: number;
-  /** The cursor of the next page, if there is one. */
-  next?: string;
-}
-
-export const PAGE_INFO = "totalCount pageInfo { hasNextPage endCursor }";
-
-export function page<T>(node: z.ZodType<T>): z.ZodType<Page<T>> {
-  const pageInfo = z.discriminatedUnion("hasNextPage", [
-    z.object({ hasNextPage: z.literal(true), endCursor: z.string() }),
-    z.object({ hasNextPage: z.literal(false) }),
-  ]);
-
-  return z
-    .object({ nodes: z.array(node), totalCount: z.number(), pageInfo })
-    .transform(({ nodes, totalCount, pageInfo }) => ({
-      nodes,
-      total: totalCount,
-      next: pageInfo.hasNextPage ? pageInfo.endCursor : undefined,
-    }));
-}
-
-/** Reads a list from its start to its end, or to `maxPages`. `read` gives nothing where the list's owner is gone. */
-export async function followPages<T>(
-  read: (after?: string) => Promise<Page<T> | undefined>,
-  maxPages = Infinity,
-  isEnough?: (found: T[]) => boolean,
-): Promise<Page<T>[]> {
-  const pages: Page<T>[] = [];
-
-  for (let found = await read(); found; found = await read(found.next)) {
-    pages.push(found);
-    if (!found.next || pages.length >= maxPages || isEnough?.(pages.flatMap(({ nodes }) => nodes))) break;
-  }
-
-  return pages;
-}
-
 export function nodes<T>(node: z.ZodType<T>): z.ZodType<T[]> {
   return z.object({ nodes: z.array(node) }).transform((connection) => connection.nodes);
-}
-
-/** A list on some node: asked for once inside a larger query, and on its own for the pages after the first. */
-export interface List<T> {
-  name: string;
-  key: string;
-  maxPages: number;
-  /** Stops the reading before `maxPages`. */
-  isEnough?(found: T[]): boolean;
-  /** The selection, with its first page only. */
-  first: string;
-  schema: z.ZodType<Page<T>>;
-  /** The selection of the page `$after` a cursor, on the node `$id`. */
-  later: string;
-  laterSchema: z.ZodType<Page<T>>;
-}
-
-interface ListDefinition<T> {
-  name: string;
-  on: string;
-  field: string;
-  size?: number;
-  maxPages?: number;
-  fields: string;
-  node: z.ZodType<T>;
-}
-
-export function defineList<T>({
-  name,
-  on,
-  field,
-  size = 100,
-  maxPages = 20,
-  fields,
-  node,
-}: ListDefinition<T>): List<T> {
-  const schema = page(node);
-  const selection = `{ ${PAGE_INFO} nodes { ${fields} } }`;
-
-  return {
-    name,
-    key: `${on}.${field}`,
-    maxPages,
-    first: `${field}(first: ${size}) ${selection}`,
-    schema,
-    later: `node(id: $id) { ... on ${on} { list: ${field}(first: 100, after: $after) ${selection} } }`,
-    laterSchema: z.object({ node: z.object({ list: schema }) }).transform((reply) => reply.node.list),
-  };
 }
 
 export async function mutate(github: GitHub, mutation: string, idField: string, id: string): Promise<void> {

@@ -4,10 +4,11 @@ import type { PullRef, RepoRef } from "../core/reference.ts";
 import { quote, quoteAll, sameName } from "../core/text.ts";
 import { iso } from "../core/time.ts";
 import { type Changes, isEmpty } from "../toolsets/rules/edit-guards.ts";
-import { allPages, type GitHub, issueParams, repoParams } from "./client.ts";
+import { type GitHub, issueParams, repoParams } from "./client.ts";
 import { wholeBody } from "./comments.ts";
 import { readBody, restActor, withWriteId } from "./entries.ts";
 import { addLabels, removeLabel } from "./labels.ts";
+import { restList } from "./paging.ts";
 
 /** Issues and pull requests share their numbers. */
 export type IssueRef = PullRef;
@@ -72,7 +73,7 @@ export async function readIssue(github: GitHub, ref: IssueRef): Promise<Issue> {
   };
 }
 
-const PAGES_SEARCHED = 10;
+const SEARCHED = { maxPages: 10 };
 
 export interface NewIssue {
   title: string;
@@ -126,11 +127,9 @@ function bears({ body, user }: Written, { author, writeId }: WriteKey): boolean 
 
 /** Looks among the author's newest thousand issues, by list and not by search, whose index runs minutes behind. */
 export async function findIssue(github: GitHub, repo: RepoRef, trace: WriteKey): Promise<Lookup<FiledIssue>> {
+  const route = "GET /repos/{owner}/{repo}/issues";
   const filter = { ...repoParams(repo), creator: trace.author.login, state: "all", since: iso(trace.since) } as const;
-  const { items, truncated } = await allPages(
-    async (page) => (await github.request("GET /repos/{owner}/{repo}/issues", { ...filter, ...page })).data,
-    PAGES_SEARCHED,
-  );
+  const { items, truncated } = await restList((page) => github.request(route, { ...filter, ...page }), SEARCHED);
 
   const found = items.find((issue) => !issue.pull_request && bears(issue, trace));
   return { found: found && { number: found.number, url: found.html_url }, truncated };
@@ -139,10 +138,7 @@ export async function findIssue(github: GitHub, repo: RepoRef, trace: WriteKey):
 export async function findComment(github: GitHub, ref: PullRef, trace: WriteKey): Promise<Lookup<{ url: string }>> {
   const route = "GET /repos/{owner}/{repo}/issues/{issue_number}/comments";
   const filter = { ...issueParams(ref), since: iso(trace.since) };
-  const { items, truncated } = await allPages(
-    async (page) => (await github.request(route, { ...filter, ...page })).data,
-    PAGES_SEARCHED,
-  );
+  const { items, truncated } = await restList((page) => github.request(route, { ...filter, ...page }), SEARCHED);
 
   const found = items.find((comment) => bears(comment, trace));
   return { found: found && { url: found.html_url }, truncated };
@@ -157,10 +153,7 @@ export async function milestoneNumber(
   if (typeof milestone !== "string") return milestone;
 
   const route = "GET /repos/{owner}/{repo}/milestones";
-  const { items } = await allPages(
-    async (page) => (await github.request(route, { ...repoParams(repo), ...page })).data,
-    5,
-  );
+  const { items } = await restList((page) => github.request(route, { ...repoParams(repo), ...page }), { maxPages: 5 });
   const found = items.find(({ title }) => sameName(title, milestone));
   if (found) return found.number;
 

@@ -4,7 +4,8 @@ import { unless } from "../core/problem.ts";
 import type { PullRef, RepoRef } from "../core/reference.ts";
 import { sameName } from "../core/text.ts";
 import { REVIEW_LABEL } from "../review/rules/requests.ts";
-import { allPages, type GitHub, issueParams, repoParams } from "./client.ts";
+import { type GitHub, issueParams, repoParams } from "./client.ts";
+import { restList } from "./paging.ts";
 
 export interface LabelStyle {
   name: string;
@@ -98,12 +99,9 @@ async function bring(github: GitHub, repo: RepoRef, style: LabelStyle, existing?
 }
 
 export async function listLabels(github: GitHub, repo: RepoRef): Promise<Existing[]> {
-  const { items } = await allPages(
-    async (page) => (await github.request("GET /repos/{owner}/{repo}/labels", { ...repoParams(repo), ...page })).data,
-    30,
-  );
+  const route = "GET /repos/{owner}/{repo}/labels";
 
-  return items;
+  return (await restList((page) => github.request(route, { ...repoParams(repo), ...page }), { maxPages: 30 })).items;
 }
 
 export async function bootstrapLabels(

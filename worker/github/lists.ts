@@ -1,7 +1,8 @@
 import { z } from "zod";
 import type { Commit, Entry, Review, ReviewRequest, Thread } from "../core/snapshot.ts";
 import { ACTOR, actorSchema, botLogin, ENTRY, entryOf, entryShape, reviewState } from "./entries.ts";
-import { defineList, maybe, nodes, time } from "./graphql.ts";
+import { maybe, nodes, time } from "./graphql.ts";
+import { defineList } from "./nested-lists.ts";
 
 const on = "PullRequest";
 

@@ -1,22 +1,121 @@
+import { z } from "zod";
 import { firstPage, type Paged } from "../core/paging.ts";
-import type { Listing, Paging } from "./client.ts";
+import type { GitHub } from "./client.ts";
+import { graphql } from "./graphql.ts";
 
-const PAGE_SIZE = 50;
-const MAX_PAGES = 10;
+/** The most that GitHub puts on a page. */
+export const PAGE_SIZE = 100;
 
-/** The page of a REST list that starts at `offset`, in one request. */
-export async function pageAt<T>(offset: number, read: (page: Paging) => Promise<Listing<T>>): Promise<Paged<T>> {
-  const { items, headers } = await read({ page: Math.floor(offset / PAGE_SIZE) + 1, per_page: PAGE_SIZE });
-  const rest = items.slice(offset % PAGE_SIZE);
-
-  return firstPage(rest, offset, rest.length > 0 && headers.link?.includes('rel="next"'));
+interface AnyPage<T, Cursor> {
+  nodes: T[];
+  /** Leads to the next page, if there is one. */
+  next?: Cursor;
 }
 
-/** The first thousand of a list that gives its length, in two trips at most. */
-export async function countedList<T>(read: (page: Paging) => Promise<{ items: T[]; total: number }>): Promise<T[]> {
-  const first = await read({ page: 1, per_page: 100 });
-  const pages = Math.min(Math.ceil(first.total / 100), MAX_PAGES);
-  const rest = Array.from({ length: pages - 1 }, (_, index) => read({ page: index + 2, per_page: 100 }));
+interface Limits<T> {
+  maxPages?: number;
+  /** Stops the reading before `maxPages`. */
+  isEnough?(found: T[]): boolean;
+}
 
-  return [first, ...(await Promise.all(rest))].flatMap(({ items }) => items);
+/** Reads a list from its start to its end or its limits. `read` gives nothing where the list's owner is gone. */
+export async function followPages<Found extends AnyPage<unknown, unknown>>(
+  read: (cursor?: Found["next"]) => Promise<Found | undefined>,
+  { maxPages = Infinity, isEnough }: Limits<Found["nodes"][number]> = {},
+): Promise<Found[]> {
+  const pages: Found[] = [];
+
+  for (let found = await read(); found; found = await read(found.next)) {
+    pages.push(found);
+    if (!found.next || pages.length >= maxPages || isEnough?.(pages.flatMap(({ nodes }) => nodes))) break;
+  }
+
+  return pages;
+}
+
+export type Paging = { per_page: number; page?: number };
+
+/** Octokit's response, with the items as its `data`. */
+export interface RestPage<T> {
+  data: T[];
+  headers: { link?: string };
+}
+
+/** The query of a page that this one links to. Some lists go by a page number, and some by a cursor. */
+function linked({ headers }: RestPage<unknown>, relation: "next" | "last"): Paging | undefined {
+  const url = new RegExp(`<([^>]+)>; rel="${relation}"`).exec(headers.link ?? "")?.[1];
+
+  return url ? { ...Object.fromEntries(new URL(url).searchParams), per_page: PAGE_SIZE } : undefined;
+}
+
+/** Reads a REST list. With `sideBySide`, all pages after the first are asked for at once. */
+export async function restList<T>(
+  read: (paging: Paging) => Promise<RestPage<T>>,
+  limits: Limits<T> & { maxPages: number; sideBySide?: boolean },
+): Promise<{ items: T[]; truncated: boolean }> {
+  const first = await read({ per_page: PAGE_SIZE });
+  const last = limits.sideBySide ? Math.min(Number(linked(first, "last")?.page ?? 1), limits.maxPages) : 1;
+  const others = Array.from({ length: last - 1 }, (_, index) => read({ page: index + 2, per_page: PAGE_SIZE }));
+  const readAhead = [first, ...(await Promise.all(others))];
+
+  const pages = await followPages<AnyPage<T, Paging>>(async (paging = { per_page: PAGE_SIZE }) => {
+    const response = readAhead.shift() ?? (await read(paging));
+    return { nodes: response.data, next: linked(response, "next") };
+  }, limits);
+
+  return { items: pages.flatMap(({ nodes }) => nodes), truncated: pages.at(-1)?.next !== undefined };
+}
+
+/** In two trips at most. */
+export const FIRST_THOUSAND = { maxPages: 10, sideBySide: true };
+
+/** How many items are read for one page of a tool's result. */
+export const RESULT_PAGE_SIZE = 50;
+
+/** The page of a tool's result that starts at `offset` in a REST list, in one request. */
+export async function resultPage<T>(offset: number, read: (paging: Paging) => Promise<RestPage<T>>): Promise<Paged<T>> {
+  const response = await read({ page: Math.floor(offset / RESULT_PAGE_SIZE) + 1, per_page: RESULT_PAGE_SIZE });
+  const rest = response.data.slice(offset % RESULT_PAGE_SIZE);
+
+  return firstPage(rest, offset, rest.length > 0 && linked(response, "next") !== undefined);
+}
+
+/** A page of a GraphQL connection. */
+export interface Page<T> extends AnyPage<T, string> {
+  /** How long the whole list was when this page was read. */
+  total: number;
+}
+
+export const PAGE_INFO = "totalCount pageInfo { hasNextPage endCursor }";
+
+export function page<T>(node: z.ZodType<T>): z.ZodType<Page<T>> {
+  const pageInfo = z.discriminatedUnion("hasNextPage", [
+    z.object({ hasNextPage: z.literal(true), endCursor: z.string() }),
+    z.object({ hasNextPage: z.literal(false) }),
+  ]);
+
+  return z
+    .object({ nodes: z.array(node), totalCount: z.number(), pageInfo })
+    .transform(({ nodes, totalCount, pageInfo }) => ({
+      nodes,
+      total: totalCount,
+      next: pageInfo.hasNextPage ? pageInfo.endCursor : undefined,
+    }));
+}
+
+/** Reads a GraphQL list. The query takes `$after`, and selects `{ node { list } }`, by aliases where it must. */
+export async function graphqlList<T>(
+  github: GitHub,
+  query: string,
+  variables: Record<string, unknown>,
+  node: z.ZodType<T>,
+  limits?: Limits<T>,
+): Promise<T[]> {
+  const reply = z.object({ node: z.object({ list: page(node) }).nullish() });
+  const pages = await followPages<Page<T>>(
+    async (after) => (await graphql(github, query, { ...variables, after }, reply)).node?.list,
+    limits,
+  );
+
+  return pages.flatMap(({ nodes }) => nodes);
 }

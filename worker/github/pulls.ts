@@ -4,9 +4,10 @@ import type { Snapshot } from "../core/snapshot.ts";
 import { quote, sameName } from "../core/text.ts";
 import type { Changes } from "../toolsets/rules/edit-guards.ts";
 import { tipOf } from "./branches.ts";
-import { type GitHub, PAGE_SIZE, pullParams, repoParams } from "./client.ts";
+import { type GitHub, pullParams, repoParams } from "./client.ts";
 import { mutate } from "./graphql.ts";
 import { editIssue } from "./issues.ts";
+import { PAGE_SIZE } from "./paging.ts";
 
 export interface Proposal {
   /** A branch, or `owner:branch` in a fork. */

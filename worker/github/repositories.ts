@@ -4,9 +4,10 @@ import { batches } from "../core/lists.ts";
 import { isBarrier, isProblem } from "../core/problem.ts";
 import type { RepoRef } from "../core/reference.ts";
 import type { Actor } from "../core/snapshot.ts";
-import { allPages, type GitHub, PAGE_SIZE, repoParams } from "./client.ts";
+import { type GitHub, repoParams } from "./client.ts";
 import { restActor } from "./entries.ts";
-import { followPages, graphql, maybe, PAGE_INFO, page } from "./graphql.ts";
+import { graphql, maybe } from "./graphql.ts";
+import { graphqlList, PAGE_INFO, PAGE_SIZE, restList } from "./paging.ts";
 
 const REPOSITORY_NAME = `
   id databaseId nameWithOwner
@@ -39,15 +40,15 @@ export interface Access {
   archived?: boolean;
 }
 
-const MAX_PAGES = 50;
+const LIMITS = { maxPages: 50 };
 
 const ACCESS = `${REPOSITORY_NAME} viewerPermission isPrivate isArchived`;
 const AFFILIATIONS = "[OWNER, COLLABORATOR, ORGANIZATION_MEMBER]";
 
 const READ_ACCESS = `query Access($owner: String!, $repo: String!) { repository(owner: $owner, name: $repo) { ${ACCESS} } }`;
 
-const LIST_ACCESS = `query Accessible($after: String) { viewer {
-  repositories(first: ${PAGE_SIZE}, after: $after, affiliations: ${AFFILIATIONS}, ownerAffiliations: ${AFFILIATIONS}) {
+const LIST_ACCESS = `query Accessible($after: String) { node: viewer {
+  list: repositories(first: ${PAGE_SIZE}, after: $after, affiliations: ${AFFILIATIONS}, ownerAffiliations: ${AFFILIATIONS}) {
     ${PAGE_INFO} nodes { ${ACCESS} }
   }
 } }`;
@@ -64,7 +65,6 @@ const accessSchema = z
   }));
 
 const readAccessSchema = z.object({ repository: maybe(accessSchema) });
-const listAccessSchema = z.object({ viewer: z.object({ repositories: page(maybe(accessSchema)) }) });
 
 /** The access of the client's user to a repository; nothing, where the token cannot see it. A barrier is thrown. */
 export function readAccess(github: GitHub, name: string): Promise<Access | undefined> {
@@ -117,20 +117,15 @@ export async function readPushable(github: GitHub, repos: RepoRef[]): Promise<Ac
 
 /** Every repository that the token's user owns, works on or reaches through an organisation. */
 export function listAccess(github: GitHub): Promise<Access[]> {
-  const overRest = allPages(
-    async (paging) => (await github.request("GET /user/repos", paging)).data.map(accessOf),
-    MAX_PAGES,
-  );
+  const overRest = restList(async (page) => {
+    const { data, headers } = await github.request("GET /user/repos", page);
+    return { data: data.map(accessOf), headers };
+  }, LIMITS);
 
   return byEitherBudget(
     overRest.then(({ items }) => items),
-    async () => {
-      const pages = await followPages(
-        async (after) => (await graphql(github, LIST_ACCESS, { after }, listAccessSchema)).viewer.repositories,
-        MAX_PAGES,
-      );
-      return pages.flatMap(({ nodes }) => nodes.filter((access) => access !== undefined));
-    },
+    async () =>
+      (await graphqlList(github, LIST_ACCESS, {}, maybe(accessSchema), LIMITS)).flatMap((found) => found ?? []),
   );
 }
 

@@ -8,7 +8,8 @@ import type { ReviewEvent } from "../review/rules/records.ts";
 import { REVIEW_LABEL } from "../review/rules/requests.ts";
 import { type GitHub, issueParams, pullParams, repoParams } from "./client.ts";
 import { restEntry, reviewState, withWriteId } from "./entries.ts";
-import { followPages, graphql, maybe, mutate, PAGE_INFO, page } from "./graphql.ts";
+import { mutate } from "./graphql.ts";
+import { graphqlList, PAGE_INFO } from "./paging.ts";
 
 export function resolveThread(github: GitHub, threadId: string): Promise<void> {
   return mutate(github, "resolveReviewThread", "threadId", threadId);
@@ -78,20 +79,16 @@ export async function requestReviewers(
 
 const LABELLED = `query Labelled($repo: ID!, $label: String!, $after: String) {
   node(id: $repo) { ... on Repository {
-    pullRequests(first: 100, after: $after, states: [OPEN], labels: [$label]) { ${PAGE_INFO} nodes { number } }
+    list: pullRequests(first: 100, after: $after, states: [OPEN], labels: [$label]) { ${PAGE_INFO} nodes { number } }
   } }
 }`;
 
-const labelledSchema = z.object({ node: maybe(z.object({ pullRequests: page(z.object({ number: z.number() })) })) });
-
 /** The numbers of the open pull requests that have the review label. */
 export async function listLabelled(github: GitHub, repo: RepoRef): Promise<number[]> {
-  const pages = await followPages(async (after) => {
-    const { node } = await graphql(github, LABELLED, { repo: repo.nodeId, label: REVIEW_LABEL, after }, labelledSchema);
-    return node?.pullRequests;
-  });
+  const variables = { repo: repo.nodeId, label: REVIEW_LABEL };
+  const pulls = await graphqlList(github, LABELLED, variables, z.object({ number: z.number() }));
 
-  return pages.flatMap(({ nodes }) => nodes.map(({ number }) => number));
+  return pulls.map(({ number }) => number);
 }
 
 export async function withdrawRequests(github: GitHub, ref: PullRef, logins: string[]): Promise<void> {

@@ -11,7 +11,7 @@ import { runState } from "./checks.ts";
 import { type GitHub, repoParams } from "./client.ts";
 import { chunksOf, UNPARSED } from "./contents.ts";
 import { graphql, maybe, time } from "./graphql.ts";
-import { countedList, pageAt } from "./paging.ts";
+import { FIRST_THOUSAND, restList, resultPage } from "./paging.ts";
 
 /** A workflow run. */
 export interface Run extends BuildState {
@@ -106,10 +106,10 @@ export function listRuns(github: GitHub, repo: RepoRef, filter: RunFilter, offse
   const route = `GET /repos/{owner}/{repo}/actions/${workflow === undefined ? "" : "workflows/{workflow}/"}runs`;
   const params = { ...repoParams(repo), ...rest, workflow, head_sha: sha, created: until && `<=${until}` };
 
-  return pageAt(offset, async (paging) => {
+  return resultPage(offset, async (paging) => {
     const { data, headers } = await github.request(route, { ...params, ...paging, exclude_pull_requests: true });
 
-    return { items: z.array(runSchema).parse(data.workflow_runs), headers };
+    return { data: z.array(runSchema).parse(data.workflow_runs), headers };
   });
 }
 
@@ -127,14 +127,14 @@ export async function readRun(github: GitHub, repo: RepoRef, id: number): Promis
 /** The latest attempt of each job. */
 export async function listJobs(github: GitHub, repo: RepoRef, run: number): Promise<Job[]> {
   const route = "GET /repos/{owner}/{repo}/actions/runs/{run_id}/jobs";
-  const listing = countedList(async (page) => {
-    const { data } = await github.request(route, { ...repoParams(repo), run_id: run, ...page });
-    return { items: z.array(jobSchema).parse(data.jobs), total: data.total_count };
-  });
+  const listing = restList(async (page) => {
+    const { data, headers } = await github.request(route, { ...repoParams(repo), run_id: run, ...page });
+    return { data: z.array(jobSchema).parse(data.jobs), headers };
+  }, FIRST_THOUSAND);
 
   const jobs = await unless(["not-found"], listing);
   if (!jobs) throw noSuchRun(repo, run);
-  return jobs;
+  return jobs.items;
 }
 
 function noSuchRun(repo: RepoRef, id: number): Problem {

@@ -2,7 +2,7 @@ import type { Paged } from "../core/paging.ts";
 import type { RepoRef } from "../core/reference.ts";
 import type { GitHub } from "./client.ts";
 import { type IssueSummary, summaryOf } from "./issues.ts";
-import { pageAt } from "./paging.ts";
+import { resultPage } from "./paging.ts";
 
 export interface Search {
   text?: string;
@@ -43,7 +43,7 @@ export async function searchIssues(
   { offset = 0, ...search }: Search & { offset?: number },
 ): Promise<Paged<IssueSummary & { updatedAt: string }> & { total: number }> {
   let total = 0;
-  const page = await pageAt(offset, async (paging) => {
+  const page = await resultPage(offset, async (paging) => {
     const q = queryOf(repo, kind, search);
     const { data, headers } = await github.request("GET /search/issues", {
       url: SEARCH,
@@ -53,7 +53,7 @@ export async function searchIssues(
     });
 
     total = data.total_count;
-    return { items: data.items.map((issue) => ({ ...summaryOf(issue), updatedAt: issue.updated_at })), headers };
+    return { data: data.items.map((issue) => ({ ...summaryOf(issue), updatedAt: issue.updated_at })), headers };
   });
 
   return { total, ...page };

@@ -2,16 +2,17 @@ import { z } from "zod";
 import { currentChecks } from "../core/checks.ts";
 import { Problem } from "../core/problem.ts";
 import { type PullRef, pullName } from "../core/reference.ts";
-import type { Check, Mergeable, Reading, Thread } from "../core/snapshot.ts";
+import type { Mergeable, Reading, Thread } from "../core/snapshot.ts";
 import { fetchCuttingBodies } from "./bodies.ts";
 import { BRANCH_PULLS, branchPullsSchema, readPullsOfDeletedBranch } from "./branch-pulls.ts";
-import { contexts, workflows } from "./checks.ts";
+import { COMMIT_CHECKS, commitChecksSchema, contexts, readChecks } from "./checks.ts";
 import type { GitHub } from "./client.ts";
 import { ACTOR, actorSchema, keptBody } from "./entries.ts";
 import { FINGERPRINT, fingerprintSchema } from "./fingerprint.ts";
-import { graphql, type List, maybe, nodes, type Page, time } from "./graphql.ts";
+import { graphql, maybe, nodes, time } from "./graphql.ts";
 import * as lists from "./lists.ts";
-import { Pager } from "./pager.ts";
+import type { ListReader } from "./nested-lists.ts";
+import { readAhead } from "./read-ahead.ts";
 import { REPOSITORY, repoOf, repositoryShape } from "./repositories.ts";
 
 /** In all threads together. Their other limits would allow 430,000, which no object can hold. */
@@ -32,7 +33,7 @@ const QUERY = `query Snapshot($repo: ID!, $number: Int!) {
       }
       head: commits(last: 1) {
         totalCount
-        nodes { commit { id oid ${workflows.first} statusCheckRollup { id ${contexts.first} } } }
+        nodes { commit { ${COMMIT_CHECKS} } }
       }
       ${lists.labels.first}
       ${lists.commits.first}
@@ -51,13 +52,6 @@ export const mergeableSchema = z
   .transform<Mergeable>(
     (word) => (({ MERGEABLE: "mergeable", CONFLICTING: "conflicting", UNKNOWN: "unknown" }) as const)[word],
   );
-
-const headCommit = z.object({
-  id: z.string(),
-  oid: z.string(),
-  checkSuites: maybe(workflows.schema),
-  statusCheckRollup: maybe(z.object({ id: z.string(), contexts: contexts.schema })),
-});
 
 const pullSchema = z.looseObject({
   id: z.string(),
@@ -91,7 +85,7 @@ const pullSchema = z.looseObject({
       target: z.object({ oid: z.string(), statusCheckRollup: maybe(z.object({ contexts: contexts.schema })) }),
     }),
   ),
-  head: z.object({ totalCount: z.number(), nodes: z.array(z.object({ commit: headCommit })) }),
+  head: z.object({ totalCount: z.number(), nodes: z.array(z.object({ commit: commitChecksSchema })) }),
   labels: lists.labels.schema,
   commits: lists.commits.schema,
   reviewRequests: lists.requests.schema,
@@ -106,46 +100,45 @@ const states = { OPEN: "open", CLOSED: "closed", MERGED: "merged" } as const;
 
 type Pull = z.infer<typeof pullSchema>;
 type ThreadNodes = Pull["reviewThreads"]["nodes"];
-type Follow = <T>(list: List<T>, nodeId: string, first: Page<T>) => Promise<T[]>;
 
 /** Reads a pull request in one query, and in more for long lists. Given the `last` reading, those go side by side. */
 export async function readPull(github: GitHub, ref: PullRef, last?: Reading): Promise<Reading> {
-  const pager = new Pager(github, last);
+  const readerFor = readAhead(github, last);
   const variables = { repo: ref.repo.nodeId, number: ref.number };
   const { node } = await graphql(github, QUERY, variables, replySchema, { fetch: fetchCuttingBodies() });
   const pull = node?.pullRequest;
   if (!pull) throw new Problem("not-found", `${pullName(ref)} is not a pull request. Check the number.`);
 
-  const { truncated, bookmarks } = pager;
-  const look = fingerprintSchema.parse(pull);
-  const follow: Follow = (list, nodeId, first) => pager.follow(list, nodeId, first, look);
+  const fingerprint = fingerprintSchema.parse(pull);
+  const reader = readerFor(fingerprint);
+  const { truncated, bookmarks } = reader;
 
   // With no commits of its own, or on a lagging replica, the last commit is not the head, and its checks say nothing.
   const head = pull.head.nodes.find(({ commit }) => commit.oid === pull.headRefOid)?.commit;
   if (!head && pull.head.totalCount > 0) truncated.add("checks");
 
-  const [labels, commits, requests, reviews, comments, threads, checks, fromBase] = await Promise.all([
-    follow(lists.labels, pull.id, pull.labels),
-    follow(lists.commits, pull.id, pull.commits),
-    follow(lists.requests, pull.id, pull.reviewRequests),
-    follow(lists.reviews, pull.id, pull.reviews),
-    follow(lists.comments, pull.id, pull.comments),
-    threadsOf(pull, follow, truncated),
-    head ? checksOf(head, follow) : [],
+  const [labels, commits, requests, reviews, comments, threads, ofHead, fromBase] = await Promise.all([
+    reader.follow(lists.labels, pull.id, pull.labels),
+    reader.follow(lists.commits, pull.id, pull.commits),
+    reader.follow(lists.requests, pull.id, pull.reviewRequests),
+    reader.follow(lists.reviews, pull.id, pull.reviews),
+    reader.follow(lists.comments, pull.id, pull.comments),
+    threadsOf(pull, reader),
+    head && readChecks(github, head, reader),
     pull.baseRef?.associatedPullRequests ?? readPullsOfDeletedBranch(github, ref.repo, pull.baseRefName),
   ]);
   if (commits.length < pull.head.totalCount) truncated.add("commits");
 
   return {
     ...scalarsOf(pull),
-    ...look,
+    ...fingerprint,
     ...fromBase,
     repo: repoOf(node),
     number: ref.number,
     defaultSha: node.defaultBranchRef?.target.oid,
     labels,
     commits,
-    checks,
+    checks: ofHead?.checks ?? [],
     requests: requests.map((request) => {
       const event = pull.requestEvents.findLast(({ requestedReviewer }) => requestedReviewer.name === request.name);
       return { ...request, at: event?.createdAt, by: event?.actor };
@@ -158,20 +151,11 @@ export async function readPull(github: GitHub, ref: PullRef, last?: Reading): Pr
   };
 }
 
-async function checksOf(head: z.infer<typeof headCommit>, follow: Follow): Promise<Check[]> {
-  const [runs, suites] = await Promise.all([
-    head.statusCheckRollup ? follow(contexts, head.statusCheckRollup.id, head.statusCheckRollup.contexts) : [],
-    head.checkSuites ? follow(workflows, head.id, head.checkSuites) : [],
-  ]);
-
-  return [...runs, ...suites.flat()];
-}
-
-async function threadsOf(pull: Pull, follow: Follow, truncated: Set<string>): Promise<Thread[]> {
+async function threadsOf(pull: Pull, reader: ListReader): Promise<Thread[]> {
   const isEnough = (read: ThreadNodes): boolean => threadsThatFit(read).length < read.length;
-  const found = await follow({ ...lists.threads, isEnough }, pull.id, pull.reviewThreads);
+  const found = await reader.follow({ ...lists.threads, isEnough }, pull.id, pull.reviewThreads);
   const fitting = threadsThatFit(found);
-  if (fitting.length < found.length) truncated.add(lists.threads.name);
+  if (fitting.length < found.length) reader.truncated.add(lists.threads.name);
 
   const threads = await Promise.all(
     fitting.map(async (thread) => ({
@@ -181,7 +165,7 @@ async function threadsOf(pull: Pull, follow: Follow, truncated: Set<string>): Pr
       side: thread.diffSide,
       outdated: thread.isOutdated,
       resolvedBy: thread.isResolved ? thread.resolvedBy : undefined,
-      comments: (await follow(lists.threadComments, thread.id, thread.comments)).flat(),
+      comments: (await reader.follow(lists.threadComments, thread.id, thread.comments)).flat(),
     })),
   );
 

@@ -5,7 +5,8 @@ import type { RepoRef } from "../core/reference.ts";
 import type { Mergeable } from "../core/snapshot.ts";
 import type { GitHub } from "./client.ts";
 import { FINGERPRINT, fingerprintSchema } from "./fingerprint.ts";
-import { followPages, graphql, maybe, nodes, PAGE_INFO, page, time } from "./graphql.ts";
+import { graphql, maybe, nodes, time } from "./graphql.ts";
+import { graphqlList, PAGE_INFO } from "./paging.ts";
 import { REPOSITORY, repoOf, repositoryShape } from "./repositories.ts";
 import { mergeableSchema } from "./snapshot.ts";
 
@@ -140,17 +141,10 @@ function dependsOnQuery(error: unknown): boolean {
 
 const OPEN_PULLS = `query OpenPulls($repo: ID!, $after: String) {
   node(id: $repo) { ... on Repository {
-    pullRequests(first: 100, after: $after, states: [OPEN]) { ${PAGE_INFO} nodes { number updatedAt state } }
+    list: pullRequests(first: 100, after: $after, states: [OPEN]) { ${PAGE_INFO} nodes { number updatedAt state } }
   } }
 }`;
 
-const openPullsReply = z.object({ node: maybe(z.object({ pullRequests: page(listed) })) });
-
-export async function listOpenPulls(github: GitHub, repo: RepoRef): Promise<Listed[]> {
-  const pages = await followPages(
-    async (after) =>
-      (await graphql(github, OPEN_PULLS, { repo: repo.nodeId, after }, openPullsReply)).node?.pullRequests,
-  );
-
-  return pages.flatMap((found) => found.nodes);
+export function listOpenPulls(github: GitHub, repo: RepoRef): Promise<Listed[]> {
+  return graphqlList(github, OPEN_PULLS, { repo: repo.nodeId }, listed);
 }

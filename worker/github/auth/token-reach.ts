@@ -1,6 +1,7 @@
 import type { Scope } from "../../core/agent.ts";
 import { isProblem, unless, wasTurnedDown } from "../../core/problem.ts";
-import { allPages, type GitHub, repoParams } from "../client.ts";
+import { type GitHub, repoParams } from "../client.ts";
+import { restList } from "../paging.ts";
 import type { Access } from "../repositories.ts";
 
 type RepoParams = ReturnType<typeof repoParams>;
@@ -15,10 +16,10 @@ export function hasOwnPermissions(token: string): boolean {
  * token's permissions, so they are tried, once for each owner: they are the same on all of one owner's repositories.
  */
 export async function findUnreadable(github: GitHub): Promise<string | undefined> {
-  const { items } = await allPages(
-    async (page) => (await github.request("GET /user/repos", { ...page, visibility: "private" })).data,
-    30,
-  );
+  const params = { visibility: "private" } as const;
+  const { items } = await restList((page) => github.request("GET /user/repos", { ...params, ...page }), {
+    maxPages: 30,
+  });
   const samples = new Map(items.map((repo) => [repo.owner.id, repo.full_name]));
 
   for (const name of samples.values()) if (!(await tryScope(github, name, "read"))) return name;
