@@ -2,7 +2,7 @@
 
 export type * from "./auth/contract.ts";
 export type { Scope } from "./core/agent.ts";
-export type { InboxEvent, InboxPage } from "./core/event.ts";
+export type { EventKind, InboxEvent, InboxPage, SubscriptionChange } from "./core/event.ts";
 export type { Reason } from "./core/reason.ts";
 export type { Status } from "./core/status.ts";
 export type * from "./dashboard/contract.ts";

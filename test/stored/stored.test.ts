@@ -24,7 +24,9 @@ test.for(names)("what %s stored opens whole, and work goes on", async (name) => 
   const headers = await personHeaders(stack, "alice");
   const page = async (route) => (await fetch(stack.url + route, { headers })).text();
 
-  expect((await author.call("pr_wait", { cursor: 0 })).events).toEqual(events);
+  expect((await author.call("pr_wait", { cursor: 0 })).events).toEqual(
+    events.map((event) => ({ ...event, subscription: expect.any(String) })),
+  );
   expect(codes(await author.call("pr_status", ref))).toEqual(["feedback", "review-blocker", "review-claimed"]);
   expect((await author.call("pr_monitor", { action: "feedback", ...ref })).items).toMatchObject([
     { author: "bob/reviewer" },

@@ -1,3 +1,4 @@
+import type { EventKind } from "../../core/event.ts";
 import type { RepoRef } from "../../core/reference.ts";
 
 /** An event on its way in. */
@@ -10,7 +11,7 @@ export interface NewEvent {
   /** Only an agent that may see this repository gets the event. */
   repo?: RepoRef;
   number?: number;
-  kind: string;
+  kind: EventKind;
   text: string;
   ref?: string;
   last?: boolean;

@@ -3,7 +3,7 @@ import type { AccessCache } from "../../auth/state/access.ts";
 import type { Agents } from "../../auth/state/agents.ts";
 import { SUSPENDED } from "../../auth/state/credentials.ts";
 import { endingText } from "../../core/endings.ts";
-import type { InboxEvent, InboxPage } from "../../core/event.ts";
+import { type InboxEvent, type InboxPage, withSubscription } from "../../core/event.ts";
 import type { Outage } from "../../core/outage.ts";
 import { isProblem, unless } from "../../core/problem.ts";
 import { pullName } from "../../core/reference.ts";
@@ -120,7 +120,7 @@ export class Inbox extends RpcTarget {
     const events = await Promise.all(rows.map(({ id, letter }) => this.#eventOf(agent, id, JSON.parse(letter))));
     const cursor = rows.length === PAGE_SIZE ? Math.max(...rows.map(({ id }) => id)) : newest;
     return {
-      events: [...this.#gap(agent, after, newest), ...events.flat()],
+      events: [...this.#gap(agent, after, newest), ...events.flat().map(withSubscription)],
       cursor,
       delayed: this.#services.agents.isSuspended(agent) ? SUSPENDED : this.#outages.delay(agent),
     };

@@ -104,7 +104,7 @@ export class MonitorList extends RpcTarget {
 
     for (const { pull } of ended) {
       const { repo, number } = pull;
-      const event = { id: randomId(), agent: name, kind: "report", ref: monitorId(pull), last: true };
+      const event = { id: randomId(), agent: name, kind: "report", ref: monitorId(pull), last: true } as const;
       const notice = { ...event, text: endingText({ ...event, number }, why), pull: { repoId: repo.id, number } };
 
       for (const listener of this.#onEnd) listener(notice);

@@ -1,6 +1,7 @@
 import type { Call } from "../../api/call.ts";
 import { waitForEvents } from "../../api/wait.ts";
 import { type Agent, sameAgent } from "../../core/agent.ts";
+import { subscriptionTo } from "../../core/event.ts";
 import { Problem } from "../../core/problem.ts";
 import type { RepoRef } from "../../core/reference.ts";
 import { quote } from "../../core/text.ts";
@@ -16,6 +17,7 @@ type ConfirmedStatus = "posted" | "merged" | "enqueued" | "blocked" | "resolved"
 export interface LaunchResult {
   status: Waiting["status"] | ReviewResult["status"] | Answer["status"] | ConfirmedStatus;
   launchId: string;
+  subscription?: string;
   /** Inbox events after this one are news. */
   cursor: number;
 }
@@ -26,9 +28,11 @@ export async function handOver(
   launchId: string,
   { hasLink, seconds }: { hasLink: boolean; seconds?: number },
 ): Promise<LaunchResult> {
-  if (hasLink) return waitForLaunch(call, launchId, seconds);
+  const subscription = subscriptionTo.launch(launchId);
+  if (hasLink) return { ...(await waitForLaunch(call, launchId, seconds)), subscription };
 
-  return { ...waiting(call.origin, launchId, "opened"), cursor: await accountOf(call.env, call.agent).inbox.cursor() };
+  const cursor = await accountOf(call.env, call.agent).inbox.cursor();
+  return { ...waiting(call.origin, launchId, "opened"), subscription, cursor };
 }
 
 /** `pr_wait {launchId}`: goes on waiting for a person, and gives what they said. */

@@ -2,9 +2,9 @@ import { z } from "zod";
 import type { Call } from "../../api/call.ts";
 import { pullInput } from "../../api/tool.ts";
 import type { Scope } from "../../core/agent.ts";
+import { monitorFields } from "../../core/event.ts";
 import { MERGE_METHODS } from "../../core/policy.ts";
 import type { PullRef } from "../../core/reference.ts";
-import { monitorId } from "../../core/reference.ts";
 import { accountOf } from "../../durable/env.ts";
 
 export const mergeInput = {
@@ -23,7 +23,7 @@ export async function withFollowUp<T extends { status: string }>(
 ): Promise<T> {
   const [result, cursor] = await Promise.all([merging, accountOf(call.env, call.agent).inbox.cursor()]);
 
-  return result.status === "enqueued" ? { ...result, monitorId: monitorId(ref), cursor } : result;
+  return result.status === "enqueued" ? { ...result, ...monitorFields(ref), cursor } : result;
 }
 
 export function scopeOf({ autonomy }: { autonomy?: string }): Scope {

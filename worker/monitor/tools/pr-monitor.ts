@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Call, Target } from "../../api/call.ts";
 import { defineTool, pullInput } from "../../api/tool.ts";
+import { monitorFields } from "../../core/event.ts";
 import { timingShape } from "../../core/policy.ts";
 import { Problem, unless } from "../../core/problem.ts";
 import { monitorId, type PullRef, pullName } from "../../core/reference.ts";
@@ -73,7 +74,7 @@ async function onOne(action: Action, target: Target, given: Options, call: Call)
     case "stop": {
       const stopped = await object.monitors.stop(ref, agent);
       const reasons = await object.merging.pastStopping(agent);
-      const about = { pr, monitorId: monitorId(ref) };
+      const about = { pr, monitorId: monitorId(ref), unsubscribed: [monitorFields(ref).subscription] };
 
       if (reasons.length > 0) return { status: "too-late", reasons, ...about };
       return { status: stopped ? "stopped" : "not-monitoring", ...about };
@@ -124,7 +125,7 @@ async function start(
   if (held >= MAX_MONITORS && !(await object.monitors.find(agent)))
     throw new Problem("input", `You have ${MAX_MONITORS} monitors, which is the limit. Stop some first.`);
 
-  return { ...(await object.monitors.start(ref, agent, timing, autoMerge)), monitorId: monitorId(ref), cursor };
+  return { ...(await object.monitors.start(ref, agent, timing, autoMerge)), ...monitorFields(ref), cursor };
 }
 
 /** Auto-merge goes off first, since that needs nothing from GitHub. The rest of a start does. */
@@ -141,15 +142,7 @@ async function startWithoutAutoMerge(named: Parameters<Call["pull"]>[0], given: 
 
   const cursor = await accountOf(call.env, call.agent).inbox.cursor();
   const next = "Auto-merge is off. GitHub cannot be read now, so wait for a report.";
-  return {
-    status: "already-monitoring",
-    pr: pullName(ref),
-    autoMerge,
-    reasons,
-    next,
-    monitorId: monitorId(ref),
-    cursor,
-  };
+  return { status: "already-monitoring", pr: pullName(ref), autoMerge, reasons, next, ...monitorFields(ref), cursor };
 }
 
 async function onAll(action: Action, repoName: string | undefined, call: Call): Promise<object> {
@@ -163,7 +156,11 @@ async function onAll(action: Action, repoName: string | undefined, call: Call): 
   const monitored = await accountOf(env, agent).monitors[list](agent.name);
   const act = (ref: PullRef): Promise<object> => onOne(action, { ref, object: pullRequestOf(env, ref) }, {}, call);
 
-  const monitors = await Promise.all(monitored.filter((ref) => !repo || ref.repo.id === repo.id).map(act));
+  const pulls = monitored.filter((ref) => !repo || ref.repo.id === repo.id);
+  const monitors = await Promise.all(pulls.map(act));
+  if (action !== "stop") return { status: action === "flush" ? "flushed" : "listed", monitors };
+
   const late = monitors.some((result) => "status" in result && result.status === "too-late");
-  return { status: { stop: late ? "too-late" : "stopped", flush: "flushed", status: "listed" }[action], monitors };
+  const unsubscribed = pulls.map((ref) => monitorFields(ref).subscription);
+  return { status: late ? "too-late" : "stopped", monitors, unsubscribed };
 }

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Call } from "../../api/call.ts";
 import { defineTool, pullInput } from "../../api/tool.ts";
 import { WAIT_SECONDS, waitForEvents } from "../../api/wait.ts";
-import type { InboxPage } from "../../core/event.ts";
+import { type InboxPage, subscriptionTo } from "../../core/event.ts";
 import { type PullRef, pullName } from "../../core/reference.ts";
 import { accountOf, pullRequestOf } from "../../durable/env.ts";
 import { waitForLaunch } from "../../human-review/index.ts";
@@ -30,7 +30,10 @@ export const prWait = defineTool({
   },
 
   async run({ cursor, repo, pr, launchId, timeoutSeconds }, call) {
-    if (launchId !== undefined) return waitForLaunch(call, launchId, timeoutSeconds);
+    if (launchId !== undefined) {
+      const result = await waitForLaunch(call, launchId, timeoutSeconds);
+      return result.status === "waiting" ? result : { ...result, unsubscribed: [subscriptionTo.launch(launchId)] };
+    }
 
     // The inbox checks each event itself, and may have an outage to tell of.
     const naming = cursor === undefined ? call : call.onLastKnownAccess();

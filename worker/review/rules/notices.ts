@@ -1,5 +1,6 @@
 import { type Agent, agentName, sameAgent } from "../../core/agent.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
+import type { EventKind } from "../../core/event.ts";
 import { pullName } from "../../core/reference.ts";
 import { list, shortSha } from "../../core/text.ts";
 import { abandonedClaim, claimOf, isLive, liveClaims, roleOf } from "./claims.ts";
@@ -17,7 +18,7 @@ export interface Notice {
   /** Without `name`, every agent of the user but for `except`. */
   to: { userId: number; name?: string };
   except?: string;
-  kind: string;
+  kind: EventKind;
   text: string;
 }
 
@@ -93,7 +94,7 @@ function abandoned(facts: Facts): KeyedNotice[] {
     key: `abandoned:${expiresAt}`,
     to,
     except: to.userId === agent.userId ? agent.name : undefined,
-    kind: "review-abandoned",
+    kind: "review-abandoned" as const,
     text: about(facts, `the claim of ${agentName(agent)} has lapsed. ${whoIsLeft(facts)}`),
   }));
 
@@ -116,7 +117,7 @@ function recalled(facts: ReviewFacts): KeyedNotice[] {
   });
 }
 
-function newsFor(facts: ReviewFacts, claim: Claim): [kind: string, news: string] | undefined {
+function newsFor(facts: ReviewFacts, claim: Claim): [kind: EventKind, news: string] | undefined {
   const { pull, records, now } = facts;
   if (pull.state !== "open") {
     return isLive(claim, now) ? ["review-closed", `it is ${pull.state}. Stop reviewing it.`] : undefined;
@@ -183,7 +184,7 @@ export function departureNotices(before: Facts, after: Facts): Notice[] {
   const call = about(after, `${left}, and a review is still wanted. Claim it with review_claim.`);
 
   return [
-    ...waiters(before).map((to) => ({ to, kind: "review-abandoned", text })),
+    ...waiters(before).map((to) => ({ to, kind: "review-abandoned" as const, text })),
     ...(isUnclaimed ? requested(after) : []).map(({ to, except, kind }) => ({ to, except, kind, text: call })),
   ];
 }

@@ -1,4 +1,5 @@
 import { defineTool } from "../../api/tool.ts";
+import { subscriptionTo } from "../../core/event.ts";
 import { pullName } from "../../core/reference.ts";
 import { requestInput } from "./inputs.ts";
 
@@ -11,7 +12,8 @@ export const prRequestReview = defineTool({
 
   async run({ repo, pr, ...ask }, call) {
     const { ref, object } = await call.pull({ repo, pr });
+    const subscription = subscriptionTo.verdicts(pullName(ref));
 
-    return { pr: pullName(ref), ...(await object.reviews.ask(ref, call.agent, { ...ask, once: true })) };
+    return { pr: pullName(ref), subscription, ...(await object.reviews.ask(ref, call.agent, { ...ask, once: true })) };
   },
 });

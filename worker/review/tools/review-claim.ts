@@ -1,4 +1,5 @@
 import { defineTool, pullInput } from "../../api/tool.ts";
+import { subscriptionTo } from "../../core/event.ts";
 import { pullName } from "../../core/reference.ts";
 import { accountOf } from "../../durable/env.ts";
 
@@ -15,6 +16,7 @@ export const reviewClaim = defineTool({
     const { ref, object } = await call.pull(input);
     const cursor = await accountOf(call.env, call.agent).inbox.cursor();
 
-    return { pr: pullName(ref), cursor, ...(await object.reviews.claim(ref, call.agent)) };
+    const pr = pullName(ref);
+    return { pr, subscription: subscriptionTo.claim(pr), cursor, ...(await object.reviews.claim(ref, call.agent)) };
   },
 });

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { defineTool } from "../../api/tool.ts";
+import { subscriptionTo } from "../../core/event.ts";
 import { pullName } from "../../core/reference.ts";
 import { requestInput } from "./inputs.ts";
 
@@ -12,7 +13,8 @@ export const reviewCreate = defineTool({
 
   async run({ repo, pr, ...ask }, call) {
     const { ref, object } = await call.pull({ repo, pr });
+    const subscription = subscriptionTo.verdicts(pullName(ref));
 
-    return { pr: pullName(ref), ...(await object.reviews.ask(ref, call.agent, { ...ask, once: false })) };
+    return { pr: pullName(ref), subscription, ...(await object.reviews.ask(ref, call.agent, { ...ask, once: false })) };
   },
 });

@@ -87,7 +87,7 @@ export class Watches extends RpcTarget {
       if (repoId !== undefined && subject.repo.id !== repoId) continue;
 
       const pull = subject.kind === "pull" ? { repoId: subject.repo.id, number: subject.number } : undefined;
-      const event = { id, agent: name, kind: "watch", ref: id, last: true };
+      const event = { id, agent: name, kind: "watch", ref: id, last: true } as const;
       this.stop(agent, id);
       this.#services.inbox.post({ ...event, pull, text: endingText({ ...event, number: pull?.number }, why) });
     }

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Call, Target } from "../../api/call.ts";
+import { subscriptionTo } from "../../core/event.ts";
 import { Problem } from "../../core/problem.ts";
 import type { RepoRef } from "../../core/reference.ts";
 import { iso } from "../../core/time.ts";
@@ -59,7 +60,8 @@ const start = toolAction({
     };
 
     const { watch, cursor, news } = await begin();
-    return { status: news ? "fired" : "watching", ...summaryOf(watch), news, cursor };
+    const subscription = subscriptionTo.watch(watch.id);
+    return { status: news ? "fired" : "watching", ...summaryOf(watch), news, subscription, cursor };
   },
 });
 
@@ -82,7 +84,7 @@ const stop = toolAction({
   async run({ watchId }, { env, agent }) {
     const stopped = await accountOf(env, agent).github.watches.stop(agent, watchId);
 
-    return { status: stopped ? "stopped" : "not-watching", watchId };
+    return { status: stopped ? "stopped" : "not-watching", watchId, unsubscribed: [subscriptionTo.watch(watchId)] };
   },
 });
 
