@@ -95,7 +95,7 @@ describe("tools", () => {
       }
     }
 
-    if (scope !== "read" && !lists) expect((await call(as.reader)).text).toContain("takes push permission");
+    if (scope !== "read" && !lists) expect((await call(as.reader)).text).toContain("needs push permission");
   });
 });
 

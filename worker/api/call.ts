@@ -28,7 +28,7 @@ export interface Target {
 export interface Call extends RequestContext {
   agent: Agent;
   startedAt: number;
-  /** By default this takes the permission that goes with the call's scope. */
+  /** By default this needs the permission that goes with the call's scope. */
   repo(name: string, permission?: Permission): Promise<RepoRef>;
   pull(input: { repo?: string; pr: number | string }): Promise<Target>;
   /** Every repository that the caller may see, with the permission that its token leaves it for the call's scope. */
@@ -78,7 +78,7 @@ export function beginCall(requestContext: RequestContext, scope: Scope, lastKnow
     if (!permits(access.permission, permission)) {
       throw new Problem(
         "forbidden",
-        `This takes ${permission} permission on ${access.repo.name}, which ${agent.login} lacks.`,
+        `This needs ${permission} permission on ${access.repo.name}, which ${agent.login} lacks.`,
       );
     }
 

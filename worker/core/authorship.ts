@@ -9,7 +9,7 @@ export type Purpose =
   | { kind: "comment" }
   /** A review that the person confirmed. It is theirs, as if they had typed it on GitHub. */
   | { kind: "own" }
-  /** A self-review, a proposal or the like: never feedback, and never news. */
+  /** A self-review, a proposal or the like: never feedback, and never reported. */
   | { kind: "notice" }
   /** `verdict` is the agent's, whichever state the review has on GitHub. One that `asks` nothing is not feedback. */
   | { kind: "review"; verdict: string; asks: boolean };

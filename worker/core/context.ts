@@ -19,7 +19,7 @@ export interface BranchRules {
   signedCommits: boolean;
   /** Absent where the rules leave the method open. */
   methods?: MergeMethod[];
-  /** Rules that we cannot judge, or that only a bypass could satisfy. */
+  /** Rules that we cannot check, or that only a bypass could satisfy. */
   unsupported: string[];
   unreadable: boolean;
   /** Set where a rate limit has put off the first read of them. */

@@ -1,17 +1,36 @@
 import type { Agent } from "./agent.ts";
-import { type Ci, judgeCi } from "./checks.ts";
+import { type Ci, evaluateCi } from "./checks.ts";
 import type { Context } from "./context.ts";
 import { type Discussion, discussionsOf, type FeedbackFacts } from "./feedback.ts";
 import { blockersOf, isAccepted, type ReadyOverride } from "./readiness.ts";
 import type { Blocker, Party } from "./reason.ts";
-import type { ReviewStatus } from "./review-status.ts";
+
+export type Role = "anchor" | "enricher";
+
+/** The state of agent review on a pull request, as far as the other rules need to know. */
+export interface ReviewStatus {
+  /** `review-requested` (under a day old), `review-claimed`, `review-blocker` or `review-rounds-spent`. */
+  blockers: Blocker[];
+  /** The logins that are asked to review, or `login/agent` where one agent is meant. Requests of any age count. */
+  waitingOn: string[];
+  /** Who was asked and has left, until another reviewer takes over. */
+  abandonedBy?: string[];
+  /** Live claims only. */
+  claims: { agent: string; role: Role; at: number; expiresAt: number }[];
+  /** When the oldest unanswered request was made. */
+  requestedAt?: number;
+  /** When a claim lapsed, if nobody has claimed or reviewed since. */
+  lapsedAt?: number;
+  /** The agents that cannot review it, because they self-reviewed it. */
+  selfReviewers?: string[];
+}
 
 export interface Turn {
   who: Party;
   since: number;
 }
 
-/** What the last judgement came to. */
+/** What is kept of the last evaluation. */
 export interface Outcome {
   /** The head that was ready, if it was. */
   readySha?: string;
@@ -30,7 +49,7 @@ export interface Facts extends FeedbackFacts {
   now: number;
 }
 
-/** One judgement of a pull request. Tools, reports, the label and the dashboard all show this. */
+/** The state of a pull request at one moment. Tools, reports, the label and the dashboard all show this. */
 export interface Evaluation extends Facts {
   ci: Ci;
   discussions: Discussion[];
@@ -45,8 +64,8 @@ export interface Evaluation extends Facts {
 }
 
 const AFTER_READY = {
-  armed: "Wait. It will be merged automatically, or a report will say why not.",
-  unarmed: "Wait for a person to review or merge it.",
+  autoMerge: "Wait. It will be merged automatically, or a report will say why not.",
+  manual: "Wait for a person to review or merge it.",
 };
 
 const unconfirmed: Blocker = {
@@ -67,7 +86,7 @@ const rulesUnknown: Blocker = {
 
 export function evaluate(facts: Facts): Evaluation {
   const { pull, context, reviewStatus, last } = facts;
-  const ci = judgeCi(pull, context);
+  const ci = evaluateCi(pull, context);
   const discussions = discussionsOf(facts);
   const wasReady = last?.readySha === pull.headSha;
 
@@ -92,7 +111,7 @@ export function evaluate(facts: Facts): Evaluation {
     ready,
     staysReady,
     turn: last?.turn.who === who ? last.turn : { who, since },
-    next: first?.next ?? (facts.merger ? AFTER_READY.armed : AFTER_READY.unarmed),
+    next: first?.next ?? (facts.merger ? AFTER_READY.autoMerge : AFTER_READY.manual),
   };
 }
 

@@ -41,7 +41,7 @@ export function discussionsOf(facts: FeedbackFacts): Discussion[] {
 
 function discussion(entries: Entry[], thread: Thread | undefined, facts: FeedbackFacts): Discussion {
   const replies = entries.filter((entry) => isReply(entry, facts));
-  const feedback = entries.filter((entry) => !replies.includes(entry) && isHeard(entry, facts));
+  const feedback = entries.filter((entry) => !replies.includes(entry) && isRelevant(entry, facts));
 
   const answerKeys = [...replies.map((reply) => replyKey(reply, facts)), ...resolutionKeys(thread, facts)];
   const answered = new Set(answerKeys.flatMap((key) => facts.answers[key] ?? []));
@@ -49,7 +49,7 @@ function discussion(entries: Entry[], thread: Thread | undefined, facts: Feedbac
   return { thread, feedback, replies, unanswered: feedback.filter((entry) => !answered.has(entryKey(entry))) };
 }
 
-export function isHeard(entry: Entry, { policy, authorship }: FeedbackFacts): boolean {
+export function isRelevant(entry: Entry, { policy, authorship }: FeedbackFacts): boolean {
   return !isListed(policy.ignoreAuthors, entry.author) && authoredBy(authorship, entry)?.kind !== "notice";
 }
 

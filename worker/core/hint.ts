@@ -1,6 +1,5 @@
-import { judgeCi } from "./checks.ts";
+import { currentChecks, evaluateCi, isOfOtherEvent, isRunning, mayCount } from "./checks.ts";
 import type { Context } from "./context.ts";
-import { currentChecks, isOfOtherEvent, isRunning, mayCount } from "./current-checks.ts";
 import { type Check, entriesOf, type Snapshot } from "./snapshot.ts";
 import { sameName } from "./text.ts";
 
@@ -134,7 +133,7 @@ function tick(snapshot: Snapshot, announced: Check, context: Rules): Weight {
   if (reruns || announced.state === "awaiting-approval") return { read: "soon" };
 
   const ticked = withCheck(snapshot, announced);
-  const waits = (pull: Snapshot): boolean => judgeCi(pull, context).pending.length > 0;
+  const waits = (pull: Snapshot): boolean => evaluateCi(pull, context).pending.length > 0;
   if (waits(ticked) && (waits(snapshot) || current.length === 0)) return { read: false, snapshot: ticked };
 
   return { read: known ? "now" : "soon" };

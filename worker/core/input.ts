@@ -1,4 +1,5 @@
 import { closest } from "fastest-levenshtein";
+import { CST, Lexer } from "yaml";
 import { z } from "zod";
 import { quote } from "./text.ts";
 
@@ -27,3 +28,18 @@ function explain(issue: z.core.$ZodIssue): string {
 
 /** A URL drops "." and "..", with the part before them, so they would lead a request to another route. */
 export const staysInPlace = (path: string): boolean => path.split("/").every((part) => !["", ".", ".."].includes(part));
+
+/** The line on which a text passes so many tokens, not counting space and comments. It is found without parsing. */
+export function lineOverLimit(text: string, maxTokens: number): number | undefined {
+  let line = 1;
+  let tokens = 0;
+
+  for (const token of new Lexer().lex(text)) {
+    const type = CST.tokenType(token);
+    if (type !== "space" && type !== "newline" && type !== "comment" && ++tokens > maxTokens) return line;
+
+    line += token.split("\n").length - 1;
+  }
+
+  return undefined;
+}

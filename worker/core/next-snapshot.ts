@@ -1,4 +1,4 @@
-import { currentChecks, identityOf, isRunning } from "./current-checks.ts";
+import { currentChecks, identityOf, isRunning } from "./checks.ts";
 import type { Check, Reading, Snapshot } from "./snapshot.ts";
 import { MINUTE } from "./time.ts";
 
@@ -33,7 +33,7 @@ export function nextSnapshot(previous: Snapshot | undefined, reading: Reading, r
   };
 }
 
-/** A head that was pushed over before its checks could start speaks for the one before it. */
+/** A head that was replaced before its checks could start inherits the answer from the head before it. */
 function hadChecks(head: Snapshot, now: number): boolean {
   return currentChecks(head.checks).length > 0 || (head.previousHeadHadChecks && now < head.headSeenAt + RERUN_WAIT);
 }

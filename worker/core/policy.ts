@@ -1,7 +1,6 @@
 import { isMap, isScalar, LineCounter, parseDocument } from "yaml";
 import { z } from "zod";
-import { describeIssue, strictObject } from "./input.ts";
-import { lineOverLimit } from "./yaml.ts";
+import { describeIssue, lineOverLimit, strictObject } from "./input.ts";
 
 export const POLICY_PATH = ".github/pullwire.yml";
 export const MERGE_METHODS = ["squash", "merge", "rebase"] as const;
@@ -66,7 +65,7 @@ export interface PolicyFile {
   repo: string;
   /** Absent where the file exists and GitHub does not give it as text. */
   text?: string;
-  /** Set where it is only there as `pullwire.yaml`. Passing over it would drop its holds without a word. */
+  /** Set where it is only there as `pullwire.yaml`. Ignoring it would silently drop its holds. */
   misnamed?: boolean;
 }
 

@@ -5,12 +5,11 @@ import type { Context } from "./context.ts";
 import { endedBase } from "./ended-base.ts";
 import { type Discussion, entryKey } from "./feedback.ts";
 import type { Policy } from "./policy.ts";
-import type { Blocker } from "./reason.ts";
-import { sharedReasons } from "./shared-reasons.ts";
+import { type Blocker, sharedReasons } from "./reason.ts";
 import { type Check, type Entry, lineSuffix, type Snapshot, type Thread } from "./snapshot.ts";
 import { list, quote } from "./text.ts";
 
-/** What agents and people have said about readiness. Both kinds end with the head that they were said of. */
+/** What agents and people have said about readiness. Both kinds end when the head moves. */
 export type ReadyOverride =
   | { kind: "accepted"; headSha: string; keys: string[] }
   /** `by` is absent where a person removed the label. */
@@ -152,7 +151,7 @@ const wholeSnapshot: Condition = ({ pull }) => {
   if (lists.length === 0) return undefined;
 
   const detail = `it has more ${list(lists)} than can be read`;
-  return { code: "truncated", detail, who: "person", next: "Ask a person to judge it.", keys: [`truncated:${lists}`] };
+  return { code: "truncated", detail, who: "person", next: "Ask a person to check it.", keys: [`truncated:${lists}`] };
 };
 
 const mergeabilityKnown: Condition = ({ pull }) => {
@@ -188,7 +187,7 @@ export function isCovered({ keys }: Blocker, known: readonly string[]): boolean 
   return keys.length > 0 && keys.every((key) => known.includes(key));
 }
 
-/** Mergeability that is being worked out is no news, and so does not end an acceptance. */
+/** Mergeability that is being worked out does not end an acceptance. */
 export function isAccepted(
   blockers: Blocker[],
   { pull, override }: Pick<ReadinessFacts, "pull" | "override">,

@@ -1,9 +1,8 @@
 import { agentName } from "./agent.ts";
 import type { CiState } from "./checks.ts";
-import type { Evaluation, Turn } from "./evaluation.ts";
+import type { Evaluation, ReviewStatus, Turn } from "./evaluation.ts";
 import type { Reason } from "./reason.ts";
 import type { RepoRef } from "./reference.ts";
-import type { ReviewStatus } from "./review-status.ts";
 import type { Mergeable, Snapshot } from "./snapshot.ts";
 import { reasonsOf } from "./status.ts";
 

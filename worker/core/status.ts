@@ -16,7 +16,7 @@ export interface Status {
   turn: { who: Party; since: string };
   next: string;
   asOf: string;
-  /** Set where this is not GitHub's latest word, and says why. */
+  /** Set where this may be out of date, and says why. */
   stale?: string;
   policyError?: string;
 }

@@ -6,7 +6,7 @@ import type { Reason } from "./reason.ts";
 import type { Entry } from "./snapshot.ts";
 import { list } from "./text.ts";
 
-/** GitHub and the gate take a resolution as the word of the person whose token made it. Says why that needs them. */
+/** Why the person must confirm this resolution, if they must. GitHub and the gate count it as theirs. */
 export function resolvingCaution(
   { thread, unanswered }: Discussion,
   evaluation: Evaluation,

@@ -1,6 +1,5 @@
 import { Hono } from "hono";
-import type { Authenticated, Feature } from "../api/feature.ts";
-import { PAGE_PATHS } from "../api/page-paths.ts";
+import { type Authenticated, type Feature, PAGE_PATHS } from "../api/feature.ts";
 import { asPerson, asViewer } from "../auth/index.ts";
 import { activity, merges } from "./routes/activity.ts";
 import { board, live, pull, releaseClaim } from "./routes/board.ts";

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { type ChangedFile, PLAIN_FILE } from "../core/changed-file.ts";
 import { unless } from "../core/problem.ts";
 import type { PullRef, RepoRef } from "../core/reference.ts";
-import { isUncounted } from "../merge/rules/trivial/index.ts";
+import { isUncounted } from "../merge/rules/trivial.ts";
 import { type GitHub, pullParams, repoParams } from "./client.ts";
 import { readObjects } from "./contents.ts";
 import { PAGE_SIZE, type Paging, type RestPage, restList } from "./paging.ts";

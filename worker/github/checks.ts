@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { UNKNOWN_EVENT } from "../core/current-checks.ts";
+import { UNKNOWN_EVENT } from "../core/checks.ts";
 import type { Check, CheckState } from "../core/snapshot.ts";
 import type { GitHub } from "./client.ts";
 import { ACTOR, actorSchema, botLogin } from "./entries.ts";

@@ -1,7 +1,7 @@
 import { Document, type Node, parseDocument, visit } from "yaml";
+import { lineOverLimit } from "../core/input.ts";
 import { messageOf } from "../core/log.ts";
 import { Problem } from "../core/problem.ts";
-import { lineOverLimit } from "../core/yaml.ts";
 
 export const MAX_SPEC_LENGTH = 128_000;
 const MAX_ALIASES = 200;

@@ -1,6 +1,5 @@
 import type { Feature } from "../api/feature.ts";
-import { freezes } from "./routes/freezes.ts";
-import { unfreezePage } from "./routes/unfreeze-page.ts";
+import { freezes, unfreezePage } from "./routes/freezes.ts";
 import { prExpedite } from "./tools/pr-expedite.ts";
 import { prStabilize } from "./tools/pr-stabilize.ts";
 

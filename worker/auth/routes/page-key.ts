@@ -3,7 +3,7 @@
 import type { Context } from "hono";
 import { html, raw } from "hono/html";
 import { TrieRouter } from "hono/router/trie-router";
-import { PAGE_PATHS } from "../../api/page-paths.ts";
+import { PAGE_PATHS } from "../../api/feature.ts";
 import { randomId, seal, sha256, unseal } from "../../core/secrets.ts";
 import type { Env } from "../../durable/env.ts";
 import { SESSION_LIFE } from "../state/sessions.ts";

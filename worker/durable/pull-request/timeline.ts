@@ -1,6 +1,6 @@
 import type { Evaluation } from "../../core/evaluation.ts";
+import { describeFailures } from "../../core/reason.ts";
 import { randomId } from "../../core/secrets.ts";
-import { describeFailures } from "../../core/shared-reasons.ts";
 import { shortSha } from "../../core/text.ts";
 import type { TimelineEvent } from "../../core/timeline-event.ts";
 import { installationOf } from "../env.ts";

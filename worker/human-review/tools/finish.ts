@@ -1,5 +1,5 @@
 import type { Call } from "../../api/call.ts";
-import { commandIn } from "../../core/bot-commands.ts";
+import { commandIn } from "../../core/bots.ts";
 import { Problem } from "../../core/problem.ts";
 import { quote } from "../../core/text.ts";
 import { accountOf } from "../../durable/env.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Call } from "../../api/call.ts";
-import { commandIn } from "../../core/bot-commands.ts";
+import { commandIn } from "../../core/bots.ts";
 import { Problem } from "../../core/problem.ts";
 import { pullName } from "../../core/reference.ts";
 import { quote, shortSha } from "../../core/text.ts";

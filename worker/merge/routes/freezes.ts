@@ -1,10 +1,22 @@
 import { Hono } from "hono";
+import { html } from "hono/html";
 import { z } from "zod";
 import { beginCall, type Call } from "../../api/call.ts";
 import type { Authenticated } from "../../api/feature.ts";
 import { jsonOf, smallBody } from "../../api/http-input.ts";
-import type { Freeze, Unfreeze } from "../../auth/index.ts";
-import { asPersonOrTheirToken, asViewer, callOf, isPerson } from "../../auth/index.ts";
+import {
+  asPersonOrTheirToken,
+  asViewer,
+  callOf,
+  errorPage,
+  type Freeze,
+  heading,
+  isPerson,
+  messagePage,
+  orSignIn,
+  page,
+  type Unfreeze,
+} from "../../auth/index.ts";
 import { agentName, permits } from "../../core/agent.ts";
 import { strictObject } from "../../core/input.ts";
 import { Problem } from "../../core/problem.ts";
@@ -24,7 +36,7 @@ interface Freezable {
   scope: RepoRef | "owner";
 }
 
-/** A repository takes maintain permission. An owner takes it on every one of its repositories that we serve. */
+/** Freezing a repository needs maintain permission. Freezing an owner needs it on every one of its repositories that we serve. */
 async function freezable(call: Call, name: string): Promise<Freezable> {
   if (name.includes("/")) {
     const repo = await call.repo(name, "maintain");
@@ -46,14 +58,14 @@ async function freezable(call: Call, name: string): Promise<Freezable> {
   if (call.caller.repos || !covered.every(({ repo }) => maintained.has(repo.id))) {
     throw new Problem(
       "forbidden",
-      `This takes maintain permission on every repository of ${ownerOf(repo.name)}, and a GitHub token that can write to each. Name one repository instead.`,
+      `This needs maintain permission on every repository of ${ownerOf(repo.name)}, and a GitHub token that can write to each. Name one repository instead.`,
     );
   }
 
   return { name: ownerOf(repo.name), ownerId: repo.ownerId, scope: "owner" };
 }
 
-export async function freezesSeenBy(call: Call): Promise<Freeze[]> {
+async function freezesSeenBy(call: Call): Promise<Freeze[]> {
   const visible = await call.visible();
   const byOwner = Map.groupBy(visible, ({ repo }) => repo.ownerId);
   const lists = [...byOwner].map(([ownerId, accesses]) =>
@@ -63,8 +75,8 @@ export async function freezesSeenBy(call: Call): Promise<Freeze[]> {
   return (await Promise.all(lists)).flat();
 }
 
-/** It lets merges happen, so it takes a token that could merge. */
-export async function unfreeze(call: Call, target: string): Promise<Unfreeze> {
+/** It lets merges happen, so it needs a token that could merge. */
+async function unfreeze(call: Call, target: string): Promise<Unfreeze> {
   const { ownerId, scope } = await freezable(beginCall(call, "merge"), target);
   const installation = installationOf(call.env, { ownerId });
 
@@ -91,3 +103,33 @@ export const freezes = new Hono<Authenticated>()
 
     return c.json(await unfreeze(callOf(c, "write"), request.target));
   });
+
+/** Where `pullwire unfreeze` sends its person. */
+export const unfreezePage = new Hono<Authenticated>()
+  .get("/unfreeze", orSignIn, async (c) => {
+    const freeze = (await freezesSeenBy(callOf(c, "read"))).find(({ target }) =>
+      sameName(target, c.req.query("target") ?? ""),
+    );
+    if (!freeze) return messagePage("Nothing to unfreeze", "There is no such freeze among your repositories.", 404);
+
+    const title = `Unfreeze ${freeze.target}?`;
+    return page(
+      title,
+      html`${heading(title, "Agents will be able to merge there again.")}
+        <form class="card" method="post">
+          <p><span class="caption">Frozen by ${freeze.by}</span>${freeze.reason}</p>
+          <div class="actions"><button class="button primary">Unfreeze</button><a class="button" href="/">Cancel</a></div>
+        </form>`,
+    );
+  })
+
+  .post("/unfreeze", orSignIn, async (c) => {
+    const { remaining } = await unfreeze(callOf(c, "write"), c.req.query("target") ?? "");
+
+    return messagePage(
+      "Unfrozen",
+      remaining ? `All of ${remaining.target} is still frozen.` : "Agents can merge there again.",
+    );
+  })
+
+  .onError(errorPage);

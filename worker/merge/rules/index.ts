@@ -1,7 +1,7 @@
-export { isHoldLabel, isHoldTitle } from "./gate/hold-marks.ts";
+export { allowedMethods, methodOf } from "./gate/branch.ts";
+export { isHoldLabel, isHoldTitle } from "./gate/hold-names.ts";
 export { holds } from "./gate/holds.ts";
 export { inspect, type MergeCheckResult, needsRereading, refusals } from "./gate/index.ts";
-export { allowedMethods, methodOf } from "./gate/method.ts";
-export { notABotsOwn, oversize, tighten, UPGRADE_CAPS, unlisted } from "./gate/paths.ts";
 export { feedback, reviews } from "./gate/people.ts";
 export { inert } from "./gate/proposal.ts";
+export { oversize, type SizeLimits, tighten, unlisted } from "./size.ts";

@@ -4,7 +4,7 @@ import { githubAsApp } from "../../durable/env.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
 import { readChanges } from "../../github/changed-files.ts";
 import { refusals } from "../rules/gate/index.ts";
-import { expediteRefusals } from "../rules/gate/paths.ts";
+import { expediteRefusals } from "../rules/trivial.ts";
 import { type Result, rangeOf, readForDecision } from "./decision.ts";
 import type { Merge } from "./merger.ts";
 import { type Ask, outOfPlay, propose } from "./proposal.ts";

@@ -1,18 +1,17 @@
 import type { Agent } from "../../core/agent.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
 import { isProblem, Problem, unless } from "../../core/problem.ts";
-import type { Reason } from "../../core/reason.ts";
-import { given } from "../../core/reason.ts";
+import { given, type Reason } from "../../core/reason.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
 import { list, quote } from "../../core/text.ts";
 import { accountOf, githubAs, installationOf, pullRequestOf, repositoryOf } from "../../durable/env.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
 import type { Cell } from "../../durable/store.ts";
 import { enqueue, merge, sendingThrough } from "../../github/merges.ts";
+import { methodOf } from "../rules/gate/branch.ts";
 import { type Request, situationOf } from "../rules/gate/facts.ts";
 import { changing, frozen } from "../rules/gate/holds.ts";
 import { inspect, refusals } from "../rules/gate/index.ts";
-import { methodOf } from "../rules/gate/method.ts";
 import { type Result, readForDecision } from "./decision.ts";
 import type { MergeRecord, Path } from "./merge-record.ts";
 

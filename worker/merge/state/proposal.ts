@@ -1,14 +1,12 @@
-import type { Agent } from "../../core/agent.ts";
-import { agentName } from "../../core/agent.ts";
+import { type Agent, agentName } from "../../core/agent.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
 import type { MergeMethod } from "../../core/policy.ts";
-import type { Reason } from "../../core/reason.ts";
-import { given } from "../../core/reason.ts";
+import { given, type Reason } from "../../core/reason.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
+import { method } from "../rules/gate/branch.ts";
 import { open } from "../rules/gate/holds.ts";
-import { method } from "../rules/gate/method.ts";
 import { proposalText } from "../rules/gate/proposal.ts";
-import type { SizeLimits } from "../rules/trivial/index.ts";
+import type { SizeLimits } from "../rules/size.ts";
 import type { Result } from "./decision.ts";
 
 /** What a caller asks of `pr_expedite` or `pr_approve_dep_upgrade`. */

@@ -1,11 +1,10 @@
 import { type Agent, agentName, sameAgent } from "../../core/agent.ts";
-import { type DependencyBot, dependencyBot } from "../../core/dependency-bots.ts";
+import { type DependencyBot, dependencyBot } from "../../core/bots.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
 import { hasLabel } from "../../core/label.ts";
 import { isProblem } from "../../core/problem.ts";
-import type { Reason } from "../../core/reason.ts";
+import { type Reason, sharedReasons } from "../../core/reason.ts";
 import type { ReasonCode } from "../../core/reason-codes.ts";
-import { sharedReasons } from "../../core/shared-reasons.ts";
 import { withComment, withLabels } from "../../core/snapshot-edits.ts";
 import { githubAs, githubAsApp } from "../../durable/env.ts";
 import type { Pull } from "../../durable/pull-request/pull.ts";

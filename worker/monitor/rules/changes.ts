@@ -3,10 +3,10 @@ import { authoredBy, isListed, writerOf } from "../../core/authorship.ts";
 import { isOverdue } from "../../core/checks.ts";
 import { endedBase } from "../../core/ended-base.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
-import { entryKey, isHeard } from "../../core/feedback.ts";
+import { entryKey, isRelevant } from "../../core/feedback.ts";
 import type { Timing } from "../../core/policy.ts";
 import { conflictKey, describePlace, failureKey } from "../../core/readiness.ts";
-import { describeFailures, describePending, sharedReasons } from "../../core/shared-reasons.ts";
+import { describeFailures, describePending, sharedReasons } from "../../core/reason.ts";
 import type { Entry, Review } from "../../core/snapshot.ts";
 import { quote, shortSha } from "../../core/text.ts";
 
@@ -146,7 +146,7 @@ const botComments: Source = (evaluation, { agent }) => {
 
 function othersEntries<T extends Entry>(entries: T[], evaluation: Evaluation, agent: Agent): T[] {
   return entries.filter(
-    (entry) => isHeard(entry, evaluation) && !sameAgent(authoredBy(evaluation.authorship, entry)?.agent, agent),
+    (entry) => isRelevant(entry, evaluation) && !sameAgent(authoredBy(evaluation.authorship, entry)?.agent, agent),
   );
 }
 

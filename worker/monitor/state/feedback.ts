@@ -1,6 +1,6 @@
 import { RpcTarget } from "cloudflare:workers";
 import { type Agent, agentName } from "../../core/agent.ts";
-import { botCommandIn } from "../../core/bot-commands.ts";
+import { botCommandIn } from "../../core/bots.ts";
 import { answerable, entryKey } from "../../core/feedback.ts";
 import { unless } from "../../core/problem.ts";
 import { isCovered } from "../../core/readiness.ts";

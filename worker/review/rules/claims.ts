@@ -1,5 +1,5 @@
 import { type Agent, sameAgent } from "../../core/agent.ts";
-import type { Role } from "../../core/review-status.ts";
+import type { Role } from "../../core/evaluation.ts";
 import { MINUTE } from "../../core/time.ts";
 import type { Claim, ReviewFacts, ReviewRecords } from "./records.ts";
 import { primaryAt } from "./rounds.ts";

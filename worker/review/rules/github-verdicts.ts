@@ -1,7 +1,6 @@
 import { type Agent, sameAgent } from "../../core/agent.ts";
 import type { BranchRules } from "../../core/context.ts";
-import type { Review, ReviewRequest } from "../../core/snapshot.ts";
-import { approvalsOf, verdictsOf } from "../../core/verdicts.ts";
+import { approvalsOf, type Review, type ReviewRequest, verdictsOf } from "../../core/snapshot.ts";
 import type { ReturnedRequest, ReviewFacts, Verdict } from "./records.ts";
 import { foreignRequests, gitHubRequests, isKnownAgent, isLabelled, wasReturned } from "./requests.ts";
 import { verdictsAt } from "./rounds.ts";

@@ -1,6 +1,6 @@
 import { type Agent, agentName } from "../../core/agent.ts";
+import type { Role } from "../../core/evaluation.ts";
 import { pullName } from "../../core/reference.ts";
-import type { Role } from "../../core/review-status.ts";
 import type { Row } from "../../core/row.ts";
 import { sameName } from "../../core/text.ts";
 import { iso, SECOND } from "../../core/time.ts";

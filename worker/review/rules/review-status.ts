@@ -1,6 +1,6 @@
 import { agentName, sameAgent } from "../../core/agent.ts";
+import type { ReviewStatus } from "../../core/evaluation.ts";
 import type { Blocker } from "../../core/reason.ts";
-import type { ReviewStatus } from "../../core/review-status.ts";
 import { count, list, quoteAll } from "../../core/text.ts";
 import { DAY, earliest } from "../../core/time.ts";
 import { abandonedClaim, liveClaims, roleOf } from "./claims.ts";

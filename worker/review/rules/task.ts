@@ -1,7 +1,7 @@
 import { type Agent, agentName, sameAgent } from "../../core/agent.ts";
+import type { Role } from "../../core/evaluation.ts";
 import { hasLabel } from "../../core/label.ts";
 import { clip } from "../../core/paging.ts";
-import type { Role } from "../../core/review-status.ts";
 import type { Change, ChangedFile } from "./change.ts";
 import { roleOf } from "./claims.ts";
 import { toAssess } from "./draft.ts";

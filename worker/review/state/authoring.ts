@@ -1,5 +1,5 @@
 import { type Agent, agentName, sameAgent } from "../../core/agent.ts";
-import { botCommandIn } from "../../core/bot-commands.ts";
+import { botCommandIn } from "../../core/bots.ts";
 import { isProblem, Problem } from "../../core/problem.ts";
 import { type Refusal, refusal } from "../../core/reason.ts";
 import { type PullRef, pullKey } from "../../core/reference.ts";

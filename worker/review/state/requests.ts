@@ -1,5 +1,5 @@
 import { type Agent, agentName, sameAgent } from "../../core/agent.ts";
-import { dependencyBot } from "../../core/dependency-bots.ts";
+import { dependencyBot } from "../../core/bots.ts";
 import { hasLabel } from "../../core/label.ts";
 import { POLICY_PATH } from "../../core/policy.ts";
 import { isProblem, Problem } from "../../core/problem.ts";

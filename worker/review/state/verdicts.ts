@@ -1,5 +1,5 @@
 import { type Agent, sameAgent } from "../../core/agent.ts";
-import { botCommandIn } from "../../core/bot-commands.ts";
+import { botCommandIn } from "../../core/bots.ts";
 import { Problem, wasTurnedDown } from "../../core/problem.ts";
 import { type Refusal, refusal } from "../../core/reason.ts";
 import type { PullRef } from "../../core/reference.ts";

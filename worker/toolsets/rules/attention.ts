@@ -1,6 +1,6 @@
 import { agentName, sameAgent } from "../../core/agent.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
-import { isHeard } from "../../core/feedback.ts";
+import { isRelevant } from "../../core/feedback.ts";
 import { list, sameName, shortSha } from "../../core/text.ts";
 import { SECOND } from "../../core/time.ts";
 import type { Watch } from "./watch.ts";
@@ -40,7 +40,7 @@ const answeredInThread: Cause = (evaluation, { agent, startedAt }) => {
     .flatMap(({ comments }) => comments.slice(-1))
     // GitHub's times are whole seconds.
     .find(
-      (last) => last.author.id !== agent.userId && last.createdAt > startedAt - SECOND && isHeard(last, evaluation),
+      (last) => last.author.id !== agent.userId && last.createdAt > startedAt - SECOND && isRelevant(last, evaluation),
     );
 
   return answer && `needs you: ${answer.author.login} answered in a thread of yours.`;

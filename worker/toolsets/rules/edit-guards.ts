@@ -1,10 +1,9 @@
 import { z } from "zod";
-import { botCommandIn } from "../../core/bot-commands.ts";
+import { botCommandIn } from "../../core/bots.ts";
 import type { Settings } from "../../core/context.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
 import { nonEmpty } from "../../core/lists.ts";
-import type { Reason } from "../../core/reason.ts";
-import { given } from "../../core/reason.ts";
+import { given, type Reason } from "../../core/reason.ts";
 import { list, quote, quoteAll, sameName } from "../../core/text.ts";
 import { feedback, holds, isHoldLabel, isHoldTitle, reviews } from "../../merge/rules/index.ts";
 import { REVIEW_LABEL } from "../../review/rules/index.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Call } from "../../api/call.ts";
 import { repoInput } from "../../api/tool.ts";
-import { botCommandIn } from "../../core/bot-commands.ts";
+import { botCommandIn } from "../../core/bots.ts";
 import { githubUrl } from "../../core/config.ts";
 import { Problem } from "../../core/problem.ts";
 import { refused } from "../../core/reason.ts";

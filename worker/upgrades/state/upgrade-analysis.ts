@@ -10,7 +10,7 @@ import { readCommitTime } from "../../github/branches.ts";
 import { type Comparison, compare, readTreeEntries } from "../../github/changed-files.ts";
 import { listTree, readText, readTexts } from "../../github/contents.ts";
 import { isWorthReading, rangeOf } from "../../merge/index.ts";
-import { notABotsOwn, UPGRADE_CAPS } from "../../merge/rules/index.ts";
+import { authorRefusals, UPGRADE_CAPS } from "../rules/eligibility.ts";
 import { isDependencyFile, judgeUpgrade, serves, type Upgrade, type UpgradeFile } from "../rules/index.ts";
 
 /** Parsing takes many times a file's size in memory, and each is read at both ends. */
@@ -51,7 +51,7 @@ export class UpgradeAnalysis implements PullModule {
   }
 
   reconcile({ pull }: Evaluation): undefined {
-    const isCandidate = pull.state === "open" && notABotsOwn(pull).length === 0;
+    const isCandidate = pull.state === "open" && authorRefusals(pull).length === 0;
 
     if (isCandidate && this.#prepared.get().headSha !== pull.headSha)
       this.#prepared.set({ headSha: pull.headSha, due: true });

@@ -1,22 +1,30 @@
 import { RpcTarget } from "cloudflare:workers";
 import { type Agent, agentName } from "../../core/agent.ts";
 import { authoredBy } from "../../core/authorship.ts";
-import { dependencyBot } from "../../core/dependency-bots.ts";
+import { dependencyBot } from "../../core/bots.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
 import { isProblem } from "../../core/problem.ts";
 import { given, type Reason } from "../../core/reason.ts";
 import type { PullRef } from "../../core/reference.ts";
+import { approvalsOf } from "../../core/snapshot.ts";
 import { withReview } from "../../core/snapshot-edits.ts";
 import { list, quote } from "../../core/text.ts";
-import { approvalsOf } from "../../core/verdicts.ts";
 import { githubAsApp } from "../../durable/env.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
 import { readAlerts } from "../../github/alerts.ts";
 import { withWriteId } from "../../github/entries.ts";
 import { approve } from "../../github/reviews.ts";
-import type { Merge, Merging } from "../../merge/index.ts";
-import { type Ask, outOfPlay, propose, type Result, readForDecision } from "../../merge/index.ts";
-import { inert, notABotsOwn, oversize, refusals, tighten, UPGRADE_CAPS, unlisted } from "../../merge/rules/index.ts";
+import {
+  type Ask,
+  type Merge,
+  type Merging,
+  outOfPlay,
+  propose,
+  type Result,
+  readForDecision,
+} from "../../merge/index.ts";
+import { inert, oversize, refusals, tighten, unlisted } from "../../merge/rules/index.ts";
+import { authorRefusals, UPGRADE_CAPS } from "../rules/eligibility.ts";
 import { alertRefusals } from "../rules/index.ts";
 import { UpgradeAnalysis } from "./upgrade-analysis.ts";
 
@@ -40,7 +48,7 @@ async function judgeAfresh({ pull }: Services, analysis: UpgradeAnalysis, ask: U
       : undefined,
   );
 
-  const foreign = [...(outOfPlay(evaluation)?.reasons ?? []), ...notABotsOwn(evaluation.pull, ask.botAllowlist)];
+  const foreign = [...(outOfPlay(evaluation)?.reasons ?? []), ...authorRefusals(evaluation.pull, ask.botAllowlist)];
   if (!gathered) return { evaluation, ineligible: foreign, reasons: [], summary: "" };
 
   const [{ files, changes, committedAt, reasons: content }, alerts] = gathered;

@@ -1,16 +1,19 @@
 import { type Agent, sameAgent } from "../../../core/agent.ts";
+import type { ChangedFile } from "../../../core/changed-file.ts";
 import type { Evaluation } from "../../../core/evaluation.ts";
 import type { Reason } from "../../../core/reason.ts";
 import type { Snapshot } from "../../../core/snapshot.ts";
 import { SECOND } from "../../../core/time.ts";
+import { guardedPaths } from "../guarded-paths.ts";
+import { unlisted } from "../size.ts";
 import { graceEnd } from "./checks.ts";
 import { situationOf } from "./facts.ts";
 import { needsRereading, refusals } from "./index.ts";
 
-/** A monitor's standing wish to merge. */
+/** A monitor's request to merge once the pull request is ready. */
 export interface AutoMergeRequest {
   agent: Agent;
-  /** The last head that is known to be the one it was armed on, or pushed by the monitor's own login. */
+  /** The last head that is known to be the one that auto-merge was enabled on, or pushed by the monitor's own login. */
   headSha: string;
   baseRef: string;
   /** The refusals that its agent has been told of. */
@@ -31,27 +34,27 @@ export const notAllowed: Reason = {
 
 /** The agent that can expect this head to be merged: none once it was refused, or has left a merge queue. */
 export function mergerOf(
-  armed: AutoMergeRequest | undefined,
+  request: AutoMergeRequest | undefined,
   { headSha, headSeenAt, queueExit }: Snapshot,
 ): Agent | undefined {
-  const refused = armed?.reported?.some((key) => key.startsWith(headSha));
+  const refused = request?.reported?.some((key) => key.startsWith(headSha));
   // GitHub's times are whole seconds.
   const left = queueExit !== undefined && queueExit.at + SECOND > headSeenAt;
 
-  return refused || left ? undefined : armed?.agent;
+  return refused || left ? undefined : request?.agent;
 }
 
-/** What to do about an armed pull request, as far as that can be told without a read. */
-export function nextMove(armed: AutoMergeRequest, evaluation: Evaluation, ejectedSha: string | undefined): Move {
+/** What to do about a pull request with auto-merge enabled, as far as that can be told without a read. */
+export function nextMove(request: AutoMergeRequest, evaluation: Evaluation, ejectedSha: string | undefined): Move {
   const { pull } = evaluation;
-  const monitored = evaluation.monitors.some(({ agent }) => sameAgent(agent, armed.agent));
+  const monitored = evaluation.monitors.some(({ agent }) => sameAgent(agent, request.agent));
 
   if (pull.state !== "open" || !monitored) return { kind: "end" };
-  if (pull.baseRef !== armed.baseRef) return { kind: "disarm", why: "its base branch was changed" };
-  if (pull.headSha !== armed.headSha) return { kind: "check-pusher" };
+  if (pull.baseRef !== request.baseRef) return { kind: "disarm", why: "its base branch was changed" };
+  if (pull.headSha !== request.headSha) return { kind: "check-pusher" };
   if (!evaluation.ready || evaluation.stale || pull.inQueue || evaluation.now < graceEnd(evaluation))
     return { kind: "wait" };
-  if (pull.headSha === ejectedSha || armed.refusedIn === situationOf(evaluation)) return { kind: "wait" };
+  if (pull.headSha === ejectedSha || request.refusedIn === situationOf(evaluation)) return { kind: "wait" };
   if (needsRereading(evaluation)) return { kind: "try" };
 
   // The grace is over, and the attempt's own read will be from after it.
@@ -63,13 +66,17 @@ export function nextMove(armed: AutoMergeRequest, evaluation: Evaluation, ejecte
 
 /** Follows the pushes, newest first, from the head back to the one that was trusted. */
 export function pushedBy(
-  armed: AutoMergeRequest,
+  request: AutoMergeRequest,
   headSha: string,
   pushes: { before: string; after: string; userId?: number }[],
 ): "own" | "other" | "unknown" {
   const last = pushes.findIndex(({ after }) => after === headSha);
-  const first = pushes.findIndex(({ before }, index) => index >= last && before === armed.headSha);
+  const first = pushes.findIndex(({ before }, index) => index >= last && before === request.headSha);
   if (last === -1 || first === -1) return "unknown";
 
-  return pushes.slice(last, first + 1).every(({ userId }) => userId === armed.agent.userId) ? "own" : "other";
+  return pushes.slice(last, first + 1).every(({ userId }) => userId === request.agent.userId) ? "own" : "other";
+}
+
+export function autoMergeRefusals(pull: Snapshot, files: readonly ChangedFile[]): Reason[] {
+  return [...guardedPaths(files), ...unlisted(pull, files)];
 }

@@ -1,6 +1,8 @@
-import { sharedReasons } from "../../../core/shared-reasons.ts";
+import type { Context } from "../../../core/context.ts";
+import type { MergeMethod } from "../../../core/policy.ts";
+import { sharedReasons } from "../../../core/reason.ts";
+import { approvalsOf, loginsOf, verdictsOf } from "../../../core/snapshot.ts";
 import { count, list, quote, quoteAll, shortSha } from "../../../core/text.ts";
-import { approvalsOf, loginsOf, verdictsOf } from "../../../core/verdicts.ts";
 import type { GateFacts, MergeCheck } from "./facts.ts";
 
 export const conflicts: MergeCheck = {
@@ -21,7 +23,7 @@ function completesApprovals({ pull, context, request }: GateFacts): boolean {
   return counts && approvers.length + 1 === context.rules.approvals;
 }
 
-/** Judged here as well as by GitHub, which lets an admin's token through whether they are met or not. */
+/** Checked here as well as by GitHub, which lets an admin's token through whether they are met or not. */
 export const branchRules: MergeCheck = {
   name: "Branch rules",
   refuse(facts) {
@@ -35,11 +37,11 @@ export const branchRules: MergeCheck = {
     return [
       rules.unreadable && {
         code: "rules-unreadable",
-        detail: "the base branch's rules could not be read; that takes Administration read permission",
+        detail: "the base branch's rules could not be read; that needs Administration read permission",
       },
       rules.unsupported.length > 0 && {
         code: "unknown-rule",
-        detail: `the base branch has rules that only GitHub can judge: ${quoteAll(rules.unsupported)}`,
+        detail: `the base branch has rules that only GitHub can check: ${quoteAll(rules.unsupported)}`,
       },
       approvals.length < rules.approvals &&
         !completesApprovals(facts) && {
@@ -69,7 +71,7 @@ export const branchRules: MergeCheck = {
 function stateAllows(facts: GateFacts): boolean {
   const { mergeState, checks, reviewDecision } = facts.pull;
 
-  // The checks rail judges every check that counts. One that is ignored or replaced still makes GitHub say unstable.
+  // The "Checks" merge check covers every check that counts. One that is ignored or replaced still makes GitHub say unstable.
   if (mergeState === "UNSTABLE") return checks.some(({ state }) => state !== "passed" && state !== "skipped");
 
   // Where only a ruleset asks for the approval, GitHub may give no review decision.
@@ -107,4 +109,27 @@ export const githubAgrees: MergeCheck = {
     ];
   },
   evidence: ({ pull }) => `merge state ${pull.mergeState}, review decision ${pull.reviewDecision ?? "not needed"}`,
+};
+
+export function allowedMethods({ methods, rules }: Context): MergeMethod[] {
+  return methods
+    .filter((method) => rules.methods?.includes(method) ?? true)
+    .filter((method) => !(rules.linearHistory && method === "merge") && !(rules.signedCommits && method === "rebase"));
+}
+
+/** The argument, then the policy, then what the repository allows. */
+export function methodOf(facts: GateFacts): MergeMethod | undefined {
+  return facts.request.method ?? facts.policy.mergeMethod ?? allowedMethods(facts.context)[0];
+}
+
+export const method: MergeCheck = {
+  name: "Merge method",
+  refuse(facts) {
+    const [chosen, allowed] = [methodOf(facts), allowedMethods(facts.context)];
+    if (facts.pull.hasQueue || (chosen && allowed.includes(chosen))) return [];
+
+    const detail = `${chosen ? `${chosen} is not allowed here` : "no merge method is allowed here"}; allowed: ${list(allowed) || "none"}`;
+    return [{ code: "merge-method", detail }];
+  },
+  evidence: (facts) => (facts.pull.hasQueue ? "through the merge queue" : `by ${methodOf(facts) ?? "no method"}`),
 };

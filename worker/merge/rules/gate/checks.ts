@@ -1,6 +1,6 @@
-import { currentChecks } from "../../../core/current-checks.ts";
+import { currentChecks } from "../../../core/checks.ts";
 import type { Evaluation } from "../../../core/evaluation.ts";
-import { sharedReasons } from "../../../core/shared-reasons.ts";
+import { sharedReasons } from "../../../core/reason.ts";
 import { count } from "../../../core/text.ts";
 import { SECOND } from "../../../core/time.ts";
 import type { MergeCheck } from "./facts.ts";

@@ -14,11 +14,11 @@ export type GateFacts = Evaluation & { request: Request };
 export interface MergeCheck {
   name: string;
   refuse(facts: GateFacts): (Reason | false | undefined)[];
-  /** What the rail looked at, for the merge record and the dashboard. */
+  /** What the check looked at, for the merge record and the dashboard. */
   evidence(facts: GateFacts): string;
 }
 
-/** The same for two views between which nothing that a merge depends on has changed on GitHub. */
+/** The same for two evaluations between which nothing that a merge depends on has changed on GitHub. */
 export function situationOf({ pull, context }: Evaluation): string {
   return JSON.stringify([pull.fingerprint, pull.baseSha, pull.mergeState, context.rules, context.policy]);
 }

@@ -18,10 +18,11 @@ import {
   snapshot,
   thread,
 } from "../../../../test/support/judged.ts";
-import { pushedBy } from "./auto-merge.ts";
+import { authorRefusals } from "../../../upgrades/rules/eligibility.ts";
+import { expediteRefusals } from "../trivial.ts";
+import { autoMergeRefusals, pushedBy } from "./auto-merge.ts";
+import { methodOf } from "./branch.ts";
 import { refusals } from "./index.ts";
-import { methodOf } from "./method.ts";
-import { autoMergeRefusals, expediteRefusals, notABotsOwn } from "./paths.ts";
 import { proposalText } from "./proposal.ts";
 
 const refused = (facts, request = undefined) => codes(refusals(judged(facts), request));
@@ -137,7 +138,7 @@ test.for([
   expect(refused(facts)).toEqual(["feedback-unconfirmed"]);
 });
 
-test("mark_ready stands in for no rail", () => {
+test("mark_ready replaces no merge check", () => {
   const pull = { checks: [check("test", "failed")] };
   const override = { kind: "accepted", headSha: HEAD, keys: judged({ pull }).blockers[0].keys };
 
@@ -253,7 +254,7 @@ test.for([
     ["foreign-commit"],
   ],
 ])("an upgrade %s", ([, facts, allowlist, expected]) => {
-  expect(codes(notABotsOwn(snapshot({ author: dependabot, commits: [signed], ...facts }), allowlist))).toEqual(
+  expect(codes(authorRefusals(snapshot({ author: dependabot, commits: [signed], ...facts }), allowlist))).toEqual(
     expected,
   );
 });

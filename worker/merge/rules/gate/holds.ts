@@ -1,12 +1,11 @@
 import type { Freeze } from "../../../core/context.ts";
 import { endedBase } from "../../../core/ended-base.ts";
 import type { Evaluation } from "../../../core/evaluation.ts";
-import type { Reason } from "../../../core/reason.ts";
-import { sharedReasons } from "../../../core/shared-reasons.ts";
+import { type Reason, sharedReasons } from "../../../core/reason.ts";
 import { list, quote, shortSha } from "../../../core/text.ts";
 import { iso } from "../../../core/time.ts";
 import type { MergeCheck } from "./facts.ts";
-import { isHoldLabel, isHoldTitle } from "./hold-marks.ts";
+import { isHoldLabel, isHoldTitle } from "./hold-names.ts";
 
 export const open: MergeCheck = {
   name: "Open",
@@ -35,7 +34,7 @@ export const holds: MergeCheck = {
   name: "Holds",
   refuse: holdsOf,
   evidence: ({ policy }) =>
-    `looked for a freeze, a mark in the title and the labels ${list(policy.holdLabels.map(quote)) || "(none set)"}`,
+    `looked for a freeze, a hold in the title and the labels ${list(policy.holdLabels.map(quote)) || "(none set)"}`,
 };
 
 export const policy: MergeCheck = {
@@ -65,12 +64,12 @@ export const notStacked: MergeCheck = {
   evidence: ({ pull }) => `into ${quote(pull.baseRef)}`,
 };
 
-export const changing: Reason = { code: "changing", detail: "it changed on GitHub while it was being judged" };
+export const changing: Reason = { code: "changing", detail: "it changed on GitHub while it was being checked" };
 
 export const whole: MergeCheck = {
   name: "Everything read",
   refuse({ pull, stale }) {
-    // The rails that depend on the commits check that list themselves.
+    // The merge checks that depend on the commits look at that list themselves.
     const lists = pull.truncated.filter((name) => name !== "commits");
 
     return [

@@ -1,13 +1,12 @@
 import type { Evaluation } from "../../../core/evaluation.ts";
 import { given, type Reason } from "../../../core/reason.ts";
-import { branchRules, conflicts, githubAgrees } from "./branch.ts";
+import { branchRules, conflicts, githubAgrees, method } from "./branch.ts";
 import { checks } from "./checks.ts";
 import type { MergeCheck, Request } from "./facts.ts";
 import { holds, holdsOf, notStacked, open, policy, whole } from "./holds.ts";
-import { method } from "./method.ts";
 import { changesRequested, feedback, reviews } from "./people.ts";
 
-/** The rails of every merge, by any path. They judge the facts themselves, and never the ready label or `mark_ready`. */
+/** Every merge must pass these, by any path. They look at the facts themselves, and never at the ready label or `mark_ready`. */
 const mergeChecks: MergeCheck[] = [
   open,
   checks,
@@ -24,6 +23,7 @@ const mergeChecks: MergeCheck[] = [
 ];
 
 export interface MergeCheckResult {
+  /** The name of the merge check. */
   rail: string;
   evidence: string;
   reasons: Reason[];
@@ -32,14 +32,14 @@ export interface MergeCheckResult {
 export function inspect(evaluation: Evaluation, request: Request = {}): MergeCheckResult[] {
   const facts = { ...evaluation, request };
 
-  return mergeChecks.map((rail) => ({
-    rail: rail.name,
-    evidence: rail.evidence(facts),
-    reasons: given(rail.refuse(facts)),
+  return mergeChecks.map((check) => ({
+    rail: check.name,
+    evidence: check.evidence(facts),
+    reasons: given(check.refuse(facts)),
   }));
 }
 
-/** Whether GitHub's own judgement is against the merge, and dates from before a write of ours, such as an approval. */
+/** Whether GitHub's merge state is against the merge, and dates from before a write of ours, such as an approval. */
 export function needsRereading(evaluation: Evaluation): boolean {
   return evaluation.pull.edited === true && githubAgrees.refuse({ ...evaluation, request: {} }).some(Boolean);
 }

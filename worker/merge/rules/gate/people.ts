@@ -3,9 +3,8 @@ import type { Evaluation } from "../../../core/evaluation.ts";
 import { entryKey, resolutionKey } from "../../../core/feedback.ts";
 import { describePlace } from "../../../core/readiness.ts";
 import type { Reason } from "../../../core/reason.ts";
-import type { Entry, Snapshot, Thread } from "../../../core/snapshot.ts";
+import { approvalsOf, type Entry, loginsOf, type Snapshot, type Thread, verdictsOf } from "../../../core/snapshot.ts";
 import { count, list, quoteAll } from "../../../core/text.ts";
-import { approvalsOf, loginsOf, verdictsOf } from "../../../core/verdicts.ts";
 import type { MergeCheck } from "./facts.ts";
 
 export function changesRequested(pull: Snapshot): Reason | false {
@@ -77,7 +76,7 @@ export const feedback: MergeCheck = {
       },
       unsatisfied.size > 0 && {
         code: "feedback-unconfirmed",
-        detail: `a reply is not enough: it takes a resolution or a later approval from ${list([...unsatisfied])}`,
+        detail: `a reply is not enough: it needs a resolution or a later approval from ${list([...unsatisfied])}`,
       },
     ];
   },

@@ -12,7 +12,7 @@ export function inert(detail: string): string {
     .replaceAll("``", "` `");
 }
 
-/** The comment that says what would happen. It holds no time, so that the same judgement gives the same text. */
+/** The comment that says what would happen. It holds no time, so that the same reasons give the same text. */
 export function proposalText(action: string, headSha: string, reasons: Reason[]): string {
   const obstacles = reasons.map(({ detail }) => `- ${inert(detail)}`);
   const outlook =

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Call, Target } from "../../../api/call.ts";
 import { pullInput, repoInput } from "../../../api/tool.ts";
-import { botCommandIn } from "../../../core/bot-commands.ts";
+import { botCommandIn } from "../../../core/bots.ts";
 import { type Reason, refused } from "../../../core/reason.ts";
 import { pullName } from "../../../core/reference.ts";
 import { quote } from "../../../core/text.ts";

@@ -1,6 +1,6 @@
-import { type ChangedFile, lacksOrigin, pathsOf } from "../../../core/changed-file.ts";
-import type { Reason } from "../../../core/reason.ts";
-import { quoteAll } from "../../../core/text.ts";
+import { type ChangedFile, lacksOrigin, pathsOf } from "../../core/changed-file.ts";
+import type { Reason } from "../../core/reason.ts";
+import { quoteAll } from "../../core/text.ts";
 
 const oneOf = (words: string): string => `(?:${words.trim().split(/\s+/).join("|")})`;
 

@@ -1,6 +1,8 @@
 import { describe, expect, test } from "vitest";
-import type { ChangedFile } from "../../../core/changed-file.ts";
-import { guardedPaths, nonTrivial, sizeRefusals } from "./index.ts";
+import type { ChangedFile } from "../../core/changed-file.ts";
+import { guardedPaths } from "./guarded-paths.ts";
+import { sizeRefusals } from "./size.ts";
+import { nonTrivial } from "./trivial.ts";
 
 const file = (path: string, facts: Partial<ChangedFile> = {}): ChangedFile => ({
   path,

@@ -31,17 +31,19 @@ export function isHoldLabel(label: string, { holdLabels }: Policy): boolean {
   });
 }
 
-const OPENS_WITH_MARK = new RegExp(`^(?:${DO_NOT_MERGE}|${UNFINISHED})\\b`);
-const ONLY_A_MARK = new RegExp(`^(?:please )?(?:${DO_NOT_MERGE}|${UNFINISHED}|${HOLD}|draft)(?: (?:this|yet))*$`);
-const SHOUTED = /\bDO[ _-]?NOT[ _-]?MERGE\b|\bDON['’]?T MERGE\b|: WIP\b|\b(?:WIP|DNM)\W*$|^\s*🚧/u;
+const OPENS_WITH_HOLD = new RegExp(`^(?:${DO_NOT_MERGE}|${UNFINISHED})\\b`);
+const ONLY_A_HOLD = new RegExp(`^(?:please )?(?:${DO_NOT_MERGE}|${UNFINISHED}|${HOLD}|draft)(?: (?:this|yet))*$`);
+const IN_CAPITALS = /\bDO[ _-]?NOT[ _-]?MERGE\b|\bDON['’]?T MERGE\b|: WIP\b|\b(?:WIP|DNM)\W*$|^\s*🚧/u;
 /** In `fix(draft): …` the word names a part of the code. */
 const SCOPE = /^(\w+)\((?!wip\))[^)]*\)/i;
 
-/** A title is a sentence, so a mark must open it, stand apart or be in capitals: `Hold the lock` is no hold. */
+/** A title is a sentence, so the words of a hold must open it, stand apart or be in capitals: `Hold the lock` is no hold. */
 export function isHoldTitle(title: string): boolean {
   const parts = title.replace(SCOPE, "$1").split(/[[\](){}:|,;!]|\s[-–—/]+\s/);
 
   return (
-    SHOUTED.test(title) || OPENS_WITH_MARK.test(wordsOf(title)) || parts.some((part) => ONLY_A_MARK.test(wordsOf(part)))
+    IN_CAPITALS.test(title) ||
+    OPENS_WITH_HOLD.test(wordsOf(title)) ||
+    parts.some((part) => ONLY_A_HOLD.test(wordsOf(part)))
   );
 }
