@@ -1,4 +1,5 @@
 import { afterAll, expect, test } from "vitest";
+import { Scene } from "../review/scene.ts";
 import { startStack } from "../support/stack.ts";
 
 const stack = await startStack();
@@ -17,15 +18,15 @@ test("a report names the subscription that starting the monitor gave, and stoppi
 });
 
 test("a request goes to whoever is on duty, and what follows a claim goes to the claim", async () => {
-  const pull = await (await stack.createRepo()).openPull();
-  const [author, reviewer] = [await stack.agent("alice"), await stack.agent("bob")];
+  const scene = await Scene.open(stack);
+  const reviewer = await scene.reviewer("bob");
 
-  await reviewer.call("pr_wait");
-  await author.call("review_create", { ...pull.ref, reviewers: ["bob"] });
+  await scene.selfReview();
+  await scene.call(scene.author, "review_create", { reviewers: ["bob"] });
   expect(await reviewer.next(/asks you/)).toMatchObject({ subscription: "duty" });
 
-  const { subscription } = await reviewer.call("review_claim", pull.ref);
-  await pull.push({ "more.txt": "more\n" });
+  const { subscription } = await scene.call(reviewer, "review_claim");
+  await scene.pull.push({ "more.txt": "more\n" });
 
   expect(subscription).toEqual(expect.any(String));
   expect(await reviewer.next(/head has moved/)).toMatchObject({ subscription, fallback: "duty" });
