@@ -1,9 +1,14 @@
-/** Lets operations run one at a time. An object takes other calls whenever one awaits GitHub, so they must ask. */
+const HELD = Symbol("held");
+
+/** Only `Lock.run` gives one, so a function that takes it cannot be called without the lock. */
+export type LockToken = typeof HELD;
+
+/** Runs operations one at a time. Without it, an object takes other calls whenever one awaits GitHub. */
 export class Lock {
   #last: Promise<unknown> = Promise.resolve();
 
-  run<T>(operation: () => Promise<T>): Promise<T> {
-    const result = this.#last.then(operation);
+  run<T>(operation: (held: LockToken) => Promise<T>): Promise<T> {
+    const result = this.#last.then(() => operation(HELD));
     this.#last = result.catch(() => undefined);
 
     return result;

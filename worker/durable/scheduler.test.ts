@@ -4,7 +4,9 @@ import { HOUR, MINUTE, SECOND } from "../core/time.ts";
 import { ApiBudget } from "./budget.ts";
 import { Outbox } from "./outbox.ts";
 import { Expiry } from "./pull-request/expiry.ts";
+import { schema } from "./pull-request/schema.ts";
 import { retryAfter, Scheduler } from "./scheduler.ts";
+import { openState } from "./schema.ts";
 import { Store } from "./store.ts";
 
 vi.mock("../core/log.ts", async (original) => ({ ...(await original()), log: () => {} }));
@@ -112,7 +114,7 @@ test("a pull request's object is erased only once its last message has landed", 
   new Outbox(objectContext, "mail", message.run).send("lane", "text");
 
   const lastRead = { state: "open", readAt: Date.now() - SECOND };
-  const expiry = new Expiry({ objectContext });
+  const expiry = new Expiry({ ...objectContext, state: openState(schema, objectContext) });
   expiry.gone();
   await vi.advanceTimersByTimeAsync(MINUTE);
   expiry.reconcile({ pull: lastRead, now: Date.now() });

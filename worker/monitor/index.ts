@@ -4,3 +4,5 @@ import { prStatus } from "./tools/pr-status.ts";
 import { prWait } from "./tools/pr-wait.ts";
 
 export const monitor: Feature = { tools: [prStatus, prMonitor, prWait] };
+
+export type { Monitors } from "./state/monitors.ts";

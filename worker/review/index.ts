@@ -27,3 +27,4 @@ export const review: Feature = {
 
 export { readBranchHistory } from "./state/branch-history.ts";
 export { CATCH_UP } from "./state/review-queue.ts";
+export type { ReviewState } from "./state/review-state.ts";

@@ -13,13 +13,13 @@ export class Detail extends RpcTarget {
   }
 
   async read(ref: PullRef): Promise<PullDetail> {
-    const { pull, timeline } = this.#services;
+    const { state, pull, timeline, scheduler } = this.#services;
     const { evaluation, stale } = await pull.lastKnown(ref, {});
 
     return detailOf({
       evaluation,
-      health: { attended: pull.attended, stale, failing: pull.objectContext.scheduler.failing() },
-      review: pull.records.review.get(),
+      health: { attended: pull.watched, stale, failing: scheduler.failing() },
+      review: state.review.get(),
       events: timeline.all(),
     });
   }

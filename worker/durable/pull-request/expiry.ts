@@ -1,20 +1,17 @@
 import type { Evaluation } from "../../core/evaluation.ts";
 import { DAY } from "../../core/time.ts";
 import { hasUndelivered } from "../outbox.ts";
-import type { Cell } from "../store.ts";
-import type { Pull, PullModule } from "./pull.ts";
+import type { BaseServices } from "./pull.ts";
 
 const KEPT_AFTER_CLOSE = 30 * DAY;
 
 /** Erases the object a month after its pull request closed, or as soon as GitHub no longer has it. */
-export class Expiry implements PullModule {
-  readonly #pull: Pull;
-  readonly #eraseAt: Cell<number | undefined>;
+export class Expiry {
+  readonly #services: BaseServices;
 
-  constructor(pull: Pull) {
-    const { store, scheduler } = pull.objectContext;
-    this.#pull = pull;
-    this.#eraseAt = store.cell("erase-at", undefined);
+  constructor(services: BaseServices) {
+    const { store, scheduler } = services;
+    this.#services = services;
 
     scheduler.add({
       name: "erase",
@@ -26,25 +23,24 @@ export class Expiry implements PullModule {
   }
 
   reconcile({ pull, now }: Evaluation): undefined {
-    const eraseAt = this.#eraseAt.get();
+    const { state } = this.#services;
+    const eraseAt = state.eraseAt.get();
 
     // While an erasure waits for its messages, only a newer read calls it off.
     if (eraseAt !== undefined && pull.readAt <= eraseAt && eraseAt <= now) return;
 
-    this.#eraseAt.set(pull.state === "open" ? undefined : (eraseAt ?? now + KEPT_AFTER_CLOSE));
+    state.eraseAt.set(pull.state === "open" ? undefined : (eraseAt ?? now + KEPT_AFTER_CLOSE));
   }
 
   gone(): void {
-    this.#eraseAt.set(Date.now());
-    this.#pull.objectContext.scheduler.wake();
+    this.#services.state.eraseAt.set(Date.now());
+    this.#services.scheduler.wake();
   }
 
   /** Erasing would take undelivered messages with it, so it waits for them. */
   #dueAt(): number | undefined {
-    const eraseAt = this.#eraseAt.get();
+    const eraseAt = this.#services.state.eraseAt.get();
 
-    return eraseAt !== undefined && eraseAt <= Date.now() && hasUndelivered(this.#pull.objectContext)
-      ? undefined
-      : eraseAt;
+    return eraseAt !== undefined && eraseAt <= Date.now() && hasUndelivered(this.#services) ? undefined : eraseAt;
   }
 }

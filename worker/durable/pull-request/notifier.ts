@@ -3,8 +3,7 @@ import { monitorId } from "../../core/reference.ts";
 import { randomId } from "../../core/secrets.ts";
 import type { NewEvent } from "../account/events.ts";
 import { accountOf } from "../env.ts";
-import { Outbox } from "../outbox.ts";
-import type { Pull } from "./pull.ts";
+import type { BaseServices, Pull } from "./pull.ts";
 
 /** One agent of a user, or without `name` all of them. */
 export interface Recipient {
@@ -12,17 +11,15 @@ export interface Recipient {
   name?: string;
 }
 
-type Message = { userId: number } & ({ letter: NewEvent } | { agent: Agent; monitoring: boolean });
-
 /** What a pull request has to tell agents, on its way to their accounts. */
 export class Notifier {
   readonly #pull: Pull;
-  readonly #outbox: Outbox<Message>;
+  readonly #outbox: ReturnType<BaseServices["state"]["notifications"]>;
 
-  constructor(pull: Pull) {
+  constructor({ env, state, pull }: BaseServices) {
     this.#pull = pull;
-    this.#outbox = new Outbox(pull.objectContext, "mail", (message) => {
-      const account = accountOf(pull.env, message);
+    this.#outbox = state.notifications((message) => {
+      const account = accountOf(env, message);
 
       return "letter" in message
         ? account.inbox.deliver(message.letter)

@@ -1,41 +1,24 @@
 import { isLongLived } from "../../core/ended-base.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
-import type { PullRef } from "../../core/reference.ts";
 import { type Row, rowOf } from "../../core/row.ts";
 import { installationOf, repositoryOf } from "../env.ts";
-import { Outbox } from "../outbox.ts";
 import type { Route } from "../repository/routes.ts";
-import type { Cell } from "../store.ts";
-import type { Pull, PullModule } from "./pull.ts";
-
-/** Without its row or route, an update takes the pull request off that index. */
-type Update = { ref: PullRef; version: number } & (
-  | { to: "index"; row?: Row }
-  | { to: "routes"; route?: Route; branch?: string }
-);
-
-interface Published {
-  version: number;
-  row?: string;
-  route?: string;
-}
+import type { BaseServices } from "./pull.ts";
 
 /** Keeps the installation's index and the repository's routes up to date with this pull request. */
-export class Publisher implements PullModule {
-  readonly #pull: Pull;
-  readonly #published: Cell<Published>;
-  readonly #outbox: Outbox<Update>;
+export class Publisher {
+  readonly #services: BaseServices;
+  readonly #outbox: ReturnType<BaseServices["state"]["indexUpdates"]>;
 
-  constructor(pull: Pull) {
-    this.#pull = pull;
-    this.#published = pull.objectContext.store.cell("published", { version: 0 });
-    this.#outbox = new Outbox(pull.objectContext, "index", (update) =>
+  constructor(services: BaseServices) {
+    const { env, state, pull, scheduler } = services;
+    this.#services = services;
+    this.#outbox = state.indexUpdates((update) =>
       update.to === "index"
-        ? installationOf(pull.env, update.ref.repo).index.put(update.ref, update.version, update.row)
-        : repositoryOf(pull.env, update.ref.repo).routes.put(update.ref, update.version, update.route, update.branch),
+        ? installationOf(env, update.ref.repo).index.put(update.ref, update.version, update.row)
+        : repositoryOf(env, update.ref.repo).routes.put(update.ref, update.version, update.route, update.branch),
     );
-    pull.objectContext.scheduler.onFailingChange(() => pull.reconcile());
-    pull.join(this);
+    scheduler.onFailingChange(() => pull.reconcile());
   }
 
   /** Lets a caller's next question to the index see what the caller has just done. */
@@ -44,13 +27,17 @@ export class Publisher implements PullModule {
   }
 
   reconcile(evaluation: Evaluation): undefined {
-    const { attended, reader, objectContext } = this.#pull;
+    const { pull, scheduler } = this.#services;
     const { state, headSha, baseRef, readAt, headRef, headRepo, repo } = evaluation.pull;
     const branch = headRepo === repo.name && !isLongLived(headRef, evaluation.context) ? headRef : undefined;
 
     if (state !== "open") this.#publish(undefined, undefined, readAt, branch);
     else {
-      const row = rowOf(evaluation, { attended, stale: reader.trouble, failing: objectContext.scheduler.failing() });
+      const row = rowOf(evaluation, {
+        attended: pull.watched,
+        stale: pull.reader.trouble,
+        failing: scheduler.failing(),
+      });
       this.#publish(row, { headSha, baseRef, readAt }, readAt, branch);
     }
   }
@@ -60,15 +47,16 @@ export class Publisher implements PullModule {
   }
 
   #publish(row: Row | undefined, route: Route | undefined, readAt: number, branch?: string): void {
-    const { ref } = this.#pull;
-    const before = this.#published.get();
+    const { state } = this.#services;
+    const { ref } = this.#services.pull;
+    const before = state.published.get();
 
     // Versions follow the clock, so that they keep rising after this object has been erased.
     const version = Math.max(before.version + 1, Date.now());
     const after = { version, row: JSON.stringify(row ?? readAt), route: route && `${route.headSha} ${route.baseRef}` };
     if (after.row === before.row && after.route === before.route) return;
 
-    this.#published.set(after);
+    state.published.set(after);
     if (after.route !== before.route || (branch && before.version === 0))
       this.#outbox.send("routes", { to: "routes", ref, version, route, branch }, "route");
     this.#outbox.send("index", { to: "index", ref, version, row }, "row");

@@ -1,53 +1,34 @@
-import type { Agent } from "../../core/agent.ts";
-import type { Authorship } from "../../core/authorship.ts";
 import { sweepInterval } from "../../core/config.ts";
-import { type Evaluation, evaluate, type Outcome, outcomeOf } from "../../core/evaluation.ts";
-import { type Answers, type FeedbackFacts, noteAnswers } from "../../core/feedback.ts";
+import type { Context } from "../../core/context.ts";
+import { type Evaluation, evaluate, outcomeOf } from "../../core/evaluation.ts";
+import type { FeedbackFacts } from "../../core/feedback.ts";
 import { log } from "../../core/log.ts";
 import { RERUN_WAIT } from "../../core/next-snapshot.ts";
 import { NEXT_IN_OUTAGE } from "../../core/outage.ts";
 import { isProblem } from "../../core/problem.ts";
-import { isAccepted, type ReadyOverride } from "../../core/readiness.ts";
 import type { PullRef } from "../../core/reference.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
 import { earliest, MINUTE } from "../../core/time.ts";
-import { type AutoMergeRequest, mergerOf } from "../../merge/rules/gate/auto-merge.ts";
-import type { Monitor } from "../../monitor/rules/monitor.ts";
-import { noRecords, type ReviewRecords, reviewStatusOf } from "../../review/rules/review-status.ts";
-import type { ObjectContext } from "../base-object.ts";
-import type { Env } from "../env.ts";
+import { mergerOf } from "../../merge/rules/gate/auto-merge.ts";
+import { reviewStatusOf } from "../../review/rules/review-status.ts";
 import { Lock } from "../lock.ts";
-import type { Cell } from "../store.ts";
 import { Reader } from "./reader.ts";
+import type { PullContext } from "./schema.ts";
 
-/** A question keeps a pull request attended for between this and twice as long. */
+/** A question keeps a pull request watched for between this and twice as long. */
 const INTEREST = 5 * MINUTE;
 
-/** One thing that a pull request's object does. Each step is synchronous, so one judgement is stored as a whole. */
-export interface PullModule {
-  /** Whether this concern needs the snapshot kept fresh. */
-  keepsWatched?(): boolean;
-  /** The agents that sleep until this concern has something to tell them. */
-  waiting?(): Agent[];
-  /** Updates the concern's records from a snapshot, before it is judged. */
-  observe?(snapshot: Snapshot): void;
-  /** Acts on a judgement, and says when it wants the next one even if nothing happens. */
-  reconcile?(evaluation: Evaluation): number | undefined;
-  /** There is no snapshot to judge yet. */
-  unread?(): void;
-  /** GitHub no longer has the pull request, or no longer shows it to us. */
-  gone?(): void;
+/** What the modules do when something changes. `reconcile.ts` lists it. */
+export interface Steps {
+  reconcile(snapshot: Snapshot): (number | undefined)[];
+  /** Takes the place of `reconcile` while there is no snapshot. */
+  unread(): void;
+  keepsWatched(): boolean;
+  forget(): void;
 }
 
-/** What the rules need to know beyond the snapshot. */
-export interface Records {
-  monitors: Cell<Monitor[]>;
-  authorship: Cell<Authorship>;
-  answers: Cell<Answers>;
-  mark: Cell<ReadyOverride | undefined>;
-  armed: Cell<AutoMergeRequest | undefined>;
-  outcome: Cell<Outcome | undefined>;
-  review: Cell<ReviewRecords>;
+export interface BaseServices extends PullContext {
+  pull: Pull;
 }
 
 export interface Question {
@@ -57,59 +38,38 @@ export interface Question {
   mergeability?: boolean;
 }
 
-/** What the concerns of one pull request share: its snapshot, the judgement of it, and the turn to write. */
+/** What the modules of one pull request share: its snapshot, the evaluation of it, and the lock on writes to GitHub. */
 export class Pull {
-  readonly objectContext: ObjectContext;
-  readonly env: Env;
+  readonly objectContext: PullContext;
+  readonly env: PullContext["env"];
   readonly reader: Reader;
-  readonly records: Records;
   readonly lock = new Lock();
-  readonly #modules: PullModule[] = [];
-  readonly #ref: Cell<PullRef | undefined>;
-  readonly #askedUntil: Cell<number>;
-  readonly #wakeAt: Cell<number | undefined>;
-  readonly #forgetAt: Cell<number | undefined>;
+  readonly #context: PullContext;
+  readonly #steps: Steps;
 
-  constructor(objectContext: ObjectContext) {
-    const { store, scheduler } = objectContext;
-    this.objectContext = objectContext;
-    this.env = objectContext.env;
-    this.#ref = store.cell("ref", undefined);
-    this.#askedUntil = store.cell("asked-until", 0);
-    this.#wakeAt = store.cell("wake-at", undefined);
-    this.#forgetAt = store.cell("forget-at", undefined);
-
-    this.records = {
-      monitors: store.cell("monitors", []),
-      authorship: store.cell("authorship", {}),
-      answers: store.cell("answers", {}),
-      mark: store.cell("mark", undefined),
-      armed: store.cell("auto-merge", undefined),
-      outcome: store.cell("outcome", undefined),
-      review: store.cell("review", noRecords),
-    };
-
-    this.reader = new Reader(objectContext, {
+  constructor(context: PullContext, steps: Steps) {
+    const { state, scheduler } = context;
+    this.#context = context;
+    this.objectContext = context;
+    this.env = context.env;
+    this.#steps = steps;
+    this.reader = new Reader(context, {
       ref: () => this.ref,
-      attended: () => this.attended,
+      attended: () => this.watched,
       changed: () => this.reconcile(),
       gone: () => this.forget(),
     });
 
-    scheduler.add({ name: "timers", dueAt: () => this.#wakeAt.get(), run: async () => this.reconcile() });
-    scheduler.add({ name: "forget", dueAt: () => this.#forgetAt.get(), run: async () => this.forget() });
-  }
-
-  join(module: PullModule): void {
-    this.#modules.push(module);
+    scheduler.add({ name: "timers", dueAt: () => state.wakeAt.get(), run: async () => this.reconcile() });
+    scheduler.add({ name: "forget", dueAt: () => state.forgetAt.get(), run: async () => this.forget() });
   }
 
   get known(): boolean {
-    return this.#ref.get() !== undefined;
+    return this.#context.state.ref.get() !== undefined;
   }
 
   get ref(): PullRef {
-    const ref = this.#ref.get();
+    const ref = this.#context.state.ref.get();
     if (!ref) throw new Error("This object has not been told which pull request it keeps.");
 
     return ref;
@@ -117,51 +77,58 @@ export class Pull {
 
   /** An object learns its pull request from the first to call it. After that, only a new owner is taken from callers. */
   adopt(ref: PullRef): void {
-    if (this.#ref.get()?.repo.ownerId !== ref.repo.ownerId) this.#ref.set({ repo: ref.repo, number: ref.number });
+    if (this.#context.state.ref.get()?.repo.ownerId !== ref.repo.ownerId)
+      this.#context.state.ref.set({ repo: ref.repo, number: ref.number });
   }
 
-  get attended(): boolean {
+  get watched(): boolean {
     if (this.reader.snapshot?.state !== "open") return false;
 
-    return Date.now() < this.#askedUntil.get() || this.#modules.some((module) => module.keepsWatched?.());
-  }
-
-  get waitingAgents(): Agent[] {
-    return this.#modules.flatMap((module) => module.waiting?.() ?? []);
+    return Date.now() < this.#context.state.askedUntil.get() || this.#steps.keepsWatched();
   }
 
   log(event: string, fields: Parameters<typeof log>[1] = {}): void {
     log(event, { repo: this.ref.repo.name, pr: this.ref.number, ...fields });
   }
 
-  /** Judges the snapshot as it is. */
-  evaluation(): Evaluation {
-    const { context, stale, outage } = this.reader;
-    const facts = this.#facts();
-    if (!facts || !context) throw new Error("This pull request has not been read yet.");
+  /** The snapshot as it is, with the records that the rules need. */
+  facts(): FeedbackFacts & { context: Context } {
+    const { snapshot, context } = this.reader;
+    const { authorship, answers, monitors } = this.#context.state;
+    if (!snapshot || !context) throw new Error("This pull request has not been read yet.");
 
-    const now = Date.now();
-    const reviewStatus = reviewStatusOf({ ...facts, records: this.records.review.get(), now });
+    return {
+      pull: snapshot,
+      context,
+      policy: context.policy,
+      authorship: authorship.get(),
+      answers: answers.get(),
+      monitors: monitors.get(),
+    };
+  }
+
+  evaluation(): Evaluation {
+    const { state } = this.#context;
+    const { stale, outage } = this.reader;
+    const facts = { ...this.facts(), stale, now: Date.now() };
+
     const evaluation = evaluate({
       ...facts,
-      context,
-      reviewStatus,
-      stale,
-      now,
-      override: this.records.mark.get(),
-      merger: mergerOf(this.records.armed.get(), facts.pull),
-      last: this.records.outcome.get(),
+      reviewStatus: reviewStatusOf({ ...facts, records: state.review.get() }),
+      override: state.override.get(),
+      merger: mergerOf(state.autoMerge.get(), facts.pull),
+      last: state.outcome.get(),
     });
 
     return outage && evaluation.pull.state === "open" ? { ...evaluation, next: NEXT_IN_OUTAGE } : evaluation;
   }
 
-  /** Judges a snapshot that nothing is known to be missing from, reading first if need be. */
+  /** Evaluates a snapshot that nothing is known to be missing from, reading first if need be. */
   async current(ref: PullRef, { headSha, mergeability }: Question = {}): Promise<Evaluation> {
     this.adopt(ref);
     const { reader } = this;
 
-    const unswept = !this.attended && Date.now() > (reader.snapshot?.readAt ?? 0) + sweepInterval(this.env);
+    const unswept = !this.watched && Date.now() > (reader.snapshot?.readAt ?? 0) + sweepInterval(this.#context.env);
     const unseenHead = headSha && !reader.snapshot?.headSha.startsWith(headSha.toLowerCase());
 
     // A read that is under way may have begun before the caller's push, so an unseen head does not share it.
@@ -171,8 +138,8 @@ export class Pull {
     // A hint can come during that read, as when the repository is being loaded just now.
     if (reader.stale) await reader.refresh();
 
-    if (this.#askedUntil.get() < Date.now() + INTEREST) {
-      this.#askedUntil.set(Date.now() + 2 * INTEREST);
+    if (this.#context.state.askedUntil.get() < Date.now() + INTEREST) {
+      this.#context.state.askedUntil.set(Date.now() + 2 * INTEREST);
       this.reconcile();
     }
 
@@ -180,7 +147,7 @@ export class Pull {
     return this.evaluation();
   }
 
-  /** Like `current`, but when GitHub cannot be read it gives the last judgement and says so. */
+  /** Like `current`, but when GitHub cannot be read it gives the last evaluation and says so. */
   async lastKnown(ref: PullRef, question: Question): Promise<{ evaluation: Evaluation; stale?: string }> {
     try {
       return { evaluation: await this.current(ref, question) };
@@ -217,81 +184,50 @@ export class Pull {
     }
   }
 
-  /** Judges anew after any change, and lets every concern act on the result. */
+  /** Call this after any change. */
   reconcile(): void {
+    const { state, scheduler } = this.#context;
     const { snapshot } = this.reader;
 
     if (snapshot) {
-      this.#ref.set({ repo: snapshot.repo, number: snapshot.number });
-      for (const module of this.#modules) module.observe?.(snapshot);
+      const startedAt = Date.now();
+      state.ref.set({ repo: snapshot.repo, number: snapshot.number });
 
-      const evaluation = this.#judgeAndRecord();
-      const times = [
-        ...this.#modules.map((module) => module.reconcile?.(evaluation)),
-        this.#confirmAt(evaluation),
-        this.#askedUntil.get(),
-      ];
-      this.#wakeAt.set(earliest(times.filter((time) => time !== undefined && time > evaluation.now)));
+      const times = [...this.#steps.reconcile(snapshot), state.askedUntil.get()];
+      state.wakeAt.set(earliest(times.filter((time) => time !== undefined && time > startedAt)));
     } else {
-      this.#wakeAt.set(undefined);
-      for (const module of this.#modules) module.unread?.();
+      state.wakeAt.set(undefined);
+      this.#steps.unread();
     }
 
-    this.objectContext.scheduler.wake();
+    scheduler.wake();
   }
 
   /**
    * For a caller that goes through many pull requests. Calling it back from inside its own call would make each of its
    * later calls deeper, and Cloudflare allows about 16. The alarm starts a new chain.
    */
-  byAlarm(step: "settle" | "forget"): void {
-    (step === "settle" ? this.#wakeAt : this.#forgetAt).set(Date.now());
-    this.objectContext.scheduler.arm();
+  byAlarm(step: "reconcile" | "forget"): void {
+    const { state, scheduler } = this.#context;
+
+    (step === "reconcile" ? state.wakeAt : state.forgetAt).set(Date.now());
+    scheduler.arm();
   }
 
   forget(): void {
-    this.#forgetAt.set(undefined);
-    for (const module of this.#modules) module.gone?.();
+    this.#context.state.forgetAt.set(undefined);
+    this.#steps.forget();
   }
 
-  #facts(): FeedbackFacts | undefined {
-    const { snapshot, context } = this.reader;
-    const { authorship, answers, monitors } = this.records;
-    if (!snapshot || !context) return undefined;
+  /** Also plans a read for when the wait for a check ends, since only a read after it shows that the check is absent. */
+  recordOutcome(evaluation: Evaluation): number | undefined {
+    const { pull, ci, now, stale } = evaluation;
+    this.#context.state.outcome.set(outcomeOf(evaluation));
 
-    return {
-      pull: snapshot,
-      policy: context.policy,
-      authorship: authorship.get(),
-      answers: answers.get(),
-      monitors: monitors.get(),
-    };
-  }
-
-  #judgeAndRecord(): Evaluation {
-    const { answers, mark, outcome } = this.records;
-    const facts = this.#facts();
-    if (facts) answers.set(noteAnswers(facts));
-
-    const evaluation = this.evaluation();
-    const overtaken =
-      evaluation.override?.kind === "accepted" && !isAccepted(evaluation.blockers.filter(isFinal), evaluation);
-    if (overtaken || evaluation.override?.headSha !== evaluation.pull.headSha) mark.set(undefined);
-
-    outcome.set(outcomeOf(evaluation));
-    return evaluation;
-  }
-
-  /** That checks are absent is believed only from a read made after the wait for them. */
-  #confirmAt({ pull, ci, now, stale }: Evaluation): number | undefined {
     const missing = pull.checks.map(({ missingSince }) => missingSince && missingSince + RERUN_WAIT);
     const at = pull.state === "open" ? earliest([ci.absentAt, ...missing]) : undefined;
     if (at !== undefined && at <= now && !stale) this.reader.hint({ urgency: "now" });
 
     return at;
   }
-}
-
-function isFinal({ code }: { code: string }): boolean {
-  return code !== "unconfirmed";
 }

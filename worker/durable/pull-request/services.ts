@@ -1,16 +1,17 @@
 import { ReadyLabel } from "../../monitor/state/ready-label.ts";
+import { ReadyOverrides } from "../../monitor/state/ready-overrides.ts";
 import type { ObjectContext } from "../base-object.ts";
-import { Expiry } from "./expiry.ts";
-import { FirstRead } from "./first-read.ts";
+import { openState } from "../schema.ts";
 import { Notifier } from "./notifier.ts";
 import { Publisher } from "./publisher.ts";
-import { Pull } from "./pull.ts";
+import { type BaseServices, Pull, type Steps } from "./pull.ts";
+import { schema } from "./schema.ts";
 import { Timeline } from "./timeline.ts";
 import { Writes } from "./writes.ts";
 
-/** What the features of a pull request's object are built on. */
-export interface Services {
-  pull: Pull;
+/** What the features' modules are built on. */
+export interface Services extends BaseServices {
+  overrides: ReadyOverrides;
   label: ReadyLabel;
   notifier: Notifier;
   publisher: Publisher;
@@ -18,14 +19,18 @@ export interface Services {
   writes: Writes;
 }
 
-export function createServices(objectContext: ObjectContext): Services {
-  const pull = new Pull(objectContext);
-  const notifier = new Notifier(pull);
-  const label = new ReadyLabel(pull);
-  const timeline = new Timeline(pull);
-  const publisher = new Publisher(pull);
-  pull.join(new FirstRead(pull));
-  pull.join(new Expiry(pull));
+export function createServices(objectContext: ObjectContext, steps: Steps): Services {
+  const context = { ...objectContext, state: openState(schema, objectContext) };
+  const base = { ...context, pull: new Pull(context, steps) };
+  const overrides = new ReadyOverrides(base);
 
-  return { pull, label, notifier, publisher, timeline, writes: new Writes(pull) };
+  return {
+    ...base,
+    overrides,
+    notifier: new Notifier(base),
+    label: new ReadyLabel(base, overrides),
+    timeline: new Timeline(base),
+    publisher: new Publisher(base),
+    writes: new Writes(base),
+  };
 }

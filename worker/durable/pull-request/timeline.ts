@@ -4,15 +4,14 @@ import { randomId } from "../../core/secrets.ts";
 import { shortSha } from "../../core/text.ts";
 import type { TimelineEvent } from "../../core/timeline-event.ts";
 import { installationOf } from "../env.ts";
-import { Outbox } from "../outbox.ts";
-import type { Cell } from "../store.ts";
-import type { Pull, PullModule } from "./pull.ts";
+import type { Outbox } from "../outbox.ts";
+import type { BaseServices } from "./pull.ts";
 
 const LENGTH = 300;
 
 type Line = Omit<TimelineEvent, "id" | "at">;
 
-/** The lines that a judgement gives, each under a key that changes when the line should be written again. */
+/** The lines that an evaluation gives, each under a key that changes when the line should be written again. */
 function linesOf({ pull, ci, staysReady }: Evaluation): Record<string, Line> {
   const head = shortSha(pull.headSha);
   const lines: Record<string, Line> = { [`head:${head}`]: { kind: "head", detail: `The head is ${head}` } };
@@ -29,30 +28,24 @@ function linesOf({ pull, ci, staysReady }: Evaluation): Record<string, Line> {
 }
 
 /** Who did what, for the dashboard and the log. */
-export class Timeline implements PullModule {
-  readonly #pull: Pull;
-  readonly #events: Cell<TimelineEvent[]>;
-  readonly #standing: Cell<string[]>;
+export class Timeline {
+  readonly #services: BaseServices;
   readonly #outbox: Outbox<TimelineEvent>;
 
-  constructor(pull: Pull) {
-    this.#pull = pull;
-    this.#events = pull.objectContext.store.cell("timeline", []);
-    this.#standing = pull.objectContext.store.cell("timeline-standing", []);
-    this.#outbox = new Outbox(pull.objectContext, "activity", (event) =>
-      installationOf(pull.env, pull.ref.repo).activity.record(pull.ref, event),
-    );
-    pull.join(this);
+  constructor(services: BaseServices) {
+    const { env, state, pull } = services;
+    this.#services = services;
+    this.#outbox = state.activity((event) => installationOf(env, pull.ref.repo).activity.record(pull.ref, event));
   }
 
   all(): TimelineEvent[] {
-    return this.#events.get();
+    return this.#services.state.timeline.get();
   }
 
   add(line: Line): TimelineEvent {
     const event = { ...line, id: randomId(9), at: Date.now() };
-    this.#events.set([...this.all(), event].slice(-LENGTH));
-    this.#pull.log(line.kind, { by: line.by, detail: line.detail });
+    this.#services.state.timeline.set([...this.all(), event].slice(-LENGTH));
+    this.#services.pull.log(line.kind, { by: line.by, detail: line.detail });
 
     return event;
   }
@@ -63,8 +56,9 @@ export class Timeline implements PullModule {
   }
 
   reconcile(evaluation: Evaluation): undefined {
+    const { state } = this.#services;
     const lines = linesOf(evaluation);
-    const before = this.#standing.get();
+    const before = state.timelineKeys.get();
 
     for (const [key, line] of Object.entries(lines)) {
       if (before.includes(key)) continue;
@@ -73,6 +67,6 @@ export class Timeline implements PullModule {
       if (line.kind === "merged" && before.length > 0) this.share({ ...line, data: { title: evaluation.pull.title } });
       else this.add(line);
     }
-    this.#standing.set(Object.keys(lines));
+    state.timelineKeys.set(Object.keys(lines));
   }
 }

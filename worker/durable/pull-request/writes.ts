@@ -8,9 +8,9 @@ import type { GitHub } from "../../github/client.ts";
 import { editComment, postComment } from "../../github/comments.ts";
 import { withWriteId } from "../../github/entries.ts";
 import { githubAs } from "../env.ts";
+import type { LockToken } from "../lock.ts";
 import { lookForWrite, unconfirmed } from "../lost-answer.ts";
-import type { Cell } from "../store.ts";
-import type { Pull } from "./pull.ts";
+import type { BaseServices } from "./pull.ts";
 
 const MAX_RECORDS = 5000;
 
@@ -37,90 +37,85 @@ export interface Posted {
   repeated: boolean;
 }
 
-async function idOf(...services: unknown[]): Promise<string> {
-  return (await sha256(JSON.stringify(services))).slice(0, 22);
+async function idOf(...parts: unknown[]): Promise<string> {
+  return (await sha256(JSON.stringify(parts))).slice(0, 22);
 }
 
-/** Posts comments and reviews exactly once. Call these only while holding the turn. */
+/** Posts comments and reviews exactly once. */
 export class Writes {
-  readonly #pull: Pull;
-  /** The writes whose answer no caller has had, by content. A retry belongs to these even on a new occasion. */
-  readonly #unanswered: Cell<Record<string, string>>;
-  readonly #kept: Cell<Record<string, { writeId: string; digest: string }>>;
+  readonly #services: BaseServices;
 
-  constructor(pull: Pull) {
-    this.#pull = pull;
-    this.#unanswered = pull.objectContext.store.cell("unanswered-writes", {});
-    this.#kept = pull.objectContext.store.cell("kept-comments", {});
+  constructor(services: BaseServices) {
+    this.#services = services;
   }
 
   find(writeId: string): Entry | undefined {
-    const { reader, records } = this.#pull;
-    const entries = reader.snapshot ? entriesOf(reader.snapshot) : [];
+    const { state, pull } = this.#services;
+    const entries = pull.reader.snapshot ? entriesOf(pull.reader.snapshot) : [];
 
-    return entries.find((entry) => entry.writeId === writeId && recordOf(records.authorship.get(), entry));
+    return entries.find((entry) => entry.writeId === writeId && recordOf(state.authorship.get(), entry));
   }
 
-  async post<T extends Entry>(write: Write<T>): Promise<Posted> {
-    const { authorship } = this.#pull.records;
+  async post<T extends Entry>(_held: LockToken, write: Write<T>): Promise<Posted> {
+    const { state } = this.#services;
     const contentId = await idOf(write.agent.userId, write.agent.name, write.content);
-    const writeId = this.#unanswered.get()[contentId] ?? (await idOf(contentId, write.occasion));
+    const writeId = state.unansweredWrites.get()[contentId] ?? (await idOf(contentId, write.occasion));
 
-    let entry = writeId in authorship.get() ? (this.find(writeId) ?? (await this.#lookFor(writeId))) : undefined;
+    let entry = writeId in state.authorship.get() ? (this.find(writeId) ?? (await this.#lookFor(writeId))) : undefined;
     const repeated = entry !== undefined;
 
     if (!entry) {
-      authorship.set(withLast(authorship.get(), writeId, { ...write.purpose, agent: write.agent }));
-      this.#unanswered.set(withLast(this.#unanswered.get(), contentId, writeId));
+      state.authorship.set(withLast(state.authorship.get(), writeId, { ...write.purpose, agent: write.agent }));
+      state.unansweredWrites.set(withLast(state.unansweredWrites.get(), contentId, writeId));
       write.intend?.(writeId);
 
       entry = await this.#send(write, writeId).catch((error: unknown) => {
         if (wasTurnedDown(error)) {
-          authorship.set(without(authorship.get(), writeId));
-          this.#unanswered.set(without(this.#unanswered.get(), contentId));
+          state.authorship.set(without(state.authorship.get(), writeId));
+          state.unansweredWrites.set(without(state.unansweredWrites.get(), contentId));
         }
         throw error;
       });
     }
 
-    this.#unanswered.set(without(this.#unanswered.get(), contentId));
+    state.unansweredWrites.set(without(state.unansweredWrites.get(), contentId));
     return { entry, writeId, repeated };
   }
 
   /** Keeps one comment for each `slot`, edited in place. It is never feedback. */
-  async keep(agent: Agent, slot: string, body: string): Promise<{ entry: Entry; changed: boolean }> {
-    const { env, ref, reader } = this.#pull;
+  async keep(held: LockToken, agent: Agent, slot: string, body: string): Promise<{ entry: Entry; changed: boolean }> {
+    const { env, state, pull } = this.#services;
     const digest = await idOf(body);
     const record = (writeId: string, written: string): void =>
-      this.#kept.set({ ...this.#kept.get(), [slot]: { writeId, digest: written } });
+      state.keptComments.set({ ...state.keptComments.get(), [slot]: { writeId, digest: written } });
 
-    const kept = this.#kept.get()[slot];
+    const kept = state.keptComments.get()[slot];
     const existing = kept && (this.find(kept.writeId) ?? (await this.#lookFor(kept.writeId)));
     if (existing && kept.digest === digest) return { entry: existing, changed: false };
 
     if (existing) {
       record(kept.writeId, "");
-      const request = editComment(githubAs(env, agent), ref.repo, existing, withWriteId(body, kept.writeId));
+      const request = editComment(githubAs(env, agent), pull.ref.repo, existing, withWriteId(body, kept.writeId));
       const edited = await unless(["not-found"], request);
 
       if (edited) {
         record(kept.writeId, digest);
-        reader.apply(withComment(edited));
+        pull.reader.apply(withComment(edited));
         return { entry: edited, changed: true };
       }
     }
 
     // The earlier comment has just been looked for, so a retry of its content need not look again.
-    const unanswered = Object.entries(this.#unanswered.get()).filter(([, writeId]) => writeId !== kept?.writeId);
-    this.#unanswered.set(Object.fromEntries(unanswered));
+    const unanswered = Object.entries(state.unansweredWrites.get()).filter(([, writeId]) => writeId !== kept?.writeId);
+    state.unansweredWrites.set(Object.fromEntries(unanswered));
 
-    const { entry } = await this.post({
+    const { entry } = await this.post(held, {
       agent,
       purpose: { kind: "notice" },
       content: [slot, body],
       occasion: kept?.writeId,
       intend: (writeId) => record(writeId, digest),
-      send: (github, writeId) => postComment(github, ref, withWriteId(body, writeId)),
+      send: (github, writeId) => postComment(github, pull.ref, withWriteId(body, writeId)),
       edit: withComment,
     });
     return { entry, changed: true };
@@ -128,8 +123,8 @@ export class Writes {
 
   async #send<T extends Entry>(write: Write<T>, writeId: string, isRetry = false): Promise<Entry> {
     try {
-      const entry = await write.send(githubAs(this.#pull.env, write.agent), writeId);
-      this.#pull.reader.apply(write.edit(entry));
+      const entry = await write.send(githubAs(this.#services.env, write.agent), writeId);
+      this.#services.pull.reader.apply(write.edit(entry));
       return entry;
     } catch (error) {
       if (!isProblem(error, "outage")) throw error;
@@ -141,7 +136,7 @@ export class Writes {
   }
 
   async #lookFor(writeId: string): Promise<Entry | undefined> {
-    const { reader } = this.#pull;
+    const { reader } = this.#services.pull;
     const found = await lookForWrite(() => reader.read().then(() => this.find(writeId)));
 
     if (!found && reader.snapshot?.truncated.some((list) => /comment|review/.test(list))) throw unconfirmed();

@@ -58,20 +58,18 @@ export class HumanReview extends RpcTarget {
 
   /** Gives nothing, and posts nothing, if the head is no longer the one that was reviewed. */
   post(ref: PullRef, agent: Agent, review: OwnReview): Promise<{ url: string; withheld?: string } | undefined> {
-    const { pull, writes, timeline } = this.#services;
+    const { env, pull, timeline, writes } = this.#services;
     const { commitId, verdict, body, comments } = review;
 
-    return pull.lock.run(async () => {
+    return pull.lock.run(async (held) => {
       const { pull: snapshot } = await pull.current(ref);
       const { headSha, baseSha, author, reviews } = snapshot;
       if (headSha !== commitId) return undefined;
 
       const isAuthor = author.id === agent.userId;
       const [history, change] = await Promise.all([
-        verdict === "approve" && !isAuthor ? readBranchHistory(pull, snapshot, agent) : undefined,
-        comments.length > 0 && baseSha
-          ? readChange(githubAsApp(pull.env, ref.repo), ref.repo, baseSha, headSha)
-          : undefined,
+        verdict === "approve" && !isAuthor ? readBranchHistory(this.#services, snapshot, agent) : undefined,
+        comments.length > 0 && baseSha ? readChange(githubAsApp(env, ref.repo), ref.repo, baseSha, headSha) : undefined,
       ]);
 
       const withheld = history && whyOwnWork(snapshot, history, agent);
@@ -85,7 +83,7 @@ export class HumanReview extends RpcTarget {
         (one) => one.author.id === agent.userId && ![state, "commented"].includes(one.state),
       );
 
-      const { entry, repeated } = await writes.post({
+      const { entry, repeated } = await writes.post(held, {
         agent,
         purpose: { kind: "own" },
         content: review,

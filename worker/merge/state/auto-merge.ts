@@ -6,9 +6,8 @@ import type { Reason } from "../../core/reason.ts";
 import type { ReasonCode } from "../../core/reason-codes.ts";
 import { pullName } from "../../core/reference.ts";
 import { accountOf, githubAsApp } from "../../durable/env.ts";
-import type { PullModule } from "../../durable/pull-request/pull.ts";
+import type { LockToken } from "../../durable/lock.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
-import type { Cell } from "../../durable/store.ts";
 import { readPushes } from "../../github/branches.ts";
 import { listFiles } from "../../github/changed-files.ts";
 import { type AutoMergeRequest, autoMergeRefusals, nextMove, notAllowed, pushedBy } from "../rules/gate/auto-merge.ts";
@@ -22,158 +21,158 @@ import type { Merge, Merger } from "./merger.ts";
 /** How long to wait before each look for a push in GitHub's activity log. */
 const LOOKS = [0, 1000, 3000];
 /** Refusals that the next attempt's own read will either lift or explain. */
-const JUDGED_AGAIN: ReasonCode[] = ["changing", "ci-grace", "github-rate-limited", "frozen", "withdrawn"];
+const TRANSIENT: ReasonCode[] = ["changing", "ci-grace", "github-rate-limited", "frozen", "withdrawn"];
 
 /** Merges for a monitor that asked for it, once the pull request is ready and the gate agrees. */
-export class AutoMerge implements PullModule {
+export class AutoMerge {
   readonly #services: Services;
   readonly #merger: Merger;
   readonly #record: MergeRecord;
-  readonly #armed: Cell<AutoMergeRequest | undefined>;
-  readonly #due: Cell<boolean>;
 
   constructor(services: Services, merger: Merger, record: MergeRecord) {
-    const { store, scheduler } = services.pull.objectContext;
+    const { state, scheduler } = services;
     this.#services = services;
     this.#merger = merger;
     this.#record = record;
-    this.#armed = services.pull.records.armed;
-    this.#due = store.cell("auto-merge-due", false);
 
     scheduler.add({
       name: "auto-merge",
-      dueAt: () => (this.#due.get() ? 0 : undefined),
+      dueAt: () => (state.autoMergeDue.get() ? 0 : undefined),
       run: () => services.pull.lock.run(() => this.#act()),
     });
-    services.pull.join(this);
   }
 
-  get armedBy(): Agent | undefined {
-    return this.#armed.get()?.agent;
+  /** Turns auto-merge on or off for an agent that has a monitor here. Gives the reasons why that was not possible. */
+  async set(agent: Agent, wanted: boolean): Promise<Reason[]> {
+    if (wanted) return this.#services.pull.lock.run((held) => this.#enable(held, agent));
+
+    if (sameAgent(this.#enabledBy, agent)) this.#end();
+    return this.#record.pastStopping(agent);
   }
 
-  /** Call this only while holding the turn. Gives the reasons why it cannot be armed. */
-  async arm(agent: Agent): Promise<Reason[]> {
-    const { pull, label, timeline } = this.#services;
+  get #enabledBy(): Agent | undefined {
+    return this.#services.state.autoMerge.get()?.agent;
+  }
+
+  async #enable(held: LockToken, agent: Agent): Promise<Reason[]> {
+    const { state, pull, label, overrides, timeline } = this.#services;
     await pull.reader.read({ freshContext: true });
 
     const evaluation = pull.evaluation();
     if (!evaluation.policy.autoMerge) return [notAllowed];
 
-    const other = this.armedBy;
+    const other = this.#enabledBy;
     if (other && !sameAgent(other, agent)) {
       return [{ code: "already-armed", detail: `${agentName(other)} has already asked to merge it once it is ready` }];
     }
 
     // Whatever made it ready before, such as a label added by hand, has to be earned again.
-    if (evaluation.override?.kind === "accepted") pull.records.mark.set(undefined);
-    if (hasLabel(evaluation, evaluation.policy.readyLabel)) await label.write({ remove: evaluation.policy.readyLabel });
+    overrides.dropAcceptance();
+    if (hasLabel(evaluation, evaluation.policy.readyLabel))
+      await label.write(held, { remove: evaluation.policy.readyLabel });
 
-    this.#armed.set({ agent, headSha: evaluation.pull.headSha, baseRef: evaluation.pull.baseRef });
+    state.autoMerge.set({ agent, headSha: evaluation.pull.headSha, baseRef: evaluation.pull.baseRef });
     timeline.add({ kind: "auto-merge-armed", by: agentName(agent), detail: "Asked to merge it once it is ready" });
     pull.reconcile();
     return [];
   }
 
-  disarm(agent: Agent): void {
-    if (sameAgent(this.armedBy, agent)) this.#end();
-  }
-
   reconcile(evaluation: Evaluation): number | undefined {
-    const armed = this.#armed.get();
-    const move = armed && nextMove(armed, evaluation, this.#record.ejectedSha);
-    this.#due.set(move?.kind === "check-pusher" || move?.kind === "try");
+    const { state } = this.#services;
+    const request = state.autoMerge.get();
+    const move = request && nextMove(request, evaluation, this.#record.ejectedSha);
+    state.autoMergeDue.set(move?.kind === "check-pusher" || move?.kind === "try");
 
     if (move?.kind === "end") this.#end();
-    if (move?.kind === "disarm") this.#disarmFor(move.why);
+    if (move?.kind === "disarm") this.#disable(move.why);
     if (move?.kind === "refuse") this.#refuse(evaluation, move.reasons);
 
     return move?.kind === "wait" ? graceEnd(evaluation) : undefined;
   }
 
   async #act(): Promise<void> {
-    const { pull } = this.#services;
-    const armed = this.#armed.get();
-    const move = armed && nextMove(armed, pull.evaluation(), this.#record.ejectedSha);
+    const { state, pull } = this.#services;
+    const request = state.autoMerge.get();
+    const move = request && nextMove(request, pull.evaluation(), this.#record.ejectedSha);
 
-    if (armed && move?.kind === "check-pusher") await this.#checkPusher(armed);
-    if (armed && move?.kind === "try") await this.#merger.inTurn((merge) => this.#try(armed, merge));
+    if (request && move?.kind === "check-pusher") await this.#checkPusher(request);
+    if (request && move?.kind === "try") await this.#merger.inTurn((merge) => this.#try(request, merge));
     pull.reconcile();
   }
 
-  async #checkPusher(armed: AutoMergeRequest): Promise<void> {
-    const { env, ref } = this.#services.pull;
+  async #checkPusher(request: AutoMergeRequest): Promise<void> {
+    const { env, state } = this.#services;
+    const { ref } = this.#services.pull;
     const { pull } = this.#services.pull.evaluation();
 
     let verdict: ReturnType<typeof pushedBy> = "unknown";
     for (const wait of LOOKS) {
       if (verdict !== "unknown") break;
       await scheduler.wait(wait);
-      verdict = pushedBy(armed, pull.headSha, await readPushes(githubAsApp(env, ref.repo), pull));
+      verdict = pushedBy(request, pull.headSha, await readPushes(githubAsApp(env, ref.repo), pull));
     }
 
-    if (!this.#armed.get()) return;
-    if (verdict === "own") this.#armed.set({ ...armed, headSha: pull.headSha });
-    else this.#disarmFor(verdict === "other" ? "someone else pushed" : "GitHub does not say who pushed");
+    if (!state.autoMerge.get()) return;
+    if (verdict === "own") state.autoMerge.set({ ...request, headSha: pull.headSha });
+    else this.#disable(verdict === "other" ? "someone else pushed" : "GitHub does not say who pushed");
   }
 
   async #try({ agent }: AutoMergeRequest, merge: Merge): Promise<void> {
-    const { pull } = this.#services;
-    const [evaluation, files] = await readForDecision(pull, () =>
-      listFiles(githubAsApp(pull.env, pull.ref.repo), pull.ref),
-    );
-    if (!(await this.#mayStillMerge(agent))) return this.#disarmFor("this agent no longer has the right to merge");
+    const { env, state, pull } = this.#services;
+    const [evaluation, files] = await readForDecision(pull, () => listFiles(githubAsApp(env, pull.ref.repo), pull.ref));
+    if (!(await this.#mayStillMerge(agent))) return this.#disable("this agent no longer has the right to merge");
 
-    const armed = this.#armed.get();
-    if (!armed || needsRereading(evaluation) || nextMove(armed, evaluation, this.#record.ejectedSha).kind !== "try")
+    const request = state.autoMerge.get();
+    if (!request || needsRereading(evaluation) || nextMove(request, evaluation, this.#record.ejectedSha).kind !== "try")
       return;
 
     const { status, reasons } = await merge(evaluation, {
       agent,
       path: "auto-merge",
       reasons: autoMergeRefusals(evaluation.pull, files),
-      isStillWanted: () => sameAgent(this.armedBy, agent),
+      isStillWanted: () => sameAgent(this.#enabledBy, agent),
     });
-    const passing = reasons.every(({ code }) => JUDGED_AGAIN.includes(code));
-    if (status === "merged" || status === "enqueued" || !this.#armed.get()) return;
-    if (passing) throw new Problem("outage", reasons.map(({ detail }) => detail).join("; "));
+    const transient = reasons.every(({ code }) => TRANSIENT.includes(code));
+    if (status === "merged" || status === "enqueued" || !state.autoMerge.get()) return;
+    if (transient) throw new Problem("outage", reasons.map(({ detail }) => detail).join("; "));
 
     this.#refuse(evaluation, reasons);
-    const refused = this.#armed.get();
-    if (refused) this.#armed.set({ ...refused, refusedIn: situationOf(evaluation) });
+    const refused = state.autoMerge.get();
+    if (refused) state.autoMerge.set({ ...refused, refusedIn: situationOf(evaluation) });
   }
 
   async #mayStillMerge(agent: Agent): Promise<boolean> {
-    const { env, ref } = this.#services.pull;
+    const { env, pull } = this.#services;
     const account = accountOf(env, agent);
     const [caller, access] = await Promise.all([
       account.agents.get(agent.name),
-      unless(["unauthorized"], account.access.checkRef(agent.name, ref.repo, "merge")),
+      unless(["unauthorized"], account.access.checkRef(agent.name, pull.ref.repo, "merge")),
     ]);
 
     return Boolean(caller?.scopes.includes("merge") && access && permits(access.permission, "push"));
   }
 
   #refuse({ pull }: Evaluation, reasons: Reason[]): void {
-    const armed = this.#armed.get();
+    const { state } = this.#services;
+    const request = state.autoMerge.get();
     const keys = reasons.map(({ code }) => `${pull.headSha} ${code}`);
-    if (!armed || keys.every((key) => armed.reported?.includes(key))) return;
+    if (!request || keys.every((key) => request.reported?.includes(key))) return;
 
-    const earlier = armed.reported?.filter((key) => key.startsWith(pull.headSha)) ?? [];
-    this.#armed.set({ ...armed, reported: [...new Set([...earlier, ...keys])] });
-    this.#tell(armed.agent, `was not merged automatically: ${reasons.map(({ detail }) => detail).join("; ")}.`);
+    const earlier = request.reported?.filter((key) => key.startsWith(pull.headSha)) ?? [];
+    state.autoMerge.set({ ...request, reported: [...new Set([...earlier, ...keys])] });
+    this.#tell(request.agent, `was not merged automatically: ${reasons.map(({ detail }) => detail).join("; ")}.`);
   }
 
   #end(): void {
-    this.#armed.set(undefined);
+    this.#services.state.autoMerge.set(undefined);
     this.#record.withdraw();
   }
 
-  #disarmFor(why: string): void {
-    const armed = this.#armed.get();
+  #disable(why: string): void {
+    const request = this.#services.state.autoMerge.get();
     this.#end();
 
-    if (armed) this.#tell(armed.agent, `will not be merged automatically any more: ${why}. The monitor goes on.`);
+    if (request) this.#tell(request.agent, `will not be merged automatically any more: ${why}. The monitor goes on.`);
   }
 
   #tell(agent: Agent, what: string): void {

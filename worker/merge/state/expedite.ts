@@ -1,6 +1,7 @@
 import type { ChangedFile } from "../../core/changed-file.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
 import { githubAsApp } from "../../durable/env.ts";
+import type { LockToken } from "../../durable/lock.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
 import { readChanges } from "../../github/changed-files.ts";
 import { refusals } from "../rules/gate/index.ts";
@@ -15,10 +16,10 @@ export function isWorthReading({ changedFiles, additions, deletions }: Snapshot)
 }
 
 /** Merges a trivial change where it is given `merge` and the gate agrees, and otherwise proposes. */
-export async function expedite(services: Services, ask: Ask, merge?: Merge): Promise<Result> {
-  const { pull } = services;
+export async function expedite(held: LockToken, services: Services, ask: Ask, merge?: Merge): Promise<Result> {
+  const { env, pull } = services;
   const [evaluation, files] = await readForDecision<ChangedFile[]>(pull, async (expected) =>
-    isWorthReading(expected) ? readChanges(githubAsApp(pull.env, expected.repo), rangeOf(expected)) : [],
+    isWorthReading(expected) ? readChanges(githubAsApp(env, expected.repo), rangeOf(expected)) : [],
   );
 
   const over = outOfPlay(evaluation);
@@ -34,5 +35,5 @@ export async function expedite(services: Services, ask: Ask, merge?: Merge): Pro
   if (result && result.status !== "refused") return result;
 
   const reasons = result?.reasons ?? [...own, ...refusals(evaluation, { method: ask.mergeMethod })];
-  return propose(services, evaluation, ask, "as a trivial change", reasons);
+  return propose(held, services, evaluation, ask, "as a trivial change", reasons);
 }

@@ -8,12 +8,11 @@ import { withLabels } from "../../core/snapshot-edits.ts";
 import { shortSha } from "../../core/text.ts";
 import { HOUR } from "../../core/time.ts";
 import { githubAs, githubAsApp } from "../../durable/env.ts";
-import type { PullModule } from "../../durable/pull-request/pull.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
-import type { Cell } from "../../durable/store.ts";
 import { addOwnLabel } from "../../github/labels.ts";
 import { dequeue } from "../../github/merges.ts";
 import { objectionsTo } from "../rules/gate/index.ts";
+import type { Intent, SentMerge } from "../rules/progress.ts";
 import type { Result } from "./decision.ts";
 
 const MERGED_LABEL = {
@@ -22,24 +21,7 @@ const MERGED_LABEL = {
   description: "Merged by a monitor, through the gate",
 };
 
-export type Path = "expedite" | "upgrade" | "auto-merge" | "confirmed";
-
-interface Intent {
-  agent: Agent;
-  path: Path;
-  sha: string;
-  method: string;
-  evidence: string[];
-}
-
-interface State {
-  merge?: Intent & { at: number; stage: "sent" | "queued" | "merged"; answered?: boolean; withdrawn?: boolean };
-  /** The head that the merge queue let go of. A monitor does not offer it again. */
-  ejectedSha?: string;
-  due?: "dequeue" | "label";
-}
-
-function reasonsToDequeue(evaluation: Evaluation, { withdrawn }: NonNullable<State["merge"]>): Reason[] {
+function reasonsToDequeue(evaluation: Evaluation, { withdrawn }: SentMerge): Reason[] {
   const below = endedBase(evaluation.pull, evaluation.context);
 
   return given([
@@ -50,48 +32,46 @@ function reasonsToDequeue(evaluation: Evaluation, { withdrawn }: NonNullable<Sta
 }
 
 /** Follows a merge of ours from the intent to its end, through lost answers and merge queues, and records it. */
-export class MergeRecord implements PullModule {
+export class MergeRecord {
   readonly #services: Services;
-  readonly #state: Cell<State>;
 
   constructor(services: Services) {
-    const { pull } = services;
+    const { state, pull } = services;
     this.#services = services;
-    this.#state = pull.objectContext.store.cell("merge", {});
 
-    pull.objectContext.scheduler.add({
+    services.scheduler.add({
       name: "after merge",
-      dueAt: () => (this.#state.get().due ? 0 : undefined),
-      run: () => pull.lock.run(() => (this.#state.get().due === "label" ? this.#label() : this.#dequeue())),
+      dueAt: () => (state.merge.get().due ? 0 : undefined),
+      run: () => pull.lock.run(() => (state.merge.get().due === "label" ? this.#label() : this.#dequeue())),
     });
-    pull.join(this);
   }
 
   get ejectedSha(): string | undefined {
-    return this.#state.get().ejectedSha;
+    return this.#services.state.merge.get().ejectedSha;
   }
 
   intend(intent: Intent): void {
-    this.#state.set({ merge: { ...intent, at: Date.now(), stage: "sent" } });
+    this.#services.state.merge.set({ merge: { ...intent, at: Date.now(), stage: "sent" } });
   }
 
   abandon(): void {
-    this.#state.set({});
+    this.#services.state.merge.set({});
   }
 
   /** Auto-merge has ended, so what it put in a merge queue comes out again. */
   withdraw(): void {
-    const { merge, ...state } = this.#state.get();
+    const { state } = this.#services;
+    const { merge, ...rest } = state.merge.get();
     if (merge?.path !== "auto-merge" || merge.method !== "queue" || merge.stage === "merged") return;
 
     const due = this.#services.pull.reader.snapshot?.inQueue ? "dequeue" : undefined;
-    this.#state.set({ ...state, merge: { ...merge, withdrawn: true }, due });
-    this.#services.pull.objectContext.scheduler.arm();
+    state.merge.set({ ...rest, merge: { ...merge, withdrawn: true }, due });
+    this.#services.scheduler.arm();
   }
 
   /** Says so if this agent's auto-merge has sent a request that cannot be taken back, as a place in a queue can. */
   pastStopping(agent: Agent): Reason[] {
-    const { merge } = this.#state.get();
+    const { merge } = this.#services.state.merge.get();
     if (merge?.path !== "auto-merge" || merge.method === "queue" || !sameAgent(merge.agent, agent)) return [];
 
     const detail = `the request to merge ${shortSha(merge.sha)} had already gone to GitHub. pr_status shows the outcome`;
@@ -100,13 +80,14 @@ export class MergeRecord implements PullModule {
 
   /** The caller has been told the result. */
   answered(): void {
-    const state = this.#state.get();
-    if (state.merge) this.#state.set({ ...state, merge: { ...state.merge, answered: true } });
+    const { state } = this.#services;
+    const progress = state.merge.get();
+    if (progress.merge) state.merge.set({ ...progress, merge: { ...progress.merge, answered: true } });
   }
 
   /** What a merge of ours has come to, while it is queued or its caller has not heard. */
   result(): (Result & { status: "merged" | "enqueued" }) | undefined {
-    const { merge } = this.#state.get();
+    const { merge } = this.#services.state.merge.get();
     if (!merge || merge.stage === "sent" || (merge.stage === "merged" && merge.answered)) return undefined;
 
     const mergeSha = this.#services.pull.reader.snapshot?.merge?.sha;
@@ -114,11 +95,12 @@ export class MergeRecord implements PullModule {
   }
 
   keepsWatched(): boolean {
-    return this.#state.get().merge !== undefined;
+    return this.#services.state.merge.get().merge !== undefined;
   }
 
   reconcile(evaluation: Evaluation): number | undefined {
-    const { merge } = this.#state.get();
+    const { state } = this.#services;
+    const { merge } = state.merge.get();
     const { pull } = evaluation;
     if (!merge || merge.stage === "merged") return undefined;
 
@@ -126,7 +108,7 @@ export class MergeRecord implements PullModule {
     if (pull.state === "merged" && pull.headSha === merge.sha && byUs) this.#merged(merge, evaluation);
     else if (pull.inQueue && merge.method === "queue") {
       const due = reasonsToDequeue(evaluation, merge).length > 0 ? "dequeue" : undefined;
-      this.#state.set({ merge: { ...merge, stage: "queued" }, due });
+      state.merge.set({ merge: { ...merge, stage: "queued" }, due });
     } else if (merge.stage === "queued") this.#ejected(merge, evaluation);
     else if (pull.state !== "open" || evaluation.now >= merge.at + HOUR) this.abandon();
     else return merge.at + HOUR;
@@ -134,9 +116,12 @@ export class MergeRecord implements PullModule {
     return undefined;
   }
 
-  #merged(merge: NonNullable<State["merge"]>, { pull }: Evaluation): void {
+  #merged(merge: SentMerge, { pull }: Evaluation): void {
     const { agent, path, sha, method, evidence } = merge;
-    this.#state.set({ merge: { ...merge, stage: "merged" }, due: path === "auto-merge" ? "label" : undefined });
+    this.#services.state.merge.set({
+      merge: { ...merge, stage: "merged" },
+      due: path === "auto-merge" ? "label" : undefined,
+    });
 
     this.#services.timeline.share({
       kind: "merged-by-gate",
@@ -147,9 +132,10 @@ export class MergeRecord implements PullModule {
   }
 
   #ejected({ agent, sha }: Intent, { pull, monitors }: Evaluation): void {
+    const { state } = this.#services;
     // A read that began before the queue took it proves nothing.
-    if (pull.state === "open" && pull.headSha === sha && pull.readAt <= (this.#state.get().merge?.at ?? 0)) return;
-    this.#state.set({ ejectedSha: sha });
+    if (pull.state === "open" && pull.headSha === sha && pull.readAt <= (state.merge.get().merge?.at ?? 0)) return;
+    state.merge.set({ ejectedSha: sha });
 
     // A monitor reports this by itself.
     const monitored = monitors.some((monitor) => sameAgent(monitor.agent, agent));
@@ -157,16 +143,16 @@ export class MergeRecord implements PullModule {
   }
 
   async #dequeue(): Promise<void> {
-    const { pull, timeline } = this.#services;
-    const { merge, due } = this.#state.get();
+    const { env, state, pull, timeline } = this.#services;
+    const { merge, due } = state.merge.get();
     const evaluation = pull.evaluation();
     if (!merge || due !== "dequeue") return;
 
     try {
-      await dequeue(githubAs(pull.env, merge.agent), evaluation.pull).catch((error: unknown) => {
+      await dequeue(githubAs(env, merge.agent), evaluation.pull).catch((error: unknown) => {
         // Stopping a merge must not depend on the agent's still being signed in.
         if (!isProblem(error, "unauthorized", "forbidden")) throw error;
-        return dequeue(githubAsApp(pull.env, pull.ref.repo), evaluation.pull);
+        return dequeue(githubAsApp(env, pull.ref.repo), evaluation.pull);
       });
     } catch (error) {
       pull.reader.hint({ urgency: "soon" });
@@ -186,11 +172,11 @@ export class MergeRecord implements PullModule {
   }
 
   async #label(): Promise<void> {
-    const { env, ref, reader } = this.#services.pull;
+    const { env, state, pull } = this.#services;
 
-    await addOwnLabel(githubAsApp(env, ref.repo), ref, MERGED_LABEL);
-    this.#state.set({ ...this.#state.get(), due: undefined });
-    reader.apply(withLabels([MERGED_LABEL.name]));
+    await addOwnLabel(githubAsApp(env, pull.ref.repo), pull.ref, MERGED_LABEL);
+    state.merge.set({ ...state.merge.get(), due: undefined });
+    pull.reader.apply(withLabels([MERGED_LABEL.name]));
   }
 
   #tell(agent: Agent, what: string): void {

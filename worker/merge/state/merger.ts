@@ -12,8 +12,9 @@ import { methodOf } from "../rules/gate/branch.ts";
 import { type Request, situationOf } from "../rules/gate/facts.ts";
 import { changing, frozen } from "../rules/gate/holds.ts";
 import { inspect, refusals } from "../rules/gate/index.ts";
+import type { Path } from "../rules/progress.ts";
 import { type Result, readForDecision } from "./decision.ts";
-import type { MergeRecord, Path } from "./merge-record.ts";
+import type { MergeRecord } from "./merge-record.ts";
 
 /** After a lost answer, how long to wait before each look at what happened. */
 const LOOKS = [250, 1000, 2000];

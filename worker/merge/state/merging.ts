@@ -4,52 +4,51 @@ import type { MergeMethod } from "../../core/policy.ts";
 import type { Reason } from "../../core/reason.ts";
 import type { PullRef } from "../../core/reference.ts";
 import { shortSha } from "../../core/text.ts";
+import type { LockToken } from "../../durable/lock.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
 import { objectionsTo } from "../rules/gate/index.ts";
-import { AutoMerge } from "./auto-merge.ts";
 import { PATIENCE, type Result, readForDecision } from "./decision.ts";
 import { expedite } from "./expedite.ts";
-import { MergeRecord } from "./merge-record.ts";
-import { type Merge, Merger } from "./merger.ts";
+import type { MergeRecord } from "./merge-record.ts";
+import type { Merge, Merger } from "./merger.ts";
 import type { Ask } from "./proposal.ts";
-import { stabilize } from "./stabilize.ts";
+import { type StabilizeModules, stabilize } from "./stabilize.ts";
+
+interface MergingModules extends StabilizeModules {
+  mergeRecord: MergeRecord;
+  merger: Merger;
+}
 
 /** Every way in which this pull request is merged. */
 export class Merging extends RpcTarget {
-  readonly #services: Services;
-  readonly #record: MergeRecord;
-  readonly #merger: Merger;
-  readonly #autoMerge: AutoMerge;
+  readonly #services: Services & MergingModules;
 
-  constructor(services: Services) {
+  constructor(services: Services, modules: MergingModules) {
     super();
-    this.#services = services;
-    this.#record = new MergeRecord(services);
-    this.#merger = new Merger(services, this.#record);
-    this.#autoMerge = new AutoMerge(services, this.#merger, this.#record);
+    this.#services = { ...services, ...modules };
   }
 
   stabilize(ref: PullRef, agent: Agent, force: boolean): Promise<Result> {
     const { pull } = this.#services;
 
-    return pull.lock.run(async () => {
+    return pull.lock.run(async (held) => {
       await pull.reread(ref);
       await pull.awaitMergeability(PATIENCE);
 
-      return stabilize(this.#services, await pull.current(ref), agent, force);
+      return stabilize(held, this.#services, await pull.current(ref), agent, force);
     });
   }
 
   expedite(ref: PullRef, ask: Ask): Promise<Result> {
-    return this.decide(ref, ask, (merge) => expedite(this.#services, ask, merge));
+    return this.decide(ref, ask, (held, merge) => expedite(held, this.#services, ask, merge));
   }
 
   /** Runs a path's decision, which is given the means to merge only where its caller asked for that. */
-  decide(ref: PullRef, { auto }: Ask, decide: (merge?: Merge) => Promise<Result>): Promise<Result> {
+  decide(ref: PullRef, { auto }: Ask, decide: (held: LockToken, merge?: Merge) => Promise<Result>): Promise<Result> {
     return auto ? this.#mayMerge(ref, decide) : this.#decide(ref, decide);
   }
 
-  /** For a merge that a person has confirmed at this head. It may be of any size, and still passes every rail. */
+  /** For a merge that a person has confirmed at this head. It may be of any size, and still passes every merge check. */
   mergeConfirmed(
     ref: PullRef,
     agent: Agent,
@@ -57,7 +56,7 @@ export class Merging extends RpcTarget {
   ): Promise<Result> {
     const { headSha, mergeMethod: method } = confirmed;
 
-    return this.#mayMerge(ref, async (merge) => {
+    return this.#mayMerge(ref, async (_held, merge) => {
       const [evaluation] = await readForDecision(this.#services.pull, async () => undefined);
       const moved: Reason = { code: "head-moved", detail: `the head is no longer ${shortSha(headSha)}` };
 
@@ -70,16 +69,8 @@ export class Merging extends RpcTarget {
     });
   }
 
-  /** Arms or disarms auto-merge for an agent that has a monitor here. Gives the reasons why it could not be armed, or stopped. */
-  async setAutoMerge(agent: Agent, wanted: boolean): Promise<Reason[]> {
-    if (wanted) return this.#services.pull.lock.run(() => this.#autoMerge.arm(agent));
-
-    this.#autoMerge.disarm(agent);
-    return this.pastStopping(agent);
-  }
-
   pastStopping(agent: Agent): Reason[] {
-    return this.#record.pastStopping(agent);
+    return this.#services.mergeRecord.pastStopping(agent);
   }
 
   /** For another pull request that contains this one's head, and would land it. */
@@ -90,29 +81,29 @@ export class Merging extends RpcTarget {
   }
 
   autoMergesFor(agent: Agent): boolean {
-    return sameAgent(this.#autoMerge.armedBy, agent);
+    return sameAgent(this.#services.state.autoMerge.get()?.agent, agent);
   }
 
-  #decide(ref: PullRef, decide: () => Promise<Result>): Promise<Result> {
+  #decide(ref: PullRef, decide: (held: LockToken) => Promise<Result>): Promise<Result> {
     const { pull } = this.#services;
 
-    return pull.lock.run(async () => {
+    return pull.lock.run(async (held) => {
       // The decision makes its own read. Before that, it only needs to know which commits and base to expect.
       pull.adopt(ref);
       if (!pull.reader.snapshot) await pull.reader.refresh();
 
-      return decide();
+      return decide(held);
     });
   }
 
-  #mayMerge(ref: PullRef, decide: (merge: Merge) => Promise<Result>): Promise<Result> {
-    return this.#decide(ref, async () => {
+  #mayMerge(ref: PullRef, decide: (held: LockToken, merge: Merge) => Promise<Result>): Promise<Result> {
+    return this.#decide(ref, async (held) => {
       // An earlier call's merge may have happened without its caller hearing of it.
-      if (this.#record.keepsWatched()) await this.#services.pull.reader.read();
+      if (this.#services.mergeRecord.keepsWatched()) await this.#services.pull.reader.read();
 
-      const earlier = this.#record.result();
-      if (earlier) this.#record.answered();
-      return earlier ?? this.#merger.inTurn(decide);
+      const earlier = this.#services.mergeRecord.result();
+      if (earlier) this.#services.mergeRecord.answered();
+      return earlier ?? this.#services.merger.inTurn((merge) => decide(held, merge));
     });
   }
 }

@@ -2,6 +2,7 @@ import { type Agent, agentName } from "../../core/agent.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
 import type { MergeMethod } from "../../core/policy.ts";
 import { given, type Reason } from "../../core/reason.ts";
+import type { LockToken } from "../../durable/lock.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
 import { method } from "../rules/gate/branch.ts";
 import { open } from "../rules/gate/holds.ts";
@@ -25,6 +26,7 @@ export function outOfPlay(evaluation: Evaluation): Result | undefined {
 
 /** Keeps the one comment that says what would happen. `what` reads on from "this would be merged by squash". */
 export async function propose(
+  held: LockToken,
   services: Services,
   evaluation: Evaluation,
   ask: Ask,
@@ -35,7 +37,7 @@ export async function propose(
   const how = method.evidence({ ...evaluation, request: { method: ask.mergeMethod } });
   const text = proposalText(`merged ${how} ${what}`, headSha, reasons);
 
-  const { entry, changed } = await services.writes.keep(ask.agent, "proposal", text);
+  const { entry, changed } = await services.writes.keep(held, ask.agent, "proposal", text);
   if (changed) services.timeline.add({ kind: "proposed", by: agentName(ask.agent), detail: "Proposed a merge" });
 
   return { status: changed ? "proposed" : "already-proposed", reasons, headSha, url: entry.url };

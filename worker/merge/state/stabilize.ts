@@ -1,4 +1,4 @@
-import { type Agent, agentName, sameAgent } from "../../core/agent.ts";
+import { type Agent, agentName } from "../../core/agent.ts";
 import { type DependencyBot, dependencyBot } from "../../core/bots.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
 import { hasLabel } from "../../core/label.ts";
@@ -7,14 +7,15 @@ import { type Reason, sharedReasons } from "../../core/reason.ts";
 import type { ReasonCode } from "../../core/reason-codes.ts";
 import { withComment, withLabels } from "../../core/snapshot-edits.ts";
 import { githubAs, githubAsApp } from "../../durable/env.ts";
-import type { Pull } from "../../durable/pull-request/pull.ts";
+import type { LockToken } from "../../durable/lock.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
 import { compare } from "../../github/changed-files.ts";
 import { postComment } from "../../github/comments.ts";
 import { withWriteId } from "../../github/entries.ts";
 import { addLabels } from "../../github/labels.ts";
 import { updateBranch } from "../../github/merges.ts";
-import { withUpdate } from "../../review/rules/index.ts";
+import type { Monitors } from "../../monitor/index.ts";
+import type { ReviewState } from "../../review/index.ts";
 import { refusals } from "../rules/gate/index.ts";
 import { type Result, rangeOf } from "./decision.ts";
 
@@ -32,13 +33,20 @@ const WAITS: ReasonCode[] = [
 ];
 const RENOVATE_LABEL = "rebase";
 
+/** The owners of the records that a branch update changes. */
+export interface StabilizeModules {
+  monitors: Monitors;
+  reviewState: ReviewState;
+}
+
 function result(status: Result["status"], { pull }: Evaluation, ...reasons: Reason[]): Result {
   return { status, reasons, headSha: pull.headSha };
 }
 
 /** Brings the branch up to date with its base, where the rules or the caller ask for that. */
 export async function stabilize(
-  services: Services,
+  held: LockToken,
+  services: Services & StabilizeModules,
   evaluation: Evaluation,
   agent: Agent,
   force: boolean,
@@ -53,16 +61,16 @@ export async function stabilize(
       "conflict",
       evaluation,
       sharedReasons.conflict(pull),
-      ...(bot ? [await askToRebase(services, evaluation, agent, bot)] : []),
+      ...(bot ? [await askToRebase(held, services, evaluation, agent, bot)] : []),
     );
   }
 
   // GitHub's merge state names one obstacle only, so another can hide that the branch is behind.
   const wanted = force || pull.mergeState === "BEHIND" || (context.rules.upToDate && !pull.hasQueue);
-  const behind = wanted && (await compare(githubAsApp(services.pull.env, pull.repo), rangeOf(pull))).behindBy > 0;
+  const behind = wanted && (await compare(githubAsApp(services.env, pull.repo), rangeOf(pull))).behindBy > 0;
   if (behind)
     return bot
-      ? result("blocked", evaluation, await askToRebase(services, evaluation, agent, bot))
+      ? result("blocked", evaluation, await askToRebase(held, services, evaluation, agent, bot))
       : update(services, evaluation, agent);
 
   const blocked = pull.mergeState === "BLOCKED" || pull.mergeable === "unknown";
@@ -72,13 +80,14 @@ export async function stabilize(
 
 /** A commit of anyone else's makes these bots abandon their branch. */
 async function askToRebase(
-  { pull, writes }: Services,
+  held: LockToken,
+  { env, pull, writes }: Services,
   evaluation: Evaluation,
   agent: Agent,
   bot: DependencyBot,
 ): Promise<Reason> {
   if (bot === "dependabot") {
-    await writes.post({
+    await writes.post(held, {
       agent,
       purpose: { kind: "notice" },
       content: ["rebase", evaluation.pull.headSha],
@@ -86,27 +95,21 @@ async function askToRebase(
       edit: withComment,
     });
   } else if (!hasLabel(evaluation, RENOVATE_LABEL)) {
-    await addLabels(githubAs(pull.env, agent), pull.ref, [RENOVATE_LABEL]);
+    await addLabels(githubAs(env, agent), pull.ref, [RENOVATE_LABEL]);
     pull.reader.apply(withLabels([RENOVATE_LABEL]));
   }
 
   return { code: "rebase-requested", detail: `${evaluation.pull.author.login} has been asked to rebase` };
 }
 
-/** The new head can be read before GitHub answers, so the caller's monitor is told beforehand to expect it. */
-function expectUpdate({ records }: Pull, agent: Agent, updatingFrom: string | undefined): void {
-  records.monitors.set(
-    records.monitors.get().map((monitor) => (sameAgent(monitor.agent, agent) ? { ...monitor, updatingFrom } : monitor)),
-  );
-}
-
-async function update({ pull, timeline }: Services, evaluation: Evaluation, agent: Agent): Promise<Result> {
-  expectUpdate(pull, agent, evaluation.pull.headSha);
+async function update(services: Services & StabilizeModules, evaluation: Evaluation, agent: Agent): Promise<Result> {
+  const { env, pull, overrides, timeline, monitors, reviewState } = services;
+  monitors.expectUpdate(agent, evaluation.pull.headSha);
 
   try {
-    await updateBranch(githubAs(pull.env, agent), evaluation.pull);
+    await updateBranch(githubAs(env, agent), evaluation.pull);
   } catch (error) {
-    if (!isProblem(error, "outage")) expectUpdate(pull, agent, undefined);
+    if (!isProblem(error, "outage")) monitors.expectUpdate(agent, undefined);
     if (isProblem(error, "refused", "forbidden")) {
       const conflict = /conflict/i.test(error.message);
       return result(conflict ? "conflict" : "blocked", evaluation, {
@@ -125,12 +128,12 @@ async function update({ pull, timeline }: Services, evaluation: Evaluation, agen
 
     // A hold ends with the next push, but this one brings none of the work that the hold waits for.
     if (evaluation.override?.kind === "held" && evaluation.override.headSha === evaluation.pull.headSha) {
-      pull.records.mark.set({ ...evaluation.override, headSha: pull.evaluation().pull.headSha });
+      overrides.hold(pull.evaluation().pull.headSha, evaluation.override.by);
       pull.reconcile();
     }
 
     const move = { userId: agent.userId, before: evaluation.pull.headSha, after: pull.evaluation().pull.headSha };
-    pull.records.review.set(withUpdate(pull.records.review.get(), move));
+    reviewState.noteBranchUpdate(move);
 
     timeline.add({ kind: "branch-updated", by: agentName(agent), detail: "Updated the branch from its base" });
     return result("updated", pull.evaluation());

@@ -1,7 +1,7 @@
 import { RpcTarget } from "cloudflare:workers";
 import { type Agent, agentName } from "../../core/agent.ts";
 import { botCommandIn } from "../../core/bots.ts";
-import { answerable, entryKey } from "../../core/feedback.ts";
+import { answerable, entryKey, noteAnswers } from "../../core/feedback.ts";
 import { unless } from "../../core/problem.ts";
 import { isCovered } from "../../core/readiness.ts";
 import { type Reason, refused } from "../../core/reason.ts";
@@ -11,9 +11,7 @@ import { reasonsOf } from "../../core/status.ts";
 import { replyRefusal } from "../../core/thread-guards.ts";
 import { githubAsApp } from "../../durable/env.ts";
 import { findDiscussion, saying } from "../../durable/pull-request/discussions.ts";
-import type { PullModule } from "../../durable/pull-request/pull.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
-import type { Cell } from "../../durable/store.ts";
 import { briefly } from "../../durable/time-limit.ts";
 import { readCutBodies } from "../../github/comments.ts";
 import { entriesThatFit, type FeedbackPage, feedbackPage, withBodies } from "../rules/feedback-page.ts";
@@ -30,39 +28,30 @@ const noMonitor: Verdict = {
   reasons: [{ code: "not-monitoring", detail: "You have no monitor here. Call pr_monitor start first." }],
 };
 
-/** How an agent reads feedback, answers it, and has the last word on readiness. */
-export class Feedback extends RpcTarget implements PullModule {
+/** How an agent reads feedback, answers it, and overrides readiness. */
+export class Feedback extends RpcTarget {
   readonly #services: Services;
   readonly #monitors: Monitors;
-  /** A hold that no read has followed yet. */
-  readonly #newHold: Cell<{ by: Agent; at: number } | undefined>;
 
   constructor(services: Services, monitors: Monitors) {
     super();
     this.#services = services;
     this.#monitors = monitors;
-    this.#newHold = services.pull.objectContext.store.cell("new-hold", undefined);
-    services.pull.join(this);
   }
 
   /** What this shows an agent, the agent has been told of. */
   async unanswered(ref: PullRef, agent: Agent, offset: number): Promise<FeedbackPage> {
-    const { pull } = this.#services;
+    const { env, pull } = this.#services;
     await pull.reread(ref);
 
     const evaluation = await pull.current(ref);
     const { page, keys } = feedbackPage(evaluation, offset);
     const shown = entriesThatFit(evaluation.pull, keys);
-    const whole = await readCutBodies(githubAsApp(pull.env, pull.ref.repo), shown);
+    const whole = await readCutBodies(githubAsApp(env, pull.ref.repo), shown);
     const bodies = shown.map(({ id, body }) => whole.get(id) ?? body);
 
-    const monitor = this.#monitors.find(agent);
-    if (monitor) {
-      this.#monitors.put({
-        ...monitor,
-        told: [...new Set([...monitor.told, ...shown.map(entryKey)])],
-        activeAt: evaluation.now,
-      });
+    if (this.#monitors.find(agent)) {
+      this.#monitors.noteTold(agent, shown.map(entryKey));
       pull.reconcile();
     }
 
@@ -70,9 +59,9 @@ export class Feedback extends RpcTarget implements PullModule {
   }
 
   reply(ref: PullRef, agent: Agent, threadId: string | undefined, text: string): Promise<Verdict & { url?: string }> {
-    const { pull, writes, timeline } = this.#services;
+    const { state, pull, timeline, writes } = this.#services;
 
-    return pull.lock.run(async () => {
+    return pull.lock.run(async (held) => {
       const evaluation = await pull.current(ref);
       const monitor = this.#monitors.find(agent);
       if (!monitor && agent.userId !== evaluation.pull.author.id) return noMonitor;
@@ -87,12 +76,12 @@ export class Feedback extends RpcTarget implements PullModule {
       const answers = answerable(unanswered, told);
       const untold = unanswered.map(entryKey).filter((key) => !answers.includes(key));
 
-      const { entry, repeated } = await writes.post({
+      const { entry, repeated } = await writes.post(held, {
         agent,
         purpose: { kind: "reply" },
         content: [thread?.id, body],
         occasion: feedback.map(entryKey).filter((key) => !untold.includes(key)),
-        intend: (writeId) => pull.records.answers.set({ ...pull.records.answers.get(), [writeId]: answers }),
+        intend: (writeId) => state.answers.set({ ...state.answers.get(), [writeId]: answers }),
         ...saying(pull.ref, thread, body),
       });
 
@@ -108,61 +97,62 @@ export class Feedback extends RpcTarget implements PullModule {
     const monitor = this.#monitors.find(agent);
     if (!monitor) return noMonitor;
 
-    const standing = [...evaluation.blockers, ...evaluation.accepted].filter(({ code }) => code !== "held");
-    const untold = standing.filter((blocker) => !isCovered(blocker, monitor.told));
+    const blockers = [...evaluation.blockers, ...evaluation.accepted].filter(({ code }) => code !== "held");
+    const untold = blockers.filter((blocker) => !isCovered(blocker, monitor.told));
     if (untold.length > 0) {
       const detail = "mark_ready accepts only what you have been told of: read pr_monitor feedback, or flush, first.";
       const advice: Reason[] = untold.some(({ keys }) => keys.length > 0) ? [{ code: "not-told", detail }] : [];
       return { status: "not-ready", reasons: [...reasonsOf(untold), ...advice] };
     }
 
-    const keys = standing.flatMap((blocker) => blocker.keys);
+    const keys = blockers.flatMap((blocker) => blocker.keys);
     this.#accept(agent, evaluation.pull.headSha, keys);
 
-    // The mark is stored, so a label write that fails now is retried in the background.
+    // The acceptance is stored, so a label write that fails now is retried in the background.
     await unless(["outage", "rate-limited"], this.#services.label.sync());
-    return { status: "ready", reasons: [], accepted: reasonsOf(standing) };
+    return { status: "ready", reasons: [], accepted: reasonsOf(blockers) };
   }
 
   /** The hold is stored before GitHub is asked anything, and stands if GitHub does not answer. */
   async unmarkReady(ref: PullRef, agent: Agent): Promise<Verdict> {
-    const { pull, label, timeline } = this.#services;
+    const { state, pull, label, timeline } = this.#services;
     pull.adopt(ref);
 
-    this.#newHold.set({ by: agent, at: Date.now() });
+    state.newHold.set({ by: agent, at: Date.now() });
     timeline.add({ kind: "mark-held", by: agentName(agent), detail: "Held it back" });
     pull.reconcile();
 
     const syncing = Promise.all([pull.reread(ref), pull.reader.snapshot && label.sync()]).then(() => label.sync());
     await unless(["outage", "rate-limited"], briefly(syncing));
-    if (this.#newHold.get()) pull.reader.hint({ urgency: "soon", keepsWatched: true });
+    if (state.newHold.get()) pull.reader.hint({ urgency: "soon", keepsWatched: true });
 
     return { status: "held", reasons: pull.reader.snapshot ? reasonsOf(pull.evaluation().blockers) : [] };
   }
 
   /** A hold is for the head that was just pushed, so it moves with the head until a later read has shown that one. */
-  observe({ headSha, readAt }: Snapshot): void {
-    const hold = this.#newHold.get();
+  applyNewHold({ headSha, readAt }: Snapshot): void {
+    const { state } = this.#services;
+    const hold = state.newHold.get();
     if (!hold) return;
 
-    this.#services.pull.records.mark.set({ kind: "held", headSha, by: hold.by });
-    if (readAt >= hold.at) this.#newHold.set(undefined);
+    this.#services.overrides.hold(headSha, hold.by);
+    if (readAt >= hold.at) state.newHold.set(undefined);
+    this.#monitors.noteToldReady(hold.by, false);
+  }
 
-    // The agent learns the result from its call, and needs no report of it.
-    const monitor = this.#monitors.find(hold.by);
-    if (monitor) this.#monitors.put({ ...monitor, toldReady: false, activeAt: Date.now() });
+  noteAnswers(): void {
+    const { state, pull } = this.#services;
+
+    state.answers.set(noteAnswers(pull.facts()));
   }
 
   #accept(agent: Agent, headSha: string, keys: string[]): void {
-    const { pull, timeline } = this.#services;
-    this.#newHold.set(undefined);
-    pull.records.mark.set({ kind: "accepted", headSha, keys });
+    const { state, pull, overrides, timeline } = this.#services;
+    state.newHold.set(undefined);
+    overrides.accept(headSha, keys);
     timeline.add({ kind: "mark-accepted", by: agentName(agent), detail: "Marked it ready" });
 
-    // The agent learns the result from its call, and needs no report of it.
-    const monitor = this.#monitors.find(agent);
-    const evaluation = pull.evaluation();
-    if (monitor) this.#monitors.put({ ...monitor, toldReady: evaluation.staysReady, activeAt: evaluation.now });
+    this.#monitors.noteToldReady(agent, pull.evaluation().staysReady);
     pull.reconcile();
   }
 }

@@ -9,10 +9,7 @@ import { type PullRef, pullName } from "../../core/reference.ts";
 import { type Status, statusOf } from "../../core/status.ts";
 import { earliest, iso } from "../../core/time.ts";
 import { accountOf } from "../../durable/env.ts";
-import { OutageNotices } from "../../durable/pull-request/outage-notices.ts";
-import type { PullModule } from "../../durable/pull-request/pull.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
-import type { Cell } from "../../durable/store.ts";
 import { caughtUp, fullReport, MONITOR_LIFE, type Monitor, type Step, step, timingOf } from "../rules/monitor.ts";
 
 const MAX_MONITORS = 200;
@@ -29,45 +26,40 @@ export type Started = {
   reasons?: Reason[];
 } & Status;
 
-/** Gives the reasons why it could not be armed. */
+/** Gives the reasons why it could not be enabled. */
 type SetAutoMerge = (agent: Agent, wanted: boolean) => Promise<Reason[]>;
 
 /** The agents that sleep until this pull request needs them, and their reports. */
-export class Monitors extends RpcTarget implements PullModule {
+export class Monitors extends RpcTarget {
   readonly #services: Services;
   readonly #setAutoMerge: SetAutoMerge;
-  /** The agents whose start has not got as far as its first report. A repeated start finishes it. */
-  readonly #starting: Cell<Agent[]>;
 
   constructor(services: Services, setAutoMerge: SetAutoMerge) {
     super();
     this.#setAutoMerge = setAutoMerge;
     this.#services = services;
-    this.#starting = services.pull.objectContext.store.cell("starting-monitors", []);
-    services.pull.join(this);
-    services.pull.join(new OutageNotices(services.pull));
   }
 
   async start(ref: PullRef, agent: Agent, timing: Partial<Timing>, autoMerge?: boolean): Promise<Started> {
-    const { pull, notifier, timeline, publisher } = this.#services;
+    const { state, pull, notifier, publisher, timeline } = this.#services;
     const before = await pull.current(ref, { mergeability: true });
     if (before.pull.state !== "open") return { status: before.pull.state, ...statusOf(before) };
 
     const existing = this.find(agent);
-    if (!existing && this.#all().length >= MAX_MONITORS) {
+    if (!existing && this.all().length >= MAX_MONITORS) {
       throw new Problem("input", `${pullName(ref)} has ${MAX_MONITORS} monitors, which is the limit. Stop one first.`);
     }
 
     const { now } = before;
     const blank = { agent, timing: {}, startedAt: now, activeAt: now, told: [], toldReady: false };
     const monitor = { ...(existing ?? blank), timing: { ...existing?.timing, ...timing }, activeAt: now };
-    this.put(monitor);
+    this.#put(monitor);
     notifier.noteMonitor(agent, true);
 
     if (!existing) {
-      this.#starting.set([...this.#starting.get(), agent]);
+      state.startingMonitors.set([...state.startingMonitors.get(), agent]);
       timeline.add({ kind: "monitor-started", by: agentName(agent), detail: "Started a monitor" });
-      this.put(caughtUp(monitor, pull.evaluation()));
+      this.#put(caughtUp(monitor, pull.evaluation()));
     }
 
     // What the agent is told to do next depends on this.
@@ -86,15 +78,15 @@ export class Monitors extends RpcTarget implements PullModule {
 
   /** Says whether there was a monitor to stop. */
   async stop(ref: PullRef, agent: Agent): Promise<boolean> {
-    const { pull } = this.#services;
+    const { env, pull } = this.#services;
     const found = this.find(agent) !== undefined;
     if (found) {
       this.#end(agent, "Stopped its monitor");
       pull.reconcile();
     }
 
-    // In an outage the mail is held up behind reports that wait for a proof of access.
-    await accountOf(pull.env, agent).monitors.note(agent, ref, false);
+    // In an outage the outbox is held up by reports that wait for an access check.
+    await accountOf(env, agent).monitors.note(agent, ref, false);
     return found;
   }
 
@@ -111,7 +103,7 @@ export class Monitors extends RpcTarget implements PullModule {
     const monitor = this.find(agent);
     if (!monitor) return undefined;
 
-    this.put({ ...monitor, timing: { ...monitor.timing, ...timing } });
+    this.#put({ ...monitor, timing: { ...monitor.timing, ...timing } });
     const reasons = await this.#setAutoMerge(agent, false);
     this.#services.pull.reconcile();
     return reasons;
@@ -128,7 +120,7 @@ export class Monitors extends RpcTarget implements PullModule {
 
     const report = fullReport(monitor, evaluation, "full report");
     this.#report(agent, report);
-    this.put(caughtUp(monitor, evaluation));
+    this.#put(caughtUp(monitor, evaluation));
     pull.reconcile();
     await notifier.flush();
     return report;
@@ -148,7 +140,7 @@ export class Monitors extends RpcTarget implements PullModule {
 
   async status(ref: PullRef, agent: Agent): Promise<Status & { monitor?: MonitorSummary; monitors: string[] }> {
     const { evaluation, stale } = await this.#services.pull.lastKnown(ref, {});
-    const status = { ...statusOf(evaluation, stale), monitors: this.#all().map((other) => agentName(other.agent)) };
+    const status = { ...statusOf(evaluation, stale), monitors: this.all().map((other) => agentName(other.agent)) };
     const monitor = this.find(agent);
     if (!monitor) return status;
 
@@ -158,61 +150,83 @@ export class Monitors extends RpcTarget implements PullModule {
   }
 
   find(agent: Agent): Monitor | undefined {
-    return this.#all().find((monitor) => sameAgent(monitor.agent, agent));
+    return this.all().find((monitor) => sameAgent(monitor.agent, agent));
   }
 
-  put(monitor: Monitor): void {
-    const all = this.#all();
-    const index = all.findIndex(({ agent }) => sameAgent(agent, monitor.agent));
+  all(): Monitor[] {
+    return this.#services.state.monitors.get();
+  }
 
-    this.#services.pull.records.monitors.set(index === -1 ? [...all, monitor] : all.with(index, monitor));
+  /** The agent has seen these facts in a tool's result, so they need no report. */
+  noteTold(agent: Agent, keys: string[]): void {
+    const monitor = this.find(agent);
+    if (monitor) this.#put({ ...monitor, told: [...new Set([...monitor.told, ...keys])], activeAt: Date.now() });
+  }
+
+  noteToldReady(agent: Agent, toldReady: boolean): void {
+    const monitor = this.find(agent);
+    if (monitor) this.#put({ ...monitor, toldReady, activeAt: Date.now() });
+  }
+
+  /** The new head can be read before GitHub answers a branch update, so the monitor is told beforehand to expect it. */
+  expectUpdate(agent: Agent, updatingFrom: string | undefined): void {
+    const monitor = this.find(agent);
+    if (monitor) this.#put({ ...monitor, updatingFrom });
   }
 
   keepsWatched(): boolean {
-    return this.#all().length > 0;
+    return this.all().length > 0;
   }
 
-  waiting(): Agent[] {
-    return this.#all().map(({ agent }) => agent);
-  }
+  /** Ends the monitors that have been idle for too long and have nothing to report. Says whether any ended. */
+  expire(evaluation: Evaluation): boolean {
+    if (evaluation.pull.state !== "open") return false;
 
-  reconcile(evaluation: Evaluation): number | undefined {
-    const steps = this.#all().map((monitor) => this.#step(monitor, evaluation));
-    this.#services.pull.records.monitors.set(steps.map(({ monitor }) => monitor));
-
-    for (const { monitor, report } of steps) {
-      if (report) this.#report(monitor.agent, report, evaluation.pull.state !== "open");
-
-      if (evaluation.pull.state !== "open") this.#end(monitor.agent, "Its monitor ended");
-      else if (evaluation.now >= endOf(monitor, evaluation)) {
-        this.#report(
-          monitor.agent,
-          fullReport(monitor, evaluation, "this monitor has ended after 14 days without activity"),
-          true,
-        );
-        this.#end(monitor.agent, "Its monitor expired");
-      }
+    const expired = this.all().filter(
+      (monitor) => evaluation.now >= endOf(monitor, evaluation) && !this.#step(monitor, evaluation).report,
+    );
+    for (const monitor of expired) {
+      const report = fullReport(monitor, evaluation, "this monitor has ended after 14 days without activity");
+      this.#report(monitor.agent, report, true);
+      this.#end(monitor.agent, "Its monitor expired");
     }
 
-    // Without that monitor the judgement can differ, so another follows.
-    if (this.#all().length < steps.length) return evaluation.now + 1;
-    return earliest(steps.flatMap(({ monitor, wakeAt }) => [wakeAt, endOf(monitor, evaluation)]));
+    return expired.length > 0;
+  }
+
+  /** Sends the reports that are due. That of a closed pull request is its monitor's last. */
+  report(evaluation: Evaluation): number | undefined {
+    const isClosed = evaluation.pull.state !== "open";
+    const steps = this.all().map((monitor) => this.#step(monitor, evaluation));
+    this.#services.state.monitors.set(steps.map(({ monitor }) => monitor));
+
+    for (const { monitor, report } of steps) {
+      if (report) this.#report(monitor.agent, report, isClosed);
+      if (isClosed) this.#end(monitor.agent, "Its monitor ended");
+    }
+
+    return isClosed
+      ? undefined
+      : earliest(steps.flatMap(({ monitor, wakeAt }) => [wakeAt, endOf(monitor, evaluation)]));
   }
 
   gone(): void {
     const name = pullName(this.#services.pull.ref);
 
-    for (const { agent } of this.#all()) {
+    for (const { agent } of this.all()) {
       this.#report(agent, `[PR Monitor] ${name} can no longer be read, and this monitor has ended.`, true);
       this.#end(agent, "Its monitor ended");
     }
   }
 
-  #all(): Monitor[] {
-    return this.#services.pull.records.monitors.get();
+  #put(monitor: Monitor): void {
+    const all = this.all();
+    const index = all.findIndex(({ agent }) => sameAgent(agent, monitor.agent));
+
+    this.#services.state.monitors.set(index === -1 ? [...all, monitor] : all.with(index, monitor));
   }
 
-  /** No report rests on a snapshot that GitHub may have left behind. What is news is still news after the next read. */
+  /** No report is made from a snapshot that may be out of date. Its changes are reported after the next read. */
   #step(monitor: Monitor, evaluation: Evaluation): Step {
     const { reader } = this.#services.pull;
     if (evaluation.pull.state !== "open") return step(monitor, evaluation);
@@ -228,10 +242,11 @@ export class Monitors extends RpcTarget implements PullModule {
 
   /** Says whether the agent's start was unfinished. */
   #finishStart(agent: Agent): boolean {
-    const before = this.#starting.get();
-    this.#starting.set(before.filter((other) => !sameAgent(other, agent)));
+    const { state } = this.#services;
+    const before = state.startingMonitors.get();
+    state.startingMonitors.set(before.filter((other) => !sameAgent(other, agent)));
 
-    return this.#starting.get().length < before.length;
+    return state.startingMonitors.get().length < before.length;
   }
 
   #announce(agent: Agent): void {
@@ -240,7 +255,7 @@ export class Monitors extends RpcTarget implements PullModule {
     if (!monitor || !timingOf(monitor, evaluation).announceOnStart) return;
 
     this.#report(agent, fullReport(monitor, evaluation, "monitor started"));
-    this.put(caughtUp(monitor, evaluation));
+    this.#put(caughtUp(monitor, evaluation));
   }
 
   #report(agent: Agent, text: string, last = false): void {
@@ -254,10 +269,10 @@ export class Monitors extends RpcTarget implements PullModule {
   }
 
   #remove(agent: Agent, detail: string): void {
-    const { pull, timeline } = this.#services;
+    const { state, timeline } = this.#services;
 
     this.#finishStart(agent);
-    pull.records.monitors.set(this.#all().filter((monitor) => !sameAgent(monitor.agent, agent)));
+    state.monitors.set(this.all().filter((monitor) => !sameAgent(monitor.agent, agent)));
     timeline.add({ kind: "monitor-stopped", by: agentName(agent), detail });
   }
 }

@@ -5,68 +5,66 @@ import type { Snapshot } from "../../core/snapshot.ts";
 import { withLabels, withoutLabel } from "../../core/snapshot-edits.ts";
 import { SECOND } from "../../core/time.ts";
 import { githubAsApp } from "../../durable/env.ts";
-import type { Pull, PullModule } from "../../durable/pull-request/pull.ts";
-import type { Cell } from "../../durable/store.ts";
+import type { LockToken } from "../../durable/lock.ts";
+import type { BaseServices } from "../../durable/pull-request/pull.ts";
 import { addOwnLabel, readyLabelStyle, removeLabel } from "../../github/labels.ts";
+import type { ReadyOverrides } from "./ready-overrides.ts";
 
 const LONGEST_LAG = 10 * SECOND;
 
-interface LabelState {
-  /** The label that we put there, or are putting there. */
-  ours?: string;
-  /** The head on which we last saw it. Unset before each write of ours, so if it goes while this is set, a person took it. */
-  seenOn?: string;
-  due: boolean;
-}
-
 /** Keeps the ready label true. */
-export class ReadyLabel implements PullModule {
-  readonly #pull: Pull;
-  readonly #state: Cell<LabelState>;
+export class ReadyLabel {
+  readonly #services: BaseServices;
+  readonly #overrides: ReadyOverrides;
   #writing = false;
   /** Just after our write, a read without the label may be a lagging one, so it takes a second read. */
   #confirmLossUntil = 0;
 
-  constructor(pull: Pull) {
-    this.#pull = pull;
-    this.#state = pull.objectContext.store.cell("label", { due: false });
+  constructor(services: BaseServices, overrides: ReadyOverrides) {
+    this.#services = services;
+    this.#overrides = overrides;
 
-    pull.objectContext.scheduler.add({
+    services.scheduler.add({
       name: "ready label",
-      dueAt: () => (this.#state.get().due ? 0 : undefined),
+      dueAt: () => (services.state.label.get().due ? 0 : undefined),
       run: () => this.sync(),
     });
-    pull.join(this);
   }
 
   keepsWatched(): boolean {
-    return this.#state.get().ours !== undefined || this.#pull.reader.context?.policy.labelAll === true;
+    return (
+      this.#services.state.label.get().ours !== undefined ||
+      this.#services.pull.reader.context?.policy.labelAll === true
+    );
   }
 
-  observe(snapshot: Snapshot): void {
-    const { ours, seenOn } = this.#state.get();
+  /** A person who removes the label holds that head. */
+  holdIfRemoved(snapshot: Snapshot): void {
+    const { state } = this.#services;
+    const { ours, seenOn } = state.label.get();
     if (!ours || !seenOn || hasLabel({ pull: snapshot }, ours)) return;
 
-    if (Date.now() < this.#confirmLossUntil) this.#pull.reader.hint({ urgency: "soon" });
+    if (Date.now() < this.#confirmLossUntil) this.#services.pull.reader.hint({ urgency: "soon" });
     this.#confirmLossUntil = 0;
-    if (this.#pull.reader.stale) return;
+    if (this.#services.pull.reader.stale) return;
 
-    this.#pull.records.mark.set({ kind: "held", headSha: seenOn });
-    this.#state.set({ due: false });
+    this.#overrides.hold(seenOn);
+    state.label.set({ due: false });
   }
 
   reconcile(evaluation: Evaluation): undefined {
+    const { state } = this.#services;
     if (this.#writing) return;
 
     const { readyLabel } = evaluation.policy;
     const adopted =
       keepsLabel(evaluation) && evaluation.staysReady && hasLabel(evaluation, readyLabel) ? readyLabel : undefined;
-    const { ours = adopted, seenOn } = this.#state.get();
+    const { ours = adopted, seenOn } = state.label.get();
     const present = ours !== undefined && hasLabel(evaluation, ours);
     const due = labelChange(evaluation, ours) !== undefined;
 
     // While a read is awaited, a write of ours whose answer was lost may yet show.
-    this.#state.set({
+    state.label.set({
       ours: present || evaluation.stale ? ours : undefined,
       seenOn: present && !due ? evaluation.pull.headSha : seenOn,
       due,
@@ -74,35 +72,34 @@ export class ReadyLabel implements PullModule {
   }
 
   sync(): Promise<void> {
-    return this.#pull.lock.run(async () => {
-      const change = labelChange(this.#pull.evaluation(), this.#state.get().ours);
+    return this.#services.pull.lock.run(async (held) => {
+      const change = labelChange(this.#services.pull.evaluation(), this.#services.state.label.get().ours);
 
-      if (change) await this.write(change);
-      else this.#pull.reconcile();
+      if (change) await this.write(held, change);
+      else this.#services.pull.reconcile();
     });
   }
 
-  /** Call this only while holding the turn. */
-  async write(change: LabelChange): Promise<void> {
-    const { env, ref, reader } = this.#pull;
-    const github = githubAsApp(env, ref.repo);
-    this.#state.set({ ours: "add" in change ? change.add : change.remove, due: true });
+  async write(_held: LockToken, change: LabelChange): Promise<void> {
+    const { env, state, pull } = this.#services;
+    const github = githubAsApp(env, pull.ref.repo);
+    state.label.set({ ours: "add" in change ? change.add : change.remove, due: true });
     this.#writing = true;
 
     try {
       if ("add" in change) {
-        await reader.write(addOwnLabel(github, ref, readyLabelStyle(change.add)), withLabels([change.add]));
+        await pull.reader.write(addOwnLabel(github, pull.ref, readyLabelStyle(change.add)), withLabels([change.add]));
         this.#confirmLossUntil = Date.now() + LONGEST_LAG;
-      } else await reader.write(removeLabel(github, ref, change.remove), withoutLabel(change.remove));
+      } else await pull.reader.write(removeLabel(github, pull.ref, change.remove), withoutLabel(change.remove));
 
-      this.#pull.log("label", change);
+      pull.log("label", change);
     } catch (error) {
       // The write may have happened all the same.
-      if (isProblem(error, "outage")) reader.hint({ urgency: "soon" });
+      if (isProblem(error, "outage")) pull.reader.hint({ urgency: "soon" });
       throw error;
     } finally {
       this.#writing = false;
-      this.#pull.reconcile();
+      pull.reconcile();
     }
   }
 }

@@ -1,4 +1,5 @@
-import type { Agent } from "../../core/agent.ts";
+import { z } from "zod";
+import { type Agent, agentSchema } from "../../core/agent.ts";
 import type { Authorship } from "../../core/authorship.ts";
 import type { Policy } from "../../core/policy.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
@@ -133,6 +134,24 @@ export const noRecords: ReviewRecords = {
   verdicts: [],
   recalls: [],
 };
+
+/** The 👀 reaction of one login that has a claim. */
+export const claimReactionSchema = z.object({
+  agent: agentSchema,
+  wanted: z.boolean(),
+  dueAt: z.number(),
+  /** `sent` may or may not be on GitHub. `not-ours` is the person's own reaction, or one that GitHub would not take. */
+  state: z.union([z.enum(["unsent", "sent", "not-ours"]), z.object({ id: z.string() })]),
+});
+export type ClaimReaction = z.infer<typeof claimReactionSchema>;
+
+/** Agents of one user that can no longer review here. `remaining` are the user's agents that still can. */
+export const leavingSchema = z.object({
+  userId: z.number(),
+  names: z.array(z.string()),
+  remaining: z.array(z.string()),
+});
+export type Leaving = z.infer<typeof leavingSchema>;
 
 export interface ReviewFacts {
   records: ReviewRecords;

@@ -10,7 +10,7 @@ import { pullRequestOf } from "../../durable/env.ts";
 import { Outbox } from "../../durable/outbox.ts";
 import type { Collection } from "../../durable/store.ts";
 import type { Duty } from "../rules/duties.ts";
-import type { Leaving } from "./departures.ts";
+import type { Leaving } from "../rules/records.ts";
 
 interface Listed extends Duty {
   pull: PullRef;

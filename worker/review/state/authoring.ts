@@ -7,9 +7,9 @@ import { sha256 } from "../../core/secrets.ts";
 import { shortSha } from "../../core/text.ts";
 import { MINUTE, SECOND } from "../../core/time.ts";
 import { githubAs } from "../../durable/env.ts";
+import type { LockToken } from "../../durable/lock.ts";
 import { lookForWrite, unconfirmed } from "../../durable/lost-answer.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
-import type { Cell } from "../../durable/store.ts";
 import { createIssue, type FiledIssue, findIssue } from "../../github/issues.ts";
 import { withoutClaim } from "../rules/claims.ts";
 import { notAuthor, notHead, notOpen, unknownFindings } from "../rules/refusals.ts";
@@ -28,21 +28,23 @@ function withAdvice(error: unknown): never {
   throw new Problem("forbidden", `${error.message}. Give the App, or your token, write access to Issues.`);
 }
 
-/** What only the author's agents do. Call these only while holding the turn. */
+/** What only the author's agents do. */
 export class Authoring {
   readonly #services: Services;
   readonly #reviewState: ReviewState;
-  readonly #followUp: Cell<(FiledIssue & { linked?: boolean }) | undefined>;
-  readonly #filedAt: Cell<number>;
 
   constructor(services: Services, reviewState: ReviewState) {
     this.#services = services;
     this.#reviewState = reviewState;
-    this.#followUp = services.pull.objectContext.store.cell("follow-up", undefined);
-    this.#filedAt = services.pull.objectContext.store.cell("follow-up-filed-at", 0);
   }
 
-  async selfReview(ref: PullRef, agent: Agent, reviewedSha: string, texts: SelfReview): Promise<SelfReviewed> {
+  async selfReview(
+    held: LockToken,
+    ref: PullRef,
+    agent: Agent,
+    reviewedSha: string,
+    texts: SelfReview,
+  ): Promise<SelfReviewed> {
     const facts = await this.#reviewState.current(ref, reviewedSha);
     const { headSha } = facts.pull;
     const text = selfReviewText(agent, headSha, texts);
@@ -54,7 +56,7 @@ export class Authoring {
     this.#reviewState.keep({ ...withoutClaim(this.#reviewState.records, agent), selfReviewers: [...others, agent] });
     if (selfReview?.sha === headSha) return { status: "already-recorded", headSha, url: selfReview.url };
 
-    const { entry } = await this.#services.writes.keep(agent, "self-review", text);
+    const { entry } = await this.#services.writes.keep(held, agent, "self-review", text);
     this.#reviewState.keep({ ...this.#reviewState.records, selfReview: { sha: headSha, url: entry.url } });
 
     const detail = `Reviewed its own work at ${shortSha(headSha)}`;
@@ -62,9 +64,16 @@ export class Authoring {
     return { status: "recorded", headSha, url: entry.url };
   }
 
-  async followUp(ref: PullRef, agent: Agent, reviewedSha: string, content: FollowUp): Promise<FollowedUp> {
+  async followUp(
+    held: LockToken,
+    ref: PullRef,
+    agent: Agent,
+    reviewedSha: string,
+    content: FollowUp,
+  ): Promise<FollowedUp> {
+    const { state } = this.#services;
     const facts = await this.#reviewState.current(ref, reviewedSha);
-    const known = this.#followUp.get();
+    const known = state.followUp.get();
     const flaws = known ? [] : [notHead(facts, reviewedSha), unknownFindings(facts, content.findingIds)];
     const refused = refusal(notAuthor(facts, agent), ...flaws);
     if (refused) return refused;
@@ -73,9 +82,9 @@ export class Authoring {
       ? { issue: known, created: false }
       : await this.#file(facts, agent, content).catch(withAdvice);
     if (!known?.linked) {
-      this.#followUp.set(issue);
-      await this.#services.writes.keep(agent, "follow-up", `What is left for later is in #${issue.number}.`);
-      this.#followUp.set({ ...issue, linked: true });
+      state.followUp.set(issue);
+      await this.#services.writes.keep(held, agent, "follow-up", `What is left for later is in #${issue.number}.`);
+      state.followUp.set({ ...issue, linked: true });
 
       const detail = `Filed the follow-up issue #${issue.number}`;
       this.#services.timeline.add({ kind: "follow-up", by: agentName(agent), detail });
@@ -90,13 +99,13 @@ export class Authoring {
     agent: Agent,
     content: FollowUp,
   ): Promise<{ issue: FiledIssue; created: boolean }> {
-    const github = githubAs(this.#services.pull.env, agent);
+    const github = githubAs(this.#services.env, agent);
     const writeId = await sha256(`follow-up ${pullKey(pull)}`);
     const trace = { author: { userId: agent.userId, login: pull.author.login }, since: pull.createdAt, writeId };
     const find = async (): Promise<FiledIssue | undefined> => (await findIssue(github, pull.repo, trace)).found;
 
     // An attempt that was cut off a moment ago may not show yet.
-    if (Date.now() < this.#filedAt.get() + MINUTE) await scheduler.wait(2 * SECOND);
+    if (Date.now() < this.#services.state.followUpFiledAt.get() + MINUTE) await scheduler.wait(2 * SECOND);
     const earlier = await find();
     if (earlier) return { issue: earlier, created: false };
 
@@ -104,7 +113,7 @@ export class Authoring {
     const origin = { agent, number: pull.number, sha: pull.headSha };
     const body = followUpText(content, origin, (id) => gravest(ledger.get(id))?.finding);
 
-    this.#filedAt.set(Date.now());
+    this.#services.state.followUpFiledAt.set(Date.now());
     const issue = await createIssue(github, pull.repo, { title: content.title, body }, writeId).catch(
       async (error: unknown) => {
         if (!isProblem(error, "outage")) throw error;

@@ -2,14 +2,18 @@ import type { Agent } from "../../core/agent.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
 import { SECOND } from "../../core/time.ts";
 import { githubAsApp } from "../../durable/env.ts";
-import type { Pull } from "../../durable/pull-request/pull.ts";
+import type { PullContext } from "../../durable/pull-request/schema.ts";
 import { readParents, readPushes } from "../../github/branches.ts";
 import type { BranchHistory, Push } from "../rules/own-work.ts";
 
 /** What tells whether an agent's login has commits in this head. It takes one trip, unless GitHub lists the push late. */
-export async function readBranchHistory(pull: Pull, snapshot: Snapshot, { userId }: Agent): Promise<BranchHistory> {
-  const github = githubAsApp(pull.env, snapshot.repo);
-  const own = (pull.records.review.get().updates ?? []).filter((update) => update.userId === userId);
+export async function readBranchHistory(
+  { env, state }: PullContext,
+  snapshot: Snapshot,
+  { userId }: Agent,
+): Promise<BranchHistory> {
+  const github = githubAsApp(env, snapshot.repo);
+  const own = (state.review.get().updates ?? []).filter((update) => update.userId === userId);
 
   const listPushes = async (retries: number): Promise<Push[]> => {
     const pushes = await readPushes(github, snapshot);

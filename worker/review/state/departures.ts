@@ -4,68 +4,49 @@ import { unless } from "../../core/problem.ts";
 import { withoutRequestsFor } from "../../core/snapshot-edits.ts";
 import { list, sameName } from "../../core/text.ts";
 import { accountOf, githubAsApp } from "../../durable/env.ts";
-import { Outbox } from "../../durable/outbox.ts";
-import type { PullModule } from "../../durable/pull-request/pull.ts";
+import type { Outbox } from "../../durable/outbox.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
-import type { Cell } from "../../durable/store.ts";
 import { withdrawRequests } from "../../github/reviews.ts";
 import { withDeparture } from "../rules/departures.ts";
 import { type Duty, dutiesOf } from "../rules/duties.ts";
 import { withoutRequests } from "../rules/new-requests.ts";
 import { departureNotices } from "../rules/notices.ts";
-import type { Request, ReviewFacts } from "../rules/records.ts";
+import type { Leaving, Request, ReviewFacts } from "../rules/records.ts";
 import { abandonedRequests, openRequests } from "../rules/requests.ts";
 import { verdictsAt } from "../rules/rounds.ts";
 import type { ReviewState } from "./review-state.ts";
 
-/** Agents of one user that can no longer review here. */
-export interface Leaving {
-  userId: number;
-  names: string[];
-  /** The user's agents that still can. */
-  remaining: string[];
-}
-
 /** Tells each reviewer's account what waits for it, and ends that wait when the account says that the reviewer has left. */
-export class Departures implements PullModule {
+export class Departures {
   readonly #services: Services;
   readonly #reviewState: ReviewState;
-  readonly #noted: Cell<Record<string, Duty>>;
   readonly #notes: Outbox<{ userId: number; duty?: Duty }>;
-  readonly #pending: Cell<Leaving[]>;
-  readonly #hasReplaced: Cell<boolean>;
 
   constructor(services: Services, reviewState: ReviewState) {
-    const { pull } = services;
-    const { store, scheduler } = pull.objectContext;
+    const { env, state, pull, scheduler } = services;
     this.#services = services;
     this.#reviewState = reviewState;
-    this.#noted = store.cell("review-duties", {});
-    this.#pending = store.cell("review-departures", []);
-    this.#hasReplaced = store.cell("review-replaced", false);
-    this.#notes = new Outbox(pull.objectContext, "review duties", (note) =>
-      accountOf(pull.env, note).reviews.note(pull.ref, note.duty),
-    );
+    this.#notes = state.dutyUpdates((note) => accountOf(env, note).reviews.note(pull.ref, note.duty));
 
     scheduler.add({
       name: "reviewer departures",
-      dueAt: () => (this.#pending.get().length > 0 ? 0 : undefined),
+      dueAt: () => (state.pendingDepartures.get().length > 0 ? 0 : undefined),
       run: async () => this.#takePending(),
     });
     scheduler.add({
       name: "withdraw review requests",
-      dueAt: () => (this.#hasReplaced.get() ? 0 : undefined),
+      dueAt: () => (state.hasReplacedRequests.get() ? 0 : undefined),
       run: () => pull.lock.run(() => this.#withdraw()),
     });
-    pull.join(this);
   }
 
   /** Leaves the work to the alarm. An account tells many pull requests, and calls back to it would nest. */
   add(leaving: Leaving): void {
+    const { state } = this.#services;
     if (!this.#services.pull.reader.snapshot) return;
 
-    this.#pending.set([...this.#pending.get(), leaving]);
-    this.#services.pull.objectContext.scheduler.arm();
+    state.pendingDepartures.set([...state.pendingDepartures.get(), leaving]);
+    this.#services.scheduler.arm();
   }
 
   flush(): Promise<void> {
@@ -74,7 +55,9 @@ export class Departures implements PullModule {
 
   reconcile(evaluation: Evaluation): undefined {
     this.#note(dutiesOf({ ...evaluation, records: this.#reviewState.records }));
-    this.#hasReplaced.set(replacedRequests({ ...evaluation, records: this.#reviewState.records }).length > 0);
+    this.#services.state.hasReplacedRequests.set(
+      replacedRequests({ ...evaluation, records: this.#reviewState.records }).length > 0,
+    );
   }
 
   gone(): void {
@@ -82,8 +65,9 @@ export class Departures implements PullModule {
   }
 
   #note(duties: Record<string, Duty>): void {
-    const noted = this.#noted.get();
-    this.#noted.set(duties);
+    const { state } = this.#services;
+    const noted = state.duties.get();
+    state.duties.set(duties);
 
     for (const user of Object.keys({ ...noted, ...duties })) {
       const duty = duties[user];
@@ -93,12 +77,13 @@ export class Departures implements PullModule {
   }
 
   #takePending(): void {
-    for (const leaving of this.#pending.get()) this.#take(leaving);
-    this.#pending.set([]);
+    const { state } = this.#services;
+    for (const leaving of state.pendingDepartures.get()) this.#take(leaving);
+    state.pendingDepartures.set([]);
   }
 
   #take({ userId, names, remaining }: Leaving): void {
-    const login = this.#noted.get()[userId]?.login;
+    const login = this.#services.state.duties.get()[userId]?.login;
     if (!login) return;
 
     const user = { userId, login };
@@ -121,15 +106,18 @@ export class Departures implements PullModule {
   }
 
   async #withdraw(): Promise<void> {
-    const { env, ref, reader } = this.#services.pull;
+    const { env, pull } = this.#services;
     const facts = this.#reviewState.facts();
     const replaced = replacedRequests(facts);
     const isStillAsked = (login: string): boolean => openRequests(facts).some((open) => sameName(open.login, login));
     const logins = replaced.flatMap(({ login, keptFor }) => (keptFor || isStillAsked(login) ? [] : login));
 
     if (logins.length > 0) {
-      await unless(["refused", "forbidden", "not-found"], withdrawRequests(githubAsApp(env, ref.repo), ref, logins));
-      reader.apply(withoutRequestsFor(logins));
+      await unless(
+        ["refused", "forbidden", "not-found"],
+        withdrawRequests(githubAsApp(env, pull.ref.repo), pull.ref, logins),
+      );
+      pull.reader.apply(withoutRequestsFor(logins));
     }
     this.#reviewState.keep(withoutRequests(this.#reviewState.records, replaced));
   }

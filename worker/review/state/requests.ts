@@ -8,6 +8,7 @@ import type { PullRef } from "../../core/reference.ts";
 import { withLabels, withRequests } from "../../core/snapshot-edits.ts";
 import { list, quote, quoteAll, sameName, shortSha } from "../../core/text.ts";
 import { accountOf, githubAs } from "../../durable/env.ts";
+import type { LockToken } from "../../durable/lock.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
 import { addLabels } from "../../github/labels.ts";
 import { requestReviewers } from "../../github/reviews.ts";
@@ -77,8 +78,7 @@ export class Requests {
     this.#taskCache = taskCache;
   }
 
-  /** Call this only while holding the turn. */
-  async ask(ref: PullRef, agent: Agent, ask: Ask): Promise<Asked> {
+  async ask(held: LockToken, ref: PullRef, agent: Agent, ask: Ask): Promise<Asked> {
     const before = await this.#reviewState.current(ref);
     const skills = await this.#skills(before, ask.skills ?? []);
     const stopped = obstacle(before, agent, ask.once);
@@ -87,12 +87,12 @@ export class Requests {
     const named = await this.#reviewers(before, ask.reviewers ?? []);
     const facts = this.#reviewState.facts();
     const { headSha } = facts.pull;
-    if (headSha !== before.pull.headSha) return this.ask(ref, agent, ask);
+    if (headSha !== before.pull.headSha) return this.ask(held, ref, agent, ask);
 
     const reviewers = ask.once ? named.filter((reviewer) => !isTakenCareOf(facts, reviewer)) : named;
     if (reviewers.length === 0) {
       const labelled = skills.filter((skill) => hasLabel(facts, skill));
-      const note = absenceNote(await absentReviewers(this.#services.pull.env, facts, named));
+      const note = absenceNote(await absentReviewers(this.#services.env, facts, named));
       return { status: "already-requested", headSha, reviewers: named.map(reviewerName), skills: labelled, note };
     }
 
@@ -120,7 +120,7 @@ export class Requests {
 
   /** A request for an agent that is not there may be a slip, so it gives way to the next one for that login. */
   async #correct(named: Reviewer[]): Promise<{ withdrawn?: string[]; note?: string }> {
-    const absent = await absentReviewers(this.#services.pull.env, this.#reviewState.facts(), named);
+    const absent = await absentReviewers(this.#services.env, this.#reviewState.facts(), named);
     const slips = absent.filter((reviewer) => !named.some((other) => isSame(other, reviewer)));
     const note = absenceNote(absent.filter((reviewer) => !slips.includes(reviewer)));
     if (slips.length === 0) return { note };
@@ -147,19 +147,19 @@ export class Requests {
   }
 
   async #send(agent: Agent, logins: string[], labels: string[]): Promise<void> {
-    const { env, ref, reader } = this.#services.pull;
+    const { env, pull } = this.#services;
     const github = githubAs(env, agent);
     const facts = this.#reviewState.facts();
     const missing = labels.filter((name) => !hasLabel(facts, name));
 
     const [labelled, asked] = await Promise.allSettled([
-      missing.length > 0 ? addLabels(github, ref, missing) : undefined,
-      logins.length > 0 ? requestReviewers(github, ref, { logins }) : [],
+      missing.length > 0 ? addLabels(github, pull.ref, missing) : undefined,
+      logins.length > 0 ? requestReviewers(github, pull.ref, { logins }) : [],
     ]);
 
-    if (labelled.status === "fulfilled") reader.apply(withLabels(missing));
+    if (labelled.status === "fulfilled") pull.reader.apply(withLabels(missing));
     if (asked.status === "fulfilled") {
-      reader.apply(withRequests(asked.value.map((user) => ({ ...user, asCodeOwner: false }))));
+      pull.reader.apply(withRequests(asked.value.map((user) => ({ ...user, asCodeOwner: false }))));
     } else if (isProblem(asked.reason, "refused")) {
       throw new Problem("refused", `${asked.reason.message} Check the reviewers: ${quoteAll(logins)}.`);
     }
@@ -211,7 +211,7 @@ export class Requests {
       records.selfReviewers.some((other) => sameAgent(other, { userId, login, name }));
 
     const own = named.filter((reviewer) => sameName(reviewer.login, login));
-    const others = byDefault && own.length > 0 ? await accountOf(this.#services.pull.env, { userId }).agents.all() : [];
+    const others = byDefault && own.length > 0 ? await accountOf(this.#services.env, { userId }).agents.all() : [];
     const isAlone = byDefault && others.every(({ agent }) => wroteIt(agent.name));
 
     return own.filter(({ name }) => (name ? wroteIt(name) : isAlone));

@@ -2,29 +2,25 @@ import { unless } from "../../core/problem.ts";
 import { withRequests } from "../../core/snapshot-edits.ts";
 import { sameName } from "../../core/text.ts";
 import { githubAs, githubAsApp } from "../../durable/env.ts";
-import type { Pull } from "../../durable/pull-request/pull.ts";
-import type { Task } from "../../durable/scheduler.ts";
+import type { Services } from "../../durable/pull-request/services.ts";
 import { requestReviewers } from "../../github/reviews.ts";
 import type { ReturnedRequest } from "../rules/records.ts";
 import type { ReviewState } from "./review-state.ts";
 
 /** Puts back the requests to people and teams that an agent's review cleared. */
-export class RestoredRequests implements Task {
-  readonly name = "put back review requests";
-  readonly #pull: Pull;
+export class RestoredRequests {
+  readonly #services: Services;
   readonly #reviewState: ReviewState;
 
-  constructor(pull: Pull, reviewState: ReviewState) {
-    this.#pull = pull;
+  constructor(services: Services, reviewState: ReviewState) {
+    this.#services = services;
     this.#reviewState = reviewState;
-  }
 
-  dueAt(): number | undefined {
-    return this.#owed().length > 0 ? 0 : undefined;
-  }
-
-  run(): Promise<void> {
-    return this.#pull.lock.run(() => this.#putAllBack());
+    services.scheduler.add({
+      name: "put back review requests",
+      dueAt: () => (this.#owed().length > 0 ? 0 : undefined),
+      run: () => services.pull.lock.run(() => this.#putAllBack()),
+    });
   }
 
   #owed(): ReturnedRequest[] {
@@ -33,7 +29,7 @@ export class RestoredRequests implements Task {
 
   async #putAllBack(): Promise<void> {
     // Only a read tells whether the reviewer was in a team, and asking a team again would notify its members again.
-    if (this.#owed().some(({ userId }) => userId === undefined)) await this.#pull.reader.read();
+    if (this.#owed().some(({ userId }) => userId === undefined)) await this.#services.pull.reader.read();
 
     for (const request of this.#owed()) {
       if (this.#isCleared(request)) await this.#putBack(request);
@@ -56,14 +52,14 @@ export class RestoredRequests implements Task {
   }
 
   async #putBack({ name, userId, asCodeOwner, by }: ReturnedRequest): Promise<void> {
-    const { env, ref, reader } = this.#pull;
+    const { env, pull } = this.#services;
     const whom = userId === undefined ? { teams: [name] } : { logins: [name] };
 
     // The person keeps their say even if the agent's token has been revoked since.
-    const asked = unless(["unauthorized", "forbidden"], requestReviewers(githubAs(env, by), ref, whom)).then(
-      (users) => users ?? requestReviewers(githubAsApp(env, ref.repo), ref, whom),
+    const asked = unless(["unauthorized", "forbidden"], requestReviewers(githubAs(env, by), pull.ref, whom)).then(
+      (users) => users ?? requestReviewers(githubAsApp(env, pull.ref.repo), pull.ref, whom),
     );
 
-    if (await unless(["refused", "not-found"], asked)) reader.apply(withRequests([{ name, userId, asCodeOwner }]));
+    if (await unless(["refused", "not-found"], asked)) pull.reader.apply(withRequests([{ name, userId, asCodeOwner }]));
   }
 }

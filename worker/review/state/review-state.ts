@@ -3,14 +3,13 @@ import type { Evaluation } from "../../core/evaluation.ts";
 import { type PullRef, pullName } from "../../core/reference.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
 import { earliest } from "../../core/time.ts";
-import type { PullModule } from "../../durable/pull-request/pull.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
-import type { Cell } from "../../durable/store.ts";
 import { isLive, wakeSleepers } from "../rules/claims.ts";
 import { type Notice, noticesFor, verdictNotice } from "../rules/notices.ts";
+import { withUpdate } from "../rules/own-work.ts";
 import { landIntents, noteDismissals } from "../rules/posted-verdicts.ts";
 import { objections, plannedRecalls } from "../rules/re-review.ts";
-import type { ReviewFacts, ReviewRecords, Verdict } from "../rules/records.ts";
+import type { BranchUpdate, ReviewFacts, ReviewRecords, Verdict } from "../rules/records.ts";
 import { forgetEnded, openRequests } from "../rules/requests.ts";
 import { REQUEST_HOLDS_FOR } from "../rules/review-status.ts";
 import { roundsOf } from "../rules/rounds.ts";
@@ -18,24 +17,19 @@ import { verdictWords } from "../rules/wording.ts";
 
 const NOTICES_REMEMBERED = 1000;
 
-/** A judgement together with our records of review. It holds only until the next `await`. */
+/** An evaluation together with our records of review. It holds only until the next `await`. */
 export type Facts = Evaluation & ReviewFacts;
 
 /** Keeps the records of review in step with the snapshot and the clock, and tells agents what changes for them. */
-export class ReviewState implements PullModule {
+export class ReviewState {
   readonly #services: Services;
-  readonly #records: Cell<ReviewRecords>;
-  readonly #told: Cell<string[]>;
 
   constructor(services: Services) {
     this.#services = services;
-    this.#records = services.pull.records.review;
-    this.#told = services.pull.objectContext.store.cell("review-notices", []);
-    services.pull.join(this);
   }
 
   get records(): ReviewRecords {
-    return this.#records.get();
+    return this.#services.state.review.get();
   }
 
   facts(): Facts {
@@ -49,8 +43,12 @@ export class ReviewState implements PullModule {
   }
 
   keep(records: ReviewRecords): void {
-    this.#records.set(records);
+    this.#services.state.review.set(records);
     this.#services.pull.reconcile();
+  }
+
+  noteBranchUpdate(update: BranchUpdate): void {
+    this.#services.state.review.set(withUpdate(this.records, update));
   }
 
   tell({ to, ...event }: Notice): void {
@@ -78,24 +76,34 @@ export class ReviewState implements PullModule {
     const records = steps.reduce((records, step) => step({ ...before, records }), before.records);
     if (records === before.records) return;
 
-    this.#records.set(records);
+    this.#services.state.review.set(records);
     const landed = records.verdicts.filter(({ id }) => before.records.intents.some((intent) => intent.id === id));
     for (const verdict of landed) this.#announce({ ...before, records }, verdict);
   }
 
-  reconcile(evaluation: Evaluation): number | undefined {
-    const recalls = plannedRecalls({ ...evaluation, records: this.records });
-    const due = recalls.filter(({ at }) => at <= evaluation.now);
-    if (due.length > 0) this.#recall(due, evaluation);
+  /** Calls back the reviewers whose objections were fixed or disputed. Says whether any was. */
+  requestReReviews(evaluation: Evaluation): boolean {
+    const { pull, now } = evaluation;
+    const due = plannedRecalls({ ...evaluation, records: this.records }).filter(({ at }) => at <= now);
+    if (due.length === 0) return false;
 
+    const kept = this.records.recalls.filter(({ sha }) => sha === pull.headSha);
+    const added = due.map(({ verdictId }) => ({ verdictId, sha: pull.headSha, at: now }));
+    this.#services.state.review.set({ ...this.records, recalls: [...kept, ...added] });
+    return true;
+  }
+
+  sendNotices(evaluation: Evaluation): number | undefined {
+    const { state } = this.#services;
     const facts = { ...evaluation, records: this.records };
-    this.#notify(facts);
+    const sent = state.sentNotices.get();
+    const unsent = noticesFor(facts).filter(({ key }) => !sent.includes(key));
 
-    // A recall changes who is waited for, so another judgement follows.
-    if (due.length > 0) return evaluation.now + 1;
+    state.sentNotices.set([...sent, ...unsent.map(({ key }) => key)].slice(-NOTICES_REMEMBERED));
+    for (const { key: _, ...notice } of unsent) this.tell(notice);
 
     const times = [
-      ...recalls.map(({ at }) => at),
+      ...plannedRecalls(facts).map(({ at }) => at),
       ...facts.records.claims.map(({ expiresAt }) => expiresAt),
       ...openRequests(facts).map(({ at }) => at + REQUEST_HOLDS_FOR),
     ];
@@ -108,31 +116,15 @@ export class ReviewState implements PullModule {
     for (const claim of this.records.claims) {
       if (isLive(claim, Date.now())) this.tell({ to: claim.agent, kind: "review-closed", text });
     }
-    this.#records.set({ ...this.records, claims: [] });
+    this.#services.state.review.set({ ...this.records, claims: [] });
   }
 
   #observed(snapshot: Snapshot | undefined): ReviewFacts | undefined {
-    const { reader, records } = this.#services.pull;
-    if (!snapshot || !reader.context) return undefined;
+    const { state, pull } = this.#services;
+    if (!snapshot || !pull.reader.context) return undefined;
 
-    const { policy } = reader.context;
-    return { pull: snapshot, policy, authorship: records.authorship.get(), records: this.records, now: Date.now() };
-  }
-
-  #recall(due: { verdictId: string }[], { pull, now }: Evaluation): void {
-    const kept = this.records.recalls.filter(({ sha }) => sha === pull.headSha);
-    const added = due.map(({ verdictId }) => ({ verdictId, sha: pull.headSha, at: now }));
-
-    this.#records.set({ ...this.records, recalls: [...kept, ...added] });
-  }
-
-  #notify(facts: Facts): void {
-    const told = this.#told.get();
-    const news = noticesFor(facts).filter(({ key }) => !told.includes(key));
-    if (news.length === 0) return;
-
-    this.#told.set([...told, ...news.map(({ key }) => key)].slice(-NOTICES_REMEMBERED));
-    for (const { key: _, ...notice } of news) this.tell(notice);
+    const { policy } = pull.reader.context;
+    return { pull: snapshot, policy, authorship: state.authorship.get(), records: this.records, now: Date.now() };
   }
 
   #announce(facts: ReviewFacts, verdict: Verdict): void {
@@ -149,7 +141,7 @@ export class ReviewState implements PullModule {
 
     const { author } = facts.pull;
     const speaksForAuthor = (other: Agent): boolean => other.userId === author.id && !sameAgent(other, agent);
-    const isMonitored = this.#services.pull.records.monitors.get().some((monitor) => speaksForAuthor(monitor.agent));
+    const isMonitored = this.#services.state.monitors.get().some((monitor) => speaksForAuthor(monitor.agent));
     if (!isMonitored && !author.bot && author.id !== 0) this.tell(verdictNotice(facts, verdict));
   }
 }

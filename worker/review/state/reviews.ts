@@ -1,20 +1,20 @@
 import { RpcTarget } from "cloudflare:workers";
 import type { Agent } from "../../core/agent.ts";
 import type { PullRef } from "../../core/reference.ts";
+import type { LockToken } from "../../durable/lock.ts";
 import type { Pull } from "../../durable/pull-request/pull.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
 import type { Submission } from "../rules/draft.ts";
 import { describeDuty } from "../rules/notices.ts";
+import type { Leaving } from "../rules/records.ts";
 import { type Watch, watch } from "../rules/watch.ts";
 import type { FollowUp, SelfReview } from "../rules/wording.ts";
 import { Authoring, type FollowedUp, type SelfReviewed } from "./authoring.ts";
-import { ClaimReactions } from "./claim-reactions.ts";
 import { type Claimed, Claims } from "./claims.ts";
-import { Departures, type Leaving } from "./departures.ts";
+import type { Departures } from "./departures.ts";
 import { type Ask, type Asked, Requests } from "./requests.ts";
-import { RestoredRequests } from "./restored-requests.ts";
-import { ReviewState } from "./review-state.ts";
-import { TaskCache } from "./task-cache.ts";
+import type { ReviewState } from "./review-state.ts";
+import type { TaskCache } from "./task-cache.ts";
 import { type Submitted, Verdicts } from "./verdicts.ts";
 
 /** Review between agents: requests, claims, rounds and findings. */
@@ -27,32 +27,27 @@ export class Reviews extends RpcTarget {
   readonly #verdicts: Verdicts;
   readonly #departures: Departures;
 
-  constructor(services: Services) {
+  constructor(services: Services, reviewState: ReviewState, taskCache: TaskCache, departures: Departures) {
     super();
-    const reviewState = new ReviewState(services);
-    const taskCache = new TaskCache(services.pull);
-    services.pull.join(new ClaimReactions(services.pull));
-    services.pull.objectContext.scheduler.add(new RestoredRequests(services.pull, reviewState));
-
     this.#pull = services.pull;
     this.#reviewState = reviewState;
     this.#authoring = new Authoring(services, reviewState);
     this.#requests = new Requests(services, reviewState, taskCache);
     this.#claims = new Claims(services, reviewState, taskCache);
     this.#verdicts = new Verdicts(services, reviewState, taskCache);
-    this.#departures = new Departures(services, reviewState);
+    this.#departures = departures;
   }
 
   selfReview(ref: PullRef, agent: Agent, reviewedSha: string, texts: SelfReview): Promise<SelfReviewed> {
-    return this.#inTurn(() => this.#authoring.selfReview(ref, agent, reviewedSha, texts));
+    return this.#locked((held) => this.#authoring.selfReview(held, ref, agent, reviewedSha, texts));
   }
 
   followUp(ref: PullRef, agent: Agent, reviewedSha: string, content: FollowUp): Promise<FollowedUp> {
-    return this.#inTurn(() => this.#authoring.followUp(ref, agent, reviewedSha, content));
+    return this.#locked((held) => this.#authoring.followUp(held, ref, agent, reviewedSha, content));
   }
 
   ask(ref: PullRef, agent: Agent, ask: Ask): Promise<Asked> {
-    return this.#inTurn(() => this.#requests.ask(ref, agent, ask));
+    return this.#locked((held) => this.#requests.ask(held, ref, agent, ask));
   }
 
   claim(ref: PullRef, agent: Agent): Promise<Claimed> {
@@ -60,7 +55,7 @@ export class Reviews extends RpcTarget {
   }
 
   submit(ref: PullRef, agent: Agent, submission: Submission): Promise<Submitted> {
-    return this.#inTurn(() => this.#verdicts.submit(ref, agent, submission));
+    return this.#locked((held) => this.#verdicts.submit(held, ref, agent, submission));
   }
 
   async watch(ref: PullRef, agent: Agent, maxRounds?: number): Promise<Watch & { stale?: string }> {
@@ -73,7 +68,7 @@ export class Reviews extends RpcTarget {
   release(ref: PullRef, agentName: string, by: string): Promise<boolean> {
     this.#pull.adopt(ref);
 
-    return this.#inTurn(async () => this.#claims.release(agentName, by));
+    return this.#locked(async () => this.#claims.release(agentName, by));
   }
 
   leave(leaving: Leaving): void {
@@ -90,7 +85,7 @@ export class Reviews extends RpcTarget {
     await this.#flushed(this.#pull.current(ref));
   }
 
-  #inTurn<T>(operation: () => Promise<T>): Promise<T> {
+  #locked<T>(operation: (held: LockToken) => Promise<T>): Promise<T> {
     return this.#flushed(this.#pull.lock.run(operation));
   }
 

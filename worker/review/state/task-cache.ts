@@ -1,10 +1,8 @@
 import type { Evaluation } from "../../core/evaluation.ts";
 import { unless } from "../../core/problem.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
-import { Cache } from "../../durable/cache.ts";
 import { githubAsApp, repositoryOf } from "../../durable/env.ts";
-import type { Pull, PullModule } from "../../durable/pull-request/pull.ts";
-import type { Cell } from "../../durable/store.ts";
+import type { Services } from "../../durable/pull-request/services.ts";
 import { readChange } from "../../github/diffs.ts";
 import type { Change } from "../rules/change.ts";
 import type { RepoGuidance } from "../rules/guidance.ts";
@@ -19,40 +17,35 @@ function taskKey(snapshot: Snapshot): string {
 }
 
 /** What a task needs from GitHub. It is fetched as soon as a reviewer is waited for, so that a claim waits for nothing. */
-export class TaskCache implements PullModule {
-  readonly #pull: Pull;
-  readonly #changes: Cache<Change>;
-  readonly #preparation: Cell<{ wanted?: string; done?: string }>;
+export class TaskCache {
+  readonly #services: Services;
 
-  constructor(pull: Pull) {
-    const { store, scheduler } = pull.objectContext;
-    this.#pull = pull;
-    this.#changes = new Cache(store, "review-change", { life: () => Infinity, size: 1 });
-    this.#preparation = store.cell("review-preparation", {});
+  constructor(services: Services) {
+    const { state, scheduler } = services;
+    this.#services = services;
 
     scheduler.add({
       name: "review task",
       dueAt: () => {
-        const { wanted, done } = this.#preparation.get();
+        const { wanted, done } = state.reviewPreparation.get();
         return wanted && wanted !== done ? 0 : undefined;
       },
       run: () => this.#prepare(),
     });
-    pull.join(this);
   }
 
   change(snapshot: Snapshot): Promise<Change> {
     const { repo, headSha, baseSha = snapshot.defaultSha ?? headSha } = snapshot;
-    const github = githubAsApp(this.#pull.env, repo);
+    const github = githubAsApp(this.#services.env, repo);
 
     // GitHub refuses to compare a very large change, which can still be reviewed from a checkout.
     const read = async (): Promise<Change> =>
       (await unless(["refused"], readChange(github, repo, baseSha, headSha))) ?? { baseSha, files: [] };
-    return this.#changes.get(changeKey(snapshot), read);
+    return this.#services.state.reviewChange.get(changeKey(snapshot), read);
   }
 
   async guidance({ repo, defaultSha }: Snapshot): Promise<RepoGuidance> {
-    return repositoryOf(this.#pull.env, repo).guidance.at(repo, defaultSha);
+    return repositoryOf(this.#services.env, repo).guidance.at(repo, defaultSha);
   }
 
   both(snapshot: Snapshot): Promise<[Change, RepoGuidance]> {
@@ -60,15 +53,17 @@ export class TaskCache implements PullModule {
   }
 
   reconcile({ pull, reviewStatus }: Evaluation): undefined {
+    const { state } = this.#services;
     const isWanted = reviewStatus.waitingOn.length > 0 || reviewStatus.claims.length > 0;
 
-    this.#preparation.set({ ...this.#preparation.get(), wanted: isWanted ? taskKey(pull) : undefined });
+    state.reviewPreparation.set({ ...state.reviewPreparation.get(), wanted: isWanted ? taskKey(pull) : undefined });
   }
 
   async #prepare(): Promise<void> {
-    const { pull } = this.#pull.evaluation();
+    const { state } = this.#services;
+    const { pull } = this.#services.pull.evaluation();
     await this.both(pull);
 
-    this.#preparation.set({ ...this.#preparation.get(), done: taskKey(pull) });
+    state.reviewPreparation.set({ ...state.reviewPreparation.get(), done: taskKey(pull) });
   }
 }

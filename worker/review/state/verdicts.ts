@@ -6,6 +6,7 @@ import type { PullRef } from "../../core/reference.ts";
 import { sha256 } from "../../core/secrets.ts";
 import { withReview } from "../../core/snapshot-edits.ts";
 import { MINUTE, SECOND } from "../../core/time.ts";
+import type { LockToken } from "../../durable/lock.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
 import { postReview } from "../../github/reviews.ts";
 import type { Change } from "../rules/change.ts";
@@ -68,8 +69,7 @@ export class Verdicts {
     this.#taskCache = taskCache;
   }
 
-  /** Call this only while holding the turn. */
-  async submit(ref: PullRef, agent: Agent, submission: Submission): Promise<Submitted> {
+  async submit(held: LockToken, ref: PullRef, agent: Agent, submission: Submission): Promise<Submitted> {
     const digest = await sha256(JSON.stringify(submission));
     const known = this.#repeat(agent, submission, digest);
     if (known) return known;
@@ -97,12 +97,12 @@ export class Verdicts {
     }
 
     const post = async (final: Draft): Promise<Posted> =>
-      resultOf(await this.#post(final, submission, digest, change?.files ?? []), submission);
+      resultOf(await this.#post(held, final, submission, digest, change?.files ?? []), submission);
     if (draft.event !== "approve" || draft.withheld) return post(draft);
 
     const ownWork = whyOwnWork(
       facts.pull,
-      history ?? (await readBranchHistory(this.#services.pull, facts.pull, agent)),
+      history ?? (await readBranchHistory(this.#services, facts.pull, agent)),
       agent,
     );
     const posted = await post({ ...draft, withheld: ownWork });
@@ -120,7 +120,7 @@ export class Verdicts {
     if (isCompletion && submission.event !== "approve") return undefined;
     if (whyWithheld(facts, facts.context.rules, agent, isCompletion)) return undefined;
 
-    return readBranchHistory(pull, facts.pull, agent);
+    return readBranchHistory(this.#services, facts.pull, agent);
   }
 
   /** The answer to a call whose review is posted already. */
@@ -149,10 +149,10 @@ export class Verdicts {
     const [change] = await Promise.all([pinned, pull.reader.read()]);
 
     // Another agent's review that was cut off a moment ago may be on a replica that this read missed.
-    const isInDoubt = this.#reviewState.records.intents.some(
+    const mayBeMissing = this.#reviewState.records.intents.some(
       (intent) => !sameAgent(intent.agent, agent) && Date.now() < intent.at + MINUTE,
     );
-    if (isInDoubt) await scheduler.wait(SECOND).then(() => pull.reader.read());
+    if (mayBeMissing) await scheduler.wait(SECOND).then(() => pull.reader.read());
 
     return change;
   }
@@ -164,7 +164,13 @@ export class Verdicts {
     return { status, next: next[status] };
   }
 
-  async #post(draft: Draft, submission: Submission, digest: string, files: Change["files"]): Promise<Verdict> {
+  async #post(
+    held: LockToken,
+    draft: Draft,
+    submission: Submission,
+    digest: string,
+    files: Change["files"],
+  ): Promise<Verdict> {
     const { pull, writes } = this.#services;
     const { agent, sha } = draft;
     const claimedAt = claimOf(this.#reviewState.records, agent)?.at ?? draft.at;
@@ -173,7 +179,7 @@ export class Verdicts {
     const comments = [...text.comments, ...submission.comments];
     let intended: string | undefined;
 
-    const posting = writes.post({
+    const posting = writes.post(held, {
       agent,
       purpose: purposeOf(draft, submission.comments),
       content: ["review", digest, claimedAt],

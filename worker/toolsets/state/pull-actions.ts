@@ -14,10 +14,10 @@ export class PullActions extends RpcTarget {
 
   constructor(services: Services) {
     super();
-    this.#reading = new Reading(services.pull);
+    this.#reading = new Reading(services);
     this.#editing = new Editing(services);
     this.#remarks = new Remarks(services);
-    this.#watches = new PullWatches(services.pull);
+    this.#watches = new PullWatches(services);
   }
 
   get reading(): Reading {

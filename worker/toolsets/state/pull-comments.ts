@@ -9,6 +9,7 @@ import type { Thread } from "../../core/snapshot.ts";
 import { quote } from "../../core/text.ts";
 import { replyRefusal, resolvingCaution } from "../../core/thread-guards.ts";
 import { githubAs } from "../../durable/env.ts";
+import type { LockToken } from "../../durable/lock.ts";
 import { findDiscussion, saying } from "../../durable/pull-request/discussions.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
 import { resolveThread } from "../../github/reviews.ts";
@@ -44,14 +45,14 @@ export class Remarks extends RpcTarget {
   comment(ref: PullRef, agent: Agent, body: string): Promise<Said> {
     const { pull } = this.#services;
 
-    return pull.lock.run(async () => this.#post(await pull.current(ref), agent, undefined, body));
+    return pull.lock.run(async (held) => this.#post(held, await pull.current(ref), agent, undefined, body));
   }
 
   /** Gives nothing where the reply is an answer to feedback, which `Feedback` posts. */
   reply(ref: PullRef, agent: Agent, threadId: string, body: string): Promise<Said | undefined> {
     const { pull } = this.#services;
 
-    return pull.lock.run(async () => {
+    return pull.lock.run(async (held) => {
       await pull.current(ref);
       const { thread } = await findDiscussion(pull, threadId);
       const evaluation = pull.evaluation();
@@ -59,13 +60,13 @@ export class Remarks extends RpcTarget {
       const refusal = thread && replyRefusal(evaluation, agent);
       if (refusal) return refused(refusal);
 
-      return answersFeedback(evaluation, agent) ? undefined : this.#post(evaluation, agent, thread, body);
+      return answersFeedback(evaluation, agent) ? undefined : this.#post(held, evaluation, agent, thread, body);
     });
   }
 
   /** `confirmed` is the `seen` of the comments that the person has agreed to resolve. */
   resolve(ref: PullRef, agent: Agent, threadId: string, confirmed?: string): Promise<Resolution> {
-    const { pull, timeline } = this.#services;
+    const { env, pull, timeline } = this.#services;
 
     return pull.lock.run(async () => {
       // A person may have written in the thread a moment ago.
@@ -81,16 +82,22 @@ export class Remarks extends RpcTarget {
       const caution = seen === confirmed ? undefined : resolvingCaution(discussion, evaluation, agent);
       if (caution) return { status: "needs-person", caution, thread, seen, outline: outlineOf(evaluation.pull) };
 
-      await resolveThread(githubAs(pull.env, agent), thread.id).finally(() => pull.reader.hint({ urgency: "now" }));
+      await resolveThread(githubAs(env, agent), thread.id).finally(() => pull.reader.hint({ urgency: "now" }));
       timeline.add({ kind: "resolved", by: agentName(agent), detail: `Resolved a thread on ${quote(thread.path)}` });
       return { status: "resolved" };
     });
   }
 
-  async #post(evaluation: Evaluation, agent: Agent, thread: Thread | undefined, body: string): Promise<Said> {
+  async #post(
+    held: LockToken,
+    evaluation: Evaluation,
+    agent: Agent,
+    thread: Thread | undefined,
+    body: string,
+  ): Promise<Said> {
     const { pull, writes } = this.#services;
 
-    const { entry, repeated } = await writes.post({
+    const { entry, repeated } = await writes.post(held, {
       agent,
       purpose: { kind: answersFeedback(evaluation, agent) ? "notice" : "comment" },
       content: ["remark", thread?.id, body],

@@ -3,29 +3,23 @@ import { type Agent, agentName, sameAgent } from "../../core/agent.ts";
 import type { PullRef } from "../../core/reference.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
 import { githubAs } from "../../durable/env.ts";
-import type { PullModule } from "../../durable/pull-request/pull.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
-import type { Cell } from "../../durable/store.ts";
 import { editPull } from "../../github/pulls.ts";
 import { type Changes, isEmpty, type Plan, planPullEdit, type Wish } from "../rules/edit-guards.ts";
 import { type Outline, outlineOf } from "./pull-reads.ts";
 
 /** Changes the pull request itself: its text, labels, base and state. */
-export class Editing extends RpcTarget implements PullModule {
+export class Editing extends RpcTarget {
   readonly #services: Services;
-  /** The agent that made it a draft, and so may end that. A person's draft is a hold. */
-  readonly #draftedBy: Cell<Agent | undefined>;
 
   constructor(services: Services) {
     super();
     this.#services = services;
-    this.#draftedBy = services.pull.objectContext.store.cell("drafted-by", undefined);
-    services.pull.join(this);
   }
 
   /** Makes the edit, unless the plan that it gives has a refusal or a caution. Then nothing is changed. */
   edit(ref: PullRef, agent: Agent, wish: Wish): Promise<Plan & { outline: Outline }> {
-    const { pull } = this.#services;
+    const { state, pull } = this.#services;
 
     return pull.lock.run(async () => {
       // A hold may have been set a moment ago.
@@ -35,7 +29,7 @@ export class Editing extends RpcTarget implements PullModule {
       const evaluation = pull.evaluation();
       const plan = planPullEdit(wish, evaluation, {
         userId: agent.userId,
-        drafted: sameAgent(this.#draftedBy.get(), agent),
+        drafted: sameAgent(state.draftedBy.get(), agent),
       });
       if (plan.refusals.length === 0 && plan.cautions.length === 0)
         await this.#apply(evaluation.pull, agent, plan.changes);
@@ -52,19 +46,19 @@ export class Editing extends RpcTarget implements PullModule {
 
   noteDraft(ref: PullRef, agent: Agent): void {
     this.#services.pull.adopt(ref);
-    this.#draftedBy.set(agent);
+    this.#services.state.draftedBy.set(agent);
   }
 
-  observe({ draft }: Snapshot): void {
-    if (!draft) this.#draftedBy.set(undefined);
+  forgetEndedDraft({ draft }: Snapshot): void {
+    if (!draft) this.#services.state.draftedBy.set(undefined);
   }
 
   async #apply(snapshot: Snapshot, agent: Agent, changes: Changes): Promise<void> {
-    const { pull, timeline } = this.#services;
+    const { env, state, pull, timeline } = this.#services;
     if (isEmpty(changes)) return;
 
     try {
-      await editPull(githubAs(pull.env, agent), snapshot, changes);
+      await editPull(githubAs(env, agent), snapshot, changes);
     } finally {
       // Even an edit that failed may have been made in part.
       pull.reader.hint({ urgency: "now" });
@@ -72,7 +66,7 @@ export class Editing extends RpcTarget implements PullModule {
 
     if (changes.draft) {
       pull.reader.apply((edited) => ({ ...edited, draft: true }));
-      this.#draftedBy.set(agent);
+      state.draftedBy.set(agent);
     }
     timeline.add({
       kind: "edited",

@@ -12,7 +12,7 @@ import { type Check, type Entry, type Review, type Snapshot, verdictsOf } from "
 import { reasonsOf } from "../../core/status.ts";
 import { iso } from "../../core/time.ts";
 import { githubAsApp } from "../../durable/env.ts";
-import type { Pull } from "../../durable/pull-request/pull.ts";
+import type { Services } from "../../durable/pull-request/services.ts";
 import { readCutBodies } from "../../github/comments.ts";
 import { methodOf, needsRereading, refusals } from "../../merge/rules/index.ts";
 
@@ -26,15 +26,15 @@ export function outlineOf({ title, url, state, headSha, baseRef, changedFiles }:
 
 /** What the snapshot can answer. GitHub is asked only for the rest of a text that is too long for a snapshot. */
 export class Reading extends RpcTarget {
-  readonly #pull: Pull;
+  readonly #services: Services;
 
-  constructor(pull: Pull) {
+  constructor(services: Services) {
     super();
-    this.#pull = pull;
+    this.#services = services;
   }
 
   async outline(ref: PullRef): Promise<Outline> {
-    return outlineOf((await this.#pull.current(ref)).pull);
+    return outlineOf((await this.#services.pull.current(ref)).pull);
   }
 
   /** The gate's dry run. */
@@ -42,10 +42,10 @@ export class Reading extends RpcTarget {
     ref: PullRef,
     { headSha, method }: { headSha?: string; method?: MergeMethod },
   ): Promise<Outline & { reasons: Reason[]; method?: MergeMethod }> {
-    if (needsRereading(await this.#pull.current(ref, { headSha }))) await this.#pull.reread(ref);
-    await this.#pull.awaitMergeability();
+    if (needsRereading(await this.#services.pull.current(ref, { headSha }))) await this.#services.pull.reread(ref);
+    await this.#services.pull.awaitMergeability();
 
-    const evaluation = this.#pull.evaluation();
+    const evaluation = this.#services.pull.evaluation();
     const request = { method };
 
     return {
@@ -56,7 +56,7 @@ export class Reading extends RpcTarget {
   }
 
   async summary(ref: PullRef): Promise<object> {
-    const { evaluation, stale } = await this.#pull.lastKnown(ref, {});
+    const { evaluation, stale } = await this.#services.pull.lastKnown(ref, {});
     const { pull } = evaluation;
     const whole = await this.#whole(stale ? [] : [{ id: pull.nodeId, body: pull.body }]);
 
@@ -86,7 +86,7 @@ export class Reading extends RpcTarget {
 
   /** The conversation: comments and the reviews' summaries, oldest first. */
   async comments(ref: PullRef, offset: number): Promise<object> {
-    const evaluation = await this.#pull.current(ref);
+    const evaluation = await this.#services.pull.current(ref);
     const summaries = evaluation.pull.reviews.filter(({ state, body }) => state !== "commented" || body !== "");
     const all = [...evaluation.pull.comments, ...summaries].sort((left, right) => left.createdAt - right.createdAt);
 
@@ -99,7 +99,7 @@ export class Reading extends RpcTarget {
   }
 
   async threads(ref: PullRef, offset: number, unresolved = false): Promise<object> {
-    const evaluation = await this.#pull.current(ref);
+    const evaluation = await this.#services.pull.current(ref);
     const all = evaluation.pull.threads.filter(({ resolvedBy }) => !(unresolved && resolvedBy));
 
     const { items } = pageOf(all, offset);
@@ -120,7 +120,7 @@ export class Reading extends RpcTarget {
   }
 
   async checks(ref: PullRef, offset: number): Promise<object> {
-    const { evaluation, stale } = await this.#pull.lastKnown(ref, {});
+    const { evaluation, stale } = await this.#services.pull.lastKnown(ref, {});
     const { pull, ci } = evaluation;
 
     const checks = currentChecks(pull.checks)
@@ -142,7 +142,7 @@ export class Reading extends RpcTarget {
   async failedJobs(
     ref: PullRef,
   ): Promise<{ headSha: string; failed: { id: number; name: string }[]; nonJobs: number[] }> {
-    const { pull, ci } = await this.#pull.current(ref);
+    const { pull, ci } = await this.#services.pull.current(ref);
     const runs = [...ci.failed, ...ci.ignored].filter(({ kind }) => kind === "run");
     const jobs = runs.filter(({ workflow }) => workflow);
 
@@ -154,7 +154,7 @@ export class Reading extends RpcTarget {
   }
 
   #whole(texts: { id: string; body: string }[]): Promise<Map<string, string>> {
-    return readCutBodies(githubAsApp(this.#pull.env, this.#pull.ref.repo), texts);
+    return readCutBodies(githubAsApp(this.#services.env, this.#services.pull.ref.repo), texts);
   }
 }
 

@@ -1,22 +1,21 @@
 import { RpcTarget } from "cloudflare:workers";
-import type { Agent } from "../../core/agent.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
 import type { PullRef } from "../../core/reference.ts";
-import type { Pull, PullModule } from "../../durable/pull-request/pull.ts";
+import type { Pull } from "../../durable/pull-request/pull.ts";
+import type { Services } from "../../durable/pull-request/services.ts";
 import { pullNews } from "../rules/attention.ts";
 import type { Watch } from "../rules/watch.ts";
 import { SubjectWatches } from "./subject-watches.ts";
 
-/** The one-shot watches on this pull request. Each keeps it attended, so that webhooks and the sweep keep it fresh. */
-export class PullWatches extends RpcTarget implements PullModule {
+/** The one-shot watches on this pull request. Each keeps it watched, so that webhooks and the sweep keep it fresh. */
+export class PullWatches extends RpcTarget {
   readonly #pull: Pull;
   readonly #watches: SubjectWatches<Watch>;
 
-  constructor(pull: Pull) {
+  constructor(services: Services) {
     super();
-    this.#pull = pull;
-    this.#watches = new SubjectWatches(pull.objectContext);
-    pull.join(this);
+    this.#pull = services.pull;
+    this.#watches = new SubjectWatches(services);
   }
 
   /** Gives the news, if the watch fired at once. */
@@ -39,8 +38,8 @@ export class PullWatches extends RpcTarget implements PullModule {
     return this.#watches.all().length > 0;
   }
 
-  waiting(): Agent[] {
-    return this.#watches.all().map(({ agent }) => agent);
+  all(): Watch[] {
+    return this.#watches.all();
   }
 
   reconcile(evaluation: Evaluation): undefined {

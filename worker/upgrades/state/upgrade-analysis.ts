@@ -1,11 +1,8 @@
 import type { ChangedFile } from "../../core/changed-file.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
-import { DAY } from "../../core/time.ts";
-import { Cache } from "../../durable/cache.ts";
 import { githubAsApp } from "../../durable/env.ts";
-import type { Pull, PullModule } from "../../durable/pull-request/pull.ts";
-import type { Cell } from "../../durable/store.ts";
+import type { Services } from "../../durable/pull-request/services.ts";
 import { readCommitTime } from "../../github/branches.ts";
 import { type Comparison, compare, readTreeEntries } from "../../github/changed-files.ts";
 import { listTree, readText, readTexts } from "../../github/contents.ts";
@@ -17,8 +14,6 @@ import { isDependencyFile, judgeUpgrade, serves, type Upgrade, type UpgradeFile 
 const MAX_MEGABYTES = 4;
 /** They are read in one query. */
 const MAX_UNCHANGED_MANIFESTS = 300;
-/** Part of each cache key. Raise it when the rules get stricter, so that no earlier verdict outlives a deploy. */
-const RULES_VERSION = 2;
 
 export interface Analysis extends Upgrade {
   files: ChangedFile[];
@@ -27,47 +22,43 @@ export interface Analysis extends Upgrade {
 }
 
 /** What a bot's pull request does to the manifests. It is worked out when the head arrives, so no caller waits for it. */
-export class UpgradeAnalysis implements PullModule {
-  readonly #pull: Pull;
-  readonly #analyses: Cache<Omit<Analysis, "files">>;
-  readonly #prepared: Cell<{ headSha?: string; due?: boolean }>;
+export class UpgradeAnalysis {
+  readonly #services: Services;
 
-  constructor(pull: Pull) {
-    const { store, scheduler } = pull.objectContext;
-    this.#pull = pull;
-    this.#analyses = new Cache(store, "upgrade", { life: () => DAY, size: 1 });
-    this.#prepared = store.cell("upgrade-prepared", {});
+  constructor(services: Services) {
+    const { state, pull, scheduler } = services;
+    this.#services = services;
 
     scheduler.add({
       name: "prepare upgrade",
-      dueAt: () => (this.#prepared.get().due ? 0 : undefined),
+      dueAt: () => (state.upgradePreparation.get().due ? 0 : undefined),
       run: async () => {
         // This only saves a caller's time, so it is tried once.
-        this.#prepared.set({ ...this.#prepared.get(), due: false });
+        state.upgradePreparation.set({ ...state.upgradePreparation.get(), due: false });
         await this.of(pull.evaluation().pull);
       },
     });
-    pull.join(this);
   }
 
   reconcile({ pull }: Evaluation): undefined {
+    const { state } = this.#services;
     const isCandidate = pull.state === "open" && authorRefusals(pull).length === 0;
 
-    if (isCandidate && this.#prepared.get().headSha !== pull.headSha)
-      this.#prepared.set({ headSha: pull.headSha, due: true });
+    if (isCandidate && state.upgradePreparation.get().headSha !== pull.headSha)
+      state.upgradePreparation.set({ headSha: pull.headSha, due: true });
   }
 
   async of(snapshot: Snapshot): Promise<Analysis> {
     if (!isWorthReading(snapshot)) return tooLarge([], "it is too large to check");
 
     const { repo, headSha } = snapshot;
-    const github = githubAsApp(this.#pull.env, repo);
+    const github = githubAsApp(this.#services.env, repo);
     const comparison = await compare(github, rangeOf(snapshot));
     const { files, mergeBase } = comparison;
     if (files.length > UPGRADE_CAPS.maxFiles)
       return tooLarge(files, `it changes more than ${UPGRADE_CAPS.maxFiles} files`);
 
-    const upgrade = await this.#analyses.get(`${RULES_VERSION} ${mergeBase} ${headSha}`, async () => {
+    const upgrade = await this.#services.state.upgrade.get(`${mergeBase} ${headSha}`, async () => {
       const [{ changes, reasons }, committedAt] = await Promise.all([
         this.#judge(snapshot, comparison),
         readCommitTime(github, repo, headSha),
@@ -79,7 +70,7 @@ export class UpgradeAnalysis implements PullModule {
 
   async #judge(snapshot: Snapshot, comparison: Comparison): Promise<Upgrade> {
     const { repo, headSha } = snapshot;
-    const github = githubAsApp(this.#pull.env, repo);
+    const github = githubAsApp(this.#services.env, repo);
     const entries = await readTreeEntries(github, rangeOf(snapshot), comparison);
 
     if (isTooLarge(entries.filter(({ path }) => isDependencyFile(path))))
@@ -101,7 +92,7 @@ export class UpgradeAnalysis implements PullModule {
   }
 
   async #judgeWithManifests({ repo, headSha }: Snapshot, files: UpgradeFile[], lockfiles: string[]): Promise<Upgrade> {
-    const github = githubAsApp(this.#pull.env, repo);
+    const github = githubAsApp(this.#services.env, repo);
     const isWanted = (path: string): boolean =>
       lockfiles.some((lockfile) => serves(lockfile, path)) && !files.some((file) => file.path === path);
 

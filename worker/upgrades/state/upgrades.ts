@@ -10,6 +10,7 @@ import { approvalsOf } from "../../core/snapshot.ts";
 import { withReview } from "../../core/snapshot-edits.ts";
 import { list, quote } from "../../core/text.ts";
 import { githubAsApp } from "../../durable/env.ts";
+import type { LockToken } from "../../durable/lock.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
 import { readAlerts } from "../../github/alerts.ts";
 import { withWriteId } from "../../github/entries.ts";
@@ -26,7 +27,7 @@ import {
 import { inert, oversize, refusals, tighten, unlisted } from "../../merge/rules/index.ts";
 import { authorRefusals, UPGRADE_CAPS } from "../rules/eligibility.ts";
 import { alertRefusals } from "../rules/index.ts";
-import { UpgradeAnalysis } from "./upgrade-analysis.ts";
+import type { UpgradeAnalysis } from "./upgrade-analysis.ts";
 
 export interface UpgradeAsk extends Ask {
   botAllowlist?: string[];
@@ -41,10 +42,10 @@ interface Judged {
   summary: string;
 }
 
-async function judgeAfresh({ pull }: Services, analysis: UpgradeAnalysis, ask: UpgradeAsk): Promise<Judged> {
+async function judgeAfresh({ env, pull }: Services, analysis: UpgradeAnalysis, ask: UpgradeAsk): Promise<Judged> {
   const [evaluation, gathered] = await readForDecision(pull, async (expected) =>
     dependencyBot(expected.author)
-      ? Promise.all([analysis.of(expected), readAlerts(githubAsApp(pull.env, expected.repo), expected.repo)])
+      ? Promise.all([analysis.of(expected), readAlerts(githubAsApp(env, expected.repo), expected.repo)])
       : undefined,
   );
 
@@ -74,13 +75,14 @@ async function judgeAfresh({ pull }: Services, analysis: UpgradeAnalysis, ask: U
 }
 
 async function approveOnce(
+  held: LockToken,
   { writes, timeline }: Services,
   { evaluation, summary }: Judged,
   agent: Agent,
 ): Promise<void> {
   const body = `Approved by the agent \`${agentName(agent)}\` as ${inert(summary)}. Nothing else in the manifests differs.`;
 
-  await writes.post({
+  await writes.post(held, {
     agent,
     purpose: { kind: "review", verdict: "approved", asks: false },
     content: ["upgrade approval", evaluation.pull.headSha],
@@ -93,6 +95,7 @@ async function approveOnce(
 
 /** Approves and merges a bot's upgrade where it is given `merge` and the gate agrees, and otherwise proposes. */
 async function approveUpgrade(
+  held: LockToken,
   services: Services,
   analysis: UpgradeAnalysis,
   ask: UpgradeAsk,
@@ -106,12 +109,12 @@ async function approveUpgrade(
   const approved = approvalsOf(judged.evaluation.pull).some(({ author }) => author.id === agent.userId);
   const obstacles = [...judged.reasons, ...refusals(judged.evaluation, { method, approving: agent.userId })];
   if (!merge || (obstacles.length > 0 && !approved)) {
-    return propose(services, judged.evaluation, ask, `as ${judged.summary}, after an approval`, obstacles);
+    return propose(held, services, judged.evaluation, ask, `as ${judged.summary}, after an approval`, obstacles);
   }
 
   if (!approved) {
     try {
-      await approveOnce(services, judged, agent);
+      await approveOnce(held, services, judged, agent);
     } catch (error) {
       if (!isProblem(error, "refused", "forbidden")) throw error;
       return { status: "blocked", reasons: [{ code: `github-${error.kind}`, detail: error.message }], headSha };
@@ -135,16 +138,16 @@ export class Upgrades extends RpcTarget {
   readonly #merging: Merging;
   readonly #analysis: UpgradeAnalysis;
 
-  constructor(services: Services, merging: Merging) {
+  constructor(services: Services, merging: Merging, analysis: UpgradeAnalysis) {
     super();
     this.#services = services;
     this.#merging = merging;
-    this.#analysis = new UpgradeAnalysis(services.pull);
+    this.#analysis = analysis;
   }
 
   async approve(ref: PullRef, ask: UpgradeAsk): Promise<Result> {
-    const result = await this.#merging.decide(ref, ask, (merge) =>
-      approveUpgrade(this.#services, this.#analysis, ask, merge),
+    const result = await this.#merging.decide(ref, ask, (held, merge) =>
+      approveUpgrade(held, this.#services, this.#analysis, ask, merge),
     );
 
     return result.status === "merged" ? { ...result, status: "approved-and-merged" } : result;

@@ -1,0 +1,59 @@
+import { Detail } from "../../dashboard/state/detail.ts";
+import { HumanReview } from "../../human-review/state/pull-review.ts";
+import { AutoMerge } from "../../merge/state/auto-merge.ts";
+import { MergeRecord } from "../../merge/state/merge-record.ts";
+import { Merger } from "../../merge/state/merger.ts";
+import { Merging } from "../../merge/state/merging.ts";
+import { Feedback } from "../../monitor/state/feedback.ts";
+import { Monitors } from "../../monitor/state/monitors.ts";
+import { ClaimReactions } from "../../review/state/claim-reactions.ts";
+import { Departures } from "../../review/state/departures.ts";
+import { RestoredRequests } from "../../review/state/restored-requests.ts";
+import { ReviewState } from "../../review/state/review-state.ts";
+import { Reviews } from "../../review/state/reviews.ts";
+import { TaskCache } from "../../review/state/task-cache.ts";
+import { PullActions } from "../../toolsets/state/pull-actions.ts";
+import { UpgradeAnalysis } from "../../upgrades/state/upgrade-analysis.ts";
+import { Upgrades } from "../../upgrades/state/upgrades.ts";
+import { Expiry } from "./expiry.ts";
+import { ReadFailures } from "./read-failures.ts";
+import type { Services } from "./services.ts";
+
+export type Modules = ReturnType<typeof createModules>;
+
+/** Each module is given the services, and the other modules that it calls. */
+export function createModules(services: Services) {
+  const mergeRecord = new MergeRecord(services);
+  const merger = new Merger(services, mergeRecord);
+  const autoMerge = new AutoMerge(services, merger, mergeRecord);
+  const monitors = new Monitors(services, (agent, wanted) => autoMerge.set(agent, wanted));
+
+  const reviewState = new ReviewState(services);
+  const taskCache = new TaskCache(services);
+  const departures = new Departures(services, reviewState);
+
+  const merging = new Merging(services, { mergeRecord, merger, monitors, reviewState });
+  const upgradeAnalysis = new UpgradeAnalysis(services);
+
+  return {
+    ...services,
+    readFailures: new ReadFailures(services),
+    expiry: new Expiry(services),
+    monitors,
+    feedback: new Feedback(services, monitors),
+    reviewState,
+    taskCache,
+    departures,
+    claimReactions: new ClaimReactions(services),
+    restoredRequests: new RestoredRequests(services, reviewState),
+    reviews: new Reviews(services, reviewState, taskCache, departures),
+    mergeRecord,
+    autoMerge,
+    merging,
+    upgradeAnalysis,
+    upgrades: new Upgrades(services, merging, upgradeAnalysis),
+    human: new HumanReview(services),
+    actions: new PullActions(services),
+    detail: new Detail(services),
+  };
+}

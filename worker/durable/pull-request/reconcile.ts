@@ -1,0 +1,64 @@
+import type { Evaluation } from "../../core/evaluation.ts";
+import type { Snapshot } from "../../core/snapshot.ts";
+import type { Modules } from "./modules.ts";
+
+/**
+ * All that follows a change of the snapshot, of a record or of the time. No step awaits, so the result is stored as a
+ * whole; a step that needs GitHub stores that its task is due. Gives the times at which steps want to run again.
+ */
+export function reconcile(modules: Modules, snapshot: Snapshot): (number | undefined)[] {
+  const { pull, label, feedback, reviewState, monitors, actions } = modules;
+
+  // 1. Bring the records in line with the snapshot.
+  label.holdIfRemoved(snapshot);
+  feedback.applyNewHold(snapshot);
+  reviewState.observe(snapshot);
+  actions.editing.forgetEndedDraft(snapshot);
+
+  // 2. Evaluate, and again after each step that changed what an evaluation depends on.
+  let evaluation = evaluate(modules);
+  if (monitors.expire(evaluation)) evaluation = evaluate(modules);
+  if (reviewState.requestReReviews(evaluation)) evaluation = evaluate(modules);
+
+  // 3. Act on the final evaluation.
+  const waitingAgents = [...monitors.all(), ...actions.watches.all()].map(({ agent }) => agent);
+  return [
+    pull.recordOutcome(evaluation),
+    label.reconcile(evaluation),
+    modules.timeline.reconcile(evaluation),
+    modules.publisher.reconcile(evaluation),
+    modules.expiry.reconcile(evaluation),
+    modules.readFailures.reconcile(evaluation, waitingAgents),
+    monitors.report(evaluation),
+    reviewState.sendNotices(evaluation),
+    modules.taskCache.reconcile(evaluation),
+    modules.claimReactions.reconcile(evaluation),
+    modules.departures.reconcile(evaluation),
+    modules.mergeRecord.reconcile(evaluation),
+    modules.autoMerge.reconcile(evaluation),
+    modules.upgradeAnalysis.reconcile(evaluation),
+    actions.watches.reconcile(evaluation),
+  ];
+}
+
+function evaluate({ pull, feedback, overrides }: Modules): Evaluation {
+  feedback.noteAnswers();
+
+  const evaluation = pull.evaluation();
+  overrides.dropIfOutdated(evaluation);
+  return evaluation;
+}
+
+/** Whether any module needs the snapshot kept fresh. */
+export function keepsWatched({ label, monitors, reviewState, mergeRecord, actions }: Modules): boolean {
+  return [label, monitors, reviewState, mergeRecord, actions.watches].some((module) => module.keepsWatched());
+}
+
+/** GitHub no longer has the pull request, or no longer shows it to us. */
+export function forget(modules: Modules): void {
+  const { publisher, readFailures, expiry, monitors, reviewState, departures, actions } = modules;
+
+  for (const module of [publisher, readFailures, expiry, monitors, reviewState, departures, actions.watches]) {
+    module.gone();
+  }
+}

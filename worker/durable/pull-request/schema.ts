@@ -1,0 +1,167 @@
+import { z } from "zod";
+import { agentSchema } from "../../core/agent.ts";
+import type { Authorship } from "../../core/authorship.ts";
+import type { Context } from "../../core/context.ts";
+import type { Outcome } from "../../core/evaluation.ts";
+import { type Freshness, fresh } from "../../core/freshness.ts";
+import type { Outage } from "../../core/outage.ts";
+import type { ReadyOverride } from "../../core/readiness.ts";
+import { pullRefSchema } from "../../core/reference.ts";
+import type { Row } from "../../core/row.ts";
+import type { Snapshot } from "../../core/snapshot.ts";
+import { DAY } from "../../core/time.ts";
+import type { TimelineEvent } from "../../core/timeline-event.ts";
+import type { AutoMergeRequest } from "../../merge/rules/gate/auto-merge.ts";
+import { mergeProgressSchema } from "../../merge/rules/progress.ts";
+import type { Monitor } from "../../monitor/rules/monitor.ts";
+import type { Change } from "../../review/rules/change.ts";
+import type { Duty } from "../../review/rules/duties.ts";
+import { claimReactionSchema, leavingSchema, noRecords, type ReviewRecords } from "../../review/rules/records.ts";
+import type { Upgrade } from "../../upgrades/rules/index.ts";
+import type { NewEvent } from "../account/events.ts";
+import type { ObjectContext } from "../base-object.ts";
+import type { Route } from "../repository/routes.ts";
+import { cache, copy, outbox, record, records, type State } from "../schema.ts";
+
+const time = z.number();
+const text = z.string();
+const texts = z.array(text);
+
+const readError = z.object({
+  /** Why the snapshot is older than it should be. */
+  message: text.optional(),
+  outage: z.custom<Outage>().optional(),
+  missingSince: time.optional(),
+  /** When the installation will have budget to spare for us. */
+  slot: time.optional(),
+});
+
+const label = z.object({
+  /** The label that we put there, or are putting there. */
+  ours: text.optional(),
+  /** The head on which we last saw it. Unset before each write of ours, so if it goes while this is set, a person took it. */
+  seenOn: text.optional(),
+  due: z.boolean(),
+});
+
+const notification = z.union([
+  z.object({ userId: z.number(), letter: z.custom<NewEvent>() }),
+  z.object({ userId: z.number(), agent: agentSchema, monitoring: z.boolean() }),
+]);
+
+/** Without its row or route, an update takes the pull request off that index. */
+const update = z.object({ ref: pullRefSchema, version: z.number() });
+const indexUpdate = z.discriminatedUnion("to", [
+  update.extend({ to: z.literal("index"), row: z.custom<Row>().optional() }),
+  update.extend({ to: z.literal("routes"), route: z.custom<Route>().optional(), branch: text.optional() }),
+]);
+
+/** All that a pull request's object stores, under the one module that writes it. Others read, and ask that module. */
+export const schema = {
+  // Pull
+  ref: record("ref", pullRefSchema.optional(), undefined),
+  askedUntil: record("asked-until", time, 0),
+  wakeAt: record("wake-at", time.optional(), undefined),
+  forgetAt: record("forget-at", time.optional(), undefined),
+  outcome: record("outcome", z.custom<Outcome>().optional(), undefined),
+
+  // Reader
+  snapshot: copy<Snapshot | undefined>("snapshot", 0, undefined),
+  context: copy<Context | undefined>("context", 0, undefined),
+  freshness: copy<Freshness>("freshness", 0, fresh),
+  readError: record("trouble", readError, {}),
+
+  // Writes
+  authorship: record("authorship", z.custom<Authorship>(), {}),
+  /** The writes whose answer no caller has had, by content. A retry belongs to these even on a new occasion. */
+  unansweredWrites: record("unanswered-writes", z.record(text, text), {}),
+  keptComments: record("kept-comments", z.record(text, z.object({ writeId: text, digest: text })), {}),
+
+  // Notifier
+  notifications: outbox("mail", notification),
+
+  // Publisher
+  published: record("published", z.object({ version: z.number(), row: text.optional(), route: text.optional() }), {
+    version: 0,
+  }),
+  indexUpdates: outbox("index", indexUpdate),
+
+  // Timeline
+  timeline: record("timeline", z.array(z.custom<TimelineEvent>()), []),
+  /** The keys of the lines that the last evaluation gave. */
+  timelineKeys: record("timeline-standing", texts, []),
+  activity: outbox("activity", z.custom<TimelineEvent>()),
+
+  // ReadFailures
+  firstReadError: record("first-read-error", text.optional(), undefined),
+  firstReadErrors: outbox("first read", z.object({ error: text.optional() })),
+  /** The start of the last outage that the waiting agents were told of. */
+  toldOutage: record("outage-told", time.optional(), undefined),
+
+  // Expiry
+  eraseAt: record("erase-at", time.optional(), undefined),
+
+  // Monitors
+  monitors: record("monitors", z.array(z.custom<Monitor>()), []),
+  /** The agents whose start has not got as far as its first report. A repeated start finishes it. */
+  startingMonitors: record("starting-monitors", z.array(agentSchema), []),
+
+  // Feedback
+  answers: record("answers", z.record(text, texts), {}),
+  /** A hold that no read has followed yet. */
+  newHold: record("new-hold", z.object({ by: agentSchema, at: time }).optional(), undefined),
+
+  // ReadyOverrides
+  override: record("mark", z.custom<ReadyOverride>().optional(), undefined),
+
+  // ReadyLabel
+  label: record("label", label, { due: false }),
+
+  // ReviewState
+  review: record("review", z.custom<ReviewRecords>(), noRecords),
+  sentNotices: record("review-notices", texts, []),
+
+  // Authoring
+  followUp: record(
+    "follow-up",
+    z.object({ number: z.number(), url: text, linked: z.boolean().optional() }).optional(),
+    undefined,
+  ),
+  followUpFiledAt: record("follow-up-filed-at", time, 0),
+
+  // ClaimReactions
+  claimReactions: records("review-markers", claimReactionSchema),
+
+  // Departures
+  duties: record("review-duties", z.record(text, z.custom<Duty>()), {}),
+  dutyUpdates: outbox("review duties", z.object({ userId: z.number(), duty: z.custom<Duty>().optional() })),
+  pendingDepartures: record("review-departures", z.array(leavingSchema), []),
+  hasReplacedRequests: record("review-replaced", z.boolean(), false),
+
+  // TaskCache
+  reviewChange: cache<Change>("review-change", 0, { life: () => Infinity, size: 1 }),
+  reviewPreparation: copy<{ wanted?: string; done?: string }>("review-preparation", 0, {}),
+
+  // AutoMerge
+  autoMerge: record("auto-merge", z.custom<AutoMergeRequest>().optional(), undefined),
+  autoMergeDue: record("auto-merge-due", z.boolean(), false),
+
+  // MergeRecord
+  merge: record("merge", mergeProgressSchema, {}),
+
+  // Merger
+  /** Where a merge was sent whose outcome is not known. It keeps the merge lease until it shows, or the lease ends. */
+  unconfirmedMerge: record("merge-unsure", z.object({ baseRef: text, baseSha: text.optional() }).optional(), undefined),
+
+  // UpgradeAnalysis. Raise the version when the rules get stricter, so that no earlier verdict outlives a deploy.
+  upgrade: cache<Upgrade & { committedAt: number }>("upgrade", 3, { life: () => DAY, size: 1 }),
+  upgradePreparation: copy<{ headSha?: string; due?: boolean }>("upgrade-prepared", 0, {}),
+
+  // Editing
+  /** The agent that made it a draft, and so may end that. A person's draft is a hold. */
+  draftedBy: record("drafted-by", agentSchema.optional(), undefined),
+};
+
+export interface PullContext extends ObjectContext {
+  state: State<typeof schema>;
+}
