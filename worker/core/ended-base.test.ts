@@ -14,6 +14,7 @@ test.for([
   ["was merged, though it is protected", { rules: { protected: true } }],
   ["was merged before this one was opened", { pull: { createdAt: NOW } }],
   ["was merged, and a late push followed", { pull: { baseSha: MOVED } }],
+  ["was merged before this one was opened, and a late push followed", { pull: { baseSha: MOVED, createdAt: NOW } }],
   ["was merged, and mark_ready was called", { override: { kind: "accepted", headSha: HEAD, keys: [] } }],
 ])("a base whose pull request %s stops readiness and the merge", ([, facts]) => {
   const evaluation = stacked(facts);
@@ -21,11 +22,14 @@ test.for([
   expect([codes(evaluation.blockers), codes(refusals(evaluation))]).toEqual([["base-ended"], ["base-ended"]]);
 });
 
+test("the refusal says how to merge after all", () => {
+  expect(refusals(stacked())[0].detail).toMatch(/change its base to "main".*longLivedBranches/);
+});
+
 test.for([
   ["is the default branch", { context: { defaultBranch: "feature" } }],
   ["is develop", { pull: { baseRef: "develop" } }],
   ["is in longLivedBranches", { policy: { longLivedBranches: ["feature"] } }],
-  ["has new commits, and was chosen afterwards", { pull: { baseSha: MOVED, createdAt: NOW } }],
   ["has new commits, and is protected", { pull: { baseSha: MOVED }, rules: { protected: true } }],
   ["has an open pull request again", { pull: { basePulls: [9] }, rules: { protected: true } }],
 ])("a base lives on if it %s", ([, facts]) => {

@@ -8,7 +8,7 @@ export function isLongLived(branch: string, { defaultBranch, policy }: Context):
   return [defaultBranch, ...LONG_LIVED, ...(policy.longLivedBranches ?? [])].includes(branch);
 }
 
-/** The pull request whose end left this one's base with no way on, so that what is merged there lands nowhere. */
+/** The merged or closed pull request whose branch is this one's base, so that what is merged there lands nowhere. */
 export function endedBase(pull: Snapshot, context: Context): EndedPull | undefined {
   const { endedBasePulls: ended = [], merge } = pull;
   const last = ended.at(-1);
@@ -22,7 +22,7 @@ export function endedBase(pull: Snapshot, context: Context): EndedPull | undefin
   const passedOn = ended.some((below) => below.state === "merged" && below.endedAt >= mergedAt && movedFrom(below));
 
   // A late push to a finished branch is a common slip, so new commits are not enough by themselves.
-  const livesOn = movedFrom(last) && (pull.createdAt > last.endedAt || context.rules.protected);
+  const livesOn = movedFrom(last) && context.rules.protected;
 
   return passedOn || livesOn ? undefined : last;
 }

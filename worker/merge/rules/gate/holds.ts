@@ -2,6 +2,7 @@ import type { Freeze } from "../../../core/context.ts";
 import { endedBase } from "../../../core/ended-base.ts";
 import type { Evaluation } from "../../../core/evaluation.ts";
 import { type Reason, sharedReasons } from "../../../core/reason.ts";
+import type { EndedPull, Snapshot } from "../../../core/snapshot.ts";
 import { list, quote, shortSha } from "../../../core/text.ts";
 import { iso } from "../../../core/time.ts";
 import type { MergeCheck } from "./facts.ts";
@@ -49,6 +50,13 @@ export const policy: MergeCheck = {
     `read from ${quote(context.defaultBranch)} at ${shortSha(context.defaultSha ?? "nothing")}`,
 };
 
+function baseEnded(pull: Snapshot, below: EndedPull): Reason {
+  const { code, detail } = sharedReasons.baseEnded(pull, below);
+  const advice = `change its base to ${quote(below.baseRef)}, or list the branch in longLivedBranches if it is still in use`;
+
+  return { code, detail: `${detail}; ${advice}` };
+}
+
 export const notStacked: MergeCheck = {
   name: "Not stacked",
   refuse({ pull, context }) {
@@ -58,7 +66,7 @@ export const notStacked: MergeCheck = {
 
     return [
       below !== undefined && !isTrunk && { code: "stacked", detail: `its base is the branch of #${below}` },
-      ended && sharedReasons.baseEnded(pull, ended),
+      ended && baseEnded(pull, ended),
     ];
   },
   evidence: ({ pull }) => `into ${quote(pull.baseRef)}`,
