@@ -185,10 +185,11 @@ describe("builds", () => {
       "? \n: 1",
       "? [a]\n: 1",
       "on: !!binary aGk=",
-      "[".repeat(50_000),
+      "[".repeat(25_000),
     ]) {
       expect((await check(broken)).status).toBe("invalid");
     }
+    await expect(check("[".repeat(50_000))).rejects.toThrow("30000 YAML tokens");
   });
 
   test("check_spec takes anchors, and refuses those that would expand without end", async () => {

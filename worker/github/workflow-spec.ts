@@ -39,14 +39,14 @@ function expandsTooFar(content: string): boolean {
 /** Checks a workflow file with GitHub's own parser, which is large, and so is loaded only here. */
 export async function checkWorkflow(content: string): Promise<SpecError[]> {
   const excess = lineOverLimit(content, MAX_TOKENS);
-  if (excess) throw new Problem("too-large", `The workflow has too many entries by line ${excess}. Split it up.`);
+  if (excess) {
+    const cause = `The workflow has too many entries: it passes ${MAX_TOKENS} YAML tokens on line ${excess}`;
+    throw new Problem("too-large", `${cause}. Split it up.`);
+  }
 
   if (expandsTooFar(content)) {
-    const limit = `${MAX_ALIASES} uses or ${MAX_SPEC_LENGTH} characters`;
-    throw new Problem(
-      "too-large",
-      `The workflow's aliases expand to over ${limit}. Use fewer, and none inside itself.`,
-    );
+    const cause = `The workflow's aliases expand to over ${MAX_ALIASES} uses or ${MAX_SPEC_LENGTH} characters`;
+    throw new Problem("too-large", `${cause}. Use fewer, and none inside itself.`);
   }
 
   const { convertWorkflowTemplate, NoOperationTraceWriter, parseWorkflow } = await import("@actions/workflow-parser");
