@@ -1,8 +1,8 @@
 import { BODY_LENGTH } from "../core/cut-text.ts";
 import { readBody } from "./entries.ts";
 
-/** How much text is kept at up to `BODY_LENGTH` a body. */
-const GENEROUS_FOR = 250_000;
+/** Until this much text is kept in all, each body keeps `BODY_LENGTH`. */
+const TOTAL_LENGTH = 250_000;
 /** After that, of each body: enough for the reply tag. */
 const SHORT_LENGTH = 250;
 
@@ -12,14 +12,14 @@ const INSIDE_STRING = /^[^"\\]*(?:\\.[^"\\]*)*/s;
 
 /**
  * A `fetch` whose answers have each `body` replaced by what `readBody` keeps of it. One answer can hold 200 MB of
- * comments, and objects share 128 MB, so this is done while it arrives. All of its answers share one allowance.
+ * comments, and objects share 128 MB, so this is done while it arrives. All of its answers count towards one `TOTAL_LENGTH`.
  */
 export function fetchCuttingBodies(): typeof fetch {
-  let allowance = GENEROUS_FOR;
+  let remaining = TOTAL_LENGTH;
 
   const cut = (text: string): object => {
-    const kept = readBody(text, allowance > 0 ? BODY_LENGTH : SHORT_LENGTH);
-    allowance -= kept.body.length;
+    const kept = readBody(text, remaining > 0 ? BODY_LENGTH : SHORT_LENGTH);
+    remaining -= kept.body.length;
     return kept;
   };
 

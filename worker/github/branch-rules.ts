@@ -7,15 +7,15 @@ import { type GitHub, repoParams } from "./client.ts";
 import { graphql, maybe } from "./graphql.ts";
 import { restList } from "./paging.ts";
 
-type Demand = Partial<BranchRules> & { rulesetId?: number };
+type Requirement = Partial<BranchRules> & { rulesetId?: number };
 
-/** Rules that concern making, deleting or rewriting the branch, or that using the merge queue satisfies. */
-const NO_BEARING = ["creation", "deletion", "non_fast_forward", "merge_queue", "copilot_code_review"];
+/** Rules about making, deleting or rewriting the branch, or that using the merge queue satisfies. */
+const IRRELEVANT = ["creation", "deletion", "non_fast_forward", "merge_queue", "copilot_code_review"];
 
 /** An enterprise lists its rules about the repository itself, such as `repository_delete`, under every branch. */
 const ABOUT_THE_REPOSITORY = /^repository_/;
 
-/** The only two answers that mean "no rules". Any other refusal means that we could not look. */
+/** The only two answers that mean "no rules". Any other refusal means that they could not be read. */
 const NO_RULES = /Branch not protected|Upgrade to GitHub/i;
 
 /** GitHub gives the rules for any name, and only a ruleset for all branches covers this one. */
@@ -38,8 +38,8 @@ function requiredCheck(name: string, appId: number | null | undefined): Required
   return { name, appId: appId && appId > 0 ? appId : undefined };
 }
 
-function demandOf({ type, parameters }: { type: string; parameters?: unknown }): Demand {
-  if (NO_BEARING.includes(type) || ABOUT_THE_REPOSITORY.test(type)) return {};
+function requirementOf({ type, parameters }: { type: string; parameters?: unknown }): Requirement {
+  if (IRRELEVANT.includes(type) || ABOUT_THE_REPOSITORY.test(type)) return {};
   if (type === "required_linear_history") return { linearHistory: true };
   if (type === "required_signatures") return { signedCommits: true };
 
@@ -67,14 +67,16 @@ function demandOf({ type, parameters }: { type: string; parameters?: unknown }):
 
 type Branch = Record<"owner" | "repo" | "branch", string>;
 
-async function rulesets(github: GitHub, branch: Branch): Promise<Demand[]> {
+async function rulesets(github: GitHub, branch: Branch): Promise<Requirement[]> {
   const route = "GET /repos/{owner}/{repo}/rules/branches/{branch}";
   const { items, truncated } = await restList((page) => github.request(route, { ...branch, ...page }), { maxPages: 5 });
 
-  return truncated ? [{ unreadable: true }] : items.map((rule) => ({ ...demandOf(rule), rulesetId: rule.ruleset_id }));
+  return truncated
+    ? [{ unreadable: true }]
+    : items.map((rule) => ({ ...requirementOf(rule), rulesetId: rule.ruleset_id }));
 }
 
-async function classicProtection(github: GitHub, branch: Branch): Promise<Demand[]> {
+async function classicProtection(github: GitHub, branch: Branch): Promise<Requirement[]> {
   const { data } = await github.request("GET /repos/{owner}/{repo}/branches/{branch}/protection", branch);
   const { required_status_checks: checks, required_pull_request_reviews: reviews } = data;
 
@@ -95,7 +97,7 @@ async function classicProtection(github: GitHub, branch: Branch): Promise<Demand
 }
 
 /** Without Administration rights, the branch itself still says whether it is protected, and by which checks. */
-async function protectionSummary(github: GitHub, branch: Branch): Promise<Demand[]> {
+async function protectionSummary(github: GitHub, branch: Branch): Promise<Requirement[]> {
   const request = github.request("GET /repos/{owner}/{repo}/branches/{branch}", branch);
   const data = (await unless(["not-found", "forbidden"], request))?.data;
   if (data?.protected === false || data?.protection?.enabled === false) return [];
@@ -104,9 +106,12 @@ async function protectionSummary(github: GitHub, branch: Branch): Promise<Demand
   return [{ unreadable: true, requiredChecks: names.map((name) => ({ name })) }];
 }
 
-async function orElse(demands: Promise<Demand[]>, otherwise: () => Promise<Demand[]>): Promise<Demand[]> {
+async function orElse(
+  requirements: Promise<Requirement[]>,
+  otherwise: () => Promise<Requirement[]>,
+): Promise<Requirement[]> {
   try {
-    return await demands;
+    return await requirements;
   } catch (error) {
     if (!isProblem(error, "not-found", "forbidden")) throw error;
     return NO_RULES.test(error.message) ? [] : otherwise();
@@ -130,9 +135,9 @@ async function isProtectedByName(github: GitHub, { owner, repo, branch }: Branch
 }
 
 /** A rule that covers every branch says nothing about this one. */
-async function singleOut(demands: Demand[], github: GitHub, branch: Branch): Promise<boolean> {
-  const ids = demands.flatMap(({ rulesetId }) => rulesetId ?? []);
-  const hasClassic = ids.length < demands.length;
+async function targetsThisBranch(requirements: Requirement[], github: GitHub, branch: Branch): Promise<boolean> {
+  const ids = requirements.flatMap(({ rulesetId }) => rulesetId ?? []);
+  const hasClassic = ids.length < requirements.length;
   if (hasClassic && (await isProtectedByName(github, branch))) return true;
   if (ids.length === 0) return false;
 
@@ -152,21 +157,21 @@ export async function readBranchRules(
     orElse(classicProtection(github, branch), () => protectionSummary(github, branch)),
   ]);
 
-  const demands = sources.flat();
-  const any = (demand: keyof BranchRules): boolean => demands.some((found) => found[demand]);
+  const requirements = sources.flat();
+  const any = (requirement: keyof BranchRules): boolean => requirements.some((found) => found[requirement]);
   return {
-    protected: name === defaultBranch ? demands.length > 0 : await singleOut(demands, github, branch),
-    requiredChecks: demands.flatMap(({ requiredChecks = [] }) => requiredChecks),
+    protected: name === defaultBranch ? requirements.length > 0 : await targetsThisBranch(requirements, github, branch),
+    requiredChecks: requirements.flatMap(({ requiredChecks = [] }) => requiredChecks),
     upToDate: any("upToDate"),
-    approvals: Math.max(0, ...demands.map(({ approvals = 0 }) => approvals)),
+    approvals: Math.max(0, ...requirements.map(({ approvals = 0 }) => approvals)),
     codeOwnerReview: any("codeOwnerReview"),
     resolvedThreads: any("resolvedThreads"),
     linearHistory: any("linearHistory"),
     signedCommits: any("signedCommits"),
     methods: any("methods")
-      ? MERGE_METHODS.filter((method) => demands.every(({ methods }) => methods?.includes(method) ?? true))
+      ? MERGE_METHODS.filter((method) => requirements.every(({ methods }) => methods?.includes(method) ?? true))
       : undefined,
-    unsupported: [...new Set(demands.flatMap(({ unsupported = [] }) => unsupported))],
+    unsupported: [...new Set(requirements.flatMap(({ unsupported = [] }) => unsupported))],
     unreadable: any("unreadable"),
   };
 }

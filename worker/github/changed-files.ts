@@ -4,13 +4,13 @@ import { unless } from "../core/problem.ts";
 import type { PullRef, RepoRef } from "../core/reference.ts";
 import { isUncounted } from "../merge/rules/trivial.ts";
 import { type GitHub, pullParams, repoParams } from "./client.ts";
-import { readObjects } from "./contents.ts";
+import { type Meter, readObjects, textOf, UNPARSED } from "./contents.ts";
 import { PAGE_SIZE, type Paging, type RestPage, restList } from "./paging.ts";
 
 const COMPARE = "GET /repos/{owner}/{repo}/compare/{basehead}";
 
 /** The most files that GitHub gives for two commits, and for a pull request. */
-export const COMPARED_FILES = 300;
+const COMPARED_FILES = 300;
 export const LISTED_FILES = 3000;
 export const ALL_FILES = { maxPages: LISTED_FILES / PAGE_SIZE };
 
@@ -38,6 +38,8 @@ interface Compared {
   /** Oldest first. */
   commits: { sha: string; author?: string; message: string }[];
   files: PatchedFile[];
+  /** Whether there may be more files than GitHub compares. */
+  truncated: boolean;
 }
 
 interface RestFile extends Omit<PatchedFile, "path" | "previousPath"> {
@@ -56,24 +58,26 @@ function paramsOf({ repo, baseSha, headSha }: Range): Record<"owner" | "repo" | 
 /** The page size is of commits. The first page has the files whatever its size. */
 export async function compareCommits(github: GitHub, range: Range, { withCommits = false } = {}): Promise<Compared> {
   const { data } = await github.request(COMPARE, { ...paramsOf(range), ...(!withCommits && { per_page: 1 }) });
+  const files = (data.files ?? []).map(fileOf);
 
   return {
     mergeBase: data.merge_base_commit.sha,
     behindBy: data.behind_by,
     totalCommits: data.total_commits,
     commits: data.commits.map(({ sha, author, commit }) => ({ sha, author: author?.login, message: commit.message })),
-    files: (data.files ?? []).map(fileOf),
+    files,
+    truncated: files.length >= COMPARED_FILES,
   };
 }
 
-/** The same comparison as git prints it. */
-export async function compareAsDiff(github: GitHub, range: Range): Promise<string> {
-  const { data }: { data: unknown } = await github.request(COMPARE, {
-    ...paramsOf(range),
-    mediaType: { format: "diff" },
-  });
+/** A diff as git prints it: of two commits, or the one that GitHub shows for a pull request at this moment. */
+export async function readDiff(github: GitHub, of: Range | PullRef, meter?: Meter): Promise<string> {
+  const options = { mediaType: { format: "diff" }, request: meter ? UNPARSED : {} };
+  const { data }: { data: unknown } = await ("headSha" in of
+    ? github.request(COMPARE, { ...paramsOf(of), ...options })
+    : github.request("GET /repos/{owner}/{repo}/pulls/{pull_number}", { ...pullParams(of), ...options }));
 
-  return typeof data === "string" ? data : "";
+  return typeof data === "string" ? data : textOf(data, meter);
 }
 
 /** One page of the files, of whatever the head is at this moment. `pick` gives what is kept of them, as patches are large. */
@@ -91,7 +95,7 @@ export async function pullFiles<T>(
 
 const MODE_LINE = /^(?:old mode|new mode|new file mode|deleted file mode|index \S+) (\d{6})$/;
 
-/** The gate decides by these, so they are checked and not taken on trust. */
+/** The gate decides by these, so they are parsed, which also drops the patches. */
 const filesSchema: z.ZodType<ChangedFile[]> = z.array(
   z.object({
     path: z.string(),
@@ -125,10 +129,7 @@ export async function listFiles(github: GitHub, ref: PullRef): Promise<ChangedFi
  * shows that all are plain files. Only where it does not, or a text has no lines counted, are the trees read.
  */
 export async function readChanges(github: GitHub, range: Range): Promise<ChangedFile[]> {
-  const [comparison, diff] = await Promise.all([
-    compare(github, range),
-    unless(["refused"], compareAsDiff(github, range)),
-  ]);
+  const [comparison, diff] = await Promise.all([compare(github, range), unless(["refused"], readDiff(github, range))]);
 
   const lines = diff?.split("\n") ?? [];
   const modes = lines.flatMap((line) => MODE_LINE.exec(line)?.[1] ?? []);

@@ -1,21 +1,11 @@
 import { z } from "zod";
-import { clip } from "../core/paging.ts";
-import { Problem, unless } from "../core/problem.ts";
+import { clip, type Paged } from "../core/paging.ts";
 import type { RepoRef } from "../core/reference.ts";
 import { runState } from "./checks.ts";
 import { type GitHub, repoParams } from "./client.ts";
 import { maybe } from "./graphql.ts";
-import { FIRST_THOUSAND, type Paging, restList } from "./paging.ts";
-
-/** What a check run says of itself. An Actions job is a check run with the same id. */
-export interface CheckReport {
-  id: number;
-  name: string;
-  state: string;
-  failed: boolean;
-  annotations: number;
-  output: { title?: string; summary?: string; text?: string };
-}
+import { FIRST_THOUSAND, restList, resultPage } from "./paging.ts";
+import { orNotFound } from "./runs.ts";
 
 const reportSchema = z
   .object({
@@ -30,7 +20,7 @@ const reportSchema = z
       annotations_count: z.number(),
     }),
   })
-  .transform<CheckReport>(({ id, name, status, conclusion, output: { annotations_count, ...output } }) => ({
+  .transform(({ id, name, status, conclusion, output: { annotations_count, ...output } }) => ({
     id,
     name,
     state: conclusion ?? status,
@@ -39,12 +29,15 @@ const reportSchema = z
     output,
   }));
 
+/** What a check run reports. An Actions job is a check run with the same id. */
+export type CheckReport = z.output<typeof reportSchema>;
+
 export async function readReport(github: GitHub, repo: RepoRef, id: number): Promise<CheckReport> {
   const route = "GET /repos/{owner}/{repo}/check-runs/{check_run_id}";
-  const answer = await unless(["not-found"], github.request(route, { ...repoParams(repo), check_run_id: id }));
-  if (!answer) throw new Problem("not-found", `${repo.name} has no job or check ${id}. github_pull checks lists them.`);
+  const request = github.request(route, { ...repoParams(repo), check_run_id: id });
+  const { data } = await orNotFound(request, `${repo.name} has no job or check ${id}. github_pull checks lists them.`);
 
-  return reportSchema.parse(answer.data);
+  return reportSchema.parse(data);
 }
 
 /** The latest of each check on a commit, failed ones first. */
@@ -66,20 +59,23 @@ export interface Annotation {
   untrusted: { title?: string; message: string };
 }
 
-export async function readAnnotations(
+export function readAnnotations(
   github: GitHub,
   repo: RepoRef,
   check: CheckReport,
-  paging: Paging,
-): Promise<Annotation[]> {
-  const route = "GET /repos/{owner}/{repo}/check-runs/{check_run_id}/annotations";
-  const { data } = await github.request(route, { ...repoParams(repo), check_run_id: check.id, ...paging });
+  offset: number,
+): Promise<Paged<Annotation>> {
+  return resultPage(offset, async (paging) => {
+    const route = "GET /repos/{owner}/{repo}/check-runs/{check_run_id}/annotations";
+    const { data, headers } = await github.request(route, { ...repoParams(repo), check_run_id: check.id, ...paging });
+    const annotations = data.map(({ annotation_level, path, start_line, title, message }) => ({
+      check: check.name,
+      level: annotation_level ?? undefined,
+      path,
+      line: start_line,
+      untrusted: { title: title || undefined, message: clip(message ?? "", 2000) },
+    }));
 
-  return data.map(({ annotation_level, path, start_line, title, message }) => ({
-    check: check.name,
-    level: annotation_level ?? undefined,
-    path,
-    line: start_line,
-    untrusted: { title: title || undefined, message: clip(message ?? "", 2000) },
-  }));
+    return { data: annotations, headers };
+  });
 }

@@ -4,7 +4,7 @@ import type { Paged } from "../core/paging.ts";
 import type { PullRef, RepoRef } from "../core/reference.ts";
 import type { Entry } from "../core/snapshot.ts";
 import { type GitHub, issueParams, repoParams } from "./client.ts";
-import { readBody, restActor, restEntry, withWriteId } from "./entries.ts";
+import { restActor, restEntry, wholeBody } from "./entries.ts";
 import { graphql, maybe } from "./graphql.ts";
 import { resultPage } from "./paging.ts";
 
@@ -37,13 +37,6 @@ export async function postReply(github: GitHub, { repo, number }: PullRef, first
 /** Far more than one page of a tool's result shows. */
 const MOST_READ = 500_000;
 
-/** A body at its full length, without our hidden id. */
-export function wholeBody(text: string | null | undefined): string {
-  const { writeId } = readBody(text);
-
-  return (writeId ? text?.replace(withWriteId("", writeId), "") : text) ?? "";
-}
-
 /** A snapshot keeps only the start of a long text. This reads the rest, and makes no request where nothing is cut. */
 export async function readCutBodies(
   github: GitHub,
@@ -65,13 +58,13 @@ export async function readCutBodies(
   return new Map(nodes.flatMap((node) => (node ? [[node.id, wholeBody(node.body)]] : [])));
 }
 
-export interface Remark {
+export interface IssueComment {
   author: string;
   at: string;
   untrusted: { body: string };
 }
 
-export function readComments(github: GitHub, ref: PullRef, offset: number): Promise<Paged<Remark>> {
+export function readComments(github: GitHub, ref: PullRef, offset: number): Promise<Paged<IssueComment>> {
   return resultPage(offset, async (paging) => {
     const route = "GET /repos/{owner}/{repo}/issues/{issue_number}/comments";
     const { data, headers } = await github.request(route, { ...issueParams(ref), ...paging });

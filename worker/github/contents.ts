@@ -33,7 +33,7 @@ export async function textOf(body: unknown, meter?: Meter): Promise<string> {
 }
 
 /** Begins to download what is at a path, if anything is. `ref` is a commit or a branch, by default the default branch. */
-export async function openFile(
+async function openFile(
   github: GitHub,
   repo: RepoRef,
   { path, ref }: { path: string; ref?: string },
@@ -114,11 +114,9 @@ export async function readTexts(
 
 /** Gives nothing for a file that is not there, or is not UTF-8 text. */
 export async function readText(github: GitHub, repo: RepoRef, sha: string, path: string): Promise<string | undefined> {
-  const file = await openFile(github, repo, { path, ref: sha });
-  if (!(file?.body instanceof ReadableStream)) return undefined;
+  const text = await readFile(github, repo, { path, ref: sha });
 
-  const text = await textOf(file.body);
-  return /[\0\uFFFD]/.test(text) ? undefined : text;
+  return text && /[\0\uFFFD]/.test(text) ? undefined : text;
 }
 
 /** Gives nothing for a folder, or for a file that is not there. */
@@ -126,7 +124,7 @@ export async function readFile(
   github: GitHub,
   repo: RepoRef,
   place: { path: string; ref?: string },
-  meter: Meter,
+  meter?: Meter,
 ): Promise<string | undefined> {
   const file = await openFile(github, repo, place);
 
@@ -143,9 +141,7 @@ export async function streamFile(
   const file = await openFile(github, repo, { path, ref });
   const place = `${quote(path)} at ${ref ? quote(ref) : "the default branch"}`;
   if (!file) throw new Problem("not-found", `There is no ${place}. Check the path and the commit.`);
-  if (file.isFolder) {
-    throw new Problem("input", `${place} is a folder or a submodule. Name a file.`);
-  }
+  if (file.isFolder) throw new Problem("input", `${place} is a folder or a submodule. Name a file.`);
 
   return onlyText(chunksOf(file.body), place);
 }

@@ -2,9 +2,8 @@ import { parsePatch } from "diff";
 import { clip, type Paged } from "../core/paging.ts";
 import type { PullRef, RepoRef } from "../core/reference.ts";
 import type { Change, Hunk } from "../review/rules/change.ts";
-import { ALL_FILES, COMPARED_FILES, compareCommits, type PatchedFile, pullFiles, type Range } from "./changed-files.ts";
-import { type GitHub, repoParams } from "./client.ts";
-import { type Meter, textOf, UNPARSED } from "./contents.ts";
+import { ALL_FILES, compareCommits, type PatchedFile, pullFiles } from "./changed-files.ts";
+import type { GitHub } from "./client.ts";
 import { restList, resultPage } from "./paging.ts";
 
 const PATCH_LENGTH = 12_000;
@@ -14,7 +13,7 @@ export interface FileDiff extends Omit<PatchedFile, "patch"> {
   untrusted?: { patch: string };
 }
 
-function fileDiffOf({ patch, ...file }: PatchedFile): FileDiff {
+export function fileDiffOf({ patch, ...file }: PatchedFile): FileDiff {
   if (patch !== undefined) return { ...file, untrusted: { patch } };
 
   return { ...file, note: "GitHub gives no patch: the file is binary, very large or only renamed. `file` reads it." };
@@ -45,42 +44,16 @@ export async function findFileDiff(github: GitHub, ref: PullRef, path: string): 
   return (await restList((paging) => pullFiles(github, ref, paging, matching), { ...ALL_FILES, isEnough })).items[0];
 }
 
-export interface Between {
-  /** Whether the older commit is not among the newer one's ancestors, as after a rebase. */
-  diverged: boolean;
-  totalCommits: number;
-  /** Oldest first. */
-  commits: { sha: string; author?: string; untrusted: { subject: string } }[];
-  files: FileDiff[];
-  /** Whether there may be more files than GitHub compares. */
-  truncated: boolean;
-}
-
-export async function readBetween(github: GitHub, range: Range): Promise<Between> {
-  const { behindBy, totalCommits, commits, files } = await compareCommits(github, range, { withCommits: true });
-
-  return {
-    diverged: behindBy > 0,
-    totalCommits,
-    commits: commits.map(({ message, ...commit }) => ({
-      ...commit,
-      untrusted: { subject: clip(message.split("\n", 1).join(), 200) },
-    })),
-    files: files.map(fileDiffOf),
-    truncated: files.length >= COMPARED_FILES,
-  };
-}
-
 const SMALL_DIFF = 40_000;
 
 /** Compares two commits, so that the answer is about `head` even when the pull request has moved on. */
 export async function readChange(github: GitHub, repo: RepoRef, base: string, head: string): Promise<Change> {
-  const { mergeBase, files } = await compareCommits(github, { repo, baseSha: base, headSha: head });
+  const { mergeBase, files, truncated } = await compareCommits(github, { repo, baseSha: base, headSha: head });
 
   return {
     baseSha: mergeBase,
     files: files.map(({ patch, ...file }) => ({ ...file, hunks: hunksOf(patch ?? "") })),
-    diff: smallDiff(files),
+    diff: truncated ? undefined : smallDiff(files),
   };
 }
 
@@ -94,9 +67,7 @@ function hunksOf(patch: string): Hunk[] {
 }
 
 function smallDiff(files: PatchedFile[]): string | undefined {
-  const isWhole =
-    files.length < COMPARED_FILES &&
-    files.every(({ patch, additions, deletions }) => patch || additions + deletions === 0);
+  const isWhole = files.every(({ patch, additions, deletions }) => patch || additions + deletions === 0);
   const length = files.reduce((sum, { path, patch = "" }) => sum + 2 * path.length + patch.length, 0);
 
   return isWhole && length <= SMALL_DIFF ? files.map(unifiedDiff).join("") : undefined;
@@ -107,21 +78,4 @@ function unifiedDiff({ path, previousPath = path, status, patch }: PatchedFile):
   const after = status === "removed" ? "/dev/null" : `b/${path}`;
 
   return `--- ${before}\n+++ ${after}\n${patch ?? "(no lines to show: binary, empty, or only renamed)"}\n`;
-}
-
-/** Without `commits`, it is the diff that GitHub shows for the pull request at this moment. */
-export async function readDiff(
-  github: GitHub,
-  { repo, number }: PullRef,
-  commits: { base: string; head: string } | undefined,
-  meter: Meter,
-): Promise<string> {
-  const what = commits ? `compare/${commits.base}...${commits.head}` : `pulls/${number}`;
-  const { data } = await github.request(`GET /repos/{owner}/{repo}/${what}`, {
-    ...repoParams(repo),
-    headers: { accept: "application/vnd.github.diff" },
-    request: UNPARSED,
-  });
-
-  return textOf(data, meter);
 }

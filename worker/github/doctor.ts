@@ -3,9 +3,9 @@ import { type Config, githubUrl } from "../core/config.ts";
 import { unless } from "../core/problem.ts";
 import type { RepoRef } from "../core/reference.ts";
 import { SECOND } from "../core/time.ts";
-import type { Quota } from "../doctor/rules/budget.ts";
 import type { AppFacts, InstallationFacts } from "../doctor/rules/grants.ts";
-import type { Attempt, PlainHook } from "../doctor/rules/webhooks.ts";
+import type { Quota } from "../doctor/rules/repository.ts";
+import type { DeliveryAttempt, PlainHook } from "../doctor/rules/webhooks.ts";
 import { asApp } from "./app.ts";
 import { type GitHub, repoParams } from "./client.ts";
 import { maybe, time } from "./graphql.ts";
@@ -64,7 +64,7 @@ const PAGE = { per_page: 100 };
 const attemptsSchema = z.array(
   z
     .object({ delivered_at: time, event: z.string(), status_code: z.number(), repository_id: maybe(z.number()) })
-    .transform<Attempt>(({ delivered_at, event, status_code, repository_id }) => ({
+    .transform<DeliveryAttempt>(({ delivered_at, event, status_code, repository_id }) => ({
       at: delivered_at,
       event,
       statusCode: status_code,
@@ -81,7 +81,7 @@ const hooksSchema = z.array(
   }),
 );
 
-export async function listAppAttempts(config: Config): Promise<Attempt[]> {
+export async function listAppAttempts(config: Config): Promise<DeliveryAttempt[]> {
   const response = await unless(["not-found"], asApp(config).request("GET /app/hook/deliveries", PAGE));
 
   return attemptsSchema.parse(response?.data ?? []);

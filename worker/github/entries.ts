@@ -19,6 +19,11 @@ export function readBody(text: string | null | undefined, length = BODY_LENGTH):
   return { body: cutText(body, length), writeId: marker?.[1] };
 }
 
+/** A body at its full length, without our hidden id. */
+export function wholeBody(text: string | null | undefined): string {
+  return readBody(text, Infinity).body;
+}
+
 /** A `body` in an answer that came through `fetchCuttingBodies`. */
 export const keptBody = z.object({ body: z.string(), writeId: z.string().optional() });
 

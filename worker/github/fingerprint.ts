@@ -14,7 +14,7 @@ export const FINGERPRINT = `
   requestCount: reviewRequests { totalCount }
   labelNames: labels(first: 30) { nodes { name } }
   resolutions: reviewThreads(last: 100) { nodes { isResolved } }
-  tally: commits(last: 1) { nodes { commit {
+  lastCommit: commits(last: 1) { nodes { commit {
     checkSuites(last: 30) { nodes { status conclusion updatedAt workflowRun { databaseId } } }
     statusCheckRollup { contexts {
       checkRunCountsByState { state count }
@@ -35,7 +35,7 @@ const suite = z.object({
 });
 
 /** While checks run, only a failure is a difference: their progress is no reason for a read. */
-const tally = z
+const checkCounts = z
   .object({
     checkSuites: maybe(nodes(suite)),
     statusCheckRollup: maybe(
@@ -78,9 +78,9 @@ export const fingerprintSchema: z.ZodType<Fingerprint> = z
     resolutions: nodes(z.object({ isResolved: z.boolean() })).transform((threads) =>
       threads.map(({ isResolved }) => Number(isResolved)).join(""),
     ),
-    tally: nodes(z.object({ commit: tally }).transform(({ commit }) => commit)),
+    lastCommit: nodes(z.object({ commit: checkCounts }).transform(({ commit }) => commit)),
   })
-  .transform(({ tally: [checks], ...fields }) => ({
+  .transform(({ lastCommit: [checks], ...fields }) => ({
     fingerprint: JSON.stringify([...Object.values(fields), checks?.outcome]),
     progress: String(checks?.progress),
   }));

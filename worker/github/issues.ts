@@ -5,10 +5,9 @@ import { quote, quoteAll, sameName } from "../core/text.ts";
 import { iso } from "../core/time.ts";
 import { type Changes, isEmpty } from "../toolsets/rules/edit-guards.ts";
 import { type GitHub, issueParams, repoParams } from "./client.ts";
-import { wholeBody } from "./comments.ts";
-import { readBody, restActor, withWriteId } from "./entries.ts";
+import { readBody, restActor, wholeBody, withWriteId } from "./entries.ts";
 import { addLabels, removeLabel } from "./labels.ts";
-import { restList } from "./paging.ts";
+import { type Paging, type RestPage, restList } from "./paging.ts";
 
 /** Issues and pull requests share their numbers. */
 export type IssueRef = PullRef;
@@ -73,8 +72,6 @@ export async function readIssue(github: GitHub, ref: IssueRef): Promise<Issue> {
   };
 }
 
-const SEARCHED = { maxPages: 10 };
-
 export interface NewIssue {
   title: string;
   body: string;
@@ -88,7 +85,7 @@ export interface FiledIssue {
   url: string;
 }
 
-/** What a write can be known by. */
+/** What identifies one of our writes. */
 export interface WriteKey {
   author: { userId: number; login: string };
   writeId: string;
@@ -104,6 +101,7 @@ export interface Lookup<T> {
 interface Written {
   body?: string | null;
   user: { id: number | bigint } | null;
+  pull_request?: unknown;
 }
 
 export async function createIssue(
@@ -121,26 +119,34 @@ export async function createIssue(
   return { number: data.number, url: data.html_url };
 }
 
-function bears({ body, user }: Written, { author, writeId }: WriteKey): boolean {
-  return readBody(body).writeId === writeId && user?.id === author.userId;
+/** Looks among a thousand issues or comments. */
+async function findWritten<T extends Written>(
+  read: (paging: Paging) => Promise<RestPage<T>>,
+  key: WriteKey,
+): Promise<Lookup<T>> {
+  const { items, truncated } = await restList(read, { maxPages: 10 });
+  const found = items.find(
+    ({ body, user, pull_request }) =>
+      !pull_request && readBody(body).writeId === key.writeId && user?.id === key.author.userId,
+  );
+
+  return { found, truncated };
 }
 
-/** Looks among the author's newest thousand issues, by list and not by search, whose index runs minutes behind. */
-export async function findIssue(github: GitHub, repo: RepoRef, trace: WriteKey): Promise<Lookup<FiledIssue>> {
+/** Looks among the author's newest issues, by list and not by search, whose index runs minutes behind. */
+export async function findIssue(github: GitHub, repo: RepoRef, key: WriteKey): Promise<Lookup<FiledIssue>> {
   const route = "GET /repos/{owner}/{repo}/issues";
-  const filter = { ...repoParams(repo), creator: trace.author.login, state: "all", since: iso(trace.since) } as const;
-  const { items, truncated } = await restList((page) => github.request(route, { ...filter, ...page }), SEARCHED);
+  const filter = { ...repoParams(repo), creator: key.author.login, state: "all", since: iso(key.since) } as const;
+  const { found, truncated } = await findWritten((page) => github.request(route, { ...filter, ...page }), key);
 
-  const found = items.find((issue) => !issue.pull_request && bears(issue, trace));
   return { found: found && { number: found.number, url: found.html_url }, truncated };
 }
 
-export async function findComment(github: GitHub, ref: PullRef, trace: WriteKey): Promise<Lookup<{ url: string }>> {
+export async function findComment(github: GitHub, ref: PullRef, key: WriteKey): Promise<Lookup<{ url: string }>> {
   const route = "GET /repos/{owner}/{repo}/issues/{issue_number}/comments";
-  const filter = { ...issueParams(ref), since: iso(trace.since) };
-  const { items, truncated } = await restList((page) => github.request(route, { ...filter, ...page }), SEARCHED);
+  const filter = { ...issueParams(ref), since: iso(key.since) };
+  const { found, truncated } = await findWritten((page) => github.request(route, { ...filter, ...page }), key);
 
-  const found = items.find((comment) => bears(comment, trace));
   return { found: found && { url: found.html_url }, truncated };
 }
 

@@ -13,8 +13,8 @@ export interface LabelStyle {
   description: string;
 }
 
-/** Whether a label came about by being put on something, and nobody has given it a look since. */
-export function isUnstyled({ color, description }: { color: string; description: string | null }): boolean {
+/** Whether a label was created by adding it to an issue, and has had no colour or description since. */
+function isUnstyled({ color, description }: Existing): boolean {
   return !description && sameName(color, "ededed");
 }
 
@@ -22,7 +22,7 @@ export function readyLabelStyle(name: string): LabelStyle {
   return { name, color: "1a7f37", description: "CI passes, nothing conflicts, and all feedback is answered" };
 }
 
-/** GitHub creates those that the repository lacks. Gives the names of all labels there that have no look yet. */
+/** GitHub creates those that the repository lacks. Gives the names of all labels there that are unstyled. */
 export async function addLabels(github: GitHub, ref: PullRef, labels: string[]): Promise<string[]> {
   const { data } = await github.request("POST /repos/{owner}/{repo}/issues/{issue_number}/labels", {
     ...issueParams(ref),
@@ -32,7 +32,7 @@ export async function addLabels(github: GitHub, ref: PullRef, labels: string[]):
   return data.filter(isUnstyled).map(({ name }) => name);
 }
 
-/** Adds a label of ours, and gives it its look the first time. If that fails, the next time will do. */
+/** Adds a label of ours, and styles it the first time. If styling fails, it is tried the next time. */
 export async function addOwnLabel(github: GitHub, ref: PullRef, style: LabelStyle): Promise<void> {
   const unstyled = await addLabels(github, ref, [style.name]);
   if (!unstyled.some((name) => sameName(name, style.name))) return;
@@ -75,13 +75,18 @@ export function labelStyles(readyLabel: string, skills: string[]): LabelStyle[] 
   return styles.filter((style, index) => styles.findIndex(({ name }) => sameName(name, style.name)) === index);
 }
 
-function isOurs({ color, description }: Existing, style: LabelStyle): boolean {
+function isOurs(existing: Existing, style: LabelStyle): boolean {
   const hasOurName = style.name === REVIEW_LABEL || style.name === defaultPolicy.readyLabel;
 
-  return hasOurName || description === style.description || isUnstyled({ color, description });
+  return hasOurName || existing.description === style.description || isUnstyled(existing);
 }
 
-async function bring(github: GitHub, repo: RepoRef, style: LabelStyle, existing?: Existing): Promise<LabelOutcome> {
+async function ensureLabel(
+  github: GitHub,
+  repo: RepoRef,
+  style: LabelStyle,
+  existing?: Existing,
+): Promise<LabelOutcome> {
   const { name, color, description } = style;
 
   if (!existing) {
@@ -114,7 +119,7 @@ export async function bootstrapLabels(
   const outcomes: LabelOutcome[] = [];
 
   for (const batch of batches(styles, AT_ONCE)) {
-    outcomes.push(...(await Promise.all(batch.map((style) => bring(github, repo, style, existing(style))))));
+    outcomes.push(...(await Promise.all(batch.map((style) => ensureLabel(github, repo, style, existing(style))))));
   }
 
   return outcomes;

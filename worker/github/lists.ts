@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Commit, Entry, Review, ReviewRequest, Thread } from "../core/snapshot.ts";
+import type { Commit, Entry, Review, ReviewRequest } from "../core/snapshot.ts";
 import { ACTOR, actorSchema, botLogin, ENTRY, entryOf, entryShape, reviewState } from "./entries.ts";
 import { maybe, nodes, time } from "./graphql.ts";
 import { defineList } from "./nested-lists.ts";
@@ -93,32 +93,40 @@ export const threads = defineList({
   field: "reviewThreads",
   maxPages: 10,
   fields: `id path line originalLine startLine originalStartLine diffSide startDiffSide isOutdated isResolved resolvedBy { login databaseId } ${threadComments.first}`,
-  node: z.object({
-    id: z.string(),
-    path: z.string(),
-    line: maybe(z.number()),
-    originalLine: maybe(z.number()),
-    startLine: maybe(z.number()),
-    originalStartLine: maybe(z.number()),
-    startDiffSide: maybe(z.enum(["LEFT", "RIGHT"])),
-    diffSide: z.enum(["LEFT", "RIGHT"]),
-    isOutdated: z.boolean(),
-    isResolved: z.boolean(),
-    resolvedBy: actorSchema,
-    comments: threadComments.schema,
-  }),
+  node: z
+    .object({
+      id: z.string(),
+      path: z.string(),
+      line: maybe(z.number()),
+      originalLine: maybe(z.number()),
+      startLine: maybe(z.number()),
+      originalStartLine: maybe(z.number()),
+      startDiffSide: maybe(z.enum(["LEFT", "RIGHT"])),
+      diffSide: z.enum(["LEFT", "RIGHT"]),
+      isOutdated: z.boolean(),
+      isResolved: z.boolean(),
+      resolvedBy: actorSchema,
+      comments: threadComments.schema,
+    })
+    .transform((thread) => {
+      // An outdated thread has only its original lines. A range that begins on the other side has no start on this one.
+      const [start, line] = thread.line
+        ? [thread.startLine, thread.line]
+        : [thread.originalStartLine, thread.originalLine];
+      const isRange = start && line && start < line && thread.startDiffSide === thread.diffSide;
+
+      return {
+        id: thread.id,
+        path: thread.path,
+        startLine: isRange ? start : undefined,
+        line,
+        side: thread.diffSide,
+        outdated: thread.isOutdated,
+        resolvedBy: thread.isResolved ? thread.resolvedBy : undefined,
+        comments: thread.comments,
+      };
+    }),
 });
-
-type Place = Partial<Record<"line" | "originalLine" | "startLine" | "originalStartLine", number>> &
-  Partial<Record<"diffSide" | "startDiffSide", string>>;
-
-/** An outdated thread has only the lines that it began on. A range that begins on the other side has no start on this one. */
-export function linesOf(place: Place): Pick<Thread, "startLine" | "line"> {
-  const [start, line] = place.line ? [place.startLine, place.line] : [place.originalStartLine, place.originalLine];
-  const isRange = start && line && start < line && place.startDiffSide === place.diffSide;
-
-  return { startLine: isRange ? start : undefined, line };
-}
 
 const REVIEWER = `requestedReviewer {
   __typename ... on User { login databaseId } ... on Bot { login databaseId } ... on Team { slug }
@@ -148,7 +156,7 @@ export const requests = defineList({
     .transform<ReviewRequest>(({ asCodeOwner, requestedReviewer }) => ({ ...requestedReviewer, asCodeOwner })),
 });
 
-/** Only the timeline says when a review was requested and by whom, and that the merge queue let go. */
+/** Only the timeline says when a review was requested and by whom, and that the merge queue removed it. */
 export const TIMELINE = `
   requestEvents: timelineItems(last: 50, itemTypes: [REVIEW_REQUESTED_EVENT]) {
     nodes { ... on ReviewRequestedEvent { createdAt actor { ${ACTOR} } ${REVIEWER} } }

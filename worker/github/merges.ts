@@ -4,7 +4,7 @@ import type { Snapshot } from "../core/snapshot.ts";
 import { type GitHub, pullParams } from "./client.ts";
 import { graphql } from "./graphql.ts";
 
-// Each of these names the head that was judged, so GitHub refuses if it has moved.
+// Each of these names the head that was evaluated, so GitHub refuses if it has moved.
 
 /** Gives the merge commit's SHA. */
 export async function merge(github: GitHub, pull: Snapshot, method: MergeMethod | undefined): Promise<string> {
@@ -35,7 +35,7 @@ export async function updateBranch(github: GitHub, pull: Snapshot): Promise<void
   await github.request(route, { ...pullParams(pull), expected_head_sha: pull.headSha });
 }
 
-/** Makes `send` the client's way onto the network. It is called once the token is in hand, and for each retry. */
+/** Sends the client's requests through `send`. It is called after the token is fetched, and for each retry. */
 export function sendingThrough(github: GitHub, send: (request: () => Promise<Response>) => Promise<Response>): GitHub {
   github.hook.before("request", (options) => {
     options.request = { ...options.request, fetch: (url: string, init: RequestInit) => send(() => fetch(url, init)) };

@@ -8,8 +8,9 @@ import { type GitHub, pullParams, repoParams } from "./client.ts";
 import { mutate } from "./graphql.ts";
 import { editIssue } from "./issues.ts";
 import { PAGE_SIZE } from "./paging.ts";
+import { withdrawRequests } from "./reviews.ts";
 
-export interface Proposal {
+export interface NewPull {
   /** A branch, or `owner:branch` in a fork. */
   head: string;
   base: string;
@@ -21,9 +22,9 @@ export interface Proposal {
 export interface Opened {
   /**
    * Only with `created` was one opened. The others name what stands in the way: the branch's own pull request, open,
-   * closed unmerged or merged at this very commit, or a `twin`, which is open for this commit from another branch.
+   * closed unmerged or merged at this very commit, or a `duplicate`, which is open for this commit from another branch.
    */
-  status: "created" | "open" | "closed" | "merged" | "twin";
+  status: "created" | "open" | "closed" | "merged" | "duplicate";
   number: number;
   url: string;
   headSha: string;
@@ -55,13 +56,13 @@ async function openPullsWith(github: GitHub, repo: RepoRef, branch: string): Pro
   const request = github.request(route, { ...repoParams(repo), commit_sha: branch, per_page: PAGE_SIZE });
   const pulls = (await unless(["not-found", "refused"], request))?.data ?? [];
 
-  return pulls.filter(({ state }) => state === "open").map((pull) => opened("twin", pull));
+  return pulls.filter(({ state }) => state === "open").map((pull) => opened("duplicate", pull));
 }
 
 /** A branch has one pull request at a time, so the branch is what finds ours again when GitHub's answer is lost. */
-export async function openPull(github: GitHub, repo: RepoRef, proposal: Proposal): Promise<Opened> {
+export async function openPull(github: GitHub, repo: RepoRef, wanted: NewPull): Promise<Opened> {
   const params = repoParams(repo);
-  const [branch = "", owner = params.owner] = proposal.head.split(":", 2).reverse();
+  const [branch = "", owner = params.owner] = wanted.head.split(":", 2).reverse();
   const head = `${owner}:${branch}`;
   const isFork = !sameName(owner, params.owner);
 
@@ -73,11 +74,11 @@ export async function openPull(github: GitHub, repo: RepoRef, proposal: Proposal
   if (own && own.status !== "merged") return own;
   if (!isFork && !tip) throw new Problem("input", `${repo.name} has no branch ${quote(branch)}. Push it first.`);
 
-  const same = [own, ...others].find((pull) => pull?.base === proposal.base && pull.headSha === tip);
+  const same = [own, ...others].find((pull) => pull?.base === wanted.base && pull.headSha === tip);
   if (same) return same;
 
   try {
-    const { data } = await github.request("POST /repos/{owner}/{repo}/pulls", { ...params, ...proposal });
+    const { data } = await github.request("POST /repos/{owner}/{repo}/pulls", { ...params, ...wanted });
     return opened("created", data);
   } catch (error) {
     const found = isProblem(error, "refused", "outage") ? await ownPull(github, repo, head) : undefined;
@@ -107,23 +108,13 @@ export async function editPull(github: GitHub, pull: Snapshot, changes: Changes)
     await github.request("PATCH /repos/{owner}/{repo}/pulls/{pull_number}", { ...params, base, state });
   await editIssue(github, pull, shared);
 
-  if (draft !== undefined && draft !== pull.draft) {
-    await mutate(
-      github,
-      draft ? "convertPullRequestToDraft" : "markPullRequestReadyForReview",
-      "pullRequestId",
-      pull.nodeId,
-    );
-  }
+  const mutation = draft ? "convertPullRequestToDraft" : "markPullRequestReadyForReview";
+  if (draft !== undefined && draft !== pull.draft) await mutate(github, mutation, "pullRequestId", pull.nodeId);
 
   const withdrawn = pull.requests.filter(({ name }) => removeReviewers.includes(name));
-  if (withdrawn.length > 0) {
-    await github.request("DELETE /repos/{owner}/{repo}/pulls/{pull_number}/requested_reviewers", {
-      ...params,
-      reviewers: withdrawn.filter(({ userId }) => userId !== undefined).map(({ name }) => name),
-      team_reviewers: withdrawn.filter(({ userId }) => userId === undefined).map(({ name }) => name),
-    });
-  }
+  const logins = withdrawn.filter(({ userId }) => userId !== undefined).map(({ name }) => name);
+  const teams = withdrawn.filter(({ userId }) => userId === undefined).map(({ name }) => name);
+  if (withdrawn.length > 0) await withdrawRequests(github, pull, logins, teams);
 }
 
 /** What decides a pull request's diff, in one request however large it is. */

@@ -74,7 +74,7 @@ export function readAccess(github: GitHub, name: string): Promise<Access | undef
   });
 }
 
-/** Agents can spend their person's REST budget, and their events must still come. So GraphQL stands in for it. */
+/** Agents can spend their person's REST budget, and their events must still come. So GraphQL is the fallback. */
 async function byEitherBudget<T>(overRest: Promise<T>, overGraphql: () => Promise<T>): Promise<T> {
   try {
     return await overRest;

@@ -91,11 +91,15 @@ export async function listLabelled(github: GitHub, repo: RepoRef): Promise<numbe
   return pulls.map(({ number }) => number);
 }
 
-export async function withdrawRequests(github: GitHub, ref: PullRef, logins: string[]): Promise<void> {
-  await github.request("DELETE /repos/{owner}/{repo}/pulls/{pull_number}/requested_reviewers", {
-    ...pullParams(ref),
-    reviewers: logins,
-  });
+export async function withdrawRequests(
+  github: GitHub,
+  ref: PullRef,
+  logins: string[],
+  teams?: string[],
+): Promise<void> {
+  const route = "DELETE /repos/{owner}/{repo}/pulls/{pull_number}/requested_reviewers";
+
+  await github.request(route, { ...pullParams(ref), reviewers: logins, team_reviewers: teams });
 }
 
 /** Where the login has reacted already, GitHub gives that reaction. */

@@ -5,25 +5,11 @@ import { isProblem, Problem, unless } from "../core/problem.ts";
 import type { RepoRef } from "../core/reference.ts";
 import { quote } from "../core/text.ts";
 import { SECOND } from "../core/time.ts";
-import type { FailedStep } from "../toolsets/rules/logs/failure.ts";
-import type { BuildState } from "../toolsets/rules/watch.ts";
 import { runState } from "./checks.ts";
 import { type GitHub, repoParams } from "./client.ts";
 import { chunksOf, UNPARSED } from "./contents.ts";
 import { graphql, maybe, time } from "./graphql.ts";
 import { FIRST_THOUSAND, restList, resultPage } from "./paging.ts";
-
-/** A workflow run. */
-export interface Run extends BuildState {
-  id: number;
-  workflowId: number;
-  suiteId: string;
-  status: string;
-  event: string;
-  branch?: string;
-  createdAt: string;
-  url: string;
-}
 
 const runSchema = z
   .object({
@@ -40,7 +26,7 @@ const runSchema = z
     created_at: z.string(),
     html_url: z.string(),
   })
-  .transform<Run>((run) => ({
+  .transform((run) => ({
     id: run.id,
     workflow: run.name ?? "workflow",
     workflowId: run.workflow_id,
@@ -55,15 +41,9 @@ const runSchema = z
     url: run.html_url,
   }));
 
-export interface Job {
-  id: number;
-  run: number;
-  name: string;
-  /** Its conclusion or, until it has one, its status. */
-  state: string;
-  failed: boolean;
-  failedStep?: FailedStep;
-}
+/** A workflow run. */
+export type Run = z.output<typeof runSchema>;
+export type Job = z.output<typeof jobSchema>;
 
 const progress = { name: z.string(), status: z.string(), conclusion: maybe(z.string()) };
 const hasFailed = (part: { status: string; conclusion?: string }): boolean =>
@@ -76,13 +56,14 @@ const jobSchema = z
     run_id: z.number(),
     steps: z.array(z.object({ ...progress, started_at: maybe(time) })).default([]),
   })
-  .transform<Job>((job) => {
+  .transform((job) => {
     const step = job.steps.find(hasFailed);
 
     return {
       id: job.id,
       run: job.run_id,
       name: job.name,
+      /** Its conclusion or, until it has one, its status. */
       state: job.conclusion ?? job.status,
       failed: hasFailed(job),
       failedStep: step && { name: step.name, startedAt: step.started_at },
@@ -113,15 +94,19 @@ export function listRuns(github: GitHub, repo: RepoRef, filter: RunFilter, offse
   });
 }
 
-export async function readRun(github: GitHub, repo: RepoRef, id: number): Promise<Run> {
-  const request = github.request("GET /repos/{owner}/{repo}/actions/runs/{run_id}", {
-    ...repoParams(repo),
-    run_id: id,
-  });
+/** Replaces GitHub's "Not Found" with a message that says what to do. */
+export async function orNotFound<T>(request: Promise<T>, message: string): Promise<T> {
   const answer = await unless(["not-found"], request);
-  if (!answer) throw noSuchRun(repo, id);
+  if (!answer) throw new Problem("not-found", message);
 
-  return runSchema.parse(answer.data);
+  return answer;
+}
+
+export async function readRun(github: GitHub, repo: RepoRef, id: number): Promise<Run> {
+  const route = "GET /repos/{owner}/{repo}/actions/runs/{run_id}";
+  const { data } = await orNotFound(github.request(route, { ...repoParams(repo), run_id: id }), noSuchRun(repo, id));
+
+  return runSchema.parse(data);
 }
 
 /** The latest attempt of each job. */
@@ -132,25 +117,19 @@ export async function listJobs(github: GitHub, repo: RepoRef, run: number): Prom
     return { data: z.array(jobSchema).parse(data.jobs), headers };
   }, FIRST_THOUSAND);
 
-  const jobs = await unless(["not-found"], listing);
-  if (!jobs) throw noSuchRun(repo, run);
-  return jobs.items;
+  return (await orNotFound(listing, noSuchRun(repo, run))).items;
 }
 
-function noSuchRun(repo: RepoRef, id: number): Problem {
-  return new Problem("not-found", `${repo.name} has no run ${id}. github_build query lists them.`);
+function noSuchRun(repo: RepoRef, id: number): string {
+  return `${repo.name} has no run ${id}. github_build query lists them.`;
 }
 
 export async function readJob(github: GitHub, repo: RepoRef, id: number): Promise<Job> {
-  const request = github.request("GET /repos/{owner}/{repo}/actions/jobs/{job_id}", {
-    ...repoParams(repo),
-    job_id: id,
-  });
-  const answer = await unless(["not-found"], request);
-  if (answer) return jobSchema.parse(answer.data);
-
+  const route = "GET /repos/{owner}/{repo}/actions/jobs/{job_id}";
+  const request = github.request(route, { ...repoParams(repo), job_id: id });
   const advice = "If it is another service's check, `tests` and `problems` give what it reported.";
-  throw new Problem("not-found", `${repo.name} has no Actions job ${id}. ${advice}`);
+
+  return jobSchema.parse((await orNotFound(request, `${repo.name} has no Actions job ${id}. ${advice}`)).data);
 }
 
 /** Which of these runs' suites have ended or are gone, at one request for each hundred. */
@@ -196,14 +175,11 @@ export async function readWorkflow(
   workflow: string | number,
 ): Promise<{ id: number; name: string; path: string; url: string }> {
   const route = "GET /repos/{owner}/{repo}/actions/workflows/{workflow_id}";
-  const answer = await unless(["not-found"], github.request(route, { ...repoParams(repo), workflow_id: workflow }));
-  if (!answer) {
-    const advice = "Name its file, such as ci.yml, which must be on the default branch.";
-    throw new Problem("not-found", `${repo.name} has no workflow ${quote(String(workflow))}. ${advice}`);
-  }
+  const request = github.request(route, { ...repoParams(repo), workflow_id: workflow });
+  const advice = "Name its file, such as ci.yml, which must be on the default branch.";
+  const { data } = await orNotFound(request, `${repo.name} has no workflow ${quote(String(workflow))}. ${advice}`);
 
-  const { id, name, path, html_url: url } = answer.data;
-  return { id, name, path, url };
+  return { id: data.id, name: data.name, path: data.path, url: data.html_url };
 }
 
 export interface Dispatch {

@@ -129,68 +129,6 @@ export async function readPull(github: GitHub, ref: PullRef, last?: Reading): Pr
   ]);
   if (commits.length < pull.head.totalCount) truncated.add("commits");
 
-  return {
-    ...scalarsOf(pull),
-    ...fingerprint,
-    ...fromBase,
-    repo: repoOf(node),
-    number: ref.number,
-    defaultSha: node.defaultBranchRef?.target.oid,
-    labels,
-    commits,
-    checks: ofHead?.checks ?? [],
-    requests: requests.map((request) => {
-      const event = pull.requestEvents.findLast(({ requestedReviewer }) => requestedReviewer.name === request.name);
-      return { ...request, at: event?.createdAt, by: event?.actor };
-    }),
-    reviews: reviews.flat(),
-    comments,
-    threads,
-    truncated: [...truncated],
-    bookmarks: bookmarks.length > 0 ? bookmarks : undefined,
-  };
-}
-
-async function threadsOf(pull: Pull, reader: ListReader): Promise<Thread[]> {
-  const isEnough = (read: ThreadNodes): boolean => threadsThatFit(read).length < read.length;
-  const found = await reader.follow({ ...lists.threads, isEnough }, pull.id, pull.reviewThreads);
-  const fitting = threadsThatFit(found);
-  if (fitting.length < found.length) reader.truncated.add(lists.threads.name);
-
-  const threads = await Promise.all(
-    fitting.map(async (thread) => ({
-      id: thread.id,
-      path: thread.path,
-      ...lists.linesOf(thread),
-      side: thread.diffSide,
-      outdated: thread.isOutdated,
-      resolvedBy: thread.isResolved ? thread.resolvedBy : undefined,
-      comments: (await reader.follow(lists.threadComments, thread.id, thread.comments)).flat(),
-    })),
-  );
-
-  return threads.filter(({ comments }) => comments.length > 0);
-}
-
-function mergeOf({ mergeCommit, mergedBy, mergedAt, baseRefOid }: Pull): Reading["merge"] {
-  const parents = mergeCommit?.parents.map(({ oid }) => oid) ?? [];
-
-  return { sha: mergeCommit?.oid, by: mergedBy, at: mergedAt, onto: [baseRefOid, ...parents] };
-}
-
-export function threadsThatFit<T extends { comments: { total: number } }>(threads: T[]): T[] {
-  let total = 0;
-
-  return threads.filter(({ comments }) => {
-    total += comments.total;
-    return total <= MAX_THREAD_COMMENTS;
-  });
-}
-
-type Lists =
-  "labels" | "commits" | "checks" | "requests" | "reviews" | "comments" | "threads" | "truncated" | "basePulls";
-
-function scalarsOf(pull: Pull): Omit<Reading, Lists | "repo" | "number" | "fingerprint" | "progress"> {
   const baseChecks = currentChecks(pull.baseRef?.target.statusCheckRollup?.contexts.nodes ?? []);
   const [queueExit] = pull.queueExits;
 
@@ -220,5 +158,53 @@ function scalarsOf(pull: Pull): Omit<Reading, Lists | "repo" | "number" | "finge
     deletions: pull.deletions,
     changedFiles: pull.changedFiles,
     failingOnBase: baseChecks.filter(({ state }) => state === "failed").map(({ name }) => name),
+    ...fingerprint,
+    ...fromBase,
+    repo: repoOf(node),
+    number: ref.number,
+    defaultSha: node.defaultBranchRef?.target.oid,
+    labels,
+    commits,
+    checks: ofHead?.checks ?? [],
+    requests: requests.map((request) => {
+      const event = pull.requestEvents.findLast(({ requestedReviewer }) => requestedReviewer.name === request.name);
+      return { ...request, at: event?.createdAt, by: event?.actor };
+    }),
+    reviews: reviews.flat(),
+    comments,
+    threads,
+    truncated: [...truncated],
+    bookmarks: bookmarks.length > 0 ? bookmarks : undefined,
   };
+}
+
+async function threadsOf(pull: Pull, reader: ListReader): Promise<Thread[]> {
+  const isEnough = (read: ThreadNodes): boolean => threadsThatFit(read).length < read.length;
+  const found = await reader.follow({ ...lists.threads, isEnough }, pull.id, pull.reviewThreads);
+  const fitting = threadsThatFit(found);
+  if (fitting.length < found.length) reader.truncated.add(lists.threads.name);
+
+  const threads = await Promise.all(
+    fitting.map(async (thread) => ({
+      ...thread,
+      comments: (await reader.follow(lists.threadComments, thread.id, thread.comments)).flat(),
+    })),
+  );
+
+  return threads.filter(({ comments }) => comments.length > 0);
+}
+
+function mergeOf({ mergeCommit, mergedBy, mergedAt, baseRefOid }: Pull): Reading["merge"] {
+  const parents = mergeCommit?.parents.map(({ oid }) => oid) ?? [];
+
+  return { sha: mergeCommit?.oid, by: mergedBy, at: mergedAt, onto: [baseRefOid, ...parents] };
+}
+
+export function threadsThatFit<T extends { comments: { total: number } }>(threads: T[]): T[] {
+  let total = 0;
+
+  return threads.filter(({ comments }) => {
+    total += comments.total;
+    return total <= MAX_THREAD_COMMENTS;
+  });
 }

@@ -1,12 +1,12 @@
 import type { Feature } from "../api/feature.ts";
 import type { Action } from "../human-review/index.ts";
+import { rerunConfirmed, runConfirmed } from "./tools/build/controls.ts";
 import { githubBuild } from "./tools/build/index.ts";
-import { rerunConfirmed, runConfirmed } from "./tools/confirmed/builds.ts";
-import { editConfirmed } from "./tools/confirmed/edit.ts";
-import { mergeConfirmed } from "./tools/confirmed/merge.ts";
-import { resolveConfirmed } from "./tools/confirmed/resolve.ts";
+import { editConfirmed } from "./tools/edit.ts";
 import { githubIssue } from "./tools/issue.ts";
+import { mergeConfirmed } from "./tools/pull/decisions.ts";
 import { githubPull } from "./tools/pull/index.ts";
+import { resolveConfirmed } from "./tools/pull/writes.ts";
 import { githubWatch } from "./tools/watch.ts";
 
 export const githubActions: Action[] = [mergeConfirmed, editConfirmed, resolveConfirmed, runConfirmed, rerunConfirmed];

@@ -17,27 +17,22 @@ import {
 } from "../../github/doctor.ts";
 import { readUser } from "../../github/repositories.ts";
 import type { RepositoryDiagnosis } from "../contract.ts";
-import { judgeBudget } from "../rules/budget.ts";
 import { type Finding, fail, ok, warn } from "../rules/finding.ts";
-import { judgeApp, judgeEvents, judgeInstallation, judgePermissions } from "../rules/grants.ts";
-import { judgeBranchRules, judgeCheckAccess, judgePolicy } from "../rules/repository.ts";
-import { judgeAppHook, judgeAttempts, judgeLastWebhook, judgePlainHook } from "../rules/webhooks.ts";
+import { checkApp, checkEvents, checkInstallation, checkPermissions } from "../rules/grants.ts";
+import { checkBranchRules, checkBudget, checkPolicy, checkRunsAccess } from "../rules/repository.ts";
+import { checkAppHook, checkAttempts, checkLastWebhook, checkPlainHook } from "../rules/webhooks.ts";
 
-type Cures = Partial<Record<ProblemKind, { detail: string; fix: string }>>;
+type Fixes = Partial<Record<ProblemKind, { detail: string; fix: string }>>;
 
-/** A look that fails is a finding too, and must not hide the others. */
-export async function attempt(
-  check: string,
-  look: () => Promise<Finding | Finding[]>,
-  cures: Cures = {},
-): Promise<Finding[]> {
+/** A check that throws is a finding too, and must not hide the others. */
+async function runCheck(check: string, run: () => Promise<Finding | Finding[]>, fixes: Fixes = {}): Promise<Finding[]> {
   try {
-    return [await look()].flat();
+    return [await run()].flat();
   } catch (error) {
     if (!isProblem(error)) throw error;
 
     const { detail = error.message, fix = "Mend what failed above, if anything did, and run this again." } =
-      cures[error.kind] ?? {};
+      fixes[error.kind] ?? {};
     return [fail(check, detail, fix)];
   }
 }
@@ -52,15 +47,15 @@ const BAD_TOKEN = {
   fix: "Store a new one with `wrangler secret put GITHUB_TOKEN`.",
 };
 
-/** What holds for every repository: the caller's standing with GitHub, and the deployment's own. */
+/** What holds for every repository: the caller's sign-in, and the deployment's credentials. */
 export async function examineDeployment(call: Call): Promise<Finding[]> {
   const findings = await Promise.all([
-    attempt("sign-in", () => examineSignIn(call), {
+    runCheck("sign-in", () => examineSignIn(call), {
       unauthorized: { detail: "GitHub no longer accepts your sign-in", fix: `Run \`pullwire login ${call.origin}\`.` },
     }),
     usesApp(call.env)
-      ? attempt("App", () => examineApp(call), { unauthorized: BAD_KEY, "not-found": BAD_KEY, unconfigured: BAD_KEY })
-      : attempt("GitHub token", () => examineToken(call), { unauthorized: BAD_TOKEN }),
+      ? runCheck("App", () => examineApp(call), { unauthorized: BAD_KEY, "not-found": BAD_KEY, unconfigured: BAD_KEY })
+      : runCheck("GitHub token", () => examineToken(call), { unauthorized: BAD_TOKEN }),
   ]);
 
   return findings.flat();
@@ -82,11 +77,11 @@ async function examineApp(call: Call): Promise<Finding[]> {
   const [app, hookUrl] = await Promise.all([readApp(call.env), readAppHookUrl(call.env)]);
 
   return [
-    judgeApp(app),
-    judgePermissions(app),
-    judgeEvents(app),
-    judgeAppHook(hookUrl, `${call.origin}/webhook`, app.settingsUrl),
-    ...(await attempt("deliveries", () => examineDeliveries(call))),
+    checkApp(app),
+    checkPermissions(app),
+    checkEvents(app),
+    checkAppHook(hookUrl, `${call.origin}/webhook`, app.settingsUrl),
+    ...(await runCheck("deliveries", () => examineDeliveries(call))),
   ];
 }
 
@@ -95,7 +90,7 @@ async function examineDeliveries(call: Call): Promise<Finding> {
   const [attempts, visible] = await Promise.all([listAppAttempts(call.env), call.visible()]);
   const theirs = new Set<number | undefined>(visible.map(({ repo }) => repo.id));
 
-  return judgeAttempts(attempts.filter(({ repoId }) => theirs.has(repoId)));
+  return checkAttempts(attempts.filter(({ repoId }) => theirs.has(repoId)));
 }
 
 export async function examineRepository(call: Call, repo: RepoRef): Promise<RepositoryDiagnosis> {
@@ -104,14 +99,14 @@ export async function examineRepository(call: Call, repo: RepoRef): Promise<Repo
 
   const findings = await Promise.all([
     usesApp(env)
-      ? attempt("installation", async () => judgeInstallation(await readInstallation(env, repo)))
-      : attempt("webhook", () => examinePlainHook(call, repo)),
-    attempt("last webhook", async () =>
-      judgeLastWebhook((await installationOf(env, repo).deliveries.last([repo.id]))?.at),
+      ? runCheck("installation", async () => checkInstallation(await readInstallation(env, repo)))
+      : runCheck("webhook", () => examinePlainHook(call, repo)),
+    runCheck("last webhook", async () =>
+      checkLastWebhook((await installationOf(env, repo).deliveries.last([repo.id]))?.at),
     ),
-    attempt("policy", async () => judgePolicy(await settings)),
-    attempt("branch rules", async () => examineDefaultBranch(call, repo, await settings)),
-    attempt("API budget", async () => judgeBudget(await readQuotas(githubAsApp(env, repo)))),
+    runCheck("policy", async () => checkPolicy(await settings)),
+    runCheck("branch rules", async () => examineDefaultBranch(call, repo, await settings)),
+    runCheck("API budget", async () => checkBudget(await readQuotas(githubAsApp(env, repo)))),
   ]);
 
   return {
@@ -137,15 +132,15 @@ async function examinePlainHook({ env, origin }: Call, repo: RepoRef): Promise<F
 
   // An organisation's webhook also carries repositories that the caller may not see.
   const attempts = hook.attempts.filter(({ repoId = repo.id }) => repoId === repo.id);
-  return [judgePlainHook(hook), judgeAttempts(attempts)];
+  return [checkPlainHook(hook), checkAttempts(attempts)];
 }
 
 /** An App's permissions say what it can read. A token has to try. */
 async function examineDefaultBranch({ env }: Call, repo: RepoRef, settings: Settings): Promise<Finding[]> {
   const { defaultBranch, defaultSha } = settings;
   const github = githubAsApp(env, repo);
-  const rules = judgeBranchRules({ ...settings, rules: await readBranchRules(github, repo, defaultBranch) });
+  const rules = checkBranchRules({ ...settings, rules: await readBranchRules(github, repo, defaultBranch) });
   if (usesApp(env) || !defaultSha) return [rules];
 
-  return [rules, judgeCheckAccess(await canReadCheckRuns(github, repo, defaultSha))];
+  return [rules, checkRunsAccess(await canReadCheckRuns(github, repo, defaultSha))];
 }

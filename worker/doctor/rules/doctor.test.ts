@@ -1,13 +1,13 @@
 import { expect, test } from "vitest";
-import { judgeBudget } from "./budget.ts";
-import { judgeApp, judgeInstallation } from "./grants.ts";
+import { checkApp, checkInstallation } from "./grants.ts";
 import needs from "./needs.json" with { type: "json" };
-import { judgeAttempts } from "./webhooks.ts";
+import { checkBudget } from "./repository.ts";
+import { checkAttempts } from "./webhooks.ts";
 
 function installation(without = [], changes = {}) {
   const granted = needs.permissions.filter(({ name }) => !without.includes(name));
 
-  return judgeInstallation({
+  return checkInstallation({
     account: "acme",
     onOrganization: true,
     suspended: false,
@@ -25,7 +25,7 @@ test("only an organisation has members to grant", () => {
 
 test("a suspended installation fails, as does an App that has none", () => {
   expect(installation([], { suspended: true })).toMatchObject({ status: "fail", detail: "it is suspended on acme" });
-  expect(judgeApp({ slug: "a", installations: 0, installUrl: "there" })).toMatchObject({ fix: "Install it at there" });
+  expect(checkApp({ slug: "a", installations: 0, installUrl: "there" })).toMatchObject({ fix: "Install it at there" });
 });
 
 test.for([
@@ -35,7 +35,7 @@ test.for([
 ])("with %i of 5,000 points left, the budget is %s", ([remaining, status]) => {
   const quota = { unit: "points", limit: 5000, remaining: 5000, resetAt: 0 };
 
-  expect(judgeBudget([quota, { ...quota, remaining }]).status).toBe(status);
+  expect(checkBudget([quota, { ...quota, remaining }]).status).toBe(status);
 });
 
 test.for([
@@ -45,5 +45,5 @@ test.for([
   [[202, 500], "warn"],
   [[413, 202], "warn"],
 ])("deliveries answered %j, newest first, are %s", ([codes, status]) => {
-  expect(judgeAttempts(codes.map((statusCode) => ({ at: 0, event: "push", statusCode }))).status).toBe(status);
+  expect(checkAttempts(codes.map((statusCode) => ({ at: 0, event: "push", statusCode }))).status).toBe(status);
 });

@@ -1,4 +1,4 @@
-/** What the doctor found at one link of the chain. Whatever is wrong comes with its cure. */
+/** The result of one of the doctor's checks. Whatever is wrong comes with its fix. */
 export type Finding = { check: string; detail: string } & ({ status: "ok" } | { status: "warn" | "fail"; fix: string });
 
 export function ok(check: string, detail: string): Finding {

@@ -48,13 +48,13 @@ export function lackingHookEvents(given: string[], onOrganization: boolean): str
   return onOrganization ? lacking : lacking.filter((event) => !needs.organizationEvents.includes(event));
 }
 
-export function judgeApp({ slug, installations, installUrl }: AppFacts): Finding {
+export function checkApp({ slug, installations, installUrl }: AppFacts): Finding {
   if (installations === 0) return fail("App", `${slug} is installed nowhere`, `Install it at ${installUrl}`);
 
   return ok("App", `GitHub accepts the key of ${slug}`);
 }
 
-export function judgePermissions(app: AppFacts): Finding {
+export function checkPermissions(app: AppFacts): Finding {
   const page = `${app.settingsUrl}/permissions`;
 
   const lacking = lackingPermissions(app, needs.permissions);
@@ -72,7 +72,7 @@ export function judgePermissions(app: AppFacts): Finding {
   return ok("permissions", "the App has those that it needs, and no more");
 }
 
-export function judgeEvents(app: AppFacts): Finding {
+export function checkEvents(app: AppFacts): Finding {
   const lacking = lackingEvents(app.events, needs.permissions);
   if (lacking.length === 0) return ok("events", "the App subscribes to all that it needs");
 
@@ -84,7 +84,7 @@ export function judgeEvents(app: AppFacts): Finding {
 }
 
 /** An installation keeps what it was granted until an owner accepts what the App has asked for since. */
-export function judgeInstallation(installation: InstallationFacts): Finding {
+export function checkInstallation(installation: InstallationFacts): Finding {
   const { account, onOrganization, settingsUrl } = installation;
   if (installation.suspended)
     return fail("installation", `it is suspended on ${account}`, `Unsuspend it at ${settingsUrl}`);

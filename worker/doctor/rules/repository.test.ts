@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { judged } from "../../../test/support/judged.ts";
-import { judgeBranchRules } from "./repository.ts";
+import { checkBranchRules } from "./repository.ts";
 
 test.for([
   [{}, "ok", "can be read"],
@@ -8,5 +8,5 @@ test.for([
   [{ rules: { methods: ["rebase"] } }, "warn", "none of the repository's merge methods"],
   [{ rules: { linearHistory: true }, policy: { mergeMethod: "merge" } }, "warn", "mergeMethod, merge, is not allowed"],
 ])("the doctor names what would stop every merge: %j", ([facts, status, detail]) => {
-  expect(judgeBranchRules(judged(facts).context)).toMatchObject({ status, detail: expect.stringContaining(detail) });
+  expect(checkBranchRules(judged(facts).context)).toMatchObject({ status, detail: expect.stringContaining(detail) });
 });

@@ -1,9 +1,10 @@
 import type { Context, Settings } from "../../core/context.ts";
 import { list, quote, quoteAll } from "../../core/text.ts";
+import { iso } from "../../core/time.ts";
 import { allowedMethods } from "../../merge/rules/index.ts";
 import { type Finding, fail, ok, warn } from "./finding.ts";
 
-export function judgePolicy({ policy, policyError }: Settings): Finding {
+export function checkPolicy({ policy, policyError }: Settings): Finding {
   if (policyError)
     return fail("policy", policyError, "Correct it on the default branch. Until then nothing is merged here.");
 
@@ -11,7 +12,7 @@ export function judgePolicy({ policy, policyError }: Settings): Finding {
 }
 
 /** Names whatever would stop every merge into the default branch. */
-export function judgeBranchRules(context: Context): Finding {
+export function checkBranchRules(context: Context): Finding {
   const { defaultBranch, rules, policy } = context;
   const those = `those of ${quote(defaultBranch)}`;
   const stops = (cause: string, fix: string): Finding =>
@@ -37,10 +38,32 @@ export function judgeBranchRules(context: Context): Finding {
   return ok("branch rules", `${those} can be read`);
 }
 
-export function judgeCheckAccess(readable: boolean): Finding {
+export function checkRunsAccess(readable: boolean): Finding {
   if (readable) return ok("check runs", "the deployment's token can read them");
 
   const fix =
     "Fine-grained tokens cannot. Store a classic one, with the repo and read:org scopes, by `wrangler secret put GITHUB_TOKEN`.";
   return fail("check runs", "the deployment's token may not read them", fix);
+}
+
+export interface Quota {
+  unit: string;
+  limit: number;
+  remaining: number;
+  resetAt: number;
+}
+
+const LOW = 0.2;
+
+/** Enterprise Server can run without limits, and then there are no quotas. */
+export function checkBudget(quotas: Quota[]): Finding {
+  const left = quotas.map(({ remaining, limit, unit }) => `${remaining} of ${limit} ${unit}`).join(" and ");
+  const detail = left ? `${left} are left` : "GitHub sets no limit";
+
+  const spent = quotas.find(({ remaining }) => remaining === 0);
+  const low = spent ?? quotas.find(({ remaining, limit }) => remaining < limit * LOW);
+  if (!low) return ok("API budget", detail);
+
+  const fix = `It is renewed at ${iso(low.resetAt)}. If this recurs, look for a looping agent, or for another user of the token.`;
+  return (spent ? fail : warn)("API budget", detail, fix);
 }

@@ -4,7 +4,7 @@ import { type Finding, fail, ok, warn } from "./finding.ts";
 import { lackingHookEvents } from "./grants.ts";
 
 /** One of GitHub's tries at delivering a webhook. */
-export interface Attempt {
+export interface DeliveryAttempt {
   at: number;
   event: string;
   /** 0 where no answer came. */
@@ -12,17 +12,17 @@ export interface Attempt {
   repoId?: number;
 }
 
-/** A repository's or an organisation's webhook, which stands in for the App's. */
+/** A repository's or an organisation's webhook, which is used where there is no App. */
 export interface PlainHook {
   onOrganization: boolean;
   active: boolean;
   events: string[];
   settingsUrl: string;
   /** Newest first. */
-  attempts: Attempt[];
+  attempts: DeliveryAttempt[];
 }
 
-const CURES: Record<number, string> = {
+const FIXES: Record<number, string> = {
   0: "GitHub got no answer. Check the webhook's URL, and that the Worker can be reached from the Internet.",
   401: "The secrets differ. Give the webhook a new one, and store it with `wrangler secret put GITHUB_WEBHOOK_SECRET`.",
   403: "Something in front of the Worker, such as Cloudflare Access or a firewall rule, refuses GitHub. Let /webhook through.",
@@ -31,7 +31,7 @@ const CURES: Record<number, string> = {
   503: "The Worker lacked a setting. /health names any that is still missing.",
 };
 
-export function judgeAppHook(url: string | undefined, expected: string, settingsUrl: string): Finding {
+export function checkAppHook(url: string | undefined, expected: string, settingsUrl: string): Finding {
   const fix = `Set the webhook's URL to ${expected} at ${settingsUrl}`;
   if (!url) return fail("webhook", "the App has no webhook", fix);
   if (url === expected) return ok("webhook", `the App sends to ${expected}`);
@@ -40,7 +40,7 @@ export function judgeAppHook(url: string | undefined, expected: string, settings
   return warn("webhook", `the App sends to ${quote(url.replace(/\?.*/, ""))}, which is not this address`, fix);
 }
 
-export function judgePlainHook({ active, events, onOrganization, settingsUrl }: PlainHook): Finding {
+export function checkPlainHook({ active, events, onOrganization, settingsUrl }: PlainHook): Finding {
   if (!active) return fail("webhook", "it is switched off", `Tick Active at ${settingsUrl}`);
 
   const lacking = lackingHookEvents(events, onOrganization);
@@ -51,20 +51,20 @@ export function judgePlainHook({ active, events, onOrganization, settingsUrl }: 
 }
 
 /** `attempts` come newest first. */
-export function judgeAttempts(attempts: Attempt[]): Finding {
+export function checkAttempts(attempts: DeliveryAttempt[]): Finding {
   const failed = attempts.filter(({ statusCode }) => statusCode < 200 || statusCode >= 300);
   const [latest] = failed;
   if (!latest) return ok("deliveries", attempts.length > 0 ? `none of the last ${attempts.length} failed` : "none yet");
 
   const outcome = latest.statusCode || "no answer";
   const detail = `${failed.length} of the last ${attempts.length} failed, the latest with ${outcome} at ${iso(latest.at)}`;
-  const cure = CURES[latest.statusCode] ?? "Find the cause in the Worker's log (`wrangler tail`).";
+  const fix = FIXES[latest.statusCode] ?? "Find the cause in the Worker's log (`wrangler tail`).";
 
   const stillFailing = latest === attempts[0] && latest.statusCode !== 413;
-  return stillFailing ? fail("deliveries", detail, cure) : warn("deliveries", detail, `If it happens again: ${cure}`);
+  return stillFailing ? fail("deliveries", detail, fix) : warn("deliveries", detail, `If it happens again: ${fix}`);
 }
 
-export function judgeLastWebhook(at: number | undefined): Finding {
+export function checkLastWebhook(at: number | undefined): Finding {
   if (at !== undefined) return ok("last webhook", `one arrived at ${iso(at)}`);
 
   const fix = "Push a commit or comment on a pull request, and run this again.";

@@ -8,17 +8,20 @@ export const ALLOW_LIST_FIX =
 
 const BARRIERS = [
   {
-    sign: /SAML (SSO|enforcement)/,
+    pattern: /SAML (SSO|enforcement)/,
     message: `The organisation's single sign-on has not authorised this sign-in: ${SSO_FIX}`,
   },
-  { sign: /IP allow list/, message: `The organisation has an IP allow list that refuses Pullwire: ${ALLOW_LIST_FIX}` },
+  {
+    pattern: /IP allow list/,
+    message: `The organisation has an IP allow list that refuses Pullwire: ${ALLOW_LIST_FIX}`,
+  },
 ];
 
-/** GitHub's 403. Where the organisation refuses rather than the repository, more rights are no cure. */
-export function forbidden(said: string, details: { githubStatus?: number } = {}): Problem {
-  const barrier = BARRIERS.find(({ sign }) => sign.test(said));
+/** GitHub's 403. Where the organisation refuses rather than the repository, more permissions do not help. */
+export function forbidden(message: string, details: { githubStatus?: number } = {}): Problem {
+  const barrier = BARRIERS.find(({ pattern }) => pattern.test(message));
 
   return barrier
     ? new Problem("forbidden", barrier.message, { ...details, barrier: true })
-    : new Problem("forbidden", `GitHub does not allow this: ${said}`, details);
+    : new Problem("forbidden", `GitHub does not allow this: ${message}`, details);
 }

@@ -14,7 +14,9 @@ export type Change =
 
 const identified = z.object({ id: z.number() });
 const base = z.object({ action: z.string().default("") });
-const installation = z.object({ account: maybe(identified), target_id: maybe(z.number()) });
+const installationOwner = z
+  .object({ account: maybe(identified), target_id: maybe(z.number()) })
+  .transform(({ account, target_id }) => account?.id ?? target_id);
 const named = z.array(z.object({ id: z.number(), node_id: z.string(), full_name: z.string() })).default([]);
 const formerOwner = z.object({ from: z.object({ user: maybe(identified), organization: maybe(identified) }) });
 
@@ -43,25 +45,20 @@ const memberChanges = z
 
 const events: Record<string, z.ZodType<Change[]>> = {
   installation: base
-    .extend({ installation })
-    .transform<Change[]>(({ action, installation: { account, target_id } }) => {
-      const ownerId = account?.id ?? target_id;
-      return ownerId
-        ? [{ about: "installation", ownerId, installed: action !== "deleted" && action !== "suspend" }]
-        : [];
-    }),
+    .extend({ installation: installationOwner })
+    .transform<Change[]>(({ action, installation: ownerId }) =>
+      ownerId ? [{ about: "installation", ownerId, installed: action !== "deleted" && action !== "suspend" }] : [],
+    ),
 
   installation_repositories: z
-    .object({ installation, repositories_added: named, repositories_removed: named })
-    .transform(({ installation: { account, target_id }, repositories_added: added, repositories_removed: removed }) => {
-      const ownerId = account?.id ?? target_id;
-
-      return [...added, ...removed].flatMap<Change>((found) => {
+    .object({ installation: installationOwner, repositories_added: named, repositories_removed: named })
+    .transform(({ installation: ownerId, repositories_added: added, repositories_removed: removed }) =>
+      [...added, ...removed].flatMap<Change>((found) => {
         if (!ownerId) return [];
         const repo = { id: found.id, nodeId: found.node_id, name: found.full_name, ownerId };
         return { about: "repository", ownerId, repo, ours: added.includes(found) };
-      });
-    }),
+      }),
+    ),
 
   repository: repositoryPayload.transform(repositoryChanges),
   member: memberChanges,

@@ -30,7 +30,7 @@ export async function findUnreadable(github: GitHub): Promise<string | undefined
 /** Git allows no such name, so a write that names it can never happen. */
 const NO_REF = "pullwire..permission-check";
 
-const trials: Record<Scope, (github: GitHub, repo: RepoParams) => Promise<boolean>> = {
+const probes: Record<Scope, (github: GitHub, repo: RepoParams) => Promise<boolean>> = {
   async read(github, repo) {
     const params = { ...repo, per_page: 1 };
     const reads = Promise.all([
@@ -58,7 +58,7 @@ const trials: Record<Scope, (github: GitHub, repo: RepoParams) => Promise<boolea
 
 /** Whether the client's token has the permission that a scope adds to the one before it. Nothing is changed. */
 export function tryScope(github: GitHub, name: string, scope: Scope): Promise<boolean> {
-  return trials[scope](github, repoParams({ name }));
+  return probes[scope](github, repoParams({ name }));
 }
 
 /** GitHub checks a token's permissions before it looks for what a write names, so only one that has them gets 422. */
@@ -92,7 +92,7 @@ const NEEDS: Record<Scope, string> = {
   merge: "write access to Contents and Pull requests",
 };
 
-/** The cure for a token that is weaker than a scope. */
+/** What to do about a token that lacks the permissions for a scope. */
 export function tokenAdvice(scope: Scope): string {
   return `Give it ${NEEDS[scope]} (a classic one, the repo scope), or sign in with another.`;
 }

@@ -5,9 +5,9 @@ import { Problem } from "../../core/problem.ts";
 import type { PullRef, RepoRef } from "../../core/reference.ts";
 import { quote } from "../../core/text.ts";
 import { githubAsApp, pullRequestOf } from "../../durable/env.ts";
+import { readDiff } from "../../github/changed-files.ts";
 import type { Meter } from "../../github/contents.ts";
 import { readFile } from "../../github/contents.ts";
-import { readDiff } from "../../github/diffs.ts";
 import { readPullRefs } from "../../github/pulls.ts";
 import { filesOfDiff, inTreeOrder, type ShownFile, wholeFile } from "../rules/change.ts";
 import type { Opening } from "../rules/launch.ts";
@@ -34,8 +34,8 @@ export async function pullSource({ env, charge }: Call, ref: PullRef): Promise<S
 
   const sourceAt = async ({ title, url, headSha, baseSha, state }: Outline): Promise<Source> => {
     // Once it is merged its head is part of the base, and comparing the two shows nothing.
-    const commits = state === "open" && baseSha ? { base: baseSha, head: headSha } : undefined;
-    const diff = await readDiff(github, ref, commits, sizeMeter());
+    const compared = state === "open" && baseSha ? { repo: ref.repo, baseSha, headSha } : ref;
+    const diff = await readDiff(github, compared, sizeMeter());
 
     return { title, repo: ref.repo, pull: { number: ref.number, headSha, url }, files: parse(diff, [], "added") };
   };

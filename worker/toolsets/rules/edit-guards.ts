@@ -8,7 +8,7 @@ import { list, quote, quoteAll, sameName } from "../../core/text.ts";
 import { feedback, holds, isHoldLabel, isHoldTitle, reviews } from "../../merge/rules/index.ts";
 import { REVIEW_LABEL } from "../../review/rules/index.ts";
 
-/** What merge bots and workflows commonly take as leave to merge, or to run untrusted code. */
+/** What merge bots and workflows commonly take as permission to merge, or to run untrusted code. */
 const COMMANDING_LABEL =
   /auto.?merge|merge.?(?:queue|when|on|it|me)\b|(?:ready|ok|safe).(?:to|for).(?:merge|test|deploy)|^(?:merge|queue|lgtm|approved|ship.?it)$/i;
 
@@ -40,7 +40,7 @@ export interface Plan {
   changes: Changes;
   /** Why it may not be done at all. */
   refusals: Reason[];
-  /** Why it takes the person's confirmation. */
+  /** Why it needs the person's confirmation. */
   cautions: Reason[];
 }
 
@@ -48,11 +48,11 @@ type Rules = Pick<Settings, "policy" | "policyError">;
 
 const among = (all: readonly string[], name: string): boolean => all.some((other) => sameName(other, name));
 
-export function planEdit(wish: Wish, present: { labels: string[]; state: string }, rules: Rules): Plan {
-  const { labels, addLabels = [], removeLabels = [], state, ...rest } = wish;
+export function planEdit(requested: Wish, present: { labels: string[]; state: string }, rules: Rules): Plan {
+  const { labels, addLabels = [], removeLabels = [], state, ...rest } = requested;
   const { policy, policyError } = rules;
 
-  // What is removed is named as GitHub spells it, so no other spelling can reach a label unjudged.
+  // What is removed is named as GitHub spells it, so no other spelling can remove a label unchecked.
   const added = [...(labels ?? []), ...addLabels].filter((name) => !among(present.labels, name));
   const removed = present.labels.filter((name) => among(removeLabels, name) || (labels && !among(labels, name)));
   const lifted = removed.filter((name) => policyError !== undefined || isHoldLabel(name, policy));
@@ -68,7 +68,7 @@ export function planEdit(wish: Wish, present: { labels: string[]; state: string 
       removeLabels: nonEmpty(removed),
     },
     refusals: given([
-      botCommandIn(wish.body ?? ""),
+      botCommandIn(requested.body ?? ""),
       among(touched, policy.readyLabel) && {
         code: "ready-label",
         detail: `Pullwire keeps ${quote(policy.readyLabel)}. Use pr_monitor mark_ready or unmark_ready`,
@@ -93,17 +93,17 @@ export interface Editor {
   drafted: boolean;
 }
 
-/** Adds whatever else would lift one of the gate's rails. */
-export function planPullEdit(wish: Wish, evaluation: Evaluation, editor: Editor): Plan {
+/** Adds whatever else would get round a merge check. */
+export function planPullEdit(requested: Wish, evaluation: Evaluation, editor: Editor): Plan {
   const { pull, context } = evaluation;
-  const plan = planEdit(wish, pull, context);
-  const requested = pull.requests.map(({ name }) => name);
+  const plan = planEdit(requested, pull, context);
+  const reviewers = pull.requests.map(({ name }) => name);
 
   const changes: Changes = {
     ...plan.changes,
-    base: wish.base === pull.baseRef ? undefined : wish.base,
-    draft: wish.draft === pull.draft ? undefined : wish.draft,
-    removeReviewers: nonEmpty(requested.filter((name) => among(wish.removeReviewers ?? [], name))),
+    base: requested.base === pull.baseRef ? undefined : requested.base,
+    draft: requested.draft === pull.draft ? undefined : requested.draft,
+    removeReviewers: nonEmpty(reviewers.filter((name) => among(requested.removeReviewers ?? [], name))),
   };
   const { title = pull.title, state, base, draft, removeReviewers = [], removeLabels = [] } = changes;
 
@@ -127,11 +127,11 @@ export function planPullEdit(wish: Wish, evaluation: Evaluation, editor: Editor)
   return { changes, refusals: given([...plan.refusals, merged]), cautions: [...plan.cautions, ...cautions] };
 }
 
-/** The same work in a new pull request would start with nothing against it. */
+/** The same work in a new pull request would start without this one's holds, reviews and feedback. */
 function closingCaution(evaluation: Evaluation, { userId }: Editor): Reason | false {
   if (evaluation.pull.author.id !== userId) return { code: "close", detail: `it is ${evaluation.pull.author.login}'s` };
 
-  const objections = given([holds, reviews, feedback].flatMap((rail) => rail.refuse({ ...evaluation, request: {} })));
+  const objections = given([holds, reviews, feedback].flatMap((check) => check.refuse({ ...evaluation, request: {} })));
   const details = objections.map(({ detail }) => detail);
   return details.length > 0 && { code: "close", detail: `closing it would leave behind that ${list(details)}` };
 }

@@ -53,8 +53,8 @@ export const editInput = z
   })
   .partial().shape;
 
-/** An edit as the rules take it. GitHub knows `@me` only in a search. */
-export function wishOf<Given extends Wish>(given: Given, { agent }: Call): Given {
+/** The edit that was asked for. GitHub knows `@me` only in a search. */
+export function editOf<Given extends Wish>(given: Given, { agent }: Call): Given {
   if (isEmpty(given)) throw new Problem("input", "edit needs something to change, such as a title.");
   if (!given.assignees) return given;
 

@@ -1,19 +1,33 @@
 import { z } from "zod";
-import type { Call } from "../../api/call.ts";
+import type { Call, Target } from "../../api/call.ts";
 import { defineTool, type Tool, type Toolset } from "../../api/tool.ts";
 import type { Scope } from "../../core/agent.ts";
 import { strictObject } from "../../core/input.ts";
 import { Problem } from "../../core/problem.ts";
 import { quote } from "../../core/text.ts";
+import { githubAs } from "../../durable/env.ts";
+import type { GitHub } from "../../github/client.ts";
+
+export interface ActionCall extends Call {
+  /** Acts as the caller's person. */
+  github: GitHub;
+}
 
 export interface ToolAction<Shape extends z.ZodRawShape = z.ZodRawShape> {
   scope: Scope;
   input: Shape;
-  run(input: z.output<z.ZodObject<Shape>>, call: Call): Promise<unknown>;
+  run(input: z.output<z.ZodObject<Shape>>, call: ActionCall): Promise<unknown>;
 }
 
 export function toolAction<Shape extends z.ZodRawShape>(definition: ToolAction<Shape>): ToolAction {
   return definition;
+}
+
+/** The `run` of an action on the pull request that its input names. */
+export function onPull<Input extends Parameters<Call["pull"]>[0]>(
+  run: (input: Input, pull: Target, call: ActionCall) => Promise<unknown>,
+): (input: Input, call: ActionCall) => Promise<unknown> {
+  return async (input, call) => run(input, await call.pull(input), call);
 }
 
 interface Definition {
@@ -24,14 +38,21 @@ interface Definition {
   actions: Record<string, ToolAction>;
 }
 
-/** One tool with an `action`. It lists all its actions' arguments together, and holds each call to its action's own. */
+/** One tool with an `action`. It lists all its actions' arguments together, and checks each call against its action's own. */
 export function defineToolset({ name, toolset, description, actions }: Definition): Tool {
   const entries = Object.entries(actions);
   const names = Object.keys(actions);
   const tools = new Map(
-    entries.map(([action, definition]) => [
+    entries.map(([action, { scope, input, run }]) => [
       action,
-      defineTool({ ...definition, name: `${name} ${action}`, toolset, description }),
+      defineTool({
+        name: `${name} ${action}`,
+        toolset,
+        description,
+        scope,
+        input,
+        run: (given, call) => run(given, { ...call, github: githubAs(call.env, call.agent) }),
+      }),
     ]),
   );
 
@@ -54,10 +75,10 @@ export function defineToolset({ name, toolset, description, actions }: Definitio
 
       // A key that no action takes is a misspelling, and the action's own check names the nearest.
       const taken = Object.keys(tool.input.shape);
-      const strays = Object.keys(given).filter((key) => Object.hasOwn(listed, key) && !taken.includes(key));
-      if (strays.length > 0) {
+      const unexpected = Object.keys(given).filter((key) => Object.hasOwn(listed, key) && !taken.includes(key));
+      if (unexpected.length > 0) {
         const takes = taken.join(", ") || "no arguments";
-        throw new Problem("input", `${action} does not take ${strays.map(quote).join(", ")}. It takes ${takes}.`);
+        throw new Problem("input", `${action} does not take ${unexpected.map(quote).join(", ")}. It takes ${takes}.`);
       }
 
       return tool.invoke(given, callWith);

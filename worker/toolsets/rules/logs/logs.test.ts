@@ -1,8 +1,7 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { type FailedStep, failureReader } from "./failure.ts";
-import { cleaned, readLines } from "./lines.ts";
-import { pageReader, searchReader } from "./pages.ts";
+import { cleaned, pageReader, readLines, searchReader } from "./lines.ts";
 
 const at = (second: number, lines: string[]) => lines.map((line) => `2027-01-01T10:00:0${second}.5000000Z ${line}\n`);
 const step = (script: string, ...output: string[]) => [`##[group]Run ${script}`, script, "##[endgroup]", ...output];

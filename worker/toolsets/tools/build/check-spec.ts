@@ -1,21 +1,19 @@
 import { z } from "zod";
-import type { Call } from "../../../api/call.ts";
 import { repoInput } from "../../../api/tool.ts";
 import { clip } from "../../../core/paging.ts";
 import { Problem } from "../../../core/problem.ts";
 import { count } from "../../../core/text.ts";
-import { githubAs } from "../../../durable/env.ts";
 import { streamFile } from "../../../github/contents.ts";
 import { checkWorkflow, MAX_SPEC_LENGTH } from "../../../github/workflow-spec.ts";
 import { branch, path } from "../inputs.ts";
-import { toolAction } from "../toolset.ts";
+import { type ActionCall, toolAction } from "../toolset.ts";
 import { namedRepo } from "./target.ts";
 
 const ERRORS_SHOWN = 30;
 
 const input = z.object({ repo: repoInput, content: z.string().max(MAX_SPEC_LENGTH), path, ref: branch }).partial();
 
-async function contentOf(call: Call, { repo, content, path, ref }: z.output<typeof input>): Promise<string> {
+async function contentOf(call: ActionCall, { repo, content, path, ref }: z.output<typeof input>): Promise<string> {
   if (content !== undefined && path === undefined) {
     if (repo !== undefined) await call.repo(repo);
     return content;
@@ -25,7 +23,7 @@ async function contentOf(call: Call, { repo, content, path, ref }: z.output<type
   }
 
   let text = "";
-  for await (const chunk of await streamFile(githubAs(call.env, call.agent), await namedRepo(call, repo), path, ref)) {
+  for await (const chunk of await streamFile(call.github, await namedRepo(call, repo), path, ref)) {
     text += chunk;
     if (text.length > MAX_SPEC_LENGTH) throw new Problem("too-large", "That file is over 128 KB. Split the workflow.");
   }

@@ -5,14 +5,54 @@ import { shortSha } from "../../../core/text.ts";
 import { githubAs, repositoryOf } from "../../../durable/env.ts";
 import { resolveCommit } from "../../../github/branches.ts";
 import { runState } from "../../../github/checks.ts";
-import { cancelRun, type Run, readRun, readWorkflow, rerunFailedJobs } from "../../../github/runs.ts";
-import { requestConfirmation } from "../../../human-review/index.ts";
-import { rerunConfirmed, runConfirmed } from "../confirmed/builds.ts";
+import { cancelRun, dispatch, type Run, readRun, readWorkflow, rerunFailedJobs } from "../../../github/runs.ts";
+import { defineAction, requestConfirmation } from "../../../human-review/index.ts";
 import { branch } from "../inputs.ts";
 import { toolAction } from "../toolset.ts";
 import { runInput, workflowInput } from "./target.ts";
 
-/** Any other run was somebody's order, such as a release, and to repeat it is to give that order again. */
+export const runConfirmed = defineAction({
+  kind: "run",
+  scope: "write",
+  repeatable: false,
+  payload: z.object({
+    workflowId: z.number(),
+    ref: z.string(),
+    sha: z.string(),
+    inputs: z.record(z.string(), z.string()),
+  }),
+
+  async perform({ sha, ...request }, { env, agent }, repo) {
+    const github = githubAs(env, agent);
+
+    // A workflow is read from the branch that it runs on, so a push would change what the person agreed to.
+    if ((await resolveCommit(github, repo, request.ref)) !== sha) {
+      return { status: "outdated", message: "The branch has new commits, so nothing was run." };
+    }
+
+    const { run, url } = await dispatch(github, repo, request);
+    return { status: "done", message: "The workflow is started.", url, result: { status: "started", run } };
+  },
+});
+
+export const rerunConfirmed = defineAction({
+  kind: "rerun",
+  scope: "write",
+  repeatable: true,
+  payload: z.object({ run: z.number(), attempt: z.number() }),
+
+  async perform({ run, attempt }, { env, agent }, repo) {
+    const github = githubAs(env, agent);
+
+    const latest = await readRun(github, repo, run);
+    if (latest.attempt < attempt) await rerunFailedJobs(github, repo, run);
+
+    const result = { status: "started", run, attempt };
+    return { status: "done", message: "The failed jobs are started again.", url: latest.url, result };
+  },
+});
+
+/** Any other run was started on purpose, such as a release, so running it again needs the person's confirmation. */
 const CI_EVENTS = ["push", "pull_request", "pull_request_target", "merge_group"];
 
 function rerunRefusal({ status, conclusion }: Run): Reason | false {
@@ -26,9 +66,8 @@ export const rerun = toolAction({
   input: runInput,
 
   async run(input, call) {
-    const github = githubAs(call.env, call.agent);
     const repo = await call.repo(input.repo);
-    const run = await readRun(github, repo, input.run);
+    const run = await readRun(call.github, repo, input.run);
     if (!run.conclusion) return { status: "running", run: run.id, attempt: run.attempt };
 
     const refusal = rerunRefusal(run);
@@ -36,7 +75,7 @@ export const rerun = toolAction({
 
     const next = { run: run.id, attempt: run.attempt + 1 };
     if (CI_EVENTS.includes(run.event)) {
-      await rerunFailedJobs(github, repo, run.id);
+      await rerunFailedJobs(call.github, repo, run.id);
       return { status: "started", ...next };
     }
 
@@ -67,14 +106,13 @@ export const run = toolAction({
   },
 
   async run(input, call) {
-    const github = githubAs(call.env, call.agent);
     const repo = await call.repo(input.repo);
     const ref = input.ref ?? (await repositoryOf(call.env, repo).settings.get(repo)).defaultBranch;
     const inputs = Object.entries(input.inputs ?? {}).map(([name, value]) => [name, String(value)] as const);
 
     const [workflow, sha] = await Promise.all([
-      readWorkflow(github, repo, input.workflow),
-      resolveCommit(github, repo, ref),
+      readWorkflow(call.github, repo, input.workflow),
+      resolveCommit(call.github, repo, ref),
     ]);
     return requestConfirmation(call, runConfirmed, {
       repo,
@@ -98,13 +136,12 @@ export const cancel = toolAction({
   input: runInput,
 
   async run(input, call) {
-    const github = githubAs(call.env, call.agent);
     const repo = await call.repo(input.repo);
 
-    const { conclusion } = await readRun(github, repo, input.run);
+    const { conclusion } = await readRun(call.github, repo, input.run);
     if (conclusion) return { status: "already-over", state: conclusion };
 
-    await cancelRun(github, repo, input.run);
+    await cancelRun(call.github, repo, input.run);
     return { status: "cancelling" };
   },
 });

@@ -1,13 +1,11 @@
 import { z } from "zod";
 import { nonEmpty } from "../../../core/lists.ts";
 import { count } from "../../../core/text.ts";
-import { githubAs } from "../../../durable/env.ts";
 import { listReports } from "../../../github/check-reports.ts";
 import type { GitHub } from "../../../github/client.ts";
 import { type Job, listJobs, readJob, streamLog } from "../../../github/runs.ts";
 import { failureReader } from "../../rules/logs/failure.ts";
-import { cleaned, type LineReader, readLines } from "../../rules/logs/lines.ts";
-import { pageReader, searchReader } from "../../rules/logs/pages.ts";
+import { cleaned, type LineReader, pageReader, readLines, searchReader } from "../../rules/logs/lines.ts";
 import { offset } from "../inputs.ts";
 import { toolAction } from "../toolset.ts";
 import { failureReports } from "./reports.ts";
@@ -62,12 +60,11 @@ export const log = toolAction({
   input: { ...buildInput, search: z.string().min(1).max(200).optional().describe("Plain text"), offset },
 
   async run({ search, offset, ...input }, call) {
-    const github = githubAs(call.env, call.agent);
     const build = await buildOf(call, input);
 
-    const { job, others, nonJobs } = await choose(github, build);
+    const { job, others, nonJobs } = await choose(call.github, build);
     if (!job) {
-      const checks = await failureReports(github, build, nonJobs);
+      const checks = await failureReports(call.github, build, nonJobs);
       if (checks.length > 0)
         return { status: "no-log", checks, next: "These are not Actions jobs; this is all they report." };
 
@@ -75,7 +72,7 @@ export const log = toolAction({
     }
 
     const about = { job: job.id, run: job.run, name: job.name, state: job.state, failedStep: job.failedStep?.name };
-    const chunks = await streamLog(github, build.repo, job.id);
+    const chunks = await streamLog(call.github, build.repo, job.id);
     if (!chunks) return { status: "no-log", ...about, next: "A job has a log only from its end until that expires." };
 
     const { text, ...extent } = await readLines(chunks, cleaned(readerFor(job, search, offset)));

@@ -1,16 +1,14 @@
 import { clip, firstPage, pageOf } from "../../../core/paging.ts";
-import { githubAs } from "../../../durable/env.ts";
 import { type CheckReport, listReports, readAnnotations, readReport } from "../../../github/check-reports.ts";
 import type { GitHub } from "../../../github/client.ts";
+import { RESULT_PAGE_SIZE } from "../../../github/paging.ts";
 import { readRun } from "../../../github/runs.ts";
-import { readLines } from "../../rules/logs/lines.ts";
-import { pageReader } from "../../rules/logs/pages.ts";
+import { pageReader, readLines } from "../../rules/logs/lines.ts";
 import { offset } from "../inputs.ts";
 import { toolAction } from "../toolset.ts";
 import { type Build, buildInput, buildOf } from "./target.ts";
 
 const REPORT_LENGTH = 4000;
-const ANNOTATIONS_AT_ONCE = 50;
 const CHECKS_AT_ONCE = 6;
 
 /** A test reporter posts a check of its own, which GitHub files under any run of the commit. So a run means them all. */
@@ -28,7 +26,7 @@ function textOf({ output: { title, summary, text } }: CheckReport): string {
   return [title, summary, text].filter(Boolean).join("\n\n");
 }
 
-/** What other services' failed checks say of themselves, which stands in for the log that they do not have. */
+/** What other services' failed checks report, in place of the log that they do not have. */
 export async function failureReports(github: GitHub, build: Build, among?: number[]): Promise<object[]> {
   const failed = (await reportsOf(github, build)).filter(({ id, failed }) => failed && (among?.includes(id) ?? true));
 
@@ -49,7 +47,7 @@ export const tests = toolAction({
 
   async run({ offset = 0, ...input }, call) {
     const build = await buildOf(call, input);
-    const checks = await reportsOf(githubAs(call.env, call.agent), build);
+    const checks = await reportsOf(call.github, build);
 
     const [only] = checks;
     if ("job" in build && only) {
@@ -68,34 +66,24 @@ export const problems = toolAction({
   input: { ...buildInput, offset },
 
   async run({ offset = 0, ...input }, call) {
-    const github = githubAs(call.env, call.agent);
     const build = await buildOf(call, input);
-    const checks = await reportsOf(github, build);
+    const checks = await reportsOf(call.github, build);
 
     // All the checks' annotations count as one list. Each says how many it has, so only those on this page are read.
-    const stretches: { check: CheckReport; from: number }[] = [];
+    const onPage: { check: CheckReport; from: number }[] = [];
     let total = 0;
     for (const check of checks) {
       const from = Math.max(0, offset - total);
-      if (from < check.annotations && total < offset + ANNOTATIONS_AT_ONCE) stretches.push({ check, from });
+      if (from < check.annotations && total < offset + RESULT_PAGE_SIZE) onPage.push({ check, from });
       total += check.annotations;
     }
 
-    const goesOn = stretches.findIndex(({ check, from }) => pageEnd(from) < check.annotations);
-    const read = stretches.slice(0, Math.min(CHECKS_AT_ONCE, goesOn === -1 ? stretches.length : goesOn + 1));
-    const lists = await Promise.all(
-      read.map(async ({ check, from }) => {
-        const paging = { page: pageEnd(from) / ANNOTATIONS_AT_ONCE, per_page: ANNOTATIONS_AT_ONCE };
-        return (await readAnnotations(github, build.repo, check, paging)).slice(from % ANNOTATIONS_AT_ONCE);
-      }),
+    const pages = await Promise.all(
+      onPage.slice(0, CHECKS_AT_ONCE).map(({ check, from }) => readAnnotations(call.github, build.repo, check, from)),
     );
+    const unfinished = pages.findIndex(({ nextOffset }) => nextOffset !== undefined);
+    const found = pages.slice(0, unfinished === -1 ? undefined : unfinished + 1).flatMap(({ items }) => items);
 
-    const found = lists.flat();
     return { total, ...firstPage(found, offset, found.length > 0 && offset + found.length < total) };
   },
 });
-
-/** Where the page of GitHub's that holds this annotation ends. */
-function pageEnd(index: number): number {
-  return (Math.floor(index / ANNOTATIONS_AT_ONCE) + 1) * ANNOTATIONS_AT_ONCE;
-}

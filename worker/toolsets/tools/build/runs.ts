@@ -1,11 +1,11 @@
 import { z } from "zod";
 import { shaInput } from "../../../api/tool.ts";
-import { pageOf } from "../../../core/paging.ts";
+import { clip, pageOf } from "../../../core/paging.ts";
 import { isProblem } from "../../../core/problem.ts";
 import { count } from "../../../core/text.ts";
-import { githubAs, repositoryOf } from "../../../durable/env.ts";
+import { repositoryOf } from "../../../durable/env.ts";
 import { resolveCommit } from "../../../github/branches.ts";
-import { readBetween } from "../../../github/diffs.ts";
+import { compareCommits } from "../../../github/changed-files.ts";
 import { listJobs, listRuns, type Run, readRun, readWorkflow } from "../../../github/runs.ts";
 import { branch, offset } from "../inputs.ts";
 import { toolAction } from "../toolset.ts";
@@ -31,17 +31,16 @@ export const query = toolAction({
   },
 
   async run({ repo: name, pr, offset, ...filter }, call) {
-    const github = githubAs(call.env, call.agent);
     const pull = pr === undefined ? undefined : await call.pull({ repo: name, pr });
     const repo = pull?.ref.repo ?? (await namedRepo(call, name));
 
     // GitHub finds no run by a short SHA.
     const named = filter.sha ?? (await pull?.object.actions.reading.outline(pull.ref))?.headSha;
-    const sha = named && named.length < 40 ? await resolveCommit(github, repo, named) : named;
+    const sha = named && named.length < 40 ? await resolveCommit(call.github, repo, named) : named;
 
-    const page = await listRuns(github, repo, { ...filter, sha }, offset).catch(async (error: unknown) => {
+    const page = await listRuns(call.github, repo, { ...filter, sha }, offset).catch(async (error: unknown) => {
       // Its "not found" names the cause.
-      if (filter.workflow && isProblem(error, "not-found")) await readWorkflow(github, repo, filter.workflow);
+      if (filter.workflow && isProblem(error, "not-found")) await readWorkflow(call.github, repo, filter.workflow);
       throw error;
     });
     return { ...page, items: page.items.map(summaryOf) };
@@ -53,10 +52,12 @@ export const get = toolAction({
   input: { ...runInput, offset },
 
   async run(input, call) {
-    const github = githubAs(call.env, call.agent);
     const repo = await call.repo(input.repo);
 
-    const [run, all] = await Promise.all([readRun(github, repo, input.run), listJobs(github, repo, input.run)]);
+    const [run, all] = await Promise.all([
+      readRun(call.github, repo, input.run),
+      listJobs(call.github, repo, input.run),
+    ]);
 
     const jobs = all
       .sort((left, right) => Number(right.failed) - Number(left.failed))
@@ -71,16 +72,15 @@ export const changesSinceSuccess = toolAction({
   input: { ...runInput, offset },
 
   async run(input, call) {
-    const github = githubAs(call.env, call.agent);
     const repo = await call.repo(input.repo);
-    const run = await readRun(github, repo, input.run);
+    const run = await readRun(call.github, repo, input.run);
 
     const lastSuccess = async (branch: string | undefined): Promise<Run | undefined> => {
       const filter = { workflow: run.workflowId, branch, status: "success", until: run.createdAt };
-      return (await listRuns(github, repo, filter)).items.find(({ id }) => id < run.id);
+      return (await listRuns(call.github, repo, filter)).items.find(({ id }) => id < run.id);
     };
 
-    // A new branch has never passed, and then the branch that it left is the measure.
+    // A new branch has never passed, and then it is compared with the default branch.
     const { defaultBranch } = await repositoryOf(call.env, repo).settings.get(repo);
     const passes = await Promise.all([...new Set([run.branch, defaultBranch])].map(lastSuccess));
     const passed = passes.find((found) => found !== undefined);
@@ -93,7 +93,15 @@ export const changesSinceSuccess = toolAction({
       };
     }
 
-    const between = await readBetween(github, { repo, baseSha: passed.sha, headSha: run.sha });
+    const between = await compareCommits(
+      call.github,
+      { repo, baseSha: passed.sha, headSha: run.sha },
+      { withCommits: true },
+    );
+    const commits = between.commits.slice(-COMMITS_SHOWN).map(({ message, ...commit }) => ({
+      ...commit,
+      untrusted: { subject: clip(message.split("\n", 1).join(), 200) },
+    }));
     const files = between.files.map(
       ({ path, status, additions, deletions }) => `${status} ${path} +${additions} -${deletions}`,
     );
@@ -104,7 +112,7 @@ export const changesSinceSuccess = toolAction({
     return {
       status: "changed",
       lastSuccess: summaryOf(passed),
-      commits: input.offset ? undefined : between.commits.slice(-COMMITS_SHOWN),
+      commits: input.offset ? undefined : commits,
       files: items,
       nextOffset,
       omitted: omitted.filter(Boolean).join("; ") || undefined,

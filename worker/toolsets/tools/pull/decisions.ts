@@ -1,16 +1,70 @@
 import { z } from "zod";
+import type { Call } from "../../../api/call.ts";
 import { pullInput, shaInput } from "../../../api/tool.ts";
-import { MERGE_METHODS } from "../../../core/policy.ts";
+import { MERGE_METHODS, type MergeMethod } from "../../../core/policy.ts";
 import { refused } from "../../../core/reason.ts";
 import type { ReasonCode } from "../../../core/reason-codes.ts";
+import { type PullRef, pullName } from "../../../core/reference.ts";
 import { shortSha } from "../../../core/text.ts";
-import { requestReview } from "../../../human-review/index.ts";
-import { requestMerge } from "../confirmed/merge.ts";
+import { pullRequestOf } from "../../../durable/env.ts";
+import { defineAction, requestConfirmation, requestReview } from "../../../human-review/index.ts";
+import type { Outline } from "../../state/pull-reads.ts";
 import { body, path, remark } from "../inputs.ts";
-import { type ToolAction, toolAction } from "../toolset.ts";
+import { onPull, type ToolAction, toolAction } from "../toolset.ts";
+
+export const mergeConfirmed = defineAction({
+  kind: "merge",
+  scope: "merge",
+  repeatable: true,
+  needed: true,
+  replaces: true,
+  payload: z.object({
+    number: z.number(),
+    headSha: z.string(),
+    base: z.string(),
+    mergeMethod: z.enum(MERGE_METHODS).optional(),
+  }),
+
+  async perform({ number, base, ...merge }, { env, agent }, repo) {
+    const ref = { repo, number };
+    const object = pullRequestOf(env, ref);
+
+    const { baseRef, url } = await object.actions.reading.outline(ref);
+    if (baseRef !== base) return { status: "outdated", message: "Its base has changed, so nothing was merged." };
+
+    const result = await object.merging.mergeConfirmed(ref, agent, merge);
+    if (result.status === "merged") return { status: "done", message: "It is merged.", url, result };
+    if (result.status === "enqueued") return { status: "done", message: "It is in the merge queue.", url, result };
+
+    const message = `It was not merged: ${result.reasons.map(({ detail }) => detail).join("; ")}.`;
+    return { status: "refused", message, url, result };
+  },
+});
+
+function requestMerge(call: Call, ref: PullRef, pull: Outline & { method?: MergeMethod }): Promise<object> {
+  const { repo, number } = ref;
+  const { headSha, baseRef, method } = pull;
+
+  return requestConfirmation(call, mergeConfirmed, {
+    repo,
+    pull: { number, headSha },
+    payload: { number, headSha, base: baseRef, mergeMethod: method },
+    shown: {
+      title: `Merge ${pullName(ref)}`,
+      button: "Merge",
+      link: { text: pull.title, url: pull.url },
+      facts: [
+        { label: "Into", value: baseRef },
+        { label: "Method", value: method ?? "the merge queue's" },
+        { label: "Files changed", value: String(pull.changedFiles) },
+      ],
+      passages: [],
+    },
+  });
+}
 
 /** Refusals that end by themselves, usually before a person has got to the button. */
-const PASSING: ReasonCode[] = ["ci-grace", "changing", "mergeability-unknown"];
+const TEMPORARY: ReasonCode[] = ["ci-grace", "changing", "mergeability-unknown"];
 
 const headSha = shaInput.optional().describe("The head you looked at");
 
@@ -26,12 +80,10 @@ function review(verdict: "approve" | "request_changes"): ToolAction {
     scope: "write",
     input: { ...pullInput, headSha, body: body.optional(), comments: z.array(lineComment).max(100).optional() },
 
-    async run({ headSha, ...review }, call) {
-      const { ref, object } = await call.pull(review);
-
+    run: onPull(async ({ headSha, ...review }, { ref, object }, call) => {
       const commitId = headSha ?? (await object.actions.reading.outline(ref)).headSha;
       return requestReview(call, { ...review, commitId, verdict });
-    },
+    }),
   });
 }
 
@@ -42,8 +94,7 @@ export const merge = toolAction({
   scope: "merge",
   input: { ...pullInput, headSha, mergeMethod: z.enum(MERGE_METHODS).optional() },
 
-  async run({ headSha, mergeMethod, ...input }, call) {
-    const { ref, object } = await call.pull(input);
+  run: onPull(async ({ headSha, mergeMethod }, { ref, object }, call) => {
     const { reasons, ...pull } = await object.actions.reading.prospects(ref, { headSha, method: mergeMethod });
     if (pull.state === "merged")
       return { status: "merged", reasons: reasons.filter(({ code }) => code === "base-ended"), url: pull.url };
@@ -55,8 +106,8 @@ export const merge = toolAction({
       });
     }
 
-    // The person is not asked for what the gate would refuse. It judges again when they press.
-    const mayPass = reasons.every(({ code }) => PASSING.includes(code));
+    // The person is not asked for what the gate would refuse. It evaluates again when they press.
+    const mayPass = reasons.every(({ code }) => TEMPORARY.includes(code));
     return mayPass ? requestMerge(call, ref, pull) : refused(...reasons);
-  },
+  }),
 });

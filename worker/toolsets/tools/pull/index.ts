@@ -1,7 +1,6 @@
 import { defineToolset } from "../toolset.ts";
-import { diff, file } from "./contents.ts";
 import { approve, merge, requestChanges } from "./decisions.ts";
-import { checks, comments, get, query, threads } from "./reads.ts";
+import { checks, comments, diff, file, get, query, threads } from "./reads.ts";
 import { close, comment, create, edit, reply, resolve } from "./writes.ts";
 
 export const githubPull = defineToolset({

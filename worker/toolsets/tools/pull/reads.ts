@@ -1,9 +1,15 @@
 import { z } from "zod";
-import { pullInput, repoInput } from "../../../api/tool.ts";
-import { githubAs } from "../../../durable/env.ts";
+import { pullInput, repoInput, shaInput } from "../../../api/tool.ts";
+import { pageOf } from "../../../core/paging.ts";
+import { Problem, unless } from "../../../core/problem.ts";
+import { quote, shortSha } from "../../../core/text.ts";
+import { compareCommits, LISTED_FILES } from "../../../github/changed-files.ts";
+import { streamFile } from "../../../github/contents.ts";
+import { type FileDiff, fileDiffOf, findFileDiff, readDiffPage, shortened } from "../../../github/diffs.ts";
 import { searchIssues } from "../../../github/search.ts";
-import { branch, offset, searchInput } from "../inputs.ts";
-import { toolAction } from "../toolset.ts";
+import { pageReader, readLines } from "../../rules/logs/lines.ts";
+import { branch, offset, path, searchInput } from "../inputs.ts";
+import { onPull, toolAction } from "../toolset.ts";
 
 export const query = toolAction({
   scope: "read",
@@ -14,50 +20,83 @@ export const query = toolAction({
     base: branch.optional(),
     ...searchInput,
   },
-  run: async ({ repo, ...search }, call) =>
-    searchIssues(githubAs(call.env, call.agent), await call.repo(repo), "pr", search),
+  run: async ({ repo, ...search }, call) => searchIssues(call.github, await call.repo(repo), "pr", search),
 });
 
 export const get = toolAction({
   scope: "read",
   input: pullInput,
-
-  async run(input, call) {
-    const { ref, object } = await call.pull(input);
-
-    return object.actions.reading.summary(ref);
-  },
+  run: onPull((_, { ref, object }) => object.actions.reading.summary(ref)),
 });
 
 export const comments = toolAction({
   scope: "read",
   input: { ...pullInput, offset },
-
-  async run(input, call) {
-    const { ref, object } = await call.pull(input);
-
-    return object.actions.reading.comments(ref, input.offset ?? 0);
-  },
+  run: onPull((input, { ref, object }) => object.actions.reading.comments(ref, input.offset ?? 0)),
 });
 
 export const threads = toolAction({
   scope: "read",
   input: { ...pullInput, unresolved: z.boolean().optional().describe("threads: only those"), offset },
-
-  async run(input, call) {
-    const { ref, object } = await call.pull(input);
-
-    return object.actions.reading.threads(ref, input.offset ?? 0, input.unresolved);
-  },
+  run: onPull((input, { ref, object }) => object.actions.reading.threads(ref, input.offset ?? 0, input.unresolved)),
 });
 
 export const checks = toolAction({
   scope: "read",
   input: { ...pullInput, offset },
+  run: onPull((input, { ref, object }) => object.actions.reading.checks(ref, input.offset ?? 0)),
+});
 
-  async run(input, call) {
-    const { ref, object } = await call.pull(input);
+export const diff = toolAction({
+  scope: "read",
+  input: { ...pullInput, path: path.optional(), since: shaInput.optional().describe("A commit's SHA"), offset },
 
-    return object.actions.reading.checks(ref, input.offset ?? 0);
-  },
+  run: onPull(async ({ path, since, offset = 0 }, { ref, object }, call) => {
+    const { headSha, changedFiles } = await object.actions.reading.outline(ref);
+
+    if (!since) {
+      if (path) return { headSha, ...(await patchPage(await findFileDiff(call.github, ref, path), path, offset)) };
+
+      const omitted = changedFiles > LISTED_FILES ? `GitHub lists only the first ${LISTED_FILES} files.` : undefined;
+      return { headSha, total: changedFiles, ...(await readDiffPage(call.github, ref, offset)), omitted };
+    }
+
+    const between = await unless(
+      ["not-found"],
+      compareCommits(call.github, { repo: ref.repo, baseSha: since, headSha }),
+    );
+    if (!between) throw new Problem("input", `${shortSha(since)} shares no history with the head. Leave out since.`);
+
+    const files = between.files.map(fileDiffOf);
+    const named = files.find((changed) => changed.path === path);
+    const rewritten = "The branch was rewritten, so this is all that changed since the two last agreed.";
+
+    return {
+      headSha,
+      ...(path ? await patchPage(named, path, offset) : pageOf(files.map(shortened), offset)),
+      rewritten: between.behindBy > 0 ? rewritten : undefined,
+      omitted: between.truncated ? "GitHub compares only 300 files. Leave out since to see the others." : undefined,
+    };
+  }),
+});
+
+async function patchPage(file: FileDiff | undefined, path: string, offset: number): Promise<object> {
+  if (!file) throw new Problem("input", `This diff does not change ${quote(path)}. Leave out path to list its files.`);
+  if (!file.untrusted) return file;
+
+  const { text, nextOffset } = await readLines([file.untrusted.patch], pageReader(offset));
+  return { ...file, untrusted: { patch: text }, nextOffset };
+}
+
+export const file = toolAction({
+  scope: "read",
+  input: { ...pullInput, path, sha: shaInput.optional().describe("file: by default the head"), offset },
+
+  run: onPull(async ({ path, offset = 0, ...input }, { ref, object }, call) => {
+    const sha = input.sha ?? (await object.actions.reading.outline(ref)).headSha;
+
+    const chunks = await streamFile(call.github, ref.repo, path, sha);
+    const { text, nextOffset } = await readLines(chunks, pageReader(offset));
+    return { path, sha, firstLine: offset + 1, untrusted: { text }, nextOffset };
+  }),
 });

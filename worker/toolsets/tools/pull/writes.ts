@@ -1,21 +1,64 @@
 import { z } from "zod";
-import type { Call, Target } from "../../../api/call.ts";
+import type { Call } from "../../../api/call.ts";
 import { pullInput, repoInput } from "../../../api/tool.ts";
 import { botCommandIn } from "../../../core/bots.ts";
 import { type Reason, refused } from "../../../core/reason.ts";
-import { pullName } from "../../../core/reference.ts";
+import { type PullRef, pullName } from "../../../core/reference.ts";
+import { lineSuffix } from "../../../core/snapshot.ts";
 import { quote } from "../../../core/text.ts";
-import { githubAs, pullRequestOf, repositoryOf } from "../../../durable/env.ts";
+import { pullRequestOf, repositoryOf } from "../../../durable/env.ts";
 import { type Opened, openPull } from "../../../github/pulls.ts";
-import { isEmpty, type Wish } from "../../rules/edit-guards.ts";
-import { requestEdit } from "../confirmed/edit.ts";
-import { requestResolve } from "../confirmed/resolve.ts";
-import { body, branch, editInput, logins, remark, title, wishOf } from "../inputs.ts";
-import { toolAction } from "../toolset.ts";
+import { defineAction, requestConfirmation } from "../../../human-review/index.ts";
+import type { Resolution } from "../../state/pull-comments.ts";
+import { changePull } from "../edit.ts";
+import { body, branch, editInput, editOf, logins, remark, title } from "../inputs.ts";
+import { onPull, toolAction } from "../toolset.ts";
+
+export const resolveConfirmed = defineAction({
+  kind: "resolve",
+  scope: "write",
+  repeatable: true,
+  needed: true,
+  payload: z.object({ number: z.number(), thread: z.string(), seen: z.string() }),
+
+  async perform({ number, thread, seen }, { env, agent }, repo) {
+    const ref = { repo, number };
+    const { status } = await pullRequestOf(env, ref).actions.remarks.resolve(ref, agent, thread, seen);
+
+    return status === "needs-person"
+      ? { status: "outdated", message: "The thread has changed since, so it was not resolved." }
+      : { status: "done", message: "The thread is resolved.", result: { status: "resolved" } };
+  },
+});
+
+async function requestResolve(
+  call: Call,
+  ref: PullRef,
+  { thread, seen, caution, outline }: Extract<Resolution, { status: "needs-person" }>,
+): Promise<object> {
+  const { repo, number } = ref;
+
+  const launch = await requestConfirmation(call, resolveConfirmed, {
+    repo,
+    pull: { number, headSha: outline.headSha },
+    payload: { number, thread: thread.id, seen },
+    shown: {
+      title: `Resolve a thread on ${pullName(ref)}`,
+      button: "Resolve",
+      link: { text: outline.title, url: thread.comments[0]?.url ?? outline.url },
+      facts: [
+        { label: "Place", value: thread.path + lineSuffix(thread) },
+        { label: "Why you are asked", value: caution.detail },
+      ],
+      passages: thread.comments.map(({ author, body }) => ({ label: `${author.login} wrote`, text: body })),
+    },
+  });
+  return { ...launch, reasons: [caution] };
+}
 
 const thread = z.union([z.string().trim().max(200), z.number()]).transform(String);
 
-/** A second pull request for the same work would shed the first one's holds and reviews. */
+/** A second pull request for the same work would lose the first one's holds and reviews. */
 function secondPullRefusal({ status, base }: Opened, name: string, wantedBase = base): Reason | undefined {
   if (status === "closed") {
     return {
@@ -23,7 +66,7 @@ function secondPullRefusal({ status, base }: Opened, name: string, wantedBase = 
       detail: `this branch's pull request, ${name}, was closed. Reopen it with edit {state: "open"}`,
     };
   }
-  if (status === "twin")
+  if (status === "duplicate")
     return { code: "duplicate", detail: `${name} is open for the same commit. Go on with that one` };
   if (base === wantedBase) return undefined;
 
@@ -44,35 +87,25 @@ export const create = toolAction({
     draft: z.boolean().optional(),
   },
 
-  async run({ repo: name, ...proposal }, call) {
+  async run({ repo: name, ...wanted }, call) {
     const { env, agent } = call;
     const repo = await call.repo(name);
 
-    const command = botCommandIn(proposal.body ?? "");
+    const command = botCommandIn(wanted.body ?? "");
     if (command) return refused(command);
 
-    const base = proposal.base ?? (await repositoryOf(env, repo).settings.get(repo)).defaultBranch;
-    const opened = await openPull(githubAs(env, agent), repo, { ...proposal, base });
+    const base = wanted.base ?? (await repositoryOf(env, repo).settings.get(repo)).defaultBranch;
+    const opened = await openPull(call.github, repo, { ...wanted, base });
     const { status, number, url, headSha } = opened;
     const ref = { repo, number };
 
-    const refusal = secondPullRefusal(opened, pullName(ref), proposal.base);
+    const refusal = secondPullRefusal(opened, pullName(ref), wanted.base);
     if (refusal) return refused(refusal);
 
-    if (status === "created" && proposal.draft) await pullRequestOf(env, ref).actions.editing.noteDraft(ref, agent);
+    if (status === "created" && wanted.draft) await pullRequestOf(env, ref).actions.editing.noteDraft(ref, agent);
     return { status: status === "created" ? status : `already-${status}`, pr: pullName(ref), number, url, headSha };
   },
 });
-
-/** Both tools edit a pull request through this. */
-export async function changePull(call: Call, { ref, object }: Target, wish: Wish): Promise<object> {
-  const { outline, ...plan } = await object.actions.editing.edit(ref, call.agent, wish);
-  if (plan.refusals.length > 0) return refused(...plan.refusals);
-  if (plan.cautions.length > 0) return requestEdit(call, ref, plan, outline);
-
-  const done = plan.changes.state === "closed" ? "closed" : "edited";
-  return { status: isEmpty(plan.changes) ? "unchanged" : done, url: outline.url };
-}
 
 export const edit = toolAction({
   scope: "write",
@@ -83,53 +116,46 @@ export const edit = toolAction({
     draft: z.boolean().optional(),
     removeReviewers: logins.optional(),
   },
-
-  async run({ repo, pr, ...wish }, call) {
-    return changePull(call, await call.pull({ repo, pr }), wishOf(wish, call));
-  },
+  run: onPull(({ repo: _repo, pr: _pr, ...edit }, pull, call) => changePull(call, pull, editOf(edit, call))),
 });
 
 export const close = toolAction({
   scope: "write",
   input: pullInput,
-  run: async (input, call) => changePull(call, await call.pull(input), { state: "closed" }),
+  run: onPull((_, pull, call) => changePull(call, pull, { state: "closed" })),
 });
 
 export const comment = toolAction({
   scope: "write",
   input: { ...pullInput, body: remark },
 
-  async run(input, call) {
-    const { ref, object } = await call.pull(input);
+  run: onPull(async (input, { ref, object }, call) => {
     const command = botCommandIn(input.body);
 
     return command ? refused(command) : object.actions.remarks.comment(ref, call.agent, input.body);
-  },
+  }),
 });
 
 export const reply = toolAction({
   scope: "write",
   input: { ...pullInput, thread: thread.describe('From threads; reply also takes "conversation"'), body: remark },
 
-  async run({ thread, body, ...input }, call) {
-    const { ref, object } = await call.pull(input);
-
+  run: onPull(async ({ thread, body }, { ref, object }, call) => {
     const command = botCommandIn(body);
     if (command) return refused(command);
 
-    const said = await object.actions.remarks.reply(ref, call.agent, thread, body);
-    return said ?? object.feedback.reply(ref, call.agent, thread, body);
-  },
+    const replied = await object.actions.remarks.reply(ref, call.agent, thread, body);
+    return replied ?? object.feedback.reply(ref, call.agent, thread, body);
+  }),
 });
 
 export const resolve = toolAction({
   scope: "write",
   input: { ...pullInput, thread },
 
-  async run(input, call) {
-    const { ref, object } = await call.pull(input);
+  run: onPull(async (input, { ref, object }, call) => {
     const resolution = await object.actions.remarks.resolve(ref, call.agent, input.thread);
 
     return resolution.status === "needs-person" ? requestResolve(call, ref, resolution) : resolution;
-  },
+  }),
 });

@@ -1,11 +1,12 @@
 import { z } from "zod";
-import type { Call } from "../../../api/call.ts";
-import { pullName } from "../../../core/reference.ts";
-import { githubAs, pullRequestOf } from "../../../durable/env.ts";
-import { editIssue, type IssueRef } from "../../../github/issues.ts";
-import { defineAction, requestConfirmation } from "../../../human-review/index.ts";
-import type { Shown } from "../../../human-review/rules/index.ts";
-import { type Changes, changesSchema, type Plan } from "../../rules/edit-guards.ts";
+import type { Call, Target } from "../../api/call.ts";
+import { refused } from "../../core/reason.ts";
+import { pullName } from "../../core/reference.ts";
+import { githubAs, pullRequestOf } from "../../durable/env.ts";
+import { editIssue, type IssueRef } from "../../github/issues.ts";
+import { defineAction, requestConfirmation } from "../../human-review/index.ts";
+import type { Shown } from "../../human-review/rules/index.ts";
+import { type Changes, changesSchema, isEmpty, type Plan, type Wish } from "../rules/edit-guards.ts";
 
 /** Every field but the body, so that the person sees all that will change. */
 const FIELD_NAMES: Record<Exclude<keyof Changes, "body">, string> = {
@@ -73,4 +74,14 @@ export async function requestEdit(
     },
   });
   return { ...launch, reasons: plan.cautions };
+}
+
+/** Both tools edit a pull request through this. */
+export async function changePull(call: Call, { ref, object }: Target, requested: Wish): Promise<object> {
+  const { outline, ...plan } = await object.actions.editing.edit(ref, call.agent, requested);
+  if (plan.refusals.length > 0) return refused(...plan.refusals);
+  if (plan.cautions.length > 0) return requestEdit(call, ref, plan, outline);
+
+  const done = plan.changes.state === "closed" ? "closed" : "edited";
+  return { status: isEmpty(plan.changes) ? "unchanged" : done, url: outline.url };
 }
