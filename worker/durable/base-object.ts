@@ -1,5 +1,6 @@
 import { DurableObject } from "cloudflare:workers";
 import type { Env } from "./env.ts";
+import { LeaseCache } from "./leases.ts";
 import { Scheduler } from "./scheduler.ts";
 import { Store } from "./store.ts";
 
@@ -22,7 +23,12 @@ export class BaseObject extends DurableObject<Env> {
     super(ctx, env);
 
     const store = new Store(ctx.storage);
-    this.objectContext = { ctx, env, store, scheduler: new Scheduler(ctx.storage, store, () => this.about()) };
+    this.objectContext = {
+      ctx,
+      env: { ...env, leases: new LeaseCache() },
+      store,
+      scheduler: new Scheduler(ctx.storage, store, () => this.about()),
+    };
   }
 
   /** Names this object in the log. */

@@ -7,7 +7,7 @@ import { connect, type GitHub, repoParams } from "./client.ts";
 
 /** A client that speaks as the App itself, rather than as one of its installations. */
 export function asApp(config: Config): GitHub {
-  return connect(config, { token: () => signAppToken(config) });
+  return connect(config, { permit: async () => ({ token: await signAppToken(config) }) });
 }
 
 /** GitHub hands out PKCS#1 keys, which WebCrypto cannot import and node:crypto can. */

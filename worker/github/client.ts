@@ -8,33 +8,39 @@ import { forbidden } from "./auth/barriers.ts";
 import {
   type Budget,
   budgetOf,
+  type Cost,
+  costOf,
   type Pause,
   pauseOf,
   type Resource,
   rateLimitedUntil,
-  resourceOf,
 } from "./rate-limits.ts";
 
-const TIMEOUT = 12 * SECOND;
+export const TIMEOUT = 12 * SECOND;
 const API_VERSION = "2022-11-28";
 
 export type GitHub = Octokit;
 
-/** Where a client gets its token, and whom it tells how GitHub received it. */
+/** Where a client gets its token. */
 export interface Credentials {
-  /** Refuses while the budget that the request would spend is paused. */
-  token(resource: Resource): Promise<string>;
-  /** GitHub did not take the token. The request is tried once more, with whatever `token` gives next. */
+  /** May wait, or refuse, until the request fits in the budget. */
+  permit(cost: Cost): Promise<Permit>;
+  /** GitHub did not take the token. The request is tried once more, under a new permit. */
   rejected?(token: string): Promise<void>;
-  budget?(): BudgetKeeper;
 }
 
-interface BudgetKeeper {
-  note(resource: Resource, budget: Budget): unknown;
-  pause(pause: Pause): unknown;
+/** Permission to send one request. */
+export interface Permit {
+  token: string;
+  end?(outcome: Outcome): Promise<void>;
 }
 
-type Answer = Parameters<typeof pauseOf>[1];
+interface Outcome {
+  budget?: Budget;
+  pause?: Pause;
+  /** The token may have ended, or may lack a permission that a newer one has. */
+  refused?: boolean;
+}
 
 function apiUrl(config: Config): string {
   const { host, origin } = githubUrl(config);
@@ -43,7 +49,7 @@ function apiUrl(config: Config): string {
 }
 
 export function withToken(config: Config, token: string): GitHub {
-  return connect(config, { token: async () => token });
+  return connect(config, { permit: async () => ({ token }) });
 }
 
 /** A client whose every failure is a `Problem`. Octokit's own errors carry the request, and must not travel further. */
@@ -51,11 +57,11 @@ export function connect(config: Config, credentials: Credentials): GitHub {
   const github = new Octokit({ baseUrl: apiUrl(config), userAgent: "pullwire/1" });
 
   github.hook.wrap("request", async (send, options) => {
-    const resource = resourceOf(options.url);
+    const cost = costOf(options);
 
     for (let attempt = 1; ; attempt++) {
-      const token = await credentials.token(resource);
-      options.headers.authorization = `Bearer ${token}`;
+      const permit = await credentials.permit(cost);
+      options.headers.authorization = `Bearer ${permit.token}`;
       options.headers["x-github-api-version"] = API_VERSION;
 
       // A timer that outlived the request would keep the object awake.
@@ -63,38 +69,33 @@ export function connect(config: Config, credentials: Credentials): GitHub {
       const timer = setTimeout(() => timeout.abort(), TIMEOUT);
       options.request = { ...options.request, signal: timeout.signal };
 
-      try {
-        const response = await Promise.resolve(send(options)).catch(async (error: unknown) => {
-          if (error instanceof RequestError && error.response)
-            await obeyLimits(credentials, resource, error.response, error.message);
-          throw error;
-        });
+      const [sent] = await Promise.allSettled([send(options)]);
+      clearTimeout(timer);
 
-        await obeyLimits(credentials, resource, response);
-        return response;
-      } catch (error) {
-        const problem = problemOf(error);
-        if (problem.kind !== "unauthorized" || !credentials.rejected || attempt > 1) throw problem;
-        await credentials.rejected(token);
-      } finally {
-        clearTimeout(timer);
-      }
+      const outcome = outcomeOf(cost.resource, sent);
+      await permit.end?.(outcome);
+      if (outcome.pause) throw rateLimitedUntil(outcome.pause.until);
+      if (sent.status === "fulfilled") return sent.value;
+
+      const problem = problemOf(sent.reason);
+      if (problem.kind !== "unauthorized" || !credentials.rejected || attempt > 1) throw problem;
+      await credentials.rejected(permit.token);
     }
   });
 
   return github;
 }
 
-/** Passes on what an answer says of the budget, and throws if it is a rate limit. */
-async function obeyLimits(credentials: Credentials, resource: Resource, answer: Answer, said?: string): Promise<void> {
-  const budget = budgetOf(resource, answer.headers);
-  if (budget) await credentials.budget?.().note(resource, budget);
+function outcomeOf(resource: Resource, sent: PromiseSettledResult<Parameters<typeof pauseOf>[1]>): Outcome {
+  const error = sent.status === "rejected" && sent.reason instanceof RequestError ? sent.reason : undefined;
+  const answer = sent.status === "fulfilled" ? sent.value : error?.response;
+  if (!answer) return {};
 
-  const pause = pauseOf(resource, answer, said);
-  if (!pause) return;
-
-  await credentials.budget?.().pause(pause);
-  throw rateLimitedUntil(pause.until);
+  return {
+    budget: budgetOf(resource, answer.headers),
+    pause: pauseOf(resource, answer, error?.message),
+    refused: answer.status === 401 || answer.status === 403,
+  };
 }
 
 function problemOf(error: unknown): Problem {
@@ -128,29 +129,4 @@ export function issueParams({ repo, number }: PullRef): { owner: string; repo: s
 
 export function pullParams({ repo, number }: PullRef): { owner: string; repo: string; pull_number: number } {
   return { ...repoParams(repo), pull_number: number };
-}
-
-export const PAGE_SIZE = 100;
-
-export type Paging = Record<"page" | "per_page", number>;
-
-export interface Listing<T> {
-  items: T[];
-  headers: { link?: string };
-}
-
-/** Reads a REST list to its end, or to `maxPages`. */
-export async function allPages<T>(
-  read: (page: Paging) => Promise<T[]>,
-  maxPages: number,
-): Promise<{ items: T[]; truncated: boolean }> {
-  const items: T[] = [];
-
-  for (let page = 1; page <= maxPages; page++) {
-    const found = await read({ page, per_page: PAGE_SIZE });
-    items.push(...found);
-    if (found.length < PAGE_SIZE) return { items, truncated: false };
-  }
-
-  return { items, truncated: true };
 }

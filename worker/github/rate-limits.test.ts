@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { pauseOf, resourceOf } from "./rate-limits.ts";
+import { costOf, pauseOf } from "./rate-limits.ts";
 
 const reset = Math.ceil(Date.now() / 1000) + 600;
 const spent = { "x-ratelimit-remaining": "0", "x-ratelimit-reset": String(reset) };
@@ -13,7 +13,24 @@ test.for([
   ["/repos/{owner}/{repo}", "core"],
   ["https://api.github.com/repos/acme/graphql", "core"],
 ])("%s spends %s", ([route, resource]) => {
-  expect(resourceOf(route)).toBe(resource);
+  expect(costOf({ method: "GET", url: route }).resource).toBe(resource);
+});
+
+test.for([
+  ["GET /repos/{owner}/{repo}/issues", "read"],
+  ["POST /repos/{owner}/{repo}/issues", "content"],
+  ["POST /repos/{owner}/{repo}/pulls", "content"],
+  ["POST /repos/{owner}/{repo}/issues/{issue_number}/comments", "content"],
+  ["POST /repos/{owner}/{repo}/pulls/{pull_number}/reviews", "content"],
+  ["POST /repos/{owner}/{repo}/pulls/{pull_number}/comments/{comment_id}/replies", "content"],
+  ["POST /repos/{owner}/{repo}/issues/{issue_number}/labels", "write"],
+  ["PATCH /repos/{owner}/{repo}/issues/comments/{comment_id}", "write"],
+  ["POST https://api.github.com/graphql query", "read"],
+  ["POST https://api.github.com/graphql mutation", "write"],
+])("%s counts as %s", ([request, kind]) => {
+  const [method, url, query] = request.split(" ");
+
+  expect(costOf({ method, url, query }).kind).toBe(kind);
 });
 
 test("a spent budget pauses itself alone, until its reset", () => {

@@ -1,5 +1,5 @@
 import { Problem } from "../core/problem.ts";
-import { iso, MINUTE, SECOND } from "../core/time.ts";
+import { HOUR, iso, MINUTE, SECOND } from "../core/time.ts";
 
 /** What GitHub counts apart, under its own names. `core` is all of REST but search. */
 export const RESOURCES = ["core", "graphql", "search"] as const;
@@ -21,24 +21,64 @@ export interface Pause {
 
 type Headers = Record<string, string | number | undefined>;
 
-/** REST's figure moves by one with each request, so only one in so many is passed on. */
-const REST_SAMPLE = 50;
-
-/** `route` is a path with its placeholders, or a whole URL. */
-export function resourceOf(route: string): Resource {
-  if (/^https?:\/\/[^/]+(\/api)?\/graphql$/.test(route)) return "graphql";
-
-  return route.startsWith("/search/") ? "search" : "core";
+/** What a request counts toward. `content` is a write that makes a comment, a review, an issue or a pull request. */
+export interface Cost {
+  resource: Resource;
+  kind: "read" | "write" | "content";
 }
 
-/** The figure in an answer's headers, if it is one worth passing on. Enterprise Server may set no limits. */
+/** How many requests one identity may have under way. */
+export const MOST_AT_ONCE = 100;
+
+/** GitHub's other secondary limits, for each identity. */
+export const SECONDARY_LIMITS = {
+  rest: { most: 900, period: MINUTE },
+  graphql: { most: 2000, period: MINUTE },
+  content: { most: 80, period: MINUTE },
+  hourlyContent: { most: 500, period: HOUR },
+};
+
+export type SecondaryLimit = keyof typeof SECONDARY_LIMITS;
+
+const WRITE_POINTS = 5;
+const CONTENT_ROUTE = /^\/repos\/[^/]+\/[^/]+\/(issues|pulls)(\/[^/]+\/(comments|reviews)(\/.+\/replies)?)?$/;
+
+/** `url` is a path with its placeholders, or a whole URL. */
+export function costOf({ method, url, query }: { method: string; url: string; query?: unknown }): Cost {
+  if (/^https?:\/\/[^/]+(\/api)?\/graphql$/.test(url))
+    return { resource: "graphql", kind: /^\s*mutation\b/.test(String(query)) ? "write" : "read" };
+
+  const resource = url.startsWith("/search/") ? "search" : "core";
+  if (method === "GET" || method === "HEAD") return { resource, kind: "read" };
+
+  return { resource, kind: method === "POST" && CONTENT_ROUTE.test(url) ? "content" : "write" };
+}
+
+export function pointsOf({ resource, kind }: Cost): [limit: SecondaryLimit, points: number][] {
+  const limit = resource === "graphql" ? "graphql" : "rest";
+  if (kind !== "content") return [[limit, kind === "read" ? 1 : WRITE_POINTS]];
+
+  return [
+    [limit, WRITE_POINTS],
+    ["content", 1],
+    ["hourlyContent", 1],
+  ];
+}
+
+/** The figure in an answer's headers. Enterprise Server may set no limits. */
 export function budgetOf(resource: Resource, headers: Headers): Budget | undefined {
   if (headers["x-ratelimit-resource"] !== resource) return undefined;
 
-  const limit = Number(headers["x-ratelimit-limit"]);
-  const remaining = Number(headers["x-ratelimit-remaining"]);
-  const sampled = resource !== "core" || remaining === 0 || (limit - remaining) % REST_SAMPLE === 1;
-  return sampled ? { limit, remaining, resetAt: Number(headers["x-ratelimit-reset"]) * SECOND } : undefined;
+  return {
+    limit: Number(headers["x-ratelimit-limit"]),
+    remaining: Number(headers["x-ratelimit-remaining"]),
+    resetAt: Number(headers["x-ratelimit-reset"]) * SECOND,
+  };
+}
+
+/** Whether a figure is worth a call and a stored row: it has fallen by a hundredth, run out or been reset. */
+export function hasMoved(known: Budget | undefined, { limit, remaining, resetAt }: Budget): boolean {
+  return known?.resetAt !== resetAt || known.remaining - remaining >= limit / 100 || remaining === 0;
 }
 
 /** The wait that an answer asks for, if it is a rate limit. `said` is the message of a refusal. */

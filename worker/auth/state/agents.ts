@@ -7,10 +7,10 @@ import { HOUR } from "../../core/time.ts";
 import type { ObjectContext } from "../../durable/base-object.ts";
 import { ApiBudget } from "../../durable/budget.ts";
 import type { Env } from "../../durable/env.ts";
+import { type Deferral, type Lease, type LeaseRequest, pacedClient } from "../../durable/leases.ts";
 import type { Collection } from "../../durable/store.ts";
 import { onScopes } from "../../github/auth/token-reach.ts";
-import { connect, type GitHub } from "../../github/client.ts";
-import type { Resource } from "../../github/rate-limits.ts";
+import type { GitHub } from "../../github/client.ts";
 import { AgentRateLimits } from "./agent-rate-limits.ts";
 import type { Credentials, NewCredential } from "./credentials.ts";
 
@@ -174,11 +174,11 @@ export class Agents extends RpcTarget {
   }
 
   /** For one request in the agent's name, which counts toward its rate limit. */
-  async githubToken(name: string, resource: Resource): Promise<string> {
-    const token = await this.#token(name, resource);
-    this.charge(name);
+  async lease(name: string, request: LeaseRequest): Promise<Lease | Deferral> {
+    const lease = await this.#lease(name, request);
+    if ("token" in lease) this.charge(name);
 
-    return token;
+    return lease;
   }
 
   /** Counts GitHub requests that the agent caused. */
@@ -193,10 +193,10 @@ export class Agents extends RpcTarget {
   /** For what we ask GitHub about the agent, rather than for it. */
   checker(name: string): GitHub {
     const credentialId = this.credentialOf(name);
-    const github = connect(this.#env, {
-      token: (resource) => this.#token(name, resource),
+    const github = pacedClient(this.#env, {
+      lease: (request) => this.#lease(name, request),
       rejected: (token) => this.rejected(name, token),
-      budget: () => this.#budget,
+      report: (report) => this.#budget.report(report),
     });
 
     // The agent may be given another credential while GitHub answers.
@@ -205,11 +205,10 @@ export class Agents extends RpcTarget {
     });
   }
 
-  async #token(name: string, resource: Resource): Promise<string> {
+  async #lease(name: string, request: LeaseRequest): Promise<Lease | Deferral> {
     const credentialId = this.credentialOf(name);
-    this.#budget.check(resource);
 
-    return this.#credentials.token(credentialId);
+    return this.#budget.lease(request, () => this.#credentials.token(credentialId));
   }
 
   #dropIfUnused(credentialId: string): void {

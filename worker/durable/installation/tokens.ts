@@ -5,12 +5,19 @@ import type { RepoRef } from "../../core/reference.ts";
 import { seal, unseal } from "../../core/secrets.ts";
 import { HOUR, MINUTE } from "../../core/time.ts";
 import { mintToken } from "../../github/app.ts";
-import { connect, type GitHub } from "../../github/client.ts";
-import type { Resource } from "../../github/rate-limits.ts";
+import type { GitHub } from "../../github/client.ts";
 import type { ObjectContext } from "../base-object.ts";
 import type { ApiBudget } from "../budget.ts";
 import { Cache } from "../cache.ts";
 import type { Env } from "../env.ts";
+import {
+  type Deferral,
+  type Lease,
+  type LeaseRequest,
+  type LeaseSource,
+  type Priority,
+  pacedClient,
+} from "../leases.ts";
 import type { Coverage } from "./coverage.ts";
 
 const PURPOSE = "installation token";
@@ -31,25 +38,25 @@ export class Tokens extends RpcTarget {
     this.#minted = new Cache(store, "tokens", { life: () => HOUR, size: 1 });
   }
 
-  async for(repo: RepoRef, resource: Resource): Promise<string> {
-    this.#budget.check(resource);
-    if (!(await this.#coverage.covers(repo)))
+  lease(repo: RepoRef, request: LeaseRequest): Promise<Lease | Deferral> {
+    return this.#budget.lease(request, async () => {
+      if (await this.#coverage.covers(repo)) return this.#current();
       throw new Problem("not-found", `Pullwire is not installed on ${repo.name}.`);
-
-    return this.#current(resource);
-  }
-
-  /** A client for the installation's own requests, which need not be about a repository that it covers. */
-  connect(): GitHub {
-    return connect(this.#env, {
-      token: (resource) => this.#current(resource),
-      rejected: (token) => this.rejected(token),
-      budget: () => this.#budget,
     });
   }
 
-  async #current(resource: Resource): Promise<string> {
-    this.#budget.check(resource);
+  /** A client for the installation's own requests, which need not be about a repository that it covers. */
+  connect(priority?: Priority): GitHub {
+    const source: LeaseSource = {
+      lease: (request) => this.#budget.lease(request, () => this.#current()),
+      report: (report) => this.#budget.report(report),
+      rejected: (token) => this.rejected(token),
+    };
+
+    return pacedClient(this.#env, source, priority);
+  }
+
+  async #current(): Promise<string> {
     if (!usesApp(this.#env)) return this.#env.GITHUB_TOKEN ?? "";
 
     const id = this.#coverage.installationId() ?? 0;

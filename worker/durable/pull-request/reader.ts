@@ -21,12 +21,14 @@ import type { Edit } from "../../core/snapshot-edits.ts";
 import { earliest, HOUR, SECOND } from "../../core/time.ts";
 import { readPull } from "../../github/snapshot.ts";
 import type { ObjectContext } from "../base-object.ts";
-import { type Env, githubAsApp, installationOf, repositoryOf } from "../env.ts";
+import { type Env, githubAsApp, installationOf, repositoryOf, reserveQuery } from "../env.ts";
+import type { Priority } from "../leases.ts";
 import type { Scheduler } from "../scheduler.ts";
 import type { Cell } from "../store.ts";
 
 /** How long GitHub may deny a pull request before we believe it: one that we have read, and one only hinted at. */
 const PATIENCE = { read: HOUR, hinted: 10 * SECOND };
+const SHORT_WAIT = 10 * SECOND;
 
 export interface ReaderHost {
   ref(): PullRef;
@@ -49,8 +51,8 @@ interface Trouble {
   message?: string;
   outage?: Outage;
   missingSince?: number;
-  /** When the installation will have budget to spare for us. */
-  slot?: number;
+  /** When the installation will have budget for a read of this priority. */
+  deferred?: { priority: Priority; until: number };
 }
 
 /** Keeps the snapshot: takes hints, decides when to read, and lets only a newer read replace an older. */
@@ -247,15 +249,20 @@ export class Reader {
     return { now: Date.now(), attended: this.#host.attended() };
   }
 
-  #mayWaitForBudget(): boolean {
-    return !this.#host.attended() && !this.#freshness.get().waiting.some(({ hint }) => hint.keepsWatched);
+  #priority(): Priority {
+    const hints = this.#freshness.get().waiting.map(({ hint }) => hint);
+    if (!this.#host.attended() && !hints.some(({ keepsWatched }) => keepsWatched)) return "spare";
+
+    const isUrgent = ({ urgency, sign }: Hint): boolean =>
+      urgency === "now" || (sign?.kind === "check" && sign.check.state === "failed");
+    return hints.some(isUrgent) ? "urgent" : "background";
   }
 
   #dueAt(): number | undefined {
     const dueAt = readDueAt(this.#freshness.get());
-    const { slot } = this.#trouble.get();
+    const { deferred } = this.#trouble.get();
 
-    return dueAt !== undefined && slot && this.#mayWaitForBudget() ? Math.max(dueAt, slot) : dueAt;
+    return dueAt !== undefined && deferred?.priority === this.#priority() ? Math.max(dueAt, deferred.until) : dueAt;
   }
 
   /** An urgent hint does not wait for a read that began before it. */
@@ -268,16 +275,28 @@ export class Reader {
   }
 
   async #readInBackground(): Promise<void> {
-    if (this.#mayWaitForBudget() && !this.#trouble.get().slot) {
-      const slot = await installationOf(this.#env, this.#host.ref().repo).budget.spareSlot();
+    const priority = this.#priority();
+    const until = priority === "urgent" ? undefined : await this.#reserve(priority);
+    if (readDueAt(this.#freshness.get()) === undefined) return;
 
-      if (slot > Date.now()) {
-        const message = slot > Date.now() + 10 * SECOND ? "It is waiting for spare API budget." : undefined;
-        this.#trouble.set({ ...this.#trouble.get(), slot, message });
-        return this.#host.changed();
-      }
-    }
+    if (until) this.#defer(priority, until);
+    else await this.refresh();
+  }
 
-    if (readDueAt(this.#freshness.get()) !== undefined) await this.refresh();
+  #reserve(priority: Priority): Promise<number | undefined> {
+    return reserveQuery(this.#env, this.#host.ref().repo, priority).catch((error: unknown) => {
+      this.#failed(error);
+      throw error;
+    });
+  }
+
+  /** Those who watch are told of a long wait, as they are of an outage. */
+  #defer(priority: Priority, until: number): void {
+    this.#trouble.set({ ...this.#trouble.get(), deferred: { priority, until } });
+    if (until < Date.now() + SHORT_WAIT) return;
+
+    const outage = priority === "spare" ? this.outage : this.#outageWith(until);
+    this.#trouble.set({ ...this.#trouble.get(), message: "It is waiting for spare API budget.", outage });
+    this.#host.changed();
   }
 }

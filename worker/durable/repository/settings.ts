@@ -9,7 +9,7 @@ import { readBranchRules } from "../../github/branch-rules.ts";
 import { readSettings } from "../../github/settings.ts";
 import type { ObjectContext } from "../base-object.ts";
 import { Cache } from "../cache.ts";
-import { type Env, githubAsApp, installationOf } from "../env.ts";
+import { type Env, githubAsApp, installationOf, reserveQuery } from "../env.ts";
 import { Outbox } from "../outbox.ts";
 import type { Scheduler } from "../scheduler.ts";
 import type { Cell } from "../store.ts";
@@ -124,11 +124,13 @@ export class RepositorySettings extends RpcTarget {
     const outdated = this.#outdated.get();
     if (!outdated) return;
 
-    if (!outdated.slot && this.#routes.numbers().length === 0) {
+    if (this.#routes.numbers().length === 0) {
       // The minute gathers a run of pushes into one read.
-      const slot = (await installationOf(this.#env, outdated.repo).budget.spareSlot()) + MINUTE;
-      if (this.#outdated.get()?.count === outdated.count) this.#outdated.set({ ...outdated, slot });
-      return;
+      const slot = outdated.slot
+        ? await unless(["not-found"], reserveQuery(this.#env, outdated.repo, "spare"))
+        : Date.now() + MINUTE;
+      if (slot && this.#outdated.get()?.count === outdated.count) this.#outdated.set({ ...outdated, slot });
+      if (slot) return;
     }
 
     await unless(["not-found"], this.get(outdated.repo));

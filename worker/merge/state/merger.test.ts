@@ -37,8 +37,8 @@ for (const moment of ["the token is fetched", "the gate reads once more"]) {
     const fetch = vi.fn(async () => Response.json({ sha: "merged" }));
     vi.stubGlobal("fetch", fetch);
 
-    const token = async () => Object.assign(world, rereads ? {} : change) && "token";
-    Object.defineProperty(objects, "github", { configurable: true, get: () => connect({}, { token }) });
+    const permit = async () => Object.assign(world, rereads ? {} : change) && { token: "token" };
+    Object.defineProperty(objects, "github", { configurable: true, get: () => connect({}, { permit }) });
     Object.assign(objects, {
       mergeLease: { take: async () => true, confirm: async () => world.hasTurn, release: async () => undefined },
       routes: { withHeadAmong: async () => [] },
