@@ -1,23 +1,26 @@
-import { type Agent, agentName } from "./agent.ts";
+import { z } from "zod";
+import { agentName, agentSchema } from "./agent.ts";
 import type { Actor, Entry } from "./snapshot.ts";
 import { sameName } from "./text.ts";
 
 /** What an agent wrote through us, and so what an entry is beyond what GitHub knows of it. */
-export type Purpose =
-  | { kind: "reply" }
-  /** A remark on someone else's pull request: feedback like anyone's. */
-  | { kind: "comment" }
+const purposeSchema = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("reply") }),
+  /** A comment on someone else's pull request: feedback like anyone's. */
+  z.object({ kind: z.literal("comment") }),
   /** A review that the person confirmed. It is theirs, as if they had typed it on GitHub. */
-  | { kind: "own" }
+  z.object({ kind: z.literal("own") }),
   /** A self-review, a proposal or the like: never feedback, and never reported. */
-  | { kind: "notice" }
+  z.object({ kind: z.literal("notice") }),
   /** `verdict` is the agent's, whichever state the review has on GitHub. One that `asks` nothing is not feedback. */
-  | { kind: "review"; verdict: string; asks: boolean };
-
-export type Authored = Purpose & { agent: Agent };
+  z.object({ kind: z.literal("review"), verdict: z.string(), asks: z.boolean() }),
+]);
+export type Purpose = z.infer<typeof purposeSchema>;
 
 /** By the hidden id of each write. */
-export type Authorship = Record<string, Authored>;
+export const authorshipSchema = z.record(z.string(), purposeSchema.and(z.object({ agent: agentSchema })));
+export type Authorship = z.infer<typeof authorshipSchema>;
+export type Authored = Authorship[string];
 
 /** Our record of the write that made this entry. */
 export function recordOf(authorship: Authorship, { writeId, author }: Entry): Authored | undefined {

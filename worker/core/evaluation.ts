@@ -1,9 +1,10 @@
+import { z } from "zod";
 import type { Agent } from "./agent.ts";
 import { type Ci, evaluateCi } from "./checks.ts";
 import type { Context } from "./context.ts";
 import { type Discussion, discussionsOf, type FeedbackFacts } from "./feedback.ts";
 import { blockersOf, isAccepted, type ReadyOverride } from "./readiness.ts";
-import type { Blocker, Party } from "./reason.ts";
+import { type Blocker, PARTIES } from "./reason.ts";
 
 export type Role = "anchor" | "enricher";
 
@@ -25,17 +26,16 @@ export interface ReviewStatus {
   selfReviewers?: string[];
 }
 
-export interface Turn {
-  who: Party;
-  since: number;
-}
+const turnSchema = z.object({ who: z.enum(PARTIES), since: z.number() });
+export type Turn = z.infer<typeof turnSchema>;
 
 /** What is kept of the last evaluation. */
-export interface Outcome {
+export const outcomeSchema = z.object({
   /** The head that was ready, if it was. */
-  readySha?: string;
-  turn: Turn;
-}
+  readySha: z.string().optional(),
+  turn: turnSchema,
+});
+export type Outcome = z.infer<typeof outcomeSchema>;
 
 export interface Facts extends FeedbackFacts {
   context: Context;

@@ -1,4 +1,5 @@
-import type { Agent } from "./agent.ts";
+import { z } from "zod";
+import { agentSchema } from "./agent.ts";
 import { type Authorship, writerOf } from "./authorship.ts";
 import { type Ci, isOverdue } from "./checks.ts";
 import type { Context } from "./context.ts";
@@ -10,10 +11,12 @@ import { type Check, type Entry, lineSuffix, type Snapshot, type Thread } from "
 import { list, quote } from "./text.ts";
 
 /** What agents and people have said about readiness. Both kinds end when the head moves. */
-export type ReadyOverride =
-  | { kind: "accepted"; headSha: string; keys: string[] }
+export const readyOverrideSchema = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("accepted"), headSha: z.string(), keys: z.array(z.string()) }),
   /** `by` is absent where a person removed the label. */
-  | { kind: "held"; headSha: string; by?: Agent };
+  z.object({ kind: z.literal("held"), headSha: z.string(), by: agentSchema.optional() }),
+]);
+export type ReadyOverride = z.infer<typeof readyOverrideSchema>;
 
 export interface ReadinessFacts {
   pull: Snapshot;

@@ -30,7 +30,8 @@ export function given(reasons: (Reason | false | undefined)[]): Reason[] {
   return reasons.flatMap((reason) => reason || []);
 }
 
-export type Party = "author" | "reviewer" | "ci" | "person" | "nobody";
+export const PARTIES = ["author", "reviewer", "ci", "person", "nobody"] as const;
+export type Party = (typeof PARTIES)[number];
 
 /** One reason why a pull request is not ready. */
 export interface Blocker extends Reason {

@@ -1,3 +1,5 @@
+import { z } from "zod";
+
 export type TimelineKind =
   // What GitHub shows
   | ("opened" | "head" | "ci-passed" | "ci-failed" | "conflict" | "commented" | "reviewed" | "closed" | "merged")
@@ -13,14 +15,15 @@ export type TimelineKind =
   | ("edited" | "resolved");
 
 /** One line of a pull request's timeline, and one point in the team's activity. */
-export interface TimelineEvent {
-  id: string;
-  at: number;
-  kind: TimelineKind;
+export const timelineEventSchema = z.object({
+  id: z.string(),
+  at: z.number(),
+  kind: z.custom<TimelineKind>((kind) => typeof kind === "string"),
   /** A login, or `login/agent`. */
-  by?: string;
+  by: z.string().optional(),
   /** A short sentence in our own words. */
-  detail: string;
+  detail: z.string(),
   /** Figures and evidence that depend on the kind. */
-  data?: Record<string, string | number | boolean | string[]>;
-}
+  data: z.record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.array(z.string())])).optional(),
+});
+export type TimelineEvent = z.infer<typeof timelineEventSchema>;

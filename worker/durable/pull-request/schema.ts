@@ -1,22 +1,22 @@
 import { z } from "zod";
 import { agentSchema } from "../../core/agent.ts";
-import type { Authorship } from "../../core/authorship.ts";
+import { authorshipSchema } from "../../core/authorship.ts";
 import type { Context } from "../../core/context.ts";
-import type { Outcome } from "../../core/evaluation.ts";
+import { outcomeSchema } from "../../core/evaluation.ts";
 import { type Freshness, fresh } from "../../core/freshness.ts";
 import type { Outage } from "../../core/outage.ts";
-import type { ReadyOverride } from "../../core/readiness.ts";
+import { readyOverrideSchema } from "../../core/readiness.ts";
 import { pullRefSchema } from "../../core/reference.ts";
 import type { Row } from "../../core/row.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
 import { DAY } from "../../core/time.ts";
-import type { TimelineEvent } from "../../core/timeline-event.ts";
-import type { AutoMergeRequest } from "../../merge/rules/gate/auto-merge.ts";
+import { timelineEventSchema } from "../../core/timeline-event.ts";
+import { autoMergeRequestSchema } from "../../merge/rules/gate/auto-merge.ts";
 import { mergeProgressSchema } from "../../merge/rules/progress.ts";
-import type { Monitor } from "../../monitor/rules/monitor.ts";
+import { monitorSchema } from "../../monitor/rules/monitor.ts";
 import type { Change } from "../../review/rules/change.ts";
-import type { Duty } from "../../review/rules/duties.ts";
-import { claimReactionSchema, leavingSchema, noRecords, type ReviewRecords } from "../../review/rules/records.ts";
+import { dutySchema } from "../../review/rules/duties.ts";
+import { claimReactionSchema, leavingSchema, noRecords, reviewRecordsSchema } from "../../review/rules/records.ts";
 import type { Upgrade } from "../../upgrades/rules/index.ts";
 import type { NewEvent } from "../account/events.ts";
 import type { ObjectContext } from "../base-object.ts";
@@ -63,7 +63,7 @@ export const schema = {
   askedUntil: record("asked-until", time, 0),
   wakeAt: record("wake-at", time.optional(), undefined),
   forgetAt: record("forget-at", time.optional(), undefined),
-  outcome: record("outcome", z.custom<Outcome>().optional(), undefined),
+  outcome: record("outcome", outcomeSchema.optional(), undefined),
 
   // Reader
   snapshot: copy<Snapshot | undefined>("snapshot", 0, undefined),
@@ -72,7 +72,7 @@ export const schema = {
   readError: record("trouble", readError, {}),
 
   // Writes
-  authorship: record("authorship", z.custom<Authorship>(), {}),
+  authorship: record("authorship", authorshipSchema, {}),
   /** The writes whose answer no caller has had, by content. A retry belongs to these even on a new occasion. */
   unansweredWrites: record("unanswered-writes", z.record(text, text), {}),
   keptComments: record("kept-comments", z.record(text, z.object({ writeId: text, digest: text })), {}),
@@ -87,10 +87,10 @@ export const schema = {
   indexUpdates: outbox("index", indexUpdate),
 
   // Timeline
-  timeline: record("timeline", z.array(z.custom<TimelineEvent>()), []),
+  timeline: record("timeline", z.array(timelineEventSchema), []),
   /** The keys of the lines that the last evaluation gave. */
   timelineKeys: record("timeline-standing", texts, []),
-  activity: outbox("activity", z.custom<TimelineEvent>()),
+  activity: outbox("activity", timelineEventSchema),
 
   // ReadFailures
   firstReadError: record("first-read-error", text.optional(), undefined),
@@ -102,7 +102,7 @@ export const schema = {
   eraseAt: record("erase-at", time.optional(), undefined),
 
   // Monitors
-  monitors: record("monitors", z.array(z.custom<Monitor>()), []),
+  monitors: record("monitors", z.array(monitorSchema), []),
   /** The agents whose start has not got as far as its first report. A repeated start finishes it. */
   startingMonitors: record("starting-monitors", z.array(agentSchema), []),
 
@@ -112,13 +112,13 @@ export const schema = {
   newHold: record("new-hold", z.object({ by: agentSchema, at: time }).optional(), undefined),
 
   // ReadyOverrides
-  override: record("mark", z.custom<ReadyOverride>().optional(), undefined),
+  override: record("mark", readyOverrideSchema.optional(), undefined),
 
   // ReadyLabel
   label: record("label", label, { due: false }),
 
   // ReviewState
-  review: record("review", z.custom<ReviewRecords>(), noRecords),
+  review: record("review", reviewRecordsSchema, noRecords),
   sentNotices: record("review-notices", texts, []),
 
   // Authoring
@@ -133,8 +133,8 @@ export const schema = {
   claimReactions: records("review-markers", claimReactionSchema),
 
   // Departures
-  duties: record("review-duties", z.record(text, z.custom<Duty>()), {}),
-  dutyUpdates: outbox("review duties", z.object({ userId: z.number(), duty: z.custom<Duty>().optional() })),
+  duties: record("review-duties", z.record(text, dutySchema), {}),
+  dutyUpdates: outbox("review duties", z.object({ userId: z.number(), duty: dutySchema.optional() })),
   pendingDepartures: record("review-departures", z.array(leavingSchema), []),
   hasReplacedRequests: record("review-replaced", z.boolean(), false),
 
@@ -143,7 +143,7 @@ export const schema = {
   reviewPreparation: copy<{ wanted?: string; done?: string }>("review-preparation", 0, {}),
 
   // AutoMerge
-  autoMerge: record("auto-merge", z.custom<AutoMergeRequest>().optional(), undefined),
+  autoMerge: record("auto-merge", autoMergeRequestSchema.optional(), undefined),
   autoMergeDue: record("auto-merge-due", z.boolean(), false),
 
   // MergeRecord

@@ -1,7 +1,8 @@
-import { type Agent, sameAgent } from "../../core/agent.ts";
+import { z } from "zod";
+import { agentSchema, sameAgent } from "../../core/agent.ts";
 import { ciDeadline } from "../../core/checks.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
-import type { Timing } from "../../core/policy.ts";
+import { type Timing, timingShape } from "../../core/policy.ts";
 import { conflictKey } from "../../core/readiness.ts";
 import { sameName } from "../../core/text.ts";
 import { DAY, MINUTE, SECOND } from "../../core/time.ts";
@@ -14,20 +15,21 @@ const VERDICT_WAIT = 2 * SECOND;
 /** Longer than the pause between two reads that ask about mergeability. */
 const GITHUB_WAIT = 10 * SECOND;
 
-export interface Monitor {
-  agent: Agent;
-  timing: Partial<Timing>;
-  startedAt: number;
+export const monitorSchema = z.object({
+  agent: agentSchema,
+  timing: z.object(timingShape).partial(),
+  startedAt: z.number(),
   /** The last report, or the last call by its agent. */
-  activeAt: number;
+  activeAt: z.number(),
   /** The keys of the facts and blockers in its last report. */
-  told: string[];
-  toldReady: boolean;
+  told: z.array(z.string()),
+  toldReady: z.boolean(),
   /** The head that its agent has asked GitHub to update from the base, until the next head shows. */
-  updatingFrom?: string;
+  updatingFrom: z.string().optional(),
   /** News that is waiting for quiet. */
-  waiting?: { keys: string[]; firstAt: number; lastAt: number };
-}
+  waiting: z.object({ keys: z.array(z.string()), firstAt: z.number(), lastAt: z.number() }).optional(),
+});
+export type Monitor = z.infer<typeof monitorSchema>;
 
 export interface Step {
   monitor: Monitor;

@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { liveClaims } from "./claims.ts";
 import { writerHasLeft } from "./departures.ts";
 import { objections } from "./re-review.ts";
@@ -5,15 +6,16 @@ import type { ReviewFacts } from "./records.ts";
 import { openRequests } from "./requests.ts";
 
 /** What one pull request waits for from one user's agents. */
-export interface Duty {
-  userId: number;
-  login: string;
+export const dutySchema = z.object({
+  userId: z.number(),
+  login: z.string(),
   /** The agents that hold a claim, or whose objection stands. */
-  working: string[];
+  working: z.array(z.string()),
   /** The agents that are asked by name, which need not have signed in yet. */
-  asked: string[];
-  anyAsked: boolean;
-}
+  asked: z.array(z.string()),
+  anyAsked: z.boolean(),
+});
+export type Duty = z.infer<typeof dutySchema>;
 
 /** By user id. */
 export function dutiesOf(facts: ReviewFacts): Record<string, Duty> {

@@ -1,3 +1,5 @@
+import { z } from "zod";
+
 export const SEVERITIES = ["critical", "high", "medium", "low"] as const;
 export const CONFIDENCES = ["confirmed", "high", "plausible", "unverified"] as const;
 export const FINDING_SCOPES = ["introduced", "regression", "pre-existing", "follow-up", "accepted-risk"] as const;
@@ -11,29 +13,31 @@ export const STATUSES = [
   "follow-up",
 ] as const;
 
-export interface Finding {
-  id: string;
-  title: string;
-  severity: (typeof SEVERITIES)[number];
-  confidence: (typeof CONFIDENCES)[number];
-  scope: (typeof FINDING_SCOPES)[number];
-  status: (typeof STATUSES)[number];
-  blocking: boolean;
-  path?: string;
-  line?: number;
-  evidence?: string;
-  remediation?: string;
-  reopenedBecause?: string;
-}
+export const findingSchema = z.object({
+  id: z.string(),
+  title: z.string(),
+  severity: z.enum(SEVERITIES),
+  confidence: z.enum(CONFIDENCES),
+  scope: z.enum(FINDING_SCOPES),
+  status: z.enum(STATUSES),
+  blocking: z.boolean(),
+  path: z.string().optional(),
+  line: z.number().optional(),
+  evidence: z.string().optional(),
+  remediation: z.string().optional(),
+  reopenedBecause: z.string().optional(),
+});
+export type Finding = z.infer<typeof findingSchema>;
 
 /** A finding as a reviewer gives it. For one that was raised before, the id and a status are enough. */
 export type StatedFinding = Pick<Finding, "id"> & Partial<Finding>;
 
-export interface Assessment {
-  findingId: string;
-  disposition: "confirm" | "refute";
-  rationale: string;
-}
+export const assessmentSchema = z.object({
+  findingId: z.string(),
+  disposition: z.enum(["confirm", "refute"]),
+  rationale: z.string(),
+});
+export type Assessment = z.infer<typeof assessmentSchema>;
 
 export function isOpen({ status }: Pick<Finding, "status">): boolean {
   return status === "open" || status === "still-open" || status === "regressed";

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { type Agent, agentSchema } from "../../core/agent.ts";
+import { agentSchema } from "../../core/agent.ts";
 import type { Authorship } from "../../core/authorship.ts";
 import type { Policy } from "../../core/policy.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
-import type { Assessment, Finding } from "./finding.ts";
+import { assessmentSchema, findingSchema } from "./finding.ts";
 
 export const EVENTS = ["approve", "request-changes", "comment"] as const;
 export type ReviewEvent = (typeof EVENTS)[number];
@@ -12,118 +12,116 @@ export const OPINIONS = ["agree", "disagree", "mixed"] as const;
 export type Opinion = (typeof OPINIONS)[number];
 
 /** Any agent of a login, or with `name` one of them. */
-export interface Reviewer {
-  login: string;
-  name?: string;
-}
+const reviewerSchema = z.object({ login: z.string(), name: z.string().optional() });
+export type Reviewer = z.infer<typeof reviewerSchema>;
 
 /** A request that was made through our tools. */
-export interface Request extends Reviewer {
-  by: Agent;
-  sha: string;
-  at: number;
+const requestSchema = reviewerSchema.extend({
+  by: agentSchema,
+  sha: z.string(),
+  at: z.number(),
   /**
    * Set where GitHub cannot hold the request for us, which then stands for as long as the review label does.
    * Any other stands for as long as GitHub shows it.
    */
-  keptFor?: number;
+  keptFor: z.number().optional(),
   /** The last time that it was made again on the same head. It keeps its place in the queue. */
-  repeated?: { by: Agent; at: number };
-}
+  repeated: z.object({ by: agentSchema, at: z.number() }).optional(),
+});
+export type Request = z.infer<typeof requestSchema>;
 
 /** A person's or team's request that an agent's review cleared, and that we put back. */
-export interface ReturnedRequest {
-  name: string;
+const returnedRequestSchema = z.object({
+  name: z.string(),
   /** Absent for a team. */
-  userId?: number;
-  asCodeOwner: boolean;
-  by: Agent;
+  userId: z.number().optional(),
+  asCodeOwner: z.boolean(),
+  by: agentSchema,
   /** Absent until GitHub has it again. */
-  returnedAt?: number;
-}
+  returnedAt: z.number().optional(),
+});
+export type ReturnedRequest = z.infer<typeof returnedRequestSchema>;
 
-export interface Claim {
-  agent: Agent;
-  sha: string;
-  at: number;
-  expiresAt: number;
+const claimSchema = z.object({
+  agent: agentSchema,
+  sha: z.string(),
+  at: z.number(),
+  expiresAt: z.number(),
   /** Whether, when it last called, another agent was still to write this head's primary review. */
-  behindAnchor: boolean;
+  behindAnchor: z.boolean(),
   /** It was told to sleep until the primary review lands, and does not lapse meanwhile. */
-  asleep?: boolean;
-}
+  asleep: z.boolean().optional(),
+});
+export type Claim = z.infer<typeof claimSchema>;
 
 /** A review that we are about to post. It counts once GitHub shows it. */
-export interface Intent {
+const intentSchema = z.object({
   /** The hidden id of the write. */
-  id: string;
+  id: z.string(),
   /** Of the call, so that a repeat is known as one. */
-  digest: string;
-  agent: Agent;
-  sha: string;
-  at: number;
-  claimedAt: number;
-  event: ReviewEvent;
+  digest: z.string(),
+  agent: agentSchema,
+  sha: z.string(),
+  at: z.number(),
+  claimedAt: z.number(),
+  event: z.enum(EVENTS),
   /** Whether the reviewer shares the author's login. */
-  byAuthor: boolean;
+  byAuthor: z.boolean(),
   /** Absent from a primary review. */
-  opinion?: Opinion;
+  opinion: z.enum(OPINIONS).optional(),
   /** Why GitHub has it as a comment review, where `event` is more than that. */
-  withheld?: string;
-  summary: string;
-  findings: Finding[];
-  assessments: Assessment[];
+  withheld: z.string().optional(),
+  summary: z.string(),
+  findings: z.array(findingSchema),
+  assessments: z.array(assessmentSchema),
   /** How many replies the author had written. One more is a dispute. */
-  replies: number;
-  putBack: ReturnedRequest[];
-}
+  replies: z.number(),
+  putBack: z.array(returnedRequestSchema),
+});
+export type Intent = z.infer<typeof intentSchema>;
 
-export interface Verdict extends Omit<Intent, "putBack"> {
-  url: string;
-  dismissed?: boolean;
-}
+const verdictSchema = intentSchema
+  .omit({ putBack: true })
+  .extend({ url: z.string(), dismissed: z.boolean().optional() });
+export type Verdict = z.infer<typeof verdictSchema>;
 
 /** A reviewer was called back to a verdict, after a fix or a dispute. */
-export interface Recall {
-  verdictId: string;
-  sha: string;
-  at: number;
-}
+const recallSchema = z.object({ verdictId: z.string(), sha: z.string(), at: z.number() });
+export type Recall = z.infer<typeof recallSchema>;
 
 /** An agent was revoked, or lost the right to review here. */
-export interface Departure {
-  agent: Agent;
-  at: number;
+const departureSchema = z.object({
+  agent: agentSchema,
+  at: z.number(),
   /** Whether its login has no other agent that can review. */
-  last: boolean;
-}
+  last: z.boolean(),
+});
+export type Departure = z.infer<typeof departureSchema>;
 
 /** A move of the head that followed a user's `pr_stabilize`. */
-export interface BranchUpdate {
-  userId: number;
-  before: string;
-  after: string;
-}
+const branchUpdateSchema = z.object({ userId: z.number(), before: z.string(), after: z.string() });
+export type BranchUpdate = z.infer<typeof branchUpdateSchema>;
 
 /** What we keep of agent review on one pull request. */
-export interface ReviewRecords {
+export const reviewRecordsSchema = z.object({
   /** Every agent that has self-reviewed any head, the latest last. */
-  selfReviewers: Agent[];
-  selfReview?: { sha: string; url: string };
-  requests: Request[];
+  selfReviewers: z.array(agentSchema),
+  selfReview: z.object({ sha: z.string(), url: z.string() }).optional(),
+  requests: z.array(requestSchema),
   /** Who has been asked on the last head that anyone was asked on. */
-  asked?: { sha: string; reviewers: Reviewer[] };
+  asked: z.object({ sha: z.string(), reviewers: z.array(reviewerSchema) }).optional(),
   /** What the last requester had to say to reviewers. */
-  note?: string;
-  returned: ReturnedRequest[];
+  note: z.string().optional(),
+  returned: z.array(returnedRequestSchema),
   /** In the order of the line. Lapsed ones stay, so that a late review of the same head is not lost. */
-  claims: Claim[];
-  intents: Intent[];
-  verdicts: Verdict[];
-  recalls: Recall[];
-  departures?: Departure[];
-  updates?: BranchUpdate[];
-}
+  claims: z.array(claimSchema),
+  intents: z.array(intentSchema),
+  verdicts: z.array(verdictSchema),
+  recalls: z.array(recallSchema),
+  departures: z.array(departureSchema).optional(),
+  updates: z.array(branchUpdateSchema).optional(),
+});
+export type ReviewRecords = z.infer<typeof reviewRecordsSchema>;
 
 export const noRecords: ReviewRecords = {
   selfReviewers: [],

@@ -1,4 +1,5 @@
-import { type Agent, sameAgent } from "../../../core/agent.ts";
+import { z } from "zod";
+import { type Agent, agentSchema, sameAgent } from "../../../core/agent.ts";
 import type { ChangedFile } from "../../../core/changed-file.ts";
 import type { Evaluation } from "../../../core/evaluation.ts";
 import type { Reason } from "../../../core/reason.ts";
@@ -11,16 +12,17 @@ import { situationOf } from "./facts.ts";
 import { needsRereading, refusals } from "./index.ts";
 
 /** A monitor's request to merge once the pull request is ready. */
-export interface AutoMergeRequest {
-  agent: Agent;
+export const autoMergeRequestSchema = z.object({
+  agent: agentSchema,
   /** The last head that is known to be the one that auto-merge was enabled on, or pushed by the monitor's own login. */
-  headSha: string;
-  baseRef: string;
+  headSha: z.string(),
+  baseRef: z.string(),
   /** The refusals that its agent has been told of. */
-  reported?: string[];
+  reported: z.array(z.string()).optional(),
   /** The situation in which a full attempt was last refused. Another would be refused too. */
-  refusedIn?: string;
-}
+  refusedIn: z.string().optional(),
+});
+export type AutoMergeRequest = z.infer<typeof autoMergeRequestSchema>;
 
 export type Move =
   | { kind: "end" | "wait" | "check-pusher" | "try" }
