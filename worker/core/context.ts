@@ -1,3 +1,4 @@
+import { z } from "zod";
 import type { MergeMethod, Policy } from "./policy.ts";
 
 export interface RequiredCheck {
@@ -26,13 +27,14 @@ export interface BranchRules {
   postponed?: true;
 }
 
-export interface Freeze {
+export const freezeSchema = z.object({
   /** A repository's `owner/name`, or an owner. */
-  target: string;
-  reason: string;
-  by: string;
-  at: number;
-}
+  target: z.string(),
+  reason: z.string(),
+  by: z.string(),
+  at: z.number(),
+});
+export type Freeze = z.infer<typeof freezeSchema>;
 
 /** What the default branch and the repository's own settings say. */
 export interface Settings {

@@ -10,7 +10,7 @@ const READS_IN_A_ROW = 20;
 const PACE = 5 * SECOND;
 const LAG_DELAYS = { first: 500, total: 8.5 * SECOND };
 /** After these, the sweep goes on asking. */
-const MERGEABILITY_DELAYS = { first: 125, growth: 3, total: 15 * SECOND };
+const MERGEABILITY_DELAYS = { first: 100, growth: 2.6, total: 15.5 * SECOND };
 const MAX_WAITING = 200;
 
 interface Waiting {
@@ -79,9 +79,9 @@ export function withHint(freshness: Freshness, hint: Hint, moment: Moment, lastS
     return { ...freshness, lastHint: number, waiting: [...freshness.waiting, { hint, number, dueAt: due, misses: 0 }] };
   }
 
-  const attends = hint.keepsWatched || freshness.waiting.some((other) => other.hint.keepsWatched);
+  const keepsWatched = hint.keepsWatched || freshness.waiting.some((other) => other.hint.keepsWatched);
   const all = {
-    hint: { urgency: hint.urgency, attends },
+    hint: { urgency: hint.urgency, keepsWatched },
     number,
     dueAt: earliest([due, readDueAt(freshness)]),
     misses: 0,

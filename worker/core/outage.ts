@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { iso, MINUTE, SECOND } from "./time.ts";
 
 /** A shorter failure wakes nobody. */
@@ -6,11 +7,12 @@ const BLIP = 90 * SECOND;
 const SPREAD = 10 * MINUTE;
 
 /** A run of failures to get an answer from GitHub. */
-export interface Outage {
-  since: number;
+export const outageSchema = z.object({
+  since: z.number(),
   /** Set where GitHub's rate limit is the cause. */
-  retryAt?: number;
-}
+  retryAt: z.number().optional(),
+});
+export type Outage = z.infer<typeof outageSchema>;
 
 export const NEXT_IN_OUTAGE = "GitHub cannot be read, so this may be out of date. Do not act on it: wait for a report.";
 

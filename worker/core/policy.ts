@@ -61,6 +61,12 @@ export const defaultPolicy: Policy = {
   announceOnStart: true,
 };
 
+/** What is stored together with a policy has this version, and so is read again when a key or a default changes. */
+export const POLICY_VERSION = JSON.stringify([Object.keys(policySchema.shape), defaultPolicy]);
+
+/** A policy that another release stored. The keys that it lacks take their defaults. */
+export const storedPolicySchema = z.object(fileSchema.shape).transform((stored) => ({ ...defaultPolicy, ...stored }));
+
 export interface PolicyFile {
   repo: string;
   /** Absent where the file exists and GitHub does not give it as text. */

@@ -6,6 +6,9 @@ import type { RepoRef } from "./reference.ts";
 import type { Mergeable, Snapshot } from "./snapshot.ts";
 import { reasonsOf } from "./status.ts";
 
+/** Raise it when `Row` changes. The index is then dropped, and filled again. */
+export const ROW_VERSION = 0;
+
 /** How the object that keeps a pull request is doing. */
 export interface ObjectHealth {
   attended: boolean;

@@ -27,5 +27,5 @@ export function nextDelay({ first, growth = 4, total = Infinity }: Backoff, earl
   const delay = first * growth ** earlier;
   const waited = growth === 1 ? first * earlier : (delay - first) / (growth - 1);
 
-  return waited < total ? Math.min(delay, total - waited) : undefined;
+  return waited < total ? Math.round(Math.min(delay, total - waited)) : undefined;
 }

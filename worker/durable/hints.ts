@@ -1,25 +1,36 @@
-import type { Hint } from "../core/hint.ts";
-import { type PullRef, pullKey } from "../core/reference.ts";
+import { z } from "zod";
+import { pullKey, pullRefSchema } from "../core/reference.ts";
 import type { ObjectContext } from "./base-object.ts";
 import { pullRequestOf } from "./env.ts";
-import { Outbox } from "./outbox.ts";
+import { outbox } from "./schema.ts";
 
-export interface AddressedHint {
-  pull: PullRef;
-  hint: Hint;
-}
+const queuedHint = z.object({
+  pull: pullRefSchema,
+  hint: z.object({
+    urgency: z.enum(["now", "soon", "if-attended"]),
+    sign: z
+      .union([
+        z.object({ kind: z.literal("base"), sha: z.string() }),
+        z.object({ kind: z.literal("state"), state: z.literal("open") }),
+      ])
+      .optional(),
+    keepsWatched: z.boolean().optional(),
+    delivery: z.string().optional(),
+  }),
+});
+export type QueuedHint = z.infer<typeof queuedHint>;
 
-export type SendHints = (hints: AddressedHint[]) => void;
+const hints = outbox("hints", queuedHint, [
+  ({ pull, hint }) => ({ pull, hint: { keepsWatched: hint.attends, ...hint } }),
+]);
 
-/** Lets an object hint at many pull requests at once, without waiting for them. */
-export function hintSender(objectContext: ObjectContext): SendHints {
-  const outbox = new Outbox<AddressedHint>(objectContext, "hints", ({ pull, hint }) =>
-    pullRequestOf(objectContext.env, pull).hint(pull, hint),
-  );
+/** An entry for a schema. It lets an object hint at many pull requests at once, without waiting for them. */
+export function hintSender(context: ObjectContext): (hints: QueuedHint[]) => void {
+  const queue = hints(context)(({ pull, hint }) => pullRequestOf(context.env, pull).hint(pull, hint));
 
-  return (hints) =>
-    outbox.sendAll(
-      hints.map((message) => ({
+  return (messages) =>
+    queue.sendAll(
+      messages.map((message) => ({
         lane: pullKey(message.pull),
         slot: `${message.hint.urgency} ${message.hint.sign?.kind}`,
         message,

@@ -1,17 +1,20 @@
-import { type Agent, agentName } from "../core/agent.ts";
-import type { Outage } from "../core/outage.ts";
+import { z } from "zod";
+import { type Agent, agentName, agentSchema } from "../core/agent.ts";
+import { type Outage, outageSchema } from "../core/outage.ts";
 import type { ObjectContext } from "./base-object.ts";
 import { accountOf } from "./env.ts";
-import { Outbox } from "./outbox.ts";
+import { outbox } from "./schema.ts";
 
 export type SendOutage = (agents: Agent[], outage: Outage) => void;
 
-/** It has an outbox of its own, since other events can be held up by the very outage that it tells of. */
-export function outageSender(objectContext: ObjectContext): SendOutage {
-  const outbox = new Outbox<{ agent: Agent; outage: Outage }>(objectContext, "outage notices", ({ agent, outage }) =>
-    accountOf(objectContext.env, agent).inbox.tellOfOutage(agent.name, outage),
+const notices = outbox("outage notices", z.object({ agent: agentSchema, outage: outageSchema }));
+
+/** An entry for a schema. It has its own outbox, since the outage that it reports can hold up other events. */
+export function outageSender(context: ObjectContext): SendOutage {
+  const queue = notices(context)(({ agent, outage }) =>
+    accountOf(context.env, agent).inbox.tellOfOutage(agent.name, outage),
   );
 
   return (agents, outage) =>
-    outbox.sendAll(agents.map((agent) => ({ lane: agentName(agent), message: { agent, outage } })));
+    queue.sendAll(agents.map((agent) => ({ lane: agentName(agent), message: { agent, outage } })));
 }

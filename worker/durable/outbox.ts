@@ -1,9 +1,8 @@
 import { z } from "zod";
 import { log, messageOf } from "../core/log.ts";
 import { DAY, earliest } from "../core/time.ts";
-import type { ObjectContext } from "./base-object.ts";
 import { retryAfter, type Scheduler } from "./scheduler.ts";
-import type { Collection, Format } from "./store.ts";
+import type { Collection, Format, Store } from "./store.ts";
 
 const PREFIX = "outbox:";
 const LANES_AT_ONCE = 32;
@@ -36,13 +35,13 @@ export function queuedMessage<Message>(message: z.ZodType<Message>): z.ZodType<Q
 }
 
 /** Whether any of the object's outboxes holds a message. */
-export function hasUndelivered({ ctx }: ObjectContext): boolean {
+export function hasUndelivered({ ctx }: { ctx: DurableObjectState }): boolean {
   return [...ctx.storage.kv.list({ prefix: PREFIX, limit: 1 })].length > 0;
 }
 
 /**
- * Messages to other objects, stored together with the change that caused them and retried until they land. Those in
- * one lane arrive in order, and one lane's trouble does not hold up another. A message can arrive twice.
+ * Messages to other objects, stored together with the change that caused them and retried until they are delivered. Those in
+ * one lane arrive in order, and a failure in one does not hold up another. A message can arrive twice.
  */
 export class Outbox<Message> {
   readonly #name: string;
@@ -53,7 +52,7 @@ export class Outbox<Message> {
   #lastKey: number | undefined;
 
   constructor(
-    { store, scheduler }: ObjectContext,
+    { store, scheduler }: { store: Store; scheduler: Scheduler },
     name: string,
     deliver: Deliver<Message>,
     format?: Format<QueuedMessage<Message>>,
@@ -95,12 +94,12 @@ export class Outbox<Message> {
     this.#scheduler.wake();
   }
 
-  /** Waits until all that is due has landed or failed. */
+  /** Waits until all that is due has been delivered or has failed. */
   async flush(): Promise<void> {
     for (this.#startDue(); this.#underWay.size > 0; this.#startDue()) await Promise.race(this.#underWay.values());
   }
 
-  /** The first parcel of each lane. They are found one by one, since thousands can wait and only a few can start. */
+  /** The first message of each lane. They are found one by one, since thousands can wait and only a few can start. */
   *#heads(): Generator<[key: string, QueuedMessage<Message>]> {
     const lanes = new Set<string>();
 
@@ -118,12 +117,12 @@ export class Outbox<Message> {
 
       this.#underWay.set(
         lane,
-        this.#carry(key, queued).finally(() => this.#underWay.delete(lane)),
+        this.#attempt(key, queued).finally(() => this.#underWay.delete(lane)),
       );
     }
   }
 
-  async #carry(key: string, queued: QueuedMessage<Message>): Promise<void> {
+  async #attempt(key: string, queued: QueuedMessage<Message>): Promise<void> {
     try {
       // The sender's other writes are stored before anything leaves.
       await null;

@@ -1,22 +1,22 @@
 import { z } from "zod";
-import type { ObjectContext } from "./base-object.ts";
 import { Cache, type CacheOptions } from "./cache.ts";
 import { type Deliver, Outbox, queuedMessage } from "./outbox.ts";
-import type { Cell, Collection, Format, Query } from "./store.ts";
+import type { Scheduler } from "./scheduler.ts";
+import type { Cell, Collection, Format, Query, Store } from "./store.ts";
 
 /** Turns a value of one version into the next. A list of them numbers the versions: never reorder or remove one. */
 // biome-ignore lint/suspicious/noExplicitAny: the old shape no longer has a type
 export type Migration = (old: any) => unknown;
 
 /** One thing that an object stores, under a key that must never change. */
-type Stored<Handle> = (context: ObjectContext) => Handle;
+type Stored<Handle, Context = { store: Store }> = (context: Context) => Handle;
 
 /** All that an object stores, by the name under which its modules use each. */
-export type Schema = Record<string, Stored<unknown>>;
+export type Schema<Context = never> = Record<string, Stored<unknown, Context>>;
 
 export type State<Of extends Schema> = { readonly [Name in keyof Of]: ReturnType<Of[Name]> };
 
-export function openState<Of extends Schema>(schema: Of, context: ObjectContext): State<Of> {
+export function openState<Context, Of extends Schema<Context>>(schema: Of, context: Context): State<Of> {
   return Object.fromEntries(Object.entries(schema).map(([name, open]) => [name, open(context)])) as State<Of>;
 }
 
@@ -55,7 +55,7 @@ export function outbox<T>(
   name: string,
   shape: z.ZodType<T>,
   migrations: Migration[] = [],
-): Stored<(deliver: Deliver<T>) => Outbox<T>> {
+): Stored<(deliver: Deliver<T>) => Outbox<T>, { store: Store; scheduler: Scheduler }> {
   const ofMessages = migrations.map<Migration>((migrate) => (old) => ({ ...old, message: migrate(old.message) }));
   const format = parsing(name, queuedMessage(shape), ofMessages);
 

@@ -29,8 +29,8 @@ export async function health(c: Context<Authenticated>): Promise<Response> {
 export async function agents(c: Context<Authenticated>): Promise<Response> {
   const sight = await visibleRepositoriesOf(callOf(c, "read"));
   const [lists, visitors] = await Promise.all([
-    sight.ask<Assignment[]>((installation, repoIds) => installation.board.holdings(repoIds)),
-    sight.ask<number[]>((installation) => installation.coverage.visitors()),
+    sight.ask<Assignment[]>((installation, repoIds) => installation.board.assignments(repoIds)),
+    sight.ask<number[]>((installation) => installation.coverage.users()),
   ]);
   const holdings = lists.flat();
 

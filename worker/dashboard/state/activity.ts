@@ -2,23 +2,12 @@ import { RpcTarget } from "cloudflare:workers";
 import type { PullRef } from "../../core/reference.ts";
 import { DAY } from "../../core/time.ts";
 import type { TimelineEvent } from "../../core/timeline-event.ts";
-import type { Coverage } from "../../durable/installation/coverage.ts";
 import type { Services } from "../../durable/installation/services.ts";
-import type { Scheduler } from "../../durable/scheduler.ts";
-import type { Cell, Query } from "../../durable/store.ts";
 import type { ActivityRecord } from "../rules/figures.ts";
 import { MERGES_SHOWN, type MergeRecord, mergeRecordOf } from "../rules/merges.ts";
 import type { Live } from "./live.ts";
 
 const KEPT_FOR = 365 * DAY;
-
-const MIGRATIONS = [
-  `CREATE TABLE activity (
-    id TEXT NOT NULL, at INTEGER NOT NULL, repo_id INTEGER NOT NULL, number INTEGER NOT NULL,
-    kind TEXT NOT NULL, happening TEXT NOT NULL, PRIMARY KEY (at, id)
-  ) WITHOUT ROWID`,
-  "CREATE INDEX activity_merges ON activity (repo_id, number) WHERE kind IN ('merged', 'merged-by-gate')",
-];
 
 /** A statement takes 100 parameters, so the repositories come as one. */
 const IN_REPOS = "repo_id IN (SELECT value FROM json_each(?))";
@@ -27,41 +16,32 @@ type Place = { repo_id: number; number: number };
 
 /** The team's reviews and merges over time. Callers have checked who may see the repositories that they name. */
 export class Activity extends RpcTarget {
-  readonly #coverage: Coverage;
-  readonly #scheduler: Scheduler;
+  readonly #services: Services;
   readonly #live: Live;
-  readonly #query: Query;
-  readonly #oldestAt: Cell<number | undefined>;
 
-  constructor({ objectContext, coverage }: Services, live: Live) {
+  constructor(services: Services, live: Live) {
     super();
-    this.#coverage = coverage;
-    this.#scheduler = objectContext.scheduler;
+    this.#services = services;
     this.#live = live;
-    this.#query = objectContext.store.table("activity", MIGRATIONS);
-    this.#oldestAt = objectContext.store.cell("activity-oldest", undefined);
 
-    objectContext.scheduler.add({
-      name: "prune activity",
-      dueAt: () => this.#pruneAt(),
-      run: async () => this.#prune(),
-    });
+    services.scheduler.add({ name: "prune activity", dueAt: () => this.#pruneAt(), run: async () => this.#prune() });
   }
 
   record(pull: PullRef, event: TimelineEvent): void {
-    if (!this.#coverage.get(pull.repo)) return;
+    const { coverage, scheduler, state } = this.#services;
+    if (!coverage.get(pull.repo)) return;
 
     const { id, at, kind } = event;
     const values = [id, at, pull.repo.id, pull.number, kind, JSON.stringify(event)];
-    this.#query("INSERT OR IGNORE INTO activity VALUES (?, ?, ?, ?, ?, ?)", ...values);
+    state.activity("INSERT OR IGNORE INTO activity VALUES (?, ?, ?, ?, ?, ?)", ...values);
 
-    this.#oldestAt.set(Math.min(at, this.#oldestAt.get() ?? at));
-    this.#scheduler.arm();
+    state.oldestActivityAt.set(Math.min(at, state.oldestActivityAt.get() ?? at));
+    scheduler.arm();
     this.#live.announce(pull);
   }
 
   records(repoIds: number[], since: number): ActivityRecord[] {
-    const rows = this.#query<Place & Omit<ActivityRecord, "repo" | "pull">>(
+    const rows = this.#services.state.activity<Place & Omit<ActivityRecord, "repo" | "pull">>(
       `SELECT at, repo_id, number, kind,
         happening ->> '$.by' AS "by", happening ->> '$.data.verdict' AS verdict, happening ->> '$.data.round' AS round,
         coalesce(happening ->> '$.data.waitedMs', happening ->> '$.data.tookMs') AS ms
@@ -78,7 +58,7 @@ export class Activity extends RpcTarget {
 
   /** Newest first, and one more than is shown where there are that many. */
   merges(repoIds: number[], before: number): MergeRecord[] {
-    const rows = this.#query<Place & { first: number; told: string }>(
+    const rows = this.#services.state.activity<Place & { first: number; told: string }>(
       `SELECT repo_id, number, min(at) AS first, json_group_array(json(happening)) AS told
       FROM activity WHERE kind IN ('merged', 'merged-by-gate') AND ${IN_REPOS}
       GROUP BY repo_id, number HAVING first < ? ORDER BY first DESC LIMIT ?`,
@@ -90,25 +70,22 @@ export class Activity extends RpcTarget {
     return rows.map((row) => mergeRecordOf(this.#nameOf(row.repo_id), row.number, row.first, JSON.parse(row.told)));
   }
 
-  forget(repoId: number): void {
-    this.#query("DELETE FROM activity WHERE repo_id = ?", repoId);
-  }
-
   #nameOf(id: number): string {
-    return this.#coverage.get({ id })?.repo.name ?? "";
+    return this.#services.coverage.get({ id })?.repo.name ?? "";
   }
 
   /** A day late, so that it runs daily and not once for each row. */
   #pruneAt(): number | undefined {
-    const oldestAt = this.#oldestAt.get();
+    const oldestAt = this.#services.state.oldestActivityAt.get();
 
     return oldestAt === undefined ? undefined : oldestAt + KEPT_FOR + DAY;
   }
 
   #prune(): void {
-    this.#query("DELETE FROM activity WHERE at < ?", Date.now() - KEPT_FOR);
+    const { state } = this.#services;
+    state.activity("DELETE FROM activity WHERE at < ?", Date.now() - KEPT_FOR);
 
-    const [oldest] = this.#query<{ at: number }>("SELECT at FROM activity ORDER BY at LIMIT 1");
-    this.#oldestAt.set(oldest?.at);
+    const [oldest] = state.activity<{ at: number }>("SELECT at FROM activity ORDER BY at LIMIT 1");
+    state.oldestActivityAt.set(oldest?.at);
   }
 }

@@ -1,7 +1,7 @@
 import { RpcTarget } from "cloudflare:workers";
 import { ownerOf, type RepoRef } from "../../core/reference.ts";
 import { iso } from "../../core/time.ts";
-import type { Covered } from "../../durable/installation/coverage.ts";
+import type { Covered } from "../../durable/installation/schema.ts";
 import type { Services } from "../../durable/installation/services.ts";
 import { LOAD } from "../../durable/installation/sweep.ts";
 import { CATCH_UP } from "../../review/index.ts";
@@ -9,7 +9,7 @@ import { type Assignment, assignmentsOf } from "../rules/assignments.ts";
 import { type BoardQuery, type Slice, sliceOf } from "../rules/board.ts";
 import { type InstallationHealth, troublesOf } from "../rules/health.ts";
 
-/** The dashboard's view of the index. Callers have checked who may see the repositories that they name. */
+/** What the dashboard shows of the index. Callers have checked who may see the repositories that they name. */
 export class Board extends RpcTarget {
   readonly #services: Services;
 
@@ -22,12 +22,12 @@ export class Board extends RpcTarget {
     return sliceOf(this.#services.index.rows(repoIds), query, Date.now());
   }
 
-  holdings(repoIds: number[]): Assignment[] {
+  assignments(repoIds: number[]): Assignment[] {
     return this.#services.index.rows(repoIds).flatMap(assignmentsOf);
   }
 
   health(repoIds: number[]): InstallationHealth {
-    const { coverage, deliveries, freezes, index, outages } = this.#services;
+    const { coverage, deliveries, freezes, index, outages, state } = this.#services;
     const budgets = this.#services.budget.health();
     const unread = outages.unread(repoIds);
     const covered = repoIds.flatMap((id) => coverage.get({ id }) ?? []);
@@ -38,7 +38,7 @@ export class Board extends RpcTarget {
       owner: ownerOf(covered[0]?.repo.name ?? ""),
       repos: covered.length,
       openPulls: rows.length,
-      loading: covered.flatMap(({ repo, loaded }) => (loaded ? [] : repo.name)),
+      loading: covered.flatMap(({ repo }) => (state.loaded.get(String(repo.id)) ? [] : repo.name)),
       lastWebhook: webhook && { at: iso(webhook.at), event: webhook.event },
       budget: budgets.find(({ resource }) => resource === "graphql")?.left,
       budgets,
@@ -46,7 +46,7 @@ export class Board extends RpcTarget {
       failedLists: covered.flatMap(({ repo }) => this.#failedList(repo) ?? []),
       unread: unread.length,
       freezes: freezes.list(repoIds).map((freeze) => ({ ...freeze, at: iso(freeze.at) })),
-      claims: rows.flatMap(assignmentsOf).filter((holding) => holding.kind === "claim"),
+      claims: rows.flatMap(assignmentsOf).filter((assignment) => assignment.kind === "claim"),
       brokenPolicies: covered.flatMap(({ repo, policyError: error }) => (error ? { repo: repo.name, error } : [])),
       ...troublesOf(rows, unread),
     };
@@ -54,7 +54,7 @@ export class Board extends RpcTarget {
 
   #failedSweep(covered: Covered[]): InstallationHealth["failedSweep"] {
     const failed = covered.flatMap(({ repo }) => {
-      const failure = this.#services.outages.failedSweep(repo);
+      const failure = this.#services.state.failedSweeps.get()[repo.id];
       return failure ? { ...failure, name: repo.name } : [];
     });
     const [oldest] = failed.toSorted((left, right) => left.since - right.since);
@@ -63,7 +63,7 @@ export class Board extends RpcTarget {
   }
 
   #failedList({ id, name }: RepoRef): { repo: string; error: string } | undefined {
-    const { scheduler } = this.#services.objectContext;
+    const { scheduler } = this.#services;
     const error = scheduler.errorOf(LOAD, String(id)) ?? scheduler.errorOf(CATCH_UP, String(id));
 
     return error ? { repo: name, error } : undefined;

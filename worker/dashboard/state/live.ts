@@ -4,10 +4,8 @@ import { log, messageOf } from "../../core/log.ts";
 import { isProblem } from "../../core/problem.ts";
 import { type PullRef, pullName, type RepoRef } from "../../core/reference.ts";
 import { MINUTE } from "../../core/time.ts";
-import type { ObjectContext } from "../../durable/base-object.ts";
 import { accountOf, type Env, installationOf } from "../../durable/env.ts";
 import type { Services } from "../../durable/installation/services.ts";
-import type { Cell } from "../../durable/store.ts";
 import { accept, answerPings, isOpen, NO_ACCESS, REVOKED, TRY_AGAIN, tooMany } from "../../durable/websockets.ts";
 import type { LiveMessage } from "../rules/board.ts";
 
@@ -33,23 +31,22 @@ export function watchBoard(env: Env, viewer: Viewer): Promise<Response> {
  * rights: the viewer's session and access are looked up for every message, and each minute without one.
  */
 export class Live {
-  readonly #objectContext: ObjectContext;
-  readonly #checkAt: Cell<number>;
+  readonly #services: Services;
   #changed: Map<string, RepoRef> | undefined;
 
-  constructor({ objectContext, index }: Services) {
-    this.#objectContext = objectContext;
-    this.#checkAt = objectContext.store.cell("viewers-check-at", 0);
+  constructor(services: Services) {
+    const { ctx, state, scheduler, index } = services;
+    this.#services = services;
 
-    answerPings(objectContext.ctx);
+    answerPings(ctx);
     index.listen((pull) => this.announce(pull));
 
-    objectContext.scheduler.add({
+    scheduler.add({
       name: "check viewers",
-      dueAt: () => (this.#sockets().length > 0 ? this.#checkAt.get() : undefined),
+      dueAt: () => (this.#sockets().length > 0 ? state.checkViewersAt.get() : undefined),
       run: () => {
-        this.#checkAt.set(Date.now() + MINUTE);
-        return this.#tellAll(new Map());
+        state.checkViewersAt.set(Date.now() + MINUTE);
+        return this.#sendToAll(new Map());
       },
     });
   }
@@ -59,8 +56,8 @@ export class Live {
     const user = String(viewer.agent.userId);
     if (this.#sockets(user).length >= MAX_SOCKETS) return tooMany(`You have ${MAX_SOCKETS} live dashboards`);
 
-    const { response } = accept(this.#objectContext.ctx, user, viewer);
-    this.#objectContext.scheduler.arm();
+    const { response } = accept(this.#services.ctx, user, viewer);
+    this.#services.scheduler.arm();
 
     return response;
   }
@@ -74,7 +71,7 @@ export class Live {
 
       setTimeout(() => {
         this.#changed = undefined;
-        void this.#tellAll(changed);
+        void this.#sendToAll(changed);
       }, GATHER);
     }
 
@@ -82,13 +79,13 @@ export class Live {
   }
 
   #sockets(user?: string): WebSocket[] {
-    return this.#objectContext.ctx.getWebSockets(user).filter(isOpen);
+    return this.#services.ctx.getWebSockets(user).filter(isOpen);
   }
 
   /** A socket that cannot be served is closed, so that its page says so and comes back. */
-  #tellAll(changed: Map<string, RepoRef>): Promise<unknown> {
-    const tellings = this.#sockets().map((socket) =>
-      this.#tell(socket, changed).catch((error: unknown) => {
+  #sendToAll(changed: Map<string, RepoRef>): Promise<unknown> {
+    const sent = this.#sockets().map((socket) =>
+      this.#send(socket, changed).catch((error: unknown) => {
         if (!isOpen(socket)) return;
 
         log("board-socket-failed", { error: messageOf(error) });
@@ -96,11 +93,11 @@ export class Live {
       }),
     );
 
-    return Promise.all(tellings);
+    return Promise.all(sent);
   }
 
-  async #tell(socket: WebSocket, changed: Map<string, RepoRef>): Promise<void> {
-    const { env } = this.#objectContext;
+  async #send(socket: WebSocket, changed: Map<string, RepoRef>): Promise<void> {
+    const { env } = this.#services;
     const { agent, pass, ownerId }: Viewer = socket.deserializeAttachment();
     if (!(await stillSignedIn(env, pass))) return socket.close(REVOKED, "The session has ended.");
 

@@ -1,22 +1,16 @@
 import { RpcTarget } from "cloudflare:workers";
-import type { ObjectContext } from "../base-object.ts";
 import type { Collection } from "../store.ts";
+import type { InstallationContext, LastDelivery } from "./schema.ts";
 
 const REPOSITORIES_KEPT = 1000;
-
-export interface LastDelivery {
-  at: number;
-  event: string;
-  repoId: number;
-}
 
 /** When a webhook last came for each repository. The Worker reports a sample, so this can be some seconds behind. */
 export class Deliveries extends RpcTarget {
   readonly #last: Collection<LastDelivery>;
 
-  constructor({ store }: ObjectContext) {
+  constructor({ state }: InstallationContext) {
     super();
-    this.#last = store.collection("last-deliveries");
+    this.#last = state.lastDeliveries;
   }
 
   note(event: string, repoId: number): void {

@@ -2,9 +2,9 @@ import { RpcTarget } from "cloudflare:workers";
 import type { Freeze } from "../../core/context.ts";
 import { log } from "../../core/log.ts";
 import { ownerOf, type RepoRef } from "../../core/reference.ts";
-import type { ObjectContext } from "../base-object.ts";
 import type { Collection } from "../store.ts";
 import type { Coverage } from "./coverage.ts";
+import type { InstallationContext } from "./schema.ts";
 
 const OWNER = "owner";
 
@@ -13,10 +13,10 @@ export class Freezes extends RpcTarget {
   readonly #coverage: Coverage;
   readonly #freezes: Collection<Freeze>;
 
-  constructor({ store }: ObjectContext, coverage: Coverage) {
+  constructor({ state, coverage }: InstallationContext & { coverage: Coverage }) {
     super();
     this.#coverage = coverage;
-    this.#freezes = store.collection("freezes");
+    this.#freezes = state.freezes;
   }
 
   of({ id }: Pick<RepoRef, "id">): Freeze | undefined {
@@ -37,10 +37,6 @@ export class Freezes extends RpcTarget {
     ];
   }
 
-  forget({ id }: RepoRef): void {
-    this.#freezes.delete(String(id));
-  }
-
   /** Without `freeze`, lifts it. Says whether there was one before. */
   set(scope: RepoRef | typeof OWNER, freeze: Freeze | undefined, by = freeze?.by): boolean {
     const key = scope === OWNER ? OWNER : String(scope.id);
@@ -50,7 +46,7 @@ export class Freezes extends RpcTarget {
     else this.#freezes.delete(key);
     log(freeze ? "frozen" : "unfrozen", { target: (freeze ?? before)?.target, by });
 
-    if (scope === OWNER) this.#coverage.allChanged();
+    if (scope === OWNER) this.#coverage.notifyAll("changed");
     else this.#coverage.notify([{ kind: "changed", repo: scope }]);
     return before !== undefined;
   }

@@ -11,17 +11,18 @@ import { Lifecycle } from "./lifecycle.ts";
 import type { Outages } from "./outages.ts";
 import type { PullIndex } from "./pull-index.ts";
 import { createServices } from "./services.ts";
-import type { Sweep } from "./sweep.ts";
+import { Sweep } from "./sweep.ts";
 import type { Tokens } from "./tokens.ts";
 
 /** One GitHub account: its token and API budget, its repositories, and the index of their open pull requests. */
 export class Installation extends BaseObject {
   readonly #services = createServices(this.objectContext);
+  readonly #sweep = new Sweep(this.#services);
   readonly #reviewQueue = new ReviewQueue(this.#services);
   readonly #board = new Board(this.#services);
   readonly #live = new Live(this.#services);
   readonly #activity = new Activity(this.#services, this.#live);
-  readonly #lifecycle = new Lifecycle(this.#services, this.#activity);
+  readonly #lifecycle = new Lifecycle(this.#services);
 
   get tokens(): Tokens {
     return this.#services.tokens;
@@ -44,7 +45,7 @@ export class Installation extends BaseObject {
   }
 
   get sweep(): Sweep {
-    return this.#services.sweep;
+    return this.#sweep;
   }
 
   get freezes(): Freezes {

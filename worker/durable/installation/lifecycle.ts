@@ -5,7 +5,6 @@ import { log } from "../../core/log.ts";
 import { Problem } from "../../core/problem.ts";
 import type { RepoRef } from "../../core/reference.ts";
 import { SECOND } from "../../core/time.ts";
-import type { Activity } from "../../dashboard/state/activity.ts";
 import {
   findRepository,
   type Installed,
@@ -13,55 +12,50 @@ import {
   listInstalledRepos,
 } from "../../github/auth/installations.ts";
 import type { GitHub } from "../../github/client.ts";
-import { type Env, installationOf } from "../env.ts";
-import { Outbox } from "../outbox.ts";
+import { installationOf } from "../env.ts";
+import type { Outbox } from "../outbox.ts";
 import { RemovedRepositories } from "./removed-repositories.ts";
+import type { Question } from "./schema.ts";
 import type { Services } from "./services.ts";
 
 /** GitHub's API can lag its webhook. Where the two disagree, it is asked once more after this long. */
 const LAG = 15 * SECOND;
 
-type Subject = { ownerId: number } | { repo: RepoRef };
-type Question = Subject & { expected: boolean; at: number };
-
 /** Follows the App as it is installed and removed, and repositories as they come, move and go. */
 export class Lifecycle extends RpcTarget {
-  readonly #env: Env;
   readonly #services: Services;
   readonly #github: GitHub;
   readonly #removedRepositories: RemovedRepositories;
   readonly #questions: Outbox<Question>;
-  readonly #reviewing = new Set<number>();
+  readonly #checking = new Set<number>();
 
-  constructor(services: Services, activity: Activity) {
+  constructor(services: Services) {
     super();
-    const { objectContext, coverage, tokens } = services;
-    this.#env = objectContext.env;
+    const { state, scheduler, coverage, tokens } = services;
     this.#services = services;
     this.#github = tokens.connect();
-    this.#removedRepositories = new RemovedRepositories(services, activity);
-    this.#questions = new Outbox(objectContext, "installation changes", (question) => this.#answer(question));
+    this.#removedRepositories = new RemovedRepositories(services);
+    this.#questions = state.questions((question) => this.#answer(question));
 
     // A public repository can still be read after it has left, so only the list shows a removal that no webhook told of.
-    const listDue = objectContext.store.cell("list-due", false);
     tokens.onSelectionAged(() => {
-      listDue.set(true);
-      objectContext.scheduler.arm();
+      state.isListDue.set(true);
+      scheduler.arm();
     });
-    objectContext.scheduler.add({
+    scheduler.add({
       name: "list repositories",
-      dueAt: () => (listDue.get() && coverage.all().length > 0 ? 0 : undefined),
-      run: () => this.#list().then(() => listDue.set(false)),
+      dueAt: () => (state.isListDue.get() && coverage.all().length > 0 ? 0 : undefined),
+      run: () => this.#list().then(() => state.isListDue.set(false)),
     });
 
-    coverage.onDoubt((repo) => {
-      // Looking into a repository can raise the same doubt again.
-      if (!this.#reviewing.has(repo.id)) this.#ask({ repo }, false, 0);
+    coverage.onRecheck((repo) => {
+      // The check itself can get an answer that asks for another.
+      if (!this.#checking.has(repo.id)) this.#ask({ repo }, false, 0);
     });
   }
 
   hintInstallation(ownerId: number, installed: boolean): void {
-    if (usesApp(this.#env)) this.#ask({ ownerId }, installed);
+    if (usesApp(this.#services.env)) this.#ask({ ownerId }, installed);
   }
 
   hintRepository(repo: RepoRef, ours: boolean): void {
@@ -72,7 +66,7 @@ export class Lifecycle extends RpcTarget {
     if (known || ours) this.#ask({ repo }, ours);
   }
 
-  /** Takes on the installation's repositories as GitHub has them now, and gives their ids. */
+  /** Adds the installation's repositories as GitHub has them now, and gives their ids. */
   async repositories(installed: Installed): Promise<number[]> {
     this.#services.coverage.install(installed);
 
@@ -84,7 +78,7 @@ export class Lifecycle extends RpcTarget {
     const { items, truncated } = await listInstalledRepos(this.#github);
     const ids = new Set(items.map(({ id }) => id));
     for (const repo of items) coverage.add(repo);
-    for (const { repo } of coverage.all()) if (!truncated && !ids.has(repo.id)) coverage.doubt(repo);
+    for (const { repo } of coverage.all()) if (!truncated && !ids.has(repo.id)) coverage.recheck(repo);
 
     return [...ids];
   }
@@ -101,11 +95,12 @@ export class Lifecycle extends RpcTarget {
 
   /** Takes over a repository that was transferred here. A freeze comes with it. */
   receive(repo: RepoRef, freeze: Freeze | undefined): void {
-    this.#services.coverage.add(repo);
-    if (freeze) this.#services.freezes.set(repo, { ...freeze, target: repo.name });
+    const { coverage, freezes } = this.#services;
+    coverage.add(repo);
+    if (freeze) freezes.set(repo, { ...freeze, target: repo.name });
   }
 
-  #ask(subject: Subject, expected: boolean, at = Date.now()): void {
+  #ask(subject: { ownerId: number } | { repo: RepoRef }, expected: boolean, at = Date.now()): void {
     const lane = "repo" in subject ? String(subject.repo.id) : "installation";
 
     this.#questions.send(lane, { ...subject, expected, at }, "question");
@@ -114,52 +109,55 @@ export class Lifecycle extends RpcTarget {
   async #answer(question: Question): Promise<void> {
     const { expected, at } = question;
     const found = await ("repo" in question
-      ? this.#review(question.repo, expected)
-      : this.#reviewAll(question.ownerId));
+      ? this.#checkRepository(question.repo, expected)
+      : this.#checkInstallation(question.ownerId));
 
     const retryAt = at + LAG;
     if (found !== expected && Date.now() < retryAt)
       throw new Problem("outage", "GitHub does not show the change yet.", { retryAt });
   }
 
-  async #reviewAll(ownerId: number): Promise<boolean> {
-    const { coverage, tokens } = this.#services;
-    const installed = (await listInstallations(this.#env)).find((found) => found.ownerId === ownerId);
+  async #checkInstallation(ownerId: number): Promise<boolean> {
+    const { coverage, env, tokens } = this.#services;
+    const installed = (await listInstallations(env)).find((found) => found.ownerId === ownerId);
 
     // A token keeps the permissions that it was made with.
     tokens.discard();
     log("installation", { ownerId, state: installed?.suspended ? "suspended" : installed ? "active" : "removed" });
 
-    if (!installed) for (const repo of coverage.held()) coverage.doubt(repo);
+    if (!installed) for (const repo of coverage.held()) coverage.recheck(repo);
     else if (installed.suspended) coverage.install(installed);
     else await this.repositories(installed);
     return installed?.suspended === false;
   }
 
   /** Says whether the repository is still here. Nothing is deleted until GitHub has shown that it is nowhere of ours. */
-  async #review(asked: RepoRef, expected: boolean): Promise<boolean> {
-    const { coverage, freezes } = this.#services;
+  async #checkRepository(asked: RepoRef, expected: boolean): Promise<boolean> {
+    const { coverage, env, freezes } = this.#services;
     const repo = coverage.get(asked)?.repo;
     if (!repo) return expected && coverage.lookUp(asked);
 
-    this.#reviewing.add(repo.id);
-    const found = await this.#locate(repo).finally(() => this.#reviewing.delete(repo.id));
+    this.#checking.add(repo.id);
+    const found = await this.#locate(repo).finally(() => this.#checking.delete(repo.id));
     if (found?.ownerId === repo.ownerId) {
       coverage.add(found);
       return true;
     }
 
-    if (found) await installationOf(this.#env, found).lifecycle.receive(found, freezes.of(repo));
+    if (found) await installationOf(env, found).lifecycle.receive(found, freezes.of(repo));
     this.#removedRepositories.remove(repo, found);
     return false;
   }
 
   async #locate(repo: RepoRef): Promise<RepoRef | undefined> {
-    if (!usesApp(this.#env)) return this.find(repo);
+    const { coverage, env } = this.#services;
+    if (!usesApp(env)) return this.find(repo);
 
-    const [own, others] = partition(await listInstallations(this.#env), repo.ownerId);
+    const installations = await listInstallations(env);
+    const own = installations.find(({ ownerId }) => ownerId === repo.ownerId);
+    const others = installations.filter((other) => other !== own && !other.suspended);
     if (own?.suspended) {
-      this.#services.coverage.install(own);
+      coverage.install(own);
       return repo;
     }
 
@@ -168,17 +166,10 @@ export class Lifecycle extends RpcTarget {
 
     // One installation's failure does not hide the repository in another, but forbids saying that it is in none.
     const looks = await Promise.allSettled(
-      others.map((other) => installationOf(this.#env, other).lifecycle.find(repo, other)),
+      others.map((other) => installationOf(env, other).lifecycle.find(repo, other)),
     );
     for (const look of looks) if (look.status === "fulfilled" && look.value) return look.value;
     for (const look of looks) if (look.status === "rejected") throw look.reason;
     return undefined;
   }
-}
-
-function partition(all: Installed[], ownerId: number): [own: Installed | undefined, others: Installed[]] {
-  return [
-    all.find((found) => found.ownerId === ownerId),
-    all.filter((found) => found.ownerId !== ownerId && !found.suspended),
-  ];
 }

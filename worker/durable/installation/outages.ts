@@ -1,84 +1,65 @@
 import { RpcTarget } from "cloudflare:workers";
 import { type PullRef, pullKey, type RepoRef } from "../../core/reference.ts";
-import type { ObjectContext } from "../base-object.ts";
 import { accountOf, pullRequestOf, repositoryOf } from "../env.ts";
-import { Outbox } from "../outbox.ts";
-import type { Scheduler } from "../scheduler.ts";
-import type { Cell, Collection } from "../store.ts";
+import type { Outbox } from "../outbox.ts";
 import type { Coverage } from "./coverage.ts";
 import type { PullIndex } from "./pull-index.ts";
+import type { InstallationContext, Waiter } from "./schema.ts";
 
-interface FailedSweep {
-  since: number;
-  error: string;
-}
-
-export type Unread = PullRef & { error: string };
-
-type Waiter = { pull: PullRef } | { repo: RepoRef } | { userId: number };
+type Context = InstallationContext & { coverage: Coverage; index: PullIndex };
 
 /** What the index may lack because GitHub did not answer. When it answers again, all who may be waiting are told. */
 export class Outages extends RpcTarget {
-  readonly #scheduler: Scheduler;
-  readonly #coverage: Coverage;
-  readonly #index: PullIndex;
-  /** By repository id. */
-  readonly #sweeps: Cell<Record<string, FailedSweep>>;
-  readonly #unread: Collection<Unread>;
+  readonly #context: Context;
   readonly #recoveries: Outbox<Waiter>;
 
-  constructor(objectContext: ObjectContext, coverage: Coverage, index: PullIndex) {
+  constructor(context: Context) {
     super();
-    const { env, store, scheduler } = objectContext;
-    this.#scheduler = scheduler;
-    this.#coverage = coverage;
-    this.#index = index;
-    this.#sweeps = store.cell("failed-sweeps", {});
-    this.#unread = store.collection("unread");
+    const { env, state } = context;
+    this.#context = context;
 
-    this.#recoveries = new Outbox(objectContext, "recoveries", (waiter) => {
+    this.#recoveries = state.recoveries((waiter) => {
       if ("pull" in waiter) return pullRequestOf(env, waiter.pull).resume();
       return "repo" in waiter ? repositoryOf(env, waiter.repo).resume() : accountOf(env, waiter).resume();
     });
   }
 
-  failedSweep({ id }: RepoRef): FailedSweep | undefined {
-    return this.#sweeps.get()[id];
-  }
-
   /** The pull requests of these repositories that have never been read, and so have no row. */
-  unread(repoIds: number[]): Unread[] {
+  unread(repoIds: number[]): (PullRef & { error: string })[] {
     const wanted = new Set(repoIds);
 
-    return [...this.#unread.all().values()].filter(({ repo }) => wanted.has(repo.id));
+    return [...this.#context.state.unread.all().values()].filter(({ repo }) => wanted.has(repo.id));
   }
 
   /** Without `error`, the pull request has been read or is gone. */
   noteUnread(pull: PullRef, error: string | undefined): void {
-    if (error) this.#unread.set(pullKey(pull), { ...pull, error });
-    else this.#unread.delete(pullKey(pull));
+    const { state } = this.#context;
+    if (error) state.unread.set(pullKey(pull), { ...pull, error });
+    else state.unread.delete(pullKey(pull));
   }
 
   /** `errors` has the repositories that the sweep missed something of, by id. */
   noteSweep(errors: Map<number, string>): void {
-    const before = this.#sweeps.get();
+    const { coverage, state } = this.#context;
+    const before = state.failedSweeps.get();
     const failed = [...errors].map(([id, error]) => [id, { since: before[id]?.since ?? Date.now(), error }]);
-    this.#sweeps.set(Object.fromEntries(failed));
+    state.failedSweeps.set(Object.fromEntries(failed));
 
-    const recovered = this.#coverage.all().flatMap(({ repo }) => (before[repo.id] && !errors.has(repo.id) ? repo : []));
+    const recovered = coverage.all().flatMap(({ repo }) => (before[repo.id] && !errors.has(repo.id) ? repo : []));
     if (recovered.length > 0) this.#resume(recovered);
   }
 
   #resume(repos: RepoRef[]): void {
+    const { coverage, index, scheduler } = this.#context;
     const repoIds = repos.map(({ id }) => id);
-    const troubled = this.#index.rows(repoIds).filter(({ stale, failing }) => stale || failing.length > 0);
+    const behind = index.rows(repoIds).filter(({ stale, failing }) => stale || failing.length > 0);
     const waiters: Waiter[] = [
-      ...this.#coverage.visitors().map((userId) => ({ userId })),
+      ...coverage.users().map((userId) => ({ userId })),
       ...repos.map((repo) => ({ repo })),
-      ...[...troubled, ...this.unread(repoIds)].map(({ repo, number }) => ({ pull: { repo, number } })),
+      ...[...behind, ...this.unread(repoIds)].map(({ repo, number }) => ({ pull: { repo, number } })),
     ];
 
-    this.#scheduler.resume();
+    scheduler.resume();
     this.#recoveries.sendAll(waiters.map((message) => ({ lane: JSON.stringify(message), message })));
   }
 }

@@ -2,12 +2,12 @@ import { RpcTarget } from "cloudflare:workers";
 import { type PullRef, pullKey, type RepoRef } from "../../core/reference.ts";
 import type { Row } from "../../core/row.ts";
 import { sameName } from "../../core/text.ts";
-import type { ObjectContext } from "../base-object.ts";
 import type { Collection } from "../store.ts";
 import type { Coverage } from "./coverage.ts";
+import type { InstallationContext } from "./schema.ts";
 
 /** Hears of each change. Without `row`, the pull request is not open. */
-export type Listener = (pull: PullRef, row: Row | undefined) => void;
+type Listener = (pull: PullRef, row: Row | undefined) => void;
 
 /** One row for each open pull request, so that lists and the sweep need no call to any of them. */
 export class PullIndex extends RpcTarget {
@@ -15,10 +15,10 @@ export class PullIndex extends RpcTarget {
   readonly #rows: Collection<{ version: number; row: Row }>;
   readonly #listeners: Listener[] = [];
 
-  constructor({ store }: ObjectContext, coverage: Coverage) {
+  constructor({ state, coverage }: InstallationContext & { coverage: Coverage }) {
     super();
     this.#coverage = coverage;
-    this.#rows = store.collection("rows");
+    this.#rows = state.rows;
   }
 
   listen(listener: Listener): void {

@@ -1,43 +1,33 @@
 import type { ObjectContext } from "../base-object.ts";
 import { ApiBudget } from "../budget.ts";
+import { openState } from "../schema.ts";
 import { Coverage } from "./coverage.ts";
 import { Deliveries } from "./deliveries.ts";
 import { Freezes } from "./freezes.ts";
 import { Outages } from "./outages.ts";
 import { PullIndex } from "./pull-index.ts";
-import { Sweep } from "./sweep.ts";
+import { type InstallationContext, schema } from "./schema.ts";
 import { Tokens } from "./tokens.ts";
 
 /** What the features of an installation's object are built on. */
-export interface Services {
-  objectContext: ObjectContext;
+export interface Services extends InstallationContext {
   budget: ApiBudget;
   coverage: Coverage;
   deliveries: Deliveries;
   freezes: Freezes;
   index: PullIndex;
   outages: Outages;
-  sweep: Sweep;
   tokens: Tokens;
 }
 
 export function createServices(objectContext: ObjectContext): Services {
-  const budget = new ApiBudget(objectContext);
-  const coverage = new Coverage(objectContext);
-  const tokens = new Tokens(objectContext, coverage, budget);
-  const index = new PullIndex(objectContext, coverage);
-  const outages = new Outages(objectContext, coverage, index);
-  const sweep = new Sweep(objectContext, { coverage, index, budget, outages, tokens });
+  const context = { ...objectContext, state: openState(schema, objectContext) };
+  const budget = new ApiBudget(context);
+  const coverage = new Coverage(context);
+  const tokens = new Tokens(context, coverage, budget);
+  const index = new PullIndex({ ...context, coverage });
+  const freezes = new Freezes({ ...context, coverage });
+  const outages = new Outages({ ...context, coverage, index });
 
-  return {
-    objectContext,
-    budget,
-    coverage,
-    deliveries: new Deliveries(objectContext),
-    freezes: new Freezes(objectContext, coverage),
-    index,
-    outages,
-    sweep,
-    tokens,
-  };
+  return { ...context, budget, coverage, deliveries: new Deliveries(context), freezes, index, outages, tokens };
 }

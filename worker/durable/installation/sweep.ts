@@ -7,16 +7,11 @@ import type { Row } from "../../core/row.ts";
 import { HOUR, MINUTE } from "../../core/time.ts";
 import type { GitHub } from "../../github/client.ts";
 import { BATCH, type Listed, listOpenPulls, RECENT, type Swept, sweep } from "../../github/sweep.ts";
-import type { ObjectContext } from "../base-object.ts";
-import type { ApiBudget } from "../budget.ts";
-import { type Env, pullRequestOf } from "../env.ts";
-import { type AddressedHint, hintSender, type SendHints } from "../hints.ts";
-import { Outbox } from "../outbox.ts";
-import type { Cell } from "../store.ts";
-import type { Coverage, Covered } from "./coverage.ts";
-import type { Outages } from "./outages.ts";
-import type { PullIndex } from "./pull-index.ts";
-import type { Tokens } from "./tokens.ts";
+import { pullRequestOf } from "../env.ts";
+import type { QueuedHint } from "../hints.ts";
+import type { Outbox } from "../outbox.ts";
+import type { Covered } from "./schema.ts";
+import type { Services } from "./services.ts";
 
 /** The sweep slows down rather than take more than this share of the hour's points. */
 const BUDGET_SHARE = 0.4;
@@ -28,83 +23,62 @@ export const LOAD = "load";
 
 const UNREACHABLE = "GitHub could not be reached by the last sweeps.";
 
-interface Services {
-  coverage: Coverage;
-  index: PullIndex;
-  budget: ApiBudget;
-  outages: Outages;
-  tokens: Tokens;
-}
-
 /** Compares GitHub with the index in batches, and wakes what differs. It finds lost webhooks, and stands in for them. */
 export class Sweep extends RpcTarget {
-  readonly #env: Env;
   readonly #services: Services;
   readonly #github: GitHub;
-  readonly #sendHints: SendHints;
-  /** `turn` is where the next batch of unattended pull requests begins. */
-  readonly #plan: Cell<{ at?: number; turn: number }>;
-  /** How many one query asks about, and since when. */
-  readonly #querySize: Cell<{ size: number; since: number }>;
-  readonly #failures: Cell<number>;
-  readonly #doubts: Outbox<PullRef>;
+  readonly #invalidations: Outbox<PullRef>;
 
-  constructor(objectContext: ObjectContext, services: Services) {
+  constructor(services: Services) {
     super();
-    const { coverage, tokens } = services;
-    this.#env = objectContext.env;
+    const { env, state, scheduler, budget, coverage, tokens } = services;
     this.#services = services;
-    this.#sendHints = hintSender(objectContext);
-    this.#plan = objectContext.store.cell("sweep", { turn: 0 });
-    this.#querySize = objectContext.store.cell("sweep-query-size", { size: BATCH, since: 0 });
-    this.#failures = objectContext.store.cell("sweep-failures", 0);
-    this.#doubts = new Outbox(objectContext, "doubts", (pull) =>
-      pullRequestOf(objectContext.env, pull).doubt(UNREACHABLE, services.budget.pausedUntil("graphql")),
+    this.#github = tokens.connect();
+    this.#invalidations = state.invalidations((pull) =>
+      pullRequestOf(env, pull).doubt(UNREACHABLE, budget.pausedUntil("graphql")),
     );
 
-    this.#github = tokens.connect();
-
-    objectContext.scheduler.add({ name: "sweep", dueAt: () => this.#dueAt(), run: () => this.#run() });
-    objectContext.scheduler.addEach({
+    scheduler.add({ name: "sweep", dueAt: () => this.#dueAt(), run: () => this.#run() });
+    scheduler.addEach({
       name: LOAD,
-      due: () => coverage.all().flatMap(({ repo, loaded }) => (loaded ? [] : [[String(repo.id), 0]])),
+      due: () => coverage.all().flatMap(({ repo: { id } }) => (state.loaded.get(String(id)) ? [] : [[String(id), 0]])),
       run: async (id) => {
-        const covered = coverage.get({ id: Number(id) });
-        if (covered && !covered.loaded) await this.load(covered.repo);
+        const covered = state.covered.get(id);
+        if (covered && !state.loaded.get(id)) await this.load(covered.repo);
       },
     });
   }
 
   /** Lists a repository's open pull requests, and has those read that the index lacks. Gives their numbers. */
   async load(repo: RepoRef): Promise<number[]> {
-    const { coverage } = this.#services;
+    const { coverage, state } = this.#services;
     if (!(await coverage.covers(repo))) throw new Problem("not-found", `Pullwire is not installed on ${repo.name}.`);
 
     const open = await listOpenPulls(this.#github, repo);
-    this.#sendHints(this.#unseen(repo, open));
+    state.sendHints(this.#unseen(repo, open));
 
-    const covered = coverage.get(repo);
-    if (covered) coverage.update({ ...covered, loaded: true });
+    if (coverage.get(repo)) state.loaded.set(String(repo.id), true);
     return open.map(({ number }) => number);
   }
 
   #dueAt(): number | undefined {
-    const [first] = this.#services.coverage.all();
+    const { coverage, env, state } = this.#services;
+    const [first] = coverage.all();
 
-    return first && (this.#plan.get().at ?? first.since + sweepInterval(this.#env));
+    return first && (state.nextSweep.get().at ?? first.since + sweepInterval(env));
   }
 
   async #run(): Promise<void> {
-    const { coverage, index, budget } = this.#services;
+    const { budget, coverage, env, index, state } = this.#services;
     const startedAt = Date.now();
 
-    const unattended = budget.spareFrom() > startedAt ? [] : index.rows().filter(({ attended }) => !attended);
-    const turn = this.#plan.get().turn < unattended.length ? this.#plan.get().turn : 0;
-    const rows = [...index.rows().filter(({ attended }) => attended), ...unattended.slice(turn, turn + BATCH)];
+    const unwatched = budget.spareFrom() > startedAt ? [] : index.rows().filter(({ attended }) => !attended);
+    const turn = state.nextSweep.get().turn < unwatched.length ? state.nextSweep.get().turn : 0;
+    const rows = [...index.rows().filter(({ attended }) => attended), ...unwatched.slice(turn, turn + BATCH)];
     const repos = coverage.all();
 
     // A sweep that fails is not repeated before its time: the next one covers it.
-    this.#plan.set({ at: startedAt + sweepInterval(this.#env), turn: turn + BATCH });
+    state.nextSweep.set({ at: startedAt + sweepInterval(env), turn: turn + BATCH });
 
     const results: Swept[] = [];
     for (let from = 0; from < Math.max(rows.length, repos.length); from += BATCH)
@@ -116,25 +90,26 @@ export class Sweep extends RpcTarget {
     // An interval set in SWEEP_SECONDS stands for as long as there are points to spare.
     const cost = results.reduce((sum, swept) => sum + swept.cost, 0);
     const affordable = (cost * HOUR) / (BUDGET_SHARE * (budget.of("graphql")?.limit ?? Infinity));
-    const slowDown =
-      affordable > sweepInterval(this.#env) && (!this.#env.SWEEP_SECONDS || budget.spareFrom() > startedAt);
-    if (slowDown) this.#plan.set({ ...this.#plan.get(), at: startedAt + affordable });
+    const slowDown = affordable > sweepInterval(env) && (!env.SWEEP_SECONDS || budget.spareFrom() > startedAt);
+    if (slowDown) state.nextSweep.set({ ...state.nextSweep.get(), at: startedAt + affordable });
   }
 
   /** One sweep halves the size once at most, so that a bad moment of GitHub's does not multiply the requests. */
   #resize(results: Swept[], total: number): void {
-    const { size, since } = this.#querySize.get();
+    const { state } = this.#services;
+    const { size, since } = state.querySize.get();
     const now = Date.now();
 
     if (results.some(({ halved }) => halved)) {
-      this.#querySize.set({ size: Math.ceil(Math.min(size, total) / 2), since: now });
+      state.querySize.set({ size: Math.ceil(Math.min(size, total) / 2), since: now });
     } else if (size < BATCH && now > since + REGROW_AFTER) {
-      this.#querySize.set({ size: Math.min(2 * size, BATCH), since: now });
+      state.querySize.set({ size: Math.min(2 * size, BATCH), since: now });
     }
   }
 
   /** In an outage no webhook comes either, so only the sweep can tell that snapshots are growing old. */
   #noteMissed(missed: Swept["missed"], asked: Row[], repos: Covered[]): void {
+    const { outages, state } = this.#services;
     const rows = asked.filter(({ nodeId }) => missed.has(nodeId));
     if (missed.size > 0) log("sweep-failed", { missed: missed.size, error: [...missed.values()][0] });
 
@@ -143,25 +118,26 @@ export class Sweep extends RpcTarget {
       const error = missed.get(nodeId);
       return error ? [[repo.id, error]] : [];
     });
-    this.#services.outages.noteSweep(new Map(errors));
+    outages.noteSweep(new Map(errors));
 
-    this.#failures.set(rows.length > 0 ? this.#failures.get() + 1 : 0);
-    if (this.#failures.get() < 2) return;
+    state.sweepFailures.set(rows.length > 0 ? state.sweepFailures.get() + 1 : 0);
+    if (state.sweepFailures.get() < 2) return;
 
     const trusted = rows.filter(({ attended, stale }) => attended && !stale);
-    this.#doubts.sendAll(
+    this.#invalidations.sendAll(
       trusted.map(({ repo, number }) => ({ lane: pullKey({ repo, number }), message: { repo, number } })),
     );
   }
 
   async #sweep(rows: Row[], repos: Covered[]): Promise<Swept> {
+    const { state } = this.#services;
     const pullIds = rows.map(({ nodeId }) => nodeId);
     const repoIds = repos.map(({ repo }) => repo.nodeId);
-    const swept = await sweep(this.#github, pullIds, repoIds, this.#querySize.get().size);
+    const swept = await sweep(this.#github, pullIds, repoIds, state.querySize.get().size);
 
     const answered = ({ nodeId }: { nodeId: string }): boolean => !swept.missed.has(nodeId);
     const differing = rows.filter((row, position) => answered(row) && this.#differs(row, swept.pulls[position]));
-    const hints = differing.map<AddressedHint>(({ repo, number }) => ({
+    const hints = differing.map<QueuedHint>(({ repo, number }) => ({
       pull: { repo, number },
       hint: { urgency: "now" },
     }));
@@ -169,7 +145,7 @@ export class Sweep extends RpcTarget {
       answered(repo) ? this.#compare(repo, swept.repos[position]) : [],
     );
 
-    this.#sendHints([...hints, ...unseen.filter(({ pull }) => !rows.some((row) => pullKey(row) === pullKey(pull)))]);
+    state.sendHints([...hints, ...unseen.filter(({ pull }) => !rows.some((row) => pullKey(row) === pullKey(pull)))]);
     if (differing.length > 0) log("sweep", { swept: rows.length, woken: differing.length });
     return swept;
   }
@@ -183,23 +159,24 @@ export class Sweep extends RpcTarget {
     return mergeability || progressed || row.stale === UNREACHABLE || found.fingerprint !== row.fingerprint;
   }
 
-  #compare(known: RepoRef, found: Swept["repos"][number]): AddressedHint[] {
-    const { coverage } = this.#services;
+  #compare(known: RepoRef, found: Swept["repos"][number]): QueuedHint[] {
+    const { coverage, state } = this.#services;
     const covered = coverage.get(known);
     if (!covered) return [];
 
     // It was deleted, removed or transferred, and that webhook was lost.
     if (found?.repo.ownerId !== known.ownerId) {
-      coverage.doubt(known);
+      coverage.recheck(known);
       return [];
     }
 
     const { repo, defaultBranch, defaultSha, recent } = found;
     const unseen = this.#unseen(repo, recent);
 
-    // When even the least recent is news, there may be more behind it.
+    // When even the least recent has changed, there may be more behind it.
     const overflow = recent.length === RECENT && unseen.some(({ pull }) => pull.number === recent.at(-1)?.number);
-    coverage.update({ ...covered, repo, defaultSha, loaded: covered.loaded && !overflow });
+    if (overflow) state.loaded.delete(String(repo.id));
+    coverage.update(repo, { repo, defaultSha });
 
     if (repo.name !== known.name) coverage.notify([{ kind: "changed", repo }]);
     if (defaultBranch && defaultSha && defaultSha !== covered.defaultSha) {
@@ -209,8 +186,8 @@ export class Sweep extends RpcTarget {
     return unseen;
   }
 
-  #unseen(repo: RepoRef, listed: Listed[]): AddressedHint[] {
-    return listed.flatMap<AddressedHint>(({ number, updatedAt, open }) => {
+  #unseen(repo: RepoRef, listed: Listed[]): QueuedHint[] {
+    return listed.flatMap<QueuedHint>(({ number, updatedAt, open }) => {
       const pull = { repo, number };
       const row = this.#services.index.get(pull);
       if (!row) return open ? { pull, hint: { urgency: "now", sign: { kind: "state", state: "open" } } } : [];

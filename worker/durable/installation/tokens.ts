@@ -3,12 +3,11 @@ import { usesApp } from "../../core/config.ts";
 import { isProblem, Problem } from "../../core/problem.ts";
 import type { RepoRef } from "../../core/reference.ts";
 import { seal, unseal } from "../../core/secrets.ts";
-import { HOUR, MINUTE } from "../../core/time.ts";
+import { MINUTE } from "../../core/time.ts";
 import { mintToken } from "../../github/app.ts";
 import type { GitHub } from "../../github/client.ts";
-import type { ObjectContext } from "../base-object.ts";
 import type { ApiBudget } from "../budget.ts";
-import { Cache } from "../cache.ts";
+import type { Cache } from "../cache.ts";
 import type { Env } from "../env.ts";
 import {
   type Deferral,
@@ -19,6 +18,7 @@ import {
   pacedClient,
 } from "../leases.ts";
 import type { Coverage } from "./coverage.ts";
+import type { InstallationContext } from "./schema.ts";
 
 const PURPOSE = "installation token";
 
@@ -30,12 +30,12 @@ export class Tokens extends RpcTarget {
   readonly #minted: Cache<{ sealed: string; expiresAt: number }>;
   readonly #onSelectionAged: (() => void)[] = [];
 
-  constructor({ env, store }: ObjectContext, coverage: Coverage, budget: ApiBudget) {
+  constructor({ env, state }: InstallationContext, coverage: Coverage, budget: ApiBudget) {
     super();
     this.#env = env;
     this.#coverage = coverage;
     this.#budget = budget;
-    this.#minted = new Cache(store, "tokens", { life: () => HOUR, size: 1 });
+    this.#minted = state.tokens;
   }
 
   lease(repo: RepoRef, request: LeaseRequest): Promise<Lease | Deferral> {
@@ -64,7 +64,7 @@ export class Tokens extends RpcTarget {
       const { token, expiresAt, selected } = await mintToken(this.#env, id).catch((error: unknown) => {
         // The App was removed or suspended, and the webhook that said so may have been lost.
         if (isProblem(error, "not-found", "forbidden"))
-          for (const { repo } of this.#coverage.all()) this.#coverage.doubt(repo);
+          for (const { repo } of this.#coverage.all()) this.#coverage.recheck(repo);
         throw error;
       });
 

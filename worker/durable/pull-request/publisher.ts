@@ -2,7 +2,7 @@ import { isLongLived } from "../../core/ended-base.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
 import { type Row, rowOf } from "../../core/row.ts";
 import { installationOf, repositoryOf } from "../env.ts";
-import type { Route } from "../repository/routes.ts";
+import type { Route } from "../repository/schema.ts";
 import type { BaseServices } from "./pull.ts";
 
 /** Keeps the installation's index and the repository's routes up to date with this pull request. */

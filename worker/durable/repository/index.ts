@@ -4,23 +4,23 @@ import { Guidance } from "../../review/state/guidance.ts";
 import { BuildWatches } from "../../toolsets/state/build-watches.ts";
 import { BaseObject } from "../base-object.ts";
 import { installationOf } from "../env.ts";
-import { Routes } from "./routes.ts";
-import { RepositorySettings } from "./settings.ts";
+import type { Routes } from "./routes.ts";
+import { createServices } from "./services.ts";
+import type { RepositorySettings } from "./settings.ts";
 
 /** One repository: what its pull requests share, and the way to them from a commit or a branch. */
 export class Repository extends BaseObject {
-  readonly #routes = new Routes(this.objectContext);
-  readonly #settings = new RepositorySettings(this.objectContext, this.#routes);
-  readonly #guidance = new Guidance(this.objectContext);
-  readonly #mergeLease = new MergeLease(this.objectContext);
-  readonly #builds = new BuildWatches(this.objectContext);
+  readonly #services = createServices(this.objectContext);
+  readonly #guidance = new Guidance(this.#services);
+  readonly #mergeLease = new MergeLease(this.#services);
+  readonly #builds = new BuildWatches(this.#services);
 
   async pushed(repo: RepoRef, branch: string, sha: string, delivery?: string): Promise<void> {
-    this.#routes.hintBase(repo, branch, { urgency: "if-attended", sign: { kind: "base", sha }, delivery });
-    if (!this.#settings.isDefaultBranch(branch)) return;
+    this.#services.routes.hintBase(repo, branch, { urgency: "if-attended", sign: { kind: "base", sha }, delivery });
+    if (!this.#services.settings.isDefaultBranch(branch)) return;
 
-    this.#settings.outdate(repo);
-    if (repo.name.endsWith("/.github")) await installationOf(this.env, repo).coverage.sharedPolicyChanged();
+    this.#services.settings.outdate(repo);
+    if (repo.name.endsWith("/.github")) await installationOf(this.#services.env, repo).coverage.notifyAll("policy");
   }
 
   /** Deletes all that it holds. */
@@ -29,11 +29,11 @@ export class Repository extends BaseObject {
   }
 
   get routes(): Routes {
-    return this.#routes;
+    return this.#services.routes;
   }
 
   get settings(): RepositorySettings {
-    return this.#settings;
+    return this.#services.settings;
   }
 
   get guidance(): Guidance {

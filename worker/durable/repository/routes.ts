@@ -1,68 +1,56 @@
 import { RpcTarget } from "cloudflare:workers";
 import type { Hint } from "../../core/hint.ts";
 import type { PullRef, RepoRef } from "../../core/reference.ts";
-import type { ObjectContext } from "../base-object.ts";
-import { type Env, pullRequestOf } from "../env.ts";
-import { hintSender, type SendHints } from "../hints.ts";
-import type { Cell, Collection } from "../store.ts";
+import { pullRequestOf } from "../env.ts";
+import type { QueuedHint } from "../hints.ts";
+import type { RepositoryContext, Route } from "./schema.ts";
 
-const STRAYS_KEPT = 100;
+export type { Route };
 
-export interface Route {
-  headSha: string;
-  baseRef: string;
-  /** When the read that found these began. */
-  readAt: number;
-}
+const UNROUTED_KEPT = 100;
 
-/** Finds the open pull requests that an event concerns, when it names only a commit or a branch. */
+/** Finds the open pull requests that an event is about, when it names only a commit or a branch. */
 export class Routes extends RpcTarget {
-  readonly #env: Env;
-  readonly #routes: Collection<Route & { version: number }>;
-  /** The last event for each commit or branch that no pull request had. One may be reading its way there just now. */
-  readonly #strays: Cell<[name: string, at: number][]>;
-  readonly #sendHints: SendHints;
+  readonly #context: RepositoryContext;
 
-  constructor(objectContext: ObjectContext) {
+  constructor(context: RepositoryContext) {
     super();
-    this.#env = objectContext.env;
-    this.#routes = objectContext.store.collection("routes");
-    this.#strays = objectContext.store.cell("strays", []);
-    this.#sendHints = hintSender(objectContext);
+    this.#context = context;
   }
 
   /** Others may be stacked on the pull request's `branch`. GitHub sends them no event when it opens or ends. */
   put(pull: PullRef, version: number, route: Route | undefined, branch?: string): void {
+    const { routes, unrouted, sendHints } = this.#context.state;
     const key = String(pull.number);
-    if (version <= (this.#routes.get(key)?.version ?? 0)) return;
+    if (version <= (routes.get(key)?.version ?? 0)) return;
 
-    const stacked = route && this.#routes.get(key) ? [] : this.numbers(({ baseRef }) => baseRef === branch);
+    const stacked = route && routes.get(key) ? [] : this.numbers(({ baseRef }) => baseRef === branch);
     if (stacked.length > 0) this.#hint(pull.repo, stacked, { urgency: "soon" });
 
     if (!route) {
-      this.#routes.delete(key);
+      routes.delete(key);
       return;
     }
 
-    this.#routes.set(key, { ...route, version });
+    routes.set(key, { ...route, version });
 
-    const missed = this.#strays
+    const missed = unrouted
       .get()
       .some(([name, at]) => [route.headSha, route.baseRef].includes(name) && at >= route.readAt);
-    if (missed) this.#sendHints([{ pull, hint: { urgency: "now" } }]);
+    if (missed) sendHints([{ pull, hint: { urgency: "now" } }]);
   }
 
   /** Resolves once the hint is stored with every pull request at that commit. */
   async hintCommit(repo: RepoRef, sha: string, named: number[], hint: Hint): Promise<void> {
     const routed = this.numbers(({ headSha }) => headSha === sha);
-    if (routed.length === 0 && named.length === 0) this.#noteStray(sha);
+    if (routed.length === 0 && named.length === 0) this.#noteUnrouted(sha);
 
     const pulls = [...new Set([...routed, ...named])].map((number) => ({ repo, number }));
-    await Promise.all(pulls.map((pull) => pullRequestOf(this.#env, pull).hint(pull, hint)));
+    await Promise.all(pulls.map((pull) => pullRequestOf(this.#context.env, pull).hint(pull, hint)));
   }
 
-  hintBase(repo: RepoRef, branch: string, hint: Hint): void {
-    this.#noteStray(branch);
+  hintBase(repo: RepoRef, branch: string, hint: QueuedHint["hint"]): void {
+    this.#noteUnrouted(branch);
     this.#hint(
       repo,
       this.numbers(({ baseRef }) => baseRef === branch),
@@ -70,7 +58,7 @@ export class Routes extends RpcTarget {
     );
   }
 
-  hintAll(repo: RepoRef, hint: Hint): void {
+  hintAll(repo: RepoRef, hint: QueuedHint["hint"]): void {
     this.#hint(repo, this.numbers(), hint);
   }
 
@@ -80,16 +68,19 @@ export class Routes extends RpcTarget {
   }
 
   numbers(matches: (route: Route) => boolean = () => true): number[] {
-    return [...this.#routes.all()].filter(([, route]) => matches(route)).map(([number]) => Number(number));
+    return [...this.#context.state.routes.all()]
+      .filter(([, route]) => matches(route))
+      .map(([number]) => Number(number));
   }
 
-  #hint(repo: RepoRef, numbers: number[], hint: Hint): void {
-    this.#sendHints(numbers.map((number) => ({ pull: { repo, number }, hint })));
+  #hint(repo: RepoRef, numbers: number[], hint: QueuedHint["hint"]): void {
+    this.#context.state.sendHints(numbers.map((number) => ({ pull: { repo, number }, hint })));
   }
 
-  #noteStray(name: string): void {
-    const others = this.#strays.get().filter(([other]) => other !== name);
+  #noteUnrouted(name: string): void {
+    const { unrouted } = this.#context.state;
+    const others = unrouted.get().filter(([other]) => other !== name);
 
-    this.#strays.set([...others.slice(1 - STRAYS_KEPT), [name, Date.now()]]);
+    unrouted.set([...others.slice(1 - UNROUTED_KEPT), [name, Date.now()]]);
   }
 }

@@ -1,6 +1,6 @@
 import { RpcTarget } from "cloudflare:workers";
 import { SECOND } from "../../core/time.ts";
-import type { ObjectContext } from "../../durable/base-object.ts";
+import type { Services } from "../../durable/repository/services.ts";
 import type { Cell, Collection } from "../../durable/store.ts";
 
 /** Longer than any one request to GitHub can take, so a turn renewed before the merge outlasts it. */
@@ -21,10 +21,10 @@ export class MergeLease extends RpcTarget {
   /** The tips that recent merges moved their bases away from. */
   readonly #formerTips: Cell<{ base: string; sha: string; at: number }[]>;
 
-  constructor({ store }: ObjectContext) {
+  constructor({ state }: Services) {
     super();
-    this.#leases = store.collection("merge-turns");
-    this.#formerTips = store.cell("former-tips", []);
+    this.#leases = state.mergeLeases;
+    this.#formerTips = state.formerTips;
   }
 
   /** Waits for the turn, and says whether it came in time. */

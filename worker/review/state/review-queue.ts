@@ -3,9 +3,8 @@ import { batches } from "../../core/lists.ts";
 import { unless } from "../../core/problem.ts";
 import type { PullRef } from "../../core/reference.ts";
 import type { Row } from "../../core/row.ts";
-import { Cache } from "../../durable/cache.ts";
 import { githubAsApp, pullRequestOf } from "../../durable/env.ts";
-import type { Covered } from "../../durable/installation/coverage.ts";
+import type { Covered } from "../../durable/installation/schema.ts";
 import type { Services } from "../../durable/installation/services.ts";
 import { listLabelled } from "../../github/reviews.ts";
 import { waitsFor } from "../rules/queue.ts";
@@ -22,16 +21,12 @@ function keyOf({ repo, since }: Covered): string {
 /** The pull requests that wait for a reviewer. */
 export class ReviewQueue extends RpcTarget {
   readonly #services: Services;
-  /** The repositories whose requests from before we covered them are in the index. */
-  readonly #caughtUp: Cache<true>;
 
   constructor(services: Services) {
     super();
-    const { store, scheduler } = services.objectContext;
     this.#services = services;
-    this.#caughtUp = new Cache(store, "review-queue", { life: () => Infinity, size: 20_000 });
 
-    scheduler.addEach({
+    services.scheduler.addEach({
       name: CATCH_UP,
       due: () => this.#behind().map(({ repo }) => [String(repo.id), 0]),
       run: async (id) => {
@@ -55,26 +50,22 @@ export class ReviewQueue extends RpcTarget {
   }
 
   #behind(): Covered[] {
-    return this.#services.coverage.all().filter((covered) => !this.#caughtUp.last(keyOf(covered)));
+    const { coverage, state } = this.#services;
+    return coverage.all().filter((covered) => !state.reviewsLoaded.last(keyOf(covered)));
   }
 
   /** A new repository's pull requests are read from spare budget. Those under review cannot wait for that. */
   #catchUp(covered: Covered): Promise<true> {
-    const { objectContext, index } = this.#services;
+    const { env, index, state } = this.#services;
     const { repo } = covered;
 
-    return this.#caughtUp.get(keyOf(covered), async () => {
-      const labelled = await unless(
-        ["not-found", "forbidden"],
-        listLabelled(githubAsApp(objectContext.env, repo), repo),
-      );
+    return state.reviewsLoaded.get(keyOf(covered), async () => {
+      const labelled = await unless(["not-found", "forbidden"], listLabelled(githubAsApp(env, repo), repo));
       const unread = (labelled ?? []).map((number) => ({ repo, number })).filter((ref) => !index.get(ref));
 
       const errors: unknown[] = [];
       const read = (ref: PullRef): Promise<unknown> =>
-        unless(["not-found"], pullRequestOf(objectContext.env, ref).reviews.index(ref)).catch((error) =>
-          errors.push(error),
-        );
+        unless(["not-found"], pullRequestOf(env, ref).reviews.index(ref)).catch((error) => errors.push(error));
 
       for (const refs of batches(unread, READS_AT_ONCE)) await Promise.all(refs.map(read));
       if (errors.length > 0) throw errors[0];

@@ -3,10 +3,8 @@ import { sweepInterval } from "../../core/config.ts";
 import { noticeAt } from "../../core/outage.ts";
 import { isProblem, unless } from "../../core/problem.ts";
 import { SECOND } from "../../core/time.ts";
-import type { ObjectContext } from "../../durable/base-object.ts";
 import { githubAsApp } from "../../durable/env.ts";
-import { outageSender, type SendOutage } from "../../durable/outage-sender.ts";
-import type { Cell, Collection } from "../../durable/store.ts";
+import type { Services } from "../../durable/repository/services.ts";
 import { endedSuites, readRun } from "../../github/runs.ts";
 import { type BuildWatch, buildNews } from "../rules/watch.ts";
 import { SubjectWatches } from "./subject-watches.ts";
@@ -14,47 +12,35 @@ import { SubjectWatches } from "./subject-watches.ts";
 /** A read can lag behind the delivery that announced a run's end, so a hint is good for several. */
 const READS_FOR_A_HINT = 3;
 
-interface Doubt {
-  dueAt: number;
-  readsLeft: number;
-}
-
 /** The one-shot watches on this repository's builds. A delivery is a hint, and only a read fires a watch. */
 export class BuildWatches extends RpcTarget {
-  readonly #objectContext: ObjectContext;
+  readonly #services: Services;
   readonly #watches: SubjectWatches<BuildWatch>;
-  /** The runs that may have ended, by id. */
-  readonly #doubts: Collection<Doubt>;
-  readonly #sweptAt: Cell<number>;
-  readonly #sendOutage: SendOutage;
 
-  constructor(objectContext: ObjectContext) {
+  constructor(services: Services) {
     super();
-    const { env, store, scheduler } = objectContext;
-    this.#objectContext = objectContext;
-    this.#watches = new SubjectWatches(objectContext);
-    this.#doubts = store.collection("doubted-runs");
-    this.#sweptAt = store.cell("builds-swept-at", 0);
-    this.#sendOutage = outageSender(objectContext);
+    const { env, state, scheduler } = services;
+    this.#services = services;
+    this.#watches = new SubjectWatches(services);
 
     scheduler.addEach({
       name: "read builds",
-      due: () => [...this.#doubts.all()].map(([key, { dueAt }]) => [key, dueAt]),
-      run: (key) => this.#readDoubted(key),
+      due: () => [...state.runsToRead.all()].map(([key, { dueAt }]) => [key, dueAt]),
+      run: (key) => this.#readPlanned(key),
     });
     scheduler.add({
       name: "sweep builds",
-      dueAt: () => (this.#watches.all().length > 0 ? this.#sweptAt.get() + sweepInterval(env) : undefined),
+      dueAt: () => (this.#watches.all().length > 0 ? state.buildsSweptAt.get() + sweepInterval(env) : undefined),
       run: () => this.#sweep().catch((error: unknown) => this.#sweepFailed(error)),
     });
   }
 
   add(watch: BuildWatch): void {
-    if (this.#watches.all().length === 0) this.#sweptAt.set(Date.now());
+    if (this.#watches.all().length === 0) this.#services.state.buildsSweptAt.set(Date.now());
     this.#watches.put(watch);
 
     // The run may have ended since the caller read it, while no watch was here to take the hint.
-    this.#doubt(watch.subject.run, 1);
+    this.#planRead(watch.subject.run, 1);
   }
 
   async remove(id: string): Promise<void> {
@@ -62,49 +48,52 @@ export class BuildWatches extends RpcTarget {
   }
 
   hint(run: number): void {
-    if (this.#watching(run).length > 0) this.#doubt(run, READS_FOR_A_HINT);
+    if (this.#watching(run).length > 0) this.#planRead(run, READS_FOR_A_HINT);
   }
 
   #watching(run: number): BuildWatch[] {
     return this.#watches.all().filter(({ subject }) => subject.run === run);
   }
 
-  #doubt(run: number, readsLeft: number): void {
-    const left = Math.max(readsLeft, this.#doubts.get(String(run))?.readsLeft ?? 0);
+  #planRead(run: number, readsLeft: number): void {
+    const { state, scheduler } = this.#services;
+    const left = Math.max(readsLeft, state.runsToRead.get(String(run))?.readsLeft ?? 0);
 
-    this.#doubts.set(String(run), { dueAt: Date.now(), readsLeft: left });
-    this.#objectContext.scheduler.arm();
+    state.runsToRead.set(String(run), { dueAt: Date.now(), readsLeft: left });
+    scheduler.arm();
   }
 
-  async #readDoubted(key: string): Promise<void> {
-    const doubt = this.#doubts.get(key);
+  async #readPlanned(key: string): Promise<void> {
+    const { runsToRead } = this.#services.state;
+    const planned = runsToRead.get(key);
     await this.#read(Number(key));
 
-    // A hint that came during the read still stands.
-    if (!doubt || this.#doubts.get(key) !== doubt) return;
+    // A hint that came during the read still needs its own.
+    if (!planned || runsToRead.get(key) !== planned) return;
 
-    const readsAgain = doubt.readsLeft > 1 && this.#watching(Number(key)).length > 0;
-    if (readsAgain) this.#doubts.set(key, { dueAt: Date.now() + SECOND, readsLeft: doubt.readsLeft - 1 });
-    else this.#doubts.delete(key);
+    const readsAgain = planned.readsLeft > 1 && this.#watching(Number(key)).length > 0;
+    if (readsAgain) runsToRead.set(key, { dueAt: Date.now() + SECOND, readsLeft: planned.readsLeft - 1 });
+    else runsToRead.delete(key);
   }
 
   async #read(id: number): Promise<void> {
     const repo = this.#watching(id)[0]?.subject.repo;
     if (!repo) return;
 
-    const run = await unless(["not-found"], readRun(githubAsApp(this.#objectContext.env, repo), repo, id));
+    const run = await unless(["not-found"], readRun(githubAsApp(this.#services.env, repo), repo, id));
     for (const watch of this.#watching(id)) {
-      const news = run ? buildNews(run, watch.subject.attempt) : "can no longer be read.";
-      if (news) this.#watches.fire(watch, news);
+      const ending = run ? buildNews(run, watch.subject.attempt) : "can no longer be read.";
+      if (ending) this.#watches.fire(watch, ending);
     }
   }
 
   #sweepFailed(error: unknown): never {
-    const since = this.#sweptAt.get() + sweepInterval(this.#objectContext.env);
+    const { env, state } = this.#services;
+    const since = state.buildsSweptAt.get() + sweepInterval(env);
     const outage = { since, retryAt: isProblem(error) ? error.retryAt : undefined };
     const watchers = this.#watches.all().map(({ agent }) => agent);
 
-    if (Date.now() >= noticeAt(outage)) this.#sendOutage(watchers, outage);
+    if (Date.now() >= noticeAt(outage)) state.sendOutage(watchers, outage);
     throw error;
   }
 
@@ -114,9 +103,9 @@ export class BuildWatches extends RpcTarget {
     if (!repo) return;
 
     const suiteIds = [...new Set(subjects.map(({ suiteId }) => suiteId))];
-    const ended = await endedSuites(githubAsApp(this.#objectContext.env, repo), suiteIds);
+    const ended = await endedSuites(githubAsApp(this.#services.env, repo), suiteIds);
 
-    this.#sweptAt.set(Date.now());
-    for (const { run, suiteId } of subjects) if (ended.includes(suiteId)) this.#doubt(run, 1);
+    this.#services.state.buildsSweptAt.set(Date.now());
+    for (const { run, suiteId } of subjects) if (ended.includes(suiteId)) this.#planRead(run, 1);
   }
 }

@@ -1,0 +1,34 @@
+import { DatabaseSync } from "node:sqlite";
+import { Scheduler } from "../../worker/durable/scheduler.ts";
+import { Store } from "../../worker/durable/store.ts";
+
+/** An object's context, with its storage in memory and its alarm on the fake clock. The same `rows` make a restart. */
+export function inMemory(rows = new Map(), database = new DatabaseSync(":memory:")) {
+  let alarm: ReturnType<typeof setTimeout> | undefined;
+  const list = ({ prefix }) => [...rows].filter(([key]) => key.startsWith(prefix)).sort();
+  const exec = (query, ...values) => {
+    const found = database.prepare(query).all(...values);
+    return { toArray: () => found };
+  };
+
+  const storage = {
+    kv: {
+      get: (key) => rows.get(key),
+      put: (key, value) => rows.set(key, value),
+      delete: rows.delete.bind(rows),
+      list,
+    },
+    sql: { exec },
+    transactionSync: (work) => work(),
+    deleteAll: async () => rows.clear(),
+    deleteAlarm: () => clearTimeout(alarm),
+    setAlarm: (at) => {
+      clearTimeout(alarm);
+      alarm = setTimeout(() => scheduler.onAlarm(), at - Date.now());
+    },
+  };
+
+  const store = new Store(storage);
+  const scheduler = new Scheduler(storage, store);
+  return { ctx: { storage }, store, scheduler, rows, database, crash: () => clearTimeout(alarm) };
+}

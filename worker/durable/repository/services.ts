@@ -1,0 +1,18 @@
+import type { ObjectContext } from "../base-object.ts";
+import { openState } from "../schema.ts";
+import { Routes } from "./routes.ts";
+import { type RepositoryContext, schema } from "./schema.ts";
+import { RepositorySettings } from "./settings.ts";
+
+/** What the features of a repository's object are built on. */
+export interface Services extends RepositoryContext {
+  routes: Routes;
+  settings: RepositorySettings;
+}
+
+export function createServices(objectContext: ObjectContext): Services {
+  const context = { ...objectContext, state: openState(schema, objectContext) };
+  const routes = new Routes(context);
+
+  return { ...context, routes, settings: new RepositorySettings({ ...context, routes }) };
+}
