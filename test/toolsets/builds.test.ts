@@ -135,12 +135,18 @@ describe("builds", () => {
     });
   });
 
+  /** A run ends a moment after GitHub accepts its cancelling. */
+  async function cancel(run) {
+    expect(await alice.build("cancel", { repo, run })).toEqual({ status: "cancelling" });
+    await expect.poll(async () => (await alice.build("get", { repo, run })).state).toBe("cancelled");
+  }
+
   test("rerun starts failed CI once, cancel ends it, and neither approves a fork's run", async () => {
     const { run } = await playRun(stack, { repo, sha }, failing);
 
     expect(await alice.build("rerun", { repo, run })).toEqual({ status: "started", run, attempt: 2 });
     expect(await alice.build("rerun", { repo, run })).toEqual({ status: "running", run, attempt: 2 });
-    await alice.build("cancel", { repo, run });
+    await cancel(run);
     expect(await alice.build("cancel", { repo, run })).toEqual({ status: "already-over", state: "cancelled" });
 
     const unapproved = sandbox.startRun({ repo, sha, workflow: "CI", awaitsApproval: true });
@@ -160,7 +166,7 @@ describe("builds", () => {
 
     const { shown, result } = await alice.confirm(await alice.build("run", input));
     expect(shown.passages).toEqual([{ label: "Input: dry", text: "true" }]);
-    await alice.build("cancel", { repo, run: result.run });
+    await cancel(result.run);
 
     const again = await alice.build("rerun", { repo, run: result.run });
     expect(await runs()).toMatchObject([{ run: result.run, attempt: 1 }]);

@@ -1,4 +1,5 @@
 import { afterAll, expect, test } from "vitest";
+import { MINUTE } from "../../worker/core/time.ts";
 import { startStack } from "../support/stack.ts";
 import { withToolsets } from "./toolsets.ts";
 
@@ -12,6 +13,9 @@ await openPull();
 test.for(["c++", "task+34", "a&b=c", "50%25", "#12", "{q}", "x,y", "größe"])(
   "%s reaches GitHub as it was written, as a label, a branch, a word and a path",
   async (text) => {
+    // GitHub takes 30 searches a minute.
+    await stack.advance(MINUTE);
+
     const branch = `work/${text}`;
     const path = `${text}/${text}.md`;
     const { number: pr, headSha: sha } = await openPull({ branch, title: `About ${text}`, files: { [path]: "Hi\n" } });
