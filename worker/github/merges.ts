@@ -1,25 +1,58 @@
 import { z } from "zod";
 import type { MergeMethod } from "../core/policy.ts";
+import { isProblem, type ProblemKind } from "../core/problem.ts";
 import type { Snapshot } from "../core/snapshot.ts";
 import { type GitHub, pullParams } from "./client.ts";
 import { graphql } from "./graphql.ts";
 
-// Each of these names the head that was evaluated, so GitHub refuses if it has moved.
-
-/** Gives the merge commit's SHA. */
-export async function merge(github: GitHub, pull: Snapshot, method: MergeMethod | undefined): Promise<string> {
-  const route = "PUT /repos/{owner}/{repo}/pulls/{pull_number}/merge";
-  const { data } = await github.request(route, { ...pullParams(pull), sha: pull.headSha, merge_method: method });
-
-  return data.sha;
+/** GitHub said no, or was not asked, so nothing has changed. */
+export interface Declined<Cause> {
+  status: "declined";
+  cause: Cause | `github-${ProblemKind}`;
+  message: string;
 }
 
-export async function enqueue(github: GitHub, { nodeId, headSha }: Snapshot): Promise<void> {
+type MergeDeclined = Declined<"base-moved" | "head-moved">;
+
+/** Throws again where no answer came, since the merge may have happened. */
+function mergeDeclined(error: unknown): MergeDeclined {
+  if (!isProblem(error) || error.kind === "outage") throw error;
+
+  const { kind, message, githubStatus } = error;
+  if (/base branch was modified/i.test(message)) return { status: "declined", cause: "base-moved", message };
+
+  return { status: "declined", cause: githubStatus === 409 ? "head-moved" : `github-${kind}`, message };
+}
+
+// Each of these names the head that was evaluated, so GitHub refuses if it has moved.
+
+/** `sha` is the merge commit's. */
+export function merge(
+  github: GitHub,
+  pull: Snapshot,
+  method: MergeMethod | undefined,
+): Promise<{ status: "merged"; sha: string } | MergeDeclined> {
+  const route = "PUT /repos/{owner}/{repo}/pulls/{pull_number}/merge";
+  const request = github.request(route, { ...pullParams(pull), sha: pull.headSha, merge_method: method });
+
+  return request.then(({ data }) => ({ status: "merged", sha: data.sha }), mergeDeclined);
+}
+
+export function enqueue(
+  github: GitHub,
+  { nodeId, headSha }: Snapshot,
+): Promise<{ status: "enqueued" } | MergeDeclined> {
   const mutation = `mutation Enqueue($id: ID!, $sha: GitObjectID!) {
     enqueuePullRequest(input: { pullRequestId: $id, expectedHeadOid: $sha }) { mergeQueueEntry { id } }
   }`;
+  const request = graphql(
+    github,
+    mutation,
+    { id: nodeId, sha: headSha },
+    z.object({ enqueuePullRequest: z.object({}) }),
+  );
 
-  await graphql(github, mutation, { id: nodeId, sha: headSha }, z.object({ enqueuePullRequest: z.object({}) }));
+  return request.then(() => ({ status: "enqueued" }), mergeDeclined);
 }
 
 export async function dequeue(github: GitHub, { nodeId }: Snapshot): Promise<void> {
@@ -28,11 +61,23 @@ export async function dequeue(github: GitHub, { nodeId }: Snapshot): Promise<voi
   await graphql(github, mutation, { id: nodeId }, z.object({ dequeuePullRequest: z.object({}) }));
 }
 
-/** GitHub answers before the new head exists. */
-export async function updateBranch(github: GitHub, pull: Snapshot): Promise<void> {
+/** GitHub accepts before the new head exists. Where no answer came, only the head can show what happened. */
+export async function updateBranch(
+  github: GitHub,
+  pull: Snapshot,
+): Promise<{ status: "accepted" | "unanswered" } | Declined<"conflict">> {
   const route = "PUT /repos/{owner}/{repo}/pulls/{pull_number}/update-branch";
 
-  await github.request(route, { ...pullParams(pull), expected_head_sha: pull.headSha });
+  try {
+    await github.request(route, { ...pullParams(pull), expected_head_sha: pull.headSha });
+    return { status: "accepted" };
+  } catch (error) {
+    if (!isProblem(error, "refused", "forbidden", "outage")) throw error;
+    if (error.kind === "outage") return { status: "unanswered" };
+
+    const { kind, message } = error;
+    return { status: "declined", cause: /conflict/i.test(message) ? "conflict" : `github-${kind}`, message };
+  }
 }
 
 /** Sends the client's requests through `send`. It is called after the token is fetched, and for each retry. */

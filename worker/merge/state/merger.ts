@@ -1,6 +1,6 @@
 import type { Agent } from "../../core/agent.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
-import { isProblem, Problem, unless } from "../../core/problem.ts";
+import { Problem, unless } from "../../core/problem.ts";
 import { given, type Reason } from "../../core/reason.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
 import { list, quote } from "../../core/text.ts";
@@ -192,36 +192,29 @@ export class Merger {
       return request();
     });
 
-    try {
-      if (hasQueue) {
-        await enqueue(github, evaluation.pull);
-        reader.apply((snapshot) => ({ ...snapshot, inQueue: snapshot.state === "open" }));
-        return { status: "enqueued", reasons: [], headSha };
-      }
+    const request = hasQueue ? enqueue(github, evaluation.pull) : merge(github, evaluation.pull, method);
+    const answer = await request.catch((error: unknown) => {
+      if (!sent && objections.length === 0) throw error;
+      return undefined;
+    });
+    if (!answer && objections.length === 0) return this.#readBack();
 
-      const sha = await merge(github, evaluation.pull, method);
-      const by = { login: agent.login, id: agent.userId, bot: false };
-      reader.apply((snapshot) => ({ ...snapshot, state: "merged", merge: { sha, by } }));
-      return { status: "merged", reasons: [], headSha, mergeSha: sha };
-    } catch (error) {
-      const unanswered = !isProblem(error) || error.kind === "outage";
-      if (unanswered && objections.length === 0) {
-        if (sent) return this.#readBack();
-        throw error;
-      }
-
-      if (sent) this.#record.abandon();
-      this.#unsure.set(undefined);
-      if (unanswered) return { status: "refused", reasons: objections };
-
-      const passing = /base branch was modified/i.test(error.message);
-      const code = passing
-        ? changing.code
-        : error.githubStatus === 409
-          ? "head-moved"
-          : (`github-${error.kind}` as const);
-      return { status: "blocked", reasons: [{ code, detail: error.message }], headSha };
+    if (answer?.status === "enqueued") {
+      reader.apply((snapshot) => ({ ...snapshot, inQueue: snapshot.state === "open" }));
+      return { status: "enqueued", reasons: [], headSha };
     }
+    if (answer?.status === "merged") {
+      const by = { login: agent.login, id: agent.userId, bot: false };
+      reader.apply((snapshot) => ({ ...snapshot, state: "merged", merge: { sha: answer.sha, by } }));
+      return { status: "merged", reasons: [], headSha, mergeSha: answer.sha };
+    }
+
+    if (sent) this.#record.abandon();
+    this.#unsure.set(undefined);
+    if (!answer) return { status: "refused", reasons: objections };
+
+    const code = answer.cause === "base-moved" ? changing.code : answer.cause;
+    return { status: "blocked", reasons: [{ code, detail: answer.message }], headSha };
   }
 
   /** A merge is never sent again: only a new decision, on a new read, can lead to another. */

@@ -2,7 +2,6 @@ import { type Agent, agentName } from "../../core/agent.ts";
 import { type DependencyBot, dependencyBot } from "../../core/bots.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
 import { hasLabel } from "../../core/label.ts";
-import { isProblem } from "../../core/problem.ts";
 import { type Reason, sharedReasons } from "../../core/reason.ts";
 import type { ReasonCode } from "../../core/reason-codes.ts";
 import { withComment, withLabels } from "../../core/snapshot-edits.ts";
@@ -106,19 +105,15 @@ async function update(services: Services & StabilizeModules, evaluation: Evaluat
   const { env, pull, overrides, timeline, monitors, reviewState } = services;
   monitors.expectUpdate(agent, evaluation.pull.headSha);
 
-  try {
-    await updateBranch(githubAs(env, agent), evaluation.pull);
-  } catch (error) {
-    if (!isProblem(error, "outage")) monitors.expectUpdate(agent, undefined);
-    if (isProblem(error, "refused", "forbidden")) {
-      const conflict = /conflict/i.test(error.message);
-      return result(conflict ? "conflict" : "blocked", evaluation, {
-        code: conflict ? "conflict" : `github-${error.kind}`,
-        detail: error.message,
-      });
-    }
-    // Where the answer was lost, the head shows what happened.
-    if (!isProblem(error, "outage")) throw error;
+  const outcome = await updateBranch(githubAs(env, agent), evaluation.pull).catch((error: unknown) => {
+    monitors.expectUpdate(agent, undefined);
+    throw error;
+  });
+  if (outcome.status === "declined") {
+    monitors.expectUpdate(agent, undefined);
+
+    const { cause: code, message: detail } = outcome;
+    return result(code === "conflict" ? "conflict" : "blocked", evaluation, { code, detail });
   }
 
   for (const wait of LOOKS) {
