@@ -14,7 +14,7 @@ import { findDiscussion, saying } from "../../durable/pull-request/discussions.t
 import type { Services } from "../../durable/pull-request/services.ts";
 import { briefly } from "../../durable/time-limit.ts";
 import { readCutBodies } from "../../github/comments.ts";
-import { entriesThatFit, type FeedbackPage, feedbackPage, withBodies } from "../rules/feedback-page.ts";
+import { type FeedbackPage, feedbackPage } from "../rules/feedback-page.ts";
 import type { Monitors } from "./monitors.ts";
 
 interface Verdict {
@@ -45,17 +45,15 @@ export class Feedback extends RpcTarget {
     await pull.reread(ref);
 
     const evaluation = await pull.current(ref);
-    const { page, keys } = feedbackPage(evaluation, offset);
-    const shown = entriesThatFit(evaluation.pull, keys);
-    const whole = await readCutBodies(githubAsApp(env, pull.ref.repo), shown);
-    const bodies = shown.map(({ id, body }) => whole.get(id) ?? body);
+    const { entries } = feedbackPage(evaluation, offset);
+    const whole = await readCutBodies(githubAsApp(env, pull.ref.repo), entries);
 
     if (this.#monitors.find(agent)) {
-      this.#monitors.noteTold(agent, shown.map(entryKey));
+      this.#monitors.noteTold(agent, entries.map(entryKey));
       pull.reconcile();
     }
 
-    return withBodies(page, offset, bodies, evaluation.pull);
+    return feedbackPage(evaluation, offset, whole).page;
   }
 
   reply(ref: PullRef, agent: Agent, threadId: string | undefined, text: string): Promise<Verdict & { url?: string }> {

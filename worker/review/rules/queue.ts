@@ -1,5 +1,6 @@
 import { type Agent, agentName } from "../../core/agent.ts";
 import type { Role } from "../../core/evaluation.ts";
+import { pageOf } from "../../core/paging.ts";
 import { pullName } from "../../core/reference.ts";
 import type { Row } from "../../core/row.ts";
 import { sameName } from "../../core/text.ts";
@@ -66,10 +67,7 @@ export function queueOf(rows: Row[], offset: number): Queue {
     (left, right) =>
       waitingSince(left) - waitingSince(right) || left.createdAt - right.createdAt || left.number - right.number,
   );
-  const nextOffset = offset + PAGE_SIZE;
+  const { items, total, nextOffset } = pageOf(sorted, offset, { maxItems: PAGE_SIZE });
 
-  return {
-    pulls: sorted.slice(offset, nextOffset).map(shown),
-    omitted: sorted.length > nextOffset ? { pulls: sorted.length - nextOffset, nextOffset } : undefined,
-  };
+  return { pulls: items.map(shown), omitted: nextOffset ? { pulls: total - nextOffset, nextOffset } : undefined };
 }

@@ -34,7 +34,7 @@ export const changesSchema = z
 export type Changes = z.infer<typeof changesSchema>;
 
 /** `labels` is the whole list that is wanted. */
-export type Wish = Changes & { labels?: string[] };
+export type RequestedEdit = Changes & { labels?: string[] };
 
 export interface Plan {
   changes: Changes;
@@ -48,7 +48,7 @@ type Rules = Pick<Settings, "policy" | "policyError">;
 
 const among = (all: readonly string[], name: string): boolean => all.some((other) => sameName(other, name));
 
-export function planEdit(requested: Wish, present: { labels: string[]; state: string }, rules: Rules): Plan {
+export function planEdit(requested: RequestedEdit, present: { labels: string[]; state: string }, rules: Rules): Plan {
   const { labels, addLabels = [], removeLabels = [], state, ...rest } = requested;
   const { policy, policyError } = rules;
 
@@ -94,7 +94,7 @@ export interface Editor {
 }
 
 /** Adds whatever else would get round a merge check. */
-export function planPullEdit(requested: Wish, evaluation: Evaluation, editor: Editor): Plan {
+export function planPullEdit(requested: RequestedEdit, evaluation: Evaluation, editor: Editor): Plan {
   const { pull, context } = evaluation;
   const plan = planEdit(requested, pull, context);
   const reviewers = pull.requests.map(({ name }) => name);

@@ -5,7 +5,7 @@ import type { Snapshot } from "../../core/snapshot.ts";
 import { githubAs } from "../../durable/env.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
 import { editPull } from "../../github/pulls.ts";
-import { type Changes, isEmpty, type Plan, planPullEdit, type Wish } from "../rules/edit-guards.ts";
+import { type Changes, isEmpty, type Plan, planPullEdit, type RequestedEdit } from "../rules/edit-guards.ts";
 import { type Outline, outlineOf } from "./pull-reads.ts";
 
 /** Changes the pull request itself: its text, labels, base and state. */
@@ -18,7 +18,7 @@ export class Editing extends RpcTarget {
   }
 
   /** Makes the edit, unless the plan that it gives has a refusal or a caution. Then nothing is changed. */
-  edit(ref: PullRef, agent: Agent, wish: Wish): Promise<Plan & { outline: Outline }> {
+  edit(ref: PullRef, agent: Agent, requested: RequestedEdit): Promise<Plan & { outline: Outline }> {
     const { state, pull } = this.#services;
 
     return pull.lock.run(async () => {
@@ -27,7 +27,7 @@ export class Editing extends RpcTarget {
       await pull.reader.read({ freshContext: true });
 
       const evaluation = pull.evaluation();
-      const plan = planPullEdit(wish, evaluation, {
+      const plan = planPullEdit(requested, evaluation, {
         userId: agent.userId,
         drafted: sameAgent(state.draftedBy.get(), agent),
       });

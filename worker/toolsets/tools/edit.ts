@@ -6,7 +6,7 @@ import { githubAs, pullRequestOf } from "../../durable/env.ts";
 import { editIssue, type IssueRef } from "../../github/issues.ts";
 import { defineAction, requestConfirmation } from "../../human-review/index.ts";
 import type { Shown } from "../../human-review/rules/index.ts";
-import { type Changes, changesSchema, isEmpty, type Plan, type Wish } from "../rules/edit-guards.ts";
+import { type Changes, changesSchema, isEmpty, type Plan, type RequestedEdit } from "../rules/edit-guards.ts";
 
 /** Every field but the body, so that the person sees all that will change. */
 const FIELD_NAMES: Record<Exclude<keyof Changes, "body">, string> = {
@@ -77,7 +77,7 @@ export async function requestEdit(
 }
 
 /** Both tools edit a pull request through this. */
-export async function changePull(call: Call, { ref, object }: Target, requested: Wish): Promise<object> {
+export async function changePull(call: Call, { ref, object }: Target, requested: RequestedEdit): Promise<object> {
   const { outline, ...plan } = await object.actions.editing.edit(ref, call.agent, requested);
   if (plan.refusals.length > 0) return refused(...plan.refusals);
   if (plan.cautions.length > 0) return requestEdit(call, ref, plan, outline);

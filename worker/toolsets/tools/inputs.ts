@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Call } from "../../api/call.ts";
 import { staysInPlace } from "../../core/input.ts";
 import { Problem } from "../../core/problem.ts";
-import { isEmpty, type Wish } from "../rules/edit-guards.ts";
+import { isEmpty, type RequestedEdit } from "../rules/edit-guards.ts";
 
 const name = z.string().trim().min(1).max(100);
 const login = name.transform((text) => text.replace(/^@(?!me$)/, ""));
@@ -54,7 +54,7 @@ export const editInput = z
   .partial().shape;
 
 /** The edit that was asked for. GitHub knows `@me` only in a search. */
-export function editOf<Given extends Wish>(given: Given, { agent }: Call): Given {
+export function editOf<Given extends RequestedEdit>(given: Given, { agent }: Call): Given {
   if (isEmpty(given)) throw new Problem("input", "edit needs something to change, such as a title.");
   if (!given.assignees) return given;
 

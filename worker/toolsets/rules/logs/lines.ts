@@ -1,3 +1,5 @@
+import { pageFits } from "../../../core/paging.ts";
+
 /** The rest of a longer line is dropped as it streams by, so that a text without line ends costs no more memory. */
 const LONGEST_LINE = 16_000;
 
@@ -85,15 +87,14 @@ export interface TextPage {
 /** A page of the lines after the first `offset`. */
 export function pageReader(offset: number): LineReader<TextPage> {
   const texts: string[] = [];
-  let length = 0;
+  const fits = pageFits<string>({ maxLength: PAGE_LENGTH, lengthOf: (text) => text.length + 1 });
   let nextOffset: number | undefined;
 
   return {
     take({ number, text }) {
       if (number <= offset) return undefined;
 
-      length += text.length + 1;
-      if (length > PAGE_LENGTH && texts.length > 0) {
+      if (!fits(text)) {
         nextOffset = number - 1;
         return "enough";
       }
