@@ -13,7 +13,6 @@ import { withToken } from "./github/client.ts";
 import { readAccess } from "./github/repositories.ts";
 import worker from "./index.ts";
 import { errorResponse } from "./routes/app.ts";
-import { relayed } from "./routes/relay.ts";
 
 export { Account, Installation, PullRequest, Repository } from "./index.ts";
 
@@ -61,8 +60,8 @@ const seeding = new Hono<{ Bindings: LocalEnv }>()
 
 /** An earlier token is kept only while it works. A new one takes no name that another agent has. */
 async function placeFor(env: Env, { githubToken, name, token = "" }: Grant): Promise<Pick<Grant, "name" | "token">> {
-  const pass = await referenceOfToken(env, "agent token", token);
-  const kept = pass && (await accountOf(env, pass).agents.withToken(pass.tokenHash));
+  const reference = await referenceOfToken(env, "agent token", token);
+  const kept = reference && (await accountOf(env, reference).agents.withToken(reference.tokenHash));
   if (kept) return { name: kept.agent.name, token };
 
   const others = await accountOf(env, await userOf(env, githubToken)).agents.all();
@@ -73,6 +72,34 @@ async function tokenFor(env: Env, name: string): Promise<string | undefined> {
   const installation = await findInstallation(env, name);
 
   return installation && (await mintToken(env, installation.id)).token;
+}
+
+const NO_CODE = [1005, 1006];
+
+/**
+ * Passes an object's socket through the Worker. Left to itself, a local workerd sends the object's close frame but
+ * keeps the connection until the object idles, unless the client has spoken. The client would learn of it late.
+ */
+function relayed(response: Response): Response {
+  const inner = response.webSocket;
+  if (!inner) return response;
+
+  const { 0: client, 1: outer } = new WebSocketPair();
+  pipe(inner, outer);
+  pipe(outer, inner);
+  return new Response(null, { status: 101, webSocket: client });
+}
+
+function pipe(from: WebSocket, to: WebSocket): void {
+  const isOpen = (): boolean => to.readyState === WebSocket.OPEN;
+
+  from.addEventListener("message", ({ data }) => isOpen() && to.send(data));
+  from.addEventListener(
+    "close",
+    ({ code, reason }) => isOpen() && to.close(NO_CODE.includes(code) ? 1001 : code, reason),
+  );
+  from.addEventListener("error", () => isOpen() && to.close(1011));
+  from.accept();
 }
 
 /**

@@ -1,14 +1,12 @@
 import type { Permission } from "../core/agent.ts";
-import type { Assignment } from "./rules/assignments.ts";
+import type { MergeRecord } from "./rules/activity.ts";
 import type { BoardPage } from "./rules/board.ts";
-import type { BudgetHealth, InstallationHealth } from "./rules/health.ts";
-import type { MergeRecord } from "./rules/merges.ts";
+import type { Assignment, BudgetHealth, InstallationHealth } from "./rules/team.ts";
 
-export type { ActivityReport } from "./rules/activity.ts";
+export type { ActivityReport, Figures } from "./rules/activity.ts";
 export type { BoardCounts, LiveMessage } from "./rules/board.ts";
 export type { PullDetail } from "./rules/detail.ts";
 export type { BoardPull, BoardState } from "./rules/entry.ts";
-export type { Figures } from "./rules/figures.ts";
 export type { Assignment, BudgetHealth, InstallationHealth, MergeRecord };
 
 /** `GET /api/dashboard` */

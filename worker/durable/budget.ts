@@ -2,7 +2,7 @@ import { RpcTarget } from "cloudflare:workers";
 import { z } from "zod";
 import { log } from "../core/log.ts";
 import { iso, SECOND } from "../core/time.ts";
-import type { BudgetHealth } from "../dashboard/rules/health.ts";
+import type { BudgetHealth } from "../dashboard/rules/team.ts";
 import {
   type Budget,
   type Cost,

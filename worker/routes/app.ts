@@ -1,19 +1,37 @@
 import { Hono } from "hono";
+import { createMiddleware } from "hono/factory";
 import { HTTPException } from "hono/http-exception";
+import manifest from "../../package.json" with { type: "json" };
 import { discardUnreadBody } from "../api/http-input.ts";
 import { challenge, oauth } from "../auth/routes/oauth.ts";
 import { refuseOtherSites } from "../auth/routes/origin.ts";
+import { missingSettings } from "../core/config.ts";
 import { log, messageOf } from "../core/log.ts";
 import { isProblem, Problem, problemResponse, publicMessage } from "../core/problem.ts";
+import type { ServerHealth } from "../doctor/contract.ts";
 import type { Env } from "../durable/env.ts";
 import { features } from "../features.ts";
 import { events } from "./events.ts";
-import { health, whenConfigured } from "./health.ts";
 import { mcp } from "./mcp.ts";
 import { webhook } from "./webhook.ts";
 
+const whenConfigured = createMiddleware<{ Bindings: Env }>(async (c, next) => {
+  if (missingSettings(c.env).length > 0) {
+    throw new Problem("unconfigured", "Pullwire is not set up. /health says what is missing.");
+  }
+
+  await next();
+});
+
+const health = new Hono<{ Bindings: Env }>().get("/health", (c) => {
+  const missing = missingSettings(c.env);
+  const ok = missing.length === 0;
+
+  return c.json({ ok, version: manifest.version, missing } satisfies ServerHealth, ok ? 200 : 503);
+});
+
 /** The Worker runs before its static files, so that they too are behind its checks. Their headers are in `_headers`. */
-export const assets = new Hono<{ Bindings: Env }>().get("*", async (c) => {
+const assets = new Hono<{ Bindings: Env }>().get("*", async (c) => {
   const response = await c.env.ASSETS.fetch(c.req.raw);
 
   return response.status === 404 ? c.notFound() : response;

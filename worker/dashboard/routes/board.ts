@@ -1,8 +1,8 @@
-import type { Context } from "hono";
+import { type Context, Hono } from "hono";
 import { z } from "zod";
 import type { Call, Target } from "../../api/call.ts";
 import type { Authenticated } from "../../api/feature.ts";
-import { callOf, tokenReferenceOf } from "../../auth/index.ts";
+import { asPerson, asViewer, callOf, tokenReferenceOf } from "../../auth/index.ts";
 import { strictObject } from "../../core/input.ts";
 import { Problem } from "../../core/problem.ts";
 import { ownerOf } from "../../core/reference.ts";
@@ -31,33 +31,9 @@ const boardQuery = strictObject({
   perGroup: size.max(100).optional(),
 });
 
-export async function board(c: Context<Authenticated>): Promise<Response> {
-  const call = callOf(c, "read");
-  const { repo, ...query } = queryOf(c, boardQuery);
-
-  const sight = await visibleRepositoriesOf(call, repo);
-  const slices = await sight.ask<Slice>((installation, repoIds) => installation.board.slice(repoIds, query));
-
-  const { pulls, ...page } = pageOf(slices, query);
-  const rest = JSON.stringify({ ...page, repos: sight.names } satisfies Omit<Board, "pulls">);
-
-  return c.body(`{"pulls":[${pulls.join()}],${rest.slice(1)}`, 200, { "Content-Type": "application/json" });
-}
-
 const liveQuery = strictObject({ owner: z.string("name the owner of the repositories.").max(100) });
 
-export async function live(c: Context<Authenticated>): Promise<Response> {
-  const call = callOf(c, "read");
-  const { owner } = queryOf(c, liveQuery);
-
-  const { visible } = await visibleRepositoriesOf(call);
-  const repo = visible.find(({ repo }) => sameName(ownerOf(repo.name), owner))?.repo;
-  if (!repo)
-    throw new Problem("not-found", `No repository of ${quote(owner)} was found. Check the name and your access.`);
-  if (c.req.header("Upgrade")?.toLowerCase() !== "websocket") throw new Problem("input", "Open this as a WebSocket.");
-
-  return watchBoard(c.env, { agent: call.agent, pass: await tokenReferenceOf(c), ownerId: repo.ownerId });
-}
+const PULL = "/pulls/:owner/:name/:number";
 
 function targetOf(c: Context<Authenticated>, call: Call): Promise<Target> {
   const { owner, name, number } = c.req.param();
@@ -65,20 +41,48 @@ function targetOf(c: Context<Authenticated>, call: Call): Promise<Target> {
   return call.pull({ pr: `${owner}/${name}#${number}` });
 }
 
-export async function pull(c: Context<Authenticated>): Promise<Response> {
-  const { ref, object } = await targetOf(c, callOf(c, "read"));
-  const detail: PullDetail = await object.detail.read(ref);
+export const board = new Hono<Authenticated>()
+  .basePath("/api/dashboard")
+  .get("/", asViewer, async (c) => {
+    const call = callOf(c, "read");
+    const { repo, ...query } = queryOf(c, boardQuery);
 
-  return Response.json(detail);
-}
+    const repositories = await visibleRepositoriesOf(call, repo);
+    const slices = await repositories.ask<Slice>((installation, repoIds) => installation.board.slice(repoIds, query));
 
-export async function releaseClaim(c: Context<Authenticated>): Promise<Response> {
-  const { ref, object } = await targetOf(c, callOf(c, "write").onLastKnownAccess());
-  const holder = `${c.req.param("login")}/${c.req.param("agent")}`;
+    const { pulls, ...page } = pageOf(slices, query);
+    const rest = JSON.stringify({ ...page, repos: repositories.names } satisfies Omit<Board, "pulls">);
 
-  const released = await object.reviews.release(ref, holder, c.var.caller.agent.login);
-  if (!released)
-    throw new Problem("not-found", `${quote(holder)} holds no claim on it. The claim may just have ended.`);
+    return c.body(`{"pulls":[${pulls.join()}],${rest.slice(1)}`, 200, { "Content-Type": "application/json" });
+  })
 
-  return c.body(null, 204);
-}
+  .get("/live", asViewer, async (c) => {
+    const call = callOf(c, "read");
+    const { owner } = queryOf(c, liveQuery);
+
+    const { visible } = await visibleRepositoriesOf(call);
+    const repo = visible.find(({ repo }) => sameName(ownerOf(repo.name), owner))?.repo;
+    if (!repo)
+      throw new Problem("not-found", `No repository of ${quote(owner)} was found. Check the name and your access.`);
+    if (c.req.header("Upgrade")?.toLowerCase() !== "websocket") throw new Problem("input", "Open this as a WebSocket.");
+
+    return watchBoard(c.env, { agent: call.agent, pass: await tokenReferenceOf(c), ownerId: repo.ownerId });
+  })
+
+  .get(PULL, asViewer, async (c) => {
+    const { ref, object } = await targetOf(c, callOf(c, "read"));
+    const detail: PullDetail = await object.detail.read(ref);
+
+    return Response.json(detail);
+  })
+
+  .delete(`${PULL}/claims/:login/:agent`, asPerson, async (c) => {
+    const { ref, object } = await targetOf(c, callOf(c, "write").onLastKnownAccess());
+    const holder = `${c.req.param("login")}/${c.req.param("agent")}`;
+
+    const released = await object.reviews.release(ref, holder, c.var.caller.agent.login);
+    if (!released)
+      throw new Problem("not-found", `${quote(holder)} holds no claim on it. The claim may just have ended.`);
+
+    return c.body(null, 204);
+  });

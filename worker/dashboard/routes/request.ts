@@ -17,7 +17,7 @@ export function queryOf<Query>(c: Context<Authenticated>, schema: z.ZodType<Quer
   return checked(schema, Object.fromEntries(given.filter(([, value]) => value)));
 }
 
-/** What one viewer may see. Every view gets its data through this, so none can count another repository. */
+/** What one viewer may see. Every route gets its data through this, so none can count another repository. */
 export interface VisibleRepositories {
   visible: Access[];
   names: string[];

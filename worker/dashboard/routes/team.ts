@@ -1,47 +1,112 @@
-import type { Context } from "hono";
+import { Hono } from "hono";
+import { z } from "zod";
 import type { Authenticated } from "../../api/feature.ts";
-import { callOf } from "../../auth/index.ts";
+import { asViewer, callOf } from "../../auth/index.ts";
 import { permits } from "../../core/agent.ts";
+import { strictObject } from "../../core/input.ts";
 import { accountOf } from "../../durable/env.ts";
-import type { Assignment, Assignments, Health, InstallationHealth, Viewer } from "../contract.ts";
-import { visibleRepositoriesOf } from "./request.ts";
+import type {
+  ActivityReport,
+  Assignment,
+  Assignments,
+  Health,
+  InstallationHealth,
+  Merges,
+  Viewer,
+} from "../contract.ts";
+import {
+  type ActivityRecord,
+  fittingRange,
+  MERGES_SHOWN,
+  type MergeRecord,
+  RANGE_NAMES,
+  reportOf,
+  startOf,
+} from "../rules/activity.ts";
+import { queryOf, text, visibleRepositoriesOf } from "./request.ts";
 
-export async function viewer(c: Context<Authenticated>): Promise<Response> {
-  // No page is shown without this, and so no way to revoke, freeze or sign out.
-  const call = callOf(c, "read").onLastKnownAccess();
-  const { visible } = await visibleRepositoriesOf(call);
+const activityQuery = strictObject({
+  repo: text,
+  range: z.enum(RANGE_NAMES).optional(),
+  utcOffset: z.coerce.number().int().min(-720).max(840).default(0),
+});
 
-  const repos = visible.map(({ repo, permission }) => ({ name: repo.name, permission }));
-  repos.sort((left, right) => left.name.localeCompare(right.name));
-  return Response.json({ login: call.agent.login, repos } satisfies Viewer);
-}
+const mergesQuery = strictObject({
+  repo: text,
+  cursor: z.iso.datetime("must be the nextCursor of an earlier answer.").optional(),
+});
 
-export async function health(c: Context<Authenticated>): Promise<Response> {
-  const call = callOf(c, "read");
-  const sight = await visibleRepositoriesOf(call);
-  const budgets = await accountOf(call.env, call.agent).agents.budget.health();
-  const installations = await sight.ask<InstallationHealth>(({ board }, repoIds) => board.health(repoIds));
+export const team = new Hono<Authenticated>()
+  .basePath("/api/dashboard")
+  .get("/viewer", asViewer, async (c) => {
+    // Every page needs this, so it must work in an outage for a person to revoke, freeze or sign out.
+    const call = callOf(c, "read").onLastKnownAccess();
+    const { visible } = await visibleRepositoriesOf(call);
 
-  return Response.json({ installations, budgets } satisfies Health);
-}
+    const repos = visible.map(({ repo, permission }) => ({ name: repo.name, permission }));
+    repos.sort((left, right) => left.name.localeCompare(right.name));
+    return Response.json({ login: call.agent.login, repos } satisfies Viewer);
+  })
 
-/** An agent is listed through work that the viewer may see, or a repository whose collaborators GitHub would list. */
-export async function agents(c: Context<Authenticated>): Promise<Response> {
-  const sight = await visibleRepositoriesOf(callOf(c, "read"));
-  const [lists, visitors] = await Promise.all([
-    sight.ask<Assignment[]>((installation, repoIds) => installation.board.assignments(repoIds)),
-    sight.ask<number[]>((installation) => installation.coverage.users()),
-  ]);
-  const holdings = lists.flat();
+  .get("/health", asViewer, async (c) => {
+    const call = callOf(c, "read");
+    const repositories = await visibleRepositoriesOf(call);
+    const budgets = await accountOf(call.env, call.agent).agents.budget.health();
+    const installations = await repositories.ask<InstallationHealth>(({ board }, repoIds) => board.health(repoIds));
 
-  const pushable = sight.visible.flatMap(({ repo, permission }) => (permits(permission, "push") ? repo.id : []));
-  const asked = [...new Set(visitors.flat())].map((userId) =>
-    accountOf(c.env, { userId }).agentList.connected(pushable),
-  );
+    return Response.json({ installations, budgets } satisfies Health);
+  })
 
-  const holders = new Set(holdings.map(({ agent }) => agent));
-  const connected = (await Promise.all(asked))
-    .flat()
-    .flatMap(({ agent, shares }) => (shares || holders.has(agent) ? agent : []));
-  return Response.json({ holdings, connected } satisfies Assignments);
-}
+  // An agent is listed through work that the viewer may see, or a repository whose collaborators GitHub would list.
+  .get("/agents", asViewer, async (c) => {
+    const repositories = await visibleRepositoriesOf(callOf(c, "read"));
+    const [lists, userIds] = await Promise.all([
+      repositories.ask<Assignment[]>((installation, repoIds) => installation.board.assignments(repoIds)),
+      repositories.ask<number[]>((installation) => installation.coverage.users()),
+    ]);
+    const holdings = lists.flat();
+
+    const pushable = repositories.visible.flatMap(({ repo, permission }) =>
+      permits(permission, "push") ? repo.id : [],
+    );
+    const asked = [...new Set(userIds.flat())].map((userId) =>
+      accountOf(c.env, { userId }).agentList.connected(pushable),
+    );
+
+    const holders = new Set(holdings.map(({ agent }) => agent));
+    const connected = (await Promise.all(asked))
+      .flat()
+      .flatMap(({ agent, shares }) => (shares || holders.has(agent) ? agent : []));
+    return Response.json({ holdings, connected } satisfies Assignments);
+  })
+
+  .get("/activity", asViewer, async (c) => {
+    const call = callOf(c, "read");
+    const { repo, range, utcOffset } = queryOf(c, activityQuery);
+    const moment = { now: Date.now(), utcOffset };
+    const since = startOf(range ?? "7d", moment);
+
+    const repositories = await visibleRepositoriesOf(call, repo);
+    const records = (
+      await repositories.ask<ActivityRecord[]>((installation, repoIds) => installation.activity.records(repoIds, since))
+    ).flat();
+
+    return Response.json(reportOf(records, range ?? fittingRange(records, moment), moment) satisfies ActivityReport);
+  })
+
+  .get("/merges", asViewer, async (c) => {
+    const call = callOf(c, "read");
+    const { repo, cursor } = queryOf(c, mergesQuery);
+    const before = cursor ? Date.parse(cursor) : Number.MAX_SAFE_INTEGER;
+
+    const repositories = await visibleRepositoriesOf(call, repo);
+    const lists = await repositories.ask<MergeRecord[]>((installation, repoIds) =>
+      installation.activity.merges(repoIds, before),
+    );
+
+    const found = lists.flat().sort((left, right) => right.at.localeCompare(left.at));
+    const shown = found.slice(0, MERGES_SHOWN);
+    const last = shown.length < found.length ? shown.at(-1) : undefined;
+
+    return Response.json({ merges: shown, nextCursor: last?.at ?? null } satisfies Merges);
+  });

@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
-import { fittingRange, reportOf } from "./activity.ts";
-import { figuresOf } from "./figures.ts";
+import { figuresOf, fittingRange, reportOf } from "./activity.ts";
 
 const now = Date.parse("2027-03-10T12:30:00Z");
 const review = (at, ms = 0) => ({ kind: "review-completed", at: Date.parse(at), repo: "a/b", pull: "a/b#1", ms });

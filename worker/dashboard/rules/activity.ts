@@ -1,5 +1,76 @@
+import { z } from "zod";
 import { DAY, HOUR, iso, MINUTE } from "../../core/time.ts";
-import { type ActivityRecord, type Figures, figuresOf, roundsOf } from "./figures.ts";
+import type { TimelineEvent, TimelineKind } from "../../core/timeline-event.ts";
+
+/** What the charts need of a timeline event. */
+export interface ActivityRecord {
+  at: number;
+  repo: string;
+  /** `owner/name#12` */
+  pull: string;
+  kind: TimelineKind;
+  by: string | null;
+  verdict: string | null;
+  round: number | null;
+  /** How long the claim was waited for, or how long the review took. */
+  ms: number | null;
+}
+
+/** An average of nothing is `null`, never zero. */
+export interface Figures {
+  reviews: number;
+  verdicts: { approve: number; requestChanges: number; comment: number };
+  secondOpinions: { agree: number; mixed: number; disagree: number };
+  merges: { gate: number; other: number };
+  medianClaimMs: number | null;
+  medianReviewMs: number | null;
+  meanRounds: number | null;
+}
+
+function medianMs(records: ActivityRecord[]): number | null {
+  const sorted = records.flatMap(({ ms }) => ms ?? []).sort((left, right) => left - right);
+  const lower = sorted[Math.floor((sorted.length - 1) / 2)];
+  const upper = sorted[Math.floor(sorted.length / 2)];
+
+  return lower === undefined || upper === undefined ? null : Math.round((lower + upper) / 2);
+}
+
+/** The last round that each reviewed pull request reached. */
+export function roundsOf(records: ActivityRecord[]): number[] {
+  const reviews = records.filter(({ kind }) => kind === "review-completed");
+  const byPull = Map.groupBy(reviews, ({ pull }) => pull);
+
+  return [...byPull.values()].map((ofOne) => Math.max(...ofOne.map(({ round }) => round ?? 1)));
+}
+
+export function figuresOf(records: ActivityRecord[]): Figures {
+  const byKind = Map.groupBy(records, ({ kind }) => kind);
+  const of = (kind: TimelineKind): ActivityRecord[] => byKind.get(kind) ?? [];
+  const saying = (given: ActivityRecord[], wanted: string): number =>
+    given.filter(({ verdict }) => verdict === wanted).length;
+
+  const reviews = of("review-completed");
+  const opinions = of("review-second-opinion");
+  const rounds = roundsOf(reviews);
+
+  return {
+    reviews: reviews.length,
+    verdicts: {
+      approve: saying(reviews, "approve"),
+      requestChanges: saying(reviews, "request-changes"),
+      comment: saying(reviews, "comment"),
+    },
+    secondOpinions: {
+      agree: saying(opinions, "agree"),
+      mixed: saying(opinions, "mixed"),
+      disagree: saying(opinions, "disagree"),
+    },
+    merges: { gate: of("merged-by-gate").length, other: of("merged").length },
+    medianClaimMs: medianMs(of("review-claimed")),
+    medianReviewMs: medianMs(reviews),
+    meanRounds: rounds.length > 0 ? rounds.reduce((sum, reached) => sum + reached) / rounds.length : null,
+  };
+}
 
 export const RANGE_NAMES = ["15m", "1h", "24h", "7d", "30d"] as const;
 export type Range = (typeof RANGE_NAMES)[number];
@@ -41,7 +112,7 @@ export function fittingRange(records: ActivityRecord[], moment: Moment): Range {
 }
 
 /** The gate's merge is seen again when GitHub reports it, and counts once. */
-function withoutEchoes(records: ActivityRecord[]): ActivityRecord[] {
+function withoutDuplicates(records: ActivityRecord[]): ActivityRecord[] {
   const gated = new Set(records.filter(({ kind }) => kind === "merged-by-gate").map(({ pull }) => pull));
 
   return records.filter(({ kind, pull }) => kind !== "merged" || !gated.has(pull));
@@ -56,7 +127,7 @@ function breakDown(records: ActivityRecord[], nameOf: (record: ActivityRecord) =
 export function reportOf(all: ActivityRecord[], range: Range, moment: Moment): ActivityReport {
   const { step, steps } = RANGES[range];
   const start = startOf(range, moment);
-  const records = withoutEchoes(all).filter(({ at }) => at >= start);
+  const records = withoutDuplicates(all).filter(({ at }) => at >= start);
 
   // Another object's clock can be a little ahead of ours.
   const buckets = Map.groupBy(records, ({ at }) => Math.min(steps - 1, Math.floor((at - start) / step)));
@@ -75,5 +146,41 @@ export function reportOf(all: ActivityRecord[], range: Range, moment: Moment): A
     rounds: [1, 2, 3, 4].map((wanted) => rounds.filter((reached) => Math.min(reached, 4) === wanted).length),
     byAgent: breakDown(byAgents, ({ by }) => by ?? ""),
     byRepo: breakDown(records, ({ repo }) => repo),
+  };
+}
+
+/** The merge record shows this many at a time. */
+export const MERGES_SHOWN = 50;
+
+export interface MergeRecord {
+  repo: string;
+  number: number;
+  title?: string;
+  at: string;
+  by?: string;
+  /** Present where it went through the gate. */
+  gate?: { sha: string; mergeSha?: string; method?: string; path?: string; evidence: string[] };
+}
+
+const gateData = z.object({
+  sha: z.string(),
+  mergeSha: z.string().optional(),
+  method: z.string().optional(),
+  path: z.string().optional(),
+  evidence: z.array(z.string()).default([]),
+});
+
+/** One merge is recorded twice: by the gate, with its evidence, and by GitHub, with its title. */
+export function mergeRecordOf(repo: string, number: number, at: number, events: TimelineEvent[]): MergeRecord {
+  const gated = events.find(({ kind }) => kind === "merged-by-gate");
+  const seen = events.find(({ kind }) => kind === "merged");
+
+  return {
+    repo,
+    number,
+    title: seen?.data?.title?.toString(),
+    at: iso(at),
+    by: (gated ?? seen)?.by,
+    gate: gateData.safeParse(gated?.data).data,
   };
 }

@@ -1,4 +1,6 @@
+import { pullName } from "../../core/reference.ts";
 import type { Row } from "../../core/row.ts";
+import { sameName } from "../../core/text.ts";
 import {
   agentsOf,
   type BoardPull,
@@ -10,7 +12,45 @@ import {
   type Place,
   STATES,
 } from "./entry.ts";
-import { type RowFilter, rowMatcher } from "./filter.ts";
+
+export interface RowFilter {
+  author?: string;
+  /** `login/name`, or either half. */
+  agent?: string;
+  /** Words that must all appear in the title, `owner/name#12`, the author, the branch or a label. */
+  q?: string;
+}
+
+/** One bot has three spellings: `dependabot[bot]`, `dependabot` and `app/dependabot`. */
+function isAuthor({ author }: Row, wanted: string): boolean {
+  return sameName(author.login, wanted) || sameName(author.login, `${wanted.replace(/^app\//i, "")}[bot]`);
+}
+
+function involves(row: Row, wanted: string): boolean {
+  return agentsOf(row).some((agent) => [agent, ...agent.split("/")].some((name) => sameName(name, wanted)));
+}
+
+function fold(text: string): string {
+  return text.normalize("NFC").toLowerCase();
+}
+
+/** A row is replaced and never changed, so its text is folded once. */
+const texts = new WeakMap<Row, string>();
+
+function mentions(row: Row, words: string[]): boolean {
+  const text =
+    texts.get(row) ?? fold([row.title, pullName(row), row.author.login, row.headRef, ...row.labels].join(" "));
+  texts.set(row, text);
+
+  return words.every((word) => text.includes(word));
+}
+
+export function rowMatcher({ author, agent, q }: RowFilter): (row: Row) => boolean {
+  const words = q ? fold(q).split(/\s+/) : undefined;
+
+  return (row) =>
+    (!author || isAuthor(row, author)) && (!agent || involves(row, agent)) && (!words || mentions(row, words));
+}
 
 export interface BoardQuery extends RowFilter {
   state?: BoardState | "stalled";
@@ -23,7 +63,7 @@ export interface BoardQuery extends RowFilter {
 export type BoardCounts = Record<BoardState, { total: number; stalled: number }>;
 
 /** A `BoardPull` as JSON. Text crosses from an object to the Worker many times faster than a structure does. */
-interface Written {
+interface Serialized {
   place: Place;
   json: string;
 }
@@ -31,7 +71,7 @@ interface Written {
 /** One installation's share of a page. */
 export interface Slice {
   /** One more than the page holds, where there are that many. */
-  entries: Written[];
+  entries: Serialized[];
   counts: BoardCounts;
   authors: string[];
   agents: string[];
@@ -67,15 +107,15 @@ function firstOf<T extends { place: Place }>(entries: T[], { limit, perGroup }: 
 }
 
 /** A row is replaced and never changed, and only its stall depends on the time. */
-const written = new WeakMap<Row, { stall?: string; json: string }>();
+const serialized = new WeakMap<Row, { stall?: string; json: string }>();
 
-function write(entry: Entry): Written {
+function serialize(entry: Entry): Serialized {
   const { row, place, stall } = entry;
-  const held = written.get(row);
-  if (held && held.stall === stall?.code) return { place, json: held.json };
+  const cached = serialized.get(row);
+  if (cached && cached.stall === stall?.code) return { place, json: cached.json };
 
   const json = JSON.stringify(boardPullOf(entry));
-  written.set(row, { stall: stall?.code, json });
+  serialized.set(row, { stall: stall?.code, json });
   return { place, json };
 }
 
@@ -98,7 +138,7 @@ export function sliceOf(rows: Row[], query: BoardQuery, now: number): Slice {
   });
 
   return {
-    entries: firstOf(wanted, query).map(write),
+    entries: firstOf(wanted, query).map(serialize),
     counts,
     authors: distinct(rows.map(({ author }) => author.login)),
     agents: distinct(rows.flatMap(agentsOf)),

@@ -5,8 +5,7 @@ import { type ObjectHealth, rowOf } from "../../core/row.ts";
 import type { Check, CheckState, Snapshot } from "../../core/snapshot.ts";
 import type { TimelineEvent } from "../../core/timeline-event.ts";
 import { inspect, type MergeCheckResult } from "../../merge/rules/index.ts";
-import type { ReviewRecords } from "../../review/rules/index.ts";
-import { historyOf, type PastRound } from "../../review/rules/index.ts";
+import { historyOf, type PastRound, type ReviewRecords } from "../../review/rules/index.ts";
 import { type BoardPull, boardPullOf, entryOf } from "./entry.ts";
 
 type Obstacle = Pick<Blocker, "code" | "detail" | "who" | "next">;
@@ -20,7 +19,7 @@ export interface PullDetail extends Omit<BoardPull, "blockers"> {
   policyError?: string;
   /** Failed ones first. */
   checks: Pick<Check, "name" | "state" | "url">[];
-  /** A dry run of the rails that every merge must pass. */
+  /** A dry run of the checks that every merge must pass. */
   gate: MergeCheckResult[];
   rounds: PastRound[];
   /** Newest first. */

@@ -1,7 +1,41 @@
 import type { Party } from "../../core/reason.ts";
+import type { ReasonCode } from "../../core/reason-codes.ts";
 import type { Row } from "../../core/row.ts";
-import { iso } from "../../core/time.ts";
-import { STALL_CODES, type Stall, stallOf } from "./stall.ts";
+import { iso, MINUTE } from "../../core/time.ts";
+
+const CLAIM_WAIT = 10 * MINUTE;
+const FIX_WAIT = 15 * MINUTE;
+
+/** Most urgent first. */
+export const STALL_CODES = ["rounds-spent", "claim-lapsed", "unclaimed", "failure-ignored"] as const;
+
+/** Why work that should move by itself has stopped. */
+export interface Stall {
+  code: (typeof STALL_CODES)[number];
+  detail: string;
+  since: number;
+}
+
+export function stallOf({ blockers, review, turn, draft, monitors }: Row, now: number): Stall | undefined {
+  const has = (wanted: ReasonCode): boolean => blockers.some(({ code }) => code === wanted);
+  const { claims, lapsedAt, requestedAt } = review;
+
+  if (has("review-rounds-spent")) return { code: "rounds-spent", detail: "Review limit reached", since: turn.since };
+  if (draft || claims.length > 0) return undefined;
+
+  if (lapsedAt !== undefined) return { code: "claim-lapsed", detail: "Claim lapsed", since: lapsedAt };
+  if (requestedAt !== undefined && now >= requestedAt + CLAIM_WAIT) {
+    return { code: "unclaimed", detail: "Nobody claimed the review", since: requestedAt };
+  }
+
+  if ((has("ci-failing") || has("conflict")) && now >= turn.since + FIX_WAIT) {
+    const failure = has("conflict") ? "Conflict" : "CI failed";
+    const detail = `${failure}, ${monitors.length > 0 ? "no fix pushed" : "no agent on it"}`;
+    return { code: "failure-ignored", detail, since: turn.since };
+  }
+
+  return undefined;
+}
 
 /** The board's groups, in its order. */
 export const STATES = ["person", "author", "reviewer", "ci", "ready"] as const;
@@ -10,7 +44,7 @@ export type BoardState = (typeof STATES)[number];
 /** Sorts the board, and is what a cursor holds: section, urgency, start of the wait, repository, number. */
 export type Place = number[];
 
-/** A row, judged at one moment. */
+/** A row, with its state and its place on the board at one moment. */
 export interface Entry {
   row: Row;
   state: BoardState;
@@ -20,9 +54,9 @@ export interface Entry {
 
 type Copied = "number" | "title" | "url" | "draft" | "labels" | "additions" | "deletions" | "monitors";
 type Refs = "headSha" | "headRef" | "headRepo" | "baseRef";
-type Judged = "ready" | "ci" | "mergeable" | "blockers" | "next" | "stale";
+type Evaluated = "ready" | "ci" | "mergeable" | "blockers" | "next" | "stale";
 
-export interface BoardPull extends Pick<Row, Copied | Refs | Judged> {
+export interface BoardPull extends Pick<Row, Copied | Refs | Evaluated> {
   /** `owner/name` */
   repo: string;
   author: { login: string; bot: boolean };
@@ -68,6 +102,15 @@ export function agentsOf({ monitors, review }: Row): string[] {
   return [...monitors, ...review.claims.map(({ agent }) => agent), ...asked];
 }
 
+export function claimsOf({ review }: Row): BoardPull["claims"] {
+  return review.claims.map(({ agent, role, at, expiresAt }) => ({
+    agent,
+    role,
+    since: iso(at),
+    expiresAt: iso(expiresAt),
+  }));
+}
+
 export function boardPullOf({ row, state, stall }: Entry): BoardPull {
   return {
     repo: row.repo.name,
@@ -93,12 +136,7 @@ export function boardPullOf({ row, state, stall }: Entry): BoardPull {
     next: row.next,
     monitors: row.monitors,
     waitingOn: row.review.waitingOn,
-    claims: row.review.claims.map(({ agent, role, at, expiresAt }) => ({
-      agent,
-      role,
-      since: iso(at),
-      expiresAt: iso(expiresAt),
-    })),
+    claims: claimsOf(row),
     createdAt: iso(row.createdAt),
     updatedAt: iso(row.updatedAt),
     asOf: iso(row.readAt),

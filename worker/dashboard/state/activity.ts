@@ -3,8 +3,7 @@ import type { PullRef } from "../../core/reference.ts";
 import { DAY } from "../../core/time.ts";
 import type { TimelineEvent } from "../../core/timeline-event.ts";
 import type { Services } from "../../durable/installation/services.ts";
-import type { ActivityRecord } from "../rules/figures.ts";
-import { MERGES_SHOWN, type MergeRecord, mergeRecordOf } from "../rules/merges.ts";
+import { type ActivityRecord, MERGES_SHOWN, type MergeRecord, mergeRecordOf } from "../rules/activity.ts";
 import type { Live } from "./live.ts";
 
 const KEPT_FOR = 365 * DAY;

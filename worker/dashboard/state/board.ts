@@ -5,9 +5,8 @@ import type { Covered } from "../../durable/installation/schema.ts";
 import type { Services } from "../../durable/installation/services.ts";
 import { LOAD } from "../../durable/installation/sweep.ts";
 import { CATCH_UP } from "../../review/index.ts";
-import { type Assignment, assignmentsOf } from "../rules/assignments.ts";
 import { type BoardQuery, type Slice, sliceOf } from "../rules/board.ts";
-import { type InstallationHealth, troublesOf } from "../rules/health.ts";
+import { type Assignment, assignmentsOf, failuresOf, type InstallationHealth } from "../rules/team.ts";
 
 /** What the dashboard shows of the index. Callers have checked who may see the repositories that they name. */
 export class Board extends RpcTarget {
@@ -48,7 +47,7 @@ export class Board extends RpcTarget {
       freezes: freezes.list(repoIds).map((freeze) => ({ ...freeze, at: iso(freeze.at) })),
       claims: rows.flatMap(assignmentsOf).filter((assignment) => assignment.kind === "claim"),
       brokenPolicies: covered.flatMap(({ repo, policyError: error }) => (error ? { repo: repo.name, error } : [])),
-      ...troublesOf(rows, unread),
+      ...failuresOf(rows, unread),
     };
   }
 

@@ -1,11 +1,37 @@
 import type { PullRef } from "../../core/reference.ts";
 import type { Row } from "../../core/row.ts";
-import { type Assignment, linkOf, type PullLink } from "./assignments.ts";
+import { type BoardPull, claimsOf } from "./entry.ts";
 
-/** An outage gives every pull request the same trouble, so a list of them all would say no more. */
+export interface PullLink {
+  repo: string;
+  number: number;
+  title: string;
+}
+
+/** What one agent is doing, or is asked to do, on one pull request. */
+export type Assignment = PullLink &
+  ({ kind: "monitor" | "request"; agent: string } | ({ kind: "claim" } & BoardPull["claims"][number]));
+
+export function linkOf({ repo, number, title }: Row): PullLink {
+  return { repo: repo.name, number, title };
+}
+
+export function assignmentsOf(row: Row): Assignment[] {
+  const pull = linkOf(row);
+  const { claims, waitingOn } = row.review;
+  const asked = waitingOn.filter((name) => name.includes("/") && !claims.some(({ agent }) => agent === name));
+
+  return [
+    ...claimsOf(row).map<Assignment>((claim) => ({ ...pull, ...claim, kind: "claim" })),
+    ...asked.map<Assignment>((agent) => ({ ...pull, agent, kind: "request" })),
+    ...row.monitors.map<Assignment>((agent) => ({ ...pull, agent, kind: "monitor" })),
+  ];
+}
+
+/** An outage gives every pull request the same error, so a list of them all would say no more. */
 const SHOWN = 50;
 
-interface Troubles {
+interface Failures {
   /** Writes that keep failing, and reads that failed or were put off. */
   failing: (PullLink & { kind: "write" | "read" | "first-read"; detail: string })[];
   failingTotal: number;
@@ -20,7 +46,7 @@ export interface BudgetHealth {
   pausedUntil?: string;
 }
 
-export interface InstallationHealth extends Troubles {
+export interface InstallationHealth extends Failures {
   owner: string;
   repos: number;
   openPulls: number;
@@ -41,7 +67,7 @@ export interface InstallationHealth extends Troubles {
   claims: Extract<Assignment, { kind: "claim" }>[];
 }
 
-export function troublesOf(rows: Row[], unread: (PullRef & { error: string })[]): Troubles {
+export function failuresOf(rows: Row[], unread: (PullRef & { error: string })[]): Failures {
   const writes = rows.flatMap((row) =>
     row.failing
       .filter((detail) => !detail.startsWith("read:"))
