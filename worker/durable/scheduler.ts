@@ -1,7 +1,7 @@
 import { log, messageOf } from "../core/log.ts";
 import { isProblem } from "../core/problem.ts";
 import { earliest, MINUTE, nextDelay, SECOND } from "../core/time.ts";
-import type { Cell, Store } from "./store.ts";
+import type { Cell, Collection, Store } from "./store.ts";
 
 /** If the object dies while a chore runs, the alarm starts it again after this long. */
 const WATCHDOG = 30 * SECOND;
@@ -91,6 +91,17 @@ export class Scheduler {
       run: async () => {
         for (const item of due())
           if (afterRetry(item) <= Date.now()) await this.#attempt(nameOf(item[0]), () => run(item[0]));
+      },
+    });
+  }
+
+  /** Deletes each row of a collection once its time has come. */
+  addExpiry<T>(name: string, rows: Collection<T>, expiresAt: (row: T) => number): void {
+    this.add({
+      name,
+      dueAt: () => earliest([...rows.all().values()].map(expiresAt)),
+      run: async () => {
+        for (const [key, row] of rows.all()) if (expiresAt(row) <= Date.now()) rows.delete(key);
       },
     });
   }

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { Cache, type CacheOptions } from "./cache.ts";
 import { type Deliver, Outbox, queuedMessage } from "./outbox.ts";
 import type { Scheduler } from "./scheduler.ts";
-import type { Cell, Collection, Format, Query, Store } from "./store.ts";
+import type { Blobs, Cell, Collection, Format, Query, Store } from "./store.ts";
 
 /** Turns a value of one version into the next. A list of them numbers the versions: never reorder or remove one. */
 // biome-ignore lint/suspicious/noExplicitAny: the old shape no longer has a type
@@ -60,6 +60,11 @@ export function outbox<T>(
   const format = parsing(name, queuedMessage(shape), ofMessages);
 
   return (context) => (deliver) => new Outbox(context, name, deliver, format);
+}
+
+/** Long JSON texts by key, which are not held in memory. */
+export function blobs(key: string): Stored<Blobs> {
+  return ({ store }) => store.blobs(key);
 }
 
 /** SQL, for what is too large to hold in memory. */

@@ -30,6 +30,13 @@ export interface Collection<T> {
   delete(key: string): void;
 }
 
+/** JSON texts of any size, by key. Unlike a cell, it keeps nothing in memory. */
+export interface Blobs {
+  get(key: string): string | undefined;
+  set(key: string, json: string): void;
+  delete(key: string): void;
+}
+
 export type Query = <Row extends Record<string, SqlStorageValue>>(sql: string, ...values: SqlStorageValue[]) => Row[];
 
 /**
@@ -47,16 +54,14 @@ export class Store {
   cell<T>(name: string, initial: T, format: Format<T> = unchecked): Cell<T> {
     const { kv } = this.#storage;
     const load = this.#cached(() => {
-      const stored = kv.get<Stored>(name);
-      if (!stored) return { value: initial, json: JSON.stringify(initial ?? null), more: 0 };
+      const stored = readChunks(kv, name);
+      if (!stored) return { value: initial, json: JSON.stringify(initial ?? null) };
 
-      const { more = 0, version } = stored;
-      const json = stored.json + Array.from({ length: more }, (_, part) => kv.get(`${name}+${part}`)).join("");
+      const { json, version } = stored;
       const value = format.load(json, version);
       return {
         value: value ?? initial,
         json: version === format.version ? json : JSON.stringify(value ?? initial ?? null),
-        more,
       };
     });
 
@@ -65,16 +70,38 @@ export class Store {
       const json = JSON.stringify(value ?? null);
       if (json === held.json) return;
 
-      const chunk = (index: number): string => json.slice(index * CHUNK_LENGTH, (index + 1) * CHUNK_LENGTH);
-      const more = Math.ceil(json.length / CHUNK_LENGTH) - 1;
-      kv.put<Stored>(name, { version: format.version, json: chunk(0), more });
-      for (let part = 0; part < more; part++) kv.put(`${name}+${part}`, chunk(part + 1));
-      for (let part = more; part < held.more; part++) kv.delete(`${name}+${part}`);
-
-      Object.assign(held, { value, json, more });
+      writeChunks(kv, name, { version: format.version, json });
+      Object.assign(held, { value, json });
     };
 
     return { get: () => load().value, set };
+  }
+
+  blobs(name: string): Blobs {
+    const { kv, sql } = this.#storage;
+
+    // 0.1.0 kept these in a table, a row for each part.
+    const migrate = this.#cached(() => {
+      if (!kv.get(`table:${name}`)) return true;
+
+      for (const { key } of sql.exec<{ key: string }>(`SELECT DISTINCT key FROM ${name}`).toArray()) {
+        const parts = sql.exec<{ text: string }>(`SELECT text FROM ${name} WHERE key = ? ORDER BY part`, key).toArray();
+        writeChunks(kv, `${name}/${key}`, { version: 0, json: parts.map(({ text }) => text).join("") });
+      }
+      sql.exec(`DROP TABLE ${name}`);
+      return kv.delete(`table:${name}`);
+    });
+
+    const rowOf = (key: string): string => {
+      migrate();
+      return `${name}/${key}`;
+    };
+
+    return {
+      get: (key) => readChunks(kv, rowOf(key))?.json,
+      set: (key, json) => writeChunks(kv, rowOf(key), { version: 0, json }),
+      delete: (key) => deleteChunks(kv, rowOf(key)),
+    };
   }
 
   collection<T>(name: string, format: Format<T> = unchecked): Collection<T> {
@@ -143,4 +170,29 @@ export class Store {
       return held;
     };
   }
+}
+
+function readChunks(kv: SyncKvStorage, key: string): Stored | undefined {
+  const stored = kv.get<Stored>(key);
+  const rest = Array.from({ length: stored?.more ?? 0 }, (_, part) => kv.get(`${key}+${part}`));
+
+  return stored && { version: stored.version, json: stored.json + rest.join("") };
+}
+
+function writeChunks(kv: SyncKvStorage, key: string, { version, json }: Stored): void {
+  const chunk = (index: number): string => json.slice(index * CHUNK_LENGTH, (index + 1) * CHUNK_LENGTH);
+  const more = Math.max(0, Math.ceil(json.length / CHUNK_LENGTH) - 1);
+
+  kv.put<Stored>(key, { version, json: chunk(0), more });
+  for (let part = 0; part < more; part++) kv.put(`${key}+${part}`, chunk(part + 1));
+  deleteChunksFrom(kv, key, more);
+}
+
+function deleteChunks(kv: SyncKvStorage, key: string): void {
+  kv.delete(key);
+  deleteChunksFrom(kv, key, 0);
+}
+
+function deleteChunksFrom(kv: SyncKvStorage, key: string, first: number): void {
+  for (let part = first; kv.get(`${key}+${part}`) !== undefined; part++) kv.delete(`${key}+${part}`);
 }
