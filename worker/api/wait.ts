@@ -1,8 +1,8 @@
 import type { InboxPage } from "../core/event.ts";
 import { Problem } from "../core/problem.ts";
 import { SECOND } from "../core/time.ts";
-import type { Filter } from "../durable/account/events.ts";
-import { subscribe } from "../durable/account/sockets.ts";
+import type { Filter } from "../durable/account/inbox.ts";
+import { openInbox } from "../durable/account/sockets.ts";
 import { REVOKED, TRY_AGAIN } from "../durable/websockets.ts";
 import type { Call } from "./call.ts";
 
@@ -20,7 +20,7 @@ export async function waitForEvents(
   filter: Filter,
   seconds = WAIT_SECONDS,
 ): Promise<InboxPage> {
-  const response = await subscribe(call.env, call.agent, { cursor, filter });
+  const response = await openInbox(call.env, call.agent, { cursor, filter });
   const socket = response.webSocket;
   if (!socket) throw new Problem("rate-limited", (await response.json<{ error: string }>()).error);
 

@@ -4,7 +4,7 @@ import { randomId, seal, sha256, unseal } from "../core/secrets.ts";
 import { accountOf, type Env, retrying } from "../durable/env.ts";
 import { withToken } from "../github/client.ts";
 import { readAccess, readUser } from "../github/repositories.ts";
-import type { Enrolment } from "./state/agents.ts";
+import type { NewAgent } from "./rules/records.ts";
 import type { NewCredential } from "./state/credentials.ts";
 import type { User } from "./state/sessions.ts";
 
@@ -51,12 +51,12 @@ export async function referenceOfToken(env: Env, kind: TokenKind, token: string)
   return userId === undefined ? undefined : { userId, tokenHash };
 }
 
-export async function callerOf(env: Env, pass: TokenReference | undefined): Promise<Caller | undefined> {
-  return pass && retrying(() => accountOf(env, pass).agents.authenticate(pass.tokenHash));
+export async function callerOf(env: Env, reference: TokenReference | undefined): Promise<Caller | undefined> {
+  return reference && retrying(() => accountOf(env, reference).agents.authenticate(reference.tokenHash));
 }
 
-export async function stillSignedIn(env: Env, pass: TokenReference): Promise<boolean> {
-  return (await retrying(() => accountOf(env, pass).agents.withToken(pass.tokenHash))) !== undefined;
+export async function stillSignedIn(env: Env, reference: TokenReference): Promise<boolean> {
+  return (await retrying(() => accountOf(env, reference).agents.withToken(reference.tokenHash))) !== undefined;
 }
 
 export async function userOf(env: Env, githubToken: string): Promise<User> {
@@ -66,17 +66,17 @@ export async function userOf(env: Env, githubToken: string): Promise<User> {
 }
 
 /** Stores an agent and gives its token. */
-export async function enrol(
+export async function createAgent(
   env: Env,
-  enrolment: Omit<Enrolment, "tokenHash">,
+  newAgent: Omit<NewAgent, "tokenHash">,
   credential: NewCredential | { like: string },
   kept?: string,
 ): Promise<string> {
-  const { agent, scopes } = enrolment;
+  const { agent, scopes } = newAgent;
   const keeps = kept && (await userIdOf(env, "agent token", kept)) === agent.userId;
   const token = keeps ? kept : await newToken(env, "agent token", agent.userId);
 
-  await accountOf(env, agent).agents.put({ ...enrolment, tokenHash: await sha256(token) }, credential);
+  await accountOf(env, agent).agents.put({ ...newAgent, tokenHash: await sha256(token) }, credential);
   log("token-issued", { agent: agentName(agent), scopes: scopes.join(" ") });
   return token;
 }
@@ -90,5 +90,5 @@ export async function issueToken(env: Env, grant: Grant): Promise<{ token: strin
   const found = grant.repos?.map(async (name) => ({ name, id: (await readAccess(github, name))?.repo.id }));
   const repos = found && (await Promise.all(found));
 
-  return { agent, token: await enrol(env, { agent, scopes, repos }, { presented: githubToken }, grant.token) };
+  return { agent, token: await createAgent(env, { agent, scopes, repos }, { presented: githubToken }, grant.token) };
 }

@@ -92,7 +92,7 @@ function serverAt(origin: string): OAuthServer {
 }
 
 /**
- * OAuth for MCP hosts. A grant holds only a `Pass` for an agent, and the agent's account decides on every call. So
+ * OAuth for MCP hosts. A grant holds only a `TokenReference` for an agent, and the agent's account decides on every call. So
  * revoking takes effect at once, though the library's KV is only eventually consistent.
  */
 function createServer(origin: string): OAuthServer {

@@ -1,6 +1,7 @@
-import { monitorId, type PullRef } from "./reference.ts";
+import { z } from "zod";
+import { monitorId, type PullRef, repoRefSchema } from "./reference.ts";
 
-export const EVENT_KINDS = [
+const EVENT_KINDS = [
   "report",
   "watch",
   "launch",
@@ -19,6 +20,74 @@ export const EVENT_KINDS = [
   "outage",
 ] as const;
 export type EventKind = (typeof EVENT_KINDS)[number];
+
+/** Why a subscription ends before its time. */
+const ENDINGS = ["no-access", "signed-out", "read-only", "narrowed", "archived"] as const;
+export type Ending = (typeof ENDINGS)[number];
+
+const TOPICS = [
+  "state",
+  "base",
+  "commits",
+  "ci",
+  "failed",
+  "ignored",
+  "conflict",
+  "review",
+  "feedback",
+  "comment",
+] as const;
+export type Topic = (typeof TOPICS)[number];
+
+const reportSchema = z.object({
+  type: z.literal("report"),
+  sha: z.string(),
+  /** Why it is sent, such as "now ready". */
+  opening: z.string().optional(),
+  changes: z.array(z.object({ topic: z.enum(TOPICS), text: z.string() })),
+  state: z.enum(["open", "closed", "merged"]),
+  /** Absent when it is ready. */
+  blockers: z.array(z.string()).optional(),
+  next: z.string(),
+});
+export type Report = z.infer<typeof reportSchema>;
+
+/** What happened. Each string is in Pullwire's own words, with others' names quoted. `next` is advice for a model. */
+const factsSchema = z.discriminatedUnion("type", [
+  reportSchema,
+  z.object({ type: z.literal("monitor"), detail: z.string() }),
+  z.object({ type: z.literal("review"), sha: z.string().optional(), detail: z.string(), next: z.string() }),
+  z.object({ type: z.literal("watch"), run: z.number().optional(), detail: z.string() }),
+  z.object({ type: z.literal("launch"), expired: z.boolean() }),
+  z.object({ type: z.literal("ended"), why: z.enum(ENDINGS) }),
+  z.object({ type: z.literal("outage"), retryAt: z.number().optional() }),
+  z.object({ type: z.literal("suspended") }),
+  z.object({ type: z.literal("gap"), cause: z.enum(["unknown-cursor", "expired"]) }),
+  z.object({ type: z.literal("text"), text: z.string() }),
+]);
+export type EventFacts = z.infer<typeof factsSchema>;
+
+/** An event as it is sent to an account and stored there. `textForModel` words it when it is read. */
+export const newEventSchema = z.object({
+  /** An event can arrive twice, and is kept once. */
+  id: z.string(),
+  /** One agent's name. Without it, every agent of the user gets the event, but for the one named in `except`. */
+  agent: z.string().optional(),
+  except: z.string().optional(),
+  /** Only an agent that may see this repository gets the event. */
+  repo: repoRefSchema.optional(),
+  number: z.number().optional(),
+  kind: z.enum(EVENT_KINDS),
+  facts: factsSchema,
+  ref: z.string().optional(),
+  last: z.boolean().optional(),
+});
+export type NewEvent = z.infer<typeof newEventSchema>;
+
+/** The migration of an event that was stored as its text. */
+export function fromText({ text, ...event }: { text: string }): object {
+  return { ...event, facts: { type: "text", text } };
+}
 
 /** What an agent's inbox gives it. The text holds facts, and never anything that someone else wrote. */
 export interface InboxEvent {

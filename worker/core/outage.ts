@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { iso, MINUTE, SECOND } from "./time.ts";
+import { MINUTE, SECOND } from "./time.ts";
 
 /** A shorter failure wakes nobody. */
-const BLIP = 90 * SECOND;
+const NOTICE_DELAY = 90 * SECOND;
 /** How long it can take until everything that an agent waits for has run into one outage. */
-const SPREAD = 10 * MINUTE;
+const SAME_OUTAGE_FOR = 10 * MINUTE;
 
 /** A run of failures to get an answer from GitHub. */
 export const outageSchema = z.object({
@@ -18,18 +18,9 @@ export const NEXT_IN_OUTAGE = "GitHub cannot be read, so this may be out of date
 
 /** When those who wait are told. A rate limit says at once how long it will last. */
 export function noticeAt({ since, retryAt = 0 }: Outage): number {
-  return retryAt > since + BLIP ? since : since + BLIP;
+  return retryAt > since + NOTICE_DELAY ? since : since + NOTICE_DELAY;
 }
 
 export function isSameOutage({ since }: Outage, toldAt: number | undefined): boolean {
-  return toldAt !== undefined && since <= toldAt + SPREAD;
-}
-
-export function outageText({ retryAt }: Outage): string {
-  const cause = retryAt ? `GitHub's rate limit is reached until ${iso(retryAt)}` : "GitHub cannot be read";
-
-  return (
-    `${cause}, so reports and other events are delayed. Your monitors and watches go on, and you will get ` +
-    "what you missed. Restart nothing: keep waiting, and tell your user if it is urgent."
-  );
+  return toldAt !== undefined && since <= toldAt + SAME_OUTAGE_FOR;
 }

@@ -2,7 +2,7 @@ import { Hono } from "hono";
 import type { Authenticated } from "../api/feature.ts";
 import { asAgent, callOf, tokenReferenceOf } from "../auth/routes/authenticate.ts";
 import { Problem } from "../core/problem.ts";
-import { subscribe } from "../durable/account/sockets.ts";
+import { openInbox } from "../durable/account/sockets.ts";
 import { cursorInput } from "../monitor/tools/pr-wait.ts";
 
 export const events = new Hono<Authenticated>().get("/events", asAgent, async (c) => {
@@ -14,5 +14,5 @@ export const events = new Hono<Authenticated>().get("/events", asAgent, async (c
   if (!cursor.success) throw new Problem("input", "cursor must be one that an earlier message gave.");
 
   const { tokenHash } = await tokenReferenceOf(c);
-  return subscribe(env, agent, { cursor: cursor.data, tokenHash });
+  return openInbox(env, agent, { cursor: cursor.data, tokenHash });
 });

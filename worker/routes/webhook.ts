@@ -41,7 +41,7 @@ function routeChange(env: Env, change: Change): Promise<void> {
     case "everyone":
       return installationOf(env, change).coverage.accessChanged(change.repoId);
     case "authorization":
-      return accountOf(env, change).accessRenewal.doubtCredentials();
+      return accountOf(env, change).sessions.recheckCredentials();
   }
 }
 

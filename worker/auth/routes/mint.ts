@@ -5,7 +5,7 @@ import { strictObject } from "../../core/input.ts";
 import { Problem } from "../../core/problem.ts";
 import { accountOf } from "../../durable/env.ts";
 import { tokenAdvice } from "../../github/auth/token-reach.ts";
-import { enrol } from "../agent-tokens.ts";
+import { createAgent } from "../agent-tokens.ts";
 import type { IssuedToken } from "../contract.ts";
 import { weakerThan } from "../state/delegation.ts";
 
@@ -59,6 +59,6 @@ export async function mint(call: Call, request: z.output<typeof tokenRequest>): 
     throw new Problem("forbidden", `This GitHub token cannot grant "merge". ${tokenAdvice("merge")}`);
   }
 
-  const token = await enrol(env, { agent, scopes, repos }, { like: person.name });
+  const token = await createAgent(env, { agent, scopes, repos }, { like: person.name });
   return { token, agent: agentName(agent), scopes, repos: repos?.map(({ name }) => name) };
 }

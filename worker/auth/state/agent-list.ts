@@ -1,6 +1,7 @@
 import { RpcTarget } from "cloudflare:workers";
 import { agentName, type Caller } from "../../core/agent.ts";
 import { pullName } from "../../core/reference.ts";
+import type { MonitorList } from "../../durable/account/monitor-list.ts";
 import type { Services } from "../../durable/account/services.ts";
 import { isPerson } from "./sessions.ts";
 
@@ -14,10 +15,12 @@ export interface Listing extends Caller {
 /** The user's agents as a list to show. */
 export class AgentList extends RpcTarget {
   readonly #services: Services;
+  readonly #monitors: MonitorList;
 
-  constructor(services: Services) {
+  constructor(services: Services, monitors: MonitorList) {
     super();
     this.#services = services;
+    this.#monitors = monitors;
   }
 
   /** The agents that have a socket or a wait open, and whether each was last known to see one of these repositories. */
@@ -34,7 +37,7 @@ export class AgentList extends RpcTarget {
 
   /** It names no repository that `viewer` may not see, whatever the listed agent may. Revoking starts here. */
   async list(viewer: string): Promise<Listing[]> {
-    const { access, agents, monitors, sockets } = this.#services;
+    const { access, agents, sockets } = this.#services;
     const visible = new Set((await access.visibleOrLastKnown(viewer)).map(({ repo }) => repo.id));
     const records = agents.records().filter(({ agent }) => !isPerson(agent));
 
@@ -45,7 +48,7 @@ export class AgentList extends RpcTarget {
       createdAt,
       usedAt,
       connected: sockets.of(agent.name).length > 0,
-      monitors: monitors.listed(agent.name).flatMap((pull) => (visible.has(pull.repo.id) ? pullName(pull) : [])),
+      monitors: this.#monitors.listed(agent.name).flatMap((pull) => (visible.has(pull.repo.id) ? pullName(pull) : [])),
     }));
   }
 }

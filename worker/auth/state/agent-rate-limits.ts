@@ -2,12 +2,12 @@ import { type Agent, agentName } from "../../core/agent.ts";
 import { log } from "../../core/log.ts";
 import { Problem } from "../../core/problem.ts";
 import { HOUR, MINUTE, SECOND } from "../../core/time.ts";
-import type { ObjectContext } from "../../durable/base-object.ts";
+import type { AccountContext } from "../../durable/account/schema.ts";
 
-/** For each agent, when its allowance will be whole again. */
-interface Ledger {
+/** For each agent, when its limit will be fully restored. */
+interface RestoredAt {
   get(name: string): number | undefined;
-  set(name: string, wholeAt: number): unknown;
+  set(name: string, time: number): unknown;
   delete(name: string): unknown;
 }
 
@@ -16,7 +16,7 @@ interface RateLimit {
   amount: number;
   period: number;
   unit: string;
-  ledger: Ledger;
+  restoredAt: RestoredAt;
 }
 
 /** Each agent's rate limits: a wide one on calls, which are cheap, and a narrow one on what they cost at GitHub. */
@@ -24,25 +24,25 @@ export class AgentRateLimits {
   readonly #calls: RateLimit;
   readonly #requests: RateLimit;
 
-  constructor({ env, store }: ObjectContext) {
+  constructor({ env, state }: AccountContext) {
     this.#calls = {
       amount: Number(env.AGENT_CALLS_PER_MINUTE) || 12_000,
       period: MINUTE,
       unit: "calls a minute",
-      ledger: new Map(),
+      restoredAt: new Map(),
     };
     this.#requests = {
       amount: Number(env.AGENT_GITHUB_REQUESTS_PER_HOUR) || 1000,
       period: HOUR,
       unit: "GitHub requests an hour",
-      ledger: store.collection("github-allowances"),
+      restoredAt: state.requestLimits,
     };
   }
 
-  /** Counts a call, or refuses it while either allowance is spent. */
+  /** Counts a call, or refuses it while either limit is reached. */
   admit(agent: Agent): void {
-    for (const { amount, period, unit, ledger } of [this.#requests, this.#calls]) {
-      const retryAt = (ledger.get(agent.name) ?? 0) - period + period / amount;
+    for (const { amount, period, unit, restoredAt } of [this.#requests, this.#calls]) {
+      const retryAt = (restoredAt.get(agent.name) ?? 0) - period + period / amount;
       if (retryAt <= Date.now()) continue;
 
       const wait = Math.ceil((retryAt - Date.now()) / SECOND);
@@ -63,10 +63,10 @@ export class AgentRateLimits {
   }
 
   forget(name: string): void {
-    for (const { ledger } of [this.#requests, this.#calls]) ledger.delete(name);
+    for (const { restoredAt } of [this.#requests, this.#calls]) restoredAt.delete(name);
   }
 }
 
-function spend({ amount, period, ledger }: RateLimit, name: string, units: number): void {
-  ledger.set(name, Math.max(ledger.get(name) ?? 0, Date.now()) + (units * period) / amount);
+function spend({ amount, period, restoredAt }: RateLimit, name: string, units: number): void {
+  restoredAt.set(name, Math.max(restoredAt.get(name) ?? 0, Date.now()) + (units * period) / amount);
 }

@@ -1,37 +1,21 @@
 import { RpcTarget } from "cloudflare:workers";
-import { type Agent, agentName, type Caller, type Scope } from "../../core/agent.ts";
+import { type Agent, agentName, type Caller } from "../../core/agent.ts";
 import { log } from "../../core/log.ts";
 import { Problem } from "../../core/problem.ts";
 import type { RepoRef } from "../../core/reference.ts";
 import { HOUR } from "../../core/time.ts";
-import type { ObjectContext } from "../../durable/base-object.ts";
+import type { AccountContext } from "../../durable/account/schema.ts";
 import { ApiBudget } from "../../durable/budget.ts";
 import type { Env } from "../../durable/env.ts";
 import { type Deferral, type Lease, type LeaseRequest, pacedClient } from "../../durable/leases.ts";
 import type { Collection } from "../../durable/store.ts";
 import { onScopes } from "../../github/auth/token-reach.ts";
 import type { GitHub } from "../../github/client.ts";
+import type { AgentRecord, NewAgent } from "../rules/records.ts";
 import { AgentRateLimits } from "./agent-rate-limits.ts";
-import type { Credentials, NewCredential } from "./credentials.ts";
+import { Credentials, type NewCredential } from "./credentials.ts";
 
 const MAX_AGENTS = 200;
-
-export interface Enrolment {
-  agent: Agent;
-  scopes: Scope[];
-  /** The id decides, so that the limit follows a rename and does not pass to whoever takes the old name. */
-  repos?: { id?: number; name: string }[];
-  tokenHash: string;
-  /** Set for a person's session, which is kept like an agent so that it can act like one. */
-  expiresAt?: number;
-}
-
-export interface AgentRecord extends Enrolment {
-  credentialId: string;
-  createdAt: number;
-  /** To the hour, which spares a row for each call. */
-  usedAt?: number;
-}
 
 /** The user's agents and sessions, by name. Of each one's token, only a hash is kept. */
 export class Agents extends RpcTarget {
@@ -43,16 +27,15 @@ export class Agents extends RpcTarget {
   readonly #onRevoke: ((caller: Caller) => void)[] = [];
   readonly #onNewToken: ((name: string, narrower: boolean) => void)[] = [];
 
-  constructor(objectContext: ObjectContext, credentials: Credentials) {
+  constructor(context: AccountContext) {
     super();
-    this.#env = objectContext.env;
-    this.#credentials = credentials;
-    this.#budget = new ApiBudget(objectContext);
-    this.#rateLimits = new AgentRateLimits(objectContext);
-    this.#records = objectContext.store.collection("agents");
+    this.#env = context.env;
+    this.#credentials = new Credentials(context);
+    this.#budget = new ApiBudget(context);
+    this.#rateLimits = new AgentRateLimits(context);
+    this.#records = context.state.agents;
 
-    this.#budget.pause({ until: credentials.storedPause() });
-    credentials.onLoss((id) => this.revokeHolders(id));
+    this.#credentials.onLoss((id) => this.revokeHolders(id));
   }
 
   /** The person's budget at GitHub, which all of their tokens spend. */
@@ -61,21 +44,21 @@ export class Agents extends RpcTarget {
   }
 
   /** Makes an agent, or gives one of that name a new token and new rights. `like` lends another's credential. */
-  async put(enrolment: Enrolment, credential: NewCredential | { like: string }): Promise<void> {
-    const { name } = enrolment.agent;
-    if (!enrolment.expiresAt && !this.#records.get(name) && this.all().length >= MAX_AGENTS) {
+  async put(newAgent: NewAgent, credential: NewCredential | { like: string }): Promise<void> {
+    const { name } = newAgent.agent;
+    if (!newAgent.expiresAt && !this.#records.get(name) && this.all().length >= MAX_AGENTS) {
       throw new Problem("input", `You have ${MAX_AGENTS} agents, which is the limit. Revoke one first.`);
     }
 
     const credentialId =
       "like" in credential ? this.credentialOf(credential.like) : await this.#credentials.add(credential);
     const previous = this.#records.get(name);
-    this.#records.set(name, { ...enrolment, credentialId, createdAt: previous?.createdAt ?? Date.now() });
+    this.#records.set(name, { ...newAgent, credentialId, createdAt: previous?.createdAt ?? Date.now() });
     if (!previous) return;
 
     this.#dropIfUnused(previous.credentialId);
-    if (previous.tokenHash === enrolment.tokenHash) return;
-    for (const listener of this.#onNewToken) listener(name, !includes(enrolment, previous));
+    if (previous.tokenHash === newAgent.tokenHash) return;
+    for (const listener of this.#onNewToken) listener(name, !includes(newAgent, previous));
   }
 
   /** Whose token this is. Each use counts toward their rate limit. */
@@ -216,7 +199,7 @@ export class Agents extends RpcTarget {
   }
 }
 
-function includes({ scopes, repos }: Enrolment, other: Enrolment): boolean {
+function includes({ scopes, repos }: NewAgent, other: NewAgent): boolean {
   const hasRepos = !repos || (other.repos?.every(({ id }) => repos.some((repo) => repo.id === id)) ?? false);
 
   return hasRepos && other.scopes.every((scope) => scopes.includes(scope));

@@ -1,11 +1,13 @@
+import { SUSPENDED } from "../../core/event-text.ts";
 import { Problem, unless } from "../../core/problem.ts";
 import { seal, sha256, unseal } from "../../core/secrets.ts";
 import { DAY, MINUTE } from "../../core/time.ts";
-import type { ObjectContext } from "../../durable/base-object.ts";
+import type { AccountContext } from "../../durable/account/schema.ts";
 import type { Env } from "../../durable/env.ts";
 import { Lock } from "../../durable/lock.ts";
 import type { Collection } from "../../durable/store.ts";
 import { refreshTokens, type UserTokens } from "../../github/auth/user-tokens.ts";
+import type { Credential } from "../rules/records.ts";
 
 const PURPOSE = "github credential";
 const REFRESH_EARLY = 5 * MINUTE;
@@ -14,23 +16,8 @@ export const AUTHORIZATION = "authorization";
 /** GitHub gives a refresh token six months. */
 const REFRESH_TOKEN_LIFE = 180 * DAY;
 
-export const SUSPENDED =
-  "This agent is suspended, because Pullwire could not renew its person's GitHub sign-in. Ask them to run `pullwire dashboard` and sign in with GitHub. It then goes on with the same token.";
-
 /** A token that someone presented, or those that GitHub gave the App for them. */
 export type NewCredential = { presented: string } | { authorized: UserTokens };
-
-interface Credential {
-  sealed: string;
-  /** Of a classic token, as GitHub last named them. */
-  scopes?: string[];
-  /** A refresh was sent and not answered. If GitHub carried it out, both tokens that we hold are dead. */
-  refreshUnanswered?: boolean;
-  /** Dead without having been revoked. The user's next sign-in takes its place. */
-  suspended?: boolean;
-  /** No longer written: a pause belongs to the person, and is handed to their budget. */
-  pausedUntil?: number;
-}
 
 /** The user's GitHub tokens, encrypted. They leave this object only for a request to GitHub. */
 export class Credentials {
@@ -40,9 +27,9 @@ export class Credentials {
   readonly #onLoss: ((id: string) => void)[] = [];
   readonly #onSuspension: ((id: string, suspended: boolean) => void)[] = [];
 
-  constructor({ env, store }: ObjectContext) {
+  constructor({ env, state }: AccountContext) {
     this.#env = env;
-    this.#credentials = store.collection("credentials");
+    this.#credentials = state.credentials;
   }
 
   /** Gives the credential's id, which is the same for the same token. */
@@ -96,11 +83,6 @@ export class Credentials {
 
   isSuspended(id: string): boolean {
     return this.#credentials.get(id)?.suspended === true;
-  }
-
-  /** The latest of the pauses that were stored with a token. */
-  storedPause(): number {
-    return Math.max(0, ...[...this.#credentials.all().values()].map(({ pausedUntil = 0 }) => pausedUntil));
   }
 
   onLoss(listener: (id: string) => void): void {

@@ -4,10 +4,9 @@ import { usesApp } from "../../core/config.ts";
 import { isBarrier, Problem } from "../../core/problem.ts";
 import type { RepoRef } from "../../core/reference.ts";
 import { MINUTE } from "../../core/time.ts";
-import type { ObjectContext } from "../../durable/base-object.ts";
+import type { AccountContext } from "../../durable/account/schema.ts";
 import { type Env, installationOf } from "../../durable/env.ts";
 import { Lock } from "../../durable/lock.ts";
-import type { Cell } from "../../durable/store.ts";
 import { mintToken } from "../../github/app.ts";
 import { listInstallations } from "../../github/auth/installations.ts";
 import { withToken } from "../../github/client.ts";
@@ -16,30 +15,30 @@ import { listAccess } from "../../github/repositories.ts";
 const MAX_REFUSALS = 5;
 const REFUSALS_COUNT_FOR = 5 * MINUTE;
 
-/** Turning someone away costs the team's GitHub quota, so a user's tries take turns, and the refusals are counted. */
+/** A refusal costs the team's GitHub quota, so a user's sign-ins run one at a time, and refusals are counted. */
 export class SignInCheck extends RpcTarget {
-  readonly #env: Env;
+  readonly #context: AccountContext;
   readonly #lock = new Lock();
-  readonly #refusedAt: Cell<number[]>;
 
-  constructor({ env, store }: ObjectContext) {
+  constructor(context: AccountContext) {
     super();
-    this.#env = env;
-    this.#refusedAt = store.cell("refused-at", []);
+    this.#context = context;
   }
 
   /** Whether we serve any of the user's repositories. */
   servesAnyOf(theirs: RepoRef[]): Promise<boolean> {
+    const { env, state } = this.#context;
+
     return this.#lock.run(async () => {
-      const retryAt = (this.#refusedAt.get().at(-MAX_REFUSALS) ?? 0) + REFUSALS_COUNT_FOR;
+      const retryAt = (state.signInRefusals.get().at(-MAX_REFUSALS) ?? 0) + REFUSALS_COUNT_FOR;
       if (Date.now() < retryAt)
         throw new Problem("rate-limited", "Too many sign-ins were refused. Try again in five minutes.", { retryAt });
 
-      const ours = new Set(await (usesApp(this.#env) ? installedAmong(this.#env, theirs) : writableByUs(this.#env)));
+      const ours = new Set(await (usesApp(env) ? installedAmong(env, theirs) : writableByUs(env)));
       if (theirs.some(({ id }) => ours.has(id))) return true;
 
-      this.#refusedAt.set([...this.#refusedAt.get(), Date.now()].slice(-MAX_REFUSALS));
-      if (usesApp(this.#env)) await throwIfShutOut(this.#env);
+      state.signInRefusals.set([...state.signInRefusals.get(), Date.now()].slice(-MAX_REFUSALS));
+      if (usesApp(env)) await throwIfBlocked(env);
       return false;
     });
   }
@@ -58,7 +57,7 @@ async function installedAmong(env: Env, theirs: RepoRef[]): Promise<number[]> {
 }
 
 /** An IP allow list hides the organisation from the user's list without a word, but says why to the App. */
-async function throwIfShutOut(env: Env): Promise<void> {
+async function throwIfBlocked(env: Env): Promise<void> {
   const [installation] = await listInstallations(env);
   if (!installation) return;
 

@@ -1,16 +1,12 @@
 import { SCOPES, type Scope } from "../../core/agent.ts";
 import { isProblem } from "../../core/problem.ts";
-import { HOUR, MINUTE, SECOND } from "../../core/time.ts";
-import { Cache } from "../../durable/cache.ts";
-import type { Store } from "../../durable/store.ts";
+import { HOUR } from "../../core/time.ts";
+import type { AccountContext } from "../../durable/account/schema.ts";
+import type { Cache } from "../../durable/cache.ts";
 import { classicAllows, tryScope } from "../../github/auth/token-reach.ts";
 import type { Access } from "../../github/repositories.ts";
 import type { Agents } from "./agents.ts";
 import { AUTHORIZATION } from "./credentials.ts";
-
-export const PROOF_LIFE = 5 * MINUTE;
-/** A "no" is kept only long enough to stop a loop, so that new access works at once. */
-export const REFUSAL_LIFE = 5 * SECOND;
 
 /**
  * What each GitHub token may do by itself, whatever its user's role. GitHub names a classic token's scopes in every
@@ -20,12 +16,9 @@ export class TokenRights {
   readonly #agents: Agents;
   readonly #tried: Cache<boolean>;
 
-  constructor(store: Store, agents: Agents) {
+  constructor({ state }: AccountContext, agents: Agents) {
     this.#agents = agents;
-    this.#tried = new Cache(store, "token-rights", {
-      life: (allowed) => (allowed ? PROOF_LIFE : REFUSAL_LIFE),
-      size: 2000,
-    });
+    this.#tried = state.tokenRights;
   }
 
   /** Whether the agent's token has the permissions of a scope, and of those before it. A try from before `since` is repeated. */

@@ -1,113 +1,120 @@
 import { RpcTarget } from "cloudflare:workers";
 import type { AccessCache } from "../../auth/state/access.ts";
 import type { Agents } from "../../auth/state/agents.ts";
-import { SUSPENDED } from "../../auth/state/credentials.ts";
-import { endingText } from "../../core/endings.ts";
-import { type InboxEvent, type InboxPage, withSubscription } from "../../core/event.ts";
+import { type InboxEvent, type InboxPage, type NewEvent, newEventSchema, withSubscription } from "../../core/event.ts";
+import { SUSPENDED, textForModel } from "../../core/event-text.ts";
 import type { Outage } from "../../core/outage.ts";
 import { isProblem, unless } from "../../core/problem.ts";
-import { pullName } from "../../core/reference.ts";
+import { pullName, type RepoRef } from "../../core/reference.ts";
+import { randomId } from "../../core/secrets.ts";
 import { DAY } from "../../core/time.ts";
-import type { ObjectContext } from "../base-object.ts";
-import type { Scheduler } from "../scheduler.ts";
-import type { Cell, Collection, Query } from "../store.ts";
-import type { Filter, NewEvent, Notice } from "./events.ts";
-import type { MonitorList } from "./monitor-list.ts";
 import { Outages } from "./outages.ts";
-import { Suspensions } from "./suspensions.ts";
+import type { AccountContext } from "./schema.ts";
 
 const KEPT_FOR = 7 * DAY;
 const PAGE_SIZE = 50;
+const MAX_HELD = 1000;
+const NO_ACCESS = { type: "ended", why: "no-access" } as const;
 
-interface Services {
-  agents: Agents;
-  access: AccessCache;
-  monitors: MonitorList;
+type Addressed = NewEvent & { agent: string };
+
+/** Narrows a read to one pull request, or to one launch or watch. */
+export interface Filter {
+  pull?: { repoId: number; number: number };
+  ref?: string;
 }
 
-const migrations = [
-  `CREATE TABLE events (
-     id INTEGER PRIMARY KEY AUTOINCREMENT, agent TEXT NOT NULL, letter_id TEXT NOT NULL, at INTEGER NOT NULL,
-     repo_id INTEGER, number INTEGER, ref TEXT, letter TEXT NOT NULL, UNIQUE (letter_id, agent))`,
-];
+interface Services extends AccountContext {
+  agents: Agents;
+  access: AccessCache;
+}
 
 /** The events of the user's agents. Reading consumes nothing: each reader keeps its own cursor. */
 export class Inbox extends RpcTarget {
+  readonly outages: Outages;
   readonly #services: Services;
-  readonly #scheduler: Scheduler;
-  readonly #outages: Outages;
-  readonly #suspensions: Suspensions;
-  readonly #query: Query;
-  /** For each agent, the last event that has expired. */
-  readonly #expired: Collection<number>;
-  readonly #pruneAt: Cell<number | undefined>;
-  readonly #listeners: ((agent: string) => void)[] = [];
+  readonly #onEvent: ((agent: string) => void)[] = [];
+  readonly #onNoAccess: ((agent: string, repo: RepoRef) => void)[] = [];
 
-  constructor(objectContext: ObjectContext, services: Services) {
+  constructor(services: Services) {
     super();
-    const { store, scheduler } = objectContext;
+    const { state, scheduler, agents } = services;
     this.#services = services;
-    this.#scheduler = scheduler;
-    this.#outages = new Outages(objectContext, services.agents, (notice) => this.post(notice));
-    this.#suspensions = new Suspensions(objectContext, services.agents, this);
-    this.#query = store.table("events", migrations);
-    this.#expired = store.collection("expired-events");
-    this.#pruneAt = store.cell("prune-at", undefined);
+    this.outages = new Outages(services, (event) => this.post(event));
 
-    scheduler.add({ name: "prune inbox", dueAt: () => this.#pruneAt.get(), run: async () => this.#prune() });
-    services.monitors.onEnd((notice) => this.post(notice));
-    services.agents.onRevoke(({ agent }) => {
-      this.#query("DELETE FROM events WHERE agent = ?", agent.name);
-      this.#expired.delete(agent.name);
+    scheduler.add({ name: "prune inbox", dueAt: () => state.pruneEventsAt.get(), run: async () => this.#prune() });
+    scheduler.add({
+      name: "deliver held events",
+      dueAt: () => (this.#nextHeld() ? 0 : undefined),
+      run: () => this.#deliverHeld(),
+    });
+
+    agents.onSuspension((holders, suspended) => {
+      if (suspended)
+        for (const { name } of holders) this.post({ agent: name, kind: "outage", facts: { type: "suspended" } });
+      scheduler.arm();
+    });
+    agents.onRevoke(({ agent: { name } }) => {
+      state.events("DELETE FROM events WHERE agent = ?", name);
+      state.expiredEvents.delete(name);
+      state.heldEvents.set(state.heldEvents.get().filter(({ agent }) => agent !== name));
+      this.outages.reset(name);
     });
   }
 
   onEvent(listener: (agent: string) => void): void {
-    this.#listeners.push(listener);
+    this.#onEvent.push(listener);
   }
 
-  async deliver(letter: NewEvent): Promise<void> {
+  onNoAccess(listener: (agent: string, repo: RepoRef) => void): void {
+    this.#onNoAccess.push(listener);
+  }
+
+  async deliver(event: NewEvent): Promise<void> {
     const names = this.#services.agents.all().map(({ agent }) => agent.name);
-    const meant = names.filter((name) => (letter.agent ?? name) === name && name !== letter.except);
+    const meant = names.filter((name) => (event.agent ?? name) === name && name !== event.except);
 
     const deliveries = meant.map((agent) =>
-      this.#deliverTo(agent, letter).catch((error: unknown) => {
-        if (!isProblem(error, "suspended") || !this.#suspensions.hold({ ...letter, agent })) throw error;
+      this.#deliverTo({ ...event, agent }).catch((error: unknown) => {
+        if (!isProblem(error, "suspended") || !this.#hold({ ...event, agent })) throw error;
       }),
     );
     await Promise.all(deliveries);
   }
 
-  /** Asks GitHub nothing, so it also reaches an agent whose access has ended or cannot be proven. */
-  post({ pull, ...notice }: Notice): void {
-    if (this.#services.agents.get(notice.agent)) this.#store(notice.agent, notice, pull);
+  /**
+   * Asks GitHub nothing, so it also reaches an agent whose access has ended or cannot be checked. The event is stored
+   * without its repository, which only lets a wait for that pull request have it.
+   */
+  post({
+    id = randomId(),
+    agent,
+    repo,
+    number,
+    kind,
+    facts,
+    ref,
+    last,
+  }: Omit<Addressed, "id"> & { id?: string }): void {
+    if (this.#services.agents.get(agent)) this.#store({ id, agent, number, kind, facts, ref, last }, repo);
   }
 
   tellOfOutage(agent: string, outage: Outage): void {
-    this.#outages.tell(agent, outage);
-  }
-
-  /** Waits for a check of access that the agent's events depend on. If GitHub keeps failing it, the agent is told. */
-  async awaitProof<T>(agent: string, check: Promise<T>): Promise<T> {
-    try {
-      const answer = await check;
-      this.#outages.proven(agent);
-      return answer;
-    } catch (error) {
-      if (isProblem(error, "outage", "rate-limited")) this.#outages.unproven(agent, error.retryAt);
-      throw error;
-    }
+    this.outages.tell(agent, outage);
   }
 
   /** The id of the newest event: where a reader starts who wants only what comes next. */
   cursor(): number {
-    return this.#query<{ seq: number }>("SELECT seq FROM sqlite_sequence WHERE name = 'events'")[0]?.seq ?? 0;
+    const [row] = this.#services.state.events<{ seq: number }>("SELECT seq FROM sqlite_sequence WHERE name = 'events'");
+
+    return row?.seq ?? 0;
   }
 
   async read(agent: string, after: number, { pull, ref }: Filter = {}): Promise<InboxPage> {
+    const { state, agents } = this.#services;
     const newest = this.cursor();
-    const rows = this.#query<{ id: number; letter: string }>(
-      `SELECT id, letter FROM events WHERE id > ?1 AND agent = ?2
+    const rows = state.events<{ id: number; json: string }>(
+      `SELECT id, letter AS json FROM events WHERE id > ?1 AND agent = ?2
        AND (?3 IS NULL OR (repo_id = ?3 AND number = ?4) OR (repo_id IS NULL AND ref IS NULL))
        AND (?5 IS NULL OR ref = ?5) ORDER BY id LIMIT ${PAGE_SIZE}`,
       after,
@@ -117,75 +124,102 @@ export class Inbox extends RpcTarget {
       ref ?? null,
     );
 
-    const events = await Promise.all(rows.map(({ id, letter }) => this.#eventOf(agent, id, JSON.parse(letter))));
-    const cursor = rows.length === PAGE_SIZE ? Math.max(...rows.map(({ id }) => id)) : newest;
+    const events = await Promise.all(
+      rows.map(({ id, json }) => this.#show(agent, id, newEventSchema.parse(JSON.parse(json)))),
+    );
     return {
       events: [...this.#gap(agent, after, newest), ...events.flat().map(withSubscription)],
-      cursor,
-      delayed: this.#services.agents.isSuspended(agent) ? SUSPENDED : this.#outages.delay(agent),
+      cursor: rows.length === PAGE_SIZE ? Math.max(...rows.map(({ id }) => id)) : newest,
+      delayed: agents.isSuspended(agent) ? SUSPENDED : this.outages.delay(agent),
     };
   }
 
-  async #deliverTo(name: string, letter: NewEvent): Promise<void> {
-    const { repo, number } = letter;
-    if (!repo) return this.#store(name, letter);
+  async #deliverTo(event: Addressed): Promise<void> {
+    const { agent, repo } = event;
+    if (!repo) return this.#store(event);
 
-    const pull = { repoId: repo.id, number };
-    if (await this.awaitProof(name, unless(["unauthorized"], this.#services.access.checkRef(name, repo)))) {
-      this.#outages.delivered(name);
-      return this.#store(name, letter, pull);
+    if (await this.outages.during(agent, unless(["unauthorized"], this.#services.access.checkRef(agent, repo)))) {
+      this.outages.reset(agent);
+      return this.#store(event, repo);
     }
 
-    this.#services.monitors.end(name, "no-access", repo.id);
-    if (letter.kind === "watch")
-      this.#store(name, { ...letter, repo: undefined, text: endingText(letter, "no-access") }, pull);
+    for (const listener of this.#onNoAccess) listener(agent, repo);
+    // A watch that has fired is no longer among the subscriptions, which have just been told.
+    if (event.kind === "watch") this.post({ ...event, facts: NO_ACCESS });
   }
 
-  #store(name: string, letter: NewEvent, about?: Partial<Filter["pull"]>): void {
+  /** Keeps the event of a suspended agent, and says whether there was room. Otherwise it stays with its sender. */
+  #hold(event: Addressed): boolean {
+    const { heldEvents } = this.#services.state;
+    if (heldEvents.get().some(({ id, agent }) => id === event.id && agent === event.agent)) return true;
+    if (heldEvents.get().length >= MAX_HELD) return false;
+
+    heldEvents.set([...heldEvents.get(), event]);
+    return true;
+  }
+
+  #nextHeld(): Addressed | undefined {
+    return this.#services.state.heldEvents.get().find(({ agent }) => !this.#services.agents.isSuspended(agent));
+  }
+
+  async #deliverHeld(): Promise<void> {
+    const { state, agents } = this.#services;
+
+    for (let event = this.#nextHeld(); event; event = this.#nextHeld()) {
+      await this.deliver(event);
+      if (!agents.isSuspended(event.agent)) state.heldEvents.set(state.heldEvents.get().filter((one) => one !== event));
+    }
+  }
+
+  #store(event: Addressed, repo?: RepoRef): void {
+    const { state, scheduler } = this.#services;
     const now = Date.now();
-    this.#query(
-      "INSERT OR IGNORE INTO events (agent, letter_id, at, repo_id, number, ref, letter) VALUES (?, ?, ?, ?, ?, ?, ?)",
-      name,
-      letter.id,
-      now,
-      about?.repoId ?? null,
-      about?.number ?? null,
-      letter.ref ?? null,
-      JSON.stringify(letter),
-    );
-    for (const listener of this.#listeners) listener(name);
 
-    this.#pruneAt.set(this.#pruneAt.get() ?? now + KEPT_FOR);
-    this.#scheduler.arm();
+    state.events(
+      "INSERT OR IGNORE INTO events (agent, letter_id, at, repo_id, number, ref, letter) VALUES (?, ?, ?, ?, ?, ?, ?)",
+      event.agent,
+      event.id,
+      now,
+      repo?.id ?? null,
+      event.number ?? null,
+      event.ref ?? null,
+      JSON.stringify(event),
+    );
+    for (const listener of this.#onEvent) listener(event.agent);
+
+    state.pruneEventsAt.set(state.pruneEventsAt.get() ?? now + KEPT_FOR);
+    scheduler.arm();
   }
 
-  /** Access was proven when the event was stored, so an outage does not hold it back, nor the notices behind it. */
-  async #eventOf(agent: string, id: number, letter: NewEvent): Promise<InboxEvent[]> {
-    const { repo, number, kind, text, ref, last } = letter;
+  /** Access was checked when the event was stored, so an outage holds back neither it nor the events behind it. */
+  async #show(agent: string, id: number, event: NewEvent): Promise<InboxEvent[]> {
+    const { repo, number, kind, ref, last } = event;
     const access = repo && (await this.#services.access.checkOrLastKnown(agent, repo.name));
-    if (access?.repo.id !== repo?.id)
-      return last ? [{ id, kind, text: endingText(letter, "no-access"), ref, last }] : [];
+    if (access?.repo.id !== repo?.id) {
+      return last ? [{ id, kind, text: textForModel({ ...event, facts: NO_ACCESS }), ref, last }] : [];
+    }
 
-    return [{ id, kind, pr: repo && number ? pullName({ repo, number }) : undefined, text, ref, last }];
+    const pr = repo && number ? pullName({ repo, number }) : undefined;
+    return [{ id, kind, pr, text: textForModel(event), ref, last }];
   }
 
   #gap(agent: string, after: number, newest: number): InboxEvent[] {
-    const expired = this.#expired.get(agent) ?? 0;
+    const expired = this.#services.state.expiredEvents.get(agent) ?? 0;
     if (after >= expired && after <= newest) return [];
 
-    const cause = after > newest ? "That cursor is not from this inbox" : "Events older than 7 days have expired";
-    const text = `[PR Monitor] ${cause}, so some were missed. Call pr_wait without a cursor for the current state.`;
+    const text = textForModel({ facts: { type: "gap", cause: after > newest ? "unknown-cursor" : "expired" } });
     return [{ id: Math.min(Math.max(after, expired), newest), kind: "gap", text }];
   }
 
   #prune(): void {
+    const { events, expiredEvents, pruneEventsAt } = this.#services.state;
     const before = Date.now() - KEPT_FOR;
-    const expiring = "SELECT agent, max(id) AS id FROM events WHERE at <= ? GROUP BY agent";
-    for (const { agent, id } of this.#query<{ agent: string; id: number }>(expiring, before))
-      this.#expired.set(agent, id);
-    this.#query("DELETE FROM events WHERE at <= ?", before);
 
-    const [oldest] = this.#query<{ at: number }>("SELECT at FROM events ORDER BY id LIMIT 1");
-    this.#pruneAt.set(oldest && Math.max(oldest.at + KEPT_FOR, Date.now() + DAY / 4));
+    const expiring = "SELECT agent, max(id) AS id FROM events WHERE at <= ? GROUP BY agent";
+    for (const { agent, id } of events<{ agent: string; id: number }>(expiring, before)) expiredEvents.set(agent, id);
+    events("DELETE FROM events WHERE at <= ?", before);
+
+    const [oldest] = events<{ at: number }>("SELECT at FROM events ORDER BY id LIMIT 1");
+    pruneEventsAt.set(oldest && Math.max(oldest.at + KEPT_FOR, Date.now() + DAY / 4));
   }
 }

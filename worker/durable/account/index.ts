@@ -8,26 +8,27 @@ import { SignInCheck } from "../../auth/state/sign-in-check.ts";
 import { Confirmations } from "../../human-review/state/confirmations.ts";
 import { Launches } from "../../human-review/state/launches.ts";
 import { ReviewList } from "../../review/state/account-reviews.ts";
-import { GitHubTools } from "../../toolsets/state/account-tools.ts";
+import { IssueWrites } from "../../toolsets/state/issue-writes.ts";
+import { Watches } from "../../toolsets/state/watches.ts";
 import { BaseObject } from "../base-object.ts";
-import { AccessRenewal } from "./access-renewal.ts";
 import type { Inbox } from "./inbox.ts";
-import type { MonitorList } from "./monitor-list.ts";
+import { MonitorList } from "./monitor-list.ts";
 import { createServices } from "./services.ts";
 
 /** One GitHub user: their credentials, their agents, what those may see, and their inboxes. */
 export class Account extends BaseObject {
   readonly #services = createServices(this.objectContext);
-  readonly #signInCheck = new SignInCheck(this.objectContext);
-  readonly #sessions = new Sessions(this.objectContext, this.#services.agents);
-  readonly #grants = new Grants(this.objectContext, this.#services.agents);
-  readonly #reviews = new ReviewList(this.#services);
+  readonly #signInCheck = new SignInCheck(this.#services);
+  readonly #sessions = new Sessions(this.#services);
+  readonly #grants = new Grants(this.#services);
   readonly #delegation = new Delegation(this.#services);
-  readonly #agentList = new AgentList(this.#services);
+  readonly #monitors = new MonitorList(this.#services);
+  readonly #watches = new Watches(this.#services);
+  readonly #reviews = new ReviewList(this.#services);
   readonly #launches = new Launches(this.#services);
   readonly #confirmations = new Confirmations(this.#services);
-  readonly #github = new GitHubTools(this.#services);
-  readonly #accessRenewal = new AccessRenewal(this.#services, this.#github.watches);
+  readonly #issues = new IssueWrites(this.#services);
+  readonly #agentList = new AgentList(this.#services, this.#monitors);
 
   get agents(): Agents {
     return this.#services.agents;
@@ -43,10 +44,6 @@ export class Account extends BaseObject {
 
   get grants(): Grants {
     return this.#grants;
-  }
-
-  get accessRenewal(): AccessRenewal {
-    return this.#accessRenewal;
   }
 
   get delegation(): Delegation {
@@ -66,7 +63,7 @@ export class Account extends BaseObject {
   }
 
   get monitors(): MonitorList {
-    return this.#services.monitors;
+    return this.#monitors;
   }
 
   get reviews(): ReviewList {
@@ -81,8 +78,12 @@ export class Account extends BaseObject {
     return this.#confirmations;
   }
 
-  get github(): GitHubTools {
-    return this.#github;
+  get watches(): Watches {
+    return this.#watches;
+  }
+
+  get issues(): IssueWrites {
+    return this.#issues;
   }
 
   override fetch(request: Request): Promise<Response> {

@@ -1,73 +1,61 @@
 import { RpcTarget } from "cloudflare:workers";
-import type { AccessCache } from "../../auth/state/access.ts";
-import type { Agents } from "../../auth/state/agents.ts";
 import type { Agent } from "../../core/agent.ts";
-import { type Ending, endingText } from "../../core/endings.ts";
 import { Problem, unless } from "../../core/problem.ts";
 import { monitorId, type PullRef, pullKey, type RepoRef } from "../../core/reference.ts";
-import { randomId } from "../../core/secrets.ts";
-import type { ObjectContext } from "../base-object.ts";
 import { pullRequestOf } from "../env.ts";
-import { Outbox } from "../outbox.ts";
-import type { Scheduler } from "../scheduler.ts";
-import type { Collection } from "../store.ts";
+import type { Outbox } from "../outbox.ts";
 import { briefly } from "../time-limit.ts";
-import type { Notice } from "./events.ts";
+import type { Services } from "./services.ts";
 
 interface Listed {
   agent: Agent;
   pull: PullRef;
 }
 
-function keyOf(name: string, pull: PullRef): string {
-  return `${name} ${pullKey(pull)}`;
+function keyOf({ agent, pull }: Listed): string {
+  return `${agent.name} ${pullKey(pull)}`;
 }
 
 /** Where the user's agents have monitors. The pull requests hold the monitors themselves. */
 export class MonitorList extends RpcTarget {
-  readonly #agents: Agents;
-  readonly #scheduler: Scheduler;
-  readonly #access: AccessCache;
-  readonly #listed: Collection<Listed>;
+  readonly #services: Services;
   readonly #stops: Outbox<Listed>;
-  readonly #onEnd: ((notice: Notice) => void)[] = [];
 
-  constructor(objectContext: ObjectContext, agents: Agents, access: AccessCache) {
+  constructor(services: Services) {
     super();
-    this.#agents = agents;
-    this.#scheduler = objectContext.scheduler;
-    this.#access = access;
-    this.#listed = objectContext.store.collection("monitors");
-    this.#stops = new Outbox(objectContext, "stop monitors", ({ agent, pull }) =>
-      pullRequestOf(objectContext.env, pull).monitors.drop(agent),
-    );
+    const { env, state, subscriptions } = services;
+    this.#services = services;
+    this.#stops = state.monitorStops(({ agent, pull }) => pullRequestOf(env, pull).monitors.drop(agent));
 
-    agents.onRevoke(({ agent }) => this.#stop(this.#all(agent.name)));
-    agents.onNewToken((name, narrower) => (narrower ? this.end(name, "narrowed") : objectContext.scheduler.arm()));
-  }
-
-  onEnd(listener: (notice: Notice) => void): void {
-    this.#onEnd.push(listener);
+    subscriptions.register({
+      endsOn: ["revoked", "narrowed", "signed-out", "no-access", "archived", "read-only"],
+      lastEvent: "report",
+      list: () =>
+        this.#all().map((listed) => ({
+          ...listed.pull,
+          agent: listed.agent.name,
+          ref: monitorId(listed.pull),
+          listed,
+        })),
+      stop: (ended) => this.#stop(ended.map(({ listed }) => listed)),
+      follow: ({ listed, number }, repo) => state.monitors.set(keyOf(listed), { ...listed, pull: { repo, number } }),
+    });
   }
 
   note(agent: Agent, pull: PullRef, monitoring: boolean): void {
-    if (monitoring) this.#listed.set(keyOf(agent.name, pull), { agent, pull });
-    else this.#listed.delete(keyOf(agent.name, pull));
+    const { state, agents, subscriptions, scheduler } = this.#services;
+    if (monitoring) state.monitors.set(keyOf({ agent, pull }), { agent, pull });
+    else state.monitors.delete(keyOf({ agent, pull }));
 
-    if (!this.#agents.get(agent.name)) this.#stop(this.#all(agent.name));
-    this.#scheduler.arm();
+    if (!agents.get(agent.name)) subscriptions.end(agent.name, "revoked");
+    scheduler.arm();
   }
 
   /** The pull requests that an agent monitors and may still see. Its other monitors end. */
   async of(name: string): Promise<PullRef[]> {
-    const repos = new Map(this.#all(name).map(({ pull }) => [pull.repo.id, pull.repo]));
-    const checks = [...repos.values()].map(async (repo) => {
-      const access = await this.#access.checkRef(name, repo);
-      if (access) this.follow(name, access.repo);
-      else this.end(name, "no-access", repo.id);
-    });
+    const repos = new Map(this.listed(name).map(({ repo }) => [repo.id, repo]));
 
-    await Promise.all(checks);
+    await Promise.all([...repos.values()].map((repo) => this.#services.subscriptions.checkAccess(name, repo)));
     return this.listed(name);
   }
 
@@ -78,54 +66,27 @@ export class MonitorList extends RpcTarget {
 
   /** Like `of`, without asking what the agent may still see. */
   listed(name: string): PullRef[] {
-    return this.#all(name).map(({ pull }) => pull);
-  }
-
-  everyone(): Listed[] {
-    return [...this.#listed.all().values()];
+    return this.#all().flatMap(({ agent, pull }) => (agent.name === name ? pull : []));
   }
 
   /** Refuses a start in an archived repository, and gives the number of the agent's monitors. */
   async beforeStart(name: string, repo: RepoRef): Promise<number> {
-    if ((await this.#access.checkRef(name, repo))?.archived) {
+    if ((await this.#services.access.checkRef(name, repo))?.archived) {
       throw new Problem("refused", `${repo.name} is archived, so there is nothing to monitor.`);
     }
 
     // A stop that is still on its way would end the new monitor.
     await this.#stops.flush();
 
-    return this.#all(name).length;
-  }
-
-  /** Ends an agent's monitors in one repository, or in all, each with a last event. */
-  end(name: string, why: Ending, repoId?: number): void {
-    const ended = this.#all(name).filter(({ pull }) => repoId === undefined || pull.repo.id === repoId);
-    this.#stop(ended);
-
-    for (const { pull } of ended) {
-      const { repo, number } = pull;
-      const event = { id: randomId(), agent: name, kind: "report", ref: monitorId(pull), last: true } as const;
-      const notice = { ...event, text: endingText({ ...event, number }, why), pull: { repoId: repo.id, number } };
-
-      for (const listener of this.#onEnd) listener(notice);
-    }
-  }
-
-  /** Keeps up with a rename or a transfer, before the old name can pass to another repository. */
-  follow(name: string, repo: RepoRef): void {
-    for (const { agent, pull } of this.#all(name)) {
-      if (pull.repo.id === repo.id) this.#listed.set(keyOf(name, pull), { agent, pull: { repo, number: pull.number } });
-    }
+    return this.listed(name).length;
   }
 
   #stop(ended: Listed[]): void {
-    const stops = ended.map((message) => ({ lane: keyOf(message.agent.name, message.pull), message }));
-
-    for (const { lane } of stops) this.#listed.delete(lane);
-    this.#stops.sendAll(stops);
+    for (const listed of ended) this.#services.state.monitors.delete(keyOf(listed));
+    this.#stops.sendAll(ended.map((message) => ({ lane: keyOf(message), message })));
   }
 
-  #all(name: string): Listed[] {
-    return this.everyone().filter(({ agent }) => agent.name === name);
+  #all(): Listed[] {
+    return [...this.#services.state.monitors.all().values()];
   }
 }

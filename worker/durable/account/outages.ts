@@ -1,52 +1,57 @@
-import type { Agents } from "../../auth/state/agents.ts";
-import { isSameOutage, noticeAt, type Outage, outageText } from "../../core/outage.ts";
-import type { ObjectContext } from "../base-object.ts";
-import type { Collection } from "../store.ts";
-import type { Notice } from "./events.ts";
+import type { NewEvent } from "../../core/event.ts";
+import { outageText } from "../../core/event-text.ts";
+import { isSameOutage, noticeAt, type Outage } from "../../core/outage.ts";
+import { isProblem } from "../../core/problem.ts";
+import type { AccountContext } from "./schema.ts";
 
-/** Tells each agent of an outage once, however many of its monitors and watches run into it. */
+type Post = (event: NewEvent & { agent: string }) => void;
+
+/** Tells each agent of an outage once, however many of its subscriptions run into it. */
 export class Outages {
-  readonly #post: (notice: Notice) => void;
-  readonly #toldAt: Collection<number>;
-  /** The agents whose access GitHub cannot be asked about, so that no event can be delivered to them. */
-  readonly #unproven: Collection<Outage>;
+  readonly #state: AccountContext["state"];
+  readonly #post: Post;
 
-  constructor({ store }: ObjectContext, agents: Agents, post: (notice: Notice) => void) {
+  constructor({ state }: AccountContext, post: Post) {
+    this.#state = state;
     this.#post = post;
-    this.#toldAt = store.collection("outage-told-at");
-    this.#unproven = store.collection("unproven");
-
-    agents.onRevoke(({ agent }) => this.delivered(agent.name));
   }
 
   tell(agent: string, outage: Outage): void {
-    if (isSameOutage(outage, this.#toldAt.get(agent))) return;
+    const { since, retryAt } = outage;
+    if (isSameOutage(outage, this.#state.outageToldAt.get(agent))) return;
 
-    this.#toldAt.set(agent, Date.now());
-    this.#post({ id: `outage-${outage.since}`, agent, kind: "outage", text: `[Pullwire] ${outageText(outage)}` });
+    this.#state.outageToldAt.set(agent, Date.now());
+    this.#post({ id: `outage-${since}`, agent, kind: "outage", facts: { type: "outage", retryAt } });
   }
 
-  unproven(agent: string, retryAt: number | undefined): void {
-    const outage = { since: this.#unproven.get(agent)?.since ?? Date.now(), retryAt };
+  /** Waits for a check of access that the agent's events depend on. If GitHub keeps failing it, the agent is told. */
+  async during<T>(agent: string, check: Promise<T>): Promise<T> {
+    const { accessOutages } = this.#state;
 
-    this.#unproven.set(agent, outage);
-    if (Date.now() >= noticeAt(outage)) this.tell(agent, outage);
+    try {
+      const answer = await check;
+      accessOutages.delete(agent);
+      return answer;
+    } catch (error) {
+      if (!isProblem(error, "outage", "rate-limited")) throw error;
+
+      const outage = { since: accessOutages.get(agent)?.since ?? Date.now(), retryAt: error.retryAt };
+      accessOutages.set(agent, outage);
+      if (Date.now() >= noticeAt(outage)) this.tell(agent, outage);
+      throw error;
+    }
   }
 
-  proven(agent: string): void {
-    this.#unproven.delete(agent);
-  }
-
-  /** The agent has seen events flow again, so the next outage is news. */
-  delivered(agent: string): void {
-    this.proven(agent);
-    this.#toldAt.delete(agent);
+  /** Once the agent gets events again, it is told of the next outage. */
+  reset(agent: string): void {
+    this.#state.accessOutages.delete(agent);
+    this.#state.outageToldAt.delete(agent);
   }
 
   /** Why the agent gets no events now, if that is so. */
   delay(agent: string): string | undefined {
-    const outage = this.#unproven.get(agent);
+    const outage = this.#state.accessOutages.get(agent);
 
-    return outage && Date.now() >= noticeAt(outage) ? outageText(outage) : undefined;
+    return outage && Date.now() >= noticeAt(outage) ? outageText(outage.retryAt) : undefined;
   }
 }

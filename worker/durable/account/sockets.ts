@@ -6,17 +6,16 @@ import type { ObjectContext } from "../base-object.ts";
 import { accountOf, type Env } from "../env.ts";
 import { Lock } from "../lock.ts";
 import { accept, answerPings, isOpen, REVOKED, TRY_AGAIN, tooMany } from "../websockets.ts";
-import type { Filter } from "./events.ts";
-import type { Inbox } from "./inbox.ts";
+import type { Filter, Inbox } from "./inbox.ts";
 
 const MAX_SOCKETS = 100;
 
-interface Subscription {
+interface Reader {
   agent: string;
   /** Absent for "from now on". */
   cursor?: number;
   filter?: Filter;
-  /** Of the token that asks. It can end between being let in and getting here, too late for its sockets to be closed. */
+  /** Of the token that asks. It can end between being authenticated and getting here, too late for its sockets to be closed. */
   tokenHash?: string;
 }
 
@@ -28,9 +27,9 @@ function closeReason(error: unknown): string {
 }
 
 /** Asks an agent's account for a socket on its inbox. The caller has authenticated the agent. */
-export function subscribe(env: Env, agent: Agent, from: Omit<Subscription, "agent">): Promise<Response> {
-  const subscription: Subscription = { ...from, agent: agent.name };
-  const url = `https://account/?${new URLSearchParams({ subscription: JSON.stringify(subscription) })}`;
+export function openInbox(env: Env, agent: Agent, from: Omit<Reader, "agent">): Promise<Response> {
+  const reader: Reader = { ...from, agent: agent.name };
+  const url = `https://account/?${new URLSearchParams({ reader: JSON.stringify(reader) })}`;
 
   return accountOf(env, agent).fetch(url, { headers: { Upgrade: "websocket" } });
 }
@@ -40,7 +39,7 @@ export class Sockets {
   readonly #ctx: DurableObjectState;
   readonly #agents: Agents;
   readonly #inbox: Inbox;
-  readonly #turns = new WeakMap<WebSocket, Lock>();
+  readonly #locks = new WeakMap<WebSocket, Lock>();
 
   constructor({ ctx }: ObjectContext, agents: Agents, inbox: Inbox) {
     this.#ctx = ctx;
@@ -64,15 +63,14 @@ export class Sockets {
   }
 
   async open(request: Request): Promise<Response> {
-    const subscription: Subscription = JSON.parse(new URL(request.url).searchParams.get("subscription") ?? "");
-    if (subscription.tokenHash && !this.#agents.withToken(subscription.tokenHash)) {
+    const reader: Reader = JSON.parse(new URL(request.url).searchParams.get("reader") ?? "");
+    if (reader.tokenHash && !this.#agents.withToken(reader.tokenHash)) {
       return problemResponse(new Problem("unauthorized", "This agent's token was revoked. Sign in again."));
     }
-    if (this.of(subscription.agent).length >= MAX_SOCKETS)
-      return tooMany(`This agent has ${MAX_SOCKETS} sockets and waits`);
+    if (this.of(reader.agent).length >= MAX_SOCKETS) return tooMany(`This agent has ${MAX_SOCKETS} sockets and waits`);
 
-    const cursor = subscription.cursor ?? this.#inbox.cursor();
-    const { socket, response } = accept(this.#ctx, subscription.agent, { ...subscription, cursor });
+    const cursor = reader.cursor ?? this.#inbox.cursor();
+    const { socket, response } = accept(this.#ctx, reader.agent, { ...reader, cursor });
     await this.#push(socket, { greet: true });
 
     return response;
@@ -80,10 +78,10 @@ export class Sockets {
 
   /** A socket that cannot be served is closed, so that its client comes back with its cursor and misses nothing. */
   #push(socket: WebSocket, { greet = false } = {}): Promise<void> {
-    const turn = this.#turns.get(socket) ?? new Lock();
-    this.#turns.set(socket, turn);
+    const lock = this.#locks.get(socket) ?? new Lock();
+    this.#locks.set(socket, lock);
 
-    return turn
+    return lock
       .run(() => this.#catchUp(socket, greet))
       .catch((error: unknown) => {
         if (!isOpen(socket)) return;
@@ -95,13 +93,13 @@ export class Sockets {
   }
 
   async #catchUp(socket: WebSocket, greet: boolean): Promise<void> {
-    const subscription: Subscription & { cursor: number } = socket.deserializeAttachment();
-    const page = await this.#inbox.read(subscription.agent, subscription.cursor, subscription.filter);
+    const reader: Reader & { cursor: number } = socket.deserializeAttachment();
+    const page = await this.#inbox.read(reader.agent, reader.cursor, reader.filter);
 
     if (greet || page.events.length > 0) {
       socket.send(JSON.stringify(page));
     }
-    socket.serializeAttachment({ ...subscription, cursor: page.cursor });
+    socket.serializeAttachment({ ...reader, cursor: page.cursor });
     if (page.cursor < this.#inbox.cursor()) await this.#catchUp(socket, false);
   }
 }

@@ -1,7 +1,7 @@
 import type { Agent } from "../../core/agent.ts";
+import type { EventFacts, NewEvent } from "../../core/event.ts";
 import { monitorId } from "../../core/reference.ts";
 import { randomId } from "../../core/secrets.ts";
-import type { NewEvent } from "../account/events.ts";
 import { accountOf } from "../env.ts";
 import type { BaseServices, Pull } from "./pull.ts";
 
@@ -21,22 +21,20 @@ export class Notifier {
     this.#outbox = state.notifications((message) => {
       const account = accountOf(env, message);
 
-      return "letter" in message
-        ? account.inbox.deliver(message.letter)
+      return "event" in message
+        ? account.inbox.deliver(message.event)
         : account.monitors.note(message.agent, pull.ref, message.monitoring);
     });
   }
 
-  /** The text reaches a model as its user's words: give it facts only, and `quote` every name that others chose. */
-  tell({ userId, name }: Recipient, event: Pick<NewEvent, "kind" | "text" | "ref" | "last" | "except">): void {
-    const letter = { ...event, ...this.#pull.ref, id: randomId(), agent: name };
+  tell({ userId, name }: Recipient, told: Pick<NewEvent, "kind" | "facts" | "ref" | "last" | "except">): void {
+    const event = { ...told, ...this.#pull.ref, id: randomId(), agent: name };
 
-    this.#outbox.send(String(userId), { userId, letter });
+    this.#outbox.send(String(userId), { userId, event });
   }
 
-  /** A report carries the monitor's id, by which a client finds the conversation that it is for. */
-  report(agent: Agent, text: string, last = false): void {
-    this.tell(agent, { kind: "report", text, ref: monitorId(this.#pull.ref), last: last || undefined });
+  report(agent: Agent, facts: EventFacts, last = false): void {
+    this.tell(agent, { kind: "report", facts, ref: monitorId(this.#pull.ref), last: last || undefined });
   }
 
   noteMonitor(agent: Agent, monitoring: boolean): void {

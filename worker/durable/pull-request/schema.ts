@@ -3,6 +3,7 @@ import { agentSchema } from "../../core/agent.ts";
 import { authorshipSchema } from "../../core/authorship.ts";
 import type { Context } from "../../core/context.ts";
 import { outcomeSchema } from "../../core/evaluation.ts";
+import { fromText, newEventSchema } from "../../core/event.ts";
 import { type Freshness, fresh } from "../../core/freshness.ts";
 import type { Outage } from "../../core/outage.ts";
 import { readyOverrideSchema } from "../../core/readiness.ts";
@@ -18,7 +19,6 @@ import type { Change } from "../../review/rules/change.ts";
 import { dutySchema } from "../../review/rules/duties.ts";
 import { claimReactionSchema, leavingSchema, noRecords, reviewRecordsSchema } from "../../review/rules/records.ts";
 import type { Upgrade } from "../../upgrades/rules/index.ts";
-import type { NewEvent } from "../account/events.ts";
 import type { ObjectContext } from "../base-object.ts";
 import type { Route } from "../repository/routes.ts";
 import { cache, copy, outbox, record, records, type State } from "../schema.ts";
@@ -45,7 +45,7 @@ const label = z.object({
 });
 
 const notification = z.union([
-  z.object({ userId: z.number(), letter: z.custom<NewEvent>() }),
+  z.object({ userId: z.number(), event: newEventSchema }),
   z.object({ userId: z.number(), agent: agentSchema, monitoring: z.boolean() }),
 ]);
 
@@ -78,7 +78,9 @@ export const schema = {
   keptComments: record("kept-comments", z.record(text, z.object({ writeId: text, digest: text })), {}),
 
   // Notifier
-  notifications: outbox("mail", notification),
+  notifications: outbox("mail", notification, [
+    (old) => (old.letter ? { userId: old.userId, event: fromText(old.letter) } : old),
+  ]),
 
   // Publisher
   published: record("published", z.object({ version: z.number(), row: text.optional(), route: text.optional() }), {

@@ -1,5 +1,6 @@
-import type { Agent } from "../../core/agent.ts";
-import type { RepoRef } from "../../core/reference.ts";
+import { z } from "zod";
+import { agentSchema } from "../../core/agent.ts";
+import { repoRefSchema } from "../../core/reference.ts";
 import { DAY, MINUTE } from "../../core/time.ts";
 
 const PENDING_FOR = DAY;
@@ -30,40 +31,43 @@ export interface Shown {
   passages: Passage[];
 }
 
-export interface Answer {
+const answerSchema = z.object({
   /** Only `done` had an effect, and `unknown` may have had one. */
-  status: "done" | "refused" | "declined" | "outdated" | "replaced" | "expired" | "unknown";
+  status: z.enum(["done", "refused", "declined", "outdated", "replaced", "expired", "unknown"]),
   /** One or two sentences, for both the person and the agent. */
-  message: string;
-  url?: string;
+  message: z.string(),
+  url: z.string().optional(),
   /** More for the agent, as JSON. */
-  result?: string;
-}
+  result: z.string().optional(),
+});
+export type Answer = z.infer<typeof answerSchema>;
 
 /** What an agent asks its person to confirm. */
-export interface Ask {
-  agent: Agent;
-  kind: string;
-  repo: RepoRef;
-  pull?: { number: number; headSha?: string };
+const askSchema = z.object({
+  agent: agentSchema,
+  kind: z.string(),
+  repo: repoRefSchema,
+  pull: z.object({ number: z.number(), headSha: z.string().optional() }).optional(),
   /** Of all the above and the payload. A press must name it, so what is performed is what was shown. */
-  digest: string;
+  digest: z.string(),
   /** Whether performing it twice has the effect of performing it once. */
-  repeatable: boolean;
+  repeatable: z.boolean(),
   /** Whether the tool has just seen that it is still to be done, whatever was done before. */
-  needed?: boolean;
+  needed: z.boolean().optional(),
   /** A newer request in the same slot withdraws this one. */
-  slot?: string;
-}
+  slot: z.string().optional(),
+});
+export type Ask = z.infer<typeof askSchema>;
 
-export interface Confirmation extends Ask {
-  id: string;
-  createdAt: number;
-  pressedAt?: number;
+export const confirmationSchema = askSchema.extend({
+  id: z.string(),
+  createdAt: z.number(),
+  pressedAt: z.number().optional(),
   /** An earlier press broke off, so the action may have happened. */
-  interrupted?: boolean;
-  answer?: Answer & { at: number };
-}
+  interrupted: z.boolean().optional(),
+  answer: answerSchema.extend({ at: z.number() }).optional(),
+});
+export type Confirmation = z.infer<typeof confirmationSchema>;
 
 export const ANSWERS = {
   declined: { status: "declined", message: "It was declined, and nothing was done." },

@@ -39,6 +39,15 @@ const draftEntry = z.discriminatedUnion("type", [
   z.object({ type: z.literal("message"), id: z.string().max(64), text }),
 ]);
 
+/** What Pullwire itself puts in a note, such as the code of its lines, can be longer than what a person may send. */
+export function parseStoredEntry(json: string): DraftEntry {
+  const entry = JSON.parse(json);
+  const { error } = draftEntry.safeParse(entry);
+  if (error?.issues.some(({ code }) => code !== "too_big")) throw error;
+
+  return entry;
+}
+
 export const draftEdit = z.object({ entry: draftEntry, removed: z.boolean().optional() });
 
 export type Note = z.infer<typeof note>;

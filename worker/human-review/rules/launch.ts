@@ -1,8 +1,10 @@
-import type { Agent } from "../../core/agent.ts";
-import type { RepoRef } from "../../core/reference.ts";
+import { z } from "zod";
+import { agentSchema } from "../../core/agent.ts";
+import type { NewEvent } from "../../core/event.ts";
+import { repoRefSchema } from "../../core/reference.ts";
 import { DAY } from "../../core/time.ts";
 import type { ShownFile } from "./change.ts";
-import type { Verdict } from "./own-review.ts";
+import { VERDICTS } from "./own-review.ts";
 import type { Range, Step, StepPlan } from "./story.ts";
 
 const CODE_KEPT_FOR = DAY;
@@ -21,33 +23,37 @@ export interface Content {
 }
 
 /** How the person left the review. After `discuss` and `polish` it can go on; the others end it. */
-export type Ending =
-  | { how: "sent" | "closed" | "discuss" }
-  | { how: "polish"; verdict: Verdict; confirmationId?: string }
-  | { how: "posted"; verdict: Verdict; url?: string };
+const endingSchema = z.union([
+  z.object({ how: z.enum(["sent", "closed", "discuss"]) }),
+  z.object({ how: z.literal("polish"), verdict: z.enum(VERDICTS), confirmationId: z.string().optional() }),
+  z.object({ how: z.literal("posted"), verdict: z.enum(VERDICTS), url: z.string().optional() }),
+]);
+export type Ending = z.infer<typeof endingSchema>;
 
-export interface Opening {
-  agent: Agent;
-  title: string;
+const openingSchema = z.object({
+  agent: agentSchema,
+  title: z.string(),
   /** Where the code was read from GitHub, and not uploaded. */
-  repo?: RepoRef;
-  pull?: { number: number; headSha: string; url: string };
+  repo: repoRefSchema.optional(),
+  pull: z.object({ number: z.number(), headSha: z.string(), url: z.string() }).optional(),
   /** Of all that the agent passed, so that a retry finds its launch. */
-  digest: string;
-}
+  digest: z.string(),
+});
+export type Opening = z.infer<typeof openingSchema>;
 
 /** A review that an agent has asked of its person. */
-export interface Launch extends Opening {
-  id: string;
-  createdAt: number;
+export const launchSchema = openingSchema.extend({
+  id: z.string(),
+  createdAt: z.number(),
   /** Counts the changes to the draft. */
-  revision: number;
-  revisedAt?: number;
-  ending?: Ending & { at: number };
+  revision: z.number(),
+  revisedAt: z.number().optional(),
+  ending: endingSchema.and(z.object({ at: z.number() })).optional(),
   /** Whether the agent has fetched the result of a review that is over. */
-  collected?: boolean;
-  codeDeleted?: boolean;
-}
+  collected: z.boolean().optional(),
+  codeDeleted: z.boolean().optional(),
+});
+export type Launch = z.infer<typeof launchSchema>;
 
 export function isOver({ ending }: Launch): boolean {
   return ending !== undefined && ending.how !== "discuss" && ending.how !== "polish";
@@ -71,6 +77,14 @@ export type LaunchKind = "review" | "confirm";
 
 export function kindOfLaunch(id: string): LaunchKind {
   return id.startsWith("confirm_") ? "confirm" : "review";
+}
+
+/** The event holds only the id: the agent fetches the result with a tool call. */
+export function launchEvent(
+  { id, agent }: Pick<Launch, "id" | "agent">,
+  { expired }: { expired: boolean },
+): Pick<NewEvent, "kind" | "ref" | "facts"> & { agent: string } {
+  return { agent: agent.name, kind: "launch", ref: id, facts: { type: "launch", expired } };
 }
 
 function launchUrl(origin: string, id: string): string {

@@ -3,8 +3,6 @@ import { Problem } from "../../core/problem.ts";
 import { randomId } from "../../core/secrets.ts";
 import { earliest } from "../../core/time.ts";
 import type { Services } from "../../durable/account/services.ts";
-import type { Scheduler } from "../../durable/scheduler.ts";
-import type { Collection } from "../../durable/store.ts";
 import {
   ANSWERS,
   type Answer,
@@ -15,8 +13,7 @@ import {
   retried,
   type Shown,
 } from "../rules/confirmation.ts";
-import { Announcer } from "./announcer.ts";
-import { BlobStore } from "./blob-store.ts";
+import { launchEvent } from "../rules/launch.ts";
 
 const MAX_PENDING_PER_AGENT = 50;
 const MAX_ANSWERED = 500;
@@ -29,20 +26,13 @@ export interface Contents {
 
 /** What this user's agents may do only once the user has confirmed it. */
 export class Confirmations extends RpcTarget {
-  readonly #confirmations: Collection<Confirmation>;
-  readonly #contents: BlobStore;
-  readonly #announcer: Announcer;
-  readonly #scheduler: Scheduler;
+  readonly #services: Services;
 
   constructor(services: Services) {
     super();
-    const { store, scheduler } = services.objectContext;
-    this.#confirmations = store.collection("confirmations");
-    this.#contents = new BlobStore(store, "confirmation_contents");
-    this.#announcer = new Announcer(services, "announce confirmations");
-    this.#scheduler = scheduler;
+    this.#services = services;
 
-    scheduler.add({
+    services.scheduler.add({
       name: "expire confirmations",
       dueAt: () => earliest(this.#all().map(lapsesAt)),
       run: async () => this.#lapse(),
@@ -68,7 +58,7 @@ export class Confirmations extends RpcTarget {
     for (const { id, slot } of pending) if (slot && slot === ask.slot) this.withdraw(id, ANSWERS.replaced);
 
     const id = `confirm_${randomId()}`;
-    this.#contents.put(id, JSON.stringify(contents));
+    this.#services.state.confirmationContents.set(id, JSON.stringify(contents));
     this.#put({ ...ask, id, createdAt: now });
     return { id, isNew: true };
   }
@@ -76,11 +66,11 @@ export class Confirmations extends RpcTarget {
   get(id: string): Confirmation | undefined {
     this.#lapse();
 
-    return this.#confirmations.get(id);
+    return this.#services.state.confirmations.get(id);
   }
 
   contents(id: string): Contents | undefined {
-    const json = this.#contents.get(id);
+    const json = this.#services.state.confirmationContents.get(id);
 
     return json ? JSON.parse(json) : undefined;
   }
@@ -96,21 +86,21 @@ export class Confirmations extends RpcTarget {
 
   /** Ends a confirmation that nobody has pressed. */
   withdraw(id: string, answer: Answer): void {
-    const confirmation = this.#confirmations.get(id);
+    const confirmation = this.#services.state.confirmations.get(id);
     if (confirmation && isPending(confirmation)) this.answer(id, confirmation.interrupted ? ANSWERS.unknown : answer);
   }
 
   answer(id: string, answer: Answer): void {
-    const confirmation = this.#confirmations.get(id);
+    const confirmation = this.#services.state.confirmations.get(id);
     if (!confirmation) return;
 
     this.#put({ ...confirmation, answer: { ...answer, at: Date.now() } });
-    this.#announcer.announce(confirmation.agent, id);
+    this.#services.inbox.post(launchEvent(confirmation, { expired: false }));
   }
 
   /** The action may or may not have happened, so only one that is safe to repeat can be pressed again. */
   interrupted(id: string): void {
-    const confirmation = this.#confirmations.get(id);
+    const confirmation = this.#services.state.confirmations.get(id);
     if (!confirmation || confirmation.answer) return;
 
     if (confirmation.repeatable) this.#put({ ...confirmation, pressedAt: undefined, interrupted: true });
@@ -130,17 +120,17 @@ export class Confirmations extends RpcTarget {
   }
 
   #put(confirmation: Confirmation): void {
-    this.#confirmations.set(confirmation.id, confirmation);
-    this.#scheduler.arm();
+    this.#services.state.confirmations.set(confirmation.id, confirmation);
+    this.#services.scheduler.arm();
   }
 
   #delete(id: string): void {
-    this.#confirmations.delete(id);
-    this.#contents.delete(id);
+    this.#services.state.confirmations.delete(id);
+    this.#services.state.confirmationContents.delete(id);
   }
 
   #all(): Confirmation[] {
-    return [...this.#confirmations.all().values()];
+    return [...this.#services.state.confirmations.all().values()];
   }
 
   #of(name: string): Confirmation[] {

@@ -1,25 +1,21 @@
 import { Problem } from "../../core/problem.ts";
-import type { Query, Store } from "../../durable/store.ts";
-import type { DraftEdit, DraftEntry } from "../rules/draft.ts";
+import type { Query } from "../../durable/store.ts";
+import { type DraftEdit, type DraftEntry, parseStoredEntry } from "../rules/draft.ts";
 
 const MAX_LENGTH = 2_000_000;
-
-const migrations = [
-  "CREATE TABLE drafts (launch TEXT NOT NULL, key TEXT NOT NULL, entry TEXT NOT NULL, UNIQUE (launch, key))",
-];
 
 /** What the person has typed and ticked in each review. */
 export class Drafts {
   readonly #query: Query;
 
-  constructor(store: Store) {
-    this.#query = store.table("drafts", migrations);
+  constructor(query: Query) {
+    this.#query = query;
   }
 
   get(launch: string): DraftEntry[] {
     const rows = this.#query<{ entry: string }>("SELECT entry FROM drafts WHERE launch = ? ORDER BY rowid", launch);
 
-    return rows.map(({ entry }) => JSON.parse(entry));
+    return rows.map(({ entry }) => parseStoredEntry(entry));
   }
 
   edit(launch: string, edits: DraftEdit[]): void {

@@ -4,8 +4,6 @@ import type { PullRef } from "../../core/reference.ts";
 import { randomId } from "../../core/secrets.ts";
 import { earliest } from "../../core/time.ts";
 import type { Services } from "../../durable/account/services.ts";
-import type { Scheduler } from "../../durable/scheduler.ts";
-import type { Collection } from "../../durable/store.ts";
 import { carryDraft } from "../rules/anchors.ts";
 import { type DraftEdit, type DraftEntry, withoutCode } from "../rules/draft.ts";
 import {
@@ -15,10 +13,9 @@ import {
   expiresAt,
   isOver,
   type Launch,
+  launchEvent,
   type Opening,
 } from "../rules/launch.ts";
-import { Announcer } from "./announcer.ts";
-import { BlobStore } from "./blob-store.ts";
 import { Drafts } from "./drafts.ts";
 
 const MAX_LAUNCHES = 100;
@@ -30,22 +27,15 @@ export interface Saved {
 
 /** The changes that this user's agents have asked them to look at. Content comes and goes as JSON. */
 export class Launches extends RpcTarget {
-  readonly #launches: Collection<Launch>;
-  readonly #contents: BlobStore;
+  readonly #services: Services;
   readonly #drafts: Drafts;
-  readonly #announcer: Announcer;
-  readonly #scheduler: Scheduler;
 
   constructor(services: Services) {
     super();
-    const { store, scheduler } = services.objectContext;
-    this.#launches = store.collection("launches");
-    this.#contents = new BlobStore(store, "launch_contents");
-    this.#drafts = new Drafts(store);
-    this.#announcer = new Announcer(services, "announce launches");
-    this.#scheduler = scheduler;
+    this.#services = services;
+    this.#drafts = new Drafts(services.state.drafts);
 
-    scheduler.add({
+    services.scheduler.add({
       name: "expire launches",
       dueAt: () => earliest(this.#all().flatMap((launch) => [expiresAt(launch), codeExpiresAt(launch)])),
       run: async () => this.#expire(),
@@ -68,25 +58,25 @@ export class Launches extends RpcTarget {
       id,
       draft.map((entry) => ({ entry })),
     );
-    this.#contents.put(id, content);
+    this.#services.state.launchContents.set(id, content);
     this.#put({ ...opening, id, createdAt: Date.now(), revision: 0 });
 
     return { id, isNew: true };
   }
 
   get(id: string): Saved | undefined {
-    const launch = this.#launches.get(id);
+    const launch = this.#services.state.launches.get(id);
 
     return launch && { launch, draft: this.#drafts.get(id) };
   }
 
   collected(id: string): void {
-    const launch = this.#launches.get(id);
+    const launch = this.#services.state.launches.get(id);
     if (launch && isOver(launch)) this.#put({ ...launch, collected: true });
   }
 
   content(id: string): string | undefined {
-    return this.#contents.get(id);
+    return this.#services.state.launchContents.get(id);
   }
 
   /** Notes that were made on an earlier head, in a tab that had not caught up, are marked, since their lines may differ. */
@@ -118,16 +108,16 @@ export class Launches extends RpcTarget {
   }
 
   end(id: string, ending: Ending): void {
-    const launch = this.#launches.get(id);
+    const launch = this.#services.state.launches.get(id);
     if (!launch || isOver(launch)) return;
 
     this.#put({ ...launch, ending: { ...ending, at: Date.now() } });
-    this.#announcer.announce(launch.agent, id);
+    this.#services.inbox.post(launchEvent(launch, { expired: false }));
   }
 
   /** Takes up a paused review again. Where the agent does so, it has answered what it was asked, and that is dropped. */
   resume(id: string, { answered }: { answered: boolean }): void {
-    const launch = this.#launches.get(id);
+    const launch = this.#services.state.launches.get(id);
     if (!launch?.ending || isOver(launch)) return;
 
     if (answered && launch.ending.how === "discuss") {
@@ -144,12 +134,12 @@ export class Launches extends RpcTarget {
   /** Shows another head of the pull request, and carries the draft over to it. */
   moveTo(id: string, content: string): void {
     const launch = this.#underWay(id);
-    const before: Content = JSON.parse(this.#contents.get(id) ?? "");
+    const before: Content = JSON.parse(this.#services.state.launchContents.get(id) ?? "");
     const { headSha, files }: Content = JSON.parse(content);
     if (!launch.pull || !headSha || headSha === before.headSha) return;
 
     this.#drafts.replace(id, carryDraft(this.#drafts.get(id), before.files, files));
-    this.#contents.put(id, content);
+    this.#services.state.launchContents.set(id, content);
     this.#revise({ ...launch, pull: { ...launch.pull, headSha } });
   }
 
@@ -164,12 +154,12 @@ export class Launches extends RpcTarget {
   }
 
   notePolished(id: string, confirmationId: string): void {
-    const launch = this.#launches.get(id);
+    const launch = this.#services.state.launches.get(id);
     if (launch?.ending?.how === "polish") this.#put({ ...launch, ending: { ...launch.ending, confirmationId } });
   }
 
   #underWay(id: string): Launch {
-    const launch = this.#launches.get(id);
+    const launch = this.#services.state.launches.get(id);
     if (!launch) throw new Problem("not-found", "This review has expired. Ask your agent to open it again.");
     if (launch.ending) throw new Problem("refused", "This review has already gone to your agent.");
 
@@ -207,29 +197,29 @@ export class Launches extends RpcTarget {
 
   /** The notes stay, for an agent that comes for them late. */
   #deleteCode(launch: Launch): void {
-    this.#contents.delete(launch.id);
+    this.#services.state.launchContents.delete(launch.id);
     this.#drafts.replace(launch.id, this.#drafts.get(launch.id).map(withoutCode));
     this.#put({ ...launch, codeDeleted: true });
   }
 
   #put(launch: Launch): void {
-    this.#launches.set(launch.id, launch);
-    this.#scheduler.arm();
+    this.#services.state.launches.set(launch.id, launch);
+    this.#services.scheduler.arm();
   }
 
   /** An agent may be waiting for a review that the person never finished. */
   #drop(launch: Launch): void {
     this.#delete(launch.id);
-    if (!isOver(launch)) this.#announcer.expired(launch.agent, launch.id);
+    if (!isOver(launch)) this.#services.inbox.post(launchEvent(launch, { expired: true }));
   }
 
   #delete(id: string): void {
-    this.#launches.delete(id);
-    this.#contents.delete(id);
+    this.#services.state.launches.delete(id);
+    this.#services.state.launchContents.delete(id);
     this.#drafts.replace(id, []);
   }
 
   #all(): Launch[] {
-    return [...this.#launches.all().values()];
+    return [...this.#services.state.launches.all().values()];
   }
 }

@@ -4,7 +4,6 @@ import { hasLabel } from "../../core/label.ts";
 import { Problem, unless } from "../../core/problem.ts";
 import type { Reason } from "../../core/reason.ts";
 import type { ReasonCode } from "../../core/reason-codes.ts";
-import { pullName } from "../../core/reference.ts";
 import { accountOf, githubAsApp } from "../../durable/env.ts";
 import type { LockToken } from "../../durable/lock.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
@@ -176,9 +175,9 @@ export class AutoMerge {
   }
 
   #tell(agent: Agent, what: string): void {
-    const { pull, notifier, timeline } = this.#services;
+    const { notifier, timeline } = this.#services;
 
     timeline.add({ kind: "auto-merge-refused", by: agentName(agent), detail: `It ${what}` });
-    notifier.report(agent, `[PR Monitor] ${pullName(pull.ref)} ${what}`);
+    notifier.report(agent, { type: "monitor", detail: what });
   }
 }

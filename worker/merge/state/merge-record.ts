@@ -3,7 +3,6 @@ import { endedBase } from "../../core/ended-base.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
 import { isProblem } from "../../core/problem.ts";
 import { given, type Reason, sharedReasons } from "../../core/reason.ts";
-import { pullName } from "../../core/reference.ts";
 import { withLabels } from "../../core/snapshot-edits.ts";
 import { shortSha } from "../../core/text.ts";
 import { HOUR } from "../../core/time.ts";
@@ -180,8 +179,8 @@ export class MergeRecord {
   }
 
   #tell(agent: Agent, what: string): void {
-    const { pull, notifier } = this.#services;
+    const { notifier } = this.#services;
 
-    notifier.report(agent, `[PR Monitor] ${pullName(pull.ref)} ${what}`);
+    notifier.report(agent, { type: "monitor", detail: what });
   }
 }

@@ -3,15 +3,13 @@ import { authoredBy, isListed, writerOf } from "../../core/authorship.ts";
 import { isOverdue } from "../../core/checks.ts";
 import { endedBase } from "../../core/ended-base.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
+import type { Topic } from "../../core/event.ts";
 import { entryKey, isRelevant } from "../../core/feedback.ts";
 import type { Timing } from "../../core/policy.ts";
 import { conflictKey, describePlace, failureKey } from "../../core/readiness.ts";
 import { describeFailures, describePending, sharedReasons } from "../../core/reason.ts";
 import type { Entry, Review } from "../../core/snapshot.ts";
 import { quote, shortSha } from "../../core/text.ts";
-
-export type Topic =
-  "state" | "base" | "commits" | "ci" | "failed" | "ignored" | "conflict" | "review" | "feedback" | "comment";
 
 /** Something true of a pull request that a monitor is told once. It is news while its key is not among those told. */
 export interface Fact {

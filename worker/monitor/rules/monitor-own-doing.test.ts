@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { agentOf, alice, check, HEAD, judged, NOW, OLD_HEAD } from "../../../test/support/judged.ts";
+import { textForModel } from "../../core/event-text.ts";
 import { MINUTE } from "../../core/time.ts";
 import { caughtUp, step } from "./monitor.ts";
 
@@ -19,7 +20,7 @@ function reports(states, { updatingFrom, ...facts }) {
       now += MINUTE;
       const result = step(monitor, judged({ pull, monitors: [monitor], now, ...facts }));
       monitor = result.monitor;
-      return result.report ?? [];
+      return result.report ? textForModel({ facts: result.report }) : [];
     }),
   );
 }

@@ -13,6 +13,7 @@ import {
   review,
   thread,
 } from "../../../test/support/judged.ts";
+import { textForModel } from "../../core/event-text.ts";
 import { MINUTE, SECOND } from "../../core/time.ts";
 import { caughtUp, step } from "./monitor.ts";
 
@@ -27,7 +28,7 @@ function watching(before = { draft: true }, timing = {}) {
   return (pull, facts = {}) => {
     const result = step(monitor, judged({ pull: { ...before, ...pull }, monitors: [monitor], ...facts }));
     monitor = result.monitor;
-    return result;
+    return { ...result, report: result.report && textForModel({ facts: result.report }) };
   };
 }
 

@@ -2,12 +2,12 @@ import { z } from "zod";
 import { agentSchema, sameAgent } from "../../core/agent.ts";
 import { ciDeadline } from "../../core/checks.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
+import type { Report } from "../../core/event.ts";
 import { type Timing, timingShape } from "../../core/policy.ts";
 import { conflictKey } from "../../core/readiness.ts";
 import { sameName } from "../../core/text.ts";
 import { DAY, MINUTE, SECOND } from "../../core/time.ts";
 import { type Fact, factsFor } from "./changes.ts";
-import { reportText } from "./report.ts";
 
 export const MONITOR_LIFE = 14 * DAY;
 const LONGEST_DEBOUNCE = 5 * MINUTE;
@@ -33,7 +33,7 @@ export type Monitor = z.infer<typeof monitorSchema>;
 
 export interface Step {
   monitor: Monitor;
-  report?: string;
+  report?: Report;
   /** When to look again, if nothing else happens first. */
   wakeAt?: number;
 }
@@ -70,14 +70,26 @@ export function caughtUp(monitor: Monitor, evaluation: Evaluation): Monitor {
 }
 
 /** Everything that stands now, whatever the monitor has been told before. */
-export function fullReport(monitor: Reader, evaluation: Evaluation, opening: string): string {
+function reportOf({ pull, staysReady, blockers, next }: Evaluation, facts: Fact[], opening?: string): Report {
+  return {
+    type: "report",
+    sha: pull.headSha,
+    opening,
+    changes: facts.map(({ topic, text }) => ({ topic, text })),
+    state: pull.state,
+    blockers: staysReady ? undefined : blockers.map(({ detail }) => detail),
+    next,
+  };
+}
+
+export function fullReport(monitor: Reader, evaluation: Evaluation, opening: string): Report {
   // Commits and bots' comments are history rather than state, so they are given only as news.
   const isNews = (key: string): boolean => monitor.told.length > 0 && !monitor.told.includes(key);
   const facts = factsOf(monitor, evaluation).filter(
     ({ topic, key }) => (topic !== "commits" && topic !== "comment") || isNews(key),
   );
 
-  return reportText(evaluation, facts, opening);
+  return reportOf(evaluation, facts, opening);
 }
 
 /** Whether the head is the one commit that GitHub made when the agent had the branch updated. */
@@ -122,7 +134,7 @@ export function step(before: Monitor, evaluation: Evaluation): Step {
   const deadline = ciDeadline(evaluation.pull, timing);
   const send = (opening?: string): Step => ({
     monitor: caughtUp(monitor, evaluation),
-    report: reportText(evaluation, news, opening),
+    report: reportOf(evaluation, news, opening),
     wakeAt: evaluation.ci.running && evaluation.now < deadline ? deadline : undefined,
   });
 

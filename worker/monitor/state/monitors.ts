@@ -2,6 +2,8 @@ import { RpcTarget } from "cloudflare:workers";
 import { type Agent, agentName, sameAgent } from "../../core/agent.ts";
 import { ciDeadline } from "../../core/checks.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
+import type { EventFacts } from "../../core/event.ts";
+import { textForModel } from "../../core/event-text.ts";
 import type { Timing } from "../../core/policy.ts";
 import { Problem } from "../../core/problem.ts";
 import type { Reason } from "../../core/reason.ts";
@@ -123,7 +125,7 @@ export class Monitors extends RpcTarget {
     this.#put(caughtUp(monitor, evaluation));
     pull.reconcile();
     await notifier.flush();
-    return report;
+    return textForModel({ ...ref, facts: report });
   }
 
   /** How things stand, in a report's words, without counting as one. */
@@ -131,11 +133,12 @@ export class Monitors extends RpcTarget {
     const { evaluation, stale } = await this.#services.pull.lastKnown(ref, {});
     const monitor = this.find(agent) ?? { agent, timing: {}, told: [] };
 
-    return fullReport(
+    const facts = fullReport(
       monitor,
       stale ? { ...evaluation, now: evaluation.pull.readAt } : evaluation,
       stale ? `as of ${iso(evaluation.pull.readAt)}, since GitHub cannot be read` : "current state",
     );
+    return textForModel({ ...ref, facts });
   }
 
   async status(ref: PullRef, agent: Agent): Promise<Status & { monitor?: MonitorSummary; monitors: string[] }> {
@@ -211,10 +214,8 @@ export class Monitors extends RpcTarget {
   }
 
   gone(): void {
-    const name = pullName(this.#services.pull.ref);
-
     for (const { agent } of this.all()) {
-      this.#report(agent, `[PR Monitor] ${name} can no longer be read, and this monitor has ended.`, true);
+      this.#report(agent, { type: "monitor", detail: "can no longer be read, and this monitor has ended." }, true);
       this.#end(agent, "Its monitor ended");
     }
   }
@@ -258,8 +259,8 @@ export class Monitors extends RpcTarget {
     this.#put(caughtUp(monitor, evaluation));
   }
 
-  #report(agent: Agent, text: string, last = false): void {
-    this.#services.notifier.report(agent, text, last);
+  #report(agent: Agent, facts: EventFacts, last = false): void {
+    this.#services.notifier.report(agent, facts, last);
     this.#services.pull.log("report", { agent: agentName(agent) });
   }
 

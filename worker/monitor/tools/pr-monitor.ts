@@ -103,11 +103,11 @@ async function onOne(action: Action, target: Target, given: Options, call: Call)
     case "mark_ready":
       return object.feedback.markReady(ref, agent);
     case "unmark_ready": {
-      const provenUntil = await accountOf(call.env, agent).access.provenUntil(agent.name, ref.repo.name);
+      const validUntil = await accountOf(call.env, agent).access.validUntil(agent.name, ref.repo.name);
       const held = await object.feedback.unmarkReady(ref, agent);
 
       // The last known access is enough to hold, and not to be shown what else blocks it.
-      return provenUntil > call.startedAt ? held : { ...held, reasons: [] };
+      return validUntil > call.startedAt ? held : { ...held, reasons: [] };
     }
   }
 }

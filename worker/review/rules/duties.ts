@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { pullRefSchema } from "../../core/reference.ts";
 import { liveClaims } from "./claims.ts";
 import { writerHasLeft } from "./departures.ts";
 import { objections } from "./re-review.ts";
@@ -16,6 +17,16 @@ export const dutySchema = z.object({
   anyAsked: z.boolean(),
 });
 export type Duty = z.infer<typeof dutySchema>;
+
+/** A duty as the reviewer's account keeps it. */
+export const listedDutySchema = dutySchema.extend({
+  pull: pullRefSchema,
+  /** The agents that could take it at the last check. */
+  able: z.array(z.string()),
+  /** The agents that have lost access to the repository. */
+  barred: z.array(z.string()),
+});
+export type ListedDuty = z.infer<typeof listedDutySchema>;
 
 /** By user id. */
 export function dutiesOf(facts: ReviewFacts): Record<string, Duty> {

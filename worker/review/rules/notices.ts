@@ -1,7 +1,6 @@
 import { type Agent, agentName, sameAgent } from "../../core/agent.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
-import type { EventKind } from "../../core/event.ts";
-import { pullName } from "../../core/reference.ts";
+import type { EventFacts, EventKind } from "../../core/event.ts";
 import { list, shortSha } from "../../core/text.ts";
 import { abandonedClaim, claimOf, isLive, liveClaims, roleOf } from "./claims.ts";
 import { hasLeft, writerHasLeft } from "./departures.ts";
@@ -13,13 +12,13 @@ import { whoCanSettle } from "./review-status.ts";
 import { hasBlockers, primaryAt } from "./rounds.ts";
 import { verdictWords } from "./wording.ts";
 
-/** An inbox event. Its text reaches a model as its user's words, so it holds nothing that anyone wrote. */
+/** An inbox event, and whom it is for. */
 export interface Notice {
   /** Without `name`, every agent of the user but for `except`. */
   to: { userId: number; name?: string };
   except?: string;
   kind: EventKind;
-  text: string;
+  facts: EventFacts;
 }
 
 /** A notice that is due for as long as something is true, and is sent once for each key. */
@@ -27,8 +26,10 @@ type KeyedNotice = Notice & { key: string };
 
 type Facts = ReviewFacts & Pick<Evaluation, "monitors">;
 
-function about({ pull }: ReviewFacts, news: string, sha = pull.headSha): string {
-  return `[Review] ${pullName(pull)} at ${shortSha(sha)}: ${news}`;
+const CLAIM_IT = "Claim it with review_claim.";
+
+function about({ pull }: ReviewFacts, detail: string, next: string, sha = pull.headSha): EventFacts {
+  return { type: "review", sha, detail, next };
 }
 
 function requested(facts: ReviewFacts, before = Infinity): KeyedNotice[] {
@@ -45,7 +46,7 @@ function requested(facts: ReviewFacts, before = Infinity): KeyedNotice[] {
       to: { userId, name },
       except: selfReviewer?.userId === userId ? selfReviewer.name : undefined,
       kind: "review-requested",
-      text: about(facts, `${asker} for a review. Claim it with review_claim.`),
+      facts: about(facts, `${asker} for a review.`, CLAIM_IT),
     };
   });
 }
@@ -79,14 +80,13 @@ function abandoned(facts: Facts): KeyedNotice[] {
   if (!lapsed || facts.pull.state !== "open") return [];
 
   const { agent, expiresAt } = lapsed;
-  const news = `the claim of ${agentName(agent)} has lapsed, and a review is still wanted. Claim it with review_claim.`;
+  const lapse = about(facts, `the claim of ${agentName(agent)} has lapsed, and a review is still wanted.`, CLAIM_IT);
 
   const toReviewers = requested(facts, expiresAt).flatMap(({ key, to, except, kind }) => {
     const isClaimantsLogin = to.userId === agent.userId;
     if (isClaimantsLogin && except) return [];
 
-    const text = about(facts, news);
-    return { key: `${key}:${expiresAt}`, to, except: isClaimantsLogin ? agent.name : except, kind, text };
+    return { key: `${key}:${expiresAt}`, to, except: isClaimantsLogin ? agent.name : except, kind, facts: lapse };
   });
 
   // These share a key, so that an agent which starts to wait later is not told.
@@ -95,7 +95,7 @@ function abandoned(facts: Facts): KeyedNotice[] {
     to,
     except: to.userId === agent.userId ? agent.name : undefined,
     kind: "review-abandoned" as const,
-    text: about(facts, `the claim of ${agentName(agent)} has lapsed. ${whoIsLeft(facts)}`),
+    facts: about(facts, `the claim of ${agentName(agent)} has lapsed.`, whoIsLeft(facts)),
   }));
 
   return [...toReviewers, ...toWaiters];
@@ -112,47 +112,55 @@ function recalled(facts: ReviewFacts): KeyedNotice[] {
       key: `recalled:${verdict.id}:${sha}`,
       to: verdict.agent,
       kind: "review-rereview",
-      text: about(facts, `${news}. Claim it with review_claim, and review it again.`),
+      facts: about(facts, `${news}.`, "Claim it with review_claim, and review it again."),
     };
   });
 }
 
-function newsFor(facts: ReviewFacts, claim: Claim): [kind: EventKind, news: string] | undefined {
+function newsFor(facts: ReviewFacts, claim: Claim): [kind: EventKind, detail: string, next: string] | undefined {
   const { pull, records, now } = facts;
   if (pull.state !== "open") {
-    return isLive(claim, now) ? ["review-closed", `it is ${pull.state}. Stop reviewing it.`] : undefined;
+    return isLive(claim, now) ? ["review-closed", `it is ${pull.state}.`, "Stop reviewing it."] : undefined;
   }
 
   if (!isLive(claim, now))
-    return ["review-lapsed", "your claim has lapsed. If you are still at it, call review_claim."];
+    return ["review-lapsed", "your claim has lapsed.", "If you are still at it, call review_claim."];
   if (claim.sha !== pull.headSha) {
     return [
       "review-head-moved",
-      `the head has moved from ${shortSha(claim.sha)}. Call review_claim to pin the new one.`,
+      `the head has moved from ${shortSha(claim.sha)}.`,
+      "Call review_claim to pin the new one.",
     ];
   }
   if (!claim.behindAnchor) return undefined;
 
   const primary = primaryAt(records, pull.headSha);
   if (primary) {
-    const next = "Call review_claim to read it, then review_enrich.";
-    return [
-      "review-primary",
-      `the primary review has landed: ${agentName(primary.agent)} ${verdictWords(primary)}. ${next}`,
-    ];
+    const detail = `the primary review has landed: ${agentName(primary.agent)} ${verdictWords(primary)}.`;
+    return ["review-primary", detail, "Call review_claim to read it, then review_enrich."];
   }
 
-  const promotion = "the anchor's claim has ended, and you are next. Post the primary review with review_complete.";
-  return roleOf(facts, claim.agent) === "anchor" ? ["review-promoted", promotion] : undefined;
+  if (roleOf(facts, claim.agent) !== "anchor") return undefined;
+  return [
+    "review-promoted",
+    "the anchor's claim has ended, and you are next.",
+    "Post the primary review with review_complete.",
+  ];
 }
 
 function claimed(facts: ReviewFacts): KeyedNotice[] {
   return facts.records.claims.flatMap((claim) => {
-    const [kind, news] = newsFor(facts, claim) ?? [];
-    if (!kind || !news) return [];
+    const news = newsFor(facts, claim);
+    if (!news) return [];
 
+    const [kind, detail, next] = news;
     const occasion = kind === "review-lapsed" ? claim.expiresAt : claim.at;
-    return { key: `${kind}:${agentName(claim.agent)}:${occasion}`, to: claim.agent, kind, text: about(facts, news) };
+    return {
+      key: `${kind}:${agentName(claim.agent)}:${occasion}`,
+      to: claim.agent,
+      kind,
+      facts: about(facts, detail, next),
+    };
   });
 }
 
@@ -178,33 +186,37 @@ export function departureNotices(before: Facts, after: Facts): Notice[] {
       ? ["The request holds a merge until another reviewer takes over, or it is withdrawn."]
       : []),
   ];
-  const text = about(after, `${left}. ${next.join(" ")}`);
+  const toWaiters = about(after, `${left}.`, next.join(" "));
 
   const isUnclaimed = claims.length > 0 && liveClaims(after).length === 0;
-  const call = about(after, `${left}, and a review is still wanted. Claim it with review_claim.`);
+  const call = about(after, `${left}, and a review is still wanted.`, CLAIM_IT);
 
   return [
-    ...waiters(before).map((to) => ({ to, kind: "review-abandoned" as const, text })),
-    ...(isUnclaimed ? requested(after) : []).map(({ to, except, kind }) => ({ to, except, kind, text: call })),
+    ...waiters(before).map((to) => ({ to, kind: "review-abandoned" as const, facts: toWaiters })),
+    ...(isUnclaimed ? requested(after) : []).map(({ to, except, kind }) => ({ to, except, kind, facts: call })),
   ];
 }
 
 /** What the review waits for from this agent, if anything. */
-export function describeDuty(facts: ReviewFacts, agent: Agent): string | undefined {
+export function describeDuty(facts: ReviewFacts, agent: Agent): EventFacts | undefined {
   const claim = liveClaims(facts).find((one) => sameAgent(one.agent, agent));
   if (claim) {
-    const [, news = `you have claimed it as ${roleOf(facts, agent)}. review_claim gives the task again.`] =
+    const [, detail = `you have claimed it as ${roleOf(facts, agent)}.`, next = "review_claim gives the task again."] =
       newsFor(facts, claim) ?? [];
-    return about(facts, news);
+    return about(facts, detail, next);
   }
   if (selfReviewed(facts, agent)) return undefined;
 
   const isMeant = ({ to }: Notice): boolean => to.userId === agent.userId && (to.name ?? agent.name) === agent.name;
-  return [...recalled(facts), ...requested(facts)].find(isMeant)?.text;
+  return [...recalled(facts), ...requested(facts)].find(isMeant)?.facts;
 }
 
 export function releaseNotice(facts: ReviewFacts, agent: Agent, by: string): Notice {
-  return { to: agent, kind: "review-released", text: about(facts, `${by} released your claim. Stop reviewing it.`) };
+  return {
+    to: agent,
+    kind: "review-released",
+    facts: about(facts, `${by} released your claim.`, "Stop reviewing it."),
+  };
 }
 
 /** For an author whose agent has no monitor to report the verdict. */
@@ -216,6 +228,6 @@ export function verdictNotice(facts: ReviewFacts, verdict: Verdict): Notice {
     to: { userId, name: facts.records.selfReviewers.at(-1)?.name },
     except: verdict.agent.userId === userId ? verdict.agent.name : undefined,
     kind: "verdict",
-    text: about(facts, `${agentName(verdict.agent)} ${verdictWords(verdict)}. ${next}`, verdict.sha),
+    facts: about(facts, `${agentName(verdict.agent)} ${verdictWords(verdict)}.`, next, verdict.sha),
   };
 }

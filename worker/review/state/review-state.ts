@@ -1,6 +1,6 @@
 import { type Agent, agentName, sameAgent } from "../../core/agent.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
-import { type PullRef, pullName } from "../../core/reference.ts";
+import type { PullRef } from "../../core/reference.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
 import { earliest } from "../../core/time.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
@@ -111,10 +111,10 @@ export class ReviewState {
   }
 
   gone(): void {
-    const text = `[Review] ${pullName(this.#services.pull.ref)} can no longer be read. Stop reviewing it.`;
+    const facts = { type: "review", detail: "can no longer be read.", next: "Stop reviewing it." } as const;
 
     for (const claim of this.records.claims) {
-      if (isLive(claim, Date.now())) this.tell({ to: claim.agent, kind: "review-closed", text });
+      if (isLive(claim, Date.now())) this.tell({ to: claim.agent, kind: "review-closed", facts });
     }
     this.#services.state.review.set({ ...this.records, claims: [] });
   }

@@ -1,5 +1,6 @@
 import { RpcTarget } from "cloudflare:workers";
 import type { Agent } from "../../core/agent.ts";
+import { textForModel } from "../../core/event-text.ts";
 import type { PullRef } from "../../core/reference.ts";
 import type { LockToken } from "../../durable/lock.ts";
 import type { Pull } from "../../durable/pull-request/pull.ts";
@@ -77,7 +78,9 @@ export class Reviews extends RpcTarget {
 
   /** What the review waits for from this agent. It asks GitHub nothing. */
   describe(agent: Agent): string | undefined {
-    return this.#pull.reader.snapshot && describeDuty(this.#reviewState.facts(), agent);
+    const facts = this.#pull.reader.snapshot && describeDuty(this.#reviewState.facts(), agent);
+
+    return facts && textForModel({ ...this.#pull.ref, facts });
   }
 
   /** Returns once the installation's index has this pull request. */

@@ -1,25 +1,29 @@
-import type { Agent } from "../../core/agent.ts";
-import { pullName, type RepoRef } from "../../core/reference.ts";
+import { z } from "zod";
+import { agentSchema } from "../../core/agent.ts";
+import { pullName, pullRefSchema, repoRefSchema } from "../../core/reference.ts";
 import { quote, shortSha } from "../../core/text.ts";
 import { DAY } from "../../core/time.ts";
 
 const WATCH_LIFE = DAY;
 export const MAX_WATCHES = 100;
 
-export type Subject =
-  /** `attempt` is the first whose result counts. */
-  | { kind: "build"; repo: RepoRef; run: number; attempt: number; suiteId: string }
-  | { kind: "pull"; repo: RepoRef; number: number };
+const buildSubject = z.object({
+  kind: z.literal("build"),
+  repo: repoRefSchema,
+  run: z.number(),
+  /** The first attempt whose result counts. */
+  attempt: z.number(),
+  suiteId: z.string(),
+});
+const subject = z.union([buildSubject, pullRefSchema.extend({ kind: z.literal("pull") })]);
+export type Subject = z.infer<typeof subject>;
 
-/** One agent's wish to be told one thing, once. */
-export interface Watch<About extends Subject = Subject> {
-  id: string;
-  agent: Agent;
-  subject: About;
-  startedAt: number;
-}
+/** One agent's request to be told one thing, once. */
+export const watchSchema = z.object({ id: z.string(), agent: agentSchema, subject, startedAt: z.number() });
+export type Watch = z.infer<typeof watchSchema>;
 
-export type BuildWatch = Watch<Extract<Subject, { kind: "build" }>>;
+export const buildWatchSchema = watchSchema.extend({ subject: buildSubject });
+export type BuildWatch = z.infer<typeof buildWatchSchema>;
 
 export function expiryOf({ startedAt }: Watch): number {
   return startedAt + WATCH_LIFE;

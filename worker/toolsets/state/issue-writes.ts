@@ -3,11 +3,10 @@ import type { Agent } from "../../core/agent.ts";
 import { isProblem, wasTurnedDown } from "../../core/problem.ts";
 import type { RepoRef } from "../../core/reference.ts";
 import { randomId, sha256 } from "../../core/secrets.ts";
-import { DAY, earliest, HOUR, MINUTE } from "../../core/time.ts";
-import type { ObjectContext } from "../../durable/base-object.ts";
+import { DAY, HOUR, MINUTE } from "../../core/time.ts";
+import type { AccountContext, IssueWrite } from "../../durable/account/schema.ts";
 import { githubAs } from "../../durable/env.ts";
 import { lookForWrite, unconfirmed } from "../../durable/lost-answer.ts";
-import type { Collection } from "../../durable/store.ts";
 import type { GitHub } from "../../github/client.ts";
 import { postComment } from "../../github/comments.ts";
 import { withWriteId } from "../../github/entries.ts";
@@ -23,16 +22,7 @@ import {
 
 const CLOCK_SKEW = 5 * MINUTE;
 
-interface Made {
-  number?: number;
-  url: string;
-}
-
-interface Attempt {
-  writeId: string;
-  at: number;
-  made?: Made;
-}
+type Made = NonNullable<IssueWrite["made"]>;
 
 interface Write {
   agent: Agent;
@@ -48,29 +38,20 @@ export interface Written extends Made {
 }
 
 /** For so long, the same content from the same agent is a retry. */
-function lapsesAt({ at, made }: Attempt): number {
+function lapsesAt({ at, made }: IssueWrite): number {
   return at + (made ? HOUR : DAY);
 }
 
 /** Makes issues and their comments exactly once. An issue has no object of its own, so its writer's keeps the record. */
 export class IssueWrites extends RpcTarget {
-  readonly #objectContext: ObjectContext;
-  readonly #attempts: Collection<Attempt>;
+  readonly #context: AccountContext;
   readonly #underWay = new Map<string, Promise<Written>>();
 
-  constructor(objectContext: ObjectContext) {
+  constructor(context: AccountContext) {
     super();
-    this.#objectContext = objectContext;
-    this.#attempts = objectContext.store.collection("issue-writes");
+    this.#context = context;
 
-    objectContext.scheduler.add({
-      name: "prune issue writes",
-      dueAt: () => earliest([...this.#attempts.all().values()].map(lapsesAt)),
-      run: async () => {
-        for (const [key, attempt] of this.#attempts.all())
-          if (lapsesAt(attempt) <= Date.now()) this.#attempts.delete(key);
-      },
-    });
+    context.scheduler.addExpiry("prune issue writes", context.state.issueWrites, lapsesAt);
   }
 
   create(agent: Agent, repo: RepoRef, issue: NewIssue): Promise<Written> {
@@ -106,23 +87,23 @@ export class IssueWrites extends RpcTarget {
   }
 
   async #write(key: string, write: Write): Promise<Written> {
-    const earlier = this.#attempts.get(key);
+    const earlier = this.#context.state.issueWrites.get(key);
     const attempt = earlier ?? { writeId: randomId(), at: Date.now() };
-    this.#attempts.set(key, attempt);
-    this.#objectContext.scheduler.arm();
+    this.#context.state.issueWrites.set(key, attempt);
+    this.#context.scheduler.arm();
 
     const found = earlier && (earlier.made ?? (await this.#lookFor(write, earlier)));
     const made = found ?? (await this.#send(key, write, attempt));
 
-    this.#attempts.set(key, { ...attempt, at: Date.now(), made });
+    this.#context.state.issueWrites.set(key, { ...attempt, at: Date.now(), made });
     return { ...made, repeated: found !== undefined };
   }
 
-  async #send(key: string, write: Write, attempt: Attempt): Promise<Made> {
+  async #send(key: string, write: Write, attempt: IssueWrite): Promise<Made> {
     try {
-      return await write.send(githubAs(this.#objectContext.env, write.agent), attempt.writeId);
+      return await write.send(githubAs(this.#context.env, write.agent), attempt.writeId);
     } catch (error) {
-      if (wasTurnedDown(error)) this.#attempts.delete(key);
+      if (wasTurnedDown(error)) this.#context.state.issueWrites.delete(key);
       if (!isProblem(error, "outage")) throw error;
 
       const found = await this.#lookFor(write, attempt);
@@ -131,8 +112,8 @@ export class IssueWrites extends RpcTarget {
     }
   }
 
-  #lookFor({ agent, find }: Write, { writeId, at }: Attempt): Promise<Made | undefined> {
-    const github = githubAs(this.#objectContext.env, agent);
+  #lookFor({ agent, find }: Write, { writeId, at }: IssueWrite): Promise<Made | undefined> {
+    const github = githubAs(this.#context.env, agent);
 
     return lookForWrite(async () => {
       const { found, truncated } = await find(github, { author: agent, writeId, since: at - CLOCK_SKEW });

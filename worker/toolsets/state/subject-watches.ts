@@ -13,7 +13,7 @@ export class SubjectWatches<Kept extends Watch> {
   constructor(objectContext: ObjectContext) {
     this.#watches = objectContext.store.collection("watches");
     this.#outbox = new Outbox(objectContext, "fired watches", (fired) =>
-      accountOf(objectContext.env, fired).github.watches.fire(fired.id, fired.news),
+      accountOf(objectContext.env, fired).watches.fire(fired.id, fired.news),
     );
 
     // The account tells the agent of an expiry.

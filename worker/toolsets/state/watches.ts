@@ -1,50 +1,52 @@
 import { RpcTarget } from "cloudflare:workers";
 import type { Agent } from "../../core/agent.ts";
-import { type Ending, endingText } from "../../core/endings.ts";
+import type { NewEvent } from "../../core/event.ts";
 import { Problem } from "../../core/problem.ts";
 import { randomId } from "../../core/secrets.ts";
 import { earliest } from "../../core/time.ts";
-import type { NewEvent } from "../../durable/account/events.ts";
 import type { Services } from "../../durable/account/services.ts";
+import type { Subscription } from "../../durable/account/subscriptions.ts";
 import { pullRequestOf, repositoryOf } from "../../durable/env.ts";
-import { Outbox } from "../../durable/outbox.ts";
-import type { Collection } from "../../durable/store.ts";
-import { expiryOf, MAX_WATCHES, type Subject, sameSubject, subjectName, type Watch } from "../rules/watch.ts";
+import type { Outbox } from "../../durable/outbox.ts";
+import { expiryOf, MAX_WATCHES, type Subject, sameSubject, type Watch } from "../rules/watch.ts";
 
 /** The user's watches. The object that sees the subject decides when one fires; this one sees that it does so once. */
 export class Watches extends RpcTarget {
   readonly #services: Services;
-  readonly #watches: Collection<Watch>;
-  readonly #errands: Outbox<{ letter: NewEvent } | { ended: Watch }>;
+  readonly #outbox: Outbox<{ event: NewEvent } | { ended: Watch }>;
 
   constructor(services: Services) {
     super();
-    const { objectContext, agents, inbox } = services;
+    const { env, state, scheduler, inbox, subscriptions } = services;
     this.#services = services;
-    this.#watches = objectContext.store.collection("watches");
 
-    this.#errands = new Outbox(objectContext, "watch errands", (errand) => {
-      if ("letter" in errand) return inbox.deliver(errand.letter);
+    this.#outbox = state.watchMessages((message) => {
+      if ("event" in message) return inbox.deliver(message.event);
 
-      const { id, subject } = errand.ended;
+      const { id, subject } = message.ended;
       return subject.kind === "pull"
-        ? pullRequestOf(objectContext.env, subject).actions.watches.remove(id)
-        : repositoryOf(objectContext.env, subject.repo).builds.remove(id);
+        ? pullRequestOf(env, subject).actions.watches.remove(id)
+        : repositoryOf(env, subject.repo).builds.remove(id);
     });
 
-    objectContext.scheduler.add({
+    scheduler.add({
       name: "expire watches",
-      dueAt: () => earliest(this.everyone().map(expiryOf)),
+      dueAt: () => earliest(this.#all().map(expiryOf)),
       run: async () => this.#expire(),
     });
-    agents.onRevoke(({ agent }) => {
-      for (const { id } of this.#of(agent)) this.stop(agent, id);
+    subscriptions.register({
+      endsOn: ["revoked", "narrowed", "signed-out", "no-access", "archived"],
+      lastEvent: "watch",
+      list: () => this.#all().map(subscriptionOf),
+      stop: (ended) => {
+        for (const { agent, ref } of ended) this.stop({ name: agent }, ref);
+      },
     });
-    agents.onNewToken((name, narrower) => narrower && this.end(name, "narrowed"));
   }
 
   /** Watching the same thing again is the same watch. The caller then hands it to the subject's object. */
   add(agent: Agent, subject: Subject): { watch: Watch; cursor: number } {
+    const { state, scheduler, inbox } = this.#services;
     const held = this.#of(agent);
     const existing = held.find((watch) => sameSubject(watch.subject, subject));
     if (!existing && held.length >= MAX_WATCHES) {
@@ -52,9 +54,9 @@ export class Watches extends RpcTarget {
     }
 
     const watch = existing ?? { id: `watch-${randomId(12)}`, agent, subject, startedAt: Date.now() };
-    this.#watches.set(watch.id, watch);
-    this.#services.objectContext.scheduler.arm();
-    return { watch, cursor: this.#services.inbox.cursor() };
+    state.watches.set(watch.id, watch);
+    scheduler.arm();
+    return { watch, cursor: inbox.cursor() };
   }
 
   /** Leaves out those in repositories that the agent can no longer see. */
@@ -68,56 +70,48 @@ export class Watches extends RpcTarget {
   }
 
   /** Says whether the agent had such a watch. */
-  stop(agent: Agent, id: string): boolean {
-    const watch = this.#watches.get(id);
-    if (watch?.agent.name !== agent.name) return false;
+  stop({ name }: Pick<Agent, "name">, id: string): boolean {
+    const watch = this.#services.state.watches.get(id);
+    if (watch?.agent.name !== name) return false;
 
-    this.#watches.delete(id);
-    this.#errands.send(id, { ended: watch });
+    this.#services.state.watches.delete(id);
+    this.#outbox.send(id, { ended: watch });
     return true;
   }
 
-  everyone(): Watch[] {
-    return [...this.#watches.all().values()];
-  }
-
-  /** Ends an agent's watches in one repository, or in all, each with a last event. */
-  end(name: string, why: Ending, repoId?: number): void {
-    for (const { id, agent, subject } of this.#of({ name })) {
-      if (repoId !== undefined && subject.repo.id !== repoId) continue;
-
-      const pull = subject.kind === "pull" ? { repoId: subject.repo.id, number: subject.number } : undefined;
-      const event = { id, agent: name, kind: "watch", ref: id, last: true } as const;
-      this.stop(agent, id);
-      this.#services.inbox.post({ ...event, pull, text: endingText({ ...event, number: pull?.number }, why) });
-    }
-  }
-
-  async fire(id: string, news: string): Promise<void> {
-    const watch = this.#watches.get(id);
+  async fire(id: string, detail: string): Promise<void> {
+    const watch = this.#services.state.watches.get(id);
     if (!watch) return;
 
-    this.#tell(watch, news);
-    await this.#errands.flush();
+    this.#tell(watch, detail);
+    await this.#outbox.flush();
   }
 
-  #tell({ id, agent, subject }: Watch, news: string): void {
-    const text = `[Watch] ${subjectName(subject)} ${news}`;
-    const number = subject.kind === "pull" ? subject.number : undefined;
+  #tell(watch: Watch, detail: string): void {
+    const { id, subject } = watch;
+    const facts = { type: "watch", run: subject.kind === "build" ? subject.run : undefined, detail } as const;
 
-    this.#watches.delete(id);
-    this.#errands.send(id, {
-      letter: { id, agent: agent.name, repo: subject.repo, number, kind: "watch", text, ref: id, last: true },
-    });
+    this.#services.state.watches.delete(id);
+    this.#outbox.send(id, { event: { ...subscriptionOf(watch), id, kind: "watch", facts, last: true } });
   }
 
   #expire(): void {
-    for (const watch of this.#watches.all().values()) {
+    for (const watch of this.#all()) {
       if (expiryOf(watch) <= Date.now()) this.#tell(watch, "had no news for a day, so this watch has expired.");
     }
   }
 
-  #of({ name }: Pick<Agent, "name">): Watch[] {
-    return this.everyone().filter(({ agent }) => agent.name === name);
+  #all(): Watch[] {
+    return [...this.#services.state.watches.all().values()];
   }
+
+  #of({ name }: Agent): Watch[] {
+    return this.#all().filter(({ agent }) => agent.name === name);
+  }
+}
+
+function subscriptionOf({ id, agent, subject }: Watch): Subscription & { ref: string } {
+  const number = subject.kind === "pull" ? subject.number : undefined;
+
+  return { agent: agent.name, repo: subject.repo, number, ref: id };
 }

@@ -94,7 +94,7 @@ const create = toolAction({
 
     const milestone = await milestoneNumber(call.github, repo, given.milestone);
     const issue = { ...editOf(given, call), body: given.body ?? "", milestone };
-    const { repeated, number, url } = await accountOf(env, agent).github.issues.create(agent, repo, issue);
+    const { repeated, number, url } = await accountOf(env, agent).issues.create(agent, repo, issue);
     return { status: repeated ? "already-created" : "created", number, url };
   },
 });
@@ -111,7 +111,7 @@ const comment = toolAction({
     if (command) return refused(command);
     if (issue.isPull) return pullRequestOf(env, ref).actions.remarks.comment(ref, agent, input.body);
 
-    const { repeated, url } = await accountOf(env, agent).github.issues.comment(agent, ref, input.body);
+    const { repeated, url } = await accountOf(env, agent).issues.comment(agent, ref, input.body);
     return { status: repeated ? "already-commented" : "commented", url };
   },
 });

@@ -25,7 +25,7 @@ async function watchPull({ env, agent }: Call, { ref, object }: Target): Promise
   // A pull request that is not there must not take up a watch.
   await object.actions.reading.outline(ref);
 
-  const { watch, cursor } = await accountOf(env, agent).github.watches.add(agent, { kind: "pull", ...ref });
+  const { watch, cursor } = await accountOf(env, agent).watches.add(agent, { kind: "pull", ...ref });
   return { watch, cursor, news: await object.actions.watches.add(ref, watch) };
 }
 
@@ -33,10 +33,10 @@ async function watchBuild({ env, agent }: Call, repo: RepoRef, id: number, wante
   const run = await readRun(githubAs(env, agent), repo, id);
   const attempt = wanted ?? run.attempt;
   const subject = { kind: "build", repo, run: id, attempt, suiteId: run.suiteId } as const;
-  const { watch, cursor } = await accountOf(env, agent).github.watches.add(agent, subject);
+  const { watch, cursor } = await accountOf(env, agent).watches.add(agent, subject);
 
   const news = buildNews(run, attempt);
-  if (news) await accountOf(env, agent).github.watches.fire(watch.id, news);
+  if (news) await accountOf(env, agent).watches.fire(watch.id, news);
   else await repositoryOf(env, repo).builds.add({ ...watch, subject });
 
   return { watch, cursor, news };
@@ -71,7 +71,7 @@ const list = toolAction({
 
   async run(input, call) {
     const repo = input.repo === undefined ? undefined : await call.repo(input.repo);
-    const watches = await accountOf(call.env, call.agent).github.watches.list(call.agent);
+    const watches = await accountOf(call.env, call.agent).watches.list(call.agent);
 
     return { watches: watches.filter(({ subject }) => !repo || subject.repo.id === repo.id).map(summaryOf) };
   },
@@ -82,7 +82,7 @@ const stop = toolAction({
   input: { watchId: z.string().trim().max(100) },
 
   async run({ watchId }, { env, agent }) {
-    const stopped = await accountOf(env, agent).github.watches.stop(agent, watchId);
+    const stopped = await accountOf(env, agent).watches.stop(agent, watchId);
 
     return { status: stopped ? "stopped" : "not-watching", watchId, unsubscribed: [subscriptionTo.watch(watchId)] };
   },
