@@ -12,7 +12,7 @@ import {
   review,
   thread,
 } from "../../test/support/judged.ts";
-import { entryKey } from "./feedback.ts";
+import { entryKey, noteAnswers } from "./feedback.ts";
 
 const TAG = "<!-- pr-monitor:reply -->";
 const reply = (by = alice) => entry(by, `${TAG}\nDone.`);
@@ -122,4 +122,14 @@ test("another agent's review under the author's login is feedback, not a reply",
   const authorship = { id: { kind: "review", verdict: "requested changes", asks: true, agent: agentOf(alice, "pi") } };
 
   expect(open({ pull: { reviews: [review(alice, "commented", { writeId: "id" })] }, authorship })).toHaveLength(1);
+});
+
+test("what is stored grows in proportion to the replies, and outlasts the deletion of all but the last", () => {
+  const comments = Array.from({ length: 300 }, () => [entry(bob), reply()]).flat();
+  const answers = noteAnswers({ ...judged({ pull: { comments } }), answers: {} });
+  const withoutEarlierReplies = [...comments.filter(({ author }) => author === bob), comments.at(-1)];
+
+  expect(Object.values(answers).flat().length).toBeLessThanOrEqual(comments.length);
+  expect(open({ pull: { comments }, answers })).toEqual([]);
+  expect(open({ pull: { comments: withoutEarlierReplies }, answers })).toEqual([]);
 });

@@ -3,7 +3,10 @@ import { type Authorship, authoredBy, isListed } from "./authorship.ts";
 import type { Policy } from "./policy.ts";
 import type { Actor, Entry, Review, Snapshot, Thread } from "./snapshot.ts";
 
-/** For each reply or resolution, the feedback that it answered when we first saw it. */
+/**
+ * For each reply or resolution, the feedback that it answered when we first saw it. A reply leaves out what earlier
+ * ones answered, and lists the reply before it in their place.
+ */
 export type Answers = Record<string, string[]>;
 
 export interface FeedbackFacts {
@@ -43,8 +46,9 @@ function discussion(entries: Entry[], thread: Thread | undefined, facts: Feedbac
   const replies = entries.filter((entry) => isReply(entry, facts));
   const feedback = entries.filter((entry) => !replies.includes(entry) && isRelevant(entry, facts));
 
-  const answerKeys = [...replies.map((reply) => replyKey(reply, facts)), ...resolutionKeys(thread, facts)];
-  const answered = new Set(answerKeys.flatMap((key) => facts.answers[key] ?? []));
+  // The loop also visits what it adds, and so follows each reply to the one before it.
+  const answered = new Set([...replies.map((reply) => replyKey(reply, facts)), ...resolutionKeys(thread, facts)]);
+  for (const key of answered) for (const other of facts.answers[key] ?? []) answered.add(other);
 
   return { thread, feedback, replies, unanswered: feedback.filter((entry) => !answered.has(entryKey(entry))) };
 }
@@ -106,12 +110,17 @@ export function noteAnswers(facts: FeedbackFacts): Answers {
     for (const key of resolutionKeys(thread, facts)) answers[key] = facts.answers[key] ?? feedback.map(entryKey);
 
     const order = thread?.comments ?? facts.pull.comments;
+    const answered = new Set<string>();
+    let previous: string[] = [];
+
     for (const reply of replies) {
+      const key = replyKey(reply, facts);
       const monitors = facts.monitors.filter(({ agent }) => agent.userId === reply.author.id);
-      answers[replyKey(reply, facts)] ??= answerable(
-        feedback.filter((entry) => precedes(entry, reply, order)),
-        monitors,
-      );
+      const isOpen = (entry: Entry): boolean => !answered.has(entryKey(entry)) && precedes(entry, reply, order);
+
+      answers[key] ??= [...previous, ...answerable(feedback.filter(isOpen), monitors)];
+      for (const other of answers[key]) answered.add(other);
+      previous = [key];
     }
   }
 
