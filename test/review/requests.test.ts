@@ -184,6 +184,24 @@ test.each(["bob", "acme/owners"])("an agent does not answer for the code owner %
   expect(await scene.blockers()).toEqual([]);
 });
 
+test.each([
+  ["bob", "payments"],
+  ["payments", "bob"],
+])("while the request for %s cannot be put back, that for %s is", async (failing, other) => {
+  if (failing === "bob") await stack.alice.rest("POST /orgs/acme/teams", { name: "payments", maintainers: ["bob"] });
+  const scene = await Scene.open(stack, { files: { CODEOWNERS: "* @bob @acme/payments\n" } });
+  const bob = await scene.reviewer("bob");
+  await scene.request(["bob"]);
+
+  await stack.faults({ failMatching: [`reviewers":["${failing}"]`] });
+  await scene.review(bob, "approve");
+  await expect.poll(() => scene.requested()).toEqual([other]);
+
+  await stack.faults();
+  await stack.advance(MINUTE);
+  await expect.poll(() => scene.requested()).toEqual(["bob", "payments"]);
+});
+
 test("a request made on GitHub holds readiness only where it is a known agent's", async () => {
   const scene = await Scene.open(stack, { policy: { knownAgentLogins: ["carol"] } });
   const bob = await scene.reviewer("bob");

@@ -16,10 +16,10 @@ export class RestoredRequests {
     this.#services = services;
     this.#reviewState = reviewState;
 
-    services.scheduler.add({
+    services.scheduler.addEach({
       name: "put back review requests",
-      dueAt: () => (this.#owed().length > 0 ? 0 : undefined),
-      run: () => services.pull.lock.run(() => this.#putAllBack()),
+      due: () => this.#owed().map(({ name }) => [name, 0]),
+      run: (name) => services.pull.lock.run(() => this.#restore(name)),
     });
   }
 
@@ -27,20 +27,17 @@ export class RestoredRequests {
     return this.#reviewState.records.returned.filter(({ returnedAt }) => returnedAt === undefined);
   }
 
-  async #putAllBack(): Promise<void> {
+  async #restore(name: string): Promise<void> {
+    const request = this.#owed().find((owed) => owed.name === name);
+    if (!request) return;
+
     // Only a read tells whether the reviewer was in a team, and asking a team again would notify its members again.
-    if (this.#owed().some(({ userId }) => userId === undefined)) await this.#services.pull.reader.read();
+    if (request.userId === undefined) await this.#services.pull.reader.read();
+    if (this.#isCleared(request)) await this.#putBack(request);
 
-    for (const request of this.#owed()) {
-      if (this.#isCleared(request)) await this.#putBack(request);
-
-      const { records } = this.#reviewState;
-      const done = { ...request, returnedAt: Date.now() };
-      this.#reviewState.keep({
-        ...records,
-        returned: records.returned.map((other) => (other === request ? done : other)),
-      });
-    }
+    const { records } = this.#reviewState;
+    const returned = records.returned.map((other) => (other === request ? { ...other, returnedAt: Date.now() } : other));
+    this.#reviewState.keep({ ...records, returned });
   }
 
   #isCleared({ name, userId }: ReturnedRequest): boolean {
