@@ -52,7 +52,7 @@ export interface ReviewRequest {
 
 export interface Commit {
   sha: string;
-  /** Whatever the pusher wrote; only `signedByGitHub` vouches for it. */
+  /** Whatever the pusher wrote; it can be trusted only with `signedByGitHub`. */
   authorLogin?: string;
   signed: boolean;
   signedByGitHub: boolean;

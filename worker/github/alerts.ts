@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { unless } from "../core/problem.ts";
 import type { RepoRef } from "../core/reference.ts";
-import type { Alert } from "../upgrades/rules/index.ts";
+import type { Alert } from "../upgrades/rules/alerts.ts";
 import { type GitHub, repoParams } from "./client.ts";
 import { time } from "./graphql.ts";
 import { restList } from "./paging.ts";

@@ -4,8 +4,7 @@ import { launches } from "./routes/launches.ts";
 import type { Action } from "./tools/confirm.ts";
 import { openCode } from "./tools/open-code.ts";
 import { openCodeDiff, openCodeDiffStory } from "./tools/open-code-diff.ts";
-import { postOwnReview } from "./tools/own-review.ts";
-import { submitPrReview } from "./tools/submit-pr-review.ts";
+import { postOwnReview, submitPrReview } from "./tools/submit-pr-review.ts";
 
 /** `actions` are what other features ask a person to confirm. */
 export function humanReview(actions: Action[]): Feature {
@@ -16,5 +15,5 @@ export function humanReview(actions: Action[]): Feature {
 }
 
 export { type Action, defineAction, requestConfirmation } from "./tools/confirm.ts";
-export { requestReview } from "./tools/own-review.ts";
+export { requestReview } from "./tools/submit-pr-review.ts";
 export { waitForLaunch } from "./tools/wait.ts";

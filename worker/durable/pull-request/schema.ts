@@ -18,7 +18,7 @@ import { monitorSchema } from "../../monitor/rules/monitor.ts";
 import type { Change } from "../../review/rules/change.ts";
 import { dutySchema } from "../../review/rules/duties.ts";
 import { claimReactionSchema, leavingSchema, noRecords, reviewRecordsSchema } from "../../review/rules/records.ts";
-import type { Upgrade } from "../../upgrades/rules/index.ts";
+import type { Upgrade } from "../../upgrades/rules/manifest.ts";
 import type { ObjectContext } from "../base-object.ts";
 import type { Route } from "../repository/routes.ts";
 import { cache, copy, outbox, record, records, type State } from "../schema.ts";

@@ -8,14 +8,13 @@ import { Problem } from "../../core/problem.ts";
 import { accountOf, pullRequestOf } from "../../durable/env.ts";
 import type { ConfirmationState } from "../contract.ts";
 import { ANSWERS, type Confirmation, isPending } from "../rules/confirmation.ts";
-import type { Action } from "../tools/confirm.ts";
-import { press } from "../tools/confirm.ts";
-import { visible } from "./owner.ts";
+import { ownedByPerson } from "../tools/access.ts";
+import { type Action, press } from "../tools/confirm.ts";
 
 type Request = Context<Authenticated>;
 
 async function find(c: Request): Promise<Confirmation> {
-  return visible(c, await accountOf(c.env, c.var.caller.agent).confirmations.get(c.req.param("id") ?? ""));
+  return ownedByPerson(c, await accountOf(c.env, c.var.caller.agent).confirmations.get(c.req.param("id") ?? ""));
 }
 
 async function stateOf(c: Request): Promise<ConfirmationState> {
@@ -28,7 +27,7 @@ async function stateOf(c: Request): Promise<ConfirmationState> {
   return { agent: agentName(agent), digest, headSha: pull?.headSha, shown: contents.shown, state, answer };
 }
 
-/** Spares the person a press that could only fail. */
+/** So that the page does not offer a confirmation that could only fail. */
 async function withdrawIfOutdated({ env }: Request, confirmation: Confirmation): Promise<void> {
   const { id, agent, repo, pull } = confirmation;
   if (!pull?.headSha || !isPending(confirmation)) return;

@@ -13,10 +13,9 @@ import { draftEdit } from "../rules/draft.ts";
 import type { Launch } from "../rules/launch.ts";
 import { VERDICTS } from "../rules/own-review.ts";
 import type { Saved } from "../state/launches.ts";
-import { finish } from "../tools/finish.ts";
-import { followHead } from "../tools/launch.ts";
+import { ownedByPerson } from "../tools/access.ts";
+import { finish, followHead } from "../tools/launch.ts";
 import { repositorySource } from "../tools/sources.ts";
-import { visible } from "./owner.ts";
 
 type Request = Context<Authenticated>;
 
@@ -32,7 +31,7 @@ const limit = limitBody(8 * 1024 * 1024, "These notes are over 8 MB. Shorten the
 async function find(c: Request): Promise<Saved> {
   const saved = await accountOf(c.env, c.var.caller.agent).launches.get(c.req.param("id") ?? "");
 
-  return { launch: await visible(c, saved?.launch), draft: saved?.draft ?? [] };
+  return { launch: await ownedByPerson(c, saved?.launch), draft: saved?.draft ?? [] };
 }
 
 async function stateOf(c: Request): Promise<ReviewState> {

@@ -67,7 +67,7 @@ function join(paragraphs: string[]): string {
 }
 
 /** Why GitHub would refuse a review, if it would. */
-export function flawOf({ verdict, body, comments }: OwnReview): string | undefined {
+export function whyInvalid({ verdict, body, comments }: OwnReview): string | undefined {
   if (verdict !== "approve" && !body.trim() && comments.length === 0) {
     return "A review that does not approve needs a summary or a comment. Add one.";
   }

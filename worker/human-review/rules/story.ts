@@ -47,8 +47,8 @@ export function tidyPath(path: string): string {
 }
 
 /**
- * Shares out every line of every file among steps, once each: first as the plan says, and then what is left, each file
- * with its tests. `unmatched` lists what the plan names in vain.
+ * Assigns every line of every file to exactly one step: first as the plan says, and then what is left, each file
+ * with its tests. `unmatched` lists the places in the plan that match nothing.
  */
 export function buildStory(files: ShownFile[], plan: StepPlan[]): { steps: Step[]; unmatched: string[] } {
   const indexOf = new Map(files.map(({ path }, index) => [path, index]));

@@ -6,10 +6,10 @@ import type { RepoRef } from "../../core/reference.ts";
 import { sha256 } from "../../core/secrets.ts";
 import { accountOf, pullRequestOf } from "../../durable/env.ts";
 import { ANSWERS, type Answer, type Ask, type Confirmation, isPending, type Shown } from "../rules/confirmation.ts";
-import { callAs, checkedRepo } from "./on-behalf.ts";
+import { callAs, checkedRepo } from "./access.ts";
 import { handOver, type LaunchResult } from "./wait.ts";
 
-/** What came of an action. `refused` is for a "no" that changed nothing, such as one from the gate. */
+/** The result of an action. `refused` means that nothing changed, as when the gate refuses. */
 export interface Outcome extends Pick<Answer, "message" | "url"> {
   status: "done" | "refused" | "outdated";
   /** Added to what `pr_wait` gives the agent. */
@@ -41,7 +41,7 @@ export interface Action<Payload = unknown> extends Traits {
   perform(json: string, call: Call, repo: RepoRef): Promise<Outcome>;
 }
 
-/** Something that an agent may ask for, and only its person can set off. List it in `actions.ts`. */
+/** Something that an agent may ask for, and only its person can confirm. `features.ts` passes each to `humanReview`. */
 export function defineAction<Payload>(definition: Definition<Payload>): Action<Payload> {
   return {
     ...definition,
@@ -85,7 +85,7 @@ export async function storeRequest<Payload>(
   return accountOf(env, agent).confirmations.request(ask, { payload, shown });
 }
 
-/** Performs what a person has just confirmed. Whatever can be checked is checked before the one press is spent. */
+/** Performs what a person has just confirmed. Whatever can be checked is checked before the confirmation is used up. */
 export async function press(
   requestContext: RequestContext,
   confirmation: Confirmation,

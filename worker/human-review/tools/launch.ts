@@ -1,15 +1,19 @@
 import type { Call } from "../../api/call.ts";
+import { commandIn } from "../../core/bots.ts";
 import { nonEmpty } from "../../core/lists.ts";
 import { Problem } from "../../core/problem.ts";
 import { sha256 } from "../../core/secrets.ts";
 import { quote } from "../../core/text.ts";
 import { accountOf } from "../../durable/env.ts";
 import { placeNote } from "../rules/anchors.ts";
-import { type Content, continuationOf, isOver, type Launch } from "../rules/launch.ts";
+import { type Note, notesOf } from "../rules/draft.ts";
+import { type Content, continuationOf, type Ending, isOver, type Launch } from "../rules/launch.ts";
+import { reviewOfNotes, whyInvalid } from "../rules/own-review.ts";
 import { buildStory } from "../rules/story.ts";
+import { ownedByAgent } from "./access.ts";
 import type { LaunchInput } from "./inputs.ts";
 import { pullSource, type Source } from "./sources.ts";
-import { handOver, own } from "./wait.ts";
+import { handOver } from "./wait.ts";
 
 type Layout = Pick<Content, "plan" | "focus">;
 
@@ -36,11 +40,11 @@ export async function launch(call: Call, source: Source, input: LaunchInput, lay
   return { ...result, unmatched: nonEmpty(unmatched) };
 }
 
-/** Takes up a saved review again, on the pull request's present head. */
+/** Reopens a saved review on the pull request's current head. */
 export async function reopen(call: Call, continuation: string, input: LaunchInput): Promise<object> {
   const [id = ""] = continuation.split(".");
   const { launches } = accountOf(call.env, call.agent);
-  const saved = await own(call, id, (await launches.get(id))?.launch);
+  const saved = await ownedByAgent(call, id, (await launches.get(id))?.launch);
 
   if (!isOver(saved) && (!saved.ending || continuation === continuationOf(saved))) {
     await launches.resume(id, { answered: true });
@@ -75,4 +79,41 @@ export function refuseWorkspace({ workspace }: LaunchInput, instead: string): vo
 
 export function noCheckout(instead: string): Problem {
   return new Problem("input", `Only Pi, the bridge (pullwire mcp) and the CLI can read a checkout. Here, ${instead}.`);
+}
+
+/** Ends or pauses a review. `call` is the person's, and `revision` is the draft that they had in front of them. */
+export async function finish(call: Call, { id, repo, pull }: Launch, revision: number, ending: Ending): Promise<void> {
+  const { launches } = accountOf(call.env, call.agent);
+  if (ending.how === "sent" || ending.how === "closed") return launches.finish(id, revision, ending);
+  if (!repo || !pull) throw new Problem("input", "This is not a pull request. Send the notes to your agent instead.");
+  if (!("verdict" in ending)) return launches.finish(id, revision, ending);
+
+  const { draft } = await launches.check(id, revision);
+  const review = reviewOfNotes(notesOf(draft), pull.headSha, ending.verdict);
+  const invalid = whyInvalid(review) ?? prefilledOrder(notesOf(draft));
+  if (invalid) throw new Problem("input", invalid);
+
+  const { ref, object } = await call.pull({ repo: repo.name, pr: pull.number });
+  const { headSha } = await object.human.outline(ref, { read: true });
+  const moved = new Problem(
+    "refused",
+    "The pull request has new commits. Load them, then finish: your notes are kept.",
+  );
+  if (headSha !== pull.headSha) throw moved;
+  if (ending.how === "polish") return launches.finish(id, revision, ending);
+
+  const posted = await object.human.post(ref, call.agent, review);
+  if (!posted) throw moved;
+  await launches.end(id, { ...ending, url: posted.url });
+}
+
+/** A note that the person has not touched is still the agent's text, and easily overlooked in a long review. */
+function prefilledOrder(notes: Note[]): string | undefined {
+  const untouched = notes.filter(({ kind, prefilled }) => prefilled && kind !== "DISCUSS");
+  const command = commandIn(untouched.flatMap(({ body, replacement = "" }) => [body, replacement]).join("\n"));
+
+  return (
+    command &&
+    `A bot could take ${quote(command.trim())}, in a note of your agent's, as your order. Edit or delete that note.`
+  );
 }

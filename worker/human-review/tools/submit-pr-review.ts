@@ -1,9 +1,125 @@
 import { z } from "zod";
+import type { Call } from "../../api/call.ts";
 import { defineTool, pullInput, shaInput } from "../../api/tool.ts";
+import { commandIn } from "../../core/bots.ts";
 import { strictObject } from "../../core/input.ts";
-import { VERDICTS } from "../rules/own-review.ts";
+import { Problem } from "../../core/problem.ts";
+import { pullName } from "../../core/reference.ts";
+import { quote, shortSha } from "../../core/text.ts";
+import { accountOf, pullRequestOf } from "../../durable/env.ts";
+import { ANSWERS, type Shown } from "../rules/confirmation.ts";
+import { notesOf } from "../rules/draft.ts";
+import {
+  AUTHORS_VERDICT,
+  type OwnReview,
+  ownReview,
+  passagesOf,
+  reviewOfNotes,
+  VERDICTS,
+  type Verdict,
+  whyInvalid,
+} from "../rules/own-review.ts";
+import { defineAction, storeRequest } from "./confirm.ts";
 import { linesInput, pathInput, textInput } from "./inputs.ts";
-import { requestReview } from "./own-review.ts";
+import { handOver } from "./wait.ts";
+
+const WORDS: Record<Verdict, { title: string; name: string; button: string }> = {
+  approve: { title: "Approve", name: "Approve", button: "Post approval" },
+  request_changes: { title: "Request changes on", name: "Request changes", button: "Request changes" },
+  comment: { title: "Comment on", name: "Comment", button: "Post review" },
+};
+
+export const postOwnReview = defineAction({
+  kind: "review",
+  scope: "write",
+  repeatable: true,
+  replaces: true,
+  payload: z.object({ number: z.number(), review: ownReview }),
+
+  async perform({ number, review }, { env, agent }, repo) {
+    const ref = { repo, number };
+    const posted = await pullRequestOf(env, ref).human.post(ref, agent, review);
+    if (!posted) return ANSWERS.outdated;
+
+    const { verdict } = review;
+    const { launches } = accountOf(env, agent);
+    const polished = await launches.awaitingPolish(agent.name, ref);
+    if (polished?.launch.ending?.how === "polish" && polished.launch.ending.confirmationId) {
+      await launches.end(polished.launch.id, { how: "posted", verdict, url: posted.url });
+    }
+
+    const { url, withheld } = posted;
+    const message = withheld ? `The review is posted as a comment, because ${withheld}.` : "The review is posted.";
+    return { status: "done", message, url, result: { status: "posted", verdict, withheld } };
+  },
+});
+
+export interface ReviewRequest extends Partial<Pick<OwnReview, "body" | "comments">> {
+  repo?: string;
+  pr: number | string;
+  commitId: string;
+  verdict: Verdict;
+}
+
+/** Asks the person to confirm a review as their own, and gives the result for the tool to return. */
+export async function requestReview(call: Call, request: ReviewRequest): Promise<object> {
+  const { commitId, verdict, body = "", comments = [] } = request;
+  const { ref, object } = await call.pull(request);
+  const { title, url, headSha, authorId } = await object.human.outline(ref, { headSha: commitId });
+
+  if (!headSha.startsWith(commitId)) {
+    const detail = `The head is ${shortSha(headSha)}, not ${shortSha(commitId)}. Review what changed, then submit for that head.`;
+    return { status: "outdated", headSha, reasons: [{ code: "head-moved", detail }] };
+  }
+
+  const review: OwnReview = { commitId: headSha, verdict, body, comments };
+  const invalid = whyInvalid(review);
+  if (invalid) throw new Problem("input", invalid);
+
+  const { launches } = accountOf(call.env, call.agent);
+  const { launch, draft = [] } = (await launches.awaitingPolish(call.agent.name, ref)) ?? {};
+  const asked = launch?.ending?.how === "polish" ? launch.ending.verdict : undefined;
+  const original = asked && reviewOfNotes(notesOf(draft), headSha, asked);
+
+  const shown: Shown = {
+    title: `${WORDS[verdict].title} ${pullName(ref)}`,
+    button: WORDS[verdict].button,
+    link: { text: title, url },
+    warning: warningOf(review),
+    facts: factsOf(verdict, asked, authorId === call.agent.userId),
+    passages: passagesOf(review, original),
+  };
+  const { id, isNew } = await storeRequest(call, postOwnReview, {
+    repo: ref.repo,
+    pull: { number: ref.number, headSha },
+    payload: { number: ref.number, review },
+    shown,
+  });
+
+  // The review screen that asked for polish shows the link by itself.
+  if (launch) await launches.notePolished(launch.id, id);
+  return handOver(call, id, { hasLink: !isNew || launch !== undefined });
+}
+
+/** A person may give a bot an order, but must not do so by overlooking a line of their agent's. */
+function warningOf({ body, comments }: OwnReview): string | undefined {
+  const command = commandIn([body, ...comments.map((comment) => comment.body)].join("\n"));
+
+  return command && `Another bot could take ${quote(command.trim())} as your order, and act without Pullwire's gate.`;
+}
+
+function factsOf(verdict: Verdict, asked: Verdict | undefined, isAuthor: boolean): Shown["facts"] {
+  const changed = asked && asked !== verdict ? `, changed by your agent from "${WORDS[asked].name}"` : "";
+  const comment = `A comment that begins "${AUTHORS_VERDICT[verdict]}"`;
+  const asComment = isAuthor
+    ? verdict !== "comment" && `${comment}, since you are the author`
+    : verdict === "approve" && `An approval. ${comment} if you have commits in it`;
+
+  return [
+    { label: "Verdict", value: WORDS[verdict].name + changed },
+    ...(asComment ? [{ label: "Posted as", value: asComment }] : []),
+  ];
+}
 
 const comment = strictObject({ path: pathInput, ...linesInput, body: textInput.regex(/\S/, "must not be empty") });
 

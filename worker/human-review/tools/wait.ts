@@ -1,15 +1,11 @@
 import type { Call } from "../../api/call.ts";
 import { waitForEvents } from "../../api/wait.ts";
-import { type Agent, sameAgent } from "../../core/agent.ts";
 import { subscriptionTo } from "../../core/event.ts";
-import { Problem } from "../../core/problem.ts";
-import type { RepoRef } from "../../core/reference.ts";
-import { quote } from "../../core/text.ts";
 import { accountOf } from "../../durable/env.ts";
 import type { Answer } from "../rules/confirmation.ts";
 import { isOver, kindOfLaunch, type Waiting, waiting } from "../rules/launch.ts";
 import { type ReviewResult, reviewResult } from "../rules/result.ts";
-import { checkedRepo } from "./on-behalf.ts";
+import { ownedByAgent } from "./access.ts";
 
 /** What a confirmed action can come to. It replaces the answer's own `done` or `refused`. */
 type ConfirmedStatus = "posted" | "merged" | "enqueued" | "blocked" | "resolved" | "started" | "edited" | "closed";
@@ -18,7 +14,7 @@ export interface LaunchResult {
   status: Waiting["status"] | ReviewResult["status"] | Answer["status"] | ConfirmedStatus;
   launchId: string;
   subscription?: string;
-  /** Inbox events after this one are news. */
+  /** For `pr_wait`: the last inbox event before this result. */
   cursor: number;
 }
 
@@ -54,28 +50,14 @@ async function resultOf(call: Call, id: string): Promise<Pick<LaunchResult, "sta
 
   if (kindOfLaunch(id) === "review") {
     const saved = await account.launches.get(id);
-    const launch = await own(call, id, saved?.launch);
+    const launch = await ownedByAgent(call, id, saved?.launch);
     if (isOver(launch) && !launch.collected) await account.launches.collected(id);
 
     return launch.ending && reviewResult(launch, launch.ending, saved?.draft ?? []);
   }
 
-  const { answer } = await own(call, id, await account.confirmations.get(id));
+  const { answer } = await ownedByAgent(call, id, await account.confirmations.get(id));
   return (
     answer && { status: answer.status, message: answer.message, url: answer.url, ...JSON.parse(answer.result ?? "{}") }
   );
-}
-
-/** A launch is only for the agent that made it, and only while that agent may see its repository. */
-export async function own<T extends { agent: Agent; repo?: RepoRef }>(
-  call: Call,
-  id: string,
-  launch: T | undefined,
-): Promise<T> {
-  if (!launch || !sameAgent(launch.agent, call.agent)) {
-    throw new Problem("not-found", `You have no launch ${quote(id)}. It may have expired; open a new one.`);
-  }
-  if (launch.repo) await checkedRepo(call, launch.repo);
-
-  return launch;
 }

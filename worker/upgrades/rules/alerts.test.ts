@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { type Alert, alertRefusals, type Change } from "./index.ts";
+import { type Alert, alertRefusals } from "./alerts.ts";
+import type { Change } from "./ecosystem.ts";
 
 function refusals(alert: Partial<Alert>, change: Partial<Change> = {}) {
   return alertRefusals({

@@ -57,7 +57,7 @@ function staysVulnerable(change: Change, alert: Alert): boolean {
   return versions.length === 0 || !versions.every((version) => isSafe(version, alert, ecosystem.versioning));
 }
 
-/** The security-alert rail. Its reasons go into comments, so they say nothing of any alert, not even how many. */
+/** The merge check for security alerts. Its reasons go into comments, so they say nothing of any alert, not even how many. */
 export function alertRefusals({ changes, alerts, pushedAt }: AlertFacts): Reason[] {
   if (alerts === "unreadable") {
     const detail = "could not read the security alerts; turn on Dependabot alerts and let the app read them";

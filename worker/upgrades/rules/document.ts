@@ -1,3 +1,4 @@
+import { loadAll } from "js-yaml";
 import type { Dependency, Statement } from "./ecosystem.ts";
 
 /** Where dependencies are declared, as in `tool.poetry.group.*.dependencies.*`, and how to read one. */
@@ -48,4 +49,16 @@ export function versionOrTable(value: unknown, name: string): Dependency | undef
   const { version = "", ...rest } = Object.fromEntries(Object.entries(value));
 
   return typeof version === "string" ? { name, range: version, source: JSON.stringify(rest) } : undefined;
+}
+
+/**
+ * Parses with pnpm's own parser. The `yaml` package keeps every token, and runs a Worker out of memory on a lockfile
+ * of 2 MB. An anchor is refused, since a few aliases can stand for a document of any size.
+ */
+export function documentsOf(source: string): unknown[] {
+  return loadAll(source, null, {
+    listener(_event, state) {
+      if ("anchor" in state && state.anchor) throw new SyntaxError("The document has an anchor.");
+    },
+  });
 }

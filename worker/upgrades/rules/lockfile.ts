@@ -22,16 +22,16 @@ function byPackage(entries: readonly Locked[], field: "version" | "source", ecos
 function sourceRefusals({ path, ecosystem, before, after }: Revision<Locked>): Reason[] {
   const known = new Set(before.map(({ source }) => source));
   const own = byPackage(before, "source", ecosystem);
-  const strays = after.filter(({ name, source }) => !(own.get(ecosystem.canonical(name)) ?? known).has(source));
-  if (strays.length === 0) return [];
+  const foreign = after.filter(({ name, source }) => !(own.get(ecosystem.canonical(name)) ?? known).has(source));
+  if (foreign.length === 0) return [];
 
-  const names = quoteAll(strays.map(({ name }) => name));
+  const names = quoteAll(foreign.map(({ name }) => name));
 
   return [{ code: "new-source", detail: `${quote(path)} adds a host, git source, alias or local path for ${names}` }];
 }
 
 /** A lockfile may hold several versions of a package. A new one must be an eligible step from one of them. */
-function arrivalRefusals(change: Change, earlier: ReadonlySet<string>, { versioning }: Ecosystem): Reason[] {
+function newVersionRefusals(change: Change, earlier: ReadonlySet<string>, { versioning }: Ecosystem): Reason[] {
   let refusals: Reason[] = [];
 
   for (const from of earlier) {
@@ -54,17 +54,17 @@ function useRefusals({ ecosystem, before, after }: Revision<Locked>): [name: str
     const earlier = new Set(earlierUses.get(keyOf(entry))?.flatMap(({ version }) => version ?? []));
     const change = { ecosystem: ecosystem.name, name, from: "", to };
 
-    return [name, earlier.has(to) ? [] : arrivalRefusals(change, earlier, ecosystem)];
+    return [name, earlier.has(to) ? [] : newVersionRefusals(change, earlier, ecosystem)];
   });
 }
 
 export interface LockfileUpgrade extends Upgrade {
-  /** Whether it takes a step that is refused if a manifest asks for that package, which it does not tell. */
+  /** Whether it has a step that is refused for a direct dependency, and does not say if that package is one. */
   needsManifests: boolean;
 }
 
-/** `inManifests` names the packages that the manifests at hand ask for. Most lockfiles speak for the others. */
-export function judgeLockfile(lockfile: Revision<Locked>, inManifests: readonly string[]): LockfileUpgrade {
+/** `inManifests` names the packages that the manifests at hand ask for. Most lockfiles name the others. */
+export function evaluateLockfile(lockfile: Revision<Locked>, inManifests: readonly string[]): LockfileUpgrade {
   const { ecosystem } = lockfile;
   const inLockfile = lockfile.before.flatMap(({ declares = [] }) => declares);
   const declared = new Set([...inManifests, ...inLockfile].map(ecosystem.canonical));
@@ -83,11 +83,11 @@ export function judgeLockfile(lockfile: Revision<Locked>, inManifests: readonly 
 
     // Under an open range such as `>=1.2`, the real step shows only here.
     if (lost.length > 0)
-      steps.push([name, gained.flatMap((to) => arrivalRefusals({ ...change, to }, earlier, ecosystem))]);
+      steps.push([name, gained.flatMap((to) => newVersionRefusals({ ...change, to }, earlier, ecosystem))]);
   }
 
   const refused = [...new Map(steps.filter(([, reasons]) => reasons.length > 0))];
-  const tellsAll = lockfile.before.some(({ declares, partial }) => declares && !partial);
+  const declaresAll = lockfile.before.some(({ declares, partial }) => declares && !partial);
 
   return {
     changes,
@@ -95,6 +95,6 @@ export function judgeLockfile(lockfile: Revision<Locked>, inManifests: readonly 
       ...sourceRefusals(lockfile),
       ...refused.flatMap(([name, reasons]) => (declared.has(name) ? reasons : [])),
     ],
-    needsManifests: !tellsAll && refused.some(([name]) => !declared.has(name)),
+    needsManifests: !declaresAll && refused.some(([name]) => !declared.has(name)),
   };
 }

@@ -18,22 +18,22 @@ export interface Upgrade {
 }
 
 /** Go's own modules stay at 0.x or at a commit, and nearly every upgrade raises one of them. */
-const FINE_WHEN_CARRIED: ReasonCode[] = ["zero-minor", "pre-release"];
+const ALLOWED_IF_INDIRECT: ReasonCode[] = ["zero-minor", "pre-release"];
 
-/** An indirect dependency is judged as a direct one, unless it comes along with one. */
-function judgeSteps(steps: Change[], { versioning }: Ecosystem): Upgrade {
+/** An indirect dependency counts as a direct one, unless a direct one moves too. */
+function evaluateSteps(steps: Change[], { versioning }: Ecosystem): Upgrade {
   const hasDirect = steps.some(({ indirect }) => !indirect);
   const changes: Change[] = hasDirect ? steps : steps.map(({ indirect: _, ...step }) => step);
 
   const reasons = changes.flatMap((change) =>
-    stepRefusals(change, versioning).filter(({ code }) => !(change.indirect && FINE_WHEN_CARRIED.includes(code))),
+    stepRefusals(change, versioning).filter(({ code }) => !(change.indirect && ALLOWED_IF_INDIRECT.includes(code))),
   );
 
   return { changes, reasons };
 }
 
 /** Requires both sides to say the same things in the same order, but for eligible steps in dependency versions. */
-export function judgeManifest({ path, ecosystem, before, after }: Revision<Statement>): Upgrade {
+export function evaluateManifest({ path, ecosystem, before, after }: Revision<Statement>): Upgrade {
   const steps: Change[] = [];
   const differences: Reason[] = [];
 
@@ -62,7 +62,7 @@ export function judgeManifest({ path, ecosystem, before, after }: Revision<State
     }
   }
 
-  const { changes, reasons } = judgeSteps(steps, ecosystem);
+  const { changes, reasons } = evaluateSteps(steps, ecosystem);
 
   return { changes: changes.filter((change) => !namesSource(change)), reasons: [...reasons, ...differences] };
 }

@@ -7,8 +7,9 @@ import { readCommitTime } from "../../github/branches.ts";
 import { type Comparison, compare, readTreeEntries } from "../../github/changed-files.ts";
 import { listTree, readText, readTexts } from "../../github/contents.ts";
 import { isWorthReading, rangeOf } from "../../merge/index.ts";
-import { authorRefusals, UPGRADE_CAPS } from "../rules/eligibility.ts";
-import { isDependencyFile, judgeUpgrade, serves, type Upgrade, type UpgradeFile } from "../rules/index.ts";
+import { isDependencyFile } from "../rules/ecosystems/index.ts";
+import type { Upgrade } from "../rules/manifest.ts";
+import { authorRefusals, evaluateUpgrade, serves, UPGRADE_CAPS, type UpgradeFile } from "../rules/upgrade.ts";
 
 /** Parsing takes many times a file's size in memory, and each is read at both ends. */
 const MAX_MEGABYTES = 4;
@@ -86,7 +87,7 @@ export class UpgradeAnalysis {
     });
     const files = await Promise.all(reading);
 
-    const judged = judgeUpgrade(files);
+    const judged = evaluateUpgrade(files);
     const isDecided = judged.reasons.length > 0 || judged.undecided.length === 0;
     return isDecided ? judged : this.#judgeWithManifests(snapshot, files, judged.undecided);
   }
@@ -104,7 +105,7 @@ export class UpgradeAnalysis {
       );
 
     const paths = manifests.map(({ path }) => path);
-    return judgeUpgrade(files, await readTexts(github, repo, headSha, paths));
+    return evaluateUpgrade(files, await readTexts(github, repo, headSha, paths));
   }
 }
 

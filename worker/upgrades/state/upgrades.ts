@@ -25,8 +25,8 @@ import {
   readForDecision,
 } from "../../merge/index.ts";
 import { inert, oversize, refusals, tighten, unlisted } from "../../merge/rules/index.ts";
-import { authorRefusals, UPGRADE_CAPS } from "../rules/eligibility.ts";
-import { alertRefusals } from "../rules/index.ts";
+import { alertRefusals } from "../rules/alerts.ts";
+import { authorRefusals, UPGRADE_CAPS } from "../rules/upgrade.ts";
 import type { UpgradeAnalysis } from "./upgrade-analysis.ts";
 
 export interface UpgradeAsk extends Ask {

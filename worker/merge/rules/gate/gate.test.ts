@@ -18,7 +18,7 @@ import {
   snapshot,
   thread,
 } from "../../../../test/support/judged.ts";
-import { authorRefusals } from "../../../upgrades/rules/eligibility.ts";
+import { authorRefusals } from "../../../upgrades/rules/upgrade.ts";
 import { expediteRefusals } from "../trivial.ts";
 import { autoMergeRefusals, pushedBy } from "./auto-merge.ts";
 import { methodOf } from "./branch.ts";

@@ -8,7 +8,7 @@ export const ecosystems: readonly Ecosystem[] = [npm, cargo, go, python];
 
 const formats = ecosystems.flatMap(({ manifests, lockfiles }) => [...manifests, ...lockfiles]);
 
-/** Whether judging an upgrade needs this file's text at base and head. */
+/** Whether evaluating an upgrade needs this file's text at base and head. */
 export function isDependencyFile(path: string): boolean {
   return formats.some((format) => format.path.test(path));
 }

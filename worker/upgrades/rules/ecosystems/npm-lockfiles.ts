@@ -1,9 +1,9 @@
 import { parseSyml } from "@yarnpkg/parsers";
 import { type ParseError, parse as parseJsonc } from "jsonc-parser";
 import { z } from "zod";
+import { documentsOf } from "../document.ts";
 import type { Locked } from "../ecosystem.ts";
 import { installed, packageFor, requested, splitDescriptor } from "./npm-sources.ts";
-import { documentsOf } from "./pnpm-yaml.ts";
 
 const text = z.string().optional();
 const table = <Value extends z.ZodType>(value: Value): z.ZodDefault<z.ZodRecord<z.ZodString, Value>> =>

@@ -1,9 +1,8 @@
-import { type Section, statementsOf } from "../document.ts";
+import { documentsOf, type Section, statementsOf } from "../document.ts";
 import type { Dependency, Ecosystem } from "../ecosystem.ts";
 import { semanticVersioning } from "../versioning.ts";
 import { readBunLock, readPackageLock, readPnpmLock, readYarnLock } from "./npm-lockfiles.ts";
 import { splitDescriptor } from "./npm-sources.ts";
-import { documentsOf } from "./pnpm-yaml.ts";
 
 function read(value: unknown, key: string): Dependency | undefined {
   if (typeof value !== "string") return undefined;

@@ -1,6 +1,7 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { isDependencyFile, judgeUpgrade, type UpgradeFile } from "./index.ts";
+import { isDependencyFile } from "./ecosystems/index.ts";
+import { evaluateUpgrade, type UpgradeFile } from "./upgrade.ts";
 
 /** A file in which `V` stands for a version that goes from 1.2.3 to 1.2.4, with one more edit at head if given. */
 function bumped(path: string, template: string, [old, next] = ["", ""]): UpgradeFile {
@@ -12,7 +13,7 @@ function bumped(path: string, template: string, [old, next] = ["", ""]): Upgrade
   return { path, status: "modified", additions: 1, deletions: 1, mode: "100644", previousMode: "100644", ...texts };
 }
 
-const codes = (...files: UpgradeFile[]) => judgeUpgrade(files).reasons.map(({ code }) => code);
+const codes = (...files: UpgradeFile[]) => evaluateUpgrade(files).reasons.map(({ code }) => code);
 
 const manifests = {
   "package.json":
@@ -36,7 +37,7 @@ const manifest = (path: Manifest, edit?: [string, string]) => bumped(path, manif
 describe("manifests", () => {
   test.each(Object.entries(manifests))("a patch step in %s is eligible, however it is saved", (path, template) => {
     for (const saved of [template, `\uFEFF${template.replaceAll("\n", "\r\n")}`]) {
-      expect(judgeUpgrade([bumped(path, saved)])).toMatchObject({
+      expect(evaluateUpgrade([bumped(path, saved)])).toMatchObject({
         changes: [{ name: "a", from: expect.stringContaining("1.2.3"), to: expect.stringContaining("1.2.4") }],
         reasons: [],
       });
@@ -282,9 +283,13 @@ describe("lockfiles", () => {
     (lockfile, template, path, text) => {
       const changed = manifest(path.endsWith(".json") ? "package.json" : "requirements.txt");
       const step = (to: string) => [changed, bumped(lockfile, template, ["7.0.0", to])];
-      const beside = (text?: string) => judgeUpgrade(step("8.0.0"), [{ path, text }]).reasons.map(({ code }) => code);
+      const beside = (text?: string) =>
+        evaluateUpgrade(step("8.0.0"), [{ path, text }]).reasons.map(({ code }) => code);
 
-      expect([judgeUpgrade(step("8.0.0")).undecided, judgeUpgrade(step("7.1.0")).undecided]).toEqual([[lockfile], []]);
+      expect([evaluateUpgrade(step("8.0.0")).undecided, evaluateUpgrade(step("7.1.0")).undecided]).toEqual([
+        [lockfile],
+        [],
+      ]);
       expect(beside(text.replace("NAME", "z"))).toEqual(["major"]);
       expect(beside(text.replace("NAME", "other"))).toEqual([]);
       expect(beside(undefined)).toEqual(["unreadable"]);
@@ -324,8 +329,8 @@ describe("lockfiles", () => {
     expect(codes(manifest(manifestOf[path] ?? "package.json"), { ...bumped(path, ""), ...texts })).toEqual(["major"]);
   });
 
-  test("packages that only the lockfile moves are listed, for the alert rail", () => {
-    expect(judgeUpgrade(locked("package-lock.json", ["2.0.0", "2.0.1"])).changes).toEqual([
+  test("packages that only the lockfile moves are listed, for the alert check", () => {
+    expect(evaluateUpgrade(locked("package-lock.json", ["2.0.0", "2.0.1"])).changes).toEqual([
       { ecosystem: "npm", name: "a", from: "^1.2.3", to: "^1.2.4", locked: ["1.2.4"] },
       { ecosystem: "npm", name: "@s/b", from: "2.0.0", to: "2.0.1", locked: ["2.0.1"], indirect: true },
     ]);

@@ -1,12 +1,13 @@
+import { botName, dependencyBot } from "../../core/bots.ts";
 import { type ChangedFile, lacksMode } from "../../core/changed-file.ts";
-import type { Reason } from "../../core/reason.ts";
-import { quote, quoteAll } from "../../core/text.ts";
+import { given, type Reason } from "../../core/reason.ts";
+import type { Snapshot } from "../../core/snapshot.ts";
+import { quote, quoteAll, sameName } from "../../core/text.ts";
+import type { SizeLimits } from "../../merge/rules/index.ts";
 import type { Change, Ecosystem, Format } from "./ecosystem.ts";
 import { ecosystems, isDependencyFile } from "./ecosystems/index.ts";
-import { judgeLockfile } from "./lockfile.ts";
-import { judgeManifest, type Revision, type Upgrade } from "./manifest.ts";
-
-export type { Upgrade };
+import { evaluateLockfile } from "./lockfile.ts";
+import { evaluateManifest, type Revision, type Upgrade } from "./manifest.ts";
 
 /** A changed file with its text at the merge base and at head. Text is absent when it is binary or unreadable. */
 export type UpgradeFile = ChangedFile & { before?: string; after?: string };
@@ -17,8 +18,8 @@ export interface UnchangedManifest {
   text?: string;
 }
 
-export interface Judgement extends Upgrade {
-  /** The lockfiles whose steps can be judged in full only beside the unchanged manifests that they serve. */
+export interface UpgradeEvaluation extends Upgrade {
+  /** The lockfiles whose steps can be checked in full only beside the unchanged manifests that they serve. */
   undecided: string[];
 }
 
@@ -90,19 +91,19 @@ export function serves(lockfile: string, path: string): boolean {
   return isManifest && path.startsWith(folder) && !path.slice(folder.length).split("/").includes("node_modules");
 }
 
-function judgeEcosystem(
+function evaluateEcosystem(
   files: readonly UpgradeFile[],
   unchanged: readonly UnchangedManifest[],
   ecosystem: Ecosystem,
-): Judgement {
+): UpgradeEvaluation {
   const sameOnBothSides = unchanged.map(({ path, text }) => ({ path, before: text, after: text }));
   const manifests = read([...files, ...sameOnBothSides], ecosystem, ecosystem.manifests);
   const lockfiles = read(files, ecosystem, ecosystem.lockfiles);
-  const judged = manifests.revisions.map((manifest) => ({ ...manifest, ...judgeManifest(manifest) }));
-  const reasons = [...manifests.reasons, ...lockfiles.reasons, ...judged.flatMap((manifest) => manifest.reasons)];
+  const evaluated = manifests.revisions.map((manifest) => ({ ...manifest, ...evaluateManifest(manifest) }));
+  const reasons = [...manifests.reasons, ...lockfiles.reasons, ...evaluated.flatMap((manifest) => manifest.reasons)];
 
   const moves = lockfiles.revisions.map((lockfile) => {
-    const served = judged.filter(({ path }) => serves(lockfile.path, path));
+    const served = evaluated.filter(({ path }) => serves(lockfile.path, path));
     const names = served.flatMap(({ after }) => after.flatMap(({ dependency }) => dependency?.name ?? []));
 
     if (reasons.length === 0 && served.every(({ changes }) => changes.length === 0)) {
@@ -110,10 +111,10 @@ function judgeEcosystem(
       reasons.push({ code: "lockfile-only", detail });
     }
 
-    return { path: lockfile.path, ...judgeLockfile(lockfile, names) };
+    return { path: lockfile.path, ...evaluateLockfile(lockfile, names) };
   });
 
-  const declared = judged.flatMap(({ changes }) => changes);
+  const declared = evaluated.flatMap(({ changes }) => changes);
   const locked = moves.flatMap(({ changes }) => changes);
 
   return {
@@ -128,12 +129,15 @@ function distinct<Item>(items: readonly Item[]): Item[] {
 }
 
 /** Says which packages a pull request moves, and every reason why it is more than a patch or minor upgrade. */
-export function judgeUpgrade(files: readonly UpgradeFile[], unchanged: readonly UnchangedManifest[] = []): Judgement {
+export function evaluateUpgrade(
+  files: readonly UpgradeFile[],
+  unchanged: readonly UnchangedManifest[] = [],
+): UpgradeEvaluation {
   const others = files.map(({ path }) => path).filter((path) => !isDependencyFile(path));
   const dependencyFiles = files.filter(({ path }) => isDependencyFile(path));
   const edits = dependencyFiles.filter((file) => !fileRefusal(file));
 
-  const upgrades = ecosystems.map((ecosystem) => judgeEcosystem(edits, unchanged, ecosystem));
+  const upgrades = ecosystems.map((ecosystem) => evaluateEcosystem(edits, unchanged, ecosystem));
   const changes = distinct(upgrades.flatMap((upgrade) => upgrade.changes));
   const reasons = distinct([
     ...dependencyFiles.flatMap((file) => fileRefusal(file) ?? []),
@@ -148,4 +152,27 @@ export function judgeUpgrade(files: readonly UpgradeFile[], unchanged: readonly 
   }
 
   return { changes, reasons, undecided: upgrades.flatMap((upgrade) => upgrade.undecided) };
+}
+
+export const UPGRADE_CAPS: SizeLimits = { maxFiles: 10, maxLines: 4000 };
+
+/** A commit's author is whatever its pusher wrote, so only GitHub's signature shows that it is the bot's. */
+export function authorRefusals(pull: Snapshot, allowlist?: readonly string[]): Reason[] {
+  const bot = dependencyBot(pull.author);
+  if (!bot) return [{ code: "not-a-dependency-bot", detail: `${pull.author.login} is not Dependabot or Renovate` }];
+
+  const foreign = pull.commits.some(
+    ({ authorLogin = "", signedByGitHub }) => !signedByGitHub || !sameName(authorLogin, pull.author.login),
+  );
+
+  return given([
+    allowlist?.some((name) => botName(name) === bot) === false && {
+      code: "bot-not-allowed",
+      detail: `${pull.author.login} is not in botAllowlist`,
+    },
+    (foreign || pull.commits.length === 0 || pull.truncated.includes("commits")) && {
+      code: "foreign-commit",
+      detail: `not every commit is ${pull.author.login}'s and signed by GitHub`,
+    },
+  ]);
 }
