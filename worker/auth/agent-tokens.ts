@@ -23,7 +23,7 @@ export interface Grant {
   token?: string;
 }
 
-/** Stands for a token or a session, and is no use to anyone who reads it. */
+/** Identifies a token or a session, and cannot be used in its place. */
 export interface TokenReference {
   userId: number;
   tokenHash: string;

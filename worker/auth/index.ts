@@ -1,11 +1,9 @@
 import type { Feature } from "../api/feature.ts";
-import { browser } from "./routes/browser.ts";
-import { hostConsent } from "./routes/hosts.ts";
-import { sessions } from "./routes/sign-in.ts";
-import { terminal } from "./routes/terminal.ts";
+import { hostConsent, terminal } from "./routes/consent.ts";
+import { signInApi, signInPages } from "./routes/sign-in.ts";
 import { tokens } from "./routes/tokens.ts";
 
-export const auth: Feature = { routes: [browser, sessions, hostConsent, terminal, tokens] };
+export const auth: Feature = { routes: [signInPages, signInApi, hostConsent, terminal, tokens] };
 
 export { stillSignedIn, type TokenReference } from "./agent-tokens.ts";
 export type { Freeze, Unfreeze } from "./contract.ts";

@@ -1,10 +1,58 @@
 import { OAuthAuthorizationServer, OAuthError, type OAuthHelpers } from "@cloudflare/workers-oauth-provider";
+import { z } from "zod";
 import { SCOPES } from "../core/agent.ts";
 import { log } from "../core/log.ts";
+import { seal, unseal } from "../core/secrets.ts";
 import { DAY, SECOND } from "../core/time.ts";
 import type { Env } from "../durable/env.ts";
 import { stillSignedIn, type TokenReference } from "./agent-tokens.ts";
-import { clientIdFor, MAX_REGISTRATION, type Storage, storageWithClients } from "./oauth-clients.ts";
+
+const PURPOSE = "oauth client";
+const CLIENT_KEY = "client:";
+/** The id travels in URLs, one of them through GitHub's sign-in. */
+const MAX_REGISTRATION = 1000;
+
+/** What a sign-in needs of the library's record. The secret is a hash. */
+const registration = z.object({
+  clientName: z.string().optional(),
+  redirectUris: z.array(z.string()),
+  grantTypes: z.array(z.string()),
+  responseTypes: z.array(z.string()),
+  tokenEndpointAuthMethod: z.string(),
+  authMethodExplicit: z.boolean().optional(),
+  clientSecret: z.string().optional(),
+});
+
+/** As much of KV as the library uses. */
+interface Storage extends Pick<KVNamespace, "put" | "delete" | "list"> {
+  get(key: string, options?: KVNamespaceGetOptions<undefined>): Promise<unknown>;
+}
+
+/** Anyone may register, so a registration is not stored: the client's id is the record itself, sealed. */
+async function clientIdFor(env: Env, record: unknown): Promise<string | undefined> {
+  const text = JSON.stringify(registration.parse(record));
+
+  return text.length > MAX_REGISTRATION ? undefined : seal(env, PURPOSE, text);
+}
+
+/** KV, where each registered client seems to be stored under its id. */
+function storageWithClients(env: Env): Storage {
+  const kv = env.OAUTH_KV;
+
+  return {
+    get: (key, options) =>
+      key.startsWith(CLIENT_KEY) ? clientOf(env, key.slice(CLIENT_KEY.length)) : kv.get(key, options),
+    put: kv.put.bind(kv),
+    delete: kv.delete.bind(kv),
+    list: kv.list.bind(kv),
+  };
+}
+
+async function clientOf(env: Env, clientId: string): Promise<object | null> {
+  const text = await unseal(env, PURPOSE, clientId);
+
+  return text ? { ...JSON.parse(text), clientId } : null;
+}
 
 /** The library's codes and tokens are `user:grant:secret`. We rely on that and on its KV keys, so its version is pinned. */
 const TOKEN_SHAPE = /^(\d{1,16}):([\w-]{1,64}):[\w-]{1,128}$/;
@@ -30,7 +78,7 @@ export function oauthApi(env: Env, origin: string): OAuthHelpers {
   return serverAt(origin).getOAuthApi(bindingsOf(env));
 }
 
-/** The library has no hook for the end of a grant, and KV may still give a deleted record, so the deletion is the sign. */
+/** The library has no hook for the end of a grant, and KV may still give a deleted record, so we watch for the deletion. */
 export function answerOAuth(env: Env, request: Request, onGrantEnded?: () => void): Promise<Response> {
   const storage = storageWithClients(env);
   const remove = (key: string): Promise<void> => {

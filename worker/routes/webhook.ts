@@ -11,15 +11,15 @@ import { type Change, readChanges } from "../github/auth/changes.ts";
 import { type Delivery, readDelivery } from "../github/deliveries.ts";
 import { readEndedRun } from "../github/runs.ts";
 
-/** Takes the events that end a build which someone may be watching. */
-export async function takeBuildEvent(env: Env, event: string, payload: object): Promise<void> {
+/** For the events that end a build which someone may be watching. */
+async function routeBuildEvent(env: Env, event: string, payload: object): Promise<void> {
   const ended = readEndedRun(event, payload);
 
   if (ended) await retrying(() => repositoryOf(env, { id: ended.repoId }).builds.hint(ended.run));
 }
 
-/** Takes the events that change where the App is installed, or who may see what. */
-export async function takeLifecycleEvent(env: Env, event: string, payload: object, delivery?: string): Promise<void> {
+/** For the events that change where the App is installed, or who may see what. */
+async function routeLifecycleEvent(env: Env, event: string, payload: object, delivery?: string): Promise<void> {
   const changes = readChanges(event, payload);
   if (changes.length === 0) return;
 
@@ -121,8 +121,8 @@ export const webhook = new Hono<{ Bindings: Env }>().post("/webhook", limit, asy
 
     await Promise.all([
       delivery && retrying(() => route(c.env, delivery, id)),
-      takeLifecycleEvent(c.env, event, payload, id),
-      takeBuildEvent(c.env, event, payload),
+      routeLifecycleEvent(c.env, event, payload, id),
+      routeBuildEvent(c.env, event, payload),
     ]);
   } catch (error) {
     if (!(error instanceof SyntaxError || error instanceof z.ZodError)) throw error;

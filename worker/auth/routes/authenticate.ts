@@ -40,7 +40,7 @@ async function agentOf(c: Request): Promise<Caller> {
 async function personOf(c: Request): Promise<Caller> {
   const caller = await sessionOf(c);
   if (!caller && presented(c, "bearer")) {
-    throw new Problem("unauthorized", "This takes the person, and no agent token can do it. Use the browser.");
+    throw new Problem("unauthorized", "This needs a signed-in user. An agent token cannot do it. Use the browser.");
   }
   if (!caller) throw new Problem("unauthorized", "Sign in first, at /sign-in.");
 
@@ -48,7 +48,7 @@ async function personOf(c: Request): Promise<Caller> {
   return caller;
 }
 
-function gate(identify: (c: Request) => Promise<Caller>): MiddlewareHandler<Authenticated> {
+function requireCaller(identify: (c: Request) => Promise<Caller>): MiddlewareHandler<Authenticated> {
   return createMiddleware<Authenticated>(async (c, next) => {
     c.set("caller", await identify(c));
     await next();
@@ -56,13 +56,13 @@ function gate(identify: (c: Request) => Promise<Caller>): MiddlewareHandler<Auth
 }
 
 /** Lets in an agent that shows its token. */
-export const asAgent = gate(agentOf);
+export const asAgent = requireCaller(agentOf);
 
 /** Lets in a person's browser, and nothing else. */
-export const asPerson = gate(personOf);
+export const asPerson = requireCaller(personOf);
 
 /** Lets in either. */
-export const asViewer = gate((c) => (c.req.header("Authorization") ? agentOf(c) : personOf(c)));
+export const asViewer = requireCaller((c) => (c.req.header("Authorization") ? agentOf(c) : personOf(c)));
 
 /** Lets in a person: by their browser, or by their GitHub token, which is then kept only as long as the request needs it. */
 export const asPersonOrTheirToken = createMiddleware<Authenticated>(async (c, next) => {
@@ -90,10 +90,10 @@ export const orSignIn = createMiddleware<Authenticated>(async (c, next) => {
 
 /** For a socket that outlives the request which `asViewer` let in. */
 export async function tokenReferenceOf(c: Request): Promise<TokenReference> {
-  const pass = await (isPerson(c.var.caller.agent) ? referenceOfCookie(c) : referenceOfBearer(c));
-  if (!pass) throw new Problem("unauthorized", "This sign-in has just ended. Sign in again.");
+  const reference = await (isPerson(c.var.caller.agent) ? referenceOfCookie(c) : referenceOfBearer(c));
+  if (!reference) throw new Problem("unauthorized", "This sign-in has just ended. Sign in again.");
 
-  return pass;
+  return reference;
 }
 
 export function requestContextOf(c: Request): RequestContext {

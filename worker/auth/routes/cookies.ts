@@ -5,7 +5,7 @@ import { seal, sha256, unseal } from "../../core/secrets.ts";
 import { MINUTE, SECOND } from "../../core/time.ts";
 
 /** Only a local server speaks plain HTTP. Its cookies go to every port of the host, so the name tells them apart. */
-function spelling(c: Context, purpose: string): { name: string; secure: boolean } {
+function cookieOptions(c: Context, purpose: string): { name: string; secure: boolean } {
   const { protocol, port } = new URL(c.req.url);
   const secure = protocol === "https:";
 
@@ -13,7 +13,7 @@ function spelling(c: Context, purpose: string): { name: string; secure: boolean 
 }
 
 export function cookieName(c: Context, purpose: string): string {
-  return spelling(c, purpose).name;
+  return cookieOptions(c, purpose).name;
 }
 
 export function readCookie(c: Context, purpose: string): string | undefined {
@@ -21,7 +21,7 @@ export function readCookie(c: Context, purpose: string): string | undefined {
 }
 
 export function writeCookie(c: Context, purpose: string, value: string, life: number): void {
-  const { name, secure } = spelling(c, purpose);
+  const { name, secure } = cookieOptions(c, purpose);
 
   setCookie(c, name, value, { secure, httpOnly: true, sameSite: "Lax", path: "/", maxAge: life / SECOND });
 }

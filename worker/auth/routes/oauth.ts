@@ -32,13 +32,14 @@ async function exchange(c: Context<Bound>): Promise<Response> {
   const token = form.get(field);
   if (!token) return oauthRefusal("invalid_request", "Send a form with grant_type, and its code or refresh_token.");
 
-  const pass = await referenceOfGrant(c.env, token);
-  if (!pass) return field === "token" ? c.body(null) : oauthRefusal("invalid_grant", "It has ended. Sign in again.");
+  const reference = await referenceOfGrant(c.env, token);
+  if (!reference)
+    return field === "token" ? c.body(null) : oauthRefusal("invalid_grant", "It has ended. Sign in again.");
   if (field === "code") return answerOAuth(c.env, new Request(c.req.url, { method: "POST", ...message }));
 
-  const account = accountOf(c.env, pass);
+  const account = accountOf(c.env, reference);
   const { body, status, headers } = await (field === "token"
-    ? account.grants.revoke(c.req.url, message, pass)
+    ? account.grants.revoke(c.req.url, message, reference)
     : account.grants.refresh(c.req.url, message));
   return new Response(body, { status, headers });
 }

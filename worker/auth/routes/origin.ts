@@ -6,7 +6,7 @@ export function originOf(c: Context): string {
   return new URL(c.req.url).origin;
 }
 
-/** No other site's page has business here, whatever credentials its request carries. */
+/** Refuses a request from another site's page, whatever credentials it carries. */
 export const refuseOtherSites = createMiddleware(async (c, next) => {
   const origin = c.req.header("Origin");
   if (origin && origin !== originOf(c))
@@ -15,7 +15,7 @@ export const refuseOtherSites = createMiddleware(async (c, next) => {
   await next();
 });
 
-/** A browser sends its cookie whoever asks, so whatever changes state or opens a socket must show that we asked. */
+/** A browser sends its cookie whoever asks, so whatever changes state or opens a socket must come from our own page. */
 export function requireOwnPage(c: Context): void {
   const onlyReads = ["GET", "HEAD"].includes(c.req.method) && !c.req.header("Upgrade");
   if (onlyReads || c.req.header("Origin") === originOf(c)) return;

@@ -1,16 +1,81 @@
-import { Hono } from "hono";
+import { type Context, Hono } from "hono";
 import { z } from "zod";
 import type { Authenticated } from "../../api/feature.ts";
 import { jsonOf, smallBody } from "../../api/http-input.ts";
 import { githubUrl, usesApp } from "../../core/config.ts";
 import { strictObject } from "../../core/input.ts";
+import { Problem } from "../../core/problem.ts";
+import { randomId, sha256 } from "../../core/secrets.ts";
+import { HOUR } from "../../core/time.ts";
+import { authorizeUrl, tradeCode } from "../../github/auth/user-tokens.ts";
+import { admit } from "../admission.ts";
 import type { SignInMethods } from "../contract.ts";
 import { asPerson, asPersonOrTheirToken } from "./authenticate.ts";
-import { endSession, signInLink } from "./session.ts";
+import { readCookie, readTicket, writeCookie, writeTicket } from "./cookies.ts";
+import { destination, originOf } from "./origin.ts";
+import { errorPage, messagePage } from "./pages/page.ts";
+import { endSession, followLink, sessionOf, signInLink, startSession } from "./session.ts";
+
+const CALLBACK = "/sign-in/callback";
+const VERIFIER = "verifier";
+const PURPOSE = "sign-in state";
+
+async function sendToGitHub(c: Context<Authenticated>, next: string): Promise<Response> {
+  // Two tabs can sign in at once, so they share the verifier.
+  const verifier = readCookie(c, VERIFIER) || randomId(32);
+  writeCookie(c, VERIFIER, verifier, HOUR);
+
+  const challenge = await sha256(verifier);
+  const state = await writeTicket(c.env, PURPOSE, challenge, next);
+  return c.redirect(
+    authorizeUrl(c.env, { redirect_uri: originOf(c) + CALLBACK, state, code_challenge: challenge }),
+    303,
+  );
+}
+
+/** A browser signs in through GitHub, or with a one-time link. */
+export const signInPages = new Hono<Authenticated>()
+  .get("/sign-in", async (c) => {
+    const next = destination(c, c.req.query("next"));
+    if (await sessionOf(c)) return c.redirect(next, 303);
+    if (usesApp(c.env)) return sendToGitHub(c, next);
+
+    const advice = `This Pullwire has no GitHub App. Run \`pullwire dashboard ${originOf(c)} --with-token\`, then reload this page.`;
+    return messagePage("Sign in from your terminal", advice);
+  })
+
+  .get(CALLBACK, async (c) => {
+    const { code, state = "" } = c.req.query();
+    const verifier = readCookie(c, VERIFIER) ?? "";
+
+    const next = await readTicket(c.env, PURPOSE, verifier, state);
+    if (!next) throw new Problem("input", "This sign-in has expired, or was begun in another browser. Start it again.");
+    if (!code)
+      throw new Problem(
+        "forbidden",
+        "GitHub did not authorise Pullwire, so you are not signed in. Start again to retry.",
+      );
+
+    const authorized = await tradeCode(c.env, { code, code_verifier: verifier, redirect_uri: originOf(c) + CALLBACK });
+    await startSession(c, await admit(c.env, authorized.token), { authorized });
+    return c.redirect(next, 303);
+  })
+
+  .get("/sign-in/link", async (c) => {
+    const { code = "", next } = c.req.query();
+    if ((await followLink(c, code)) || (await sessionOf(c))) return c.redirect(destination(c, next), 303);
+
+    throw new Problem(
+      "unauthorized",
+      "This link was used already, or is over ten minutes old. Run `pullwire dashboard` for a new one.",
+    );
+  })
+
+  .onError(errorPage);
 
 const linkRequest = strictObject({ next: z.string().max(2000).optional() });
 
-export const sessions = new Hono<Authenticated>()
+export const signInApi = new Hono<Authenticated>()
   .get("/api/sign-in", (c) =>
     c.json({ browser: usesApp(c.env), github: githubUrl(c.env).origin } satisfies SignInMethods),
   )

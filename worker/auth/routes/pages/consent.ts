@@ -105,6 +105,6 @@ function repoFields({ choices, repos }: Consent): Markup {
       <legend>Repositories</legend>
       ${choice(box("radio", "reach", "all", !choices.repos), "All that you can access")}
       ${choice(box("radio", "reach", "some", Boolean(choices.repos)), "Only those you select")}
-      <div class="repos">${boxes.length > 0 ? boxes : html`<small>Pullwire has met none of yours yet.</small>`}</div>
+      <div class="repos">${boxes.length > 0 ? boxes : html`<small>Pullwire knows none of your repositories yet.</small>`}</div>
     </fieldset>`;
 }
