@@ -1,10 +1,8 @@
 // Runs the main job against a deployment, on a pull request of its own, and removes that again.
 import { Command } from "commander";
-import { type AgentOptions, agentOption, chosenAgent } from "../client/cli/agent.ts";
-import { between, repos } from "../client/cli/arguments.ts";
 import { openGitHub } from "../client/cli/deploy/github.ts";
-import { interruption } from "../client/cli/interruption.ts";
-import { run } from "../client/cli/run.ts";
+import { agentOption, between, type CommonOptions, chosenAgent, repos } from "../client/cli/options.ts";
+import { interruptSignal, run } from "../client/cli/run.ts";
 import { Connection } from "../client/local/connection.ts";
 import { messageOf } from "../client/local/errors.ts";
 import { findGitHubToken } from "../client/local/github-token.ts";
@@ -12,7 +10,7 @@ import { loadSettings } from "../client/local/settings.ts";
 import { MainJob } from "./smoke/main-job.ts";
 import { ScratchPull } from "./smoke/scratch-pull.ts";
 
-interface SmokeOptions extends AgentOptions {
+interface SmokeOptions extends CommonOptions {
   repo: string;
   timeout: number;
 }
@@ -22,7 +20,7 @@ async function smoke({ repo, timeout, ...options }: SmokeOptions): Promise<void>
   const { github } = await connection.identity();
 
   const pull = new ScratchPull(openGitHub(github, await findGitHubToken(github)), repo);
-  const job = new MainJob(connection, pull, { timeoutMs: timeout * 1000, signal: interruption() });
+  const job = new MainJob(connection, pull, { timeoutMs: timeout * 1000, signal: interruptSignal() });
 
   const problems: string[] = [];
   for (const part of [() => job.run(), () => job.stop(), () => pull.close(), () => pull.deleteBranch()]) {

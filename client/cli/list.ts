@@ -1,13 +1,10 @@
 import { Command } from "commander";
 import { reviewQueue, type Waiting } from "../local/review-queue.ts";
-import { type AgentOptions, agentOption, openToolbox } from "./agent.ts";
-import { jsonOption } from "./arguments.ts";
+import { agentOption, jsonOption, openToolbox, type RepoOptions } from "./options.ts";
 import { show, table } from "./output.ts";
 
-interface ListOptions extends AgentOptions {
-  repo?: string;
+interface ListOptions extends RepoOptions {
   reviewer?: string;
-  json?: boolean;
 }
 
 export const listCommand: Command = new Command("list")

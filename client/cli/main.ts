@@ -1,10 +1,12 @@
 #!/usr/bin/env node
 import { Command } from "commander";
-import { accountCommands } from "./account/index.ts";
+import { freeze, unfreeze } from "./account/freeze.ts";
+import { dashboard, login, logout, whoami } from "./account/login.ts";
+import { token } from "./account/token.ts";
 import { deployCommands } from "./deploy/index.ts";
 import { connectCommand } from "./hosts/connect.ts";
 import { skillsCommand } from "./hosts/skills.ts";
-import { humanCommands } from "./human/index.ts";
+import { humanCommands } from "./human.ts";
 import { listCommand } from "./list.ts";
 import { mcpCommand } from "./mcp.ts";
 import { monitorCommand } from "./monitor.ts";
@@ -29,7 +31,7 @@ const groups: Record<string, Command[]> = {
     ...humanCommands,
   ],
   "Coding agents:": [connectCommand, skillsCommand, mcpCommand, trustCommand],
-  "Account:": accountCommands,
+  "Account:": [login, logout, whoami, token, dashboard, freeze, unfreeze],
   "Server:": [serveCommand, ...deployCommands],
 };
 

@@ -1,10 +1,9 @@
 import { resolve } from "node:path";
 import { Command } from "commander";
-import { type AgentOptions, agentOption, openToolbox } from "./agent.ts";
-import { toolsetsOption } from "./arguments.ts";
+import { agentOption, type CommonOptions, openToolbox, toolsetsOption } from "./options.ts";
 import { manifest } from "./package.ts";
 
-interface McpOptions extends AgentOptions {
+interface McpOptions extends CommonOptions {
   toolsets?: string;
   duty?: boolean;
   cwd?: string;

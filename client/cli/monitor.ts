@@ -1,14 +1,11 @@
 import { Argument, Command } from "commander";
-import { type AgentOptions, agentOption, openToolbox } from "./agent.ts";
-import { jsonOption, prArgument, repoOption } from "./arguments.ts";
+import { agentOption, jsonOption, openToolbox, prArgument, type RepoOptions, repoOption } from "./options.ts";
 import { show } from "./output.ts";
 
-interface MonitorOptions extends AgentOptions {
-  repo?: string;
+interface MonitorOptions extends RepoOptions {
   body?: string;
   thread?: string;
   autoMerge?: boolean;
-  json?: boolean;
 }
 
 const ACTIONS = ["start", "stop", "status", "flush", "feedback", "reply", "mark-ready", "unmark-ready"];

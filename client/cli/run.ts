@@ -43,3 +43,10 @@ function reportWrongUsage(command: Command, path: string): void {
   command.exitOverride().showHelpAfterError(`See \`${path} --help\`.`);
   for (const child of command.commands) reportWrongUsage(child, `${path} ${child.name()}`);
 }
+
+/** Aborted by the first Ctrl-C, hang-up or SIGTERM, so that a command can tidy up. A second ends the process. */
+export function interruptSignal(): AbortSignal {
+  const controller = new AbortController();
+  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(name, () => controller.abort());
+  return controller.signal;
+}

@@ -1,13 +1,7 @@
 import { Command } from "commander";
 import type { Status } from "../../worker/contract.ts";
-import { type AgentOptions, agentOption, openToolbox } from "./agent.ts";
-import { jsonOption, prArgument, repoOption } from "./arguments.ts";
+import { agentOption, jsonOption, openToolbox, prArgument, type RepoOptions, repoOption } from "./options.ts";
 import { show, table } from "./output.ts";
-
-interface StatusOptions extends AgentOptions {
-  repo?: string;
-  json?: boolean;
-}
 
 export const statusCommand: Command = new Command("status")
   .description("say whether a pull request is ready, and whose turn it is")
@@ -15,7 +9,7 @@ export const statusCommand: Command = new Command("status")
   .addOption(repoOption())
   .addOption(jsonOption())
   .addOption(agentOption())
-  .action(async (pr: string | undefined, options: StatusOptions): Promise<void> => {
+  .action(async (pr: string | undefined, options: RepoOptions): Promise<void> => {
     show(await openToolbox(options).json<Status>("pr_status", { repo: options.repo, pr }), options, describeStatus);
   });
 

@@ -1,18 +1,17 @@
 import { Argument, Command, Option } from "commander";
 import { reportOutage } from "../local/inbox.ts";
 import { follow } from "../local/sweep/follow.ts";
-import { describeSweep, FLOWS, type FlowName, sweep } from "../local/sweep/sweep.ts";
-import { type AgentOptions, agentOption, openToolbox } from "./agent.ts";
-import { jsonOption, repos } from "./arguments.ts";
-import { interruption } from "./interruption.ts";
+import { describeSweep } from "../local/sweep/outcome.ts";
+import { FLOWS, type FlowName, sweep } from "../local/sweep/sweep.ts";
+import { agentOption, type CommonOptions, jsonOption, openToolbox, repos } from "./options.ts";
 import { show } from "./output.ts";
+import { interruptSignal } from "./run.ts";
 
-interface Options extends AgentOptions {
+interface Options extends CommonOptions {
   repo?: string[];
   autonomy: "propose" | "auto";
   dryRun?: boolean;
   follow?: boolean;
-  json?: boolean;
 }
 
 export const sweepCommand: Command = new Command("sweep")
@@ -31,7 +30,7 @@ export const sweepCommand: Command = new Command("sweep")
   .addOption(agentOption())
   .action(async (flow: FlowName, options: Options): Promise<void> => {
     const { repo, autonomy, dryRun } = options;
-    const plan = { flow, repos: repo, autonomy, dryRun, signal: interruption(), onLink: reportOutage };
+    const plan = { flow, repos: repo, autonomy, dryRun, signal: interruptSignal(), onState: reportOutage };
 
     const outcomes = await (options.follow ? follow : sweep)(openToolbox(options), plan);
     show(outcomes, options, describeSweep);

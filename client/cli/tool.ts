@@ -4,14 +4,12 @@ import { type Input, type Tool, toolsetOf } from "../local/connection.ts";
 import { messageOf } from "../local/errors.ts";
 import { parseJson } from "../local/json-file.ts";
 import { isRecord } from "../local/shape.ts";
-import { type AgentOptions, agentOption, openToolbox } from "./agent.ts";
-import { jsonOption } from "./arguments.ts";
+import { agentOption, type CommonOptions, jsonOption, openToolbox } from "./options.ts";
 import { show, table } from "./output.ts";
 
-interface ToolOptions extends AgentOptions {
+interface ToolOptions extends CommonOptions {
   input: string;
   schema?: boolean;
-  json?: boolean;
 }
 
 export const toolCommand: Command = new Command("tool")

@@ -2,7 +2,7 @@ import { Command } from "commander";
 import { checkoutRoot } from "../local/checkout.ts";
 import { loadProjectSettings } from "../local/project.ts";
 import { setTrusted } from "../local/settings.ts";
-import { jsonOption } from "./arguments.ts";
+import { jsonOption } from "./options.ts";
 import { show } from "./output.ts";
 
 export const trustCommand: Command = new Command("trust")

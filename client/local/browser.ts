@@ -9,6 +9,12 @@ export async function openInBrowser(url: string): Promise<boolean> {
   );
 }
 
+/** Prints a link, and opens it where there is a browser. */
+export async function showLink(link: string, purpose: string, tell = console.error): Promise<void> {
+  tell(`${purpose}:\n  ${link}`);
+  await openInBrowser(link);
+}
+
 function hasBrowser(): boolean {
   const { BROWSER, CI, DISPLAY, SSH_CONNECTION, WAYLAND_DISPLAY, WSL_DISTRO_NAME } = process.env;
   if (BROWSER) return BROWSER !== "none";

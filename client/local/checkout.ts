@@ -1,6 +1,5 @@
-import { git } from "./git.ts";
+import { git, readGitConfig } from "./git.ts";
 import { whileUnchanged } from "./git-cache.ts";
-import { readGitConfig } from "./git-config.ts";
 import { githubRemotes, type Remote, repoAt } from "./remotes.ts";
 
 export interface Checkout {

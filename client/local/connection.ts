@@ -1,16 +1,14 @@
+import type { IncomingMessage, RequestOptions } from "node:http";
 import type { Tool } from "@modelcontextprotocol/server";
 import { createParser } from "eventsource-parser";
 import type { Me } from "../../worker/contract.ts";
 import { HttpError, unreachable } from "./errors.ts";
-import { send } from "./http.ts";
 import { renewal, type Settings } from "./settings.ts";
 import { isRecord } from "./shape.ts";
 
 export type Input = Record<string, unknown>;
 
 export type { Tool };
-
-export type Identity = Me;
 
 export interface Progress {
   progress: number;
@@ -46,11 +44,14 @@ export function toolsetOf(tool: Tool): string {
   return String(tool._meta?.["pullwire/toolset"]);
 }
 
-/** One agent's line to the server. `/mcp` is stateless, so a call is one POST and needs no SDK. */
+/**
+ * One agent's requests to the server. `/mcp` is stateless, so a call is one POST. Loading the official MCP client
+ * would more than double the time that a command takes to start.
+ */
 export class Connection {
   readonly settings: Settings;
   readonly #toolsets: string;
-  #identity: Identity | undefined;
+  #identity: Me | undefined;
   #tools: Tool[] | undefined;
 
   /** `toolsets` are names separated by commas. */
@@ -60,8 +61,8 @@ export class Connection {
   }
 
   /** Asked once. `api("/api/me")` asks again. */
-  async identity(): Promise<Identity> {
-    this.#identity ??= await this.api<Identity>("/api/me");
+  async identity(): Promise<Me> {
+    this.#identity ??= await this.api<Me>("/api/me");
     return this.#identity;
   }
 
@@ -160,4 +161,24 @@ export class Connection {
       throw new Error(`${this.settings.url} does not answer like Pullwire. Check the address.`, { cause });
     }
   }
+}
+
+/**
+ * One request, with its answer as a stream of text. `fetch` would add 30 ms to each command, and so would an
+ * `import` of node:http, which loads the same library for its WebSocket.
+ */
+export function send(url: string, options: RequestOptions, body?: string): Promise<IncomingMessage> {
+  const { request } = url.startsWith("https:")
+    ? process.getBuiltinModule("node:https")
+    : process.getBuiltinModule("node:http");
+
+  return new Promise((resolve, reject) => {
+    request(url, options, (response) => resolve(response.setEncoding("utf8")))
+      .on("error", reject)
+      .end(body);
+  });
+}
+
+export function describeRights({ scopes, repos }: { scopes: string[]; repos?: string[] }): string {
+  return `${scopes.join(", ")} in ${repos?.join(", ") ?? "all your repositories"}`;
 }

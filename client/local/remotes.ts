@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
+import type { GitConfig } from "./git.ts";
 import { git } from "./git.ts";
-import type { GitConfig } from "./git-config.ts";
 import { isLoopback } from "./settings.ts";
 
 export interface Remote {

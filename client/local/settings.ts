@@ -1,5 +1,6 @@
+import { createHash } from "node:crypto";
 import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { editJsonFile, readJsonFile } from "./json-file.ts";
 import { fields, listOf, mapOf, text } from "./shape.ts";
 
@@ -99,4 +100,15 @@ export function isLoopback({ hostname }: URL): boolean {
 
 function variable(name: string): string | undefined {
   return process.env[name]?.trim() || undefined;
+}
+
+/** Where one reader of an agent's inbox keeps its place. Another token may have another inbox, so it starts afresh. */
+export function statePath({ url, token }: Settings, ...reader: string[]): string {
+  const name = createHash("sha256").update(JSON.stringify([url, token, ...reader]));
+  return join(stateDirectory(), name.digest("hex").slice(0, 24));
+}
+
+function stateDirectory(): string {
+  if (process.env.PULLWIRE_CONFIG) return join(dirname(configPath()), "pullwire-state");
+  return join(process.env.XDG_STATE_HOME || join(homedir(), ".local", "state"), "pullwire");
 }

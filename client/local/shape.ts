@@ -1,4 +1,4 @@
-// Settings are read at every start, where loading Zod would take 60 ms of the 150 that a start may take.
+// Settings are read at every start. Pi loads the extension unbundled, where even zod/mini doubles the time it adds.
 import { closest } from "fastest-levenshtein";
 
 /** Gives the value with its type, or throws a message that names `path`. */

@@ -1,15 +1,18 @@
-import type { IssuedToken, SignInMethods, TokenRequest } from "../../worker/contract.ts";
-import { approveInBrowser } from "./approval.ts";
-import { Connection, type Identity } from "./connection.ts";
+import { hash, randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { IssuedToken, Me, SignInMethods, TokenRequest } from "../../worker/contract.ts";
+import { showLink } from "./browser.ts";
+import { Connection } from "./connection.ts";
 import { HttpError, hasStatus, unreachable } from "./errors.ts";
 import { findGitHubToken } from "./github-token.ts";
 import { readConfig, type Settings, saveToken, serverUrl } from "./settings.ts";
 import { isRecord } from "./shape.ts";
 
-/** How the person takes part. */
-export interface Presence {
+/** The server, and how the user proves who they are to it. */
+export interface SignInContext {
   url: string;
-  /** Shows their GitHub token in place of a browser. */
+  /** Sends their GitHub token in place of a browser. */
   withToken?: boolean;
   /** Where messages for them go. The default is stderr. */
   tell?: (text: string) => void;
@@ -20,13 +23,13 @@ export interface Presence {
  * Gets this machine's agent a token, and saves it. Unasked, it replaces only the token that this machine holds,
  * since an agent of the same name may be at work on another, and it keeps that token's limits.
  */
-export async function signIn(request: Presence & { agent: string } & Partial<TokenRequest>): Promise<Settings> {
-  const { agent, name: chosen, replace, scopes, repos, ...presence } = request;
-  const url = serverUrl(presence.url);
+export async function signIn(request: SignInContext & { agent: string } & Partial<TokenRequest>): Promise<Settings> {
+  const { agent, name: chosen, replace, scopes, repos, ...context } = request;
+  const url = serverUrl(context.url);
 
   const own = (await signedIn(agent, url))?.identity;
   const name = chosen ?? own?.name ?? agent;
-  const { token } = await createToken(presence, {
+  const { token } = await createToken(context, {
     name,
     scopes: scopes ?? own?.scopes,
     repos: repos ?? own?.repos,
@@ -39,10 +42,7 @@ export async function signIn(request: Presence & { agent: string } & Partial<Tok
 }
 
 /** This machine's saved token, and whose it is, if the server still accepts it. */
-export async function signedIn(
-  agent: string,
-  url: string,
-): Promise<{ settings: Settings; identity: Identity } | undefined> {
+export async function signedIn(agent: string, url: string): Promise<{ settings: Settings; identity: Me } | undefined> {
   const saved = readConfig().agents?.[agent];
   if (!saved?.token || saved.url !== url) return undefined;
 
@@ -55,38 +55,43 @@ export async function signedIn(
   }
 }
 
-export async function createToken(presence: Presence, request: TokenRequest): Promise<IssuedToken> {
-  if (presence.withToken) return postAsPerson(presence, "/api/tokens", request);
+export async function createToken(context: SignInContext, request: TokenRequest): Promise<IssuedToken> {
+  if (context.withToken) return postAsPerson(context, "/api/tokens", request);
 
-  await requireBrowserSignIn(presence);
+  await requireBrowserSignIn(context);
   return ask(
-    presence,
+    context,
     "/api/tokens/collect",
-    await approveInBrowser({ ...presence, url: serverUrl(presence.url) }, request),
+    await approveInBrowser({ ...context, url: serverUrl(context.url) }, request),
   );
 }
 
-export function signInMethods(presence: Presence): Promise<SignInMethods> {
-  return ask(presence, "/api/sign-in");
+export function signInMethods(context: SignInContext): Promise<SignInMethods> {
+  return ask(context, "/api/sign-in");
 }
 
-export async function requireBrowserSignIn(presence: Presence): Promise<void> {
-  if ((await signInMethods(presence)).browser) return;
+export async function requireBrowserSignIn(context: SignInContext): Promise<void> {
+  if ((await signInMethods(context)).browser) return;
 
   throw new Error(
-    `${serverUrl(presence.url)} has no GitHub App, so it cannot sign in a browser. Add --with-token, which sends it your GitHub token.`,
+    `${serverUrl(context.url)} has no GitHub App, so it cannot sign in a browser. Add --with-token, which sends it your GitHub token.`,
   );
 }
 
 /** Presents the person's GitHub token for one request. It is never stored on this machine. */
-export async function postAsPerson<Result>(presence: Presence, path: string, body: object): Promise<Result> {
-  const { github } = await signInMethods(presence);
+export async function postAsPerson<Result>(context: SignInContext, path: string, body: object): Promise<Result> {
+  const { github } = await signInMethods(context);
 
-  return ask(presence, path, body, `GitHub ${await findGitHubToken(github)}`);
+  return ask(context, path, body, `GitHub ${await findGitHubToken(github)}`);
 }
 
-async function ask<Result>(presence: Presence, path: string, body?: object, authorization?: string): Promise<Result> {
-  const url = serverUrl(presence.url);
+async function ask<Result>(
+  context: SignInContext,
+  path: string,
+  body?: object,
+  authorization?: string,
+): Promise<Result> {
+  const url = serverUrl(context.url);
   const timeout = AbortSignal.timeout(45_000);
 
   const response = await fetch(url + path, {
@@ -94,9 +99,9 @@ async function ask<Result>(presence: Presence, path: string, body?: object, auth
     headers: { "content-type": "application/json", ...(authorization && { authorization }) },
     body: JSON.stringify(body),
     redirect: "error",
-    signal: presence.signal ? AbortSignal.any([presence.signal, timeout]) : timeout,
+    signal: context.signal ? AbortSignal.any([context.signal, timeout]) : timeout,
   }).catch((error: Error) => {
-    presence.signal?.throwIfAborted();
+    context.signal?.throwIfAborted();
     throw unreachable(url, error.cause ?? error);
   });
 
@@ -109,4 +114,61 @@ async function ask<Result>(presence: Presence, path: string, body?: object, auth
     response.status,
     typeof said === "string" ? said : `${url} does not answer like Pullwire. Check the address.`,
   );
+}
+
+export const APPROVAL_TIMEOUT_MS = 10 * 60_000;
+
+/** GitHub never sends such a person back to us, so they are told beforehand. */
+export const OUTSIDE_COLLABORATOR_HINT =
+  "GitHub shows 404 to an outside collaborator, since only members can authorise a private App: use --with-token.";
+
+/** Sends the person to the consent page, and waits on loopback for the code that it sends back. */
+export async function approveInBrowser(
+  context: SignInContext,
+  request: TokenRequest,
+): Promise<{ code: string; verifier: string }> {
+  const verifier = randomBytes(32).toString("base64url");
+  const challenge = hash("sha256", verifier, "base64url");
+
+  const server = createServer((incoming, response) => {
+    const answer = new URLSearchParams(incoming.url?.split("?")[1]);
+    if (answer.get("challenge") !== challenge) return void response.writeHead(404).end();
+
+    const code = answer.get("code");
+    const location = `${context.url}/authorize/cli/done${code ? "" : "?denied=1"}`;
+    response.writeHead(303, { location }).end(() => server.emit("answer", code));
+  });
+
+  try {
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    const address = server.address();
+    const query = queryOf(request, { challenge, port: String(typeof address === "object" && address?.port) });
+
+    const purpose = `${OUTSIDE_COLLABORATOR_HINT}\nApprove this in a browser on this machine`;
+    const timeout = AbortSignal.timeout(APPROVAL_TIMEOUT_MS);
+    const signal = context.signal ? AbortSignal.any([context.signal, timeout]) : timeout;
+    const [[code]] = await Promise.all([
+      once(server, "answer", { signal }).catch(() => {
+        context.signal?.throwIfAborted();
+        throw new Error(
+          `Nobody approved this within ten minutes. On a machine without a browser, add --with-token. ${OUTSIDE_COLLABORATOR_HINT}`,
+        );
+      }),
+      showLink(`${context.url}/authorize/cli?${query}`, purpose, context.tell),
+    ]);
+
+    if (!code) throw new Error("It was cancelled in the browser. Nothing changed.");
+    return { code, verifier };
+  } finally {
+    server.close().closeAllConnections();
+  }
+}
+
+function queryOf({ name, scopes, repos, replace }: TokenRequest, listener: Record<string, string>): URLSearchParams {
+  const query = new URLSearchParams({ ...listener, name });
+  if (scopes) query.set("scopes", scopes.join(","));
+  if (repos) query.set("repos", repos.join(","));
+  if (replace) query.set("replace", "yes");
+
+  return query;
 }

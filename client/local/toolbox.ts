@@ -5,11 +5,21 @@ import { target } from "./adapters/target.ts";
 import { checkedWorkspace } from "./adapters/workspace.ts";
 import { checkoutRoot } from "./checkout.ts";
 import type { CallOptions, Connection, Input, Tool } from "./connection.ts";
-import { humanAdapters } from "./human/index.ts";
+import { openBrowser } from "./human/browser.ts";
+import { localDiff } from "./human/diff.ts";
+import { localFiles } from "./human/files.ts";
 import { loadProjectSettings, type ProjectSettings } from "./project.ts";
 
 /** A call passes through these from first to last, and then goes to the server. */
-const adapters: Adapter[] = [...humanAdapters, target, checkedWorkspace, monitorDefaults, defaultReviewers];
+const adapters: Adapter[] = [
+  openBrowser,
+  localDiff,
+  localFiles,
+  target,
+  checkedWorkspace,
+  monitorDefaults,
+  defaultReviewers,
+];
 
 /** Where a client runs. */
 export interface Host {

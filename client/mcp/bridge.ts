@@ -1,13 +1,22 @@
 import { once } from "node:events";
 import { isDeepStrictEqual } from "node:util";
-import { type CallToolResult, Server, type ServerContext } from "@modelcontextprotocol/server";
-import { serveStdio } from "@modelcontextprotocol/server/stdio";
+import {
+  type CallToolResult,
+  CLIENT_INFO_META_KEY,
+  isJSONRPCRequest,
+  type JSONRPCMessage,
+  type JSONRPCRequest,
+  METHOD_NOT_FOUND,
+  Server,
+  type ServerContext,
+} from "@modelcontextprotocol/server";
+import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import type { Input, Progress, Tool } from "../local/connection.ts";
 import { messageOf } from "../local/errors.ts";
+import { isRecord } from "../local/shape.ts";
 import { subjectChange } from "../local/subjects.ts";
 import type { Toolbox } from "../local/toolbox.ts";
 import { Channel, type Push } from "./channel.ts";
-import { HostTransport } from "./transport.ts";
 
 export interface BridgeOptions {
   version: string;
@@ -15,7 +24,7 @@ export interface BridgeOptions {
   duty: boolean;
 }
 
-interface Line {
+interface Client {
   toolbox: Toolbox;
   channel: Channel;
 }
@@ -43,24 +52,27 @@ function createServer(openToolbox: () => Toolbox, { version, directory, duty }: 
 
   const push: Push = ({ text, kind, pr }) =>
     server.notification({ method: "notifications/claude/channel", params: { content: text, meta: { kind, pr } } });
-  const lineOf = (toolbox: Toolbox): Line => ({ toolbox, channel: new Channel(toolbox.connection, directory, push) });
-  let line = lineOf(openToolbox());
+  const clientOf = (toolbox: Toolbox): Client => ({
+    toolbox,
+    channel: new Channel(toolbox.connection, directory, push),
+  });
+  let client = clientOf(openToolbox());
   let mayPush = false;
 
   // A login, as for a wider scope, replaces the token while the host runs. The old channel ends with its token.
-  const current = (): Line => {
+  const current = (): Client => {
     const toolbox = openToolbox();
-    if (isDeepStrictEqual(toolbox.connection.settings, line.toolbox.connection.settings)) return line;
+    if (isDeepStrictEqual(toolbox.connection.settings, client.toolbox.connection.settings)) return client;
 
-    line = lineOf(toolbox);
-    if (mayPush) void line.channel.open(duty);
-    return line;
+    client = clientOf(toolbox);
+    if (mayPush) void client.channel.open(duty);
+    return client;
   };
 
   // Only a 2025 host initializes, and only that protocol lets a server speak first.
   server.oninitialized = () => {
     mayPush = true;
-    void line.channel.open(duty);
+    void client.channel.open(duty);
   };
   offerTools(server, async () => current().toolbox.list());
 
@@ -86,18 +98,18 @@ function createServer(openToolbox: () => Toolbox, { version, directory, duty }: 
 function offerTools(server: Server, list: () => Promise<Tool[]>): void {
   let timer: NodeJS.Timeout | undefined;
 
-  const lookAgain = (delayMs: number): void => {
+  const retryIn = (delayMs: number): void => {
     const announce = (): Promise<void> => list().then(() => server.sendToolListChanged());
 
     clearTimeout(timer);
-    timer = setTimeout(() => announce().catch(() => lookAgain(Math.min(delayMs * 2, LAST_RETRY_MS))), delayMs);
+    timer = setTimeout(() => announce().catch(() => retryIn(Math.min(delayMs * 2, LAST_RETRY_MS))), delayMs);
   };
 
   server.setRequestHandler("tools/list", async () => {
     try {
       return { tools: await list() };
     } catch (error) {
-      lookAgain(FIRST_RETRY_MS);
+      retryIn(FIRST_RETRY_MS);
       throw error;
     }
   });
@@ -113,4 +125,29 @@ function relay(toolbox: Toolbox, name: string, input: Input, { mcpReq }: ServerC
     signal: mcpReq.signal,
     onProgress: progressToken === undefined ? undefined : onProgress,
   });
+}
+
+function isClaudeCodeProbing(message: JSONRPCMessage): message is JSONRPCRequest {
+  if (!isJSONRPCRequest(message) || message.method !== "server/discover") return false;
+
+  const host = message.params?._meta?.[CLIENT_INFO_META_KEY];
+  return isRecord(host) && host.name === "claude-code";
+}
+
+/**
+ * Standard input and output, on which Claude Code is not offered the 2026 protocol. It would choose that one, which
+ * lets no server speak first, and then never be woken.
+ */
+export class HostTransport extends StdioServerTransport {
+  override start(): Promise<void> {
+    const deliver = this.onmessage;
+    const error = { code: METHOD_NOT_FOUND, message: "Channels need the 2025 protocol." };
+
+    this.onmessage = (message) => {
+      if (isClaudeCodeProbing(message)) void this.send({ jsonrpc: "2.0", id: message.id, error });
+      else deliver?.(message);
+    };
+
+    return super.start();
+  }
 }

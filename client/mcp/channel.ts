@@ -2,8 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { InboxEvent, InboxPage } from "../../worker/contract.ts";
 import type { Connection } from "../local/connection.ts";
 import { messageOf } from "../local/errors.ts";
-import { isForAll, reportOutage as onLink, readInbox } from "../local/inbox.ts";
-import { statePath } from "../local/state.ts";
+import { isForAll, reportOutage as onState, readInbox } from "../local/inbox.ts";
+import { statePath } from "../local/settings.ts";
 import { DUTY, type SubjectChange, subjectOf } from "../local/subjects.ts";
 import { Subscriptions } from "./subscriptions.ts";
 
@@ -61,7 +61,7 @@ export class Channel {
     const { cursor } = this.#subscriptions;
     if (cursor === undefined) return;
 
-    for await (const page of readInbox(this.#connection, { cursor, signal, onLink })) await this.#deliver(page);
+    for await (const page of readInbox(this.#connection, { cursor, signal, onState })) await this.#deliver(page);
   }
 
   async #deliver({ events, cursor }: InboxPage): Promise<void> {
@@ -77,7 +77,7 @@ export class Channel {
   }
 
   async #now(): Promise<number> {
-    for await (const { cursor } of readInbox(this.#connection, { onLink })) return cursor;
+    for await (const { cursor } of readInbox(this.#connection, { onState })) return cursor;
     throw new Error("The inbox closed before its first page.");
   }
 

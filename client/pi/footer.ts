@@ -1,5 +1,5 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { notifyingErrors } from "./commands.ts";
+import { notifyingErrors } from "./extension-api.ts";
 import { onConversation } from "./host.ts";
 import { readPreferences } from "./preferences.ts";
 
@@ -9,13 +9,13 @@ interface Facts {
   monitors: number;
   duty: boolean;
   reviewers: string[];
-  trouble: string | undefined;
+  problem: string | undefined;
 }
 
 /** Pullwire's part of the status line. */
 export class Footer {
   #ctx: ExtensionContext | undefined;
-  #facts: Facts = { shown: true, repo: undefined, monitors: 0, duty: false, reviewers: [], trouble: undefined };
+  #facts: Facts = { shown: true, repo: undefined, monitors: 0, duty: false, reviewers: [], problem: undefined };
 
   constructor(pi: ExtensionAPI) {
     onConversation(pi, {
@@ -34,7 +34,7 @@ export class Footer {
     if (!this.#ctx?.hasUI) return;
 
     const { ui } = this.#ctx;
-    const { shown, repo, monitors, duty, reviewers, trouble } = this.#facts;
+    const { shown, repo, monitors, duty, reviewers, problem } = this.#facts;
     const states = [
       repo,
       monitors > 0 && `${monitors} ${monitors === 1 ? "monitor" : "monitors"}`,
@@ -42,7 +42,7 @@ export class Footer {
       reviewers.length > 0 && `${reviewers.join(", ")} reviewing`,
     ];
     const parts = states.flatMap((state) => (state ? [ui.theme.fg("dim", state)] : []));
-    if (trouble) parts.push(ui.theme.fg("warning", trouble));
+    if (problem) parts.push(ui.theme.fg("warning", problem));
 
     const line = [ui.theme.fg("dim", "pullwire"), ...parts].join(ui.theme.fg("dim", " · "));
     ui.setStatus("pullwire", shown && parts.length > 0 ? line : undefined);

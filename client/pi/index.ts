@@ -1,26 +1,25 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { Footer } from "./footer.ts";
 import { IN_OH_MY_PI } from "./host.ts";
-import { Mailbox, MESSAGE_TYPE } from "./mailbox.ts";
-import { messageView } from "./message-view.ts";
+import { MESSAGE_TYPE, MessageQueue, renderMessage } from "./message-queue.ts";
 import { hideTokens } from "./redaction.ts";
 import { addReview } from "./review/command.ts";
 import { registerCommand } from "./server/command.ts";
+import { Connector } from "./server/connector.ts";
 import { registerContextTool } from "./server/context.ts";
-import { Dialer } from "./server/dialer.ts";
 import { Toolsets } from "./server/toolsets.ts";
 
 export default function pullwire(pi: ExtensionAPI): void {
-  const mailbox = new Mailbox(pi);
+  const messages = new MessageQueue(pi);
   const footer = new Footer(pi);
 
-  pi.registerMessageRenderer(MESSAGE_TYPE, messageView);
+  pi.registerMessageRenderer(MESSAGE_TYPE, renderMessage);
   hideTokens(pi);
   // Oh My Pi ignores the list of tools that a second agent is given, so a reviewer there could write.
-  if (!IN_OH_MY_PI) addReview(pi, mailbox, footer);
+  if (!IN_OH_MY_PI) addReview(pi, messages, footer);
 
-  const surface = { pi, mailbox, footer, toolsets: new Toolsets(pi) };
-  const dialer = new Dialer(surface);
-  registerContextTool(surface, dialer);
-  registerCommand(surface, dialer);
+  const services = { pi, messages, footer, toolsets: new Toolsets(pi) };
+  const connector = new Connector(services);
+  registerContextTool(services, connector);
+  registerCommand(services, connector);
 }

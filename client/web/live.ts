@@ -1,10 +1,8 @@
 import { computed, signal } from "@preact/signals";
 import type { LiveMessage } from "../../worker/contract.ts";
+import { reconnecting } from "../local/socket.ts";
 import { pageKey } from "./page-key.ts";
 import { withQuery } from "./url.ts";
-
-const HEARTBEAT = 15_000;
-const LONGEST_PAUSE = 10_000;
 
 export type Link = "connecting" | "live" | "lost";
 
@@ -36,59 +34,27 @@ function report(owner: string, state?: Link): void {
   links.value = state ? { ...others, [owner]: state } : others;
 }
 
-/** Runs one socket until it closes, falls silent or is stopped. Says whether it ever opened. */
-async function listen(owner: string, stop: AbortSignal): Promise<boolean> {
-  const address = `${location.origin.replace("http", "ws")}/api/dashboard/live`;
-  const socket = new WebSocket(withQuery(address, { owner, ...pageKey() }));
-  const ended = Promise.withResolvers<void>();
-  const end = (): void => ended.resolve();
-  let opened = false;
-  let heard = false;
-
-  socket.onclose = end;
-  socket.onopen = () => {
-    opened = heard = true;
-    report(owner, "live");
-    announce();
-  };
-  socket.onmessage = ({ data }: MessageEvent<string>) => {
-    heard = true;
-    if (data === "pong") return;
-
-    const message: LiveMessage = JSON.parse(data);
-    announce(message.changed);
-  };
-
-  // A connection that dies in a tunnel or a sleeping laptop never closes by itself.
-  const heartbeat = setInterval(() => {
-    if (heard) socket.send("ping");
-    else end();
-    heard = false;
-  }, HEARTBEAT);
-
-  stop.addEventListener("abort", end);
-  await ended.promise;
-
-  stop.removeEventListener("abort", end);
-  clearInterval(heartbeat);
-  socket.close();
-  return opened;
-}
-
 /** Keeps a socket open to one owner's installation, until `stop`. */
 export async function follow(owner: string, stop: AbortSignal): Promise<void> {
   stop.addEventListener("abort", () => report(owner));
   report(owner, "connecting");
 
-  for (let failures = 0; !stop.aborted; failures++) {
-    if (await listen(owner, stop)) failures = 0;
-    if (stop.aborted) return;
+  const address = `${location.origin.replace("http", "ws")}/api/dashboard/live`;
+  const open = (): WebSocket => new WebSocket(withQuery(address, { owner, ...pageKey() }));
+  let failures = 0;
 
-    // A deploy drops every socket for a moment, which is worth no alarm. Asking again shows if the session ended.
-    report(owner, failures === 0 ? "connecting" : "lost");
+  for await (const event of reconnecting(open, stop)) {
+    if (event.type === "message") {
+      const message: LiveMessage = JSON.parse(event.data);
+      announce(message.changed);
+      continue;
+    }
+
+    // A deploy drops every socket for a moment, so only a second failure counts as lost.
+    failures = event.type === "open" ? 0 : failures + 1;
+    report(owner, failures === 0 ? "live" : failures === 1 ? "connecting" : "lost");
+
+    // Loading again catches up on what was missed, and shows if the session has ended.
     announce();
-
-    const pause = Math.min(LONGEST_PAUSE, 500 * 2 ** failures) * (0.5 + Math.random() / 2);
-    await new Promise((resume) => setTimeout(resume, pause));
   }
 }

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Octokit } from "@octokit/core";
-import { githubSaid } from "../../client/cli/deploy/github.ts";
+import { hasGitHubStatus } from "../../client/cli/deploy/github.ts";
 import { messageOf } from "../../client/local/errors.ts";
 
 export const CHECK = "pullwire/smoke";
@@ -93,7 +93,7 @@ export class ScratchPull {
     await this.#github
       .request("DELETE /repos/{owner}/{repo}/git/refs/{ref}", { ...this.#where, ref: `heads/${this.#branch}` })
       .catch((error: unknown) => {
-        if (githubSaid(error, 404) || /does not exist/.test(messageOf(error))) return;
+        if (hasGitHubStatus(error, 404) || /does not exist/.test(messageOf(error))) return;
         throw new Error(`Delete the branch ${this.#branch} yourself: GitHub said "${messageOf(error)}".`);
       });
   }

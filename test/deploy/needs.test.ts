@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { EVENTS, ORGANIZATION_EVENTS, PERMISSIONS } from "../../client/cli/deploy/needs.ts";
+import { EVENTS, ORGANIZATION_EVENTS, PERMISSIONS } from "../../client/cli/deploy/manifest.ts";
 import { packageRoot } from "../../client/cli/package.ts";
 import { sandboxBindings } from "../../client/cli/serve/sandbox.ts";
 import { startSandbox } from "../../sandbox/index.ts";

@@ -1,25 +1,26 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Command } from "commander";
 import type { Freeze, Unfreeze } from "../../../worker/contract.ts";
-import { type AgentOptions, agentOption, connectionOf } from "../agent.ts";
+import { showLink } from "../../local/browser.ts";
+import { agentOption, type CommonOptions, connectionOf } from "../options.ts";
 import { print } from "../output.ts";
 import { type PersonOptions, serverOf, withTokenOption } from "./options.ts";
 
 const TARGET_HELP = "a repository as owner/name, or an owner";
 
 export const freeze = new Command("freeze")
-  .description("stop all merges through Pullwire (takes maintain rights)")
+  .description("stop all merges through Pullwire (needs maintain rights)")
   .argument("<target>", TARGET_HELP)
   .requiredOption("--reason <text>", "shown to whoever is stopped")
   .addOption(agentOption())
-  .action(async (target: string, options: AgentOptions & { reason: string }) => {
+  .action(async (target: string, options: CommonOptions & { reason: string }) => {
     const frozen = await connectionOf(options).api<Freeze>("/api/freeze", { body: { target, reason: options.reason } });
 
     print(`${frozen.target} is frozen. \`pullwire unfreeze ${frozen.target}\` lifts it.`);
   });
 
 export const unfreeze = new Command("unfreeze")
-  .description("lift a freeze (takes the person, with maintain rights)")
+  .description("lift a freeze (needs a signed-in user with maintain rights)")
   .argument("<target>", TARGET_HELP)
   .addOption(agentOption())
   .addOption(withTokenOption())
@@ -35,9 +36,8 @@ export const unfreeze = new Command("unfreeze")
     if (remaining) print(`All of ${remaining.target} is still frozen: ${remaining.reason}`);
   });
 
-async function unfreezeInBrowser(target: string, options: AgentOptions): Promise<Unfreeze> {
-  const { requireBrowserSignIn } = await import("../../local/sign-in.ts");
-  const { PATIENCE_MS, visit } = await import("../../local/approval.ts");
+async function unfreezeInBrowser(target: string, options: CommonOptions): Promise<Unfreeze> {
+  const { APPROVAL_TIMEOUT_MS, requireBrowserSignIn } = await import("../../local/sign-in.ts");
   const connection = connectionOf(options);
   const { url } = connection.settings;
 
@@ -49,10 +49,10 @@ async function unfreezeInBrowser(target: string, options: AgentOptions): Promise
   const lifted = (await freezeOn(target)) !== undefined;
   if (lifted) {
     await requireBrowserSignIn({ url });
-    await visit(`${url}/unfreeze?${new URLSearchParams({ target })}`, "Confirm this in your browser");
+    await showLink(`${url}/unfreeze?${new URLSearchParams({ target })}`, "Confirm this in your browser");
   }
 
-  for (const deadline = Date.now() + PATIENCE_MS; await freezeOn(target); await sleep(1000)) {
+  for (const deadline = Date.now() + APPROVAL_TIMEOUT_MS; await freezeOn(target); await sleep(1000)) {
     if (Date.now() > deadline)
       throw new Error(`Nobody confirmed this within ten minutes, so ${target} is still frozen.`);
   }

@@ -1,46 +1,27 @@
 import { Command } from "commander";
 import type { Me } from "../../../worker/contract.ts";
-import { Connection } from "../../local/connection.ts";
+import { showLink } from "../../local/browser.ts";
+import { Connection, describeRights } from "../../local/connection.ts";
 import { hasStatus, messageOf } from "../../local/errors.ts";
-import { describeRights } from "../../local/rights.ts";
 import { forgetToken, givenToken, knownServer, readConfig } from "../../local/settings.ts";
-import { type AgentOptions, agentOption, chosenAgent, connectionOf } from "../agent.ts";
-import { jsonOption } from "../arguments.ts";
+import { agentOption, type CommonOptions, chosenAgent, connectionOf, jsonOption } from "../options.ts";
 import { print, show } from "../output.ts";
-import {
-  type GrantOptions,
-  limitOption,
-  nameOption,
-  type PersonOptions,
-  replaceOption,
-  scopesOption,
-  serverOf,
-  withTokenOption,
-} from "./options.ts";
+import { type GrantOptions, type PersonOptions, serverOf, withSignInOptions, withTokenOption } from "./options.ts";
 
 const URL_HELP = "the server (default: the one that this machine uses)";
 
-export const login = new Command("login")
+export const login = withSignInOptions(new Command("login"))
   .description("sign an agent on this machine in")
   .argument("[url]", URL_HELP)
   .addOption(agentOption())
-  .addOption(scopesOption())
-  .addOption(limitOption())
-  .addOption(nameOption())
-  .addOption(replaceOption())
-  .addOption(withTokenOption())
   .action(async (typed: string | undefined, options: GrantOptions) => {
     const { signIn } = await import("../../local/sign-in.ts");
-    const { withToken, scopes, repo: repos, name, replace } = options;
 
     const settings = await signIn({
+      ...options,
       url: serverOf(options, typed),
       agent: chosenAgent(options),
-      withToken,
-      scopes,
-      repos,
-      name,
-      replace,
+      repos: options.repo,
     });
     const me = await new Connection(settings).identity();
     print(`Signed in to ${settings.url} as ${me.agent}: ${describeRights(me)}.`);
@@ -50,7 +31,7 @@ export const login = new Command("login")
 export const logout = new Command("logout")
   .description("revoke this agent's token, and forget it")
   .addOption(agentOption())
-  .action(async (options: AgentOptions) => {
+  .action(async (options: CommonOptions) => {
     const agent = chosenAgent(options);
     const { url, token } = readConfig().agents?.[agent] ?? {};
     if (!url || !token) return print(`No token is saved for the agent "${agent}".`);
@@ -70,7 +51,7 @@ export const whoami = new Command("whoami")
   .description("show who this agent is, and what it may do")
   .addOption(agentOption())
   .addOption(jsonOption())
-  .action(async (options: AgentOptions & { json?: boolean }) => {
+  .action(async (options: CommonOptions) => {
     const connection = connectionOf(options);
     const { url } = connection.settings;
 
@@ -89,15 +70,14 @@ export const dashboard = new Command("dashboard")
   .addHelpText("after", "\nIf your server has no GitHub App, this sends it your GitHub token for a one-time link.")
   .action(async (typed: string | undefined, options: PersonOptions) => {
     const { postAsPerson, requireBrowserSignIn, signInMethods } = await import("../../local/sign-in.ts");
-    const { visit } = await import("../../local/approval.ts");
     const url = serverOf(options, typed);
 
     const byLink = options.withToken || !(await signInMethods({ url })).browser;
-    if (!byLink) return visit(url, "The dashboard", { tell: print });
+    if (!byLink) return showLink(url, "The dashboard", print);
 
     // A mistyped address must not get the GitHub token merely by saying that it has no App.
     if (!options.withToken && url !== knownServer(chosenAgent(options))) await requireBrowserSignIn({ url });
 
     const link = await postAsPerson<{ url: string }>({ url }, "/api/sign-in-links", {});
-    await visit(link.url, "This link signs one browser in, within ten minutes", { tell: print });
+    await showLink(link.url, "This link signs one browser in, within ten minutes", print);
   });

@@ -1,12 +1,11 @@
-import { InvalidArgumentError, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Scope } from "../../../worker/contract.ts";
 import { knownServer, serverUrl } from "../../local/settings.ts";
-import { type AgentOptions, chosenAgent } from "../agent.ts";
-import { repos } from "../arguments.ts";
+import { type CommonOptions, chosenAgent, repos } from "../options.ts";
 
 const SCOPES: Scope[] = ["read", "write", "merge"];
 
-export interface PersonOptions extends AgentOptions {
+export interface PersonOptions extends CommonOptions {
   withToken?: boolean;
 }
 
@@ -35,20 +34,23 @@ export function scopesOption(): Option {
   );
 }
 
-export function limitOption(): Option {
-  return new Option("--repo <owner/name>", "limit the token to this repository; may be repeated").argParser(repos);
+/** The options of a command that asks for a token. */
+export function withTokenRequestOptions(command: Command): Command {
+  return command
+    .addOption(scopesOption())
+    .option("--repo <owner/name>", "limit the token to this repository; may be repeated", repos)
+    .option("--replace", "take over an agent of this name, whose old token then ends")
+    .addOption(withTokenOption());
 }
 
-export function nameOption(): Option {
-  return new Option("--name <name>", "the agent's name on the server, if another machine has the usual one");
-}
-
-export function replaceOption(): Option {
-  return new Option("--replace", "take over an agent of this name, whose old token then ends");
+/** The options of a command that also saves the token for an agent on this machine. */
+export function withSignInOptions(command: Command): Command {
+  const nameHelp = "the agent's name on the server, if another machine has the usual one";
+  return withTokenRequestOptions(command).option("--name <name>", nameHelp);
 }
 
 /** The address that was typed, or else the one that this machine already uses. */
-export function serverOf(options: AgentOptions, typed?: string): string {
+export function serverOf(options: CommonOptions, typed?: string): string {
   const url = typed ? serverUrl(typed) : knownServer(chosenAgent(options));
   if (!url) throw new Error("No Pullwire server is set. Run `pullwire login <url>`, or set PULLWIRE_URL.");
 

@@ -1,20 +1,15 @@
 import { Command } from "commander";
 import type { AgentListing } from "../../../worker/contract.ts";
-import { describeRights } from "../../local/rights.ts";
-import { type AgentOptions, agentOption, connectionOf } from "../agent.ts";
-import { jsonOption } from "../arguments.ts";
+import { describeRights } from "../../local/connection.ts";
+import { agentOption, type CommonOptions, connectionOf, jsonOption } from "../options.ts";
 import { print, show, table } from "../output.ts";
-import { type GrantOptions, limitOption, replaceOption, scopesOption, serverOf, withTokenOption } from "./options.ts";
+import { type GrantOptions, serverOf, withTokenRequestOptions } from "./options.ts";
 
-const create = new Command("create")
+const create = withTokenRequestOptions(new Command("create"))
   .description("make an agent, and print its token once")
   .argument("<name>", "the agent's name, like ci or claude-laptop")
-  .addOption(scopesOption())
-  .addOption(limitOption())
-  .addOption(replaceOption())
-  .addOption(withTokenOption())
   .addOption(jsonOption())
-  .action(async (name: string, options: GrantOptions & { json?: boolean }) => {
+  .action(async (name: string, options: GrantOptions) => {
     const { createToken } = await import("../../local/sign-in.ts");
     const { withToken, scopes, repo: repos, replace } = options;
 
@@ -33,7 +28,7 @@ const list = new Command("list")
   .description("list your agents")
   .addOption(agentOption())
   .addOption(jsonOption())
-  .action(async (options: AgentOptions & { json?: boolean }) => {
+  .action(async (options: CommonOptions) => {
     const listed = await connectionOf(options).api<{ agents: AgentListing[] }>("/api/tokens");
 
     show(listed, options, ({ agents }) =>
@@ -45,7 +40,7 @@ const revoke = new Command("revoke")
   .description("end an agent's token, sockets and monitors")
   .argument("<name>", "as `token list` shows it")
   .addOption(agentOption())
-  .action(async (name: string, options: AgentOptions) => {
+  .action(async (name: string, options: CommonOptions) => {
     await connectionOf(options).api(`/api/tokens/${encodeURIComponent(name)}`, { method: "DELETE" });
 
     print(`Revoked ${name}.`);

@@ -3,9 +3,9 @@ import { z } from "zod";
 import { messageOf } from "../../local/errors.ts";
 import { createInBrowser } from "./callback.ts";
 import type { Credentials, Draft } from "./draft.ts";
-import { githubSaid, openGitHub } from "./github.ts";
+import { hasGitHubStatus, openGitHub } from "./github.ts";
 import type { NewApp } from "./manifest.ts";
-import { newKey } from "./secrets.ts";
+import { newKey } from "./plan.ts";
 
 const conversionSchema = z.object({
   id: z.number(),
@@ -29,7 +29,7 @@ async function convert(draft: Draft, githubUrl: string, code: string): Promise<C
   const { data } = await openGitHub(githubUrl)
     .request("POST /app-manifests/{code}/conversions", { code })
     .catch((cause: unknown) => {
-      if (!githubSaid(cause, 404)) {
+      if (!hasGitHubStatus(cause, 404)) {
         throw new Error(
           `GitHub did not hand over the App's key (${messageOf(cause)}). Run this again within the hour.`,
         );

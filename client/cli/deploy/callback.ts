@@ -3,15 +3,15 @@ import { once } from "node:events";
 import { createServer, type Server } from "node:http";
 import { getRequestListener } from "@hono/node-server";
 import { Hono } from "hono";
-import { visit } from "../../local/approval.ts";
+import { html } from "hono/html";
+import { showLink } from "../../local/browser.ts";
 import { LOOPBACK } from "../serve/machine.ts";
 import type { Draft, Step } from "./draft.ts";
 import { appManifest, creationUrl, type NewApp } from "./manifest.ts";
-import { createdPage, handOverPage, ownerPage } from "./pages.ts";
 
 type Created = Extract<Step, { step: "created" }>;
 
-const PATIENCE_MS = 60 * 60_000;
+const CREATION_TIMEOUT_MS = 60 * 60_000;
 
 /** Sends the person to GitHub with the manifest, and waits on loopback for the code that GitHub sends back. */
 export async function createInBrowser(draft: Draft, app: NewApp): Promise<Created> {
@@ -47,10 +47,10 @@ export async function createInBrowser(draft: Draft, app: NewApp): Promise<Create
     if (earlier) console.error(`If you already created the App, reload the tab that could not reach ${LOOPBACK}.`);
 
     const [[created]] = await Promise.all([
-      once(server, "created", { signal: AbortSignal.timeout(PATIENCE_MS) }).catch(() => {
+      once(server, "created", { signal: AbortSignal.timeout(CREATION_TIMEOUT_MS) }).catch(() => {
         throw new Error("No App was created within an hour. Run this again to go on.");
       }),
-      visit(`${origin}/?state=${state}`, "Create the GitHub App, in a browser on this machine"),
+      showLink(`${origin}/?state=${state}`, "Create the GitHub App, in a browser on this machine"),
     ]);
     return created;
   } finally {
@@ -65,4 +65,51 @@ async function listen(server: Server, port: number): Promise<number> {
 
   const address = server.address();
   return typeof address === "object" && address ? address.port : port;
+}
+
+type Html = ReturnType<typeof html>;
+
+function page(title: string, content: Html): Html {
+  return html`<!doctype html>
+<html lang="en">
+  <meta charset="utf-8">
+  <meta name="viewport" content="width=device-width, initial-scale=1">
+  <title>${title}</title>
+  <style>
+    :root { color-scheme: light dark }
+    body { font: 1rem/1.5 system-ui; max-width: 32rem; margin: 4rem auto; padding: 0 1rem }
+    input, button { font: inherit }
+  </style>
+  <main><h1>${title}</h1>${content}</main>
+</html>`;
+}
+
+export function ownerPage(state: string): Html {
+  return page(
+    "Who will own the GitHub App?",
+    html`<form>
+    <input type="hidden" name="state" value="${state}">
+    <p><label>Organisation <input name="org" autofocus autocapitalize="off"></label> <button>Continue</button></p>
+    <p>Leave it empty for your personal account. Then only you can sign in.</p>
+  </form>`,
+  );
+}
+
+/** GitHub takes a manifest only as a form that the person's browser posts. */
+export function handOverPage(action: string, manifest: object): Html {
+  return page(
+    "Create the GitHub App",
+    html`<form method="post" action="${action}">
+    <input type="hidden" name="manifest" value="${JSON.stringify(manifest)}">
+    <button>Continue to GitHub</button>
+  </form>
+  <script>document.forms[0].submit()</script>`,
+  );
+}
+
+export function createdPage(): Html {
+  return page(
+    "The App is created",
+    html`<p>Its install page opens once the Worker has the key. You can close this tab.</p>`,
+  );
 }

@@ -2,8 +2,8 @@ import { existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { parse } from "smol-toml";
 import { z } from "zod";
+import { table } from "../output.ts";
 import { packageRoot } from "../package.ts";
-import { chooseAccount } from "./account.ts";
 import { outputOf, type Wrangler } from "./wrangler.ts";
 
 const configSchema = z.looseObject({
@@ -89,13 +89,38 @@ export class RemoteWorker {
   /** Uploads the code, and gives the Worker's workers.dev address if it has one. */
   async upload(): Promise<string | undefined> {
     const report = join(this.#wrangler.directory, "report.jsonl");
-    const ok = await this.#wrangler.converse(["deploy"], { WRANGLER_OUTPUT_FILE_PATH: report });
+    const ok = await this.#wrangler.runInTerminal(["deploy"], { WRANGLER_OUTPUT_FILE_PATH: report });
 
     const lines = ok && existsSync(report) ? readFileSync(report, "utf8").trim().split("\n") : [];
     const [upload] = lines.flatMap((line) => uploadSchema.safeParse(JSON.parse(line)).data ?? []);
     if (!upload)
-      throw new Error("wrangler did not deploy the Worker; its reason is above. Mend that, and run this again.");
+      throw new Error("wrangler did not deploy the Worker; its reason is above. Fix that, and run this again.");
 
     return upload.targets.find((target) => target.startsWith("https://"));
   }
+}
+
+const identitySchema = z.object({ accounts: z.array(z.object({ id: z.string(), name: z.string() })) });
+
+/** The id of the Cloudflare account to deploy to. Among several, the person has to choose. */
+export async function chooseAccount(wrangler: Wrangler, wanted: string | undefined): Promise<string> {
+  // An API token can be allowed to deploy, and not to list accounts.
+  if (wanted && /^[\da-f]{32}$/.test(wanted) && process.env.CLOUDFLARE_API_TOKEN) return wanted;
+
+  const answer = await wrangler.ask(["whoami", "--json"]);
+  if (/"loggedIn": *false/.test(answer.stdout + answer.stderr)) {
+    throw new Error("wrangler is not logged in to Cloudflare. Run `npx wrangler login`, or set CLOUDFLARE_API_TOKEN.");
+  }
+
+  const { accounts } = identitySchema.parse(JSON.parse(outputOf(answer, "ask Cloudflare for your accounts")));
+  const matching = accounts.filter(
+    ({ id, name }) => !wanted || id === wanted || name.toLowerCase() === wanted.toLowerCase(),
+  );
+  const [account, another] = matching;
+  if (account && !another) return account.id;
+
+  const problem = account ? "You have several Cloudflare accounts" : `None of your Cloudflare accounts is "${wanted}"`;
+  throw new Error(
+    `${problem}. Choose one with --account <id>:\n${table(accounts.map(({ id, name }) => ["", id, name]))}`,
+  );
 }

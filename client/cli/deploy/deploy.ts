@@ -1,15 +1,12 @@
-import { visit } from "../../local/approval.ts";
-import { print } from "../output.ts";
+import { showLink } from "../../local/browser.ts";
+import { print, table } from "../output.ts";
 import { createApp } from "./app.ts";
 import { RemoteWorker } from "./cloudflare.ts";
 import { type Credentials, Draft } from "./draft.ts";
-import { GITHUB } from "./github.ts";
+import { findWorkerToken, GITHUB } from "./github.ts";
 import { awaitAnswer, awaitReady, takesSecret } from "./health.ts";
-import type { DeployOptions } from "./index.ts";
-import { plan } from "./plan.ts";
-import { newKey, type Secrets, secretsToStore } from "./secrets.ts";
-import { summary } from "./summary.ts";
-import { findWorkerToken } from "./worker-token.ts";
+import { EVENTS, ORGANIZATION_EVENTS } from "./manifest.ts";
+import { type DeployOptions, newKey, plan, type Secrets, secretsToStore } from "./plan.ts";
 import { Wrangler } from "./wrangler.ts";
 
 export async function deploy(options: DeployOptions): Promise<void> {
@@ -47,7 +44,7 @@ async function deployTo(worker: RemoteWorker, options: DeployOptions): Promise<v
   if (credentials && !sent.GITHUB_WEBHOOK_SECRET) await requireInForce(url, credentials, draft);
 
   const installUrl = credentials?.installUrl;
-  if (installUrl) await visit(installUrl, "Install the App on your repositories", { tell: print });
+  if (installUrl) await showLink(installUrl, "Install the App on your repositories", print);
   print(`\n${summary(url, mode === "app" || stored.includes("GITHUB_APP_ID"), credentials)}`);
   draft.discard();
 }
@@ -91,4 +88,33 @@ async function requireInForce(url: string, { secrets }: Credentials, draft: Draf
     "The Worker is upgraded, but it was set up with other credentials in the meantime, and keeps those. " +
       `The ones from this machine are in ${draft.path}. Delete that file and any spare App, or store them with \`wrangler secret put\`.`,
   );
+}
+
+/** The addresses, and what is left for the person to do. `credentials` are those that this set-up made. */
+export function summary(url: string, usesApp: boolean, credentials: Credentials | undefined): string {
+  const login = `pullwire login ${url}${usesApp ? "" : " --with-token"}`;
+  const addresses = table([
+    ["", "MCP", `${url}/mcp`],
+    ["", "Dashboard", usesApp ? `${url}/` : `${url}/ (\`pullwire dashboard\` signs you in)`],
+  ]);
+
+  return [
+    credentials ? "Pullwire is deployed." : "Pullwire is upgraded, and has kept its secrets.",
+    addresses,
+    ...(credentials && !usesApp ? webhookAdvice(url, credentials.secrets.GITHUB_WEBHOOK_SECRET) : []),
+    `Sign in with \`${login}\`, then check the whole chain with \`pullwire doctor\`.`,
+  ].join("\n\n");
+}
+
+function webhookAdvice(url: string, secret: string): string[] {
+  return [
+    "Add this webhook to each repository, or once to the organisation. The secret is not shown again.",
+    table([
+      ["", "Payload URL", `${url}/webhook`],
+      ["", "Content type", "application/json"],
+      ["", "Secret", secret],
+      ["", "Events", EVENTS.filter((event) => !ORGANIZATION_EVENTS.includes(event)).join(", ")],
+      ["", "For an organisation also", ORGANIZATION_EVENTS.join(", ")],
+    ]),
+  ];
 }

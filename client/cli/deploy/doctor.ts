@@ -1,18 +1,17 @@
 import type { Diagnosis, Finding } from "../../../worker/contract.ts";
 import { currentRepo } from "../../local/adapters/target.ts";
-import { OUTSIDERS } from "../../local/approval.ts";
 import { Connection } from "../../local/connection.ts";
 import { hasStatus, messageOf } from "../../local/errors.ts";
 import { knownServer, loadSettings } from "../../local/settings.ts";
-import { chosenAgent } from "../agent.ts";
+import { OUTSIDE_COLLABORATOR_HINT } from "../../local/sign-in.ts";
+import { type CommonOptions, chosenAgent } from "../options.ts";
 import { show, table } from "../output.ts";
 import { manifest } from "../package.ts";
 import { readHealth } from "./health.ts";
-import type { DoctorOptions } from "./index.ts";
 
 const TIMEOUT_MS = 45_000;
 
-export async function doctor(repo: string | undefined, options: DoctorOptions): Promise<void> {
+export async function doctor(repo: string | undefined, options: CommonOptions): Promise<void> {
   const findings = await examine(chosenAgent(options), repo);
   const ok = !findings.some(failed);
 
@@ -67,7 +66,7 @@ async function examineToken(agent: string): Promise<{ connection?: Connection; t
 
     return { connection, token: { check, status: "ok", detail } };
   } catch (error) {
-    const fix = `${messageOf(error)} ${OUTSIDERS}`;
+    const fix = `${messageOf(error)} ${OUTSIDE_COLLABORATOR_HINT}`;
     return { token: { check, status: "fail", detail: `none works for the agent "${agent}"`, fix } };
   }
 }
@@ -86,7 +85,7 @@ async function ask(connection: Connection, check: string, path: string): Promise
     return (await connection.api<Diagnosis>(path, { timeoutMs: TIMEOUT_MS })).findings;
   } catch (error) {
     // The agent's token has just worked, so a 401 is GitHub's, and signing in again may be no cure.
-    const fix = hasStatus(error, 401) ? "GitHub refused a credential. Mend what failed above." : messageOf(error);
+    const fix = hasStatus(error, 401) ? "GitHub refused a credential. Fix what failed above." : messageOf(error);
     return [{ check, status: "fail", detail: "it could not be examined", fix }];
   }
 }

@@ -6,7 +6,7 @@ import { messageOf } from "../../local/errors.ts";
 
 const TIMEOUT_MS = 10_000;
 /** A new version takes some seconds to reach all of Cloudflare, and a first workers.dev address can take minutes. */
-const PATIENCE_MS = 180_000;
+const READY_TIMEOUT_MS = 180_000;
 const PAUSE_MS = 500;
 
 const healthSchema = z.object({ ok: z.boolean(), version: z.string(), missing: z.array(z.string()) });
@@ -20,12 +20,12 @@ export async function readHealth(url: string): Promise<ServerHealth> {
 }
 
 export function awaitAnswer(url: string): Promise<void> {
-  return patiently(() => readHealth(url));
+  return retryUntilReady(() => readHealth(url));
 }
 
 /** Waits until the Worker is set up and, if it was just given a webhook secret, uses that. */
 export function awaitReady(url: string, newSecret?: string): Promise<void> {
-  return patiently(async () => {
+  return retryUntilReady(async () => {
     const { ok, missing } = await readHealth(url);
     if (!ok) throw new Error(`it lacks ${missing.join(", ")}`);
     if (newSecret && !(await takesSecret(url, newSecret))) throw new Error("it refuses the new webhook secret");
@@ -47,15 +47,14 @@ export async function takesSecret(url: string, secret: string): Promise<boolean>
   return status === 202;
 }
 
-async function patiently(look: () => Promise<unknown>): Promise<void> {
-  const deadline = Date.now() + PATIENCE_MS;
+async function retryUntilReady(check: () => Promise<unknown>): Promise<void> {
+  const deadline = Date.now() + READY_TIMEOUT_MS;
 
   for (;;) {
-    const obstacle = await look().then(() => undefined, messageOf);
-    if (obstacle === undefined) return;
+    const problem = await check().then(() => undefined, messageOf);
+    if (problem === undefined) return;
 
-    if (Date.now() > deadline)
-      throw new Error(`The Worker is deployed, but ${obstacle}. Mend that, and run this again.`);
+    if (Date.now() > deadline) throw new Error(`The Worker is deployed, but ${problem}. Fix that, and run this again.`);
     await sleep(PAUSE_MS);
   }
 }

@@ -1,19 +1,6 @@
 import { Command, InvalidArgumentError, Option } from "commander";
-import { type AgentOptions, agentOption } from "../agent.ts";
-import { jsonOption, origin, repos } from "../arguments.ts";
-
-export interface DeployOptions {
-  org?: string;
-  token?: boolean;
-  name?: string;
-  account?: string;
-  url?: string;
-  githubUrl?: string;
-}
-
-export interface DoctorOptions extends AgentOptions {
-  json?: boolean;
-}
+import { agentOption, type CommonOptions, jsonOption, origin, repos } from "../options.ts";
+import type { DeployOptions } from "./plan.ts";
 
 const deployCommand = new Command("deploy")
   .summary("deploy Pullwire to Cloudflare, or upgrade it")
@@ -39,7 +26,7 @@ const doctorCommand = new Command("doctor")
   .argument("[repo]", "owner/name (default: the checkout's)", (text) => repos(text)[0])
   .addOption(jsonOption())
   .addOption(agentOption())
-  .action(async (repo: string | undefined, options: DoctorOptions): Promise<void> => {
+  .action(async (repo: string | undefined, options: CommonOptions): Promise<void> => {
     const { doctor } = await import("./doctor.ts");
     await doctor(repo, options);
   });

@@ -1,6 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { plan } from "./plan.ts";
-import { secretsToStore } from "./secrets.ts";
+import { plan, secretsToStore } from "./plan.ts";
 
 const githubUrl = "https://github.com";
 const secrets = {

@@ -54,7 +54,7 @@ export class Wrangler {
   }
 
   /** Gives it the terminal, where it shows its progress and may ask, as it does for a first workers.dev address. */
-  async converse(args: string[], env: Record<string, string>): Promise<boolean> {
+  async runInTerminal(args: string[], env: Record<string, string>): Promise<boolean> {
     const child = spawn(process.execPath, this.#command(args), { ...this.#options(env), stdio: [0, 2, 2] });
     const [code] = await once(child, "close");
 
@@ -78,5 +78,5 @@ export class Wrangler {
 export function outputOf({ ok, stdout, stderr }: Answer, task: string): string {
   if (ok) return stdout;
 
-  throw new Error(`Could not ${task}. Nothing is lost: mend the cause, and run this again.\n\n${stderr.trim()}`);
+  throw new Error(`Could not ${task}. Nothing is lost: fix the cause, and run this again.\n\n${stderr.trim()}`);
 }

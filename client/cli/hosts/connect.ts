@@ -2,33 +2,21 @@ import { realpathSync } from "node:fs";
 import { Argument, Command } from "commander";
 import { Connection } from "../../local/connection.ts";
 import { configPath, knownServer, serverUrl } from "../../local/settings.ts";
-import {
-  type GrantOptions,
-  limitOption,
-  nameOption,
-  replaceOption,
-  scopesOption,
-  withTokenOption,
-} from "../account/options.ts";
-import { jsonOption, toolsetsOption } from "../arguments.ts";
+import { type GrantOptions, withSignInOptions } from "../account/options.ts";
+import { jsonOption, toolsetsOption } from "../options.ts";
 import { show } from "../output.ts";
-import { type Bridge, type HostName, hosts, type Step } from "./hosts.ts";
+import { type HostName, hosts } from "./hosts.ts";
+import type { Bridge, Step } from "./set-up.ts";
 
 interface ConnectOptions extends Omit<GrantOptions, "agent"> {
   toolsets?: string;
-  json?: boolean;
 }
 
-export const connectCommand: Command = new Command("connect")
+export const connectCommand: Command = withSignInOptions(new Command("connect"))
   .description("give a coding agent its own token, and print its set-up")
   .addArgument(new Argument("<host>", "the coding agent").choices(Object.keys(hosts)))
   .argument("[url]", "the server (default: the one that this machine uses)")
   .addOption(toolsetsOption())
-  .addOption(scopesOption())
-  .addOption(limitOption())
-  .addOption(nameOption())
-  .addOption(replaceOption())
-  .addOption(withTokenOption())
   .addOption(jsonOption())
   .action(
     async (host: HostName, typed: string | undefined, options: ConnectOptions, command: Command): Promise<void> => {
@@ -57,17 +45,12 @@ export const connectCommand: Command = new Command("connect")
 
 /** In full paths, since a host may not have this shell's PATH or variables. */
 function bridgeFor(agent: string, toolsets?: string): Bridge {
+  const script = realpathSync(String(process.argv[1]));
   const moved = process.env.PULLWIRE_CONFIG || process.env.XDG_CONFIG_HOME;
 
   return {
     command: process.execPath,
-    args: [
-      realpathSync(String(process.argv[1])),
-      "mcp",
-      "--agent",
-      agent,
-      ...(toolsets ? ["--toolsets", toolsets] : []),
-    ],
+    args: [script, "mcp", "--agent", agent, ...(toolsets ? ["--toolsets", toolsets] : [])],
     env: moved ? { PULLWIRE_CONFIG: configPath() } : {},
   };
 }

@@ -3,8 +3,6 @@ import { join } from "node:path";
 import { packageRoot } from "../package.ts";
 import { bridged, type SetUp, shellLine } from "./set-up.ts";
 
-export type { Bridge, Step } from "./set-up.ts";
-
 interface Host extends SetUp {
   skillsDirectory(): string;
 }

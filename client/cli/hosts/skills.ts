@@ -1,7 +1,7 @@
 import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Argument, Command } from "commander";
-import { jsonOption } from "../arguments.ts";
+import { jsonOption } from "../options.ts";
 import { show } from "../output.ts";
 import { packageRoot } from "../package.ts";
 import { type HostName, hosts } from "./hosts.ts";

@@ -1,17 +1,7 @@
 import { Command, InvalidArgumentError } from "commander";
 import { scopesOption } from "../account/options.ts";
-import { between, origin, repos } from "../arguments.ts";
-
-export interface ServeOptions {
-  port: number;
-  state?: string;
-  json?: boolean;
-  repo?: string[];
-  poll: number;
-  githubUrl: string;
-  agent?: string[];
-  scopes?: string[];
-}
+import { between, origin, repos } from "../options.ts";
+import type { ServeOptions } from "./launch.ts";
 
 export const serveCommand: Command = new Command("serve")
   .summary("run Pullwire on this machine")

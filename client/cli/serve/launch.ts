@@ -1,10 +1,20 @@
 import { buildWorker } from "./build.ts";
-import type { ServeOptions } from "./command.ts";
 import type { LogEntry } from "./log.ts";
 import type { State } from "./state.ts";
 import { type AgentGrant, type AgentRequest, type LocalWorker, startWorker } from "./worker.ts";
 
 export const DEFAULT_AGENT = "agent";
+
+export interface ServeOptions {
+  port: number;
+  state?: string;
+  json?: boolean;
+  repo?: string[];
+  poll: number;
+  githubUrl: string;
+  agent?: string[];
+  scopes?: string[];
+}
 
 /** What a mode of `serve` is given. */
 export interface Launch {
@@ -25,7 +35,7 @@ export interface Serving {
   /** The toolsets to connect with, where the default ones are not enough. */
   toolsets?: string;
   /** Repositories whose log would drown what the person is doing. */
-  hushed?: string[];
+  quietRepos?: string[];
   /** What a person should know about this mode. */
   notes: string[];
   /** Starts whatever should print only after the announcement. */
@@ -47,11 +57,11 @@ export async function launchWorker(launch: Launch, bindings: Record<string, stri
 }
 
 /** Gives each name a token: the one that it had before, unless that was revoked. */
-export async function enrol(
+export async function addAgents(
   worker: LocalWorker,
   state: State,
   { login, ...request }: { login: string } & Pick<AgentRequest, "githubToken" | "scopes" | "repos">,
-  names: string[],
+  names = [DEFAULT_AGENT],
 ): Promise<Record<string, AgentGrant>> {
   const agents: Record<string, AgentGrant> = {};
 

@@ -1,3 +1,4 @@
+import { styleText } from "node:util";
 import type { WorkerdStructuredLog } from "miniflare";
 import { z } from "zod";
 
@@ -7,7 +8,7 @@ const LogEntry = z.looseObject({ event: z.string() });
 export type LogEntry = z.infer<typeof LogEntry>;
 
 /** workerd marks its remarks on routine events, such as an alarm that was replaced, as not worth reporting. */
-export function isChatter({ message }: WorkerdStructuredLog): boolean {
+export function isRoutine({ message }: WorkerdStructuredLog): boolean {
   return message.includes("NOSENTRY");
 }
 
@@ -30,4 +31,11 @@ export function describeLog({ event, repo, pr, detail, ...details }: LogEntry): 
 
 function describeValue(value: unknown): string {
   return typeof value === "string" && /^[\w./:@-]+$/.test(value) ? value : JSON.stringify(value);
+}
+
+/** Prints one thing that happened. Others chose some of these words, so control characters stay off the terminal. */
+export function printEvent(source: "github" | "pullwire", text: string): void {
+  const time = new Date().toTimeString().slice(0, 8);
+  const label = styleText(source === "github" ? "magenta" : "cyan", source.padEnd(8));
+  console.log(`${styleText("dim", time)}  ${label}  ${text.replace(/[^\P{Cc}\n]/gu, " ")}`);
 }

@@ -1,14 +1,15 @@
 import { join } from "node:path";
-import type { ServeOptions } from "./command.ts";
-import type { Launch, Serving } from "./launch.ts";
+import { styleText } from "node:util";
+import { remoteSetUp, shellLine } from "../hosts/set-up.ts";
+import { packageRoot } from "../package.ts";
+import type { Launch, ServeOptions, Serving } from "./launch.ts";
 import { stopRequested } from "./lifetime.ts";
-import { describeLog } from "./log.ts";
+import { describeLog, printEvent } from "./log.ts";
 import { requireFreePort, requireOpenFiles } from "./machine.ts";
-import { announce, narrate } from "./output.ts";
 import { openState } from "./state.ts";
 
 /** What a read found has lines of its own, and the announcement has the tokens. */
-const UNTOLD = ["read", "token-issued"];
+const HIDDEN_EVENTS = ["read", "token-issued"];
 
 /** Runs until it is told to stop. Whatever was started is closed again, also when the start fails halfway. */
 export async function serve(options: ServeOptions): Promise<void> {
@@ -25,9 +26,9 @@ export async function serve(options: ServeOptions): Promise<void> {
     onLog: (entry) => {
       // A script may never read our stderr, so only what the Worker did not mean to say goes there.
       if (entry.event === "console") console.error(describeLog(entry));
-      else if (!options.json && !UNTOLD.includes(entry.event)) {
-        void announced.promise.then(({ hushed }) => {
-          if (!hushed?.includes(String(entry.repo))) narrate("pullwire", describeLog(entry));
+      else if (!options.json && !HIDDEN_EVENTS.includes(entry.event)) {
+        void announced.promise.then(({ quietRepos }) => {
+          if (!quietRepos?.includes(String(entry.repo))) printEvent("pullwire", describeLog(entry));
         });
       }
     },
@@ -48,4 +49,24 @@ export async function serve(options: ServeOptions): Promise<void> {
   } finally {
     for (const close of closers) await close();
   }
+}
+
+export function announce(serving: Serving, stateDirectory: string, json: boolean): void {
+  const { url, agents, contract, notes, dashboard, toolsets } = serving;
+  if (json) {
+    console.log(JSON.stringify(contract));
+    return;
+  }
+
+  const connections = Object.values(agents).flatMap(({ login, name, token }) => [
+    styleText("bold", `Connect ${login}/${name}`),
+    ...remoteSetUp(url, token, toolsets).flatMap(({ say, text }) => [`  ${say}`, `    ${text}`]),
+    "  Pi:",
+    `    PULLWIRE_URL=${url} PULLWIRE_TOKEN=${token} ${shellLine(["pi", "-e", packageRoot])}`,
+    "",
+  ]);
+
+  const heading = [styleText("bold", `Pullwire is running at ${url}`), `Its state is in ${stateDirectory}.`];
+  const link = [styleText("bold", "Open the dashboard, signed in (the link works once):"), `    ${dashboard}`];
+  console.log(["", ...heading, "", ...connections, ...notes, "", ...link, "", "Ctrl-C stops it.", ""].join("\n"));
 }

@@ -1,15 +1,9 @@
-import { findWorkerToken } from "../deploy/worker-token.ts";
-import { DEFAULT_AGENT, enrol, type Launch, launchWorker, type Serving } from "./launch.ts";
+import { findWorkerToken } from "../deploy/github.ts";
+import { addAgents, type Launch, launchWorker, type Serving } from "./launch.ts";
 
 /** Serves repositories on GitHub with one person's token and no App. */
 export async function start(launch: Launch): Promise<Serving> {
-  const {
-    repo: repos = [],
-    agent: names = [DEFAULT_AGENT],
-    scopes = ["read", "write"],
-    githubUrl,
-    poll,
-  } = launch.options;
+  const { repo: repos = [], scopes = ["read", "write"], githubUrl, poll } = launch.options;
   const { token: githubToken, login } = await findWorkerToken(githubUrl);
 
   const webhookSecret = process.env.GITHUB_WEBHOOK_SECRET || launch.state.secrets.webhookSecret;
@@ -21,7 +15,7 @@ export async function start(launch: Launch): Promise<Serving> {
 
   // The person's token reaches further than they asked us to serve, so their agents' tokens are limited.
   for (const repo of repos) await worker.loadRepository(repo);
-  const agents = await enrol(worker, launch.state, { login, githubToken, scopes, repos }, names);
+  const agents = await addAgents(worker, launch.state, { login, githubToken, scopes, repos }, launch.options.agent);
 
   const { url } = worker;
   return {

@@ -1,12 +1,15 @@
 import { DEFAULT_REPO } from "../../../sandbox/demo/actor.ts";
 import { Demo } from "../../../sandbox/demo/demo.ts";
 import { TEAM_REPOS } from "../../../sandbox/demo/scene.ts";
+import { TEAM } from "../../../sandbox/demo/stories.ts";
+import type { CallTool } from "../../../sandbox/demo/work.ts";
 import type { Sandbox } from "../../../sandbox/index.ts";
-import { DEFAULT_AGENT, enrol, type Launch, launchWorker, type Serving } from "./launch.ts";
-import { narrate } from "./output.ts";
+import { Connection } from "../../local/connection.ts";
+import { readInbox } from "../../local/inbox.ts";
+import { addAgents, DEFAULT_AGENT, type Launch, launchWorker, type Serving } from "./launch.ts";
+import { printEvent } from "./log.ts";
 import { openSandbox, sandboxBindings } from "./sandbox.ts";
 import type { State } from "./state.ts";
-import { enrolTeam } from "./team.ts";
 import type { LocalWorker } from "./worker.ts";
 
 type Users = Record<string, { github: string; token?: string }>;
@@ -20,15 +23,15 @@ export async function start(launch: Launch): Promise<Serving> {
 
   // The scene is set in the past, with the sandbox's clock turned back, so no webhook may go out meanwhile.
   if (!options.json) sandbox.deliverTo(undefined);
-  const demo = new Demo(sandbox, (text) => narrate("github", text));
+  const demo = new Demo(sandbox, (text) => printEvent("github", text));
   const notes = options.json ? [] : await demo.prepare();
 
   const worker = await launchWorker(launch, sandboxBindings(sandbox));
   sandbox.deliverTo(`${worker.url}/webhook`);
 
-  const users = await enrolPeople(worker, state, sandbox);
+  const users = await addUsers(worker, state, sandbox);
   const owner = { login: demo.host.login, githubToken: demo.host.token };
-  const agents = await enrol(worker, state, owner, options.agent ?? [DEFAULT_AGENT]);
+  const agents = await addAgents(worker, state, owner, options.agent);
   await worker.loadRepository(DEFAULT_REPO);
 
   const { url } = worker;
@@ -36,23 +39,67 @@ export async function start(launch: Launch): Promise<Serving> {
   if (options.json) return { url, agents, contract: options.agent ? { ...contract, agents } : contract, notes };
 
   for (const repo of TEAM_REPOS) await worker.loadRepository(repo);
-  const call = await enrolTeam(launch, worker, sandbox);
+  const call = await addDemoAgents(launch, worker, sandbox);
   launch.onClose(() => demo.stop());
 
   const dashboard = await worker.signInLink(demo.host.token);
 
   // An agent has no other way to the sandbox's issues and CI than the optional toolsets.
-  return { url, agents, contract, notes, dashboard, toolsets: "all", hushed: TEAM_REPOS, begin: () => demo.play(call) };
+  return {
+    url,
+    agents,
+    contract,
+    notes,
+    dashboard,
+    toolsets: "all",
+    quietRepos: TEAM_REPOS,
+    begin: () => demo.play(call),
+  };
 }
 
-async function enrolPeople(worker: LocalWorker, state: State, sandbox: Sandbox): Promise<Users> {
+async function addUsers(worker: LocalWorker, state: State, sandbox: Sandbox): Promise<Users> {
   const users: Users = {};
 
   for (const [login, { github }] of Object.entries(sandbox.users)) {
     const names = login.endsWith("[bot]") ? [] : [DEFAULT_AGENT];
-    const agents = await enrol(worker, state, { login, githubToken: github }, names);
+    const agents = await addAgents(worker, state, { login, githubToken: github }, names);
     users[login] = { github, token: agents[DEFAULT_AGENT]?.token };
   }
 
   return users;
+}
+
+/** Keeps the socket open that a host would. Revoking the token on the dashboard ends it, as it should. */
+async function stayConnected(connection: Connection, signal: AbortSignal): Promise<void> {
+  for await (const _page of readInbox(connection, { signal })) {
+    // The demo's agents follow a script, and need none of the events.
+  }
+}
+
+/** Gives the demo's agents tokens of their own, so that they use the Worker as any other client does. */
+export async function addDemoAgents(
+  { state, onClose }: Launch,
+  worker: LocalWorker,
+  sandbox: Sandbox,
+): Promise<CallTool> {
+  const connections = new Map<string, Connection>();
+  const stopped = new AbortController();
+  onClose(() => stopped.abort());
+
+  for (const [login, names] of Object.entries(TEAM)) {
+    const grants = await addAgents(worker, state, { login, githubToken: sandbox.tokenOf(login) }, names);
+
+    for (const [agent, { token }] of Object.entries(grants)) {
+      const connection = new Connection({ agent, url: worker.url, token });
+      connections.set(`${login}/${agent}`, connection);
+      stayConnected(connection, stopped.signal).catch(() => {});
+    }
+  }
+
+  return async (agent, tool, input) => {
+    const connection = connections.get(agent);
+    if (!connection) throw new Error(`${agent} is not one of the demo's agents.`);
+
+    return JSON.parse(await connection.call(tool, input));
+  };
 }

@@ -4,7 +4,7 @@ import { convertV4MiniflareOptions, Miniflare } from "miniflare";
 import { z } from "zod";
 import type { WorkerBuild } from "./build.ts";
 import { tieWorkerdToThisProcess } from "./lifetime.ts";
-import { isChatter, type LogEntry, parseLog } from "./log.ts";
+import { isRoutine, type LogEntry, parseLog } from "./log.ts";
 import { LOOPBACK } from "./machine.ts";
 import type { State } from "./state.ts";
 
@@ -65,7 +65,7 @@ export async function startWorker({ build, state, port, bindings, onLog }: Worke
       resourcePersistencePath: storage,
       isolatedResourcePersistencePath: storage,
       handleStructuredLogs: (line) => {
-        if (!isChatter(line)) onLog(parseLog(line));
+        if (!isRoutine(line)) onLog(parseLog(line));
       },
       workers: [
         {

@@ -1,16 +1,7 @@
 import { Command } from "commander";
-import { type AgentOptions, agentOption, openToolbox } from "../agent.ts";
-import { between, repoOption } from "../arguments.ts";
-import { isLaunchId, resultFileOption, waitForLaunch } from "../human/launch.ts";
-
-export interface WaitOptions extends AgentOptions {
-  repo?: string;
-  timeout?: number;
-  follow?: boolean;
-  exec?: string;
-  json?: boolean;
-  resultFile?: string;
-}
+import { isLaunchId, resultFileOption, waitForLaunch } from "../human.ts";
+import { agentOption, between, openToolbox, repoOption } from "../options.ts";
+import type { WaitOptions } from "./wait.ts";
 
 const WEEK_SECONDS = 7 * 24 * 3600;
 

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import type { InboxEvent } from "../../../worker/contract.ts";
 import { messageOf } from "../../local/errors.ts";
-import type { Bookmark } from "./bookmark.ts";
+import type { InboxPosition } from "./position.ts";
 
 /** A burst of requests must not start a model for each at once. */
 const MAX_AT_ONCE = 4;
@@ -10,7 +10,7 @@ const MAX_AT_ONCE = 4;
 export interface RunOptions {
   command: string;
   agent: string;
-  bookmark: Bookmark;
+  position: InboxPosition;
   format: (event: InboxEvent) => string;
   /** Ends the running commands. Their events stay unfinished, for the next start. */
   signal: AbortSignal;
@@ -33,14 +33,14 @@ export class Runs {
   }
 
   startDue(): void {
-    const { bookmark, signal } = this.#options;
+    const { position, signal } = this.#options;
 
-    for (const event of bookmark.unfinished) {
+    for (const event of position.unfinished) {
       if (signal.aborted || this.unsaved.aborted || this.#running.size >= MAX_AT_ONCE) return;
       if (this.#running.has(event.pr)) continue;
 
       const ended = this.#run(event)
-        .then(() => signal.aborted || bookmark.finish(event))
+        .then(() => signal.aborted || position.finish(event))
         .catch((error: unknown) => this.#unsaved.abort(error))
         .then(() => {
           this.#running.delete(event.pr);

@@ -1,12 +1,20 @@
 import type { InboxEvent, InboxPage, Status } from "../../../worker/contract.ts";
+import type { Connection } from "../../local/connection.ts";
+import { isForAll, readInbox, reportOutage, type SocketState } from "../../local/inbox.ts";
 import { reviewQueue } from "../../local/review-queue.ts";
 import type { Toolbox } from "../../local/toolbox.ts";
-import { interruption } from "../interruption.ts";
+import type { RepoOptions } from "../options.ts";
 import { flush, print } from "../output.ts";
-import { Bookmark, lockBookmark } from "./bookmark.ts";
-import type { WaitOptions } from "./command.ts";
-import { readPages } from "./pages.ts";
+import { interruptSignal } from "../run.ts";
+import { InboxPosition, lockPosition } from "./position.ts";
 import { Runs } from "./runs.ts";
+
+export interface WaitOptions extends RepoOptions {
+  timeout?: number;
+  follow?: boolean;
+  exec?: string;
+  resultFile?: string;
+}
 
 /** The pull request that a wait is limited to. */
 interface Only {
@@ -44,19 +52,19 @@ async function lookUp(toolbox: Toolbox, given: string, repo?: string): Promise<O
 async function printEvents(toolbox: Toolbox, only: Only | undefined, options: WaitOptions): Promise<void> {
   const { connection } = toolbox;
   const pr = only?.pr;
-  const bookmark = new Bookmark(connection.settings, pr ?? "");
+  const position = new InboxPosition(connection.settings, pr ?? "");
 
   async function* pages(): AsyncGenerator<InboxPage> {
     // A report may have come before the first wait, so that one starts with how things stand.
-    if (bookmark.cursor === undefined) yield await toolbox.json<InboxPage>("pr_wait", { pr, timeoutSeconds: 0 });
-    yield* readPages(connection, { ...only, cursor: bookmark.cursor, timeoutSeconds: options.timeout });
+    if (position.cursor === undefined) yield await toolbox.json<InboxPage>("pr_wait", { pr, timeoutSeconds: 0 });
+    yield* readPages(connection, { ...only, cursor: position.cursor, timeoutSeconds: options.timeout });
   }
 
   for await (const { events, cursor } of pages()) {
     for (const event of events) print(options.json ? JSON.stringify(event) : `${event.text}\n`);
     if (!(await flush())) return;
 
-    bookmark.advance(cursor);
+    position.advance(cursor);
     if (events.length > 0 && !options.follow) return;
   }
 
@@ -72,21 +80,21 @@ async function runForEvents(
   const { connection } = toolbox;
   const reader = [only?.pr ?? "", "exec", process.cwd()];
   const whenHeld = `Another \`pullwire wait --exec\` handles these events in ${process.cwd()}. Stop that one first.`;
-  const lock = await lockBookmark(connection.settings, reader, whenHeld);
+  const lock = await lockPosition(connection.settings, reader, whenHeld);
 
-  const bookmark = new Bookmark(connection.settings, ...reader);
-  const signal = interruption();
+  const position = new InboxPosition(connection.settings, ...reader);
+  const signal = interruptSignal();
   const format = (event: InboxEvent): string => (json ? JSON.stringify(event) : event.text);
-  const runs = new Runs({ command, agent: connection.settings.agent, bookmark, format, signal });
+  const runs = new Runs({ command, agent: connection.settings.agent, position, format, signal });
 
   const stopped = AbortSignal.any([signal, runs.unsaved]);
-  const pages = readPages(connection, { ...only, cursor: bookmark.cursor, timeoutSeconds: timeout, signal: stopped });
+  const pages = readPages(connection, { ...only, cursor: position.cursor, timeoutSeconds: timeout, signal: stopped });
   let listening = false;
 
   try {
     for await (const { cursor, events } of pages) {
-      const earlier = bookmark.cursor === undefined ? await openRequests(toolbox, only, cursor) : [];
-      bookmark.advance(cursor, [...earlier, ...events]);
+      const earlier = position.cursor === undefined ? await openRequests(toolbox, only, cursor) : [];
+      position.advance(cursor, [...earlier, ...events]);
 
       if (!listening) console.error("Waiting for events. Ctrl-C stops it.");
       listening = true;
@@ -110,4 +118,41 @@ async function openRequests(toolbox: Toolbox, only: Only | undefined, id: number
     const text = `[Pullwire] ${pr} waits for your review. Claim it with review_claim.`;
     return { id, kind: "review-requested", pr, text };
   });
+}
+
+export interface PageOptions {
+  cursor?: number;
+  /** `owner/name#12` */
+  pr?: string;
+  /** Of the monitor on `pr`. Its last event names no pull request once the agent has lost access. */
+  monitorId?: string;
+  timeoutSeconds?: number;
+  signal?: AbortSignal;
+}
+
+/** The inbox until the timeout. It rides out an outage, but never starts or ends in one without saying so. */
+export async function* readPages(connection: Connection, options: PageOptions): AsyncGenerator<InboxPage> {
+  const { cursor, pr, monitorId, timeoutSeconds } = options;
+  const stop = new AbortController();
+  const signal = AbortSignal.any([stop.signal, options.signal ?? stop.signal]);
+  let outage: string | undefined;
+  let started = false;
+
+  const endsMonitor = ({ last, ref }: InboxEvent): boolean => last === true && ref === monitorId;
+  const onState = (state: SocketState): void => {
+    outage = state.connected ? undefined : state.message;
+    if (started) reportOutage(state);
+    else if (outage) stop.abort();
+  };
+
+  for await (const page of readInbox(connection, { cursor, signal, onState })) {
+    // Counted from the first page, so that even the shortest wait sees what is there already.
+    if (!started && timeoutSeconds !== undefined) setTimeout(() => stop.abort(), timeoutSeconds * 1000).unref();
+    started = true;
+
+    const events = page.events.filter((event) => !pr || isForAll(event) || event.pr === pr || endsMonitor(event));
+    yield { events, cursor: page.cursor };
+  }
+
+  if (outage && stop.signal.aborted) throw new Error(outage);
 }

@@ -8,6 +8,7 @@ import { isRecord } from "../shape.ts";
 import { readUploads, withoutUploads } from "./uploads.ts";
 
 const LINES = /:L?\d+(-L?\d+)?$/;
+const LIST_FILES = ["--literal-pathspecs", "ls-files", "--cached", "--others", "--exclude-standard", "-z"];
 
 /** Uploads files from the checkout. With `repo` or `ref`, they are left for the server to read from GitHub. */
 export const localFiles: Adapter = {
@@ -46,17 +47,7 @@ async function locate(root: string, path: string): Promise<{ name: string; files
   }
   if (!(await stat(real)).isDirectory()) return { name, files: [name] };
 
-  const listed = await git(
-    root,
-    "--literal-pathspecs",
-    "ls-files",
-    "--cached",
-    "--others",
-    "--exclude-standard",
-    "-z",
-    "--",
-    name,
-  );
+  const listed = await git(root, ...LIST_FILES, "--", name);
   return { name, files: listed.split("\0").filter(Boolean) };
 }
 

@@ -1,12 +1,13 @@
 import type { InboxPage } from "../../../worker/contract.ts";
 import { type InboxOptions, readInbox } from "../inbox.ts";
 import type { Toolbox } from "../toolbox.ts";
-import { type Outcome, type SweepOptions, sweep, visit } from "./sweep.ts";
+import type { Outcome } from "./outcome.ts";
+import { type SweepOptions, sweep, visit } from "./sweep.ts";
 
 /** Some waits end with no event, such as the time that CI is given to start. */
-const LOOK_AGAIN_MS = 30_000;
+const RECHECK_MS = 30_000;
 
-export type FollowOptions = SweepOptions & Pick<InboxOptions, "onLink">;
+export type FollowOptions = SweepOptions & Pick<InboxOptions, "onState">;
 
 /** Sweeps, then revisits each waiting pull request as its events come, until none waits or the signal ends it. */
 export async function follow(toolbox: Toolbox, options: FollowOptions): Promise<Outcome[]> {
@@ -64,14 +65,14 @@ async function nextEvents(toolbox: Toolbox, cursor: number, options: FollowOptio
   const signal = AbortSignal.any([quiet.signal, options.signal ?? quiet.signal]);
   let timer: NodeJS.Timeout | undefined;
 
-  const onLink: InboxOptions["onLink"] = (link) => {
+  const onState: InboxOptions["onState"] = (state) => {
     clearTimeout(timer);
-    if (link.connected) timer = setTimeout(() => quiet.abort(), LOOK_AGAIN_MS);
-    options.onLink?.(link);
+    if (state.connected) timer = setTimeout(() => quiet.abort(), RECHECK_MS);
+    options.onState?.(state);
   };
 
   try {
-    for await (const page of readInbox(toolbox.connection, { cursor, signal, onLink })) {
+    for await (const page of readInbox(toolbox.connection, { cursor, signal, onState })) {
       if (page.events.length > 0) return page;
     }
     return undefined;

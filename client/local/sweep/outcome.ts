@@ -8,12 +8,12 @@ const HEADINGS = {
   closed: "Closed",
 };
 
-export interface Standing {
+export interface NextStep {
   state: keyof typeof HEADINGS;
   next: string;
 }
 
-export interface Outcome extends Standing {
+export interface Outcome extends NextStep {
   /** `owner/name#12` */
   pr: string;
   /** The steps taken, as `tool: status`. */

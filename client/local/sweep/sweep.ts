@@ -2,14 +2,10 @@ import type { Status } from "../../../worker/contract.ts";
 import type { Input } from "../connection.ts";
 import { messageOf } from "../errors.ts";
 import type { Toolbox } from "../toolbox.ts";
-import type { Answer, Flow } from "./flow.ts";
-import type { Outcome, Standing } from "./outcome.ts";
-import { requester } from "./requester.ts";
-import { reviewer } from "./reviewer.ts";
-import { closed, isBlockedBy, merged } from "./standings.ts";
-import { steward } from "./steward.ts";
+import { type Answer, closed, type Flow, isBlockedBy, merged, requester, reviewer, steward } from "./flows.ts";
+import type { NextStep, Outcome } from "./outcome.ts";
 
-export { describeSweep, type Outcome } from "./outcome.ts";
+export { describeSweep } from "./outcome.ts";
 
 export const FLOWS = ["requester", "reviewer", "steward"] as const;
 export type FlowName = (typeof FLOWS)[number];
@@ -58,7 +54,7 @@ export async function visit(toolbox: Toolbox, pr: string, options: SweepOptions)
     return answer;
   };
 
-  const advance = async (): Promise<Standing | undefined> => {
+  const advance = async (): Promise<NextStep | undefined> => {
     const status = await toolbox.json<Status>("pr_status", { pr });
     const ended = [merged, closed].find(({ state }) => isBlockedBy(status, state));
     if (ended) return { state: status.turn.who === "author" ? "needs-agent" : ended.state, next: status.next };
@@ -67,8 +63,8 @@ export async function visit(toolbox: Toolbox, pr: string, options: SweepOptions)
   };
 
   try {
-    const standing = await advance();
-    return standing && { pr, ...standing, done };
+    const step = await advance();
+    return step && { pr, ...step, done };
   } catch (error) {
     return { pr, state: error instanceof Planned ? "planned" : "failed", next: messageOf(error), done };
   }

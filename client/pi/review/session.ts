@@ -11,13 +11,13 @@ import {
   truncateHead,
 } from "@earendil-works/pi-coding-agent";
 import { Type } from "typebox";
+import { textResult } from "../extension-api.ts";
 import { hideTokens } from "../redaction.ts";
-import { textResult } from "../tools.ts";
 import { readGit } from "./git.ts";
 import { SUBCOMMANDS } from "./git-arguments.ts";
-import type { ReviewerModel } from "./models.ts";
+import type { ReviewerModel } from "./settings.ts";
 
-export interface Brief extends ReviewerModel {
+export interface SessionOptions extends ReviewerModel {
   systemPrompt: string;
   bash: boolean;
 }
@@ -43,9 +43,9 @@ const git = defineTool({
 });
 
 /** A second agent with an empty context, none of the person's extensions, and only the tools named here. */
-export async function openSession(brief: Brief, ctx: ExtensionContext): Promise<ReviewerSession> {
+export async function openSession(options: SessionOptions, ctx: ExtensionContext): Promise<ReviewerSession> {
   const { cwd } = ctx;
-  const { model, thinkingLevel, systemPrompt, bash } = brief;
+  const { model, thinkingLevel, systemPrompt, bash } = options;
 
   // Without the packages that Pi's settings list, the loader has nothing to install or run.
   const resourceLoader = new DefaultResourceLoader({

@@ -1,12 +1,12 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Type } from "typebox";
+import type { Me } from "../../../worker/contract.ts";
 import { readCheckout } from "../../local/checkout.ts";
-import type { Identity } from "../../local/connection.ts";
 import { messageOf } from "../../local/errors.ts";
+import { textResult } from "../extension-api.ts";
 import { initially } from "../host.ts";
-import type { Surface } from "../surface.ts";
-import { textResult } from "../tools.ts";
-import type { Dialer } from "./dialer.ts";
+import type { Services } from "./client.ts";
+import type { Connector } from "./connector.ts";
 import type { Toolsets } from "./toolsets.ts";
 
 export interface Context {
@@ -22,7 +22,7 @@ export interface Context {
   problems: string[];
 }
 
-export function registerContextTool({ pi, toolsets }: Surface, dialer: Dialer): void {
+export function registerContextTool({ pi, toolsets }: Services, connector: Connector): void {
   pi.registerTool({
     name: "pullwire_context",
     label: "Pullwire context",
@@ -34,13 +34,13 @@ export function registerContextTool({ pi, toolsets }: Surface, dialer: Dialer): 
     ...initially(true),
 
     async execute(_id, _input, _signal, _onUpdate, ctx) {
-      return textResult(JSON.stringify(await readContext(dialer, toolsets, ctx), null, 2));
+      return textResult(JSON.stringify(await readContext(connector, toolsets, ctx), null, 2));
     },
   });
 }
 
 /** Says as much as can be learned. It also picks up a login that was made elsewhere, or a server that is back. */
-export async function readContext(dialer: Dialer, toolsets: Toolsets, ctx: ExtensionContext): Promise<Context> {
+export async function readContext(connector: Connector, toolsets: Toolsets, ctx: ExtensionContext): Promise<Context> {
   const problems: string[] = [];
   const noting =
     (advice: string) =>
@@ -48,20 +48,20 @@ export async function readContext(dialer: Dialer, toolsets: Toolsets, ctx: Exten
       problems.push(`${messageOf(error)} ${advice}`.trim());
     };
 
-  const line = await dialer.line(ctx).catch(noting("In Pi, the user can also run /pullwire login."));
-  if (!line) return { problems };
+  const client = await connector.client(ctx).catch(noting("In Pi, the user can also run /pullwire login."));
+  if (!client) return { problems };
 
-  const { connection } = line.toolbox;
+  const { connection } = client.toolbox;
   const server = connection.settings.url;
-  const identity = await connection.api<Identity>("/api/me").catch(noting(""));
+  const identity = await connection.api<Me>("/api/me").catch(noting(""));
   if (!identity) return { server, problems };
 
-  await line.revive();
+  await client.reconnectNow();
   const checkout = await readCheckout(ctx.cwd, identity.github).catch(noting("Pass repo and pr in each call."));
-  await line.toolbox.project().catch(noting(""));
+  await client.toolbox.project().catch(noting(""));
 
   const { login, agent, scopes } = identity;
-  const { monitors, onDuty: duty } = line.subscription;
+  const { monitors, onDuty: duty } = client.subscription;
   return {
     server,
     login,

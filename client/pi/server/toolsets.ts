@@ -1,8 +1,8 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Type } from "typebox";
 import { type CallOptions, type Input, type Tool, toolsetOf } from "../../local/connection.ts";
+import { setActive, textResult } from "../extension-api.ts";
 import { initially } from "../host.ts";
-import { setActive, textResult } from "../tools.ts";
 
 const ACTIVE_AT_START = ["monitor", "review", "merge"];
 

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { afterAll, afterEach, expect, test, vi } from "vitest";
-import { findWorkerToken } from "./worker-token.ts";
+import { findWorkerToken } from "./github.ts";
 
 let scopes = "";
 const github = createServer((_request, response) => {

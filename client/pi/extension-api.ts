@@ -1,4 +1,9 @@
-import type { ExtensionContext, RegisteredCommand } from "@earendil-works/pi-coding-agent";
+import type {
+  AgentToolResult,
+  ExtensionAPI,
+  ExtensionContext,
+  RegisteredCommand,
+} from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../local/errors.ts";
 
 /** Completes a slash command's arguments from a fixed list. */
@@ -19,4 +24,14 @@ export async function notifyingErrors(ctx: ExtensionContext, work: () => Promise
     if (!ctx.hasUI) throw error;
     ctx.ui.notify(messageOf(error), "error");
   }
+}
+
+export function textResult(text: string): AgentToolResult<undefined> {
+  return { content: [{ type: "text", text }], details: undefined };
+}
+
+/** Puts tools into the prompt or takes them out, and leaves all others as they are. */
+export function setActive(pi: ExtensionAPI, names: string[], active: boolean): void {
+  const others = pi.getActiveTools().filter((name) => !names.includes(name));
+  pi.setActiveTools(active ? [...others, ...names] : others);
 }

@@ -2,21 +2,20 @@ import { spawn } from "node:child_process";
 import { statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { InvalidArgumentError, Option } from "commander";
-import type { ReviewResult, Waiting } from "../../../worker/contract.ts";
-import type { Input } from "../../local/connection.ts";
-import { writeJsonFile } from "../../local/json-file.ts";
-import type { Toolbox } from "../../local/toolbox.ts";
-import type { AgentOptions } from "../agent.ts";
-import { show } from "../output.ts";
+import { Command, InvalidArgumentError, Option } from "commander";
+import type { ReviewResult, Waiting } from "../../worker/contract.ts";
+import type { Input } from "../local/connection.ts";
+import { writeJsonFile } from "../local/json-file.ts";
+import type { Toolbox } from "../local/toolbox.ts";
+import { agentOption, jsonOption, openToolbox, type RepoOptions, repoOption } from "./options.ts";
+import { show } from "./output.ts";
 
 const RETRIES = 20;
 const RETRY_MS = 3000;
 
-export interface LaunchOptions extends AgentOptions {
+export interface LaunchOptions extends RepoOptions {
   detach?: boolean;
   resultFile?: string;
-  json?: boolean;
   /** In seconds. */
   timeout?: number;
 }
@@ -61,7 +60,7 @@ export async function waitForLaunch(toolbox: Toolbox, launchId: string, options:
 
   for (;;) {
     const timeoutSeconds = Math.min(60, Math.max(0, (deadline - Date.now()) / 1000));
-    const result = await patiently(() => toolbox.json<Result>("pr_wait", { launchId, timeoutSeconds }), deadline);
+    const result = await withRetries(() => toolbox.json<Result>("pr_wait", { launchId, timeoutSeconds }), deadline);
 
     if (!isWaiting(result)) return report(result, options);
     if (Date.now() >= deadline) return show(result, options, describe);
@@ -69,7 +68,7 @@ export async function waitForLaunch(toolbox: Toolbox, launchId: string, options:
 }
 
 /** A review can outlast a deploy or a dropped network. Only a failure of the connection has a `cause`. */
-async function patiently<Value>(ask: () => Promise<Value>, deadline: number): Promise<Value> {
+async function withRetries<Value>(ask: () => Promise<Value>, deadline: number): Promise<Value> {
   for (let attempt = 1; ; attempt++) {
     try {
       return await ask();
@@ -103,3 +102,38 @@ function describe(result: Result): string {
   const review = result.review ? [JSON.stringify(result.review, null, 2)] : [];
   return [result.prompt, ...review, ...result.messages.map((message) => `Then: ${message}`)].join("\n\n");
 }
+
+interface Options extends LaunchOptions {
+  range?: string;
+}
+
+function launchCommand(name: string, tool: string, inputOf: (args: string[], options: Options) => Input): Command {
+  const command = new Command(name)
+    .addOption(repoOption())
+    .option("--detach", "print the link and exit; pullwire wait <launchId> gives the result")
+    .addOption(resultFileOption())
+    .addOption(jsonOption())
+    .addOption(agentOption());
+
+  return command.action(() => {
+    const options = command.opts<Options>();
+    return openLaunch(openToolbox(options), tool, { repo: options.repo, ...inputOf(command.args, options) }, options);
+  });
+}
+
+const WHAT = 'a..b, a...b, a commit, a pull request, or "pr" for this branch\'s (default: the working tree)';
+
+export const humanCommands: Command[] = [
+  launchCommand("diff", "open_code_diff", ([args]) => ({ args }))
+    .summary("review a diff in the browser, and print the notes")
+    .argument("[what]", WHAT),
+
+  launchCommand("story", "open_code_diff_story", ([args]) => ({ args }))
+    .summary("the same, as a walk through each change and its tests")
+    .argument("[what]", WHAT),
+
+  launchCommand("code", "open_code", (path, { range }) => ({ path, range }))
+    .summary("the same, for whole files")
+    .argument("<path...>", "files or folders; with --repo, files on GitHub")
+    .option("--range <lines>", "open at these lines of the first file, like 10-40"),
+];

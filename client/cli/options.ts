@@ -1,6 +1,51 @@
 import { Argument, InvalidArgumentError, Option } from "commander";
+import { Connection } from "../local/connection.ts";
 import { messageOf } from "../local/errors.ts";
-import { serverUrl } from "../local/settings.ts";
+import { agentName, isTrusted, loadSettings, readConfig, serverUrl } from "../local/settings.ts";
+import { Toolbox } from "../local/toolbox.ts";
+
+/** The options that most commands have. */
+export interface CommonOptions {
+  agent?: string;
+  json?: boolean;
+}
+
+export interface RepoOptions extends CommonOptions {
+  repo?: string;
+}
+
+/** What each host sets for the commands that its agent runs. */
+const HOST_VARIABLES = {
+  claude: "CLAUDECODE",
+  codex: "CODEX_THREAD_ID",
+  cursor: "CURSOR_AGENT",
+  pi: "PI_CODING_AGENT",
+};
+
+export function agentOption(): Option {
+  return new Option(
+    "--agent <name>",
+    "act as this agent (default: PULLWIRE_AGENT, the calling host, or cli)",
+  ).argParser((name) => name.trim().toLowerCase());
+}
+
+/** In a connected host's shell the command is that host's agent, so `wait` reads the inbox of its monitors. */
+export function chosenAgent({ agent }: CommonOptions): string {
+  if (agent) return agent;
+
+  const host = Object.entries(HOST_VARIABLES).find(
+    ([name, variable]) => process.env[variable] && readConfig().agents?.[name]?.token,
+  );
+  return agentName(host?.[0] ?? "cli");
+}
+
+export function connectionOf(options: CommonOptions & { toolsets?: string }): Connection {
+  return new Connection(loadSettings(chosenAgent(options)), options.toolsets);
+}
+
+export function openToolbox(options: CommonOptions & { toolsets?: string }, cwd = process.cwd()): Toolbox {
+  return new Toolbox(connectionOf(options), { cwd, trusts: isTrusted });
+}
 
 export function prArgument(): Argument {
   return new Argument("[pr]", "12, owner/name#12 or a URL (default: the current branch's)");

@@ -1,9 +1,9 @@
 import type { ExtensionAPI, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { amount, fields, isRecord, mapOf, text } from "../../local/shape.ts";
-import { MESSAGE_TYPE } from "../mailbox.ts";
+import { MESSAGE_TYPE } from "../message-queue.ts";
 
 /** A conversation's place in an inbox. It is kept in the session file, on its own or with a delivered message. */
-export interface Bookmark {
+export interface InboxPosition {
   /** The server and the agent. */
   inbox: string;
   /** A fork copies the session's entries, and this tells them from its own. */
@@ -18,11 +18,11 @@ export interface Bookmark {
 
 const shape = fields({ inbox: text, conversation: text, subjects: mapOf(amount), pulls: mapOf(text), cursor: amount });
 
-export function saveBookmark(pi: ExtensionAPI, bookmark: Bookmark): void {
-  pi.appendEntry(MESSAGE_TYPE, bookmark);
+export function savePosition(pi: ExtensionAPI, position: InboxPosition): void {
+  pi.appendEntry(MESSAGE_TYPE, position);
 }
 
-export function lastBookmark(entries: SessionEntry[], inbox: string, conversation: string): Bookmark {
+export function lastPosition(entries: SessionEntry[], inbox: string, conversation: string): InboxPosition {
   const saved = entries
     .map(bookmarkIn)
     .findLast((data) => isRecord(data) && data.inbox === inbox && data.conversation === conversation);

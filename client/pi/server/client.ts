@@ -1,28 +1,37 @@
-import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { currentRepo, repoOf } from "../../local/adapters/target.ts";
 import { type CallOptions, Connection, type Input, type Tool } from "../../local/connection.ts";
 import { messageOf } from "../../local/errors.ts";
-import { type Link, readInbox } from "../../local/inbox.ts";
-import type { Settings } from "../../local/settings.ts";
-import { statePath } from "../../local/state.ts";
+import { readInbox, type SocketState } from "../../local/inbox.ts";
+import { type Settings, statePath } from "../../local/settings.ts";
 import { DUTY } from "../../local/subjects.ts";
 import { Toolbox } from "../../local/toolbox.ts";
+import type { Footer } from "../footer.ts";
 import { HOST_FOLDER, trustsProject } from "../host.ts";
-import { lastBookmark, saveBookmark } from "../inbox/bookmark.ts";
 import { Owners } from "../inbox/owners.ts";
+import { lastPosition, savePosition } from "../inbox/position.ts";
 import { Subscription } from "../inbox/subscription.ts";
-import type { Surface } from "../surface.ts";
+import type { MessageQueue } from "../message-queue.ts";
 import { Approvals } from "./approvals.ts";
 import { guardedOperation } from "./operations.ts";
+import type { Toolsets } from "./toolsets.ts";
 
-/** One conversation's line to one server: calls go out through it, and events come in. */
-export class Line {
+/** What the parts of the extension share. */
+export interface Services {
+  pi: ExtensionAPI;
+  messages: MessageQueue;
+  footer: Footer;
+  toolsets: Toolsets;
+}
+
+/** One conversation's client for one server: calls go out through it, and events come in. */
+export class ServerClient {
   readonly toolbox: Toolbox;
   readonly subscription: Subscription;
   /** The state of the event socket; undefined before the first attempt has ended. */
-  link: Link | undefined;
+  socket: SocketState | undefined;
 
-  readonly #surface: Surface;
+  readonly #services: Services;
   readonly #ctx: ExtensionContext;
   readonly #owners: Owners;
   readonly #approvals: Approvals;
@@ -30,9 +39,9 @@ export class Line {
   #listening = new AbortController();
   #offered = false;
 
-  constructor(settings: Settings, surface: Surface, ctx: ExtensionContext) {
-    const { pi } = surface;
-    this.#surface = surface;
+  constructor(settings: Settings, services: Services, ctx: ExtensionContext) {
+    const { pi } = services;
+    this.#services = services;
     this.#ctx = ctx;
     this.#approvals = new Approvals(settings.url);
 
@@ -40,9 +49,9 @@ export class Line {
     this.toolbox = new Toolbox(new Connection(settings), host);
 
     const inbox = `${settings.url} ${settings.agent}`;
-    const bookmark = lastBookmark(ctx.sessionManager.getEntries(), inbox, ctx.sessionManager.getSessionId());
+    const position = lastPosition(ctx.sessionManager.getEntries(), inbox, ctx.sessionManager.getSessionId());
     this.#owners = new Owners(statePath(settings, "pi"));
-    this.subscription = new Subscription(bookmark, this.#owners, (changed) => saveBookmark(pi, changed));
+    this.subscription = new Subscription(position, this.#owners, (changed) => savePosition(pi, changed));
   }
 
   get closed(): AbortSignal {
@@ -68,21 +77,21 @@ export class Line {
   }
 
   /** For when the server has just answered: the socket need not sit out its back-off. */
-  async revive(): Promise<void> {
+  async reconnectNow(): Promise<void> {
     await this.#offerTools();
-    if (!this.closed.aborted && !this.link?.connected) this.#listen();
+    if (!this.closed.aborted && !this.socket?.connected) this.#listen();
   }
 
   async setDuty(on: boolean): Promise<void> {
     const { subscription } = this;
 
     if (!on) subscription.drop((subject) => subject === DUTY);
-    else if (!subscription.onDuty) subscription.follow(DUTY, await this.#present());
+    else if (!subscription.onDuty) subscription.follow(DUTY, await this.#latestCursor());
 
     this.#showSubjects();
   }
 
-  async #present(): Promise<number> {
+  async #latestCursor(): Promise<number> {
     return (await this.toolbox.json<{ cursor: number }>("pr_wait", { timeoutSeconds: 0 })).cursor;
   }
 
@@ -92,13 +101,13 @@ export class Line {
     const input = operation && given.pr ? { repo: repoOf(given), ...given } : given;
     const beforeSend = operation && ((final: Input) => this.#approvals.require(operation, final, ctx));
 
-    const before = this.subscription.cursor ?? (await this.#present());
+    const before = this.subscription.cursor ?? (await this.#latestCursor());
     const text = await this.toolbox.call(tool.name, input, { ...options, beforeSend });
     if (this.closed.aborted) return text;
 
     this.subscription.noteCall(tool.name, input, text, before);
     this.#showSubjects();
-    await this.revive();
+    await this.reconnectNow();
     return text;
   }
 
@@ -110,7 +119,7 @@ export class Line {
     if (!tools || this.#offered || this.closed.aborted) return;
 
     this.#offered = true;
-    this.#surface.toolsets.register(tools, (...call) => this.#call(...call));
+    this.#services.toolsets.register(tools, (...call) => this.#call(...call));
     void this.#showRepo();
   }
 
@@ -120,13 +129,13 @@ export class Line {
 
     const { signal } = this.#listening;
     this.#read(signal).catch((error: unknown) => {
-      if (!signal.aborted) this.#onLink({ connected: false, message: messageOf(error) });
+      if (!signal.aborted) this.#onState({ connected: false, message: messageOf(error) });
     });
   }
 
   async #read(signal: AbortSignal): Promise<void> {
     const { subscription } = this;
-    const options = { cursor: subscription.cursor, signal, onLink: (link: Link) => this.#onLink(link) };
+    const options = { cursor: subscription.cursor, signal, onState: (state: SocketState) => this.#onState(state) };
 
     for await (const page of readInbox(this.toolbox.connection, options)) {
       // The turn that an event starts needs the tools.
@@ -134,29 +143,29 @@ export class Line {
       if (signal.aborted) return;
 
       subscription.receive(page);
-      this.#surface.mailbox.post(() => {
-        const letter = subscription.collect();
+      this.#services.messages.post(() => {
+        const message = subscription.collect();
         this.#showSubjects();
-        return letter;
+        return message;
       });
     }
   }
 
-  #onLink(link: Link): void {
-    const isNews = !link.connected && (this.link?.connected !== false || this.link.message !== link.message);
-    if (isNews) this.#ctx.ui.notify(`[pullwire] ${link.message}`, "warning");
+  #onState(state: SocketState): void {
+    const isNew = !state.connected && (this.socket?.connected !== false || this.socket.message !== state.message);
+    if (isNew) this.#ctx.ui.notify(`[pullwire] ${state.message}`, "warning");
 
-    this.link = link;
-    this.#surface.footer.update({ trouble: link.connected ? undefined : "not connected" });
+    this.socket = state;
+    this.#services.footer.update({ problem: state.connected ? undefined : "not connected" });
   }
 
   async #showRepo(): Promise<void> {
     const repo = await currentRepo(this.toolbox.connection, this.#ctx.cwd).catch(() => undefined);
-    if (!this.closed.aborted) this.#surface.footer.update({ repo });
+    if (!this.closed.aborted) this.#services.footer.update({ repo });
   }
 
   #showSubjects(): void {
     const { monitors, onDuty } = this.subscription;
-    this.#surface.footer.update({ monitors: monitors.length, duty: onDuty });
+    this.#services.footer.update({ monitors: monitors.length, duty: onDuty });
   }
 }

@@ -1,5 +1,7 @@
-import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { notifyingErrors } from "./commands.ts";
+import { stripVTControlCharacters } from "node:util";
+import type { ExtensionAPI, ExtensionContext, MessageRenderer } from "@earendil-works/pi-coding-agent";
+import { Text } from "@earendil-works/pi-tui";
+import { notifyingErrors } from "./extension-api.ts";
 import { onConversation } from "./host.ts";
 
 export const MESSAGE_TYPE = "pullwire";
@@ -9,23 +11,23 @@ const GATHER_MS = 10;
 /** Pi is also busy while it compacts or summarizes a branch, and no one event says that it is free again. */
 const RETRY_MS = 250;
 
-export interface Letter {
+export interface Message {
   text: string;
   /** Saved in the same write as the message, and not shown to the model. */
   details?: object;
 }
 
 /** Called at the moment of delivery, when it may turn out that there is nothing to say. */
-type Draft = () => Letter | undefined;
+type PendingMessage = () => Message | undefined;
 
 /**
  * Holds messages until the agent is idle, then starts one turn with all of them.
  * Pi's own follow-up queue would not do: Escape empties it.
  */
-export class Mailbox {
+export class MessageQueue {
   readonly #pi: ExtensionAPI;
   #ctx: ExtensionContext | undefined;
-  #drafts: Draft[] = [];
+  #pending: PendingMessage[] = [];
   #timer: NodeJS.Timeout | undefined;
 
   constructor(pi: ExtensionAPI) {
@@ -38,7 +40,7 @@ export class Mailbox {
       end: () => {
         this.#clearTimer();
         this.#ctx = undefined;
-        this.#drafts = [];
+        this.#pending = [];
       },
     });
 
@@ -46,8 +48,8 @@ export class Mailbox {
     pi.on("agent_settled", ({ aborted }) => this.deliver({ wake: !aborted }));
   }
 
-  post(draft: Draft): void {
-    this.#drafts.push(draft);
+  post(compose: PendingMessage): void {
+    this.#pending.push(compose);
 
     // Without a UI, Pi is idle only before its one prompt, and a turn started then would make that prompt fail.
     if (this.#ctx?.hasUI) this.#deliverIn(GATHER_MS);
@@ -56,18 +58,18 @@ export class Mailbox {
   /** Now if the agent is idle, and otherwise once it is. */
   deliver({ wake } = { wake: true }): void {
     this.#clearTimer();
-    if (!this.#ctx || this.#drafts.length === 0) return;
+    if (!this.#ctx || this.#pending.length === 0) return;
 
     if (!this.#ctx.isIdle()) {
       this.#deliverIn(RETRY_MS);
       return;
     }
 
-    const letters = this.#drafts.splice(0).flatMap((draft) => draft() ?? []);
-    if (letters.length === 0) return;
+    const messages = this.#pending.splice(0).flatMap((compose) => compose() ?? []);
+    if (messages.length === 0) return;
 
-    const content = letters.map((letter) => letter.text).join("\n\n");
-    const details = letters.findLast((letter) => letter.details)?.details;
+    const content = messages.map((message) => message.text).join("\n\n");
+    const details = messages.findLast((message) => message.details)?.details;
     this.#pi.sendMessage(
       { customType: MESSAGE_TYPE, content, details, display: true },
       { triggerTurn: wake, deliverAs: "followUp" },
@@ -85,3 +87,11 @@ export class Mailbox {
     this.#timer = undefined;
   }
 }
+
+/** Shows the very text that the model gets. Pi would read it as Markdown, and so change a check named `*test*`. */
+export const renderMessage: MessageRenderer = ({ content }, _options, theme) => {
+  const text = stripVTControlCharacters(String(content));
+  const styled = text.replace(/^\[[\w ]+\]/gm, (label) => theme.fg("customMessageLabel", theme.bold(label)));
+
+  return new Text(styled, 1, 1, (line) => theme.bg("customMessageBg", line));
+};

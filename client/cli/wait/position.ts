@@ -4,8 +4,8 @@ import type { InboxEvent } from "../../../worker/contract.ts";
 import { readJsonFile, writeJsonFile } from "../../local/json-file.ts";
 import type { Lock } from "../../local/lock.ts";
 import type { Settings } from "../../local/settings.ts";
+import { statePath } from "../../local/settings.ts";
 import { amount, fields, isRecord, listOf, type Reader, text } from "../../local/shape.ts";
-import { statePath } from "../../local/state.ts";
 
 /** The server may add to an event, so only what every event has is checked. */
 const event: Reader<InboxEvent> = (value, path) => {
@@ -13,8 +13,8 @@ const event: Reader<InboxEvent> = (value, path) => {
   return { ...saved, id: amount(saved.id, path), kind: text(saved.kind, path), text: text(saved.text, path) };
 };
 
-/** Keeps a place for this process alone. Take it before reading the bookmark. */
-export async function lockBookmark(settings: Settings, reader: string[], whenHeld: string): Promise<Lock> {
+/** Keeps a place for this process alone. Take it before reading the position. */
+export async function lockPosition(settings: Settings, reader: string[], whenHeld: string): Promise<Lock> {
   const { takeLock } = await import("../../local/lock.ts");
   const path = `${statePath(settings, "wait", ...reader)}.lock`;
 
@@ -23,7 +23,7 @@ export async function lockBookmark(settings: Settings, reader: string[], whenHel
 }
 
 /** One reader's place in the inbox, kept between runs. */
-export class Bookmark {
+export class InboxPosition {
   readonly #file: string;
   #cursor: number | undefined;
   #unfinished: InboxEvent[];

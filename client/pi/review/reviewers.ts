@@ -1,23 +1,22 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Footer } from "../footer.ts";
-import type { Mailbox } from "../mailbox.ts";
-import { pickModel } from "./models.ts";
+import type { MessageQueue } from "../message-queue.ts";
 import { type Outcome, Reviewer } from "./reviewer.ts";
-import { readReviewSettings, readSystemPrompt } from "./settings.ts";
+import { pickModel, readReviewSettings, readSystemPrompt } from "./settings.ts";
 
 /** Marks each reviewer in the session file, so that a resumed conversation does not use an id twice. */
 const ENTRY_TYPE = "pullwire-reviewer";
 
 /** The reviewers of one conversation. */
-export class Panel {
+export class Reviewers {
   readonly #reviewers = new Map<string, Reviewer>();
   readonly #pi: ExtensionAPI;
-  readonly #mailbox: Mailbox;
+  readonly #messages: MessageQueue;
   readonly #footer: Footer;
 
-  constructor(pi: ExtensionAPI, mailbox: Mailbox, footer: Footer) {
+  constructor(pi: ExtensionAPI, messages: MessageQueue, footer: Footer) {
     this.#pi = pi;
-    this.#mailbox = mailbox;
+    this.#messages = messages;
     this.#footer = footer;
   }
 
@@ -37,7 +36,7 @@ export class Panel {
     const id = this.#nextId(ctx);
     const reviewer = new Reviewer(opened, (outcome) => {
       this.#showRunning();
-      this.#mailbox.post(() => ({ text: describe(id, model.name, outcome) }));
+      this.#messages.post(() => ({ text: describe(id, model.name, outcome) }));
     });
     this.#reviewers.set(id, reviewer);
 
@@ -64,7 +63,7 @@ export class Panel {
   }
 
   /** Ends every reviewer, and gives the ids of those that were at work. */
-  async dismiss(): Promise<string[]> {
+  async closeAll(): Promise<string[]> {
     const stopped = this.#running();
     const reviewers = [...this.#reviewers.values()];
     this.#reviewers.clear();

@@ -1,0 +1,167 @@
+import type { Board, BoardPull, Status } from "../../../worker/contract.ts";
+import type { Connection, Input } from "../connection.ts";
+import { reviewQueue } from "../review-queue.ts";
+import type { Toolbox } from "../toolbox.ts";
+import type { NextStep } from "./outcome.ts";
+
+/** What a flow is given for one pull request. */
+export interface Visit {
+  status: Status;
+  autonomy: "propose" | "auto";
+  /** For reading. Writes go through `act`. */
+  toolbox: Toolbox;
+  /** Calls a tool that may write, and notes its status. In a dry run, the visit ends here. */
+  act(tool: string, input?: Input): Promise<Answer>;
+}
+
+export interface Answer {
+  status: string;
+  reasons?: Status["blockers"];
+}
+
+export interface Flow {
+  /** Its open pull requests, as `owner/name#12`. Without `repo`, in every repository. */
+  list(toolbox: Toolbox, repo?: string): Promise<string[]>;
+  /** Takes the steps that need no model. Gives nothing for a pull request that is not this flow's business. */
+  visit(visit: Visit): Promise<NextStep | undefined>;
+}
+
+/** Refusals that time alone lifts. */
+export const TEMPORARY = ["ci-pending", "ci-grace", "mergeability-unknown", "changing"];
+
+export const merged: NextStep = { state: "merged", next: "Nothing is left to do." };
+export const closed: NextStep = { state: "closed", next: "It is no longer open. pr_status says how it ended." };
+
+export function isBlockedBy({ blockers }: Status, code: string): boolean {
+  return blockers.some((blocker) => blocker.code === code);
+}
+
+/** Who the pull request waits for, if anyone. Unknown mergeability is left to the gate, which asks GitHub again. */
+export function byTurn({ blockers, turn, next }: Status): NextStep | undefined {
+  if (blockers.every(({ code }) => code === "mergeability-unknown")) return undefined;
+  if (turn.who === "author") return { state: "needs-agent", next };
+
+  return { state: turn.who === "ci" || turn.who === "reviewer" ? "waiting" : "needs-person", next };
+}
+
+function explain({ reasons = [] }: Answer): string {
+  return reasons.map(({ detail }) => detail).join("; ");
+}
+
+/** Where `pr_stabilize` leaves a pull request, unless the sweep can go on with it. */
+export function afterStabilizing(answer: Answer): NextStep | undefined {
+  if (answer.status === "gone") return closed;
+  if (answer.status === "updated") return { state: "waiting", next: "Wait for CI on the updated branch." };
+
+  const underWay = answer.reasons?.some(({ code }) => code === "rebase-requested" || code === "update-pending");
+  if (underWay) return { state: "waiting", next: "Wait for the branch to be updated." };
+
+  return answer.status === "conflict" ? { state: "needs-agent", next: `Resolve this: ${explain(answer)}.` } : undefined;
+}
+
+/** Where the merge gate's answer leaves a pull request. */
+export function afterGate(answer: Answer): NextStep {
+  const { status, reasons = [] } = answer;
+
+  if (status === "merged" || status === "approved-and-merged") return merged;
+  if (status === "enqueued") return { state: "waiting", next: "Wait for the merge queue." };
+  if (reasons.length === 0) return { state: "needs-person", next: "Merge it, or sweep with --autonomy auto." };
+
+  const checksMayCome = reasons.some(({ code }) => code === "ci-grace");
+  const passing = reasons.every(({ code }) => TEMPORARY.includes(code) || (code === "no-checks" && checksMayCome));
+  return { state: passing ? "waiting" : "needs-person", next: `Not merged: ${explain(answer)}.` };
+}
+
+/** The open pull requests that the agent may see and that `keep` accepts, as `owner/name#12`. */
+export async function openPulls(
+  connection: Connection,
+  filter: { repo?: string; author?: string },
+  keep: (pull: BoardPull) => boolean = () => true,
+): Promise<string[]> {
+  const pulls: BoardPull[] = [];
+  const { repo = "", author = "" } = filter;
+  let cursor = "";
+
+  do {
+    const query = new URLSearchParams({ repo, author, cursor });
+    const page = await connection.api<Board>(`/api/dashboard?${query}`, { timeoutMs: 45_000 });
+
+    pulls.push(...page.pulls);
+    cursor = page.nextCursor ?? "";
+  } while (cursor);
+
+  return pulls.filter(keep).map((pull) => `${pull.repo}#${pull.number}`);
+}
+
+/** The gate's reasons for which a change needs a review. */
+const NOT_TRIVIAL = ["not-trivial", "guarded-path", "file-mode", "too-many-files", "too-many-lines"];
+
+/** My open pull requests: stabilize, expedite what is trivial, and have the rest reviewed. */
+export const requester: Flow = {
+  list: async ({ connection }, repo) => openPulls(connection, { repo, author: (await connection.identity()).login }),
+
+  async visit({ status, autonomy, act }) {
+    if (isBlockedBy(status, "draft")) return { state: "needs-person", next: "It is a draft, so it was left alone." };
+
+    const blocked = byTurn(status) ?? afterStabilizing(await act("pr_stabilize"));
+    if (blocked) return blocked;
+
+    const gate = await act("pr_expedite", { autonomy });
+    if (!gate.reasons?.some(({ code }) => NOT_TRIVIAL.includes(code))) return afterGate(gate);
+
+    const request = await act("pr_request_review");
+    if (request.status === "requested") return { state: "waiting", next: "Wait for the review." };
+    if (request.status !== "self-review-required") return { state: "needs-person", next: status.next };
+
+    return { state: "needs-agent", next: "Review the diff, then call pr_self_review and pr_request_review." };
+  },
+};
+
+/** My review queue, and the pull requests that I have reviewed and may have to review again. It only reads. */
+export const reviewer: Flow = {
+  async list(toolbox, repo) {
+    const [queue, underReview] = await Promise.all([
+      reviewQueue(toolbox, { repo }),
+      openPulls(toolbox.connection, { repo }, ({ labels }) => labels.includes("ai-review")),
+    ]);
+
+    return [...queue.map(({ pr }) => pr), ...underReview];
+  },
+
+  async visit({ status: { pr }, toolbox }) {
+    const [{ action, reason }, queue] = await Promise.all([
+      toolbox.json<{ action: string; reason: string }>("pr_watch", { pr }),
+      reviewQueue(toolbox, { repo: pr.split("#")[0] }),
+    ]);
+
+    if (action === "hold-for-human") return { state: "needs-person", next: reason };
+    if (action === "re-review" || queue.some((waiting) => waiting.pr === pr)) {
+      return { state: "needs-agent", next: "Claim it with review_claim, and review it." };
+    }
+
+    return action === "wait" ? { state: "waiting", next: "Wait for the author's fix." } : undefined;
+  },
+};
+
+/** Refusals that a rebase, and the CI that follows it, may lift. */
+const FIXED_BY_REBASE = [...TEMPORARY, "behind", "conflict", "merge-state", "no-checks"];
+
+/** The bots' upgrades: merge those that the gate lets through, and have those rebased that lack nothing else. */
+export const steward: Flow = {
+  // This only picks the candidates. The gate decides who is really a dependency bot.
+  list: ({ connection }, repo) =>
+    openPulls(connection, { repo }, ({ author }) => author.bot && /^(dependabot|renovate)\b/i.test(author.login)),
+
+  async visit({ status, autonomy, act }) {
+    if (isBlockedBy(status, "ci-failing"))
+      return { state: "needs-agent", next: "Find out why CI fails on the upgrade." };
+
+    const gate = await act("pr_approve_dep_upgrade", { autonomy });
+    const step = afterGate(gate);
+    const isOver = step.state === "merged" || gate.status === "enqueued";
+    if (isOver || gate.reasons?.some(({ code }) => !FIXED_BY_REBASE.includes(code))) return step;
+
+    const ciRuns = status.ci === "pending" ? byTurn(status) : undefined;
+    return afterStabilizing(await act("pr_stabilize")) ?? ciRuns ?? step;
+  },
+};
