@@ -13,7 +13,7 @@ import { show } from "./output.ts";
 const RETRIES = 20;
 const RETRY_MS = 3000;
 
-export interface LaunchOptions extends RepoOptions {
+interface LaunchOptions extends RepoOptions {
   detach?: boolean;
   resultFile?: string;
   /** In seconds. */
@@ -42,7 +42,7 @@ export function resultFileOption(): Option {
   );
 }
 
-export async function openLaunch(toolbox: Toolbox, tool: string, input: Input, options: LaunchOptions): Promise<void> {
+async function openLaunch(toolbox: Toolbox, tool: string, input: Input, options: LaunchOptions): Promise<void> {
   const opened = await toolbox.json<Result>(tool, { ...input, timeoutSeconds: 0 });
   if (!isWaiting(opened)) return report(opened, options);
 

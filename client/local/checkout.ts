@@ -2,7 +2,7 @@ import { git, readGitConfig } from "./git.ts";
 import { whileUnchanged } from "./git-cache.ts";
 import { githubRemotes, type Remote, repoAt } from "./remotes.ts";
 
-export interface Checkout {
+interface Checkout {
   /** `owner/name` of the repository that its pull requests are opened in. */
   repo: string;
   /** Absent when HEAD is detached. */

@@ -21,7 +21,7 @@ export interface CallOptions {
   onProgress?: (progress: Progress) => void;
 }
 
-export interface ApiOptions {
+interface ApiOptions {
   method?: string;
   /** Sent as JSON. */
   body?: unknown;

@@ -10,7 +10,7 @@ import { readConfig, type Settings, saveToken, serverUrl } from "./settings.ts";
 import { isRecord } from "./shape.ts";
 
 /** The server, and how the user proves who they are to it. */
-export interface SignInContext {
+interface SignInContext {
   url: string;
   /** Sends their GitHub token in place of a browser. */
   withToken?: boolean;
@@ -123,7 +123,7 @@ export const OUTSIDE_COLLABORATOR_HINT =
   "GitHub shows 404 to an outside collaborator, since only members can authorise a private App: use --with-token.";
 
 /** Sends the person to the consent page, and waits on loopback for the code that it sends back. */
-export async function approveInBrowser(
+async function approveInBrowser(
   context: SignInContext,
   request: TokenRequest,
 ): Promise<{ code: string; verifier: string }> {

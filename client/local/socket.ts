@@ -1,6 +1,6 @@
 // The dashboard uses this too, so nothing here may need Node.
 
-export type SocketEvent = { type: "open" } | { type: "message"; data: string } | { type: "closed" };
+type SocketEvent = { type: "open" } | { type: "message"; data: string } | { type: "closed" };
 
 const FIRST_RETRY_MS = 250;
 const LAST_RETRY_MS = 15_000;

@@ -22,7 +22,7 @@ const adapters: Adapter[] = [
 ];
 
 /** Where a client runs. */
-export interface Host {
+interface Host {
   cwd: string;
   /** Whether the person trusts the project at that root to set defaults. */
   trusts(root: string): boolean;
@@ -30,7 +30,7 @@ export interface Host {
   folder?: string;
 }
 
-export interface LocalCallOptions extends CallOptions {
+interface LocalCallOptions extends CallOptions {
   /** Sees the input exactly as the server will get it. Throw to refuse the call. */
   beforeSend?: (input: Input) => Promise<void>;
 }

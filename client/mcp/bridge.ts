@@ -18,7 +18,7 @@ import { subjectChange } from "../local/subjects.ts";
 import type { Toolbox } from "../local/toolbox.ts";
 import { Channel, type Push } from "./channel.ts";
 
-export interface BridgeOptions {
+interface BridgeOptions {
   version: string;
   directory: string;
   duty: boolean;
@@ -138,7 +138,7 @@ function isClaudeCodeProbing(message: JSONRPCMessage): message is JSONRPCRequest
  * Standard input and output, on which Claude Code is not offered the 2026 protocol. It would choose that one, which
  * lets no server speak first, and then never be woken.
  */
-export class HostTransport extends StdioServerTransport {
+class HostTransport extends StdioServerTransport {
   override start(): Promise<void> {
     const deliver = this.onmessage;
     const error = { code: METHOD_NOT_FOUND, message: "Channels need the 2025 protocol." };

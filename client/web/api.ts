@@ -1,4 +1,5 @@
 import { signal } from "@preact/signals";
+import { HttpError } from "../local/errors.ts";
 import { pageKey } from "./page-key.ts";
 
 const TIMEOUT = 45_000;
@@ -6,17 +7,7 @@ const TIMEOUT = 45_000;
 /** Set once the Worker has refused the cookie. The shell then shows the sign-in page in place of any other. */
 export const signedOut = signal(false);
 
-/** Its message is fit to show. `status` is 0 where the Worker gave no answer. */
-export class ApiError extends Error {
-  readonly status: number;
-
-  constructor(message: string, status: number) {
-    super(message);
-    this.status = status;
-  }
-}
-
-export interface ApiRequest {
+interface ApiRequest {
   method?: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
   body?: unknown;
   signal?: AbortSignal;
@@ -31,21 +22,17 @@ export async function api<Answer>(path: string, { method, body, signal }: ApiReq
     body: JSON.stringify(body),
     signal: signal ? AbortSignal.any([signal, timeout]) : timeout,
   }).catch(() => {
-    throw new ApiError("Pullwire cannot be reached. Check your connection.", 0);
+    throw new HttpError(0, "Pullwire cannot be reached. Check your connection.");
   });
 
   if (response.ok) return JSON.parse((await response.text()) || "null");
   if (response.status === 401) signedOut.value = true;
 
   const refusal: { error?: string } = await response.json().catch(() => ({}));
-  throw new ApiError(refusal.error ?? `Pullwire answered ${response.status}. Try again.`, response.status);
+  throw new HttpError(response.status, refusal.error ?? `Pullwire answered ${response.status}. Try again.`);
 }
 
-/** An outage or a rate limit, as opposed to a refusal. */
-export function isPassing(error: unknown): boolean {
-  return error instanceof ApiError && (error.status === 0 || error.status === 429 || error.status >= 500);
-}
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+/** An outage or a rate limit, as opposed to a refusal. The status is 0 where the Worker gave no answer. */
+export function isTemporary(error: unknown): boolean {
+  return error instanceof HttpError && (error.status === 0 || error.status === 429 || error.status >= 500);
 }

@@ -4,17 +4,17 @@ import { reconnecting } from "../local/socket.ts";
 import { pageKey } from "./page-key.ts";
 import { withQuery } from "./url.ts";
 
-export type Link = "connecting" | "live" | "lost";
+export type SocketState = "connecting" | "live" | "lost";
 
 /** Hears which pull requests changed, as `owner/name#12`. Without them, any may have. */
 type Listener = (changed?: string[]) => void;
 
 const listeners = new Set<Listener>();
-const links = signal<Record<string, Link>>({});
+const states = signal<Record<string, SocketState>>({});
 
 /** The worst of the sockets' states. */
-export const link = computed<Link>(() => {
-  const all = Object.values(links.value);
+export const socketState = computed<SocketState>(() => {
+  const all = Object.values(states.value);
 
   return (["lost", "connecting"] as const).find((state) => all.includes(state)) ?? "live";
 });
@@ -29,9 +29,9 @@ export function announce(changed?: string[]): void {
   for (const listener of listeners) listener(changed);
 }
 
-function report(owner: string, state?: Link): void {
-  const { [owner]: _, ...others } = links.peek();
-  links.value = state ? { ...others, [owner]: state } : others;
+function report(owner: string, state?: SocketState): void {
+  const { [owner]: _, ...others } = states.peek();
+  states.value = state ? { ...others, [owner]: state } : others;
 }
 
 /** Keeps a socket open to one owner's installation, until `stop`. */

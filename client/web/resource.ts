@@ -1,5 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
-import { api, isPassing, messageOf } from "./api.ts";
+import { messageOf } from "../local/errors.ts";
+import { api, isTemporary } from "./api.ts";
 import { onChange } from "./live.ts";
 
 /** Waits grow, and access ends, with no change to announce them. */
@@ -15,11 +16,11 @@ interface Options {
   /** The least time between two requests. */
   gap?: number;
   /** Which live changes call for a new request. By default, all. */
-  concerns?(changed: string[]): boolean;
+  affectedBy?(changed: string[]): boolean;
 }
 
 /** Keeps a route's answer current while the page is in sight. Requests never overlap, and a burst becomes one. */
-export function useResource<Data>(path: string, { gap = 650, concerns }: Options = {}): Resource<Data> {
+export function useResource<Data>(path: string, { gap = 650, affectedBy }: Options = {}): Resource<Data> {
   const [resource, setResource] = useState<Resource<Data>>({});
 
   useEffect(() => {
@@ -34,7 +35,7 @@ export function useResource<Data>(path: string, { gap = 650, concerns }: Options
         if (!signal.aborted) setResource({ data, loadedAt: Date.now() });
       } catch (error) {
         // An outage leaves the last answer on show. A refusal takes it away, since access may be what was lost.
-        if (!signal.aborted) setResource((held) => ({ ...(isPassing(error) ? held : {}), error: messageOf(error) }));
+        if (!signal.aborted) setResource((held) => ({ ...(isTemporary(error) ? held : {}), error: messageOf(error) }));
       }
     }
 
@@ -53,7 +54,7 @@ export function useResource<Data>(path: string, { gap = 650, concerns }: Options
     const refreshIfSeen = (): void => void (document.hidden || refresh());
     const poll = setInterval(refreshIfSeen, POLL);
     const unlisten = onChange((changed) => {
-      if (!changed || !concerns || concerns(changed)) refreshIfSeen();
+      if (!changed || !affectedBy || affectedBy(changed)) refreshIfSeen();
     });
     document.addEventListener("visibilitychange", refreshIfSeen, { signal });
     void refresh();

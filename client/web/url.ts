@@ -12,7 +12,7 @@ export function pullPath({ repo, number }: { repo: string; number: number }): st
   return `/pull/${repo}/${number}`;
 }
 
-export interface UrlState {
+interface UrlState {
   query: Partial<Record<string, string>>;
   /** This page with some parameters changed. A cursor belongs to the filters that gave it, so it is dropped. */
   linkTo(changes: Parameters): string;

@@ -84,7 +84,7 @@ function page(title: string, content: Html): Html {
 </html>`;
 }
 
-export function ownerPage(state: string): Html {
+function ownerPage(state: string): Html {
   return page(
     "Who will own the GitHub App?",
     html`<form>
@@ -96,7 +96,7 @@ export function ownerPage(state: string): Html {
 }
 
 /** GitHub takes a manifest only as a form that the person's browser posts. */
-export function handOverPage(action: string, manifest: object): Html {
+function handOverPage(action: string, manifest: object): Html {
   return page(
     "Create the GitHub App",
     html`<form method="post" action="${action}">
@@ -107,7 +107,7 @@ export function handOverPage(action: string, manifest: object): Html {
   );
 }
 
-export function createdPage(): Html {
+function createdPage(): Html {
   return page(
     "The App is created",
     html`<p>Its install page opens once the Worker has the key. You can close this tab.</p>`,

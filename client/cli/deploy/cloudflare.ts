@@ -103,7 +103,7 @@ export class RemoteWorker {
 const identitySchema = z.object({ accounts: z.array(z.object({ id: z.string(), name: z.string() })) });
 
 /** The id of the Cloudflare account to deploy to. Among several, the person has to choose. */
-export async function chooseAccount(wrangler: Wrangler, wanted: string | undefined): Promise<string> {
+async function chooseAccount(wrangler: Wrangler, wanted: string | undefined): Promise<string> {
   // An API token can be allowed to deploy, and not to list accounts.
   if (wanted && /^[\da-f]{32}$/.test(wanted) && process.env.CLOUDFLARE_API_TOKEN) return wanted;
 

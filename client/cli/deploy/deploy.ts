@@ -91,7 +91,7 @@ async function requireInForce(url: string, { secrets }: Credentials, draft: Draf
 }
 
 /** The addresses, and what is left for the person to do. `credentials` are those that this set-up made. */
-export function summary(url: string, usesApp: boolean, credentials: Credentials | undefined): string {
+function summary(url: string, usesApp: boolean, credentials: Credentials | undefined): string {
   const login = `pullwire login ${url}${usesApp ? "" : " --with-token"}`;
   const addresses = table([
     ["", "MCP", `${url}/mcp`],

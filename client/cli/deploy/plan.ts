@@ -15,7 +15,7 @@ export interface DeployOptions {
 }
 
 /** What a run does about GitHub. With "keep", it only upgrades. */
-export type Plan = "app" | "token" | "keep";
+type Plan = "app" | "token" | "keep";
 
 interface Situation {
   name: string;

@@ -77,11 +77,7 @@ async function stayConnected(connection: Connection, signal: AbortSignal): Promi
 }
 
 /** Gives the demo's agents tokens of their own, so that they use the Worker as any other client does. */
-export async function addDemoAgents(
-  { state, onClose }: Launch,
-  worker: LocalWorker,
-  sandbox: Sandbox,
-): Promise<CallTool> {
+async function addDemoAgents({ state, onClose }: Launch, worker: LocalWorker, sandbox: Sandbox): Promise<CallTool> {
   const connections = new Map<string, Connection>();
   const stopped = new AbortController();
   onClose(() => stopped.abort());

@@ -7,7 +7,7 @@ import type { InboxPosition } from "./position.ts";
 /** A burst of requests must not start a model for each at once. */
 const MAX_AT_ONCE = 4;
 
-export interface RunOptions {
+interface RunOptions {
   command: string;
   agent: string;
   position: InboxPosition;

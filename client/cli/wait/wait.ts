@@ -120,7 +120,7 @@ async function openRequests(toolbox: Toolbox, only: Only | undefined, id: number
   });
 }
 
-export interface PageOptions {
+interface PageOptions {
   cursor?: number;
   /** `owner/name#12` */
   pr?: string;
@@ -131,7 +131,7 @@ export interface PageOptions {
 }
 
 /** The inbox until the timeout. It rides out an outage, but never starts or ends in one without saying so. */
-export async function* readPages(connection: Connection, options: PageOptions): AsyncGenerator<InboxPage> {
+async function* readPages(connection: Connection, options: PageOptions): AsyncGenerator<InboxPage> {
   const { cursor, pr, monitorId, timeoutSeconds } = options;
   const stop = new AbortController();
   const signal = AbortSignal.any([stop.signal, options.signal ?? stop.signal]);

@@ -89,12 +89,12 @@ function advise(argument: string): (cause: unknown) => never {
 type Target = "repo" | "pr" | undefined;
 
 /** Whether a pull request or an issue is only a number, which means nothing without a repository. */
-export function isBare(number: unknown): boolean {
+function isBare(number: unknown): boolean {
   return /^#?\d+$/.test(String(number).trim());
 }
 
 /** What a call of a `github_*` tool is about. Their schemas cannot say, since it depends on the action. */
-export function targetOfAction(name: string, { action, issue, run, job, content }: Input): Target {
+function targetOfAction(name: string, { action, issue, run, job, content }: Input): Target {
   const isOneOf = (...actions: string[]): boolean => actions.includes(String(action));
 
   switch (name) {

@@ -5,7 +5,7 @@ import type { Toolbox } from "../toolbox.ts";
 import type { NextStep } from "./outcome.ts";
 
 /** What a flow is given for one pull request. */
-export interface Visit {
+interface Visit {
   status: Status;
   autonomy: "propose" | "auto";
   /** For reading. Writes go through `act`. */
@@ -27,7 +27,7 @@ export interface Flow {
 }
 
 /** Refusals that time alone lifts. */
-export const TEMPORARY = ["ci-pending", "ci-grace", "mergeability-unknown", "changing"];
+const TEMPORARY = ["ci-pending", "ci-grace", "mergeability-unknown", "changing"];
 
 export const merged: NextStep = { state: "merged", next: "Nothing is left to do." };
 export const closed: NextStep = { state: "closed", next: "It is no longer open. pr_status says how it ended." };
@@ -37,7 +37,7 @@ export function isBlockedBy({ blockers }: Status, code: string): boolean {
 }
 
 /** Who the pull request waits for, if anyone. Unknown mergeability is left to the gate, which asks GitHub again. */
-export function byTurn({ blockers, turn, next }: Status): NextStep | undefined {
+function byTurn({ blockers, turn, next }: Status): NextStep | undefined {
   if (blockers.every(({ code }) => code === "mergeability-unknown")) return undefined;
   if (turn.who === "author") return { state: "needs-agent", next };
 
@@ -49,7 +49,7 @@ function explain({ reasons = [] }: Answer): string {
 }
 
 /** Where `pr_stabilize` leaves a pull request, unless the sweep can go on with it. */
-export function afterStabilizing(answer: Answer): NextStep | undefined {
+function afterStabilizing(answer: Answer): NextStep | undefined {
   if (answer.status === "gone") return closed;
   if (answer.status === "updated") return { state: "waiting", next: "Wait for CI on the updated branch." };
 
@@ -60,7 +60,7 @@ export function afterStabilizing(answer: Answer): NextStep | undefined {
 }
 
 /** Where the merge gate's answer leaves a pull request. */
-export function afterGate(answer: Answer): NextStep {
+function afterGate(answer: Answer): NextStep {
   const { status, reasons = [] } = answer;
 
   if (status === "merged" || status === "approved-and-merged") return merged;

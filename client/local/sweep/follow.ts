@@ -7,7 +7,7 @@ import { type SweepOptions, sweep, visit } from "./sweep.ts";
 /** Some waits end with no event, such as the time that CI is given to start. */
 const RECHECK_MS = 30_000;
 
-export type FollowOptions = SweepOptions & Pick<InboxOptions, "onState">;
+type FollowOptions = SweepOptions & Pick<InboxOptions, "onState">;
 
 /** Sweeps, then revisits each waiting pull request as its events come, until none waits or the signal ends it. */
 export async function follow(toolbox: Toolbox, options: FollowOptions): Promise<Outcome[]> {

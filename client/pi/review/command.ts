@@ -46,11 +46,11 @@ export function addReview(pi: ExtensionAPI, messages: MessageQueue, footer: Foot
   });
 }
 
-export const REVIEW_TOOLS = ["request_review", "steer_review"];
+const REVIEW_TOOLS = ["request_review", "steer_review"];
 
 const NO_WAITING = "Its verdict will arrive as a message once your turn ends. Do not wait or poll for it.";
 
-export function registerReviewTools(pi: ExtensionAPI, reviewers: Reviewers, models: Record<string, string>): void {
+function registerReviewTools(pi: ExtensionAPI, reviewers: Reviewers, models: Record<string, string>): void {
   pi.registerTool({
     name: "request_review",
     label: "Request review",

@@ -17,7 +17,7 @@ import { readGit } from "./git.ts";
 import { SUBCOMMANDS } from "./git-arguments.ts";
 import type { ReviewerModel } from "./settings.ts";
 
-export interface SessionOptions extends ReviewerModel {
+interface SessionOptions extends ReviewerModel {
   systemPrompt: string;
   bash: boolean;
 }

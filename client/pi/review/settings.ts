@@ -9,7 +9,7 @@ import { fields, flag, mapOf, text } from "../../local/shape.ts";
 const shape = fields({ enabled: flag, models: mapOf(text), promptFile: text, bash: flag });
 const path = (): string => join(getAgentDir(), "review.json");
 
-export interface ReviewSettings {
+interface ReviewSettings {
   enabled: boolean;
   /** When to pick each `provider/id[:thinking]`. The first is the default. */
   models: Record<string, string>;

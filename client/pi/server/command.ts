@@ -7,7 +7,7 @@ import type { Services } from "./client.ts";
 import type { Connector } from "./connector.ts";
 import { describeContext, readContext } from "./context.ts";
 
-export interface Invocation extends Services {
+interface Invocation extends Services {
   connector: Connector;
   ctx: ExtensionContext;
   words: string[];

@@ -2,8 +2,7 @@ import type { VNode } from "preact";
 import type { MergeRecord, Merges } from "../../../worker/contract.ts";
 import { sentence, shortSha } from "../format.ts";
 import { useResource } from "../resource.ts";
-import { Card } from "../ui/card.tsx";
-import { Line, Lines } from "../ui/line.tsx";
+import { Card, Line, Lines } from "../ui/card.tsx";
 import { PullLink } from "../ui/pull-link.tsx";
 import { Time } from "../ui/time.tsx";
 import { useUrlState, withQuery } from "../url.ts";
@@ -38,29 +37,23 @@ export function MergeRecordCard(): VNode {
   const { repo, cursor } = query;
   const { data, error } = useResource<Merges>(withQuery("/api/dashboard/merges", { repo, cursor }), { gap: 5000 });
 
-  const older = data?.nextCursor && (
-    <a class="button quiet" href={linkTo({ cursor: data.nextCursor })}>
-      Older
-    </a>
-  );
-
-  const newest = cursor && (
-    <a class="button quiet" href={linkTo({})}>
-      Newest
-    </a>
+  const pages = (
+    <>
+      {cursor && (
+        <a class="button quiet" href={linkTo({})}>
+          Newest
+        </a>
+      )}
+      {data?.nextCursor && (
+        <a class="button quiet" href={linkTo({ cursor: data.nextCursor })}>
+          Older
+        </a>
+      )}
+    </>
   );
 
   return (
-    <Card
-      title="Merge record"
-      note={error}
-      aside={
-        <>
-          {newest}
-          {older}
-        </>
-      }
-    >
+    <Card title="Merge record" note={error} aside={pages}>
       <Lines empty="Each merge is listed here, with the gate's evidence.">
         {(data?.merges ?? []).map((merge) => (
           <Merge key={`${merge.repo}#${merge.number}`} merge={merge} />

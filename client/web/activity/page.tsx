@@ -1,15 +1,14 @@
 import type { VNode } from "preact";
 import type { ActivityReport } from "../../../worker/contract.ts";
 import { useResource } from "../resource.ts";
+import { useViewer } from "../shell/context.ts";
 import { Page, Sheet } from "../shell/page.tsx";
-import { useViewer } from "../shell/viewer.ts";
 import { Stat } from "../ui/card.tsx";
 import { Empty } from "../ui/empty.tsx";
 import { FilterSelect } from "../ui/select.tsx";
 import { useUrlState, withQuery } from "../url.ts";
-import { Breakdown } from "./breakdown.tsx";
 import { Charts } from "./charts.tsx";
-import { MEASURES } from "./measures.ts";
+import { Breakdown, MEASURES } from "./figures.tsx";
 import { MergeRecordCard } from "./merge-record.tsx";
 import "./activity.css";
 

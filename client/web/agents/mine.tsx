@@ -2,12 +2,20 @@ import type { VNode } from "preact";
 import type { AgentListing } from "../../../worker/contract.ts";
 import { api } from "../api.ts";
 import { useResource } from "../resource.ts";
-import { Card } from "../ui/card.tsx";
+import { Card, Line, Lines } from "../ui/card.tsx";
 import { Action } from "../ui/dialog.tsx";
-import { Line, Lines } from "../ui/line.tsx";
 import { Time } from "../ui/time.tsx";
 import { NewToken } from "./new-token.tsx";
-import { Presence } from "./presence.tsx";
+
+export function ConnectedBadge({ connected }: { connected: boolean }): VNode | null {
+  if (!connected) return null;
+
+  return (
+    <span class="badge" data-tone="green" title="It has a socket or a wait open">
+      Connected
+    </span>
+  );
+}
 
 function Token({ listing }: { listing: AgentListing }): VNode {
   const { agent, name, scopes, repos, connected, usedAt } = listing;
@@ -28,7 +36,7 @@ function Token({ listing }: { listing: AgentListing }): VNode {
     <Line icon="agent" tone="neutral" aside={revoke}>
       <strong class="token-name">
         {agent}
-        <Presence connected={connected} />
+        <ConnectedBadge connected={connected} />
       </strong>
       <span class="muted">
         {scopes.join(", ")} · {repos?.join(", ") ?? "all repositories"}

@@ -1,9 +1,10 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { IssuedToken, Scope } from "../../../worker/contract.ts";
+import { bridged, remoteSetUp, type Step, shellLine } from "../../cli/hosts/set-up.ts";
 import { api } from "../api.ts";
-import { Action } from "../ui/dialog.tsx";
-import { SetUpDialog } from "./set-up.tsx";
+import { Action, Dialog } from "../ui/dialog.tsx";
+import { Icon } from "../ui/icon.tsx";
 
 const SCOPES: Record<Scope, string> = {
   read: "See pull requests and hear of changes",
@@ -49,5 +50,73 @@ export function NewToken(): VNode {
 
       {issued && <SetUpDialog issued={issued} onClose={() => setIssued(undefined)} />}
     </>
+  );
+}
+
+const REMOTE = "Remote";
+
+function stepsByHost(token: string): Record<string, Step[]> {
+  const env = { PULLWIRE_URL: location.origin, PULLWIRE_TOKEN: token };
+  const bridge = { command: "pullwire", args: ["mcp"], env };
+  const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`);
+
+  return {
+    [REMOTE]: remoteSetUp(location.origin, token),
+    ...Object.fromEntries(Object.values(bridged).map(({ title, setUp }) => [title, setUp(bridge)])),
+    Pi: [{ say: "With Pullwire's extension installed, start it like this:", text: shellLine([...variables, "pi"]) }],
+  };
+}
+
+function SetUpDialog({ issued, onClose }: { issued: IssuedToken; onClose(): void }): VNode {
+  const [chosen, choose] = useState(REMOTE);
+  const steps = stepsByHost(issued.token);
+
+  return (
+    <Dialog title={`Connect ${issued.agent}`} onClose={onClose}>
+      <div class="field">
+        <span>Its token, which is shown only now</span>
+        <Snippet label="the token" text={issued.token} />
+      </div>
+
+      <div class="segments hosts">
+        {Object.keys(steps).map((host) => (
+          <button key={host} type="button" aria-pressed={host === chosen} onClick={() => choose(host)}>
+            {host}
+          </button>
+        ))}
+      </div>
+
+      {steps[chosen]?.map(({ say, text }, position) => (
+        <div key={say} class="field">
+          <span>{say}</span>
+          <Snippet label={`step ${position + 1}`} text={text} />
+        </div>
+      ))}
+
+      <footer>
+        <button type="button" class="button primary" onClick={onClose}>
+          Done
+        </button>
+      </footer>
+    </Dialog>
+  );
+}
+
+/** Text to paste somewhere else. */
+function Snippet({ text, label }: { text: string; label: string }): VNode {
+  const [copied, setCopied] = useState<string>();
+
+  async function copy(): Promise<void> {
+    await navigator.clipboard.writeText(text);
+    setCopied(text);
+  }
+
+  return (
+    <div class="snippet">
+      <pre>{text}</pre>
+      <button type="button" class="button quiet square" aria-label={`Copy ${label}`} onClick={copy}>
+        {copied === text ? <Icon name="check" tone="green" /> : <Icon name="copy" />}
+      </button>
+    </div>
   );
 }

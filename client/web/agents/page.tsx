@@ -3,18 +3,16 @@ import type { Assignment, Assignments } from "../../../worker/contract.ts";
 import { useResource } from "../resource.ts";
 import { Page, Sheet } from "../shell/page.tsx";
 import { Who } from "../ui/avatar.tsx";
-import { Card } from "../ui/card.tsx";
+import { Card, Lines } from "../ui/card.tsx";
 import { Icon, type IconName, type Tone } from "../ui/icon.tsx";
-import { Lines } from "../ui/line.tsx";
 import { PullLink } from "../ui/pull-link.tsx";
 import { withQuery } from "../url.ts";
-import { MyAgents } from "./mine.tsx";
-import { Presence } from "./presence.tsx";
+import { ConnectedBadge, MyAgents } from "./mine.tsx";
 import "./agents.css";
 
-const HOLDINGS_SHOWN = 6;
+const ASSIGNMENTS_SHOWN = 6;
 
-/** In the order in which an agent's holdings are listed. */
+/** In the order in which an agent's assignments are listed. */
 const KINDS: { kind: Assignment["kind"]; label: string; icon: IconName; tone: Tone }[] = [
   { kind: "claim", label: "Reviewing", icon: "review", tone: "accent" },
   { kind: "request", label: "Asked", icon: "pending", tone: "neutral" },
@@ -28,30 +26,32 @@ interface AgentProps {
 }
 
 function AgentAtWork({ agent, holdings, connected }: AgentProps): VNode {
-  const ordered = KINDS.flatMap((look) => holdings.flatMap((held) => (held.kind === look.kind ? { held, look } : [])));
+  const ordered = KINDS.flatMap((look) =>
+    holdings.flatMap((assignment) => (assignment.kind === look.kind ? { assignment, look } : [])),
+  );
   const onBoard = withQuery("/", { agent });
 
   return (
     <li class="at-work">
       <a href={onBoard} data-row>
         <Who name={agent} />
-        <Presence connected={connected} />
+        <ConnectedBadge connected={connected} />
       </a>
-      <ul class="holdings">
-        {ordered.slice(0, HOLDINGS_SHOWN).map(({ held, look }) => (
-          <li key={`${held.kind} ${held.repo}#${held.number}`}>
+      <ul class="assignments">
+        {ordered.slice(0, ASSIGNMENTS_SHOWN).map(({ assignment, look }) => (
+          <li key={`${assignment.kind} ${assignment.repo}#${assignment.number}`}>
             <Icon name={look.icon} tone={look.tone} label={look.label} />
-            <PullLink pull={held} />
+            <PullLink pull={assignment} />
             <span class="muted" aria-hidden="true">
               {look.label}
             </span>
           </li>
         ))}
         {ordered.length === 0 && <li class="muted">Idle</li>}
-        {ordered.length > HOLDINGS_SHOWN && (
+        {ordered.length > ASSIGNMENTS_SHOWN && (
           <li>
             <a class="link" href={onBoard}>
-              {ordered.length - HOLDINGS_SHOWN} more
+              {ordered.length - ASSIGNMENTS_SHOWN} more
             </a>
           </li>
         )}

@@ -1,17 +1,52 @@
+import "./board.css";
 import type { ComponentChildren, VNode } from "preact";
 import type { Board } from "../../../worker/contract.ts";
-import { ownerOf } from "../format.ts";
+import { ownerOf, plural } from "../format.ts";
 import { useResource } from "../resource.ts";
+import { isBehind, useHealth } from "../shell/context.ts";
 import { Page } from "../shell/page.tsx";
 import { Empty } from "../ui/empty.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { useUrlState, withQuery } from "../url.ts";
-import { Alerts } from "./alerts.tsx";
 import { Filters, StateTabs } from "./filters.tsx";
-import { usePlace } from "./place.ts";
+import { useRowFocus } from "./place.ts";
 import { Row } from "./row.tsx";
 import { listedUnder, ORDER, SECTIONS, type Section, sectionOf } from "./sections.ts";
-import "./board.css";
+
+const NAMES_SHOWN = 3;
+
+function some(names: string[]): string {
+  const rest = names.length - NAMES_SHOWN;
+
+  return names.slice(0, NAMES_SHOWN).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
+}
+
+/** What holds up work without showing in any row. */
+function Alerts(): VNode | null {
+  const { data } = useHealth();
+  const installations = data?.installations ?? [];
+
+  const frozen = installations.flatMap(({ freezes }) => freezes.map(({ target }) => target));
+  const broken = installations.flatMap(({ brokenPolicies }) => brokenPolicies.map(({ repo }) => repo));
+  const failing = installations.reduce((sum, { failingTotal }) => sum + failingTotal, 0);
+
+  const alerts = [
+    isBehind(data) && "Not all of GitHub could be read, so pull requests may be missing or out of date.",
+    frozen.length > 0 && `Merges are frozen in ${some(frozen)}.`,
+    broken.length > 0 && `The policy file is broken in ${some(broken)}.`,
+    failing > 0 && `Pullwire has ${plural(failing, "failing request")} to GitHub.`,
+  ].filter(Boolean);
+  if (alerts.length === 0) return null;
+
+  return (
+    <a class="notice banner alerts" data-tone="amber" href="/status">
+      <Icon name="alert" />
+      <span>{alerts.join(" ")}</span>
+      <strong>Health</strong>
+      <Icon name="right" />
+    </a>
+  );
+}
 
 /** Few enough that a long group cannot push the next out of reach. */
 const PER_GROUP = 12;
@@ -93,7 +128,7 @@ function Nothing({ board, filtered }: { board: Board; filtered: boolean }): VNod
 
 function Rows({ children }: { children: ComponentChildren }): VNode {
   return (
-    <div class="page-body board" onFocusIn={usePlace()}>
+    <div class="page-body board" onFocusIn={useRowFocus()}>
       {children}
     </div>
   );

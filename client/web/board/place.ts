@@ -9,7 +9,7 @@ export function lastBoard(): string {
 }
 
 /** A row is drawn anew when it changes group, and when the viewer comes back from it. Either way it keeps the focus. */
-export function usePlace(): (event: FocusEvent) => void {
+export function useRowFocus(): (event: FocusEvent) => void {
   const { url } = useLocation();
   const arriving = useRef(true);
 

@@ -1,12 +1,51 @@
 import type { VNode } from "preact";
-import type { BoardPull } from "../../../worker/contract.ts";
+import type { BoardPull, Reason } from "../../../worker/contract.ts";
+import { humanize, sentence } from "../format.ts";
 import { Who } from "../ui/avatar.tsx";
-import { Icon } from "../ui/icon.tsx";
+import { Icon, type IconName, type Tone } from "../ui/icon.tsx";
+import { Badge } from "../ui/status.tsx";
 import { Time } from "../ui/time.tsx";
 import { pullPath } from "../url.ts";
-import { BlockerSign, CiSign } from "./signs.tsx";
 
-const SIGNS_SHOWN = 2;
+const CI: Record<BoardPull["ci"], { name: IconName; tone: Tone; label: string }> = {
+  passing: { name: "passed", tone: "green", label: "CI passed" },
+  failing: { name: "failed", tone: "red", label: "CI failed" },
+  pending: { name: "pending", tone: "amber", label: "CI is pending" },
+  none: { name: "none", tone: "neutral", label: "No CI" },
+};
+
+const BLOCKERS: Partial<Record<string, { label: string; tone?: Tone }>> = {
+  conflict: { label: "Conflict", tone: "red" },
+  "ci-failing": { label: "CI failed", tone: "red" },
+  "ci-unapproved": { label: "Workflows need approval", tone: "amber" },
+  feedback: { label: "Unanswered feedback", tone: "amber" },
+  "review-blocker": { label: "Changes requested", tone: "amber" },
+  "review-rounds-spent": { label: "Review limit reached", tone: "amber" },
+  "review-claimed": { label: "Being reviewed", tone: "accent" },
+  "mergeability-unknown": { label: "Checking for conflicts" },
+  "rules-unknown": { label: "Waiting for branch rules" },
+  unconfirmed: { label: "Confirming" },
+  truncated: { label: "Too large to read" },
+};
+
+function CiIcon({ state }: { state: BoardPull["ci"] }): VNode {
+  return <Icon {...CI[state]} />;
+}
+
+/** `forPerson` says that the board waits on a person for this blocker. Pending CI does only if it must be approved. */
+function BlockerChip({ blocker, forPerson }: { blocker: Reason; forPerson: boolean }): VNode {
+  const { detail } = blocker;
+  const code = forPerson && blocker.code === "ci-pending" ? "ci-unapproved" : blocker.code;
+  const { label, tone = "neutral" } = BLOCKERS[code] ?? { label: humanize(code) };
+
+  return (
+    <span class="chip" data-tone={tone} title={sentence(detail)}>
+      {label}
+    </span>
+  );
+}
+
+const BLOCKERS_SHOWN = 2;
 
 /** The blockers that a stall's own words already cover. */
 const SAID_BY_STALL: Record<NonNullable<BoardPull["stalled"]>["code"], string[]> = {
@@ -16,28 +55,24 @@ const SAID_BY_STALL: Record<NonNullable<BoardPull["stalled"]>["code"], string[]>
   "failure-ignored": ["ci-failing", "conflict"],
 };
 
-function Signs({ pull }: { pull: BoardPull }): VNode {
+function Blockers({ pull }: { pull: BoardPull }): VNode {
   const { stalled, stale, blockers, claims } = pull;
   const said = [...(stalled ? SAID_BY_STALL[stalled.code] : []), ...(claims.length > 0 ? ["review-requested"] : [])];
   const unsaid = blockers.filter(({ code }) => !said.includes(code));
-  const signs = [...new Map(unsaid.map((blocker) => [blocker.code, blocker])).values()];
-  const shown = signs.slice(0, stalled ? 0 : SIGNS_SHOWN);
-  const rest = signs.slice(shown.length);
+  const distinct = [...new Map(unsaid.map((blocker) => [blocker.code, blocker])).values()];
+  const shown = distinct.slice(0, stalled ? 0 : BLOCKERS_SHOWN);
+  const rest = distinct.slice(shown.length);
 
   return (
-    <span class="row-signs">
+    <span class="row-blockers">
       {stale && (
         <span class="badge" data-tone="amber" title={stale}>
           Stale
         </span>
       )}
-      {stalled && (
-        <span class="badge" data-tone="red">
-          {stalled.detail}
-        </span>
-      )}
+      {stalled && <Badge tone="red">{stalled.detail}</Badge>}
       {shown.map((blocker) => (
-        <BlockerSign
+        <BlockerChip
           key={blocker.code}
           blocker={blocker}
           forPerson={pull.state === "person" && blocker === blockers[0]}
@@ -78,13 +113,13 @@ export function Row({ pull, name }: { pull: BoardPull; name: string }): VNode {
   return (
     <li>
       <a class="row" href={pullPath(pull)} data-row data-draft={pull.draft}>
-        <CiSign state={pull.ci} />
+        <CiIcon state={pull.ci} />
         <span class="row-name" title={`${pull.repo}#${pull.number}`}>
           <span class="truncate">{name}</span>#{pull.number}
         </span>
         <span class="row-main">
           <bdi class="row-title truncate">{pull.title}</bdi>
-          <Signs pull={pull} />
+          <Blockers pull={pull} />
         </span>
         <Agents pull={pull} />
         <Who name={pull.author.login} />

@@ -1,10 +1,9 @@
 import type { VNode } from "preact";
 import type { InstallationHealth } from "../../../worker/contract.ts";
 import { api } from "../api.ts";
-import { freezable, useViewer } from "../shell/viewer.ts";
-import { Card } from "../ui/card.tsx";
+import { freezable, useViewer } from "../shell/context.ts";
+import { Card, Line, Lines } from "../ui/card.tsx";
 import { Action } from "../ui/dialog.tsx";
-import { Line, Lines } from "../ui/line.tsx";
 import { Time } from "../ui/time.tsx";
 
 function nameOf(target: string): string {

@@ -3,12 +3,11 @@ import type { Health } from "../../../worker/contract.ts";
 import { ReleaseClaim } from "../pull/release.tsx";
 import { useResource } from "../resource.ts";
 import { Page, Sheet } from "../shell/page.tsx";
-import { Card } from "../ui/card.tsx";
-import { Line, Lines } from "../ui/line.tsx";
+import { Card, Line, Lines } from "../ui/card.tsx";
 import { PullLink } from "../ui/pull-link.tsx";
 import { Time } from "../ui/time.tsx";
 import { Freezes } from "./freezes.tsx";
-import { Pauses, Vitals } from "./vitals.tsx";
+import { InstallationStats, Pauses } from "./stats.tsx";
 import "./health.css";
 
 const FAILURES = {
@@ -110,7 +109,7 @@ export function HealthPage(): VNode {
       {({ installations, budgets }) => (
         <Sheet narrow>
           {installations.map((installation) => (
-            <Vitals key={installation.owner} installation={installation} />
+            <InstallationStats key={installation.owner} installation={installation} />
           ))}
           <Pauses of="your agents" budgets={budgets} />
           <Problems installations={installations} />

@@ -1,3 +1,4 @@
+import "./pull.css";
 import type { VNode } from "preact";
 import { useRoute } from "preact-iso";
 import type { PullDetail } from "../../../worker/contract.ts";
@@ -7,28 +8,63 @@ import { sentence } from "../format.ts";
 import { useResource } from "../resource.ts";
 import { Page, Sheet } from "../shell/page.tsx";
 import { Who } from "../ui/avatar.tsx";
-import { Icon } from "../ui/icon.tsx";
+import { Card } from "../ui/card.tsx";
+import { Icon, type IconName, type Tone } from "../ui/icon.tsx";
+import { Badge, Warning } from "../ui/status.tsx";
 import { Time } from "../ui/time.tsx";
 import { Facts } from "./facts.tsx";
-import { Gate } from "./gate.tsx";
-import { Readiness } from "./readiness.tsx";
+import { Gate, Readiness } from "./readiness.tsx";
 import { Rounds } from "./rounds.tsx";
-import { Timeline } from "./timeline.tsx";
-import "./pull.css";
 
-function Standing({ pull }: { pull: PullDetail }): VNode {
+/** By the start of an event's kind. */
+const EVENT_ICONS: [kind: string, icon: IconName, tone: Tone][] = [
+  ["ci-failed", "failed", "red"],
+  ["conflict", "alert", "red"],
+  ["ci-passed", "check", "green"],
+  ["ready", "passed", "green"],
+  ["merged", "merge", "accent"],
+  ["review", "review", "neutral"],
+  ["monitor", "eye", "neutral"],
+  ["head", "commit", "neutral"],
+  ["opened", "plus", "neutral"],
+];
+
+function Timeline({ events }: { events: PullDetail["timeline"] }): VNode {
+  return (
+    <Card title="Timeline">
+      <ol class="timeline">
+        {events.map(({ id, at, kind, by, detail }) => {
+          const [, icon = "pencil", tone = "neutral"] = EVENT_ICONS.find(([start]) => kind.startsWith(start)) ?? [];
+
+          return (
+            <li key={id}>
+              <Icon name={icon} tone={tone} />
+              <p>
+                {detail}
+                {by && <span class="muted"> · {by}</span>}
+              </p>
+              <Time at={at} />
+            </li>
+          );
+        })}
+      </ol>
+    </Card>
+  );
+}
+
+function StateBadge({ pull }: { pull: PullDetail }): VNode {
   const { label, icon, tone } = SECTIONS[pull.state];
 
   return pull.status === "open" ? (
-    <span class="badge" data-tone={tone}>
+    <Badge tone={tone}>
       <Icon name={icon} />
       {label} · <Time at={pull.turn.since} bare />
-    </span>
+    </Badge>
   ) : (
-    <span class="badge" data-tone={pull.status === "merged" ? "accent" : "neutral"}>
+    <Badge tone={pull.status === "merged" ? "accent" : "neutral"}>
       <Icon name={pull.status === "merged" ? "merge" : "failed"} />
       {sentence(pull.status)}
-    </span>
+    </Badge>
   );
 }
 
@@ -46,7 +82,7 @@ function Detail({ pull }: { pull: PullDetail }): VNode {
           <bdi>{pull.title}</bdi>
         </h2>
         <p>
-          <Standing pull={pull} />
+          <StateBadge pull={pull} />
           <Who name={pull.author.login} />
           <code class="truncate muted">
             <bdi>{pull.headRef}</bdi> → <bdi>{pull.baseRef}</bdi>
@@ -56,15 +92,12 @@ function Detail({ pull }: { pull: PullDetail }): VNode {
 
       <div class="pull-main">
         {warnings.filter(Boolean).map((warning) => (
-          <p key={warning} class="notice" data-tone="amber">
-            <Icon name="alert" />
-            {warning}
-          </p>
+          <Warning key={warning}>{warning}</Warning>
         ))}
         {open && <Readiness pull={pull} />}
         <Rounds pull={pull} />
-        {open && <Gate rails={pull.gate} />}
-        <Timeline happenings={pull.timeline} />
+        {open && <Gate checks={pull.gate} />}
+        <Timeline events={pull.timeline} />
       </div>
 
       <Facts pull={pull} />
@@ -78,7 +111,7 @@ export function PullPage(): VNode {
 
   const resource = useResource<PullDetail>(
     `/api/dashboard/pulls/${[owner, name, number].map(encodeURIComponent).join("/")}`,
-    { concerns: (changed) => changed.some((pull) => pull.endsWith(`#${number}`)) },
+    { affectedBy: (changed) => changed.some((pull) => pull.endsWith(`#${number}`)) },
   );
 
   const parent = (

@@ -2,8 +2,9 @@ import type { VNode } from "preact";
 import type { PullDetail } from "../../../worker/contract.ts";
 import { SECTIONS } from "../board/sections.ts";
 import { sentence } from "../format.ts";
-import { Card } from "../ui/card.tsx";
-import { Line } from "../ui/line.tsx";
+import { Card, Line } from "../ui/card.tsx";
+import { Icon } from "../ui/icon.tsx";
+import { Badge } from "../ui/status.tsx";
 import { Time } from "../ui/time.tsx";
 
 const PARTIES = { person: "A person", author: "Author", reviewer: "Reviewer", ci: "CI" };
@@ -12,9 +13,9 @@ export function Readiness({ pull }: { pull: PullDetail }): VNode {
   const { ready, blockers, accepted, stalled } = pull;
 
   const stall = stalled && (
-    <span class="badge" data-tone="red">
+    <Badge tone="red">
       {stalled.detail} · <Time at={stalled.since} bare />
-    </span>
+    </Badge>
   );
 
   return (
@@ -42,6 +43,40 @@ export function Readiness({ pull }: { pull: PullDetail }): VNode {
             <strong>{sentence(detail)}</strong>
             <span class="muted">An agent accepted this when it marked the pull request ready.</span>
           </Line>
+        ))}
+      </ul>
+    </Card>
+  );
+}
+
+export function Gate({ checks }: { checks: PullDetail["gate"] }): VNode {
+  const refusing = checks.filter(({ reasons }) => reasons.length > 0);
+  const passing = checks.filter(({ reasons }) => reasons.length === 0);
+
+  const outcome = (
+    <Badge tone={refusing.length > 0 ? "neutral" : "green"}>
+      {passing.length} of {checks.length} checks pass
+    </Badge>
+  );
+
+  return (
+    <Card title="Merge gate" note="Dry run" aside={outcome}>
+      <ul class="merge-checks">
+        {[...refusing, ...passing].map(({ rail, evidence, reasons }) => (
+          <li key={rail}>
+            {reasons.length > 0 ? (
+              <Icon name="failed" tone="red" label="Refuses" />
+            ) : (
+              <Icon name="check" tone="green" label="Passes" />
+            )}
+            <strong>{rail}</strong>
+            <div>
+              {reasons.map(({ detail }) => (
+                <p key={detail}>{sentence(detail)}</p>
+              ))}
+              <p class="muted">{sentence(evidence)}</p>
+            </div>
+          </li>
         ))}
       </ul>
     </Card>

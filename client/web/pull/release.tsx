@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { api } from "../api.ts";
-import { mayPush, useViewer } from "../shell/viewer.ts";
+import { mayPush, useViewer } from "../shell/context.ts";
 import { Action } from "../ui/dialog.tsx";
 
 export function ReleaseClaim({ repo, number, agent }: { repo: string; number: number; agent: string }): VNode | null {

@@ -2,9 +2,9 @@ import type { VNode } from "preact";
 import type { PullDetail } from "../../../worker/contract.ts";
 import { humanize, sentence, shortSha } from "../format.ts";
 import { Who } from "../ui/avatar.tsx";
-import { Card } from "../ui/card.tsx";
+import { Card, Lines } from "../ui/card.tsx";
 import { Icon, type Tone } from "../ui/icon.tsx";
-import { Lines } from "../ui/line.tsx";
+import { Badge } from "../ui/status.tsx";
 import { Time } from "../ui/time.tsx";
 
 type Review = PullDetail["rounds"][number]["reviews"][number];
@@ -39,9 +39,7 @@ function FindingItem({ finding }: { finding: Finding }): VNode {
         <Icon name="right" tone="neutral" />
         <span class="muted">{sentence(severity)}</span>
         <bdi>{title}</bdi>
-        <span class="badge" data-tone={tone}>
-          {label}
-        </span>
+        <Badge tone={tone}>{label}</Badge>
       </summary>
       <div>
         <p class="muted">
@@ -57,15 +55,15 @@ function FindingItem({ finding }: { finding: Finding }): VNode {
 
 function ReviewItem({ review, titles }: { review: Review; titles: Map<string, string> }): VNode {
   const { label, tone } = VERDICTS[review.opinion ?? review.event];
-  const standing = !review.dismissed && !review.replaced;
+  const inForce = !review.dismissed && !review.replaced;
 
   return (
     <div class="past-review">
       <p class="past-review-head">
         <Who name={review.by} />
-        <span class="badge" data-tone={standing ? tone : "neutral"} title={review.withheld}>
+        <span class="badge" data-tone={inForce ? tone : "neutral"} title={review.withheld}>
           {label}
-          {!standing && (review.dismissed ? ", dismissed" : ", replaced")}
+          {!inForce && (review.dismissed ? ", dismissed" : ", replaced")}
         </span>
         <a class="muted" href={review.url} target="_blank" rel="noreferrer">
           <Time at={review.at} />

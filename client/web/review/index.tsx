@@ -1,4 +1,4 @@
 import "./styles/index.css";
 
-export { ConfirmPage } from "./confirm/page.tsx";
+export { ConfirmPage } from "./confirm.tsx";
 export { ReviewPage } from "./page.tsx";

@@ -2,20 +2,17 @@ import type { VNode } from "preact";
 import { useEffect, useLayoutEffect, useMemo } from "preact/hooks";
 import { useRoute } from "preact-iso";
 import type { ReviewContent } from "../../../worker/contract.ts";
-import { Empty } from "../ui/empty.tsx";
-import { focusDiff } from "./diff/focus.ts";
+import { Empty, Unavailable } from "../ui/empty.tsx";
 import { DiffList } from "./diff/list.tsx";
+import { narrowScreen } from "./model/diff-view.ts";
 import { type Facts, Launch } from "./model/launch.ts";
-import { beginReview, ReviewContext, useReview } from "./model/review.ts";
-import { narrowScreen } from "./model/view.ts";
+import { beginReview, focusDiff, ReviewContext, useReview } from "./model/review.ts";
 import { Banner } from "./panels/banner.tsx";
 import { FindBar } from "./panels/find.tsx";
 import { FinishDialog } from "./panels/finish.tsx";
-import { KeysDialog } from "./panels/keys.tsx";
 import { Sidebar } from "./panels/sidebar.tsx";
 import { TopBar } from "./panels/top-bar.tsx";
-import { bindShortcuts } from "./shortcuts.ts";
-import { Unavailable } from "./unavailable.tsx";
+import { bindShortcuts, KeysDialog } from "./shortcuts.tsx";
 
 export function ReviewPage(): VNode {
   const { id = "" } = useRoute().params;
@@ -77,8 +74,8 @@ function Screen({ launch, facts, content }: { launch: Launch; facts: Facts; cont
 }
 
 function Overlays(): VNode {
-  const { launch, view, pen } = useReview();
-  const toast = pen.toast.value;
+  const { launch, view, noteActions } = useReview();
+  const toast = noteActions.toast.value;
   const close = (): void => {
     view.dialog.value = undefined;
   };

@@ -1,15 +1,16 @@
 import type { VNode } from "preact";
 import { useErrorBoundary } from "preact/hooks";
 import { LocationProvider, lazy, Route, Router, useLocation } from "preact-iso";
-import { messageOf, signedOut } from "../api.ts";
+import { messageOf } from "../../local/errors.ts";
+import { signedOut } from "../api.ts";
+import { FullPageMessage } from "../ui/empty.tsx";
 import { Dashboard } from "./dashboard.tsx";
-import { Interruption } from "./interruption.tsx";
 
 const ReviewPage = lazy(async () => (await import("../review/index.tsx")).ReviewPage);
 const ConfirmPage = lazy(async () => (await import("../review/index.tsx")).ConfirmPage);
 
 /** Sign-in and the other pages that the Worker renders itself must be loaded, not routed to. */
-const OURS = /^\/($|\?|(activity|agents|status|pull|review|confirm)\b)/;
+const CLIENT_ROUTES = /^\/($|\?|(activity|agents|status|pull|review|confirm)\b)/;
 
 /** The review screen takes the whole window, and the dashboard's views share a frame. */
 function Screen(): VNode {
@@ -31,16 +32,16 @@ export function App(): VNode {
     const signIn = `/sign-in?${new URLSearchParams({ next: location.pathname + location.search })}`;
 
     return (
-      <Interruption title="Sign in to Pullwire" action={{ label: "Sign in", href: signIn }}>
+      <FullPageMessage title="Sign in to Pullwire" action={{ label: "Sign in", href: signIn }}>
         See which of your team's pull requests need a person, and what the agents are doing with the rest.
-      </Interruption>
+      </FullPageMessage>
     );
   }
 
-  if (error) return <Interruption title="This page has stopped working">{messageOf(error)}</Interruption>;
+  if (error) return <FullPageMessage title="This page has stopped working">{messageOf(error)}</FullPageMessage>;
 
   return (
-    <LocationProvider scope={OURS}>
+    <LocationProvider scope={CLIENT_ROUTES}>
       <Screen />
     </LocationProvider>
   );

@@ -10,11 +10,10 @@ import { HealthPage } from "../health/page.tsx";
 import { follow } from "../live.ts";
 import { PullPage } from "../pull/page.tsx";
 import { useResource } from "../resource.ts";
-import { HealthContext } from "./health.ts";
-import { Interruption } from "./interruption.tsx";
-import { useKeys } from "./keys.ts";
+import { FullPageMessage } from "../ui/empty.tsx";
+import { HealthContext, ViewerContext } from "./context.ts";
+import { useKeys } from "./navigation.ts";
 import { Sidebar } from "./sidebar.tsx";
-import { ViewerContext } from "./viewer.ts";
 
 function useLiveUpdates(viewer: Viewer | undefined): void {
   const owners = [...new Set(viewer?.repos.map(({ name }) => ownerOf(name)))];
@@ -28,12 +27,12 @@ function useLiveUpdates(viewer: Viewer | undefined): void {
 }
 
 export function Dashboard(): VNode | null {
-  const { data: viewer, error } = useResource<Viewer>("/api/dashboard/viewer", { concerns: () => false });
-  const health = useResource<Health>("/api/dashboard/health", { concerns: () => false });
+  const { data: viewer, error } = useResource<Viewer>("/api/dashboard/viewer", { affectedBy: () => false });
+  const health = useResource<Health>("/api/dashboard/health", { affectedBy: () => false });
   useLiveUpdates(viewer);
   useKeys();
 
-  if (!viewer) return error ? <Interruption title="The dashboard cannot be shown">{error}</Interruption> : null;
+  if (!viewer) return error ? <FullPageMessage title="The dashboard cannot be shown">{error}</FullPageMessage> : null;
 
   return (
     <ViewerContext value={viewer}>

@@ -1,13 +1,13 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect } from "preact/hooks";
-import { type Link, link } from "../live.ts";
+import { type SocketState, socketState } from "../live.ts";
 import type { Resource } from "../resource.ts";
 import { Empty } from "../ui/empty.tsx";
 import { Icon, type Tone } from "../ui/icon.tsx";
 import { Time } from "../ui/time.tsx";
-import { isBehind, useHealth } from "./health.ts";
+import { isBehind, useHealth } from "./context.ts";
 
-const LINKS: Record<Link | "behind", { label: string; tone: Tone }> = {
+const SOCKET_STATES: Record<SocketState | "behind", { label: string; tone: Tone }> = {
   connecting: { label: "Connecting", tone: "neutral" },
   live: { label: "Live", tone: "green" },
   behind: { label: "Behind GitHub", tone: "amber" },
@@ -29,9 +29,9 @@ interface Props<Data> {
 export function Page<Data>({ title, parent, tools, resource, withoutData, children }: Props<Data>): VNode {
   const { data, error, loadedAt } = resource;
   const health = useHealth();
-  const behind = link.value === "live" && (health.error !== undefined || isBehind(health.data));
-  const { label, tone } = LINKS[behind ? "behind" : link.value];
-  const trouble = error ?? (link.value === "lost" ? "Live updates have stopped." : undefined);
+  const behind = socketState.value === "live" && (health.error !== undefined || isBehind(health.data));
+  const { label, tone } = SOCKET_STATES[behind ? "behind" : socketState.value];
+  const problem = error ?? (socketState.value === "lost" ? "Live updates have stopped." : undefined);
 
   useEffect(() => {
     document.title = `${title} · Pullwire`;
@@ -48,11 +48,11 @@ export function Page<Data>({ title, parent, tools, resource, withoutData, childr
         </span>
       </header>
 
-      {trouble && loadedAt && (
+      {problem && loadedAt && (
         <p class="notice banner" data-tone="amber" role="alert">
           <Icon name="alert" />
           <span>
-            {trouble} This page was last updated <Time at={loadedAt} />.
+            {problem} This page was last updated <Time at={loadedAt} />.
           </span>
         </p>
       )}

@@ -1,11 +1,12 @@
 import type { VNode } from "preact";
 import { useLocation } from "preact-iso";
-import { api, messageOf, signedOut } from "../api.ts";
+import { messageOf } from "../../local/errors.ts";
+import { api, signedOut } from "../api.ts";
 import { Who } from "../ui/avatar.tsx";
 import { Icon } from "../ui/icon.tsx";
+import { useViewer } from "./context.ts";
+import { VIEWS } from "./navigation.ts";
 import { toggleTheme } from "./theme.ts";
-import { useViewer } from "./viewer.ts";
-import { VIEWS } from "./views.ts";
 
 async function signOut(): Promise<void> {
   try {

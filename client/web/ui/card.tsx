@@ -1,4 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
+import { Icon, type IconName, type Tone } from "./icon.tsx";
 
 interface Props {
   title: string;
@@ -12,7 +13,7 @@ export function Card({ title, note, aside, children }: Props): VNode {
     <section class="card" aria-label={title}>
       <header>
         <h2>{title}</h2>
-        <span class="card-note">{note}</span>
+        <span class="card-note muted">{note}</span>
         {aside}
       </header>
       {children}
@@ -20,20 +21,40 @@ export function Card({ title, note, aside, children }: Props): VNode {
   );
 }
 
-export function Stat({
-  label,
-  note,
-  children,
-}: {
+interface StatProps {
   label: string;
   note: ComponentChildren;
   children: ComponentChildren;
-}): VNode {
+}
+
+export function Stat({ label, note, children }: StatProps): VNode {
   return (
     <div class="stat">
       <dt>{label}</dt>
       <dd class="stat-value">{children}</dd>
-      <dd class="stat-note">{note}</dd>
+      <dd class="stat-note muted">{note}</dd>
     </div>
   );
+}
+
+interface LineProps {
+  icon: IconName;
+  tone: Tone;
+  aside?: ComponentChildren;
+  children: ComponentChildren;
+}
+
+/** One item of a card's list. */
+export function Line({ icon, tone, aside, children }: LineProps): VNode {
+  return (
+    <li class="line">
+      <Icon name={icon} tone={tone} />
+      <div class="line-text">{children}</div>
+      {aside}
+    </li>
+  );
+}
+
+export function Lines({ empty, children }: { empty: ComponentChildren; children: VNode[] }): VNode {
+  return children.length > 0 ? <ul class="lines">{children}</ul> : <p class="card-empty">{empty}</p>;
 }

@@ -1,7 +1,8 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useId, useRef, useState } from "preact/hooks";
+import { messageOf } from "../../local/errors.ts";
 import { announce } from "../live.ts";
-import { useAttempt } from "./use-attempt.ts";
+import { ErrorNotice } from "./status.tsx";
 
 interface DialogProps {
   title: string;
@@ -28,7 +29,7 @@ export function Dialog({ title, onClose, children }: DialogProps): VNode {
   );
 }
 
-export interface ActionProps {
+interface ActionProps {
   /** The button that opens it. */
   label: string;
   title: string;
@@ -75,11 +76,7 @@ function ActionDialog({ label, title, confirm, look, run, children, onClose }: A
         }}
       >
         {children}
-        {attempt.error && (
-          <p class="notice" data-tone="red" role="alert">
-            {attempt.error}
-          </p>
-        )}
+        {attempt.error && <ErrorNotice>{attempt.error}</ErrorNotice>}
         <footer>
           <button type="button" class="button" onClick={onClose}>
             Cancel
@@ -91,4 +88,27 @@ function ActionDialog({ label, title, confirm, look, run, children, onClose }: A
       </form>
     </Dialog>
   );
+}
+
+interface Attempt {
+  busy?: boolean;
+  error?: string;
+  run(work: () => Promise<unknown>): Promise<void>;
+}
+
+/** The state of a button that calls the server. */
+export function useAttempt(): Attempt {
+  const [state, setState] = useState<Omit<Attempt, "run">>({});
+
+  async function run(work: () => Promise<unknown>): Promise<void> {
+    setState({ busy: true });
+    try {
+      await work();
+      setState({});
+    } catch (error) {
+      setState({ error: messageOf(error) });
+    }
+  }
+
+  return { ...state, run };
 }

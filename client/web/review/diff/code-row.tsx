@@ -2,11 +2,21 @@ import { useComputed } from "@preact/signals";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { ShownFile, Side } from "../../../../worker/contract.ts";
+import { messageOf } from "../../../local/errors.ts";
 import { plural } from "../../format.ts";
-import { endingsOf } from "../model/endings.ts";
-import { type CodeRow, changeOf, indexOn, layoutOf, numberOn, textOf } from "../model/parts.ts";
+import { touchScreen } from "../model/diff-view.ts";
+import {
+  type CodeRow,
+  type ContextRow,
+  changeOf,
+  endingsOf,
+  type GapRow,
+  indexOn,
+  layoutOf,
+  numberOn,
+  textOf,
+} from "../model/parts.ts";
 import { type Review, useReview } from "../model/review.ts";
-import { touchScreen } from "../model/view.ts";
 import { plain } from "../plain.tsx";
 import { tokensOf } from "./highlight.ts";
 import { markWords } from "./words.ts";
@@ -90,12 +100,12 @@ export function Code({ file, index }: { file: ShownFile; index: number }): VNode
 }
 
 /** A press selects a line, a drag or Shift adds more, and letting go opens the note. */
-function beginSelecting(event: MouseEvent, { cursor, pen }: Review, row: CodeRow, side: Side): void {
+function beginSelecting(event: MouseEvent, { cursor, noteActions }: Review, row: CodeRow, side: Side): void {
   if (event.button !== 0) return;
   event.preventDefault();
 
   // A finger has no Shift, and its drag scrolls, so a second tap gives the last line.
-  const addsLines = event.shiftKey || (touchScreen.matches && pen.isBlankOn(row.part));
+  const addsLines = event.shiftKey || (touchScreen.matches && noteActions.isBlankOn(row.part));
   if (!addsLines) cursor.side.value = side;
   cursor.place(row.key, { extend: addsLines });
 
@@ -106,7 +116,7 @@ function beginSelecting(event: MouseEvent, { cursor, pen }: Review, row: CodeRow
   };
   const release = (): void => {
     drag.abort();
-    pen.onSelection("COMMENT");
+    noteActions.addOnSelection("COMMENT");
   };
 
   addEventListener("mouseover", extend, { signal: drag.signal });
@@ -114,8 +124,45 @@ function beginSelecting(event: MouseEvent, { cursor, pen }: Review, row: CodeRow
 }
 
 /** For a click that no mouse made, such as a screen reader's. */
-function noteAtOnce({ cursor, pen }: Review, row: CodeRow, side: Side): void {
+function noteAtOnce({ cursor, noteActions }: Review, row: CodeRow, side: Side): void {
   cursor.side.value = side;
   cursor.place(row.key);
-  pen.onSelection("COMMENT");
+  noteActions.addOnSelection("COMMENT");
+}
+
+/** Only a pull request has the rest of its files: an upload holds just the diff. */
+export function Gap({ row }: { row: GapRow }): VNode {
+  const review = useReview();
+  const text = plural(row.skipped, "unchanged line");
+  if (!review.view.content.headSha) return <span>{text}</span>;
+
+  return (
+    <button type="button" class="gap-button" onClick={() => showGap(review, row)}>
+      Show {text}
+    </button>
+  );
+}
+
+export function showGap({ view, noteActions }: Review, gap: GapRow): void {
+  view.openGap(gap).catch((error: unknown) => noteActions.showToast({ text: messageOf(error) }));
+}
+
+export function ContextLine({ row: { whole, index, oldNumber } }: { row: ContextRow }): VNode {
+  const isSplit = useReview().view.layout.value === "split";
+  const columns = isSplit ? [[oldNumber], [index + 1]] : [[oldNumber, index + 1]];
+
+  return (
+    <>
+      {columns.map((numbers, column) => (
+        <div key={column} class="half" data-change="outside" data-side="RIGHT">
+          <span class="gutter">
+            {numbers.map((number, position) => (
+              <span key={position} data-number={number} />
+            ))}
+          </span>
+          <Code file={whole} index={index} />
+        </div>
+      ))}
+    </>
+  );
 }

@@ -1,16 +1,17 @@
 import type { VNode } from "preact";
 import { plural } from "../../format.ts";
 import { Icon } from "../../ui/icon.tsx";
-import { endingsOf } from "../model/endings.ts";
+import { Badge } from "../../ui/status.tsx";
 import type { Part } from "../model/parts.ts";
+import { endingsOf } from "../model/parts.ts";
 import { useReview } from "../model/review.ts";
 import { headerKey } from "../model/rows.ts";
 import { plain } from "../plain.tsx";
 
-const TONES = { added: "green", removed: "red", renamed: "blue" };
+const TONES = { added: "green", removed: "red", renamed: "blue" } as const;
 
 export function FileHeader({ part }: { part: Part }): VNode {
-  const { launch, view, cursor, pen } = useReview();
+  const { launch, view, cursor, noteActions } = useReview();
   const { path, oldPath, status, mode } = part.file;
   const nameAt = path.lastIndexOf("/") + 1;
   const isFolded = view.isFolded(part);
@@ -37,20 +38,12 @@ export function FileHeader({ part }: { part: Part }): VNode {
       </button>
 
       <span class="file-facts">
-        {status !== "modified" && status !== "unchanged" && (
-          <span class="badge" data-tone={TONES[status]}>
-            {status}
-          </span>
-        )}
-        {part.isTest && <span class="badge">test</span>}
-        {mode && <span class="badge">{mode}</span>}
-        {endingsOf(part.file) === "CRLF" && <span class="badge">CRLF</span>}
+        {status !== "modified" && status !== "unchanged" && <Badge tone={TONES[status]}>{status}</Badge>}
+        {part.isTest && <Badge>test</Badge>}
+        {mode && <Badge>{mode}</Badge>}
+        {endingsOf(part.file) === "CRLF" && <Badge>CRLF</Badge>}
       </span>
-      {isFolded && pins > 0 && (
-        <span class="badge" data-tone="accent">
-          {plural(pins, "note")}
-        </span>
-      )}
+      {isFolded && pins > 0 && <Badge tone="accent">{plural(pins, "note")}</Badge>}
       <Totals parts={[part]} />
 
       {launch.isOpen.value && (
@@ -59,7 +52,7 @@ export function FileHeader({ part }: { part: Part }): VNode {
           class="button quiet square"
           aria-label={`Note on ${path}`}
           title="Note on this file (f)"
-          onClick={() => pen.onFile(part)}
+          onClick={() => noteActions.addOnFile(part)}
         >
           <Icon name="pencil" />
         </button>

@@ -2,18 +2,14 @@ import { type Signal, signal } from "@preact/signals";
 import type { ShownFile } from "../../../../worker/contract.ts";
 import { numberOn, skippedBefore, textOf } from "../model/parts.ts";
 import { languageOf } from "./languages.ts";
+import type { Token } from "./tokenize.ts";
 
 /** A block is highlighted in one go, so this bounds how long the page can stall. */
 const BLOCK_LINES = 300;
 /** Longer lines are generated or minified, and are slow to highlight. */
 const LONGEST_LINE = 1000;
 /** Code that is scrolled past in less time than this is never highlighted. */
-const LINGER = 30;
-
-export interface Token {
-  text: string;
-  classes?: string;
-}
+const HIGHLIGHT_DELAY = 30;
 
 interface Block {
   from: number;
@@ -57,7 +53,8 @@ function beginBlock(file: ShownFile, from: number): Block {
     tokens: signal(undefined, {
       watched() {
         // If a language cannot be fetched, the code is shown plain.
-        if (!block.tokens.peek()) timer = setTimeout(() => highlight(file, block).catch(() => undefined), LINGER);
+        if (!block.tokens.peek())
+          timer = setTimeout(() => highlight(file, block).catch(() => undefined), HIGHLIGHT_DELAY);
       },
       unwatched: () => clearTimeout(timer),
     }),

@@ -1,6 +1,6 @@
 import type { LanguageFn } from "lowlight";
 
-export interface Language {
+interface Language {
   /** Extensions, or whole names for files that have none. */
   endings: string;
   load(): Promise<{ default: LanguageFn }>;

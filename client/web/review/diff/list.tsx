@@ -1,11 +1,18 @@
-import { defaultRangeExtractor, type Range } from "@tanstack/virtual-core";
+import {
+  defaultRangeExtractor,
+  elementScroll,
+  observeElementOffset,
+  observeElementRect,
+  type Range,
+  Virtualizer,
+  type VirtualizerOptions,
+} from "@tanstack/virtual-core";
 import type { VNode } from "preact";
-import { useCallback, useLayoutEffect, useRef } from "preact/hooks";
+import { useCallback, useLayoutEffect, useReducer, useRef, useState } from "preact/hooks";
 import { useReview } from "../model/review.ts";
 import { pinKey, type Row } from "../model/rows.ts";
 import { FileHeader } from "./file-header.tsx";
 import { RowView } from "./row.tsx";
-import { useVirtualizer } from "./use-virtualizer.ts";
 
 /** In pixels, as diff.css has them. A row that wraps is measured once it is drawn. */
 const HEIGHTS: Record<Row["type"], number> = {
@@ -84,4 +91,26 @@ export function DiffList(): VNode {
       </div>
     </div>
   );
+}
+
+type Wiring = "observeElementRect" | "observeElementOffset" | "scrollToFn" | "onChange";
+type Options = VirtualizerOptions<HTMLDivElement, HTMLDivElement>;
+
+/** Binds TanStack's virtualizer to Preact, for which it has no binding of its own. */
+function useVirtualizer(given: Omit<Options, Wiring>): Virtualizer<HTMLDivElement, HTMLDivElement> {
+  const [, redraw] = useReducer<number, void>((count) => count + 1, 0);
+  const options: Options = {
+    ...given,
+    observeElementRect,
+    observeElementOffset,
+    scrollToFn: elementScroll,
+    onChange: () => redraw(),
+  };
+  const [virtualizer] = useState(() => new Virtualizer(options));
+
+  virtualizer.setOptions(options);
+  useLayoutEffect(() => virtualizer._didMount(), [virtualizer]);
+  useLayoutEffect(() => virtualizer._willUpdate());
+
+  return virtualizer;
 }

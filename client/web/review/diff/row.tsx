@@ -4,12 +4,10 @@ import type { ShownFile } from "../../../../worker/contract.ts";
 import { layoutOf } from "../model/parts.ts";
 import { useReview } from "../model/review.ts";
 import type { Row } from "../model/rows.ts";
-import { NoteCard } from "../notes/note.tsx";
-import { ThreadCard } from "../notes/thread.tsx";
+import { NoteCard, ThreadCard } from "../notes.tsx";
 import { prose } from "../plain.tsx";
-import { CodeLine } from "./code-row.tsx";
+import { CodeLine, ContextLine, Gap } from "./code-row.tsx";
 import { FileHeader } from "./file-header.tsx";
-import { ContextLine, Gap } from "./gap.tsx";
 
 interface Props {
   row: Row;

@@ -1,9 +1,13 @@
 import { createLowlight, type LanguageFn } from "lowlight";
-import type { Token } from "./highlight.ts";
 
 const lowlight = createLowlight();
 
 type Node = ReturnType<typeof lowlight.highlight>["children"][number];
+
+export interface Token {
+  text: string;
+  classes?: string;
+}
 
 /** The tokens of each line. Each has the classes of the innermost scope around it. */
 export function tokenize(name: string, grammar: LanguageFn, code: string): Token[][] {

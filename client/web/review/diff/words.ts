@@ -1,7 +1,7 @@
 import { diffWordsWithSpace } from "diff";
 import type { Line } from "../../../../worker/contract.ts";
 import { changeOf, textOf } from "../model/parts.ts";
-import type { Token } from "./highlight.ts";
+import type { Token } from "./tokenize.ts";
 
 const LONGEST_LINE = 400;
 const LONGEST_RUN = 100;

@@ -1,16 +1,15 @@
 import { batch, computed, signal } from "@preact/signals";
-import type { Side } from "../../../../worker/contract.ts";
+import type { Note, Side } from "../../../../worker/contract.ts";
+import type { DiffView } from "./diff-view.ts";
 import { type CodeRow, changeOf, indexOn, layoutOf, numberOn, type Part, textOf } from "./parts.ts";
 import { headerKey, type Row } from "./rows.ts";
-import { linesOfRows } from "./selection.ts";
-import type { View } from "./view.ts";
 
-export type Align = "auto" | "start" | "center";
+type Align = "auto" | "start" | "center";
 export type Direction = 1 | -1;
 
 /** Where the person is in the list, and the lines that they have selected. */
 export class Cursor {
-  readonly #view: View;
+  readonly #view: DiffView;
   /** The row at which a selection began. */
   readonly #anchor = signal<string | undefined>(undefined);
   readonly #indexes = computed(() => new Map(this.#view.rows.value.map(({ key }, index) => [key, index])));
@@ -39,7 +38,7 @@ export class Cursor {
     return part && lines && { part, lines };
   });
 
-  constructor(view: View) {
+  constructor(view: DiffView) {
     this.#view = view;
   }
 
@@ -141,4 +140,29 @@ export class Cursor {
 
 function isChange(row: Row | undefined): boolean {
   return row?.type === "code" && changeOf(row.part.file.lines[row.left ?? row.right ?? -1]) !== undefined;
+}
+
+/**
+ * The lines that a note on these rows is about. They are on one side and unbroken, as GitHub and an exact replacement
+ * both need. Without `side`, it is the new code, unless the rows remove lines and add none.
+ */
+function linesOfRows(rows: CodeRow[], chosen?: Side): Note["lines"] {
+  const removesOnly = rows.some(({ right }) => right === undefined) && rows.every(({ left }) => left !== undefined);
+  const hasChosen = chosen && rows.some((row) => indexOn(chosen, row) !== undefined);
+  const side = hasChosen ? chosen : removesOnly ? "LEFT" : "RIGHT";
+
+  const onSide = rows.map((row) => row.part.file.lines[indexOn(side, row) ?? -1]).filter((line) => line !== undefined);
+  const start = numberOn(side, onSide[0]);
+  const lines = onSide.filter((line, offset) => numberOn(side, line) === start + offset);
+  if (lines.length === 0) return undefined;
+
+  const crlf = lines.some(([, , text]) => text.endsWith("\r")) || undefined;
+  return { side, start, end: start + lines.length - 1, code: lines.map(textOf).join("\n"), crlf };
+}
+
+export function describePlace({ path, lines }: Note): string {
+  if (!lines) return path === undefined ? "the whole change" : "this file";
+
+  const { side, start, end } = lines;
+  return `${side === "LEFT" ? "old " : ""}${start === end ? `line ${end}` : `lines ${start}–${end}`}`;
 }

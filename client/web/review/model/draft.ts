@@ -1,6 +1,7 @@
 import { batch, computed, signal } from "@preact/signals";
 import type { DraftEdit, DraftEntry, Note, SavedDraft } from "../../../../worker/contract.ts";
-import { api, isPassing, messageOf } from "../../api.ts";
+import { messageOf } from "../../../local/errors.ts";
+import { api, isTemporary } from "../../api.ts";
 
 const SAVE_AFTER = 150;
 const RETRY_AFTER = 3000;
@@ -15,7 +16,7 @@ function keyOf({ type, id }: DraftEntry): string {
   return `${type} ${id}`;
 }
 
-export function saysSomething({ kind, body, replacement, lines }: Note): boolean {
+export function hasContent({ kind, body, replacement, lines }: Note): boolean {
   return body.trim() !== "" || (kind === "MODIFY" && replacement !== undefined && replacement !== lines?.code);
 }
 
@@ -28,7 +29,7 @@ export class Draft {
   #saving: Promise<void> = Promise.resolve();
   #timer: number | undefined;
 
-  readonly trouble = signal<string | undefined>(undefined);
+  readonly problem = signal<string | undefined>(undefined);
   readonly isSaved = computed(() => this.#unsaved.value.edits.length === 0);
 
   readonly entries = computed(() => {
@@ -43,7 +44,7 @@ export class Draft {
 
   /** With those that have been begun and are still empty. */
   readonly allNotes = computed(() => this.entries.value.filter((entry) => entry.type === "note"));
-  readonly notes = computed(() => this.allNotes.value.filter(saysSomething));
+  readonly notes = computed(() => this.allNotes.value.filter(hasContent));
   readonly message = computed(() => this.entries.value.find((entry) => entry.type === "message")?.text ?? "");
 
   constructor(launchPath: string, headSha: () => string | undefined) {
@@ -118,11 +119,11 @@ export class Draft {
       batch(() => {
         this.accept(saved);
         this.#keep({ ...now, edits: now.edits.filter((edit) => !sent.edits.includes(edit)) });
-        this.trouble.value = undefined;
+        this.problem.value = undefined;
       });
     } catch (error) {
-      this.trouble.value = messageOf(error);
-      if (isPassing(error)) this.#saveIn(RETRY_AFTER);
+      this.problem.value = messageOf(error);
+      if (isTemporary(error)) this.#saveIn(RETRY_AFTER);
       throw error;
     }
   }

@@ -1,6 +1,7 @@
 import { batch, computed, signal } from "@preact/signals";
 import type { Finish, ReviewContent, ReviewState, ShownFile } from "../../../../worker/contract.ts";
-import { api, messageOf } from "../../api.ts";
+import { messageOf } from "../../../local/errors.ts";
+import { api } from "../../api.ts";
 import { Draft } from "./draft.ts";
 
 const POLL_EVERY = 3000;
@@ -8,7 +9,7 @@ const POLL_EVERY = 3000;
 export type Facts = Omit<ReviewState, "draft" | "revision">;
 
 type WithoutRevision<Way> = Way extends unknown ? Omit<Way, "revision"> : never;
-export type WayToFinish = WithoutRevision<Finish>;
+export type FinishRequest = WithoutRevision<Finish>;
 
 /** This tab's copy of one review, kept in step with the server and so with other tabs. */
 export class Launch {
@@ -57,7 +58,7 @@ export class Launch {
   }
 
   /** What is sent is what the person has in front of them now, and never what another tab has added since. */
-  async finish(way: WayToFinish): Promise<void> {
+  async finish(way: FinishRequest): Promise<void> {
     const shown = this.#wording();
     await this.draft.save();
     await this.#ask("");

@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
+import { useAttempt } from "../../ui/dialog.tsx";
 import { Icon, type IconName } from "../../ui/icon.tsx";
-import { useAttempt } from "../../ui/use-attempt.ts";
 import type { Facts, Launch } from "../model/launch.ts";
 
 interface Props {
@@ -8,36 +8,37 @@ interface Props {
   facts: Facts;
 }
 
-/** Says where the review stands, whenever that is anything but simply open. */
+/** Shows the review's state, unless it is simply open. */
 export function Banner({ launch, facts: { agent, ending, pull, polished } }: Props): VNode | null {
   const { busy, error, run } = useAttempt();
-  const trouble = error ?? launch.draft.trouble.value;
+  const problem = error ?? launch.draft.problem.value;
 
   const button = (label: string, work: () => Promise<void>): VNode => (
     <button type="button" class="button" disabled={busy} onClick={() => run(work)}>
       {label}
     </button>
   );
-  const say = (tone: string, icon: IconName, text: string, actions?: ComponentChildren): VNode => (
+  const banner = (tone: string, icon: IconName, text: string, actions?: ComponentChildren): VNode => (
     <div class="review-banner" data-tone={tone} role="status">
       <Icon name={icon} />
       <p>
-        {text} {trouble && <strong>{trouble}</strong>}
+        {text} {problem && <strong>{problem}</strong>}
       </p>
       {actions}
     </div>
   );
   const resume = button("Resume review", () => launch.resume());
+  const waiting = (text: string): VNode => banner("amber", "pending", text, resume);
 
   switch (ending?.how) {
     case "sent":
-      return say("green", "passed", `Sent to ${agent}. You can close this tab.`);
+      return banner("green", "passed", `Sent to ${agent}. You can close this tab.`);
 
     case "closed":
-      return say("neutral", "none", "Closed without a verdict. You can close this tab.");
+      return banner("neutral", "none", "Closed without a verdict. You can close this tab.");
 
     case "posted":
-      return say(
+      return banner(
         "green",
         "passed",
         "Your review is posted.",
@@ -47,24 +48,13 @@ export function Banner({ launch, facts: { agent, ending, pull, polished } }: Pro
       );
 
     case "discuss":
-      return say(
-        "amber",
-        "pending",
-        `${agent} has your questions, and answers in its own window. Your other notes are kept.`,
-        resume,
-      );
+      return waiting(`${agent} has your questions, and answers in its own window. Your other notes are kept.`);
 
     case "polish":
-      if (!polished)
-        return say(
-          "amber",
-          "pending",
-          `${agent} is polishing your wording. Nothing is posted until you confirm it.`,
-          resume,
-        );
-      if (polished.answer) return say("neutral", "none", `The polished review: ${polished.answer.message}`, resume);
+      if (!polished) return waiting(`${agent} is polishing your wording. Nothing is posted until you confirm it.`);
+      if (polished.answer) return banner("neutral", "none", `The polished review: ${polished.answer.message}`, resume);
 
-      return say(
+      return banner(
         "accent",
         "review",
         "The polished wording is ready.",
@@ -78,12 +68,12 @@ export function Banner({ launch, facts: { agent, ending, pull, polished } }: Pro
 
     case undefined:
       if (pull?.moved)
-        return say(
+        return banner(
           "amber",
           "commit",
           "The pull request has new commits.",
           button("Load them", () => launch.followHead()),
         );
-      return trouble ? say("red", "alert", "Your latest changes are only in this tab.") : null;
+      return problem ? banner("red", "alert", "Your latest changes are only in this tab.") : null;
   }
 }

@@ -1,7 +1,6 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { focusDiff } from "../diff/focus.ts";
-import { useReview } from "../model/review.ts";
+import { focusDiff, useReview } from "../model/review.ts";
 
 /** The browser's own search sees only the rows that are drawn, so this takes its place. */
 export function FindBar(): VNode {

@@ -2,15 +2,14 @@ import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Note, OwnVerdict } from "../../../../worker/contract.ts";
 import { plural } from "../../format.ts";
-import { Dialog } from "../../ui/dialog.tsx";
-import { useAttempt } from "../../ui/use-attempt.ts";
-import type { WayToFinish } from "../model/launch.ts";
-import { LONGEST_TEXT } from "../model/pen.ts";
+import { Dialog, useAttempt } from "../../ui/dialog.tsx";
+import { ErrorNotice } from "../../ui/status.tsx";
+import { narrowScreen } from "../model/diff-view.ts";
+import type { FinishRequest } from "../model/launch.ts";
+import { LONGEST_TEXT } from "../model/note-actions.ts";
 import { useReview } from "../model/review.ts";
-import { narrowScreen } from "../model/view.ts";
-import { NoteText } from "../notes/note.tsx";
-import { Dismiss } from "./dismiss.tsx";
-import { Switch } from "./switch.tsx";
+import { NoteText } from "../notes.tsx";
+import { Dismiss, Switch } from "./controls.tsx";
 
 const SUMMARY = "summary";
 
@@ -20,7 +19,7 @@ const VERDICTS: { value: OwnVerdict; label: string }[] = [
   { value: "request_changes", label: "Request changes" },
 ];
 
-type Button = (way: WayToFinish, label: string, look?: string) => VNode;
+type Button = (way: FinishRequest, label: string, look?: string) => VNode;
 
 /** Shows every word that will be sent, and where it will go. */
 export function FinishDialog(): VNode {
@@ -48,11 +47,7 @@ export function FinishDialog(): VNode {
   const remarks = (
     <>
       {unseen > 0 && view.seen.value.size > 0 && <p class="muted">{plural(unseen, "file")} not marked as seen.</p>}
-      {error && (
-        <p class="notice" data-tone="red" role="alert">
-          {error}
-        </p>
-      )}
+      {error && <ErrorNotice>{error}</ErrorNotice>}
     </>
   );
   const destinations = [
@@ -119,9 +114,9 @@ function Close({ button }: { button: Button }): VNode {
 }
 
 function ToGitHub({ button, children }: { button: Button; children: ComponentChildren }): VNode {
-  const { launch, pen } = useReview();
+  const { launch, noteActions } = useReview();
   const [verdict, setVerdict] = useState<OwnVerdict>("comment");
-  const summary: Note = pen.find(SUMMARY) ?? { type: "note", id: SUMMARY, kind: "COMMENT", body: "" };
+  const summary: Note = noteActions.find(SUMMARY) ?? { type: "note", id: SUMMARY, kind: "COMMENT", body: "" };
   const posted = launch.draft.notes.value.filter(({ kind }) => kind !== "DISCUSS");
   const questions = launch.draft.notes.value.length - posted.length;
 
@@ -143,7 +138,7 @@ function ToGitHub({ button, children }: { button: Button; children: ComponentChi
         placeholder="Summary"
         maxLength={LONGEST_TEXT}
         value={summary.body}
-        onInput={({ currentTarget }) => pen.change(summary, { kind: "COMMENT", body: currentTarget.value })}
+        onInput={({ currentTarget }) => noteActions.change(summary, { kind: "COMMENT", body: currentTarget.value })}
       />
       <NoteList notes={posted.filter(({ id }) => id !== SUMMARY)} />
 

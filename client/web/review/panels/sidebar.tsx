@@ -2,11 +2,9 @@ import { useComputed } from "@preact/signals";
 import type { VNode } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { Icon } from "../../ui/icon.tsx";
-import { focusDiff } from "../diff/focus.ts";
 import type { Part } from "../model/parts.ts";
-import { type Review, useReview } from "../model/review.ts";
+import { focusDiff, type Review, useReview } from "../model/review.ts";
 import { plain, prose } from "../plain.tsx";
-import { type Folder, treeOf } from "./tree.ts";
 
 export function Sidebar(): VNode {
   const review = useReview();
@@ -135,4 +133,20 @@ function Progress(): VNode {
       {done} of {parts.length} seen
     </label>
   );
+}
+
+interface Folder {
+  name: string;
+  folders: Folder[];
+  parts: Part[];
+}
+
+/** A folder that holds only another folder is joined with it, as in `src/main/java`. */
+function treeOf(parts: Part[], name = "", depth = 0): Folder {
+  const groups = Map.groupBy(parts, ({ file }) => file.path.split("/").slice(0, -1)[depth]);
+  const folders = [...groups].flatMap(([inner, own]) => (inner === undefined ? [] : [treeOf(own, inner, depth + 1)]));
+
+  const [only] = folders;
+  if (only && groups.size === 1 && depth > 0) return { ...only, name: `${name}/${only.name}` };
+  return { name, folders, parts: groups.get(undefined) ?? [] };
 }

@@ -6,7 +6,7 @@ import type { Facts } from "../model/launch.ts";
 import type { Layout } from "../model/parts.ts";
 import { useReview } from "../model/review.ts";
 import { plain } from "../plain.tsx";
-import { Switch } from "./switch.tsx";
+import { Switch } from "./controls.tsx";
 
 const LAYOUTS: { value: Layout; label: string }[] = [
   { value: "unified", label: "Unified" },
@@ -14,12 +14,12 @@ const LAYOUTS: { value: Layout; label: string }[] = [
 ];
 
 export function TopBar({ facts: { title, agent, pull } }: { facts: Facts }): VNode {
-  const { launch, view, pen } = useReview();
+  const { launch, view, noteActions } = useReview();
   const { files } = view.content;
   const isDiff = files.some(({ status }) => status !== "unchanged");
 
   const open = (dialog: "finish" | "keys") => (): void => {
-    pen.putDown();
+    noteActions.stopEditing();
     view.dialog.value = dialog;
   };
   const toggleSidebar = (): void => {
@@ -74,7 +74,7 @@ export function TopBar({ facts: { title, agent, pull } }: { facts: Facts }): VNo
             class="button"
             aria-label="Note on the whole change"
             title="Note on the whole change (w)"
-            onClick={() => pen.onWholeChange()}
+            onClick={() => noteActions.addOnWholeChange()}
           >
             <Icon name="pencil" />
             <span class="roomy">Note</span>
@@ -90,8 +90,8 @@ export function TopBar({ facts: { title, agent, pull } }: { facts: Facts }): VNo
 }
 
 function SaveState(): VNode {
-  const { isSaved, trouble, entries } = useReview().launch.draft;
-  const state = isSaved.value ? "Saved" : trouble.value ? "Not saved" : "Saving…";
+  const { isSaved, problem, entries } = useReview().launch.draft;
+  const state = isSaved.value ? "Saved" : problem.value ? "Not saved" : "Saving…";
 
   return <span class="save-state muted roomy">{entries.value.length > 0 && state}</span>;
 }

@@ -1,14 +1,16 @@
+import { diffWordsWithSpace } from "diff";
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { useRoute } from "preact-iso";
-import type { ConfirmationState } from "../../../../worker/contract.ts";
-import { api, messageOf } from "../../api.ts";
-import { Who } from "../../ui/avatar.tsx";
-import { Icon } from "../../ui/icon.tsx";
-import { useAttempt } from "../../ui/use-attempt.ts";
-import { plain } from "../plain.tsx";
-import { Unavailable } from "../unavailable.tsx";
-import { PassageView } from "./passage.tsx";
+import type { ConfirmationState, Passage } from "../../../worker/contract.ts";
+import { messageOf } from "../../local/errors.ts";
+import { api } from "../api.ts";
+import { Who } from "../ui/avatar.tsx";
+import { useAttempt } from "../ui/dialog.tsx";
+import { Unavailable } from "../ui/empty.tsx";
+import { Icon } from "../ui/icon.tsx";
+import { ErrorNotice, Warning } from "../ui/status.tsx";
+import { plain, prose } from "./plain.tsx";
 
 const POLL_EVERY = 1000;
 
@@ -67,17 +69,8 @@ export function ConfirmPage(): VNode {
       ))}
 
       <footer>
-        {shown.warning && !answer && (
-          <p class="notice" data-tone="amber">
-            <Icon name="alert" />
-            <span>{plain(shown.warning)}</span>
-          </p>
-        )}
-        {error && (
-          <p class="notice" data-tone="red" role="alert">
-            {error}
-          </p>
-        )}
+        {shown.warning && !answer && <Warning>{plain(shown.warning)}</Warning>}
+        {error && <ErrorNotice>{error}</ErrorNotice>}
         {answer ? (
           <Outcome answer={answer} />
         ) : (
@@ -111,5 +104,40 @@ function Outcome({ answer: { status, message, url } }: { answer: NonNullable<Con
         )}
       </span>
     </p>
+  );
+}
+
+/** Texts that differ by more words than this are shown side by side, unmarked. */
+const MAX_EDITS = 500;
+
+function PassageView({ passage: { label, text, original = text } }: { passage: Passage }): VNode {
+  return (
+    <section class="passage">
+      <h2>{plain(label)}</h2>
+      {original === text ? <p>{prose(text)}</p> : <Comparison original={original} text={text} />}
+    </section>
+  );
+}
+
+function Comparison({ original, text }: { original: string; text: string }): VNode {
+  const pieces = diffWordsWithSpace(original, text, { maxEditLength: MAX_EDITS });
+  const before = pieces?.map(
+    ({ added, removed, value }) => !added && (removed ? <del>{plain(value)}</del> : plain(value)),
+  );
+  const after = pieces?.map(
+    ({ added, removed, value }) => !removed && (added ? <ins>{plain(value)}</ins> : plain(value)),
+  );
+
+  return (
+    <div class="comparison">
+      <div>
+        <h3>You wrote</h3>
+        <p>{original ? (before ?? plain(original)) : <em class="muted">Nothing: your agent added this.</em>}</p>
+      </div>
+      <div>
+        <h3>Will be posted</h3>
+        <p>{text ? (after ?? plain(text)) : <em class="muted">Nothing: your agent left this out.</em>}</p>
+      </div>
+    </div>
   );
 }

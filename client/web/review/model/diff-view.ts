@@ -1,6 +1,6 @@
 import { computed, type ReadonlySignal, signal } from "@preact/signals";
 import type { ReviewContent } from "../../../../worker/contract.ts";
-import { saysSomething } from "./draft.ts";
+import { hasContent } from "./draft.ts";
 import type { Launch } from "./launch.ts";
 import {
   type BodyRow,
@@ -22,14 +22,14 @@ export const narrowScreen: MediaQueryList = matchMedia("(max-width: 800px)");
 export const touchScreen: MediaQueryList = matchMedia("(pointer: coarse)");
 
 /** Passes a value on only when it differs in content, so that a keystroke in a note does not lay out every row. */
-function settled<Value>(compute: () => Value): ReadonlySignal<Value> {
+function computedByContent<Value>(compute: () => Value): ReadonlySignal<Value> {
   const json = computed(() => JSON.stringify(compute()));
 
   return computed(() => JSON.parse(json.value));
 }
 
 /** How one head's code is laid out. */
-export class View {
+export class DiffView {
   readonly launch: Launch;
   readonly content: ReviewContent;
   readonly parts: Part[];
@@ -47,15 +47,15 @@ export class View {
   readonly isFinding = signal(false);
   readonly layout = computed(() => (this.isNarrow.value ? "unified" : this.#chosenLayout.value));
 
-  readonly #seenIds = settled(() =>
+  readonly #seenIds = computedByContent(() =>
     this.launch.draft.entries.value.flatMap(({ type, id }) => (type === "seen" ? [id] : [])),
   );
   readonly seen = computed(() => new Set(this.#seenIds.value));
 
-  readonly #pins = settled((): Pin[] => {
+  readonly #pins = computedByContent((): Pin[] => {
     const { threads = [], moved = false } = this.launch.facts.value?.pull ?? {};
     const notes = this.launch.draft.allNotes.value.filter(
-      (note) => saysSomething(note) || note.id === this.launch.editing.value,
+      (note) => hasContent(note) || note.id === this.launch.editing.value,
     );
 
     return [...threads.map((thread) => pinOfThread(thread, moved)), ...notes.map(pinOfNote)];

@@ -1,11 +1,14 @@
+import type { VNode } from "preact";
 import { tinykeys } from "tinykeys";
 import type { Note } from "../../../worker/contract.ts";
-import { showGap } from "./diff/gap.tsx";
+import { Dialog } from "../ui/dialog.tsx";
+import { showGap } from "./diff/code-row.tsx";
 import type { Direction } from "./model/cursor.ts";
 import type { Review } from "./model/review.ts";
 import type { Row } from "./model/rows.ts";
+import { Dismiss } from "./panels/controls.tsx";
 
-export interface Shortcut {
+interface Shortcut {
   /** As tinykeys writes them. */
   keys: string[];
   does: string;
@@ -22,7 +25,7 @@ const withNote =
   (act: (review: Review, note: Note) => void): Shortcut["run"] =>
   (review) => {
     const { row } = review.cursor;
-    const note = row?.type === "pin" ? review.pen.find(row.pin.note) : undefined;
+    const note = row?.type === "pin" ? review.noteActions.find(row.pin.note) : undefined;
     if (note) act(review, note);
   };
 
@@ -58,7 +61,7 @@ function focusField(selector: string): void {
   requestAnimationFrame(() => document.querySelector<HTMLInputElement>(selector)?.select());
 }
 
-export const SHORTCUTS: Record<string, Shortcut[]> = {
+const SHORTCUTS: Record<string, Shortcut[]> = {
   Move: [
     { keys: ["j", "k"], does: "Next, previous line", run: ({ cursor }, direction) => cursor.step(direction) },
     { keys: ["]", "["], does: "Next, previous change", run: ({ cursor }, direction) => cursor.toChange(direction) },
@@ -80,14 +83,18 @@ export const SHORTCUTS: Record<string, Shortcut[]> = {
     },
   ],
   Write: [
-    { keys: ["c"], does: "Comment", run: ({ pen }) => pen.onSelection("COMMENT") },
-    { keys: ["m"], does: "Modify the code", run: ({ pen }) => pen.onSelection("MODIFY") },
-    { keys: ["d"], does: "Discuss with your agent", run: ({ pen }) => pen.onSelection("DISCUSS") },
-    { keys: ["f"], does: "Note on the file", run: ({ pen, cursor }) => cursor.part && pen.onFile(cursor.part) },
-    { keys: ["w"], does: "Note on the whole change", run: ({ pen }) => pen.onWholeChange() },
-    { keys: ["e"], does: "Edit the note", run: withNote(({ pen }, note) => pen.edit(note.id)) },
-    { keys: ["x"], does: "Delete the note", run: withNote(({ pen }, note) => pen.delete(note)) },
-    { keys: ["z"], does: "Undo the deletion", run: ({ pen }) => pen.toast.value?.undo?.() },
+    { keys: ["c"], does: "Comment", run: ({ noteActions }) => noteActions.addOnSelection("COMMENT") },
+    { keys: ["m"], does: "Modify the code", run: ({ noteActions }) => noteActions.addOnSelection("MODIFY") },
+    { keys: ["d"], does: "Discuss with your agent", run: ({ noteActions }) => noteActions.addOnSelection("DISCUSS") },
+    {
+      keys: ["f"],
+      does: "Note on the file",
+      run: ({ noteActions, cursor }) => cursor.part && noteActions.addOnFile(cursor.part),
+    },
+    { keys: ["w"], does: "Note on the whole change", run: ({ noteActions }) => noteActions.addOnWholeChange() },
+    { keys: ["e"], does: "Edit the note", run: withNote(({ noteActions }, note) => noteActions.edit(note.id)) },
+    { keys: ["x"], does: "Delete the note", run: withNote(({ noteActions }, note) => noteActions.delete(note)) },
+    { keys: ["z"], does: "Undo the deletion", run: ({ noteActions }) => noteActions.toast.value?.undo?.() },
   ],
   Review: [
     { keys: ["v"], does: "Mark seen, and go on", run: toggleSeen },
@@ -160,5 +167,42 @@ function isTyping({ target, isComposing }: KeyboardEvent): boolean {
   return (
     isComposing ||
     (target instanceof Element && target.closest("textarea, input:not([type=checkbox]), dialog") !== null)
+  );
+}
+
+const MOD = /Mac|iPhone|iPad/.test(navigator.userAgent) ? "⌘" : "Ctrl";
+
+const GROUPS: Record<string, Pick<Shortcut, "keys" | "does">[]> = {
+  ...SHORTCUTS,
+  "In a note": [
+    { keys: ["Alt+1", "Alt+2", "Alt+3"], does: "Its kind" },
+    { keys: ["Esc", "$mod+Enter"], does: "Done" },
+  ],
+};
+
+export function KeysDialog({ onClose }: { onClose(): void }): VNode {
+  return (
+    <Dialog title="Keys" onClose={onClose}>
+      <Dismiss onClose={onClose} />
+      <div class="key-groups">
+        {Object.entries(GROUPS).map(([group, shortcuts]) => (
+          <section key={group}>
+            <h3>{group}</h3>
+            <dl>
+              {shortcuts.map(({ keys, does }) => (
+                <div key={does}>
+                  <dt>{does}</dt>
+                  <dd>
+                    {keys.map((key) => (
+                      <kbd key={key}>{key.replace("$mod", MOD).replace("Shift+", "⇧ ").replace("+", " ")}</kbd>
+                    ))}
+                  </dd>
+                </div>
+              ))}
+            </dl>
+          </section>
+        ))}
+      </div>
+    </Dialog>
   );
 }

@@ -1,7 +1,8 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
-import type { Viewer } from "../../../worker/contract.ts";
+import type { Health, Viewer } from "../../../worker/contract.ts";
 import { ownerOf } from "../format.ts";
+import type { Resource } from "../resource.ts";
 
 export const ViewerContext = createContext<Viewer>({ login: "", repos: [] });
 
@@ -21,4 +22,17 @@ export function freezable({ repos }: Viewer): string[] {
   const owners = byOwner.filter(([, owned]) => owned.every((repo) => maintained.includes(repo)));
 
   return [...maintained.map(({ name }) => name), ...owners.map(([owner]) => owner)];
+}
+
+export const HealthContext = createContext<Resource<Health>>({});
+
+export function useHealth(): Resource<Health> {
+  return useContext(HealthContext);
+}
+
+/** Whether GitHub may have pull requests, or changes to them, that Pullwire has not been able to read. */
+export function isBehind(health: Health | undefined): boolean {
+  const { installations = [] } = health ?? {};
+
+  return installations.some(({ failedSweep, failedLists, unread }) => failedSweep || failedLists.length + unread > 0);
 }

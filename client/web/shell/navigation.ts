@@ -1,6 +1,14 @@
 import { useEffect } from "preact/hooks";
 import { useLocation } from "preact-iso";
-import { VIEWS } from "./views.ts";
+import type { IconName } from "../ui/icon.tsx";
+
+/** In the order of their keys, 1 to 4. `/health` is the Worker's own route for machines. */
+export const VIEWS: { path: string; label: string; icon: IconName }[] = [
+  { path: "/", label: "Board", icon: "board" },
+  { path: "/activity", label: "Activity", icon: "activity" },
+  { path: "/agents", label: "Agents", icon: "agent" },
+  { path: "/status", label: "Health", icon: "health" },
+];
 
 function moveFocus(step: 1 | -1): void {
   const rows = [...document.querySelectorAll<HTMLElement>("[data-row]")];

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import type { BudgetHealth, InstallationHealth } from "../../../worker/contract.ts";
 import { Stat } from "../ui/card.tsx";
-import { Icon } from "../ui/icon.tsx";
+import { Warning } from "../ui/status.tsx";
 import { Time } from "../ui/time.tsx";
 
 const RESOURCES: Record<BudgetHealth["resource"], { name: string; unit: string }> = {
@@ -48,20 +48,17 @@ export function Pauses({ of, budgets }: { of: string; budgets: BudgetHealth[] })
       {budgets.map(
         ({ resource, pausedUntil }) =>
           pausedUntil && (
-            <p key={resource} class="notice" data-tone="amber">
-              <Icon name="alert" />
-              <span>
-                GitHub has asked Pullwire to wait. {RESOURCES[resource].name} requests for {of} resume{" "}
-                <Time at={pausedUntil} />.
-              </span>
-            </p>
+            <Warning key={resource}>
+              GitHub has asked Pullwire to wait. {RESOURCES[resource].name} requests for {of} resume{" "}
+              <Time at={pausedUntil} />.
+            </Warning>
           ),
       )}
     </>
   );
 }
 
-export function Vitals({ installation }: { installation: InstallationHealth }): VNode {
+export function InstallationStats({ installation }: { installation: InstallationHealth }): VNode {
   const { owner, repos, openPulls, loading, lastWebhook, budgets } = installation;
   const scope = `in ${repos} ${repos === 1 ? "repository" : "repositories"} of ${owner}`;
 

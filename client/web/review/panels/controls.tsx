@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { Icon } from "../../ui/icon.tsx";
 
 interface Props<Value> {
   label: string;
@@ -9,7 +10,7 @@ interface Props<Value> {
 
 export function Switch<Value extends string>({ label, choices, value, onChange }: Props<Value>): VNode {
   return (
-    <fieldset class="switch" aria-label={label}>
+    <fieldset class="segments switch" aria-label={label}>
       {choices.map((choice) => (
         <button
           key={choice.value}
@@ -22,5 +23,14 @@ export function Switch<Value extends string>({ label, choices, value, onChange }
         </button>
       ))}
     </fieldset>
+  );
+}
+
+/** A phone has no Escape key. */
+export function Dismiss({ onClose }: { onClose(): void }): VNode {
+  return (
+    <button type="button" class="button quiet square dismiss" aria-label="Back to the code" onClick={onClose}>
+      <Icon name="plus" />
+    </button>
   );
 }

@@ -1,15 +1,15 @@
 import { batch, signal } from "@preact/signals";
 import type { Note } from "../../../../worker/contract.ts";
 import type { Cursor } from "./cursor.ts";
-import { saysSomething } from "./draft.ts";
+import type { DiffView } from "./diff-view.ts";
+import { hasContent } from "./draft.ts";
 import type { Part } from "./parts.ts";
 import { pinKey } from "./rows.ts";
-import type { View } from "./view.ts";
 
 export const LONGEST_TEXT = 60_000;
 const TOAST_LASTS = 8000;
 
-export interface Toast {
+interface Toast {
   text: string;
   undo?(): void;
 }
@@ -19,14 +19,14 @@ export function canModify({ lines, outdated }: Pick<Note, "lines" | "outdated">)
 }
 
 /** Begins, changes and deletes notes. */
-export class Pen {
-  readonly #view: View;
+export class NoteActions {
+  readonly #view: DiffView;
   readonly #cursor: Cursor;
   #toastTimer: number | undefined;
 
   readonly toast = signal<Toast | undefined>(undefined);
 
-  constructor(view: View, cursor: Cursor) {
+  constructor(view: DiffView, cursor: Cursor) {
     this.#view = view;
     this.#cursor = cursor;
   }
@@ -36,7 +36,7 @@ export class Pen {
   }
 
   /** Where no line is selected, the note is on the file. */
-  onSelection(kind: Note["kind"]): void {
+  addOnSelection(kind: Note["kind"]): void {
     const { row, part, key, selection } = this.#cursor;
     if (row && row.key !== key.value) this.#cursor.place(row.key);
 
@@ -44,21 +44,21 @@ export class Pen {
     const path = (selection.value?.part ?? part)?.file.path;
 
     if (kind === "MODIFY" && !canModify({ lines })) {
-      this.say({ text: "Select lines of the new code to replace them." });
+      this.showToast({ text: "Select lines of the new code to replace them." });
     } else if ((lines?.code?.length ?? 0) > LONGEST_TEXT) {
-      this.say({ text: "That is too much code for a note. Note the file instead." });
+      this.showToast({ text: "That is too much code for a note. Note the file instead." });
     } else {
       if (part) this.#view.fold(part, false);
       this.#begin({ kind, path, lines, replacement: kind === "MODIFY" ? lines?.code : undefined });
     }
   }
 
-  onFile(part: Part): void {
+  addOnFile(part: Part): void {
     this.#view.fold(part, false);
     this.#begin({ kind: "COMMENT", path: part.file.path });
   }
 
-  onWholeChange(): void {
+  addOnWholeChange(): void {
     this.#begin({ kind: "COMMENT" });
   }
 
@@ -66,7 +66,7 @@ export class Pen {
     if (!this.#view.launch.isOpen.value) return;
 
     batch(() => {
-      this.putDown();
+      this.stopEditing();
       this.#view.launch.editing.value = id;
       this.#cursor.reveal.value = { key: pinKey({ note: id }), align: "auto" };
     });
@@ -77,14 +77,14 @@ export class Pen {
   }
 
   /** A note that was left empty is dropped. One whose only text is a replacement is kept as that, whatever its kind. */
-  putDown(): void {
+  stopEditing(): void {
     const { draft, editing } = this.#view.launch;
     const note = this.find(editing.value);
     editing.value = undefined;
-    if (!note || saysSomething(note)) return;
+    if (!note || hasContent(note)) return;
 
     const modifying: Note = { ...note, kind: "MODIFY" };
-    if (saysSomething(modifying)) draft.put(modifying);
+    if (hasContent(modifying)) draft.put(modifying);
     else draft.remove(note);
   }
 
@@ -92,7 +92,7 @@ export class Pen {
   isBlankOn({ file }: Part): boolean {
     const note = this.find(this.#view.launch.editing.value);
 
-    return note?.lines !== undefined && note.path === file.path && !saysSomething({ ...note, kind: "MODIFY" });
+    return note?.lines !== undefined && note.path === file.path && !hasContent({ ...note, kind: "MODIFY" });
   }
 
   delete(note: Note): void {
@@ -104,10 +104,10 @@ export class Pen {
       draft.put(note);
       this.toast.value = undefined;
     };
-    if (saysSomething(note)) this.say({ text: "Note deleted.", undo });
+    if (hasContent(note)) this.showToast({ text: "Note deleted.", undo });
   }
 
-  say(toast: Toast): void {
+  showToast(toast: Toast): void {
     clearTimeout(this.#toastTimer);
     this.toast.value = toast;
     this.#toastTimer = setTimeout(() => {
