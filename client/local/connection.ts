@@ -1,5 +1,5 @@
 import type { IncomingMessage, RequestOptions } from "node:http";
-import type { Tool } from "@modelcontextprotocol/server";
+import type { Progress, Tool } from "@modelcontextprotocol/server";
 import { createParser } from "eventsource-parser";
 import type { Me } from "../../worker/contract.ts";
 import { HttpError, unreachable } from "./errors.ts";
@@ -8,13 +8,7 @@ import { isRecord } from "./shape.ts";
 
 export type Input = Record<string, unknown>;
 
-export type { Tool };
-
-export interface Progress {
-  progress: number;
-  total?: number;
-  message?: string;
-}
+export type { Progress, Tool };
 
 export interface CallOptions {
   signal?: AbortSignal;

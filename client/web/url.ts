@@ -1,3 +1,4 @@
+import { useEffect } from "preact/hooks";
 import { useLocation } from "preact-iso";
 
 type Parameters = Record<string, string | number | null | undefined>;
@@ -25,4 +26,10 @@ export function useUrlState(): UrlState {
   const linkTo = (changes: Parameters): string => withQuery(path, { ...query, cursor: undefined, ...changes });
 
   return { query, linkTo, change: (changes, options) => route(linkTo(changes), options?.replace) };
+}
+
+export function useTitle(title: string): void {
+  useEffect(() => {
+    document.title = `${title} · Pullwire`;
+  }, [title]);
 }

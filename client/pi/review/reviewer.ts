@@ -6,10 +6,11 @@ export type Outcome = { round: number } & ({ verdict: string } | { failure: stri
 
 /** One background agent, which works in rounds over the same context. */
 export class Reviewer {
+  /** The round under way, if there is one. It never rejects. */
+  running: Promise<void> | undefined;
   readonly #opened: ReviewerSession;
   readonly #report: (outcome: Outcome) => void;
   #rounds = 0;
-  #running: Promise<void> | undefined;
   #closed = false;
 
   constructor(opened: ReviewerSession, report: (outcome: Outcome) => void) {
@@ -17,19 +18,14 @@ export class Reviewer {
     this.#report = report;
   }
 
-  /** The round under way, if there is one. It never rejects. */
-  get running(): Promise<void> | undefined {
-    return this.#running;
-  }
-
   /** Redirects the round under way, or starts the next. */
   async tell(message: string): Promise<"steered" | "started"> {
-    if (this.#running) {
+    if (this.running) {
       await this.#opened.session.steer(message);
       return "steered";
     }
 
-    this.#running = this.#round(++this.#rounds, message);
+    this.running = this.#round(++this.#rounds, message);
     return "started";
   }
 
@@ -44,7 +40,7 @@ export class Reviewer {
       (error: unknown) => ({ round, failure: messageOf(error) }),
     );
 
-    this.#running = undefined;
+    this.running = undefined;
     if (!this.#closed) this.#report(outcome);
   }
 

@@ -8,6 +8,7 @@ import { api } from "../api.ts";
 import { Who } from "../ui/avatar.tsx";
 import { useAttempt } from "../ui/dialog.tsx";
 import { Unavailable } from "../ui/empty.tsx";
+import { useTitle } from "../url.ts";
 import { Icon } from "../ui/icon.tsx";
 import { ErrorNotice, Warning } from "../ui/status.tsx";
 import { plain, prose } from "./plain.tsx";
@@ -29,9 +30,7 @@ export function ConfirmPage(): VNode {
     return () => clearTimeout(timer);
   }, [path, confirmation]);
 
-  useEffect(() => {
-    document.title = "Confirm · Pullwire";
-  }, []);
+  useTitle("Confirm");
 
   if (!confirmation || failure) return <Unavailable title="This request cannot be opened" failure={failure} />;
 

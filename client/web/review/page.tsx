@@ -3,6 +3,7 @@ import { useEffect, useLayoutEffect, useMemo } from "preact/hooks";
 import { useRoute } from "preact-iso";
 import type { ReviewContent } from "../../../worker/contract.ts";
 import { Empty, Unavailable } from "../ui/empty.tsx";
+import { useTitle } from "../url.ts";
 import { DiffList } from "./diff/list.tsx";
 import { narrowScreen } from "./model/diff-view.ts";
 import { type Facts, Launch } from "./model/launch.ts";
@@ -43,9 +44,7 @@ function Screen({ launch, facts, content }: { launch: Launch; facts: Facts; cont
     return bindShortcuts(review);
   }, [review]);
 
-  useEffect(() => {
-    document.title = `${facts.title} · Pullwire`;
-  }, [facts.title]);
+  useTitle(facts.title);
 
   useEffect(() => {
     const adapt = (): void => {
@@ -76,9 +75,7 @@ function Screen({ launch, facts, content }: { launch: Launch; facts: Facts; cont
 function Overlays(): VNode {
   const { launch, view, noteActions } = useReview();
   const toast = noteActions.toast.value;
-  const close = (): void => {
-    view.dialog.value = undefined;
-  };
+  const close = (): void => view.showDialog(undefined);
 
   return (
     <>

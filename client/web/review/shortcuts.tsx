@@ -105,13 +105,7 @@ const SHORTCUTS: Record<string, Shortcut[]> = {
       does: "Split or unified",
       run: ({ view }) => view.setLayout(view.layout.value === "split" ? "unified" : "split"),
     },
-    {
-      keys: ["t"],
-      does: "Show or hide the files",
-      run: ({ view }) => {
-        view.showsSidebar.value = !view.showsSidebar.value;
-      },
-    },
+    { keys: ["t"], does: "Show or hide the files", run: ({ view }) => view.toggleSidebar() },
     {
       keys: ["/"],
       does: "Filter the files",
@@ -128,20 +122,8 @@ const SHORTCUTS: Record<string, Shortcut[]> = {
         focusField(".find-bar input");
       },
     },
-    {
-      keys: ["$mod+Enter"],
-      does: "Finish",
-      run: ({ view, launch }) => {
-        view.dialog.value = launch.isOpen.value ? "finish" : undefined;
-      },
-    },
-    {
-      keys: ["?"],
-      does: "These keys",
-      run: ({ view }) => {
-        view.dialog.value = "keys";
-      },
-    },
+    { keys: ["$mod+Enter"], does: "Finish", run: ({ view, launch }) => launch.isOpen.value && view.showDialog("finish") },
+    { keys: ["?"], does: "These keys", run: ({ view }) => view.showDialog("keys") },
   ],
 };
 

@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useEffect } from "preact/hooks";
+import { useTitle } from "../url.ts";
 import { type SocketState, socketState } from "../live.ts";
 import type { Resource } from "../resource.ts";
 import { Empty } from "../ui/empty.tsx";
@@ -32,10 +32,7 @@ export function Page<Data>({ title, parent, tools, resource, withoutData, childr
   const behind = socketState.value === "live" && (health.error !== undefined || isBehind(health.data));
   const { label, tone } = SOCKET_STATES[behind ? "behind" : socketState.value];
   const problem = error ?? (socketState.value === "lost" ? "Live updates have stopped." : undefined);
-
-  useEffect(() => {
-    document.title = `${title} · Pullwire`;
-  }, [title]);
+  useTitle(title);
 
   return (
     <main class="page" id="content" tabIndex={-1}>

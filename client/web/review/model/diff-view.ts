@@ -2,18 +2,7 @@ import { computed, type ReadonlySignal, signal } from "@preact/signals";
 import type { ReviewContent } from "../../../../worker/contract.ts";
 import { hasContent } from "./draft.ts";
 import type { Launch } from "./launch.ts";
-import {
-  type BodyRow,
-  type CodeRow,
-  type ContextRow,
-  codeRows,
-  contextRows,
-  type GapRow,
-  type Layout,
-  layoutOf,
-  type Part,
-  partsOf,
-} from "./parts.ts";
+import { type BodyRow, type ContextRow, codeRows, contextRows, type GapRow, type Layout, layoutOf, type Part, partsOf } from "./parts.ts";
 import { buildRows, type Pin, pinOfNote, pinOfThread, placePins } from "./rows.ts";
 
 const LAYOUT_KEY = "pullwire-layout";
@@ -33,7 +22,7 @@ export class DiffView {
   readonly launch: Launch;
   readonly content: ReviewContent;
   readonly parts: Part[];
-  readonly #code = { unified: new Map<Part, (CodeRow | GapRow)[]>(), split: new Map<Part, (CodeRow | GapRow)[]>() };
+  readonly #code = { unified: new Map<Part, BodyRow[]>(), split: new Map<Part, BodyRow[]>() };
   readonly #chosenLayout = signal<Layout>(localStorage.getItem(LAYOUT_KEY) === "split" ? "split" : "unified");
   /** Folds that the person made. Any other part is folded once it is seen. */
   readonly #folds = signal<ReadonlyMap<Part, boolean>>(new Map());
@@ -79,7 +68,7 @@ export class DiffView {
     this.parts = partsOf(content);
   }
 
-  codeOf(part: Part): (CodeRow | GapRow)[] {
+  codeOf(part: Part): BodyRow[] {
     const layout = layoutOf(part, this.layout.value);
     const rows = this.#code[layout].get(part) ?? codeRows(part, layout);
     this.#code[layout].set(part, rows);
@@ -91,6 +80,14 @@ export class DiffView {
     const whole = await this.launch.readFile(gap.part.file.path);
 
     this.#opened.value = new Map(this.#opened.value).set(gap.key, contextRows(gap, whole));
+  }
+
+  showDialog(dialog: "finish" | "keys" | undefined): void {
+    this.dialog.value = dialog;
+  }
+
+  toggleSidebar(): void {
+    this.showsSidebar.value = !this.showsSidebar.value;
   }
 
   setLayout(layout: Layout): void {

@@ -28,9 +28,7 @@ export function FinishDialog(): VNode {
   const [to, setTo] = useState(pull && !pull.isOwn ? "github" : "agent");
   const { busy, error, run } = useAttempt();
 
-  const close = (): void => {
-    view.dialog.value = undefined;
-  };
+  const close = (): void => view.showDialog(undefined);
   // The second click of a double click would land on whatever the first had put there.
   const button: Button = (way, label, look = "") => (
     <button

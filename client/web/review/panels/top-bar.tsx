@@ -20,10 +20,7 @@ export function TopBar({ facts: { title, agent, pull } }: { facts: Facts }): VNo
 
   const open = (dialog: "finish" | "keys") => (): void => {
     noteActions.stopEditing();
-    view.dialog.value = dialog;
-  };
-  const toggleSidebar = (): void => {
-    view.showsSidebar.value = !view.showsSidebar.value;
+    view.showDialog(dialog);
   };
 
   return (
@@ -34,7 +31,7 @@ export function TopBar({ facts: { title, agent, pull } }: { facts: Facts }): VNo
         aria-label="Files"
         title="Files (t)"
         aria-expanded={view.showsSidebar.value}
-        onClick={toggleSidebar}
+        onClick={() => view.toggleSidebar()}
       >
         <Icon name="board" />
       </button>
