@@ -14,13 +14,13 @@ export interface InboxOptions {
   onState?: (state: SocketState) => void;
 }
 
-export function isForReviewer(event: InboxEvent): boolean {
-  return event.kind.startsWith("review-");
-}
+/** The subscription to requests for a review. No tool makes it, so it is the only name that a client knows. */
+export const DUTY = "duty";
 
-/** An event about the agent or its inbox as a whole, which is for whoever waits for anything. */
-export function isForAll(event: InboxEvent): boolean {
-  return event.pr === undefined && event.ref === undefined;
+/** Conversations share their agent's inbox. This names the subscription that gets an event; none means all of them. */
+export function recipientOf(event: InboxEvent, isFollowed: (name: string) => boolean = () => true): string | undefined {
+  const { subscription, fallback } = event;
+  return subscription && fallback && !isFollowed(subscription) ? fallback : subscription;
 }
 
 /** For a process whose standard error a person or a log reads. */

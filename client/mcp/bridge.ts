@@ -14,7 +14,6 @@ import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/s
 import type { Input, Progress, Tool } from "../local/connection.ts";
 import { messageOf } from "../local/errors.ts";
 import { isRecord } from "../local/shape.ts";
-import { subjectChange } from "../local/subjects.ts";
 import type { Toolbox } from "../local/toolbox.ts";
 import { Channel, type Push } from "./channel.ts";
 
@@ -82,8 +81,7 @@ function createServer(openToolbox: () => Toolbox, { version, directory, duty }: 
     try {
       const { toolbox, channel } = current();
       const text = await relay(toolbox, name, input, context);
-      const change = subjectChange(name, input, text);
-      if (change && mayPush) channel.apply(change);
+      if (mayPush) channel.apply(JSON.parse(text));
 
       return { content: [{ type: "text", text }] };
     } catch (error) {

@@ -1,18 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { InboxEvent, InboxPage } from "../../worker/contract.ts";
+import type { InboxPage, SubscriptionChange } from "../../worker/contract.ts";
 import type { Connection } from "../local/connection.ts";
 import { messageOf } from "../local/errors.ts";
-import { isForAll, reportOutage as onState, readInbox } from "../local/inbox.ts";
+import { DUTY, reportOutage as onState, readInbox, recipientOf } from "../local/inbox.ts";
 import { statePath } from "../local/settings.ts";
-import { DUTY, type SubjectChange, subjectOf } from "../local/subjects.ts";
 import { Subscriptions } from "./subscriptions.ts";
 
-export type Push = (event: Omit<InboxEvent, "id">) => Promise<void>;
+export type Push = (event: { kind: string; text: string; pr?: string }) => Promise<void>;
 
 /** A host that only checks that the bridge starts is gone by then, and so uses up no waiting report. */
 const RESUME_AFTER_MS = 1500;
 
-/** Pushes the events of one conversation's subjects to its host. */
+/** Pushes the events of one conversation's subscriptions to its host. */
 export class Channel {
   readonly #connection: Connection;
   readonly #subscriptions: Subscriptions;
@@ -33,18 +32,22 @@ export class Channel {
     this.#change(() => {
       this.#subscriptions.inherit();
       if (typeof now === "number") this.#subscriptions.add(DUTY, now);
-      else this.#subscriptions.remove((subject) => subject === DUTY);
+      else this.#subscriptions.remove([DUTY]);
     });
   }
 
-  apply(change: SubjectChange): void {
+  /** Follows what a tool's result subscribed to, and stops following what it ended. */
+  apply({ subscription, cursor, unsubscribed }: SubscriptionChange): void {
+    if (!subscription && !unsubscribed) return;
+
     this.#change(async () => {
-      if ("drop" in change) this.#subscriptions.remove(change.drop);
-      else this.#subscriptions.add(change.follow, change.cursor ?? this.#subscriptions.cursor ?? (await this.#now()));
+      if (subscription)
+        this.#subscriptions.add(subscription, cursor ?? this.#subscriptions.cursor ?? (await this.#now()));
+      if (unsubscribed) this.#subscriptions.remove(unsubscribed);
     });
   }
 
-  /** A new subject's first event may have gone by already, so reading starts again from the earliest cursor. */
+  /** A new subscription's first event may have gone by already, so reading starts again from the earliest cursor. */
   #change(edit: () => void | Promise<void>): void {
     const restart = async (): Promise<void> => {
       this.#reader?.stop.abort();
@@ -66,11 +69,11 @@ export class Channel {
 
   async #deliver({ events, cursor }: InboxPage): Promise<void> {
     for (const event of events) {
-      const subject = subjectOf(event);
-      if (!isForAll(event) && !this.#subscriptions.wants(subject, event.id)) continue;
+      const name = recipientOf(event, (candidate) => this.#subscriptions.isFollowedInProject(candidate));
+      if (name && !this.#subscriptions.wants(name, event.id)) continue;
 
       await this.#push(event);
-      if (event.last) this.#subscriptions.remove((other) => other === subject);
+      if (name && event.last) this.#subscriptions.remove([name]);
     }
 
     this.#subscriptions.advance(cursor);

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { readJsonFile, writeJsonFile } from "../local/json-file.ts";
 import { amount, isRecord, mapOf } from "../local/shape.ts";
 
-/** Only a monitor says which event is its last, so the oldest make room. */
-const MAX_SUBJECTS = 500;
+/** Only a monitor or a watch says which event is its last, so the oldest make room. */
+const MAX_SUBSCRIPTIONS = 500;
 
 /**
  * What one bridge follows, and up to which event it has pushed each. The file is named for the process, so two
@@ -26,38 +26,44 @@ export class Subscriptions {
   }
 
   inherit(): void {
-    const owners = existsSync(this.#directory) ? readdirSync(this.#directory) : [];
-
-    for (const owner of owners.filter((name) => /^\d+$/.test(name) && !isOtherProcess(Number(name)))) {
+    for (const pid of this.#bridges().filter((pid) => !isOtherProcess(pid))) {
       // Of two bridges that start at once, only one can rename it.
-      if (!tryRename(join(this.#directory, owner), this.#file)) continue;
+      if (!tryRename(join(this.#directory, String(pid)), this.#file)) continue;
 
-      for (const [subject, cursor] of Object.entries(readJsonFile(this.#file, mapOf(amount)))) {
-        this.#cursors.set(subject, Math.max(cursor, this.#cursors.get(subject) ?? 0));
+      for (const [name, cursor] of Object.entries(readJsonFile(this.#file, mapOf(amount)))) {
+        this.#cursors.set(name, Math.max(cursor, this.#cursors.get(name) ?? 0));
       }
       this.#save();
     }
   }
 
-  add(subject: string, cursor: number): void {
-    if (!this.#cursors.has(subject)) this.#cursors.set(subject, cursor);
-
-    const oldest = [...this.#cursors.keys()].slice(0, -MAX_SUBJECTS);
-    this.remove((candidate) => oldest.includes(candidate));
+  add(name: string, cursor: number): void {
+    if (!this.#cursors.has(name)) this.#cursors.set(name, cursor);
+    this.remove([...this.#cursors.keys()].slice(0, -MAX_SUBSCRIPTIONS));
   }
 
-  remove(matches: (subject: string) => boolean): void {
-    for (const subject of [...this.#cursors.keys()].filter(matches)) this.#cursors.delete(subject);
+  remove(names: string[]): void {
+    for (const name of names) this.#cursors.delete(name);
     this.#save();
   }
 
-  wants(subject: string, eventId: number): boolean {
-    return eventId > (this.#cursors.get(subject) ?? Number.POSITIVE_INFINITY);
+  wants(name: string, eventId: number): boolean {
+    return eventId > (this.#cursors.get(name) ?? Number.POSITIVE_INFINITY);
+  }
+
+  /** Whether this bridge follows it, or another that is running in the project. */
+  isFollowedInProject(name: string): boolean {
+    const follows = (pid: number): boolean => name in readJsonFile(join(this.#directory, String(pid)), mapOf(amount));
+    return this.#cursors.has(name) || this.#bridges().filter(isOtherProcess).some(follows);
   }
 
   advance(cursor: number): void {
-    for (const [subject, earlier] of this.#cursors) this.#cursors.set(subject, Math.max(earlier, cursor));
+    for (const [name, earlier] of this.#cursors) this.#cursors.set(name, Math.max(earlier, cursor));
     this.#save();
+  }
+
+  #bridges(): number[] {
+    return existsSync(this.#directory) ? readdirSync(this.#directory).map(Number).filter(Number.isInteger) : [];
   }
 
   #save(): void {

@@ -1,8 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import type { InboxEvent } from "../../../worker/contract.ts";
 import { messageOf } from "../../local/errors.ts";
-import type { InboxPosition } from "./position.ts";
+import type { InboxPosition, SavedEvent } from "./position.ts";
 
 /** A burst of requests must not start a model for each at once. */
 const MAX_AT_ONCE = 4;
@@ -11,7 +10,7 @@ interface RunOptions {
   command: string;
   agent: string;
   position: InboxPosition;
-  format: (event: InboxEvent) => string;
+  format: (event: SavedEvent) => string;
   /** Ends the running commands. Their events stay unfinished, for the next start. */
   signal: AbortSignal;
 }
@@ -54,7 +53,7 @@ export class Runs {
     while (this.#running.size > 0) await Promise.all(this.#running.values());
   }
 
-  async #run(event: InboxEvent): Promise<void> {
+  async #run(event: SavedEvent): Promise<void> {
     const { command, agent, format, signal } = this.#options;
     const env = { ...process.env, PULLWIRE_AGENT: agent, PULLWIRE_PR: event.pr ?? "", PULLWIRE_EVENT: event.kind };
 

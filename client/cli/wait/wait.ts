@@ -1,12 +1,12 @@
 import type { InboxEvent, InboxPage, Status } from "../../../worker/contract.ts";
 import type { Connection } from "../../local/connection.ts";
-import { isForAll, readInbox, reportOutage, type SocketState } from "../../local/inbox.ts";
+import { readInbox, recipientOf, reportOutage, type SocketState } from "../../local/inbox.ts";
 import { reviewQueue } from "../../local/review-queue.ts";
 import type { Toolbox } from "../../local/toolbox.ts";
 import type { RepoOptions } from "../options.ts";
 import { flush, print } from "../output.ts";
 import { interruptSignal } from "../run.ts";
-import { InboxPosition, lockPosition } from "./position.ts";
+import { InboxPosition, lockPosition, type SavedEvent } from "./position.ts";
 import { Runs } from "./runs.ts";
 
 export interface WaitOptions extends RepoOptions {
@@ -18,7 +18,9 @@ export interface WaitOptions extends RepoOptions {
 
 /** The pull request that a wait is limited to. */
 interface Only {
+  /** `owner/name#12` */
   pr: string;
+  /** A monitor's last event names no pull request once the agent has lost access. */
   monitorId?: string;
 }
 
@@ -34,11 +36,12 @@ export async function wait(toolbox: Toolbox, given: string | undefined, options:
 
 /** Finds the pull request's full name, and says if waiting for it would be in vain. */
 async function lookUp(toolbox: Toolbox, given: string, repo?: string): Promise<Only & { ended: boolean }> {
-  const input = { action: "status", repo, pr: given };
-  const { pr, monitorId, status, blockers } = await toolbox.json<Status & Only & { status: string }>(
-    "pr_monitor",
-    input,
-  );
+  type Result = Status & Only & { status: string };
+  const { pr, monitorId, status, blockers } = await toolbox.json<Result>("pr_monitor", {
+    action: "status",
+    repo,
+    pr: given,
+  });
   const end = blockers.find(({ code }) => code === "merged" || code === "closed");
 
   if (end) console.error(`${pr} is ${end.code}.`);
@@ -84,7 +87,7 @@ async function runForEvents(
 
   const position = new InboxPosition(connection.settings, ...reader);
   const signal = interruptSignal();
-  const format = (event: InboxEvent): string => (json ? JSON.stringify(event) : event.text);
+  const format = (event: SavedEvent): string => (json ? JSON.stringify(event) : event.text);
   const runs = new Runs({ command, agent: connection.settings.agent, position, format, signal });
 
   const stopped = AbortSignal.any([signal, runs.unsaved]);
@@ -120,12 +123,8 @@ async function openRequests(toolbox: Toolbox, only: Only | undefined, id: number
   });
 }
 
-interface PageOptions {
+interface PageOptions extends Partial<Only> {
   cursor?: number;
-  /** `owner/name#12` */
-  pr?: string;
-  /** Of the monitor on `pr`. Its last event names no pull request once the agent has lost access. */
-  monitorId?: string;
   timeoutSeconds?: number;
   signal?: AbortSignal;
 }
@@ -150,7 +149,7 @@ async function* readPages(connection: Connection, options: PageOptions): AsyncGe
     if (!started && timeoutSeconds !== undefined) setTimeout(() => stop.abort(), timeoutSeconds * 1000).unref();
     started = true;
 
-    const events = page.events.filter((event) => !pr || isForAll(event) || event.pr === pr || endsMonitor(event));
+    const events = page.events.filter((event) => !pr || !recipientOf(event) || event.pr === pr || endsMonitor(event));
     yield { events, cursor: page.cursor };
   }
 

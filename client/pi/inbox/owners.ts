@@ -4,8 +4,8 @@ import { join } from "node:path";
 const KEPT_MS = 90 * 24 * 60 * 60 * 1000;
 
 /**
- * Which conversation last took up each subject. Conversations that share an agent's inbox run in different processes,
- * so this is on disk, with a file for each subject so that no write can undo another.
+ * Which conversation last took up each subscription. Conversations that share an agent's inbox run in different processes,
+ * so this is on disk, with a file for each subscription so that no write can undo another.
  */
 export class Owners {
   readonly #directory: string;
@@ -14,19 +14,19 @@ export class Owners {
     this.#directory = directory;
   }
 
-  of(subject: string): string | undefined {
-    const path = this.#path(subject);
+  of(name: string): string | undefined {
+    const path = this.#path(name);
     return existsSync(path) ? readFileSync(path, "utf8") : undefined;
   }
 
-  take(subject: string, conversation: string): void {
+  take(name: string, conversation: string): void {
     mkdirSync(this.#directory, { recursive: true });
-    writeFileSync(this.#path(subject), conversation);
+    writeFileSync(this.#path(name), conversation);
   }
 
-  /** An empty file, unlike none, does not hand the subject back to an earlier owner. */
-  release(subject: string): void {
-    this.take(subject, "");
+  /** An empty file, unlike none, does not hand the subscription back to an earlier owner. */
+  release(name: string): void {
+    this.take(name, "");
   }
 
   prune(): void {
@@ -37,7 +37,7 @@ export class Owners {
     }
   }
 
-  #path(subject: string): string {
-    return join(this.#directory, encodeURIComponent(subject));
+  #path(name: string): string {
+    return join(this.#directory, encodeURIComponent(name));
   }
 }

@@ -1,26 +1,22 @@
-import type { ExtensionAPI, SessionEntry } from "@earendil-works/pi-coding-agent";
+import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import { amount, fields, isRecord, mapOf, text } from "../../local/shape.ts";
 import { MESSAGE_TYPE } from "../message-queue.ts";
 
-/** A conversation's place in an inbox. It is kept in the session file, on its own or with a delivered message. */
+/** A conversation's position in an inbox. It is kept in the session file, on its own or with a delivered message. */
 export interface InboxPosition {
   /** The server and the agent. */
   inbox: string;
   /** A fork copies the session's entries, and this tells them from its own. */
   conversation: string;
-  /** What it is woken for, each with the cursor after which that began. */
+  /** Its subscriptions, each with the cursor after which it began. */
   subjects: Record<string, number>;
-  /** The pull request of each monitor among the subjects. */
+  /** The pull request of each monitor among those. */
   pulls: Record<string, string>;
   /** Everything up to here has been shown, or was for someone else. */
   cursor?: number;
 }
 
 const shape = fields({ inbox: text, conversation: text, subjects: mapOf(amount), pulls: mapOf(text), cursor: amount });
-
-export function savePosition(pi: ExtensionAPI, position: InboxPosition): void {
-  pi.appendEntry(MESSAGE_TYPE, position);
-}
 
 export function lastPosition(entries: SessionEntry[], inbox: string, conversation: string): InboxPosition {
   const saved = entries

@@ -2,16 +2,15 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import { currentRepo, repoOf } from "../../local/adapters/target.ts";
 import { type CallOptions, Connection, type Input, type Tool } from "../../local/connection.ts";
 import { messageOf } from "../../local/errors.ts";
-import { readInbox, type SocketState } from "../../local/inbox.ts";
+import { DUTY, readInbox, type SocketState } from "../../local/inbox.ts";
 import { type Settings, statePath } from "../../local/settings.ts";
-import { DUTY } from "../../local/subjects.ts";
 import { Toolbox } from "../../local/toolbox.ts";
 import type { Footer } from "../footer.ts";
 import { HOST_FOLDER, trustsProject } from "../host.ts";
 import { Owners } from "../inbox/owners.ts";
-import { lastPosition, savePosition } from "../inbox/position.ts";
-import { Subscription } from "../inbox/subscription.ts";
-import type { MessageQueue } from "../message-queue.ts";
+import { lastPosition } from "../inbox/position.ts";
+import { Subscriptions } from "../inbox/subscriptions.ts";
+import { MESSAGE_TYPE, type MessageQueue } from "../message-queue.ts";
 import { Approvals } from "./approvals.ts";
 import { guardedOperation } from "./operations.ts";
 import type { Toolsets } from "./toolsets.ts";
@@ -27,7 +26,7 @@ export interface Services {
 /** One conversation's client for one server: calls go out through it, and events come in. */
 export class ServerClient {
   readonly toolbox: Toolbox;
-  readonly subscription: Subscription;
+  readonly subscriptions: Subscriptions;
   /** The state of the event socket; undefined before the first attempt has ended. */
   socket: SocketState | undefined;
 
@@ -51,7 +50,7 @@ export class ServerClient {
     const inbox = `${settings.url} ${settings.agent}`;
     const position = lastPosition(ctx.sessionManager.getEntries(), inbox, ctx.sessionManager.getSessionId());
     this.#owners = new Owners(statePath(settings, "pi"));
-    this.subscription = new Subscription(position, this.#owners, (changed) => savePosition(pi, changed));
+    this.subscriptions = new Subscriptions(position, this.#owners, (changed) => pi.appendEntry(MESSAGE_TYPE, changed));
   }
 
   get closed(): AbortSignal {
@@ -60,7 +59,7 @@ export class ServerClient {
 
   /** Resolves once the tools are there, or have failed to come. They are asked for again when the socket opens. */
   async open(): Promise<void> {
-    this.#showSubjects();
+    this.#showSubscriptions();
     await this.#offerTools();
     if (this.closed.aborted) return;
 
@@ -72,8 +71,8 @@ export class ServerClient {
     this.#lifetime.abort();
     this.#listening.abort();
 
-    if (this.#ctx.sessionManager.getSessionFile()) this.subscription.suspend();
-    else this.subscription.abandon();
+    if (this.#ctx.sessionManager.getSessionFile()) this.subscriptions.suspend();
+    else this.subscriptions.abandon();
   }
 
   /** For when the server has just answered: the socket need not sit out its back-off. */
@@ -83,12 +82,12 @@ export class ServerClient {
   }
 
   async setDuty(on: boolean): Promise<void> {
-    const { subscription } = this;
+    const { subscriptions } = this;
 
-    if (!on) subscription.drop((subject) => subject === DUTY);
-    else if (!subscription.onDuty) subscription.follow(DUTY, await this.#latestCursor());
+    if (!on) subscriptions.drop([DUTY]);
+    else if (!subscriptions.onDuty) subscriptions.follow(DUTY, await this.#latestCursor());
 
-    this.#showSubjects();
+    this.#showSubscriptions();
   }
 
   async #latestCursor(): Promise<number> {
@@ -101,12 +100,12 @@ export class ServerClient {
     const input = operation && given.pr ? { repo: repoOf(given), ...given } : given;
     const beforeSend = operation && ((final: Input) => this.#approvals.require(operation, final, ctx));
 
-    const before = this.subscription.cursor ?? (await this.#latestCursor());
+    const before = this.subscriptions.cursor ?? (await this.#latestCursor());
     const text = await this.toolbox.call(tool.name, input, { ...options, beforeSend });
     if (this.closed.aborted) return text;
 
-    this.subscription.noteCall(tool.name, input, text, before);
-    this.#showSubjects();
+    this.subscriptions.noteCall(tool.name, input, text, before);
+    this.#showSubscriptions();
     await this.reconnectNow();
     return text;
   }
@@ -134,18 +133,18 @@ export class ServerClient {
   }
 
   async #read(signal: AbortSignal): Promise<void> {
-    const { subscription } = this;
-    const options = { cursor: subscription.cursor, signal, onState: (state: SocketState) => this.#onState(state) };
+    const { subscriptions } = this;
+    const options = { cursor: subscriptions.cursor, signal, onState: (state: SocketState) => this.#onState(state) };
 
     for await (const page of readInbox(this.toolbox.connection, options)) {
       // The turn that an event starts needs the tools.
       await this.#offerTools();
       if (signal.aborted) return;
 
-      subscription.receive(page);
+      subscriptions.receive(page);
       this.#services.messages.post(() => {
-        const message = subscription.collect();
-        this.#showSubjects();
+        const message = subscriptions.collect();
+        this.#showSubscriptions();
         return message;
       });
     }
@@ -164,8 +163,8 @@ export class ServerClient {
     if (!this.closed.aborted) this.#services.footer.update({ repo });
   }
 
-  #showSubjects(): void {
-    const { monitors, onDuty } = this.subscription;
+  #showSubscriptions(): void {
+    const { monitors, onDuty } = this.subscriptions;
     this.#services.footer.update({ monitors: monitors.length, duty: onDuty });
   }
 }

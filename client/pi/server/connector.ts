@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { agentName, loadSettings } from "../../local/settings.ts";
 import { onConversation } from "../host.ts";
-import { type Services, ServerClient } from "./client.ts";
+import { ServerClient, type Services } from "./client.ts";
 
 /** How long a first prompt waits for the server's tools. */
 const TOOLS_TIMEOUT_MS = 2000;

@@ -61,7 +61,7 @@ export async function readContext(connector: Connector, toolsets: Toolsets, ctx:
   await client.toolbox.project().catch(noting(""));
 
   const { login, agent, scopes } = identity;
-  const { monitors, onDuty: duty } = client.subscription;
+  const { monitors, onDuty: duty } = client.subscriptions;
   return {
     server,
     login,

@@ -8,9 +8,9 @@ import { api } from "../api.ts";
 import { Who } from "../ui/avatar.tsx";
 import { useAttempt } from "../ui/dialog.tsx";
 import { Unavailable } from "../ui/empty.tsx";
-import { useTitle } from "../url.ts";
 import { Icon } from "../ui/icon.tsx";
 import { ErrorNotice, Warning } from "../ui/status.tsx";
+import { useTitle } from "../url.ts";
 import { plain, prose } from "./plain.tsx";
 
 const POLL_EVERY = 1000;

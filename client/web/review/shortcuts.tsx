@@ -122,7 +122,11 @@ const SHORTCUTS: Record<string, Shortcut[]> = {
         focusField(".find-bar input");
       },
     },
-    { keys: ["$mod+Enter"], does: "Finish", run: ({ view, launch }) => launch.isOpen.value && view.showDialog("finish") },
+    {
+      keys: ["$mod+Enter"],
+      does: "Finish",
+      run: ({ view, launch }) => launch.isOpen.value && view.showDialog("finish"),
+    },
     { keys: ["?"], does: "These keys", run: ({ view }) => view.showDialog("keys") },
   ],
 };

@@ -1,10 +1,10 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useTitle } from "../url.ts";
 import { type SocketState, socketState } from "../live.ts";
 import type { Resource } from "../resource.ts";
 import { Empty } from "../ui/empty.tsx";
 import { Icon, type Tone } from "../ui/icon.tsx";
 import { Time } from "../ui/time.tsx";
+import { useTitle } from "../url.ts";
 import { isBehind, useHealth } from "./context.ts";
 
 const SOCKET_STATES: Record<SocketState | "behind", { label: string; tone: Tone }> = {

@@ -2,7 +2,17 @@ import { computed, type ReadonlySignal, signal } from "@preact/signals";
 import type { ReviewContent } from "../../../../worker/contract.ts";
 import { hasContent } from "./draft.ts";
 import type { Launch } from "./launch.ts";
-import { type BodyRow, type ContextRow, codeRows, contextRows, type GapRow, type Layout, layoutOf, type Part, partsOf } from "./parts.ts";
+import {
+  type BodyRow,
+  type ContextRow,
+  codeRows,
+  contextRows,
+  type GapRow,
+  type Layout,
+  layoutOf,
+  type Part,
+  partsOf,
+} from "./parts.ts";
 import { buildRows, type Pin, pinOfNote, pinOfThread, placePins } from "./rows.ts";
 
 const LAYOUT_KEY = "pullwire-layout";

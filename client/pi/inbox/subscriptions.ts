@@ -1,20 +1,18 @@
-import type { InboxEvent, InboxPage } from "../../../worker/contract.ts";
+import type { InboxEvent, InboxPage, SubscriptionChange } from "../../../worker/contract.ts";
 import type { Input } from "../../local/connection.ts";
-import { isForAll, isForReviewer } from "../../local/inbox.ts";
-import { claimSubject, DUTY, subjectChange, subjectOf } from "../../local/subjects.ts";
+import { DUTY, recipientOf } from "../../local/inbox.ts";
 import type { Message } from "../message-queue.ts";
 import type { Owners } from "./owners.ts";
 import type { InboxPosition } from "./position.ts";
 
-/** A result of `pr_wait`. */
-interface Waited {
+interface ToolResult extends SubscriptionChange {
+  pr?: string;
+  monitorId?: string;
   events?: InboxEvent[];
-  launchId?: string;
-  status?: string;
 }
 
 /** One conversation's share of the agent's inbox. */
-export class Subscription {
+export class Subscriptions {
   readonly #owners: Owners;
   readonly #save: (position: InboxPosition) => void;
   #position: InboxPosition;
@@ -38,27 +36,27 @@ export class Subscription {
   }
 
   get monitors(): string[] {
-    return this.#held().flatMap((subject) => this.#position.pulls[subject] ?? []);
+    return this.#held().flatMap((name) => this.#position.pulls[name] ?? []);
   }
 
   get onDuty(): boolean {
     return this.#held().includes(DUTY);
   }
 
-  follow(subject: string, since: number, pr?: string): void {
+  follow(name: string, since: number, pr?: string): void {
     const { conversation, subjects, pulls } = this.#position;
-    this.#owners.take(subject, conversation);
+    this.#owners.take(name, conversation);
 
     this.#position = {
       ...this.#position,
-      subjects: { ...subjects, [subject]: since },
-      pulls: pr ? { ...pulls, [subject]: pr } : pulls,
+      subjects: { ...subjects, [name]: since },
+      pulls: pr ? { ...pulls, [name]: pr } : pulls,
     };
     this.#save(this.#position);
   }
 
-  drop(matches: (subject: string) => boolean): void {
-    this.#forget(matches);
+  drop(names: string[]): void {
+    this.#forget(names);
     this.#save(this.#position);
   }
 
@@ -70,22 +68,24 @@ export class Subscription {
 
   /** For a conversation that will never come back, so that its claims' events go to the one on duty. */
   abandon(): void {
-    for (const subject of this.#held()) this.#owners.release(subject);
+    for (const name of this.#held()) this.#owners.release(name);
   }
 
   /** `before` is the cursor as it was when the call began. */
-  noteCall(tool: string, input: Input, result: string, before: number): void {
-    const change = subjectChange(tool, input, result);
-    if (change && "drop" in change) this.drop(change.drop);
-    else if (change) this.follow(change.follow, change.cursor ?? before, change.pr);
+  noteCall(tool: string, input: Input, text: string, before: number): void {
+    const { subscription, cursor, unsubscribed, monitorId, pr, events = [] }: ToolResult = JSON.parse(text);
+    if (subscription) this.follow(subscription, cursor ?? before, monitorId && String(pr ?? input.pr));
+    if (unsubscribed) this.drop(unsubscribed);
 
-    if (tool === "pr_wait") this.#noteWait(JSON.parse(result));
+    // What the model has waited for itself must not wake it as well.
+    if (tool !== "pr_wait") return;
+    for (const { id, kind } of events) if (kind !== "state") this.#fetched.add(id);
   }
 
   receive({ events, cursor }: InboxPage): void {
     // A cursor goes back only when the server has lost its data, and then the ids start again.
     if (cursor < (this.cursor ?? 0)) {
-      const subjects = Object.keys(this.#position.subjects).map((subject) => [subject, cursor]);
+      const subjects = Object.keys(this.#position.subjects).map((name) => [name, cursor]);
       this.#position = { ...this.#position, subjects: Object.fromEntries(subjects) };
     }
 
@@ -101,8 +101,7 @@ export class Subscription {
     const own = this.#unsorted.splice(0).filter((event) => this.#isOwn(event));
     if (own.length === 0) return undefined;
 
-    const finished = own.filter((event) => event.last || event.kind === "watch").map(subjectOf);
-    this.#forget((subject) => finished.includes(subject));
+    this.#forget(own.flatMap(({ last, subscription }) => (last && subscription) || []));
     this.#position = { ...this.#position, cursor: this.#received };
 
     const unseen = own.filter((event) => !this.#fetched.delete(event.id));
@@ -112,42 +111,28 @@ export class Subscription {
     return undefined;
   }
 
-  /** What the model has waited for itself must not wake it as well. */
-  #noteWait({ events = [], launchId, status }: Waited): void {
-    for (const { id, kind } of events) if (kind !== "state") this.#fetched.add(id);
-    if (launchId && status !== "waiting") this.drop((subject) => subject.endsWith(`:${launchId}`));
-  }
-
   #isOwn(event: InboxEvent): boolean {
-    if (isForAll(event)) return this.#held().length > 0;
+    const { subjects } = this.#position;
+    const name = recipientOf(event, (candidate) => candidate in subjects || Boolean(this.#owners.of(candidate)));
+    if (!name) return this.#held().length > 0;
 
-    const subject = this.#subjectOf(event);
-    const since = this.#position.subjects[subject];
-    return since !== undefined && event.id > since && this.#holds(subject);
-  }
-
-  /** Once a conversation has claimed a pull request, it has the context for all that follows. Until then, duty does. */
-  #subjectOf(event: InboxEvent): string {
-    if (!isForReviewer(event) || event.kind === "review-requested") return subjectOf(event);
-
-    const claim = claimSubject(event.pr);
-    return claim in this.#position.subjects || this.#owners.of(claim) ? claim : DUTY;
+    return event.id > (subjects[name] ?? Number.POSITIVE_INFINITY) && this.#holds(name);
   }
 
   #held(): string[] {
-    return Object.keys(this.#position.subjects).filter((subject) => this.#holds(subject));
+    return Object.keys(this.#position.subjects).filter((name) => this.#holds(name));
   }
 
-  /** True unless another conversation has taken the subject over since. */
-  #holds(subject: string): boolean {
+  /** True unless another conversation has taken the subscription over since. */
+  #holds(name: string): boolean {
     const { conversation } = this.#position;
-    return (this.#owners.of(subject) ?? conversation) === conversation;
+    return (this.#owners.of(name) ?? conversation) === conversation;
   }
 
-  #forget(matches: (subject: string) => boolean): void {
+  #forget(names: string[]): void {
     const { subjects, pulls } = this.#position;
     const kept = <Value>(record: Record<string, Value>): Record<string, Value> =>
-      Object.fromEntries(Object.entries(record).filter(([subject]) => !matches(subject)));
+      Object.fromEntries(Object.entries(record).filter(([name]) => !names.includes(name)));
 
     this.#position = { ...this.#position, subjects: kept(subjects), pulls: kept(pulls) };
   }
