@@ -5,6 +5,7 @@ import type { PullRef, RepoRef } from "../core/reference.ts";
 import { isUncounted } from "../merge/rules/trivial.ts";
 import { type GitHub, pullParams, repoParams } from "./client.ts";
 import { type Meter, readObjects, textOf, UNPARSED } from "./contents.ts";
+import { maybe } from "./graphql.ts";
 import { PAGE_SIZE, type Paging, type RestPage, restList } from "./paging.ts";
 
 const COMPARE = "GET /repos/{owner}/{repo}/compare/{basehead}";
@@ -21,15 +22,23 @@ export interface Range {
   headSha: string;
 }
 
-export interface PatchedFile {
-  path: string;
-  previousPath?: string;
-  status: string;
-  additions: number;
-  deletions: number;
-  /** Absent where the file is binary, very large or only renamed. */
-  patch?: string;
-}
+const restFileSchema = z
+  .object({
+    filename: z.string(),
+    previous_filename: maybe(z.string()),
+    status: z.string(),
+    additions: z.number(),
+    deletions: z.number(),
+    /** Absent where the file is binary, very large or only renamed. */
+    patch: maybe(z.string()),
+  })
+  .transform(({ filename, previous_filename, ...rest }) => ({
+    path: filename,
+    previousPath: previous_filename,
+    ...rest,
+  }));
+
+export type PatchedFile = z.output<typeof restFileSchema>;
 
 interface Compared {
   mergeBase: string;
@@ -42,15 +51,6 @@ interface Compared {
   truncated: boolean;
 }
 
-interface RestFile extends Omit<PatchedFile, "path" | "previousPath"> {
-  filename: string;
-  previous_filename?: string | null;
-}
-
-function fileOf({ filename, previous_filename, status, additions, deletions, patch }: RestFile): PatchedFile {
-  return { path: filename, previousPath: previous_filename ?? undefined, status, additions, deletions, patch };
-}
-
 function paramsOf({ repo, baseSha, headSha }: Range): Record<"owner" | "repo" | "basehead", string> {
   return { ...repoParams(repo), basehead: `${baseSha}...${headSha}` };
 }
@@ -58,7 +58,7 @@ function paramsOf({ repo, baseSha, headSha }: Range): Record<"owner" | "repo" | 
 /** The page size is of commits. The first page has the files whatever its size. */
 export async function compareCommits(github: GitHub, range: Range, { withCommits = false } = {}): Promise<Compared> {
   const { data } = await github.request(COMPARE, { ...paramsOf(range), ...(!withCommits && { per_page: 1 }) });
-  const files = (data.files ?? []).map(fileOf);
+  const files = z.array(restFileSchema).parse(data.files ?? []);
 
   return {
     mergeBase: data.merge_base_commit.sha,
@@ -80,7 +80,7 @@ export async function readDiff(github: GitHub, of: Range | PullRef, meter?: Mete
   return typeof data === "string" ? data : textOf(data, meter);
 }
 
-/** One page of the files, of whatever the head is at this moment. `pick` gives what is kept of them, as patches are large. */
+/** One page of the files, of whatever the head is at this moment. Patches are large, so `pick` says what to keep. */
 export async function pullFiles<T>(
   github: GitHub,
   ref: PullRef,
@@ -90,21 +90,16 @@ export async function pullFiles<T>(
   const route = "GET /repos/{owner}/{repo}/pulls/{pull_number}/files";
   const { data, headers } = await github.request(route, { ...pullParams(ref), ...paging });
 
-  return { data: pick(data.map(fileOf)), headers };
+  return { data: pick(z.array(restFileSchema).parse(data)), headers };
 }
 
 const MODE_LINE = /^(?:old mode|new mode|new file mode|deleted file mode|index \S+) (\d{6})$/;
 
-/** The gate decides by these, so they are parsed, which also drops the patches. */
-const filesSchema: z.ZodType<ChangedFile[]> = z.array(
-  z.object({
-    path: z.string(),
-    previousPath: z.string().optional(),
-    status: z.enum(["added", "removed", "modified", "renamed", "copied", "changed"]).catch("changed"),
-    additions: z.number(),
-    deletions: z.number(),
-  }),
-);
+const statusSchema = z.enum(["added", "removed", "modified", "renamed", "copied", "changed"]).catch("changed");
+
+function withoutPatches(files: PatchedFile[]): ChangedFile[] {
+  return files.map(({ patch: _, status, ...file }) => ({ ...file, status: statusSchema.parse(status) }));
+}
 
 export interface Comparison {
   mergeBase: string;
@@ -116,12 +111,12 @@ export interface Comparison {
 export async function compare(github: GitHub, range: Range): Promise<Comparison> {
   const { mergeBase, behindBy, files } = await compareCommits(github, range);
 
-  return { mergeBase, behindBy, files: filesSchema.parse(files) };
+  return { mergeBase, behindBy, files: withoutPatches(files) };
 }
 
 /** Up to 3,000 files, without modes, of whatever the head is while they are read. */
 export async function listFiles(github: GitHub, ref: PullRef): Promise<ChangedFile[]> {
-  return (await restList((paging) => pullFiles(github, ref, paging, filesSchema.parse), ALL_FILES)).items;
+  return (await restList((paging) => pullFiles(github, ref, paging, withoutPatches), ALL_FILES)).items;
 }
 
 /**

@@ -31,7 +31,7 @@ async function runCheck(check: string, run: () => Promise<Finding | Finding[]>, 
   } catch (error) {
     if (!isProblem(error)) throw error;
 
-    const { detail = error.message, fix = "Mend what failed above, if anything did, and run this again." } =
+    const { detail = error.message, fix = "Fix what failed above, if anything did, and run this again." } =
       fixes[error.kind] ?? {};
     return [fail(check, detail, fix)];
   }

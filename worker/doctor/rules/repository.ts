@@ -24,7 +24,7 @@ export function checkBranchRules(context: Context): Finding {
   }
   if (rules.unsupported.length > 0) {
     const fix = "Merge on GitHub, or take those rules off the branch.";
-    return stops(`include ${quoteAll(rules.unsupported)}, which only GitHub can judge`, fix);
+    return stops(`include ${quoteAll(rules.unsupported)}, which only GitHub can evaluate`, fix);
   }
 
   const methods = allowedMethods(context);

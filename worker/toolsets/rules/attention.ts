@@ -7,7 +7,7 @@ import type { Watch } from "./watch.ts";
 
 type Cause = (evaluation: Evaluation, watch: Watch) => string | false | undefined;
 
-const over: Cause = ({ pull }) => pull.state !== "open" && `is ${pull.state}.`;
+const ended: Cause = ({ pull }) => pull.state !== "open" && `is ${pull.state}.`;
 
 const reviewRequested: Cause = ({ pull, reviewStatus }, { agent }) => {
   const byLogin = pull.requests.some(({ userId }) => userId === agent.userId);
@@ -27,10 +27,11 @@ const authorsTurn: Cause = ({ pull, blockers, ready }, { agent }) => {
 
 const pushedSinceReview: Cause = ({ pull }, { agent }) => {
   const reviewed = pull.reviews.findLast(({ author }) => author.id === agent.userId)?.sha;
-  const isNews = pull.author.id !== agent.userId && reviewed !== undefined && reviewed !== pull.headSha;
+  const hasMoved = pull.author.id !== agent.userId && reviewed !== undefined && reviewed !== pull.headSha;
 
   return (
-    isNews && `needs you: its head moved from ${shortSha(reviewed)}, which you reviewed, to ${shortSha(pull.headSha)}.`
+    hasMoved &&
+    `needs you: its head moved from ${shortSha(reviewed)}, which you reviewed, to ${shortSha(pull.headSha)}.`
   );
 };
 
@@ -46,9 +47,9 @@ const answeredInThread: Cause = (evaluation, { agent, startedAt }) => {
   return answer && `needs you: ${answer.author.login} answered in a thread of yours.`;
 };
 
-const causes = [over, reviewRequested, authorsTurn, pushedSinceReview, answeredInThread];
+const causes = [ended, reviewRequested, authorsTurn, pushedSinceReview, answeredInThread];
 
 /** Why a pull request needs the watcher's attention, if it does. It gives facts, and nothing that anyone wrote. */
-export function pullNews(evaluation: Evaluation, watch: Watch): string | undefined {
+export function attentionNeeded(evaluation: Evaluation, watch: Watch): string | undefined {
   return causes.map((cause) => cause(evaluation, watch)).find(Boolean) || undefined;
 }

@@ -3,7 +3,7 @@ import type { Evaluation } from "../../core/evaluation.ts";
 import type { PullRef } from "../../core/reference.ts";
 import type { Pull } from "../../durable/pull-request/pull.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
-import { pullNews } from "../rules/attention.ts";
+import { attentionNeeded } from "../rules/attention.ts";
 import type { Watch } from "../rules/watch.ts";
 import { SubjectWatches } from "./subject-watches.ts";
 
@@ -21,7 +21,7 @@ export class PullWatches extends RpcTarget {
   /** Gives the news, if the watch fired at once. */
   async add(ref: PullRef, watch: Watch): Promise<string | undefined> {
     await this.#pull.current(ref);
-    const news = pullNews(this.#pull.evaluation(), watch);
+    const news = attentionNeeded(this.#pull.evaluation(), watch);
 
     this.#watches.put(watch);
     this.#pull.reconcile();
@@ -44,7 +44,7 @@ export class PullWatches extends RpcTarget {
 
   reconcile(evaluation: Evaluation): undefined {
     for (const watch of this.#watches.all()) {
-      const news = pullNews(evaluation, watch);
+      const news = attentionNeeded(evaluation, watch);
       if (news) this.#watches.fire(watch, news);
     }
   }

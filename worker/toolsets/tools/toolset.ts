@@ -38,7 +38,7 @@ interface Definition {
   actions: Record<string, ToolAction>;
 }
 
-/** One tool with an `action`. It lists all its actions' arguments together, and checks each call against its action's own. */
+/** One tool with an `action`. It lists all actions' arguments together, and checks a call against its action's own. */
 export function defineToolset({ name, toolset, description, actions }: Definition): Tool {
   const entries = Object.entries(actions);
   const names = Object.keys(actions);

@@ -2,7 +2,7 @@ import { clip } from "../../../core/paging.ts";
 import { excerptOf, type Line, type LineReader } from "./lines.ts";
 
 /** A `failure` is a tool's own report of one. An `error` may be the cause too, or only what a passing test logged. */
-export type Severity = "failure" | "error";
+type Severity = "failure" | "error";
 
 const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join("|"));
 
@@ -31,7 +31,7 @@ const LIBRARY_FRAME =
   /^[\s#]*at (?:.*(?:node_modules|node:internal|<anonymous>\)$|\/rustc\/)|(?:java|jdk|sun|System|org\.(?:junit|gradle))\.)/;
 
 /** A passing test is no failure, whatever its name. */
-export function severityOf(text: string): Severity | "passed" | undefined {
+function severityOf(text: string): Severity | "passed" | undefined {
   if (PASSED.test(text)) return "passed";
   if (FAILURE.test(text)) return "failure";
 
@@ -52,7 +52,7 @@ const LONGEST_PASSAGE = 30;
 /** Of a step's passages of one kind, so many are kept from its start and as many from its end. */
 const KEPT_AT_EACH_END = 6;
 
-export interface Passage {
+interface Passage {
   /** The lines that match a pattern. */
   matches: Line[];
   /** The first of them, and all that follows it. */
@@ -68,7 +68,7 @@ interface OpenPassage {
 }
 
 /** The lines of one step that could explain a failure. However long the step, they take little memory. */
-export class StepLog {
+class StepLog {
   readonly heading: Line;
   readonly passages: Record<Severity, Passage[]> = { failure: [], error: [] };
   /** The runner's own last error, which usually gives the exit code. */
