@@ -4,7 +4,7 @@ import { Problem } from "../core/problem.ts";
 import { isRepoName, ownerOf, type PullRef, parsePull, type RepoRef } from "../core/reference.ts";
 import { quote } from "../core/text.ts";
 import { accountOf, type Env, githubAsApp, installationOf, pullRequestOf, retrying } from "../durable/env.ts";
-import { tokenAdvice } from "../github/auth/token-reach.ts";
+import { tokenAdvice } from "../github/auth/token-permissions.ts";
 import { findPulls } from "../github/pulls.ts";
 import type { Access } from "../github/repositories.ts";
 

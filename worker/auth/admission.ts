@@ -3,7 +3,7 @@ import { log } from "../core/log.ts";
 import { isBarrier, isProblem, Problem } from "../core/problem.ts";
 import { accountOf, type Env } from "../durable/env.ts";
 import { ALLOW_LIST_FIX, SSO_FIX } from "../github/auth/barriers.ts";
-import { findUnreadable, hasOwnPermissions } from "../github/auth/token-reach.ts";
+import { findUnreadable, hasOwnPermissions } from "../github/auth/token-permissions.ts";
 import { withToken } from "../github/client.ts";
 import { listAccess } from "../github/repositories.ts";
 import { userOf } from "./agent-tokens.ts";

@@ -9,7 +9,7 @@ import { strictObject } from "../../core/input.ts";
 import { Problem } from "../../core/problem.ts";
 import { quote } from "../../core/text.ts";
 import { accountOf } from "../../durable/env.ts";
-import { tokenAdvice } from "../../github/auth/token-reach.ts";
+import { tokenAdvice } from "../../github/auth/token-permissions.ts";
 import { createAgent } from "../agent-tokens.ts";
 import type { AgentListing, IssuedToken, Me } from "../contract.ts";
 import { weakerThan } from "../state/delegation.ts";

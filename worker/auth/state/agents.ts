@@ -9,7 +9,7 @@ import { ApiBudget } from "../../durable/budget.ts";
 import type { Env } from "../../durable/env.ts";
 import { type Deferral, type Lease, type LeaseRequest, pacedClient } from "../../durable/leases.ts";
 import type { Collection } from "../../durable/store.ts";
-import { onScopes } from "../../github/auth/token-reach.ts";
+import { onScopes } from "../../github/auth/token-permissions.ts";
 import type { GitHub } from "../../github/client.ts";
 import type { AgentRecord, NewAgent } from "../rules/records.ts";
 import { AgentRateLimits } from "./agent-rate-limits.ts";

@@ -3,7 +3,7 @@ import { isProblem } from "../../core/problem.ts";
 import { HOUR } from "../../core/time.ts";
 import type { AccountContext } from "../../durable/account/schema.ts";
 import type { Cache } from "../../durable/cache.ts";
-import { classicAllows, tryScope } from "../../github/auth/token-reach.ts";
+import { classicAllows, tryScope } from "../../github/auth/token-permissions.ts";
 import type { Access } from "../../github/repositories.ts";
 import type { Agents } from "./agents.ts";
 import { AUTHORIZATION } from "./credentials.ts";

@@ -49,7 +49,10 @@ export interface BuildState {
 }
 
 /** What to tell a watcher of this build, once there is something. */
-export function buildNews({ workflow, sha, attempt, conclusion }: BuildState, wanted: number): string | undefined {
+export function buildEndedMessage(
+  { workflow, sha, attempt, conclusion }: BuildState,
+  wanted: number,
+): string | undefined {
   if (!conclusion || attempt < wanted) return undefined;
 
   const next = conclusion === "failure" || conclusion === "timed_out" ? " Read it with github_build log." : "";

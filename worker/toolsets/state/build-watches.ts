@@ -6,7 +6,7 @@ import { SECOND } from "../../core/time.ts";
 import { githubAsApp } from "../../durable/env.ts";
 import type { Services } from "../../durable/repository/services.ts";
 import { endedSuites, readRun } from "../../github/runs.ts";
-import { type BuildWatch, buildNews } from "../rules/watch.ts";
+import { type BuildWatch, buildEndedMessage } from "../rules/watch.ts";
 import { SubjectWatches } from "./subject-watches.ts";
 
 /** A read can lag behind the delivery that announced a run's end, so a hint is good for several. */
@@ -82,7 +82,7 @@ export class BuildWatches extends RpcTarget {
 
     const run = await unless(["not-found"], readRun(githubAsApp(this.#services.env, repo), repo, id));
     for (const watch of this.#watching(id)) {
-      const ending = run ? buildNews(run, watch.subject.attempt) : "can no longer be read.";
+      const ending = run ? buildEndedMessage(run, watch.subject.attempt) : "can no longer be read.";
       if (ending) this.#watches.fire(watch, ending);
     }
   }

@@ -6,7 +6,7 @@ import type { RepoRef } from "../../core/reference.ts";
 import { iso } from "../../core/time.ts";
 import { accountOf, githubAs, repositoryOf } from "../../durable/env.ts";
 import { readRun } from "../../github/runs.ts";
-import { buildNews, expiryOf, subjectName, type Watch } from "../rules/watch.ts";
+import { buildEndedMessage, expiryOf, subjectName, type Watch } from "../rules/watch.ts";
 import { buildInput, namedRepo } from "./build/target.ts";
 import { defineToolset, toolAction } from "./toolset.ts";
 
@@ -35,7 +35,7 @@ async function watchBuild({ env, agent }: Call, repo: RepoRef, id: number, wante
   const subject = { kind: "build", repo, run: id, attempt, suiteId: run.suiteId } as const;
   const { watch, cursor } = await accountOf(env, agent).watches.add(agent, subject);
 
-  const news = buildNews(run, attempt);
+  const news = buildEndedMessage(run, attempt);
   if (news) await accountOf(env, agent).watches.fire(watch.id, news);
   else await repositoryOf(env, repo).builds.add({ ...watch, subject });
 
