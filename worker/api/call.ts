@@ -114,13 +114,13 @@ interface Head {
 }
 
 /** `owner/name:branch`, which is how the clients name the pull request of a checkout. */
-export function parseHead(pr: number | string): Head | undefined {
+function parseHead(pr: number | string): Head | undefined {
   const [, repo = "", branch = ""] = /^([^:]+):(.+)$/.exec(String(pr).trim()) ?? [];
   return isRepoName(repo) ? { repo, branch } : undefined;
 }
 
 /** The caller has checked who may see `repo`. */
-export async function pullOfHead(env: Env, repo: RepoRef, head: Head): Promise<PullRef> {
+async function pullOfHead(env: Env, repo: RepoRef, head: Head): Promise<PullRef> {
   const indexed = await installationOf(env, repo).index.fromBranch(repo, head.repo, head.branch);
   // The index can lack one that was opened a moment ago.
   const numbers =

@@ -12,7 +12,7 @@ import type { User } from "./state/sessions.ts";
 const PREFIXES = { "agent token": "pw_", session: "pws_", "sign-in link": "pwl_" };
 const MAX_LENGTH = 200;
 
-export type TokenKind = keyof typeof PREFIXES;
+type TokenKind = keyof typeof PREFIXES;
 
 export interface Grant {
   githubToken: string;

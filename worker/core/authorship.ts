@@ -20,7 +20,7 @@ export type Purpose = z.infer<typeof purposeSchema>;
 /** By the hidden id of each write. */
 export const authorshipSchema = z.record(z.string(), purposeSchema.and(z.object({ agent: agentSchema })));
 export type Authorship = z.infer<typeof authorshipSchema>;
-export type Authored = Authorship[string];
+type Authored = Authorship[string];
 
 /** Our record of the write that made this entry. */
 export function recordOf(authorship: Authorship, { writeId, author }: Entry): Authored | undefined {

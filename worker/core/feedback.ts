@@ -7,7 +7,7 @@ import type { Actor, Entry, Review, Snapshot, Thread } from "./snapshot.ts";
  * For each reply or resolution, the feedback that it answered when we first saw it. A reply leaves out what earlier
  * ones answered, and lists the reply before it in their place.
  */
-export type Answers = Record<string, string[]>;
+type Answers = Record<string, string[]>;
 
 export interface FeedbackFacts {
   pull: Snapshot;

@@ -35,7 +35,7 @@ export interface Hint {
   delivery?: string;
 }
 
-export type Weight = { read: Urgency } | { read: false; snapshot: Snapshot };
+type Weight = { read: Urgency } | { read: false; snapshot: Snapshot };
 
 type Rules = Pick<Context, "policy" | "rules">;
 

@@ -40,7 +40,7 @@ export function isRepoName(text: string): boolean {
   return REPO_NAME.test(text);
 }
 
-export type ParsedPull = { repo: string; number: number } | { error: string };
+type ParsedPull = { repo: string; number: number } | { error: string };
 
 /** A GitHub on this machine stands in for github.com. */
 function isOn(url: URL, host: string): boolean {

@@ -11,14 +11,14 @@ const LONGEST_WAIT = 15 * MINUTE;
 const RESUME_GAP = 10 * SECOND;
 
 /** Background work. Whether it is due follows from stored state, so that it survives a restart. */
-export interface Task {
+interface Task {
   name: string;
   dueAt(): number | undefined;
   run(): Promise<unknown>;
 }
 
 /** The same work for each of several items, where one that fails must not hold up the rest. */
-export interface ItemTask {
+interface ItemTask {
   name: string;
   due(): [key: string, dueAt: number][];
   run(key: string): Promise<unknown>;

@@ -6,13 +6,13 @@ import type { Blobs, Cell, Collection, Format, Query, Store } from "./store.ts";
 
 /** Turns a value of one version into the next. A list of them numbers the versions: never reorder or remove one. */
 // biome-ignore lint/suspicious/noExplicitAny: the old shape no longer has a type
-export type Migration = (old: any) => unknown;
+type Migration = (old: any) => unknown;
 
 /** One thing that an object stores, under a key that must never change. */
 type Stored<Handle, Context = { store: Store }> = (context: Context) => Handle;
 
 /** All that an object stores, by the name under which its modules use each. */
-export type Schema<Context = never> = Record<string, Stored<unknown, Context>>;
+type Schema<Context = never> = Record<string, Stored<unknown, Context>>;
 
 export type State<Of extends Schema> = { readonly [Name in keyof Of]: ReturnType<Of[Name]> };
 

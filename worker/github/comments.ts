@@ -58,7 +58,7 @@ export async function readCutBodies(
   return new Map(nodes.flatMap((node) => (node ? [[node.id, wholeBody(node.body)]] : [])));
 }
 
-export interface IssueComment {
+interface IssueComment {
   author: string;
   at: string;
   untrusted: { body: string };

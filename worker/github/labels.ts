@@ -7,7 +7,7 @@ import { REVIEW_LABEL } from "../review/rules/requests.ts";
 import { type GitHub, issueParams, repoParams } from "./client.ts";
 import { restList } from "./paging.ts";
 
-export interface LabelStyle {
+interface LabelStyle {
   name: string;
   color: string;
   description: string;
@@ -53,7 +53,7 @@ export async function removeLabel(github: GitHub, ref: PullRef, name: string): P
 /** Our own labels fit one batch. With a repository's checklists there are 62, and GitHub takes 80 writes a minute. */
 const AT_ONCE = 12;
 
-export interface LabelOutcome {
+interface LabelOutcome {
   name: string;
   status: "created" | "updated" | "unchanged";
   reason?: string;

@@ -6,7 +6,7 @@ import { type GitHub, pullParams } from "./client.ts";
 import { graphql } from "./graphql.ts";
 
 /** GitHub said no, or was not asked, so nothing has changed. */
-export interface Declined<Cause> {
+interface Declined<Cause> {
   status: "declined";
   cause: Cause | `github-${ProblemKind}`;
   message: string;

@@ -5,7 +5,7 @@ import type { GitHub } from "./client.ts";
 import { graphql } from "./graphql.ts";
 import { followPages, PAGE_INFO, PAGE_SIZE, type Page, page } from "./paging.ts";
 
-export interface List<T> {
+interface List<T> {
   name: string;
   key: string;
   maxPages: number;

@@ -17,7 +17,7 @@ export function resolveThread(github: GitHub, threadId: string): Promise<void> {
 
 const events = { approve: "APPROVE", "request-changes": "REQUEST_CHANGES", comment: "COMMENT" } as const;
 
-export interface NewReview {
+interface NewReview {
   sha: string;
   event: ReviewEvent;
   /** Where the whole is too long for GitHub, the longest paragraphs are cut. */

@@ -70,7 +70,7 @@ const jobSchema = z
     };
   });
 
-export interface RunFilter {
+interface RunFilter {
   /** An id, or the name of its file. */
   workflow?: string | number;
   branch?: string;
@@ -182,7 +182,7 @@ export async function readWorkflow(
   return { id: data.id, name: data.name, path: data.path, url: data.html_url };
 }
 
-export interface Dispatch {
+interface Dispatch {
   workflowId: number;
   ref: string;
   inputs: Record<string, string>;

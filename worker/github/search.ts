@@ -4,7 +4,7 @@ import type { GitHub } from "./client.ts";
 import { type IssueSummary, summaryOf } from "./issues.ts";
 import { resultPage } from "./paging.ts";
 
-export interface Search {
+interface Search {
   text?: string;
   state?: "open" | "closed" | "merged" | "all";
   labels?: string[];

@@ -36,7 +36,7 @@ const replySchema = z.object({
   shared: maybe(z.object(holderShape)),
 });
 
-export interface SettingsReading {
+interface SettingsReading {
   repo: RepoRef;
   defaultBranch: string;
   defaultSha?: string;

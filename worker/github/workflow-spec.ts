@@ -8,7 +8,7 @@ const MAX_ALIASES = 200;
 /** Each alias is looked up by a walk through all of them. */
 const MAX_TOKENS = 30_000;
 
-export interface SpecError {
+interface SpecError {
   line?: number;
   column?: number;
   message: string;

@@ -18,7 +18,7 @@ export function queryOf<Query>(c: Context<Authenticated>, schema: z.ZodType<Quer
 }
 
 /** What one viewer may see. Every route gets its data through this, so none can count another repository. */
-export interface VisibleRepositories {
+interface VisibleRepositories {
   visible: Access[];
   names: string[];
   /** Puts one question to each installation, about the chosen repositories only. */

@@ -13,7 +13,7 @@ import {
   STATES,
 } from "./entry.ts";
 
-export interface RowFilter {
+interface RowFilter {
   author?: string;
   /** `login/name`, or either half. */
   agent?: string;
@@ -45,7 +45,7 @@ function mentions(row: Row, words: string[]): boolean {
   return words.every((word) => text.includes(word));
 }
 
-export function rowMatcher({ author, agent, q }: RowFilter): (row: Row) => boolean {
+function rowMatcher({ author, agent, q }: RowFilter): (row: Row) => boolean {
   const words = q ? fold(q).split(/\s+/) : undefined;
 
   return (row) =>

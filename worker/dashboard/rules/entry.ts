@@ -7,10 +7,10 @@ const CLAIM_WAIT = 10 * MINUTE;
 const FIX_WAIT = 15 * MINUTE;
 
 /** Most urgent first. */
-export const STALL_CODES = ["rounds-spent", "claim-lapsed", "unclaimed", "failure-ignored"] as const;
+const STALL_CODES = ["rounds-spent", "claim-lapsed", "unclaimed", "failure-ignored"] as const;
 
 /** Why work that should move by itself has stopped. */
-export interface Stall {
+interface Stall {
   code: (typeof STALL_CODES)[number];
   detail: string;
   since: number;

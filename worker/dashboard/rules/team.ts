@@ -12,7 +12,7 @@ export interface PullLink {
 export type Assignment = PullLink &
   ({ kind: "monitor" | "request"; agent: string } | ({ kind: "claim" } & BoardPull["claims"][number]));
 
-export function linkOf({ repo, number, title }: Row): PullLink {
+function linkOf({ repo, number, title }: Row): PullLink {
   return { repo: repo.name, number, title };
 }
 

@@ -6,7 +6,7 @@ import { accountOf } from "../env.ts";
 import type { BaseServices, Pull } from "./pull.ts";
 
 /** One agent of a user, or without `name` all of them. */
-export interface Recipient {
+interface Recipient {
   userId: number;
   name?: string;
 }

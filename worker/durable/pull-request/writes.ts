@@ -30,7 +30,7 @@ export interface Write<T extends Entry> {
   edit(entry: T): Edit;
 }
 
-export interface Posted {
+interface Posted {
   entry: Entry;
   writeId: string;
   /** Whether an earlier call had already made it. */

@@ -6,7 +6,7 @@ import { tidyPath } from "./story.ts";
 /** Files that differ by more lines than this are taken to have nothing in common. */
 const MAX_EDITS = 2000;
 
-export interface Prefill {
+interface Prefill {
   path?: string;
   line?: number;
   startLine?: number;

@@ -73,7 +73,7 @@ export function codeExpiresAt(launch: Launch): number | undefined {
 }
 
 /** A launch is anything that waits for a person: a review, or a confirmation. Its id says which. */
-export type LaunchKind = "review" | "confirm";
+type LaunchKind = "review" | "confirm";
 
 export function kindOfLaunch(id: string): LaunchKind {
   return id.startsWith("confirm_") ? "confirm" : "review";

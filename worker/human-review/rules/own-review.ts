@@ -30,7 +30,7 @@ export const ownReview = z.object({
   comments: z.array(ownComment),
 });
 
-export type OwnComment = z.infer<typeof ownComment>;
+type OwnComment = z.infer<typeof ownComment>;
 export type OwnReview = z.infer<typeof ownReview>;
 
 /** What a person's notes come to on GitHub. DISCUSS notes are left out, and a note without a line is in the body. */

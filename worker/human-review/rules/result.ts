@@ -12,7 +12,7 @@ const ASKS: Record<Note["kind"], string> = {
   DISCUSS: "answer in prose. Edit nothing for it, and never post it.",
 };
 
-export interface ResultNote extends Pick<Note, "kind" | "path" | "body" | "replacement" | "outdated" | "prefilled"> {
+interface ResultNote extends Pick<Note, "kind" | "path" | "body" | "replacement" | "outdated" | "prefilled"> {
   side?: Side;
   startLine?: number;
   line?: number;

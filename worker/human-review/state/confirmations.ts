@@ -18,7 +18,7 @@ import { launchEvent } from "../rules/launch.ts";
 const MAX_PENDING_PER_AGENT = 50;
 const MAX_ANSWERED = 500;
 
-export interface Contents {
+interface Contents {
   /** As JSON. */
   payload: string;
   shown: Shown;

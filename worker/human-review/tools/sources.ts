@@ -22,7 +22,7 @@ export interface Source extends Pick<Opening, "title" | "repo" | "pull"> {
   files: ShownFile[];
 }
 
-export interface UploadedFile {
+interface UploadedFile {
   path: string;
   text?: string;
 }

@@ -16,13 +16,13 @@ import { caughtUp, fullReport, MONITOR_LIFE, type Monitor, type Step, step, timi
 
 const MAX_MONITORS = 200;
 
-export interface MonitorSummary extends Timing {
+interface MonitorSummary extends Timing {
   startedAt: string;
   endsAt: string;
 }
 
 /** `autoMerge` and `reasons` are there where the start said whether to merge. */
-export type Started = {
+type Started = {
   status: "started" | "already-monitoring" | "closed" | "merged";
   autoMerge?: boolean;
   reasons?: Reason[];

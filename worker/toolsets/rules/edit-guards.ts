@@ -87,7 +87,7 @@ export function planEdit(requested: RequestedEdit, present: { labels: string[]; 
   };
 }
 
-export interface Editor {
+interface Editor {
   userId: number;
   /** Whether it was this agent that made the pull request a draft. */
   drafted: boolean;

@@ -22,7 +22,7 @@ export type Subject = z.infer<typeof subject>;
 export const watchSchema = z.object({ id: z.string(), agent: agentSchema, subject, startedAt: z.number() });
 export type Watch = z.infer<typeof watchSchema>;
 
-export const buildWatchSchema = watchSchema.extend({ subject: buildSubject });
+const buildWatchSchema = watchSchema.extend({ subject: buildSubject });
 export type BuildWatch = z.infer<typeof buildWatchSchema>;
 
 export function expiryOf({ startedAt }: Watch): number {
@@ -40,7 +40,7 @@ export function sameSubject(left: Subject, right: Subject): boolean {
   return left.repo.id === right.repo.id && key(left) === key(right);
 }
 
-export interface BuildState {
+interface BuildState {
   workflow: string;
   sha: string;
   attempt: number;

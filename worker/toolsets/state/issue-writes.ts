@@ -32,7 +32,7 @@ interface Write {
   find(github: GitHub, trace: WriteKey): Promise<Lookup<Made>>;
 }
 
-export interface Written extends Made {
+interface Written extends Made {
   /** Whether an earlier call had already made it. */
   repeated: boolean;
 }

@@ -15,7 +15,7 @@ import type { Services } from "../../durable/pull-request/services.ts";
 import { resolveThread } from "../../github/reviews.ts";
 import { type Outline, outlineOf } from "./pull-reads.ts";
 
-export interface Said {
+interface Said {
   status: "commented" | "already-commented" | "replied" | "already-replied" | "refused";
   url?: string;
   reasons?: Reason[];

@@ -14,7 +14,7 @@ export interface Alert {
   createdAt: number;
 }
 
-export interface AlertFacts {
+interface AlertFacts {
   changes: readonly Change[];
   alerts: readonly Alert[] | "unreadable";
   pushedAt: number;

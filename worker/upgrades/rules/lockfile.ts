@@ -58,7 +58,7 @@ function useRefusals({ ecosystem, before, after }: Revision<Locked>): [name: str
   });
 }
 
-export interface LockfileUpgrade extends Upgrade {
+interface LockfileUpgrade extends Upgrade {
   /** Whether it has a step that is refused for a direct dependency, and does not say if that package is one. */
   needsManifests: boolean;
 }

@@ -13,12 +13,12 @@ import { evaluateManifest, type Revision, type Upgrade } from "./manifest.ts";
 export type UpgradeFile = ChangedFile & { before?: string; after?: string };
 
 /** A manifest that the pull request leaves alone. */
-export interface UnchangedManifest {
+interface UnchangedManifest {
   path: string;
   text?: string;
 }
 
-export interface UpgradeEvaluation extends Upgrade {
+interface UpgradeEvaluation extends Upgrade {
   /** The lockfiles whose steps can be checked in full only beside the unchanged manifests that they serve. */
   undecided: string[];
 }

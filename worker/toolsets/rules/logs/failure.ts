@@ -149,7 +149,7 @@ export interface FailedStep {
   startedAt?: number;
 }
 
-export interface Explanation {
+interface Explanation {
   text: string;
   totalLines: number;
 }

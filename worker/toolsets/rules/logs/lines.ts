@@ -78,7 +78,7 @@ const MATCHES = 30;
 const CONTEXT_LINES = 2;
 const CONTEXT_LENGTH = 200;
 
-export interface TextPage {
+interface TextPage {
   text: string;
   /** Set where there is more: the number of lines to skip next time. */
   nextOffset?: number;
