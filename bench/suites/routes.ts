@@ -87,6 +87,9 @@ async function timeRoutes(scene: Scene): Promise<Map<string, number[]>> {
 
   await repeat(2 * SAMPLES, async (round) => {
     if (round === SAMPLES) visitor.times.clear();
+    // Nobody asks this fast, and GitHub's limits for a minute would not allow it.
+    if (round % 10 === 0) await stack.advance(65_000);
+
     const review = { commitId: pull.headSha, verdict: "comment", body: `Round ${round}` };
 
     await runDashboard(visitor, scene);

@@ -5,6 +5,7 @@ import type { Snapshot } from "../../core/snapshot.ts";
 import { withLabels, withoutLabel } from "../../core/snapshot-edits.ts";
 import { SECOND } from "../../core/time.ts";
 import { githubAsApp } from "../../durable/env.ts";
+import type { Priority } from "../../durable/leases.ts";
 import type { LockToken } from "../../durable/lock.ts";
 import type { BaseServices } from "../../durable/pull-request/pull.ts";
 import { addOwnLabel, readyLabelStyle, removeLabel } from "../../github/labels.ts";
@@ -27,7 +28,7 @@ export class ReadyLabel {
     services.scheduler.add({
       name: "ready label",
       dueAt: () => (services.state.label.get().due ? 0 : undefined),
-      run: () => this.sync(),
+      run: () => this.sync("background"),
     });
   }
 
@@ -71,18 +72,19 @@ export class ReadyLabel {
     });
   }
 
-  sync(): Promise<void> {
+  sync(priority?: Priority): Promise<void> {
     return this.#services.pull.lock.run(async (held) => {
       const change = labelChange(this.#services.pull.evaluation(), this.#services.state.label.get().ours);
 
-      if (change) await this.write(held, change);
+      if (change) await this.write(held, change, priority);
       else this.#services.pull.reconcile();
     });
   }
 
-  async write(_held: LockToken, change: LabelChange): Promise<void> {
+  async write(_held: LockToken, change: LabelChange, priority?: Priority): Promise<void> {
     const { env, state, pull } = this.#services;
-    const github = githubAsApp(env, pull.ref.repo);
+    // A label that is no longer true does not wait behind a backlog.
+    const github = githubAsApp(env, pull.ref.repo, "add" in change ? priority : "urgent");
     state.label.set({ ours: "add" in change ? change.add : change.remove, due: true });
     this.#writing = true;
 
