@@ -19,7 +19,7 @@ import {
 } from "../../auth/index.ts";
 import { agentName, permits } from "../../core/agent.ts";
 import { strictObject } from "../../core/input.ts";
-import { Problem } from "../../core/problem.ts";
+import { Problem, unless } from "../../core/problem.ts";
 import { ownerOf, type RepoRef } from "../../core/reference.ts";
 import { quote, sameName } from "../../core/text.ts";
 import { installationOf } from "../../durable/env.ts";
@@ -90,7 +90,9 @@ export const freezes = new Hono<Authenticated>()
   .post("/api/freeze", smallBody, asViewer, async (c) => {
     const call = callOf(c, "write");
     const { target, reason } = await jsonOf(c, freezeRequest);
-    const { name, ownerId, scope } = await freezable(call.onLastKnownAccess(), target);
+    // That the last known access does not include it says nothing, so then GitHub must answer.
+    const known = await unless(["not-found"], freezable(call.onLastKnownAccess(), target));
+    const { name, ownerId, scope } = known ?? (await freezable(call, target));
 
     const by = isPerson(call.agent) ? call.agent.login : agentName(call.agent);
     const freeze: Freeze = { target: name, reason, by, at: Date.now() };
