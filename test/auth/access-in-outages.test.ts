@@ -2,7 +2,10 @@ import { afterAll, afterEach, expect, test } from "vitest";
 import { bearer, send } from "../support/sign-in.ts";
 import { startStack } from "../support/stack.ts";
 
+const MINUTE = 60_000;
+
 const stack = await startStack();
+const { alice } = stack;
 afterAll(() => stack.close());
 afterEach(() => stack.faults());
 
@@ -14,4 +17,23 @@ test("freezing an owner whose repositories were never listed says that GitHub ca
 
   expect(freeze).toMatchObject({ status: 502, json: { error: expect.stringContaining("GitHub") } });
   expect((await send(stack, "GET /api/tokens", bearer(agent))).status).toBe(200);
+});
+
+test("an older yes does not outrank a newer list that leaves the repository out", async () => {
+  const [pull, other] = [await (await stack.createRepo()).openPull(), await stack.createRepo()];
+  const agent = await stack.agent("carol");
+  await agent.call("pr_status", pull.ref);
+
+  await stack.faults({ dropWebhooks: 1 });
+  await alice.rest(`DELETE /repos/${pull.repo}/collaborators/carol`);
+  await stack.advance(6 * MINUTE);
+  await send(stack, "GET /api/freezes", bearer(agent));
+
+  // A change to any other repository expires the list.
+  await stack.faults();
+  await alice.rest(`DELETE /repos/${other.name}/collaborators/carol`);
+  await stack.settle();
+  await stack.faults({ failRequests: 1 });
+
+  await expect(agent.call("pr_monitor", { action: "unmark_ready", ...pull.ref })).rejects.toThrow("503");
 });

@@ -4,6 +4,8 @@ interface Held<T> {
   value: T;
   /** When its read began; 0 once it is known to be out of date. */
   at: number;
+  /** What `at` was before that. */
+  formerlyAt?: number;
 }
 
 export interface CacheOptions<T> {
@@ -28,6 +30,13 @@ export class Cache<T> {
   /** The last value, however old. */
   last(key: string): Held<T> | undefined {
     return this.#held.get(key);
+  }
+
+  /** When the read of the last value began, even if it has been expired since. */
+  readAt(key: string): number {
+    const held = this.#held.get(key);
+
+    return held?.formerlyAt ?? held?.at ?? 0;
   }
 
   /** Gives the held value if it is young enough and `usable`, and otherwise reads. */
@@ -56,7 +65,9 @@ export class Cache<T> {
 
   expire(matches: (key: string) => boolean = () => true): void {
     for (const key of this.#reading.keys()) if (matches(key)) this.#reading.delete(key);
-    for (const [key, { value }] of this.#held.all()) if (matches(key)) this.#held.set(key, { value, at: 0 });
+    for (const [key, { value, at }] of this.#held.all()) {
+      if (at > 0 && matches(key)) this.#held.set(key, { value, at: 0, formerlyAt: at });
+    }
   }
 
   #keep(key: string, held: Held<T>): void {

@@ -162,13 +162,15 @@ export class AccessCache extends RpcTarget {
   /** What GitHub last said of each of these, in the token's list or when asked about that one. */
   async #lastKnown(agent: string, repoNames: string[], scope: Scope): Promise<Granted[]> {
     const { agents, rights, state } = this.#services;
-    const list = this.#lastList(agent);
-    const listed = new Map(list?.value.map((access) => [this.#keyOf(agent, access.repo.name), access]));
+    const listedAt = state.accessLists.readAt(agents.credentialOf(agent));
+    const listed = new Map(
+      this.#lastList(agent)?.value.map((access) => [this.#keyOf(agent, access.repo.name), access]),
+    );
 
     const known = repoNames.flatMap((name) => {
       const key = this.#keyOf(agent, name);
       const answer = state.access.last(key);
-      return (answer && answer.at >= (list?.at ?? 0) ? answer.value : listed.get(key)) ?? [];
+      return (answer && state.access.readAt(key) >= listedAt ? answer.value : listed.get(key)) ?? [];
     });
 
     const { covered } = await this.#coverage(agent, known);
