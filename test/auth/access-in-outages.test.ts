@@ -37,3 +37,18 @@ test("an older yes does not outrank a newer list that leaves the repository out"
 
   await expect(agent.call("pr_monitor", { action: "unmark_ready", ...pull.ref })).rejects.toThrow("503");
 });
+
+test("a repository whose access cannot be renewed does not delay the ending in another", async () => {
+  const [failing, lost] = [await (await stack.createRepo()).openPull(), await (await stack.createRepo()).openPull()];
+  const agent = await stack.agent("bob");
+  await agent.call("pr_monitor", { action: "start", ...failing.ref });
+  const { monitorId } = await agent.call("pr_monitor", { action: "start", ...lost.ref });
+  const { node_id } = await alice.rest(`GET /repos/${failing.repo}`);
+
+  await stack.faults({ failMatching: [node_id, `/repos/${failing.repo}`] });
+  for (let retries = 0; retries < 10; retries++) await stack.advance(15 * MINUTE);
+  await alice.rest(`DELETE /repos/${lost.repo}/collaborators/bob`);
+  await stack.quiet();
+
+  expect((await agent.drain()).filter(({ last }) => last)).toMatchObject([{ ref: monitorId }]);
+});

@@ -3,9 +3,10 @@ import type { Agents } from "../../auth/state/agents.ts";
 import type { Ending, EventKind } from "../../core/event.ts";
 import { isProblem } from "../../core/problem.ts";
 import type { RepoRef } from "../../core/reference.ts";
-import { earliest } from "../../core/time.ts";
 import type { Inbox } from "./inbox.ts";
 import type { AccountContext } from "./schema.ts";
+
+const RENEWAL = "renew access";
 
 /** Something in a repository that goes on for an agent while it makes no call: a monitor, a watch or a review. */
 export interface Subscription {
@@ -41,14 +42,10 @@ export class Subscriptions {
   readonly #kinds: SubscriptionKind[] = [];
 
   constructor(services: Services) {
-    const { agents, access, inbox, scheduler } = services;
+    const { agents, inbox, scheduler } = services;
     this.#services = services;
 
-    scheduler.add({
-      name: "renew access",
-      dueAt: () => earliest(this.#renewable().map(({ agent, repo }) => access.validUntil(agent, repo.name))),
-      run: () => this.#renew(this.#renewable()),
-    });
+    scheduler.addEach({ name: RENEWAL, due: () => [...this.#dueTimes()], run: (key) => this.#renew(key) });
 
     agents.onRevoke(({ agent }) => this.end(agent.name, "revoked"));
     agents.onNewToken((name, narrower) => (narrower ? this.end(name, "narrowed") : scheduler.arm()));
@@ -97,25 +94,40 @@ export class Subscriptions {
     }
   }
 
-  /** A suspended agent's access cannot be checked until its person signs in. */
+  /** One for each agent and repository. A suspended agent's access cannot be checked until its person signs in. */
   #renewable(): Subscription[] {
-    return this.#kinds.flatMap((kind) => kind.list()).filter(({ agent }) => !this.#services.agents.isSuspended(agent));
+    const all = this.#kinds.flatMap((kind) => kind.list());
+    const distinct = new Map(all.map((one) => [keyOf(one), one]));
+
+    return [...distinct.values()].filter(({ agent }) => !this.#services.agents.isSuspended(agent));
   }
 
   /** A monitor can label and merge while its agent makes no call, so it lasts only while GitHub confirms its access. */
-  async #renew(subscriptions: Subscription[]): Promise<void> {
-    const { access, inbox } = this.#services;
-    const distinct = new Map(subscriptions.map((one) => [keyOf(one), one]));
+  #dueTimes(): Map<string, number> {
+    const { access } = this.#services;
+
+    return new Map(this.#renewable().map((one) => [keyOf(one), access.validUntil(one.agent, one.repo.name)]));
+  }
+
+  /** One query renews all that have not been failing. One that has is retried alone, so it fails no query of theirs. */
+  async #renew(key: string): Promise<void> {
+    const { access, inbox, scheduler } = this.#services;
+    if ((this.#dueTimes().get(key) ?? Infinity) > Date.now()) return;
+
+    const isFailing = (key: string): boolean => scheduler.errorOf(RENEWAL, key) !== undefined;
+    const batch = this.#renewable().filter((one) => (isFailing(key) ? keyOf(one) === key : !isFailing(keyOf(one))));
+    access.renew(batch);
+
     const causes = new Map<string, Cause[]>();
+    const check = async (one: Subscription): Promise<void> => {
+      causes.set(keyOf(one), await inbox.outages.during(one.agent, this.#check(one)));
+    };
+    const checks = new Map(batch.map((one) => [keyOf(one), check(one)]));
 
-    access.renew([...distinct.values()]);
-    const checks = [...distinct].map(async ([key, one]) => {
-      causes.set(key, await inbox.outages.during(one.agent, this.#check(one)));
-    });
-
-    await Promise.allSettled(checks);
+    await Promise.allSettled(checks.values());
     this.#end((one) => causes.get(keyOf(one)) ?? []);
-    await Promise.all(checks);
+    // Any other that failed is still due, and counts its failure in its own run.
+    await checks.get(key);
   }
 
   async #check({ agent, repo }: Subscription): Promise<Cause[]> {
