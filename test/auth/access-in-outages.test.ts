@@ -1,11 +1,11 @@
 import { afterAll, afterEach, expect, test } from "vitest";
-import { bearer, send } from "../support/sign-in.ts";
+import { bearer, presenting, send } from "../support/sign-in.ts";
 import { startStack } from "../support/stack.ts";
 
 const MINUTE = 60_000;
 
 const stack = await startStack();
-const { alice } = stack;
+const { alice, sandbox } = stack;
 afterAll(() => stack.close());
 afterEach(() => stack.faults());
 
@@ -51,4 +51,17 @@ test("a repository whose access cannot be renewed does not delay the ending in a
   await stack.quiet();
 
   expect((await agent.drain()).filter(({ last }) => last)).toMatchObject([{ ref: monitorId }]);
+});
+
+test("an installation that fails does not fail a sign-in that another allows", async () => {
+  sandbox.addOrg("broken", "alice");
+  await stack.faults({ dropWebhooks: 1 });
+  await alice.rest("POST /orgs/broken/repos", { name: "app", private: true, auto_init: true });
+  const dana = sandbox.addUser("dana");
+  await alice.rest("PUT /repos/broken/app/collaborators/dana", { permission: "push" });
+  await stack.faults({ dropWebhooks: 1, failMatching: [`/app/installations/${sandbox.install("broken")}/`] });
+  const signIn = (token) => send(stack, "POST /api/sign-in-links", presenting(token), {});
+
+  expect((await signIn(sandbox.users.alice.github)).json).toHaveProperty("url");
+  expect((await signIn(dana)).status).toBe(502);
 });

@@ -49,11 +49,12 @@ async function installedAmong(env: Env, theirs: RepoRef[]): Promise<number[]> {
   const installations = (await listInstallations(env)).filter(
     ({ ownerId, suspended }) => owners.has(ownerId) && !suspended,
   );
-  const lists = await Promise.all(
-    installations.map((found) => installationOf(env, found).lifecycle.repositories(found)),
-  );
+  const asking = installations.map((found) => installationOf(env, found).lifecycle.repositories(found));
+  const ids = (await Promise.allSettled(asking)).flatMap((list) => (list.status === "fulfilled" ? list.value : []));
 
-  return lists.flat();
+  // An installation that failed matters only where no other lets the user in.
+  if (!theirs.some(({ id }) => ids.includes(id))) await Promise.all(asking);
+  return ids;
 }
 
 /** An IP allow list hides the organisation from the user's list without a word, but says why to the App. */
