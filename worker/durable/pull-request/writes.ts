@@ -1,15 +1,16 @@
 import type { Agent } from "../../core/agent.ts";
 import { type Purpose, recordOf } from "../../core/authorship.ts";
-import { isProblem, unless, wasTurnedDown } from "../../core/problem.ts";
+import { unless, wasTurnedDown } from "../../core/problem.ts";
 import { sha256 } from "../../core/secrets.ts";
 import { type Entry, entriesOf } from "../../core/snapshot.ts";
 import { type Edit, withComment } from "../../core/snapshot-edits.ts";
 import type { GitHub } from "../../github/client.ts";
 import { editComment, postComment } from "../../github/comments.ts";
 import { withWriteId } from "../../github/entries.ts";
+import type { Lookup } from "../../github/issues.ts";
 import { githubAs } from "../env.ts";
 import type { LockToken } from "../lock.ts";
-import { lookForWrite, unconfirmed } from "../lost-answer.ts";
+import { lookForWrite, writeOnce } from "../write-once.ts";
 import type { BaseServices } from "./pull.ts";
 
 const MAX_RECORDS = 5000;
@@ -57,29 +58,37 @@ export class Writes {
   }
 
   async post<T extends Entry>(_held: LockToken, write: Write<T>): Promise<Posted> {
-    const { state } = this.#services;
+    const { env, state, pull } = this.#services;
     const contentId = await idOf(write.agent.userId, write.agent.name, write.content);
     const writeId = state.unansweredWrites.get()[contentId] ?? (await idOf(contentId, write.occasion));
+    const noteAnswered = (): void => state.unansweredWrites.set(without(state.unansweredWrites.get(), contentId));
 
-    let entry = writeId in state.authorship.get() ? (this.find(writeId) ?? (await this.#lookFor(writeId))) : undefined;
-    const repeated = entry !== undefined;
-
-    if (!entry) {
+    const send = async (): Promise<Entry> => {
       state.authorship.set(withLast(state.authorship.get(), writeId, { ...write.purpose, agent: write.agent }));
       state.unansweredWrites.set(withLast(state.unansweredWrites.get(), contentId, writeId));
       write.intend?.(writeId);
 
-      entry = await this.#send(write, writeId).catch((error: unknown) => {
-        if (wasTurnedDown(error)) {
-          state.authorship.set(without(state.authorship.get(), writeId));
-          state.unansweredWrites.set(without(state.unansweredWrites.get(), contentId));
-        }
-        throw error;
-      });
-    }
+      const entry = await write.send(githubAs(env, write.agent), writeId);
+      pull.reader.apply(write.edit(entry));
+      return entry;
+    };
 
-    state.unansweredWrites.set(without(state.unansweredWrites.get(), contentId));
-    return { entry, writeId, repeated };
+    try {
+      const known = this.find(writeId);
+      const wasTried = writeId in state.authorship.get();
+      const { made, repeated } = known
+        ? { made: known, repeated: true }
+        : await writeOnce({ wasTried, resend: !write.once, send, find: () => this.#findOnGitHub(writeId) });
+
+      noteAnswered();
+      return { entry: made, writeId, repeated };
+    } catch (error) {
+      if (wasTurnedDown(error)) {
+        state.authorship.set(without(state.authorship.get(), writeId));
+        noteAnswered();
+      }
+      throw error;
+    }
   }
 
   /** Keeps one comment for each `slot`, edited in place. It is never feedback. */
@@ -90,7 +99,7 @@ export class Writes {
       state.keptComments.set({ ...state.keptComments.get(), [slot]: { writeId, digest: written } });
 
     const kept = state.keptComments.get()[slot];
-    const existing = kept && (this.find(kept.writeId) ?? (await this.#lookFor(kept.writeId)));
+    const existing = kept && (this.find(kept.writeId) ?? (await lookForWrite(() => this.#findOnGitHub(kept.writeId))));
     if (existing && kept.digest === digest) return { entry: existing, changed: false };
 
     if (existing) {
@@ -121,26 +130,12 @@ export class Writes {
     return { entry, changed: true };
   }
 
-  async #send<T extends Entry>(write: Write<T>, writeId: string, isRetry = false): Promise<Entry> {
-    try {
-      const entry = await write.send(githubAs(this.#services.env, write.agent), writeId);
-      this.#services.pull.reader.apply(write.edit(entry));
-      return entry;
-    } catch (error) {
-      if (!isProblem(error, "outage")) throw error;
+  async #findOnGitHub(writeId: string): Promise<Lookup<Entry>> {
+    const { pull } = this.#services;
+    await pull.reader.read();
 
-      const found = await this.#lookFor(writeId);
-      if (!found && (isRetry || write.once)) throw error;
-      return found ?? this.#send(write, writeId, true);
-    }
-  }
-
-  async #lookFor(writeId: string): Promise<Entry | undefined> {
-    const { reader } = this.#services.pull;
-    const found = await lookForWrite(() => reader.read().then(() => this.find(writeId)));
-
-    if (!found && reader.snapshot?.truncated.some((list) => /comment|review/.test(list))) throw unconfirmed();
-    return found;
+    const truncated = pull.facts().pull.truncated.some((list) => /comment|review/.test(list));
+    return { found: this.find(writeId), truncated };
   }
 }
 

@@ -5,12 +5,12 @@ import { type Refusal, refusal } from "../../core/reason.ts";
 import { type PullRef, pullKey } from "../../core/reference.ts";
 import { sha256 } from "../../core/secrets.ts";
 import { shortSha } from "../../core/text.ts";
-import { MINUTE, SECOND } from "../../core/time.ts";
+import { MINUTE } from "../../core/time.ts";
 import { githubAs } from "../../durable/env.ts";
 import type { LockToken } from "../../durable/lock.ts";
-import { lookForWrite, unconfirmed } from "../../durable/lost-answer.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
-import { createIssue, type FiledIssue, findIssue } from "../../github/issues.ts";
+import { writeOnce } from "../../durable/write-once.ts";
+import { createIssue, type FiledIssue, findIssue, type Lookup } from "../../github/issues.ts";
 import { withoutClaim } from "../rules/claims.ts";
 import { notAuthor, notHead, notOpen, unknownFindings } from "../rules/refusals.ts";
 import { gravest, ledgerOf } from "../rules/rounds.ts";
@@ -78,8 +78,8 @@ export class Authoring {
     const refused = refusal(notAuthor(facts, agent), ...flaws);
     if (refused) return refused;
 
-    const { issue, created } = known
-      ? { issue: known, created: false }
+    const { made: issue, repeated } = known
+      ? { made: known, repeated: true }
       : await this.#file(facts, agent, content).catch(withAdvice);
     if (!known?.linked) {
       state.followUp.set(issue);
@@ -90,7 +90,7 @@ export class Authoring {
       this.#services.timeline.add({ kind: "follow-up", by: agentName(agent), detail });
     }
 
-    return { status: created ? "created" : "already-exists", issue: issue.number, url: issue.url };
+    return { status: repeated ? "already-exists" : "created", issue: issue.number, url: issue.url };
   }
 
   /** The hidden id follows from the pull request alone, so the issue is found even after our records have expired. */
@@ -98,28 +98,28 @@ export class Authoring {
     { pull, records }: Facts,
     agent: Agent,
     content: FollowUp,
-  ): Promise<{ issue: FiledIssue; created: boolean }> {
-    const github = githubAs(this.#services.env, agent);
+  ): Promise<{ made: FiledIssue; repeated: boolean }> {
+    const { env, state } = this.#services;
+    const github = githubAs(env, agent);
     const writeId = await sha256(`follow-up ${pullKey(pull)}`);
     const trace = { author: { userId: agent.userId, login: pull.author.login }, since: pull.createdAt, writeId };
-    const find = async (): Promise<FiledIssue | undefined> => (await findIssue(github, pull.repo, trace)).found;
+    const find = (): Promise<Lookup<FiledIssue>> => findIssue(github, pull.repo, trace);
 
-    // An attempt that was cut off a moment ago may not show yet.
-    if (Date.now() < this.#services.state.followUpFiledAt.get() + MINUTE) await scheduler.wait(2 * SECOND);
-    const earlier = await find();
-    if (earlier) return { issue: earlier, created: false };
+    const { found } = await find();
+    if (found) return { made: found, repeated: true };
 
     const ledger = ledgerOf(records);
     const origin = { agent, number: pull.number, sha: pull.headSha };
     const body = followUpText(content, origin, (id) => gravest(ledger.get(id))?.finding);
 
-    this.#services.state.followUpFiledAt.set(Date.now());
-    const issue = await createIssue(github, pull.repo, { title: content.title, body }, writeId).catch(
-      async (error: unknown) => {
-        if (!isProblem(error, "outage")) throw error;
-        return (await lookForWrite(find)) ?? Promise.reject(unconfirmed());
+    return writeOnce({
+      // An attempt that was cut off a moment ago may not show yet.
+      wasTried: Date.now() < state.followUpFiledAt.get() + MINUTE,
+      find,
+      send: () => {
+        state.followUpFiledAt.set(Date.now());
+        return createIssue(github, pull.repo, { title: content.title, body }, writeId);
       },
-    );
-    return { issue, created: true };
+    });
   }
 }

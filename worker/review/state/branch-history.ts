@@ -3,6 +3,7 @@ import type { Snapshot } from "../../core/snapshot.ts";
 import { SECOND } from "../../core/time.ts";
 import { githubAsApp } from "../../durable/env.ts";
 import type { PullContext } from "../../durable/pull-request/schema.ts";
+import { poll } from "../../durable/time-limit.ts";
 import { readParents, readPushes } from "../../github/branches.ts";
 import type { BranchHistory, Push } from "../rules/own-work.ts";
 
@@ -15,16 +16,14 @@ export async function readBranchHistory(
   const github = githubAsApp(env, snapshot.repo);
   const own = (state.review.get().updates ?? []).filter((update) => update.userId === userId);
 
-  const listPushes = async (retries: number): Promise<Push[]> => {
-    const pushes = await readPushes(github, snapshot);
-    if (retries === 0 || pushes.some(({ after }) => after === snapshot.headSha)) return pushes;
-
-    await scheduler.wait(SECOND);
-    return listPushes(retries - 1);
+  let pushes: Push[] = [];
+  const findHead = async (): Promise<Push | undefined> => {
+    pushes = await readPushes(github, snapshot);
+    return pushes.find(({ after }) => after === snapshot.headSha);
   };
 
-  const [pushes, ...updates] = await Promise.all([
-    listPushes(2),
+  const [, ...updates] = await Promise.all([
+    poll({ atOnce: true, first: SECOND, growth: 1, total: 2 * SECOND }, findHead),
     ...own.map(async (update) => ({ ...update, parents: await readParents(github, snapshot.repo, update.after) })),
   ]);
   return { pushes, updates };

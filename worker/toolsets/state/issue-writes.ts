@@ -1,12 +1,12 @@
 import { RpcTarget } from "cloudflare:workers";
 import type { Agent } from "../../core/agent.ts";
-import { isProblem, wasTurnedDown } from "../../core/problem.ts";
+import { wasTurnedDown } from "../../core/problem.ts";
 import type { RepoRef } from "../../core/reference.ts";
 import { randomId, sha256 } from "../../core/secrets.ts";
 import { DAY, HOUR, MINUTE } from "../../core/time.ts";
 import type { AccountContext, IssueWrite } from "../../durable/account/schema.ts";
 import { githubAs } from "../../durable/env.ts";
-import { lookForWrite, unconfirmed } from "../../durable/lost-answer.ts";
+import { writeOnce } from "../../durable/write-once.ts";
 import type { GitHub } from "../../github/client.ts";
 import { postComment } from "../../github/comments.ts";
 import { withWriteId } from "../../github/entries.ts";
@@ -86,39 +86,26 @@ export class IssueWrites extends RpcTarget {
     return writing;
   }
 
-  async #write(key: string, write: Write): Promise<Written> {
-    const earlier = this.#context.state.issueWrites.get(key);
-    const attempt = earlier ?? { writeId: randomId(), at: Date.now() };
-    this.#context.state.issueWrites.set(key, attempt);
-    this.#context.scheduler.arm();
+  async #write(key: string, { agent, send, find }: Write): Promise<Written> {
+    const { env, state, scheduler } = this.#context;
+    const github = githubAs(env, agent);
+    const earlier = state.issueWrites.get(key);
+    const { writeId, at } = earlier ?? { writeId: randomId(), at: Date.now() };
+    if (!earlier) state.issueWrites.set(key, { writeId, at });
+    scheduler.arm();
 
-    const found = earlier && (earlier.made ?? (await this.#lookFor(write, earlier)));
-    const made = found ?? (await this.#send(key, write, attempt));
+    const { made, repeated } = earlier?.made
+      ? { made: earlier.made, repeated: true }
+      : await writeOnce({
+          wasTried: earlier !== undefined,
+          send: () => send(github, writeId),
+          find: () => find(github, { author: agent, writeId, since: at - CLOCK_SKEW }),
+        }).catch((error: unknown) => {
+          if (wasTurnedDown(error)) state.issueWrites.delete(key);
+          throw error;
+        });
 
-    this.#context.state.issueWrites.set(key, { ...attempt, at: Date.now(), made });
-    return { ...made, repeated: found !== undefined };
-  }
-
-  async #send(key: string, write: Write, attempt: IssueWrite): Promise<Made> {
-    try {
-      return await write.send(githubAs(this.#context.env, write.agent), attempt.writeId);
-    } catch (error) {
-      if (wasTurnedDown(error)) this.#context.state.issueWrites.delete(key);
-      if (!isProblem(error, "outage")) throw error;
-
-      const found = await this.#lookFor(write, attempt);
-      if (found) return found;
-      throw unconfirmed();
-    }
-  }
-
-  #lookFor({ agent, find }: Write, { writeId, at }: IssueWrite): Promise<Made | undefined> {
-    const github = githubAs(this.#context.env, agent);
-
-    return lookForWrite(async () => {
-      const { found, truncated } = await find(github, { author: agent, writeId, since: at - CLOCK_SKEW });
-      if (!found && truncated) throw unconfirmed();
-      return found;
-    });
+    state.issueWrites.set(key, { writeId, at: Date.now(), made });
+    return { ...made, repeated };
   }
 }
