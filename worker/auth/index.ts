@@ -6,16 +6,16 @@ import { tokens } from "./routes/tokens.ts";
 export const auth: Feature = { routes: [signInPages, signInApi, hostConsent, terminal, tokens] };
 
 export { stillSignedIn, type TokenReference } from "./agent-tokens.ts";
-export type { Freeze, Unfreeze } from "./contract.ts";
+export type { Unfreeze } from "./contract.ts";
 export {
   asPerson,
   asPersonOrTheirToken,
   asViewer,
   callOf,
-  isPerson,
   orSignIn,
   requestContextOf,
   tokenReferenceOf,
 } from "./routes/authenticate.ts";
 export { errorPage, heading, messagePage, page } from "./routes/pages/page.ts";
 export { weakerThan } from "./state/delegation.ts";
+export { isPerson } from "./state/sessions.ts";

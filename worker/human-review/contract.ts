@@ -7,7 +7,7 @@ import type { Verdict } from "./rules/own-review.ts";
 export type { Line, ShownFile, Side } from "./rules/change.ts";
 export type { Passage } from "./rules/confirmation.ts";
 export type { DraftEdit, DraftEntry, Note } from "./rules/draft.ts";
-export type { Content as ReviewContent, Waiting } from "./rules/launch.ts";
+export type { Content as ReviewContent, Finish, Waiting } from "./rules/launch.ts";
 export type { ReviewResult } from "./rules/result.ts";
 export type { Section, Step } from "./rules/story.ts";
 export type { Thread as ReviewThread, Verdict as OwnVerdict };
@@ -36,11 +36,6 @@ export interface ReviewState extends SavedDraft {
   /** The agent's rewording, once it has come. */
   polished?: { confirmationId: string; answer?: Answer };
 }
-
-export type Finish = { revision: number } & (
-  | { how: "sent" | "closed" | "discuss" }
-  | { how: "polish" | "posted"; verdict: Verdict }
-);
 
 export interface ConfirmationState {
   agent: string;

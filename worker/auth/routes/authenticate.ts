@@ -14,8 +14,6 @@ import { isPerson } from "../state/sessions.ts";
 import { originOf, requireOwnPage } from "./origin.ts";
 import { referenceOfCookie, sessionOf } from "./session.ts";
 
-export { isPerson };
-
 type Request = Context<Authenticated>;
 
 function presented(c: Request, scheme: "bearer" | "github"): string | undefined {

@@ -13,7 +13,8 @@ import { tokenAdvice } from "../../github/auth/token-permissions.ts";
 import { createAgent } from "../agent-tokens.ts";
 import type { AgentListing, IssuedToken, Me } from "../contract.ts";
 import { weakerThan } from "../state/delegation.ts";
-import { asPersonOrTheirToken, asViewer, callOf, isPerson } from "./authenticate.ts";
+import { isPerson } from "../state/sessions.ts";
+import { asPersonOrTheirToken, asViewer, callOf } from "./authenticate.ts";
 
 export const tokenRequest = strictObject({
   name: z

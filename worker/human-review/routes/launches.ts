@@ -7,11 +7,10 @@ import { agentName } from "../../core/agent.ts";
 import { Problem } from "../../core/problem.ts";
 import { pullName } from "../../core/reference.ts";
 import { accountOf, pullRequestOf } from "../../durable/env.ts";
-import type { Finish, ReviewState, SavedDraft } from "../contract.ts";
+import type { ReviewState, SavedDraft } from "../contract.ts";
 import { ANSWERS } from "../rules/confirmation.ts";
 import { draftEdit } from "../rules/draft.ts";
-import type { Launch } from "../rules/launch.ts";
-import { VERDICTS } from "../rules/own-review.ts";
+import { finishSchema, type Launch } from "../rules/launch.ts";
 import type { Saved } from "../state/launches.ts";
 import { ownedByPerson } from "../tools/access.ts";
 import { finish, followHead } from "../tools/launch.ts";
@@ -20,11 +19,6 @@ import { repositorySource } from "../tools/sources.ts";
 type Request = Context<Authenticated>;
 
 const edits = z.object({ headSha: z.string().optional(), edits: z.array(draftEdit).max(6000) });
-
-const finishing: z.ZodType<Finish> = z.discriminatedUnion("how", [
-  z.object({ revision: z.number(), how: z.enum(["sent", "closed", "discuss"]) }),
-  z.object({ revision: z.number(), how: z.enum(["polish", "posted"]), verdict: z.enum(VERDICTS) }),
-]);
 
 const limit = limitBody(8 * 1024 * 1024, "These notes are over 8 MB. Shorten them.");
 
@@ -83,7 +77,7 @@ export const launches = new Hono<Authenticated>()
     return c.json<SavedDraft>({ revision: launch.revision, draft });
   })
   .post("/:id/finish", async (c) => {
-    const { revision, ...ending } = await jsonOf(c, finishing);
+    const { revision, ...ending } = await jsonOf(c, finishSchema);
     const { launch } = await find(c);
 
     const finished = finish(callOf(c, ending.how === "posted" ? "write" : "read"), launch, revision, ending);

@@ -1,23 +1,33 @@
 import { diffArrays } from "diff";
+import { z } from "zod";
+import { strictObject } from "../../core/input.ts";
 import { type Line, numberOn, type ShownFile, type Side, textOf } from "./change.ts";
-import { type DraftEntry, LONGEST_TEXT, type Note } from "./draft.ts";
+import { type DraftEntry, LONGEST_TEXT, NOTE_KINDS, type Note } from "./draft.ts";
 import { tidyPath } from "./story.ts";
 
 /** Files that differ by more lines than this are taken to have nothing in common. */
 const MAX_EDITS = 2000;
 
-interface Prefill {
-  path?: string;
-  line?: number;
-  startLine?: number;
-  side?: Side;
-  kind?: Note["kind"];
-  body: string;
-  replacement?: string;
-}
+export const textInput = z.string().max(LONGEST_TEXT);
+export const pathInput = z.string().min(1).max(4096);
+
+export const linesInput = {
+  line: z.int().positive(),
+  startLine: z.int().positive().optional(),
+  side: z.enum(["LEFT", "RIGHT"]).optional().describe("LEFT is the old code. Default: RIGHT"),
+};
+
+export const prefillInput = strictObject({
+  path: pathInput.optional(),
+  ...linesInput,
+  line: linesInput.line.optional(),
+  kind: z.enum(NOTE_KINDS).optional(),
+  body: textInput,
+  replacement: textInput.optional(),
+});
 
 /** Makes a note of an agent's comment, or says why it fits nowhere. */
-export function placeNote(files: ShownFile[], id: string, prefill: Prefill): Note | string {
+export function placeNote(files: ShownFile[], id: string, prefill: z.infer<typeof prefillInput>): Note | string {
   const { line, startLine = line, side = "RIGHT", body, replacement } = prefill;
   const kind = prefill.kind ?? (replacement === undefined ? "COMMENT" : "MODIFY");
   const note: Note = { type: "note", id, kind, body, replacement, prefilled: true };

@@ -30,6 +30,13 @@ const endingSchema = z.union([
 ]);
 export type Ending = z.infer<typeof endingSchema>;
 
+/** What the review screen sends to end or pause a review. */
+export const finishSchema = z.discriminatedUnion("how", [
+  z.object({ revision: z.number(), how: z.enum(["sent", "closed", "discuss"]) }),
+  z.object({ revision: z.number(), how: z.enum(["polish", "posted"]), verdict: z.enum(VERDICTS) }),
+]);
+export type Finish = z.infer<typeof finishSchema>;
+
 const openingSchema = z.object({
   agent: agentSchema,
   title: z.string(),

@@ -1,19 +1,46 @@
+import { z } from "zod";
 import type { Call } from "../../api/call.ts";
 import { commandIn } from "../../core/bots.ts";
+import { strictObject } from "../../core/input.ts";
 import { nonEmpty } from "../../core/lists.ts";
 import { Problem } from "../../core/problem.ts";
 import { sha256 } from "../../core/secrets.ts";
 import { quote } from "../../core/text.ts";
 import { accountOf } from "../../durable/env.ts";
-import { placeNote } from "../rules/anchors.ts";
+import { pathInput, placeNote, prefillInput } from "../rules/anchors.ts";
 import { type Note, notesOf } from "../rules/draft.ts";
 import { type Content, continuationOf, type Ending, isOver, type Launch } from "../rules/launch.ts";
 import { reviewOfNotes, whyInvalid } from "../rules/own-review.ts";
 import { buildStory } from "../rules/story.ts";
 import { ownedByAgent } from "./access.ts";
-import type { LaunchInput } from "./inputs.ts";
 import { pullSource, type Source } from "./sources.ts";
 import { handOver } from "./wait.ts";
+
+export const stepsInput = z
+  .array(
+    strictObject({
+      text: z.string().max(2000).describe("A sentence on what this step does"),
+      files: z.array(pathInput).min(1).max(100).describe("Paths, or path:10-40 for those lines"),
+    }),
+  )
+  .max(200);
+
+/** What every tool that opens a review takes. */
+export const launchInput = {
+  comments: z.array(prefillInput).max(500).optional().describe("Notes to prefill"),
+  workspace: z
+    .string()
+    .optional()
+    .describe("The checkout, through Pi, the bridge or the CLI. Default: the working directory"),
+  title: z.string().max(300).optional(),
+  uploads: z
+    .array(strictObject({ path: pathInput, text: z.string().optional() }))
+    .optional()
+    .describe("Whole files that are not on GitHub"),
+  timeoutSeconds: z.number().min(0).optional(),
+};
+
+export type LaunchInput = z.output<z.ZodObject<typeof launchInput>>;
 
 type Layout = Pick<Content, "plan" | "focus">;
 

@@ -3,8 +3,7 @@ import type { Call } from "../../api/call.ts";
 import { defineTool, pullInput } from "../../api/tool.ts";
 import { Problem } from "../../core/problem.ts";
 import type { StepPlan } from "../rules/story.ts";
-import { launchInput, stepsInput } from "./inputs.ts";
-import { launch, noCheckout, refuseWorkspace, reopen } from "./launch.ts";
+import { launch, launchInput, noCheckout, refuseWorkspace, reopen, stepsInput } from "./launch.ts";
 import { pullSource, type Source, uploadedSource } from "./sources.ts";
 
 const INSTEAD = "name a pull request in args, or pass the text of a diff as diff";

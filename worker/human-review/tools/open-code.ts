@@ -3,10 +3,10 @@ import type { Call } from "../../api/call.ts";
 import { defineTool, repoInput } from "../../api/tool.ts";
 import { Problem } from "../../core/problem.ts";
 import { count, quote } from "../../core/text.ts";
+import { pathInput } from "../rules/anchors.ts";
 import type { Content } from "../rules/launch.ts";
 import { parsePlace, parseRange, tidyPath } from "../rules/story.ts";
-import { launchInput, pathInput, stepsInput } from "./inputs.ts";
-import { launch, noCheckout, refuseWorkspace } from "./launch.ts";
+import { launch, launchInput, noCheckout, refuseWorkspace, stepsInput } from "./launch.ts";
 import { repositorySource, type Source, uploadedSource } from "./sources.ts";
 
 const INSTEAD = "pass repo to read from GitHub, or the files' text as uploads";

@@ -7,6 +7,7 @@ import { Problem } from "../../core/problem.ts";
 import { pullName } from "../../core/reference.ts";
 import { quote, shortSha } from "../../core/text.ts";
 import { accountOf, pullRequestOf } from "../../durable/env.ts";
+import { linesInput, pathInput, textInput } from "../rules/anchors.ts";
 import { ANSWERS, type Shown } from "../rules/confirmation.ts";
 import { notesOf } from "../rules/draft.ts";
 import {
@@ -20,7 +21,6 @@ import {
   whyInvalid,
 } from "../rules/own-review.ts";
 import { defineAction, storeRequest } from "./confirm.ts";
-import { linesInput, pathInput, textInput } from "./inputs.ts";
 import { handOver } from "./wait.ts";
 
 const WORDS: Record<Verdict, { title: string; name: string; button: string }> = {

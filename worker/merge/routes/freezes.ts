@@ -9,7 +9,6 @@ import {
   asViewer,
   callOf,
   errorPage,
-  type Freeze,
   heading,
   isPerson,
   messagePage,
@@ -18,6 +17,7 @@ import {
   type Unfreeze,
 } from "../../auth/index.ts";
 import { agentName, permits } from "../../core/agent.ts";
+import type { Freeze } from "../../core/context.ts";
 import { strictObject } from "../../core/input.ts";
 import { Problem, unless } from "../../core/problem.ts";
 import { ownerOf, type RepoRef } from "../../core/reference.ts";

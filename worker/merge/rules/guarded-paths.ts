@@ -1,5 +1,5 @@
 import { type ChangedFile, lacksOrigin, pathsOf } from "../../core/changed-file.ts";
-import type { Reason } from "../../core/reason.ts";
+import { given, type Reason } from "../../core/reason.ts";
 import { quoteAll } from "../../core/text.ts";
 
 const oneOf = (words: string): string => `(?:${words.trim().split(/\s+/).join("|")})`;
@@ -55,15 +55,12 @@ export function governs(path: string): boolean {
 export function guardedPaths(files: readonly ChangedFile[]): Reason[] {
   const guarded = files.flatMap(pathsOf).filter((path) => governs(path) || /(?:^|\/)\.github(?:\/|$)/.test(fold(path)));
   const unknown = files.filter(lacksOrigin).map((file) => file.path);
-  const reasons: Reason[] = [];
 
-  if (guarded.length > 0) {
-    const detail = `a person must merge changes to .github/, CODEOWNERS or agents' instructions: ${quoteAll(guarded)}`;
-    reasons.push({ code: "guarded-path", detail });
-  }
-  if (unknown.length > 0) {
-    reasons.push({ code: "unreadable", detail: `could not read the earlier path of ${quoteAll(unknown)}` });
-  }
-
-  return reasons;
+  return given([
+    guarded.length > 0 && {
+      code: "guarded-path",
+      detail: `a person must merge changes to .github/, CODEOWNERS or agents' instructions: ${quoteAll(guarded)}`,
+    },
+    unknown.length > 0 && { code: "unreadable", detail: `could not read the earlier path of ${quoteAll(unknown)}` },
+  ]);
 }
