@@ -202,3 +202,23 @@ test("pushes a request for a review only on duty", async () => {
   expect(offDuty.pushed.filter((text) => !text.startsWith("[PR Monitor]"))).toEqual([]);
   expect(onDuty.pushed).toHaveLength(1);
 });
+
+test("pushes news of a claim to the conversation that made it, and to duty if none here did", async () => {
+  const [carol, bob] = await Promise.all([stack.agent("carol"), stack.agent("bob")]);
+  const [claimed, claimedElsewhere] = [await repo.openPull(), await repo.openPull()];
+  for (const { ref } of [claimed, claimedElsewhere]) await carol.call("review_create", { ...ref, reviewers: ["bob"] });
+
+  const laptop = await Laptop.create(stack, bob.token);
+  const [onDuty, reviewing] = await Promise.all([host(laptop, ["--duty"]), host(laptop)]);
+  await reviewing.call("review_claim", claimed.ref);
+  await bob.call("review_claim", claimedElsewhere.ref);
+  const moved = (pull) => new RegExp(`#${pull.number}\\b.*head has moved`);
+
+  await claimed.push({ "b.js": "2\n" });
+  await reviewing.hears(moved(claimed));
+  await claimedElsewhere.push({ "c.js": "2\n" });
+  await onDuty.hears(moved(claimedElsewhere));
+
+  expect(onDuty.pushed.join("\n")).not.toMatch(moved(claimed));
+  expect(reviewing.pushed).toHaveLength(1);
+});
