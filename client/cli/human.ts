@@ -14,6 +14,7 @@ const RETRIES = 20;
 const RETRY_MS = 3000;
 
 interface LaunchOptions extends RepoOptions {
+  range?: string;
   detach?: boolean;
   resultFile?: string;
   /** In seconds. */
@@ -103,11 +104,11 @@ function describe(result: Result): string {
   return [result.prompt, ...review, ...result.messages.map((message) => `Then: ${message}`)].join("\n\n");
 }
 
-interface Options extends LaunchOptions {
-  range?: string;
-}
-
-function launchCommand(name: string, tool: string, inputOf: (args: string[], options: Options) => Input): Command {
+function launchCommand(
+  name: string,
+  tool: string,
+  inputOf: (args: string[], options: LaunchOptions) => Input,
+): Command {
   const command = new Command(name)
     .addOption(repoOption())
     .option("--detach", "print the link and exit; pullwire wait <launchId> gives the result")
@@ -116,7 +117,7 @@ function launchCommand(name: string, tool: string, inputOf: (args: string[], opt
     .addOption(agentOption());
 
   return command.action(() => {
-    const options = command.opts<Options>();
+    const options = command.opts<LaunchOptions>();
     return openLaunch(openToolbox(options), tool, { repo: options.repo, ...inputOf(command.args, options) }, options);
   });
 }

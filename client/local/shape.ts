@@ -1,4 +1,4 @@
-// Settings are read at every start. Pi loads the extension unbundled, where even zod/mini doubles the time it adds.
+// Settings are read at every start. Pi loads the extension unbundled, where even zod/mini would add 50 ms or more.
 import { closest } from "fastest-levenshtein";
 
 /** Gives the value with its type, or throws a message that names `path`. */

@@ -25,7 +25,7 @@ interface Situation {
   options: Pick<DeployOptions, "org" | "token" | "githubUrl">;
 }
 
-/** Decides before anything is changed, and refuses whatever would replace a secret or a stranger's Worker. */
+/** Decides before anything is changed, and refuses whatever would replace a secret or another project's Worker. */
 export function plan({ name, stored, reached, options }: Situation): Plan {
   const has = (secret: string): boolean => stored.includes(secret);
   const wrangler = (verb: string): string => `\`npx wrangler secret ${verb} <secret> --name ${name}\``;

@@ -29,7 +29,7 @@ export interface Answer {
 
 /**
  * Runs wrangler in a folder of its own. It writes beside its configuration, which an installed package may forbid, and
- * would otherwise take the `.env` of whatever project the person stands in.
+ * would otherwise take the `.env` of the project in the working directory.
  */
 export class Wrangler {
   readonly directory = mkdtempSync(join(tmpdir(), "pullwire-deploy-"));

@@ -5,8 +5,16 @@ import { configPath, knownServer, serverUrl } from "../../local/settings.ts";
 import { type GrantOptions, withSignInOptions } from "../account/options.ts";
 import { jsonOption, toolsetsOption } from "../options.ts";
 import { show } from "../output.ts";
-import { type HostName, hosts } from "./hosts.ts";
-import type { Bridge, Step } from "./set-up.ts";
+import { packageRoot } from "../package.ts";
+import { type Bridge, bridged, type HostName, type SetUp, type Step, shellLine } from "./set-up.ts";
+
+const hosts: Record<HostName, SetUp> = {
+  ...bridged,
+  pi: {
+    title: "Pi",
+    setUp: () => [{ say: "Install the extension, with its skills:", text: shellLine(["pi", "install", packageRoot]) }],
+  },
+};
 
 interface ConnectOptions extends Omit<GrantOptions, "agent"> {
   toolsets?: string;

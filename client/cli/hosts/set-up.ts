@@ -52,6 +52,8 @@ export const bridged = {
   },
 } satisfies Record<string, SetUp>;
 
+export type HostName = keyof typeof bridged | "pi";
+
 /** For a host that speaks to the Worker itself, with a token and no bridge. */
 export function remoteSetUp(url: string, token: string, toolsets?: string): Step[] {
   const authorization = `Bearer ${token}`;

@@ -1,20 +1,29 @@
 import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
 import { join } from "node:path";
 import { Argument, Command } from "commander";
 import { jsonOption } from "../options.ts";
 import { show } from "../output.ts";
 import { packageRoot } from "../package.ts";
-import { type HostName, hosts } from "./hosts.ts";
+import type { HostName } from "./set-up.ts";
 
 const source = join(packageRoot, "skills");
 
+/** The folder in which each host keeps its `skills` folder. */
+const hostFolders: Record<HostName, string> = {
+  claude: process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude"),
+  codex: join(homedir(), ".agents"),
+  cursor: join(homedir(), ".cursor"),
+  pi: process.env.PI_CODING_AGENT_DIR || join(homedir(), ".pi", "agent"),
+};
+
 const install = new Command("install")
   .description("copy the skills to where a host looks for them")
-  .addArgument(new Argument("<host>", "the coding agent").choices(Object.keys(hosts)))
+  .addArgument(new Argument("<host>", "the coding agent").choices(Object.keys(hostFolders)))
   .option("--force", "replace skills of the same name that differ")
   .addOption(jsonOption())
   .action((host: HostName, options: { force?: boolean; json?: boolean }): void => {
-    const directory = hosts[host].skillsDirectory();
+    const directory = join(hostFolders[host], "skills");
     const skills = readdirSync(source).filter((name) => readSkill(source, name) !== undefined);
 
     const differs = (name: string): boolean => ![undefined, portable(name)].includes(readSkill(directory, name));

@@ -34,7 +34,7 @@ export interface Serving {
   dashboard?: string;
   /** The toolsets to connect with, where the default ones are not enough. */
   toolsets?: string;
-  /** Repositories whose log would drown what the person is doing. */
+  /** Repositories whose log lines are not printed, since they would hide the user's own. */
   quietRepos?: string[];
   /** What a person should know about this mode. */
   notes: string[];

@@ -8,7 +8,7 @@ import { describeLog, printEvent } from "./log.ts";
 import { requireFreePort, requireOpenFiles } from "./machine.ts";
 import { openState } from "./state.ts";
 
-/** What a read found has lines of its own, and the announcement has the tokens. */
+/** A read's findings are logged separately, and the start-up message shows the tokens. */
 const HIDDEN_EVENTS = ["read", "token-issued"];
 
 /** Runs until it is told to stop. Whatever was started is closed again, also when the start fails halfway. */
@@ -24,7 +24,7 @@ export async function serve(options: ServeOptions): Promise<void> {
     state,
     onClose: (close) => closers.unshift(close),
     onLog: (entry) => {
-      // A script may never read our stderr, so only what the Worker did not mean to say goes there.
+      // A script may never read our stderr, so only the Worker's unexpected output goes there.
       if (entry.event === "console") console.error(describeLog(entry));
       else if (!options.json && !HIDDEN_EVENTS.includes(entry.event)) {
         void announced.promise.then(({ quietRepos }) => {
@@ -51,7 +51,7 @@ export async function serve(options: ServeOptions): Promise<void> {
   }
 }
 
-export function announce(serving: Serving, stateDirectory: string, json: boolean): void {
+function announce(serving: Serving, stateDirectory: string, json: boolean): void {
   const { url, agents, contract, notes, dashboard, toolsets } = serving;
   if (json) {
     console.log(JSON.stringify(contract));

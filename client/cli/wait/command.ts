@@ -7,7 +7,7 @@ const WEEK_SECONDS = 7 * 24 * 3600;
 
 export const waitCommand: Command = new Command("wait")
   .summary("sleep until there is an event")
-  .description("Print the next events, and remember where they ended. The first wait prints how things stand.")
+  .description("Print the next events, and remember where they ended. The first wait prints the current state.")
   .argument("[pr]", "only this pull request: 12, owner/name#12 or a URL; or a launchId (default: the whole inbox)")
   .addOption(repoOption())
   .option("--timeout <seconds>", "stop waiting after this long", between(0, WEEK_SECONDS))

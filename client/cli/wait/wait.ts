@@ -34,7 +34,7 @@ export async function wait(toolbox: Toolbox, given: string | undefined, options:
   else await printEvents(toolbox, pull, bounded);
 }
 
-/** Finds the pull request's full name, and says if waiting for it would be in vain. */
+/** Finds the pull request's full name, and warns if no event can come for it. */
 async function lookUp(toolbox: Toolbox, given: string, repo?: string): Promise<Only & { ended: boolean }> {
   type Result = Status & Only & { status: string };
   const { pr, monitorId, status, blockers } = await toolbox.json<Result>("pr_monitor", {
@@ -58,7 +58,7 @@ async function printEvents(toolbox: Toolbox, only: Only | undefined, options: Wa
   const position = new InboxPosition(connection.settings, pr ?? "");
 
   async function* pages(): AsyncGenerator<InboxPage> {
-    // A report may have come before the first wait, so that one starts with how things stand.
+    // A report may have come before the first wait, so that one starts with the current state.
     if (position.cursor === undefined) yield await toolbox.json<InboxPage>("pr_wait", { pr, timeoutSeconds: 0 });
     yield* readPages(connection, { ...only, cursor: position.cursor, timeoutSeconds: options.timeout });
   }
@@ -129,7 +129,7 @@ interface PageOptions extends Partial<Only> {
   signal?: AbortSignal;
 }
 
-/** The inbox until the timeout. It rides out an outage, but never starts or ends in one without saying so. */
+/** The inbox until the timeout. It reconnects after an outage, and throws if it starts or ends during one. */
 async function* readPages(connection: Connection, options: PageOptions): AsyncGenerator<InboxPage> {
   const { cursor, pr, monitorId, timeoutSeconds } = options;
   const stop = new AbortController();

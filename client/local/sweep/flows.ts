@@ -22,11 +22,11 @@ export interface Answer {
 export interface Flow {
   /** Its open pull requests, as `owner/name#12`. Without `repo`, in every repository. */
   list(toolbox: Toolbox, repo?: string): Promise<string[]>;
-  /** Takes the steps that need no model. Gives nothing for a pull request that is not this flow's business. */
+  /** Takes the steps that need no model. Gives nothing for a pull request that this flow does not handle. */
   visit(visit: Visit): Promise<NextStep | undefined>;
 }
 
-/** Refusals that time alone lifts. */
+/** Refusals that end without any action. */
 const TEMPORARY = ["ci-pending", "ci-grace", "mergeability-unknown", "changing"];
 
 export const merged: NextStep = { state: "merged", next: "Nothing is left to do." };

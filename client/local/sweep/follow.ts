@@ -59,7 +59,7 @@ async function startMonitors(toolbox: Toolbox, outcomes: Outcome[]): Promise<str
   return missing;
 }
 
-/** Nothing if it stays quiet. An outage is sat out, so that it does not fail every waiting pull request. */
+/** Nothing if it stays quiet. It waits for an outage to end, so that it does not fail every waiting pull request. */
 async function nextEvents(toolbox: Toolbox, cursor: number, options: FollowOptions): Promise<InboxPage | undefined> {
   const quiet = new AbortController();
   const signal = AbortSignal.any([quiet.signal, options.signal ?? quiet.signal]);

@@ -8,7 +8,7 @@ export interface InboxPosition {
   inbox: string;
   /** A fork copies the session's entries, and this tells them from its own. */
   conversation: string;
-  /** Its subscriptions, each with the cursor after which it began. */
+  /** Its subscriptions, each with the cursor after which it began. Session files store them under this key. */
   subjects: Record<string, number>;
   /** The pull request of each monitor among those. */
   pulls: Record<string, string>;

@@ -75,7 +75,7 @@ export class ServerClient {
     else this.subscriptions.abandon();
   }
 
-  /** For when the server has just answered: the socket need not sit out its back-off. */
+  /** For when the server has just answered: the socket need not wait for its next retry. */
   async reconnectNow(): Promise<void> {
     await this.#offerTools();
     if (!this.closed.aborted && !this.socket?.connected) this.#listen();

@@ -21,13 +21,13 @@ const KINDS: { kind: Assignment["kind"]; label: string; icon: IconName; tone: To
 
 interface AgentProps {
   agent: string;
-  holdings: Assignment[];
+  assignments: Assignment[];
   connected: boolean;
 }
 
-function AgentAtWork({ agent, holdings, connected }: AgentProps): VNode {
+function AgentAtWork({ agent, assignments, connected }: AgentProps): VNode {
   const ordered = KINDS.flatMap((look) =>
-    holdings.flatMap((assignment) => (assignment.kind === look.kind ? { assignment, look } : [])),
+    assignments.flatMap((assignment) => (assignment.kind === look.kind ? { assignment, look } : [])),
   );
   const onBoard = withQuery("/", { agent });
 
@@ -71,7 +71,7 @@ function Team({ holdings, connected }: Assignments): VNode {
           <AgentAtWork
             key={agent}
             agent={agent}
-            holdings={byAgent.get(agent) ?? []}
+            assignments={byAgent.get(agent) ?? []}
             connected={connected.includes(agent)}
           />
         ))}

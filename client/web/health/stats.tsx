@@ -64,7 +64,7 @@ export function InstallationStats({ installation }: { installation: Installation
 
   return (
     <>
-      <dl class="stats vitals">
+      <dl class="stats installation-stats">
         <Stat label="Last webhook" note={lastWebhook?.event ?? "Run pullwire doctor if one is overdue"}>
           {lastWebhook ? <Time at={lastWebhook.at} /> : "None yet"}
         </Stat>
