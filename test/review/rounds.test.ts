@@ -100,7 +100,7 @@ test("spent rounds give the turn to a person, and call nobody back", async () =>
   expect(await scene.kinds(bob)).toEqual([]);
 });
 
-test("after a dispute the reviewer is called back, and replaces their verdict at the same head", async () => {
+test("after a dispute the reviewer is asked again, and replaces their verdict at the same head", async () => {
   const scene = await Scene.open(stack);
   const bob = await scene.reviewer("bob");
   await scene.review(bob, "request-changes", [blocker("nan")]);
@@ -205,7 +205,7 @@ test("pr_watch follows a verdict through a lower cap, a person's request and the
   expect(await scene.call(scene.author, "pr_status")).toMatchObject({
     blockers: [{ code: "review-blocker" }],
     turn: { who: "person" },
-    next: expect.stringMatching(/"carol".*no reviewer is called back/),
+    next: expect.stringMatching(/"carol".*no reviewer is asked again/),
   });
 
   await scene.pull.close();

@@ -26,7 +26,7 @@ export const monitorSchema = z.object({
   toldReady: z.boolean(),
   /** The head that its agent has asked GitHub to update from the base, until the next head shows. */
   updatingFrom: z.string().optional(),
-  /** News that is waiting for quiet. */
+  /** Changes that wait for the debounce. */
   waiting: z.object({ keys: z.array(z.string()), firstAt: z.number(), lastAt: z.number() }).optional(),
 });
 export type Monitor = z.infer<typeof monitorSchema>;
@@ -83,10 +83,10 @@ function reportOf({ pull, staysReady, blockers, next }: Evaluation, facts: Fact[
 }
 
 export function fullReport(monitor: Reader, evaluation: Evaluation, opening: string): Report {
-  // Commits and bots' comments are history rather than state, so they are given only as news.
-  const isNews = (key: string): boolean => monitor.told.length > 0 && !monitor.told.includes(key);
+  // Commits and bots' comments are history rather than state, so they are given only when new.
+  const isNew = (key: string): boolean => monitor.told.length > 0 && !monitor.told.includes(key);
   const facts = factsOf(monitor, evaluation).filter(
-    ({ topic, key }) => (topic !== "commits" && topic !== "comment") || isNews(key),
+    ({ topic, key }) => (topic !== "commits" && topic !== "comment") || isNew(key),
   );
 
   return reportOf(evaluation, facts, opening);
@@ -130,16 +130,16 @@ export function step(before: Monitor, evaluation: Evaluation): Step {
   const monitor = skipExpected(before, evaluation);
   const timing = timingOf(monitor, evaluation);
   const told = new Set(monitor.told);
-  const news = factsOf(monitor, evaluation).filter(({ key }) => !told.has(key));
+  const changes = factsOf(monitor, evaluation).filter(({ key }) => !told.has(key));
   const deadline = ciDeadline(evaluation.pull, timing);
   const send = (opening?: string): Step => ({
     monitor: caughtUp(monitor, evaluation),
-    report: reportOf(evaluation, news, opening),
+    report: reportOf(evaluation, changes, opening),
     wakeAt: evaluation.ci.running && evaluation.now < deadline ? deadline : undefined,
   });
 
-  const waiting = news.length > 0 ? stillWaiting(monitor, news, evaluation.now) : undefined;
-  const urgent = news.filter((fact) => fact.urgent);
+  const waiting = changes.length > 0 ? stillWaiting(monitor, changes, evaluation.now) : undefined;
+  const urgent = changes.filter((fact) => fact.urgent);
 
   // A verdict's inline comments come with the next read, and belong in its report.
   const onlyVerdicts = urgent.length > 0 && urgent.every(({ topic }) => topic === "review");
@@ -153,7 +153,7 @@ export function step(before: Monitor, evaluation: Evaluation): Step {
   if (flipped && !ownDoing && !aboutToMerge) return send(evaluation.staysReady ? "now ready" : "no longer ready");
   if (urgent.length > 0) return send();
 
-  // A conflict that has gone is news again if it comes back.
+  // A conflict that has gone is reported again if it comes back.
   if (evaluation.pull.mergeable === "mergeable") told.delete(conflictKey(evaluation.pull));
   const quiet = { ...monitor, told: [...told], toldReady: evaluation.staysReady, waiting };
   if (evaluation.ci.running && evaluation.now < deadline) return { monitor: quiet, wakeAt: deadline };
@@ -171,8 +171,8 @@ function awaitsGitHub({ staysReady, blockers }: Evaluation): boolean {
   return !staysReady && blockers.every(({ code }) => code === "mergeability-unknown" || code === "unconfirmed");
 }
 
-function stillWaiting({ waiting }: Monitor, news: Fact[], now: number): NonNullable<Monitor["waiting"]> {
-  const keys = news.map(({ key }) => key);
+function stillWaiting({ waiting }: Monitor, changes: Fact[], now: number): NonNullable<Monitor["waiting"]> {
+  const keys = changes.map(({ key }) => key);
   if (!waiting) return { keys, firstAt: now, lastAt: now };
 
   const known = new Set(waiting.keys);

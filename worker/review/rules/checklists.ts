@@ -37,24 +37,39 @@ const subjects = {
 };
 
 const languages = {
-  typescript,
-  javascript,
-  python,
-  go,
-  rust,
-  java,
-  kotlin,
-  swift,
-  scala,
-  haskell,
-  "c-cpp": cCpp,
-  solidity,
+  typescript: { text: typescript, extensions: ["ts", "tsx", "mts", "cts"] },
+  javascript: { text: javascript, extensions: ["js", "jsx", "mjs", "cjs"] },
+  python: { text: python, extensions: ["py", "pyi"] },
+  go: { text: go, extensions: ["go"] },
+  rust: { text: rust, extensions: ["rs"] },
+  java: { text: java, extensions: ["java"] },
+  kotlin: { text: kotlin, extensions: ["kt", "kts"] },
+  swift: { text: swift, extensions: ["swift"] },
+  scala: { text: scala, extensions: ["scala", "sc", "sbt"] },
+  haskell: { text: haskell, extensions: ["hs", "lhs"] },
+  "c-cpp": { text: cCpp, extensions: ["c", "h", "cc", "cpp", "cxx", "hh", "hpp", "hxx"] },
+  solidity: { text: solidity, extensions: ["sol"] },
 };
 
 /** Every bundled checklist, by name. */
-export const checklists: ReadonlyMap<string, string> = new Map(
-  Object.entries({ review, "second-opinion": secondOpinion, ...subjects, ...languages }),
-);
+export const checklists: ReadonlyMap<string, string> = new Map([
+  ...Object.entries({ review, "second-opinion": secondOpinion, ...subjects }),
+  ...Object.entries(languages).map(([name, { text }]) => [name, text] as const),
+]);
 
 /** The subjects that a review can be asked to cover. */
 export const skillNames: readonly string[] = Object.keys(subjects);
+
+/** The names of the language checklists that fit these files, the one with most files first. */
+export function languagesOf(paths: readonly string[]): string[] {
+  const extensions = paths.map((path) => /\.(\w+)$/.exec(path)?.[1]?.toLowerCase() ?? "");
+
+  return Object.entries(languages)
+    .map(([name, language]) => ({
+      name,
+      files: extensions.filter((extension) => language.extensions.includes(extension)).length,
+    }))
+    .filter(({ files }) => files > 0)
+    .sort((left, right) => right.files - left.files)
+    .map(({ name }) => name);
+}

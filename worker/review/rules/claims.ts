@@ -66,7 +66,7 @@ export function withClaim(facts: ReviewFacts, agent: Agent, { sleeps = false } =
   return { ...records, claims: [...kept, claim] };
 }
 
-/** A sleeper that has something to do again gets a whole claim's time for it. */
+/** A claim that was waiting for the primary review, and can now go on, gets the full 30 minutes again. */
 export function wakeSleepers(facts: ReviewFacts): ReviewRecords {
   const { records, pull, now } = facts;
   const wakes = ({ asleep, sha, agent }: Claim): boolean =>

@@ -4,15 +4,121 @@ import type { BranchRules } from "../../core/context.ts";
 import type { Reason } from "../../core/reason.ts";
 import { quote } from "../../core/text.ts";
 import type { LineComment } from "./change.ts";
-import { checkFindings } from "./convergence.ts";
-import { type Assessment, blockersAmong, type Finding, isGone, isOpen, type StatedFinding } from "./finding.ts";
+import {
+  type Assessment,
+  blockersAmong,
+  type Finding,
+  isAcceptedRisk,
+  isGone,
+  isOpen,
+  type StatedFinding,
+} from "./finding.ts";
 import { objectsNatively, requestsToPutBack, whyWithheld } from "./github-verdicts.ts";
-import type { Intent, Opinion, ReviewEvent, ReviewFacts, Verdict } from "./records.ts";
-import { repliesOf } from "./replies.ts";
-import { hasBlockers, type Mode, modeFor, owedStatus } from "./rounds.ts";
+import type { Intent, Opinion, ReviewEvent, ReviewFacts, ReviewRecords, Verdict } from "./records.ts";
+import { everBlocked, gravest, hasBlockers, ledgerOf, type Mode, modeFor, owedStatus, repliesOf } from "./rounds.ts";
 import { verdictWords } from "./wording.ts";
 
-/** What `review_complete` (with an event) or `review_enrich` (with an opinion) hands in. */
+const MAX_FINDINGS = 20;
+
+interface Past {
+  mode: Mode;
+  earlier?: Finding;
+  blockedBefore: boolean;
+}
+
+type Rule = (finding: Finding, past: Past) => Reason | undefined;
+
+const mayBlock: Rule = (finding) => {
+  const { blocking, confidence, severity, scope, status } = finding;
+  const flaws = [
+    confidence !== "confirmed" && `its confidence is ${confidence}`,
+    severity === "low" && "its severity is low",
+    scope !== "introduced" && scope !== "regression" && `its scope is ${scope}`,
+    !isOpen(finding) && `its status is ${status}`,
+  ].filter(Boolean);
+  if (!blocking || flaws.length === 0) return undefined;
+
+  const bar = "Only a confirmed, unresolved finding of medium or worse, which this pull request caused, may block.";
+  return { code: "cannot-block", detail: `cannot block: ${flaws.join(", and ")}. ${bar}` };
+};
+
+const noLateMediumBlocker: Rule = ({ blocking, severity }, { mode, blockedBefore }) => {
+  if (mode !== "convergence" || !blocking || blockedBefore || severity !== "medium") return undefined;
+
+  return { code: "late-blocker", detail: "is a new blocker in convergence, so it must be high or critical." };
+};
+
+const reopenedForCause: Rule = (finding, { earlier }) => {
+  const reopens = earlier && isAcceptedRisk(earlier) && isOpen(finding) && !isAcceptedRisk(finding);
+  if (!reopens || finding.reopenedBecause) return undefined;
+
+  return { code: "reopened-risk", detail: "was an accepted risk. Say what has changed in reopenedBecause." };
+};
+
+const rules = [mayBlock, noLateMediumBlocker, reopenedForCause];
+
+/** Fills in what a reviewer left out, from what was last said of the same finding. */
+function completed(stated: StatedFinding, earlier: Finding | undefined): Finding | Reason {
+  const { reopenedBecause: _, ...inherited }: Partial<Finding> = earlier ?? {};
+  const merged = { ...inherited, ...stated };
+  const { title, severity, confidence, scope } = merged;
+
+  if (earlier && !stated.status) return { code: "status-missing", detail: "was raised before, and needs a status." };
+  if (!title || !severity || !confidence || !scope) {
+    return { code: "incomplete-finding", detail: "is new, and needs a title, severity, confidence and scope." };
+  }
+
+  const { status = "open" } = stated;
+  const blocking = stated.blocking ?? (isOpen({ status }) && earlier?.blocking === true);
+  return { ...merged, title, severity, confidence, scope, status, blocking };
+}
+
+/** The findings of one review, and everything that is wrong with them. `owed` are those that need a status. */
+export function checkFindings(
+  records: ReviewRecords,
+  mode: Mode,
+  owed: string[],
+  stated: StatedFinding[],
+): { findings: Finding[]; problems: Reason[] } {
+  const byFinding = ledgerOf(records);
+  const findings: Finding[] = [];
+  const problems: Reason[] = [];
+  const addProblem = (id: string, { code, detail }: Reason): void => {
+    problems.push({ code, detail: `Finding ${quote(id)} ${detail}` });
+  };
+
+  for (const [id, alike] of Map.groupBy(stated, (finding) => finding.id)) {
+    if (alike.length > 1) addProblem(id, { code: "duplicate-finding", detail: "is given more than once." });
+  }
+
+  for (const given of stated) {
+    const earlier = gravest(byFinding.get(given.id))?.finding;
+    const isRaisedAnew = given.title !== undefined && !owed.includes(given.id);
+    const finding = completed(isRaisedAnew ? { status: "open", ...given } : given, isRaisedAnew ? undefined : earlier);
+    if ("code" in finding) {
+      addProblem(given.id, finding);
+      continue;
+    }
+
+    const past = { mode, earlier, blockedBefore: everBlocked(records, given.id) };
+    for (const problem of rules.flatMap((rule) => rule(finding, past) ?? [])) addProblem(given.id, problem);
+    findings.push(finding);
+  }
+
+  for (const id of owed.filter((id) => !stated.some((finding) => finding.id === id))) {
+    addProblem(id, { code: "status-missing", detail: "is still open. Give it a status in findings." });
+  }
+
+  const added = stated.filter(({ id }) => !owed.includes(id)).length;
+  if (added > MAX_FINDINGS) {
+    const detail = `A review raises ${MAX_FINDINGS} findings at most, and this has ${added}. Keep the most severe.`;
+    problems.push({ code: "too-many-findings", detail });
+  }
+
+  return { findings, problems };
+}
+
+/** What `review_complete` (with an event) or `review_enrich` (with an opinion) submits. */
 export type Submission = {
   reviewedSha: string;
   summary: string;
@@ -58,7 +164,7 @@ function eventProblems(event: ReviewEvent, findings: Finding[]): Reason[] {
 }
 
 /** The verdict that a second opinion amounts to. */
-function stanceOf(
+function eventOfOpinion(
   { opinion, assessments }: { opinion: Opinion; assessments: Assessment[] },
   findings: Finding[],
   primary: Verdict | undefined,
@@ -98,7 +204,7 @@ export function draftOf(
   const { findings, problems } = checkFindings(records, mode, owed, submission.findings);
 
   const isCompletion = "event" in submission;
-  const event = isCompletion ? submission.event : stanceOf(submission, findings, primary, objects);
+  const event = isCompletion ? submission.event : eventOfOpinion(submission, findings, primary, objects);
   problems.push(
     ...(isCompletion ? eventProblems(event, findings) : assessmentProblems(submission.assessments, primary)),
   );

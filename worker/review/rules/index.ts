@@ -1,5 +1,5 @@
-export { reviewBody } from "./body.ts";
-export { historyOf, type PastRound } from "./history.ts";
 export { whyOwnWork } from "./own-work.ts";
 export type { ReviewRecords } from "./records.ts";
 export { REVIEW_LABEL } from "./requests.ts";
+export { historyOf, type PastRound } from "./rounds.ts";
+export { reviewBody } from "./wording.ts";

@@ -23,7 +23,7 @@ function askedAtHead({ records: { asked }, pull }: ReviewFacts): Reviewer[] {
   return asked?.sha === pull.headSha ? asked.reviewers : [];
 }
 
-/** Whether the reviewer has been asked, is at it, or has answered at this head. */
+/** Whether the reviewer has been asked, is reviewing, or has answered at this head. */
 export function isTakenCareOf(facts: ReviewFacts, reviewer: Reviewer): boolean {
   const { records, pull } = facts;
   const waiting = isLabelled(facts) ? openRequests(facts).filter(({ made, asCodeOwner }) => made || !asCodeOwner) : [];

@@ -7,8 +7,8 @@ import { hasLeft, writerHasLeft } from "./departures.ts";
 import { objections } from "./re-review.ts";
 import type { Claim, ReviewFacts, Verdict } from "./records.ts";
 import { selfReviewed } from "./refusals.ts";
-import { openRecalls, openRequests, reviewerName } from "./requests.ts";
-import { whoCanSettle } from "./review-status.ts";
+import { openRequests, openReReviews, reviewerName } from "./requests.ts";
+import { howToClear } from "./review-status.ts";
 import { hasBlockers, primaryAt } from "./rounds.ts";
 import { verdictWords } from "./wording.ts";
 
@@ -102,7 +102,7 @@ function abandoned(facts: Facts): KeyedNotice[] {
 }
 
 function recalled(facts: ReviewFacts): KeyedNotice[] {
-  return openRecalls(facts).map(({ verdict, sha }) => {
+  return openReReviews(facts).map(({ verdict, sha }) => {
     const news =
       verdict.sha === sha
         ? "the author has answered your findings without a new commit"
@@ -181,7 +181,7 @@ export function departureNotices(before: Facts, after: Facts): Notice[] {
 
   const left = `${list([...names])} can no longer review it`;
   const next = [
-    verdicts.length > 0 ? whoCanSettle(verdicts) : whoIsLeft(after),
+    verdicts.length > 0 ? howToClear(verdicts) : whoIsLeft(after),
     ...(requests.length > 0
       ? ["The request holds a merge until another reviewer takes over, or it is withdrawn."]
       : []),

@@ -42,7 +42,7 @@ function reviewOf({ pull }: ReviewFacts, { id, agent }: Pick<Intent, "id" | "age
 function withVerdict(records: ReviewRecords, { putBack, ...intent }: Intent, url: string): ReviewRecords {
   const { agent, sha } = intent;
 
-  // A review that turns up late, after we had given it up for lost, does not become a second primary.
+  // A review that turns up late, after we took its write to have failed, does not become a second primary.
   const primary = primaryAt(records, sha);
   const isLate = primary !== undefined && !sameAgent(primary.agent, agent);
   const verdict: Verdict = { ...intent, url, opinion: intent.opinion ?? (isLate ? "mixed" : undefined) };
@@ -72,9 +72,12 @@ export function landIntents(facts: ReviewFacts): ReviewRecords {
 
 export function noteDismissals(facts: ReviewFacts): ReviewRecords {
   const { records } = facts;
-  const isNews = (verdict: Verdict): boolean => !verdict.dismissed && reviewOf(facts, verdict)?.state === "dismissed";
-  if (!records.verdicts.some(isNews)) return records;
+  const isNewlyDismissed = (verdict: Verdict): boolean =>
+    !verdict.dismissed && reviewOf(facts, verdict)?.state === "dismissed";
+  if (!records.verdicts.some(isNewlyDismissed)) return records;
 
-  const verdicts = records.verdicts.map((verdict) => (isNews(verdict) ? { ...verdict, dismissed: true } : verdict));
+  const verdicts = records.verdicts.map((verdict) =>
+    isNewlyDismissed(verdict) ? { ...verdict, dismissed: true } : verdict,
+  );
   return { ...records, verdicts };
 }

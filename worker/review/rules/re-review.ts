@@ -6,9 +6,8 @@ import { liveClaims } from "./claims.ts";
 import { writerHasLeft } from "./departures.ts";
 import { objectsNatively } from "./github-verdicts.ts";
 import type { ReviewFacts, Verdict } from "./records.ts";
-import { isDisputed, repliesOf } from "./replies.ts";
-import { openRecalls, openRequests, overlaps } from "./requests.ts";
-import { hasBlockers, lastOfEach, openPositions } from "./rounds.ts";
+import { openRequests, openReReviews, overlaps } from "./requests.ts";
+import { hasBlockers, isDisputed, lastOfEach, openPositions, repliesOf } from "./rounds.ts";
 import { whyHeld } from "./watch.ts";
 
 /** A reply is often "I will fix it". It is taken for a dispute once no push has followed for this long. */
@@ -31,7 +30,7 @@ function isAlreadyBack(facts: ReviewFacts, { agent, id }: Verdict): boolean {
   const { headSha } = facts.pull;
 
   return (
-    openRecalls(facts).some(({ verdictId }) => verdictId === id) ||
+    openReReviews(facts).some(({ verdictId }) => verdictId === id) ||
     liveClaims(facts).some((claim) => sameAgent(claim.agent, agent) && claim.sha === headSha) ||
     openRequests(facts).some((request) => overlaps(request, agent) && request.made?.sha === headSha)
   );
@@ -54,7 +53,7 @@ function dueAt(facts: Facts, verdict: Verdict): number | undefined {
   return lastReply && isDisputed(facts, verdict) ? lastReply.createdAt + DISPUTE_WAIT : undefined;
 }
 
-/** When each reviewer who objects is to be called back, as things stand. */
+/** When each reviewer who objects is to be asked again, if nothing changes. */
 export function plannedRecalls(facts: Facts): { verdictId: string; at: number }[] {
   if (facts.pull.state !== "open" || whyHeld(facts)) return [];
 

@@ -85,9 +85,9 @@ const verdictSchema = intentSchema
   .extend({ url: z.string(), dismissed: z.boolean().optional() });
 export type Verdict = z.infer<typeof verdictSchema>;
 
-/** A reviewer was called back to a verdict, after a fix or a dispute. */
-const recallSchema = z.object({ verdictId: z.string(), sha: z.string(), at: z.number() });
-export type Recall = z.infer<typeof recallSchema>;
+/** A reviewer was asked to reconsider a verdict, after a fix or a dispute. */
+const reReviewRequestSchema = z.object({ verdictId: z.string(), sha: z.string(), at: z.number() });
+export type ReReviewRequest = z.infer<typeof reReviewRequestSchema>;
 
 /** An agent was revoked, or lost the right to review here. */
 const departureSchema = z.object({
@@ -117,7 +117,7 @@ export const reviewRecordsSchema = z.object({
   claims: z.array(claimSchema),
   intents: z.array(intentSchema),
   verdicts: z.array(verdictSchema),
-  recalls: z.array(recallSchema),
+  recalls: z.array(reReviewRequestSchema),
   departures: z.array(departureSchema).optional(),
   updates: z.array(branchUpdateSchema).optional(),
 });

@@ -3,9 +3,8 @@ import type { Reason } from "../../core/reason.ts";
 import { quoteAll, shortSha } from "../../core/text.ts";
 import { claimOf, liveClaims, MAX_CLAIMS } from "./claims.ts";
 import type { ReviewFacts } from "./records.ts";
-import { isDisputed } from "./replies.ts";
 import { isAsked } from "./requests.ts";
-import { lastVerdictOf, ledgerOf } from "./rounds.ts";
+import { isDisputed, lastVerdictOf, ledgerOf } from "./rounds.ts";
 
 export function notOpen({ pull }: ReviewFacts): Reason | undefined {
   return pull.state === "open" ? undefined : { code: "closed", detail: `The pull request is ${pull.state}.` };

@@ -6,7 +6,7 @@ import type { ReviewRequest } from "../../core/snapshot.ts";
 import { sameName } from "../../core/text.ts";
 import { MINUTE } from "../../core/time.ts";
 import { hasLeft, writerHasLeft } from "./departures.ts";
-import type { Recall, Request, Reviewer, ReviewFacts, ReviewRecords, Verdict } from "./records.ts";
+import type { Request, ReReviewRequest, Reviewer, ReviewFacts, ReviewRecords, Verdict } from "./records.ts";
 import { lastOfEach } from "./rounds.ts";
 
 export const REVIEW_LABEL = "ai-review";
@@ -125,13 +125,13 @@ export function isAsked(facts: ReviewFacts, agent: Agent): boolean {
   return openRequests(facts).some((request) => overlaps(request, agent));
 }
 
-/** The reviewers who were called back to this head, and have not answered. */
-export function openRecalls({ records, pull }: ReviewFacts): (Recall & { verdict: Verdict })[] {
+/** The reviewers who were asked to review this head again, and have not answered. */
+export function openReReviews({ records, pull }: ReviewFacts): (ReReviewRequest & { verdict: Verdict })[] {
   if (pull.state !== "open") return [];
 
   return lastOfEach(records.verdicts).flatMap((verdict) => {
-    const recall = records.recalls.find(({ verdictId, sha }) => verdictId === verdict.id && sha === pull.headSha);
-    return recall && !verdict.dismissed && !writerHasLeft(records, verdict) ? [{ ...recall, verdict }] : [];
+    const request = records.recalls.find(({ verdictId, sha }) => verdictId === verdict.id && sha === pull.headSha);
+    return request && !verdict.dismissed && !writerHasLeft(records, verdict) ? [{ ...request, verdict }] : [];
   });
 }
 

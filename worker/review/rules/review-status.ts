@@ -6,12 +6,17 @@ import { DAY, earliest } from "../../core/time.ts";
 import { abandonedClaim, liveClaims, roleOf } from "./claims.ts";
 import { writerHasLeft } from "./departures.ts";
 import type { ReviewFacts, Verdict } from "./records.ts";
-import { isDisputed } from "./replies.ts";
-import { abandonedRequests, isAsked, openRecalls, openRequests, reviewerName } from "./requests.ts";
-import { countChangesRequested, MAX_ROUNDS, openPositions, type Position, reviewerNames, roundsOf } from "./rounds.ts";
+import { abandonedRequests, isAsked, openRequests, openReReviews, reviewerName } from "./requests.ts";
+import {
+  countChangesRequested,
+  isDisputed,
+  MAX_ROUNDS,
+  openPositions,
+  type Position,
+  reviewerNames,
+  roundsOf,
+} from "./rounds.ts";
 import { whyHeld } from "./watch.ts";
-
-export { noRecords, type ReviewFacts, type ReviewRecords } from "./records.ts";
 
 /** After this long, a request that nobody has taken up no longer keeps the pull request from people. */
 export const REQUEST_HOLDS_FOR = DAY;
@@ -34,7 +39,7 @@ const roundsLeft: Condition = ({ records }, blocking) => {
 };
 
 /** What can end the objections of reviewers who have left. GitHub lets nobody dismiss a comment review. */
-export function whoCanSettle(verdicts: Verdict[]): string {
+export function howToClear(verdicts: Verdict[]): string {
   const byAgent =
     "The blocking findings stand until another reviewer closes them on a later head: push a fix, and ask with review_create.";
   const isNative = verdicts.some(({ event, withheld }) => event === "request-changes" && !withheld);
@@ -45,8 +50,8 @@ export function whoCanSettle(verdicts: Verdict[]): string {
 }
 
 /** Who must act on blocking findings, and how. */
-function moveOn(facts: ReviewFacts, blocking: Position[]): Pick<Blocker, "who" | "next"> {
-  const back = [...liveClaims(facts), ...openRecalls(facts).map(({ verdict }) => verdict)];
+function nextStep(facts: ReviewFacts, blocking: Position[]): Pick<Blocker, "who" | "next"> {
+  const back = [...liveClaims(facts), ...openReReviews(facts).map(({ verdict }) => verdict)];
   const left = blocking
     .map(({ verdict }) => verdict)
     .filter(({ agent }) => !isAsked(facts, agent) && !back.some((other) => sameAgent(other.agent, agent)));
@@ -59,7 +64,7 @@ function moveOn(facts: ReviewFacts, blocking: Position[]): Pick<Blocker, "who" |
     if (isTakenOver && isFixed) return { who: "reviewer", next: WAIT };
 
     const writers = list([...new Set(orphaned.map(({ agent }) => agentName(agent)))]);
-    return { who: "author", next: `${writers} can no longer review. ${whoCanSettle(orphaned)}` };
+    return { who: "author", next: `${writers} can no longer review. ${howToClear(orphaned)}` };
   }
 
   const atHead = left.filter(({ sha }) => sha === facts.pull.headSha);
@@ -69,12 +74,12 @@ function moveOn(facts: ReviewFacts, blocking: Position[]): Pick<Blocker, "who" |
 
   const held = whyHeld(facts);
   if (held) {
-    const next = `${held} So no reviewer is called back: wait for a person, or ask again with review_create.`;
+    const next = `${held} So no reviewer is asked again: wait for a person, or ask again with review_create.`;
     return { who: "person", next };
   }
   if (atHead.length === 0) return { who: "reviewer", next: WAIT };
 
-  return { who: "author", next: "You have replied. Push any fix; without one, the reviewer is soon called back." };
+  return { who: "author", next: "You have replied. Push any fix; without one, the reviewer is soon asked again." };
 }
 
 const noBlocker: Condition = (facts, blocking) => {
@@ -84,7 +89,7 @@ const noBlocker: Condition = (facts, blocking) => {
   return {
     code: "review-blocker",
     detail: `${count(findings.size, "blocking finding")} from ${list(reviewerNames(blocking))}`,
-    ...moveOn(facts, blocking),
+    ...nextStep(facts, blocking),
     keys: blocking.map(({ verdict, finding }) => `review-blocker:${verdict.id}:${finding.id}`),
   };
 };
@@ -116,7 +121,7 @@ const notRequested: Condition = (facts) => {
   };
 };
 
-/** For a moment GitHub shows no request, and nothing may merge on the strength of that. */
+/** For a moment GitHub shows no request, and nothing may merge because of that. */
 const nothingToPutBack: Condition = ({ records }) => {
   const names = records.returned.filter(({ returnedAt }) => returnedAt === undefined).map(({ name }) => name);
   if (names.length === 0) return undefined;
@@ -133,7 +138,10 @@ export function reviewStatusOf(facts: ReviewFacts): ReviewStatus {
 
   const blocking = openPositions(records).filter(({ finding }) => finding.blocking);
   const abandoned = abandonedRequests(facts);
-  const waiting = [...openRequests(facts), ...openRecalls(facts).map(({ verdict, at }) => ({ ...verdict.agent, at }))];
+  const waiting = [
+    ...openRequests(facts),
+    ...openReReviews(facts).map(({ verdict, at }) => ({ ...verdict.agent, at })),
+  ];
 
   return {
     blockers: conditions.flatMap((condition) => condition(facts, blocking) ?? []),

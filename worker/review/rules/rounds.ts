@@ -1,6 +1,8 @@
 import { type Agent, agentName, sameAgent } from "../../core/agent.ts";
-import { blockersAmong, type Finding, isOpen } from "./finding.ts";
-import type { ReviewRecords, Verdict } from "./records.ts";
+import { authoredBy } from "../../core/authorship.ts";
+import { type Entry, entriesOf } from "../../core/snapshot.ts";
+import { type Assessment, blockersAmong, type Finding, isOpen } from "./finding.ts";
+import type { Opinion, ReviewEvent, ReviewFacts, ReviewRecords, Verdict } from "./records.ts";
 
 export const MAX_ROUNDS = 3;
 export const MODES = ["initial", "rereview", "convergence"] as const;
@@ -78,26 +80,26 @@ function positionsIn(verdicts: Verdict[]): Position[] {
  * finding, while within a round nobody closes another's. The author's own login never closes another login's.
  */
 export function ledgerOf(history: History): Map<string, Position[]> {
-  const ledger = new Map<string, Position[]>();
+  const byFinding = new Map<string, Position[]>();
 
   for (const { verdicts } of roundsOf(history)) {
     for (const [id, positions] of Map.groupBy(positionsIn(verdicts), ({ finding }) => finding.id)) {
       const last = lastOfEach(positions.map(({ verdict }) => verdict));
       const isAuthorsWord = last.every(({ byAuthor }) => byAuthor);
-      const kept = (ledger.get(id) ?? []).filter(({ verdict }) => isAuthorsWord && !verdict.byAuthor);
+      const kept = (byFinding.get(id) ?? []).filter(({ verdict }) => isAuthorsWord && !verdict.byAuthor);
 
-      ledger.set(id, [...kept, ...positions.filter(({ verdict }) => last.includes(verdict))]);
+      byFinding.set(id, [...kept, ...positions.filter(({ verdict }) => last.includes(verdict))]);
     }
   }
 
-  return ledger;
+  return byFinding;
 }
 
 export function stands({ finding, verdict }: Position): boolean {
   return isOpen(finding) && !verdict.dismissed;
 }
 
-/** Of several positions on one finding, the one that decides its fate. */
+/** Of several positions on one finding, the one that decides its status. */
 export function gravest(positions: Position[] = []): Position | undefined {
   const standing = positions.filter(stands);
 
@@ -124,4 +126,85 @@ export function owedStatus(history: History, agent: Agent, sha: string, primary:
 
 export function reviewerNames(positions: Position[]): string[] {
   return [...new Set(positions.map(({ verdict }) => agentName(verdict.agent)))];
+}
+
+/** A finding as one review gave it, and what has become of it since. */
+export interface TracedFinding extends Finding {
+  fate: Finding["status"] | "dismissed";
+  stillBlocks: boolean;
+}
+
+/** Its summary, and the texts of its findings and assessments, are the reviewer's own words. */
+export interface PastReview {
+  by: string;
+  at: number;
+  url: string;
+  primary: boolean;
+  event: ReviewEvent;
+  opinion?: Opinion;
+  /** Why GitHub has it as a comment review. */
+  withheld?: string;
+  dismissed: boolean;
+  /** Whether its writer has since given another verdict on the same head. */
+  replaced: boolean;
+  summary: string;
+  findings: TracedFinding[];
+  assessments: Assessment[];
+}
+
+export interface PastRound {
+  round: number;
+  sha: string;
+  reviews: PastReview[];
+}
+
+/** The review rounds, oldest first, with the fate of each finding. */
+export function historyOf(records: ReviewRecords): PastRound[] {
+  const byFinding = ledgerOf(records);
+
+  const trace = (finding: Finding): TracedFinding => {
+    const last = gravest(byFinding.get(finding.id));
+    if (!last) return { ...finding, fate: finding.status, stillBlocks: finding.blocking };
+
+    const dismissed = last.verdict.dismissed && isOpen(last.finding);
+    const fate = dismissed ? "dismissed" : last.finding.status;
+    return { ...finding, fate, stillBlocks: stands(last) && last.finding.blocking };
+  };
+
+  return roundsOf(records).map(({ number, sha, verdicts }) => {
+    const standing = lastOfEach(verdicts);
+
+    const reviews = verdicts.map<PastReview>((verdict) => ({
+      by: agentName(verdict.agent),
+      at: verdict.at,
+      url: verdict.url,
+      primary: !verdict.opinion,
+      event: verdict.event,
+      opinion: verdict.opinion,
+      withheld: verdict.withheld,
+      dismissed: verdict.dismissed ?? false,
+      replaced: !standing.includes(verdict),
+      summary: verdict.summary,
+      findings: verdict.findings.map(trace),
+      assessments: verdict.assessments,
+    }));
+    return { round: number, sha, reviews };
+  });
+}
+
+/** What the author, or an agent on the author's behalf, has said in the conversation and the threads. */
+export function repliesOf({ pull, authorship }: ReviewFacts): Entry[] {
+  const isReply = (entry: Entry): boolean => {
+    const authored = authoredBy(authorship, entry);
+    return authored ? authored.kind === "reply" : entry.author.id === pull.author.id && entry.body !== "";
+  };
+
+  return entriesOf(pull)
+    .filter(isReply)
+    .sort((left, right) => left.createdAt - right.createdAt);
+}
+
+/** Whether the author has answered a verdict with words instead of a new head. */
+export function isDisputed(facts: ReviewFacts, verdict: Verdict): boolean {
+  return verdict.sha === facts.pull.headSha && repliesOf(facts).length > verdict.replies;
 }

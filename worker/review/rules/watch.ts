@@ -2,9 +2,8 @@ import type { Agent } from "../../core/agent.ts";
 import { count, list, quoteAll, shortSha } from "../../core/text.ts";
 import { peoplesObjections } from "./github-verdicts.ts";
 import type { ReviewFacts, Verdict } from "./records.ts";
-import { isDisputed } from "./replies.ts";
 import { foreignRequests, isKnownAgent } from "./requests.ts";
-import { countChangesRequested, hasBlockers, lastVerdictOf, MAX_ROUNDS, roundsOf } from "./rounds.ts";
+import { countChangesRequested, hasBlockers, isDisputed, lastVerdictOf, MAX_ROUNDS, roundsOf } from "./rounds.ts";
 
 export interface Watch {
   action: "abandoned" | "none" | "approved" | "wait" | "hold-for-human" | "re-review";

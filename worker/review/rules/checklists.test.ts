@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
-import { languagesOf } from "./languages.ts";
+import { languagesOf } from "./checklists.ts";
 
 test("the language with most files comes first", () => {
   expect(languagesOf(["a.ts", "b.py", "c.pyi", "x.h", "y.CPP", "z.c"])).toEqual(["c-cpp", "python", "typescript"]);

@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { fitBody } from "./body.ts";
+import { fitBody } from "./wording.ts";
 
 test("any paragraphs fit GitHub's limit, and the short ones stay whole", async () => {
   const paragraph = fc.integer({ min: 1, max: 60_000 }).map((length) => "🙂".repeat(length));

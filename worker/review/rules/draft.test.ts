@@ -1,9 +1,8 @@
 import { expect, test } from "vitest";
-import { checkFindings } from "./convergence.ts";
+import { checkFindings } from "./draft.ts";
 import type { Finding, StatedFinding } from "./finding.ts";
-import { historyOf } from "./history.ts";
 import { noRecords, type Verdict } from "./records.ts";
-import { modeFor, owedStatus } from "./rounds.ts";
+import { historyOf, modeFor, owedStatus } from "./rounds.ts";
 
 const [alice, bob, carol] = [
   { userId: 1, login: "alice", name: "second" },
