@@ -92,7 +92,7 @@ export function fromText({ text, ...event }: { text: string }): object {
 /** What an agent's inbox gives it. The text holds facts, and never anything that someone else wrote. */
 export interface InboxEvent {
   id: number;
-  kind: string;
+  kind: EventKind;
   /** `owner/name#12`, where the event is about a pull request. */
   pr?: string;
   text: string;

@@ -79,16 +79,16 @@ export class Launches extends RpcTarget {
     return this.#services.state.launchContents.get(id);
   }
 
-  /** Notes that were made on an earlier head, in a tab that had not caught up, are marked, since their lines may differ. */
+  /** Notes that were made on an earlier head, in a tab that had not caught up, are outdated, since their lines may differ. */
   edit(id: string, headSha: string | undefined, edits: DraftEdit[]): Saved {
     const launch = this.#underWay(id);
     const isBehind = headSha !== launch.pull?.headSha;
-    const marked = edits.map(({ entry, removed }) => ({
+    const adjusted = edits.map(({ entry, removed }) => ({
       entry: isBehind && entry.type === "note" && entry.lines ? { ...entry, outdated: true } : entry,
       removed: removed || (isBehind && entry.type === "seen"),
     }));
 
-    this.#drafts.edit(id, marked);
+    this.#drafts.edit(id, adjusted);
     return this.#revise(launch);
   }
 

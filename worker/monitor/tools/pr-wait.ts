@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Call } from "../../api/call.ts";
 import { defineTool, pullInput } from "../../api/tool.ts";
 import { WAIT_SECONDS, waitForEvents } from "../../api/wait.ts";
-import { type InboxPage, subscriptionTo } from "../../core/event.ts";
+import { type InboxEvent, type InboxPage, subscriptionTo } from "../../core/event.ts";
 import { type PullRef, pullName } from "../../core/reference.ts";
 import { accountOf, pullRequestOf } from "../../durable/env.ts";
 import { waitForLaunch } from "../../human-review/index.ts";
@@ -55,17 +55,15 @@ async function currentState(
     ? [[only], [only]]
     : await Promise.all([account.monitors.of(agent.name), account.reviews.of(agent.name)]);
 
-  const events = pulls.slice(0, STATES_SHOWN).map(async (ref) => ({
-    id: cursor,
-    kind: "state",
-    pr: pullName(ref),
-    text: await pullRequestOf(env, ref).monitors.describe(ref, agent),
-  }));
+  const stateOf = (ref: PullRef, text: string | undefined): InboxEvent[] =>
+    text ? [{ id: cursor, kind: "state", pr: pullName(ref), text }] : [];
 
-  const duties = reviews.slice(0, STATES_SHOWN).map(async (ref) => {
-    const text = await pullRequestOf(env, ref).reviews.describe(agent);
-    return text ? { id: cursor, kind: "state", pr: pullName(ref), text } : [];
-  });
+  const events = pulls
+    .slice(0, STATES_SHOWN)
+    .map(async (ref) => stateOf(ref, await pullRequestOf(env, ref).monitors.describe(ref, agent)));
+  const duties = reviews
+    .slice(0, STATES_SHOWN)
+    .map(async (ref) => stateOf(ref, await pullRequestOf(env, ref).reviews.describe(agent)));
 
   const omitted = [
     pulls.length > STATES_SHOWN &&

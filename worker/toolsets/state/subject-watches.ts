@@ -1,4 +1,3 @@
-import { earliest } from "../../core/time.ts";
 import type { ObjectContext } from "../../durable/base-object.ts";
 import { accountOf } from "../../durable/env.ts";
 import { Outbox } from "../../durable/outbox.ts";
@@ -17,13 +16,7 @@ export class SubjectWatches<Kept extends Watch> {
     );
 
     // The account tells the agent of an expiry.
-    objectContext.scheduler.add({
-      name: "expire watches",
-      dueAt: () => earliest(this.all().map(expiryOf)),
-      run: async () => {
-        for (const watch of this.all()) if (expiryOf(watch) <= Date.now()) this.remove(watch.id);
-      },
-    });
+    objectContext.scheduler.addExpiry("expire watches", this.#watches, expiryOf);
   }
 
   all(): Kept[] {
