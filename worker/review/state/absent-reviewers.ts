@@ -17,8 +17,8 @@ async function canBeTaken(env: Env, facts: ReviewFacts, userId: number, name?: s
 }
 
 /**
- * The open requests for these logins that no agent can take. Only someone with a place in this repository can be
- * asked, and an agent that is kept from it counts as none, so the answer tells nothing of work elsewhere.
+ * The open requests for these logins that no agent can take. Only someone with access to this repository can be
+ * asked, and an agent without access counts as none, so the answer tells nothing of work elsewhere.
  */
 export async function absentReviewers(env: Env, facts: ReviewFacts, among: Reviewer[]): Promise<Reviewer[]> {
   const absent = await Promise.all(

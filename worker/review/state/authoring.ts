@@ -8,14 +8,13 @@ import { shortSha } from "../../core/text.ts";
 import { MINUTE } from "../../core/time.ts";
 import { githubAs } from "../../durable/env.ts";
 import type { LockToken } from "../../durable/lock.ts";
-import type { Services } from "../../durable/pull-request/services.ts";
 import { writeOnce } from "../../durable/write-once.ts";
 import { createIssue, type FiledIssue, findIssue, type Lookup } from "../../github/issues.ts";
 import { withoutClaim } from "../rules/claims.ts";
 import { notAuthor, notHead, notOpen, unknownFindings } from "../rules/refusals.ts";
 import { gravest, ledgerOf } from "../rules/rounds.ts";
 import { type FollowUp, followUpText, type SelfReview, selfReviewText } from "../rules/wording.ts";
-import type { Facts, ReviewState } from "./review-state.ts";
+import type { Facts, ReviewServices } from "./review-state.ts";
 
 const MAX_SELF_REVIEWERS = 100;
 
@@ -28,98 +27,89 @@ function withAdvice(error: unknown): never {
   throw new Problem("forbidden", `${error.message}. Give the App, or your token, write access to Issues.`);
 }
 
-/** What only the author's agents do. */
-export class Authoring {
-  readonly #services: Services;
-  readonly #reviewState: ReviewState;
+export async function recordSelfReview(
+  held: LockToken,
+  { writes, timeline, reviewState }: ReviewServices,
+  ref: PullRef,
+  agent: Agent,
+  reviewedSha: string,
+  texts: SelfReview,
+): Promise<SelfReviewed> {
+  const facts = await reviewState.current(ref, reviewedSha);
+  const { headSha } = facts.pull;
+  const text = selfReviewText(agent, headSha, texts);
+  const refused = refusal(notOpen(facts), notAuthor(facts, agent), notHead(facts, reviewedSha), botCommandIn(text));
+  if (refused) return refused;
 
-  constructor(services: Services, reviewState: ReviewState) {
-    this.#services = services;
-    this.#reviewState = reviewState;
+  const { selfReview, selfReviewers } = reviewState.records;
+  const others = selfReviewers.filter((other) => !sameAgent(other, agent)).slice(1 - MAX_SELF_REVIEWERS);
+  reviewState.keep({ ...withoutClaim(reviewState.records, agent), selfReviewers: [...others, agent] });
+  if (selfReview?.sha === headSha) return { status: "already-recorded", headSha, url: selfReview.url };
+
+  const { entry } = await writes.keep(held, agent, "self-review", text);
+  reviewState.keep({ ...reviewState.records, selfReview: { sha: headSha, url: entry.url } });
+
+  const detail = `Reviewed its own work at ${shortSha(headSha)}`;
+  timeline.add({ kind: "self-review", by: agentName(agent), detail });
+  return { status: "recorded", headSha, url: entry.url };
+}
+
+export async function createFollowUp(
+  held: LockToken,
+  services: ReviewServices,
+  ref: PullRef,
+  agent: Agent,
+  reviewedSha: string,
+  content: FollowUp,
+): Promise<FollowedUp> {
+  const { state, timeline, writes, reviewState } = services;
+  const facts = await reviewState.current(ref, reviewedSha);
+  const known = state.followUp.get();
+  const flaws = known ? [] : [notHead(facts, reviewedSha), unknownFindings(facts, content.findingIds)];
+  const refused = refusal(notAuthor(facts, agent), ...flaws);
+  if (refused) return refused;
+
+  const { made: issue, repeated } = known
+    ? { made: known, repeated: true }
+    : await fileIssue(services, facts, agent, content).catch(withAdvice);
+  if (!known?.linked) {
+    state.followUp.set(issue);
+    await writes.keep(held, agent, "follow-up", `What is left for later is in #${issue.number}.`);
+    state.followUp.set({ ...issue, linked: true });
+
+    const detail = `Filed the follow-up issue #${issue.number}`;
+    timeline.add({ kind: "follow-up", by: agentName(agent), detail });
   }
 
-  async selfReview(
-    held: LockToken,
-    ref: PullRef,
-    agent: Agent,
-    reviewedSha: string,
-    texts: SelfReview,
-  ): Promise<SelfReviewed> {
-    const facts = await this.#reviewState.current(ref, reviewedSha);
-    const { headSha } = facts.pull;
-    const text = selfReviewText(agent, headSha, texts);
-    const refused = refusal(notOpen(facts), notAuthor(facts, agent), notHead(facts, reviewedSha), botCommandIn(text));
-    if (refused) return refused;
+  return { status: repeated ? "already-exists" : "created", issue: issue.number, url: issue.url };
+}
 
-    const { selfReview, selfReviewers } = this.#reviewState.records;
-    const others = selfReviewers.filter((other) => !sameAgent(other, agent)).slice(1 - MAX_SELF_REVIEWERS);
-    this.#reviewState.keep({ ...withoutClaim(this.#reviewState.records, agent), selfReviewers: [...others, agent] });
-    if (selfReview?.sha === headSha) return { status: "already-recorded", headSha, url: selfReview.url };
+/** The hidden id follows from the pull request alone, so the issue is found even after our records have expired. */
+async function fileIssue(
+  { env, state }: ReviewServices,
+  { pull, records }: Facts,
+  agent: Agent,
+  content: FollowUp,
+): Promise<{ made: FiledIssue; repeated: boolean }> {
+  const github = githubAs(env, agent);
+  const writeId = await sha256(`follow-up ${pullKey(pull)}`);
+  const trace = { author: { userId: agent.userId, login: pull.author.login }, since: pull.createdAt, writeId };
+  const find = (): Promise<Lookup<FiledIssue>> => findIssue(github, pull.repo, trace);
 
-    const { entry } = await this.#services.writes.keep(held, agent, "self-review", text);
-    this.#reviewState.keep({ ...this.#reviewState.records, selfReview: { sha: headSha, url: entry.url } });
+  const { found } = await find();
+  if (found) return { made: found, repeated: true };
 
-    const detail = `Reviewed its own work at ${shortSha(headSha)}`;
-    this.#services.timeline.add({ kind: "self-review", by: agentName(agent), detail });
-    return { status: "recorded", headSha, url: entry.url };
-  }
+  const ledger = ledgerOf(records);
+  const origin = { agent, number: pull.number, sha: pull.headSha };
+  const body = followUpText(content, origin, (id) => gravest(ledger.get(id))?.finding);
 
-  async followUp(
-    held: LockToken,
-    ref: PullRef,
-    agent: Agent,
-    reviewedSha: string,
-    content: FollowUp,
-  ): Promise<FollowedUp> {
-    const { state } = this.#services;
-    const facts = await this.#reviewState.current(ref, reviewedSha);
-    const known = state.followUp.get();
-    const flaws = known ? [] : [notHead(facts, reviewedSha), unknownFindings(facts, content.findingIds)];
-    const refused = refusal(notAuthor(facts, agent), ...flaws);
-    if (refused) return refused;
-
-    const { made: issue, repeated } = known
-      ? { made: known, repeated: true }
-      : await this.#file(facts, agent, content).catch(withAdvice);
-    if (!known?.linked) {
-      state.followUp.set(issue);
-      await this.#services.writes.keep(held, agent, "follow-up", `What is left for later is in #${issue.number}.`);
-      state.followUp.set({ ...issue, linked: true });
-
-      const detail = `Filed the follow-up issue #${issue.number}`;
-      this.#services.timeline.add({ kind: "follow-up", by: agentName(agent), detail });
-    }
-
-    return { status: repeated ? "already-exists" : "created", issue: issue.number, url: issue.url };
-  }
-
-  /** The hidden id follows from the pull request alone, so the issue is found even after our records have expired. */
-  async #file(
-    { pull, records }: Facts,
-    agent: Agent,
-    content: FollowUp,
-  ): Promise<{ made: FiledIssue; repeated: boolean }> {
-    const { env, state } = this.#services;
-    const github = githubAs(env, agent);
-    const writeId = await sha256(`follow-up ${pullKey(pull)}`);
-    const trace = { author: { userId: agent.userId, login: pull.author.login }, since: pull.createdAt, writeId };
-    const find = (): Promise<Lookup<FiledIssue>> => findIssue(github, pull.repo, trace);
-
-    const { found } = await find();
-    if (found) return { made: found, repeated: true };
-
-    const ledger = ledgerOf(records);
-    const origin = { agent, number: pull.number, sha: pull.headSha };
-    const body = followUpText(content, origin, (id) => gravest(ledger.get(id))?.finding);
-
-    return writeOnce({
-      // An attempt that was cut off a moment ago may not show yet.
-      wasTried: Date.now() < state.followUpFiledAt.get() + MINUTE,
-      find,
-      send: () => {
-        state.followUpFiledAt.set(Date.now());
-        return createIssue(github, pull.repo, { title: content.title, body }, writeId);
-      },
-    });
-  }
+  return writeOnce({
+    // An attempt that was cut off a moment ago may not show yet.
+    wasTried: Date.now() < state.followUpFiledAt.get() + MINUTE,
+    find,
+    send: () => {
+      state.followUpFiledAt.set(Date.now());
+      return createIssue(github, pull.repo, { title: content.title, body }, writeId);
+    },
+  });
 }

@@ -7,7 +7,7 @@ import { addEyes, removeReaction } from "../../github/reviews.ts";
 import { liveClaims } from "../rules/claims.ts";
 import type { ClaimReaction } from "../rules/records.ts";
 
-/** Keeps the marker's request clear of the claim's own answer. */
+/** Lets the claim be answered before the reaction is sent. */
 const DELAY = SECOND / 2;
 
 function isPending({ wanted, state }: ClaimReaction): boolean {
@@ -22,9 +22,9 @@ export class ClaimReactions {
     this.#services = services;
 
     const pending = (): [string, ClaimReaction][] =>
-      [...services.state.claimReactions.all()].filter(([, marker]) => isPending(marker));
+      [...services.state.claimReactions.all()].filter(([, reaction]) => isPending(reaction));
     services.scheduler.addEach({
-      name: "claim marker",
+      name: "claim reaction",
       due: () => pending().map(([key, { dueAt }]) => [key, dueAt]),
       run: (key) => this.#sync(key),
     });
@@ -35,8 +35,8 @@ export class ClaimReactions {
     const claims = liveClaims({ ...evaluation, records: state.review.get() });
     const claimants = new Map(claims.map(({ agent }) => [String(agent.userId), agent]));
 
-    for (const [key, marker] of state.claimReactions.all())
-      state.claimReactions.set(key, { ...marker, wanted: claimants.has(key) });
+    for (const [key, reaction] of state.claimReactions.all())
+      state.claimReactions.set(key, { ...reaction, wanted: claimants.has(key) });
     for (const [key, agent] of claimants) {
       if (state.claimReactions.get(key)) continue;
       state.claimReactions.set(key, { agent, wanted: true, dueAt: evaluation.now + DELAY, state: "unsent" });
@@ -44,10 +44,10 @@ export class ClaimReactions {
   }
 
   async #sync(key: string): Promise<void> {
-    const marker = this.#services.state.claimReactions.get(key);
-    if (!marker) return;
+    const reaction = this.#services.state.claimReactions.get(key);
+    if (!reaction) return;
 
-    const { agent, wanted, state } = marker;
+    const { agent, wanted, state } = reaction;
     const github = githubAs(this.#services.env, agent);
     const orGiveUp = <T>(work: Promise<T>): Promise<T | undefined> =>
       unless(["unauthorized", "forbidden", "not-found", "refused"], work);
@@ -55,8 +55,8 @@ export class ClaimReactions {
     // After a lost answer, reacting again is also the way to learn the id of what must be removed.
     if (state === "sent" || (wanted && state === "unsent")) {
       this.#update(key, "sent");
-      const reaction = await orGiveUp(addEyes(github, this.#services.pull.ref));
-      return this.#update(key, reaction && (reaction.created || state === "sent") ? { id: reaction.id } : "not-ours");
+      const added = await orGiveUp(addEyes(github, this.#services.pull.ref));
+      return this.#update(key, added && (added.created || state === "sent") ? { id: added.id } : "not-ours");
     }
     if (wanted) return;
 
@@ -66,7 +66,7 @@ export class ClaimReactions {
   }
 
   #update(key: string, state: ClaimReaction["state"]): void {
-    const marker = this.#services.state.claimReactions.get(key);
-    if (marker) this.#services.state.claimReactions.set(key, { ...marker, state });
+    const reaction = this.#services.state.claimReactions.get(key);
+    if (reaction) this.#services.state.claimReactions.set(key, { ...reaction, state });
   }
 }

@@ -9,7 +9,6 @@ import { withLabels, withRequests } from "../../core/snapshot-edits.ts";
 import { list, quote, quoteAll, sameName, shortSha } from "../../core/text.ts";
 import { accountOf, githubAs } from "../../durable/env.ts";
 import type { LockToken } from "../../durable/lock.ts";
-import type { Services } from "../../durable/pull-request/services.ts";
 import { addLabels } from "../../github/labels.ts";
 import { requestReviewers } from "../../github/reviews.ts";
 import { skillNames } from "../rules/checklists.ts";
@@ -28,8 +27,7 @@ import type { Reviewer } from "../rules/records.ts";
 import { notOpen } from "../rules/refusals.ts";
 import { parseReviewer, REVIEW_LABEL, reviewerName } from "../rules/requests.ts";
 import { absenceNote, absentReviewers } from "./absent-reviewers.ts";
-import type { Facts, ReviewState } from "./review-state.ts";
-import type { TaskCache } from "./task-cache.ts";
+import type { Facts, ReviewServices } from "./review-state.ts";
 
 export interface Ask {
   reviewers?: string[];
@@ -66,154 +64,166 @@ function obstacle(facts: Facts, agent: Agent, once: boolean): Asked | undefined 
   return { status: "self-review-required", reasons: [{ code: "self-review-required", detail }] };
 }
 
-/** Asks for reviews. */
-export class Requests {
-  readonly #services: Services;
-  readonly #reviewState: ReviewState;
-  readonly #taskCache: TaskCache;
+export async function requestReview(
+  held: LockToken,
+  services: ReviewServices,
+  ref: PullRef,
+  agent: Agent,
+  ask: Ask,
+): Promise<Asked> {
+  const { env, timeline, reviewState } = services;
+  const before = await reviewState.current(ref);
+  const skills = await knownSkills(services, before, ask.skills ?? []);
+  const stopped = obstacle(before, agent, ask.once);
+  if (stopped) return stopped;
 
-  constructor(services: Services, reviewState: ReviewState, taskCache: TaskCache) {
-    this.#services = services;
-    this.#reviewState = reviewState;
-    this.#taskCache = taskCache;
+  const named = await reviewersOf(services, before, ask.reviewers ?? []);
+  const facts = reviewState.facts();
+  const { headSha } = facts.pull;
+  if (headSha !== before.pull.headSha) return requestReview(held, services, ref, agent, ask);
+
+  const reviewers = ask.once ? named.filter((reviewer) => !isTakenCareOf(facts, reviewer)) : named;
+  if (reviewers.length === 0) {
+    const labelled = skills.filter((skill) => hasLabel(facts, skill));
+    const note = absenceNote(await absentReviewers(env, facts, named));
+    return { status: "already-requested", headSha, reviewers: named.map(reviewerName), skills: labelled, note };
   }
 
-  async ask(held: LockToken, ref: PullRef, agent: Agent, ask: Ask): Promise<Asked> {
-    const before = await this.#reviewState.current(ref);
-    const skills = await this.#skills(before, ask.skills ?? []);
-    const stopped = obstacle(before, agent, ask.once);
-    if (stopped) return stopped;
+  // Recorded first, so that a request whose answer is lost is still known as an agent's.
+  const requests = requestsFor(facts, agent, reviewers);
+  reviewState.keep({ ...withRequestsMade(facts.records, requests), note: ask.note ?? facts.records.note });
 
-    const named = await this.#reviewers(before, ask.reviewers ?? []);
-    const facts = this.#reviewState.facts();
-    const { headSha } = facts.pull;
-    if (headSha !== before.pull.headSha) return this.ask(held, ref, agent, ask);
+  const logins = requests.filter(({ keptFor }) => keptFor === undefined).map(({ login }) => login.toLowerCase());
+  await writeRequests(services, agent, [...new Set(logins)], [REVIEW_LABEL, ...skills]).catch((error: unknown) => {
+    const { requests: earlier, note } = facts.records;
+    if (isProblem(error, "refused")) reviewState.keep({ ...reviewState.records, requests: earlier, note });
+    throw error;
+  });
+  reviewState.keep(withAsked(reviewState.facts(), headSha, reviewers));
 
-    const reviewers = ask.once ? named.filter((reviewer) => !isTakenCareOf(facts, reviewer)) : named;
-    if (reviewers.length === 0) {
-      const labelled = skills.filter((skill) => hasLabel(facts, skill));
-      const note = absenceNote(await absentReviewers(this.#services.env, facts, named));
-      return { status: "already-requested", headSha, reviewers: named.map(reviewerName), skills: labelled, note };
-    }
-
-    // Recorded first, so that a request whose answer is lost is still known as an agent's.
-    const requests = requestsFor(facts, agent, reviewers);
-    this.#reviewState.keep({ ...withRequestsMade(facts.records, requests), note: ask.note ?? facts.records.note });
-
-    const logins = requests.filter(({ keptFor }) => keptFor === undefined).map(({ login }) => login.toLowerCase());
-    await this.#write(agent, [...new Set(logins)], [REVIEW_LABEL, ...skills]).catch((error: unknown) => {
-      const { requests: earlier, note } = facts.records;
-      if (isProblem(error, "refused"))
-        this.#reviewState.keep({ ...this.#reviewState.records, requests: earlier, note });
-      throw error;
-    });
-    this.#reviewState.keep(withAsked(this.#reviewState.facts(), headSha, reviewers));
-
-    const names = reviewers.map(reviewerName);
-    if (requests.some(({ repeated }) => !repeated)) {
-      const detail = `Asked ${list(names)} for a review`;
-      this.#services.timeline.share({ kind: "review-requested", by: agentName(agent), detail, data: { sha: headSha } });
-    }
-
-    return { status: "requested", headSha, reviewers: names, skills, ...(await this.#correct(named)) };
+  const names = reviewers.map(reviewerName);
+  if (requests.some(({ repeated }) => !repeated)) {
+    const detail = `Asked ${list(names)} for a review`;
+    timeline.share({ kind: "review-requested", by: agentName(agent), detail, data: { sha: headSha } });
   }
 
-  /** A request for an agent that is not there may be a slip, so it gives way to the next one for that login. */
-  async #correct(named: Reviewer[]): Promise<{ withdrawn?: string[]; note?: string }> {
-    const absent = await absentReviewers(this.#services.env, this.#reviewState.facts(), named);
-    const slips = absent.filter((reviewer) => !named.some((other) => isSame(other, reviewer)));
-    const note = absenceNote(absent.filter((reviewer) => !slips.includes(reviewer)));
-    if (slips.length === 0) return { note };
+  return { status: "requested", headSha, reviewers: names, skills, ...(await withdrawMistaken(services, named)) };
+}
 
-    this.#reviewState.keep(withoutRequests(this.#reviewState.records, slips));
-    return { withdrawn: slips.map(reviewerName), note };
+/** A request for an agent that is not there may be a typo, so the next one for that login replaces it. */
+async function withdrawMistaken(
+  { env, reviewState }: ReviewServices,
+  named: Reviewer[],
+): Promise<{ withdrawn?: string[]; note?: string }> {
+  const absent = await absentReviewers(env, reviewState.facts(), named);
+  const mistaken = absent.filter((reviewer) => !named.some((other) => isSame(other, reviewer)));
+  const note = absenceNote(absent.filter((reviewer) => !mistaken.includes(reviewer)));
+  if (mistaken.length === 0) return { note };
+
+  reviewState.keep(withoutRequests(reviewState.records, mistaken));
+  return { withdrawn: mistaken.map(reviewerName), note };
+}
+
+/** Both writes can be made twice without harm. After a lost answer, a read tells whether that is needed. */
+async function writeRequests(
+  services: ReviewServices,
+  agent: Agent,
+  logins: string[],
+  labels: string[],
+  isRetry = false,
+): Promise<void> {
+  const { pull, reviewState } = services;
+  try {
+    await sendRequests(services, agent, logins, labels);
+  } catch (error) {
+    if (!isProblem(error, "outage")) throw error;
+
+    await pull.reader.read();
+    const facts = reviewState.facts();
+    const unasked = logins.filter((login) => !facts.pull.requests.some(({ name }) => sameName(name, login)));
+    if (unasked.length === 0 && labels.every((name) => hasLabel(facts, name))) return;
+
+    if (isRetry) throw error;
+    await writeRequests(services, agent, unasked, labels, true);
+  }
+}
+
+async function sendRequests(
+  { env, pull, reviewState }: ReviewServices,
+  agent: Agent,
+  logins: string[],
+  labels: string[],
+): Promise<void> {
+  const github = githubAs(env, agent);
+  const facts = reviewState.facts();
+  const missing = labels.filter((name) => !hasLabel(facts, name));
+
+  const [labelled, asked] = await Promise.allSettled([
+    missing.length > 0 ? addLabels(github, pull.ref, missing) : undefined,
+    logins.length > 0 ? requestReviewers(github, pull.ref, { logins }) : [],
+  ]);
+
+  if (labelled.status === "fulfilled") pull.reader.apply(withLabels(missing));
+  if (asked.status === "fulfilled") {
+    pull.reader.apply(withRequests(asked.value.map((user) => ({ ...user, asCodeOwner: false }))));
+  } else if (isProblem(asked.reason, "refused")) {
+    throw new Problem("refused", `${asked.reason.message} Check the reviewers: ${quoteAll(logins)}.`);
   }
 
-  /** Both writes can be made twice without harm. After a lost answer, a read tells whether that is needed. */
-  async #write(agent: Agent, logins: string[], labels: string[], isRetry = false): Promise<void> {
-    try {
-      await this.#send(agent, logins, labels);
-    } catch (error) {
-      if (!isProblem(error, "outage")) throw error;
+  for (const write of [labelled, asked]) if (write.status === "rejected") throw write.reason;
+}
 
-      await this.#services.pull.reader.read();
-      const facts = this.#reviewState.facts();
-      const unasked = logins.filter((login) => !facts.pull.requests.some(({ name }) => sameName(name, login)));
-      if (unasked.length === 0 && labels.every((name) => hasLabel(facts, name))) return;
+async function knownSkills({ taskCache }: ReviewServices, { pull }: Facts, given: string[]): Promise<string[]> {
+  const skills = [...new Set(given.map((name) => name.toLowerCase()))];
+  if (skills.every((name) => skillNames.includes(name))) return skills;
 
-      if (isRetry) throw error;
-      await this.#write(agent, unasked, labels, true);
-    }
-  }
+  const guidance = await taskCache.guidance(pull);
+  const known = skillsOf(guidance);
+  const unknown = skills.filter((name) => !known.includes(name));
+  if (unknown.length === 0) return skills;
 
-  async #send(agent: Agent, logins: string[], labels: string[]): Promise<void> {
-    const { env, pull } = this.#services;
-    const github = githubAs(env, agent);
-    const facts = this.#reviewState.facts();
-    const missing = labels.filter((name) => !hasLabel(facts, name));
+  const unusable = guidance.leftOut.filter((cause) => cause.startsWith(SKILLS_FOLDER));
+  const causes = unusable.length > 0 ? ` Left out: ${list(unusable)}.` : "";
+  throw new Problem(
+    "input",
+    `There is no skill ${quoteAll(unknown)}. The known ones are ${known.join(", ")}.${causes}`,
+  );
+}
 
-    const [labelled, asked] = await Promise.allSettled([
-      missing.length > 0 ? addLabels(github, pull.ref, missing) : undefined,
-      logins.length > 0 ? requestReviewers(github, pull.ref, { logins }) : [],
-    ]);
+async function reviewersOf(services: ReviewServices, facts: Facts, given: string[]): Promise<Reviewer[]> {
+  const texts = given.length > 0 ? given : facts.policy.reviewers;
+  const named = texts.map((text) => {
+    const reviewer = parseReviewer(text);
+    if (reviewer) return reviewer;
+    throw new Problem("input", `A reviewer is "login" or "login/agent", not ${quote(text)}.`);
+  });
 
-    if (labelled.status === "fulfilled") pull.reader.apply(withLabels(missing));
-    if (asked.status === "fulfilled") {
-      pull.reader.apply(withRequests(asked.value.map((user) => ({ ...user, asCodeOwner: false }))));
-    } else if (isProblem(asked.reason, "refused")) {
-      throw new Problem("refused", `${asked.reason.message} Check the reviewers: ${quoteAll(logins)}.`);
-    }
+  // A team's policy names everyone, and so the author too, who may have no second agent.
+  const absent = await withoutAgent(services, facts, named, given.length === 0);
+  const reviewers = distinct(named).filter((reviewer) => !absent.includes(reviewer));
+  if (reviewers.length > 0 && (absent.length === 0 || given.length === 0)) return reviewers;
 
-    for (const write of [labelled, asked]) if (write.status === "rejected") throw write.reason;
-  }
+  const cause =
+    absent.length > 0
+      ? `${list(absent.map(reviewerName))} has no agent but the one that wrote this pull request.`
+      : `No reviewer is named, here or in ${POLICY_PATH}.`;
+  throw new Problem("input", `${cause} Pass reviewers: a login, or login/agent.`);
+}
 
-  async #skills({ pull }: Facts, given: string[]): Promise<string[]> {
-    const skills = [...new Set(given.map((name) => name.toLowerCase()))];
-    if (skills.every((name) => skillNames.includes(name))) return skills;
+/** The author's own login or agents, where a request would reach nobody who may claim. */
+async function withoutAgent(
+  { env }: ReviewServices,
+  { pull, records }: Facts,
+  named: Reviewer[],
+  byDefault: boolean,
+): Promise<Reviewer[]> {
+  const { login, id: userId } = pull.author;
+  const wroteIt = (name: string): boolean =>
+    records.selfReviewers.some((other) => sameAgent(other, { userId, login, name }));
 
-    const guidance = await this.#taskCache.guidance(pull);
-    const known = skillsOf(guidance);
-    const unknown = skills.filter((name) => !known.includes(name));
-    if (unknown.length === 0) return skills;
+  const own = named.filter((reviewer) => sameName(reviewer.login, login));
+  const others = byDefault && own.length > 0 ? await accountOf(env, { userId }).agents.all() : [];
+  const isAlone = byDefault && others.every(({ agent }) => wroteIt(agent.name));
 
-    const unusable = guidance.leftOut.filter((cause) => cause.startsWith(SKILLS_FOLDER));
-    const causes = unusable.length > 0 ? ` Left out: ${list(unusable)}.` : "";
-    throw new Problem(
-      "input",
-      `There is no skill ${quoteAll(unknown)}. The known ones are ${known.join(", ")}.${causes}`,
-    );
-  }
-
-  async #reviewers(facts: Facts, given: string[]): Promise<Reviewer[]> {
-    const texts = given.length > 0 ? given : facts.policy.reviewers;
-    const named = texts.map((text) => {
-      const reviewer = parseReviewer(text);
-      if (reviewer) return reviewer;
-      throw new Problem("input", `A reviewer is "login" or "login/agent", not ${quote(text)}.`);
-    });
-
-    // A team's policy names everyone, and so the author too, who may have no second agent.
-    const absent = await this.#withoutAgent(facts, named, given.length === 0);
-    const reviewers = distinct(named).filter((reviewer) => !absent.includes(reviewer));
-    if (reviewers.length > 0 && (absent.length === 0 || given.length === 0)) return reviewers;
-
-    const cause =
-      absent.length > 0
-        ? `${list(absent.map(reviewerName))} has no agent but the one that wrote this pull request.`
-        : `No reviewer is named, here or in ${POLICY_PATH}.`;
-    throw new Problem("input", `${cause} Pass reviewers: a login, or login/agent.`);
-  }
-
-  /** The author's own login or agents, where a request would reach nobody who may claim. */
-  async #withoutAgent({ pull, records }: Facts, named: Reviewer[], byDefault: boolean): Promise<Reviewer[]> {
-    const { login, id: userId } = pull.author;
-    const wroteIt = (name: string): boolean =>
-      records.selfReviewers.some((other) => sameAgent(other, { userId, login, name }));
-
-    const own = named.filter((reviewer) => sameName(reviewer.login, login));
-    const others = byDefault && own.length > 0 ? await accountOf(this.#services.env, { userId }).agents.all() : [];
-    const isAlone = byDefault && others.every(({ agent }) => wroteIt(agent.name));
-
-    return own.filter(({ name }) => (name ? wroteIt(name) : isAlone));
-  }
+  return own.filter(({ name }) => (name ? wroteIt(name) : isAlone));
 }

@@ -14,11 +14,17 @@ import { forgetEnded, openRequests } from "../rules/requests.ts";
 import { REQUEST_HOLDS_FOR } from "../rules/review-status.ts";
 import { roundsOf } from "../rules/rounds.ts";
 import { verdictWords } from "../rules/wording.ts";
+import type { TaskCache } from "./task-cache.ts";
 
 const NOTICES_REMEMBERED = 1000;
 
 /** An evaluation together with our records of review. It holds only until the next `await`. */
 export type Facts = Evaluation & ReviewFacts;
+
+export interface ReviewServices extends Services {
+  reviewState: ReviewState;
+  taskCache: TaskCache;
+}
 
 /** Keeps the records of review in step with the snapshot and the clock, and tells agents what changes for them. */
 export class ReviewState {
@@ -53,11 +59,6 @@ export class ReviewState {
 
   tell({ to, ...event }: Notice): void {
     this.#services.notifier.tell(to, event);
-  }
-
-  /** Lets the caller's next question, to the index or an inbox, see what the caller has done. */
-  async flush(): Promise<void> {
-    await Promise.all([this.#services.notifier.flush(), this.#services.publisher.flush()]);
   }
 
   keepsWatched(): boolean {

@@ -10,66 +10,58 @@ import { describeDuty } from "../rules/notices.ts";
 import type { Leaving } from "../rules/records.ts";
 import { type Watch, watch } from "../rules/watch.ts";
 import type { FollowUp, SelfReview } from "../rules/wording.ts";
-import { Authoring, type FollowedUp, type SelfReviewed } from "./authoring.ts";
-import { type Claimed, Claims } from "./claims.ts";
+import { createFollowUp, type FollowedUp, recordSelfReview, type SelfReviewed } from "./authoring.ts";
+import { type Claimed, claimReview, releaseClaim } from "./claims.ts";
 import type { Departures } from "./departures.ts";
-import { type Ask, type Asked, Requests } from "./requests.ts";
-import type { ReviewState } from "./review-state.ts";
+import { type Ask, type Asked, requestReview } from "./requests.ts";
+import type { ReviewServices, ReviewState } from "./review-state.ts";
 import type { TaskCache } from "./task-cache.ts";
-import { type Submitted, Verdicts } from "./verdicts.ts";
+import { type Submitted, submitVerdict } from "./verdicts.ts";
 
 /** Review between agents: requests, claims, rounds and findings. */
 export class Reviews extends RpcTarget {
   readonly #pull: Pull;
-  readonly #reviewState: ReviewState;
-  readonly #authoring: Authoring;
-  readonly #requests: Requests;
-  readonly #claims: Claims;
-  readonly #verdicts: Verdicts;
+  readonly #services: ReviewServices;
   readonly #departures: Departures;
 
   constructor(services: Services, reviewState: ReviewState, taskCache: TaskCache, departures: Departures) {
     super();
     this.#pull = services.pull;
-    this.#reviewState = reviewState;
-    this.#authoring = new Authoring(services, reviewState);
-    this.#requests = new Requests(services, reviewState, taskCache);
-    this.#claims = new Claims(services, reviewState, taskCache);
-    this.#verdicts = new Verdicts(services, reviewState, taskCache);
+    this.#services = { ...services, reviewState, taskCache };
     this.#departures = departures;
   }
 
   selfReview(ref: PullRef, agent: Agent, reviewedSha: string, texts: SelfReview): Promise<SelfReviewed> {
-    return this.#locked((held) => this.#authoring.selfReview(held, ref, agent, reviewedSha, texts));
+    return this.#locked((held) => recordSelfReview(held, this.#services, ref, agent, reviewedSha, texts));
   }
 
   followUp(ref: PullRef, agent: Agent, reviewedSha: string, content: FollowUp): Promise<FollowedUp> {
-    return this.#locked((held) => this.#authoring.followUp(held, ref, agent, reviewedSha, content));
+    return this.#locked((held) => createFollowUp(held, this.#services, ref, agent, reviewedSha, content));
   }
 
   ask(ref: PullRef, agent: Agent, ask: Ask): Promise<Asked> {
-    return this.#locked((held) => this.#requests.ask(held, ref, agent, ask));
+    return this.#locked((held) => requestReview(held, this.#services, ref, agent, ask));
   }
 
   claim(ref: PullRef, agent: Agent): Promise<Claimed> {
-    return this.#flushed(this.#claims.claim(ref, agent));
+    return this.#flushed(claimReview(this.#services, ref, agent));
   }
 
   submit(ref: PullRef, agent: Agent, submission: Submission): Promise<Submitted> {
-    return this.#locked((held) => this.#verdicts.submit(held, ref, agent, submission));
+    return this.#locked((held) => submitVerdict(held, this.#services, ref, agent, submission));
   }
 
   async watch(ref: PullRef, agent: Agent, maxRounds?: number): Promise<Watch & { stale?: string }> {
     const { stale } = await this.#pull.lastKnown(ref, {});
 
-    return { ...watch(this.#reviewState.facts(), agent, maxRounds), stale };
+    return { ...watch(this.#services.reviewState.facts(), agent, maxRounds), stale };
   }
 
   /** Ends the claim of `login/agent` on a person's word, and says whether there was one. */
   release(ref: PullRef, agentName: string, by: string): Promise<boolean> {
     this.#pull.adopt(ref);
 
-    return this.#locked(async () => this.#claims.release(agentName, by));
+    return this.#locked(async () => releaseClaim(this.#services, agentName, by));
   }
 
   leave(leaving: Leaving): void {
@@ -78,7 +70,7 @@ export class Reviews extends RpcTarget {
 
   /** What the review waits for from this agent. It asks GitHub nothing. */
   describe(agent: Agent): string | undefined {
-    const facts = this.#pull.reader.snapshot && describeDuty(this.#reviewState.facts(), agent);
+    const facts = this.#pull.reader.snapshot && describeDuty(this.#services.reviewState.facts(), agent);
 
     return facts && textForModel({ ...this.#pull.ref, facts });
   }
@@ -92,9 +84,11 @@ export class Reviews extends RpcTarget {
     return this.#flushed(this.#pull.lock.run(operation));
   }
 
+  /** Lets the caller's next question, to the index or an inbox, see what the caller has done. */
   async #flushed<T>(work: Promise<T>): Promise<T> {
+    const { notifier, publisher } = this.#services;
     const result = await work;
-    await Promise.all([this.#reviewState.flush(), this.#departures.flush()]);
+    await Promise.all([notifier.flush(), publisher.flush(), this.#departures.flush()]);
 
     return result;
   }

@@ -7,7 +7,6 @@ import { sha256 } from "../../core/secrets.ts";
 import { withReview } from "../../core/snapshot-edits.ts";
 import { MINUTE, SECOND } from "../../core/time.ts";
 import type { LockToken } from "../../durable/lock.ts";
-import type { Services } from "../../durable/pull-request/services.ts";
 import { postReview } from "../../github/reviews.ts";
 import type { Change } from "../rules/change.ts";
 import { claimOf, roleOf, withClaim } from "../rules/claims.ts";
@@ -20,8 +19,7 @@ import { notOpen, notPinned, selfReviewed } from "../rules/refusals.ts";
 import { lastVerdictOf, primaryAt } from "../rules/rounds.ts";
 import { reviewText } from "../rules/wording.ts";
 import { readBranchHistory } from "./branch-history.ts";
-import type { Facts, ReviewState } from "./review-state.ts";
-import type { TaskCache } from "./task-cache.ts";
+import type { Facts, ReviewServices } from "./review-state.ts";
 
 interface Posted {
   status: "completed" | "enriched" | "already-reviewed";
@@ -57,154 +55,156 @@ function wordsOf(value: unknown): string {
   return fields.map(([, field]) => wordsOf(field)).join("\n");
 }
 
-/** Posts primary reviews and second opinions. */
-export class Verdicts {
-  readonly #services: Services;
-  readonly #reviewState: ReviewState;
-  readonly #taskCache: TaskCache;
+/** Posts a primary review or a second opinion. */
+export async function submitVerdict(
+  held: LockToken,
+  services: ReviewServices,
+  ref: PullRef,
+  agent: Agent,
+  submission: Submission,
+): Promise<Submitted> {
+  const { reviewState } = services;
+  const digest = await sha256(JSON.stringify(submission));
+  const known = earlierResult(services, agent, submission, digest);
+  if (known) return known;
 
-  constructor(services: Services, reviewState: ReviewState, taskCache: TaskCache) {
-    this.#services = services;
-    this.#reviewState = reviewState;
-    this.#taskCache = taskCache;
+  const [change, history] = await Promise.all([
+    readAgain(services, ref, agent),
+    prefetchHistory(services, agent, submission),
+  ]);
+  const landed = earlierResult(services, agent, submission, digest);
+  if (landed) return landed;
+
+  const facts = reviewState.facts();
+  const refused = refusal(notOpen(facts), selfReviewed(facts, agent), notPinned(facts, agent, submission.reviewedSha));
+  if (refused) return refused;
+
+  const first = primaryAt(facts.records, facts.pull.headSha);
+  const primary = sameAgent(first?.agent, agent) ? undefined : first;
+  if (!primary && "opinion" in submission) return waitInLine(services, facts, agent);
+
+  const draft = draftOf(facts, facts.context.rules, agent, submission, primary);
+  const command = botCommandIn(wordsOf(submission));
+  if (command || Array.isArray(draft)) {
+    return { status: "refused", reasons: [Array.isArray(draft) ? draft : [], command ?? []].flat() };
   }
 
-  async submit(held: LockToken, ref: PullRef, agent: Agent, submission: Submission): Promise<Submitted> {
-    const digest = await sha256(JSON.stringify(submission));
-    const known = this.#repeat(agent, submission, digest);
-    if (known) return known;
+  const post = async (final: Draft): Promise<Posted> =>
+    resultOf(await postVerdict(held, services, final, submission, digest, change?.files ?? []), submission);
+  if (draft.event !== "approve" || draft.withheld) return post(draft);
 
-    const [change, history] = await Promise.all([this.#readAnew(ref, agent), this.#historyAhead(agent, submission)]);
-    const landed = this.#repeat(agent, submission, digest);
-    if (landed) return landed;
+  const ownWork = whyOwnWork(facts.pull, history ?? (await readBranchHistory(services, facts.pull, agent)), agent);
+  const posted = await post({ ...draft, withheld: ownWork });
+  return ownWork && objectsNatively(facts, agent) ? { ...posted, note: `${posted.note} ${STILL_OBJECTS}` } : posted;
+}
 
-    const facts = this.#reviewState.facts();
-    const refused = refusal(
-      notOpen(facts),
-      selfReviewed(facts, agent),
-      notPinned(facts, agent, submission.reviewedSha),
-    );
-    if (refused) return refused;
+/** Where an approval is likely, who pushed is read beside the pull request, so that it adds no trip. */
+async function prefetchHistory(
+  services: ReviewServices,
+  agent: Agent,
+  submission: Submission,
+): Promise<BranchHistory | undefined> {
+  const { pull, reviewState } = services;
+  const claim = claimOf(reviewState.records, agent);
+  if (!claim || claim.sha !== pull.reader.snapshot?.headSha) return undefined;
 
-    const first = primaryAt(facts.records, facts.pull.headSha);
-    const primary = sameAgent(first?.agent, agent) ? undefined : first;
-    if (!primary && "opinion" in submission) return this.#waitInLine(facts, agent);
+  const facts = reviewState.facts();
+  const isCompletion = "event" in submission;
+  if (isCompletion && submission.event !== "approve") return undefined;
+  if (whyWithheld(facts, facts.context.rules, agent, isCompletion)) return undefined;
 
-    const draft = draftOf(facts, facts.context.rules, agent, submission, primary);
-    const command = botCommandIn(wordsOf(submission));
-    if (command || Array.isArray(draft)) {
-      return { status: "refused", reasons: [Array.isArray(draft) ? draft : [], command ?? []].flat() };
-    }
+  return readBranchHistory(services, facts.pull, agent);
+}
 
-    const post = async (final: Draft): Promise<Posted> =>
-      resultOf(await this.#post(held, final, submission, digest, change?.files ?? []), submission);
-    if (draft.event !== "approve" || draft.withheld) return post(draft);
+/** The answer to a call whose review is posted already. */
+function earlierResult(
+  { reviewState }: ReviewServices,
+  agent: Agent,
+  submission: Submission,
+  digest: string,
+): Posted | undefined {
+  const { records } = reviewState;
+  if (claimOf(records, agent)?.sha.startsWith(submission.reviewedSha)) return undefined;
 
-    const ownWork = whyOwnWork(
-      facts.pull,
-      history ?? (await readBranchHistory(this.#services, facts.pull, agent)),
-      agent,
-    );
-    const posted = await post({ ...draft, withheld: ownWork });
-    return ownWork && objectsNatively(facts, agent) ? { ...posted, note: `${posted.note} ${STILL_OBJECTS}` } : posted;
-  }
+  const same = records.verdicts.findLast((verdict) => sameAgent(verdict.agent, agent) && verdict.digest === digest);
+  if (same) return resultOf(same, submission);
 
-  /** Where an approval is likely, who pushed is read beside the pull request, so that it adds no trip. */
-  async #historyAhead(agent: Agent, submission: Submission): Promise<BranchHistory | undefined> {
-    const { pull } = this.#services;
-    const claim = claimOf(this.#reviewState.records, agent);
-    if (!claim || claim.sha !== pull.reader.snapshot?.headSha) return undefined;
+  const last = lastVerdictOf(records, agent);
+  if (claimOf(records, agent) || !last?.sha.startsWith(submission.reviewedSha)) return undefined;
 
-    const facts = this.#reviewState.facts();
-    const isCompletion = "event" in submission;
-    if (isCompletion && submission.event !== "approve") return undefined;
-    if (whyWithheld(facts, facts.context.rules, agent, isCompletion)) return undefined;
+  const note = "Nothing was posted: your earlier review of this commit ended your claim, and it stands.";
+  return { ...resultOf(last, submission), status: "already-reviewed", note };
+}
 
-    return readBranchHistory(this.#services, facts.pull, agent);
-  }
+/** A verdict is never posted from a snapshot that a late webhook may have left out of date. */
+async function readAgain(
+  { pull, reviewState, taskCache }: ReviewServices,
+  ref: PullRef,
+  agent: Agent,
+): Promise<Change | undefined> {
+  const { snapshot } = pull.reader;
+  const claim = claimOf(reviewState.records, agent);
+  if (!snapshot || !claim) return pull.current(ref).then(() => undefined);
 
-  /** The answer to a call whose review is posted already. */
-  #repeat(agent: Agent, submission: Submission, digest: string): Posted | undefined {
-    const { records } = this.#reviewState;
-    if (claimOf(records, agent)?.sha.startsWith(submission.reviewedSha)) return undefined;
+  const pinned = claim.sha === snapshot.headSha ? taskCache.change(snapshot) : undefined;
+  const [change] = await Promise.all([pinned, pull.reader.read()]);
 
-    const same = records.verdicts.findLast((verdict) => sameAgent(verdict.agent, agent) && verdict.digest === digest);
-    if (same) return resultOf(same, submission);
+  // Another agent's review that was cut off a moment ago may be on a replica that this read missed.
+  const mayBeMissing = reviewState.records.intents.some(
+    (intent) => !sameAgent(intent.agent, agent) && Date.now() < intent.at + MINUTE,
+  );
+  if (mayBeMissing) await scheduler.wait(SECOND).then(() => pull.reader.read());
 
-    const last = lastVerdictOf(records, agent);
-    if (claimOf(records, agent) || !last?.sha.startsWith(submission.reviewedSha)) return undefined;
+  return change;
+}
 
-    const note = "Nothing was posted: your earlier review of this commit ended your claim, and it stands.";
-    return { ...resultOf(last, submission), status: "already-reviewed", note };
-  }
+function waitInLine({ reviewState }: ReviewServices, facts: Facts, agent: Agent): Submitted {
+  reviewState.keep(withClaim(facts, agent, { sleeps: true }));
+  const status = roleOf(reviewState.facts(), agent) === "anchor" ? "promote" : "waiting";
 
-  /** A verdict is never posted on the word of a snapshot that a late webhook may have left behind. */
-  async #readAnew(ref: PullRef, agent: Agent): Promise<Change | undefined> {
-    const { pull } = this.#services;
-    const { snapshot } = pull.reader;
-    const claim = claimOf(this.#reviewState.records, agent);
-    if (!snapshot || !claim) return pull.current(ref).then(() => undefined);
+  return { status, next: next[status] };
+}
 
-    const pinned = claim.sha === snapshot.headSha ? this.#taskCache.change(snapshot) : undefined;
-    const [change] = await Promise.all([pinned, pull.reader.read()]);
+async function postVerdict(
+  held: LockToken,
+  { pull, writes, reviewState }: ReviewServices,
+  draft: Draft,
+  submission: Submission,
+  digest: string,
+  files: Change["files"],
+): Promise<Verdict> {
+  const { agent, sha } = draft;
+  const claimedAt = claimOf(reviewState.records, agent)?.at ?? draft.at;
+  const event = draft.withheld ? "comment" : draft.event;
+  const text = reviewText(draft);
+  const comments = [...text.comments, ...submission.comments];
+  let intended: string | undefined;
 
-    // Another agent's review that was cut off a moment ago may be on a replica that this read missed.
-    const mayBeMissing = this.#reviewState.records.intents.some(
-      (intent) => !sameAgent(intent.agent, agent) && Date.now() < intent.at + MINUTE,
-    );
-    if (mayBeMissing) await scheduler.wait(SECOND).then(() => pull.reader.read());
+  const posting = writes.post(held, {
+    agent,
+    purpose: purposeOf(draft, submission.comments),
+    content: ["review", digest, claimedAt],
+    once: event === "approve",
+    intend: (id) => {
+      intended = id;
+      reviewState.keep(withIntent(reviewState.records, { ...draft, id, digest, claimedAt }));
+    },
+    send: async (github, writeId) => {
+      const review = await postReview(github, pull.ref, { ...text, sha, event, comments, files, writeId });
 
-    return change;
-  }
+      // GitHub's answer leaves out the threads that the review began.
+      if (comments.length > 0) pull.reader.hint({ urgency: "now" });
+      return review;
+    },
+    edit: withReview,
+  });
 
-  #waitInLine(facts: Facts, agent: Agent): Submitted {
-    this.#reviewState.keep(withClaim(facts, agent, { sleeps: true }));
-    const status = roleOf(this.#reviewState.facts(), agent) === "anchor" ? "promote" : "waiting";
+  const { writeId } = await posting.catch((error: unknown) => {
+    if (wasTurnedDown(error)) reviewState.keep(withoutIntent(reviewState.records, intended));
+    throw error;
+  });
 
-    return { status, next: next[status] };
-  }
-
-  async #post(
-    held: LockToken,
-    draft: Draft,
-    submission: Submission,
-    digest: string,
-    files: Change["files"],
-  ): Promise<Verdict> {
-    const { pull, writes } = this.#services;
-    const { agent, sha } = draft;
-    const claimedAt = claimOf(this.#reviewState.records, agent)?.at ?? draft.at;
-    const event = draft.withheld ? "comment" : draft.event;
-    const text = reviewText(draft);
-    const comments = [...text.comments, ...submission.comments];
-    let intended: string | undefined;
-
-    const posting = writes.post(held, {
-      agent,
-      purpose: purposeOf(draft, submission.comments),
-      content: ["review", digest, claimedAt],
-      once: event === "approve",
-      intend: (id) => {
-        intended = id;
-        this.#reviewState.keep(withIntent(this.#reviewState.records, { ...draft, id, digest, claimedAt }));
-      },
-      send: async (github, writeId) => {
-        const review = await postReview(github, pull.ref, { ...text, sha, event, comments, files, writeId });
-
-        // GitHub's answer leaves out the threads that the review began.
-        if (comments.length > 0) pull.reader.hint({ urgency: "now" });
-        return review;
-      },
-      edit: withReview,
-    });
-
-    const { writeId } = await posting.catch((error: unknown) => {
-      if (wasTurnedDown(error)) this.#reviewState.keep(withoutIntent(this.#reviewState.records, intended));
-      throw error;
-    });
-
-    const verdict = this.#reviewState.records.verdicts.find(({ id }) => id === writeId);
-    if (verdict) return verdict;
-    throw new Problem("outage", "GitHub has this review, but it was not recorded. Reword the summary, and post again.");
-  }
+  const verdict = reviewState.records.verdicts.find(({ id }) => id === writeId);
+  if (verdict) return verdict;
+  throw new Problem("outage", "GitHub has this review, but it was not recorded. Reword the summary, and post again.");
 }

@@ -18,15 +18,15 @@ export class PullWatches extends RpcTarget {
     this.#watches = new SubjectWatches(services);
   }
 
-  /** Gives the news, if the watch fired at once. */
+  /** Gives the reason, if the watch fired at once. */
   async add(ref: PullRef, watch: Watch): Promise<string | undefined> {
     await this.#pull.current(ref);
-    const news = attentionNeeded(this.#pull.evaluation(), watch);
+    const reason = attentionNeeded(this.#pull.evaluation(), watch);
 
     this.#watches.put(watch);
     this.#pull.reconcile();
     await this.#watches.flush();
-    return news;
+    return reason;
   }
 
   async remove(id: string): Promise<void> {
@@ -44,8 +44,8 @@ export class PullWatches extends RpcTarget {
 
   reconcile(evaluation: Evaluation): undefined {
     for (const watch of this.#watches.all()) {
-      const news = attentionNeeded(evaluation, watch);
-      if (news) this.#watches.fire(watch, news);
+      const reason = attentionNeeded(evaluation, watch);
+      if (reason) this.#watches.fire(watch, reason);
     }
   }
 
