@@ -87,7 +87,7 @@ test("a repository that GitHub always fails on holds up no other, and shows only
   await stack.quiet();
   expect(await onBoard(sound)).toEqual([earlier.number]);
 
-  await reviewer.call("review_list");
+  expect((await reviewer.call("review_list")).incomplete).toContain(broken.name);
   await expect(reviewer.call("review_list", { repo: broken.name })).rejects.toThrow("502");
 
   const later = await sound.openPull();
@@ -100,6 +100,7 @@ test("a repository that GitHub always fails on holds up no other, and shows only
   await stack.advance(SWEEP);
   await stack.quiet();
   expect(await onBoard(broken)).toEqual([hidden.number]);
+  expect(await reviewer.call("review_list")).not.toHaveProperty("incomplete");
 });
 
 test("a pull request that fails the sweep's query does not hide a change to another", async () => {

@@ -1,5 +1,5 @@
 import { type LocalWorker, startWorker, type WorkerSettings } from "../../client/cli/serve/worker.ts";
-import type { Activity, Memory, Usage } from "./worker/protocol.ts";
+import type { Activity, Memory, Rewrite, Usage } from "./worker/protocol.ts";
 
 /** The Worker under its test entry, which can be restarted, emptied of memory and moved through time. */
 export class ControlledWorker {
@@ -42,6 +42,11 @@ export class ControlledWorker {
 
   async advance(ms: number): Promise<void> {
     this.offset = (await this.#ask<Memory>(`advance?ms=${ms}`)).offset;
+  }
+
+  async rewrite(rows: Rewrite): Promise<void> {
+    await this.#ask(`rewrite?${new URLSearchParams({ rows: JSON.stringify(rows) })}`);
+    await this.evict();
   }
 
   activity(): Promise<Activity> {

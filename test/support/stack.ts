@@ -14,7 +14,7 @@ import { Agent, type Connection } from "./agent.ts";
 import { testBuild } from "./build.ts";
 import { ControlledWorker } from "./controlled-worker.ts";
 import { createRepo, type NewRepo, type Repo } from "./repo.ts";
-import type { PendingAlarm, Usage } from "./worker/protocol.ts";
+import type { PendingAlarm, Rewrite, Usage } from "./worker/protocol.ts";
 
 export interface StackOptions {
   /** With "token" there is no App, and the Worker reads with alice's token. */
@@ -188,6 +188,11 @@ export class Stack {
   /** Every object loses its memory. Its storage, alarm and hibernating sockets stay. */
   evict(): Promise<void> {
     return this.#worker.evict();
+  }
+
+  /** Makes stored rows look damaged, or written by another release, and evicts. */
+  rewrite(rows: Rewrite): Promise<void> {
+    return this.#worker.rewrite(rows);
   }
 
   /** The time on the Worker's and the sandbox's clocks. */

@@ -9,8 +9,13 @@ export type { PullDetail } from "./rules/detail.ts";
 export type { BoardPull, BoardState } from "./rules/entry.ts";
 export type { Assignment, BudgetHealth, InstallationHealth, MergeRecord };
 
+interface Incomplete {
+  /** The owners whose data Pullwire could not load, and which is left out. */
+  unavailable?: string[];
+}
+
 /** `GET /api/dashboard` */
-export interface Board extends BoardPage {
+export interface Board extends BoardPage, Incomplete {
   /** Every repository that the viewer may see, whatever the filters. */
   repos: string[];
 }
@@ -22,20 +27,20 @@ export interface Viewer {
 }
 
 /** `GET /api/dashboard/merges` */
-export interface Merges {
+export interface Merges extends Incomplete {
   merges: MergeRecord[];
   nextCursor: string | null;
 }
 
 /** `GET /api/dashboard/agents` */
-export interface Assignments {
+export interface Assignments extends Incomplete {
   holdings: Assignment[];
   /** The agents that have a socket or a wait open, whether or not they hold anything. */
   connected: string[];
 }
 
 /** `GET /api/dashboard/health` */
-export interface Health {
+export interface Health extends Incomplete {
   installations: InstallationHealth[];
   /** The viewer's own, which their agents spend. */
   budgets: BudgetHealth[];

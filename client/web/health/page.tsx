@@ -16,7 +16,7 @@ const FAILURES = {
   "first-read": "It has not been read yet, and is missing from the board",
 };
 
-function Problems({ installations }: Pick<Health, "installations">): VNode {
+function Problems({ installations, unavailable = [] }: Pick<Health, "installations" | "unavailable">): VNode {
   const policies = installations.flatMap(({ brokenPolicies }) => brokenPolicies);
   const sweeps = installations.flatMap(({ owner, failedSweep }) => (failedSweep ? { owner, ...failedSweep } : []));
   const lists = installations.flatMap(({ failedLists }) => failedLists);
@@ -26,6 +26,12 @@ function Problems({ installations }: Pick<Health, "installations">): VNode {
   return (
     <Card title="Problems" note={unlisted > 0 && `${unlisted.toLocaleString()} more are not listed`}>
       <ul class="lines">
+        {unavailable.map((owner) => (
+          <Line key={owner} icon="alert" tone="red">
+            <strong>Pullwire cannot load its data of {owner}, so every page leaves it out</strong>
+            <span class="muted">The Worker's log has the cause, under installation-failed.</span>
+          </Line>
+        ))}
         {sweeps.map(({ owner, repos, since, error }) => (
           <Line key={owner} icon="alert" tone="red">
             <strong>
@@ -57,7 +63,7 @@ function Problems({ installations }: Pick<Health, "installations">): VNode {
             </span>
           </Line>
         ))}
-        {sweeps.length + lists.length + policies.length + failing.length === 0 && (
+        {unavailable.length + sweeps.length + lists.length + policies.length + failing.length === 0 && (
           <Line icon="passed" tone="green">
             No sweep, read or write is failing, and no policy file is broken.
           </Line>
@@ -106,13 +112,13 @@ export function HealthPage(): VNode {
         </Sheet>
       }
     >
-      {({ installations, budgets }) => (
+      {({ installations, budgets, unavailable }) => (
         <Sheet narrow>
           {installations.map((installation) => (
             <InstallationStats key={installation.owner} installation={installation} />
           ))}
           <Pauses of="your agents" budgets={budgets} />
-          <Problems installations={installations} />
+          <Problems installations={installations} unavailable={unavailable} />
           <Freezes freezes={installations.flatMap(({ freezes }) => freezes)} />
           <Claims installations={installations} />
         </Sheet>

@@ -32,7 +32,8 @@ export function useHealth(): Resource<Health> {
 
 /** Whether GitHub may have pull requests, or changes to them, that Pullwire has not been able to read. */
 export function isBehind(health: Health | undefined): boolean {
-  const { installations = [] } = health ?? {};
+  const { installations = [], unavailable } = health ?? {};
+  if (unavailable) return true;
 
   return installations.some(({ failedSweep, failedLists, unread }) => failedSweep || failedLists.length + unread > 0);
 }

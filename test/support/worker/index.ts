@@ -3,7 +3,7 @@ import "./clock.ts";
 import * as product from "../../../worker/local.ts";
 import { clock } from "./clock.ts";
 import { usage } from "./meter.ts";
-import { activity, knownObjects, observed, rearmAll } from "./objects.ts";
+import { activity, knownObjects, observed, rearmAll, rewrite } from "./objects.ts";
 import type { Memory } from "./protocol.ts";
 
 export const PullRequest = observed("PullRequest", product.PullRequest);
@@ -29,6 +29,9 @@ export default {
         clock.movedTo = Date.now();
         await rearmAll();
         return Response.json(memory());
+      case "/_local/test/rewrite":
+        await rewrite(JSON.parse(searchParams.get("rows") ?? ""));
+        return Response.json({});
       case "/_local/test/usage":
         return Response.json(usage);
       default:

@@ -2,7 +2,7 @@ import { type DurableObject, exports } from "cloudflare:workers";
 import { remembered, translateAlarms } from "./clock.ts";
 import { withStaleReads } from "./kv.ts";
 import { countCall, countCalls, countRows, usage } from "./meter.ts";
-import type { Activity, KnownObject } from "./protocol.ts";
+import type { Activity, KnownObject, Rewrite } from "./protocol.ts";
 import { firesUnaided, isOverdue } from "./timers.ts";
 
 type ObjectClass<Env> = new (ctx: DurableObjectState, env: Env) => DurableObject<Env> & { busy(): boolean };
@@ -10,6 +10,7 @@ type ObjectClass<Env> = new (ctx: DurableObjectState, env: Env) => DurableObject
 interface Observed {
   testLook(): Promise<{ at: number | null; busy: boolean }>;
   testRearm(): Promise<void>;
+  testRewrite(prefix: string, fields: object): Promise<void>;
 }
 
 const known = new Map(remembered.objects.map((object) => [object.id, object]));
@@ -44,6 +45,11 @@ export function observed<Env extends { OAUTH_KV: KVNamespace }>(
       return { at: await this.ctx.storage.getAlarm(), busy: this.busy() };
     }
 
+    async testRewrite(prefix: string, fields: object): Promise<void> {
+      const { kv } = this.ctx.storage;
+      for (const [key, row] of [...kv.list<object>({ prefix })]) kv.put(key, { ...row, ...fields });
+    }
+
     async testRearm(): Promise<void> {
       const at = await this.ctx.storage.getAlarm();
       if (at === null) return;
@@ -65,6 +71,10 @@ export function knownObjects(): KnownObject[] {
 /** Tells workerd when each alarm is due, now that the clock has moved. */
 export async function rearmAll(): Promise<void> {
   await Promise.all(knownObjects().map((object) => stubOf(object).testRearm()));
+}
+
+export function rewrite({ className, name, prefix, fields }: Rewrite): Promise<void> {
+  return stubOf({ className, id: "", name }).testRewrite(prefix, fields);
 }
 
 export async function activity(): Promise<Activity> {

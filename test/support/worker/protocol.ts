@@ -31,3 +31,11 @@ export interface Usage {
   calls: Record<string, number>;
   rowsWritten: number;
 }
+
+/** Fields to lay over the stored rows of one object whose keys begin with `prefix`. */
+export interface Rewrite {
+  className: string;
+  name: string;
+  prefix: string;
+  fields: { version?: number; json?: string };
+}

@@ -1,9 +1,10 @@
 import { RpcTarget } from "cloudflare:workers";
 import { permits, type Scope } from "../../core/agent.ts";
-import { isBarrier, isProblem, unless } from "../../core/problem.ts";
+import { isBarrier, isProblem, Problem, unless } from "../../core/problem.ts";
 import { ownerOf, type RepoRef } from "../../core/reference.ts";
 import { type AccountContext, type CheckedAccess, lifeOf } from "../../durable/account/schema.ts";
 import { installationOf } from "../../durable/env.ts";
+import { askInstallations, byOwner, type VisibleOwner } from "../../durable/installations.ts";
 import { briefly } from "../../durable/time-limit.ts";
 import { type Access, listAccess, readAccess, readPushable } from "../../github/repositories.ts";
 import { ACCESS_LIFE } from "../rules/records.ts";
@@ -84,19 +85,33 @@ export class AccessCache extends RpcTarget {
 
   /** Every repository of ours that the agent may see. */
   async visible(agent: string, scope: Scope = "read"): Promise<Granted[]> {
+    const { visible, unavailable } = await this.visibleInPart(agent, scope);
+    if (unavailable[0]) throw new Problem("outage", `Pullwire cannot load its data of ${unavailable[0]}. Try again.`);
+
+    return visible;
+  }
+
+  /** Leaves out the owners whose installation's object fails, and names them. */
+  async visibleInPart(agent: string, scope: Scope = "read"): Promise<{ visible: Granted[]; unavailable: string[] }> {
+    const { agents } = this.#services;
     let listed = await this.#list(agent);
     const listedAt = this.#lastList(agent)?.at ?? 0;
-    const { covered, recent } = await this.#coverage(agent, listed, listedAt);
+    const { covered, recent, failed } = await this.#coverage(agent, listed, listedAt);
 
     const isListed = (id: number): boolean => listed.some(({ repo }) => repo.id === id);
     if (!recent.every(isListed)) listed = await this.#list(agent, () => false);
 
-    const reached = listed.filter(({ repo }) => covered.has(repo.id) && this.#services.agents.reaches(agent, repo));
+    const reached = listed.filter(({ repo }) => covered.has(repo.id) && agents.reaches(agent, repo));
     // An archived repository refuses every write, which says nothing of the token.
     const checked = await Promise.all(
       reached.map((access) => this.#withinToken(agent, access, access.archived ? "read" : scope)),
     );
-    return checked.filter((access) => access !== undefined);
+    const missed = listed.filter(({ repo }) => failed.has(repo.ownerId) && agents.reaches(agent, repo));
+
+    return {
+      visible: checked.filter((access) => access !== undefined),
+      unavailable: [...new Set(missed.map(({ repo }) => ownerOf(repo.name)))],
+    };
   }
 
   /** Like `check`, for a call that only takes something away, and so must work while GitHub does not. */
@@ -109,15 +124,16 @@ export class AccessCache extends RpcTarget {
   /** Like `visible`, for such a call. */
   visibleOrLastKnown(agent: string, scope: Scope = "read"): Promise<Granted[]> {
     const names = this.lastKnown(agent).map(({ name }) => name);
+    const current = this.visibleInPart(agent, scope).then(({ visible }) => visible);
 
-    return orLastKnown(this.visible(agent, scope), () => this.#lastKnown(agent, names, scope));
+    return orLastKnown(current, () => this.#lastKnown(agent, names, scope));
   }
 
   /** The same as ids by owner, which is all that the index needs and a fraction of the size. */
-  async visibleIds(agent: string): Promise<Map<number, number[]>> {
-    const byOwner = Map.groupBy(await this.visible(agent), ({ repo }) => repo.ownerId);
+  async visibleIds(agent: string): Promise<{ owners: Map<number, VisibleOwner>; unavailable: string[] }> {
+    const { visible, unavailable } = await this.visibleInPart(agent);
 
-    return new Map([...byOwner].map(([ownerId, owned]) => [ownerId, owned.map(({ repo }) => repo.id)]));
+    return { owners: byOwner(visible.map(({ repo }) => repo)), unavailable };
   }
 
   /** When GitHub must next be asked whether the agent may see this repository. */
@@ -215,15 +231,14 @@ export class AccessCache extends RpcTarget {
     agent: string,
     among: Access[],
     since = Date.now(),
-  ): Promise<{ covered: Set<number>; recent: number[] }> {
+  ): Promise<{ covered: Set<number>; recent: number[]; failed: Set<number> }> {
     const { agents, env } = this.#services;
     const userId = agents.get(agent)?.agent.userId;
     const owners = [...new Set(among.map(({ repo }) => repo.ownerId))];
-    const lists = await Promise.all(
-      owners.map((ownerId) => installationOf(env, { ownerId }).coverage.ids(since, userId)),
-    );
+    const { answers, failed } = await askInstallations(env, owners, ({ coverage }) => coverage.ids(since, userId));
 
-    return { covered: new Set(lists.flatMap(({ all }) => all)), recent: lists.flatMap(({ recent }) => recent) };
+    const covered = new Set(answers.flatMap(({ all }) => all));
+    return { covered, recent: answers.flatMap(({ recent }) => recent), failed };
   }
 
   async #ask(agent: string, repoName: string): Promise<CheckedAccess | null> {

@@ -51,7 +51,8 @@ export const board = new Hono<Authenticated>()
     const slices = await repositories.ask<Slice>((installation, repoIds) => installation.board.slice(repoIds, query));
 
     const { pulls, ...page } = pageOf(slices, query);
-    const rest = JSON.stringify({ ...page, repos: repositories.names } satisfies Omit<Board, "pulls">);
+    const { names: repos, unavailable } = repositories;
+    const rest = JSON.stringify({ ...page, repos, unavailable: unavailable() } satisfies Omit<Board, "pulls">);
 
     return c.body(`{"pulls":[${pulls.join()}],${rest.slice(1)}`, 200, { "Content-Type": "application/json" });
   })

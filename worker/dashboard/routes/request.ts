@@ -4,8 +4,9 @@ import type { Call } from "../../api/call.ts";
 import type { Authenticated } from "../../api/feature.ts";
 import { checked } from "../../api/http-input.ts";
 import { sameName } from "../../core/text.ts";
-import { installationOf, retrying } from "../../durable/env.ts";
+import { accountOf, retrying } from "../../durable/env.ts";
 import type { Installation } from "../../durable/installation/index.ts";
+import { askInstallations, byOwner } from "../../durable/installations.ts";
 import type { Access } from "../../github/repositories.ts";
 
 export const text = z.string().max(200).optional();
@@ -21,26 +22,33 @@ export function queryOf<Query>(c: Context<Authenticated>, schema: z.ZodType<Quer
 interface VisibleRepositories {
   visible: Access[];
   names: string[];
+  /** The owners whose installations have failed so far, and so are missing from the answers. */
+  unavailable(): string[] | undefined;
   /** Puts one question to each installation, about the chosen repositories only. */
   ask<T>(question: (installation: DurableObjectStub<Installation>, repoIds: number[]) => Promise<T>): Promise<T[]>;
 }
 
 export async function visibleRepositoriesOf(call: Call, onlyRepo?: string): Promise<VisibleRepositories> {
-  const visible = await call.visible();
+  const { env, agent } = call;
+  const { visible, unavailable } = await retrying(async () => accountOf(env, agent).access.visibleInPart(agent.name));
   const repos = visible.map(({ repo }) => repo);
 
   const chosen = onlyRepo ? [repos.find(({ name }) => sameName(name, onlyRepo)) ?? (await call.repo(onlyRepo))] : repos;
-  const owners = [...Map.groupBy(chosen, ({ ownerId }) => ownerId)];
+  const owners = byOwner(chosen);
+  const missing = new Set(onlyRepo ? [] : unavailable);
 
   return {
     visible,
     names: repos.map(({ name }) => name).sort(),
-    ask: (question) =>
-      Promise.all(
-        owners.map(([ownerId, owned]) => {
-          const repoIds = owned.map(({ id }) => id);
-          return retrying(() => question(installationOf(call.env, { ownerId }), repoIds));
-        }),
-      ),
+    unavailable: () => (missing.size > 0 ? [...missing].sort() : undefined),
+
+    async ask(question) {
+      const { answers, failed } = await askInstallations(env, [...owners.keys()], (installation, ownerId) =>
+        question(installation, owners.get(ownerId)?.repoIds ?? []),
+      );
+
+      for (const [ownerId, { name }] of owners) if (failed.has(ownerId)) missing.add(name);
+      return answers;
+    },
   };
 }

@@ -41,7 +41,7 @@ export const team = new Hono<Authenticated>()
   .get("/viewer", asViewer, async (c) => {
     // Every page needs this, so it must work in an outage for a person to revoke, freeze or sign out.
     const call = callOf(c, "read").onLastKnownAccess();
-    const { visible } = await visibleRepositoriesOf(call);
+    const visible = await call.visible();
 
     const repos = visible.map(({ repo, permission }) => ({ name: repo.name, permission }));
     repos.sort((left, right) => left.name.localeCompare(right.name));
@@ -54,7 +54,7 @@ export const team = new Hono<Authenticated>()
     const budgets = await accountOf(call.env, call.agent).agents.budget.health();
     const installations = await repositories.ask<InstallationHealth>(({ board }, repoIds) => board.health(repoIds));
 
-    return Response.json({ installations, budgets } satisfies Health);
+    return Response.json({ installations, budgets, unavailable: repositories.unavailable() } satisfies Health);
   })
 
   // An agent is listed through work that the viewer may see, or a repository whose collaborators GitHub would list.
@@ -77,7 +77,7 @@ export const team = new Hono<Authenticated>()
     const connected = (await Promise.all(asked))
       .flat()
       .flatMap(({ agent, shares }) => (shares || holders.has(agent) ? agent : []));
-    return Response.json({ holdings, connected } satisfies Assignments);
+    return Response.json({ holdings, connected, unavailable: repositories.unavailable() } satisfies Assignments);
   })
 
   .get("/activity", asViewer, async (c) => {
@@ -91,7 +91,8 @@ export const team = new Hono<Authenticated>()
       await repositories.ask<ActivityRecord[]>((installation, repoIds) => installation.activity.records(repoIds, since))
     ).flat();
 
-    return Response.json(reportOf(records, range ?? fittingRange(records, moment), moment) satisfies ActivityReport);
+    const report: ActivityReport = reportOf(records, range ?? fittingRange(records, moment), moment);
+    return Response.json({ ...report, unavailable: repositories.unavailable() });
   })
 
   .get("/merges", asViewer, async (c) => {
@@ -108,5 +109,6 @@ export const team = new Hono<Authenticated>()
     const shown = found.slice(0, MERGES_SHOWN);
     const last = shown.length < found.length ? shown.at(-1) : undefined;
 
-    return Response.json({ merges: shown, nextCursor: last?.at ?? null } satisfies Merges);
+    const unavailable = repositories.unavailable();
+    return Response.json({ merges: shown, nextCursor: last?.at ?? null, unavailable } satisfies Merges);
   });

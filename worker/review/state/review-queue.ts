@@ -37,16 +37,16 @@ export class ReviewQueue extends RpcTarget {
   }
 
   /** The caller has checked who may see these repositories. */
-  async waitingOn(reviewer: Reviewer, repoIds: number[]): Promise<Row[]> {
-    const errors: unknown[] = [];
-    for (const covered of this.#behind())
-      if (repoIds.includes(covered.repo.id)) await this.#catchUp(covered).catch((error: unknown) => errors.push(error));
+  async waitingOn(reviewer: Reviewer, repoIds: number[]): Promise<{ rows: Row[]; unlisted: string[] }> {
+    const errors = new Map<string, unknown>();
+    for (const covered of this.#behind().filter(({ repo }) => repoIds.includes(repo.id)))
+      await this.#catchUp(covered).catch((error: unknown) => errors.set(covered.repo.name, error));
 
     const rows = this.#services.index.rows(repoIds).filter((row) => waitsFor(row, reviewer));
 
     // A repository that cannot be listed is retried and shown in Health. It fails only a question about nothing else.
-    if (rows.length === 0 && errors.length > 0 && errors.length === repoIds.length) throw errors[0];
-    return rows;
+    if (rows.length === 0 && errors.size > 0 && errors.size === repoIds.length) throw [...errors.values()][0];
+    return { rows, unlisted: [...errors.keys()] };
   }
 
   #behind(): Covered[] {

@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { defineTool, repoInput } from "../../api/tool.ts";
 import { Problem } from "../../core/problem.ts";
-import { quote } from "../../core/text.ts";
-import { accountOf, installationOf, retrying } from "../../durable/env.ts";
+import { list, quote } from "../../core/text.ts";
+import { accountOf, retrying } from "../../durable/env.ts";
+import { askInstallations, byOwner } from "../../durable/installations.ts";
 import { isOwnWork, queueOf } from "../rules/queue.ts";
 import { parseReviewer, reviewerName } from "../rules/requests.ts";
 
@@ -24,14 +25,21 @@ export const reviewList = defineTool({
       throw new Problem("input", `reviewer is "login" or "login/agent", not ${quote(input.reviewer ?? "")}.`);
 
     const only = input.repo === undefined ? undefined : await call.repo(input.repo);
-    const owners = only
-      ? new Map([[only.ownerId, [only.id]]])
+    const { owners, unavailable } = only
+      ? { owners: byOwner([only]), unavailable: [] }
       : await retrying(async () => accountOf(env, agent).access.visibleIds(agent.name));
-    const lists = [...owners].map(([ownerId, ids]) =>
-      retrying(async () => installationOf(env, { ownerId }).reviewQueue.waitingOn(reviewer, ids)),
+    const { answers, failed } = await askInstallations(env, [...owners.keys()], ({ reviewQueue }, ownerId) =>
+      reviewQueue.waitingOn(reviewer, owners.get(ownerId)?.repoIds ?? []),
     );
 
-    const rows = (await Promise.all(lists)).flat().filter((row) => reviewer !== agent || !isOwnWork(row, agent));
-    return { reviewer: reviewerName(reviewer), ...queueOf(rows, input.offset ?? 0) };
+    const rows = answers.flatMap(({ rows }) => rows).filter((row) => reviewer !== agent || !isOwnWork(row, agent));
+    const failedOwners = [...owners].flatMap(([ownerId, { name }]) => (failed.has(ownerId) ? name : []));
+    const unlisted = [...unavailable, ...failedOwners, ...answers.flatMap(({ unlisted }) => unlisted)];
+    const incomplete =
+      unlisted.length > 0
+        ? `Requests in ${list(unlisted)} could not be listed, and may be missing. Ask again later.`
+        : undefined;
+
+    return { reviewer: reviewerName(reviewer), ...queueOf(rows, input.offset ?? 0), incomplete };
   },
 });
