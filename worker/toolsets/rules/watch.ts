@@ -22,7 +22,7 @@ export type Subject = z.infer<typeof subject>;
 export const watchSchema = z.object({ id: z.string(), agent: agentSchema, subject, startedAt: z.number() });
 export type Watch = z.infer<typeof watchSchema>;
 
-const buildWatchSchema = watchSchema.extend({ subject: buildSubject });
+export const buildWatchSchema = watchSchema.extend({ subject: buildSubject });
 export type BuildWatch = z.infer<typeof buildWatchSchema>;
 
 export function expiryOf({ startedAt }: Watch): number {

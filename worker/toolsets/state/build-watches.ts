@@ -6,7 +6,7 @@ import { SECOND } from "../../core/time.ts";
 import { githubAsApp } from "../../durable/env.ts";
 import type { Services } from "../../durable/repository/services.ts";
 import { endedSuites, readRun } from "../../github/runs.ts";
-import { type BuildWatch, buildEndedMessage } from "../rules/watch.ts";
+import { type BuildWatch, buildEndedMessage, buildWatchSchema } from "../rules/watch.ts";
 import { SubjectWatches } from "./subject-watches.ts";
 
 /** A read can lag behind the delivery that announced a run's end, so a hint is good for several. */
@@ -21,7 +21,7 @@ export class BuildWatches extends RpcTarget {
     super();
     const { env, state, scheduler } = services;
     this.#services = services;
-    this.#watches = new SubjectWatches(services);
+    this.#watches = new SubjectWatches(services, buildWatchSchema);
 
     scheduler.addEach({
       name: "read builds",

@@ -4,7 +4,7 @@ import type { PullRef } from "../../core/reference.ts";
 import type { Pull } from "../../durable/pull-request/pull.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
 import { attentionNeeded } from "../rules/attention.ts";
-import type { Watch } from "../rules/watch.ts";
+import { type Watch, watchSchema } from "../rules/watch.ts";
 import { SubjectWatches } from "./subject-watches.ts";
 
 /** The one-shot watches on this pull request. Each keeps it watched, so that webhooks and the sweep keep it fresh. */
@@ -15,7 +15,7 @@ export class PullWatches extends RpcTarget {
   constructor(services: Services) {
     super();
     this.#pull = services.pull;
-    this.#watches = new SubjectWatches(services);
+    this.#watches = new SubjectWatches(services, watchSchema);
   }
 
   /** Gives the reason, if the watch fired at once. */

@@ -1,22 +1,25 @@
+import { z } from "zod";
 import type { ObjectContext } from "../../durable/base-object.ts";
 import { accountOf } from "../../durable/env.ts";
-import { Outbox } from "../../durable/outbox.ts";
+import type { Outbox } from "../../durable/outbox.ts";
+import { outbox, records } from "../../durable/schema.ts";
 import type { Collection } from "../../durable/store.ts";
 import { expiryOf, type Watch } from "../rules/watch.ts";
+
+const firedSchema = z.object({ userId: z.number(), id: z.string(), news: z.string() });
 
 /** The other end of an account's `Watches`: the watches that another object keeps on its own subjects, and their way back. */
 export class SubjectWatches<Kept extends Watch> {
   readonly #watches: Collection<Kept>;
-  readonly #outbox: Outbox<{ userId: number; id: string; news: string }>;
+  readonly #outbox: Outbox<z.infer<typeof firedSchema>>;
 
-  constructor(objectContext: ObjectContext) {
-    this.#watches = objectContext.store.collection("watches");
-    this.#outbox = new Outbox(objectContext, "fired watches", (fired) =>
-      accountOf(objectContext.env, fired).watches.fire(fired.id, fired.news),
-    );
+  constructor(context: ObjectContext, shape: z.ZodType<Kept>) {
+    const openOutbox = outbox("fired watches", firedSchema)(context);
+    this.#watches = records("watches", shape)(context);
+    this.#outbox = openOutbox((fired) => accountOf(context.env, fired).watches.fire(fired.id, fired.news));
 
     // The account tells the agent of an expiry.
-    objectContext.scheduler.addExpiry("expire watches", this.#watches, expiryOf);
+    context.scheduler.addExpiry("expire watches", this.#watches, expiryOf);
   }
 
   all(): Kept[] {
