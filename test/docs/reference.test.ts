@@ -48,5 +48,5 @@ test("docs/tools.md is what the definitions give; `npm run docs` rewrites it", a
   const toolsets = [...Map.groupBy(tools, (tool) => tool._meta["pullwire/toolset"])];
   const sections = toolsets.flatMap(([toolset, members]) => [`## Toolset \`${toolset}\``, ...members.map(sectionOf)]);
 
-  await expect(`${[INTRODUCTION, ...sections].join("\n\n")}\n`).toMatchFileSnapshot("../docs/tools.md");
+  await expect(`${[INTRODUCTION, ...sections].join("\n\n")}\n`).toMatchFileSnapshot("../../docs/tools.md");
 });
