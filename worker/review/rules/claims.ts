@@ -67,7 +67,7 @@ export function withClaim(facts: ReviewFacts, agent: Agent, { sleeps = false } =
 }
 
 /** A claim that was waiting for the primary review, and can now go on, gets the full 30 minutes again. */
-export function wakeSleepers(facts: ReviewFacts): ReviewRecords {
+export function resumeWaitingClaims(facts: ReviewFacts): ReviewRecords {
   const { records, pull, now } = facts;
   const wakes = ({ asleep, sha, agent }: Claim): boolean =>
     asleep === true && (sha !== pull.headSha || !awaitsAnother(facts, agent));

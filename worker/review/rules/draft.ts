@@ -15,7 +15,16 @@ import {
 } from "./finding.ts";
 import { objectsNatively, requestsToPutBack, whyWithheld } from "./github-verdicts.ts";
 import type { Intent, Opinion, ReviewEvent, ReviewFacts, ReviewRecords, Verdict } from "./records.ts";
-import { everBlocked, gravest, hasBlockers, ledgerOf, type Mode, modeFor, owedStatus, repliesOf } from "./rounds.ts";
+import {
+  decidingPosition,
+  everBlocked,
+  hasBlockers,
+  type Mode,
+  modeFor,
+  owedStatus,
+  positionsByFinding,
+  repliesOf,
+} from "./rounds.ts";
 import { verdictWords } from "./wording.ts";
 
 const MAX_FINDINGS = 20;
@@ -80,7 +89,7 @@ export function checkFindings(
   owed: string[],
   stated: StatedFinding[],
 ): { findings: Finding[]; problems: Reason[] } {
-  const byFinding = ledgerOf(records);
+  const byFinding = positionsByFinding(records);
   const findings: Finding[] = [];
   const problems: Reason[] = [];
   const addProblem = (id: string, { code, detail }: Reason): void => {
@@ -92,7 +101,7 @@ export function checkFindings(
   }
 
   for (const given of stated) {
-    const earlier = gravest(byFinding.get(given.id))?.finding;
+    const earlier = decidingPosition(byFinding.get(given.id))?.finding;
     const isRaisedAnew = given.title !== undefined && !owed.includes(given.id);
     const finding = completed(isRaisedAnew ? { status: "open", ...given } : given, isRaisedAnew ? undefined : earlier);
     if ("code" in finding) {

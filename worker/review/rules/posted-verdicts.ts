@@ -63,7 +63,7 @@ function withVerdict(records: ReviewRecords, { putBack, ...intent }: Intent, url
 }
 
 /** Turns each intent into a verdict once the snapshot shows its review, whether or not its writer got an answer. */
-export function landIntents(facts: ReviewFacts): ReviewRecords {
+export function confirmIntents(facts: ReviewFacts): ReviewRecords {
   return facts.records.intents.reduce((records, intent) => {
     const review = reviewOf(facts, intent);
     return review ? withVerdict(records, intent, review.url) : records;

@@ -1,14 +1,24 @@
-import { sameAgent } from "../../core/agent.ts";
+import { type Agent, sameAgent } from "../../core/agent.ts";
 import { authoredBy } from "../../core/authorship.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
+import { count, list, quoteAll, shortSha } from "../../core/text.ts";
 import { MINUTE } from "../../core/time.ts";
 import { liveClaims } from "./claims.ts";
 import { writerHasLeft } from "./departures.ts";
-import { objectsNatively } from "./github-verdicts.ts";
+import { objectsNatively, peoplesObjections } from "./github-verdicts.ts";
 import type { ReviewFacts, Verdict } from "./records.ts";
-import { openRequests, openReReviews, overlaps } from "./requests.ts";
-import { hasBlockers, isDisputed, lastOfEach, openPositions, repliesOf } from "./rounds.ts";
-import { whyHeld } from "./watch.ts";
+import { foreignRequests, isKnownAgent, openRequests, openReReviews, overlaps } from "./requests.ts";
+import {
+  countChangesRequested,
+  hasBlockers,
+  isDisputed,
+  lastOfEach,
+  lastVerdictOf,
+  MAX_ROUNDS,
+  openPositions,
+  repliesOf,
+  roundsOf,
+} from "./rounds.ts";
 
 /** A reply is often "I will fix it". It is taken for a dispute once no push has followed for this long. */
 const DISPUTE_WAIT = 5 * MINUTE;
@@ -54,11 +64,63 @@ function dueAt(facts: Facts, verdict: Verdict): number | undefined {
 }
 
 /** When each reviewer who objects is to be asked again, if nothing changes. */
-export function plannedRecalls(facts: Facts): { verdictId: string; at: number }[] {
+export function plannedReReviews(facts: Facts): { verdictId: string; at: number }[] {
   if (facts.pull.state !== "open" || whyHeld(facts)) return [];
 
   return objections(facts).flatMap((verdict) => {
     const at = dueAt(facts, verdict);
     return at === undefined ? [] : { verdictId: verdict.id, at };
   });
+}
+
+export interface Watch {
+  action: "abandoned" | "none" | "approved" | "wait" | "hold-for-human" | "re-review";
+  reason: string;
+  /** Since the caller's last verdict. */
+  headMoved: boolean;
+}
+
+/** Why agents should leave the next round to a person, if they should. */
+export function whyHeld(facts: ReviewFacts, maxRounds = MAX_ROUNDS): string | undefined {
+  const spent = countChangesRequested(roundsOf(facts.records));
+  if (spent >= Math.min(maxRounds, MAX_ROUNDS)) return `Changes were requested in ${count(spent, "round")}, the limit.`;
+
+  const asked = foreignRequests(facts).filter(
+    ({ name, asCodeOwner }) => !asCodeOwner && !isKnownAgent(facts.policy, name),
+  );
+  if (asked.length > 0) return `A person or team is asked to review: ${quoteAll(asked.map(({ name }) => name))}.`;
+
+  const objectors = peoplesObjections(facts).map(({ author }) => author.login);
+  return objectors.length > 0 ? `A person requests changes: ${list(objectors)}.` : undefined;
+}
+
+function decide(facts: ReviewFacts, mine: Verdict | undefined, maxRounds?: number): [Watch["action"], string] {
+  const { pull } = facts;
+  if (pull.state !== "open") return ["abandoned", `It is ${pull.state}.`];
+  if (!mine || (mine.event === "comment" && !hasBlockers(mine))) return ["none", "You have no verdict here."];
+  if (mine.dismissed) return ["hold-for-human", "Your verdict was dismissed."];
+
+  const isCurrent = mine.sha === pull.headSha;
+  if (mine.event === "approve") {
+    return [
+      "approved",
+      `You approved ${isCurrent ? "this head" : `${shortSha(mine.sha)}, which is no longer the head`}.`,
+    ];
+  }
+  if (isDisputed(facts, mine)) {
+    return ["wait", "You requested changes at this head, and the author has replied. To reconsider, claim it again."];
+  }
+  if (isCurrent) return ["wait", "You requested changes at this head."];
+
+  const held = whyHeld(facts, maxRounds);
+  if (held) return ["hold-for-human", held];
+
+  return ["re-review", `The head has moved since you requested changes at ${shortSha(mine.sha)}.`];
+}
+
+export function watch(facts: ReviewFacts, agent: Agent, maxRounds?: number): Watch {
+  const mine = lastVerdictOf(facts.records, agent);
+  const [action, reason] = decide(facts, mine, maxRounds);
+
+  return { action, reason, headMoved: mine !== undefined && mine.sha !== facts.pull.headSha };
 }

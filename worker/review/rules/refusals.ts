@@ -4,7 +4,7 @@ import { quoteAll, shortSha } from "../../core/text.ts";
 import { claimOf, liveClaims, MAX_CLAIMS } from "./claims.ts";
 import type { ReviewFacts } from "./records.ts";
 import { isAsked } from "./requests.ts";
-import { isDisputed, lastVerdictOf, ledgerOf } from "./rounds.ts";
+import { isDisputed, lastVerdictOf, positionsByFinding } from "./rounds.ts";
 
 export function notOpen({ pull }: ReviewFacts): Reason | undefined {
   return pull.state === "open" ? undefined : { code: "closed", detail: `The pull request is ${pull.state}.` };
@@ -38,7 +38,7 @@ export function alreadyReviewed(facts: ReviewFacts, agent: Agent): Reason | unde
   return { code: "already-reviewed", detail };
 }
 
-export function lineIsFull(facts: ReviewFacts, agent: Agent): Reason | undefined {
+export function tooManyClaims(facts: ReviewFacts, agent: Agent): Reason | undefined {
   if (liveClaims(facts).length < MAX_CLAIMS || claimOf(facts.records, agent)) return undefined;
 
   return { code: "too-many-claims", detail: `${MAX_CLAIMS} agents are reviewing it already. Leave it to them.` };
@@ -46,7 +46,7 @@ export function lineIsFull(facts: ReviewFacts, agent: Agent): Reason | undefined
 
 /** Where no agent has raised a finding, the ids are from a person's review or the author's own, and any will do. */
 export function unknownFindings({ records }: ReviewFacts, ids: string[]): Reason | undefined {
-  const known = [...ledgerOf(records).keys()];
+  const known = [...positionsByFinding(records).keys()];
   const unknown = ids.filter((id) => !known.includes(id));
   if (known.length === 0 || unknown.length === 0) return undefined;
 

@@ -5,6 +5,7 @@ import { count, list, quoteAll } from "../../core/text.ts";
 import { DAY, earliest } from "../../core/time.ts";
 import { abandonedClaim, liveClaims, roleOf } from "./claims.ts";
 import { writerHasLeft } from "./departures.ts";
+import { whyHeld } from "./re-review.ts";
 import type { ReviewFacts, Verdict } from "./records.ts";
 import { abandonedRequests, isAsked, openRequests, openReReviews, reviewerName } from "./requests.ts";
 import {
@@ -16,7 +17,6 @@ import {
   reviewerNames,
   roundsOf,
 } from "./rounds.ts";
-import { whyHeld } from "./watch.ts";
 
 /** After this long, a request that nobody has taken up no longer keeps the pull request from people. */
 export const REQUEST_HOLDS_FOR = DAY;

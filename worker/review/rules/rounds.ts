@@ -79,7 +79,7 @@ function positionsIn(verdicts: Verdict[]): Position[] {
  * For each finding, where the reviewers stood in the last round that named it. So a later round can close anyone's
  * finding, while within a round nobody closes another's. The author's own login never closes another login's.
  */
-export function ledgerOf(history: History): Map<string, Position[]> {
+export function positionsByFinding(history: History): Map<string, Position[]> {
   const byFinding = new Map<string, Position[]>();
 
   for (const { verdicts } of roundsOf(history)) {
@@ -100,14 +100,14 @@ export function stands({ finding, verdict }: Position): boolean {
 }
 
 /** Of several positions on one finding, the one that decides its status. */
-export function gravest(positions: Position[] = []): Position | undefined {
+export function decidingPosition(positions: Position[] = []): Position | undefined {
   const standing = positions.filter(stands);
 
   return standing.find(({ finding }) => finding.blocking) ?? standing[0] ?? positions.at(-1);
 }
 
 export function openPositions(history: History): Position[] {
-  return [...ledgerOf(history).values()].flat().filter(stands);
+  return [...positionsByFinding(history).values()].flat().filter(stands);
 }
 
 export function everBlocked({ verdicts }: History, id: string): boolean {
@@ -160,10 +160,10 @@ export interface PastRound {
 
 /** The review rounds, oldest first, with the fate of each finding. */
 export function historyOf(records: ReviewRecords): PastRound[] {
-  const byFinding = ledgerOf(records);
+  const byFinding = positionsByFinding(records);
 
   const trace = (finding: Finding): TracedFinding => {
-    const last = gravest(byFinding.get(finding.id));
+    const last = decidingPosition(byFinding.get(finding.id));
     if (!last) return { ...finding, fate: finding.status, stillBlocks: finding.blocking };
 
     const dismissed = last.verdict.dismissed && isOpen(last.finding);

@@ -11,12 +11,12 @@ import { checklistsFor, type Excerpt, type RepoGuidance, skillsOf } from "./guid
 import type { ReviewFacts } from "./records.ts";
 import {
   historyOf,
-  ledgerOf,
   type Mode,
   modeFor,
   owedStatus,
   type PastReview,
   type Position,
+  positionsByFinding,
   primaryAt,
   repliesOf,
 } from "./rounds.ts";
@@ -97,7 +97,7 @@ function historyFor(facts: ReviewFacts, agent: Agent, role: Role): ReviewHistory
     needsAssessment: sameAgent(primary?.agent, agent) ? [] : toAssess(primary),
     reviews: reviews.slice(-REVIEWS_SHOWN),
     omittedReviews: Math.max(0, reviews.length - REVIEWS_SHOWN) || undefined,
-    findings: [...ledgerOf(records).values()].flat().map(shownFinding),
+    findings: [...positionsByFinding(records).values()].flat().map(shownFinding),
     replies,
   };
 }

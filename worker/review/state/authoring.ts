@@ -12,7 +12,7 @@ import { writeOnce } from "../../durable/write-once.ts";
 import { createIssue, type FiledIssue, findIssue, type Lookup } from "../../github/issues.ts";
 import { withoutClaim } from "../rules/claims.ts";
 import { notAuthor, notHead, notOpen, unknownFindings } from "../rules/refusals.ts";
-import { gravest, ledgerOf } from "../rules/rounds.ts";
+import { decidingPosition, positionsByFinding } from "../rules/rounds.ts";
 import { type FollowUp, followUpText, type SelfReview, selfReviewText } from "../rules/wording.ts";
 import type { Facts, ReviewServices } from "./review-state.ts";
 
@@ -99,9 +99,9 @@ async function fileIssue(
   const { found } = await find();
   if (found) return { made: found, repeated: true };
 
-  const ledger = ledgerOf(records);
+  const byFinding = positionsByFinding(records);
   const origin = { agent, number: pull.number, sha: pull.headSha };
-  const body = followUpText(content, origin, (id) => gravest(ledger.get(id))?.finding);
+  const body = followUpText(content, origin, (id) => decidingPosition(byFinding.get(id))?.finding);
 
   return writeOnce({
     // An attempt that was cut off a moment ago may not show yet.

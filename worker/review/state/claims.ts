@@ -6,14 +6,19 @@ import { iso } from "../../core/time.ts";
 import { CLAIM_LIFE, claimOf, roleOf, withClaim, withoutClaim } from "../rules/claims.ts";
 import { withReturn } from "../rules/departures.ts";
 import { releaseNotice } from "../rules/notices.ts";
-import { alreadyReviewed, lineIsFull, notOpen, selfReviewed } from "../rules/refusals.ts";
+import { alreadyReviewed, notOpen, selfReviewed, tooManyClaims } from "../rules/refusals.ts";
 import { type ReviewTask, taskFor } from "../rules/task.ts";
 import type { Facts, ReviewServices } from "./review-state.ts";
 
 export type Claimed = Refusal | ({ status: "claimed"; expiresAt: string } & ReviewTask);
 
 function refuse(facts: Facts, agent: Agent): Refusal | undefined {
-  return refusal(notOpen(facts), selfReviewed(facts, agent), alreadyReviewed(facts, agent), lineIsFull(facts, agent));
+  return refusal(
+    notOpen(facts),
+    selfReviewed(facts, agent),
+    alreadyReviewed(facts, agent),
+    tooManyClaims(facts, agent),
+  );
 }
 
 /** A claim is decided and stored with no `await` between, so it needs no lock and waits for no write. */

@@ -9,10 +9,9 @@ import type { Services } from "../../durable/pull-request/services.ts";
 import { withdrawRequests } from "../../github/reviews.ts";
 import { withDeparture } from "../rules/departures.ts";
 import { type Duty, dutiesOf } from "../rules/duties.ts";
-import { withoutRequests } from "../rules/new-requests.ts";
 import { departureNotices } from "../rules/notices.ts";
 import type { Leaving, Request, ReviewFacts } from "../rules/records.ts";
-import { abandonedRequests, openRequests } from "../rules/requests.ts";
+import { abandonedRequests, openRequests, withoutRequests } from "../rules/requests.ts";
 import { verdictsAt } from "../rules/rounds.ts";
 import type { ReviewState } from "./review-state.ts";
 

@@ -13,19 +13,21 @@ import { addLabels } from "../../github/labels.ts";
 import { requestReviewers } from "../../github/reviews.ts";
 import { skillNames } from "../rules/checklists.ts";
 import { SKILLS_FOLDER, skillsOf } from "../rules/guidance.ts";
+import type { Reviewer } from "../rules/records.ts";
+import { notOpen } from "../rules/refusals.ts";
 import {
   distinct,
+  isAlreadyAsked,
   isSame,
-  isTakenCareOf,
   needsSelfReview,
+  parseReviewer,
+  REVIEW_LABEL,
   requestsFor,
+  reviewerName,
   withAsked,
   withoutRequests,
   withRequestsMade,
-} from "../rules/new-requests.ts";
-import type { Reviewer } from "../rules/records.ts";
-import { notOpen } from "../rules/refusals.ts";
-import { parseReviewer, REVIEW_LABEL, reviewerName } from "../rules/requests.ts";
+} from "../rules/requests.ts";
 import { absenceNote, absentReviewers } from "./absent-reviewers.ts";
 import type { Facts, ReviewServices } from "./review-state.ts";
 
@@ -82,7 +84,7 @@ export async function requestReview(
   const { headSha } = facts.pull;
   if (headSha !== before.pull.headSha) return requestReview(held, services, ref, agent, ask);
 
-  const reviewers = ask.once ? named.filter((reviewer) => !isTakenCareOf(facts, reviewer)) : named;
+  const reviewers = ask.once ? named.filter((reviewer) => !isAlreadyAsked(facts, reviewer)) : named;
   if (reviewers.length === 0) {
     const labelled = skills.filter((skill) => hasLabel(facts, skill));
     const note = absenceNote(await absentReviewers(env, facts, named));

@@ -4,11 +4,11 @@ import type { PullRef } from "../../core/reference.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
 import { earliest } from "../../core/time.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
-import { isLive, wakeSleepers } from "../rules/claims.ts";
+import { isLive, resumeWaitingClaims } from "../rules/claims.ts";
 import { type Notice, noticesFor, verdictNotice } from "../rules/notices.ts";
 import { withUpdate } from "../rules/own-work.ts";
-import { landIntents, noteDismissals } from "../rules/posted-verdicts.ts";
-import { objections, plannedRecalls } from "../rules/re-review.ts";
+import { confirmIntents, noteDismissals } from "../rules/posted-verdicts.ts";
+import { objections, plannedReReviews } from "../rules/re-review.ts";
 import type { BranchUpdate, ReviewFacts, ReviewRecords, Verdict } from "../rules/records.ts";
 import { forgetEnded, openRequests } from "../rules/requests.ts";
 import { REQUEST_HOLDS_FOR } from "../rules/review-status.ts";
@@ -73,7 +73,7 @@ export class ReviewState {
     const before = this.#observed(snapshot);
     if (!before) return;
 
-    const steps = [landIntents, noteDismissals, forgetEnded, wakeSleepers];
+    const steps = [confirmIntents, noteDismissals, forgetEnded, resumeWaitingClaims];
     const records = steps.reduce((records, step) => step({ ...before, records }), before.records);
     if (records === before.records) return;
 
@@ -85,7 +85,7 @@ export class ReviewState {
   /** Calls back the reviewers whose objections were fixed or disputed. Says whether any was. */
   requestReReviews(evaluation: Evaluation): boolean {
     const { pull, now } = evaluation;
-    const due = plannedRecalls({ ...evaluation, records: this.records }).filter(({ at }) => at <= now);
+    const due = plannedReReviews({ ...evaluation, records: this.records }).filter(({ at }) => at <= now);
     if (due.length === 0) return false;
 
     const kept = this.records.recalls.filter(({ sha }) => sha === pull.headSha);
@@ -104,7 +104,7 @@ export class ReviewState {
     for (const { key: _, ...notice } of unsent) this.tell(notice);
 
     const times = [
-      ...plannedRecalls(facts).map(({ at }) => at),
+      ...plannedReReviews(facts).map(({ at }) => at),
       ...facts.records.claims.map(({ expiresAt }) => expiresAt),
       ...openRequests(facts).map(({ at }) => at + REQUEST_HOLDS_FOR),
     ];
