@@ -1,5 +1,6 @@
 import { DatabaseSync } from "node:sqlite";
 import { Scheduler } from "../../worker/durable/scheduler.ts";
+import { copy } from "../../worker/durable/schema.ts";
 import { Store } from "../../worker/durable/store.ts";
 
 /** An object's context, with its storage in memory and its alarm on the fake clock. The same `rows` make a restart. */
@@ -29,6 +30,6 @@ export function inMemory(rows = new Map(), database = new DatabaseSync(":memory:
   };
 
   const store = new Store(storage);
-  const scheduler = new Scheduler(storage, store);
+  const scheduler = new Scheduler(storage, copy("failures", 0, {})({ store }), () => ({}));
   return { ctx: { storage }, store, scheduler, rows, database, crash: () => clearTimeout(alarm) };
 }

@@ -1,10 +1,15 @@
 import { DurableObject } from "cloudflare:workers";
+import { z } from "zod";
 import type { Env } from "./env.ts";
 import { LeaseCache } from "./leases.ts";
-import { Scheduler } from "./scheduler.ts";
+import { failureSchema, Scheduler } from "./scheduler.ts";
+import { record } from "./schema.ts";
 import { Store } from "./store.ts";
 
-/** What every concern of an object is built from. */
+/** All four objects store the tasks that are failing, by name. */
+const failures = record("failures", z.record(z.string(), failureSchema), {});
+
+/** What every module of an object is built from. */
 export interface ObjectContext {
   ctx: DurableObjectState;
   env: Env;
@@ -13,7 +18,7 @@ export interface ObjectContext {
 }
 
 /**
- * The base of the four objects. Each is a list of concerns, and shows those that others may call as getters:
+ * The base of the four objects. Each is a list of modules, and shows those that others may call as getters:
  * `stub.monitors.start(…)` is a single call.
  */
 export class BaseObject extends DurableObject<Env> {
@@ -23,12 +28,8 @@ export class BaseObject extends DurableObject<Env> {
     super(ctx, env);
 
     const store = new Store(ctx.storage);
-    this.objectContext = {
-      ctx,
-      env: { ...env, leases: new LeaseCache() },
-      store,
-      scheduler: new Scheduler(ctx.storage, store, () => this.about()),
-    };
+    const scheduler = new Scheduler(ctx.storage, failures({ store }), () => this.about());
+    this.objectContext = { ctx, env: { ...env, leases: new LeaseCache() }, store, scheduler };
   }
 
   /** Names this object in the log. */

@@ -1,4 +1,4 @@
-import type { Collection, Format, Store } from "./store.ts";
+import type { Collection } from "./store.ts";
 
 interface Held<T> {
   value: T;
@@ -22,8 +22,8 @@ export class Cache<T> {
   /** The newest read of each key, for as long as nothing has outdated it. */
   readonly #reading = new Map<string, Promise<T>>();
 
-  constructor(store: Store, name: string, options: CacheOptions<T>, format?: Format<Held<T>>) {
-    this.#held = store.collection(name, format);
+  constructor(held: Collection<Held<T>>, options: CacheOptions<T>) {
+    this.#held = held;
     this.#options = options;
   }
 

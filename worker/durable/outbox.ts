@@ -2,41 +2,29 @@ import { z } from "zod";
 import { log, messageOf } from "../core/log.ts";
 import { DAY, earliest } from "../core/time.ts";
 import { retryAfter, type Scheduler } from "./scheduler.ts";
-import type { Collection, Format, Store } from "./store.ts";
+import type { Collection } from "./store.ts";
 
-const PREFIX = "outbox:";
+export const OUTBOX_PREFIX = "outbox:";
 const LANES_AT_ONCE = 32;
 const GIVE_UP_AFTER = 7 * DAY;
 
-interface QueuedMessage<Message> {
-  message: Message;
-  lane: string;
-  slot?: string;
-  sentAt: number;
-  dueAt: number;
-  failures: number;
-  resumeAt?: number;
-}
+const time = z.number();
+
+export const envelopeSchema = z.object({
+  lane: z.string(),
+  slot: z.string().optional(),
+  sentAt: time,
+  dueAt: time,
+  failures: z.number(),
+  resumeAt: time.optional(),
+});
+type QueuedMessage<Message> = z.infer<typeof envelopeSchema> & { message: Message };
 
 export type Deliver<Message> = (message: Message) => Promise<unknown>;
 
-export function queuedMessage<Message>(message: z.ZodType<Message>): z.ZodType<QueuedMessage<Message>> {
-  const time = z.number();
-
-  return z.object({
-    message,
-    lane: z.string(),
-    slot: z.string().optional(),
-    sentAt: time,
-    dueAt: time,
-    failures: z.number(),
-    resumeAt: time.optional(),
-  });
-}
-
 /** Whether any of the object's outboxes holds a message. */
 export function hasUndelivered({ ctx }: { ctx: DurableObjectState }): boolean {
-  return [...ctx.storage.kv.list({ prefix: PREFIX, limit: 1 })].length > 0;
+  return [...ctx.storage.kv.list({ prefix: OUTBOX_PREFIX, limit: 1 })].length > 0;
 }
 
 /**
@@ -52,14 +40,14 @@ export class Outbox<Message> {
   #lastKey: number | undefined;
 
   constructor(
-    { store, scheduler }: { store: Store; scheduler: Scheduler },
+    scheduler: Scheduler,
     name: string,
+    queued: Collection<QueuedMessage<Message>>,
     deliver: Deliver<Message>,
-    format?: Format<QueuedMessage<Message>>,
   ) {
     this.#name = name;
     this.#scheduler = scheduler;
-    this.#queued = store.collection(PREFIX + name, format);
+    this.#queued = queued;
     this.#deliver = deliver;
 
     scheduler.add({

@@ -1,13 +1,13 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { z } from "zod";
+import { inMemory } from "../../test/support/in-memory.ts";
 import { Problem } from "../core/problem.ts";
 import { HOUR, MINUTE, SECOND } from "../core/time.ts";
 import { ApiBudget } from "./budget.ts";
-import { Outbox } from "./outbox.ts";
 import { Expiry } from "./pull-request/expiry.ts";
 import { schema } from "./pull-request/schema.ts";
-import { retryAfter, Scheduler } from "./scheduler.ts";
-import { openState } from "./schema.ts";
-import { Store } from "./store.ts";
+import { retryAfter } from "./scheduler.ts";
+import { openState, outbox } from "./schema.ts";
 
 vi.mock("../core/log.ts", async (original) => ({ ...(await original()), log: () => {} }));
 vi.mock("cloudflare:workers", () => ({ RpcTarget: class {} }));
@@ -15,25 +15,6 @@ beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
 
 const outage = new Problem("outage", "GitHub answered 503.");
-
-/** An object's ground, with its storage in memory and its alarm on the fake clock. */
-function inMemory(rows = new Map()) {
-  let alarm: ReturnType<typeof setTimeout> | undefined;
-  const list = ({ prefix }) => [...rows].filter(([key]) => key.startsWith(prefix));
-  const storage = {
-    kv: { get: (key) => rows.get(key), put: rows.set.bind(rows), delete: rows.delete.bind(rows), list },
-    deleteAll: async () => rows.clear(),
-    deleteAlarm: () => clearTimeout(alarm),
-    setAlarm: (at) => {
-      clearTimeout(alarm);
-      alarm = setTimeout(() => scheduler.onAlarm(), at - Date.now());
-    },
-  };
-
-  const store = new Store(storage);
-  const scheduler = new Scheduler(storage, store);
-  return { ctx: { storage }, store, scheduler, rows };
-}
 
 /** Work that fails until GitHub is up. */
 function workOn(github) {
@@ -59,14 +40,14 @@ test("objects that failed together retry apart, and within a quarter of an hour"
 
 test.for([
   ["a sign from outside", ({ scheduler }) => scheduler.resume()],
-  ["a caller's doing one of the chores", ({ scheduler }, read) => read.run().then(() => scheduler.wake())],
-])("after an hour's outage, %s brings chores and messages back within seconds", async ([, sign]) => {
+  ["a caller's doing one of the tasks", ({ scheduler }, read) => read.run().then(() => scheduler.wake())],
+])("after an hour's outage, %s brings tasks and messages back within seconds", async ([, sign]) => {
   const objectContext = inMemory();
   const github = { up: false };
   const [read, write, message] = [workOn(github), workOn(github), workOn(github)];
   objectContext.scheduler.add({ name: "read", ...read });
   objectContext.scheduler.add({ name: "write", ...write });
-  new Outbox(objectContext, "mail", message.run).send("lane", "text");
+  outbox("texts", z.string())(objectContext)(message.run).send("lane", "text");
 
   await vi.advanceTimersByTimeAsync(HOUR);
   expect(Math.max(write.tries, message.tries)).toBeLessThan(22);
@@ -107,11 +88,11 @@ test("an item that keeps failing delays neither those after it nor one that come
   expect(scheduler.errorOf("load", "broken")).toContain("503");
 });
 
-test("a pull request's object is erased only once its last message has landed", async () => {
+test("a pull request's object is erased only once its last message is delivered", async () => {
   const objectContext = inMemory();
   const github = { up: false };
   const message = workOn(github);
-  new Outbox(objectContext, "mail", message.run).send("lane", "text");
+  outbox("texts", z.string())(objectContext)(message.run).send("lane", "text");
 
   const lastRead = { state: "open", readAt: Date.now() - SECOND };
   const expiry = new Expiry({ ...objectContext, state: openState(schema, objectContext) });
@@ -132,5 +113,33 @@ test("a figure and a pause that were stored for all budgets at once still hold",
   const budget = new ApiBudget(inMemory(rows));
 
   expect(budget.of("graphql")).toEqual(figure);
-  for (const resource of ["core", "graphql"]) expect(() => budget.check(resource)).toThrow("rate limit");
+  for (const resource of ["core", "graphql"]) expect(budget.pausedUntil(resource)).toBe(figure.resetAt);
+});
+
+test("a slow task delays no other, and keeps an alarm set in case the object dies", async () => {
+  const { scheduler } = inMemory();
+  const quick = workOn({ up: true });
+  scheduler.add({ name: "slow", dueAt: () => 0, run: () => new Promise(() => {}) });
+  scheduler.add({ name: "quick", ...quick });
+  scheduler.wake();
+  await vi.advanceTimersByTimeAsync(1);
+
+  expect([quick.done, scheduler.busy]).toEqual([true, true]);
+  expect(vi.getTimerCount()).toBe(1);
+});
+
+test("a task is listed as failing from its third failure until it succeeds", async () => {
+  const { scheduler } = inMemory();
+  const github = { up: false };
+  scheduler.add({ name: "read", ...workOn(github) });
+  scheduler.wake();
+
+  await vi.advanceTimersByTimeAsync(700);
+  expect(scheduler.failing()).toEqual([]);
+  await vi.advanceTimersByTimeAsync(MINUTE);
+  expect(scheduler.failing()).toEqual(["read: GitHub answered 503."]);
+
+  github.up = true;
+  await vi.advanceTimersByTimeAsync(15 * MINUTE);
+  expect(scheduler.failing()).toEqual([]);
 });

@@ -1,9 +1,10 @@
+import { z } from "zod";
 import { log, messageOf } from "../core/log.ts";
 import { isProblem } from "../core/problem.ts";
 import { earliest, MINUTE, nextDelay, SECOND } from "../core/time.ts";
-import type { Cell, Collection, Store } from "./store.ts";
+import type { Cell, Collection } from "./store.ts";
 
-/** If the object dies while a chore runs, the alarm starts it again after this long. */
+/** If the object dies while a task runs, the alarm starts it again after this long. */
 const WATCHDOG = 30 * SECOND;
 const RETRY_DELAYS = { first: 250, growth: 2 };
 const LONGEST_WAIT = 15 * MINUTE;
@@ -24,19 +25,17 @@ interface ItemTask {
   run(key: string): Promise<unknown>;
 }
 
-interface Retry {
-  retryAt: number;
+export const failureSchema = z.object({
+  count: z.number(),
+  message: z.string(),
+  retryAt: z.number(),
   /** Set in an outage: the earliest retry once there is a sign that GitHub is back. */
-  resumeAt?: number;
-}
-
-interface Failure extends Retry {
-  count: number;
-  message: string;
-}
+  resumeAt: z.number().optional(),
+});
+type Failure = z.infer<typeof failureSchema>;
 
 /** The waits double, and each is cut by up to half at random, so that objects which failed together retry apart. */
-export function retryAfter(error: unknown, failures: number): Retry {
+export function retryAfter(error: unknown, failures: number): Pick<Failure, "retryAt" | "resumeAt"> {
   if (isProblem(error) && error.retryAt) return { retryAt: error.retryAt };
 
   const now = Date.now();
@@ -46,7 +45,7 @@ export function retryAfter(error: unknown, failures: number): Retry {
   return { retryAt: now + wait, resumeAt: resumable ? now + RESUME_GAP : undefined };
 }
 
-/** Shares an object's one alarm among its chores. They run side by side, so a slow write never delays a read. */
+/** Shares an object's one alarm among its tasks. They run side by side, so a slow write never delays a read. */
 export class Scheduler {
   readonly #storage: DurableObjectStorage;
   readonly #failures: Cell<Record<string, Failure>>;
@@ -58,9 +57,13 @@ export class Scheduler {
   /** `null` for no alarm; `undefined` while we do not know. */
   #armedAt: number | null | undefined;
 
-  constructor(storage: DurableObjectStorage, store: Store, about: () => { repo?: string; pr?: number } = () => ({})) {
+  constructor(
+    storage: DurableObjectStorage,
+    failures: Cell<Record<string, Failure>>,
+    about: () => { repo?: string; pr?: number },
+  ) {
     this.#storage = storage;
-    this.#failures = store.cell("failures", {});
+    this.#failures = failures;
     this.#about = about;
   }
 
@@ -72,7 +75,7 @@ export class Scheduler {
     this.#tasks.push(task);
   }
 
-  /** The items take turns, and each backs off by itself. */
+  /** The items run one after another, and each backs off by itself. */
   addEach({ name, due, run }: ItemTask): void {
     const nameOf = (key: string): string => `${name}/${key}`;
     const afterRetry = ([key, dueAt]: [string, number]): number =>
@@ -106,7 +109,7 @@ export class Scheduler {
     });
   }
 
-  /** Why an item of a chore last failed, if it has not succeeded since. */
+  /** Why an item of a task last failed, if it has not succeeded since. */
   errorOf(name: string, key: string): string | undefined {
     return this.#failures.get()[`${name}/${key}`]?.message;
   }
@@ -127,14 +130,14 @@ export class Scheduler {
     this.#onResume.push(listener);
   }
 
-  /** The chores that have failed several times in a row, with the last reason. */
+  /** The tasks that have failed several times in a row, with the last reason. */
   failing(): string[] {
     const failures = Object.entries(this.#failures.get());
 
     return failures.filter(([, { count }]) => count >= 3).map(([name, { message }]) => `${name}: ${message}`);
   }
 
-  /** Hears when `failing` gives something else, which is only once the chore has ended. */
+  /** Hears when `failing` gives something else, which is only once the task has ended. */
   onFailingChange(listener: () => void): void {
     this.#onFailingChange = listener;
   }
@@ -195,7 +198,7 @@ export class Scheduler {
     } catch (error) {
       const count = (this.#failures.get()[name]?.count ?? 0) + 1;
       this.#setFailure(name, { count, ...retryAfter(error, count), message: messageOf(error) });
-      log("chore-failed", { ...this.#about(), task: name, count, error: messageOf(error) });
+      log("task-failed", { ...this.#about(), task: name, count, error: messageOf(error) });
     }
   }
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Cache, type CacheOptions } from "./cache.ts";
-import { type Deliver, Outbox, queuedMessage } from "./outbox.ts";
+import { type Deliver, envelopeSchema, OUTBOX_PREFIX, Outbox } from "./outbox.ts";
 import type { Scheduler } from "./scheduler.ts";
 import type { Blobs, Cell, Collection, Format, Query, Store } from "./store.ts";
 
@@ -47,7 +47,7 @@ export function copies<T>(key: string, version: number | string): Stored<Collect
 
 /** Copies of GitHub's answers, each kept for a while. */
 export function cache<T>(key: string, version: number | string, options: CacheOptions<T>): Stored<Cache<T>> {
-  return ({ store }) => new Cache(store, key, options, dropping(version));
+  return ({ store }) => new Cache(store.collection(key, dropping(version)), options);
 }
 
 /** Records that are on their way to another object. Its one owner opens it, and says how each is delivered. */
@@ -57,9 +57,11 @@ export function outbox<T>(
   migrations: Migration[] = [],
 ): Stored<(deliver: Deliver<T>) => Outbox<T>, { store: Store; scheduler: Scheduler }> {
   const ofMessages = migrations.map<Migration>((migrate) => (old) => ({ ...old, message: migrate(old.message) }));
-  const format = parsing(name, queuedMessage(shape), ofMessages);
+  const format = parsing(name, envelopeSchema.and(z.object({ message: shape })), ofMessages);
 
-  return (context) => (deliver) => new Outbox(context, name, deliver, format);
+  return ({ store, scheduler }) =>
+    (deliver) =>
+      new Outbox(scheduler, name, store.collection(OUTBOX_PREFIX + name, format), deliver);
 }
 
 /** Long JSON texts by key, which are not held in memory. */

@@ -40,8 +40,8 @@ export interface Blobs {
 export type Query = <Row extends Record<string, SqlStorageValue>>(sql: string, ...values: SqlStorageValue[]) => Row[];
 
 /**
- * An object's storage. Each concern declares its own data with its own numbered migrations. Nothing is read until it
- * is used, and nothing is written unless it changed, so an object that is only asked a question stores nothing.
+ * An object's storage, for `schema.ts` to declare data in. Nothing is read until it is used, and nothing is written
+ * unless it changed, so an object that is only asked a question stores nothing.
  */
 export class Store {
   readonly #storage: DurableObjectStorage;
@@ -104,7 +104,7 @@ export class Store {
     };
   }
 
-  collection<T>(name: string, format: Format<T> = unchecked): Collection<T> {
+  collection<T>(name: string, format: Format<T>): Collection<T> {
     const { kv } = this.#storage;
     const prefix = `${name}/`;
     const load = this.#cached(() => {

@@ -1,7 +1,7 @@
 import { RpcTarget } from "cloudflare:workers";
 import type { PullRef } from "../../core/reference.ts";
 import { DAY } from "../../core/time.ts";
-import type { TimelineEvent } from "../../core/timeline-event.ts";
+import { type TimelineEvent, timelineEventSchema } from "../../core/timeline-event.ts";
 import type { Services } from "../../durable/installation/services.ts";
 import { type ActivityRecord, MERGES_SHOWN, type MergeRecord, mergeRecordOf } from "../rules/activity.ts";
 import type { Live } from "./live.ts";
@@ -57,8 +57,8 @@ export class Activity extends RpcTarget {
 
   /** Newest first, and one more than is shown where there are that many. */
   merges(repoIds: number[], before: number): MergeRecord[] {
-    const rows = this.#services.state.activity<Place & { first: number; told: string }>(
-      `SELECT repo_id, number, min(at) AS first, json_group_array(json(happening)) AS told
+    const rows = this.#services.state.activity<Place & { first: number; events: string }>(
+      `SELECT repo_id, number, min(at) AS first, json_group_array(json(happening)) AS events
       FROM activity WHERE kind IN ('merged', 'merged-by-gate') AND ${IN_REPOS}
       GROUP BY repo_id, number HAVING first < ? ORDER BY first DESC LIMIT ?`,
       JSON.stringify(repoIds),
@@ -66,7 +66,14 @@ export class Activity extends RpcTarget {
       MERGES_SHOWN + 1,
     );
 
-    return rows.map((row) => mergeRecordOf(this.#nameOf(row.repo_id), row.number, row.first, JSON.parse(row.told)));
+    return rows.map((row) =>
+      mergeRecordOf(
+        this.#nameOf(row.repo_id),
+        row.number,
+        row.first,
+        timelineEventSchema.array().parse(JSON.parse(row.events)),
+      ),
+    );
   }
 
   #nameOf(id: number): string {

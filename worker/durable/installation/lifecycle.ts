@@ -3,8 +3,8 @@ import { usesApp } from "../../core/config.ts";
 import type { Freeze } from "../../core/context.ts";
 import { log } from "../../core/log.ts";
 import { Problem } from "../../core/problem.ts";
-import type { RepoRef } from "../../core/reference.ts";
-import { SECOND } from "../../core/time.ts";
+import { type PullRef, pullKey, type RepoRef } from "../../core/reference.ts";
+import { DAY, SECOND } from "../../core/time.ts";
 import {
   findRepository,
   type Installed,
@@ -12,30 +12,40 @@ import {
   listInstalledRepos,
 } from "../../github/auth/installations.ts";
 import type { GitHub } from "../../github/client.ts";
-import { installationOf } from "../env.ts";
+import { installationOf, pullRequestOf, repositoryOf } from "../env.ts";
 import type { Outbox } from "../outbox.ts";
-import { RemovedRepositories } from "./removed-repositories.ts";
 import type { Question } from "./schema.ts";
 import type { Services } from "./services.ts";
 
 /** GitHub's API can lag its webhook. Where the two disagree, it is asked once more after this long. */
 const LAG = 15 * SECOND;
+/** By then a closed pull request has erased itself. */
+const CLOSED_KEPT_FOR = 31 * DAY;
 
 /** Follows the App as it is installed and removed, and repositories as they come, move and go. */
 export class Lifecycle extends RpcTarget {
   readonly #services: Services;
   readonly #github: GitHub;
-  readonly #removedRepositories: RemovedRepositories;
+  readonly #moves: Outbox<PullRef>;
+  readonly #erasures: Outbox<{ repo: RepoRef; number?: number }>;
   readonly #questions: Outbox<Question>;
   readonly #checking = new Set<number>();
 
   constructor(services: Services) {
     super();
-    const { state, scheduler, coverage, tokens } = services;
+    const { env, state, scheduler, coverage, index, tokens } = services;
     this.#services = services;
     this.#github = tokens.connect();
-    this.#removedRepositories = new RemovedRepositories(services);
     this.#questions = state.questions((question) => this.#answer(question));
+    this.#moves = state.moves((pull) => pullRequestOf(env, pull).hint(pull, { urgency: "now" }));
+
+    this.#erasures = state.erasures(async ({ repo, number }) => {
+      if (!coverage.get(repo)) await (number ? pullRequestOf(env, { repo, number }) : repositoryOf(env, repo)).forget();
+    });
+
+    index.listen((pull, row) => {
+      if (!row) this.#noteClosed(pull);
+    });
 
     // A public repository can still be read after it has left, so only the list shows a removal that no webhook told of.
     tokens.onSelectionAged(() => {
@@ -145,7 +155,7 @@ export class Lifecycle extends RpcTarget {
     }
 
     if (found) await installationOf(env, found).lifecycle.receive(found, freezes.of(repo));
-    this.#removedRepositories.remove(repo, found);
+    this.#remove(repo, found);
     return false;
   }
 
@@ -171,5 +181,37 @@ export class Lifecycle extends RpcTarget {
     for (const look of looks) if (look.status === "fulfilled" && look.value) return look.value;
     for (const look of looks) if (look.status === "rejected") throw look.reason;
     return undefined;
+  }
+
+  /** With `successor`, another installation of ours has it now, and its pull requests keep their monitors and claims. */
+  #remove(repo: RepoRef, successor: RepoRef | undefined): void {
+    const { coverage, index, state } = this.#services;
+    const open = index.rows([repo.id]).map(({ number }) => number);
+    const closed = state.closed<{ number: number }>("DELETE FROM closed WHERE repo_id = ? RETURNING number", repo.id);
+
+    coverage.remove(repo);
+    state.freezes.delete(String(repo.id));
+    state.activity("DELETE FROM activity WHERE repo_id = ?", repo.id);
+    for (const number of open) index.put({ repo, number }, Number.MAX_SAFE_INTEGER, undefined);
+    log(successor ? "repository-moved" : "repository-removed", { repo: repo.name, to: successor?.name });
+
+    if (successor) {
+      this.#moves.sendAll(
+        open.map((number) => ({ lane: pullKey({ repo, number }), message: { repo: successor, number } })),
+      );
+      return;
+    }
+
+    const numbers = new Set([...open, ...closed.map(({ number }) => number), undefined]);
+    this.#erasures.sendAll([...numbers].map((number) => ({ lane: `${repo.id}#${number}`, message: { repo, number } })));
+  }
+
+  /** The index holds only open pull requests, and a closed one must be found too. */
+  #noteClosed({ repo, number }: PullRef): void {
+    const { coverage, state } = this.#services;
+    if (!coverage.get(repo)) return;
+
+    state.closed("DELETE FROM closed WHERE repo_id = ? AND at < ?", repo.id, Date.now() - CLOSED_KEPT_FOR);
+    state.closed("INSERT OR REPLACE INTO closed VALUES (?, ?, ?)", repo.id, number, Date.now());
   }
 }
