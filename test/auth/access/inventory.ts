@@ -5,7 +5,7 @@ import { packageRoot } from "../../../client/cli/package.ts";
 
 const PROGRAM = `
   import { app } from "./worker/routes/app.ts";
-  import { tools } from "./worker/tools/index.ts";
+  import { tools } from "./worker/features.ts";
 
   export default {
     fetch: () => Response.json({
