@@ -45,7 +45,7 @@ test.for([
   ],
 ])("%j during the gate's read stops the merge", async ([input, answer]) => {
   const { pull, agent } = await aboutToMerge();
-  await requested(({ path }) => path.includes("/files"));
+  await requested(({ path }) => path.includes("/compare/"));
 
   expect(await agent.call("pr_monitor", { ...input, ...pull.ref })).toMatchObject(answer);
   await stack.faults();

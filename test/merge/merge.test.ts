@@ -540,7 +540,7 @@ describe("auto-merge from a monitor", () => {
   });
 
   test("tries again, without a word, when the base moves during the merge", async () => {
-    const { repo, pull, own } = await armed();
+    const { repo, pull, own } = await armed({ policy: { autoMerge: true, mergeQueue: false } });
     await overtake(repo, pull);
     await pull.check("test", "success");
 
@@ -586,7 +586,8 @@ describe("auto-merge from a monitor", () => {
     await stack.alice.rest(`PUT /repos/${repo.name}/collaborators/bob`, { permission: "pull" });
     await stack.settle();
     await pull.check("test", "success");
-    await own.next(/no longer has the right to merge/);
+    await own.next(/no longer has the right to merge|may no longer write/);
+    await stack.quiet();
     expect(await isMerged(pull)).toBe(false);
   });
 

@@ -3,6 +3,7 @@ import type { Agent } from "./agent.ts";
 import { type Ci, evaluateCi } from "./checks.ts";
 import type { Context } from "./context.ts";
 import { type Discussion, discussionsOf, type FeedbackFacts } from "./feedback.ts";
+import type { QueueExit } from "./merge-queue.ts";
 import { blockersOf, isAccepted, type ReadyOverride } from "./readiness.ts";
 import { type Blocker, PARTIES } from "./reason.ts";
 
@@ -43,6 +44,9 @@ export interface Facts extends FeedbackFacts {
   override?: ReadyOverride;
   /** The agent whose monitor will try to merge this head once it is ready. */
   merger?: Agent;
+  /** Whether it waits in Pullwire's merge queue. */
+  queued?: boolean;
+  lastExit?: QueueExit;
   last?: Outcome;
   /** Whether a hint is waiting for its read. */
   stale: boolean;
@@ -64,9 +68,10 @@ export interface Evaluation extends Facts {
 }
 
 const AFTER_READY = {
-  autoMerge: "Wait. It will be merged automatically, or a report will say why not.",
-  manual: "Wait for a person to review or merge it.",
-};
+  queued: { who: "ci", next: "Wait. It is in the merge queue, and a report will say how that ends." },
+  autoMerge: { who: "ci", next: "Wait. It will be merged automatically, or a report will say why not." },
+  manual: { who: "person", next: "Wait for a person to review or merge it." },
+} as const;
 
 const unconfirmed: Blocker = {
   code: "unconfirmed",
@@ -98,8 +103,8 @@ export function evaluate(facts: Facts): Evaluation {
 
   const ready = blockers.length === 0;
   const staysReady = ready || (wasReady && blockers.every(({ code }) => code === "mergeability-unknown"));
-  const first = staysReady ? undefined : blockers[0];
-  const who = first?.who ?? "person";
+  const afterReady = AFTER_READY[facts.queued || pull.inQueue ? "queued" : facts.merger ? "autoMerge" : "manual"];
+  const { who, next } = (staysReady ? undefined : blockers[0]) ?? afterReady;
   const since = last ? facts.now : Math.min(pull.updatedAt, facts.now);
 
   return {
@@ -111,7 +116,7 @@ export function evaluate(facts: Facts): Evaluation {
     ready,
     staysReady,
     turn: last?.turn.who === who ? last.turn : { who, since },
-    next: first?.next ?? (facts.merger ? AFTER_READY.autoMerge : AFTER_READY.manual),
+    next,
   };
 }
 

@@ -29,6 +29,7 @@ export function nextSnapshot(previous: Snapshot | undefined, reading: Reading, r
     headSeenAt: previous.headSeenAt,
     ciStartedAt: restarted ? readAt : previous.ciStartedAt,
     previousHeadHadChecks: previous.previousHeadHadChecks,
+    sameChangeAs: previous.sameChangeAs,
     lastMergeable: reading.mergeable === "unknown" ? previous.lastMergeable : reading.mergeable,
   };
 }

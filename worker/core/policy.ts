@@ -36,6 +36,8 @@ const policySchema = strictObject({
   mergeMethod: z.string().toLowerCase().pipe(z.enum(MERGE_METHODS)).optional(),
   autoMerge: z.boolean(),
   allowNoChecks: z.boolean(),
+  mergeQueue: z.boolean(),
+  batchIgnoreChecks: names,
 });
 
 const fileSchema = policySchema.partial();
@@ -57,6 +59,8 @@ export const defaultPolicy: Policy = {
   holdLabels: ["do-not-merge", "hold"],
   autoMerge: false,
   allowNoChecks: false,
+  mergeQueue: true,
+  batchIgnoreChecks: [],
   flushOnCiFailure: true,
   announceOnStart: true,
 };

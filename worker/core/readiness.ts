@@ -5,6 +5,7 @@ import { type Ci, isOverdue } from "./checks.ts";
 import type { Context } from "./context.ts";
 import { endedBase } from "./ended-base.ts";
 import { type Discussion, entryKey } from "./feedback.ts";
+import type { QueueExit } from "./merge-queue.ts";
 import type { Policy } from "./policy.ts";
 import { type Blocker, sharedReasons } from "./reason.ts";
 import { type Check, type Entry, lineSuffix, type Snapshot, type Thread } from "./snapshot.ts";
@@ -26,6 +27,7 @@ export interface ReadinessFacts {
   discussions: Discussion[];
   reviewBlockers: Blocker[];
   override?: ReadyOverride;
+  lastExit?: QueueExit;
   policy: Policy;
   now: number;
 }
@@ -99,6 +101,14 @@ const noFailure: Condition = ({ pull, ci }) => {
   };
 };
 
+const noFailedBatch: Condition = ({ pull, lastExit }) => {
+  const failure = lastExit?.headSha === pull.headSha && lastExit.reasons.find(({ code }) => code === "queue-failed");
+  if (!failure) return undefined;
+
+  const next = "Merge the base branch in, fix the cause, and push. If the check is flaky, ask for the merge again.";
+  return { ...failure, who: "author", next, keys: [`queue-failed:${lastExit.at}`] };
+};
+
 const feedbackAnswered: Condition = ({ discussions, authorship }) => {
   const open = discussions.flatMap(({ thread, unanswered }) => unanswered.map((entry) => ({ entry, thread })));
   if (open.length === 0) return undefined;
@@ -169,6 +179,7 @@ const conditions: Condition[] = [
   liveBase,
   noConflict,
   noFailure,
+  noFailedBatch,
   feedbackAnswered,
   ({ reviewBlockers }) => reviewBlockers.filter(({ who }) => who === "author"),
   notDraft,

@@ -15,6 +15,7 @@ type Readiness =
   | "mergeability-unknown"
   | "merged"
   | "other-head"
+  | "queue-failed"
   | "review-blocker"
   | "review-claimed"
   | "review-requested"
@@ -84,6 +85,17 @@ type Merging =
   | "withdrawn"
   | `github-${ProblemKind}`;
 
+type MergeQueue =
+  | "base-failing"
+  | "batch"
+  | "batch-ci-missing"
+  | "batch-ci-overdue"
+  | "batch-ci-skipped"
+  | "batch-refused"
+  | "queue-failing"
+  | "queue-paused"
+  | "queue-removed";
+
 type TrivialChange =
   "file-mode" | "guarded-path" | "no-changes" | "not-trivial" | "too-many-files" | "too-many-lines" | "uncounted";
 
@@ -124,4 +136,4 @@ type Toolsets =
   | "review-request";
 
 export type ReasonCode =
-  Readiness | Monitor | Review | MergeCheck | Merging | TrivialChange | Upgrade | HumanReview | Toolsets;
+  Readiness | Monitor | Review | MergeCheck | Merging | MergeQueue | TrivialChange | Upgrade | HumanReview | Toolsets;

@@ -1,3 +1,4 @@
+import { z } from "zod";
 import type { Agent } from "./agent.ts";
 import type { Ci } from "./checks.ts";
 import type { ReasonCode } from "./reason-codes.ts";
@@ -9,6 +10,11 @@ export interface Reason {
   code: ReasonCode;
   detail: string;
 }
+
+export const reasonSchema: z.ZodType<Reason> = z.object({
+  code: z.custom<ReasonCode>((code) => typeof code === "string"),
+  detail: z.string(),
+});
 
 export interface Refusal {
   status: "refused";
@@ -28,6 +34,10 @@ export function refusal(...found: (Reason | undefined)[]): Refusal | undefined {
 
 export function given(reasons: (Reason | false | undefined)[]): Reason[] {
   return reasons.flatMap((reason) => reason || []);
+}
+
+export function detailsOf(reasons: Reason[]): string {
+  return reasons.map(({ detail }) => detail).join("; ");
 }
 
 export const PARTIES = ["author", "reviewer", "ci", "person", "nobody"] as const;

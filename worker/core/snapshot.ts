@@ -168,6 +168,8 @@ export interface Snapshot extends Reading {
   ciStartedAt: number;
   /** The last answer on this head other than `unknown`. */
   lastMergeable: Mergeable;
+  /** The earlier heads that this one is the merge queue's own update of. Their approvals count for it. */
+  sameChangeAs?: string[];
   /** Whether a write of ours was applied since the read, which the fingerprint then no longer describes. */
   edited?: boolean;
 }
@@ -191,11 +193,15 @@ export function verdictsOf({ reviews }: Snapshot): Review[] {
   return [...last.values()].filter(({ state }) => state !== "dismissed");
 }
 
+export function isOfHead({ headSha, sameChangeAs = [] }: Snapshot, sha: string | undefined): boolean {
+  return sha !== undefined && (sha === headSha || sameChangeAs.includes(sha));
+}
+
 /** Only an approval of this head counts, from someone other than the author who could push. */
 export function approvalsOf(pull: Snapshot): Review[] {
   return verdictsOf(pull).filter(
     ({ state, sha, author, withoutPush }) =>
-      state === "approved" && sha === pull.headSha && author.id !== pull.author.id && !withoutPush,
+      state === "approved" && isOfHead(pull, sha) && author.id !== pull.author.id && !withoutPush,
   );
 }
 

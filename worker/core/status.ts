@@ -1,5 +1,6 @@
 import type { CiState } from "./checks.ts";
 import type { Evaluation } from "./evaluation.ts";
+import type { QueuePlace } from "./merge-queue.ts";
 import type { Party, Reason } from "./reason.ts";
 import { pullName } from "./reference.ts";
 import type { Mergeable } from "./snapshot.ts";
@@ -15,6 +16,8 @@ export interface Status {
   blockers: Reason[];
   turn: { who: Party; since: string };
   next: string;
+  /** Set while it waits in the merge queue. */
+  queue?: QueuePlace;
   asOf: string;
   /** Set where this may be out of date, and says why. */
   stale?: string;

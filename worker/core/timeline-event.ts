@@ -10,7 +10,7 @@ export type TimelineKind =
   | ("review-completed" | "review-second-opinion" | "follow-up" | "own-review")
   // Merging
   | ("proposed" | "branch-updated" | "upgrade-approved" | "auto-merge-armed" | "auto-merge-refused")
-  | ("merged-by-gate" | "dequeued")
+  | ("merged-by-gate" | "enqueued" | "dequeued")
   // Toolsets
   | ("edited" | "resolved");
 

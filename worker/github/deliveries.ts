@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Hint, Sign } from "../core/hint.ts";
+import { isBatchBranch } from "../core/merge-queue.ts";
 import type { RepoRef } from "../core/reference.ts";
 import type { Check } from "../core/snapshot.ts";
 import { runState, statusState, workflowState } from "./checks.ts";
@@ -17,13 +18,24 @@ export type Delivery = { repo: RepoRef } & (
 );
 
 const base = z.object({ action: z.string().default(""), repository: restRepoSchema });
-const pullSchema = z.object({ number: z.number().int().positive(), updated_at: maybe(time) });
+const headSchema = z.object({ ref: z.string().default(""), repo: maybe(z.object({ id: z.number() })) });
+const pullSchema = z.object({ number: z.number().int().positive(), updated_at: maybe(time), head: maybe(headSchema) });
 const entrySchema = z.object({ node_id: z.string(), body: maybe(z.string()) });
 const namedPulls = z
-  .array(z.object({ number: z.number(), base: z.object({ repo: z.object({ id: z.number() }) }) }).nullable())
+  .array(
+    z
+      .object({ number: z.number(), head: maybe(headSchema), base: z.object({ repo: z.object({ id: z.number() }) }) })
+      .nullable(),
+  )
   .default([]);
 
-function aboutPull(repo: RepoRef, pull: z.infer<typeof pullSchema>, hint: Hint): Delivery {
+function isBatch(repo: RepoRef, { head }: { head?: z.infer<typeof headSchema> }): boolean {
+  return head?.repo?.id === repo.id && isBatchBranch(head.ref);
+}
+
+function aboutPull(repo: RepoRef, pull: z.infer<typeof pullSchema>, hint: Hint): Delivery | undefined {
+  if (isBatch(repo, pull)) return undefined;
+
   return { about: "pull", repo, number: pull.number, hint: { ...hint, at: pull.updated_at } };
 }
 
@@ -34,7 +46,9 @@ function aboutCheck(
   check: Check,
   suiteId?: number,
 ): Delivery {
-  const numbers = pulls.flatMap((pull) => (pull?.base.repo.id === repo.id ? [pull.number] : []));
+  const numbers = pulls.flatMap((pull) =>
+    pull?.base.repo.id === repo.id && !isBatch(repo, pull) ? [pull.number] : [],
+  );
   const hint: Hint = {
     urgency: check.state === "failed" ? "now" : "soon",
     sign: { kind: "check", sha, check, suiteId },
@@ -50,7 +64,7 @@ function entrySign(action: string, { node_id: id, body }: z.infer<typeof entrySc
 }
 
 const pullRequestPayload = base.extend({
-  pull_request: pullSchema.extend({ head: z.object({ sha: z.string() }), merged: maybe(z.boolean()) }),
+  pull_request: pullSchema.extend({ head: headSchema.extend({ sha: z.string() }), merged: maybe(z.boolean()) }),
   label: maybe(z.object({ name: z.string() })),
   requested_reviewer: maybe(z.object({ login: z.string(), type: maybe(z.string()) })),
 });
@@ -174,7 +188,7 @@ const events: Record<string, z.ZodType<Delivery | undefined>> = {
 
   push: base.extend({ ref: z.string(), after: z.string() }).transform(({ repository, ref, after }) => {
     const branch = /^refs\/heads\/(.+)/.exec(ref)?.[1];
-    return branch ? { about: "branch", repo: repository, branch, sha: after } : undefined;
+    return branch && !isBatchBranch(branch) ? { about: "branch", repo: repository, branch, sha: after } : undefined;
   }),
 
   branch_protection_rule: settings,

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { messageOf } from "../core/log.ts";
+import { isBatchBranch } from "../core/merge-queue.ts";
 import { isProblem } from "../core/problem.ts";
 import type { RepoRef } from "../core/reference.ts";
 import type { Mergeable } from "../core/snapshot.ts";
@@ -20,13 +21,15 @@ const UNAVAILABLE = 503;
 /** When this many in a row fail alone, the fault is taken to be GitHub's, and the rest wait for the next sweep. */
 const MOST_PASSED_OVER = 2;
 
+const LISTED = "number updatedAt state headRefName isCrossRepository";
+
 const SWEEP = `query Sweep($pulls: [ID!]!, $repos: [ID!]!) {
   rateLimit { cost }
   pulls: nodes(ids: $pulls) { ... on PullRequest { mergeable ${FINGERPRINT} } }
   repos: nodes(ids: $repos) { ... on Repository {
     ${REPOSITORY}
     recent: pullRequests(first: ${RECENT}, orderBy: { field: UPDATED_AT, direction: DESC }) {
-      nodes { number updatedAt state }
+      nodes { ${LISTED} }
     }
   } }
 }`;
@@ -34,12 +37,23 @@ const SWEEP = `query Sweep($pulls: [ID!]!, $repos: [ID!]!) {
 export interface Listed {
   number: number;
   updatedAt: number;
+  /** False for a batch of the merge queue too, which no index holds. */
   open: boolean;
 }
 
 const listed = z
-  .object({ number: z.number(), updatedAt: time, state: z.string() })
-  .transform<Listed>(({ number, updatedAt, state }) => ({ number, updatedAt, open: state === "OPEN" }));
+  .object({
+    number: z.number(),
+    updatedAt: time,
+    state: z.string(),
+    headRefName: z.string(),
+    isCrossRepository: z.boolean(),
+  })
+  .transform<Listed>(({ number, updatedAt, state, headRefName, isCrossRepository }) => ({
+    number,
+    updatedAt,
+    open: state === "OPEN" && (isCrossRepository || !isBatchBranch(headRefName)),
+  }));
 
 /** In the order asked; `undefined` stands for what is gone, or was `missed`. */
 export interface Swept {
@@ -141,7 +155,7 @@ function dependsOnQuery(error: unknown): boolean {
 
 const OPEN_PULLS = `query OpenPulls($repo: ID!, $after: String) {
   node(id: $repo) { ... on Repository {
-    list: pullRequests(first: 100, after: $after, states: [OPEN]) { ${PAGE_INFO} nodes { number updatedAt state } }
+    list: pullRequests(first: 100, after: $after, states: [OPEN]) { ${PAGE_INFO} nodes { ${LISTED} } }
   } }
 }`;
 

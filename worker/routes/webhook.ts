@@ -83,7 +83,7 @@ function route(env: Env, delivery: Delivery, id: string | undefined): Promise<vo
       return pullRequestOf(env, pull).hint(pull, { ...delivery.hint, delivery: id });
     }
     case "commit":
-      return repositoryOf(env, repo).routes.hintCommit(repo, delivery.sha, delivery.numbers, {
+      return repositoryOf(env, repo).checked(repo, delivery.sha, delivery.numbers, {
         ...delivery.hint,
         delivery: id,
       });

@@ -54,7 +54,7 @@ export class Sweep extends RpcTarget {
     const { coverage, state } = this.#services;
     if (!(await coverage.covers(repo))) throw new Problem("not-found", `Pullwire is not installed on ${repo.name}.`);
 
-    const open = await listOpenPulls(this.#github, repo);
+    const open = (await listOpenPulls(this.#github, repo)).filter(({ open }) => open);
     state.sendHints(this.#unseen(repo, open));
 
     if (coverage.get(repo)) state.loaded.set(String(repo.id), true);

@@ -31,7 +31,7 @@ export class PullRequest extends BaseObject {
   async status(ref: PullRef, headSha?: string): Promise<Status> {
     const { evaluation, stale } = await this.#modules.pull.lastKnown(ref, { headSha, mergeability: true });
 
-    return statusOf(evaluation, stale, headSha);
+    return { ...statusOf(evaluation, stale, headSha), queue: await this.#modules.stay.place() };
   }
 
   /** Ends its monitors and deletes all that it holds. */
@@ -53,6 +53,10 @@ export class PullRequest extends BaseObject {
 
   get merging(): Modules["merging"] {
     return this.#modules.merging;
+  }
+
+  get queueMember(): Modules["queueMember"] {
+    return this.#modules.queueMember;
   }
 
   get upgrades(): Modules["upgrades"] {

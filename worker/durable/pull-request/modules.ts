@@ -4,6 +4,8 @@ import { AutoMerge } from "../../merge/state/auto-merge.ts";
 import { MergeRecord } from "../../merge/state/merge-record.ts";
 import { Merger } from "../../merge/state/merger.ts";
 import { Merging } from "../../merge/state/merging.ts";
+import { QueueMember } from "../../merge/state/queue-member.ts";
+import { QueueStay } from "../../merge/state/queue-stay.ts";
 import { Feedback } from "../../monitor/state/feedback.ts";
 import { Monitors } from "../../monitor/state/monitors.ts";
 import { ClaimReactions } from "../../review/state/claim-reactions.ts";
@@ -25,14 +27,15 @@ export type Modules = ReturnType<typeof createModules>;
 export function createModules(services: Services) {
   const mergeRecord = new MergeRecord(services);
   const merger = new Merger(services, mergeRecord);
-  const autoMerge = new AutoMerge(services, merger, mergeRecord);
+  const stay = new QueueStay(services, merger, mergeRecord);
+  const autoMerge = new AutoMerge(services, { stay, merger, mergeRecord });
   const monitors = new Monitors(services, (agent, wanted) => autoMerge.set(agent, wanted));
 
   const reviewState = new ReviewState(services);
   const taskCache = new TaskCache(services);
   const departures = new Departures(services, reviewState);
 
-  const merging = new Merging(services, { mergeRecord, merger, monitors, reviewState });
+  const merging = new Merging(services, { mergeRecord, stay, monitors, reviewState });
   const upgradeAnalysis = new UpgradeAnalysis(services);
 
   return {
@@ -48,6 +51,8 @@ export function createModules(services: Services) {
     restoredRequests: new RestoredRequests(services, reviewState),
     reviews: new Reviews(services, reviewState, taskCache, departures),
     mergeRecord,
+    stay,
+    queueMember: new QueueMember(services, { stay, merger, monitors, reviewState }),
     autoMerge,
     merging,
     upgradeAnalysis,

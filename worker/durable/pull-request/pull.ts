@@ -117,6 +117,8 @@ export class Pull {
       reviewStatus: reviewStatusOf({ ...facts, records: state.review.get() }),
       override: state.override.get(),
       merger: mergerOf(state.autoMerge.get(), facts.pull),
+      queued: state.queueEntry.get()?.atOnce === false,
+      lastExit: state.queueExit.get(),
       last: state.outcome.get(),
     });
 

@@ -1,4 +1,5 @@
 import type { Evaluation } from "../../core/evaluation.ts";
+import { isBatch } from "../../core/merge-queue.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
 import type { Modules } from "./modules.ts";
 
@@ -7,7 +8,15 @@ import type { Modules } from "./modules.ts";
  * whole; a step that needs GitHub stores that its task is due. Gives the times at which steps want to run again.
  */
 export function reconcile(modules: Modules, snapshot: Snapshot): (number | undefined)[] {
-  const { pull, label, feedback, reviewState, monitors, actions } = modules;
+  const { pull, label, feedback, reviewState, monitors, stay, actions } = modules;
+
+  // A batch of the merge queue is nobody's work: it gets no label, row, review or figure.
+  if (isBatch(snapshot))
+    return [
+      modules.expiry.reconcile(pull.evaluation()),
+      monitors.report(pull.evaluation()),
+      actions.watches.reconcile(pull.evaluation()),
+    ];
 
   // 1. Bring the records in line with the snapshot.
   label.holdIfRemoved(snapshot);
@@ -19,6 +28,7 @@ export function reconcile(modules: Modules, snapshot: Snapshot): (number | undef
   let evaluation = evaluate(modules);
   if (monitors.expire(evaluation)) evaluation = evaluate(modules);
   if (reviewState.requestReReviews(evaluation)) evaluation = evaluate(modules);
+  if (stay.leaveIfRefused(evaluation)) evaluation = evaluate(modules);
 
   // 3. Act on the final evaluation.
   const waitingAgents = [...monitors.all(), ...actions.watches.all()].map(({ agent }) => agent);
@@ -50,15 +60,15 @@ function evaluate({ pull, feedback, overrides }: Modules): Evaluation {
 }
 
 /** Whether any module needs the snapshot kept fresh. */
-export function keepsWatched({ label, monitors, reviewState, mergeRecord, actions }: Modules): boolean {
-  return [label, monitors, reviewState, mergeRecord, actions.watches].some((module) => module.keepsWatched());
+export function keepsWatched({ label, monitors, reviewState, mergeRecord, stay, actions }: Modules): boolean {
+  return [label, monitors, reviewState, mergeRecord, stay, actions.watches].some((module) => module.keepsWatched());
 }
 
 /** GitHub no longer has the pull request, or no longer shows it to us. */
 export function forget(modules: Modules): void {
-  const { publisher, readFailures, expiry, monitors, reviewState, departures, actions } = modules;
+  const { publisher, readFailures, expiry, monitors, reviewState, departures, stay, actions } = modules;
 
-  for (const module of [publisher, readFailures, expiry, monitors, reviewState, departures, actions.watches]) {
+  for (const module of [publisher, readFailures, expiry, stay, monitors, reviewState, departures, actions.watches]) {
     module.gone();
   }
 }

@@ -5,6 +5,7 @@ import type { Context } from "../../core/context.ts";
 import { outcomeSchema } from "../../core/evaluation.ts";
 import { fromText, newEventSchema } from "../../core/event.ts";
 import { type Freshness, fresh } from "../../core/freshness.ts";
+import { queueExitSchema } from "../../core/merge-queue.ts";
 import type { Outage } from "../../core/outage.ts";
 import { readyOverrideSchema } from "../../core/readiness.ts";
 import { pullRefSchema } from "../../core/reference.ts";
@@ -14,6 +15,8 @@ import { DAY } from "../../core/time.ts";
 import { timelineEventSchema } from "../../core/timeline-event.ts";
 import { autoMergeRequestSchema } from "../../merge/rules/gate/auto-merge.ts";
 import { mergeProgressSchema } from "../../merge/rules/progress.ts";
+import { queueEntrySchema } from "../../merge/rules/queue/entry.ts";
+import { memberMessageSchema } from "../../merge/rules/queue/messages.ts";
 import { monitorSchema } from "../../monitor/rules/monitor.ts";
 import type { Change } from "../../review/rules/change.ts";
 import { dutySchema } from "../../review/rules/duties.ts";
@@ -151,9 +154,10 @@ export const schema = {
   // MergeRecord
   merge: record("merge", mergeProgressSchema, {}),
 
-  // Merger
-  /** Where a merge was sent whose outcome is not known. It keeps the merge lease until it shows, or the lease ends. */
-  unconfirmedMerge: record("merge-unsure", z.object({ baseRef: text, baseSha: text.optional() }).optional(), undefined),
+  // QueueStay
+  queueEntry: record("queue-entry", queueEntrySchema.optional(), undefined),
+  queueExit: record("queue-exit", queueExitSchema.optional(), undefined),
+  memberNews: outbox("member news", memberMessageSchema),
 
   // UpgradeAnalysis. Raise the version when the rules get stricter, so that no earlier verdict outlives a deploy.
   upgrade: cache<Upgrade & { committedAt: number }>("upgrade", 3, { life: () => DAY, size: 1 }),

@@ -1,5 +1,6 @@
+import type { Hint } from "../../core/hint.ts";
 import type { RepoRef } from "../../core/reference.ts";
-import { MergeLease } from "../../merge/state/merge-lease.ts";
+import { MergeQueues } from "../../merge/state/merge-queues.ts";
 import { Guidance } from "../../review/state/guidance.ts";
 import { BuildWatches } from "../../toolsets/state/build-watches.ts";
 import { BaseObject } from "../base-object.ts";
@@ -12,15 +13,21 @@ import type { RepositorySettings } from "./settings.ts";
 export class Repository extends BaseObject {
   readonly #services = createServices(this.objectContext);
   readonly #guidance = new Guidance(this.#services);
-  readonly #mergeLease = new MergeLease(this.#services);
+  readonly #queues = new MergeQueues(this.#services);
   readonly #builds = new BuildWatches(this.#services);
 
   async pushed(repo: RepoRef, branch: string, sha: string, delivery?: string): Promise<void> {
+    this.#queues.hintBase(branch, sha);
     this.#services.routes.hintBase(repo, branch, { urgency: "if-attended", sign: { kind: "base", sha }, delivery });
     if (!this.#services.settings.isDefaultBranch(branch)) return;
 
     this.#services.settings.outdate(repo);
     if (repo.name.endsWith("/.github")) await installationOf(this.#services.env, repo).coverage.notifyAll("policy");
+  }
+
+  /** A check has changed on a commit. `named` are the pull requests that its event names. */
+  async checked(repo: RepoRef, sha: string, named: number[], hint: Hint): Promise<void> {
+    if (!this.#queues.hintCommit(sha)) await this.#services.routes.hintCommit(repo, sha, named, hint);
   }
 
   /** Deletes all that it holds. */
@@ -40,8 +47,8 @@ export class Repository extends BaseObject {
     return this.#guidance;
   }
 
-  get mergeLease(): MergeLease {
-    return this.#mergeLease;
+  get queues(): MergeQueues {
+    return this.#queues;
   }
 
   get builds(): BuildWatches {

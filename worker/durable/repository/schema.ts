@@ -3,6 +3,8 @@ import type { BranchRules, Settings } from "../../core/context.ts";
 import { defaultPolicy, POLICY_VERSION, storedPolicySchema } from "../../core/policy.ts";
 import { repoRefSchema as repo } from "../../core/reference.ts";
 import { MINUTE } from "../../core/time.ts";
+import { leftoverSchema, queueMessageSchema } from "../../merge/rules/queue/messages.ts";
+import { storedQueuesSchema } from "../../merge/rules/queue/records.ts";
 import type { RepoGuidance } from "../../review/rules/guidance.ts";
 import type { ObjectContext } from "../base-object.ts";
 import { hintSender } from "../hints.ts";
@@ -47,10 +49,9 @@ export const schema = {
   /** By commit, so it never goes out of date. */
   guidance: cache<RepoGuidance>("guidance", 1, { life: () => Infinity, size: 4 }),
 
-  /** By base branch. `holder` is a pull request's number. */
-  mergeLeases: records("merge-turns", z.object({ holder: z.number(), expiresAt: time })),
-  /** The tips that recent merges moved their bases away from. */
-  formerTips: record("former-tips", z.array(z.object({ base: z.string(), sha: z.string(), at: time })), []),
+  mergeQueues: record("merge-queues", storedQueuesSchema, []),
+  queueNews: outbox("queue news", queueMessageSchema),
+  batchLeftovers: outbox("batch leftovers", leftoverSchema),
 
   /** The watched runs that may have ended, by id. */
   runsToRead: records("doubted-runs", z.object({ dueAt: time, readsLeft: z.number() })),

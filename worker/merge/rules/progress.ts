@@ -1,12 +1,16 @@
 import { z } from "zod";
 import { agentSchema } from "../../core/agent.ts";
 
+export const pathSchema = z.enum(["expedite", "upgrade", "auto-merge", "confirmed"]);
+
 const intentSchema = z.object({
   agent: agentSchema,
-  path: z.enum(["expedite", "upgrade", "auto-merge", "confirmed"]),
+  path: pathSchema,
   sha: z.string(),
   method: z.string(),
   evidence: z.array(z.string()),
+  /** Its time in Pullwire's queue, and its share of that queue's CI runs. */
+  queued: z.object({ waitedMs: z.number(), ciRuns: z.number() }).optional(),
 });
 export type Intent = z.infer<typeof intentSchema>;
 export type Path = Intent["path"];

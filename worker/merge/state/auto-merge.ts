@@ -1,43 +1,51 @@
-import { type Agent, agentName, permits, sameAgent } from "../../core/agent.ts";
+import { type Agent, agentName, sameAgent } from "../../core/agent.ts";
+import type { ChangedFile } from "../../core/changed-file.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
 import { hasLabel } from "../../core/label.ts";
-import { Problem, unless } from "../../core/problem.ts";
-import type { Reason } from "../../core/reason.ts";
+import { Problem } from "../../core/problem.ts";
+import { detailsOf, type Reason } from "../../core/reason.ts";
 import type { ReasonCode } from "../../core/reason-codes.ts";
-import { accountOf, githubAsApp } from "../../durable/env.ts";
+import type { Snapshot } from "../../core/snapshot.ts";
+import { SECOND } from "../../core/time.ts";
+import { githubAsApp } from "../../durable/env.ts";
 import type { LockToken } from "../../durable/lock.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
+import { poll } from "../../durable/time-limit.ts";
 import { readPushes } from "../../github/branches.ts";
-import { listFiles } from "../../github/changed-files.ts";
+import { compare, listFiles } from "../../github/changed-files.ts";
 import { type AutoMergeRequest, autoMergeRefusals, nextMove, notAllowed, pushedBy } from "../rules/gate/auto-merge.ts";
 import { graceEnd } from "../rules/gate/checks.ts";
 import { situationOf } from "../rules/gate/facts.ts";
 import { needsRereading } from "../rules/gate/index.ts";
-import { readForDecision } from "./decision.ts";
+import { rangeOf, readForDecision } from "./decision.ts";
 import type { MergeRecord } from "./merge-record.ts";
-import type { Merge, Merger } from "./merger.ts";
+import type { Merger } from "./merger.ts";
+import type { QueueStay } from "./queue-stay.ts";
 
-/** How long to wait before each look for a push in GitHub's activity log. */
-const LOOKS = [0, 1000, 3000];
 /** Refusals that the next attempt's own read will either lift or explain. */
 const TRANSIENT: ReasonCode[] = ["changing", "ci-grace", "github-rate-limited", "frozen", "withdrawn"];
 
 /** Merges for a monitor that asked for it, once the pull request is ready and the gate agrees. */
 export class AutoMerge {
   readonly #services: Services;
+  readonly #stay: QueueStay;
   readonly #merger: Merger;
   readonly #record: MergeRecord;
 
-  constructor(services: Services, merger: Merger, record: MergeRecord) {
+  constructor(
+    services: Services,
+    { stay, merger, mergeRecord }: { stay: QueueStay; merger: Merger; mergeRecord: MergeRecord },
+  ) {
     const { state, scheduler } = services;
     this.#services = services;
+    this.#stay = stay;
     this.#merger = merger;
-    this.#record = record;
+    this.#record = mergeRecord;
 
     scheduler.add({
       name: "auto-merge",
       dueAt: () => (state.autoMergeDue.get() ? 0 : undefined),
-      run: () => services.pull.lock.run(() => this.#act()),
+      run: () => services.pull.lock.run((held) => this.#act(held)),
     });
   }
 
@@ -67,6 +75,7 @@ export class AutoMerge {
 
     // Whatever made it ready before, such as a label added by hand, has to be earned again.
     overrides.dropAcceptance();
+    this.#stay.forgetExit();
     if (hasLabel(evaluation, evaluation.policy.readyLabel))
       await label.write(held, { remove: evaluation.policy.readyLabel });
 
@@ -89,13 +98,13 @@ export class AutoMerge {
     return move?.kind === "wait" ? graceEnd(evaluation) : undefined;
   }
 
-  async #act(): Promise<void> {
+  async #act(held: LockToken): Promise<void> {
     const { state, pull } = this.#services;
     const request = state.autoMerge.get();
     const move = request && nextMove(request, pull.evaluation(), this.#record.ejectedSha);
 
     if (request && move?.kind === "check-pusher") await this.#checkPusher(request);
-    if (request && move?.kind === "try") await this.#merger.inTurn((merge) => this.#try(request, merge));
+    if (request && move?.kind === "try") await this.#try(held, request);
     pull.reconcile();
   }
 
@@ -104,51 +113,48 @@ export class AutoMerge {
     const { ref } = this.#services.pull;
     const { pull } = this.#services.pull.evaluation();
 
-    let verdict: ReturnType<typeof pushedBy> = "unknown";
-    for (const wait of LOOKS) {
-      if (verdict !== "unknown") break;
-      await scheduler.wait(wait);
-      verdict = pushedBy(request, pull.headSha, await readPushes(githubAsApp(env, ref.repo), pull));
-    }
+    // A push shows in GitHub's activity log a moment after its webhook.
+    const verdict = await poll({ atOnce: true, first: SECOND, total: 4 * SECOND }, async () => {
+      const found = pushedBy(request, pull.headSha, await readPushes(githubAsApp(env, ref.repo), pull));
+      return found === "unknown" ? undefined : found;
+    });
 
     if (!state.autoMerge.get()) return;
     if (verdict === "own") state.autoMerge.set({ ...request, headSha: pull.headSha });
     else this.#disable(verdict === "other" ? "someone else pushed" : "GitHub does not say who pushed");
   }
 
-  async #try({ agent }: AutoMergeRequest, merge: Merge): Promise<void> {
-    const { env, state, pull } = this.#services;
-    const [evaluation, files] = await readForDecision(pull, () => listFiles(githubAsApp(env, pull.ref.repo), pull.ref));
-    if (!(await this.#mayStillMerge(agent))) return this.#disable("this agent no longer has the right to merge");
+  async #try(held: LockToken, { agent }: AutoMergeRequest): Promise<void> {
+    const { state, pull } = this.#services;
+    const [evaluation, { files, behindBy }] = await readForDecision(pull, (expected) => this.#readChange(expected));
+    if (!(await this.#merger.mayStillMerge(agent))) return this.#disable("this agent no longer has the right to merge");
 
     const request = state.autoMerge.get();
     if (!request || needsRereading(evaluation) || nextMove(request, evaluation, this.#record.ejectedSha).kind !== "try")
       return;
 
-    const { status, reasons } = await merge(evaluation, {
+    const { status, reasons } = await this.#stay.offer(held, evaluation, {
       agent,
       path: "auto-merge",
       reasons: autoMergeRefusals(evaluation.pull, files),
+      containsBase: behindBy === 0,
       isStillWanted: () => sameAgent(this.#enabledBy, agent),
     });
     const transient = reasons.every(({ code }) => TRANSIENT.includes(code));
     if (status === "merged" || status === "enqueued" || !state.autoMerge.get()) return;
-    if (transient) throw new Problem("outage", reasons.map(({ detail }) => detail).join("; "));
+    if (transient) throw new Problem("outage", detailsOf(reasons));
 
     this.#refuse(evaluation, reasons);
     const refused = state.autoMerge.get();
     if (refused) state.autoMerge.set({ ...refused, refusedIn: situationOf(evaluation) });
   }
 
-  async #mayStillMerge(agent: Agent): Promise<boolean> {
-    const { env, pull } = this.#services;
-    const account = accountOf(env, agent);
-    const [caller, access] = await Promise.all([
-      account.agents.get(agent.name),
-      unless(["unauthorized"], account.access.checkRef(agent.name, pull.ref.repo, "merge")),
-    ]);
+  /** A comparison gives the files too, unless there are very many. */
+  async #readChange(pull: Snapshot): Promise<{ files: ChangedFile[]; behindBy: number }> {
+    const github = githubAsApp(this.#services.env, pull.repo);
+    const { files, behindBy } = await compare(github, rangeOf(pull));
 
-    return Boolean(caller?.scopes.includes("merge") && access && permits(access.permission, "push"));
+    return { behindBy, files: files.length < pull.changedFiles ? await listFiles(github, pull) : files };
   }
 
   #refuse({ pull }: Evaluation, reasons: Reason[]): void {
@@ -159,7 +165,7 @@ export class AutoMerge {
 
     const earlier = request.reported?.filter((key) => key.startsWith(pull.headSha)) ?? [];
     state.autoMerge.set({ ...request, reported: [...new Set([...earlier, ...keys])] });
-    this.#tell(request.agent, `was not merged automatically: ${reasons.map(({ detail }) => detail).join("; ")}.`);
+    this.#tell(request.agent, `was not merged automatically: ${detailsOf(reasons)}.`);
   }
 
   #end(): void {

@@ -1,4 +1,5 @@
 import type { Evaluation } from "../../core/evaluation.ts";
+import type { QueuePlace } from "../../core/merge-queue.ts";
 import type { Reason } from "../../core/reason.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
 import type { Pull } from "../../durable/pull-request/pull.ts";
@@ -19,29 +20,31 @@ export interface Result {
   mergeSha?: string;
   /** The proposal's comment. */
   url?: string;
+  queue?: QueuePlace;
 }
 
 export function rangeOf({ repo, baseSha, baseRef, headSha }: Snapshot): Range {
   return { repo, baseSha: baseSha ?? baseRef, headSha };
 }
 
+type Gather<T> = (expected: Snapshot) => Promise<T>;
+
 /**
  * Reads everything for one decision: the pull request, its policy and its base's rules. What a path needs besides is
  * gathered in the same trip, for the commits that we expect, and again if the read shows others.
  */
-export async function readForDecision<T>(
-  pull: Pull,
-  gather: (expected: Snapshot) => Promise<T>,
-): Promise<[Evaluation, T]> {
+export function readForDecision(pull: Pull): Promise<[Evaluation]>;
+export function readForDecision<T>(pull: Pull, gather: Gather<T>): Promise<[Evaluation, T]>;
+export async function readForDecision<T>(pull: Pull, gather?: Gather<T>): Promise<[Evaluation, T?]> {
   for (let tries = 1; ; tries++) {
     const expected = pull.evaluation().pull;
-    const [gathered] = await Promise.all([gather(expected), pull.reader.read({ freshContext: true })]);
+    const [gathered] = await Promise.all([gather?.(expected), pull.reader.read({ freshContext: true })]);
     await pull.awaitWarnings();
     await pull.awaitMergeability(PATIENCE);
 
     const evaluation = pull.evaluation();
     const sameCommits = evaluation.pull.headSha === expected.headSha && evaluation.pull.baseSha === expected.baseSha;
-    if (sameCommits && !evaluation.stale) return [evaluation, gathered];
+    if ((sameCommits || !gather) && !evaluation.stale) return [evaluation, gathered];
 
     // What was gathered may not describe this head, and the gate refuses a stale view.
     if (tries === TRIES) return [{ ...evaluation, stale: true }, gathered];

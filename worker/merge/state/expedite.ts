@@ -7,8 +7,8 @@ import { readChanges } from "../../github/changed-files.ts";
 import { refusals } from "../rules/gate/index.ts";
 import { expediteRefusals } from "../rules/trivial.ts";
 import { type Result, rangeOf, readForDecision } from "./decision.ts";
-import type { Merge } from "./merger.ts";
 import { type Ask, outOfPlay, propose } from "./proposal.ts";
+import type { Merge } from "./queue-stay.ts";
 
 /** A change this far over the caps is refused by its size alone, without fetching it. */
 export function isWorthReading({ changedFiles, additions, deletions }: Snapshot): boolean {
@@ -34,6 +34,6 @@ export async function expedite(held: LockToken, services: Services, ask: Ask, me
   });
   if (result && result.status !== "refused") return result;
 
-  const reasons = result?.reasons ?? [...own, ...refusals(evaluation, { method: ask.mergeMethod })];
+  const reasons = result?.reasons ?? [...own, ...refusals(evaluation, { method: ask.mergeMethod, asItIs: true })];
   return propose(held, services, evaluation, ask, "as a trivial change", reasons);
 }

@@ -2,7 +2,7 @@ import { type Agent, agentName, sameAgent } from "../../core/agent.ts";
 import { endedBase } from "../../core/ended-base.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
 import { isProblem } from "../../core/problem.ts";
-import { given, type Reason, sharedReasons } from "../../core/reason.ts";
+import { detailsOf, given, type Reason, sharedReasons } from "../../core/reason.ts";
 import { withLabels } from "../../core/snapshot-edits.ts";
 import { shortSha } from "../../core/text.ts";
 import { HOUR } from "../../core/time.ts";
@@ -12,6 +12,7 @@ import { addOwnLabel } from "../../github/labels.ts";
 import { dequeue } from "../../github/merges.ts";
 import { objectionsTo } from "../rules/gate/index.ts";
 import type { Intent, SentMerge } from "../rules/progress.ts";
+import { MERGE_TIMEOUT } from "../rules/queue/next-step.ts";
 import type { Result } from "./decision.ts";
 
 const MERGED_LABEL = {
@@ -68,13 +69,20 @@ export class MergeRecord {
     this.#services.scheduler.arm();
   }
 
-  /** Says so if this agent's auto-merge has sent a request that cannot be taken back, as a place in a queue can. */
+  /** Says so if this agent's merge has sent a request that cannot be taken back, as a place in a queue can. */
   pastStopping(agent: Agent): Reason[] {
     const { merge } = this.#services.state.merge.get();
-    if (merge?.path !== "auto-merge" || merge.method === "queue" || !sameAgent(merge.agent, agent)) return [];
+    if (!merge || merge.method === "queue" || !sameAgent(merge.agent, agent)) return [];
 
     const detail = `the request to merge ${shortSha(merge.sha)} had already gone to GitHub. pr_status shows the outcome`;
     return [{ code: "merge-sent", detail }];
+  }
+
+  /** Whether a request to merge may still be on its way. */
+  isUnanswered(): boolean {
+    const { merge } = this.#services.state.merge.get();
+
+    return merge?.stage === "sent" && Date.now() < merge.at + MERGE_TIMEOUT;
   }
 
   /** The caller has been told the result. */
@@ -116,7 +124,7 @@ export class MergeRecord {
   }
 
   #merged(merge: SentMerge, { pull }: Evaluation): void {
-    const { agent, path, sha, method, evidence } = merge;
+    const { agent, path, sha, method, evidence, queued } = merge;
     this.#services.state.merge.set({
       merge: { ...merge, stage: "merged" },
       due: path === "auto-merge" ? "label" : undefined,
@@ -126,7 +134,7 @@ export class MergeRecord {
       kind: "merged-by-gate",
       by: agentName(agent),
       detail: `Merged ${shortSha(sha)} through the gate`,
-      data: { sha, mergeSha: pull.merge?.sha ?? "", method, path, evidence },
+      data: { sha, mergeSha: pull.merge?.sha ?? "", method, path, evidence, ...queued },
     });
   }
 
@@ -158,9 +166,7 @@ export class MergeRecord {
       throw error;
     }
 
-    const why = reasonsToDequeue(evaluation, merge)
-      .map(({ detail }) => detail)
-      .join("; ");
+    const why = detailsOf(reasonsToDequeue(evaluation, merge));
     this.abandon();
     timeline.add({ kind: "dequeued", detail: `Taken out of the merge queue: ${why}` });
 

@@ -22,7 +22,7 @@ const changes = [
   ["nothing changes", {}, []],
   ["a review is claimed", { evaluation: claimed }, ["changing"]],
   ["it is held", { evaluation: { ...mergeable, override: { kind: "held", headSha: HEAD } } }, ["changing"]],
-  ["the turn has passed to another", { hasTurn: false }, ["changing"]],
+  ["the queue has gone on to another", { isFirst: false }, ["changing"]],
   ["the monitor is stopped", { wanted: false }, ["withdrawn"]],
   ["the agent is revoked", { caller: undefined }, ["withdrawn"]],
   ["the agent loses the merge scope", { caller: { scopes: ["write"] } }, ["withdrawn"]],
@@ -33,25 +33,24 @@ for (const moment of ["the token is fetched", "the gate reads once more"]) {
   test.for(changes)(`while ${moment}, %s`, async ([, change, refusals]) => {
     const rereads = moment === "the gate reads once more";
     const evaluation = { ...mergeable, stale: rereads };
-    const world = { evaluation, hasTurn: true, wanted: true, caller: { scopes: ["merge"] } };
+    const world = { evaluation, isFirst: true, wanted: true, caller: { scopes: ["merge"] } };
     const fetch = vi.fn(async () => Response.json({ sha: "merged" }));
     vi.stubGlobal("fetch", fetch);
 
     const permit = async () => Object.assign(world, rereads ? {} : change) && { token: "token" };
     Object.defineProperty(objects, "github", { configurable: true, get: () => connect({}, { permit }) });
     Object.assign(objects, {
-      mergeLease: { take: async () => true, confirm: async () => world.hasTurn, release: async () => undefined },
+      queues: { clearToSend: async () => world.isFirst },
       routes: { withHeadAmong: async () => [] },
       freezes: { of: async () => world.freeze },
       agents: { get: async () => world.caller },
       readAgain: async () => Object.assign(world, { evaluation: mergeable }, change),
     });
 
-    const objectContext = { store: { cell: () => ({ get: vi.fn(), set: vi.fn() }) }, scheduler: { add: vi.fn() } };
-    const pull = { objectContext, ref: {}, evaluation: () => world.evaluation, reader: { apply: vi.fn() } };
+    const pull = { ref: {}, evaluation: () => world.evaluation, reader: { apply: vi.fn() } };
     const merger = new Merger({ pull }, { intend: vi.fn(), answered: vi.fn() });
-    const attempt = { agent: agentOf(alice), path: "auto-merge", reasons: [], isStillWanted: () => world.wanted };
-    const { reasons } = await merger.inTurn((mergeInTurn) => mergeInTurn(mergeable, attempt));
+    const send = { agent: agentOf(alice), path: "auto-merge", ticket: {}, isStillWanted: () => world.wanted };
+    const { reasons } = await merger.send(undefined, mergeable, send);
 
     expect(codes(reasons)).toEqual(refusals);
     expect(fetch).toHaveBeenCalledTimes(refusals.length === 0 ? 1 : 0);

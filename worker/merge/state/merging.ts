@@ -3,20 +3,22 @@ import { type Agent, sameAgent } from "../../core/agent.ts";
 import type { MergeMethod } from "../../core/policy.ts";
 import type { Reason } from "../../core/reason.ts";
 import type { PullRef } from "../../core/reference.ts";
-import { shortSha } from "../../core/text.ts";
+import { githubAsApp } from "../../durable/env.ts";
 import type { LockToken } from "../../durable/lock.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
+import { compare } from "../../github/changed-files.ts";
 import { objectionsTo } from "../rules/gate/index.ts";
-import { PATIENCE, type Result, readForDecision } from "./decision.ts";
+import { headMoved } from "../rules/queue/entry.ts";
+import { PATIENCE, type Result, rangeOf, readForDecision } from "./decision.ts";
 import { expedite } from "./expedite.ts";
 import type { MergeRecord } from "./merge-record.ts";
-import type { Merge, Merger } from "./merger.ts";
 import type { Ask } from "./proposal.ts";
+import type { Merge, QueueStay } from "./queue-stay.ts";
 import { type StabilizeModules, stabilize } from "./stabilize.ts";
 
 interface MergingModules extends StabilizeModules {
   mergeRecord: MergeRecord;
-  merger: Merger;
+  stay: QueueStay;
 }
 
 /** Every way in which this pull request is merged. */
@@ -44,8 +46,11 @@ export class Merging extends RpcTarget {
   }
 
   /** Runs a path's decision, which is given the means to merge only where its caller asked for that. */
-  decide(ref: PullRef, { auto }: Ask, decide: (held: LockToken, merge?: Merge) => Promise<Result>): Promise<Result> {
-    return auto ? this.#mayMerge(ref, decide) : this.#decide(ref, decide);
+  async decide(ref: PullRef, { auto }: Ask, decide: (held: LockToken, merge?: Merge) => Promise<Result>): Promise<Result> {
+    const result = auto ? await this.#mayMerge(ref, decide) : undefined;
+
+    // Where the gate refused it after a wait in line, the caller gets the same proposal as without the wait.
+    return result && result.status !== "refused" ? result : this.#decide(ref, decide);
   }
 
   /** For a merge that a person has confirmed at this head. It may be of any size, and still passes every merge check. */
@@ -54,23 +59,29 @@ export class Merging extends RpcTarget {
     agent: Agent,
     confirmed: { headSha: string; mergeMethod?: MergeMethod },
   ): Promise<Result> {
-    const { headSha, mergeMethod: method } = confirmed;
+    const { env, pull } = this.#services;
 
     return this.#mayMerge(ref, async (_held, merge) => {
-      const [evaluation] = await readForDecision(this.#services.pull, async () => undefined);
-      const moved: Reason = { code: "head-moved", detail: `the head is no longer ${shortSha(headSha)}` };
+      const [evaluation, { behindBy }] = await readForDecision(pull, (expected) =>
+        compare(githubAsApp(env, ref.repo), rangeOf(expected)),
+      );
+      const reasons = evaluation.pull.headSha === confirmed.headSha ? [] : [headMoved(confirmed)];
 
       return merge(evaluation, {
         agent,
         path: "confirmed",
-        method,
-        reasons: evaluation.pull.headSha === headSha ? [] : [moved],
+        method: confirmed.mergeMethod,
+        reasons,
+        containsBase: behindBy === 0,
       });
     });
   }
 
-  pastStopping(agent: Agent): Reason[] {
-    return this.#services.mergeRecord.pastStopping(agent);
+  /** Takes back this agent's merge, and needs nothing from GitHub. `tooLate` says if its request has already gone. */
+  stop(agent: Agent): { wasQueued: boolean; tooLate: Reason[] } {
+    const { stay, mergeRecord } = this.#services;
+
+    return { wasQueued: stay.withdraw(agent), tooLate: mergeRecord.pastStopping(agent) };
   }
 
   /** For another pull request that contains this one's head, and would land it. */
@@ -96,14 +107,20 @@ export class Merging extends RpcTarget {
     });
   }
 
-  #mayMerge(ref: PullRef, decide: (held: LockToken, merge: Merge) => Promise<Result>): Promise<Result> {
-    return this.#decide(ref, async (held) => {
-      // An earlier call's merge may have happened without its caller hearing of it.
-      if (this.#services.mergeRecord.keepsWatched()) await this.#services.pull.reader.read();
+  async #mayMerge(ref: PullRef, decide: (held: LockToken, merge: Merge) => Promise<Result>): Promise<Result> {
+    const { pull, mergeRecord, stay } = this.#services;
 
-      const earlier = this.#services.mergeRecord.result();
-      if (earlier) this.#services.mergeRecord.answered();
-      return earlier ?? this.#services.merger.inTurn((merge) => decide(held, merge));
+    const result = await this.#decide(ref, async (held) => {
+      // An earlier call's merge or place may have been lost on its way to the caller, or ended by a lost webhook.
+      if (mergeRecord.keepsWatched() || stay.entry) await pull.reader.read();
+
+      const earlier = mergeRecord.result();
+      if (earlier) mergeRecord.answered();
+      if (stay.entry?.atOnce === false) return { status: "enqueued", reasons: [], headSha: stay.entry.headSha };
+
+      return earlier ?? decide(held, (evaluation, attempt) => stay.offer(held, evaluation, attempt));
     });
+
+    return result.status === "enqueued" ? stay.outcomeFor(result) : result;
   }
 }

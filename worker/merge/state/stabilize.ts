@@ -5,9 +5,11 @@ import { hasLabel } from "../../core/label.ts";
 import { type Reason, sharedReasons } from "../../core/reason.ts";
 import type { ReasonCode } from "../../core/reason-codes.ts";
 import { withComment, withLabels } from "../../core/snapshot-edits.ts";
+import { SECOND } from "../../core/time.ts";
 import { githubAs, githubAsApp } from "../../durable/env.ts";
 import type { LockToken } from "../../durable/lock.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
+import { poll } from "../../durable/time-limit.ts";
 import { compare } from "../../github/changed-files.ts";
 import { postComment } from "../../github/comments.ts";
 import { withWriteId } from "../../github/entries.ts";
@@ -18,8 +20,6 @@ import type { ReviewState } from "../../review/index.ts";
 import { refusals } from "../rules/gate/index.ts";
 import { type Result, rangeOf } from "./decision.ts";
 
-/** How long to wait before each look for the new head. */
-const LOOKS = [100, 300, 600, 1000, 2000, 4000, 6000];
 /** What keeps GitHub from merging a healthy branch. The rest of the gate is not this tool's business. */
 const WAITS: ReasonCode[] = [
   "ci-pending",
@@ -70,7 +70,7 @@ export async function stabilize(
   if (behind)
     return bot
       ? result("blocked", evaluation, await askToRebase(held, services, evaluation, agent, bot))
-      : update(services, evaluation, agent);
+      : updateFromBase(held, services, evaluation, agent);
 
   const blocked = pull.mergeState === "BLOCKED" || pull.mergeable === "unknown";
   const waits = refusals(evaluation).filter(({ code }) => code === "mergeability-unknown" || WAITS.includes(code));
@@ -101,7 +101,12 @@ async function askToRebase(
   return { code: "rebase-requested", detail: `${evaluation.pull.author.login} has been asked to rebase` };
 }
 
-async function update(services: Services & StabilizeModules, evaluation: Evaluation, agent: Agent): Promise<Result> {
+export async function updateFromBase(
+  _held: LockToken,
+  services: Services & StabilizeModules,
+  evaluation: Evaluation,
+  agent: Agent,
+): Promise<Result> {
   const { env, pull, overrides, timeline, monitors, reviewState } = services;
   monitors.expectUpdate(agent, evaluation.pull.headSha);
 
@@ -116,26 +121,25 @@ async function update(services: Services & StabilizeModules, evaluation: Evaluat
     return result(code === "conflict" ? "conflict" : "blocked", evaluation, { code, detail });
   }
 
-  for (const wait of LOOKS) {
-    await scheduler.wait(wait);
-    if (pull.evaluation().pull.headSha === evaluation.pull.headSha) await pull.reader.read();
-    if (pull.evaluation().pull.headSha === evaluation.pull.headSha) continue;
+  const before = evaluation.pull.headSha;
+  const newHead = (): string | undefined => [pull.evaluation().pull.headSha].find((sha) => sha !== before);
+  const after = await poll({ first: 100, growth: 2, total: 14 * SECOND }, async () => {
+    if (!newHead()) await pull.reader.read();
+    return newHead();
+  });
+  if (!after)
+    return result("blocked", evaluation, {
+      code: "update-pending",
+      detail: "GitHub has not updated the branch yet; call again",
+    });
 
-    // A hold ends with the next push, but this one brings none of the work that the hold waits for.
-    if (evaluation.override?.kind === "held" && evaluation.override.headSha === evaluation.pull.headSha) {
-      overrides.hold(pull.evaluation().pull.headSha, evaluation.override.by);
-      pull.reconcile();
-    }
-
-    const move = { userId: agent.userId, before: evaluation.pull.headSha, after: pull.evaluation().pull.headSha };
-    reviewState.noteBranchUpdate(move);
-
-    timeline.add({ kind: "branch-updated", by: agentName(agent), detail: "Updated the branch from its base" });
-    return result("updated", pull.evaluation());
+  // A hold ends with the next push, but this one brings none of the work that the hold waits for.
+  if (evaluation.override?.kind === "held" && evaluation.override.headSha === before) {
+    overrides.hold(after, evaluation.override.by);
+    pull.reconcile();
   }
 
-  return result("blocked", evaluation, {
-    code: "update-pending",
-    detail: "GitHub has not updated the branch yet; call again",
-  });
+  reviewState.noteBranchUpdate({ userId: agent.userId, before, after });
+  timeline.add({ kind: "branch-updated", by: agentName(agent), detail: "Updated the branch from its base" });
+  return result("updated", pull.evaluation());
 }

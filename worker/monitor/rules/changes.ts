@@ -41,6 +41,13 @@ const queue: Source = ({ pull }) => {
   return [{ key: `queue:${pull.queueExit.id}`, topic: "state", text: "Removed from the merge queue", urgent: true }];
 };
 
+const failedBatch: Source = ({ blockers }) =>
+  blockers
+    .filter(({ code }) => code === "queue-failed")
+    .flatMap(({ keys }) =>
+      keys.map<Fact>((key) => ({ key, topic: "state", text: "Removed from the merge queue", urgent: true })),
+    );
+
 const base: Source = ({ pull, context }) => {
   const below = endedBase(pull, context);
   if (!below) return [];
@@ -148,7 +155,19 @@ function othersEntries<T extends Entry>(entries: T[], evaluation: Evaluation, ag
   );
 }
 
-const sources: Source[] = [state, queue, base, commits, failures, ciResult, conflict, reviews, feedback, botComments];
+const sources: Source[] = [
+  state,
+  queue,
+  failedBatch,
+  base,
+  commits,
+  failures,
+  ciResult,
+  conflict,
+  reviews,
+  feedback,
+  botComments,
+];
 
 export function factsFor(evaluation: Evaluation, listener: Listener): Fact[] {
   return sources.flatMap((source) => source(evaluation, listener));

@@ -73,11 +73,11 @@ async function onOne(action: Action, target: Target, given: Options, call: Call)
       return start(target, given, call);
     case "stop": {
       const stopped = await object.monitors.stop(ref, agent);
-      const reasons = await object.merging.pastStopping(agent);
+      const { wasQueued, tooLate: reasons } = await object.merging.stop(agent);
       const about = { pr, monitorId: monitorId(ref), unsubscribed: [monitorFields(ref).subscription] };
 
       if (reasons.length > 0) return { status: "too-late", reasons, ...about };
-      return { status: stopped ? "stopped" : "not-monitoring", ...about };
+      return { status: stopped || wasQueued ? "stopped" : "not-monitoring", ...about };
     }
     case "flush": {
       const report = await object.monitors.flush(ref, agent);

@@ -20,6 +20,7 @@ export interface Analysis extends Upgrade {
   files: ChangedFile[];
   /** When the head was pushed, at the earliest. We may have first seen it days later. */
   committedAt: number;
+  containsBase?: boolean;
 }
 
 /** What a bot's pull request does to the manifests. It is worked out when the head arrives, so no caller waits for it. */
@@ -66,7 +67,7 @@ export class UpgradeAnalysis {
       ]);
       return { changes, reasons, committedAt };
     });
-    return { ...upgrade, files };
+    return { ...upgrade, files, containsBase: comparison.behindBy === 0 };
   }
 
   async #judge(snapshot: Snapshot, comparison: Comparison): Promise<Upgrade> {

@@ -40,6 +40,7 @@ interface Judged {
   /** What this path holds against it for now. */
   reasons: Reason[];
   summary: string;
+  containsBase?: boolean;
 }
 
 async function judgeAfresh({ env, pull }: Services, analysis: UpgradeAnalysis, ask: UpgradeAsk): Promise<Judged> {
@@ -52,7 +53,7 @@ async function judgeAfresh({ env, pull }: Services, analysis: UpgradeAnalysis, a
   const foreign = [...(outOfPlay(evaluation)?.reasons ?? []), ...authorRefusals(evaluation.pull, ask.botAllowlist)];
   if (!gathered) return { evaluation, ineligible: foreign, reasons: [], summary: "" };
 
-  const [{ files, changes, committedAt, reasons: content }, alerts] = gathered;
+  const [{ files, changes, committedAt, containsBase, reasons: content }, alerts] = gathered;
   const { headSha, headSeenAt, reviews } = evaluation.pull;
   const dismissed = reviews.some(
     (review) => review.state === "dismissed" && review.sha === headSha && authoredBy(evaluation.authorship, review),
@@ -71,6 +72,7 @@ async function judgeAfresh({ env, pull }: Services, analysis: UpgradeAnalysis, a
       dismissed && { code: "approval-dismissed", detail: "a person dismissed an agent's approval of this head" },
     ]),
     summary: `an upgrade of ${list(steps)}`,
+    containsBase,
   };
 }
 
@@ -127,7 +129,13 @@ async function approveUpgrade(
     detail: "the head moved after the approval",
   };
   const reasons = given([moved, ...judged.ineligible, ...judged.reasons]);
-  const result = await merge(judged.evaluation, { agent, path: "upgrade", method, reasons });
+  const result = await merge(judged.evaluation, {
+    agent,
+    path: "upgrade",
+    method,
+    reasons,
+    containsBase: judged.containsBase,
+  });
 
   return { ...result, status: result.status === "refused" ? "approved" : result.status, headSha };
 }

@@ -54,9 +54,22 @@ export function nextMove(request: AutoMergeRequest, evaluation: Evaluation, ejec
   if (pull.state !== "open" || !monitored) return { kind: "end" };
   if (pull.baseRef !== request.baseRef) return { kind: "disarm", why: "its base branch was changed" };
   if (pull.headSha !== request.headSha) return { kind: "check-pusher" };
-  if (!evaluation.ready || evaluation.stale || pull.inQueue || evaluation.now < graceEnd(evaluation))
+
+  const exit = evaluation.lastExit?.headSha === pull.headSha ? evaluation.lastExit : undefined;
+  const removal = exit?.reasons.find(({ code }) => code === "queue-removed");
+  if (removal) return { kind: "disarm", why: `it left the merge queue, since ${removal.detail}` };
+
+  if (
+    !evaluation.ready ||
+    evaluation.stale ||
+    pull.inQueue ||
+    evaluation.queued ||
+    evaluation.now < graceEnd(evaluation)
+  )
     return { kind: "wait" };
   if (pull.headSha === ejectedSha || request.refusedIn === situationOf(evaluation)) return { kind: "wait" };
+  if (exit?.fingerprint === pull.fingerprint && !exit.reasons.some(({ code }) => code === "queue-failed"))
+    return { kind: "refuse", reasons: exit.reasons };
   if (needsRereading(evaluation)) return { kind: "try" };
 
   // The grace is over, and the attempt's own read will be from after it.

@@ -1,7 +1,7 @@
 import type { Context } from "../../../core/context.ts";
 import type { MergeMethod } from "../../../core/policy.ts";
 import { sharedReasons } from "../../../core/reason.ts";
-import { approvalsOf, loginsOf, verdictsOf } from "../../../core/snapshot.ts";
+import { approvalsOf, isOfHead, loginsOf, verdictsOf } from "../../../core/snapshot.ts";
 import { count, list, quote, quoteAll, shortSha } from "../../../core/text.ts";
 import type { GateFacts, MergeCheck } from "./facts.ts";
 
@@ -31,7 +31,7 @@ export const branchRules: MergeCheck = {
     const { rules } = facts.context;
     const approvals = approvalsOf(pull);
     const unresolved = pull.threads.filter(({ resolvedBy }) => !resolvedBy);
-    const outdated = verdictsOf(pull).filter(({ state, sha }) => state === "approved" && sha !== pull.headSha);
+    const outdated = verdictsOf(pull).filter(({ state, sha }) => state === "approved" && !isOfHead(pull, sha));
     const unsigned = pull.truncated.includes("commits") || pull.commits.some(({ signed }) => !signed);
 
     return [
@@ -96,6 +96,7 @@ export const githubAgrees: MergeCheck = {
   refuse(facts) {
     const { mergeState, reviewDecision, mergeable, draft } = facts.pull;
     const explained = mergeable !== "mergeable" || draft;
+    const queueUpdates = facts.policy.mergeQueue && !facts.pull.hasQueue && !facts.request.asItIs;
     const reviewed =
       reviewDecision === undefined ||
       reviewDecision === "APPROVED" ||
@@ -103,7 +104,7 @@ export const githubAgrees: MergeCheck = {
 
     return [
       mergeState === "BEHIND"
-        ? { code: "behind", detail: "the branch must be up to date with its base; call pr_stabilize" }
+        ? !queueUpdates && { code: "behind", detail: "the branch must be up to date with its base; call pr_stabilize" }
         : !explained && !stateAllows(facts) && { code: "merge-state", detail: describeState(facts) },
       !reviewed && { code: "review-decision", detail: `GitHub's review decision is ${reviewDecision}` },
     ];

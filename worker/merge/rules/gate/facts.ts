@@ -6,6 +6,8 @@ export interface Request {
   method?: MergeMethod;
   /** The user whose approval is about to be given. It counts for one required approval, and for nothing else. */
   approving?: number;
+  /** Set where this very head is to be merged. Otherwise the merge queue updates a branch that is behind. */
+  asItIs?: boolean;
 }
 
 export type GateFacts = Evaluation & { request: Request };

@@ -49,7 +49,7 @@ const obstacles = [
   ],
   ["unresolved-threads", { rules: { resolvedThreads: true }, pull: { threads: [thread([entry(alice)])] } }],
   ["unsigned-commits", { rules: { signedCommits: true } }],
-  ["behind", { pull: { mergeState: "BEHIND" } }],
+  ["behind", { pull: { mergeState: "BEHIND" }, policy: { mergeQueue: false } }],
   ["merge-state", { pull: { mergeState: "BLOCKED" } }],
   ["merge-state", { pull: { mergeState: "UNKNOWN" } }],
   ["merge-state", { pull: { mergeState: "SOMETHING_NEW" } }],
@@ -109,6 +109,12 @@ test("push restrictions are suggested only where nothing else explains a block",
 
   expect(told({})).toContain("restricts who can push");
   expect(told({ approvals: 1 })).not.toContain("restricts who can push");
+});
+
+test("a branch that is behind may enter the queue, which updates it, and is never merged as it is", () => {
+  const behind = { pull: { mergeState: "BEHIND" } };
+
+  expect([refused(behind), refused(behind, { asItIs: true })]).toEqual([[], ["behind"]]);
 });
 
 test("unstable with no check to explain it is refused", () => {

@@ -1,6 +1,7 @@
 import type { Freeze } from "../../../core/context.ts";
 import { endedBase } from "../../../core/ended-base.ts";
 import type { Evaluation } from "../../../core/evaluation.ts";
+import { isBatch } from "../../../core/merge-queue.ts";
 import { type Reason, sharedReasons } from "../../../core/reason.ts";
 import type { EndedPull, Snapshot } from "../../../core/snapshot.ts";
 import { list, quote, shortSha } from "../../../core/text.ts";
@@ -10,7 +11,11 @@ import { isHoldLabel, isHoldTitle } from "./hold-names.ts";
 
 export const open: MergeCheck = {
   name: "Open",
-  refuse: ({ pull }) => [pull.state !== "open" && sharedReasons.ended(pull.state), pull.draft && sharedReasons.draft],
+  refuse: ({ pull }) => [
+    pull.state !== "open" && sharedReasons.ended(pull.state),
+    pull.draft && sharedReasons.draft,
+    isBatch(pull) && { code: "batch", detail: "it is a batch of the merge queue, which is only tested" },
+  ],
   evidence: ({ pull }) => `${pull.draft ? "draft" : pull.state} at ${shortSha(pull.headSha)}`,
 };
 

@@ -1,0 +1,47 @@
+import { z } from "zod";
+import { type Reason, reasonSchema } from "./reason.ts";
+
+/** The merge queue's branches begin with this. Their pull requests are nobody's work, and are kept out of every list. */
+export const BATCH_BRANCHES = "pullwire/queue/";
+
+export function isBatchBranch(branch: string): boolean {
+  return branch.startsWith(BATCH_BRANCHES);
+}
+
+export function isBatch({
+  repo,
+  headRepo,
+  headRef,
+}: {
+  repo: { name: string };
+  headRepo?: string;
+  headRef: string;
+}): boolean {
+  return headRepo === repo.name && isBatchBranch(headRef);
+}
+
+/** Why a head left the queue, where the gate does not show it. `fingerprint` is the pull request's at that time. */
+export const queueExitSchema = z.object({
+  headSha: z.string(),
+  fingerprint: z.string(),
+  at: z.number(),
+  reasons: z.array(reasonSchema),
+});
+export type QueueExit = z.infer<typeof queueExitSchema>;
+
+/** `searching` is in a batch that failed. `conflicting` conflicts with one ahead, and waits for that one's fate. */
+export type MemberState = "waiting" | "testing" | "searching" | "conflicting" | "landing" | "paused" | "stuck";
+
+/** Where one pull request stands in its queue. */
+export interface QueuePlace {
+  /** 1 is first in line. */
+  position: number;
+  length: number;
+  state: MemberState;
+  /** The smallest batch that is testing it. */
+  batch?: { number: number; url: string; members: number[] };
+  /** When it should merge, if every batch passes. Absent while the queue is paused or stuck. */
+  estimate?: string;
+  /** Why the queue is paused or stuck, and the cure. */
+  problem?: Reason;
+}

@@ -1,0 +1,129 @@
+import { z } from "zod";
+import { isProblem, unless } from "../core/problem.ts";
+import type { RepoRef } from "../core/reference.ts";
+import type { Check } from "../core/snapshot.ts";
+import type { Leftover } from "../merge/rules/queue/messages.ts";
+import type { QueueReading } from "../merge/rules/queue/progress.ts";
+import { tipOf } from "./branches.ts";
+import { COMMIT_CHECKS, commitChecksSchema, readChecks } from "./checks.ts";
+import { type GitHub, pullParams, repoParams } from "./client.ts";
+import { graphql, maybe } from "./graphql.ts";
+import { cancelRun, listRuns } from "./runs.ts";
+
+const CONFLICT = 409;
+
+/** Stands for the checks beyond those that can be read, so that such a batch never passes. */
+const UNREAD: Check = { kind: "run", id: 0, name: "more checks than can be read", state: "pending" };
+
+const COMMIT = `... on Commit { ${COMMIT_CHECKS} tree { oid } }`;
+const commitSchema = commitChecksSchema.extend({ tree: z.object({ oid: z.string() }) });
+
+const replySchema = z.object({
+  node: z.object({ base: maybe(z.object({ target: commitSchema })) }).catchall(z.unknown()),
+});
+
+/** Reads the base's tip and these commits in one query. Gives nothing where the base is gone. */
+export async function readQueue(
+  github: GitHub,
+  repo: RepoRef,
+  base: string,
+  shas: string[],
+): Promise<QueueReading | undefined> {
+  const parameters = shas.map((_, index) => `, $c${index}: GitObjectID!`).join("");
+  const fields = shas.map((_, index) => `c${index}: object(oid: $c${index}) { ${COMMIT} }`).join("\n");
+  const query = `query Queue($repo: ID!, $base: String!${parameters}) {
+    node(id: $repo) { ... on Repository { base: ref(qualifiedName: $base) { target { ${COMMIT} } } ${fields} } }
+  }`;
+
+  const variables = Object.fromEntries(shas.map((sha, index) => [`c${index}`, sha]));
+  const { node } = await graphql(
+    github,
+    query,
+    { repo: repo.nodeId, base: `refs/heads/${base}`, ...variables },
+    replySchema,
+  );
+  if (!node.base) return undefined;
+
+  const whole = async (commit: z.infer<typeof commitSchema>): Promise<QueueReading["base"]> => {
+    const { checks, truncated } = await readChecks(github, commit);
+    return { sha: commit.oid, tree: commit.tree.oid, checks: truncated ? [...checks, UNREAD] : checks };
+  };
+
+  const found = shas.flatMap((_, index) => commitSchema.safeParse(node[`c${index}`]).data ?? []);
+  return { base: await whole(node.base.target), commits: await Promise.all(found.map(whole)) };
+}
+
+export async function createCommit(
+  github: GitHub,
+  repo: RepoRef,
+  commit: { message: string; tree: string; parents: string[] },
+): Promise<string> {
+  const { data } = await github.request("POST /repos/{owner}/{repo}/git/commits", { ...repoParams(repo), ...commit });
+
+  return data.sha;
+}
+
+/** Merges a commit into a branch, and starts no CI. Gives the new tree, unless the branch had that commit already. */
+export async function mergeIntoBranch(
+  github: GitHub,
+  repo: RepoRef,
+  branch: string,
+  sha: string,
+): Promise<{ tree?: string } | "conflict"> {
+  const merge = { base: branch, head: sha, commit_message: `Merge ${sha} [skip ci]` };
+
+  try {
+    const { data } = await github.request("POST /repos/{owner}/{repo}/merges", { ...repoParams(repo), ...merge });
+    return { tree: data?.commit?.tree.sha };
+  } catch (error) {
+    // A ruleset that forbids the commit gives the same status.
+    if (isProblem(error) && error.githubStatus === CONFLICT && /merge conflict/i.test(error.message)) return "conflict";
+    throw error;
+  }
+}
+
+/** Whether GitHub itself made this commit, by merging one of `bases` into `head`. */
+export async function isUpdateOf(
+  github: GitHub,
+  repo: RepoRef,
+  sha: string,
+  head: string,
+  bases: (string | undefined)[],
+): Promise<boolean> {
+  const route = "GET /repos/{owner}/{repo}/git/commits/{commit_sha}";
+  const { data } = await github.request(route, { ...repoParams(repo), commit_sha: sha });
+  const [first, second, third] = data.parents.map((parent) => parent.sha);
+
+  const byGitHub = data.verification.verified && data.committer.name.startsWith("GitHub");
+  return byGitHub && first === head && second !== undefined && bases.includes(second) && third === undefined;
+}
+
+export async function listMaintainers(github: GitHub, repo: RepoRef): Promise<string[]> {
+  const request = github.request("GET /repos/{owner}/{repo}/collaborators", { ...repoParams(repo), per_page: 100 });
+  const collaborators = (await unless(["forbidden", "not-found"], request))?.data ?? [];
+
+  return collaborators.filter(({ permissions }) => permissions?.maintain).map(({ login }) => login);
+}
+
+/** Cancels a batch's runs, closes its pull request and deletes its branch. Any of that may be done already. */
+export async function removeLeftover(github: GitHub, { repo, branch, number, sha }: Leftover): Promise<void> {
+  const runs = sha ? await unless(["forbidden", "not-found"], listRuns(github, repo, { sha })) : undefined;
+  for (const { id, status } of runs?.items ?? []) {
+    if (status !== "completed") await unless(["refused", "forbidden"], cancelRun(github, repo, id));
+  }
+
+  if (number) {
+    const closing = { ...pullParams({ repo, number }), state: "closed" as const };
+    await unless(["not-found", "refused"], github.request("PATCH /repos/{owner}/{repo}/pulls/{pull_number}", closing));
+  }
+
+  try {
+    await github.request("DELETE /repos/{owner}/{repo}/git/refs/{ref}", {
+      ...repoParams(repo),
+      ref: `heads/${branch}`,
+    });
+  } catch (error) {
+    // GitHub answers 422 alike for a branch that is gone and for one that a rule protects.
+    if (!isProblem(error, "refused", "not-found") || (await tipOf(github, repo, branch))) throw error;
+  }
+}

@@ -1,0 +1,40 @@
+import { z } from "zod";
+import { repoRefSchema } from "../../../core/reference.ts";
+
+/** One stay of one pull request in the queue of its base. */
+export const ticketSchema = z.object({ base: z.string(), number: z.number(), enteredAt: z.number() });
+
+/** What a pull request has to say of its stay. */
+export const memberNewsSchema = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("merged"), sha: z.string().optional() }),
+  z.object({ kind: z.literal("left") }),
+  /** The gate waits for something that passes by itself. */
+  z.object({ kind: z.literal("waiting"), retryAt: z.number() }),
+  z.object({ kind: z.literal("ready") }),
+  /** It sees another tip of the base than the queue does. */
+  z.object({ kind: z.literal("base-moved") }),
+]);
+
+/** What the queue has to say to a member. After any but `stuck`, it is out. */
+export const queueNewsSchema = z.object({
+  kind: z.enum(["failed", "conflict", "removed", "stuck"]),
+  detail: z.string(),
+});
+
+export const queueMessageSchema = z.object({ repo: repoRefSchema, ticket: ticketSchema, news: queueNewsSchema });
+export const memberMessageSchema = z.object({ ticket: ticketSchema, news: memberNewsSchema });
+
+/** What a batch or a build leaves on GitHub. With `sha`, its CI may still be running. */
+export const leftoverSchema = z.object({
+  repo: repoRefSchema,
+  branch: z.string(),
+  number: z.number().optional(),
+  sha: z.string().optional(),
+});
+
+export type QueueMessage = z.infer<typeof queueMessageSchema>;
+export type MemberMessage = z.infer<typeof memberMessageSchema>;
+export type Leftover = z.infer<typeof leftoverSchema>;
+export type Ticket = z.infer<typeof ticketSchema>;
+export type MemberNews = z.infer<typeof memberNewsSchema>;
+export type QueueNews = z.infer<typeof queueNewsSchema>;

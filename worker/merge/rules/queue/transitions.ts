@@ -1,0 +1,152 @@
+import { SECOND } from "../../../core/time.ts";
+import { failedPrefix, failingOnBase, hasPassed, lineOf, passedPrefix, resultOf } from "./line.ts";
+import type { MemberNews, Ticket } from "./messages.ts";
+import { BATCH_SIZES, type Base, type Batch, type BatchResult, type Member, type Queue } from "./records.ts";
+
+const RESULTS_KEPT = 100;
+/** How long after a merge a read of GitHub may still show the tip before it. */
+const LONGEST_LAG = 30 * SECOND;
+export const LAG_WAIT = SECOND / 4;
+
+export function isFormerTip({ formerTips }: Queue, sha: string, now: number): boolean {
+  return formerTips.some((tip) => tip.sha === sha && now < tip.at + LONGEST_LAG);
+}
+
+/** Nothing follows the base while the queue is empty, so the first member has it read anew. */
+export function withMember(queue: Queue, member: Member): Queue {
+  const others = withoutMember(queue, member.number);
+  const members = [...others.members, member];
+
+  const isFirst = others.members.length === 0 && others.batches.length === 0;
+  return isFirst ? { ...others, members, base: undefined, readAt: undefined } : { ...others, members };
+}
+
+export function withChange(queue: Queue, number: number, change: Partial<Member>): Queue {
+  const members = queue.members.map((member) => (member.number === number ? { ...member, ...change } : member));
+
+  return { ...queue, members };
+}
+
+export function withoutMember(queue: Queue, number: number): Queue {
+  const members = queue.members.filter((member) => member.number !== number);
+
+  return { ...queue, members, merging: queue.merging?.number === number ? undefined : queue.merging };
+}
+
+export function withFirst(queue: Queue, number: number): Queue {
+  const members = queue.members.toSorted(
+    (left, right) => Number(right.number === number) - Number(left.number === number),
+  );
+
+  return { ...queue, members };
+}
+
+/** Whether a member that has just entered can be merged without waiting. `seenTip` is the base that it was judged on. */
+export function mayMergeAtOnce(queue: Queue, member: Member, seenTip: string, now: number): boolean {
+  const { base, paused, merging, merged, untestedSince } = queue;
+  const isLanding = merging || merged || untestedSince || (base && passedPrefix(queue, lineOf(queue, base)).length > 0);
+  if (paused || isLanding || isFormerTip(queue, seenTip, now)) return false;
+
+  const others = queue.members.filter(({ number }) => number !== member.number);
+  return member.direct ? !others.some(({ direct }) => direct) : others.length === 0 && member.testedOn === seenTip;
+}
+
+/** The runs so far are shared evenly among those that needed a test. */
+export function shareOfRuns({ ciRuns, members }: Queue, member: Member): number {
+  return member.direct ? 0 : ciRuns / members.filter(({ direct }) => !direct).length;
+}
+
+/** `sha` is the commit that the merge made. */
+export function withMerge(queue: Queue, number: number, sha: string | undefined, now: number): Queue {
+  const { tested, ciRuns = 0 } = (queue.merging?.number === number && queue.merging) || {};
+  const formerTips = queue.formerTips.filter(({ at }) => now < at + LONGEST_LAG);
+  const isMidBatch = tested?.tree !== undefined && !hasPassed(queue, tested.tree);
+  const isDirect = queue.members.some((member) => member.number === number && member.direct);
+
+  return {
+    ...withoutMember(queue, number),
+    base: undefined,
+    readAt: undefined,
+    ciRuns: queue.ciRuns - ciRuns,
+    merged: tested?.tree && sha ? { number, sha, tree: tested.tree } : queue.merged,
+    formerTips: tested ? [...formerTips, { sha: tested.on, at: now }] : formerTips,
+    untestedSince: isMidBatch ? (queue.untestedSince ?? tested.on) : isDirect ? queue.untestedSince : undefined,
+  };
+}
+
+export function memberOf({ members }: Queue, { number, enteredAt }: Omit<Ticket, "base">): Member | undefined {
+  return members.find((member) => member.number === number && member.enteredAt === enteredAt);
+}
+
+/** News of an earlier stay changes nothing. */
+export function withNews(queue: Queue, { number, enteredAt }: Ticket, news: MemberNews, now: number): Queue {
+  if (!memberOf(queue, { number, enteredAt })) return queue;
+
+  const answered = { ...queue, merging: queue.merging?.number === number ? undefined : queue.merging };
+  switch (news.kind) {
+    case "merged":
+      return withMerge(queue, number, news.sha, now);
+    case "left":
+      return withoutMember(queue, number);
+    case "waiting":
+      return withChange(answered, number, { retryAt: news.retryAt });
+    case "ready":
+      return withChange(queue, number, { retryAt: undefined });
+    case "base-moved":
+      return { ...answered, base: undefined, readAt: now + LAG_WAIT };
+  }
+}
+
+export function withBase(queue: Queue, base: Base): Queue {
+  const seenAt = queue.base?.sha === base.sha ? queue.base.seenAt : base.seenAt;
+  const isTested = resultOf(queue, base.tree) !== undefined;
+
+  return { ...queue, base: { ...base, seenAt }, untestedSince: isTested ? undefined : queue.untestedSince };
+}
+
+export function withBatch(queue: Queue, batch: Batch): Queue {
+  return { ...queue, batches: queue.batches.map((other) => (other.branch === batch.branch ? batch : other)) };
+}
+
+/** A full batch that passes lets the next be larger. */
+export function withResult(queue: Queue, result: BatchResult): Queue {
+  const grows = result.purpose === "test" && result.failed.length === 0 && result.members.length >= queue.batchSize;
+
+  return {
+    ...queue,
+    results: [...queue.results.filter(({ tree }) => tree !== result.tree), result].slice(-RESULTS_KEPT),
+    batchSize: grows ? Math.min(BATCH_SIZES.most, 2 * queue.batchSize) : queue.batchSize,
+    untestedSince: result.tree === queue.base?.tree ? undefined : queue.untestedSince,
+  };
+}
+
+/** Its failures go with it, so that the same head is tested anew if someone asks for that. */
+export function withEjection(queue: Queue, number: number): Queue {
+  const results = queue.results.map((result) =>
+    result.failed.length > 0 && result.members.includes(number) ? { ...result, tree: "" } : result,
+  );
+
+  return {
+    ...withoutMember(queue, number),
+    results,
+    batchSize: Math.max(BATCH_SIZES.least, Math.ceil(queue.batchSize / 2)),
+    blamedOn: queue.base?.tree,
+  };
+}
+
+/** The batches that have ended, or whose result can no longer decide anything. */
+export function needlessBatches(queue: Queue): Batch[] {
+  const { base } = queue;
+  if (!queue.usesBatches)
+    return queue.batches.filter(({ purpose, tree }) => purpose !== "base" || resultOf(queue, tree));
+  if (!base) return [];
+
+  const line = lineOf(queue, base);
+  const suspects = failingOnBase(queue, base).length > 0 ? [] : failedPrefix(queue, line);
+  const undecided = line.built.slice(passedPrefix(queue, line).length, suspects.length || undefined);
+
+  return queue.batches.filter(({ tree, purpose }) => {
+    const isWanted = purpose === "base" ? tree === base.tree : undecided.some((built) => built.tree === tree);
+    return !isWanted || resultOf(queue, tree) !== undefined;
+  });
+}

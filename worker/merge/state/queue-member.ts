@@ -1,0 +1,167 @@
+import { RpcTarget } from "cloudflare:workers";
+import type { Evaluation } from "../../core/evaluation.ts";
+import type { Reason } from "../../core/reason.ts";
+import { MINUTE, SECOND } from "../../core/time.ts";
+import { githubAsApp } from "../../durable/env.ts";
+import type { LockToken } from "../../durable/lock.ts";
+import type { Services } from "../../durable/pull-request/services.ts";
+import { compare } from "../../github/changed-files.ts";
+import { isUpdateOf } from "../../github/merge-queue.ts";
+import { areTemporary, headMoved, isUpdated, type QueueEntry, waitEnd, withdrawn } from "../rules/queue/entry.ts";
+import type { MemberNews, QueueNews, Ticket } from "../rules/queue/messages.ts";
+import type { Tested } from "../rules/queue/records.ts";
+import { PATIENCE, rangeOf, readForDecision } from "./decision.ts";
+import type { Merger } from "./merger.ts";
+import type { QueueStay } from "./queue-stay.ts";
+import { type StabilizeModules, updateFromBase } from "./stabilize.ts";
+
+interface MemberModules extends StabilizeModules {
+  stay: QueueStay;
+  merger: Merger;
+}
+
+const EXIT_CODES = { failed: "queue-failed", conflict: "conflict", removed: "queue-removed" } as const;
+
+/** What the queue of its base asks of this pull request, and tells it. */
+export class QueueMember extends RpcTarget {
+  readonly #services: Services & MemberModules;
+
+  constructor(services: Services, modules: MemberModules) {
+    super();
+    this.#services = { ...services, ...modules };
+  }
+
+  /** Passes the gate once more, on a new read, and merges nothing. */
+  confirm(ticket: Ticket): Promise<MemberNews> {
+    return this.#during(ticket, async (_held, entry) => {
+      const judged = await this.#judgeAfresh(entry);
+      if ("kind" in judged) return judged;
+
+      const inherited = await this.#services.merger.inheritedObjections(judged.pull);
+      return inherited.length > 0 ? this.#services.stay.leave(inherited) : { kind: "ready" };
+    });
+  }
+
+  /** Merges onto the tested tip, or first updates the branch where that must be. `ciRuns` is its share of the batches. */
+  land(ticket: Ticket, tested: Tested, ciRuns: number): Promise<MemberNews> {
+    const { pull, stay } = this.#services;
+
+    return this.#during(ticket, async (held, entry) => {
+      if (entry.atOnce) {
+        await pull.reader.read();
+        return stay.leave([]);
+      }
+
+      const evaluation = await this.#judgeAfresh(entry);
+      if ("kind" in evaluation) return evaluation;
+      if (evaluation.pull.baseSha !== tested.on) return { kind: "base-moved" };
+      if (await this.#needsUpdate(entry, evaluation, tested)) return this.#update(held, entry, evaluation);
+
+      const queued = { waitedMs: Date.now() - entry.enteredAt, ciRuns: ciRuns + (entry.formerHeads?.length ?? 0) };
+      const { status, reasons } = await stay.send(held, evaluation, entry, queued);
+      if (status === "merged" || status === "enqueued")
+        return stay.leave([{ code: "queue-removed", detail: "GitHub's own queue has it now" }]);
+      if (areTemporary(reasons)) return this.#wait(reasons, false);
+
+      return status === "blocked" ? stay.exit(reasons) : stay.leave(reasons);
+    });
+  }
+
+  async hear(ticket: Ticket, { kind, detail }: QueueNews): Promise<void> {
+    const { pull, stay, notifier } = this.#services;
+
+    await this.#during(ticket, async (_held, { agent }) => {
+      if (kind === "stuck") {
+        notifier.report(agent, { type: "monitor", detail: `is in a merge queue that is stuck: ${detail}.` });
+        return { kind: "ready" };
+      }
+
+      // Where GitHub shows the conflict too, the gate takes it out, and its monitors say so in the usual way.
+      if (kind === "conflict") await pull.reader.read().then(() => pull.awaitMergeability(PATIENCE));
+
+      return stay.entry ? stay.exit([{ code: EXIT_CODES[kind], detail }]) : { kind: "left" };
+    });
+  }
+
+  /** Runs `answer` with the lock, if the ticket is of the present stay. */
+  #during(ticket: Ticket, answer: (held: LockToken, entry: QueueEntry) => Promise<MemberNews>): Promise<MemberNews> {
+    const { pull, stay } = this.#services;
+
+    return pull.lock.run(async (held) => {
+      const { entry } = stay;
+      if (entry?.enteredAt !== ticket.enteredAt) return entry ? { kind: "left" } : stay.leave([]);
+
+      const news = await answer(held, entry);
+      if (news.kind === "left") pull.reconcile();
+      return news;
+    });
+  }
+
+  /** Gives the evaluation where the gate agrees, and otherwise the news for the queue. */
+  async #judgeAfresh(entry: QueueEntry): Promise<Evaluation | MemberNews> {
+    const { pull, stay, merger } = this.#services;
+
+    // A webhook or the sweep tells us when CI ends, so asking GitHub before that is wasted.
+    const known = stay.objections(entry, pull.evaluation());
+    if (known.some(({ code }) => code === "ci-pending") && areTemporary(known)) return this.#wait(known, true);
+
+    const [[evaluation], mayMerge] = await Promise.all([readForDecision(pull), merger.mayStillMerge(entry.agent)]);
+    if (!stay.entry) return stay.leave([]);
+    if (isUpdated(entry, evaluation)) return this.#acceptUpdate(entry, evaluation);
+
+    const objections = mayMerge ? stay.objections(stay.entry, evaluation) : [withdrawn];
+    if (objections.length === 0) return evaluation;
+
+    return areTemporary(objections) ? this.#wait(objections, true) : stay.leave(objections);
+  }
+
+  /** With `forGate`, the end of the wait shows in an evaluation. Otherwise it is tried again after growing delays. */
+  #wait(reasons: Reason[], forGate: boolean): MemberNews {
+    const { pull, stay } = this.#services;
+    const now = Date.now();
+    const since = stay.entry?.waiting?.since ?? now;
+    if (now >= waitEnd(since, pull.evaluation())) return stay.exit(reasons);
+
+    stay.change({ waiting: { since, forGate } });
+    const delay = forGate ? MINUTE : Math.min(MINUTE, Math.max(SECOND / 2, (now - since) / 2));
+    return { kind: "waiting", retryAt: now + delay };
+  }
+
+  async #needsUpdate({ direct, testedOn }: QueueEntry, { pull, policy }: Evaluation, tested: Tested): Promise<boolean> {
+    if (direct || !policy.mergeQueue) return false;
+    if (pull.mergeState === "BEHIND") return true;
+    if (tested.tree || testedOn === tested.on) return false;
+
+    // GitHub's merge state names one obstacle only, so another can hide that the branch is behind.
+    return (await compare(githubAsApp(this.#services.env, pull.repo, "background"), rangeOf(pull))).behindBy > 0;
+  }
+
+  async #update(held: LockToken, entry: QueueEntry, evaluation: Evaluation): Promise<MemberNews> {
+    const { pull, stay } = this.#services;
+    const updating = { ...entry, updatingWith: evaluation.pull.baseSha };
+    stay.change({ updatingWith: updating.updatingWith });
+
+    const { status, reasons } = await updateFromBase(held, this.#services, evaluation, entry.agent);
+    if (status === "updated") return this.#acceptUpdate(updating, pull.evaluation());
+
+    return areTemporary(reasons) ? this.#wait(reasons, false) : stay.exit(reasons);
+  }
+
+  /** Only GitHub's own merge of the base keeps the place and the approvals. Any other head is a push. */
+  async #acceptUpdate(entry: QueueEntry, evaluation: Evaluation): Promise<MemberNews> {
+    const { env, pull, stay } = this.#services;
+    const { repo, headSha, baseSha } = evaluation.pull;
+    const github = githubAsApp(env, repo, "background");
+    if (!(await isUpdateOf(github, repo, headSha, entry.headSha, [entry.updatingWith, baseSha])))
+      return stay.leave([headMoved(entry)]);
+
+    const formerHeads = [...(entry.formerHeads ?? []), entry.headSha];
+    stay.change({ headSha, formerHeads, updatingWith: undefined, waiting: undefined });
+    const news = this.#wait([], true);
+
+    pull.reader.apply((snapshot) =>
+      snapshot.headSha === headSha ? { ...snapshot, sameChangeAs: formerHeads } : snapshot,
+    );
+    return news;
+  }
+}

@@ -1,0 +1,218 @@
+import { sweepInterval } from "../../core/config.ts";
+import { batches } from "../../core/lists.ts";
+import { log } from "../../core/log.ts";
+import { BATCH_BRANCHES } from "../../core/merge-queue.ts";
+import { Problem, unless } from "../../core/problem.ts";
+import { quote, shortSha } from "../../core/text.ts";
+import { githubAsApp, installationOf, pullRequestOf } from "../../durable/env.ts";
+import type { Services } from "../../durable/repository/services.ts";
+import { createBranch } from "../../github/branches.ts";
+import type { GitHub } from "../../github/client.ts";
+import { postComment } from "../../github/comments.ts";
+import { createCommit, listMaintainers, mergeIntoBranch, readQueue } from "../../github/merge-queue.ts";
+import { openPull } from "../../github/pulls.ts";
+import { sharesCommits } from "../rules/queue/line.ts";
+import type { MemberNews, Ticket } from "../rules/queue/messages.ts";
+import type { Step } from "../rules/queue/next-step.ts";
+import { type QueueReading, withReading } from "../rules/queue/progress.ts";
+import type { Member, Queue } from "../rules/queue/records.ts";
+import { describeBatch, describeEjection, describeMismatch } from "../rules/queue/status.ts";
+import { memberOf, shareOfRuns, withBatch, withChange, withEjection, withNews } from "../rules/queue/transitions.ts";
+import type { StoredQueue } from "./stored-queue.ts";
+
+const MAINTAINERS_MENTIONED = 10;
+const CONFIRMED_AT_ONCE = 8;
+
+type RemoteMember = ReturnType<typeof pullRequestOf>["queueMember"];
+type StepOf<Kind extends Step["kind"]> = Extract<Step, { kind: Kind }>;
+
+function newBranch(): string {
+  return BATCH_BRANCHES + crypto.randomUUID().slice(0, 8);
+}
+
+/** Carries out the steps that `nextStep` decides on. Each can be cut off anywhere, and taken again. */
+export class QueueRunner {
+  readonly #services: Services;
+  readonly #queue: StoredQueue;
+  readonly #github: GitHub;
+
+  constructor(services: Services, queue: StoredQueue) {
+    this.#services = services;
+    this.#queue = queue;
+    this.#github = githubAsApp(services.env, queue.repo, "background");
+  }
+
+  async take(step: Step): Promise<void> {
+    switch (step.kind) {
+      case "wait":
+        return;
+      case "read":
+        return this.#read();
+      case "build":
+        return this.#build(step);
+      case "start":
+        return this.#start(step);
+      case "open":
+        return this.#open(step);
+      case "confirm":
+        return this.#confirm(step);
+      case "land":
+        return this.#land(step);
+      case "eject":
+        return this.#eject(step);
+    }
+  }
+
+  async #read(): Promise<void> {
+    const { repo, base } = this.#queue;
+    const { batches: running, merged } = this.#queue.get();
+
+    // A hint that comes during the read brings this time forward again.
+    this.#queue.update((queue) => ({ ...queue, readAt: Date.now() + sweepInterval(this.#services.env) }));
+    const commits = [...running, merged].flatMap((commit) => commit?.sha ?? []);
+    const reading = await readQueue(this.#github, repo, base, commits);
+    if (!reading) return this.#queue.close(`its base branch ${quote(base)} is gone`);
+
+    if (merged) await this.#compareTrees(merged, reading);
+    const settings = await this.#services.settings.context(repo, { base });
+    this.#queue.update((queue) => withReading(queue, reading, settings, Date.now()));
+  }
+
+  async #compareTrees({ number, sha, tree }: NonNullable<Queue["merged"]>, { commits }: QueueReading): Promise<void> {
+    const landed = commits.find((commit) => commit.sha === sha);
+    if (!landed) throw new Problem("outage", `GitHub does not show the merge of #${number} yet.`);
+
+    if (landed.tree !== tree) await this.#freeze(number, sha);
+    this.#queue.update((queue) => ({ ...queue, merged: undefined }));
+  }
+
+  async #freeze(number: number, sha: string): Promise<void> {
+    const { repo } = this.#queue;
+    const reason = `#${number} landed as ${shortSha(sha)}, whose tree is not the one that was tested`;
+    await installationOf(this.#services.env, repo).freezes.set(repo, {
+      target: repo.name,
+      reason,
+      by: "Pullwire",
+      at: Date.now(),
+    });
+
+    const maintainers = (await listMaintainers(this.#github, repo)).slice(0, MAINTAINERS_MENTIONED);
+    const comment = postComment(this.#github, { repo, number }, describeMismatch(repo.name, sha, maintainers));
+    await unless(["forbidden", "refused"], comment);
+  }
+
+  /** The scratch branch starts on the base's real tip, so that each head merges as it will when it lands. */
+  async #build({ base, ahead, members }: StepOf<"build">): Promise<void> {
+    const { repo } = this.#queue;
+    const branch = newBranch();
+    const included = ahead.map(({ member }) => member);
+    let on = (ahead.at(-1) ?? base).tree;
+
+    this.#queue.update((queue) => ({ ...queue, scratchBranch: branch }));
+    const start = { message: "Start a batch [skip ci]", tree: on, parents: [base.sha] };
+    await createBranch(this.#github, repo, branch, await createCommit(this.#github, repo, start));
+
+    for (const member of members) {
+      if (!memberOf(this.#queue.get(), member)) return;
+
+      const merged = sharesCommits(member, included)
+        ? "conflict"
+        : await mergeIntoBranch(this.#github, repo, branch, member.headSha);
+      if (!memberOf(this.#queue.get(), member)) return;
+
+      if (merged === "conflict" && included.length === 0) {
+        this.#queue.remove(member, { kind: "conflict", detail: `it conflicts with ${quote(this.#queue.base)}` });
+        continue;
+      }
+
+      const build = { on, tree: merged === "conflict" ? undefined : (merged.tree ?? on) };
+      this.#queue.update((queue) => withChange(queue, member.number, { build }));
+      if (build.tree) included.push(member);
+      on = build.tree ?? on;
+    }
+  }
+
+  /** Stored before anything is made on GitHub, so that whatever a crash leaves is found and cleaned up. */
+  #start(step: StepOf<"start">): void {
+    const started = step.batches.map((batch) => ({ ...batch, branch: newBranch(), startedAt: Date.now() }));
+
+    this.#queue.update((queue) => ({ ...queue, batches: [...queue.batches, ...started] }));
+  }
+
+  /** The branch is made at its one commit, so CI starts once. */
+  async #open({ base, batch }: StepOf<"open">): Promise<void> {
+    const { repo } = this.#queue;
+    const { title, body } = describeBatch(batch);
+
+    // The diff is what path filters see, so a test of the base shows what landed untested.
+    const parent = (batch.purpose === "base" && this.#queue.get().untestedSince) || base.sha;
+    const sha =
+      batch.sha ?? (await createCommit(this.#github, repo, { message: title, tree: batch.tree, parents: [parent] }));
+    this.#queue.update((queue) => withBatch(queue, { ...batch, sha }));
+
+    await createBranch(this.#github, repo, batch.branch, sha);
+    const { number, url } = await openPull(this.#github, repo, {
+      head: batch.branch,
+      base: this.#queue.base,
+      title,
+      body,
+    });
+
+    this.#queue.update((queue) =>
+      withBatch(
+        { ...queue, ciRuns: queue.ciRuns + 1 },
+        { ...batch, sha, pull: { number, url }, startedAt: Date.now() },
+      ),
+    );
+    log("batch-opened", { repo: repo.name, pr: number, purpose: batch.purpose, members: batch.members.join() });
+  }
+
+  async #confirm({ members, tree }: StepOf<"confirm">): Promise<void> {
+    const answers: MemberNews[] = [];
+
+    for (const some of batches(members, CONFIRMED_AT_ONCE)) {
+      answers.push(
+        ...(await Promise.all(some.map((member) => this.#ask(member, (pull, ticket) => pull.confirm(ticket))))),
+      );
+    }
+
+    if (answers.every(({ kind }) => kind === "ready"))
+      this.#queue.update((queue) => ({ ...queue, confirmedTree: tree }));
+  }
+
+  async #land({ member, tested }: StepOf<"land">): Promise<void> {
+    const ciRuns = shareOfRuns(this.#queue.get(), member);
+    this.#queue.update((queue) => ({
+      ...queue,
+      merging: { ...queue.merging, number: member.number, at: Date.now(), tested, ciRuns },
+    }));
+
+    try {
+      await this.#ask(member, (pull, ticket) => pull.land(ticket, tested, ciRuns));
+    } catch (error) {
+      // A merge that was not sent can no longer be, once `merging` is unset. One that was sent is waited for.
+      this.#queue.update((queue) => (queue.merging?.sent ? queue : { ...queue, merging: undefined }));
+      throw error;
+    }
+  }
+
+  #eject({ member, result }: StepOf<"eject">): void {
+    const detail = describeEjection(this.#queue.get(), member, result, this.#queue.base);
+
+    this.#queue.remove(member, { kind: "failed", detail });
+    this.#queue.update((queue) => withEjection(queue, member.number));
+  }
+
+  async #ask(
+    member: Member,
+    question: (pull: RemoteMember, ticket: Ticket) => Promise<MemberNews>,
+  ): Promise<MemberNews> {
+    const { repo, base } = this.#queue;
+    const { number, enteredAt } = member;
+    const ticket = { base, number, enteredAt };
+
+    const news = await question(pullRequestOf(this.#services.env, { repo, number }).queueMember, ticket);
+    this.#queue.update((queue) => withNews(queue, ticket, news, Date.now()));
+    return news;
+  }
+}
