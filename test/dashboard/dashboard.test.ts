@@ -353,7 +353,7 @@ describe("a viewer without access", () => {
     const [board, , activity, , , health] = answers;
 
     expect(JSON.stringify(answers)).not.toMatch(/repo-\d|alice|bob/);
-    expect(Object.values(board.counts).map(({ total }) => total)).toEqual([0, 0, 0, 0, 0]);
+    expect(Object.values(board.counts).map(({ total }) => total)).toEqual([0, 0, 0, 0, 0, 0]);
     expect(activity.total).toMatchObject({ reviews: 0, merges: { gate: 0, other: 0 } });
     expect(health.installations).toMatchObject([{ repos: 1, openPulls: 0 }]);
     expect(health.installations[0].lastWebhook).toBeUndefined();

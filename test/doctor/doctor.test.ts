@@ -50,7 +50,7 @@ describe("the command", () => {
     ).toEqual(
       [
         ...["server", "token", "sign-in", "App", "permissions", "events", "webhook", "deliveries"],
-        ...["repository", "installation", "last webhook", "policy", "branch rules", "API budget"],
+        ...["repository", "installation", "last webhook", "policy", "branch rules", "merge queue", "API budget"],
       ].map((check) => `ok ${check}`),
     );
     expect(code).toBe(0);

@@ -1,6 +1,6 @@
 import { type Agent, agentName, type Caller, type Permission, permits, type Scope } from "../core/agent.ts";
 import { githubUrl } from "../core/config.ts";
-import { Problem } from "../core/problem.ts";
+import { Problem, unless } from "../core/problem.ts";
 import { isRepoName, ownerOf, type PullRef, parsePull, type RepoRef } from "../core/reference.ts";
 import { quote } from "../core/text.ts";
 import { accountOf, type Env, githubAsApp, installationOf, pullRequestOf, retrying } from "../durable/env.ts";
@@ -105,6 +105,11 @@ export function beginCall(requestContext: RequestContext, scope: Scope, lastKnow
   const onLastKnownAccess = (): Call => beginCall(requestContext, scope, true);
 
   return { ...requestContext, agent, startedAt: Date.now(), repo, pull, visible, onLastKnownAccess, charge };
+}
+
+/** Checks access by GitHub's last answer if none comes now. Where that answer lacks something, GitHub must be asked. */
+export async function evenInOutage<T>(call: Call, check: (call: Call) => Promise<T>): Promise<T> {
+  return (await unless(["not-found"], check(call.onLastKnownAccess()))) ?? check(call);
 }
 
 /** A branch, in the repository that it is pushed to. */

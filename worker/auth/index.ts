@@ -18,4 +18,4 @@ export {
 } from "./routes/authenticate.ts";
 export { errorPage, heading, messagePage, page } from "./routes/pages/page.ts";
 export { weakerThan } from "./state/delegation.ts";
-export { isPerson } from "./state/sessions.ts";
+export { actorOf, isPerson } from "./state/sessions.ts";

@@ -30,7 +30,21 @@ export const queueExitSchema = z.object({
 export type QueueExit = z.infer<typeof queueExitSchema>;
 
 /** `searching` is in a batch that failed. `conflicting` conflicts with one ahead, and waits for that one's fate. */
-export type MemberState = "waiting" | "testing" | "searching" | "conflicting" | "landing" | "paused" | "stuck";
+const memberStateSchema = z.enum(["waiting", "testing", "searching", "conflicting", "landing", "paused", "stuck"]);
+export type MemberState = z.infer<typeof memberStateSchema>;
+
+/** As much of a member's place as the board shows. */
+const briefPlaceSchema = z.object({
+  position: z.number(),
+  length: z.number(),
+  state: memberStateSchema,
+  stuckSince: z.number().optional(),
+});
+export type BriefPlace = z.infer<typeof briefPlaceSchema>;
+
+/** What an installation holds of one repository's queues. `places` is by pull request number. */
+export const queueSummarySchema = z.object({ listedUntil: z.number(), places: z.record(z.string(), briefPlaceSchema) });
+export type QueueSummary = z.infer<typeof queueSummarySchema>;
 
 /** Where one pull request stands in its queue. */
 export interface QueuePlace {

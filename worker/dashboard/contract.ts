@@ -1,8 +1,11 @@
 import type { Permission } from "../core/agent.ts";
+import type { QueueView } from "../merge/rules/index.ts";
 import type { MergeRecord } from "./rules/activity.ts";
 import type { BoardPage } from "./rules/board.ts";
 import type { Assignment, BudgetHealth, InstallationHealth } from "./rules/team.ts";
 
+export type { MemberState } from "../core/merge-queue.ts";
+export type { BatchView, MemberView, QueueView } from "../merge/rules/index.ts";
 export type { ActivityReport, Figures } from "./rules/activity.ts";
 export type { BoardCounts, LiveMessage } from "./rules/board.ts";
 export type { PullDetail } from "./rules/detail.ts";
@@ -20,10 +23,29 @@ export interface Board extends BoardPage, Incomplete {
   repos: string[];
 }
 
+/** `GET /api/queues` */
+export interface Queues extends Incomplete {
+  queues: QueueView[];
+}
+
 /** `GET /api/dashboard/viewer` */
 export interface Viewer {
   login: string;
   repos: { name: string; permission: Permission }[];
+}
+
+/** `POST /api/queues/pause` and `/resume` */
+export interface QueuesChanged {
+  repo: string;
+  /** The branches whose queue is now paused, or was paused or stuck. */
+  bases: string[];
+}
+
+/** `POST /api/queues/first` and `/remove` */
+export interface MemberChanged {
+  /** `owner/name#12` */
+  pr: string;
+  base: string;
 }
 
 /** `GET /api/dashboard/merges` */

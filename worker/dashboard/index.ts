@@ -1,8 +1,9 @@
 import { Hono } from "hono";
 import { type Authenticated, type Feature, PAGE_PATHS } from "../api/feature.ts";
 import { board } from "./routes/board.ts";
+import { queues } from "./routes/queues.ts";
 import { team } from "./routes/team.ts";
 
 const pages = new Hono<Authenticated>().on("GET", PAGE_PATHS, (c) => c.env.ASSETS.fetch(new URL("/", c.req.url)));
 
-export const dashboard: Feature = { routes: [board, team, pages] };
+export const dashboard: Feature = { routes: [board, queues, team, pages] };

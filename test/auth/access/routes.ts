@@ -2,7 +2,7 @@ export interface RouteRow {
   /** A `page` is for a person too, but sends a stranger to sign in. */
   for: "agent" | "viewer" | "person" | "page";
   /** For a route that an agent may use, the scope that it takes. */
-  scope?: "read" | "write";
+  scope?: "read" | "write" | "merge";
   /** What an outsider gets: a 404, or an answer that leaves the repository out. Absent where none is involved. */
   hides?: "404" | "omits";
   /** Where it differs from the route's own. */
@@ -25,7 +25,7 @@ export const OPEN_ROUTES = [
     `GET /.well-known/${name}`,
     `OPTIONS /.well-known/${name}`,
   ]),
-  ...["/activity", "/agents", "/status", "/pull/:owner/:name/:number", "/review/:id", "/confirm/:id"].map(
+  ...["/queue", "/activity", "/agents", "/status", "/pull/:owner/:name/:number", "/review/:id", "/confirm/:id"].map(
     (path) => `GET ${path}`,
   ),
 ];
@@ -66,6 +66,13 @@ export function routeRows(repo: string, ids: { launch: string; confirmation: str
     "POST /api/unfreeze": acts("/api/unfreeze", { target: repo }),
     "GET /unfreeze": { ...acts(`/unfreeze?target=${repo}`), for: "page" },
     "POST /unfreeze": { ...acts(`/unfreeze?target=${repo}`), for: "page" },
+
+    "GET /api/queues": lists,
+    "GET /api/queues, of one": reads(`/api/queues?repo=${repo}`),
+    "POST /api/queues/pause": { for: "viewer", scope: "write", hides: "404", body: { repo } },
+    "POST /api/queues/resume": acts("/api/queues/resume", { repo }),
+    "POST /api/queues/first": { for: "viewer", scope: "merge", hides: "404", body: { repo, pr: 1 } },
+    "POST /api/queues/remove": { for: "viewer", scope: "write", hides: "404", body: { repo, pr: 1 } },
 
     "GET /api/dashboard": lists,
     "GET /api/dashboard, of one": reads(`/api/dashboard?repo=${repo}`),

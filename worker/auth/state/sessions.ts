@@ -1,5 +1,5 @@
 import { RpcTarget } from "cloudflare:workers";
-import { type Agent, SCOPES } from "../../core/agent.ts";
+import { type Agent, agentName, SCOPES } from "../../core/agent.ts";
 import { type ProblemKind, unless } from "../../core/problem.ts";
 import { randomId } from "../../core/secrets.ts";
 import { DAY, earliest } from "../../core/time.ts";
@@ -18,6 +18,11 @@ export type User = Pick<Agent, "userId" | "login">;
 /** Whether this is someone's session, rather than one of their agents. */
 export function isPerson({ name }: Pick<Agent, "name">): boolean {
   return name.startsWith(PREFIX);
+}
+
+/** Who did something, for others to read: a login, or `login/name` where an agent did. */
+export function actorOf(agent: Agent): string {
+  return isPerson(agent) ? agent.login : agentName(agent);
 }
 
 /** The user in person: signed in to a browser, holding a link that will sign one in, or showing a GitHub token. */

@@ -12,8 +12,9 @@ export interface ActivityRecord {
   by: string | null;
   verdict: string | null;
   round: number | null;
-  /** How long the claim was waited for, or how long the review took. */
+  /** How long the claim or the merge was waited for, or how long the review took. */
   ms: number | null;
+  ciRuns: number | null;
 }
 
 /** An average of nothing is `null`, never zero. */
@@ -25,6 +26,9 @@ export interface Figures {
   medianClaimMs: number | null;
   medianReviewMs: number | null;
   meanRounds: number | null;
+  /** Of the merges through the gate. One that was made at once counts as no wait and no run. */
+  medianQueueMs: number | null;
+  meanCiRuns: number | null;
 }
 
 function medianMs(records: ActivityRecord[]): number | null {
@@ -33,6 +37,10 @@ function medianMs(records: ActivityRecord[]): number | null {
   const upper = sorted[Math.floor(sorted.length / 2)];
 
   return lower === undefined || upper === undefined ? null : Math.round((lower + upper) / 2);
+}
+
+function mean(values: number[]): number | null {
+  return values.length > 0 ? values.reduce((sum, value) => sum + value) / values.length : null;
 }
 
 /** The last round that each reviewed pull request reached. */
@@ -51,7 +59,7 @@ export function figuresOf(records: ActivityRecord[]): Figures {
 
   const reviews = of("review-completed");
   const opinions = of("review-second-opinion");
-  const rounds = roundsOf(reviews);
+  const gated = of("merged-by-gate").map((merge) => ({ ...merge, ms: merge.ms ?? 0 }));
 
   return {
     reviews: reviews.length,
@@ -65,10 +73,12 @@ export function figuresOf(records: ActivityRecord[]): Figures {
       mixed: saying(opinions, "mixed"),
       disagree: saying(opinions, "disagree"),
     },
-    merges: { gate: of("merged-by-gate").length, other: of("merged").length },
+    merges: { gate: gated.length, other: of("merged").length },
     medianClaimMs: medianMs(of("review-claimed")),
     medianReviewMs: medianMs(reviews),
-    meanRounds: rounds.length > 0 ? rounds.reduce((sum, reached) => sum + reached) / rounds.length : null,
+    meanRounds: mean(roundsOf(reviews)),
+    medianQueueMs: medianMs(gated),
+    meanCiRuns: mean(gated.map(({ ciRuns }) => ciRuns ?? 0)),
   };
 }
 
@@ -159,7 +169,7 @@ export interface MergeRecord {
   at: string;
   by?: string;
   /** Present where it went through the gate. */
-  gate?: { sha: string; mergeSha?: string; method?: string; path?: string; evidence: string[] };
+  gate?: z.infer<typeof gateData>;
 }
 
 const gateData = z.object({
@@ -168,6 +178,9 @@ const gateData = z.object({
   method: z.string().optional(),
   path: z.string().optional(),
   evidence: z.array(z.string()).default([]),
+  /** Its time in the merge queue, and its share of the runs of CI there. */
+  waitedMs: z.number().default(0),
+  ciRuns: z.number().default(0),
 });
 
 /** One merge is recorded twice: by the gate, with its evidence, and by GitHub, with its title. */

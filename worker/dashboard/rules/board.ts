@@ -1,4 +1,5 @@
-import { pullName } from "../../core/reference.ts";
+import type { BriefPlace } from "../../core/merge-queue.ts";
+import { type PullRef, pullName } from "../../core/reference.ts";
 import type { Row } from "../../core/row.ts";
 import { sameName } from "../../core/text.ts";
 import {
@@ -90,12 +91,14 @@ export interface BoardPage<Pull = BoardPull> {
 /** What the live socket sends: the pull requests that changed, as `owner/name#12`. */
 export interface LiveMessage {
   changed: string[];
+  /** The repositories in which a merge queue changed, if any did. */
+  queues?: string[];
 }
 
 function noCounts(): BoardCounts {
   const none = (): BoardCounts[BoardState] => ({ total: 0, stalled: 0 });
 
-  return { person: none(), author: none(), reviewer: none(), ci: none(), ready: none() };
+  return { person: none(), author: none(), reviewer: none(), ci: none(), queued: none(), ready: none() };
 }
 
 function firstOf<T extends { place: Place }>(entries: T[], { limit, perGroup }: BoardQuery): T[] {
@@ -106,16 +109,16 @@ function firstOf<T extends { place: Place }>(entries: T[], { limit, perGroup }: 
   return [...sections.values()].flatMap((section) => section.slice(0, perGroup));
 }
 
-/** A row is replaced and never changed, and only its stall depends on the time. */
-const serialized = new WeakMap<Row, { stall?: string; json: string }>();
+/** A row is replaced and never changed, and so is its place in a queue. Only its stall depends on the time. */
+const serialized = new WeakMap<Row, { stall?: string; queue?: BriefPlace; json: string }>();
 
 function serialize(entry: Entry): Serialized {
-  const { row, place, stall } = entry;
+  const { row, place, stall, queue } = entry;
   const cached = serialized.get(row);
-  if (cached && cached.stall === stall?.code) return { place, json: cached.json };
+  if (cached && cached.stall === stall?.code && cached.queue === queue) return { place, json: cached.json };
 
   const json = JSON.stringify(boardPullOf(entry));
-  serialized.set(row, { stall: stall?.code, json });
+  serialized.set(row, { stall: stall?.code, queue, json });
   return { place, json };
 }
 
@@ -123,8 +126,10 @@ function distinct(names: string[]): string[] {
   return [...new Set(names)].sort();
 }
 
-export function sliceOf(rows: Row[], query: BoardQuery, now: number): Slice {
-  const matching = rows.filter(rowMatcher(query)).map((row) => entryOf(row, now));
+export type PlaceInQueue = (pull: PullRef) => BriefPlace | undefined;
+
+export function sliceOf(rows: Row[], query: BoardQuery, now: number, placeInQueue?: PlaceInQueue): Slice {
+  const matching = rows.filter(rowMatcher(query)).map((row) => entryOf(row, now, placeInQueue?.(row)));
 
   const counts = noCounts();
   for (const { state, stall } of matching) {

@@ -1,5 +1,6 @@
 import { currentChecks } from "../../core/checks.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
+import type { QueuePlace } from "../../core/merge-queue.ts";
 import type { Blocker } from "../../core/reason.ts";
 import { type ObjectHealth, rowOf } from "../../core/row.ts";
 import type { Check, CheckState, Snapshot } from "../../core/snapshot.ts";
@@ -13,6 +14,7 @@ type Obstacle = Pick<Blocker, "code" | "detail" | "who" | "next">;
 export interface PullDetail extends Omit<BoardPull, "blockers"> {
   status: Snapshot["state"];
   changedFiles: number;
+  queue?: QueuePlace;
   blockers: Obstacle[];
   /** What `mark_ready` accepted. */
   accepted: Obstacle[];
@@ -31,6 +33,7 @@ interface Sources {
   health: ObjectHealth;
   review: ReviewRecords;
   events: TimelineEvent[];
+  queue?: QueuePlace;
 }
 
 const CHECK_ORDER: CheckState[] = ["failed", "awaiting-approval", "pending", "passed", "skipped"];
@@ -70,12 +73,13 @@ function doneOnGitHub({ createdAt, author, reviews, comments }: Snapshot): Timel
   ];
 }
 
-export function detailOf({ evaluation, health, review, events }: Sources): PullDetail {
+export function detailOf({ evaluation, health, review, events, queue }: Sources): PullDetail {
   const { pull } = evaluation;
   const timeline = [...doneOnGitHub(pull), ...events].sort((left, right) => left.at - right.at);
 
   return {
-    ...boardPullOf(entryOf(rowOf(evaluation, health), evaluation.now)),
+    ...boardPullOf(entryOf(rowOf(evaluation, health), evaluation.now, queue)),
+    queue,
     status: pull.state,
     changedFiles: pull.changedFiles,
     blockers: evaluation.staysReady ? [] : evaluation.blockers.map(obstacleOf),

@@ -1,3 +1,4 @@
+import type { BriefPlace } from "../../core/merge-queue.ts";
 import type { Party } from "../../core/reason.ts";
 import type { ReasonCode } from "../../core/reason-codes.ts";
 import type { Row } from "../../core/row.ts";
@@ -7,7 +8,7 @@ const CLAIM_WAIT = 10 * MINUTE;
 const FIX_WAIT = 15 * MINUTE;
 
 /** Most urgent first. */
-const STALL_CODES = ["rounds-spent", "claim-lapsed", "unclaimed", "failure-ignored"] as const;
+const STALL_CODES = ["queue-stuck", "rounds-spent", "claim-lapsed", "unclaimed", "failure-ignored"] as const;
 
 /** Why work that should move by itself has stopped. */
 interface Stall {
@@ -38,7 +39,7 @@ export function stallOf({ blockers, review, turn, draft, monitors }: Row, now: n
 }
 
 /** The board's groups, in its order. */
-export const STATES = ["person", "author", "reviewer", "ci", "ready"] as const;
+export const STATES = ["person", "author", "reviewer", "ci", "queued", "ready"] as const;
 export type BoardState = (typeof STATES)[number];
 
 /** Sorts the board, and is what a cursor holds: section, urgency, start of the wait, repository, number. */
@@ -49,6 +50,7 @@ export interface Entry {
   row: Row;
   state: BoardState;
   stall?: Stall;
+  queue?: BriefPlace;
   place: Place;
 }
 
@@ -63,6 +65,8 @@ export interface BoardPull extends Pick<Row, Copied | Refs | Evaluated> {
   state: BoardState;
   turn: { who: Party; since: string };
   stalled?: { code: Stall["code"]; detail: string; since: string };
+  /** Set while it waits in the merge queue. */
+  queue?: Omit<BriefPlace, "stuckSince">;
   waitingOn: string[];
   claims: { agent: string; role: "anchor" | "enricher"; since: string; expiresAt: string }[];
   createdAt: string;
@@ -76,7 +80,19 @@ function stateOf({ ready, turn }: Row): BoardState {
   return turn.who === "nobody" ? "person" : turn.who;
 }
 
-export function entryOf(row: Row, now: number): Entry {
+/** A member is listed in the order of its line, and stalls only with its queue. */
+function queuedEntryOf(row: Row, queue: BriefPlace): Entry {
+  const since = queue.stuckSince ?? row.turn.since;
+  const stall: Stall | undefined =
+    queue.state === "stuck" ? { code: "queue-stuck", detail: "Merge queue is stuck", since } : undefined;
+  const section = stall ? 0 : 1 + STATES.indexOf("queued");
+
+  return { row, state: "queued", stall, queue, place: [section, 0, queue.position, row.repo.id, row.number] };
+}
+
+export function entryOf(row: Row, now: number, queue?: BriefPlace): Entry {
+  if (queue) return queuedEntryOf(row, queue);
+
   const state = stateOf(row);
   const stall = stallOf(row, now);
   const place: Place = stall
@@ -111,7 +127,7 @@ export function claimsOf({ review }: Row): BoardPull["claims"] {
   }));
 }
 
-export function boardPullOf({ row, state, stall }: Entry): BoardPull {
+export function boardPullOf({ row, state, stall, queue }: Entry): BoardPull {
   return {
     repo: row.repo.name,
     number: row.number,
@@ -130,6 +146,7 @@ export function boardPullOf({ row, state, stall }: Entry): BoardPull {
     ready: row.ready,
     turn: { who: row.turn.who, since: iso(row.turn.since) },
     stalled: stall && { ...stall, since: iso(stall.since) },
+    queue: queue && { position: queue.position, length: queue.length, state: queue.state },
     ci: row.ci,
     mergeable: row.mergeable,
     blockers: row.blockers,

@@ -43,7 +43,8 @@ export class Activity extends RpcTarget {
     const rows = this.#services.state.activity<Place & Omit<ActivityRecord, "repo" | "pull">>(
       `SELECT at, repo_id, number, kind,
         happening ->> '$.by' AS "by", happening ->> '$.data.verdict' AS verdict, happening ->> '$.data.round' AS round,
-        coalesce(happening ->> '$.data.waitedMs', happening ->> '$.data.tookMs') AS ms
+        coalesce(happening ->> '$.data.waitedMs', happening ->> '$.data.tookMs') AS ms,
+        happening ->> '$.data.ciRuns' AS ciRuns
       FROM activity WHERE at >= ? AND kind != 'review-requested' AND ${IN_REPOS}`,
       since,
       JSON.stringify(repoIds),

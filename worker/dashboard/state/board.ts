@@ -5,20 +5,22 @@ import type { Covered } from "../../durable/installation/schema.ts";
 import type { Services } from "../../durable/installation/services.ts";
 import { LOAD } from "../../durable/installation/sweep.ts";
 import { CATCH_UP } from "../../review/index.ts";
-import { type BoardQuery, type Slice, sliceOf } from "../rules/board.ts";
+import { type BoardQuery, type PlaceInQueue, type Slice, sliceOf } from "../rules/board.ts";
 import { type Assignment, assignmentsOf, failuresOf, type InstallationHealth } from "../rules/team.ts";
 
 /** What the dashboard shows of the index. Callers have checked who may see the repositories that they name. */
 export class Board extends RpcTarget {
   readonly #services: Services;
+  readonly #placeInQueue: PlaceInQueue;
 
-  constructor(services: Services) {
+  constructor(services: Services, placeInQueue: PlaceInQueue) {
     super();
     this.#services = services;
+    this.#placeInQueue = placeInQueue;
   }
 
   slice(repoIds: number[], query: BoardQuery): Slice {
-    return sliceOf(this.#services.index.rows(repoIds), query, Date.now());
+    return sliceOf(this.#services.index.rows(repoIds), query, Date.now(), this.#placeInQueue);
   }
 
   assignments(repoIds: number[]): Assignment[] {

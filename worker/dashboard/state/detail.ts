@@ -1,5 +1,6 @@
 import { RpcTarget } from "cloudflare:workers";
 import type { PullRef } from "../../core/reference.ts";
+import { repositoryOf } from "../../durable/env.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
 import { detailOf, type PullDetail } from "../rules/detail.ts";
 
@@ -13,14 +14,17 @@ export class Detail extends RpcTarget {
   }
 
   async read(ref: PullRef): Promise<PullDetail> {
-    const { state, pull, timeline, scheduler } = this.#services;
+    const { env, state, pull, timeline, scheduler } = this.#services;
     const { evaluation, stale } = await pull.lastKnown(ref, {});
+    const entry = state.queueEntry.get();
+    const queue = entry && (await repositoryOf(env, ref.repo).queues.placeOf({ ...entry, number: ref.number }));
 
     return detailOf({
       evaluation,
       health: { attended: pull.watched, stale, failing: scheduler.failing() },
       review: state.review.get(),
       events: timeline.all(),
+      queue,
     });
   }
 }

@@ -13,6 +13,12 @@ const MAX_SOCKETS = 50;
 /** Changes that come this close together go out as one message. */
 const GATHER = 100;
 
+/** A pull request, or with `isQueue` a merge queue, that has changed. */
+interface Change {
+  repoId: number;
+  isQueue?: boolean;
+}
+
 interface Viewer {
   agent: Agent;
   pass: TokenReference;
@@ -27,12 +33,12 @@ export function watchBoard(env: Env, viewer: Viewer): Promise<Response> {
 }
 
 /**
- * Tells open dashboards which pull requests changed, over sockets that let the object hibernate. A socket holds no
- * rights: the viewer's session and access are looked up for every message, and each minute without one.
+ * Tells open dashboards which pull requests and queues changed, over sockets that let the object hibernate. A socket
+ * holds no rights: the viewer's session and access are looked up for every message, and each minute without one.
  */
 export class Live {
   readonly #services: Services;
-  #changed: Map<string, RepoRef> | undefined;
+  #changed: Map<string, Change> | undefined;
 
   constructor(services: Services) {
     const { ctx, state, scheduler, index } = services;
@@ -63,10 +69,18 @@ export class Live {
   }
 
   announce(pull: PullRef): void {
+    this.#gather(pullName(pull), { repoId: pull.repo.id });
+  }
+
+  announceQueue(repo: RepoRef): void {
+    this.#gather(repo.name, { repoId: repo.id, isQueue: true });
+  }
+
+  #gather(name: string, change: Change): void {
     if (this.#sockets().length === 0) return;
 
     if (!this.#changed) {
-      const changed = new Map<string, RepoRef>();
+      const changed = new Map<string, Change>();
       this.#changed = changed;
 
       setTimeout(() => {
@@ -75,7 +89,7 @@ export class Live {
       }, GATHER);
     }
 
-    this.#changed.set(pullName(pull), pull.repo);
+    this.#changed.set(name, change);
   }
 
   #sockets(user?: string): WebSocket[] {
@@ -83,7 +97,7 @@ export class Live {
   }
 
   /** A socket that cannot be served is closed, so that its page says so and comes back. */
-  #sendToAll(changed: Map<string, RepoRef>): Promise<unknown> {
+  #sendToAll(changed: Map<string, Change>): Promise<unknown> {
     const sent = this.#sockets().map((socket) =>
       this.#send(socket, changed).catch((error: unknown) => {
         if (!isOpen(socket)) return;
@@ -96,7 +110,7 @@ export class Live {
     return Promise.all(sent);
   }
 
-  async #send(socket: WebSocket, changed: Map<string, RepoRef>): Promise<void> {
+  async #send(socket: WebSocket, changed: Map<string, Change>): Promise<void> {
     const { env } = this.#services;
     const { agent, pass, ownerId }: Viewer = socket.deserializeAttachment();
     if (!(await stillSignedIn(env, pass))) return socket.close(REVOKED, "The session has ended.");
@@ -105,7 +119,11 @@ export class Live {
     const repoIds = new Set(visible.flatMap(({ repo }) => (repo.ownerId === ownerId ? repo.id : [])));
     if (repoIds.size === 0) return socket.close(NO_ACCESS, "No repository here is yours to see.");
 
-    const message: LiveMessage = { changed: [...changed].flatMap(([name, { id }]) => (repoIds.has(id) ? name : [])) };
-    if (message.changed.length > 0) socket.send(JSON.stringify(message));
+    const theirs = [...changed].filter(([, { repoId }]) => repoIds.has(repoId));
+    const pulls = theirs.flatMap(([name, { isQueue }]) => (isQueue ? [] : name));
+    const queues = theirs.flatMap(([name, { isQueue }]) => (isQueue ? name : []));
+
+    const message: LiveMessage = { changed: pulls, queues: queues.length > 0 ? queues : undefined };
+    if (theirs.length > 0) socket.send(JSON.stringify(message));
   }
 }

@@ -19,6 +19,7 @@ import { readUser } from "../../github/repositories.ts";
 import type { RepositoryDiagnosis } from "../contract.ts";
 import { type Finding, fail, ok, warn } from "../rules/finding.ts";
 import { checkApp, checkEvents, checkInstallation, checkPermissions } from "../rules/grants.ts";
+import { checkQueues } from "../rules/queues.ts";
 import { checkBranchRules, checkBudget, checkPolicy, checkRunsAccess } from "../rules/repository.ts";
 import { checkAppHook, checkAttempts, checkLastWebhook, checkPlainHook } from "../rules/webhooks.ts";
 
@@ -106,6 +107,7 @@ export async function examineRepository(call: Call, repo: RepoRef): Promise<Repo
     ),
     runCheck("policy", async () => checkPolicy(await settings)),
     runCheck("branch rules", async () => examineDefaultBranch(call, repo, await settings)),
+    runCheck("merge queue", async () => checkQueues(await repositoryOf(env, repo).queues.views(repo, "listed"))),
     runCheck("API budget", async () => checkBudget(await readQuotas(githubAsApp(env, repo)))),
   ]);
 

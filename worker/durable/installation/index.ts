@@ -1,6 +1,7 @@
 import { Activity } from "../../dashboard/state/activity.ts";
 import { Board } from "../../dashboard/state/board.ts";
 import { Live } from "../../dashboard/state/live.ts";
+import { QueueIndex } from "../../merge/state/queue-index.ts";
 import { ReviewQueue } from "../../review/state/review-queue.ts";
 import { BaseObject } from "../base-object.ts";
 import type { ApiBudget } from "../budget.ts";
@@ -19,8 +20,9 @@ export class Installation extends BaseObject {
   readonly #services = createServices(this.objectContext);
   readonly #sweep = new Sweep(this.#services);
   readonly #reviewQueue = new ReviewQueue(this.#services);
-  readonly #board = new Board(this.#services);
   readonly #live = new Live(this.#services);
+  readonly #queues = new QueueIndex(this.#services, (repo) => this.#live.announceQueue(repo));
+  readonly #board = new Board(this.#services, (pull) => this.#queues.placeOf(pull));
   readonly #activity = new Activity(this.#services, this.#live);
   readonly #lifecycle = new Lifecycle(this.#services);
 
@@ -62,6 +64,10 @@ export class Installation extends BaseObject {
 
   get reviewQueue(): ReviewQueue {
     return this.#reviewQueue;
+  }
+
+  get queues(): QueueIndex {
+    return this.#queues;
   }
 
   get board(): Board {

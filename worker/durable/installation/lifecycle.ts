@@ -191,6 +191,7 @@ export class Lifecycle extends RpcTarget {
 
     coverage.remove(repo);
     state.freezes.delete(String(repo.id));
+    state.queues.delete(String(repo.id));
     state.activity("DELETE FROM activity WHERE repo_id = ?", repo.id);
     for (const number of open) index.put({ repo, number }, Number.MAX_SAFE_INTEGER, undefined);
     log(successor ? "repository-moved" : "repository-removed", { repo: repo.name, to: successor?.name });

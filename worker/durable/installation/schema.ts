@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { freezeSchema } from "../../core/context.ts";
+import { queueSummarySchema } from "../../core/merge-queue.ts";
 import { pullRefSchema as pull, repoRefSchema as repo } from "../../core/reference.ts";
 import { ROW_VERSION, type Row } from "../../core/row.ts";
 import { HOUR, SECOND } from "../../core/time.ts";
@@ -55,6 +56,7 @@ export const schema = {
 
   /** The owner's is under the key "owner". */
   freezes: records("freezes", freezeSchema),
+  queues: records("merge-queues", queueSummarySchema),
   lastDeliveries: records("last-deliveries", lastDelivery),
 
   /** The open pull requests, by `pullKey`. */

@@ -80,9 +80,14 @@ export class RepositorySettings extends RpcTarget {
     return state.settings.get(KEY, read, (held) => defaultSha === undefined || held.defaultSha === defaultSha);
   }
 
+  /** As of the last read. */
+  knownDefaultBranch(): string | undefined {
+    return this.#context.state.settings.last(KEY)?.value.defaultBranch;
+  }
+
   /** Whether a push to this branch can change the policy. Before the first read, any can. */
   isDefaultBranch(branch: string): boolean {
-    return (this.#context.state.settings.last(KEY)?.value.defaultBranch ?? branch) === branch;
+    return (this.knownDefaultBranch() ?? branch) === branch;
   }
 
   /** The policy may have changed. It is read again at once if a pull request depends on it, or else from spare budget. */
@@ -156,8 +161,7 @@ export class RepositorySettings extends RpcTarget {
 
   async #readRules(repo: RepoRef, base: string): Promise<BranchRules> {
     const { env, state } = this.#context;
-    const defaultBranch = state.settings.last(KEY)?.value.defaultBranch;
-    const rules = await readBranchRules(githubAsApp(env, repo), repo, base, defaultBranch);
+    const rules = await readBranchRules(githubAsApp(env, repo), repo, base, this.knownDefaultBranch());
     const previous = state.rules.last(base)?.value;
 
     if (previous && differ(previous, rules)) this.#announce(repo);

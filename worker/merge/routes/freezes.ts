@@ -1,25 +1,25 @@
 import { Hono } from "hono";
 import { html } from "hono/html";
 import { z } from "zod";
-import { beginCall, type Call } from "../../api/call.ts";
+import { beginCall, type Call, evenInOutage } from "../../api/call.ts";
 import type { Authenticated } from "../../api/feature.ts";
 import { jsonOf, smallBody } from "../../api/http-input.ts";
 import {
+  actorOf,
   asPersonOrTheirToken,
   asViewer,
   callOf,
   errorPage,
   heading,
-  isPerson,
   messagePage,
   orSignIn,
   page,
   type Unfreeze,
 } from "../../auth/index.ts";
-import { agentName, permits } from "../../core/agent.ts";
+import { permits } from "../../core/agent.ts";
 import type { Freeze } from "../../core/context.ts";
 import { strictObject } from "../../core/input.ts";
-import { Problem, unless } from "../../core/problem.ts";
+import { Problem } from "../../core/problem.ts";
 import { ownerOf, type RepoRef } from "../../core/reference.ts";
 import { quote, sameName } from "../../core/text.ts";
 import { installationOf } from "../../durable/env.ts";
@@ -90,12 +90,9 @@ export const freezes = new Hono<Authenticated>()
   .post("/api/freeze", smallBody, asViewer, async (c) => {
     const call = callOf(c, "write");
     const { target, reason } = await jsonOf(c, freezeRequest);
-    // That the last known access does not include it says nothing, so then GitHub must answer.
-    const known = await unless(["not-found"], freezable(call.onLastKnownAccess(), target));
-    const { name, ownerId, scope } = known ?? (await freezable(call, target));
+    const { name, ownerId, scope } = await evenInOutage(call, (known) => freezable(known, target));
 
-    const by = isPerson(call.agent) ? call.agent.login : agentName(call.agent);
-    const freeze: Freeze = { target: name, reason, by, at: Date.now() };
+    const freeze: Freeze = { target: name, reason, by: actorOf(call.agent), at: Date.now() };
     await installationOf(c.env, { ownerId }).freezes.set(scope, freeze);
     return c.json(freeze);
   })

@@ -1,5 +1,5 @@
 import { RpcTarget } from "cloudflare:workers";
-import { messageOf } from "../../core/log.ts";
+import { log, messageOf } from "../../core/log.ts";
 import type { QueuePlace } from "../../core/merge-queue.ts";
 import { isProblem, Problem } from "../../core/problem.ts";
 import type { RepoRef } from "../../core/reference.ts";
@@ -10,8 +10,9 @@ import { retryAfter } from "../../durable/scheduler.ts";
 import type { MemberNews, Ticket } from "../rules/queue/messages.ts";
 import { nextStep, type Step } from "../rules/queue/next-step.ts";
 import type { Member, Queue } from "../rules/queue/records.ts";
-import { placesOf } from "../rules/queue/status.ts";
+import { placesOf, problemOf } from "../rules/queue/status.ts";
 import { mayMergeAtOnce, memberOf, withFirst, withMember, withNews } from "../rules/queue/transitions.ts";
+import { listedUntil, type QueueView, viewOf } from "../rules/queue/view.ts";
 import { QueueRunner } from "./queue-runner.ts";
 import { QueueStore, type StoredQueue } from "./stored-queue.ts";
 
@@ -79,6 +80,17 @@ export class MergeQueues extends RpcTarget {
     return place;
   }
 
+  /** `listed` leaves out the queues that have been empty for a while. */
+  views(repo: RepoRef, which: "all" | "listed"): QueueView[] {
+    const now = Date.now();
+
+    return this.#store
+      .all()
+      .filter((stored) => which === "all" || now < listedUntil(stored.get()))
+      .map((stored) => viewOf(repo.name, stored.base, stored.get(), now))
+      .sort((left, right) => left.base.localeCompare(right.base));
+  }
+
   /** A check has changed on a commit. Says whether that is a batch's, and so no pull request's. */
   hintCommit(sha: string): boolean {
     const isBatch = (stored: StoredQueue): boolean => stored.get().batches.some((batch) => batch.sha === sha);
@@ -94,28 +106,59 @@ export class MergeQueues extends RpcTarget {
     if (stored && !stored.get().merging && stored.get().base?.sha !== sha) readSoon(stored);
   }
 
-  /** Needs nothing from GitHub. Without `by`, it resumes the queue, and makes a stuck batch anew. */
-  pause(repo: RepoRef, base: string, by: string | undefined): void {
-    const stored = this.#store.open(repo, base);
+  /** Needs nothing from GitHub. Without `base`, it pauses every queue, and the default branch's even if it has none. */
+  pause(repo: RepoRef, base: string | undefined, by: string): string[] {
+    const { routes, settings } = this.#services;
+    const defaultBranch = settings.knownDefaultBranch();
+    const known = new Set([defaultBranch ?? [], this.#store.all().map((stored) => stored.base)].flat());
 
-    stored.update((queue) => ({ ...queue, paused: by ? { by, at: Date.now() } : undefined }));
-    if (!by) stored.retry();
+    const isKnown = base
+      ? known.has(base) || routes.numbers(({ baseRef }) => baseRef === base).length > 0
+      : known.size > 0;
+    if (!isKnown) {
+      const advice = "Check the name. To stop every merge, freeze the repository.";
+      throw new Problem("not-found", `No pull request into ${base ? quote(base) : repo.name} is known. ${advice}`);
+    }
+
+    const bases = base ? [base] : [...known].sort();
+    for (const name of bases) {
+      this.#store.open(repo, name).update((queue) => ({ ...queue, paused: queue.paused ?? { by, at: Date.now() } }));
+      log("queue-paused", { repo: repo.name, base: name, by });
+    }
+    return bases;
   }
 
-  putFirst(number: number): void {
+  /** Also makes a stuck batch anew. Gives the bases whose queue was paused or stuck. */
+  resume(base: string | undefined, by: string): string[] {
+    const chosen = this.#store.all().filter((stored) => base === undefined || stored.base === base);
+    const stopped = chosen.filter((stored) => stored.get().paused ?? problemOf(stored.get(), Date.now()));
+
+    for (const stored of stopped) {
+      stored.update((queue) => ({ ...queue, paused: undefined }));
+      stored.retry();
+      log("queue-resumed", { repo: stored.repo.name, base: stored.base, by });
+    }
+    return stopped.map((stored) => stored.base).sort();
+  }
+
+  /** Gives its base. */
+  putFirst(number: number, by: string): string {
     const [stored] = this.#memberNumbered(number);
 
     stored.update((queue) => withFirst(queue, number));
+    log("queue-reordered", { repo: stored.repo.name, pr: number, by });
+    return stored.base;
   }
 
-  /** Needs nothing from GitHub. */
-  takeOut(number: number, by: string): void {
+  /** Needs nothing from GitHub. Gives its base. */
+  takeOut(number: number, by: string): string {
     const [stored, member] = this.#memberNumbered(number);
     const { merging } = stored.get();
     if (merging?.number === number && merging.sent)
       throw new Problem("refused", `The request to merge #${number} has already gone to GitHub.`);
 
     stored.remove(member, { kind: "removed", detail: `${by} took it out` });
+    return stored.base;
   }
 
   #memberNumbered(number: number): [StoredQueue, Member] {

@@ -188,14 +188,15 @@ export class QueueStay {
     const { entry } = this;
     const { snapshot } = pull.reader;
     const merged = snapshot?.state === "merged";
-    const news: MemberNews = merged ? { kind: "merged", sha: snapshot.merge?.sha } : { kind: "left" };
+    const detail = detailsOf(reasons);
+    const news: MemberNews = merged ? { kind: "merged", sha: snapshot.merge?.sha } : { kind: "left", detail };
     if (!entry) return news;
 
     state.queueEntry.set(undefined);
     this.#tellQueue(entry, news);
     if (entry.atOnce) return news;
 
-    if (!merged) timeline.add({ kind: "dequeued", detail: `Taken out of the merge queue: ${detailsOf(reasons)}` });
+    if (!merged) timeline.add({ kind: "dequeued", detail: `Taken out of the merge queue: ${detail}` });
     const { headSha } = entry;
     this.#tellCaller(
       entry,

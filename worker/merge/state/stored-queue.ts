@@ -1,22 +1,32 @@
-import type { RepoRef } from "../../core/reference.ts";
+import { type RepoRef, repoRefSchema } from "../../core/reference.ts";
 import { DAY } from "../../core/time.ts";
-import { githubAsApp, pullRequestOf } from "../../durable/env.ts";
+import { githubAsApp, installationOf, pullRequestOf } from "../../durable/env.ts";
 import type { Outbox } from "../../durable/outbox.ts";
 import type { Services } from "../../durable/repository/services.ts";
+import { outbox } from "../../durable/schema.ts";
 import { removeLeftover } from "../../github/merge-queue.ts";
 import { resultOf } from "../rules/queue/line.ts";
 import type { Leftover, QueueMessage, QueueNews } from "../rules/queue/messages.ts";
 import { isIdle } from "../rules/queue/next-step.ts";
-import { type Batch, emptyQueue, type Member, type Queue } from "../rules/queue/records.ts";
-import { problemToTell } from "../rules/queue/status.ts";
-import { needlessBatches, withChange, withoutMember } from "../rules/queue/transitions.ts";
+import { type Batch, type Departure, emptyQueue, type Member, type Queue } from "../rules/queue/records.ts";
+import { describeProblem, problemToTell } from "../rules/queue/status.ts";
+import { needlessBatches, withChange, withDeparture, withoutMember } from "../rules/queue/transitions.ts";
+import { summaryOf } from "../rules/queue/view.ts";
 
 /** What an idle queue has learnt of its checks is kept this long. */
 const KEPT_FOR = 30 * DAY;
 
+const queueChanges = outbox("queue changes", repoRefSchema);
+
 interface Outboxes {
   news: Outbox<QueueMessage>;
   leftovers: Outbox<Leftover>;
+  changes: Outbox<RepoRef>;
+}
+
+/** Most reads find nothing new, and change only the time of the next. */
+function looksAlike(left: Queue, right: Queue): boolean {
+  return JSON.stringify({ ...left, readAt: undefined }) === JSON.stringify({ ...right, readAt: undefined });
 }
 
 /** One base's queue. What leaves it, a member or a batch, is stored in an outbox in the same step, so a crash loses none. */
@@ -49,12 +59,13 @@ export class StoredQueue {
     const kept = others.filter((other) => !isIdle(other.queue) || other.queue.paused || now < other.usedAt + KEPT_FOR);
 
     state.mergeQueues.set([...kept, { repo: this.repo, base: this.base, usedAt: now, queue }]);
+    if (!looksAlike(before, queue)) this.#outboxes.changes.send("installation", this.repo, "summary");
     scheduler.arm();
   }
 
-  remove(member: Member, news: QueueNews): void {
+  remove(member: Member, news: QueueNews & Pick<Departure, "kind">): void {
     this.#tell(member, news);
-    this.update((queue) => withoutMember(queue, member.number));
+    this.update((queue) => withoutMember(withDeparture(queue, member, news, Date.now()), member.number));
   }
 
   /** Takes every member out, and drops every batch. */
@@ -93,9 +104,10 @@ export class StoredQueue {
     this.#discard(needlessBatches(this.get()));
 
     for (const { member, problem } of this.#untold()) {
+      const detail = describeProblem(problem);
       if (problem.isFinal)
-        this.remove(member, { kind: "removed", detail: `it was stuck for a day, because ${problem.detail}` });
-      else this.#tell(member, { kind: "stuck", detail: problem.detail });
+        this.remove(member, { kind: "removed", detail: `it was stuck for a day, because ${detail}` });
+      else this.#tell(member, { kind: "stuck", detail });
 
       this.update((queue) => withChange(queue, member.number, { told: problem.code }));
     }
@@ -149,6 +161,11 @@ export class QueueStore {
       leftovers: state.batchLeftovers((leftover) =>
         removeLeftover(githubAsApp(env, leftover.repo, "background"), leftover),
       ),
+      // The summary is made as it leaves, so one message serves a burst of changes.
+      changes: queueChanges(services)((repo) => {
+        const queues = state.mergeQueues.get().map(({ queue }) => queue);
+        return installationOf(env, repo).queues.put(repo.id, summaryOf(queues, Date.now()));
+      }),
     };
   }
 

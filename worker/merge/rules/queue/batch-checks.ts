@@ -73,8 +73,9 @@ export function judgeBatch(facts: Facts): BatchVerdict {
 
   const running = checks.filter(isRunning).map(({ name }) => name);
   if (running.length > 0) {
-    const detail = `${quoteAll(running)} has not ended on its batch after ${policy.maxCiWaitMinutes} min. Start it again, or raise maxCiWaitMinutes`;
-    return stuckAt(deadline, now, false, { code: "batch-ci-overdue", detail });
+    const detail = `${quoteAll(running)} has not ended on its batch after ${policy.maxCiWaitMinutes} min`;
+    const cure = "Start it again, or raise maxCiWaitMinutes";
+    return stuckAt(deadline, now, false, { code: "batch-ci-overdue", detail, cure });
   }
 
   const stateOf = (name: string): Check["state"] | undefined => checks.find((check) => check.name === name)?.state;
@@ -90,8 +91,9 @@ export function judgeBatch(facts: Facts): BatchVerdict {
     .map(({ name }) => name)
     .filter((name) => stateOf(name) === "skipped" && passedByMember(name));
   if (skipped.length > 0) {
-    const detail = `${quoteAll(skipped)} was skipped on its batch. Let it run for pull requests from pullwire/queue/ branches. ${IGNORE}`;
-    return stuckAt(graceEnd, now, true, { code: "batch-ci-skipped", detail });
+    const detail = `${quoteAll(skipped)} was skipped on its batch`;
+    const cure = `Let it run for pull requests from pullwire/queue/ branches. ${IGNORE}`;
+    return stuckAt(graceEnd, now, true, { code: "batch-ci-skipped", detail, cure });
   }
 
   const absent = expected.filter(({ name }) => stateOf(name) === undefined);
@@ -104,9 +106,10 @@ export function judgeBatch(facts: Facts): BatchVerdict {
 
   const lacking = absent.filter(({ wait }) => wait === undefined || !anyPassed).map(({ name }) => name);
   if (lacking.length > 0 || !anyPassed) {
-    const detail = `${quoteAll(lacking) || "CI"} has not started on its batch. Run it on pull_request, for pullwire/queue/ branches too, or set mergeQueue: false. ${IGNORE}`;
+    const detail = `${quoteAll(lacking) || "CI"} has not started on its batch`;
+    const cure = `Run it on pull_request, for pullwire/queue/ branches too, or set mergeQueue: false. ${IGNORE}`;
     const since = checks.length === 0 ? Math.min(deadline, batch.startedAt + START_WAIT) : deadline;
-    return stuckAt(since, now, true, { code: "batch-ci-missing", detail });
+    return stuckAt(since, now, true, { code: "batch-ci-missing", detail, cure });
   }
 
   const until = Math.max(0, ...absent.map(({ wait = 0 }) => Math.max(graceEnd, batch.startedAt + wait)));

@@ -7,7 +7,7 @@ export const ticketSchema = z.object({ base: z.string(), number: z.number(), ent
 /** What a pull request has to say of its stay. */
 export const memberNewsSchema = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("merged"), sha: z.string().optional() }),
-  z.object({ kind: z.literal("left") }),
+  z.object({ kind: z.literal("left"), detail: z.string().optional() }),
   /** The gate waits for something that passes by itself. */
   z.object({ kind: z.literal("waiting"), retryAt: z.number() }),
   z.object({ kind: z.literal("ready") }),

@@ -40,7 +40,18 @@ const problemSchema = z.object({
     "queue-failing",
   ]),
   detail: z.string(),
+  cure: z.string(),
   since: time,
+});
+
+/** How a member's stay ended. `failed` is a culprit, and `left` means that the gate no longer agreed. */
+const departureSchema = z.object({
+  number: z.number(),
+  title: z.string(),
+  kind: z.enum(["merged", "failed", "conflict", "removed", "left"]),
+  detail: z.string().optional(),
+  at: time,
+  waitedMs: z.number(),
 });
 
 /** One run of CI on one tree, as a pull request into the base. */
@@ -83,6 +94,8 @@ export const queueSchema = z.object({
   batches: z.array(batchSchema),
   /** Oldest first. */
   results: z.array(resultSchema),
+  /** Oldest first. */
+  departures: z.array(departureSchema),
   /** False where the branch must be up to date: members are then updated and tested one at a time. */
   usesBatches: z.boolean(),
   /** How many members the next batch may add. */
@@ -138,6 +151,7 @@ export type Member = z.infer<typeof memberSchema>;
 export type QueueProblem = z.infer<typeof problemSchema>;
 export type Batch = z.infer<typeof batchSchema>;
 export type BatchResult = z.infer<typeof resultSchema>;
+export type Departure = z.infer<typeof departureSchema>;
 export type Base = z.infer<typeof baseSchema>;
 export type Tested = z.infer<typeof testedSchema>;
 export type Queue = z.infer<typeof queueSchema>;
@@ -148,6 +162,7 @@ export const emptyQueue: Queue = {
   members: [],
   batches: [],
   results: [],
+  departures: [],
   usesBatches: true,
   batchSize: BATCH_SIZES.first,
   formerTips: [],

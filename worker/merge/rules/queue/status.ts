@@ -3,7 +3,7 @@ import { count, list, quote, quoteAll } from "../../../core/text.ts";
 import { DAY, iso, MINUTE } from "../../../core/time.ts";
 import { failedPrefix, failingOnBase, type Line, lineOf, passedPrefix } from "./line.ts";
 import { batchesAtOnce } from "./next-step.ts";
-import type { Batch, BatchResult, Member, Queue, QueueProblem } from "./records.ts";
+import type { Base, Batch, BatchResult, Member, Queue, QueueProblem } from "./records.ts";
 
 /** An estimate assumes this of CI until a batch has passed. */
 const ASSUMED_CI_TIME = 10 * MINUTE;
@@ -22,12 +22,14 @@ export function problemOf(queue: Queue, now: number): QueueProblem | undefined {
       "Let Pullwire create and delete branches under pullwire/queue/ and open pull requests, or set mergeQueue: false";
     return {
       code: "batch-refused",
-      detail: `a batch cannot be made (${failure.message}). ${cure}`,
+      detail: `a batch cannot be made (${failure.message})`,
+      cure,
       since: failure.since,
     };
   }
   if (failure && now >= failure.since + FAILING_FOR) {
-    return { code: "queue-failing", detail: `it cannot go on for now (${failure.message})`, since: failure.since };
+    const detail = `it cannot go on for now (${failure.message})`;
+    return { code: "queue-failing", detail, cure: "It goes on by itself when GitHub answers", since: failure.since };
   }
 
   const failing = base && queue.usesBatches ? failingOnBase(queue, base) : [];
@@ -37,7 +39,16 @@ export function problemOf(queue: Queue, now: number): QueueProblem | undefined {
     base.failed.length > 0
       ? "Run it again, or queue a fix"
       : "Queue a fix, or list the check under batchIgnoreChecks if no batch can pass it";
-  return { code: "base-failing", detail: `${quoteAll(failing)} fails on the base itself. ${cure}`, since: base.seenAt };
+  return { code: "base-failing", detail: `${quoteAll(failing)} fails on the base itself`, cure, since: base.seenAt };
+}
+
+export function describeProblem({ detail, cure }: QueueProblem): string {
+  return `${detail}. ${cure}`;
+}
+
+/** The base is unknown for a moment after each merge. The first member's build then says where it stands. */
+export function knownBaseOf({ base, members }: Queue): Pick<Base, "tree"> {
+  return base ?? { tree: members[0]?.build?.on ?? "" };
 }
 
 /** The median time of the last batches that passed. */
@@ -77,15 +88,15 @@ function estimateOf(queue: Queue, state: MemberState, batch: Batch | undefined, 
 
 /** In the order of the line. */
 export function placesOf(queue: Queue, now: number): (QueuePlace & { member: Member })[] {
-  const { members, paused, base } = queue;
-  const line = lineOf(queue, base ?? { tree: members[0]?.build?.on ?? "" });
+  const { members, paused } = queue;
+  const line = lineOf(queue, knownBaseOf(queue));
   const stuck = problemOf(queue, now);
   const problem = paused
     ? {
         code: "queue-paused" as const,
         detail: `${paused.by} paused it. A maintainer resumes it with pullwire queue resume`,
       }
-    : stuck && { code: stuck.code, detail: stuck.detail };
+    : stuck && { code: stuck.code, detail: describeProblem(stuck) };
 
   return members.map((member, ahead) => {
     const state = stateOf(queue, line, member);

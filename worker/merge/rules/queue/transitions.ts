@@ -1,9 +1,18 @@
 import { SECOND } from "../../../core/time.ts";
 import { failedPrefix, failingOnBase, hasPassed, lineOf, passedPrefix, resultOf } from "./line.ts";
 import type { MemberNews, Ticket } from "./messages.ts";
-import { BATCH_SIZES, type Base, type Batch, type BatchResult, type Member, type Queue } from "./records.ts";
+import {
+  BATCH_SIZES,
+  type Base,
+  type Batch,
+  type BatchResult,
+  type Departure,
+  type Member,
+  type Queue,
+} from "./records.ts";
 
 const RESULTS_KEPT = 100;
+const DEPARTURES_KEPT = 40;
 /** How long after a merge a read of GitHub may still show the tip before it. */
 const LONGEST_LAG = 30 * SECOND;
 export const LAG_WAIT = SECOND / 4;
@@ -31,6 +40,18 @@ export function withoutMember(queue: Queue, number: number): Queue {
   const members = queue.members.filter((member) => member.number !== number);
 
   return { ...queue, members, merging: queue.merging?.number === number ? undefined : queue.merging };
+}
+
+/** Notes how a member's stay ends, for the Queue page. */
+export function withDeparture(
+  queue: Queue,
+  { number, title, enteredAt }: Member,
+  { kind, detail }: Pick<Departure, "kind" | "detail">,
+  now: number,
+): Queue {
+  const departure = { number, title, kind, detail, at: now, waitedMs: Math.max(0, now - enteredAt) };
+
+  return { ...queue, departures: [...queue.departures, departure].slice(-DEPARTURES_KEPT) };
 }
 
 export function withFirst(queue: Queue, number: number): Queue {
@@ -80,14 +101,16 @@ export function memberOf({ members }: Queue, { number, enteredAt }: Omit<Ticket,
 
 /** News of an earlier stay changes nothing. */
 export function withNews(queue: Queue, { number, enteredAt }: Ticket, news: MemberNews, now: number): Queue {
-  if (!memberOf(queue, { number, enteredAt })) return queue;
+  const member = memberOf(queue, { number, enteredAt });
+  if (!member) return queue;
 
   const answered = { ...queue, merging: queue.merging?.number === number ? undefined : queue.merging };
   switch (news.kind) {
     case "merged":
-      return withMerge(queue, number, news.sha, now);
+      return withMerge(withDeparture(queue, member, news, now), number, news.sha, now);
     case "left":
-      return withoutMember(queue, number);
+      // Without a reason it never waited: its caller tried to merge it at once, and has had the answer.
+      return withoutMember(news.detail ? withDeparture(queue, member, news, now) : queue, number);
     case "waiting":
       return withChange(answered, number, { retryAt: news.retryAt });
     case "ready":
