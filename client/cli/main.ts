@@ -11,6 +11,7 @@ import { listCommand } from "./list.ts";
 import { mcpCommand } from "./mcp.ts";
 import { monitorCommand } from "./monitor.ts";
 import { manifest } from "./package.ts";
+import { queueCommand } from "./queue.ts";
 import { run } from "./run.ts";
 import { serveCommand } from "./serve/command.ts";
 import { statusCommand } from "./status.ts";
@@ -24,6 +25,7 @@ const groups: Record<string, Command[]> = {
   "Pull requests:": [
     statusCommand,
     listCommand,
+    queueCommand,
     monitorCommand,
     waitCommand,
     sweepCommand,

@@ -13,6 +13,10 @@ export const statusCommand: Command = new Command("status")
     show(await openToolbox(options).json<Status>("pr_status", { repo: options.repo, pr }), options, describeStatus);
   });
 
+function describePlace({ position, length, state, problem }: NonNullable<Status["queue"]>): string {
+  return `${position} of ${length}, ${state}${problem ? `: ${problem.detail}` : ""}`;
+}
+
 function describeStatus(status: Status): string {
   const rows = [
     ["CI", status.ci],
@@ -20,6 +24,7 @@ function describeStatus(status: Status): string {
     ...status.blockers.map(({ detail }) => ["Blocker", detail]),
     ...(status.policyError ? [["Policy", status.policyError]] : []),
     ...(status.stale ? [["Stale", `${status.stale} (as of ${status.asOf})`]] : []),
+    ...(status.queue ? [["Queue", describePlace(status.queue)]] : []),
     ["Turn", `${status.turn.who}, since ${status.turn.since}`],
     ["Next", status.next],
   ];

@@ -1,5 +1,7 @@
+import { expect } from "vitest";
 import type { Files } from "../../sandbox/demo/branch.ts";
 import type { Pull } from "../../sandbox/demo/pull.ts";
+import type { Queues } from "../../worker/contract.ts";
 import type { Agent } from "../support/agent.ts";
 import type { Repo } from "../support/repo.ts";
 import type { Stack } from "../support/stack.ts";
@@ -81,10 +83,19 @@ export class QueueScene {
   async enqueue(pulls: Pull[]): Promise<void> {
     for (const pull of pulls) {
       await this.agent.call("pr_monitor", { action: "start", ...pull.ref, autoMerge: true });
-      await this.stack.settle();
+      await expect.poll(() => this.#entered()).toContain(pull.number);
     }
 
     await this.stack.quiet();
+  }
+
+  /** Those that are in a queue, or have been. Asking costs GitHub nothing. */
+  async #entered(): Promise<number[]> {
+    const headers = { authorization: `Bearer ${this.agent.token}` };
+    const response = await fetch(`${this.stack.url}/api/queues?repo=${this.repo.name}`, { headers });
+    const { queues } = (await response.json()) as Queues;
+
+    return queues.flatMap(({ members, departures }) => [...members, ...departures].map(({ number }) => number));
   }
 
   /** Oldest first. */

@@ -1,9 +1,8 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { Command } from "commander";
 import type { Freeze, Unfreeze } from "../../../worker/contract.ts";
-import { showLink } from "../../local/browser.ts";
 import { agentOption, type CommonOptions, connectionOf } from "../options.ts";
 import { print } from "../output.ts";
+import { awaitPerson } from "./await-person.ts";
 import { type PersonOptions, serverOf, withTokenOption } from "./options.ts";
 
 const TARGET_HELP = "a repository as owner/name, or an owner";
@@ -37,9 +36,7 @@ export const unfreeze = new Command("unfreeze")
   });
 
 async function unfreezeInBrowser(target: string, options: CommonOptions): Promise<Unfreeze> {
-  const { APPROVAL_TIMEOUT_MS, requireBrowserSignIn } = await import("../../local/sign-in.ts");
   const connection = connectionOf(options);
-  const { url } = connection.settings;
 
   const freezeOn = async (name: string): Promise<Freeze | undefined> => {
     const { freezes } = await connection.api<{ freezes: Freeze[] }>("/api/freezes");
@@ -48,13 +45,8 @@ async function unfreezeInBrowser(target: string, options: CommonOptions): Promis
 
   const lifted = (await freezeOn(target)) !== undefined;
   if (lifted) {
-    await requireBrowserSignIn({ url });
-    await showLink(`${url}/unfreeze?${new URLSearchParams({ target })}`, "Confirm this in your browser");
-  }
-
-  for (const deadline = Date.now() + APPROVAL_TIMEOUT_MS; await freezeOn(target); await sleep(1000)) {
-    if (Date.now() > deadline)
-      throw new Error(`Nobody confirmed this within ten minutes, so ${target} is still frozen.`);
+    const path = `/unfreeze?${new URLSearchParams({ target })}`;
+    await awaitPerson(connection, path, async () => !(await freezeOn(target)), `${target} is still frozen`);
   }
 
   return { lifted, remaining: await freezeOn(target.replace(/\/.*/, "")) };
