@@ -23,6 +23,11 @@ export function duration(ms: number | null): string {
   return minor && rest >= minor.ms ? `${span(ms)} ${span(rest)}` : span(ms);
 }
 
+/** To two places at most: `0.05`, `1`. */
+export function decimal(value: number | null): string {
+  return value?.toLocaleString(undefined, { maximumFractionDigits: 2 }) ?? "–";
+}
+
 export function plural(amount: number, noun: string): string {
   return `${amount.toLocaleString()} ${noun}${amount === 1 ? "" : "s"}`;
 }

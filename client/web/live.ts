@@ -6,7 +6,7 @@ import { withQuery } from "./url.ts";
 
 export type SocketState = "connecting" | "live" | "lost";
 
-/** Hears which pull requests changed, as `owner/name#12`. Without them, any may have. */
+/** Hears which pull requests changed, as `owner/name#12`, and whose queues, as `owner/name`. Without them, any may have. */
 type Listener = (changed?: string[]) => void;
 
 const listeners = new Set<Listener>();
@@ -46,7 +46,7 @@ export async function follow(owner: string, stop: AbortSignal): Promise<void> {
   for await (const event of reconnecting(open, stop)) {
     if (event.type === "message") {
       const message: LiveMessage = JSON.parse(event.data);
-      announce(message.changed);
+      announce([...message.changed, ...(message.queues ?? [])]);
       continue;
     }
 

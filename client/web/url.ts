@@ -13,6 +13,10 @@ export function pullPath({ repo, number }: { repo: string; number: number }): st
   return `/pull/${repo}/${number}`;
 }
 
+export function queuePath(repo?: string): string {
+  return withQuery("/queue", { repo });
+}
+
 interface UrlState {
   query: Partial<Record<string, string>>;
   /** This page with some parameters changed. A cursor belongs to the filters that gave it, so it is dropped. */

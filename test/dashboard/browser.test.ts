@@ -116,7 +116,7 @@ describe.skipIf(noBrowser)("the dashboard in Chromium", { timeout: 90_000 }, () 
     await page.keyboard.press("Escape");
     await page.waitForURL("/?q=repo");
     await expect.poll(() => titles(page.locator(":focus"))).toEqual(["Round the tax"]);
-    await page.keyboard.press("4");
+    await page.keyboard.press("5");
     await page.getByRole("heading", { name: "Health" }).waitFor();
   });
 

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { ActivityReport, Figures } from "../../../worker/contract.ts";
-import { duration } from "../format.ts";
+import { decimal, duration } from "../format.ts";
 import { Card } from "../ui/card.tsx";
 import type { Tone } from "../ui/icon.tsx";
 
@@ -21,6 +21,7 @@ interface ChartProps {
 }
 
 const COUNTS = [1, 10, 100, 1000, 10_000].flatMap((power) => [1, 2, 3, 5].map((step) => step * power));
+const FRACTIONS = [0.05, 0.1, 0.25, 0.5, ...COUNTS];
 const MOST_LABELS = 4;
 
 function Legend({ series }: { series: Series[] }): VNode {
@@ -118,6 +119,7 @@ export function Charts({ report }: { report: ActivityReport }): VNode {
   };
 
   const timed = {
+    "Time in queue": [series("Median", "blue", ({ medianQueueMs }) => medianQueueMs)],
     "Time to claim": [series("Median", "blue", ({ medianClaimMs }) => medianClaimMs)],
     "Time to review": [series("Median", "blue", ({ medianReviewMs }) => medianReviewMs)],
   };
@@ -134,6 +136,14 @@ export function Charts({ report }: { report: ActivityReport }): VNode {
           <Chart labels={labels} series={medians} scale={DURATIONS} format={duration} />
         </Card>
       ))}
+      <Card title="CI runs per merge" note="In the queue">
+        <Chart
+          labels={labels}
+          series={[series("Mean", "accent", ({ meanCiRuns }) => meanCiRuns)]}
+          scale={FRACTIONS}
+          format={decimal}
+        />
+      </Card>
       <Card title="Rounds per pull request">
         <Chart
           labels={["1 round", "2 rounds", "3 rounds", "More"]}

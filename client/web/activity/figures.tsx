@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { ActivityReport, Figures } from "../../../worker/contract.ts";
-import { duration, plural } from "../format.ts";
+import { decimal, duration, plural } from "../format.ts";
 import { Who } from "../ui/avatar.tsx";
 
 interface Measure {
@@ -29,6 +29,8 @@ export const MEASURES: Measure[] = [
     value: ({ merges }) => (merges.gate + merges.other).toLocaleString(),
     note: ({ merges }) => `${merges.gate.toLocaleString()} by the gate`,
   },
+  { label: "Time in queue", value: ({ medianQueueMs }) => duration(medianQueueMs), note: () => "median" },
+  { label: "CI runs", value: ({ meanCiRuns }) => decimal(meanCiRuns), note: () => "in the queue, per merge" },
   { label: "Time to claim", value: ({ medianClaimMs }) => duration(medianClaimMs), note: () => "median" },
   { label: "Time to review", value: ({ medianReviewMs }) => duration(medianReviewMs), note: () => "median" },
   { label: "Rounds", value: ({ meanRounds }) => meanRounds?.toFixed(1) ?? "–", note: () => "per pull request" },

@@ -1,11 +1,17 @@
 import type { VNode } from "preact";
 import type { MergeRecord, Merges } from "../../../worker/contract.ts";
-import { sentence, shortSha } from "../format.ts";
+import { decimal, duration, sentence, shortSha } from "../format.ts";
 import { useResource } from "../resource.ts";
 import { Card, Line, Lines } from "../ui/card.tsx";
 import { PullLink } from "../ui/pull-link.tsx";
 import { Time } from "../ui/time.tsx";
 import { useUrlState, withQuery } from "../url.ts";
+
+function describeStay({ waitedMs, ciRuns }: NonNullable<MergeRecord["gate"]>): string {
+  if (waitedMs === 0) return "no wait";
+
+  return `${duration(waitedMs)} in the queue, ${decimal(ciRuns)} CI ${ciRuns === 1 ? "run" : "runs"}`;
+}
 
 function Merge({ merge }: { merge: MergeRecord }): VNode {
   const { by = "someone", gate } = merge;
@@ -17,7 +23,7 @@ function Merge({ merge }: { merge: MergeRecord }): VNode {
         <details class="evidence">
           <summary>
             Through the gate for {by}, at <code>{shortSha(gate.sha)}</code>
-            {[gate.path, gate.method].map((fact) => fact && ` · ${fact}`)}
+            {[gate.path, gate.method, describeStay(gate)].map((fact) => fact && ` · ${fact}`)}
           </summary>
           <ul>
             {gate.evidence.map((fact) => (

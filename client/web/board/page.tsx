@@ -7,7 +7,7 @@ import { isBehind, useHealth } from "../shell/context.ts";
 import { Page } from "../shell/page.tsx";
 import { Empty } from "../ui/empty.tsx";
 import { Icon } from "../ui/icon.tsx";
-import { useUrlState, withQuery } from "../url.ts";
+import { queuePath, useUrlState, withQuery } from "../url.ts";
 import { Filters, StateTabs } from "./filters.tsx";
 import { useRowFocus } from "./place.ts";
 import { Row } from "./row.tsx";
@@ -64,7 +64,7 @@ function repoName({ repos }: Board, repo: string): string {
 }
 
 function Group({ board, state, section }: Props & { section: Section }): VNode | null {
-  const { linkTo } = useUrlState();
+  const { query, linkTo } = useUrlState();
   const pulls = board.pulls.filter((pull) => sectionOf(pull) === section);
   if (pulls.length === 0) return null;
 
@@ -81,6 +81,11 @@ function Group({ board, state, section }: Props & { section: Section }): VNode |
           {total.toLocaleString()}
           {stalled > 0 && ` · ${stalled.toLocaleString()} more under Stalled`}
         </span>
+        {pulls.some(({ queue }) => queue) && (
+          <a class="link" href={queuePath(query.repo)}>
+            Open the queue
+          </a>
+        )}
       </h2>
       <ul class="rows">
         {pulls.map((pull) => (

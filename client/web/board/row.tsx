@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import type { BoardPull, Reason } from "../../../worker/contract.ts";
 import { humanize, sentence } from "../format.ts";
+import { MEMBER_STATES } from "../queue/states.ts";
 import { Who } from "../ui/avatar.tsx";
 import { Icon, type IconName, type Tone } from "../ui/icon.tsx";
 import { Badge } from "../ui/status.tsx";
@@ -49,6 +50,7 @@ const BLOCKERS_SHOWN = 2;
 
 /** The blockers that a stall's own words already cover. */
 const SAID_BY_STALL: Record<NonNullable<BoardPull["stalled"]>["code"], string[]> = {
+  "queue-stuck": [],
   "rounds-spent": ["review-rounds-spent"],
   "claim-lapsed": ["review-requested"],
   unclaimed: ["review-requested"],
@@ -56,7 +58,7 @@ const SAID_BY_STALL: Record<NonNullable<BoardPull["stalled"]>["code"], string[]>
 };
 
 function Blockers({ pull }: { pull: BoardPull }): VNode {
-  const { stalled, stale, blockers, claims } = pull;
+  const { stalled, stale, blockers, claims, queue } = pull;
   const said = [...(stalled ? SAID_BY_STALL[stalled.code] : []), ...(claims.length > 0 ? ["review-requested"] : [])];
   const unsaid = blockers.filter(({ code }) => !said.includes(code));
   const distinct = [...new Map(unsaid.map((blocker) => [blocker.code, blocker])).values()];
@@ -78,7 +80,12 @@ function Blockers({ pull }: { pull: BoardPull }): VNode {
           forPerson={pull.state === "person" && blocker === blockers[0]}
         />
       ))}
-      {pull.ready && !stalled && (
+      {queue && !stalled && (
+        <span class="chip" data-tone={MEMBER_STATES[queue.state].tone} title={MEMBER_STATES[queue.state].meaning}>
+          {MEMBER_STATES[queue.state].label} · {queue.position} of {queue.length}
+        </span>
+      )}
+      {pull.state === "ready" && !stalled && (
         <span class="muted">
           +{pull.additions.toLocaleString()} −{pull.deletions.toLocaleString()}
         </span>

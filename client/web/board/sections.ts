@@ -9,10 +9,11 @@ export const SECTIONS: Record<Section, { label: string; icon: IconName; tone: To
   author: { label: "With its author", icon: "pencil", tone: "blue" },
   reviewer: { label: "In agent review", icon: "review", tone: "accent" },
   ci: { label: "Waiting for CI", icon: "pending", tone: "neutral" },
+  queued: { label: "Queued", icon: "queue", tone: "blue" },
   ready: { label: "Ready", icon: "passed", tone: "green" },
 };
 
-export const ORDER: Section[] = ["stalled", "person", "author", "reviewer", "ci", "ready"];
+export const ORDER: Section[] = ["stalled", "person", "author", "reviewer", "ci", "queued", "ready"];
 
 export function sectionOf({ stalled, state }: BoardPull): Section {
   return stalled ? "stalled" : state;

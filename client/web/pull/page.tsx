@@ -5,6 +5,7 @@ import type { PullDetail } from "../../../worker/contract.ts";
 import { lastBoard } from "../board/place.ts";
 import { SECTIONS } from "../board/sections.ts";
 import { sentence } from "../format.ts";
+import { PlaceInQueue } from "../queue/place.tsx";
 import { useResource } from "../resource.ts";
 import { Page, Sheet } from "../shell/page.tsx";
 import { Who } from "../ui/avatar.tsx";
@@ -22,6 +23,8 @@ const EVENT_ICONS: [kind: string, icon: IconName, tone: Tone][] = [
   ["conflict", "alert", "red"],
   ["ci-passed", "check", "green"],
   ["ready", "passed", "green"],
+  ["enqueued", "queue", "blue"],
+  ["dequeued", "queue", "neutral"],
   ["merged", "merge", "accent"],
   ["review", "review", "neutral"],
   ["monitor", "eye", "neutral"],
@@ -94,6 +97,7 @@ function Detail({ pull }: { pull: PullDetail }): VNode {
         {warnings.filter(Boolean).map((warning) => (
           <Warning key={warning}>{warning}</Warning>
         ))}
+        {pull.queue && <PlaceInQueue repo={pull.repo} place={pull.queue} />}
         {open && <Readiness pull={pull} />}
         <Rounds pull={pull} />
         {open && <Gate checks={pull.gate} />}
@@ -111,7 +115,7 @@ export function PullPage(): VNode {
 
   const resource = useResource<PullDetail>(
     `/api/dashboard/pulls/${[owner, name, number].map(encodeURIComponent).join("/")}`,
-    { affectedBy: (changed) => changed.some((pull) => pull.endsWith(`#${number}`)) },
+    { affectedBy: (changed) => changed.some((pull) => pull.endsWith(`#${number}`) || pull === `${owner}/${name}`) },
   );
 
   const parent = (

@@ -24,7 +24,9 @@ export function Readiness({ pull }: { pull: PullDetail }): VNode {
         {ready && (
           <Line icon="passed" tone="green">
             <strong>Nothing stands in the way</strong>
-            <span class="muted">It is a person's turn to review or merge it.</span>
+            <span class="muted">
+              {pull.turn.who === "person" ? "It is a person's turn to review or merge it." : pull.next}
+            </span>
           </Line>
         )}
         {blockers.map(({ detail, who, next }) => {

@@ -15,13 +15,17 @@ export function mayPush({ repos }: Viewer, repo: string): boolean {
   return repos.some(({ name, permission }) => name === repo && permission !== "read");
 }
 
-/** The owners and repositories that the viewer may freeze. */
-export function freezable({ repos }: Viewer): string[] {
-  const maintained = repos.filter(({ permission }) => permission === "maintain" || permission === "admin");
-  const byOwner = [...Map.groupBy(repos, ({ name }) => ownerOf(name))];
-  const owners = byOwner.filter(([, owned]) => owned.every((repo) => maintained.includes(repo)));
+export function maintained({ repos }: Viewer): string[] {
+  return repos.flatMap(({ name, permission }) => (permission === "maintain" || permission === "admin" ? name : []));
+}
 
-  return [...maintained.map(({ name }) => name), ...owners.map(([owner]) => owner)];
+/** The owners and repositories that the viewer may freeze. */
+export function freezable(viewer: Viewer): string[] {
+  const repos = maintained(viewer);
+  const byOwner = [...Map.groupBy(viewer.repos, ({ name }) => ownerOf(name))];
+  const owners = byOwner.filter(([, owned]) => owned.every(({ name }) => repos.includes(name)));
+
+  return [...repos, ...owners.map(([owner]) => owner)];
 }
 
 export const HealthContext = createContext<Resource<Health>>({});

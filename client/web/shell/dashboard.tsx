@@ -9,6 +9,7 @@ import { ownerOf } from "../format.ts";
 import { HealthPage } from "../health/page.tsx";
 import { follow } from "../live.ts";
 import { PullPage } from "../pull/page.tsx";
+import { QueuePage } from "../queue/page.tsx";
 import { useResource } from "../resource.ts";
 import { FullPageMessage } from "../ui/empty.tsx";
 import { HealthContext, ViewerContext } from "./context.ts";
@@ -41,6 +42,7 @@ export function Dashboard(): VNode | null {
           <Sidebar />
           <Router>
             <Route path="/pull/:owner/:name/:number" component={PullPage} />
+            <Route path="/queue" component={QueuePage} />
             <Route path="/activity" component={ActivityPage} />
             <Route path="/agents" component={AgentsPage} />
             <Route path="/status" component={HealthPage} />

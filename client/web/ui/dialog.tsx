@@ -2,6 +2,7 @@ import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useId, useRef, useState } from "preact/hooks";
 import { messageOf } from "../../local/errors.ts";
 import { announce } from "../live.ts";
+import { Icon, type IconName } from "./icon.tsx";
 import { ErrorNotice } from "./status.tsx";
 
 interface DialogProps {
@@ -32,6 +33,8 @@ export function Dialog({ title, onClose, children }: DialogProps): VNode {
 interface ActionProps {
   /** The button that opens it. */
   label: string;
+  /** Shown in place of the label. */
+  icon?: IconName;
   title: string;
   confirm?: string;
   look?: "primary" | "danger";
@@ -42,15 +45,13 @@ interface ActionProps {
 /** A button that asks before it acts. A refusal is shown beside what was typed, which stays. */
 export function Action(props: ActionProps): VNode {
   const [open, setOpen] = useState(false);
+  const { label, icon, look } = props;
+  const style = icon ? "quiet square" : look === "primary" ? "primary" : "";
 
   return (
     <>
-      <button
-        type="button"
-        class={props.look === "primary" ? "button primary" : "button"}
-        onClick={() => setOpen(true)}
-      >
-        {props.label}
+      <button type="button" class={`button ${style}`} onClick={() => setOpen(true)}>
+        {icon ? <Icon name={icon} label={label} /> : label}
       </button>
       {open && <ActionDialog {...props} onClose={() => setOpen(false)} />}
     </>

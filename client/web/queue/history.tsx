@@ -1,0 +1,85 @@
+import type { VNode } from "preact";
+import type { QueueView } from "../../../worker/contract.ts";
+import { duration, sentence } from "../format.ts";
+import { Card, Line, Lines } from "../ui/card.tsx";
+import { Time } from "../ui/time.tsx";
+import { pullPath } from "../url.ts";
+import { BatchLink, BatchOutcome, contentsOf, numbersOf } from "./batch.tsx";
+import { BATCH_STATES, type Look } from "./states.ts";
+
+type Departure = QueueView["departures"][number];
+
+const SHOWN = 6;
+/** An ejection's last sentence, which is written for an agent. */
+const WHERE_TO_READ = /\. Read the cause in the checks of #\d+ \((https?:\/\/\S+)\)$/;
+
+const DEPARTURES: Record<Departure["kind"], Look> = {
+  merged: { label: "Landed", icon: "merge", tone: "accent" },
+  failed: { label: "Ejected", icon: "failed", tone: "red" },
+  conflict: { label: "Ejected", icon: "alert", tone: "red" },
+  removed: { label: "Removed", icon: "none", tone: "neutral" },
+  left: { label: "Left", icon: "none", tone: "neutral" },
+};
+
+function Departed({ repo, departure }: { repo: string; departure: Departure }): VNode {
+  const { number, title, kind, detail, at, waitedMs } = departure;
+  const { label, icon, tone } = DEPARTURES[kind];
+  const [why, checksUrl] = detail?.split(WHERE_TO_READ) ?? [];
+
+  return (
+    <Line icon={icon} tone={tone} aside={<Time at={at} />}>
+      <a class="pull-link truncate" href={pullPath({ repo, number })} data-row>
+        <span class="muted">#{number}</span> <bdi>{title}</bdi>
+      </a>
+      <span class="muted">
+        {label} after {duration(waitedMs)}
+        {why && <bdi> · {sentence(why)}. </bdi>}
+        {checksUrl && (
+          <a class="link" href={checksUrl} target="_blank" rel="noreferrer">
+            Read the cause
+          </a>
+        )}
+      </span>
+    </Line>
+  );
+}
+
+/** One batch can land dozens, so those that did not land are picked apart from them, and stay in sight. */
+function latest(departures: Departure[]): Departure[] {
+  const groups = Map.groupBy(departures, ({ kind }) => kind === "merged");
+  const picked = [...groups.values()].flatMap((group) => group.slice(0, SHOWN));
+
+  return departures.filter((departure) => picked.includes(departure));
+}
+
+export function History({ queue: { repo, departures, results } }: { queue: QueueView }): VNode | null {
+  if (departures.length + results.length === 0) return null;
+
+  return (
+    <div class="queue-history">
+      <Card title="Landed and ejected">
+        <Lines empty="None has left the queue yet.">
+          {latest(departures).map((departure) => (
+            <Departed key={`${departure.number} ${departure.at}`} repo={repo} departure={departure} />
+          ))}
+        </Lines>
+      </Card>
+
+      <Card title="Finished batches">
+        <Lines empty="No batch has ended yet.">
+          {results.slice(0, SHOWN).map((batch) => (
+            <Line key={batch.pull?.number} {...BATCH_STATES[batch.state]} aside={<Time at={batch.endedAt ?? 0} />}>
+              <span>
+                <BatchLink batch={batch} /> · <BatchOutcome batch={batch} />
+              </span>
+              <span class="muted">
+                {batch.purpose === "search" && "Search: "}
+                {numbersOf(batch.members) || contentsOf(batch)}
+              </span>
+            </Line>
+          ))}
+        </Lines>
+      </Card>
+    </div>
+  );
+}
