@@ -94,9 +94,10 @@ function memberCommand(name: string, description: string, describe: (changed: Me
     .addOption(repoOption())
     .action(async (pr: string | undefined, options: RepoOptions) => {
       const connection = connectionOf(options);
-      const body = pr
-        ? { pr, repo: await repoFrom(repoOf({ repo: options.repo, pr }), options) }
-        : await currentPull(connection, process.cwd(), options.repo);
+      const body =
+        pr === undefined
+          ? await currentPull(connection, process.cwd(), options.repo)
+          : { pr, repo: await repoFrom(repoOf({ repo: options.repo, pr }), options) };
 
       show(await connection.api<MemberChanged>(`/api/queues/${name}`, { body }), options, describe);
     });
