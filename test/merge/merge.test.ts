@@ -586,7 +586,7 @@ describe("auto-merge from a monitor", () => {
     await stack.alice.rest(`PUT /repos/${repo.name}/collaborators/bob`, { permission: "pull" });
     await stack.settle();
     await pull.check("test", "success");
-    await own.next(/no longer has the right to merge|may no longer write/);
+    await own.next(/may no longer write/);
     await stack.quiet();
     expect(await isMerged(pull)).toBe(false);
   });

@@ -46,7 +46,11 @@ export class Merging extends RpcTarget {
   }
 
   /** Runs a path's decision, which is given the means to merge only where its caller asked for that. */
-  async decide(ref: PullRef, { auto }: Ask, decide: (held: LockToken, merge?: Merge) => Promise<Result>): Promise<Result> {
+  async decide(
+    ref: PullRef,
+    { auto }: Ask,
+    decide: (held: LockToken, merge?: Merge) => Promise<Result>,
+  ): Promise<Result> {
     const result = auto ? await this.#mayMerge(ref, decide) : undefined;
 
     // Where the gate refused it after a wait in line, the caller gets the same proposal as without the wait.
