@@ -57,6 +57,7 @@ export function snapshot(facts = {}) {
     baseRef: "main",
     baseSha: "c".repeat(40),
     basePulls: [],
+    endedBasePulls: [],
     mergeable: "mergeable",
     mergeState: "CLEAN",
     hasQueue: false,

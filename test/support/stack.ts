@@ -1,9 +1,12 @@
 import { execFileSync } from "node:child_process";
 import { createHmac, randomUUID } from "node:crypto";
+import { globSync } from "node:fs";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
 import { setTimeout as sleep } from "node:timers/promises";
+import { deserialize, serialize } from "node:v8";
 import { describeLog, type LogEntry } from "../../client/cli/serve/log.ts";
 import { openSandbox, sandboxBindings } from "../../client/cli/serve/sandbox.ts";
 import { openState } from "../../client/cli/serve/state.ts";
@@ -173,6 +176,23 @@ export class Stack {
   /** Kills the Worker, and starts it again on the same state, port and clock. */
   restart(whileDown?: () => Promise<unknown>): Promise<void> {
     return this.#worker.restart(whileDown);
+  }
+
+  /** Restarts as a release would that has a new version of these stored values of each pull request. */
+  outdate(keys: string[]): Promise<void> {
+    return this.restart(async () => {
+      for (const file of globSync(`${this.#directory}/worker/do/*-PullRequest/[0-9a-f]*.sqlite`)) {
+        using database = new DatabaseSync(file);
+
+        for (const key of keys) {
+          const row = database.prepare("SELECT value FROM _cf_KV WHERE key = ?").get(key);
+          if (!(row?.value instanceof Uint8Array)) continue;
+
+          const outdated = serialize({ ...deserialize(row.value), version: 0 });
+          database.prepare("UPDATE _cf_KV SET value = ? WHERE key = ?").run(outdated, key);
+        }
+      }
+    });
   }
 
   /** Packs the Worker's and the sandbox's state. */

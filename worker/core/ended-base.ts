@@ -5,12 +5,12 @@ import type { EndedPull, Snapshot } from "./snapshot.ts";
 const LONG_LIVED = ["main", "master", "trunk", "develop", "development", "staging", "production"];
 
 export function isLongLived(branch: string, { defaultBranch, policy }: Context): boolean {
-  return [defaultBranch, ...LONG_LIVED, ...(policy.longLivedBranches ?? [])].includes(branch);
+  return [defaultBranch, ...LONG_LIVED, ...policy.longLivedBranches].includes(branch);
 }
 
 /** The merged or closed pull request whose branch is this one's base, so that what is merged there lands nowhere. */
 export function endedBase(pull: Snapshot, context: Context): EndedPull | undefined {
-  const { endedBasePulls: ended = [], merge } = pull;
+  const { endedBasePulls: ended, merge } = pull;
   const last = ended.at(-1);
   if (!last || pull.basePulls.length > 0 || isLongLived(pull.baseRef, context)) return undefined;
 

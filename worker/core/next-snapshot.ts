@@ -1,12 +1,25 @@
+import { z } from "zod";
 import { currentChecks, identityOf, isRunning } from "./checks.ts";
-import type { Check, Reading, Snapshot } from "./snapshot.ts";
+import { type Check, checkSchema, type Reading, type Snapshot } from "./snapshot.ts";
 import { MINUTE } from "./time.ts";
 
 /** How long a failed check that left GitHub's list is taken to be on its way back. */
 export const RERUN_WAIT = 10 * MINUTE;
 
+/** The part of a snapshot that the next one builds on. GitHub cannot tell it again, so it outlasts a dropped snapshot. */
+export const headHistorySchema = z.object({
+  state: z.enum(["open", "closed", "merged"]),
+  headSha: z.string(),
+  headSeenAt: z.number(),
+  ciStartedAt: z.number(),
+  previousHeadHadChecks: z.boolean(),
+  lastMergeable: z.enum(["mergeable", "conflicting", "unknown"]),
+  checks: z.array(checkSchema),
+});
+export type HeadHistory = z.infer<typeof headHistorySchema>;
+
 /** Makes the next snapshot from a reading and the snapshot before it. */
-export function nextSnapshot(previous: Snapshot | undefined, reading: Reading, readAt: number): Snapshot {
+export function nextSnapshot(previous: HeadHistory | undefined, reading: Reading, readAt: number): Snapshot {
   if (previous?.headSha !== reading.headSha) {
     return {
       ...reading,
@@ -35,7 +48,7 @@ export function nextSnapshot(previous: Snapshot | undefined, reading: Reading, r
 }
 
 /** A head that was replaced before its checks could start inherits the answer from the head before it. */
-function hadChecks(head: Snapshot, now: number): boolean {
+function hadChecks(head: HeadHistory, now: number): boolean {
   return currentChecks(head.checks).length > 0 || (head.previousHeadHadChecks && now < head.headSeenAt + RERUN_WAIT);
 }
 

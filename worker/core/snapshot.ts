@@ -1,3 +1,4 @@
+import { z } from "zod";
 import type { RepoRef } from "./reference.ts";
 
 /** A bot's login always ends in `[bot]`. A deleted account is `ghost`, with id 0. */
@@ -58,27 +59,27 @@ export interface Commit {
   signedByGitHub: boolean;
 }
 
-export type CheckState = "pending" | "awaiting-approval" | "passed" | "skipped" | "failed";
-
 /** A check run, a commit status, or a workflow run that says more than its check runs do. */
-export interface Check {
-  kind: "run" | "status" | "workflow";
+export const checkSchema = z.object({
+  kind: z.enum(["run", "status", "workflow"]),
   /** Grows with time among checks of one kind. */
-  id: number;
-  name: string;
-  state: CheckState;
+  id: z.number(),
+  name: z.string(),
+  state: z.enum(["pending", "awaiting-approval", "passed", "skipped", "failed"]),
   /** Set where it failed by being cancelled, and so says nothing of the code. */
-  cancelled?: true;
+  cancelled: z.literal(true).optional(),
   /** The login that set a status, or of the App that posted a check run outside any workflow. */
-  postedBy?: string;
-  appId?: number;
+  postedBy: z.string().optional(),
+  appId: z.number().optional(),
   /** Stands in for `appId` where GitHub hides the App. An App has one suite on a commit. */
-  hiddenAppSuite?: number;
-  workflow?: { id: number; event: string; suiteId: number };
-  url?: string;
+  hiddenAppSuite: z.number().optional(),
+  workflow: z.object({ id: z.number(), event: z.string(), suiteId: z.number() }).optional(),
+  url: z.string().optional(),
   /** Since when a failed check has been missing from GitHub's list, as it is at the start of a re-run. */
-  missingSince?: number;
-}
+  missingSince: z.number().optional(),
+});
+export type Check = z.infer<typeof checkSchema>;
+export type CheckState = Check["state"];
 
 export type Mergeable = "mergeable" | "conflicting" | "unknown";
 
@@ -128,7 +129,7 @@ export interface Reading {
   /** The open pull requests whose head branch is this one's base. */
   basePulls: number[];
   /** Those that are merged or closed, in the order in which they ended. */
-  endedBasePulls?: EndedPull[];
+  endedBasePulls: EndedPull[];
   defaultSha?: string;
   mergeable: Mergeable;
   /** GitHub's own `mergeStateStatus`. */

@@ -3,7 +3,7 @@ import type { PullRef } from "../../core/reference.ts";
 import { type Status, statusOf } from "../../core/status.ts";
 import { BaseObject } from "../base-object.ts";
 import { createModules, type Modules } from "./modules.ts";
-import { forget, keepsWatched, reconcile } from "./reconcile.ts";
+import { forget, keepsWatched, reconcile, reconcileUnread } from "./reconcile.ts";
 import { createServices } from "./services.ts";
 
 /** One pull request: the shared copy of it, and the only writer of our records about it. */
@@ -11,7 +11,7 @@ export class PullRequest extends BaseObject {
   readonly #modules: Modules = createModules(
     createServices(this.objectContext, {
       reconcile: (snapshot) => reconcile(this.#modules, snapshot),
-      unread: () => this.#modules.readFailures.unread(),
+      unread: () => reconcileUnread(this.#modules),
       keepsWatched: () => keepsWatched(this.#modules),
       forget: () => forget(this.#modules),
     }),
@@ -24,7 +24,7 @@ export class PullRequest extends BaseObject {
   }
 
   doubt(message: string, retryAt?: number): void {
-    this.#modules.pull.reader.doubt(message, retryAt);
+    this.#modules.pull.reader.invalidate(message, retryAt);
     this.#modules.pull.byAlarm("reconcile");
   }
 

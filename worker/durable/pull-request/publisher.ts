@@ -35,7 +35,7 @@ export class Publisher {
     else {
       const row = rowOf(evaluation, {
         attended: pull.watched,
-        stale: pull.reader.trouble,
+        stale: pull.reader.lastError,
         failing: scheduler.failing(),
       });
       this.#publish(row, { headSha, baseRef, readAt }, readAt, branch);

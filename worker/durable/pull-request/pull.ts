@@ -22,7 +22,7 @@ const INTEREST = 5 * MINUTE;
 export interface Steps {
   reconcile(snapshot: Snapshot): (number | undefined)[];
   /** Takes the place of `reconcile` while there is no snapshot. */
-  unread(): void;
+  unread(): number | undefined;
   keepsWatched(): boolean;
   forget(): void;
 }
@@ -53,12 +53,7 @@ export class Pull {
     this.objectContext = context;
     this.env = context.env;
     this.#steps = steps;
-    this.reader = new Reader(context, {
-      ref: () => this.ref,
-      attended: () => this.watched,
-      changed: () => this.reconcile(),
-      gone: () => this.forget(),
-    });
+    this.reader = new Reader(context, this);
 
     scheduler.add({ name: "timers", dueAt: () => state.wakeAt.get(), run: async () => this.reconcile() });
     scheduler.add({ name: "forget", dueAt: () => state.forgetAt.get(), run: async () => this.forget() });
@@ -82,6 +77,7 @@ export class Pull {
   }
 
   get watched(): boolean {
+    if (this.reader.isDropped) return true;
     if (this.reader.snapshot?.state !== "open") return false;
 
     return Date.now() < this.#context.state.askedUntil.get() || this.#steps.keepsWatched();
@@ -135,7 +131,7 @@ export class Pull {
 
     // A read that is under way may have begun before the caller's push, so an unseen head does not share it.
     if (unseenHead) await reader.read();
-    else if (unswept || reader.stale || reader.trouble) await reader.refresh();
+    else if (!reader.snapshot || unswept || reader.stale || reader.lastError) await reader.refresh();
 
     // A hint can come during that read, as when the repository is being loaded just now.
     if (reader.stale) await reader.refresh();
@@ -160,6 +156,11 @@ export class Pull {
         stale: `This is the last snapshot, and may be out of date. ${error.message}`,
       };
     }
+  }
+
+  /** For a call that needs a snapshot, however old. */
+  async restore(): Promise<void> {
+    if (this.reader.isDropped) await this.reader.refresh();
   }
 
   /** For a call that must not act on a snapshot which a late webhook has left behind. */
@@ -198,8 +199,7 @@ export class Pull {
       const times = [...this.#steps.reconcile(snapshot), state.askedUntil.get()];
       state.wakeAt.set(earliest(times.filter((time) => time !== undefined && time > startedAt)));
     } else {
-      state.wakeAt.set(undefined);
-      this.#steps.unread();
+      state.wakeAt.set(this.#steps.unread());
     }
 
     scheduler.wake();

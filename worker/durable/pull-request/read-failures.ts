@@ -1,8 +1,6 @@
 import type { Agent } from "../../core/agent.ts";
-import type { Evaluation } from "../../core/evaluation.ts";
 import { noticeAt } from "../../core/outage.ts";
 import { installationOf } from "../env.ts";
-import { outageSender, type SendOutage } from "../outage-sender.ts";
 import type { Outbox } from "../outbox.ts";
 import type { BaseServices } from "./pull.ts";
 
@@ -10,33 +8,27 @@ import type { BaseServices } from "./pull.ts";
 export class ReadFailures {
   readonly #services: BaseServices;
   readonly #health: Outbox<{ error?: string }>;
-  readonly #sendOutage: SendOutage;
 
   constructor(services: BaseServices) {
     const { env, state, pull } = services;
     this.#services = services;
-    this.#sendOutage = outageSender(services);
     this.#health = state.firstReadErrors(({ error }) =>
       installationOf(env, pull.ref.repo).outages.noteUnread(pull.ref, error),
     );
   }
 
-  /** Until it is read, a pull request has no row to carry its error. A number that was only asked about is left out. */
-  unread(): void {
-    const { stale, trouble } = this.#services.pull.reader;
-    if (stale) this.#tellHealth(trouble);
-  }
-
-  reconcile({ now }: Evaluation, waitingAgents: Agent[]): number | undefined {
+  reconcile(waitingAgents: Agent[]): number | undefined {
     const { state, pull } = this.#services;
-    const { outage } = pull.reader;
-    this.#tellHealth(undefined);
+    const { snapshot, stale, lastError, outage } = pull.reader;
+
+    // Until it is read, a pull request has no row to carry its error. A number that was only asked about is left out.
+    if (snapshot || stale) this.#tellHealth(snapshot ? undefined : lastError);
 
     if (!outage || waitingAgents.length === 0 || outage.since === state.toldOutage.get()) return undefined;
-    if (now < noticeAt(outage)) return noticeAt(outage);
+    if (Date.now() < noticeAt(outage)) return noticeAt(outage);
 
     state.toldOutage.set(outage.since);
-    this.#sendOutage(waitingAgents, outage);
+    state.outageNotices(waitingAgents, outage);
     return undefined;
   }
 

@@ -3,7 +3,6 @@ import {
   absorb,
   afterRead,
   type Freshness,
-  fresh,
   isStale,
   type Moment,
   readDueAt,
@@ -12,7 +11,7 @@ import {
 } from "../../core/freshness.ts";
 import { type Hint, weigh } from "../../core/hint.ts";
 import { log, messageOf } from "../../core/log.ts";
-import { nextSnapshot } from "../../core/next-snapshot.ts";
+import { type HeadHistory, nextSnapshot } from "../../core/next-snapshot.ts";
 import type { Outage } from "../../core/outage.ts";
 import { isProblem } from "../../core/problem.ts";
 import type { PullRef } from "../../core/reference.ts";
@@ -20,22 +19,19 @@ import type { Reading, Snapshot } from "../../core/snapshot.ts";
 import type { Edit } from "../../core/snapshot-edits.ts";
 import { earliest, HOUR, SECOND } from "../../core/time.ts";
 import { readPull } from "../../github/snapshot.ts";
-import type { ObjectContext } from "../base-object.ts";
-import { type Env, githubAsApp, installationOf, repositoryOf, reserveQuery } from "../env.ts";
+import { githubAsApp, installationOf, repositoryOf, reserveQuery } from "../env.ts";
 import type { Priority } from "../leases.ts";
-import type { Scheduler } from "../scheduler.ts";
-import type { Cell } from "../store.ts";
+import type { PullContext } from "./schema.ts";
 
-/** How long GitHub may deny a pull request before we believe it: one that we have read, and one only hinted at. */
-const PATIENCE = { read: HOUR, hinted: 10 * SECOND };
+/** How long GitHub may answer "not found" for a pull request before we believe it: one that we have read, and one only hinted at. */
+const NOT_FOUND_GRACE = { read: HOUR, hinted: 10 * SECOND };
 const SHORT_WAIT = 10 * SECOND;
 
-export interface ReaderHost {
-  ref(): PullRef;
-  attended(): boolean;
-  /** The snapshot, or what can be said of its age, has changed. */
-  changed(): void;
-  gone(): void;
+interface ReaderHost {
+  readonly ref: PullRef;
+  readonly watched: boolean;
+  reconcile(): void;
+  forget(): void;
 }
 
 interface Read {
@@ -46,91 +42,88 @@ interface Read {
   done: Promise<void>;
 }
 
-interface Trouble {
-  /** Why the snapshot is older than it should be. */
-  message?: string;
-  outage?: Outage;
-  missingSince?: number;
-  /** When the installation will have budget for a read of this priority. */
-  deferred?: { priority: Priority; until: number };
-}
-
 /** Keeps the snapshot: takes hints, decides when to read, and lets only a newer read replace an older. */
 export class Reader {
-  readonly #env: Env;
-  readonly #scheduler: Scheduler;
+  readonly #context: PullContext;
+  readonly #state: PullContext["state"];
   readonly #host: ReaderHost;
-  readonly #snapshot: Cell<Snapshot | undefined>;
-  readonly #context: Cell<Context | undefined>;
-  readonly #freshness: Cell<Freshness>;
-  readonly #trouble: Cell<Trouble>;
   #reads: Read[] = [];
   #writes = 0;
   #started = 0;
   #landed = 0;
 
-  constructor({ env, store, scheduler }: ObjectContext, host: ReaderHost) {
-    this.#env = env;
-    this.#scheduler = scheduler;
+  constructor(context: PullContext, host: ReaderHost) {
+    const { scheduler } = context;
+    this.#context = context;
+    this.#state = context.state;
     this.#host = host;
-    this.#snapshot = store.cell("snapshot", undefined);
-    this.#context = store.cell("context", undefined);
-    this.#freshness = store.cell("freshness", fresh);
-    this.#trouble = store.cell("trouble", {});
 
     scheduler.add({ name: "read", dueAt: () => this.#dueAt(), run: () => this.#readInBackground() });
     scheduler.add({ name: "urgent read", dueAt: () => this.#overtakeAt(), run: () => this.refresh().catch(() => {}) });
   }
 
+  /** A snapshot cannot be evaluated without its context, so it counts as dropped when that is. */
   get snapshot(): Snapshot | undefined {
-    return this.#snapshot.get();
+    return this.context && this.#state.snapshot.get();
+  }
+
+  /** Absent only where the pull request has never been read. */
+  get history(): HeadHistory | undefined {
+    return this.snapshot ?? this.#state.headHistory.get();
+  }
+
+  /** Whether an upgrade has dropped the snapshot of an open pull request. It is then read again without being asked. */
+  get isDropped(): boolean {
+    return !this.snapshot && this.history?.state === "open";
   }
 
   get context(): Context | undefined {
-    return this.#context.get();
+    return this.#state.context.get();
   }
 
   get stale(): boolean {
-    return isStale(this.#freshness.get());
+    return isStale(this.#state.freshness.get());
   }
 
-  get trouble(): string | undefined {
-    return this.#trouble.get().message;
+  get lastError(): string | undefined {
+    return this.#state.readError.get().message;
   }
 
   /** Set from a failed read or sweep until the next good read. */
   get outage(): Outage | undefined {
-    return this.#trouble.get().outage;
+    return this.#state.readError.get().outage;
   }
 
   /** When GitHub is next asked about mergeability, unless it has been asked more than so many `times`. */
   recheckAt(times: number): number | undefined {
-    const { unknowns, recheckAt } = this.#freshness.get();
+    const { unknowns, recheckAt } = this.#state.freshness.get();
     return unknowns <= times ? recheckAt : undefined;
   }
 
   get warningDueAt(): number | undefined {
-    return warningDueAt(this.#freshness.get());
+    return warningDueAt(this.#state.freshness.get());
   }
 
-  /** The sweep cannot reach GitHub, so nothing vouches for the snapshot until it is read again. */
-  doubt(message: string, retryAt?: number): void {
-    this.#trouble.set({ ...this.#trouble.get(), message, outage: this.#outageWith(retryAt) });
+  /** The sweep cannot reach GitHub, so the snapshot may be out of date until it is read again. */
+  invalidate(message: string, retryAt?: number): void {
+    this.#state.readError.set({ ...this.#state.readError.get(), message, outage: this.#outageWith(retryAt) });
   }
 
   hint(hint: Hint): void {
     const { snapshot, context } = this;
 
-    const weight = snapshot && context && this.#settled ? weigh(snapshot, hint, context) : { read: hint.urgency };
+    const weight = snapshot && context && this.#isIdle ? weigh(snapshot, hint, context) : { read: hint.urgency };
     if (weight.read === false) {
-      if (weight.snapshot !== snapshot) this.#keep(this.#freshness.get(), weight.snapshot);
+      if (weight.snapshot !== snapshot) this.#keep(this.#state.freshness.get(), weight.snapshot);
       return;
     }
 
-    const over = snapshot && snapshot.state !== "open" && hint.sign?.kind !== "state";
-    const weighed: Hint = { ...hint, urgency: over ? "if-attended" : weight.read };
-    this.#freshness.set(withHint(this.#freshness.get(), weighed, this.#moment(), this.#reads.at(-1)?.lastHint));
-    this.#scheduler.arm();
+    const isClosed = this.history && this.history.state !== "open" && hint.sign?.kind !== "state";
+    const weighed: Hint = { ...hint, urgency: isClosed ? "if-attended" : weight.read };
+    this.#state.freshness.set(
+      withHint(this.#state.freshness.get(), weighed, this.#moment(), this.#reads.at(-1)?.lastHint),
+    );
+    this.#context.scheduler.arm();
   }
 
   /** Puts one of our own writes on the snapshot, so that its echo needs no read. */
@@ -138,7 +131,7 @@ export class Reader {
     const edit: Edit = (snapshot) => ({ ...write(snapshot), edited: true });
 
     for (const read of this.#reads) read.edits.push(edit);
-    if (this.snapshot) this.#keep(this.#freshness.get(), edit(this.snapshot));
+    if (this.snapshot) this.#keep(this.#state.freshness.get(), edit(this.snapshot));
   }
 
   /** Makes a write that someone could undo before its answer is here, and applies it. */
@@ -156,13 +149,13 @@ export class Reader {
   refresh(): Promise<void> {
     const latest = this.#reads.at(-1);
 
-    return latest?.lastHint === this.#freshness.get().lastHint ? latest.done : this.read();
+    return latest?.lastHint === this.#state.freshness.get().lastHint ? latest.done : this.read();
   }
 
   /** Starts a read now. With `freshContext`, the policy and the branch rules are read anew too. */
   read({ freshContext = false } = {}): Promise<void> {
     const { promise: done, resolve } = Promise.withResolvers<void>();
-    const read: Read = { number: ++this.#started, lastHint: this.#freshness.get().lastHint, edits: [], done };
+    const read: Read = { number: ++this.#started, lastHint: this.#state.freshness.get().lastHint, edits: [], done };
     this.#reads.push(read);
 
     resolve(this.#perform(read, freshContext));
@@ -184,24 +177,24 @@ export class Reader {
     if (read.number < this.#landed) return;
     this.#landed = read.number;
 
-    const snapshot = read.edits.reduce((edited, edit) => edit(edited), nextSnapshot(this.snapshot, reading, startedAt));
-    const delivery = this.#freshness.get().waiting.at(-1)?.hint.delivery;
+    const snapshot = read.edits.reduce((edited, edit) => edit(edited), nextSnapshot(this.history, reading, startedAt));
+    const delivery = this.#state.freshness.get().waiting.at(-1)?.hint.delivery;
     log("read", { repo: reading.repo.name, pr: reading.number, delivery });
 
-    this.#context.set(context);
-    this.#trouble.set({});
-    this.#keep(afterRead(this.#freshness.get(), snapshot, read.lastHint, this.#moment()), snapshot);
+    this.#state.context.set(context);
+    this.#state.readError.set({});
+    this.#keep(afterRead(this.#state.freshness.get(), snapshot, read.lastHint, this.#moment()), snapshot);
   }
 
   async #fetch(fresh: boolean): Promise<[Reading, Context]> {
-    const ref = this.#host.ref();
-    const repository = repositoryOf(this.#env, ref.repo);
+    const ref = this.#host.ref;
+    const repository = repositoryOf(this.#context.env, ref.repo);
     const base = this.snapshot?.baseRef;
 
     const [reading, early, freeze] = await Promise.all([
-      readPull(githubAsApp(this.#env, ref.repo), ref, this.snapshot),
+      readPull(githubAsApp(this.#context.env, ref.repo), ref, this.snapshot),
       base === undefined ? undefined : repository.settings.context(ref.repo, { base, fresh }),
-      installationOf(this.#env, ref.repo).freezes.of(ref.repo),
+      installationOf(this.#context.env, ref.repo).freezes.of(ref.repo),
     ]);
 
     const { repo, baseRef, defaultSha } = reading;
@@ -213,27 +206,27 @@ export class Reader {
   #keep(freshness: Freshness, snapshot: Snapshot): void {
     const { context } = this;
     const [remaining, ticked] =
-      context && this.#settled ? absorb(freshness, snapshot, context, Date.now()) : [freshness, snapshot];
+      context && this.#isIdle ? absorb(freshness, snapshot, context, Date.now()) : [freshness, snapshot];
 
-    this.#freshness.set(remaining);
-    this.#snapshot.set(ticked);
-    this.#host.changed();
+    this.#state.freshness.set(remaining);
+    this.#state.snapshot.set(ticked);
+    this.#host.reconcile();
   }
 
   #failed(error: unknown): void {
     const now = Date.now();
-    const missingSince = isProblem(error, "not-found") ? (this.#trouble.get().missingSince ?? now) : undefined;
-    const hinted = this.#freshness.get().waiting.length > 0;
-    const patience = this.snapshot ? PATIENCE.read : hinted ? PATIENCE.hinted : 0;
+    const missingSince = isProblem(error, "not-found") ? (this.#state.readError.get().missingSince ?? now) : undefined;
+    const hinted = this.#state.freshness.get().waiting.length > 0;
+    const grace = this.history ? NOT_FOUND_GRACE.read : hinted ? NOT_FOUND_GRACE.hinted : 0;
 
     const outage = this.#outageWith(isProblem(error) ? error.retryAt : undefined);
-    this.#trouble.set({ message: messageOf(error), outage, missingSince });
+    this.#state.readError.set({ message: messageOf(error), outage, missingSince });
 
     // Only a good read ends the outage, so one must follow even where a caller's question began it.
-    if (this.#host.attended() && readDueAt(this.#freshness.get()) === undefined) this.hint({ urgency: "soon" });
+    if (this.#host.watched && this.#wantedAt() === undefined) this.hint({ urgency: "soon" });
 
-    if (missingSince !== undefined && now >= missingSince + patience) this.#host.gone();
-    else this.#host.changed();
+    if (missingSince !== undefined && now >= missingSince + grace) this.#host.forget();
+    else this.#host.reconcile();
   }
 
   #outageWith(retryAt: number | undefined): Outage {
@@ -241,26 +234,30 @@ export class Reader {
   }
 
   /** A read or write under way may bring something older than a hint, so hints are weighed once it has landed. */
-  get #settled(): boolean {
+  get #isIdle(): boolean {
     return this.#reads.length === 0 && this.#writes === 0;
   }
 
   #moment(): Moment {
-    return { now: Date.now(), attended: this.#host.attended() };
+    return { now: Date.now(), attended: this.#host.watched };
   }
 
   #priority(): Priority {
-    const hints = this.#freshness.get().waiting.map(({ hint }) => hint);
-    if (!this.#host.attended() && !hints.some(({ keepsWatched }) => keepsWatched)) return "spare";
+    const hints = this.#state.freshness.get().waiting.map(({ hint }) => hint);
+    if (!this.#host.watched && !hints.some(({ keepsWatched }) => keepsWatched)) return "spare";
 
     const isUrgent = ({ urgency, sign }: Hint): boolean =>
       urgency === "now" || (sign?.kind === "check" && sign.check.state === "failed");
     return hints.some(isUrgent) ? "urgent" : "background";
   }
 
+  #wantedAt(): number | undefined {
+    return this.isDropped ? 0 : readDueAt(this.#state.freshness.get());
+  }
+
   #dueAt(): number | undefined {
-    const dueAt = readDueAt(this.#freshness.get());
-    const { deferred } = this.#trouble.get();
+    const dueAt = this.#wantedAt();
+    const { deferred } = this.#state.readError.get();
 
     return dueAt !== undefined && deferred?.priority === this.#priority() ? Math.max(dueAt, deferred.until) : dueAt;
   }
@@ -268,23 +265,23 @@ export class Reader {
   /** An urgent hint does not wait for a read that began before it. */
   #overtakeAt(): number | undefined {
     const latest = this.#reads.at(-1);
-    if (!latest || !this.#host.attended()) return undefined;
+    if (!latest || !this.#host.watched) return undefined;
 
-    const later = this.#freshness.get().waiting.filter(({ number }) => number > latest.lastHint);
+    const later = this.#state.freshness.get().waiting.filter(({ number }) => number > latest.lastHint);
     return earliest(later.filter(({ hint }) => hint.urgency === "now").map(({ dueAt }) => dueAt));
   }
 
   async #readInBackground(): Promise<void> {
     const priority = this.#priority();
     const until = priority === "urgent" ? undefined : await this.#reserve(priority);
-    if (readDueAt(this.#freshness.get()) === undefined) return;
+    if (this.#wantedAt() === undefined) return;
 
     if (until) this.#defer(priority, until);
     else await this.refresh();
   }
 
   #reserve(priority: Priority): Promise<number | undefined> {
-    return reserveQuery(this.#env, this.#host.ref().repo, priority).catch((error: unknown) => {
+    return reserveQuery(this.#context.env, this.#host.ref.repo, priority).catch((error: unknown) => {
       this.#failed(error);
       throw error;
     });
@@ -292,11 +289,15 @@ export class Reader {
 
   /** Those who watch are told of a long wait, as they are of an outage. */
   #defer(priority: Priority, until: number): void {
-    this.#trouble.set({ ...this.#trouble.get(), deferred: { priority, until } });
+    this.#state.readError.set({ ...this.#state.readError.get(), deferred: { priority, until } });
     if (until < Date.now() + SHORT_WAIT) return;
 
     const outage = priority === "spare" ? this.outage : this.#outageWith(until);
-    this.#trouble.set({ ...this.#trouble.get(), message: "It is waiting for spare API budget.", outage });
-    this.#host.changed();
+    this.#state.readError.set({
+      ...this.#state.readError.get(),
+      message: "It is waiting for spare API budget.",
+      outage,
+    });
+    this.#host.reconcile();
   }
 }

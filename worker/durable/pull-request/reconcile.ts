@@ -1,3 +1,4 @@
+import type { Agent } from "../../core/agent.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
 import { isBatch } from "../../core/merge-queue.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
@@ -31,14 +32,13 @@ export function reconcile(modules: Modules, snapshot: Snapshot): (number | undef
   if (stay.leaveIfRefused(evaluation)) evaluation = evaluate(modules);
 
   // 3. Act on the final evaluation.
-  const waitingAgents = [...monitors.all(), ...actions.watches.all()].map(({ agent }) => agent);
   return [
     pull.recordOutcome(evaluation),
     label.reconcile(evaluation),
     modules.timeline.reconcile(evaluation),
     modules.publisher.reconcile(evaluation),
     modules.expiry.reconcile(evaluation),
-    modules.readFailures.reconcile(evaluation, waitingAgents),
+    modules.readFailures.reconcile(waitingAgents(modules)),
     monitors.report(evaluation),
     reviewState.sendNotices(evaluation),
     modules.taskCache.reconcile(evaluation),
@@ -57,6 +57,15 @@ function evaluate({ pull, feedback, overrides }: Modules): Evaluation {
   const evaluation = pull.evaluation();
   overrides.dropIfOutdated(evaluation);
   return evaluation;
+}
+
+/** All that can be done before the first read, and while a dropped snapshot is read again. */
+export function reconcileUnread(modules: Modules): number | undefined {
+  return modules.readFailures.reconcile(waitingAgents(modules));
+}
+
+function waitingAgents({ monitors, actions }: Modules): Agent[] {
+  return [...monitors.all(), ...actions.watches.all()].map(({ agent }) => agent);
 }
 
 /** Whether any module needs the snapshot kept fresh. */

@@ -6,7 +6,9 @@ import { outcomeSchema } from "../../core/evaluation.ts";
 import { fromText, newEventSchema } from "../../core/event.ts";
 import { type Freshness, fresh } from "../../core/freshness.ts";
 import { queueExitSchema } from "../../core/merge-queue.ts";
-import type { Outage } from "../../core/outage.ts";
+import { type HeadHistory, headHistorySchema } from "../../core/next-snapshot.ts";
+import { outageSchema } from "../../core/outage.ts";
+import { POLICY_VERSION } from "../../core/policy.ts";
 import { readyOverrideSchema } from "../../core/readiness.ts";
 import { pullRefSchema } from "../../core/reference.ts";
 import type { Row } from "../../core/row.ts";
@@ -23,8 +25,13 @@ import { dutySchema } from "../../review/rules/duties.ts";
 import { claimReactionSchema, leavingSchema, noRecords, reviewRecordsSchema } from "../../review/rules/records.ts";
 import type { Upgrade } from "../../upgrades/rules/manifest.ts";
 import type { ObjectContext } from "../base-object.ts";
+import { outageSender } from "../outage-sender.ts";
 import type { Route } from "../repository/routes.ts";
 import { cache, copy, outbox, record, records, type State } from "../schema.ts";
+
+/** Raise these when the type gains a field or changes one. What was stored is then read again from GitHub. */
+const SNAPSHOT_VERSION = 1;
+const CONTEXT_VERSION = `1 ${POLICY_VERSION}`;
 
 const time = z.number();
 const text = z.string();
@@ -33,10 +40,10 @@ const texts = z.array(text);
 const readError = z.object({
   /** Why the snapshot is older than it should be. */
   message: text.optional(),
-  outage: z.custom<Outage>().optional(),
+  outage: outageSchema.optional(),
   missingSince: time.optional(),
-  /** When the installation will have budget to spare for us. */
-  slot: time.optional(),
+  /** When the installation will have budget for a read of this priority. */
+  deferred: z.object({ priority: z.enum(["urgent", "background", "spare"]), until: time }).optional(),
 });
 
 const label = z.object({
@@ -69,8 +76,14 @@ export const schema = {
   outcome: record("outcome", outcomeSchema.optional(), undefined),
 
   // Reader
-  snapshot: copy<Snapshot | undefined>("snapshot", 0, undefined),
-  context: copy<Context | undefined>("context", 0, undefined),
+  snapshot: copy<Snapshot | undefined>("snapshot", SNAPSHOT_VERSION, undefined),
+  /** The same row, of any version. It is only read. */
+  headHistory: ({ store }: ObjectContext) =>
+    store.cell<HeadHistory | undefined>("snapshot", undefined, {
+      version: SNAPSHOT_VERSION,
+      load: (json) => headHistorySchema.parse(JSON.parse(json)),
+    }),
+  context: copy<Context | undefined>("context", CONTEXT_VERSION, undefined),
   freshness: copy<Freshness>("freshness", 0, fresh),
   readError: record("trouble", readError, {}),
 
@@ -102,6 +115,7 @@ export const schema = {
   firstReadErrors: outbox("first read", z.object({ error: text.optional() })),
   /** The start of the last outage that the waiting agents were told of. */
   toldOutage: record("outage-told", time.optional(), undefined),
+  outageNotices: outageSender,
 
   // Expiry
   eraseAt: record("erase-at", time.optional(), undefined),

@@ -30,7 +30,7 @@ export class Departures {
     scheduler.add({
       name: "reviewer departures",
       dueAt: () => (state.pendingDepartures.get().length > 0 ? 0 : undefined),
-      run: async () => this.#takePending(),
+      run: () => pull.restore().then(() => this.#takePending()),
     });
     scheduler.add({
       name: "withdraw review requests",
@@ -42,7 +42,7 @@ export class Departures {
   /** Leaves the work to the alarm. An account tells many pull requests, and calls back to it would nest. */
   add(leaving: Leaving): void {
     const { state } = this.#services;
-    if (!this.#services.pull.reader.snapshot) return;
+    if (!this.#services.pull.reader.history) return;
 
     state.pendingDepartures.set([...state.pendingDepartures.get(), leaving]);
     this.#services.scheduler.arm();

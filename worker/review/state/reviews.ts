@@ -68,8 +68,10 @@ export class Reviews extends RpcTarget {
     this.#departures.add(leaving);
   }
 
-  /** What the review waits for from this agent. It asks GitHub nothing. */
-  describe(agent: Agent): string | undefined {
+  /** What the review waits for from this agent, by the last snapshot. */
+  async describe(agent: Agent): Promise<string | undefined> {
+    await this.#pull.restore();
+
     const facts = this.#pull.reader.snapshot && describeDuty(this.#services.reviewState.facts(), agent);
 
     return facts && textForModel({ ...this.#pull.ref, facts });
@@ -81,7 +83,7 @@ export class Reviews extends RpcTarget {
   }
 
   #locked<T>(operation: (held: LockToken) => Promise<T>): Promise<T> {
-    return this.#flushed(this.#pull.lock.run(operation));
+    return this.#flushed(this.#pull.lock.run((held) => this.#pull.restore().then(() => operation(held))));
   }
 
   /** Lets the caller's next question, to the index or an inbox, see what the caller has done. */
