@@ -4,7 +4,7 @@ import { afterRead, fresh, isStale, readDueAt, withHint } from "./freshness.ts";
 import { weigh } from "./hint.ts";
 
 const { context } = judged({ policy: { ignoreChecks: ["slow"] } });
-const moment = { now: NOW, attended: true };
+const moment = { now: NOW, watched: true };
 const [lint, unit] = [check("lint", "pending"), check("unit", "pending")];
 const about = (announced) => ({ urgency: "soon", sign: { kind: "check", sha: HEAD, check: announced } });
 
@@ -57,8 +57,8 @@ test("a hint that comes during a read outlives it, even when an equal one came b
   expect(isStale(afterRead(during, snapshot(), before.lastHint, moment))).toBe(true);
 });
 
-test("a push to the base makes an unattended pull request stale, and spends no read", () => {
-  const state = withHint(fresh, { urgency: "if-attended" }, { now: NOW, attended: false });
+test("a hint that only matters to a watcher makes an unwatched pull request stale, and spends no read", () => {
+  const state = withHint(fresh, { urgency: "if-attended" }, { now: NOW, watched: false });
 
   expect([isStale(state), readDueAt(state)]).toEqual([true, undefined]);
 });

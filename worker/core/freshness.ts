@@ -8,9 +8,9 @@ const BURST = 200;
 /** Ordinary hints get this many reads in a row, and after that one for each `PACE`. */
 const READS_IN_A_ROW = 20;
 const PACE = 5 * SECOND;
-const LAG_DELAYS = { first: 500, total: 8.5 * SECOND };
+export const LAG_DELAYS = { first: 500, total: 8.5 * SECOND };
 /** After these, the sweep goes on asking. */
-const MERGEABILITY_DELAYS = { first: 100, growth: 2.6, total: 15.5 * SECOND };
+export const MERGEABILITY_DELAYS = { first: 100, growth: 2.6, total: 15.5 * SECOND };
 const MAX_WAITING = 200;
 
 interface Waiting {
@@ -33,13 +33,30 @@ export interface Freshness {
   /** The head and base that they were of. */
   unknownOf?: string;
   recheckAt?: number;
+  /** Set while the repository is to ask about this pull request's mergeability, together with that of others. */
+  baseCheck?: {
+    at: number;
+    misses: number;
+    /** The tip that a push has moved the base from. An answer that shows it lags behind. */
+    formerSha?: string;
+  };
+  /** When the repository last asked, if that was after the last read. */
+  baseCheckedAt?: number;
 }
 
 export const fresh: Freshness = { waiting: [], lastHint: 0, paceAt: 0, unknowns: 0 };
 
 export interface Moment {
   now: number;
-  attended: boolean;
+  watched: boolean;
+}
+
+export function isAboutBase({ hint }: Waiting): boolean {
+  return hint.sign?.kind === "base";
+}
+
+export function isAboutContext({ hint }: Waiting): boolean {
+  return hint.sign?.kind === "context";
 }
 
 export function isStale({ waiting }: Freshness): boolean {
@@ -51,12 +68,14 @@ export function warningDueAt({ waiting }: Freshness): number | undefined {
   return earliest(waiting.filter(({ hint, misses }) => misses > 0 && warns(hint)).map(({ dueAt }) => dueAt));
 }
 
-export function readDueAt({ waiting, recheckAt }: Freshness): number | undefined {
-  return earliest([recheckAt, ...waiting.map(({ dueAt }) => dueAt)]);
+/** Where nobody watches, unknown mergeability is left to the repository's check. */
+export function readDueAt({ waiting, recheckAt }: Freshness, watched = true): number | undefined {
+  return earliest([watched ? recheckAt : undefined, ...waiting.map(({ dueAt }) => dueAt)]);
 }
 
-function dueAt(urgency: Urgency, { paceAt }: Freshness, { now, attended }: Moment): number | undefined {
-  if (urgency !== "soon" && attended) return now;
+function dueAt(urgency: Urgency, { paceAt }: Freshness, { now, watched }: Moment): number | undefined {
+  if (urgency === "on-demand") return undefined;
+  if (urgency !== "soon" && watched) return now;
   if (urgency === "if-attended") return undefined;
 
   return Math.max(now + (urgency === "now" ? 0 : BURST), paceAt - READS_IN_A_ROW * PACE);
@@ -72,7 +91,9 @@ export function withHint(freshness: Freshness, hint: Hint, moment: Moment, lastS
     (other.dueAt ?? Infinity) <= (due ?? Infinity) &&
     (other.hint.keepsWatched || !hint.keepsWatched) &&
     JSON.stringify(other.hint.sign) === sign;
-  if (freshness.waiting.some(covers)) return freshness;
+
+  // The context may be being read just now, so an earlier hint about it does not cover a later one.
+  if (hint.sign?.kind !== "context" && freshness.waiting.some(covers)) return freshness;
 
   const number = freshness.lastHint + 1;
   if (freshness.waiting.length < MAX_WAITING) {
@@ -89,6 +110,19 @@ export function withHint(freshness: Freshness, hint: Hint, moment: Moment, lastS
   return { ...freshness, lastHint: number, waiting: [all] };
 }
 
+/** Plans the check that follows a hint about the base. `knownSha` is the tip that the snapshot shows. */
+export function withBaseCheck(
+  freshness: Freshness,
+  { sign }: Hint,
+  knownSha: string | undefined,
+  now: number,
+): Freshness {
+  if (sign?.kind !== "base") return freshness;
+
+  const formerSha = sign.sha !== undefined && sign.sha !== knownSha ? knownSha : undefined;
+  return { ...freshness, baseCheck: { at: Math.min(now, freshness.baseCheck?.at ?? now), misses: 0, formerSha } };
+}
+
 /** Drops the hints that the snapshot shows, or that can be ticked off on it. */
 export function absorb(freshness: Freshness, snapshot: Snapshot, context: Context, now: number): [Freshness, Snapshot] {
   let ticked = snapshot;
@@ -101,10 +135,11 @@ export function absorb(freshness: Freshness, snapshot: Snapshot, context: Contex
     return weight.read === "now" && item.hint.urgency === "soon" && item.misses === 0 ? { ...item, dueAt: now } : item;
   });
 
-  return [{ ...freshness, waiting }, ticked];
+  const showsBase = freshness.waiting.some(isAboutBase) && !waiting.some(isAboutBase);
+  return [{ ...freshness, waiting, baseCheck: showsBase ? undefined : freshness.baseCheck }, ticked];
 }
 
-/** Settles the hints up to `lastSeen`, which the read began after, and plans the read that may have to follow. */
+/** Ends the hints up to `lastSeen`, which the read began after, and plans the read that may have to follow. */
 export function afterRead(freshness: Freshness, snapshot: Snapshot, lastSeen: number, moment: Moment): Freshness {
   const { now } = moment;
   const waiting = freshness.waiting.flatMap((item) => {
@@ -119,6 +154,10 @@ export function afterRead(freshness: Freshness, snapshot: Snapshot, lastSeen: nu
   const earlier = freshness.recheckAt !== undefined && freshness.unknownOf === commits ? freshness.unknowns : 0;
   const wait = unknown ? nextDelay(MERGEABILITY_DELAYS, earlier) : undefined;
 
+  const { formerSha } = freshness.baseCheck ?? {};
+  const needsCheck = (formerSha !== undefined && snapshot.baseSha === formerSha) || (unknown && !moment.watched);
+  const laterCheck = needsCheck ? { at: now + LAG_DELAYS.first, misses: 0, formerSha } : undefined;
+
   return {
     ...freshness,
     waiting,
@@ -126,5 +165,7 @@ export function afterRead(freshness: Freshness, snapshot: Snapshot, lastSeen: nu
     unknowns: unknown ? earlier + 1 : 0,
     unknownOf: unknown ? commits : undefined,
     recheckAt: wait && now + wait,
+    baseCheck: waiting.some(isAboutBase) ? freshness.baseCheck : laterCheck,
+    baseCheckedAt: undefined,
   };
 }

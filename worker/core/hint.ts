@@ -3,13 +3,20 @@ import type { Context } from "./context.ts";
 import { type Check, entriesOf, type Snapshot } from "./snapshot.ts";
 import { sameName } from "./text.ts";
 
-/** `now` is read at once, `soon` once its burst is over, and `if-attended` at once or else only on demand. */
-export type Urgency = "now" | "soon" | "if-attended";
+/**
+ * `now` is read at once, `soon` once its burst is over, and `if-attended` at once if the pull request is watched.
+ * `on-demand` is read only for a caller, since something cheaper than a read follows it.
+ */
+export const URGENCIES = ["now", "soon", "if-attended", "on-demand"] as const;
+export type Urgency = (typeof URGENCIES)[number];
 
 /** What a delivery announced, in a form that a snapshot either shows or does not. */
 export type Sign =
   | { kind: "head"; sha: string }
-  | { kind: "base"; sha: string }
+  /** Without `sha`, the base is where it was, and its rules or GitHub's answer may have changed. */
+  | { kind: "base"; sha?: string }
+  /** The policy, the branch rules or a freeze. */
+  | { kind: "context" }
   | { kind: "state"; state: Snapshot["state"] }
   | { kind: "entry"; id: string }
   | { kind: "edit"; id: string; body: string }
@@ -30,8 +37,10 @@ export interface Hint {
   sign?: Sign;
   /** The pull request's `updatedAt` in the payload. A snapshot from after it need not show the sign. */
   at?: number;
-  /** Set where the change may be what makes the pull request attended, so that the read is not left to spare budget. */
+  /** Set where the change may be what makes the pull request watched, so that the read is not left to spare budget. */
   keepsWatched?: boolean;
+  /** Set where the index has no row for the pull request, which then sends it even if nothing has changed. */
+  unindexed?: boolean;
   delivery?: string;
 }
 
@@ -96,7 +105,9 @@ function shows(snapshot: Snapshot, sign: Sign): boolean {
     case "head":
       return snapshot.headSha === sign.sha;
     case "base":
-      return snapshot.baseSha === sign.sha;
+      return sign.sha !== undefined && snapshot.baseSha === sign.sha;
+    case "context":
+      return false;
     case "state":
       return snapshot.state === sign.state;
     case "entry":

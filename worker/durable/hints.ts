@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { URGENCIES } from "../core/hint.ts";
 import { pullKey, pullRefSchema } from "../core/reference.ts";
 import type { ObjectContext } from "./base-object.ts";
 import { pullRequestOf } from "./env.ts";
@@ -7,14 +8,16 @@ import { outbox } from "./schema.ts";
 const queuedHint = z.object({
   pull: pullRefSchema,
   hint: z.object({
-    urgency: z.enum(["now", "soon", "if-attended"]),
+    urgency: z.enum(URGENCIES),
     sign: z
       .union([
-        z.object({ kind: z.literal("base"), sha: z.string() }),
+        z.object({ kind: z.literal("base"), sha: z.string().optional() }),
+        z.object({ kind: z.literal("context") }),
         z.object({ kind: z.literal("state"), state: z.literal("open") }),
       ])
       .optional(),
     keepsWatched: z.boolean().optional(),
+    unindexed: z.boolean().optional(),
     delivery: z.string().optional(),
   }),
 });

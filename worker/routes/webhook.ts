@@ -88,7 +88,7 @@ function route(env: Env, delivery: Delivery, id: string | undefined): Promise<vo
         delivery: id,
       });
     case "branch":
-      return repositoryOf(env, repo).pushed(repo, delivery.branch, delivery.sha, id);
+      return repositoryOf(env, repo).pushed(repo, delivery.branch, delivery.sha);
     case "settings":
       return repositoryOf(env, repo).settings.outdateAll(repo);
   }

@@ -81,7 +81,8 @@ export const schema = {
   /** The pull requests that have never been read, and so have no row, by `pullKey`. */
   unread: records("unread", pull.extend({ error: z.string() })),
   sendHints: hintSender,
-  invalidations: outbox("doubts", pull),
+  /** The sweep cannot reach a pull request, or with `isOver` it can again and finds no difference. */
+  invalidations: outbox("doubts", pull.extend({ isOver: z.boolean().optional() })),
   recoveries: outbox("recoveries", waiter),
 
   /** `happening` is a `TimelineEvent`, as JSON. */

@@ -22,21 +22,23 @@ const REGROW_AFTER = 30 * MINUTE;
 export const LOAD = "load";
 
 const UNREACHABLE = "GitHub could not be reached by the last sweeps.";
+const UNINDEXED: QueuedHint["hint"] = { urgency: "now", sign: { kind: "state", state: "open" }, unindexed: true };
 
 /** Compares GitHub with the index in batches, and wakes what differs. It finds lost webhooks, and stands in for them. */
 export class Sweep extends RpcTarget {
   readonly #services: Services;
   readonly #github: GitHub;
-  readonly #invalidations: Outbox<PullRef>;
+  readonly #invalidations: Outbox<PullRef & { isOver?: boolean }>;
 
   constructor(services: Services) {
     super();
     const { env, state, scheduler, budget, coverage, tokens } = services;
     this.#services = services;
     this.#github = tokens.connect();
-    this.#invalidations = state.invalidations((pull) =>
-      pullRequestOf(env, pull).doubt(UNREACHABLE, budget.pausedUntil("graphql")),
-    );
+    this.#invalidations = state.invalidations(({ isOver, ...pull }) => {
+      const object = pullRequestOf(env, pull);
+      return isOver ? object.revalidate(UNREACHABLE) : object.invalidate(UNREACHABLE, budget.pausedUntil("graphql"));
+    });
 
     scheduler.add({ name: "sweep", dueAt: () => this.#dueAt(), run: () => this.#run() });
     scheduler.addEach({
@@ -124,39 +126,41 @@ export class Sweep extends RpcTarget {
     if (state.sweepFailures.get() < 2) return;
 
     const trusted = rows.filter(({ attended, stale }) => attended && !stale);
+    this.#invalidate(trusted, false);
+  }
+
+  #invalidate(rows: Row[], isOver: boolean): void {
     this.#invalidations.sendAll(
-      trusted.map(({ repo, number }) => ({ lane: pullKey({ repo, number }), message: { repo, number } })),
+      rows.map(({ repo, number }) => ({ lane: pullKey({ repo, number }), message: { repo, number, isOver } })),
     );
   }
 
   async #sweep(rows: Row[], repos: Covered[]): Promise<Swept> {
-    const { state } = this.#services;
+    const { state, index } = this.#services;
     const pullIds = rows.map(({ nodeId }) => nodeId);
     const repoIds = repos.map(({ repo }) => repo.nodeId);
     const swept = await sweep(this.#github, pullIds, repoIds, state.querySize.get().size);
 
     const answered = ({ nodeId }: { nodeId: string }): boolean => !swept.missed.has(nodeId);
-    const differing = rows.filter((row, position) => answered(row) && this.#differs(row, swept.pulls[position]));
-    const hints = differing.map<QueuedHint>(({ repo, number }) => ({
-      pull: { repo, number },
-      hint: { urgency: "now" },
-    }));
+    const hints: QueuedHint[] = [];
+    const recovered: Row[] = [];
+
+    for (const [position, asked] of rows.entries()) {
+      const row = answered(asked) ? index.get(asked) : undefined;
+      const hint = row && hintFor(row, swept.pulls[position]);
+
+      if (hint) hints.push({ pull: { repo: asked.repo, number: asked.number }, hint });
+      if (row?.stale === UNREACHABLE && hint?.urgency !== "now") recovered.push(row);
+    }
+
     const unseen = repos.flatMap(({ repo }, position) =>
       answered(repo) ? this.#compare(repo, swept.repos[position]) : [],
     );
 
     state.sendHints([...hints, ...unseen.filter(({ pull }) => !rows.some((row) => pullKey(row) === pullKey(pull)))]);
-    if (differing.length > 0) log("sweep", { swept: rows.length, woken: differing.length });
+    this.#invalidate(recovered, true);
+    if (hints.length > 0) log("sweep", { swept: rows.length, woken: hints.length });
     return swept;
-  }
-
-  #differs(asked: Row, found: Swept["pulls"][number]): boolean {
-    const row = this.#services.index.get(asked);
-    if (!row || !found) return row !== undefined;
-
-    const mergeability = found.mergeable !== "unknown" && found.mergeable !== row.mergeable;
-    const progressed = row.progress !== undefined && found.progress !== row.progress;
-    return mergeability || progressed || row.stale === UNREACHABLE || found.fingerprint !== row.fingerprint;
   }
 
   #compare(known: RepoRef, found: Swept["repos"][number]): QueuedHint[] {
@@ -190,9 +194,19 @@ export class Sweep extends RpcTarget {
     return listed.flatMap<QueuedHint>(({ number, updatedAt, open }) => {
       const pull = { repo, number };
       const row = this.#services.index.get(pull);
-      if (!row) return open ? { pull, hint: { urgency: "now", sign: { kind: "state", state: "open" } } } : [];
+      if (!row) return open ? { pull, hint: UNINDEXED } : [];
 
       return !open || updatedAt > row.updatedAt ? { pull, hint: { urgency: "now" } } : [];
     });
   }
+}
+
+/** Where only mergeability differs, the repository's check takes the place of a read, if the row takes part in it. */
+function hintFor(row: Row, found: Swept["pulls"][number]): QueuedHint["hint"] | undefined {
+  const progressed = row.progress !== undefined && found?.progress !== row.progress;
+  if (found?.fingerprint !== row.fingerprint || progressed) return { urgency: "now" };
+  if (found.mergeable === "unknown" || found.mergeable === row.mergeable) return undefined;
+
+  const isChecked = row.attended || row.mergeable === "unknown";
+  return isChecked ? { urgency: "on-demand", sign: { kind: "base" } } : { urgency: "now" };
 }

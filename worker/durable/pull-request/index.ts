@@ -1,3 +1,4 @@
+import type { BaseReading } from "../../core/base-check.ts";
 import type { Hint } from "../../core/hint.ts";
 import type { PullRef } from "../../core/reference.ts";
 import { type Status, statusOf } from "../../core/status.ts";
@@ -18,13 +19,29 @@ export class PullRequest extends BaseObject {
   );
 
   hint(ref: PullRef, hint: Hint): void {
-    this.#modules.pull.adopt(ref);
-    this.#modules.pull.reader.hint(hint);
+    const { pull, publisher } = this.#modules;
+    pull.adopt(ref);
+
+    const isRenamed = hint.sign?.kind === "context" && ref.repo.name !== pull.ref.repo.name;
+    pull.reader.hint(isRenamed ? { urgency: "soon" } : hint);
+
+    if (hint.unindexed) publisher.sendAgain("row");
+    if (hint.sign?.kind === "base") pull.byAlarm("reconcile");
     this.resume();
   }
 
-  doubt(message: string, retryAt?: number): void {
+  baseChecked(askedAt: number, reading: BaseReading | undefined): void {
+    this.#modules.pull.reader.baseChecked(askedAt, reading);
+    this.#modules.publisher.sendAgain("route");
+  }
+
+  invalidate(message: string, retryAt?: number): void {
     this.#modules.pull.reader.invalidate(message, retryAt);
+    this.#modules.pull.byAlarm("reconcile");
+  }
+
+  revalidate(message: string): void {
+    this.#modules.pull.reader.revalidate(message);
     this.#modules.pull.byAlarm("reconcile");
   }
 

@@ -1,5 +1,6 @@
 import { isLongLived } from "../../core/ended-base.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
+import { isAboutBase } from "../../core/freshness.ts";
 import { type Row, rowOf } from "../../core/row.ts";
 import { installationOf, repositoryOf } from "../env.ts";
 import type { Route } from "../repository/schema.ts";
@@ -26,9 +27,18 @@ export class Publisher {
     return this.#outbox.flush();
   }
 
+  /** The index has lost the row, or the repository has changed its copy of the route. */
+  sendAgain(what: "row" | "route"): void {
+    const { state, pull } = this.#services;
+    if (!pull.reader.snapshot) return;
+
+    state.published.set({ ...state.published.get(), [what]: "" });
+    pull.byAlarm("reconcile");
+  }
+
   reconcile(evaluation: Evaluation): undefined {
     const { pull, scheduler } = this.#services;
-    const { state, headSha, baseRef, readAt, headRef, headRepo, repo } = evaluation.pull;
+    const { state, readAt, headRef, headRepo, repo } = evaluation.pull;
     const branch = headRepo === repo.name && !isLongLived(headRef, evaluation.context) ? headRef : undefined;
 
     if (state !== "open") this.#publish(undefined, undefined, readAt, branch);
@@ -38,12 +48,25 @@ export class Publisher {
         stale: pull.reader.lastError,
         failing: scheduler.failing(),
       });
-      this.#publish(row, { headSha, baseRef, readAt }, readAt, branch);
+      this.#publish(row, this.#routeOf(evaluation), readAt, branch);
     }
   }
 
   gone(): void {
     this.#publish(undefined, undefined, Date.now());
+  }
+
+  #routeOf({ pull, ci, blockers }: Evaluation): Route {
+    const { nodeId, headSha, baseRef, baseSha } = pull;
+    const { watched } = this.#services.pull;
+    const { waiting, baseCheck, baseCheckedAt: readAt = pull.readAt } = this.#services.state.freshness.get();
+
+    // One that nobody watches keeps its last known mergeability, unless its row has to say more about the base.
+    const isUndecided = pull.mergeable === "unknown" || blockers.some(({ code }) => code === "unconfirmed");
+    const blamesBase = ci.failed.some(({ name }) => pull.failingOnBase.includes(name));
+    const check = baseCheck && (watched || isUndecided || blamesBase) ? { nodeId, at: baseCheck.at } : undefined;
+
+    return { headSha, baseRef, baseSha, readAt, watched, baseMoved: waiting.some(isAboutBase), check };
   }
 
   #publish(row: Row | undefined, route: Route | undefined, readAt: number, branch?: string): void {
@@ -53,12 +76,16 @@ export class Publisher {
 
     // Versions follow the clock, so that they keep rising after this object has been erased.
     const version = Math.max(before.version + 1, Date.now());
-    const after = { version, row: JSON.stringify(row ?? readAt), route: route && `${route.headSha} ${route.baseRef}` };
+    const after = {
+      version,
+      row: JSON.stringify(row ?? readAt),
+      route: JSON.stringify(route && { ...route, readAt: 0 }),
+    };
     if (after.row === before.row && after.route === before.route) return;
 
     state.published.set(after);
     if (after.route !== before.route || (branch && before.version === 0))
       this.#outbox.send("routes", { to: "routes", ref, version, route, branch }, "route");
-    this.#outbox.send("index", { to: "index", ref, version, row }, "row");
+    if (after.row !== before.row) this.#outbox.send("index", { to: "index", ref, version, row }, "row");
   }
 }

@@ -1,12 +1,15 @@
+import { afterBaseCheck, type BaseReading } from "../../core/base-check.ts";
 import type { Context } from "../../core/context.ts";
 import {
   absorb,
   afterRead,
   type Freshness,
+  isAboutContext,
   isStale,
   type Moment,
   readDueAt,
   warningDueAt,
+  withBaseCheck,
   withHint,
 } from "../../core/freshness.ts";
 import { type Hint, weigh } from "../../core/hint.ts";
@@ -60,6 +63,11 @@ export class Reader {
 
     scheduler.add({ name: "read", dueAt: () => this.#dueAt(), run: () => this.#readInBackground() });
     scheduler.add({ name: "urgent read", dueAt: () => this.#overtakeAt(), run: () => this.refresh().catch(() => {}) });
+    scheduler.add({
+      name: "read context",
+      dueAt: () => (this.snapshot && this.#state.freshness.get().waiting.some(isAboutContext) ? 0 : undefined),
+      run: () => this.#readContext(),
+    });
   }
 
   /** A snapshot cannot be evaluated without its context, so it counts as dropped when that is. */
@@ -109,6 +117,27 @@ export class Reader {
     this.#state.readError.set({ ...this.#state.readError.get(), message, outage: this.#outageWith(retryAt) });
   }
 
+  /** The sweep has reached GitHub again, and found no difference. */
+  revalidate(message: string): void {
+    if (this.lastError === message) this.#state.readError.set({});
+  }
+
+  /** Takes the repository's answer. Only a pull request that has changed in another way is read. */
+  baseChecked(askedAt: number, reading: BaseReading | undefined): void {
+    const { snapshot } = this;
+    const freshness = this.#state.freshness.get();
+    if (!snapshot || !freshness.baseCheck || snapshot.readAt > askedAt) return;
+
+    if (reading?.headSha === snapshot.headSha && reading.baseRef === snapshot.baseRef) {
+      const [remaining, checked] = afterBaseCheck(freshness, snapshot, reading, { askedAt, now: Date.now() });
+      this.#state.freshness.set(remaining);
+      this.#state.snapshot.set(checked);
+    } else {
+      this.#state.freshness.set({ ...freshness, baseCheck: undefined });
+      this.hint({ urgency: "soon" });
+    }
+  }
+
   hint(hint: Hint): void {
     const { snapshot, context } = this;
 
@@ -120,9 +149,8 @@ export class Reader {
 
     const isClosed = this.history && this.history.state !== "open" && hint.sign?.kind !== "state";
     const weighed: Hint = { ...hint, urgency: isClosed ? "if-attended" : weight.read };
-    this.#state.freshness.set(
-      withHint(this.#state.freshness.get(), weighed, this.#moment(), this.#reads.at(-1)?.lastHint),
-    );
+    const hinted = withHint(this.#state.freshness.get(), weighed, this.#moment(), this.#reads.at(-1)?.lastHint);
+    this.#state.freshness.set(withBaseCheck(hinted, hint, snapshot?.baseSha, Date.now()));
     this.#context.scheduler.arm();
   }
 
@@ -203,6 +231,31 @@ export class Reader {
     return [reading, { ...context, freeze }];
   }
 
+  /** The repository has the policy and the rules for all of its pull requests, so GitHub is not asked about this one. */
+  async #readContext(): Promise<void> {
+    await Promise.allSettled(this.#reads.map(({ done }) => done));
+    const { repo } = this.#host.ref;
+    const { lastHint, waiting } = this.#state.freshness.get();
+    const lastRead = this.#started;
+    if (!this.snapshot || !waiting.some(isAboutContext) || this.#reads.length > 0) return;
+
+    const [context, freeze] = await Promise.all([
+      repositoryOf(this.#context.env, repo).settings.context(repo, { base: this.snapshot.baseRef }),
+      installationOf(this.#context.env, repo).freezes.of(repo),
+    ]);
+    if (this.#started > lastRead) return;
+
+    const wasWatched = this.#host.watched;
+    const freshness = this.#state.freshness.get();
+    const remaining = freshness.waiting.filter((item) => !isAboutContext(item) || item.number > lastHint);
+    this.#state.context.set({ ...context, freeze });
+    this.#state.freshness.set({ ...freshness, waiting: remaining });
+
+    // Nothing has kept the snapshot fresh, and the ready label is about to follow it.
+    if (!wasWatched && this.#host.watched) this.hint({ urgency: "soon" });
+    this.#host.reconcile();
+  }
+
   #keep(freshness: Freshness, snapshot: Snapshot): void {
     const { context } = this;
     const [remaining, ticked] =
@@ -239,7 +292,7 @@ export class Reader {
   }
 
   #moment(): Moment {
-    return { now: Date.now(), attended: this.#host.watched };
+    return { now: Date.now(), watched: this.#host.watched };
   }
 
   #priority(): Priority {
@@ -252,7 +305,7 @@ export class Reader {
   }
 
   #wantedAt(): number | undefined {
-    return this.isDropped ? 0 : readDueAt(this.#state.freshness.get());
+    return this.isDropped ? 0 : readDueAt(this.#state.freshness.get(), this.#host.watched);
   }
 
   #dueAt(): number | undefined {

@@ -26,7 +26,7 @@ import { claimReactionSchema, leavingSchema, noRecords, reviewRecordsSchema } fr
 import type { Upgrade } from "../../upgrades/rules/manifest.ts";
 import type { ObjectContext } from "../base-object.ts";
 import { outageSender } from "../outage-sender.ts";
-import type { Route } from "../repository/routes.ts";
+import { routeSchema } from "../repository/schema.ts";
 import { cache, copy, outbox, record, records, type State } from "../schema.ts";
 
 /** Raise these when the type gains a field or changes one. What was stored is then read again from GitHub. */
@@ -63,7 +63,7 @@ const notification = z.union([
 const update = z.object({ ref: pullRefSchema, version: z.number() });
 const indexUpdate = z.discriminatedUnion("to", [
   update.extend({ to: z.literal("index"), row: z.custom<Row>().optional() }),
-  update.extend({ to: z.literal("routes"), route: z.custom<Route>().optional(), branch: text.optional() }),
+  update.extend({ to: z.literal("routes"), route: routeSchema.optional(), branch: text.optional() }),
 ]);
 
 /** All that a pull request's object stores, under the one module that writes it. Others read, and ask that module. */

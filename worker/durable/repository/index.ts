@@ -16,9 +16,9 @@ export class Repository extends BaseObject {
   readonly #queues = new MergeQueues(this.#services);
   readonly #builds = new BuildWatches(this.#services);
 
-  async pushed(repo: RepoRef, branch: string, sha: string, delivery?: string): Promise<void> {
+  async pushed(repo: RepoRef, branch: string, sha: string): Promise<void> {
     this.#queues.hintBase(branch, sha);
-    this.#services.routes.hintBase(repo, branch, { urgency: "if-attended", sign: { kind: "base", sha }, delivery });
+    this.#services.routes.baseChanged(repo, branch, sha);
     if (!this.#services.settings.isDefaultBranch(branch)) return;
 
     this.#services.settings.outdate(repo);

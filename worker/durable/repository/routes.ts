@@ -5,9 +5,7 @@ import { pullRequestOf } from "../env.ts";
 import type { QueuedHint } from "../hints.ts";
 import type { RepositoryContext, Route } from "./schema.ts";
 
-export type { Route };
-
-const UNROUTED_KEPT = 100;
+const EVENTS_KEPT = 100;
 
 /** Finds the open pull requests that an event is about, when it names only a commit or a branch. */
 export class Routes extends RpcTarget {
@@ -20,7 +18,8 @@ export class Routes extends RpcTarget {
 
   /** Others may be stacked on the pull request's `branch`. GitHub sends them no event when it opens or ends. */
   put(pull: PullRef, version: number, route: Route | undefined, branch?: string): void {
-    const { routes, unrouted, sendHints } = this.#context.state;
+    const { state, scheduler } = this.#context;
+    const { ref, routes, sendHints } = state;
     const key = String(pull.number);
     if (version <= (routes.get(key)?.version ?? 0)) return;
 
@@ -33,33 +32,39 @@ export class Routes extends RpcTarget {
     }
 
     routes.set(key, { ...route, version });
+    ref.set(pull.repo);
 
-    const missed = unrouted
-      .get()
-      .some(([name, at]) => [route.headSha, route.baseRef].includes(name) && at >= route.readAt);
-    if (missed) sendHints([{ pull, hint: { urgency: "now" } }]);
+    // What happened while it was reading did not reach it.
+    const [onHead, push] = [this.lastEvent(route.headSha), this.lastEvent(route.baseRef)];
+    if (onHead && onHead.at >= route.readAt) sendHints([{ pull, hint: { urgency: "now" } }]);
+    if (push && push.at >= route.readAt && mustHear(route, push.sha)) sendHints([{ pull, hint: baseHint(push.sha) }]);
+    if (route.check) scheduler.arm();
   }
 
   /** Resolves once the hint is stored with every pull request at that commit. */
   async hintCommit(repo: RepoRef, sha: string, named: number[], hint: Hint): Promise<void> {
     const routed = this.numbers(({ headSha }) => headSha === sha);
-    if (routed.length === 0 && named.length === 0) this.#noteUnrouted(sha);
+    if (routed.length === 0 && named.length === 0) this.#noteEvent(sha);
 
     const pulls = [...new Set([...routed, ...named])].map((number) => ({ repo, number }));
     await Promise.all(pulls.map((pull) => pullRequestOf(this.#context.env, pull).hint(pull, hint)));
   }
 
-  hintBase(repo: RepoRef, branch: string, hint: QueuedHint["hint"]): void {
-    this.#noteUnrouted(branch);
-    this.#hint(
-      repo,
-      this.numbers(({ baseRef }) => baseRef === branch),
-      hint,
-    );
+  /** A branch has moved to `sha`, or else its rules have changed. Those on it that are watched then ask for a check. */
+  baseChanged(repo: RepoRef, branch: string, sha?: string): void {
+    const numbers = this.numbers((route) => route.baseRef === branch && mustHear(route, sha));
+
+    this.#noteEvent(branch, sha);
+    this.#hint(repo, numbers, baseHint(sha));
   }
 
-  hintAll(repo: RepoRef, hint: QueuedHint["hint"]): void {
-    this.#hint(repo, this.numbers(), hint);
+  /** Each pull request then asks this object for the policy and the rules, and GitHub for nothing. */
+  contextChanged(repo: RepoRef): void {
+    this.#hint(repo, this.numbers(), { urgency: "on-demand", sign: { kind: "context" } });
+  }
+
+  lastEvent(commitOrBranch: string): { at: number; sha?: string } | undefined {
+    return this.#context.state.lastEvents.get().find(({ name }) => name === commitOrBranch);
   }
 
   /** The pull requests into `base` whose head is one of these commits. */
@@ -77,10 +82,18 @@ export class Routes extends RpcTarget {
     this.#context.state.sendHints(numbers.map((number) => ({ pull: { repo, number }, hint })));
   }
 
-  #noteUnrouted(name: string): void {
-    const { unrouted } = this.#context.state;
-    const others = unrouted.get().filter(([other]) => other !== name);
+  #noteEvent(name: string, sha?: string): void {
+    const { lastEvents } = this.#context.state;
+    const others = lastEvents.get().filter((event) => event.name !== name);
 
-    unrouted.set([...others.slice(1 - UNROUTED_KEPT), [name, Date.now()]]);
+    lastEvents.set([...others.slice(1 - EVENTS_KEPT), { name, at: Date.now(), sha }]);
   }
+}
+
+function mustHear({ baseMoved, baseSha }: Route, sha: string | undefined): boolean {
+  return !baseMoved && (sha === undefined || sha !== baseSha);
+}
+
+function baseHint(sha: string | undefined): QueuedHint["hint"] {
+  return { urgency: "on-demand", sign: { kind: "base", sha } };
 }

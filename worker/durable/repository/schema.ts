@@ -1,7 +1,8 @@
 import { z } from "zod";
+import { baseReadingSchema } from "../../core/base-check.ts";
 import type { BranchRules, Settings } from "../../core/context.ts";
 import { defaultPolicy, POLICY_VERSION, storedPolicySchema } from "../../core/policy.ts";
-import { repoRefSchema as repo } from "../../core/reference.ts";
+import { pullRefSchema, repoRefSchema as repo } from "../../core/reference.ts";
 import { MINUTE } from "../../core/time.ts";
 import { leftoverSchema, queueMessageSchema } from "../../merge/rules/queue/messages.ts";
 import { storedQueuesSchema } from "../../merge/rules/queue/records.ts";
@@ -16,15 +17,33 @@ const SETTINGS_LIFE = 15 * MINUTE;
 
 const time = z.number();
 
-/** `readAt` is when the read that found these began. */
-export const routeSchema = z.object({ headSha: z.string(), baseRef: z.string(), readAt: time });
+/** What a pull request says of itself. */
+export const routeSchema = z.object({
+  headSha: z.string(),
+  baseRef: z.string(),
+  baseSha: z.string().optional(),
+  /** When the read or the check that found these began. */
+  readAt: time,
+  watched: z.boolean().optional(),
+  /** It knows that `baseSha` is out of date, and so need not hear of further pushes. */
+  baseMoved: z.boolean().optional(),
+  /** From when it wants its mergeability asked about. */
+  check: z.object({ nodeId: z.string(), at: time }).optional(),
+});
 export type Route = z.infer<typeof routeSchema>;
 
+const baseAnswer = z.object({ pull: pullRefSchema, askedAt: time, reading: baseReadingSchema.optional() });
+export type BaseAnswer = z.infer<typeof baseAnswer>;
+
+const lastEvent = z.object({ name: z.string(), at: time, sha: z.string().optional() });
+
 export const schema = {
+  ref: record("ref", repo.optional(), undefined),
   /** The open pull requests, by number. */
   routes: records("routes", routeSchema.extend({ version: z.number() })),
   /** The last event for each commit or branch. A pull request may be loading it, and have no route yet. */
-  unrouted: record("strays", z.array(z.tuple([z.string(), time])), []),
+  lastEvents: record("strays", z.array(lastEvent), [], [(old) => old.map(([name, at]: unknown[]) => ({ name, at }))]),
+  baseAnswers: outbox("base answers", baseAnswer),
   sendHints: hintSender,
 
   settings: cache<Settings>("current-settings", POLICY_VERSION, { life: () => SETTINGS_LIFE, size: 1 }),

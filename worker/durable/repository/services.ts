@@ -1,5 +1,6 @@
 import type { ObjectContext } from "../base-object.ts";
 import { openState } from "../schema.ts";
+import { BaseChecks } from "./base-checks.ts";
 import { Routes } from "./routes.ts";
 import { type RepositoryContext, schema } from "./schema.ts";
 import { RepositorySettings } from "./settings.ts";
@@ -7,12 +8,14 @@ import { RepositorySettings } from "./settings.ts";
 /** What the features of a repository's object are built on. */
 export interface Services extends RepositoryContext {
   routes: Routes;
+  baseChecks: BaseChecks;
   settings: RepositorySettings;
 }
 
 export function createServices(objectContext: ObjectContext): Services {
   const context = { ...objectContext, state: openState(schema, objectContext) };
   const routes = new Routes(context);
+  const baseChecks = new BaseChecks({ ...context, routes });
 
-  return { ...context, routes, settings: new RepositorySettings({ ...context, routes }) };
+  return { ...context, routes, baseChecks, settings: new RepositorySettings({ ...context, routes }) };
 }

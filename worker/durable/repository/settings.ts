@@ -51,7 +51,7 @@ export class RepositorySettings extends RpcTarget {
     );
     this.#postponedRules = state.postponedRules(async ({ repo, base, wereKnown }) => {
       await state.rules.get(base, () => this.#readRules(repo, base));
-      if (!wereKnown) routes.hintBase(repo, base, { urgency: "soon" });
+      if (!wereKnown) routes.contextChanged(repo);
     });
 
     scheduler.add({
@@ -105,7 +105,7 @@ export class RepositorySettings extends RpcTarget {
     const { routes, state } = this.#context;
     state.settings.expire();
     state.rules.expire();
-    routes.hintAll(repo, { urgency: "soon" });
+    routes.contextChanged(repo);
   }
 
   async #catchUp(): Promise<void> {
@@ -127,7 +127,7 @@ export class RepositorySettings extends RpcTarget {
   }
 
   async #read(repo: RepoRef): Promise<Settings> {
-    const { env, state } = this.#context;
+    const { env, state, routes } = this.#context;
     const { policyFiles, repo: named, ...reading } = await readSettings(githubAsApp(env, repo), repo);
     const previous = state.settings.last(KEY)?.value;
     const last = state.lastValidPolicy.get();
@@ -141,7 +141,7 @@ export class RepositorySettings extends RpcTarget {
     if (error !== last.policyError) log("policy", { repo: named.name, error });
     if (error ?? last.policyError) this.#errors.send("error", { repo: named, error }, "error");
     if (previous ? differ({ ...previous, defaultSha: "" }, { ...settings, defaultSha: "" }) : differ(last, current))
-      this.#announce(named, settings);
+      routes.contextChanged(named);
     return settings;
   }
 
@@ -160,16 +160,15 @@ export class RepositorySettings extends RpcTarget {
   }
 
   async #readRules(repo: RepoRef, base: string): Promise<BranchRules> {
-    const { env, state } = this.#context;
+    const { env, state, routes } = this.#context;
     const rules = await readBranchRules(githubAsApp(env, repo), repo, base, this.knownDefaultBranch());
     const previous = state.rules.last(base)?.value;
 
-    if (previous && differ(previous, rules)) this.#announce(repo);
+    if (previous && differ(previous, rules)) {
+      routes.contextChanged(repo);
+      routes.baseChanged(repo, base);
+    }
     return rules;
-  }
-
-  #announce(repo: RepoRef, settings?: Settings): void {
-    this.#context.routes.hintAll(repo, { urgency: "soon", keepsWatched: settings?.policy.labelAll });
   }
 }
 
