@@ -82,7 +82,9 @@ test.for([
 test("a failure is no longer said to be the base's too once the base has moved on", async () => {
   const failing = [pulls[2], pulls[OPEN - 2]];
   const details = async () =>
-    (await board()).flatMap(({ blockers }) => blockers.filter(({ code }) => code === "ci-failing").map(({ detail }) => detail));
+    (await board()).flatMap(({ blockers }) =>
+      blockers.filter(({ code }) => code === "ci-failing").map(({ detail }) => detail),
+    );
 
   await pulls[2].check("lint", "failure", { sha: await repo.push({ "base.txt": "Broken\n" }) });
   for (const pull of failing) await pull.check("lint", "failure");
