@@ -13,6 +13,7 @@ export const headHistorySchema = z.object({
   headSeenAt: z.number(),
   ciStartedAt: z.number(),
   previousHeadHadChecks: z.boolean(),
+  sameChangeAs: z.array(z.string()).optional(),
   lastMergeable: z.enum(["mergeable", "conflicting", "unknown"]),
   checks: z.array(checkSchema),
 });

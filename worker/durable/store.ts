@@ -14,8 +14,6 @@ interface Stored {
   more?: number;
 }
 
-const unchecked: Format<never> = { version: 0, load: (json) => JSON.parse(json) ?? undefined };
-
 /** One value of any size, cached in memory. Treat what `get` gives as immutable. */
 export interface Cell<T> {
   get(): T;
@@ -51,7 +49,7 @@ export class Store {
     this.#storage = storage;
   }
 
-  cell<T>(name: string, initial: T, format: Format<T> = unchecked): Cell<T> {
+  cell<T>(name: string, initial: T, format: Format<T>): Cell<T> {
     const { kv } = this.#storage;
     const load = this.#cached(() => {
       const stored = readChunks(kv, name);

@@ -40,8 +40,6 @@ export interface Question {
 
 /** What the modules of one pull request share: its snapshot, the evaluation of it, and the lock on writes to GitHub. */
 export class Pull {
-  readonly objectContext: PullContext;
-  readonly env: PullContext["env"];
   readonly reader: Reader;
   readonly lock = new Lock();
   readonly #context: PullContext;
@@ -50,8 +48,6 @@ export class Pull {
   constructor(context: PullContext, steps: Steps) {
     const { state, scheduler } = context;
     this.#context = context;
-    this.objectContext = context;
-    this.env = context.env;
     this.#steps = steps;
     this.reader = new Reader(context, this);
 
