@@ -42,6 +42,20 @@ test("a revoked anchor's claim ends at once, and the next in line is promoted", 
   expect(await scene.requested()).toEqual([]);
 });
 
+test("a reviewer's departure is for the conversation that asked, or else the one that monitors", async () => {
+  const scene = await Scene.open(stack);
+  await scene.reviewer("bob", "leaver");
+  await scene.selfReview();
+  const asked = await scene.call(scene.author, "review_create", { reviewers: ["bob/leaver"] });
+  const monitor = await scene.call(scene.author, "pr_monitor", { action: "start" });
+
+  await revoke("bob", "leaver");
+  expect(await scene.author.next(/can no longer review/)).toMatchObject({
+    subscription: asked.subscription,
+    fallback: monitor.subscription,
+  });
+});
+
 test("the wait for a login ends with its access, and nothing merges until another reviewer is asked", async () => {
   const scene = await Scene.open(stack);
   await Promise.all([scene.reviewer("bob"), scene.reviewer("bob")]);

@@ -137,12 +137,14 @@ export function monitorFields(pull: PullRef): { monitorId: string; subscription:
   return { monitorId: monitorId(pull), subscription: subscriptionTo.monitor(monitorId(pull)) };
 }
 
-export function withSubscription(event: InboxEvent): InboxEvent {
+export function withSubscription(event: InboxEvent, pull?: PullRef): InboxEvent {
   const { kind, ref, pr } = event;
   if (ref)
     return { ...event, subscription: subscriptionTo[kind === "watch" || kind === "launch" ? kind : "monitor"](ref) };
   if (!pr) return event;
   if (kind === "verdict") return { ...event, subscription: subscriptionTo.verdicts(pr) };
+  if (kind === "review-abandoned")
+    return { ...event, subscription: subscriptionTo.verdicts(pr), fallback: pull && monitorFields(pull).subscription };
   if (kind === "review-requested") return { ...event, subscription: subscriptionTo.reviewRequests };
 
   return { ...event, subscription: subscriptionTo.claim(pr), fallback: subscriptionTo.reviewRequests };

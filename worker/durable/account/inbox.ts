@@ -128,7 +128,7 @@ export class Inbox extends RpcTarget {
       rows.map(({ id, json }) => this.#show(agent, id, newEventSchema.parse(JSON.parse(json)))),
     );
     return {
-      events: [...this.#gap(agent, after, newest), ...events.flat().map(withSubscription)],
+      events: [...this.#gap(agent, after, newest), ...events.flat()],
       cursor: rows.length === PAGE_SIZE ? Math.max(...rows.map(({ id }) => id)) : newest,
       delayed: agents.isSuspended(agent) ? SUSPENDED : this.outages.delay(agent),
     };
@@ -196,11 +196,13 @@ export class Inbox extends RpcTarget {
     const { repo, number, kind, ref, last } = event;
     const access = repo && (await this.#services.access.checkOrLastKnown(agent, repo.name));
     if (access?.repo.id !== repo?.id) {
-      return last ? [{ id, kind, text: textForModel({ ...event, facts: NO_ACCESS }), ref, last }] : [];
+      return last
+        ? [withSubscription({ id, kind, text: textForModel({ ...event, facts: NO_ACCESS }), ref, last })]
+        : [];
     }
 
-    const pr = repo && number ? pullName({ repo, number }) : undefined;
-    return [{ id, kind, pr, text: textForModel(event), ref, last }];
+    const pull = repo && number ? { repo, number } : undefined;
+    return [withSubscription({ id, kind, pr: pull && pullName(pull), text: textForModel(event), ref, last }, pull)];
   }
 
   #gap(agent: string, after: number, newest: number): InboxEvent[] {
