@@ -175,7 +175,7 @@ describe.skipIf(noBrowser)("the dashboard in Chromium", { timeout: 90_000 }, () 
           headers: await pageHeaders(page),
         })
       ).json();
-      return gate.find(({ rail }) => rail === "Holds").reasons;
+      return gate.find(({ name }) => name === "Holds").reasons;
     };
 
     await press(page, "Freeze");

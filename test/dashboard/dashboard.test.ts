@@ -172,12 +172,12 @@ describe("a pull request's life", () => {
     Object.assign(made, { repo, pull, author, anchor, at, path: `/pulls/${pull.repo}/${pull.number}` });
   });
 
-  test("the gate's dry run names the rail that refuses, and merges nothing", async () => {
+  test("the gate's dry run names the check that refuses, and merges nothing", async () => {
     const { gate, status } = await get(made.path);
 
     expect(status).toBe("open");
-    expect(gate.find(({ rail }) => rail === "Reviews").reasons).not.toEqual([]);
-    expect(gate.find(({ rail }) => rail === "Checks")).toMatchObject({
+    expect(gate.find(({ name }) => name === "Reviews").reasons).not.toEqual([]);
+    expect(gate.find(({ name }) => name === "Checks")).toMatchObject({
       reasons: [],
       evidence: expect.stringMatching(/\w/),
     });

@@ -64,14 +64,14 @@ export function Gate({ checks }: { checks: PullDetail["gate"] }): VNode {
   return (
     <Card title="Merge gate" note="Dry run" aside={outcome}>
       <ul class="merge-checks">
-        {[...refusing, ...passing].map(({ rail, evidence, reasons }) => (
-          <li key={rail}>
+        {[...refusing, ...passing].map(({ name, evidence, reasons }) => (
+          <li key={name}>
             {reasons.length > 0 ? (
               <Icon name="failed" tone="red" label="Refuses" />
             ) : (
               <Icon name="check" tone="green" label="Passes" />
             )}
-            <strong>{rail}</strong>
+            <strong>{name}</strong>
             <div>
               {reasons.map(({ detail }) => (
                 <p key={detail}>{sentence(detail)}</p>

@@ -92,7 +92,7 @@ export class AutoMerge {
     state.autoMergeDue.set(move?.kind === "check-pusher" || move?.kind === "try");
 
     if (move?.kind === "end") this.#end();
-    if (move?.kind === "disarm") this.#disable(move.why);
+    if (move?.kind === "disable") this.#disable(move.why);
     if (move?.kind === "refuse") this.#refuse(evaluation, move.reasons);
 
     return move?.kind === "wait" ? graceEnd(evaluation) : undefined;

@@ -46,7 +46,7 @@ export class Merger {
     const reasons = own.length > 0 ? own : await this.inheritedObjections(evaluation.pull);
     if (reasons.length > 0) return { status: "refused", reasons };
 
-    const evidence = mergeChecks.map(({ rail, evidence }) => `${rail}: ${evidence}`);
+    const evidence = mergeChecks.map(({ name, evidence }) => `${name}: ${evidence}`);
     let outcome = await this.#write(evaluation, send, evidence);
 
     // A hint is often a late echo, so it gets one more read.

@@ -26,7 +26,7 @@ export type AutoMergeRequest = z.infer<typeof autoMergeRequestSchema>;
 
 export type Move =
   | { kind: "end" | "wait" | "check-pusher" | "try" }
-  | { kind: "disarm"; why: string }
+  | { kind: "disable"; why: string }
   | { kind: "refuse"; reasons: Reason[] };
 
 export const notAllowed: Reason = {
@@ -52,12 +52,12 @@ export function nextMove(request: AutoMergeRequest, evaluation: Evaluation, ejec
   const monitored = evaluation.monitors.some(({ agent }) => sameAgent(agent, request.agent));
 
   if (pull.state !== "open" || !monitored) return { kind: "end" };
-  if (pull.baseRef !== request.baseRef) return { kind: "disarm", why: "its base branch was changed" };
+  if (pull.baseRef !== request.baseRef) return { kind: "disable", why: "its base branch was changed" };
   if (pull.headSha !== request.headSha) return { kind: "check-pusher" };
 
   const exit = evaluation.lastExit?.headSha === pull.headSha ? evaluation.lastExit : undefined;
   const removal = exit?.reasons.find(({ code }) => code === "queue-removed");
-  if (removal) return { kind: "disarm", why: `it left the merge queue, since ${removal.detail}` };
+  if (removal) return { kind: "disable", why: `it left the merge queue, since ${removal.detail}` };
 
   if (
     !evaluation.ready ||

@@ -23,8 +23,7 @@ const mergeChecks: MergeCheck[] = [
 ];
 
 export interface MergeCheckResult {
-  /** The name of the merge check. */
-  rail: string;
+  name: string;
   evidence: string;
   reasons: Reason[];
 }
@@ -33,7 +32,7 @@ export function inspect(evaluation: Evaluation, request: Request = {}): MergeChe
   const facts = { ...evaluation, request };
 
   return mergeChecks.map((check) => ({
-    rail: check.name,
+    name: check.name,
     evidence: check.evidence(facts),
     reasons: given(check.refuse(facts)),
   }));
