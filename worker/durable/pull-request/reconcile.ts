@@ -20,6 +20,7 @@ export function reconcile(modules: Modules, snapshot: Snapshot): (number | undef
     ];
 
   // 1. Bring the records in line with the snapshot.
+  modules.overrides.keepHoldAfterUpdate(snapshot);
   label.holdIfRemoved(snapshot);
   feedback.applyNewHold(snapshot);
   reviewState.observe(snapshot);

@@ -132,6 +132,8 @@ export const schema = {
 
   // ReadyOverrides
   override: record("mark", readyOverrideSchema.optional(), undefined),
+  /** The head that GitHub was asked to merge the base into, until the next head shows. */
+  updatingFrom: record("updating-from", z.string().optional(), undefined),
 
   // ReadyLabel
   label: record("label", label, { due: false }),

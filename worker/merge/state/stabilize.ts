@@ -108,14 +108,18 @@ export async function updateFromBase(
   agent: Agent,
 ): Promise<Result> {
   const { env, pull, overrides, timeline, monitors, reviewState } = services;
-  monitors.expectUpdate(agent, evaluation.pull.headSha);
+  const expectUpdate = (headSha: string | undefined): void => {
+    monitors.expectUpdate(agent, headSha);
+    overrides.expectUpdate(headSha);
+  };
 
+  expectUpdate(evaluation.pull.headSha);
   const outcome = await updateBranch(githubAs(env, agent), evaluation.pull).catch((error: unknown) => {
-    monitors.expectUpdate(agent, undefined);
+    expectUpdate(undefined);
     throw error;
   });
   if (outcome.status === "declined") {
-    monitors.expectUpdate(agent, undefined);
+    expectUpdate(undefined);
 
     const { cause: code, message: detail } = outcome;
     return result(code === "conflict" ? "conflict" : "blocked", evaluation, { code, detail });
@@ -132,12 +136,6 @@ export async function updateFromBase(
       code: "update-pending",
       detail: "GitHub has not updated the branch yet; call again",
     });
-
-  // A hold ends with the next push, but this one brings none of the work that the hold waits for.
-  if (evaluation.override?.kind === "held" && evaluation.override.headSha === before) {
-    overrides.hold(after, evaluation.override.by);
-    pull.reconcile();
-  }
 
   reviewState.noteBranchUpdate({ userId: agent.userId, before, after });
   timeline.add({ kind: "branch-updated", by: agentName(agent), detail: "Updated the branch from its base" });

@@ -1,6 +1,7 @@
 import type { Agent } from "../../core/agent.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
 import { isAccepted } from "../../core/readiness.ts";
+import type { Snapshot } from "../../core/snapshot.ts";
 import type { PullContext } from "../../durable/pull-request/schema.ts";
 
 /** Keeps the one hold or acceptance that overrides readiness. */
@@ -22,6 +23,21 @@ export class ReadyOverrides {
 
   dropAcceptance(): void {
     if (this.#state.override.get()?.kind === "accepted") this.#state.override.set(undefined);
+  }
+
+  /** Pullwire has asked GitHub to merge the base into this head or, with `undefined`, was refused. */
+  expectUpdate(headSha: string | undefined): void {
+    this.#state.updatingFrom.set(headSha);
+  }
+
+  /** A hold ends with the next push, but our update of the branch brings none of the work that it waits for. */
+  keepHoldAfterUpdate({ headSha }: Snapshot): void {
+    const before = this.#state.updatingFrom.get();
+    const override = this.#state.override.get();
+    if (before === undefined || before === headSha) return;
+
+    if (override?.kind === "held" && override.headSha === before) this.hold(headSha, override.by);
+    this.expectUpdate(undefined);
   }
 
   /** Both kinds end with their head. An acceptance also ends with the first blocker that it does not cover. */
