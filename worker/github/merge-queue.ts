@@ -18,19 +18,27 @@ const UNREAD: Check = { kind: "run", id: 0, name: "more checks than can be read"
 const COMMIT = `... on Commit { ${COMMIT_CHECKS} tree { oid } }`;
 const commitSchema = commitChecksSchema.extend({ tree: z.object({ oid: z.string() }) });
 
+const pullSchema = z
+  .object({ number: z.number(), state: z.string(), headRefOid: z.string() })
+  .transform(({ number, state, headRefOid }) => ({ number, open: state === "OPEN", headSha: headRefOid }));
+
 const replySchema = z.object({
   node: z.object({ base: maybe(z.object({ target: commitSchema })) }).catchall(z.unknown()),
 });
 
-/** Reads the base's tip and these commits in one query. Gives nothing where the base is gone. */
+/** Reads the base's tip, these commits and these pull requests in one query. Gives nothing where the base is gone. */
 export async function readQueue(
   github: GitHub,
   repo: RepoRef,
   base: string,
   shas: string[],
+  numbers: number[],
 ): Promise<QueueReading | undefined> {
   const parameters = shas.map((_, index) => `, $c${index}: GitObjectID!`).join("");
-  const fields = shas.map((_, index) => `c${index}: object(oid: $c${index}) { ${COMMIT} }`).join("\n");
+  const fields = [
+    ...shas.map((_, index) => `c${index}: object(oid: $c${index}) { ${COMMIT} }`),
+    ...numbers.map((number) => `p${number}: pullRequest(number: ${number}) { number state headRefOid }`),
+  ].join("\n");
   const query = `query Queue($repo: ID!, $base: String!${parameters}) {
     node(id: $repo) { ... on Repository { base: ref(qualifiedName: $base) { target { ${COMMIT} } } ${fields} } }
   }`;
@@ -50,7 +58,8 @@ export async function readQueue(
   };
 
   const found = shas.flatMap((_, index) => commitSchema.safeParse(node[`c${index}`]).data ?? []);
-  return { base: await whole(node.base.target), commits: await Promise.all(found.map(whole)) };
+  const pulls = numbers.flatMap((number) => pullSchema.safeParse(node[`p${number}`]).data ?? []);
+  return { base: await whole(node.base.target), commits: await Promise.all(found.map(whole)), pulls };
 }
 
 export async function createCommit(

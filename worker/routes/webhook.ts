@@ -90,7 +90,7 @@ function route(env: Env, delivery: Delivery, id: string | undefined): Promise<vo
     case "branch":
       return repositoryOf(env, repo).pushed(repo, delivery.branch, delivery.sha);
     case "settings":
-      return repositoryOf(env, repo).settings.outdateAll(repo);
+      return repositoryOf(env, repo).changed(repo);
   }
 }
 

@@ -30,9 +30,7 @@ export class Coverage extends RpcTarget {
       const repository = repositoryOf(env, notice.repo);
       if (notice.kind === "pushed") return repository.pushed(notice.repo, notice.branch, notice.sha);
 
-      return notice.kind === "policy"
-        ? repository.settings.outdate(notice.repo)
-        : repository.settings.outdateAll(notice.repo);
+      return notice.kind === "policy" ? repository.settings.outdate(notice.repo) : repository.changed(notice.repo);
     });
   }
 

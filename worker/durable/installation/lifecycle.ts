@@ -197,6 +197,7 @@ export class Lifecycle extends RpcTarget {
     log(successor ? "repository-moved" : "repository-removed", { repo: repo.name, to: successor?.name });
 
     if (successor) {
+      coverage.notify([{ kind: "changed", repo: successor }]);
       this.#moves.sendAll(
         open.map((number) => ({ lane: pullKey({ repo, number }), message: { repo: successor, number } })),
       );

@@ -25,6 +25,12 @@ export class Repository extends BaseObject {
     if (repo.name.endsWith("/.github")) await installationOf(this.#services.env, repo).coverage.notifyAll("policy");
   }
 
+  /** Its name, owner, settings or branch rules may have changed. */
+  changed(repo: RepoRef): void {
+    this.#services.settings.outdateAll(repo);
+    this.#queues.hintRepository(repo);
+  }
+
   /** A check has changed on a commit. `named` are the pull requests that its event names. */
   async checked(repo: RepoRef, sha: string, named: number[], hint: Hint): Promise<void> {
     if (!this.#queues.hintCommit(sha)) await this.#services.routes.hintCommit(repo, sha, named, hint);

@@ -8,9 +8,9 @@ import { earliest, SECOND } from "../../core/time.ts";
 import type { Services } from "../../durable/repository/services.ts";
 import { retryAfter } from "../../durable/scheduler.ts";
 import type { MemberNews, Ticket } from "../rules/queue/messages.ts";
-import { nextStep, type Step } from "../rules/queue/next-step.ts";
+import { isIdle, nextStep, type Step } from "../rules/queue/next-step.ts";
 import type { Member, Queue } from "../rules/queue/records.ts";
-import { placesOf, problemOf } from "../rules/queue/status.ts";
+import { placesOf, problemDueAt, problemOf } from "../rules/queue/status.ts";
 import { mayMergeAtOnce, memberOf, withFirst, withMember, withNews } from "../rules/queue/transitions.ts";
 import { listedUntil, type QueueView, viewOf } from "../rules/queue/view.ts";
 import { QueueRunner } from "./queue-runner.ts";
@@ -41,6 +41,8 @@ export class MergeQueues extends RpcTarget {
 
   /** Puts a member in line, and says whether its caller is to merge it at once. `seenTip` is the base that it was judged on. */
   enter(repo: RepoRef, base: string, member: Member, seenTip: string): boolean {
+    this.#store.follow(repo);
+
     const stored = this.#store.open(repo, base);
     if (stored.get().members.length >= MAX_MEMBERS) {
       throw new Problem(
@@ -104,6 +106,13 @@ export class MergeQueues extends RpcTarget {
   hintBase(base: string, sha: string): void {
     const stored = this.#store.find(base);
     if (stored && !stored.get().merging && stored.get().base?.sha !== sha) readSoon(stored);
+  }
+
+  /** The repository's name, owner or branch rules may have changed. */
+  hintRepository(repo: RepoRef): void {
+    this.#store.follow(repo);
+
+    for (const stored of this.#store.all()) if (!isIdle(stored.get())) readSoon(stored);
   }
 
   /** Needs nothing from GitHub. Without `base`, it pauses every queue, and the default branch's even if it has none. */
@@ -189,8 +198,9 @@ export class MergeQueues extends RpcTarget {
 
 function dueAt(stored: StoredQueue): number | undefined {
   const step = nextStep(stored.get(), Date.now());
+  if (step.kind !== "wait" || stored.needsTidying()) return 0;
 
-  return step.kind === "wait" && !stored.needsTidying() ? step.until : 0;
+  return earliest([step.until, problemDueAt(stored.get(), Date.now())]);
 }
 
 /** A webhook may also be the end of an outage, or the push of a cure, so a step that fails is tried again. */

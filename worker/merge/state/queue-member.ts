@@ -7,7 +7,15 @@ import type { LockToken } from "../../durable/lock.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
 import { compare } from "../../github/changed-files.ts";
 import { isUpdateOf } from "../../github/merge-queue.ts";
-import { areTemporary, headMoved, isUpdated, type QueueEntry, waitEnd, withdrawn } from "../rules/queue/entry.ts";
+import {
+  areTemporary,
+  headMoved,
+  isUpdated,
+  type QueueEntry,
+  waitEnd,
+  waitStart,
+  withdrawn,
+} from "../rules/queue/entry.ts";
 import type { MemberNews, QueueNews, Ticket } from "../rules/queue/messages.ts";
 import type { Tested } from "../rules/queue/records.ts";
 import { PATIENCE, rangeOf, readForDecision } from "./decision.ts";
@@ -119,10 +127,13 @@ export class QueueMember extends RpcTarget {
   #wait(reasons: Reason[], forGate: boolean): MemberNews {
     const { pull, stay } = this.#services;
     const now = Date.now();
-    const since = stay.entry?.waiting?.since ?? now;
-    if (now >= waitEnd(since, pull.evaluation())) return stay.exit(reasons);
+    const since = waitStart(stay.entry ?? {}, now);
 
-    stay.change({ waiting: { since, forGate } });
+    // A spent budget comes back with no change to the pull request, so auto-merge must be free to offer it again.
+    const isRateLimited = reasons.some(({ code }) => code === "github-rate-limited");
+    if (now >= waitEnd(since, pull.evaluation())) return isRateLimited ? stay.leave(reasons) : stay.exit(reasons);
+
+    stay.change({ waiting: { since, askedAt: now, forGate } });
     const delay = forGate ? MINUTE : Math.min(MINUTE, Math.max(SECOND / 2, (now - since) / 2));
     return { kind: "waiting", retryAt: now + delay };
   }

@@ -70,7 +70,8 @@ export class QueueRunner {
     // A hint that comes during the read brings this time forward again.
     this.#queue.update((queue) => ({ ...queue, readAt: Date.now() + sweepInterval(this.#services.env) }));
     const commits = [...running, merged].flatMap((commit) => commit?.sha ?? []);
-    const reading = await readQueue(this.#github, repo, base, commits);
+    const pulls = running.flatMap(({ pull }) => pull?.number ?? []);
+    const reading = await readQueue(this.#github, repo, base, commits, pulls);
     if (!reading) return this.#queue.close(`its base branch ${quote(base)} is gone`);
 
     if (merged) await this.#compareTrees(merged, reading);
@@ -146,8 +147,9 @@ export class QueueRunner {
 
     // The diff is what path filters see, so a test of the base shows what landed untested.
     const parent = (batch.purpose === "base" && this.#queue.get().untestedSince) || base.sha;
-    const sha =
-      batch.sha ?? (await createCommit(this.#github, repo, { message: title, tree: batch.tree, parents: [parent] }));
+    // With its branch in the message, a batch that is made anew never has the commit, and the checks, of the last.
+    const commit = { message: `${title}\n\n${batch.branch}`, tree: batch.tree, parents: [parent] };
+    const sha = batch.sha ?? (await createCommit(this.#github, repo, commit));
     this.#queue.update((queue) => withBatch(queue, { ...batch, sha }));
 
     await createBranch(this.#github, repo, batch.branch, sha);

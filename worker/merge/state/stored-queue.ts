@@ -9,7 +9,7 @@ import { resultOf } from "../rules/queue/line.ts";
 import type { Leftover, QueueMessage, QueueNews } from "../rules/queue/messages.ts";
 import { isIdle } from "../rules/queue/next-step.ts";
 import { type Batch, type Departure, emptyQueue, type Member, type Queue } from "../rules/queue/records.ts";
-import { describeProblem, problemToTell } from "../rules/queue/status.ts";
+import { describeProblem, isAbandoned, problemToTell } from "../rules/queue/status.ts";
 import { needlessBatches, withChange, withDeparture, withoutMember } from "../rules/queue/transitions.ts";
 import { summaryOf } from "../rules/queue/view.ts";
 
@@ -55,11 +55,13 @@ export class StoredQueue {
     if (queue === before) return;
 
     const now = Date.now();
+    // The repository may have been renamed while a step awaited GitHub.
+    const repo = state.mergeQueues.get().find(({ base }) => base === this.base)?.repo ?? this.repo;
     const others = state.mergeQueues.get().filter(({ base }) => base !== this.base);
     const kept = others.filter((other) => !isIdle(other.queue) || other.queue.paused || now < other.usedAt + KEPT_FOR);
 
-    state.mergeQueues.set([...kept, { repo: this.repo, base: this.base, usedAt: now, queue }]);
-    if (!looksAlike(before, queue)) this.#outboxes.changes.send("installation", this.repo, "summary");
+    state.mergeQueues.set([...kept, { repo, base: this.base, usedAt: now, queue }]);
+    if (!looksAlike(before, queue)) this.#outboxes.changes.send("installation", repo, "summary");
     scheduler.arm();
   }
 
@@ -74,7 +76,7 @@ export class StoredQueue {
 
     for (const member of members) this.#tell(member, { kind: "removed", detail });
     this.#discard(batches);
-    this.update(() => emptyQueue);
+    this.update(({ paused }) => ({ ...emptyQueue, paused }));
   }
 
   /** Forgets what keeps the queue stuck, so that it is tried anew. */
@@ -102,6 +104,7 @@ export class StoredQueue {
     }
 
     this.#discard(needlessBatches(this.get()));
+    if (isAbandoned(this.get(), Date.now())) this.close("it was stuck for a day");
 
     for (const { member, problem } of this.#untold()) {
       const detail = describeProblem(problem);
@@ -158,15 +161,24 @@ export class QueueStore {
       news: state.queueNews(({ repo, ticket, news }) =>
         pullRequestOf(env, { repo, number: ticket.number }).queueMember.hear(ticket, news),
       ),
-      leftovers: state.batchLeftovers((leftover) =>
-        removeLeftover(githubAsApp(env, leftover.repo, "background"), leftover),
-      ),
+      leftovers: state.batchLeftovers((leftover) => {
+        const repo = this.all()[0]?.repo ?? leftover.repo;
+        return removeLeftover(githubAsApp(env, repo, "background"), { ...leftover, repo });
+      }),
       // The summary is made as it leaves, so one message serves a burst of changes.
       changes: queueChanges(services)((repo) => {
         const queues = state.mergeQueues.get().map(({ queue }) => queue);
         return installationOf(env, repo).queues.put(repo.id, summaryOf(queues, Date.now()));
       }),
     };
+  }
+
+  /** Takes the repository's present name and owner. Under an earlier owner's installation, nothing can be read. */
+  follow(repo: RepoRef): void {
+    const { mergeQueues } = this.#services.state;
+
+    if (this.all().some((queue) => queue.repo.name !== repo.name))
+      mergeQueues.set(mergeQueues.get().map((stored) => ({ ...stored, repo })));
   }
 
   all(): StoredQueue[] {

@@ -7,7 +7,7 @@ import type { Reason } from "../../../core/reason.ts";
 import type { ReasonCode } from "../../../core/reason-codes.ts";
 import { shortSha } from "../../../core/text.ts";
 import { MINUTE } from "../../../core/time.ts";
-import type { AutoMergeRequest } from "../gate/auto-merge.ts";
+import { type AutoMergeRequest, notAllowed } from "../gate/auto-merge.ts";
 import { refusals } from "../gate/index.ts";
 import { type Path, pathSchema } from "../progress.ts";
 import type { Member } from "./records.ts";
@@ -26,7 +26,7 @@ export const queueEntrySchema = z.object({
   atOnce: z.boolean(),
   withdrawn: z.boolean().optional(),
   /** Set from when it could first have landed. With `forGate`, the queue is told as soon as the gate agrees. */
-  waiting: z.object({ since: z.number(), forGate: z.boolean() }).optional(),
+  waiting: z.object({ since: z.number(), askedAt: z.number(), forGate: z.boolean() }).optional(),
   /** The base's tip, from when GitHub is asked to merge it into the branch until the new head has been checked. */
   updatingWith: z.string().optional(),
   /** The heads that it had before the queue updated it, oldest first. */
@@ -80,12 +80,18 @@ export function headMoved({ headSha }: { headSha: string }): Reason {
 
 /** All that the gate holds against a member now. A head that may be our own update is judged once that is known. */
 export function objectionsToMember(entry: QueueEntry, evaluation: Evaluation): Reason[] {
-  const { pull } = evaluation;
+  const { pull, policy } = evaluation;
+  if (entry.path === "auto-merge" && !policy.autoMerge) return [notAllowed];
   if (pull.baseRef !== entry.base) return [{ code: "base", detail: "its base branch was changed" }];
   if (pull.state === "open" && isUpdated(entry, evaluation)) return [];
   if (pull.headSha !== entry.headSha) return [headMoved(entry)];
 
   return refusals(evaluation, { method: entry.method, asItIs: entry.direct });
+}
+
+/** A member that holds up the queue is asked at least every minute. After a longer gap, this is another wait. */
+export function waitStart({ waiting }: Pick<QueueEntry, "waiting">, now: number): number {
+  return waiting && now < waiting.askedAt + 5 * MINUTE ? waiting.since : now;
 }
 
 /** When a member that waits gives up its place, so that it does not hold up those behind it for ever. */

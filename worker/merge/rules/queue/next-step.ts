@@ -43,7 +43,7 @@ export type Step =
   | { kind: "build"; base: Base; ahead: Built[]; members: Member[] }
   | { kind: "start"; batches: NewBatch[] }
   | { kind: "open"; base: Base; batch: Batch }
-  | { kind: "confirm"; members: Member[]; tree: string }
+  | { kind: "confirm"; members: Member[]; tree?: string }
   | { kind: "land"; member: Member; tested: Tested }
   | { kind: "eject"; member: Member; result: BatchResult };
 
@@ -98,8 +98,12 @@ const landPassed: Rule = ({ queue, base, line, now }) => {
 
   if (prefix.length > 1 && queue.confirmedTree !== last.tree) {
     const members = prefix.map(({ member }) => member);
-    const until = Math.max(...members.map(({ retryAt = 0 }) => retryAt));
-    return now < until ? { kind: "wait", until } : { kind: "confirm", members, tree: last.tree };
+    const waiting = members.filter(({ retryAt }) => retryAt !== undefined);
+    if (waiting.length === 0) return { kind: "confirm", members, tree: last.tree };
+
+    // A wait can take half an hour, so the others are not read again until it is over.
+    const until = Math.max(...waiting.map(({ retryAt = 0 }) => retryAt));
+    return now < until ? { kind: "wait", until } : { kind: "confirm", members: waiting };
   }
 
   return land(first.member, now, { on: base.sha, tree: first.tree });
@@ -170,7 +174,7 @@ const findCulprit: Rule = (facts) => {
   );
 };
 
-/** A second member that fails alone on a base with no pass to show may not be at fault, so the base is tested first. */
+/** A base with no pass to show is tested first, where a landing left it untested or a second member fails alone on it. */
 function blame({ member, tree }: Built, facts: Facts): Step | undefined {
   const { queue, base, now } = facts;
   const result = resultOf(queue, tree);
@@ -183,7 +187,8 @@ function blame({ member, tree }: Built, facts: Facts): Step | undefined {
   const until = result.endedAt + BASE_CI_WAIT;
   if (now < until && failed.some((name) => base.running.includes(name))) return { kind: "wait", until };
 
-  return queue.blamedOn === base.tree ? testBase(facts) : { kind: "eject", member, result };
+  const isInDoubt = queue.untestedSince !== undefined || queue.blamedOn === base.tree;
+  return isInDoubt ? testBase(facts) : { kind: "eject", member, result };
 }
 
 /** A failure wastes every batch on top of it, so there are fewer while the batches are still shrunk by one. */

@@ -2,15 +2,17 @@ import { currentChecks, isRunning } from "../../../core/checks.ts";
 import type { Context } from "../../../core/context.ts";
 import type { Check } from "../../../core/snapshot.ts";
 import { earliest } from "../../../core/time.ts";
-import { isIgnoredOnBatches, judgeBatch } from "./batch-checks.ts";
-import type { Base, Batch, Queue } from "./records.ts";
-import { isFormerTip, LAG_WAIT, withBase, withBatch, withResult } from "./transitions.ts";
+import { type BatchVerdict, isIgnoredOnBatches, judgeBatch } from "./batch-checks.ts";
+import type { Base, Batch, Queue, QueueProblem } from "./records.ts";
+import { isFormerTip, LAG_WAIT, withBase, withBatch, withFailuresReviewed, withResult } from "./transitions.ts";
 
 /** What one read of GitHub says about a queue. */
 export interface QueueReading {
   base: { sha: string; tree: string; checks: Check[] };
   /** Those of the batches and of the last merge, as far as GitHub shows them yet. */
   commits: QueueReading["base"][];
+  /** The pull requests of the batches. */
+  pulls: { number: number; open: boolean; headSha: string }[];
 }
 
 type Settings = Pick<Context, "policy" | "rules">;
@@ -29,8 +31,36 @@ function baseOf({ sha, tree, checks }: QueueReading["base"], settings: Settings,
   };
 }
 
-function withChecks(queue: Queue, batch: Batch, checks: Check[], settings: Settings, now: number): Queue {
+/** Whether CI has stopped without a word on the tree, as it can when a batch is closed or pushed to. */
+function isCutShort(verdict: BatchVerdict, checks: Check[]): boolean {
+  if (verdict.kind === "running") return verdict.problem !== undefined;
+
+  const failures = currentChecks(checks).filter(({ state }) => state === "failed");
+  return verdict.failed.length > 0 && failures.every(({ cancelled }) => cancelled);
+}
+
+function withInterruption(queue: Queue, batch: Batch, now: number): Queue {
+  if (batch.interrupted || queue.interruptedTree !== batch.tree)
+    return withBatch({ ...queue, interruptedTree: batch.tree }, { ...batch, interrupted: true });
+
+  const problem: QueueProblem = {
+    code: "batch-refused",
+    detail: "its batch was closed or pushed to for the second time, which stopped its CI",
+    cure: "Leave the branches under pullwire/queue/ alone, then run pullwire queue resume",
+    since: batch.problem?.since ?? now,
+  };
+  return withBatch(queue, { ...batch, problem });
+}
+
+function withChecks(queue: Queue, batch: Batch, reading: QueueReading, settings: Settings, now: number): Queue {
+  const checks = batch.pull && reading.commits.find(({ sha }) => sha === batch.sha)?.checks;
+  if (!checks) return queue;
+
   const verdict = judgeBatch({ ...settings, queue, batch, checks, now });
+  const isChanged = reading.pulls.some(
+    ({ number, open, headSha }) => number === batch.pull?.number && (!open || headSha !== batch.sha),
+  );
+  if (isChanged && isCutShort(verdict, checks)) return withInterruption(queue, batch, now);
 
   if (verdict.kind === "running") {
     const idleSince = verdict.idle ? (batch.idleSince ?? now) : undefined;
@@ -58,10 +88,9 @@ export function withReading(before: Queue, reading: QueueReading, settings: Sett
   if (isFormerTip(before, reading.base.sha, now)) return { ...before, readAt: now + LAG_WAIT };
 
   const usesBatches = settings.policy.mergeQueue && !settings.rules.upToDate;
-  const queue = withBase({ ...before, usesBatches }, baseOf(reading.base, settings, now));
+  const base = baseOf(reading.base, settings, now);
+  const queue = withBase({ ...before, usesBatches }, base);
 
-  return queue.batches.reduce((judged, batch) => {
-    const checks = batch.pull && reading.commits.find(({ sha }) => sha === batch.sha)?.checks;
-    return checks ? withChecks(judged, batch, checks, settings, now) : judged;
-  }, queue);
+  const judged = queue.batches.reduce((soFar, batch) => withChecks(soFar, batch, reading, settings, now), queue);
+  return withFailuresReviewed(judged, base);
 }

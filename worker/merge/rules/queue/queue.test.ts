@@ -1,11 +1,11 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { defaultPolicy } from "../../../core/policy.ts";
-import { MINUTE } from "../../../core/time.ts";
+import { DAY, MINUTE } from "../../../core/time.ts";
 import { nextStep } from "./next-step.ts";
 import { withReading } from "./progress.ts";
 import { emptyQueue, queueSchema } from "./records.ts";
-import { placesOf } from "./status.ts";
+import { placesOf, problemToTell } from "./status.ts";
 import {
   needlessBatches,
   withBatch,
@@ -14,6 +14,7 @@ import {
   withFirst,
   withMember,
   withMerge,
+  withNews,
   withoutMember,
 } from "./transitions.ts";
 
@@ -86,7 +87,7 @@ class Model {
     expect(this.queue.merged?.tree).toBe(this.queue.merged?.sha);
     return withReading(
       { ...this.queue, merged: undefined, readAt: this.now + MINUTE },
-      { base, commits },
+      { base, commits, pulls: [] },
       settings,
       this.now,
     );
@@ -225,4 +226,67 @@ test("a paused queue starts and lands nothing", () => {
   expect(model.enter(3).run(3 * CI_TIME)).toMatchObject({ merged: [], tested: ["0,1,2"] });
   model.queue = { ...model.queue, paused: undefined };
   expect(model.run().merged).toEqual([1, 2, 3]);
+});
+
+test("one that waits for a member ahead costs those behind it no second run", () => {
+  const model = new Model({ conflicts: (tree, number) => number === 2 && tree.includes(1) });
+
+  model.enter(1, 2, 3).run(CI_TIME / 2);
+  expect(model.enter(4).run()).toMatchObject({ merged: [1, 3, 4], ejected: [2], tested: ["0,1,3", "0,1,3,4"] });
+});
+
+test("what failed while the base did is not held against a member once the base passes again", () => {
+  let registryIsDown = true;
+  const model = new Model({ fails: () => registryIsDown });
+  model.baseChecks = [check("failed")];
+  model.enter(1, 2).run(5 * CI_TIME);
+
+  registryIsDown = false;
+  model.baseChecks = [check("passed")];
+  expect(model.run()).toMatchObject({ merged: [1, 2], ejected: [] });
+});
+
+test("nobody is blamed on a base that a landing left untested", () => {
+  const beforeStep = (model) => {
+    if (model.merged.includes(1)) model.queue = withoutMember(model.queue, 2);
+  };
+  const model = new Model({ fails: (tree) => tree.includes(1) && !tree.includes(2), beforeStep });
+
+  expect(model.enter(1, 2, 3).run(5 * CI_TIME)).toMatchObject({ merged: [1], ejected: [] });
+  expect(placesOf(model.queue, model.now)[0].problem.code).toBe("base-failing");
+});
+
+test("the base is tested where a member left before it learnt that its merge was made", () => {
+  const model = new Model().enter(1, 2);
+  model.land = ({ member, tested }) => {
+    const queue = { ...model.queue, merging: { number: member.number, at: model.now, tested, sent: true } };
+    model.base += `,${member.number}`;
+    return withoutMember(withNews(queue, member, { kind: "left" }, model.now), 2);
+  };
+
+  expect(model.run().tested).toEqual(["0,1,2", "0,1"]);
+});
+
+test("a failure that ended the last members' stay does not end the next one's", () => {
+  const model = new Model();
+  model.queue = {
+    ...emptyQueue,
+    failure: { step: "build", count: 9, since: 0, retryAt: 0, message: "", refused: true },
+  };
+  model.now = 2 * DAY;
+
+  expect(problemToTell(model.enter(1).queue, model.now)).toBeUndefined();
+});
+
+test("while one member holds up a landing, only that one is read again", () => {
+  const model = new Model().enter(...range(20));
+  const asked = [];
+  model.confirm = ({ members, tree }) => {
+    asked.push(...members.map(({ number }) => number));
+    const retryAt = asked.filter((number) => number === 7).length < 10 ? model.now + MINUTE : undefined;
+    return { ...withChange(model.queue, 7, { retryAt }), confirmedTree: retryAt ? undefined : tree };
+  };
+
+  expect(model.run().merged).toEqual(range(20));
+  expect(asked.filter((number) => number === 1)).toHaveLength(2);
 });

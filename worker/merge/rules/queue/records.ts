@@ -69,6 +69,8 @@ const batchSchema = z.object({
   /** Since when none of its checks has been running. */
   idleSince: time.optional(),
   problem: problemSchema.optional(),
+  /** Set where someone cut its run short, so that it is discarded and made anew. */
+  interrupted: z.boolean().optional(),
 });
 
 /** What CI said of a batch's tree. It outlives the batch, so that no tree is tested twice. */
@@ -80,6 +82,8 @@ const resultSchema = batchSchema
     failed: z.array(z.object({ name: z.string(), url: z.string().optional() })),
     /** The checks that its members passed, and that did not run on it. */
     absent: names,
+    /** Set where it failed while the base did. It then counts only until the base no longer fails. */
+    onFailingBase: z.boolean().optional(),
   });
 
 /** The tip of the base, and its own checks by state. */
@@ -124,6 +128,8 @@ export const queueSchema = z.object({
   untestedSince: sha.optional(),
   /** The base's tree on which a member was ejected with nothing to show that the base itself passes. */
   blamedOn: sha.optional(),
+  /** The last tree whose batch was interrupted. A second time, it is not made anew, since that could go on for ever. */
+  interruptedTree: sha.optional(),
   /** The runs of CI that no merge has been charged with yet. */
   ciRuns: z.number(),
   /** By name, whether a check has been found to run on batches. */

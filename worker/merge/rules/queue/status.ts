@@ -151,6 +151,20 @@ export function problemToTell(queue: Queue, now: number): (QueueProblem & { isFi
   return { ...problem, isFinal: now >= problem.since + STUCK_AT_MOST };
 }
 
+/** When a step that keeps failing becomes a problem. Its next try can be an hour after that. */
+export function problemDueAt({ failure, members }: Queue, now: number): number | undefined {
+  const at = failure && members.length > 0 ? failure.since + FAILING_FOR : 0;
+
+  return at > now ? at : undefined;
+}
+
+/** Whether work that no member waits for, such as a test of the base, has been stuck for too long. */
+export function isAbandoned({ members, failure, batches }: Queue, now: number): boolean {
+  const problems = [failure, ...batches.map(({ problem }) => problem)];
+
+  return members.length === 0 && problems.some((problem) => problem && now >= problem.since + STUCK_AT_MOST);
+}
+
 /** The comment that tells the maintainers why the repository is frozen. */
 export function describeMismatch(repoName: string, sha: string, maintainers: string[]): string {
   return [

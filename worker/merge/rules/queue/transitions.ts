@@ -9,6 +9,7 @@ import {
   type Departure,
   type Member,
   type Queue,
+  type Tested,
 } from "./records.ts";
 
 const RESULTS_KEPT = 100;
@@ -25,9 +26,11 @@ export function isFormerTip({ formerTips }: Queue, sha: string, now: number): bo
 export function withMember(queue: Queue, member: Member): Queue {
   const others = withoutMember(queue, member.number);
   const members = [...others.members, member];
+  if (others.members.length > 0) return { ...others, members };
 
-  const isFirst = others.members.length === 0 && others.batches.length === 0;
-  return isFirst ? { ...others, members, base: undefined, readAt: undefined } : { ...others, members };
+  // What failed for those before it may have been mended since.
+  const fresh = { ...others, members, failure: undefined };
+  return others.batches.length === 0 ? { ...fresh, base: undefined, readAt: undefined } : fresh;
 }
 
 export function withChange(queue: Queue, number: number, change: Partial<Member>): Queue {
@@ -77,22 +80,52 @@ export function shareOfRuns({ ciRuns, members }: Queue, member: Member): number 
   return member.direct ? 0 : ciRuns / members.filter(({ direct }) => !direct).length;
 }
 
+/**
+ * Those that waited for the member that has landed as `tree` go behind the ones that were built without them. In front,
+ * they would undo those builds, and with them the rest of the landing and every batch on top of it.
+ */
+function withWaitersBehind(queue: Queue, tree: string): Queue {
+  const waiters = queue.members.filter(({ build }) => build?.on === tree && !build.tree);
+  const others = queue.members.filter((member) => !waiters.includes(member));
+  const last = lineOf({ ...queue, members: others }, { tree }).built.at(-1);
+
+  return last ? { ...queue, members: others.toSpliced(others.indexOf(last.member) + 1, 0, ...waiters) } : queue;
+}
+
+function isMidBatch(queue: Queue, { tree }: Tested): boolean {
+  return tree !== undefined && !hasPassed(queue, tree);
+}
+
 /** `sha` is the commit that the merge made. */
 export function withMerge(queue: Queue, number: number, sha: string | undefined, now: number): Queue {
   const { tested, ciRuns = 0 } = (queue.merging?.number === number && queue.merging) || {};
   const formerTips = queue.formerTips.filter(({ at }) => now < at + LONGEST_LAG);
-  const isMidBatch = tested?.tree !== undefined && !hasPassed(queue, tested.tree);
   const isDirect = queue.members.some((member) => member.number === number && member.direct);
+  const left = withoutMember(queue, number);
 
   return {
-    ...withoutMember(queue, number),
+    ...(tested?.tree ? withWaitersBehind(left, tested.tree) : left),
     base: undefined,
     readAt: undefined,
     ciRuns: queue.ciRuns - ciRuns,
     merged: tested?.tree && sha ? { number, sha, tree: tested.tree } : queue.merged,
     formerTips: tested ? [...formerTips, { sha: tested.on, at: now }] : formerTips,
-    untestedSince: isMidBatch ? (queue.untestedSince ?? tested.on) : isDirect ? queue.untestedSince : undefined,
+    untestedSince:
+      tested && isMidBatch(queue, tested)
+        ? (queue.untestedSince ?? tested.on)
+        : isDirect
+          ? queue.untestedSince
+          : undefined,
   };
+}
+
+/** A merge that was sent may have been made, though its pull request left before it could see that. */
+function withLeaving(queue: Queue, number: number): Queue {
+  const { merging, untestedSince } = queue;
+  const left = withoutMember(queue, number);
+  if (merging?.number !== number || !merging.sent || !isMidBatch(queue, merging.tested)) return left;
+
+  return { ...left, base: undefined, readAt: undefined, untestedSince: untestedSince ?? merging.tested.on };
 }
 
 export function memberOf({ members }: Queue, { number, enteredAt }: Omit<Ticket, "base">): Member | undefined {
@@ -110,7 +143,7 @@ export function withNews(queue: Queue, { number, enteredAt }: Ticket, news: Memb
       return withMerge(withDeparture(queue, member, news, now), number, news.sha, now);
     case "left":
       // Without a reason it never waited: its caller tried to merge it at once, and has had the answer.
-      return withoutMember(news.detail ? withDeparture(queue, member, news, now) : queue, number);
+      return withLeaving(news.detail ? withDeparture(queue, member, news, now) : queue, number);
     case "waiting":
       return withChange(answered, number, { retryAt: news.retryAt });
     case "ready":
@@ -122,9 +155,19 @@ export function withNews(queue: Queue, { number, enteredAt }: Ticket, news: Memb
 
 export function withBase(queue: Queue, base: Base): Queue {
   const seenAt = queue.base?.sha === base.sha ? queue.base.seenAt : base.seenAt;
-  const isTested = resultOf(queue, base.tree) !== undefined;
+  const isTested = resultOf(queue, base.tree) !== undefined || base.sha === queue.untestedSince;
 
   return { ...queue, base: { ...base, seenAt }, untestedSince: isTested ? undefined : queue.untestedSince };
+}
+
+/** What failed while the base did says nothing of its members, so it is tested again once the base no longer fails. */
+export function withFailuresReviewed(queue: Queue, base: Base): Queue {
+  const isFailing = failingOnBase(queue, base).length > 0;
+  const results = isFailing
+    ? queue.results.map((result) => (result.failed.length > 0 ? { ...result, onFailingBase: true } : result))
+    : queue.results.map((result) => (result.onFailingBase ? { ...result, tree: "" } : result));
+
+  return { ...queue, results };
 }
 
 export function withBatch(queue: Queue, batch: Batch): Queue {
@@ -161,15 +204,17 @@ export function withEjection(queue: Queue, number: number): Queue {
 export function needlessBatches(queue: Queue): Batch[] {
   const { base } = queue;
   if (!queue.usesBatches)
-    return queue.batches.filter(({ purpose, tree }) => purpose !== "base" || resultOf(queue, tree));
+    return queue.batches.filter(
+      ({ purpose, tree, interrupted }) => purpose !== "base" || interrupted || resultOf(queue, tree),
+    );
   if (!base) return [];
 
   const line = lineOf(queue, base);
   const suspects = failingOnBase(queue, base).length > 0 ? [] : failedPrefix(queue, line);
   const undecided = line.built.slice(passedPrefix(queue, line).length, suspects.length || undefined);
 
-  return queue.batches.filter(({ tree, purpose }) => {
+  return queue.batches.filter(({ tree, purpose, interrupted }) => {
     const isWanted = purpose === "base" ? tree === base.tree : undecided.some((built) => built.tree === tree);
-    return !isWanted || resultOf(queue, tree) !== undefined;
+    return !isWanted || interrupted || resultOf(queue, tree) !== undefined;
   });
 }
