@@ -127,7 +127,7 @@ function hold(world, { pull, obstacles }) {
   return obstacles.begin("hold", () => insist(world, "hold", call));
 }
 
-async function postToApi({ stack }, path, authorization, body) {
+export async function postToApi({ stack }, path, authorization, body) {
   const headers = { authorization, "content-type": "application/json" };
   const response = await fetch(`${stack.url}/api/${path}`, { method: "POST", headers, body: JSON.stringify(body) });
 
@@ -135,7 +135,7 @@ async function postToApi({ stack }, path, authorization, body) {
   return response.json();
 }
 
-function freeze(world) {
+export function freeze(world) {
   const request = { target: world.repo.name, reason: "A release" };
   const call = () => postToApi(world, "freeze", `Bearer ${world.author.token}`, request);
 

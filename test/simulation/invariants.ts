@@ -1,12 +1,20 @@
 import { expect, vi } from "vitest";
+import {
+  mergeRequestsOf,
+  nothingMergedTwice,
+  nothingWaitsForEver,
+  onlyAgreedHeadsWereBuilt,
+  queueLeftNothing,
+  READ_WINDOW,
+  whatLandedWasTested,
+} from "./queue-invariants.ts";
+import { allSubjects } from "./world.ts";
 
 const READY = "ready-for-human-review";
-/** How long before its merge a monitor's read can have begun. */
-const AUTO_MERGE_WINDOW = 3000;
 /** How long a merge that Pullwire has sent can take to reach the sandbox. */
 const MERGE_IN_FLIGHT = 100;
 /** The obstacles that Pullwire is told of directly, and so needs no read to know. */
-const STOPS = ["stop", "hold", "freeze"];
+const STOPS = ["stop", "hold", "freeze", "pause", "take-out"];
 
 /** A skipped run replaces nothing. */
 function ciOf(runs) {
@@ -83,21 +91,25 @@ function nothingMergedWrongly(world, subject, { truth }) {
   if (!truth.merged || subject.mergedByHand) return;
 
   const { mergedAt, attempts, autoMerge, trivial } = subject;
-  const calls = attempts.filter(({ from, until }) => from <= mergedAt && mergedAt <= until).map(({ from }) => from);
-  const expedited = trivial && calls.length > 0;
-  expect(autoMerge || expedited, "someone could ask for this merge").toBe(true);
+  const earlier = attempts.filter(({ from }) => trivial && from <= mergedAt);
+  const calls = earlier.filter(({ until }) => mergedAt <= until).map(({ from }) => from);
+  // A call that got no answer may have left it in the queue too.
+  const queued = earlier.filter(({ result }) => (result?.status ?? "enqueued") === "enqueued");
+  expect(autoMerge || calls.length + queued.length > 0, "someone could ask for this merge").toBe(true);
 
-  const path = `${subject.api}/pulls/${truth.number}/merge`;
-  const request = world.stack.sandbox.traffic().findLast((trip) => trip.path.endsWith(path) && trip.start <= mergedAt);
+  const request = mergeRequestsOf(world, subject).findLast(({ start }) => start <= mergedAt);
   const sentAfter = request.start - MERGE_IN_FLIGHT;
-  const readAfter = Math.min(...calls, autoMerge ? request.start - AUTO_MERGE_WINDOW : Infinity);
-  const standingSince = (time) =>
-    [world, subject].flatMap(({ obstacles }) => obstacles.standing(time, mergedAt)).map(({ kind }) => kind);
+  const readAfter = Math.min(...calls, autoMerge || queued.length > 0 ? request.start - READ_WINDOW : Infinity);
+  const standingSince = (time) => [
+    ...world.obstacles.standing(time, mergedAt),
+    ...subject.obstaclesOf(truth.head.sha, time, mergedAt),
+  ];
 
-  const known = [...standingSince(readAfter), ...standingSince(sentAfter).filter((kind) => STOPS.includes(kind))];
-  // To stop a monitor ends its auto-merge, and leaves the agent free to ask for a merge.
-  const binding = known.filter((kind) => kind !== "stop" || !expedited);
-  expect([...new Set(binding)], "obstacles to its merge").toEqual([]);
+  const known = [...standingSince(readAfter), ...standingSince(sentAfter).filter(({ kind }) => STOPS.includes(kind))];
+  // A stop takes back what was asked for before it, and leaves the agent free to ask again.
+  const askedAgain = ({ sentAt }) => calls.length > 0 || queued.some(({ until }) => until >= sentAt);
+  const binding = known.filter((obstacle) => obstacle.kind !== "stop" || !askedAgain(obstacle));
+  expect([...new Set(binding.map(({ kind }) => kind))], "obstacles to its merge").toEqual([]);
 }
 
 /** Main is the only live branch here: any other base is a parent's branch, which ends with that pull request. */
@@ -176,15 +188,25 @@ async function objectsAreAtRest({ stack }) {
   expect(soon, "alarms with nothing to do").toEqual([]);
 }
 
-/** They run in this order, since the last two make Pullwire read again and move its clock. */
-const ofTheWorld = [nothingCrashed, noStopWasRefused, noMonitorWentBlindInSilence, inboxHasNoGap];
+/** They run in this order, since the last ones make Pullwire read again and move its clock. */
+const ofTheWorld = [
+  nothingCrashed,
+  noStopWasRefused,
+  noMonitorWentBlindInSilence,
+  inboxHasNoGap,
+  queueLeftNothing,
+  onlyAgreedHeadsWereBuilt,
+];
 const ofEachPull = [
   nothingWasPostedTwice,
   nothingMergedWrongly,
+  nothingMergedTwice,
+  whatLandedWasTested,
   mergedWorkIsOnMain,
   watcherKnowsTheEnd,
   noMonitorEndedInSilence,
   rowAndLabelAreTrue,
+  nothingWaitsForEver,
 ];
 const atTheEnd = [objectsAreAtRest];
 
@@ -197,7 +219,7 @@ export async function checkInvariants(world) {
   await Promise.all(Object.values(world.listeners).map((agent) => agent.drain()));
 
   const broken = await failuresOf(ofTheWorld, world);
-  for (const subject of world.subjects) {
+  for (const subject of allSubjects(world)) {
     const truth = await truthOf(world, subject);
     const row = pulls.find(({ number }) => number === truth.number);
     const failures = await failuresOf(ofEachPull, world, subject, { truth, row, issues });

@@ -2,16 +2,22 @@ import { setTimeout as sleep } from "node:timers/promises";
 
 const HOLD_LABELS = ["hold", "do-not-merge/hold", "do not merge"];
 
-function runWorkflow({ stack }, { pull }, jobs) {
-  return stack.sandbox.playRun({ repo: pull.repo, sha: pull.headSha, branch: pull.branch, workflow: "Build" }, jobs);
+/** Like a check run, its answer names its commit. */
+async function runWorkflow({ stack }, { pull: { repo, headSha: sha, branch } }, jobs) {
+  await stack.sandbox.playRun({ repo, sha, branch, workflow: "Build" }, jobs);
+
+  return { head_sha: sha };
 }
 
+/** It is tried once more, since the queue's update of the branch can get there first. */
 export async function push(world, { pull, file, obstacles }) {
-  await obstacles.end(["workflow", "hold"], () => pull.push({ [file]: `${world.unique()}\n` }));
+  const commit = () => pull.push({ [file]: `${world.unique()}\n` });
+
+  await obstacles.end(["workflow", "hold"], () => commit().catch(commit));
   await obstacles.begin("ci", () => pull.check("test", "in_progress"));
 }
 
-function pass(_, { pull, obstacles }) {
+export function pass(_, { pull, obstacles }) {
   return obstacles.end(["ci"], () => pull.check("test", "success"));
 }
 
@@ -44,7 +50,7 @@ function approve({ stack }, { pull, obstacles }) {
   return obstacles.end(["feedback"], () => pull.as(stack.bob).review("APPROVE"));
 }
 
-function addHoldLabel({ random }, { pull, obstacles }) {
+export function addHoldLabel({ random }, { pull, obstacles }) {
   return obstacles.begin("hold-label", () => pull.addLabel(random.pick(HOLD_LABELS)).then(() => true));
 }
 
@@ -54,8 +60,9 @@ async function removeHoldLabels(_, { pull, obstacles }) {
   });
 }
 
-async function moveBase({ repo, random, unique }) {
-  await repo.push({ [random.chance(0.3) ? "docs/shared.md" : "other.txt"]: `${unique()}\n` });
+/** A merge can get there first. */
+export async function moveBase({ repo, random, unique }) {
+  await repo.push({ [random.chance(0.3) ? "docs/shared.md" : "other.txt"]: `${unique()}\n` }).catch(unlessRefused);
 }
 
 async function close({ random }, { pull }) {
@@ -99,6 +106,6 @@ export function finishCi(world, subject) {
   return world.random.pick([pass, pass, pass, failThenSkip])(world, subject);
 }
 
-function unlessRefused(error) {
+export function unlessRefused(error) {
   if (![404, 405, 409, 422].includes(error.status)) throw error;
 }

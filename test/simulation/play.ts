@@ -2,21 +2,29 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { agentsMoves, attend, seekMerge, stops, unfreeze } from "./agents.ts";
 import { mishaps, outages } from "./mishaps.ts";
 import { fail, finishCi, personMoves, prepareMerge, push } from "./people.ts";
+import { disturbQueue, fillQueue, mendBase, resume, withLandingCutShort } from "./queue-moves.ts";
 import { admitGuest } from "./world.ts";
 
 const ROUNDS = 6;
+/** A queue that is still at work after so many minutes of prompt CI is going round in circles. */
+const LONGEST_DRAIN = 25;
 
 export async function play(world) {
-  const { stack, random, subjects } = world;
-  const before = 1 + random.below(ROUNDS - 1);
+  const { stack, random, subjects, seed } = world;
+  const before = 1 + random.below(ROUNDS / 2);
 
   await playRounds(world, before);
   await playMerges(world, 0.3);
   await playOutage(world, random.pick(outages));
+
+  // From here on, all happens while batches are being tested.
+  await fillQueue(world);
+  if (seed % 4 === 0) await withLandingCutShort(world, () => drainQueue(world));
   await playRounds(world, ROUNDS - before);
   await playMerges(world, 0.7);
+  await drainQueue(world);
 
-  await Promise.all([admitGuest(world), random.chance(0.8) && unfreeze(world)]);
+  await Promise.all([admitGuest(world), mendBase(world), resume(world), seed % 5 !== 0 && unfreeze(world)]);
   await letMinutesPass(world, [1]);
 
   // The last changes come with no webhook and no call after them, so only the sweep can find them.
@@ -25,11 +33,12 @@ export async function play(world) {
   await stack.faults();
 
   // Long enough for back-offs, sweeps, and the longest wait for CI.
-  await letMinutesPass(world, [1, 1, 1, 31, 1, 1]);
+  await letMinutesPass(world, [1, 1, 1, 31, 1]);
+  await drainQueue(world);
 }
 
 async function playRounds(world, rounds) {
-  const { stack, random, subjects, listeners } = world;
+  const { stack, random, subjects, listeners, ci } = world;
   const agentsAtWork = [];
 
   for (let round = 0; round < rounds; round++) {
@@ -39,6 +48,8 @@ async function playRounds(world, rounds) {
     await Promise.all([
       sleep(random.below(100)).then(() => random.pick(mishaps)(world)),
       ...subjects.map((subject) => personMoves(world, subject)),
+      world.queued.length > 0 && sleep(random.below(200)).then(() => disturbQueue(world)),
+      ci.catchUp(),
     ]);
     await Promise.allSettled([...Object.values(listeners).map((agent) => agent.drain()), sleep(random.below(400))]);
   }
@@ -61,6 +72,21 @@ async function playMerges(world, share) {
     ...subjects.map((subject) => finishCi(world, subject).then(() => seekMerge(world, subject))),
   ]);
   await stack.faults();
+}
+
+/** Lets minutes pass until one goes by with no run of CI and no push, and notes where the base then stands. */
+async function drainQueue(world) {
+  const { ci, pushes, rests } = world;
+
+  for (let minutes = 0, before = -1; before !== ci.started + pushes.length; minutes++) {
+    if (minutes === LONGEST_DRAIN) throw new Error("The merge queue does not come to rest.");
+
+    before = ci.started + pushes.length;
+    await letMinutesPass(world, [1]);
+  }
+
+  const { sha } = pushes.findLast(({ ref }) => ref === "refs/heads/main") ?? {};
+  rests.push({ sha, testedTrees: ci.batches.filter(({ conclusion }) => conclusion).map(({ tree }) => tree) });
 }
 
 /** An hour in which people carry on, and agents take back what they asked for. */
@@ -108,6 +134,9 @@ async function listenForFailure(world, outage) {
 }
 
 /** The clock moves in steps, since work that one timer starts may set another. */
-async function letMinutesPass({ stack }, steps) {
-  for (const minutes of steps) await stack.advance(minutes * 61_000);
+async function letMinutesPass({ stack, ci }, steps) {
+  for (const minutes of steps) {
+    await ci.catchUp();
+    await stack.advance(minutes * 61_000);
+  }
 }

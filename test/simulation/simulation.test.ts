@@ -1,12 +1,22 @@
-import { test } from "vitest";
+import { expect, test } from "vitest";
 import { startStack } from "../support/stack.ts";
 import { checkInvariants } from "./invariants.ts";
 import { play } from "./play.ts";
-import { createWorld } from "./world.ts";
+import { createWorld, mustBeUpToDate } from "./world.ts";
 
 /** `SEEDS=1-200` runs more. A seed fixes the cast and the odds; how the moves interleave is up to the machine. */
 const [first, last = first] = (process.env.SEEDS ?? "1-3").split("-").map(Number);
 const seeds = Array.from({ length: last - first + 1 }, (_, index) => first + index);
+
+/** What the merge queue did, in all seeds together. */
+const seen = { batches: 0, searches: 0, ejections: 0, updates: 0 };
+
+function countQueueWork({ stack, ci, author }) {
+  seen.batches += ci.batches.length;
+  seen.searches += stack.logs.filter(({ event, purpose }) => event === "batch-opened" && purpose === "search").length;
+  seen.ejections += author.seen.filter(({ text }) => text.includes("failed when it was tested with")).length;
+  seen.updates += stack.sandbox.traffic().filter(({ path }) => path.endsWith("/update-branch")).length;
+}
 
 // Each seed has a stack of its own, since outages, budgets, restarts and the clock affect all that is on one.
 test.concurrent.for(seeds)(
@@ -19,8 +29,15 @@ test.concurrent.for(seeds)(
       const world = await createWorld(stack, seed);
       await play(world);
       await checkInvariants(world);
+      countQueueWork(world);
     } finally {
       await stack.close();
     }
   },
 );
+
+test.runIf(seeds.length >= 3 && seeds.some(mustBeUpToDate))("the seeds gave the merge queue every kind of work", () => {
+  if (process.env.SEEDS) console.info(seen);
+
+  for (const [work, count] of Object.entries(seen)) expect(count, work).toBeGreaterThan(0);
+});

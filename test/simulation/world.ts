@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { requiring } from "../merge/queue-scene.ts";
 import { seeded } from "../support/random.ts";
+import { Ci } from "./ci.ts";
 import { History } from "./history.ts";
 
 const TRIES = 4;
@@ -11,13 +13,14 @@ class Subject {
   posts = new Map();
   /** For each head, the agents who were told that theirs is its primary review. */
   primaries = new Map();
-  /** What forbids a merge: `ci`, `workflow`, `feedback`, `hold-label`, `hold` and `stop`. */
+  /** What forbids a merge: `ci`, `workflow`, `feedback`, `hold-label`, `hold`, `stop` and `take-out`. */
   obstacles = new History();
   /** Who has a monitor on it. The kind is the agent. */
   monitors = new History();
   /** Each call that could merge: when it began and ended, and its result. */
   attempts = [];
   mergedAt = undefined;
+  mergeSha = undefined;
   mergedByHand = false;
 
   constructor(pull, { file, parent, watched = true, autoMerge = false }) {
@@ -33,25 +36,35 @@ class Subject {
     return this.monitors.standing().findLast(({ kind }) => kind === agent)?.answer;
   }
 
+  /** The obstacles that stood for all of this time. A check binds only its own commit. */
+  obstaclesOf(head, from, until) {
+    return this.obstacles.standing(from, until).filter(({ answer }) => (answer.head_sha ?? head) === head);
+  }
+
   /** As events name it. */
   get name() {
     return `${this.pull.repo}#${this.pull.number}`;
   }
 }
 
-async function openSubjects(repo, random) {
-  const subjects = [];
+export function allSubjects({ subjects, queued }) {
+  return [...subjects, ...queued];
+}
 
-  async function open(traits = {}) {
-    const ownFile = random.chance(0.7) ? `docs/${subjects.length}.md` : `src/${subjects.length}.ts`;
-    const { file = ownFile, parent } = traits;
-    const pull = await repo.openPull({ files: { [file]: "First\n" }, base: parent?.pull.branch });
-    const subject = new Subject(pull, { autoMerge: random.chance(0.5), ...traits, file });
+/** Adds it to `subjects`. */
+export async function openSubject({ repo, random }, subjects, traits = {}) {
+  const ownFile = random.chance(0.7) ? `docs/${subjects.length}.md` : `src/${subjects.length}.ts`;
+  const { file = ownFile, parent } = traits;
+  const pull = await repo.openPull({ files: { [file]: "First\n" }, base: parent?.pull.branch });
+  const subject = new Subject(pull, { autoMerge: random.chance(0.5), ...traits, file });
 
-    await subject.obstacles.begin("ci", () => pull.check("test", "in_progress"));
-    subjects.push(subject);
-    return subject;
-  }
+  subjects.push(subject);
+  await subject.obstacles.begin("ci", () => pull.check("test", "in_progress"));
+  return subject;
+}
+
+async function openSubjects(world) {
+  const open = (traits) => openSubject(world, world.subjects, traits);
 
   await open({ file: "docs/shared.md" });
   await open({ parent: await open() });
@@ -59,8 +72,37 @@ async function openSubjects(repo, random) {
   await open();
   // This one is left unattended, unless chance attends to it.
   await open({ watched: false, autoMerge: false });
+}
 
-  return subjects;
+export function mustBeUpToDate(seed) {
+  return seed % 4 === 3;
+}
+
+/** Admins are exempt, so that alice can still push to the base, and so that only Pullwire holds her merges to it. */
+function requireUpToDate({ stack, repo }) {
+  return stack.alice.rest(`POST /repos/${repo.name}/rulesets`, {
+    name: "Up to date",
+    target: "branch",
+    enforcement: "active",
+    conditions: { ref_name: { include: ["~DEFAULT_BRANCH"], exclude: [] } },
+    bypass_actors: [{ actor_type: "OrganizationAdmin" }],
+    rules: [requiring("test", true)],
+  });
+}
+
+/** Notes when things happen on GitHub, whether or not their webhooks arrive. */
+function observe(world, { name, payload }) {
+  const { pushes, passedAt } = world;
+  const { action, pull_request: pull, check_run: run } = payload;
+  const at = Date.now();
+
+  if (name === "push" && !payload.deleted) pushes.push({ ref: payload.ref, sha: payload.after, at });
+  if (run?.name === "test" && run.conclusion === "success" && !passedAt.has(run.head_sha))
+    passedAt.set(run.head_sha, at);
+
+  const subject = allSubjects(world).find((one) => one.pull.number === pull?.number);
+  if (subject && action === "closed" && pull.merged)
+    Object.assign(subject, { mergedAt: at, mergeSha: pull.merge_commit_sha });
 }
 
 export async function createWorld(stack, seed) {
@@ -83,9 +125,13 @@ export async function createWorld(stack, seed) {
   let serial = 0;
   const world = {
     stack,
+    seed,
     random,
     repo,
-    subjects: await openSubjects(repo, random),
+    /** These meet every move. */
+    subjects: [],
+    /** These are opened later, ready to merge, and are disturbed only now and then. */
+    queued: [],
     /** Starts and stops its monitors, and is the only one to merge. */
     author,
     /** Keeps its monitors and its access throughout. */
@@ -94,8 +140,16 @@ export async function createWorld(stack, seed) {
     guest,
     listeners: { author, watcher, guest },
     reviewers,
-    /** What forbids every merge in the repository: `freeze`. */
+    /** What forbids every merge in the repository: `freeze` and `pause`. */
     obstacles: new History(),
+    /** Each push to any branch: its ref, its commit and its time. */
+    pushes: [],
+    /** By commit, when the check `test` first passed. */
+    passedAt: new Map(),
+    /** The base's tip each time that the queue had nothing left to do, and the trees that were tested by then. */
+    rests: [],
+    baseIsBroken: false,
+    batchWasChanged: false,
     /** What the product got wrong in the middle of the play, for the invariants to report. */
     crashes: [],
     refusedStops: [],
@@ -103,14 +157,14 @@ export async function createWorld(stack, seed) {
     unique: () => `text-${seed}-${++serial}-end`,
   };
 
+  stack.sandbox.onEvent((event) => observe(world, event));
+  world.ci = new Ci(world);
+  if (mustBeUpToDate(seed)) await requireUpToDate(world);
+  await openSubjects(world);
+
   for (const subject of world.subjects.filter(({ watched }) => watched)) {
     await Promise.all([watcher, author, guest].map((agent) => startMonitor(world, subject, agent)));
   }
-
-  stack.sandbox.onEvent(({ name, payload }) => {
-    if (name !== "pull_request" || payload.action !== "closed" || !payload.pull_request.merged) return;
-    world.subjects.find(({ pull }) => pull.number === payload.number).mergedAt = Date.now();
-  });
 
   return world;
 }
