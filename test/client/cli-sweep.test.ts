@@ -1,6 +1,7 @@
 import { afterAll, expect, test } from "vitest";
 import type { Outcome } from "../../client/local/sweep/outcome.ts";
 import type { Pull } from "../../sandbox/demo/pull.ts";
+import { QueueScene } from "../merge/queue-scene.ts";
 import { Laptop } from "../support/laptop.ts";
 import { startStack } from "../support/stack.ts";
 
@@ -94,4 +95,45 @@ test("a steward who follows merges a patch once CI passes, and leaves a major to
   expect(following.stdout).toContain(`Needs a person (1)\n  ${nameOf(major)}  Not merged:`);
   expect(following.stdout).toContain(`Merged (1)\n  ${nameOf(patch)}`);
   expect([(await read(patch)).merged, (await read(major)).merged]).toEqual([true, false]);
+});
+
+async function setUpQueue() {
+  const scene = await QueueScene.create(stack, { policy: { reviewers: ["bob"] }, files: manifest({}) });
+  const laptop = await Laptop.create(stack, scene.agent.token);
+  const command = (flow: string) => ["sweep", flow, "--repo", scene.repo.name, "--autonomy", "auto", "--json"];
+  const sweep = async (flow: string) => JSON.parse((await laptop.run(command(flow))).stdout);
+
+  return { scene, laptop, command, sweep };
+}
+
+test("a requester's sweep leaves a queued pull request alone, and says when its queue is paused", async () => {
+  const { scene, laptop, sweep } = await setUpQueue();
+  await scene.enqueue(await scene.green(1));
+  expect(await sweep("requester")).toMatchObject([{ state: "waiting", done: [] }]);
+
+  await laptop.run(["queue", "pause", scene.repo.name]);
+  expect(await sweep("requester")).toMatchObject([
+    { state: "needs-person", next: expect.stringContaining("pullwire queue resume"), done: [] },
+  ]);
+});
+
+test("a steward's upgrade stays queued after Ctrl-C, and is not queued again once it is ejected", async () => {
+  const { scene, laptop, command, sweep } = await setUpQueue();
+  const patch = await scene.repo.openPull({ by: stack.actor("dependabot[bot]"), files: manifest({ left: "1.0.1" }) });
+  await patch.check("test", "success");
+  await scene.repo.push({ "moved.txt": "moved\n" });
+  await stack.quiet();
+
+  const following = laptop.start([...command("steward"), "--follow"]);
+  await expect
+    .poll(() => scene.agent.call("pr_monitor", { action: "status", ...patch.ref }))
+    .toMatchObject({ status: "monitoring" });
+  following.signal("SIGINT");
+  await following.exited;
+  await stack.quiet();
+  expect(await scene.status(patch)).toMatchObject({ queue: { state: "testing" } });
+
+  await scene.runCi("moved.txt");
+  expect(await sweep("steward")).toMatchObject([{ state: "needs-agent", done: [] }]);
+  expect(await scene.status(patch)).toMatchObject({ blockers: [{ code: "queue-failed" }] });
 });

@@ -31,6 +31,7 @@ const TEMPORARY = ["ci-pending", "ci-grace", "mergeability-unknown", "changing"]
 
 export const merged: NextStep = { state: "merged", next: "Nothing is left to do." };
 export const closed: NextStep = { state: "closed", next: "It is no longer open. pr_status says how it ended." };
+const enqueued: NextStep = { state: "waiting", next: "Wait for the merge queue.", queued: true };
 
 export function isBlockedBy({ blockers }: Status, code: string): boolean {
   return blockers.some((blocker) => blocker.code === code);
@@ -42,6 +43,13 @@ function byTurn({ blockers, turn, next }: Status): NextStep | undefined {
   if (turn.who === "author") return { state: "needs-agent", next };
 
   return { state: turn.who === "ci" || turn.who === "reviewer" ? "waiting" : "needs-person", next };
+}
+
+/** A member of the merge queue is left alone: an update of its branch, or a review request, would take it out. */
+function inQueue({ queue }: Status): NextStep | undefined {
+  if (!queue?.problem) return queue && enqueued;
+
+  return { state: "needs-person", next: `The merge queue is ${queue.state}: ${queue.problem.detail}.`, queued: true };
 }
 
 function explain({ reasons = [] }: Answer): string {
@@ -64,7 +72,7 @@ function afterGate(answer: Answer): NextStep {
   const { status, reasons = [] } = answer;
 
   if (status === "merged" || status === "approved-and-merged") return merged;
-  if (status === "enqueued") return { state: "waiting", next: "Wait for the merge queue." };
+  if (status === "enqueued") return enqueued;
   if (reasons.length === 0) return { state: "needs-person", next: "Merge it, or sweep with --autonomy auto." };
 
   const checksMayCome = reasons.some(({ code }) => code === "ci-grace");
@@ -103,7 +111,7 @@ export const requester: Flow = {
   async visit({ status, autonomy, act }) {
     if (isBlockedBy(status, "draft")) return { state: "needs-person", next: "It is a draft, so it was left alone." };
 
-    const blocked = byTurn(status) ?? afterStabilizing(await act("pr_stabilize"));
+    const blocked = inQueue(status) ?? byTurn(status) ?? afterStabilizing(await act("pr_stabilize"));
     if (blocked) return blocked;
 
     const gate = await act("pr_expedite", { autonomy });
@@ -156,9 +164,19 @@ export const steward: Flow = {
     if (isBlockedBy(status, "ci-failing"))
       return { state: "needs-agent", next: "Find out why CI fails on the upgrade." };
 
+    // Asking again would have the same head tested, and ejected, at every sweep.
+    if (isBlockedBy(status, "queue-failed"))
+      return {
+        state: "needs-agent",
+        next: "Find out why the upgrade failed in the merge queue. pr_status says where.",
+      };
+
+    const queued = inQueue(status);
+    if (queued) return queued;
+
     const gate = await act("pr_approve_dep_upgrade", { autonomy });
     const step = afterGate(gate);
-    const isOver = step.state === "merged" || gate.status === "enqueued";
+    const isOver = step.state === "merged" || step.queued;
     if (isOver || gate.reasons?.some(({ code }) => !FIXED_BY_REBASE.includes(code))) return step;
 
     const ciRuns = status.ci === "pending" ? byTurn(status) : undefined;

@@ -31,7 +31,9 @@ export async function follow(toolbox: Toolbox, options: FollowOptions): Promise<
       due = waiting().filter(({ pr }) => page?.events.some((event) => event.pr === pr) ?? true);
     }
   } finally {
-    await Promise.allSettled(started.map((pr) => toolbox.call("pr_monitor", { action: "stop", pr })));
+    // Stopping a monitor would take its pull request out of the merge queue. That monitor ends with the merge.
+    const finished = outcomes.filter(({ pr, queued }) => started.includes(pr) && !queued);
+    await Promise.allSettled(finished.map(({ pr }) => toolbox.call("pr_monitor", { action: "stop", pr })));
   }
 
   return outcomes;
@@ -43,6 +45,7 @@ async function revisit(toolbox: Toolbox, outcome: Outcome, options: FollowOption
   const latest = await visit(toolbox, outcome.pr, options);
   outcome.state = latest?.state ?? "needs-person";
   outcome.next = latest?.next ?? "This sweep has nothing more to do for it.";
+  outcome.queued = latest?.queued;
   outcome.done = [...new Set([...outcome.done, ...(latest?.done ?? [])])];
 }
 

@@ -11,6 +11,8 @@ const HEADINGS = {
 export interface NextStep {
   state: keyof typeof HEADINGS;
   next: string;
+  /** Set while it is in the merge queue. */
+  queued?: boolean;
 }
 
 export interface Outcome extends NextStep {
