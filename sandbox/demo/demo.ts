@@ -6,6 +6,7 @@ import { type Pause, runCi } from "./ci.ts";
 import { describeEvent } from "./narration.ts";
 import { exercise } from "./project.ts";
 import type { Pull } from "./pull.ts";
+import { playQueueStory } from "./queue-story.ts";
 import { setScene, TEAM_REPOS } from "./scene.ts";
 import { deadlock, slowReview, stories } from "./stories.ts";
 import { playDeadlock, playSlowReview, playStory } from "./story.ts";
@@ -13,6 +14,7 @@ import { type CallTool, STORY_BRANCHES } from "./work.ts";
 
 const NEW_HEAD_ACTIONS = ["opened", "reopened", "synchronize"];
 const REST_SECONDS = 100;
+const QUEUE_REST_SECONDS = 400;
 
 interface Listed {
   number: number;
@@ -62,15 +64,9 @@ export class Demo {
     this.#inBackground(() => playSlowReview(stage, slowReview));
 
     // All start within a minute, which fills the dashboard. Then each rests, which keeps within the API budget.
+    this.#repeat(() => playQueueStory(stage), { after: 3, rest: QUEUE_REST_SECONDS });
     for (const [position, story] of stories.entries()) {
-      this.#inBackground(async () => {
-        await this.#pause(1 + position * 9);
-
-        for (;;) {
-          await playStory(stage, story).catch((error: unknown) => this.#complain(error));
-          await this.#pause(REST_SECONDS * (0.2 + 1.6 * Math.random()));
-        }
-      });
+      this.#repeat(() => playStory(stage, story), { after: 1 + position * 9, rest: REST_SECONDS });
     }
   }
 
@@ -105,6 +101,17 @@ export class Demo {
   #startCi(repo: string, number: number): void {
     const { ci } = this.host;
     this.#inBackground(async () => runCi(ci, await ci.pull(number, repo), this.#pause));
+  }
+
+  #repeat(play: () => Promise<void>, seconds: { after: number; rest: number }): void {
+    this.#inBackground(async () => {
+      await this.#pause(seconds.after);
+
+      for (;;) {
+        await play().catch((error: unknown) => this.#complain(error));
+        await this.#pause(seconds.rest * (0.2 + 1.6 * Math.random()));
+      }
+    });
   }
 
   #inBackground(work: () => Promise<void>): void {

@@ -9,9 +9,13 @@ export const manifest = (nanoid: string): string =>
 export const GADGETS = "acme/gadgets";
 export const STOREFRONT = "acme/storefront";
 
+export const policy: Files = {
+  ".github/pullwire.yml": lines("autoMerge: true", "labelAll: true", "debounceMinutes: 0.1", "ciGraceSeconds: 5"),
+};
+
 /** The shop that the demo's people work on. */
 export const project: Files = {
-  ".github/pullwire.yml": lines("labelAll: true", "debounceMinutes: 0.1", "ciGraceSeconds: 5"),
+  ...policy,
   "package.json": manifest("5.0.7"),
   "src/cart.js": lines(
     "export function total(items) {",

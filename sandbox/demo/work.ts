@@ -14,8 +14,22 @@ export interface Stage {
   pause: Pause;
 }
 
+export type Change = Pick<Story, "repo" | "title" | "author" | "path" | "first">;
+
 function personOf(agent: string): string {
   return agent.slice(0, agent.indexOf("/"));
+}
+
+/** Opens a pull request, which its author's agent monitors. */
+export async function openChange({ cast, call }: Stage, { repo, title, author, path, first }: Change): Promise<Pull> {
+  const id = crypto.randomUUID().slice(0, 6);
+
+  // The note keeps the diff from being empty when a story comes round again.
+  const files = { [path]: first, [`changes/${id}.md`]: `${title}.\n` };
+  const pull = await cast.actor(personOf(author)).openPull({ repo, title, files, branch: STORY_BRANCHES + id });
+
+  await call(author, "pr_monitor", { ...pull.ref, action: "start" });
+  return pull;
 }
 
 /** One story's pull request, and what its agents can do to it. */
@@ -31,16 +45,7 @@ export class Work {
   }
 
   static async open(stage: Stage, story: Story): Promise<Work> {
-    const { repo, title, author, path, first } = story;
-    const id = crypto.randomUUID().slice(0, 6);
-
-    // The note keeps the diff from being empty when a story comes round again.
-    const files = { [path]: first, [`changes/${id}.md`]: `${title}.\n` };
-    const pull = await stage.cast.actor(personOf(author)).openPull({ repo, title, files, branch: STORY_BRANCHES + id });
-
-    const work = new Work(stage, story, pull);
-    await work.#call(author, "pr_monitor", { action: "start" });
-    return work;
+    return new Work(stage, story, await openChange(stage, story));
   }
 
   async requestReview(reviewers: string[]): Promise<void> {
@@ -105,7 +110,7 @@ export class Work {
     const { author, path } = this.#story;
     const gated =
       path.endsWith(".md") && (await this.#call<{ status: string }>(author, "pr_expedite", { autonomy: "auto" }));
-    if (gated && gated.status === "merged") return;
+    if (gated && (gated.status === "merged" || gated.status === "enqueued")) return;
 
     await this.pull.as(this.#stage.cast.actor("alice")).merge();
   }

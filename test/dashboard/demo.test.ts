@@ -1,21 +1,27 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, expect, test } from "vitest";
 import { Launched } from "../support/process.ts";
 
-test("the demo prints a link that signs in, to a board that its agents fill", { timeout: 120_000 }, async () => {
-  const state = mkdtempSync(join(tmpdir(), "pullwire-demo-"));
-  const server = new Launched("npm", ["start", "--", "--port", "0", "--state", state]);
-  onTestFinished(async () => {
-    await server.end();
-    rmSync(state, { recursive: true, force: true });
-  });
+const state = mkdtempSync(join(tmpdir(), "pullwire-demo-"));
+let server: Launched;
+let get: (path: string) => Promise<Response>;
+
+beforeAll(async () => {
+  server = new Launched("npm", ["start", "--", "--port", "0", "--state", state]);
 
   const [, link] = await server.printed(/Open the dashboard.*\n +(\S+)/);
   const [cookie] = (await fetch(link, { redirect: "manual" })).headers.getSetCookie()[0].split(";");
-  const get = (path) => fetch(new URL(path, link), { headers: { cookie } });
+  get = (path) => fetch(new URL(path, link), { headers: { cookie } });
+}, 60_000);
 
+afterAll(async () => {
+  await server.end();
+  rmSync(state, { recursive: true, force: true });
+});
+
+test("the demo prints a link that signs in, to a board that its agents fill", { timeout: 120_000 }, async () => {
   const stalls = async () => {
     const { pulls } = await (await get("/api/dashboard?state=stalled")).json();
     return pulls.map(({ stalled }) => stalled.code);
@@ -25,5 +31,18 @@ test("the demo prints a link that signs in, to a board that its agents fill", { 
   await expect
     .poll(stalls, { timeout: 80_000, interval: 500 })
     .toEqual(["rounds-spent", "unclaimed", "failure-ignored"]);
+  expect(server.stdout).not.toContain("left out");
+});
+
+test("the demo's queue ejects the import of a renamed export, and lands the rest", { timeout: 180_000 }, async () => {
+  const queue = async () => (await (await get("/api/queues?repo=acme/gadgets")).json()).queues[0];
+  const left = async (how: string) => (await queue())?.departures.filter(({ kind }) => kind === how) ?? [];
+
+  await expect.poll(() => left("merged"), { timeout: 170_000, interval: 500 }).toHaveLength(5);
+
+  expect(await left("failed")).toMatchObject([
+    { title: "Format the total on receipts", detail: expect.stringContaining('"build" failed') },
+  ]);
+  expect((await queue()).results).toContainEqual(expect.objectContaining({ purpose: "search" }));
   expect(server.stdout).not.toContain("left out");
 });
