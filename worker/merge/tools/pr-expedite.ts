@@ -8,7 +8,7 @@ export const prExpedite = defineTool({
   cost: 4,
   description:
     "Runs the merge gate on a trivial change (prose, licences, pictures in docs; 10 files, 200 lines). " +
-    "Proposes in a comment; with autonomy auto, merges if every merge check passes.",
+    "Proposes in a comment; with autonomy auto, merges or enqueues it if every merge check passes.",
   input: mergeInput,
 
   async run({ repo, pr, autonomy, ...ask }, call) {

@@ -15,7 +15,7 @@ const READS = ["status", "feedback"];
 const options = z
   .object({
     ...timingShape,
-    autoMerge: z.boolean().describe("start: merge once ready. Only if the person asked"),
+    autoMerge: z.boolean().describe("start: merge once ready, through the queue. Only if the person asked"),
     thread: z
       .union([z.string().trim().max(200), z.number()])
       .describe("reply: from feedback; omit for the conversation"),
@@ -42,6 +42,7 @@ export const prMonitor = defineTool({
     "start: send me reports on CI, reviews, feedback and conflicts (read them with pr_wait), and keep the ready label. " +
     "feedback: the unanswered items. reply: answer one. flush: a full report now. " +
     "mark_ready: accept what I was told of as ready. unmark_ready: hold the label off until the next push. " +
+    "stop also takes my merge out of the queue. " +
     'stop, flush and status take pr "all".',
   input: { action: z.enum(ACTIONS), ...pullInput, ...options.shape },
 

@@ -4,7 +4,8 @@ export const prStatus = defineTool({
   name: "pr_status",
   toolset: "monitor",
   scope: "read",
-  description: "Whether a pull request is ready, what blocks it, whose turn it is and what to do next.",
+  description:
+    "Whether a pull request is ready, what blocks it, whose turn it is, what to do next and its place in the merge queue.",
   input: { ...pullInput, headSha: shaInput.optional().describe("The head you just pushed") },
 
   async run(input, call) {

@@ -9,7 +9,7 @@ export const prApproveDepUpgrade = defineTool({
   cost: 4,
   description:
     "Runs the merge gate on a patch or minor upgrade by Dependabot or Renovate. " +
-    "Proposes in a comment; with autonomy auto, approves and merges if every merge check passes.",
+    "Proposes in a comment; with autonomy auto, approves and merges or enqueues it if every merge check passes.",
   input: { ...mergeInput, botAllowlist: z.array(z.string().max(100)).max(20).optional() },
 
   async run({ repo, pr, autonomy, ...ask }, call) {
