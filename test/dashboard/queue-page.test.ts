@@ -63,5 +63,12 @@ test.skipIf(noBrowser)(
     await scene.runCi("c.ts");
     await page.getByText("Nothing waits to merge.").waitFor();
     expect(await scene.merged(pulls)).toEqual([true, true, false, true]);
+
+    const other = await QueueScene.create(stack);
+    await other.enqueue(await other.green([{ "e.ts": "export {};\n" }]));
+    await other.runCi("e.ts");
+    await page.goto("/queue");
+    await page.getByRole("region", { name: other.repo.name }).getByText("Ejected after").waitFor();
+    expect(await page.getByRole("link", { name: "History" }).count()).toBe(1);
   },
 );

@@ -10,6 +10,7 @@ import { BATCH_STATES, type Look } from "./states.ts";
 type Departure = QueueView["departures"][number];
 
 const SHOWN = 6;
+const RECENT_MS = 60 * 60_000;
 /** An ejection's last sentence, which is written for an agent. */
 const WHERE_TO_READ = /\. Read the cause in the checks of #\d+ \((https?:\/\/\S+)\)$/;
 
@@ -50,6 +51,12 @@ function latest(departures: Departure[]): Departure[] {
   const picked = [...groups.values()].flatMap((group) => group.slice(0, SHOWN));
 
   return departures.filter((departure) => picked.includes(departure));
+}
+
+export function hasRecentEjection({ departures }: QueueView): boolean {
+  return departures.some(
+    ({ kind, at }) => (kind === "failed" || kind === "conflict") && Date.now() - Date.parse(at) < RECENT_MS,
+  );
 }
 
 export function History({ queue: { repo, departures, results } }: { queue: QueueView }): VNode | null {

@@ -13,7 +13,7 @@ import { Time } from "../ui/time.tsx";
 import { queuePath, useUrlState, withQuery } from "../url.ts";
 import { PauseOrResume, PauseRepository } from "./controls.tsx";
 import { Diagram } from "./diagram.tsx";
-import { History } from "./history.tsx";
+import { History, hasRecentEjection } from "./history.tsx";
 import { Members } from "./members.tsx";
 import { summaryOf } from "./summary.ts";
 
@@ -119,7 +119,7 @@ export function QueuePage(): VNode {
             <Queue
               key={`${queue.repo} ${queue.base}`}
               queue={queue}
-              showsHistory={queues.length === 1 || Boolean(query.repo)}
+              showsHistory={queues.length === 1 || Boolean(query.repo) || hasRecentEjection(queue)}
             />
           ))}
           {queues.length === 0 && <NoQueue />}
