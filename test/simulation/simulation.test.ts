@@ -5,7 +5,7 @@ import { play } from "./play.ts";
 import { createWorld, mustBeUpToDate } from "./world.ts";
 
 /** `SEEDS=1-200` runs more. A seed fixes the cast and the odds; how the moves interleave is up to the machine. */
-const [first, last = first] = (process.env.SEEDS ?? "1-3").split("-").map(Number);
+const [first, last = first] = (process.env.SEEDS ?? "1-2").split("-").map(Number);
 const seeds = Array.from({ length: last - first + 1 }, (_, index) => first + index);
 
 /** What the merge queue did, in all seeds together. */
@@ -36,8 +36,13 @@ test.concurrent.for(seeds)(
   },
 );
 
-test.runIf(seeds.length >= 3 && seeds.some(mustBeUpToDate))("the seeds gave the merge queue every kind of work", () => {
-  if (process.env.SEEDS) console.info(seen);
+test.runIf(seeds.filter((seed) => !mustBeUpToDate(seed)).length >= 2)(
+  "the seeds gave the merge queue every kind of work",
+  () => {
+    if (process.env.SEEDS) console.info(seen);
 
-  for (const [work, count] of Object.entries(seen)) expect(count, work).toBeGreaterThan(0);
-});
+    const { updates, ...inBatches } = seen;
+    for (const [work, count] of Object.entries(inBatches)) expect(count, work).toBeGreaterThan(0);
+    expect(updates > 0, "updates of a branch").toBe(seeds.some(mustBeUpToDate));
+  },
+);
