@@ -245,7 +245,13 @@ test("a listing of open pull requests goes on past 5,000", async () => {
   const github = await asApp();
   github.hook.wrap("request", (_send, { variables: { after = "0" } }) => {
     const from = Number(after);
-    const nodes = Array.from({ length: 100 }, (_, at) => ({ number: from + at, updatedAt: "2027", state: "OPEN" }));
+    const nodes = Array.from({ length: 100 }, (_, at) => ({
+      number: from + at,
+      updatedAt: "2027",
+      state: "OPEN",
+      headRefName: "work",
+      isCrossRepository: false,
+    }));
     const pageInfo = { hasNextPage: from < 5100, endCursor: String(from + 100) };
     return { data: { data: { node: { list: { totalCount: 5200, pageInfo, nodes } } } } };
   });
