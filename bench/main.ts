@@ -5,6 +5,7 @@ import { seeded } from "../test/support/random.ts";
 import type { Suite } from "./report.ts";
 import { clients } from "./suites/clients.ts";
 import { intake } from "./suites/intake.ts";
+import { largeQueue, queue } from "./suites/queue.ts";
 import { quota } from "./suites/quota.ts";
 import { routes } from "./suites/routes.ts";
 import { screens } from "./suites/screens.ts";
@@ -13,11 +14,12 @@ import { tools } from "./suites/tools.ts";
 import { trips } from "./suites/trips.ts";
 import { wake } from "./suites/wake.ts";
 
-const suites: Record<string, Suite> = { wake, trips, quota, intake, tools, routes, clients, screens, team };
+const usual: Record<string, Suite> = { wake, trips, quota, queue, intake, tools, routes, clients, screens, team };
+const suites: Record<string, Suite> = { ...usual, "queue-2000": largeQueue };
 
 const program = new Command("npm run bench --")
   .description("Measures Pullwire in workerd against the sandbox, on loopback, and prints Markdown.")
-  .addArgument(new Argument("[suite...]", "by default, all").choices(Object.keys(suites)))
+  .addArgument(new Argument("[suite...]", "by default, all but queue-2000").choices(Object.keys(suites)))
   .option("--seed <number>", "what the inputs are generated from; by default a new one", Number)
   .parse();
 
@@ -28,6 +30,4 @@ console.log(
   `Seed ${seed}; ${availableParallelism()} cores of ${cpus()[0]?.model}; ${memory} GiB; Node ${process.version}.`,
 );
 
-for (const [name, suite] of Object.entries(suites)) {
-  if (program.args.length === 0 || program.args.includes(name)) await suite(seeded(seed));
-}
+for (const name of program.args.length > 0 ? program.args : Object.keys(usual)) await suites[name]?.(seeded(seed));

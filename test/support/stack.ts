@@ -223,9 +223,14 @@ export class Stack {
   /** Lets what is under way finish, moves both clocks in one jump, and runs the alarms that are then due. */
   async advance(ms: number): Promise<void> {
     await this.settle();
+    await this.moveClocks(ms);
+    await this.settle();
+  }
+
+  /** Like `advance`, but waits for nothing before or after. */
+  async moveClocks(ms: number): Promise<void> {
     this.sandbox.advance(ms);
     await this.#worker.advance(ms);
-    await this.settle();
   }
 
   /** What Cloudflare would have billed for so far. */
