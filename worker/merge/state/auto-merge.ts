@@ -63,7 +63,9 @@ export class AutoMerge {
 
   async #enable(held: LockToken, agent: Agent): Promise<Reason[]> {
     const { state, pull, label, overrides, timeline } = this.#services;
-    await pull.reader.read({ freshContext: true });
+
+    // Consent is read anew before a merge in any case, so only a refusal must not rest on the policy as last read.
+    await pull.reader.read({ freshContext: !pull.evaluation().policy.autoMerge });
 
     const evaluation = pull.evaluation();
     if (!evaluation.policy.autoMerge) return [notAllowed];
@@ -76,7 +78,7 @@ export class AutoMerge {
     // Whatever made it ready before, such as a label added by hand, has to be earned again.
     overrides.dropAcceptance();
     this.#stay.forgetExit();
-    if (hasLabel(evaluation, evaluation.policy.readyLabel))
+    if (hasLabel(evaluation, evaluation.policy.readyLabel) && !pull.evaluation().ready)
       await label.write(held, { remove: evaluation.policy.readyLabel });
 
     state.autoMerge.set({ agent, headSha: evaluation.pull.headSha, baseRef: evaluation.pull.baseRef });

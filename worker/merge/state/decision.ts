@@ -35,10 +35,19 @@ type Gather<T> = (expected: Snapshot) => Promise<T>;
  */
 export function readForDecision(pull: Pull): Promise<[Evaluation]>;
 export function readForDecision<T>(pull: Pull, gather: Gather<T>): Promise<[Evaluation, T]>;
-export async function readForDecision<T>(pull: Pull, gather?: Gather<T>): Promise<[Evaluation, T?]> {
+export function readForDecision<T>(pull: Pull, gather?: Gather<T>): Promise<[Evaluation, T?]> {
+  return readUntilCurrent(pull, true, gather);
+}
+
+/** Takes the policy and the rules as the repository has them, so no merge may rest on it. */
+export function readForConfirmation(pull: Pull): Promise<[Evaluation, unknown?]> {
+  return readUntilCurrent(pull, false);
+}
+
+async function readUntilCurrent<T>(pull: Pull, freshContext: boolean, gather?: Gather<T>): Promise<[Evaluation, T?]> {
   for (let tries = 1; ; tries++) {
     const expected = pull.evaluation().pull;
-    const [gathered] = await Promise.all([gather?.(expected), pull.reader.read({ freshContext: true })]);
+    const [gathered] = await Promise.all([gather?.(expected), pull.reader.read({ freshContext })]);
     await pull.awaitWarnings();
     await pull.awaitMergeability(PATIENCE);
 

@@ -18,7 +18,7 @@ import {
 } from "../rules/queue/entry.ts";
 import type { MemberNews, QueueNews, Ticket } from "../rules/queue/messages.ts";
 import type { Tested } from "../rules/queue/records.ts";
-import { PATIENCE, rangeOf, readForDecision } from "./decision.ts";
+import { PATIENCE, rangeOf, readForConfirmation, readForDecision } from "./decision.ts";
 import type { Merger } from "./merger.ts";
 import type { QueueStay } from "./queue-stay.ts";
 import { type StabilizeModules, updateFromBase } from "./stabilize.ts";
@@ -42,7 +42,7 @@ export class QueueMember extends RpcTarget {
   /** Passes the gate once more, on a new read, and merges nothing. */
   confirm(ticket: Ticket): Promise<MemberNews> {
     return this.#during(ticket, async (_held, entry) => {
-      const judged = await this.#judgeAfresh(entry);
+      const judged = await this.#judgeAfresh(entry, readForConfirmation);
       if ("kind" in judged) return judged;
 
       const inherited = await this.#services.merger.inheritedObjections(judged.pull);
@@ -60,7 +60,7 @@ export class QueueMember extends RpcTarget {
         return stay.leave([]);
       }
 
-      const evaluation = await this.#judgeAfresh(entry);
+      const evaluation = await this.#judgeAfresh(entry, readForDecision);
       if ("kind" in evaluation) return evaluation;
       if (evaluation.pull.baseSha !== tested.on) return { kind: "base-moved" };
       if (await this.#needsUpdate(entry, evaluation, tested)) return this.#update(held, entry, evaluation);
@@ -106,14 +106,14 @@ export class QueueMember extends RpcTarget {
   }
 
   /** Gives the evaluation where the gate agrees, and otherwise the news for the queue. */
-  async #judgeAfresh(entry: QueueEntry): Promise<Evaluation | MemberNews> {
+  async #judgeAfresh(entry: QueueEntry, read: typeof readForConfirmation): Promise<Evaluation | MemberNews> {
     const { pull, stay, merger } = this.#services;
 
     // A webhook or the sweep tells us when CI ends, so asking GitHub before that is wasted.
     const known = stay.objections(entry, pull.evaluation());
     if (known.some(({ code }) => code === "ci-pending") && areTemporary(known)) return this.#wait(known, true);
 
-    const [[evaluation], mayMerge] = await Promise.all([readForDecision(pull), merger.mayStillMerge(entry.agent)]);
+    const [[evaluation], mayMerge] = await Promise.all([read(pull), merger.mayStillMerge(entry.agent)]);
     if (!stay.entry) return stay.leave([]);
     if (isUpdated(entry, evaluation)) return this.#acceptUpdate(entry, evaluation);
 

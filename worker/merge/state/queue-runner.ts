@@ -170,7 +170,11 @@ export class QueueRunner {
   }
 
   async #confirm({ members, tree }: StepOf<"confirm">): Promise<void> {
+    const { repo, base } = this.#queue;
     const answers: MemberNews[] = [];
+
+    // The policy and the rules are the same for all members, so they are read once.
+    await this.#services.settings.context(repo, { base, fresh: true });
 
     for (const some of batches(members, CONFIRMED_AT_ONCE)) {
       answers.push(
