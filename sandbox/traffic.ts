@@ -6,7 +6,16 @@ import type { Env, Request } from "./rest/request.ts";
 import { demandOf, type Excess, tooFast } from "./secondary-limits.ts";
 
 /** One of the Worker's requests. Times are milliseconds since the epoch; status 0 is an answer that has not arrived. */
-export type Trip = { method: string; path: string; start: number; end: number; status: number; cost: number };
+export type Trip = {
+  method: string;
+  path: string;
+  /** The name of a GraphQL query or mutation. */
+  operation?: string;
+  start: number;
+  end: number;
+  status: number;
+  cost: number;
+};
 
 const keptTrips = 200_000;
 const faultResetMs = 2000;

@@ -46,7 +46,7 @@ async function load({ stack, repo }: QueueScene, open: number): Promise<void> {
 export async function createBusyBranch(stack: Stack, { paths }: Work, crowd: Crowd): Promise<BusyBranch> {
   // The pull requests are there before Pullwire hears of them, which spares thousands of deliveries.
   await stack.faults({ dropWebhooks: 1 });
-  const scene = await QueueScene.create(stack);
+  const scene = await QueueScene.create(stack, { policy: { ciGraceSeconds: undefined } });
   const pulls = await repeat(crowd.open, (index) => openGreen(scene, paths[index] ?? `other/${index}.ts`));
   await scene.repo.push({ "moved.txt": "The base has moved on.\n" });
   await scene.addRuleset("~DEFAULT_BRANCH", [requiring(JOB, crowd.upToDate)]);

@@ -5,8 +5,8 @@ import type { QueueScene } from "../../test/merge/queue-scene.ts";
 import type { Random } from "../../test/support/random.ts";
 import type { Stack } from "../../test/support/stack.ts";
 import type { Queues } from "../../worker/contract.ts";
-import { SECOND } from "../../worker/core/time.ts";
-import { LATENCY, timed } from "../measure.ts";
+import { MINUTE, SECOND } from "../../worker/core/time.ts";
+import { LATENCY, rest } from "../measure.ts";
 import type { BusyBranch } from "./branch.ts";
 import { CI_TIME, Ci } from "./ci.ts";
 import { draw, type Outcome, type Work } from "./work.ts";
@@ -27,6 +27,8 @@ export interface Played extends Outcome {
   stayedGreen: boolean;
   /** For each check that failed elsewhere, the time until its agent had the report. */
   reportTimes: number[];
+  /** The same before the first entry, which shows what the machine adds. */
+  idleReportTimes: number[];
 }
 
 /** `settle` calls every object again and again, which would slow what is being timed. So this comes before it. */
@@ -38,12 +40,18 @@ async function untilSilent(stack: Stack, ms: number): Promise<void> {
   while (isBusy());
 }
 
-async function timeFailure({ agent }: QueueScene, pull: Pull): Promise<number> {
-  const isReport = ({ pr, text }: { pr: string; text: string }): boolean =>
-    pr.endsWith(`#${pull.number}`) && text.includes("CI failed");
-  const reported = agent.next(isReport, 60 * SECOND);
+/** From GitHub's sending the webhook until the agent has the report. */
+async function timeFailure({ stack, agent }: QueueScene, pull: Pull): Promise<number> {
+  let sentAt = Number.NaN;
+  const stop = stack.sandbox.onEvent(({ name, payload }) => {
+    if (name === "check_run" && JSON.stringify(payload).includes(pull.headSha)) sentAt = performance.now();
+  });
 
-  return timed(() => Promise.all([reported, pull.check("lint", "failure")]));
+  const reported = agent.next(({ pr, text }) => pr.endsWith(`#${pull.number}`) && /CI failed/.test(text), MINUTE);
+  const [reportedAt] = await Promise.all([reported.then(() => performance.now()), pull.check("lint", "failure")]);
+  stop();
+
+  return reportedAt - sentAt;
 }
 
 async function queueLength({ stack, repo, agent }: QueueScene): Promise<number> {
@@ -69,8 +77,13 @@ export async function play({ scene, members, bystanders }: BusyBranch, work: Wor
   const ci = new Ci(scene, work);
   const pulls = members.map(([pull]) => pull);
 
-  // Each failure comes just after a merge, when the Worker is busiest.
-  const failing = draw(random, bystanders, FAILURES);
+  await stack.faults({ latencyMs: LATENCY });
+  const failing = draw(random, bystanders, 2 * FAILURES);
+  const idleReportTimes: number[] = [];
+  for (const pull of failing.splice(FAILURES)) idleReportTimes.push(await timeFailure(scene, pull));
+  await rest(stack);
+
+  // The other failures each come just after a merge, when the Worker is busiest.
   const failsAfter = new Set(draw(random, [...pulls.keys()].slice(0, pulls.length - work.clashes.length), FAILURES));
   const reportTimes: number[] = [];
   let reports = Promise.resolve();
@@ -86,7 +99,6 @@ export async function play({ scene, members, bystanders }: BusyBranch, work: Wor
   });
 
   await stack.clearRequests();
-  await stack.faults({ latencyMs: LATENCY });
   const start = stack.now();
   for (const [pull, agent] of members)
     await agent.call("pr_monitor", { action: "start", ...pull.ref, autoMerge: true });
@@ -118,5 +130,6 @@ export async function play({ scene, members, bystanders }: BusyBranch, work: Wor
     wakes: events.flat().length,
     stayedGreen,
     reportTimes,
+    idleReportTimes,
   };
 }

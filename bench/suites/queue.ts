@@ -49,8 +49,8 @@ const upToDate: Scene = {
   name: "20 on a branch that must be up to date",
   pulls: 20,
   culprits: 0,
-  open: 30,
-  monitored: 30,
+  open: 40,
+  monitored: 40,
   upToDate: true,
   targets: { "CI runs for each merge": 1, "Wakes for each merge": 1 },
 };
@@ -91,14 +91,17 @@ function printFigures(scene: Scene, work: Work, played: Played): void {
         "",
         against(`${duration(limit)} at p95`, p95 <= limit),
       ],
+      ["The same, with the queue empty", spread(played.idleReportTimes), "", "", ""],
     ],
   );
 }
 
-function routeOf({ method, path }: Trip): string {
+function routeOf({ method, path, operation }: Trip): string {
+  if (operation) return `GraphQL \`${operation}\``;
+
   const short = path
     .replace(/^\/repos\/[^/]+\/[^/]+/, "…")
-    .replace(/(compare|heads|labels|branches)(\/|%2F).*/, "$1/…");
+    .replace(/(compare|heads|labels|pullwire)(\/|%2F).*/, "$1/…");
 
   return `\`${method} ${short.replace(/\/[\da-f]{40}|\/\d+/g, "/…")}\``;
 }

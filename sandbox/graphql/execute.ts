@@ -105,6 +105,7 @@ async function run(c: Request, view: View): Promise<{ data?: unknown; errors?: r
   const isMutation = operation.operation === "mutation";
   c.set("cost", points);
   c.set("isMutation", isMutation);
+  if (c.var.isWorker) c.var.trip.operation = operation.name?.value;
 
   if (c.var.isWorker && nodeCount > (view.world.faults.active.timeOutAboveNodes ?? Infinity))
     throw new Refusal(504, "We couldn't respond to your request in time.");
