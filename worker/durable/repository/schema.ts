@@ -70,6 +70,8 @@ export const schema = {
 
   mergeQueues: record("merge-queues", storedQueuesSchema, []),
   queueNews: outbox("queue news", queueMessageSchema),
+  /** Tells the installation that a queue has changed. */
+  queueChanges: outbox("queue changes", repo),
   batchLeftovers: outbox("batch leftovers", leftoverSchema),
 
   /** The watched runs that may have ended, by id. */

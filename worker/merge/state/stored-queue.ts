@@ -1,9 +1,8 @@
-import { type RepoRef, repoRefSchema } from "../../core/reference.ts";
+import type { RepoRef } from "../../core/reference.ts";
 import { DAY } from "../../core/time.ts";
 import { githubAsApp, installationOf, pullRequestOf } from "../../durable/env.ts";
 import type { Outbox } from "../../durable/outbox.ts";
 import type { Services } from "../../durable/repository/services.ts";
-import { outbox } from "../../durable/schema.ts";
 import { removeLeftover } from "../../github/merge-queue.ts";
 import { resultOf } from "../rules/queue/line.ts";
 import type { Leftover, QueueMessage, QueueNews } from "../rules/queue/messages.ts";
@@ -15,8 +14,6 @@ import { summaryOf } from "../rules/queue/view.ts";
 
 /** What an idle queue has learnt of its checks is kept this long. */
 const KEPT_FOR = 30 * DAY;
-
-const queueChanges = outbox("queue changes", repoRefSchema);
 
 interface Outboxes {
   news: Outbox<QueueMessage>;
@@ -166,7 +163,7 @@ export class QueueStore {
         return removeLeftover(githubAsApp(env, repo, "background"), { ...leftover, repo });
       }),
       // The summary is made as it leaves, so one message serves a burst of changes.
-      changes: queueChanges(services)((repo) => {
+      changes: state.queueChanges((repo) => {
         const queues = state.mergeQueues.get().map(({ queue }) => queue);
         return installationOf(env, repo).queues.put(repo.id, summaryOf(queues, Date.now()));
       }),

@@ -159,6 +159,11 @@ const mendFailingBase: Rule = (facts) => {
   return untried ? testFirst(untried, facts) : { kind: "wait" };
 };
 
+/** How many times CI runs in a row before one of so many suspects is found out. */
+export function searchRounds(suspects: number): number {
+  return suspects > 1 ? 1 + searchRounds(Math.ceil(suspects / (SEARCH_WIDTH + 1))) : 0;
+}
+
 const findCulprit: Rule = (facts) => {
   const suspects = failedPrefix(facts.queue, facts.line);
   const [first] = suspects;

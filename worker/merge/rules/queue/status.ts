@@ -2,7 +2,7 @@ import type { MemberState, QueuePlace } from "../../../core/merge-queue.ts";
 import { count, list, quote, quoteAll } from "../../../core/text.ts";
 import { DAY, iso, MINUTE } from "../../../core/time.ts";
 import { failedPrefix, failingOnBase, type Line, lineOf, passedPrefix } from "./line.ts";
-import { batchesAtOnce } from "./next-step.ts";
+import { batchesAtOnce, searchRounds } from "./next-step.ts";
 import type { Base, Batch, BatchResult, Member, Queue, QueueProblem } from "./records.ts";
 
 /** An estimate assumes this of CI until a batch has passed. */
@@ -77,13 +77,17 @@ function stateOf(queue: Queue, line: Line, member: Member): MemberState {
   return batchOf(queue, line, member) ? "testing" : "waiting";
 }
 
-function estimateOf(queue: Queue, state: MemberState, batch: Batch | undefined, ahead: number, now: number): number {
+function estimateOf(queue: Queue, line: Line, member: Member, ahead: number, now: number): number {
   const ciTime = ciTimeOf(queue);
-  if (state === "landing") return now;
+  if (stateOf(queue, line, member) === "landing") return now;
+
+  // After a search, those that are left are tested once more without the culprit.
+  const suspects = failedPrefix(queue, line).length;
+  const batch = suspects > 0 ? undefined : batchOf(queue, line, member);
   if (batch) return Math.max(now, batch.startedAt + ciTime);
 
   const perRound = queue.usesBatches ? queue.batchSize * batchesAtOnce(queue) : 1;
-  return now + ciTime * (Math.floor(ahead / perRound) + 1);
+  return now + ciTime * (searchRounds(suspects) + Math.floor(ahead / perRound) + 1);
 }
 
 /** In the order of the line. */
@@ -109,7 +113,7 @@ export function placesOf(queue: Queue, now: number): (QueuePlace & { member: Mem
       length: members.length,
       state: isHeld ? (paused ? "paused" : "stuck") : state,
       batch: batch?.pull && { ...batch.pull, members: batch.members },
-      estimate: isHeld ? undefined : iso(estimateOf(queue, state, batch, ahead, now)),
+      estimate: isHeld ? undefined : iso(estimateOf(queue, line, member, ahead, now)),
       problem: isHeld ? problem : undefined,
     };
   });

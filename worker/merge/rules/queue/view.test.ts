@@ -37,3 +37,10 @@ test("nobody is a suspect while the base itself fails", () => {
 
   expect([onFailingBase.search, onFailingBase.problem.code]).toEqual([undefined, "base-failing"]);
 });
+
+test("an estimate allows for the search that is under way", () => {
+  const minutes = (queue) => view(queue).members.map(({ estimate }) => Math.round(new Date(estimate) / 60_000));
+
+  expect(minutes(queueOn("b", [1, 2, 3, 4]))).toEqual([10, 10, 10, 10]);
+  expect(minutes(queueOn("b", [1, 2, 3, 4], { results: [failed("b1234", [1, 2, 3, 4])] }))).toEqual([30, 30, 30, 30]);
+});
