@@ -39,7 +39,8 @@ async function load({ stack, repo }: QueueScene, open: number): Promise<void> {
   await stack.worker.loadRepository(repo.name);
 
   for (let before = -1, now = 0; now < open; [before, now] = [now, loaded()]) {
-    await (now === before ? stack.advance(10 * MINUTE) : sleep(1000));
+    if (now === before) await stack.moveClocks(10 * MINUTE);
+    await sleep(2000);
   }
 }
 

@@ -20,15 +20,21 @@ const SHORTEST_MOVE = 2 * SECOND;
 /** Longer than the Worker waits for a burst of webhooks to end. */
 const REACTION = 400;
 
+/** From GitHub's sending the webhook of a failing check until the agent has the report. */
+interface ReportTime {
+  ms: number;
+  /** For how much of that this process was busy, mostly with being GitHub. It sends and hears nothing meanwhile. */
+  sandboxMs: number;
+}
+
 export interface Played extends Outcome {
   traffic: Trip[];
   /** The events that the members' agents were sent. */
   wakes: number;
   stayedGreen: boolean;
-  /** For each check that failed elsewhere, the time until its agent had the report. */
-  reportTimes: number[];
+  reportTimes: ReportTime[];
   /** The same before the first entry, which shows what the machine adds. */
-  idleReportTimes: number[];
+  idleReportTimes: ReportTime[];
 }
 
 /** `settle` calls every object again and again, which would slow what is being timed. So this comes before it. */
@@ -40,18 +46,20 @@ async function untilSilent(stack: Stack, ms: number): Promise<void> {
   while (isBusy());
 }
 
-/** From GitHub's sending the webhook until the agent has the report. */
-async function timeFailure({ stack, agent }: QueueScene, pull: Pull): Promise<number> {
-  let sentAt = Number.NaN;
+async function timeFailure({ stack, agent }: QueueScene, pull: Pull): Promise<ReportTime> {
+  let sent = performance.eventLoopUtilization();
   const stop = stack.sandbox.onEvent(({ name, payload }) => {
-    if (name === "check_run" && JSON.stringify(payload).includes(pull.headSha)) sentAt = performance.now();
+    if (name === "check_run" && JSON.stringify(payload).includes(pull.headSha)) sent = performance.eventLoopUtilization();
   });
 
   const reported = agent.next(({ pr, text }) => pr.endsWith(`#${pull.number}`) && /CI failed/.test(text), MINUTE);
-  const [reportedAt] = await Promise.all([reported.then(() => performance.now()), pull.check("lint", "failure")]);
+  const [{ idle, active }] = await Promise.all([
+    reported.then(() => performance.eventLoopUtilization(sent)),
+    pull.check("lint", "failure"),
+  ]);
   stop();
 
-  return reportedAt - sentAt;
+  return { ms: idle + active, sandboxMs: active };
 }
 
 async function queueLength({ stack, repo, agent }: QueueScene): Promise<number> {
@@ -79,13 +87,13 @@ export async function play({ scene, members, bystanders }: BusyBranch, work: Wor
 
   await stack.faults({ latencyMs: LATENCY });
   const failing = draw(random, bystanders, 2 * FAILURES);
-  const idleReportTimes: number[] = [];
+  const idleReportTimes: ReportTime[] = [];
   for (const pull of failing.splice(FAILURES)) idleReportTimes.push(await timeFailure(scene, pull));
   await rest(stack);
 
   // The other failures each come just after a merge, when the Worker is busiest.
   const failsAfter = new Set(draw(random, [...pulls.keys()].slice(0, pulls.length - work.clashes.length), FAILURES));
-  const reportTimes: number[] = [];
+  const reportTimes: ReportTime[] = [];
   let reports = Promise.resolve();
   let merges = 0;
 

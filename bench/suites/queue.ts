@@ -7,7 +7,6 @@ import { createWork, type Outcome, type Work } from "../queue/work.ts";
 import { against, duration, percentile, printTable, type Suite, spread } from "../report.ts";
 import { speculativeQueue } from "../rivals/speculative-queue.ts";
 
-/** All but the CI durations are for each merge. */
 const measures = {
   "GraphQL points for each merge": ({ traffic, merged }: Played) => pointsOf(traffic) / merged,
   "Requests for each merge": ({ traffic, merged }: Played) => traffic.length / merged,
@@ -21,7 +20,7 @@ interface Scene extends Crowd {
   pulls: number;
   culprits: number;
   /** The most that each measure may be. */
-  targets: Partial<Record<string, number>> & Partial<Record<keyof typeof measures, number>>;
+  targets: Record<string, number>;
 }
 
 const green: Scene = {
@@ -70,7 +69,8 @@ function printFigures(scene: Scene, work: Work, played: Played): void {
   });
 
   const expected = scene.pulls - scene.culprits;
-  const p95 = percentile(played.reportTimes, 0.95);
+  const times = played.reportTimes.map(({ ms }) => ms);
+  const p95 = percentile(times, 0.95);
   const limit = LATENCY + 200;
   printTable(
     scene.name,
@@ -86,12 +86,13 @@ function printFigures(scene: Scene, work: Work, played: Played): void {
       ...rows,
       [
         "A failing check elsewhere",
-        spread(played.reportTimes),
+        spread(times),
         "",
         "",
         against(`${duration(limit)} at p95`, p95 <= limit),
       ],
-      ["The same, with the queue empty", spread(played.idleReportTimes), "", "", ""],
+      ["Of that, the sandbox was busy", spread(played.reportTimes.map(({ sandboxMs }) => sandboxMs)), "", "", ""],
+      ["A failing check while the queue is empty", spread(played.idleReportTimes.map(({ ms }) => ms)), "", "", ""],
     ],
   );
 }
