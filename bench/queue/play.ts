@@ -49,7 +49,8 @@ async function untilSilent(stack: Stack, ms: number): Promise<void> {
 async function timeFailure({ stack, agent }: QueueScene, pull: Pull): Promise<ReportTime> {
   let sent = performance.eventLoopUtilization();
   const stop = stack.sandbox.onEvent(({ name, payload }) => {
-    if (name === "check_run" && JSON.stringify(payload).includes(pull.headSha)) sent = performance.eventLoopUtilization();
+    if (name === "check_run" && JSON.stringify(payload).includes(pull.headSha))
+      sent = performance.eventLoopUtilization();
   });
 
   const reported = agent.next(({ pr, text }) => pr.endsWith(`#${pull.number}`) && /CI failed/.test(text), MINUTE);
