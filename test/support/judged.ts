@@ -59,7 +59,7 @@ export function snapshot(facts = {}) {
     basePulls: [],
     endedBasePulls: [],
     mergeable: "mergeable",
-    mergeState: "CLEAN",
+    mergeState: "clean",
     hasQueue: false,
     inQueue: false,
     additions: 1,

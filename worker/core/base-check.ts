@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { type Freshness, isAboutBase, LAG_DELAYS, MERGEABILITY_DELAYS } from "./freshness.ts";
-import type { Snapshot } from "./snapshot.ts";
+import { MERGE_STATES, REVIEW_DECISIONS, type Snapshot } from "./snapshot.ts";
 import { nextDelay } from "./time.ts";
 
 /** The part of a snapshot that a change of its base can change, as a query about many pull requests gives it. */
@@ -10,8 +10,8 @@ export const baseReadingSchema = z.object({
   baseSha: z.string(),
   defaultSha: z.string().optional(),
   mergeable: z.enum(["mergeable", "conflicting", "unknown"]),
-  mergeState: z.string(),
-  reviewDecision: z.string().optional(),
+  mergeState: z.enum(MERGE_STATES),
+  reviewDecision: z.enum(REVIEW_DECISIONS).optional(),
   hasQueue: z.boolean(),
   failingOnBase: z.array(z.string()),
 });

@@ -83,6 +83,22 @@ export type CheckState = Check["state"];
 
 export type Mergeable = "mergeable" | "conflicting" | "unknown";
 
+/** Whether GitHub would merge it, or else one obstacle. */
+export const MERGE_STATES = [
+  "clean",
+  "has-hooks",
+  "unstable",
+  "behind",
+  "blocked",
+  "dirty",
+  "draft",
+  "unknown",
+] as const;
+export type MergeState = (typeof MERGE_STATES)[number];
+
+export const REVIEW_DECISIONS = ["approved", "changes-requested", "review-required", "unknown"] as const;
+export type ReviewDecision = (typeof REVIEW_DECISIONS)[number];
+
 export interface EndedPull {
   number: number;
   state: "merged" | "closed";
@@ -132,9 +148,9 @@ export interface Reading {
   endedBasePulls: EndedPull[];
   defaultSha?: string;
   mergeable: Mergeable;
-  /** GitHub's own `mergeStateStatus`. */
-  mergeState: string;
-  reviewDecision?: string;
+  mergeState: MergeState;
+  /** Absent where the base asks for no review. */
+  reviewDecision?: ReviewDecision;
   hasQueue: boolean;
   inQueue: boolean;
   /** The last time that the merge queue let go of it. */

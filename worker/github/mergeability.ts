@@ -2,10 +2,11 @@ import { z } from "zod";
 import type { BaseReading } from "../core/base-check.ts";
 import { currentChecks } from "../core/checks.ts";
 import type { RepoRef } from "../core/reference.ts";
+import { MERGE_STATES, REVIEW_DECISIONS } from "../core/snapshot.ts";
 import { contexts } from "./checks.ts";
 import type { GitHub } from "./client.ts";
 import { graphql, maybe } from "./graphql.ts";
-import { mergeableSchema } from "./snapshot.ts";
+import { enumOf, mergeableSchema } from "./snapshot.ts";
 
 /** GitHub's limit on the ids in one `nodes`. */
 export const MAX_IDS = 100;
@@ -28,8 +29,8 @@ const pull = z.object({
   headRefOid: z.string(),
   baseRefName: z.string(),
   mergeable: mergeableSchema,
-  mergeStateStatus: z.string(),
-  reviewDecision: maybe(z.string()),
+  mergeStateStatus: enumOf(...MERGE_STATES),
+  reviewDecision: maybe(enumOf(...REVIEW_DECISIONS)),
   isMergeQueueEnabled: z.boolean(),
 });
 

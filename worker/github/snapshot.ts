@@ -3,6 +3,7 @@ import { currentChecks } from "../core/checks.ts";
 import { Problem } from "../core/problem.ts";
 import { type PullRef, pullName } from "../core/reference.ts";
 import type { Mergeable, Reading, Thread } from "../core/snapshot.ts";
+import { MERGE_STATES, REVIEW_DECISIONS } from "../core/snapshot.ts";
 import { fetchCuttingBodies } from "./bodies.ts";
 import { BRANCH_PULLS, branchPullsSchema, readPullsOfDeletedBranch } from "./branch-pulls.ts";
 import { COMMIT_CHECKS, commitChecksSchema, contexts, readChecks } from "./checks.ts";
@@ -47,11 +48,14 @@ const QUERY = `query Snapshot($repo: ID!, $number: Int!) {
   } }
 }`;
 
-export const mergeableSchema = z
-  .enum(["MERGEABLE", "CONFLICTING", "UNKNOWN"])
-  .transform<Mergeable>(
-    (word) => (({ MERGEABLE: "mergeable", CONFLICTING: "conflicting", UNKNOWN: "unknown" }) as const)[word],
-  );
+/** One of GitHub's enums, in our spelling. A value that GitHub adds later is `unknown`, which allows no merge. */
+export function enumOf<Value extends string>(...values: Value[]): z.ZodType<Value | "unknown"> {
+  return z
+    .string()
+    .transform((raw) => values.find((value) => value === raw.toLowerCase().replaceAll("_", "-")) ?? "unknown");
+}
+
+export const mergeableSchema = enumOf<Mergeable>("mergeable", "conflicting");
 
 const pullSchema = z.looseObject({
   id: z.string(),
@@ -72,8 +76,8 @@ const pullSchema = z.looseObject({
   headRepository: maybe(z.object({ nameWithOwner: z.string() })),
   baseRefName: z.string(),
   mergeable: mergeableSchema,
-  mergeStateStatus: z.string(),
-  reviewDecision: maybe(z.string()),
+  mergeStateStatus: enumOf(...MERGE_STATES),
+  reviewDecision: maybe(enumOf(...REVIEW_DECISIONS)),
   isMergeQueueEnabled: z.boolean(),
   isInMergeQueue: z.boolean(),
   additions: z.number(),

@@ -30,7 +30,7 @@ import { routeSchema } from "../repository/schema.ts";
 import { cache, copy, outbox, record, records, type State } from "../schema.ts";
 
 /** Raise these when the type gains a field or changes one. What was stored is then read again from GitHub. */
-const SNAPSHOT_VERSION = 1;
+const SNAPSHOT_VERSION = 2;
 const CONTEXT_VERSION = `1 ${POLICY_VERSION}`;
 
 const time = z.number();

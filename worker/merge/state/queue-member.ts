@@ -140,7 +140,7 @@ export class QueueMember extends RpcTarget {
 
   async #needsUpdate({ direct, testedOn }: QueueEntry, { pull, policy }: Evaluation, tested: Tested): Promise<boolean> {
     if (direct || !policy.mergeQueue) return false;
-    if (pull.mergeState === "BEHIND") return true;
+    if (pull.mergeState === "behind") return true;
     if (tested.tree || testedOn === tested.on) return false;
 
     // GitHub's merge state names one obstacle only, so another can hide that the branch is behind.

@@ -65,14 +65,14 @@ export async function stabilize(
   }
 
   // GitHub's merge state names one obstacle only, so another can hide that the branch is behind.
-  const wanted = force || pull.mergeState === "BEHIND" || (context.rules.upToDate && !pull.hasQueue);
+  const wanted = force || pull.mergeState === "behind" || (context.rules.upToDate && !pull.hasQueue);
   const behind = wanted && (await compare(githubAsApp(services.env, pull.repo), rangeOf(pull))).behindBy > 0;
   if (behind)
     return bot
       ? result("blocked", evaluation, await askToRebase(held, services, evaluation, agent, bot))
       : updateFromBase(held, services, evaluation, agent);
 
-  const blocked = pull.mergeState === "BLOCKED" || pull.mergeable === "unknown";
+  const blocked = pull.mergeState === "blocked" || pull.mergeable === "unknown";
   const waits = refusals(evaluation).filter(({ code }) => code === "mergeability-unknown" || WAITS.includes(code));
   return blocked ? result("blocked", evaluation, ...waits) : result("up-to-date", evaluation);
 }

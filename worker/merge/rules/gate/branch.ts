@@ -1,7 +1,14 @@
 import type { Context } from "../../../core/context.ts";
 import type { MergeMethod } from "../../../core/policy.ts";
 import { sharedReasons } from "../../../core/reason.ts";
-import { approvalsOf, isOfHead, loginsOf, verdictsOf } from "../../../core/snapshot.ts";
+import {
+  approvalsOf,
+  isOfHead,
+  loginsOf,
+  type MergeState,
+  type ReviewDecision,
+  verdictsOf,
+} from "../../../core/snapshot.ts";
 import { count, list, quote, quoteAll, shortSha } from "../../../core/text.ts";
 import type { GateFacts, MergeCheck } from "./facts.ts";
 
@@ -68,27 +75,32 @@ export const branchRules: MergeCheck = {
   },
 };
 
+/** Messages spell a state as GitHub's documentation does, so that it can be looked up. */
+function githubName(state: MergeState | ReviewDecision): string {
+  return state.toUpperCase().replaceAll("-", "_");
+}
+
 function stateAllows(facts: GateFacts): boolean {
   const { mergeState, checks, reviewDecision } = facts.pull;
 
   // The "Checks" merge check covers every check that counts. One that is ignored or replaced still makes GitHub say unstable.
-  if (mergeState === "UNSTABLE") return checks.some(({ state }) => state !== "passed" && state !== "skipped");
+  if (mergeState === "unstable") return checks.some(({ state }) => state !== "passed" && state !== "skipped");
 
   // Where only a ruleset asks for the approval, GitHub may give no review decision.
-  const awaitsReview = reviewDecision === "REVIEW_REQUIRED" || reviewDecision === undefined;
-  if (mergeState === "BLOCKED") return awaitsReview && completesApprovals(facts);
+  const awaitsReview = reviewDecision === "review-required" || reviewDecision === undefined;
+  if (mergeState === "blocked") return awaitsReview && completesApprovals(facts);
 
-  return mergeState === "CLEAN" || mergeState === "HAS_HOOKS";
+  return mergeState === "clean" || mergeState === "has-hooks";
 }
 
 /** GitHub works out the state for the token that asks, which is the App's and not the caller's. */
 function describeState(facts: GateFacts): string {
-  const { mergeState, reviewDecision = "APPROVED" } = facts.pull;
+  const { mergeState, reviewDecision = "approved" } = facts.pull;
   const hasCause =
-    facts.ci.state !== "passing" || reviewDecision !== "APPROVED" || branchRules.refuse(facts).some(Boolean);
+    facts.ci.state !== "passing" || reviewDecision !== "approved" || branchRules.refuse(facts).some(Boolean);
   const advice = "; if the base restricts who can push, add Pullwire's App to that list";
 
-  return `GitHub's merge state is ${mergeState}${mergeState === "BLOCKED" && !hasCause ? advice : ""}`;
+  return `GitHub's merge state is ${githubName(mergeState)}${mergeState === "blocked" && !hasCause ? advice : ""}`;
 }
 
 export const githubAgrees: MergeCheck = {
@@ -99,17 +111,18 @@ export const githubAgrees: MergeCheck = {
     const queueUpdates = facts.policy.mergeQueue && !facts.pull.hasQueue && !facts.request.asItIs;
     const reviewed =
       reviewDecision === undefined ||
-      reviewDecision === "APPROVED" ||
-      (reviewDecision === "REVIEW_REQUIRED" && completesApprovals(facts));
+      reviewDecision === "approved" ||
+      (reviewDecision === "review-required" && completesApprovals(facts));
 
     return [
-      mergeState === "BEHIND"
+      mergeState === "behind"
         ? !queueUpdates && { code: "behind", detail: "the branch must be up to date with its base; call pr_stabilize" }
         : !explained && !stateAllows(facts) && { code: "merge-state", detail: describeState(facts) },
-      !reviewed && { code: "review-decision", detail: `GitHub's review decision is ${reviewDecision}` },
+      !reviewed && { code: "review-decision", detail: `GitHub's review decision is ${githubName(reviewDecision)}` },
     ];
   },
-  evidence: ({ pull }) => `merge state ${pull.mergeState}, review decision ${pull.reviewDecision ?? "not needed"}`,
+  evidence: ({ pull }) =>
+    `merge state ${githubName(pull.mergeState)}, review decision ${pull.reviewDecision ? githubName(pull.reviewDecision) : "not needed"}`,
 };
 
 export function allowedMethods({ methods, rules }: Context): MergeMethod[] {

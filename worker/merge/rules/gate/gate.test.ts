@@ -49,11 +49,11 @@ const obstacles = [
   ],
   ["unresolved-threads", { rules: { resolvedThreads: true }, pull: { threads: [thread([entry(alice)])] } }],
   ["unsigned-commits", { rules: { signedCommits: true } }],
-  ["behind", { pull: { mergeState: "BEHIND" }, policy: { mergeQueue: false } }],
-  ["merge-state", { pull: { mergeState: "BLOCKED" } }],
-  ["merge-state", { pull: { mergeState: "UNKNOWN" } }],
-  ["merge-state", { pull: { mergeState: "SOMETHING_NEW" } }],
-  ["review-decision", { pull: { reviewDecision: "REVIEW_REQUIRED" } }],
+  ["behind", { pull: { mergeState: "behind" }, policy: { mergeQueue: false } }],
+  ["merge-state", { pull: { mergeState: "blocked" } }],
+  ["merge-state", { pull: { mergeState: "unknown" } }],
+  ["merge-state", { pull: { mergeState: "dirty" } }],
+  ["review-decision", { pull: { reviewDecision: "review-required" } }],
   ["review-requested", { pull: { requests: [{ name: "maintainers", asCodeOwner: true }] } }],
   ["review-requested", { reviewStatus: { waitingOn: ["alice/pi"] } }],
   ["review-claimed", { reviewStatus: { claims: [{ agent: "bob/pi" }] } }],
@@ -86,7 +86,7 @@ test.for([
   ],
   [
     "an ignored check makes it unstable",
-    { pull: { checks: [passed, check("cov", "failed")], mergeState: "UNSTABLE" }, policy: { ignoreChecks: ["cov"] } },
+    { pull: { checks: [passed, check("cov", "failed")], mergeState: "unstable" }, policy: { ignoreChecks: ["cov"] } },
   ],
   ["a pull request comes from the default branch", { pull: { basePulls: [3] } }],
   [
@@ -105,20 +105,20 @@ test.for([
 });
 
 test("push restrictions are suggested only where nothing else explains a block", () => {
-  const told = (rules) => JSON.stringify(refusals(judged({ pull: { mergeState: "BLOCKED" }, rules })));
+  const told = (rules) => JSON.stringify(refusals(judged({ pull: { mergeState: "blocked" }, rules })));
 
   expect(told({})).toContain("restricts who can push");
   expect(told({ approvals: 1 })).not.toContain("restricts who can push");
 });
 
 test("a branch that is behind may enter the queue, which updates it, and is never merged as it is", () => {
-  const behind = { pull: { mergeState: "BEHIND" } };
+  const behind = { pull: { mergeState: "behind" } };
 
   expect([refused(behind), refused(behind, { asItIs: true })]).toEqual([[], ["behind"]]);
 });
 
 test("unstable with no check to explain it is refused", () => {
-  expect(refused({ pull: { mergeState: "UNSTABLE" } })).toEqual(["merge-state"]);
+  expect(refused({ pull: { mergeState: "unstable" } })).toEqual(["merge-state"]);
 });
 
 test.for([
@@ -152,7 +152,7 @@ test("mark_ready replaces no merge check", () => {
 });
 
 test("the coming approval counts for one required approval", () => {
-  const pull = { mergeState: "BLOCKED", reviewDecision: "REVIEW_REQUIRED" };
+  const pull = { mergeState: "blocked", reviewDecision: "review-required" };
   const needing = (approvals, reviews = []) =>
     refused({ pull: { ...pull, reviews }, rules: { approvals } }, { approving: bob.id });
 
@@ -164,7 +164,7 @@ test("the coming approval counts for one required approval", () => {
 });
 
 test("the coming approval counts where a ruleset blocks and GitHub gives no review decision", () => {
-  const facts = { pull: { mergeState: "BLOCKED" }, rules: { approvals: 1 } };
+  const facts = { pull: { mergeState: "blocked" }, rules: { approvals: 1 } };
 
   expect(refused(facts, { approving: bob.id })).toEqual([]);
   expect(refused({ ...facts, pull: { ...facts.pull, reviews: [review(bob, "approved")] } })).toEqual(["merge-state"]);
