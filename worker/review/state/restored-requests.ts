@@ -36,7 +36,9 @@ export class RestoredRequests {
     if (this.#isCleared(request)) await this.#putBack(request);
 
     const { records } = this.#reviewState;
-    const returned = records.returned.map((other) => (other === request ? { ...other, returnedAt: Date.now() } : other));
+    const returned = records.returned.map((other) =>
+      other === request ? { ...other, returnedAt: Date.now() } : other,
+    );
     this.#reviewState.keep({ ...records, returned });
   }
 
