@@ -96,22 +96,23 @@ export function reviewSteps({ pull, path, repo }: Scene): Step[] {
 
 export const ROUND_LENGTH = 8;
 
+/** The upgrade goes first: once its base has moved, it would wait for a batch. */
 export function mergeSteps({ trivial, upgrade }: Scene): Step[] {
   return [
-    {
-      tool: "pr_expedite",
-      variant: "auto",
-      input: { ...trivial.ref, autonomy: "auto" },
-      gives: status("merged"),
-      trips: 2,
-    },
-    { tool: "pr_status", variant: "after its base moved", input: upgrade.ref, gives: /"ready": ?true/ },
     {
       tool: "pr_approve_dep_upgrade",
       variant: "auto",
       input: { ...upgrade.ref, autonomy: "auto" },
       gives: status("approved-and-merged"),
       trips: 4,
+    },
+    { tool: "pr_status", variant: "after its base moved", input: trivial.ref, gives: /"ready": ?true/ },
+    {
+      tool: "pr_expedite",
+      variant: "auto",
+      input: { ...trivial.ref, autonomy: "auto" },
+      gives: status("merged"),
+      trips: 2,
     },
   ];
 }
