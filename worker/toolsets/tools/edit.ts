@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Call, Target } from "../../api/call.ts";
-import { refused } from "../../core/reason.ts";
+import { detailsOf, refused } from "../../core/reason.ts";
 import { pullName } from "../../core/reference.ts";
 import { githubAs, pullRequestOf } from "../../durable/env.ts";
 import { editIssue, type IssueRef } from "../../github/issues.ts";
@@ -46,7 +46,7 @@ function factsOf({ changes, cautions }: Plan): Shown["facts"] {
 
   return [
     ...changed.map(([key, label]) => ({ label, value: [values[key]].flat().join(", ") || "none" })),
-    { label: "Why you are asked", value: cautions.map(({ detail }) => detail).join("; ") },
+    { label: "Why you are asked", value: detailsOf(cautions) },
   ];
 }
 

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Call } from "../../../api/call.ts";
 import { pullInput, shaInput } from "../../../api/tool.ts";
 import { MERGE_METHODS, type MergeMethod } from "../../../core/policy.ts";
-import { refused } from "../../../core/reason.ts";
+import { detailsOf, refused } from "../../../core/reason.ts";
 import type { ReasonCode } from "../../../core/reason-codes.ts";
 import { type PullRef, pullName } from "../../../core/reference.ts";
 import { shortSha } from "../../../core/text.ts";
@@ -36,7 +36,7 @@ export const mergeConfirmed = defineAction({
     if (result.status === "merged") return { status: "done", message: "It is merged.", url, result };
     if (result.status === "enqueued") return { status: "done", message: "It is in the merge queue.", url, result };
 
-    const message = `It was not merged: ${result.reasons.map(({ detail }) => detail).join("; ")}.`;
+    const message = `It was not merged: ${detailsOf(result.reasons)}.`;
     return { status: "refused", message, url, result };
   },
 });
