@@ -38,6 +38,7 @@ const policySchema = strictObject({
   allowNoChecks: z.boolean(),
   mergeQueue: z.boolean(),
   batchIgnoreChecks: names,
+  stallMinutes: z.number().min(0).max(43_200).optional(),
 });
 
 const fileSchema = policySchema.partial();

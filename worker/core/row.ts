@@ -45,6 +45,7 @@ export interface Row extends ObjectHealth {
   next: string;
   monitors: string[];
   review: Omit<ReviewStatus, "blockers">;
+  stallMinutes?: number;
   /** Empty after a write of ours. If that were undone, GitHub could match the old one, and the sweep would not look. */
   fingerprint: string;
   /** Set while a check runs that does not count, since the fingerprint then hides the end of those that do. */
@@ -82,6 +83,7 @@ export function rowOf(evaluation: Evaluation, health: ObjectHealth): Row {
     next: evaluation.next,
     monitors: evaluation.monitors.map(({ agent }) => agentName(agent)),
     review,
+    stallMinutes: evaluation.context.policy.stallMinutes,
     fingerprint: pull.edited ? "" : pull.fingerprint,
     progress: evaluation.ci.runningIgnored ? pull.progress : undefined,
   };

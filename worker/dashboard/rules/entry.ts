@@ -2,10 +2,8 @@ import type { BriefPlace } from "../../core/merge-queue.ts";
 import type { Party } from "../../core/reason.ts";
 import type { ReasonCode } from "../../core/reason-codes.ts";
 import type { Row } from "../../core/row.ts";
-import { iso, MINUTE } from "../../core/time.ts";
-
-const CLAIM_WAIT = 10 * MINUTE;
-const FIX_WAIT = 15 * MINUTE;
+import { stallWaits } from "../../core/stall.ts";
+import { iso } from "../../core/time.ts";
 
 /** Most urgent first. */
 const STALL_CODES = ["queue-stuck", "rounds-spent", "claim-lapsed", "unclaimed", "failure-ignored"] as const;
@@ -17,7 +15,11 @@ interface Stall {
   since: number;
 }
 
-export function stallOf({ blockers, review, turn, draft, monitors }: Row, now: number): Stall | undefined {
+export function stallOf(
+  { blockers, review, turn, draft, monitors, stallMinutes }: Row,
+  now: number,
+): Stall | undefined {
+  const waits = stallWaits({ stallMinutes });
   const has = (wanted: ReasonCode): boolean => blockers.some(({ code }) => code === wanted);
   const { claims, lapsedAt, requestedAt } = review;
 
@@ -25,11 +27,11 @@ export function stallOf({ blockers, review, turn, draft, monitors }: Row, now: n
   if (draft || claims.length > 0) return undefined;
 
   if (lapsedAt !== undefined) return { code: "claim-lapsed", detail: "Claim lapsed", since: lapsedAt };
-  if (requestedAt !== undefined && now >= requestedAt + CLAIM_WAIT) {
+  if (requestedAt !== undefined && now >= requestedAt + waits.claim) {
     return { code: "unclaimed", detail: "Nobody claimed the review", since: requestedAt };
   }
 
-  if ((has("ci-failing") || has("conflict")) && now >= turn.since + FIX_WAIT) {
+  if ((has("ci-failing") || has("conflict")) && now >= turn.since + waits.fix) {
     const failure = has("conflict") ? "Conflict" : "CI failed";
     const detail = `${failure}, ${monitors.length > 0 ? "no fix pushed" : "no agent on it"}`;
     return { code: "failure-ignored", detail, since: turn.since };
