@@ -8,3 +8,4 @@ export type { Status } from "./core/status.ts";
 export type * from "./dashboard/contract.ts";
 export type * from "./doctor/contract.ts";
 export type * from "./human-review/contract.ts";
+export type * from "./jobs/contract.ts";

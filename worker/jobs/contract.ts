@@ -1,0 +1,168 @@
+import type { Reason } from "../core/reason.ts";
+
+export type JobKind = "review" | "fix";
+
+/**
+ * `live`: a listening agent has the first chance. `waiting`: a runner may take it. `failed`: its tries are used up.
+ * `capped`: another limit stops it. Those two wait for a person.
+ */
+export type JobState = "live" | "waiting" | "running" | "done" | "failed" | "capped" | "cancelled";
+
+export type TryOutcome = "done" | "failed" | "timed-out" | "lost" | "handed-back" | "cancelled";
+
+/** As far as the agent reports it. */
+export interface Usage {
+  inputTokens?: number;
+  outputTokens?: number;
+  cost?: { amount: number; currency: string };
+}
+
+export interface JobTry {
+  /** `login/name` */
+  agent: string;
+  program?: string;
+  host?: string;
+  startedAt: number;
+  endedAt?: number;
+  /** Absent while it runs. */
+  outcome?: TryOutcome;
+  detail?: string;
+  usage?: Usage;
+}
+
+export interface Job {
+  /** Digits and dashes. */
+  id: string;
+  kind: JobKind;
+  /** `owner/name#12` */
+  pr: string;
+  /** Untrusted. */
+  title: string;
+  headSha: string;
+  /** Why it is needed, in Pullwire's own words. */
+  causes: Reason[];
+  /** Who may take it, each a `login` or `login/name`. None: any agent that did not write the change. */
+  for: string[];
+  state: JobState;
+  /** Why it is in that state, where there is more to say. */
+  detail?: string;
+  /** Whether it is failed or capped, and the work is still to do. */
+  needsPerson: boolean;
+  /** Whether a person can start it again. */
+  retryable: boolean;
+  createdAt: number;
+  changedAt: number;
+  /** When the policy's workflow was last dispatched for it. */
+  dispatchedAt?: number;
+  tries: JobTry[];
+}
+
+/** What a runner says of itself: as JSON in `/events?runner=`, and in each request to take a job. */
+export interface RunnerOptions {
+  /** `owner/name` */
+  repo: string;
+  /** Both by default. */
+  kinds?: JobKind[];
+  /** Also takes pull requests from forks. */
+  forks?: boolean;
+  /** Also takes those whose author, or a writer of the feedback to answer, cannot push. */
+  outsiders?: boolean;
+  /** Also fixes pull requests that another login monitors. */
+  adopt?: boolean;
+  /** The agent that it drives, such as "claude". For show, like `host` and `slots`. */
+  program?: string;
+  host?: string;
+  /** How many jobs it runs at once. */
+  slots?: number;
+}
+
+/** A message on a runner's socket. The first is always `waiting`. */
+export type RunnerMessage =
+  /** There may be jobs for it: it takes until it is full or gets none. */
+  | { type: "waiting" }
+  /** A job that it holds has ended, or its head has moved: it sends a heartbeat now. */
+  | { type: "changed"; id: string };
+
+/** `POST /api/jobs/take` */
+export interface TakeRequest extends RunnerOptions {
+  /** This job or none. Without it, the one that has waited longest. */
+  id?: string;
+}
+
+export interface Assignment {
+  job: Job;
+  /** Names this try in heartbeats and in its report. */
+  lease: string;
+  heartbeatSeconds: number;
+  /** Without a heartbeat for this long, the job is handed on. */
+  leaseSeconds: number;
+  /** How long the try may take. */
+  limitSeconds: number;
+  /** For the agent. It opens `/mcp` for this pull request alone, and ends with the try. */
+  token: string;
+  checkout: {
+    repo: string;
+    number: number;
+    url: string;
+    headSha: string;
+    headRef: string;
+    /** Absent once a fork is deleted. */
+    headRepo?: string;
+    baseRef: string;
+    baseSha?: string;
+    fork: boolean;
+  };
+}
+
+export interface TakeResult {
+  assignment?: Assignment;
+  /** The waiting jobs that are meant for this runner and that it was not given, or the one that it asked for. */
+  passedOver: { id: string; pr?: string; why: string }[];
+}
+
+/** `POST /api/jobs/heartbeat` */
+export interface Heartbeat {
+  pr: string;
+  lease: string;
+  /** Of the whole try so far. */
+  usage?: Usage;
+}
+
+export type HeartbeatResult = { status: "running"; headSha: string } | { status: "ended"; detail: string };
+
+/** `POST /api/jobs/finish`. It can be repeated, and also follows an `ended` heartbeat, for the usage. */
+export interface FinishRequest extends Heartbeat {
+  /** How the agent stopped. Whether the job is done is for the server to judge. */
+  end: "finished" | "failed" | "handed-back";
+  detail?: string;
+}
+
+export interface FinishResult {
+  outcome: TryOutcome;
+  detail?: string;
+  job: Job;
+}
+
+/** The inputs with which the policy's workflow is dispatched. It must declare all three. */
+export interface WorkflowInputs {
+  job: string;
+  kind: JobKind;
+  /** The login that the job is for, or empty where it is for several. */
+  login: string;
+}
+
+export interface RunnerListing extends Omit<RunnerOptions, "kinds"> {
+  /** `login/name` */
+  agent: string;
+  kinds: JobKind[];
+  connectedAt: number;
+}
+
+/** `GET /api/jobs` */
+export interface JobList {
+  /** Those that have not ended or need a person, then the latest of the rest. */
+  jobs: Job[];
+  runners: RunnerListing[];
+  /** The owners whose jobs could not be listed. */
+  unavailable: string[];
+}
