@@ -60,7 +60,13 @@ test("a hint that comes during a read outlives it, even when an equal one came b
 test("a hint that only matters to a watcher makes an unwatched pull request stale, and spends no read", () => {
   const state = withHint(fresh, { urgency: "if-attended" }, { now: NOW, watched: false });
 
-  expect([isStale(state), readDueAt(state)]).toEqual([true, undefined]);
+  expect([isStale(state), readDueAt(state, false)]).toEqual([true, undefined]);
+});
+
+test("such a hint is read at once if the pull request then comes to be watched, as by a read that shows it reopened", () => {
+  const state = withHint(fresh, { urgency: "if-attended" }, { now: NOW, watched: false });
+
+  expect(readDueAt(state, true)).toBeLessThanOrEqual(NOW);
 });
 
 test("endless chatter is paced, and an urgent hint is not", () => {

@@ -70,7 +70,13 @@ export function warningDueAt({ waiting }: Freshness): number | undefined {
 
 /** Where nobody watches, unknown mergeability is left to the repository's check. */
 export function readDueAt({ waiting, recheckAt }: Freshness, watched = true): number | undefined {
-  return earliest([watched ? recheckAt : undefined, ...waiting.map(({ dueAt }) => dueAt)]);
+  const times = waiting.map(({ dueAt }) => dueAt);
+  if (!watched) return earliest(times);
+
+  // Such a hint has no time if it came before the pull request was watched.
+  return waiting.some(({ hint, dueAt }) => hint.urgency === "if-attended" && dueAt === undefined)
+    ? 0
+    : earliest([recheckAt, ...times]);
 }
 
 function dueAt(urgency: Urgency, { paceAt }: Freshness, { now, watched }: Moment): number | undefined {
@@ -104,7 +110,7 @@ export function withHint(freshness: Freshness, hint: Hint, moment: Moment, lastS
   const all = {
     hint: { urgency: hint.urgency, keepsWatched },
     number,
-    dueAt: earliest([due, readDueAt(freshness)]),
+    dueAt: earliest([due, readDueAt(freshness, moment.watched)]),
     misses: 0,
   };
   return { ...freshness, lastHint: number, waiting: [all] };
