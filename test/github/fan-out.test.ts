@@ -96,6 +96,27 @@ test("a failure is no longer said to be the base's too once the base has moved o
   expect(await details()).toEqual(failing.map(() => 'CI failed: "lint"'));
 });
 
+test.for([
+  ["by its webhook", {}, () => stack.quiet()],
+  ["by the sweep, when its webhook is lost", { dropWebhooks: 1 }, () => stack.advance(SWEEP)],
+])("a check that fails on the base later, and then passes, is noticed %s", async ([, faults, wait]) => {
+  const blaming = async () => (await board()).filter(({ blockers }) => /also fails/.test(blockers[0]?.detail));
+  const sha = await repo.push({ "base.txt": `${Object.keys(faults)}\n` });
+  await stack.advance(SWEEP);
+  await stack.quiet();
+  const logged = stack.logs.length;
+
+  for (const [conclusion, count] of Object.entries({ failure: 2, success: 0 })) {
+    await stack.faults(faults);
+    await pulls[2].check("lint", conclusion, { sha });
+    await stack.faults();
+    await wait();
+    await stack.quiet();
+    expect(await blaming()).toHaveLength(count);
+  }
+  expect(stack.logs.slice(logged).filter(({ event }) => event === "read")).toEqual([]);
+});
+
 test("a conflict is found though GitHub first shows the base as it was", async () => {
   const { told } = await costOf(async () => {
     await stack.faults({ dropWebhooks: 1 });

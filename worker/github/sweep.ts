@@ -5,7 +5,7 @@ import { isProblem } from "../core/problem.ts";
 import type { RepoRef } from "../core/reference.ts";
 import type { Mergeable } from "../core/snapshot.ts";
 import type { GitHub } from "./client.ts";
-import { FINGERPRINT, fingerprintSchema } from "./fingerprint.ts";
+import { CHECK_COUNTS, FINGERPRINT, failedChecksSchema, fingerprintSchema } from "./fingerprint.ts";
 import { graphql, maybe, nodes, time } from "./graphql.ts";
 import { graphqlList, PAGE_INFO } from "./paging.ts";
 import { REPOSITORY, repoOf, repositoryShape } from "./repositories.ts";
@@ -28,6 +28,7 @@ const SWEEP = `query Sweep($pulls: [ID!]!, $repos: [ID!]!) {
   pulls: nodes(ids: $pulls) { ... on PullRequest { mergeable ${FINGERPRINT} } }
   repos: nodes(ids: $repos) { ... on Repository {
     ${REPOSITORY}
+    tip: defaultBranchRef { target { ... on Commit { ${CHECK_COUNTS} } } }
     recent: pullRequests(first: ${RECENT}, orderBy: { field: UPDATED_AT, direction: DESC }) {
       nodes { ${LISTED} }
     }
@@ -63,17 +64,20 @@ export interface Swept {
   /** The ids that GitHub gave no answer for, each with the reason. */
   missed: Map<string, string>;
   pulls: ({ mergeable: Mergeable; fingerprint: string; progress: string } | undefined)[];
-  repos: ({ repo: RepoRef; defaultBranch?: string; defaultSha?: string; recent: Listed[] } | undefined)[];
+  repos: (z.infer<typeof sweptRepo> | undefined)[];
 }
 
 const sweptPull = z
   .looseObject({ mergeable: mergeableSchema })
   .transform((pull) => ({ mergeable: pull.mergeable, ...fingerprintSchema.parse(pull) }));
 
-const sweptRepo = z.object({ ...repositoryShape, recent: nodes(listed) }).transform((node) => ({
+const tip = maybe(z.object({ target: failedChecksSchema }));
+
+const sweptRepo = z.object({ ...repositoryShape, tip, recent: nodes(listed) }).transform((node) => ({
   repo: repoOf(node),
   defaultBranch: node.defaultBranchRef?.name,
   defaultSha: node.defaultBranchRef?.target.oid,
+  failedOnDefault: node.tip?.target ?? 0,
   recent: node.recent,
 }));
 

@@ -12,8 +12,14 @@ import { cache, copies, outbox, record, records, type State, table } from "../sc
 const time = z.number();
 const id = z.number();
 
-/** `defaultSha` is the tip of its default branch at the last sweep. */
-const covered = z.object({ repo, since: time, defaultSha: z.string().optional(), policyError: z.string().optional() });
+const covered = z.object({
+  repo,
+  since: time,
+  /** The tip of its default branch at the last sweep, and how many checks had failed there. */
+  defaultSha: z.string().optional(),
+  failedOnDefault: z.number().optional(),
+  policyError: z.string().optional(),
+});
 export type Covered = z.infer<typeof covered>;
 
 const notice = z.discriminatedUnion("kind", [

@@ -22,6 +22,7 @@ const REGROW_AFTER = 30 * MINUTE;
 export const LOAD = "load";
 
 const UNREACHABLE = "GitHub could not be reached by the last sweeps.";
+const CHECK_BASE: QueuedHint["hint"] = { urgency: "on-demand", sign: { kind: "base" } };
 const UNINDEXED: QueuedHint["hint"] = { urgency: "now", sign: { kind: "state", state: "open" }, unindexed: true };
 
 /** Compares GitHub with the index in batches, and wakes what differs. It finds lost webhooks, and stands in for them. */
@@ -29,6 +30,7 @@ export class Sweep extends RpcTarget {
   readonly #services: Services;
   readonly #github: GitHub;
   readonly #invalidations: Outbox<PullRef & { isOver?: boolean }>;
+  readonly #loads = new Map<number, Promise<number[]>>();
 
   constructor(services: Services) {
     super();
@@ -53,9 +55,16 @@ export class Sweep extends RpcTarget {
 
   /** Lists a repository's open pull requests, and has those read that the index lacks. Gives their numbers. */
   async load(repo: RepoRef): Promise<number[]> {
-    const { coverage, state } = this.#services;
-    if (!(await coverage.covers(repo))) throw new Problem("not-found", `Pullwire is not installed on ${repo.name}.`);
+    if (!(await this.#services.coverage.covers(repo)))
+      throw new Problem("not-found", `Pullwire is not installed on ${repo.name}.`);
 
+    const loading = this.#loads.get(repo.id) ?? this.#list(repo).finally(() => this.#loads.delete(repo.id));
+    this.#loads.set(repo.id, loading);
+    return loading;
+  }
+
+  async #list(repo: RepoRef): Promise<number[]> {
+    const { coverage, state } = this.#services;
     const open = (await listOpenPulls(this.#github, repo)).filter(({ open }) => open);
     state.sendHints(this.#unseen(repo, open));
 
@@ -164,7 +173,7 @@ export class Sweep extends RpcTarget {
   }
 
   #compare(known: RepoRef, found: Swept["repos"][number]): QueuedHint[] {
-    const { coverage, state } = this.#services;
+    const { coverage, index, state } = this.#services;
     const covered = coverage.get(known);
     if (!covered) return [];
 
@@ -174,17 +183,24 @@ export class Sweep extends RpcTarget {
       return [];
     }
 
-    const { repo, defaultBranch, defaultSha, recent } = found;
+    const { repo, defaultBranch, defaultSha, failedOnDefault, recent } = found;
     const unseen = this.#unseen(repo, recent);
 
     // When even the least recent has changed, there may be more behind it.
     const overflow = recent.length === RECENT && unseen.some(({ pull }) => pull.number === recent.at(-1)?.number);
     if (overflow) state.loaded.delete(String(repo.id));
-    coverage.update(repo, { repo, defaultSha });
+    coverage.update(repo, { repo, defaultSha, failedOnDefault });
 
     if (repo.name !== known.name) coverage.notify([{ kind: "changed", repo }]);
     if (defaultBranch && defaultSha && defaultSha !== covered.defaultSha) {
       coverage.notify([{ kind: "pushed", repo, branch: defaultBranch, sha: defaultSha }]);
+    }
+
+    // A failing pull request says whether the base fails too.
+    if (failedOnDefault !== (covered.failedOnDefault ?? 0)) {
+      const failing = index.rows().filter((row) => row.repo.id === repo.id && row.ci === "failing");
+      const onDefault = failing.filter(({ baseRef }) => baseRef === defaultBranch);
+      state.sendHints(onDefault.map(({ number }) => ({ pull: { repo, number }, hint: CHECK_BASE })));
     }
 
     return unseen;
@@ -205,8 +221,11 @@ export class Sweep extends RpcTarget {
 function hintFor(row: Row, found: Swept["pulls"][number]): QueuedHint["hint"] | undefined {
   const progressed = row.progress !== undefined && found?.progress !== row.progress;
   if (found?.fingerprint !== row.fingerprint || progressed) return { urgency: "now" };
+
+  // It has a hint that no read is planned for, and only a read can let it be ready.
+  if (row.blockers.some(({ code }) => code === "unconfirmed")) return { urgency: "now" };
   if (found.mergeable === "unknown" || found.mergeable === row.mergeable) return undefined;
 
   const isChecked = row.attended || row.mergeable === "unknown";
-  return isChecked ? { urgency: "on-demand", sign: { kind: "base" } } : { urgency: "now" };
+  return isChecked ? CHECK_BASE : { urgency: "now" };
 }

@@ -63,10 +63,10 @@ export class Publisher {
 
     // One that nobody watches keeps its last known mergeability, unless its row has to say more about the base.
     const isUndecided = pull.mergeable === "unknown" || blockers.some(({ code }) => code === "unconfirmed");
-    const blamesBase = ci.failed.some(({ name }) => pull.failingOnBase.includes(name));
-    const check = baseCheck && (watched || isUndecided || blamesBase) ? { nodeId, at: baseCheck.at } : undefined;
+    const failed = ci.failed.map(({ name }) => ({ name, onBase: pull.failingOnBase.includes(name) }));
+    const check = baseCheck && (watched || isUndecided || failed.length > 0) ? { nodeId, at: baseCheck.at } : undefined;
 
-    return { headSha, baseRef, baseSha, readAt, watched, baseMoved: waiting.some(isAboutBase), check };
+    return { headSha, baseRef, baseSha, readAt, watched, baseMoved: waiting.some(isAboutBase), failed, check };
   }
 
   #publish(row: Row | undefined, route: Route | undefined, readAt: number, branch?: string): void {

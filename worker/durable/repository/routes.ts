@@ -1,6 +1,7 @@
 import { RpcTarget } from "cloudflare:workers";
 import type { Hint } from "../../core/hint.ts";
 import type { PullRef, RepoRef } from "../../core/reference.ts";
+import type { Check } from "../../core/snapshot.ts";
 import { pullRequestOf } from "../env.ts";
 import type { QueuedHint } from "../hints.ts";
 import type { RepositoryContext, Route } from "./schema.ts";
@@ -45,6 +46,7 @@ export class Routes extends RpcTarget {
   async hintCommit(repo: RepoRef, sha: string, named: number[], hint: Hint): Promise<void> {
     const routed = this.numbers(({ headSha }) => headSha === sha);
     if (routed.length === 0 && named.length === 0) this.#noteEvent(sha);
+    if (hint.sign?.kind === "check") this.#hintFailing(repo, sha, hint.sign.check);
 
     const pulls = [...new Set([...routed, ...named])].map((number) => ({ repo, number }));
     await Promise.all(pulls.map((pull) => pullRequestOf(this.#context.env, pull).hint(pull, hint)));
@@ -76,6 +78,16 @@ export class Routes extends RpcTarget {
     return [...this.#context.state.routes.all()]
       .filter(([, route]) => matches(route))
       .map(([number]) => Number(number));
+  }
+
+  /** Where `sha` is the tip of a base, the check matters to those on it that fail the same one. */
+  #hintFailing(repo: RepoRef, sha: string, { name, state }: Check): void {
+    const isWrong = ({ failed = [] }: Route): boolean =>
+      failed.some((check) => check.name === name && check.onBase !== (state === "failed"));
+    const isOnTip = ({ baseSha, baseRef }: Route): boolean => sha === baseSha || sha === this.lastEvent(baseRef)?.sha;
+
+    const numbers = this.numbers((route) => isWrong(route) && isOnTip(route));
+    if (numbers.length > 0) this.#hint(repo, numbers, baseHint(undefined));
   }
 
   #hint(repo: RepoRef, numbers: number[], hint: QueuedHint["hint"]): void {

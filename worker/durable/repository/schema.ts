@@ -27,6 +27,8 @@ export const routeSchema = z.object({
   watched: z.boolean().optional(),
   /** It knows that `baseSha` is out of date, and so need not hear of further pushes. */
   baseMoved: z.boolean().optional(),
+  /** Its failed checks, and whether it believes that each fails on the base too. */
+  failed: z.array(z.object({ name: z.string(), onBase: z.boolean() })).optional(),
   /** From when it wants its mergeability asked about. */
   check: z.object({ nodeId: z.string(), at: time }).optional(),
 });
