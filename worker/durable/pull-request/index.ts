@@ -36,12 +36,12 @@ export class PullRequest extends BaseObject {
   }
 
   invalidate(message: string, retryAt?: number): void {
-    this.#modules.pull.reader.invalidate(message, retryAt);
+    this.#modules.pull.reader.error.invalidate(message, retryAt);
     this.#modules.pull.byAlarm("reconcile");
   }
 
   revalidate(message: string): void {
-    this.#modules.pull.reader.revalidate(message);
+    this.#modules.pull.reader.error.revalidate(message);
     this.#modules.pull.byAlarm("reconcile");
   }
 

@@ -45,7 +45,7 @@ export class Publisher {
     else {
       const row = rowOf(evaluation, {
         attended: pull.watched,
-        stale: pull.reader.lastError,
+        stale: pull.reader.error.message,
         failing: scheduler.failing(),
       });
       this.#publish(row, this.#routeOf(evaluation), readAt, branch);

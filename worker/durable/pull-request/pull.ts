@@ -101,7 +101,7 @@ export class Pull {
 
   evaluation(): Evaluation {
     const { state } = this.#context;
-    const { stale, outage } = this.reader;
+    const { stale, error } = this.reader;
     const facts = { ...this.facts(), stale, now: Date.now() };
 
     const evaluation = evaluate({
@@ -114,7 +114,7 @@ export class Pull {
       last: state.outcome.get(),
     });
 
-    return outage && evaluation.pull.state === "open" ? { ...evaluation, next: NEXT_IN_OUTAGE } : evaluation;
+    return error.outage && evaluation.pull.state === "open" ? { ...evaluation, next: NEXT_IN_OUTAGE } : evaluation;
   }
 
   /** Evaluates a snapshot that nothing is known to be missing from, reading first if need be. */
@@ -127,7 +127,7 @@ export class Pull {
 
     // A read that is under way may have begun before the caller's push, so an unseen head does not share it.
     if (unseenHead) await reader.read();
-    else if (!reader.snapshot || unswept || reader.stale || reader.lastError) await reader.refresh();
+    else if (!reader.snapshot || unswept || reader.stale || reader.error.message) await reader.refresh();
 
     // A hint can come during that read, as when the repository is being loaded just now.
     if (reader.stale) await reader.refresh();

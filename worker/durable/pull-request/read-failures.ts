@@ -19,10 +19,11 @@ export class ReadFailures {
 
   reconcile(waitingAgents: Agent[]): number | undefined {
     const { state, pull } = this.#services;
-    const { snapshot, stale, lastError, outage } = pull.reader;
+    const { snapshot, stale, error } = pull.reader;
+    const { outage } = error;
 
     // Until it is read, a pull request has no row to carry its error. A number that was only asked about is left out.
-    if (snapshot || stale) this.#tellHealth(snapshot ? undefined : lastError);
+    if (snapshot || stale) this.#tellHealth(snapshot ? undefined : error.message);
 
     if (!outage || waitingAgents.length === 0 || outage.since === state.toldOutage.get()) return undefined;
     if (Date.now() < noticeAt(outage)) return noticeAt(outage);

@@ -13,10 +13,8 @@ import {
   withHint,
 } from "../../core/freshness.ts";
 import { type Hint, weigh } from "../../core/hint.ts";
-import { log, messageOf } from "../../core/log.ts";
+import { log } from "../../core/log.ts";
 import { type HeadHistory, nextSnapshot } from "../../core/next-snapshot.ts";
-import type { Outage } from "../../core/outage.ts";
-import { isProblem } from "../../core/problem.ts";
 import type { PullRef } from "../../core/reference.ts";
 import type { Reading, Snapshot } from "../../core/snapshot.ts";
 import type { Edit } from "../../core/snapshot-edits.ts";
@@ -24,11 +22,11 @@ import { earliest, HOUR, SECOND } from "../../core/time.ts";
 import { readPull } from "../../github/snapshot.ts";
 import { githubAsApp, installationOf, repositoryOf, reserveQuery } from "../env.ts";
 import type { Priority } from "../leases.ts";
+import { ReadError } from "./read-error.ts";
 import type { PullContext } from "./schema.ts";
 
 /** How long GitHub may answer "not found" for a pull request before we believe it: one that we have read, and one only hinted at. */
 const NOT_FOUND_GRACE = { read: HOUR, hinted: 10 * SECOND };
-const SHORT_WAIT = 10 * SECOND;
 
 interface ReaderHost {
   readonly ref: PullRef;
@@ -47,6 +45,7 @@ interface Read {
 
 /** Keeps the snapshot: takes hints, decides when to read, and lets only a newer read replace an older. */
 export class Reader {
+  readonly error: ReadError;
   readonly #context: PullContext;
   readonly #state: PullContext["state"];
   readonly #host: ReaderHost;
@@ -57,6 +56,7 @@ export class Reader {
 
   constructor(context: PullContext, host: ReaderHost) {
     const { scheduler } = context;
+    this.error = new ReadError(context);
     this.#context = context;
     this.#state = context.state;
     this.#host = host;
@@ -93,15 +93,6 @@ export class Reader {
     return isStale(this.#state.freshness.get());
   }
 
-  get lastError(): string | undefined {
-    return this.#state.readError.get().message;
-  }
-
-  /** Set from a failed read or sweep until the next good read. */
-  get outage(): Outage | undefined {
-    return this.#state.readError.get().outage;
-  }
-
   /** When GitHub is next asked about mergeability, unless it has been asked more than so many `times`. */
   recheckAt(times: number): number | undefined {
     const { unknowns, recheckAt } = this.#state.freshness.get();
@@ -110,16 +101,6 @@ export class Reader {
 
   get warningDueAt(): number | undefined {
     return warningDueAt(this.#state.freshness.get());
-  }
-
-  /** The sweep cannot reach GitHub, so the snapshot may be out of date until it is read again. */
-  invalidate(message: string, retryAt?: number): void {
-    this.#state.readError.set({ ...this.#state.readError.get(), message, outage: this.#outageWith(retryAt) });
-  }
-
-  /** The sweep has reached GitHub again, and found no difference. */
-  revalidate(message: string): void {
-    if (this.lastError === message) this.#state.readError.set({});
   }
 
   /** Takes the repository's answer. Only a pull request that has changed in another way is read. */
@@ -210,7 +191,7 @@ export class Reader {
     log("read", { repo: reading.repo.name, pr: reading.number, delivery });
 
     this.#state.context.set(context);
-    this.#state.readError.set({});
+    this.error.clear();
     this.#keep(afterRead(this.#state.freshness.get(), snapshot, read.lastHint, this.#moment()), snapshot);
   }
 
@@ -267,23 +248,15 @@ export class Reader {
   }
 
   #failed(error: unknown): void {
-    const now = Date.now();
-    const missingSince = isProblem(error, "not-found") ? (this.#state.readError.get().missingSince ?? now) : undefined;
     const hinted = this.#state.freshness.get().waiting.length > 0;
     const grace = this.history ? NOT_FOUND_GRACE.read : hinted ? NOT_FOUND_GRACE.hinted : 0;
-
-    const outage = this.#outageWith(isProblem(error) ? error.retryAt : undefined);
-    this.#state.readError.set({ message: messageOf(error), outage, missingSince });
+    this.error.failed(error);
 
     // Only a good read ends the outage, so one must follow even where a caller's question began it.
     if (this.#host.watched && this.#wantedAt() === undefined) this.hint({ urgency: "soon" });
 
-    if (missingSince !== undefined && now >= missingSince + grace) this.#host.forget();
+    if (Date.now() >= (this.error.missingSince ?? Infinity) + grace) this.#host.forget();
     else this.#host.reconcile();
-  }
-
-  #outageWith(retryAt: number | undefined): Outage {
-    return { since: this.outage?.since ?? Date.now(), retryAt };
   }
 
   /** A read or write under way may bring something older than a hint, so hints are weighed once it has landed. */
@@ -310,9 +283,8 @@ export class Reader {
 
   #dueAt(): number | undefined {
     const dueAt = this.#wantedAt();
-    const { deferred } = this.#state.readError.get();
 
-    return dueAt !== undefined && deferred?.priority === this.#priority() ? Math.max(dueAt, deferred.until) : dueAt;
+    return dueAt === undefined ? undefined : Math.max(dueAt, this.error.deferredUntil(this.#priority()));
   }
 
   /** An urgent hint does not wait for a read that began before it. */
@@ -329,8 +301,8 @@ export class Reader {
     const until = priority === "urgent" ? undefined : await this.#reserve(priority);
     if (this.#wantedAt() === undefined) return;
 
-    if (until) this.#defer(priority, until);
-    else await this.refresh();
+    if (!until) await this.refresh();
+    else if (this.error.defer(priority, until)) this.#host.reconcile();
   }
 
   #reserve(priority: Priority): Promise<number | undefined> {
@@ -338,19 +310,5 @@ export class Reader {
       this.#failed(error);
       throw error;
     });
-  }
-
-  /** Those who watch are told of a long wait, as they are of an outage. */
-  #defer(priority: Priority, until: number): void {
-    this.#state.readError.set({ ...this.#state.readError.get(), deferred: { priority, until } });
-    if (until < Date.now() + SHORT_WAIT) return;
-
-    const outage = priority === "spare" ? this.outage : this.#outageWith(until);
-    this.#state.readError.set({
-      ...this.#state.readError.get(),
-      message: "It is waiting for spare API budget.",
-      outage,
-    });
-    this.#host.reconcile();
   }
 }

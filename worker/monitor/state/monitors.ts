@@ -231,7 +231,7 @@ export class Monitors extends RpcTarget {
   #step(monitor: Monitor, evaluation: Evaluation): Step {
     const { reader } = this.#services.pull;
     if (evaluation.pull.state !== "open") return step(monitor, evaluation);
-    if (reader.outage) return { monitor };
+    if (reader.error.outage) return { monitor };
 
     const deadline = ciDeadline(evaluation.pull, timingOf(monitor, evaluation));
     const seemsOverdue = evaluation.ci.running && evaluation.pull.readAt < deadline && deadline <= evaluation.now;
