@@ -89,7 +89,7 @@ export interface TakeRequest extends RunnerOptions {
   id?: string;
 }
 
-export interface Assignment {
+export interface JobAssignment {
   job: Job;
   /** Names this try in heartbeats and in its report. */
   lease: string;
@@ -115,7 +115,7 @@ export interface Assignment {
 }
 
 export interface TakeResult {
-  assignment?: Assignment;
+  assignment?: JobAssignment;
   /** The waiting jobs that are meant for this runner and that it was not given, or the one that it asked for. */
   passedOver: { id: string; pr?: string; why: string }[];
 }
