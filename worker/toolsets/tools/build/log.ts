@@ -1,11 +1,17 @@
 import { z } from "zod";
+import {
+  cleaned,
+  failureReader,
+  type LineReader,
+  pageReader,
+  readLines,
+  searchReader,
+} from "../../../ci/rules/index.ts";
 import { nonEmpty } from "../../../core/lists.ts";
 import { count } from "../../../core/text.ts";
 import { listReports } from "../../../github/check-reports.ts";
 import type { GitHub } from "../../../github/client.ts";
 import { type Job, listJobs, readJob, streamLog } from "../../../github/runs.ts";
-import { failureReader } from "../../rules/logs/failure.ts";
-import { cleaned, type LineReader, pageReader, readLines, searchReader } from "../../rules/logs/lines.ts";
 import { offset } from "../inputs.ts";
 import { toolAction } from "../toolset.ts";
 import { failureReports } from "./reports.ts";

@@ -1,9 +1,9 @@
+import { pageReader, readLines } from "../../../ci/rules/index.ts";
 import { clip, firstPage, pageOf } from "../../../core/paging.ts";
 import { type CheckReport, listReports, readAnnotations, readReport } from "../../../github/check-reports.ts";
 import type { GitHub } from "../../../github/client.ts";
 import { RESULT_PAGE_SIZE } from "../../../github/paging.ts";
 import { readRun } from "../../../github/runs.ts";
-import { pageReader, readLines } from "../../rules/logs/lines.ts";
 import { offset } from "../inputs.ts";
 import { toolAction } from "../toolset.ts";
 import { type Build, buildInput, buildOf } from "./target.ts";

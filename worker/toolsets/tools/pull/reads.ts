@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { pullInput, repoInput, shaInput } from "../../../api/tool.ts";
+import { pageReader, readLines } from "../../../ci/rules/index.ts";
 import { pageOf } from "../../../core/paging.ts";
 import { Problem, unless } from "../../../core/problem.ts";
 import { quote, shortSha } from "../../../core/text.ts";
@@ -7,7 +8,6 @@ import { compareCommits, LISTED_FILES } from "../../../github/changed-files.ts";
 import { streamFile } from "../../../github/contents.ts";
 import { type FileDiff, fileDiffOf, findFileDiff, readDiffPage, shortened } from "../../../github/diffs.ts";
 import { searchIssues } from "../../../github/search.ts";
-import { pageReader, readLines } from "../../rules/logs/lines.ts";
 import { branch, offset, path, searchInput } from "../inputs.ts";
 import { onPull, toolAction } from "../toolset.ts";
 

@@ -1,0 +1,2 @@
+export { failureReader } from "./logs/failure.ts";
+export { cleaned, type LineReader, pageReader, readLines, searchReader } from "./logs/lines.ts";
