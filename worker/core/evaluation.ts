@@ -4,8 +4,10 @@ import { type Ci, evaluateCi } from "./checks.ts";
 import type { Context } from "./context.ts";
 import { type Discussion, discussionsOf, type FeedbackFacts } from "./feedback.ts";
 import type { QueueExit } from "./merge-queue.ts";
+import { type Named, nameFor, type Person, type ReviewPeople, withNames } from "./people.ts";
 import { blockersOf, isAccepted, type ReadyOverride } from "./readiness.ts";
 import { type Blocker, PARTIES } from "./reason.ts";
+import { approvalsOf } from "./snapshot.ts";
 
 export type Role = "anchor" | "enricher";
 
@@ -21,20 +23,27 @@ export interface ReviewStatus {
   claims: { agent: string; role: Role; at: number; expiresAt: number }[];
   /** When the oldest unanswered request was made. */
   requestedAt?: number;
+  /** Set where no request expects an agent, though one may take it. */
+  awaitsPeople?: true;
   /** When a claim lapsed, if nobody has claimed or reviewed since. */
   lapsedAt?: number;
   /** The agents that cannot review it, because they self-reviewed it. */
   selfReviewers?: string[];
+  people?: ReviewPeople;
 }
 
 const turnSchema = z.object({ who: z.enum(PARTIES), since: z.number() });
 export type Turn = z.infer<typeof turnSchema>;
+
+/** How long the first blocker has stood on this head. A turn can outlast several. */
+const waitSchema = z.object({ key: z.string(), since: z.number() });
 
 /** What is kept of the last evaluation. */
 export const outcomeSchema = z.object({
   /** The head that was ready, if it was. */
   readySha: z.string().optional(),
   turn: turnSchema,
+  wait: waitSchema.optional(),
 });
 export type Outcome = z.infer<typeof outcomeSchema>;
 
@@ -48,6 +57,9 @@ export interface Facts extends FeedbackFacts {
   queued?: boolean;
   lastExit?: QueueExit;
   last?: Outcome;
+  maintainers?: Person[];
+  /** When a person last had the agents called again, which gives them their time anew. */
+  askedAgainAt?: number;
   /** Whether a hint is waiting for its read. */
   stale: boolean;
   now: number;
@@ -64,6 +76,9 @@ export interface Evaluation extends Facts {
   /** Ready, or ready a moment ago with nothing against it but mergeability being worked out anew. */
   staysReady: boolean;
   turn: Turn;
+  wait: z.infer<typeof waitSchema>;
+  /** Who is meant, on a person's turn, and in which role. */
+  named?: Named & Pick<Blocker, "role">;
   next: string;
 }
 
@@ -89,6 +104,10 @@ const rulesUnknown: Blocker = {
   keys: [],
 };
 
+function lacksApprovals({ pull, context }: Facts): boolean {
+  return pull.reviewDecision === "review-required" || approvalsOf(pull).length < context.rules.approvals;
+}
+
 export function evaluate(facts: Facts): Evaluation {
   const { pull, context, reviewStatus, last } = facts;
   const ci = evaluateCi(pull, context);
@@ -104,8 +123,16 @@ export function evaluate(facts: Facts): Evaluation {
   const ready = blockers.length === 0;
   const staysReady = ready || (wasReady && blockers.every(({ code }) => code === "mergeability-unknown"));
   const afterReady = AFTER_READY[facts.queued || pull.inQueue ? "queued" : facts.merger ? "autoMerge" : "manual"];
-  const { who, next } = (staysReady ? undefined : blockers[0]) ?? afterReady;
+  const first = staysReady ? undefined : blockers[0];
+  const { who, next } = first ?? afterReady;
   const since = last ? facts.now : Math.min(pull.updatedAt, facts.now);
+  const turn = last?.turn.who === who ? last.turn : { who, since };
+
+  const key = `${pull.headSha} ${first?.code} ${ci.state}`;
+  const wait = last?.wait?.key === key ? last.wait : { key, since: last?.wait ? since : turn.since };
+
+  const role = first ? first.role : lacksApprovals(facts) ? "approver" : undefined;
+  const named = who === "person" ? { ...nameFor(facts, role), role } : undefined;
 
   return {
     ...facts,
@@ -115,11 +142,13 @@ export function evaluate(facts: Facts): Evaluation {
     accepted,
     ready,
     staysReady,
-    turn: last?.turn.who === who ? last.turn : { who, since },
-    next,
+    turn,
+    wait,
+    named,
+    next: named ? withNames(next, named, role) : next,
   };
 }
 
-export function outcomeOf({ staysReady, pull, turn }: Evaluation): Outcome {
-  return { readySha: staysReady ? pull.headSha : undefined, turn };
+export function outcomeOf({ staysReady, pull, turn, wait }: Evaluation): Outcome {
+  return { readySha: staysReady ? pull.headSha : undefined, turn, wait };
 }

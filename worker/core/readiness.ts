@@ -129,7 +129,8 @@ const ciFinished: Condition = ({ pull, ci, policy, now }) => {
   const keys = [`pending:${pull.headSha}:${pull.ciStartedAt}`];
   if (ci.pending.some(({ state }) => state === "awaiting-approval")) {
     const detail = "CI cannot start: a maintainer must approve the workflows";
-    return { code: "ci-pending", detail, who: "person", next: "Ask a maintainer to approve the workflow runs.", keys };
+    const next = "Ask a maintainer to approve the workflow runs.";
+    return { code: "ci-pending", detail, who: "person", role: "maintainer", next, keys };
   }
 
   const next = isOverdue({ pull, ci, now }, policy)

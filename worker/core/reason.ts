@@ -48,6 +48,8 @@ export interface Blocker extends Reason {
   /** Who must act to clear it, and how. */
   who: Party;
   next: string;
+  /** Which person it takes, where `who` is one. Without it, whoever is reviewing it or may merge it. */
+  role?: "approver" | "owner" | "maintainer";
   /** Names the facts behind it, so that `mark_ready` can accept these and no newer ones. None: it cannot be accepted. */
   keys: string[];
   /** The agent whose own action raised it, and who therefore need not be told. */

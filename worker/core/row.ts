@@ -1,6 +1,7 @@
 import { agentName } from "./agent.ts";
 import type { CiState } from "./checks.ts";
 import type { Evaluation, ReviewStatus, Turn } from "./evaluation.ts";
+import type { Named } from "./people.ts";
 import type { Reason } from "./reason.ts";
 import type { RepoRef } from "./reference.ts";
 import type { Mergeable, Snapshot } from "./snapshot.ts";
@@ -42,9 +43,15 @@ export interface Row extends ObjectHealth {
   mergeable: Mergeable;
   blockers: Reason[];
   turn: Turn;
+  named?: Named;
+  /** Since when the first blocker has stood on this head. */
+  blockedSince?: number;
+  askedAgainAt?: number;
   next: string;
   monitors: string[];
-  review: Omit<ReviewStatus, "blockers">;
+  /** The users whose agents those are. */
+  monitorUsers?: number[];
+  review: Omit<ReviewStatus, "blockers" | "people">;
   stallMinutes?: number;
   /** Empty after a write of ours. If that were undone, GitHub could match the old one, and the sweep would not look. */
   fingerprint: string;
@@ -54,7 +61,7 @@ export interface Row extends ObjectHealth {
 
 export function rowOf(evaluation: Evaluation, health: ObjectHealth): Row {
   const { pull, staysReady } = evaluation;
-  const { blockers: _, ...review } = evaluation.reviewStatus;
+  const { blockers: _blockers, people: _people, ...review } = evaluation.reviewStatus;
 
   return {
     ...health,
@@ -80,8 +87,12 @@ export function rowOf(evaluation: Evaluation, health: ObjectHealth): Row {
     mergeable: pull.mergeable,
     blockers: staysReady ? [] : reasonsOf(evaluation.blockers),
     turn: evaluation.turn,
+    named: evaluation.named,
+    blockedSince: evaluation.wait.since,
+    askedAgainAt: evaluation.askedAgainAt,
     next: evaluation.next,
     monitors: evaluation.monitors.map(({ agent }) => agentName(agent)),
+    monitorUsers: evaluation.monitors.map(({ agent }) => agent.userId),
     review,
     stallMinutes: evaluation.context.policy.stallMinutes,
     fingerprint: pull.edited ? "" : pull.fingerprint,

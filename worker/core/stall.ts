@@ -1,7 +1,79 @@
 import type { Policy } from "./policy.ts";
-import { MINUTE } from "./time.ts";
+import type { ReasonCode } from "./reason-codes.ts";
+import type { Row } from "./row.ts";
+import { earliest, MINUTE } from "./time.ts";
+
+/** Most urgent first. */
+export const STALL_CODES = [
+  "queue-stuck",
+  "rounds-spent",
+  "claim-lapsed",
+  "unclaimed",
+  "failure-ignored",
+  "feedback-ignored",
+] as const;
+
+/** Why work that should move by itself has stopped. `since` is the start of the wait. */
+export interface Stall {
+  code: (typeof STALL_CODES)[number];
+  detail: string;
+  since: number;
+}
 
 /** How long a review may go unclaimed, and the author's work undone, before the pull request is stalled. */
 export function stallWaits({ stallMinutes }: Pick<Policy, "stallMinutes">): { claim: number; fix: number } {
   return { claim: Math.ceil((stallMinutes ?? 10) * MINUTE), fix: Math.ceil((stallMinutes ?? 15) * MINUTE) };
+}
+
+/** A stall, and the time at which it begins if nothing changes. */
+type Coming = [from: number, stall: Stall];
+
+function has({ blockers }: Row, ...wanted: ReasonCode[]): boolean {
+  return blockers.some(({ code }) => wanted.includes(code));
+}
+
+function ofReview(row: Row): Coming | undefined {
+  const { review, askedAgainAt = 0 } = row;
+  const { lapsedAt = 0, requestedAt, awaitsPeople } = review;
+
+  if (lapsedAt > askedAgainAt) return [lapsedAt, { code: "claim-lapsed", detail: "Claim lapsed", since: lapsedAt }];
+  if (requestedAt === undefined || awaitsPeople) return undefined;
+
+  const from = Math.max(requestedAt, askedAgainAt) + stallWaits(row).claim;
+  return [from, { code: "unclaimed", detail: "Nobody claimed the review", since: requestedAt }];
+}
+
+function ofAuthor(row: Row): Coming | undefined {
+  const { turn, monitors, ci, blockedSince: since = turn.since, askedAgainAt = 0 } = row;
+  const from = Math.max(since, askedAgainAt) + stallWaits(row).fix;
+
+  if (has(row, "ci-failing", "conflict", "queue-failed")) {
+    const failure = has(row, "conflict") ? "Conflict" : "CI failed";
+    const detail = `${failure}, ${monitors.length > 0 ? "no fix pushed" : "no agent on it"}`;
+    return [from, { code: "failure-ignored", detail, since }];
+  }
+
+  // A monitor hears of feedback only when CI has ended, and a person is given as long as they like.
+  const isAgentsTurn = turn.who === "author" && monitors.length > 0 && ci !== "pending";
+  if (!isAgentsTurn || !has(row, "feedback", "review-blocker")) return undefined;
+
+  return [from, { code: "feedback-ignored", detail: "Feedback not dealt with", since }];
+}
+
+function comingStalls(row: Row): Coming[] {
+  if (has(row, "review-rounds-spent")) {
+    return [[0, { code: "rounds-spent", detail: "Review limit reached", since: row.turn.since }]];
+  }
+  if (row.draft || row.review.claims.length > 0) return [];
+
+  return [ofReview(row), ofAuthor(row)].filter((coming) => coming !== undefined);
+}
+
+export function stallOf(row: Row, now: number): Stall | undefined {
+  return comingStalls(row).find(([from]) => from <= now)?.[1];
+}
+
+/** When time alone next changes what `stallOf` gives. */
+export function stallChangesAt(row: Row, now: number): number | undefined {
+  return earliest(comingStalls(row).map(([from]) => (from > now ? from : undefined)));
 }

@@ -107,13 +107,6 @@ export async function isUpdateOf(
   return byGitHub && first === head && second !== undefined && bases.includes(second) && third === undefined;
 }
 
-export async function listMaintainers(github: GitHub, repo: RepoRef): Promise<string[]> {
-  const request = github.request("GET /repos/{owner}/{repo}/collaborators", { ...repoParams(repo), per_page: 100 });
-  const collaborators = (await unless(["forbidden", "not-found"], request))?.data ?? [];
-
-  return collaborators.filter(({ permissions }) => permissions?.maintain).map(({ login }) => login);
-}
-
 /** Cancels a batch's runs, closes its pull request and deletes its branch. Any of that may be done already. */
 export async function removeLeftover(github: GitHub, { repo, branch, number, sha }: Leftover): Promise<void> {
   const runs = sha ? await unless(["forbidden", "not-found"], listRuns(github, repo, { sha })) : undefined;

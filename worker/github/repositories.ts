@@ -1,7 +1,8 @@
 import { z } from "zod";
 import type { Permission } from "../core/agent.ts";
 import { batches } from "../core/lists.ts";
-import { isBarrier, isProblem } from "../core/problem.ts";
+import type { Person } from "../core/people.ts";
+import { isBarrier, isProblem, unless } from "../core/problem.ts";
 import type { RepoRef } from "../core/reference.ts";
 import type { Actor } from "../core/snapshot.ts";
 import { type GitHub, repoParams } from "./client.ts";
@@ -141,4 +142,16 @@ function accessOf(repo: {
 
 export async function readUser(github: GitHub): Promise<Actor> {
   return restActor((await github.request("GET /user")).data);
+}
+
+/** Those with the maintain role come first, since an organisation's owners are admins of all its repositories. */
+export async function listMaintainers(github: GitHub, repo: RepoRef): Promise<Person[]> {
+  const params = { ...repoParams(repo), permission: "maintain" as const, per_page: PAGE_SIZE };
+  const request = github.request("GET /repos/{owner}/{repo}/collaborators", params);
+  const collaborators = (await unless(["forbidden", "not-found"], request))?.data ?? [];
+
+  return collaborators
+    .filter(({ permissions, type }) => permissions?.maintain && type === "User")
+    .sort((left, right) => Number(left.permissions?.admin) - Number(right.permissions?.admin))
+    .map(({ login, id }) => ({ login, userId: Number(id) }));
 }

@@ -54,7 +54,8 @@ const SAID_BY_STALL: Record<NonNullable<BoardPull["stalled"]>["code"], string[]>
   "rounds-spent": ["review-rounds-spent"],
   "claim-lapsed": ["review-requested"],
   unclaimed: ["review-requested"],
-  "failure-ignored": ["ci-failing", "conflict"],
+  "failure-ignored": ["ci-failing", "conflict", "queue-failed"],
+  "feedback-ignored": ["feedback", "review-blocker"],
 };
 
 function Blockers({ pull }: { pull: BoardPull }): VNode {

@@ -1,8 +1,8 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
+import { stallOf } from "../../core/stall.ts";
 import { MINUTE } from "../../core/time.ts";
 import { pageOf, sliceOf } from "./board.ts";
-import { stallOf } from "./entry.ts";
 
 const NOW = 1_800_000_000_000;
 const ago = (minutes) => NOW - minutes * MINUTE;

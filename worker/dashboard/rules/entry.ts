@@ -1,44 +1,8 @@
 import type { BriefPlace } from "../../core/merge-queue.ts";
-import type { Party } from "../../core/reason.ts";
-import type { ReasonCode } from "../../core/reason-codes.ts";
 import type { Row } from "../../core/row.ts";
-import { stallWaits } from "../../core/stall.ts";
+import { STALL_CODES, type Stall, stallOf } from "../../core/stall.ts";
+import { type ShownTurn, showTurn } from "../../core/status.ts";
 import { iso } from "../../core/time.ts";
-
-/** Most urgent first. */
-const STALL_CODES = ["queue-stuck", "rounds-spent", "claim-lapsed", "unclaimed", "failure-ignored"] as const;
-
-/** Why work that should move by itself has stopped. */
-interface Stall {
-  code: (typeof STALL_CODES)[number];
-  detail: string;
-  since: number;
-}
-
-export function stallOf(
-  { blockers, review, turn, draft, monitors, stallMinutes }: Row,
-  now: number,
-): Stall | undefined {
-  const waits = stallWaits({ stallMinutes });
-  const has = (wanted: ReasonCode): boolean => blockers.some(({ code }) => code === wanted);
-  const { claims, lapsedAt, requestedAt } = review;
-
-  if (has("review-rounds-spent")) return { code: "rounds-spent", detail: "Review limit reached", since: turn.since };
-  if (draft || claims.length > 0) return undefined;
-
-  if (lapsedAt !== undefined) return { code: "claim-lapsed", detail: "Claim lapsed", since: lapsedAt };
-  if (requestedAt !== undefined && now >= requestedAt + waits.claim) {
-    return { code: "unclaimed", detail: "Nobody claimed the review", since: requestedAt };
-  }
-
-  if ((has("ci-failing") || has("conflict")) && now >= turn.since + waits.fix) {
-    const failure = has("conflict") ? "Conflict" : "CI failed";
-    const detail = `${failure}, ${monitors.length > 0 ? "no fix pushed" : "no agent on it"}`;
-    return { code: "failure-ignored", detail, since: turn.since };
-  }
-
-  return undefined;
-}
 
 /** The board's groups, in its order. */
 export const STATES = ["person", "author", "reviewer", "ci", "queued", "ready"] as const;
@@ -65,7 +29,7 @@ export interface BoardPull extends Pick<Row, Copied | Refs | Evaluated> {
   repo: string;
   author: { login: string; bot: boolean };
   state: BoardState;
-  turn: { who: Party; since: string };
+  turn: ShownTurn;
   stalled?: { code: Stall["code"]; detail: string; since: string };
   /** Set while it waits in the merge queue. */
   queue?: Omit<BriefPlace, "stuckSince">;
@@ -146,7 +110,7 @@ export function boardPullOf({ row, state, stall, queue }: Entry): BoardPull {
     deletions: row.deletions,
     state,
     ready: row.ready,
-    turn: { who: row.turn.who, since: iso(row.turn.since) },
+    turn: showTurn(row),
     stalled: stall && { ...stall, since: iso(stall.since) },
     queue: queue && { position: queue.position, length: queue.length, state: queue.state },
     ci: row.ci,

@@ -9,6 +9,7 @@ import type { Coverage } from "./coverage.ts";
 import type { Deliveries } from "./deliveries.ts";
 import type { Freezes } from "./freezes.ts";
 import { Lifecycle } from "./lifecycle.ts";
+import type { Maintainers } from "./maintainers.ts";
 import type { Outages } from "./outages.ts";
 import type { PullIndex } from "./pull-index.ts";
 import { createServices } from "./services.ts";
@@ -40,6 +41,10 @@ export class Installation extends BaseObject {
 
   get index(): PullIndex {
     return this.#services.index;
+  }
+
+  get maintainers(): Maintainers {
+    return this.#services.maintainers;
   }
 
   get outages(): Outages {

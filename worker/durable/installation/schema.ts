@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { freezeSchema } from "../../core/context.ts";
 import { queueSummarySchema } from "../../core/merge-queue.ts";
+import type { Person } from "../../core/people.ts";
 import { pullRefSchema as pull, repoRefSchema as repo } from "../../core/reference.ts";
 import { ROW_VERSION, type Row } from "../../core/row.ts";
 import { HOUR, SECOND } from "../../core/time.ts";
@@ -63,6 +64,7 @@ export const schema = {
   /** The owner's is under the key "owner". */
   freezes: records("freezes", freezeSchema),
   queues: records("merge-queues", queueSummarySchema),
+  maintainers: cache<Person[]>("maintainers", 0, { life: () => HOUR, size: 1000 }),
   lastDeliveries: records("last-deliveries", lastDelivery),
 
   /** The open pull requests, by `pullKey`. */

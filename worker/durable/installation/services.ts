@@ -4,6 +4,7 @@ import { openState } from "../schema.ts";
 import { Coverage } from "./coverage.ts";
 import { Deliveries } from "./deliveries.ts";
 import { Freezes } from "./freezes.ts";
+import { Maintainers } from "./maintainers.ts";
 import { Outages } from "./outages.ts";
 import { PullIndex } from "./pull-index.ts";
 import { type InstallationContext, schema } from "./schema.ts";
@@ -16,6 +17,7 @@ export interface Services extends InstallationContext {
   deliveries: Deliveries;
   freezes: Freezes;
   index: PullIndex;
+  maintainers: Maintainers;
   outages: Outages;
   tokens: Tokens;
 }
@@ -28,6 +30,8 @@ export function createServices(objectContext: ObjectContext): Services {
   const index = new PullIndex({ ...context, coverage });
   const freezes = new Freezes({ ...context, coverage });
   const outages = new Outages({ ...context, coverage, index });
+  const deliveries = new Deliveries(context);
+  const maintainers = new Maintainers(context);
 
-  return { ...context, budget, coverage, deliveries: new Deliveries(context), freezes, index, outages, tokens };
+  return { ...context, budget, coverage, deliveries, freezes, index, maintainers, outages, tokens };
 }

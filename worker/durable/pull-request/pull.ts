@@ -12,6 +12,7 @@ import { earliest, MINUTE } from "../../core/time.ts";
 import { mergerOf } from "../../merge/rules/gate/auto-merge.ts";
 import { reviewStatusOf } from "../../review/rules/review-status.ts";
 import { Lock } from "../lock.ts";
+import { MaintainerNames } from "./maintainers.ts";
 import { Reader } from "./reader.ts";
 import type { PullContext } from "./schema.ts";
 
@@ -41,6 +42,7 @@ export interface Question {
 /** What the modules of one pull request share: its snapshot, the evaluation of it, and the lock on writes to GitHub. */
 export class Pull {
   readonly reader: Reader;
+  readonly maintainers: MaintainerNames;
   readonly lock = new Lock();
   readonly #context: PullContext;
   readonly #steps: Steps;
@@ -50,6 +52,7 @@ export class Pull {
     this.#context = context;
     this.#steps = steps;
     this.reader = new Reader(context, this);
+    this.maintainers = new MaintainerNames(context, this);
 
     scheduler.add({ name: "timers", dueAt: () => state.wakeAt.get(), run: async () => this.reconcile() });
     scheduler.add({ name: "forget", dueAt: () => state.forgetAt.get(), run: async () => this.forget() });
@@ -112,6 +115,8 @@ export class Pull {
       queued: state.queueEntry.get()?.atOnce === false,
       lastExit: state.queueExit.get(),
       last: state.outcome.get(),
+      maintainers: state.maintainers.get().people,
+      askedAgainAt: state.askedAgainAt.get(),
     });
 
     return error.outage && evaluation.pull.state === "open" ? { ...evaluation, next: NEXT_IN_OUTAGE } : evaluation;
@@ -144,7 +149,11 @@ export class Pull {
   /** Like `current`, but when GitHub cannot be read it gives the last evaluation and says so. */
   async lastKnown(ref: PullRef, question: Question): Promise<{ evaluation: Evaluation; stale?: string }> {
     try {
-      return { evaluation: await this.current(ref, question) };
+      const evaluation = await this.current(ref, question);
+      if (!this.maintainers.areMissing(evaluation)) return { evaluation };
+
+      await this.maintainers.fetch();
+      return { evaluation: this.evaluation() };
     } catch (error) {
       if (!this.reader.snapshot || !isProblem(error, "outage", "rate-limited")) throw error;
       return {

@@ -30,17 +30,19 @@ export function reconcile(modules: Modules, snapshot: Snapshot): (number | undef
   let evaluation = evaluate(modules);
   if (monitors.expire(evaluation)) evaluation = evaluate(modules);
   if (reviewState.requestReReviews(evaluation)) evaluation = evaluate(modules);
+  if (reviewState.callBackPeople(evaluation)) evaluation = evaluate(modules);
   if (stay.leaveIfRefused(evaluation)) evaluation = evaluate(modules);
 
   // 3. Act on the final evaluation.
   return [
     pull.recordOutcome(evaluation),
+    pull.maintainers.reconcile(evaluation),
     label.reconcile(evaluation),
     modules.timeline.reconcile(evaluation),
     modules.publisher.reconcile(evaluation),
     modules.expiry.reconcile(evaluation),
     modules.readFailures.reconcile(waitingAgents(modules)),
-    monitors.report(evaluation),
+    pull.maintainers.areMissing(evaluation) ? undefined : monitors.report(evaluation),
     reviewState.sendNotices(evaluation),
     modules.taskCache.reconcile(evaluation),
     modules.claimReactions.reconcile(evaluation),

@@ -8,6 +8,7 @@ import { type Freshness, fresh } from "../../core/freshness.ts";
 import { queueExitSchema } from "../../core/merge-queue.ts";
 import { type HeadHistory, headHistorySchema } from "../../core/next-snapshot.ts";
 import { outageSchema } from "../../core/outage.ts";
+import type { Person } from "../../core/people.ts";
 import { POLICY_VERSION } from "../../core/policy.ts";
 import { readyOverrideSchema } from "../../core/readiness.ts";
 import { pullRefSchema } from "../../core/reference.ts";
@@ -86,6 +87,12 @@ export const schema = {
   context: copy<Context | undefined>("context", CONTEXT_VERSION, undefined),
   freshness: copy<Freshness>("freshness", 0, fresh),
   readError: record("trouble", readError, {}),
+
+  // MaintainerNames
+  maintainers: copy<{ people?: Person[]; until: number; due: boolean }>("maintainers", 0, { until: 0, due: false }),
+
+  // Decisions
+  askedAgainAt: record("asked-again-at", time.optional(), undefined),
 
   // Writes
   authorship: record("authorship", authorshipSchema, {}),

@@ -9,8 +9,9 @@ import type { Services } from "../../durable/repository/services.ts";
 import { createBranch } from "../../github/branches.ts";
 import type { GitHub } from "../../github/client.ts";
 import { postComment } from "../../github/comments.ts";
-import { createCommit, listMaintainers, mergeIntoBranch, readQueue } from "../../github/merge-queue.ts";
+import { createCommit, mergeIntoBranch, readQueue } from "../../github/merge-queue.ts";
 import { openPull } from "../../github/pulls.ts";
+import { listMaintainers } from "../../github/repositories.ts";
 import { sharesCommits } from "../rules/queue/line.ts";
 import type { MemberNews, Ticket } from "../rules/queue/messages.ts";
 import type { Step } from "../rules/queue/next-step.ts";
@@ -97,8 +98,9 @@ export class QueueRunner {
       at: Date.now(),
     });
 
-    const maintainers = (await listMaintainers(this.#github, repo)).slice(0, MAINTAINERS_MENTIONED);
-    const comment = postComment(this.#github, { repo, number }, describeMismatch(repo.name, sha, maintainers));
+    const maintainers = await listMaintainers(this.#github, repo);
+    const logins = maintainers.slice(0, MAINTAINERS_MENTIONED).map(({ login }) => login);
+    const comment = postComment(this.#github, { repo, number }, describeMismatch(repo.name, sha, logins));
     await unless(["forbidden", "refused"], comment);
   }
 

@@ -30,13 +30,14 @@ const requestSchema = reviewerSchema.extend({
 });
 export type Request = z.infer<typeof requestSchema>;
 
-/** A person's or team's request that an agent's review cleared, and that we put back. */
+/** A request for a person or team that we make: anew, or after an agent's review cleared it. */
 const returnedRequestSchema = z.object({
   name: z.string(),
   /** Absent for a team. */
   userId: z.number().optional(),
   asCodeOwner: z.boolean(),
-  by: agentSchema,
+  /** Absent where Pullwire itself calls someone back. */
+  by: agentSchema.optional(),
   /** Absent until GitHub has it again. */
   returnedAt: z.number().optional(),
 });
@@ -118,6 +119,8 @@ export const reviewRecordsSchema = z.object({
   intents: z.array(intentSchema),
   verdicts: z.array(verdictSchema),
   recalls: z.array(reReviewRequestSchema),
+  /** The occasions on which a person has been asked again. */
+  calledBack: z.array(z.string()).optional(),
   departures: z.array(departureSchema).optional(),
   updates: z.array(branchUpdateSchema).optional(),
 });

@@ -1,10 +1,12 @@
 import { agentName, sameAgent } from "../../core/agent.ts";
 import type { ReviewStatus } from "../../core/evaluation.ts";
 import type { Blocker } from "../../core/reason.ts";
+import { verdictsOf } from "../../core/snapshot.ts";
 import { count, list, quoteAll } from "../../core/text.ts";
-import { DAY, earliest } from "../../core/time.ts";
+import { DAY, earliest, SECOND } from "../../core/time.ts";
 import { abandonedClaim, liveClaims, roleOf } from "./claims.ts";
 import { writerHasLeft } from "./departures.ts";
+import { reviewPeopleOf } from "./people.ts";
 import { whyHeld } from "./re-review.ts";
 import type { ReviewFacts, Verdict } from "./records.ts";
 import { abandonedRequests, isAsked, openRequests, openReReviews, reviewerName } from "./requests.ts";
@@ -33,6 +35,7 @@ const roundsLeft: Condition = ({ records }, blocking) => {
     code: "review-rounds-spent",
     detail: `changes were requested in ${spent} review rounds`,
     who: "person",
+    role: "owner",
     next: "Ask a person to decide on the findings that remain.",
     keys: [`review-rounds-spent:${spent}`],
   };
@@ -123,7 +126,7 @@ const notRequested: Condition = (facts) => {
 
 /** For a moment GitHub shows no request, and nothing may merge because of that. */
 const nothingToPutBack: Condition = ({ records }) => {
-  const names = records.returned.filter(({ returnedAt }) => returnedAt === undefined).map(({ name }) => name);
+  const names = records.returned.filter(({ by, returnedAt }) => by && returnedAt === undefined).map(({ name }) => name);
   if (names.length === 0) return undefined;
 
   const detail = `the request for a review by ${quoteAll(names)} is being put back`;
@@ -131,6 +134,25 @@ const nothingToPutBack: Condition = ({ records }) => {
 };
 
 const conditions = [roundsLeft, noBlocker, notClaimed, notRequested, nothingToPutBack];
+
+/** Beside the label, a request on GitHub is for a login's agents, unless it is a code owner's or agents have reviewed. */
+function expectsAgent(facts: ReviewFacts): boolean {
+  const isFirst = facts.records.verdicts.length === 0;
+
+  return (
+    openReReviews(facts).length > 0 ||
+    openRequests(facts).some(({ forPerson, asCodeOwner }) => !forPerson || (isFirst && !asCodeOwner))
+  );
+}
+
+/** A push, or anyone's verdict, leaves a lapse behind. */
+function lapseOf(facts: ReviewFacts): number | undefined {
+  const { pull } = facts;
+  const claim = abandonedClaim(facts);
+  if (!claim || pull.headSeenAt > claim.expiresAt) return undefined;
+
+  return verdictsOf(pull).some(({ createdAt }) => createdAt + SECOND > claim.expiresAt) ? undefined : claim.expiresAt;
+}
 
 export function reviewStatusOf(facts: ReviewFacts): ReviewStatus {
   const { records, pull } = facts;
@@ -154,7 +176,9 @@ export function reviewStatusOf(facts: ReviewFacts): ReviewStatus {
       expiresAt,
     })),
     requestedAt: earliest(waiting.map(({ at }) => at)),
-    lapsedAt: abandonedClaim(facts)?.expiresAt,
+    awaitsPeople: (waiting.length > 0 && !expectsAgent(facts)) || undefined,
+    lapsedAt: lapseOf(facts),
     selfReviewers: records.selfReviewers.map(agentName),
+    people: reviewPeopleOf(facts),
   };
 }

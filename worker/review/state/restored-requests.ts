@@ -7,7 +7,7 @@ import { requestReviewers } from "../../github/reviews.ts";
 import type { ReturnedRequest } from "../rules/records.ts";
 import type { ReviewState } from "./review-state.ts";
 
-/** Puts back the requests to people and teams that an agent's review cleared. */
+/** Asks people and teams again: those whose request an agent's review cleared, and those who are called back. */
 export class RestoredRequests {
   readonly #services: Services;
   readonly #reviewState: ReviewState;
@@ -55,7 +55,8 @@ export class RestoredRequests {
     const whom = userId === undefined ? { teams: [name] } : { logins: [name] };
 
     // The person keeps their say even if the agent's token has been revoked since.
-    const asked = unless(["unauthorized", "forbidden"], requestReviewers(githubAs(env, by), pull.ref, whom)).then(
+    const byAgent = by && unless(["unauthorized", "forbidden"], requestReviewers(githubAs(env, by), pull.ref, whom));
+    const asked = Promise.resolve(byAgent).then(
       (users) => users ?? requestReviewers(githubAsApp(env, pull.ref.repo), pull.ref, whom),
     );
 

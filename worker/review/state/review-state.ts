@@ -2,11 +2,13 @@ import { type Agent, agentName, sameAgent } from "../../core/agent.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
 import type { PullRef } from "../../core/reference.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
+import { list } from "../../core/text.ts";
 import { earliest } from "../../core/time.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
 import { isLive, resumeWaitingClaims } from "../rules/claims.ts";
 import { type Notice, noticesFor, verdictNotice } from "../rules/notices.ts";
 import { withUpdate } from "../rules/own-work.ts";
+import { plannedCallBacks, withCallBacks } from "../rules/people.ts";
 import { confirmIntents, noteDismissals } from "../rules/posted-verdicts.ts";
 import { objections, plannedReReviews } from "../rules/re-review.ts";
 import type { BranchUpdate, ReviewFacts, ReviewRecords, Verdict } from "../rules/records.ts";
@@ -94,6 +96,17 @@ export class ReviewState {
     return true;
   }
 
+  /** Asks the people whose review is needed again. Says whether there were any. */
+  callBackPeople(evaluation: Evaluation): boolean {
+    const due = plannedCallBacks({ ...evaluation, records: this.records }).filter(({ at }) => at <= evaluation.now);
+    if (due.length === 0 || evaluation.stale) return false;
+
+    const detail = `Asked ${list(due.map(({ login }) => login))} to review it again`;
+    this.#services.state.review.set(withCallBacks(this.records, due));
+    this.#services.timeline.add({ kind: "review-requested", detail });
+    return true;
+  }
+
   sendNotices(evaluation: Evaluation): number | undefined {
     const { state } = this.#services;
     const facts = { ...evaluation, records: this.records };
@@ -104,7 +117,7 @@ export class ReviewState {
     for (const { key: _, ...notice } of unsent) this.tell(notice);
 
     const times = [
-      ...plannedReReviews(facts).map(({ at }) => at),
+      ...[...plannedReReviews(facts), ...plannedCallBacks(facts)].map(({ at }) => at),
       ...facts.records.claims.map(({ expiresAt }) => expiresAt),
       ...openRequests(facts).map(({ at }) => at + REQUEST_HOLDS_FOR),
     ];

@@ -1,0 +1,90 @@
+import type { Evaluation } from "../../core/evaluation.ts";
+import { type Person, personOf, type ReviewPeople } from "../../core/people.ts";
+import { ownerOf } from "../../core/reference.ts";
+import { sameName } from "../../core/text.ts";
+import { MINUTE } from "../../core/time.ts";
+import { abandonedClaim } from "./claims.ts";
+import { peoplesObjections } from "./github-verdicts.ts";
+import type { ReturnedRequest, ReviewFacts, ReviewRecords } from "./records.ts";
+import { foreignRequests, isKnownAgent, openRequests, openReReviews } from "./requests.ts";
+import { repliesOf } from "./rounds.ts";
+
+const CALL_BACKS_REMEMBERED = 200;
+
+type Facts = ReviewFacts & Pick<Evaluation, "ci" | "discussions" | "monitors">;
+
+export function reviewPeopleOf(facts: ReviewFacts): ReviewPeople {
+  const { pull, policy, records } = facts;
+  const asked = foreignRequests(facts).filter(({ name }) => !isKnownAgent(policy, name));
+  const reviewers = [
+    ...[abandonedClaim(facts) ?? []].flat().map(({ agent }) => agent),
+    ...openRequests(facts).filter(({ login }) => !isKnownAgent(policy, login)),
+    ...openReReviews(facts).map(({ verdict }) => verdict.agent),
+  ];
+
+  return {
+    asked: asked.map(({ name, userId, at, by }) => ({
+      login: userId === undefined ? `${ownerOf(pull.repo.name)}/${name}` : name,
+      userId,
+      at,
+      by: by?.login,
+    })),
+    objectors: peoplesObjections(facts).map(({ author }) => personOf(author)),
+    reviewerOwners: reviewers.flatMap(({ login, userId }) => (userId === undefined ? [] : { login, userId })),
+    requesters: [...records.selfReviewers.slice(-1), ...records.requests.map(({ by }) => by)],
+  };
+}
+
+/** Notes that these are asked in person. Their agents are not called, and a review by one of those does not answer it. */
+export function withPeopleAsked(records: ReviewRecords, asked: ReturnedRequest[]): ReviewRecords {
+  const find = (name: string): ReturnedRequest | undefined => asked.find((person) => sameName(person.name, name));
+
+  // GitHub has one request for a login, which is now the person's. One for their agents is ours to keep.
+  const requests = records.requests.map((made) => ({ ...made, keptFor: made.keptFor ?? find(made.login)?.userId }));
+  return { ...records, requests, returned: [...records.returned.filter(({ name }) => !find(name)), ...asked] };
+}
+
+/** A person who is to be asked for a review again, at `at` and once for each `key`. */
+interface CallBack extends Required<Person> {
+  key: string;
+  at: number;
+}
+
+/** Whoever requested changes of an agent, once all is answered and CI is green. */
+function answeredObjectors(facts: Facts): CallBack[] {
+  const { pull, ci, discussions, monitors, policy } = facts;
+  const isGreen = (ci.state === "passing" || ci.state === "none") && pull.lastMergeable !== "conflicting";
+  const isAnswered = discussions.every(({ unanswered }) => unanswered.length === 0);
+  if (monitors.length === 0 || !isGreen || !isAnswered) return [];
+
+  return peoplesObjections(facts).map(({ id, author, sha }) => {
+    // Any review of theirs clears the request, so each one that is answered earns another.
+    const last = pull.reviews.findLast((review) => review.author.id === author.id && review.writeId === undefined);
+    // A reply can come a moment before its push.
+    const repliedAt = sha === pull.headSha ? (repliesOf(facts).at(-1)?.createdAt ?? 0) : 0;
+
+    const at = repliedAt + policy.debounceMinutes * MINUTE;
+    return { login: author.login, userId: author.id, key: `objection:${last?.id ?? id}`, at };
+  });
+}
+
+/** Each gives the people whose review is needed again for one reason. */
+const callBackRules: ((facts: Facts) => CallBack[])[] = [answeredObjectors];
+
+export function plannedCallBacks(facts: Facts): CallBack[] {
+  const { pull, records } = facts;
+  if (pull.state !== "open" || pull.draft) return [];
+
+  const isAsked = ({ userId }: CallBack): boolean => foreignRequests(facts).some((one) => one.userId === userId);
+  return callBackRules
+    .flatMap((rule) => rule(facts))
+    .filter((one) => !one.login.endsWith("[bot]") && one.userId !== 0)
+    .filter((one) => !records.calledBack?.includes(one.key) && !isAsked(one));
+}
+
+export function withCallBacks(records: ReviewRecords, due: CallBack[]): ReviewRecords {
+  const people = new Map(due.map(({ login, userId }) => [userId, { name: login, userId, asCodeOwner: false }]));
+  const calledBack = [...(records.calledBack ?? []), ...due.map(({ key }) => key)].slice(-CALL_BACKS_REMEMBERED);
+
+  return { ...withPeopleAsked(records, [...people.values()]), calledBack };
+}
