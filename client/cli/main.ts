@@ -11,6 +11,7 @@ import { listCommand } from "./list.ts";
 import { mcpCommand } from "./mcp.ts";
 import { monitorCommand } from "./monitor.ts";
 import { manifest } from "./package.ts";
+import { policyCommand } from "./policy.ts";
 import { queueCommand } from "./queue.ts";
 import { run } from "./run.ts";
 import { serveCommand } from "./serve/command.ts";
@@ -34,7 +35,7 @@ const groups: Record<string, Command[]> = {
   ],
   "Coding agents:": [connectCommand, skillsCommand, mcpCommand, trustCommand],
   "Account:": [login, logout, whoami, token, dashboard, freeze, unfreeze],
-  "Server:": [serveCommand, ...deployCommands],
+  "Server:": [serveCommand, policyCommand, ...deployCommands],
 };
 
 const program = new Command("pullwire").description(manifest.description).version(manifest.version);

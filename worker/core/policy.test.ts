@@ -31,6 +31,15 @@ test.for([
   ["labelAll: true\nholdLabel:\n", 'line 2: unknown key "holdLabel"'],
   ["- labelAll\n", "line 1"],
   ["ignoreChecks: [*coverage]\n", "quotes"],
+  ["labelAll: true\n\nignoreChecks:\n  - *coverage\n", "line 4: Put a value that starts with * in quotes"],
+  ["require:\n  humanApproval:\n    - src/**\n    - **/auth/**\n", "line 4: Put a value that starts with *"],
+  ["require:\n  humanApproval:\n    - src/**\n    - !src/a.ts\n", "line 4: Put a value that starts with !"],
+  ["reviewers:\n  - bob\n  - [carol]\n", "line 3: reviewers[1]"],
+  ["reviewers:\n  - bob\n  -\n", "line 3: reviewers[1]"],
+  ["labelAl: true\n\nautomerge: true\n", 'did you mean "labelAll"?; line 3: unknown key "automerge"'],
+  ["require:\n  humanApproval: []\n  agentReview: 1\n", 'line 3: require: unknown key "agentReview"; did you'],
+  ["require:\n\n  agentReviews: 1.5\n", "line 3: require.agentReviews"],
+  ["require:\n  humanApproval: [/]\n", "line 2: require.humanApproval[0]: names no file"],
   [undefined, "Save it as UTF-8"],
 ])("%j is refused with its line", ([text, message]) => {
   expect(parse(text).error).toContain(message);
@@ -42,6 +51,13 @@ test("the repository's file lies over the owner's, and a mistake names the file 
 
   expect(parsePolicy([owner, own]).policy).toMatchObject({ labelAll: true, ciGraceSeconds: 9 });
   expect(parsePolicy([{ ...owner, text: "x: 1" }, own]).error).toContain("in acme/.github");
+});
+
+test("a file that sets one requirement keeps the owner's other one, as does a requirement with no value", () => {
+  const owner = { repo: "acme/.github", text: 'require:\n  humanApproval: ["migrations/**"]' };
+  const own = { repo: "acme/widgets", text: "require:\n  agentReviews: 2\n  humanApproval:\n    # - src/**\n" };
+
+  expect(parsePolicy([owner, own]).policy.require).toEqual({ agentReviews: 2, humanApproval: ["migrations/**"] });
 });
 
 const many = (count, line) => Array.from({ length: count }, (_, index) => line(index)).join("");

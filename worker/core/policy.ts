@@ -1,13 +1,12 @@
-import { isMap, isScalar, LineCounter, parseDocument } from "yaml";
 import { z } from "zod";
-import { describeIssue, lineOverLimit, strictObject } from "./input.ts";
+import { strictObject } from "./input.ts";
+import { type Mistake, parseYaml } from "./yaml-file.ts";
 
 export const POLICY_PATH = ".github/pullwire.yml";
 export const MERGE_METHODS = ["squash", "merge", "rebase"] as const;
 export type MergeMethod = (typeof MERGE_METHODS)[number];
 
-/** The parser's time grows with the square of the keys and aliases. Each entry of a list is three tokens. */
-const MAX_TOKENS = 6000;
+const MISTAKES_SHOWN = 5;
 
 const name = z.string().trim().min(1);
 const names = z.array(name).max(200);
@@ -21,6 +20,13 @@ export const timingShape = {
   announceOnStart: z.boolean(),
 };
 
+const requireSchema = strictObject({
+  agentReviews: z.int().min(0).max(10),
+  humanApproval: z
+    .array(name.max(500).refine((glob) => /[^!/]/.test(glob), "names no file. Write ** for all"))
+    .max(200),
+});
+
 const policySchema = strictObject({
   ...timingShape,
   readyLabel: name.max(50),
@@ -32,9 +38,15 @@ const policySchema = strictObject({
   autoRerun: z.boolean(),
   reviewers: logins,
   knownAgentLogins: logins,
+  require: requireSchema,
   holdLabels: names,
   longLivedBranches: names,
-  mergeMethod: z.string().toLowerCase().pipe(z.enum(MERGE_METHODS)).optional(),
+  mergeMethod: z
+    .string()
+    .toLowerCase()
+    .meta({ enum: [...MERGE_METHODS] })
+    .pipe(z.enum(MERGE_METHODS))
+    .optional(),
   autoMerge: z.boolean(),
   allowNoChecks: z.boolean(),
   mergeQueue: z.boolean(),
@@ -42,9 +54,10 @@ const policySchema = strictObject({
   stallMinutes: z.number().min(0).max(43_200).optional(),
 });
 
-const fileSchema = policySchema.partial();
+export const fileSchema = policySchema.partial().extend({ require: requireSchema.partial().optional() });
 
 export type Policy = z.infer<typeof policySchema>;
+type PolicyValues = z.infer<typeof fileSchema>;
 export type Timing = Pick<Policy, keyof typeof timingShape>;
 
 export const defaultPolicy: Policy = {
@@ -59,6 +72,7 @@ export const defaultPolicy: Policy = {
   autoRerun: true,
   reviewers: [],
   knownAgentLogins: [],
+  require: { agentReviews: 0, humanApproval: [] },
   holdLabels: ["do-not-merge", "hold"],
   longLivedBranches: [],
   autoMerge: false,
@@ -73,7 +87,12 @@ export const defaultPolicy: Policy = {
 export const POLICY_VERSION = JSON.stringify([Object.keys(policySchema.shape), defaultPolicy]);
 
 /** A policy that another release stored. The keys that it lacks take their defaults. */
-export const storedPolicySchema = z.object(fileSchema.shape).transform((stored) => ({ ...defaultPolicy, ...stored }));
+export const storedPolicySchema = z.object(fileSchema.shape).transform((stored) => laidOver(defaultPolicy, stored));
+
+/** A file that sets one requirement must not silently drop the other. */
+function laidOver(policy: Policy, values: PolicyValues): Policy {
+  return { ...policy, ...values, require: { ...policy.require, ...values.require } };
+}
 
 export interface PolicyFile {
   repo: string;
@@ -85,56 +104,24 @@ export interface PolicyFile {
 
 /** Lays the files over the defaults, later ones on top. */
 export function parsePolicy(files: PolicyFile[]): { policy: Policy } | { error: string } {
-  const policy = { ...defaultPolicy };
+  let policy = defaultPolicy;
 
   for (const file of files) {
     if (file.misnamed) return { error: `.github/pullwire.yaml in ${file.repo} must be named ${POLICY_PATH}` };
 
-    const parsed = parseFile(file.text);
-    if (typeof parsed === "string") return { error: `${POLICY_PATH} in ${file.repo}, ${parsed}` };
-    Object.assign(policy, parsed);
+    const parsed = parsePolicyFile(file.text);
+    if ("mistakes" in parsed) {
+      const shown = parsed.mistakes.slice(0, MISTAKES_SHOWN).map(({ line, message }) => `line ${line}: ${message}`);
+      return { error: `${POLICY_PATH} in ${file.repo}, ${shown.join("; ")}` };
+    }
+    policy = laidOver(policy, parsed.values);
   }
 
   return { policy };
 }
 
-function parseFile(text: string | undefined): Partial<Policy> | string {
-  if (text === undefined) return "line 1: the file is not UTF-8 text, or is too large. Save it as UTF-8.";
+export function parsePolicyFile(text: string | undefined): { values: PolicyValues } | { mistakes: Mistake[] } {
+  if (text !== undefined) return parseYaml(text, fileSchema);
 
-  const lines = new LineCounter();
-  // The parser takes neither a lone CR as the end of a line, nor a pasted no-break space as a space.
-  const plain = text.replace(/\r\n?/g, "\n").replaceAll("\u00a0", " ");
-  const excess = lineOverLimit(plain, MAX_TOKENS);
-  if (excess) return `line ${excess}: the file has too many entries. Keep to the documented keys, and 200 in a list.`;
-
-  const document = parseDocument(plain, { lineCounter: lines, prettyErrors: false, stringKeys: true });
-  const at = (offset: number, message: string): string => `line ${lines.linePos(offset).line}: ${message}`;
-
-  const [syntax] = document.errors;
-  if (syntax) return at(syntax.pos[0], syntax.message);
-
-  // A key with nothing after it, such as a list whose items are all commented out, keeps its default.
-  const pairs = isMap(document.contents) ? document.contents.items : [];
-  if (isMap(document.contents)) {
-    document.contents.items = pairs.filter(
-      ({ key, value }) => !(String(key) in fileSchema.shape && isScalar(value) && value.value === null),
-    );
-  }
-
-  let values: unknown;
-  try {
-    values = document.toJS() ?? {};
-  } catch (error) {
-    return at(0, `${error instanceof Error ? error.message : error}. Put a value that starts with * in quotes.`);
-  }
-
-  const parsed = fileSchema.safeParse(values);
-  if (parsed.success) return parsed.data;
-
-  const mistakes = parsed.error.issues.slice(0, 5).map((issue) => {
-    const key = issue.code === "unrecognized_keys" ? issue.keys[0] : issue.path[0];
-    const pair = pairs.find((candidate) => String(candidate.key) === key);
-    return at(pair?.key?.range[0] ?? 0, describeIssue(issue));
-  });
-  return mistakes.join("; ");
+  return { mistakes: [{ line: 1, message: "the file is not UTF-8 text, or is too large. Save it as UTF-8." }] };
 }
