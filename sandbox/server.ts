@@ -24,6 +24,7 @@ import { type Env, input, Moved } from "./rest/request.ts";
 import { reviews } from "./rest/reviews.ts";
 import { rules } from "./rest/rules.ts";
 import { search } from "./rest/search.ts";
+import { stacks } from "./rest/stacks.ts";
 import { users } from "./rest/users.ts";
 import { checkVersion } from "./rest/versions.ts";
 import { fullName, type World } from "./state/world.ts";
@@ -42,6 +43,7 @@ const rest = [
   gitData,
   contents,
   pulls,
+  stacks,
   reviews,
   issues,
   labels,

@@ -93,6 +93,8 @@ async function run(c: Request, view: View): Promise<{ data?: unknown; errors?: r
   const { document, errors } = prepare(schema, query);
   const operation = getOperationAST(document, operationName);
   if (errors.length > 0) return { errors };
+  if (c.var.isWorker && view.world.faults.active.noStacks && /\bstack\s*\{/.test(query))
+    throw new GraphQLError('Cannot query field "stack" on type "PullRequest".');
   if (!operation) throw new GraphQLError("No operation named in the document");
 
   const unscoped = scopeErrors(schema, document, view.caller.token?.scopes);

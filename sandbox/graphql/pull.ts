@@ -3,6 +3,7 @@ import { entryOf, queueMethod, queueOf } from "../model/merge-queue.ts";
 import { askMergeable, baseRules, mergeState, reviewDecision } from "../model/mergeability.ts";
 import { listedCommits, listedFiles, pullCommits, pullFiles } from "../model/pulls.ts";
 import { reviewsSeenBy, standingVerdicts } from "../model/reviews.ts";
+import { stackOf } from "../model/stacks.ts";
 import { commentsSeenBy } from "../model/threads.ts";
 import type { Pull, QueueEntry } from "../state/records.ts";
 import { actorNode, identity } from "./actors.ts";
@@ -103,6 +104,19 @@ function reviewFields(view: View, pull: Pull): object {
   };
 }
 
+function stackNode({ world }: View, pull: Pull): Node | undefined {
+  const stack = stackOf(world, pull);
+
+  return (
+    stack && {
+      ...identity("PullRequestStack", stack.id),
+      number: stack.number,
+      baseRefName: stack.baseRef,
+      size: stack.pullIds.length,
+    }
+  );
+}
+
 export function pullNode(view: View, pull: Pull): Node {
   const { world } = view;
   const repo = world.repoOf(pull);
@@ -125,6 +139,7 @@ export function pullNode(view: View, pull: Pull): Node {
     baseRefOid: pull.baseSha,
     baseRef: () => refNode(view, repo, `refs/heads/${pull.baseRef}`),
     baseRepository: () => repositoryNode(view, repo),
+    stack: () => stackNode(view, pull),
     statusCheckRollup: () => rollupNode(view, repo, pull.headSha),
     timelineItems: (filter: TimelineFilter) => timelineConnection(view, pull, filter),
   };

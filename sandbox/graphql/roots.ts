@@ -1,8 +1,11 @@
 import { Unimplemented } from "../errors.ts";
+import { contains } from "../git/history.ts";
 import { nodeKey, rowId } from "../json/ids.ts";
 import { authorize, grantedRepos, type Need } from "../model/access.ts";
 import { enqueue, entryOf, leaveQueue } from "../model/merge-queue.ts";
 import { asPull, setDraft } from "../model/pulls.ts";
+import { pushRef } from "../model/pushes.ts";
+import { stackOf } from "../model/stacks.ts";
 import { commentsSeenBy, reply, setResolved } from "../model/threads.ts";
 import type { Issue, Pull, ReviewComment } from "../state/records.ts";
 import { userNode } from "./actors.ts";
@@ -15,6 +18,7 @@ import { repositoryNode, visibleRepo } from "./repository.ts";
 import { reviewCommentNode, reviewNode, threadNode } from "./reviews.ts";
 
 type Input<Key extends string> = { input: Record<Key, string> };
+type RefUpdate = { name: string; beforeOid?: string; afterOid: string; force: boolean };
 type Thread = { pull: Pull; root: ReviewComment };
 
 const mostIds = 100;
@@ -143,9 +147,33 @@ export function mutations(view: View): object {
     enqueuePullRequest: async ({ input }: Input<"pullRequestId"> & { input: { expectedHeadOid?: string } }) => {
       const pull = named(findPull(view, input.pullRequestId), input.pullRequestId);
       allow(pull, "contents:write", false);
+      if (stackOf(world, pull))
+        throw typedError(
+          "UNPROCESSABLE",
+          "This pull request is part of a stack and must be merged using the asynchronous merge REST API.",
+        );
+
       return {
         mergeQueueEntry: queueEntryNode(view, pull, await enqueue(world, caller.login, pull, input.expectedHeadOid)),
       };
+    },
+
+    updateRefs: ({ input }: Input<"repositoryId"> & { input: { refUpdates: RefUpdate[] } }) => {
+      const {
+        repositoryId: id,
+        refUpdates: [update, another],
+      } = input;
+      const repo = named(visibleRepo(view, world.db.repos.get(rowId("Repository", id))), id);
+      authorize(world, caller, repo, "contents:write");
+
+      const git = world.git(repo.id);
+      const before = update && git.refs.get(update.name);
+      if (!before || another) throw new Unimplemented("updateRefs for anything but one ref that exists");
+      if (before !== (update.beforeOid ?? before) || !(update.force || contains(git, update.afterOid, before)))
+        throw typedError("UNPROCESSABLE", `${update.name} could not be updated`);
+
+      pushRef(world, caller, repo, update.name, update.afterOid, 422);
+      return {};
     },
 
     dequeuePullRequest: ({ input }: Input<"id">) => {

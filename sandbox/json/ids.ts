@@ -15,6 +15,7 @@ const prefixes = {
   Milestone: "MI",
   Issue: "I",
   PullRequest: "PR",
+  PullRequestStack: "S",
   IssueComment: "IC",
   Reaction: "REA",
   PullRequestReview: "PRR",

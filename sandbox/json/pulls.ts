@@ -10,6 +10,7 @@ import { teamJson, userJson } from "./accounts.ts";
 import { nodeId } from "./ids.ts";
 import { issueUrl, pageUrl, reactionCounts, ticketJson, writingJson } from "./issues.ts";
 import { apiUrl, repoJson } from "./repos.ts";
+import { stackSummaryJson } from "./stacks.ts";
 
 export const pullUrl = (world: World, pull: Pull): string =>
   `${apiUrl(world, world.repoOf(pull))}/pulls/${pull.number}`;
@@ -55,6 +56,7 @@ export function simplePullJson(world: World, pull: Pull): object {
     merged_at: pull.merge ? pull.closedAt : null,
     merge_commit_sha: pull.merge?.sha ?? null,
     auto_merge: null,
+    stack: stackSummaryJson(world, pull),
     url,
     diff_url: `${page}.diff`,
     patch_url: `${page}.patch`,

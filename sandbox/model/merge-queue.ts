@@ -10,6 +10,7 @@ import { baseRules, requiredResult, violations } from "./mergeability.ts";
 import { land, mergeCommit } from "./merging.ts";
 import { baseTip, pullById } from "./pulls.ts";
 import { moveRef } from "./pushes.ts";
+import { rebaseLayersAbove } from "./stacks.ts";
 
 type Reason = "MANUAL" | "MERGE" | "CI_FAILURE" | "MERGE_CONFLICT";
 
@@ -111,6 +112,7 @@ export function advanceQueue(world: World, repo: Repo): void {
     else if (results.every((result) => result === "passing")) {
       leaveQueue(world, queueBot, pull, "MERGE");
       land(world, entry.by, pull, sha);
+      world.later(() => rebaseLayersAbove(world, queueBot, pull));
     }
   }
 }

@@ -9,6 +9,7 @@ import { isSigned } from "./commits.ts";
 import { baseTip, pullCommits } from "./pulls.ts";
 import { speaksFor } from "./review-requests.ts";
 import { standingVerdicts } from "./reviews.ts";
+import { stackOf } from "./stacks.ts";
 import { commentsSeenBy } from "./threads.ts";
 
 type Decision = "APPROVED" | "CHANGES_REQUESTED" | "REVIEW_REQUIRED" | null;
@@ -16,7 +17,9 @@ type MergeState = "UNKNOWN" | "DIRTY" | "BEHIND" | "BLOCKED" | "UNSTABLE" | "CLE
 
 const testMergeDelayMs = 10;
 
-export const baseRules = (world: World, pull: Pull): Rules[] => rulesFor(world, world.repoOf(pull), pull.baseRef);
+/** Each layer of a stack is bound by the rules of the branch on which the stack ends up. */
+export const baseRules = (world: World, pull: Pull): Rules[] =>
+  rulesFor(world, world.repoOf(pull), stackOf(world, pull)?.baseRef ?? pull.baseRef);
 
 /** Unknown after either branch moves. Asking is what starts the test merge. */
 export function askMergeable(world: World, pull: Pull): boolean | undefined {

@@ -11,6 +11,7 @@ import { findIssue, setClosed, touch } from "./issues.ts";
 import { isBehind, violations } from "./mergeability.ts";
 import { baseTip, changeBase, markMerged, openPulls, pullCommits } from "./pulls.ts";
 import { guardWorkflows, moveRef, pushRefusal } from "./pushes.ts";
+import { retargetNextLayer } from "./stacks.ts";
 
 type MergeInput = { merge_method: MergeMethod; sha?: string; commit_title?: string; commit_message?: string };
 
@@ -18,11 +19,18 @@ const methodNames = { merge: "Merge commits", squash: "Squash merges", rebase: "
 const updateDelayMs = 20;
 const headMoved = (): Refusal => new Refusal(409, "Head branch was modified. Review and try the merge again.");
 
-async function rebase(world: World, by: string, pull: Pull, base: string): Promise<string | undefined> {
+/** Replays the commits after `fork` on `base`. */
+export async function rebase(
+  world: World,
+  by: string,
+  pull: Pull,
+  base: string,
+  fork = base,
+): Promise<string | undefined> {
   const git = world.git(pull.repoId);
   let tip = base;
 
-  for (const commit of commitsBetween(git, base, pull.headSha).filter(({ parents }) => parents.length === 1)) {
+  for (const commit of commitsBetween(git, fork, pull.headSha).filter(({ parents }) => parents.length === 1)) {
     const tree = await pickTree(git, tip, commit);
     if (!tree) return undefined;
     tip = git.objects.writeCommit({ ...commit, tree, parents: [tip], committer: personOf(world, by) });
@@ -74,6 +82,7 @@ export function land(world: World, by: string, pull: Pull, sha: string): void {
   markMerged(world, by, pull, sha);
   moveRef(world, by, repo, `refs/heads/${pull.baseRef}`, sha);
   if (pull.baseRef === repo.defaultBranch) closeLinkedIssues(world, by, pull);
+  retargetNextLayer(world, by, pull);
   if (!repo.deleteBranchOnMerge || pull.headRepoId !== repo.id || pull.headRef === repo.defaultBranch) return;
 
   for (const above of openPulls(world, repo.id))

@@ -117,6 +117,7 @@ export function changeBase(world: World, sender: string, pull: Pull, baseRef: st
   record(world, sender, pull, { type: "BaseRefChangedEvent", from: pull.baseRef, to: baseRef });
   touch(world, pull, { baseRef, baseSha });
   announce(world, sender, pull, "edited", { changes });
+  dismissStaleApprovals(world, sender, pull);
 }
 
 export function setDraft(world: World, sender: string, pull: Pull, draft: boolean): void {

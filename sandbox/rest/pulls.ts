@@ -10,6 +10,7 @@ import { askMergeable } from "../model/mergeability.ts";
 import { mergePull, updateBranch } from "../model/merging.ts";
 import * as model from "../model/pulls.ts";
 import { type Reviewer, requestReviews, withdrawRequests } from "../model/review-requests.ts";
+import { stackOf } from "../model/stacks.ts";
 import { mergeMethods } from "../state/records.ts";
 import { diffReply } from "./commits.ts";
 import { editorOf, inStateAndOrder } from "./issues.ts";
@@ -61,6 +62,9 @@ pulls.patch("/pulls/:number{\\d+}", async (c) => {
   const sender = editorOf(world, caller, pull, pull.author);
   const given = await input(c, z.object({ ...text, state: z.enum(["open", "closed"]), base: z.string() }).partial());
 
+  if (given.base && given.base !== pull.baseRef && stackOf(world, pull))
+    throw invalid("PullRequest", "Cannot change the base branch because the pull request is part of a stack.");
+
   if (given.state === "open") model.reopenPull(world, sender, pull);
   if (given.base) model.changeBase(world, sender, pull, given.base);
   editText(world, sender, pull, given);
@@ -93,6 +97,12 @@ const mergeInput = z.object({
 
 pulls.put("/pulls/:number/merge", async (c) => {
   const { world, caller, pull } = onPull(c, "contents:write");
+  if (stackOf(world, pull))
+    throw new Refusal(
+      403,
+      "Merging stacked PRs via this endpoint is not supported. Use the asynchronous merge endpoint instead.",
+    );
+
   const sha = await mergePull(world, caller, pull, await input(c, mergeInput));
   return c.json({ sha, merged: true, message: "Pull Request successfully merged" });
 });

@@ -239,6 +239,17 @@ export type QueueEntry = Saved<{
   group?: { ref: string; sha: string; baseSha: string };
 }>;
 
+export type Stack = Saved<{ repoId: number; number: number; baseRef: string; pullIds: number[]; createdAt: string }>;
+export type AsyncMerge = Saved<{
+  pullId: number;
+  uuid: string;
+  sha: string;
+  method?: MergeMethod;
+  action: "default" | "direct_merge" | "merge_queue";
+  /** Absent while it is pending. */
+  result?: { status: "merged" | "enqueued" | "failed"; message: string; sha?: string };
+}>;
+
 export type Alert = Saved<
   Dated & {
     repoId: number;

@@ -46,6 +46,8 @@ function openTables(journal: Journal) {
     rulesets: table<R.Ruleset>("rulesets", (row) => row.repoId),
     protections: table<R.BranchProtection>("protections", (row) => row.repoId),
     queue: table<R.QueueEntry>("queue", (row) => row.repoId),
+    stacks: table<R.Stack>("stacks", (row) => row.repoId),
+    asyncMerges: table<R.AsyncMerge>("asyncMerges", (row) => row.pullId),
     alerts: table<R.Alert>("alerts", (row) => row.repoId),
   };
 }

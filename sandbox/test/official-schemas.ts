@@ -50,8 +50,10 @@ const routes = Object.keys(rest.paths)
   }))
   .sort((a, b) => b.literal - a.literal);
 
+const JSON_BODY = "content/application~1json/schema";
+
 function problems(pointer: string, value: unknown): string[] {
-  const validate = ajv.getSchema(`${pointer}/content/application~1json/schema`);
+  const validate = ajv.getSchema(pointer);
   if (!validate) return [`there is no schema at ${pointer}`];
   return validate(value)
     ? []
@@ -69,7 +71,7 @@ export function replyProblems(method: string, path: string, status: number, body
   if (status === 204) return [];
 
   const own = `#/paths/${encodeURIComponent(route.template.replaceAll("/", "~1"))}/${verb}/responses/${status}`;
-  return problems(`openapi${response.$ref ?? own}`, body);
+  return problems(`openapi${response.$ref ?? own}/${JSON_BODY}`, body);
 }
 
 export function webhookProblems({
@@ -78,5 +80,11 @@ export function webhookProblems({
   payload,
 }: Pick<WebhookEvent, "name" | "action" | "payload">): string[] {
   const key = [name, action].filter(Boolean).join("-").replaceAll("_", "-");
-  return problems(`openapi-webhooks#/webhooks/${key}/post/requestBody`, payload).map((problem) => `${key}: ${problem}`);
+
+  // The description of webhooks is older than stacks, which that of REST has.
+  const pointer =
+    key === "pull-request-stacked"
+      ? `openapi#/components/schemas/webhook-${key}`
+      : `openapi-webhooks#/webhooks/${key}/post/requestBody/${JSON_BODY}`;
+  return problems(pointer, payload).map((problem) => `${key}: ${problem}`);
 }
