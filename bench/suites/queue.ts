@@ -107,8 +107,8 @@ function printRoutes({ name }: Scene, { traffic }: Played): void {
 
   printTable(
     `${name}: where the requests go`,
-    ["Route", "Requests", "Refused"],
-    routes.map(([route, trips]) => [route, trips.length, refused(trips)]),
+    ["Route", "Requests", "GraphQL points", "Refused"],
+    routes.map(([route, trips]) => [route, trips.length, pointsOf(trips) || "", refused(trips)]),
   );
 }
 

@@ -238,12 +238,12 @@ export class Stack {
     return this.#worker.usage();
   }
 
-  /** Pending alarms, soonest first. Asking wakes the objects. */
+  /** Pending alarms, soonest first. Asking can wake an object. */
   async alarms(): Promise<PendingAlarm[]> {
     return (await this.#worker.activity()).alarms;
   }
 
-  /** Waits until no webhook is on its way, no chore is running and no alarm is due. Later alarms stay pending. */
+  /** Waits until no webhook is on its way, no task is running and no alarm is due. Later alarms stay pending. */
   async settle(): Promise<void> {
     const deadline = Date.now() + this.settleTimeoutMs;
 

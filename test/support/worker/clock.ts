@@ -12,14 +12,25 @@ Date.now = (): number => realNow() + clock.offset;
 /** The clock's offset at the time when each object last set its alarm. */
 const offsetsAtSet = new Map<string, number>();
 
+export function hasMovedSinceAlarmOf(id: string): boolean {
+  return (offsetsAtSet.get(id) ?? remembered.offset) !== clock.offset;
+}
+
 /** Lets an object set and get its alarm on the moved clock, while workerd keeps it on the real one. */
-export function translateAlarms({ id, storage }: DurableObjectState): void {
+export function translateAlarms({ id, storage }: DurableObjectState, onChange: () => void): void {
   const setAlarm = storage.setAlarm.bind(storage);
+  const deleteAlarm = storage.deleteAlarm.bind(storage);
   const getAlarm = storage.getAlarm.bind(storage);
 
   storage.setAlarm = (time, options) => {
     offsetsAtSet.set(id.toString(), clock.offset);
+    onChange();
     return setAlarm(Math.max(1, Number(time) - clock.offset), options);
+  };
+
+  storage.deleteAlarm = (options) => {
+    onChange();
+    return deleteAlarm(options);
   };
 
   storage.getAlarm = async (options) => {

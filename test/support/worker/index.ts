@@ -1,9 +1,10 @@
 // The clock comes first, so that no module of the product ever holds the real Date.now.
 import "./clock.ts";
+import { HOUR } from "../../../worker/core/time.ts";
 import * as product from "../../../worker/local.ts";
 import { clock } from "./clock.ts";
 import { usage } from "./meter.ts";
-import { activity, knownObjects, observed, rearmAll, rewrite } from "./objects.ts";
+import { activity, knownObjects, observed, rearmWithin, rewrite } from "./objects.ts";
 import type { Memory } from "./protocol.ts";
 
 export const PullRequest = observed("PullRequest", product.PullRequest);
@@ -21,13 +22,14 @@ export default {
 
     switch (pathname) {
       case "/_local/test/memory":
+        await rearmWithin(Infinity);
         return Response.json(memory());
       case "/_local/test/activity":
         return Response.json(await activity());
       case "/_local/test/advance":
         clock.offset += Number(searchParams.get("ms"));
         clock.movedTo = Date.now();
-        await rearmAll();
+        await rearmWithin(HOUR);
         return Response.json(memory());
       case "/_local/test/rewrite":
         await rewrite(JSON.parse(searchParams.get("rows") ?? ""));

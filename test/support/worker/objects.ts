@@ -1,5 +1,5 @@
 import { type DurableObject, exports } from "cloudflare:workers";
-import { remembered, translateAlarms } from "./clock.ts";
+import { hasMovedSinceAlarmOf, remembered, translateAlarms } from "./clock.ts";
 import { withStaleReads } from "./kv.ts";
 import { countCall, countCalls, countRows, usage } from "./meter.ts";
 import type { Activity, KnownObject, Rewrite } from "./protocol.ts";
@@ -7,14 +7,22 @@ import { firesUnaided, isOverdue } from "./timers.ts";
 
 type ObjectClass<Env> = new (ctx: DurableObjectState, env: Env) => DurableObject<Env> & { busy(): boolean };
 
+interface Look {
+  at: number | null;
+  busy: boolean;
+}
+
 interface Observed {
-  testLook(): Promise<{ at: number | null; busy: boolean }>;
+  testLook(): Promise<Look>;
   testRearm(): Promise<void>;
   testRewrite(prefix: string, fields: object): Promise<void>;
 }
 
 const known = new Map(remembered.objects.map((object) => [object.id, object]));
 const alarmRuns = { started: 0, ended: 0 };
+const instances = new Map<string, WeakRef<{ busy(): boolean }>>();
+/** Of the objects that are at rest, until their alarm changes. Asking thousands again and again takes minutes. */
+const lastLooks = new Map<string, Look>();
 
 /** The same object, with alarms that follow the moved clock and can be seen from outside. */
 export function observed<Env extends { OAUTH_KV: KVNamespace }>(
@@ -23,11 +31,12 @@ export function observed<Env extends { OAUTH_KV: KVNamespace }>(
 ): ObjectClass<Env> {
   const Watched = class extends Base implements Observed {
     constructor(ctx: DurableObjectState, env: Env) {
-      translateAlarms(ctx);
+      const id = ctx.id.toString();
+      translateAlarms(ctx, () => lastLooks.delete(id));
       countRows(ctx);
       super(ctx, { ...env, OAUTH_KV: withStaleReads(env.OAUTH_KV) });
 
-      const id = ctx.id.toString();
+      instances.set(id, new WeakRef(this));
       known.set(id, { className, id, name: ctx.id.name ?? known.get(id)?.name });
     }
 
@@ -38,11 +47,15 @@ export function observed<Env extends { OAUTH_KV: KVNamespace }>(
         await super.alarm?.(info);
       } finally {
         alarmRuns.ended++;
+        lastLooks.delete(this.ctx.id.toString());
       }
     }
 
-    async testLook(): Promise<{ at: number | null; busy: boolean }> {
-      return { at: await this.ctx.storage.getAlarm(), busy: this.busy() };
+    async testLook(): Promise<Look> {
+      const look = { at: await this.ctx.storage.getAlarm(), busy: this.busy() };
+      if (!look.busy && (look.at ?? Infinity) > Date.now()) lastLooks.set(this.ctx.id.toString(), look);
+
+      return look;
     }
 
     async testRewrite(prefix: string, fields: object): Promise<void> {
@@ -68,9 +81,22 @@ export function knownObjects(): KnownObject[] {
   return [...known.values()];
 }
 
-/** Tells workerd when each alarm is due, now that the clock has moved. */
-export async function rearmAll(): Promise<void> {
-  await Promise.all(knownObjects().map((object) => stubOf(object).testRearm()));
+/** Tells workerd when the alarms of the next `ms` are due, now that the clock has moved. */
+export async function rearmWithin(ms: number): Promise<void> {
+  const rearm = async (object: KnownObject): Promise<void> => {
+    const { at } = await lookAt(object);
+    if (at === null || at > Date.now() + ms) return;
+
+    if (isOverdue(at) || hasMovedSinceAlarmOf(object.id)) await stubOf(object).testRearm();
+  };
+
+  await Promise.all(knownObjects().map(rearm));
+}
+
+async function lookAt(object: KnownObject): Promise<Look> {
+  const last = lastLooks.get(object.id);
+
+  return last && !instances.get(object.id)?.deref()?.busy() ? last : stubOf(object).testLook();
 }
 
 export function rewrite({ className, name, prefix, fields }: Rewrite): Promise<void> {
@@ -79,9 +105,7 @@ export function rewrite({ className, name, prefix, fields }: Rewrite): Promise<v
 
 export async function activity(): Promise<Activity> {
   const endedBefore = alarmRuns.ended;
-  const looks = await Promise.all(
-    knownObjects().map(async (object) => ({ object, ...(await stubOf(object).testLook()) })),
-  );
+  const looks = await Promise.all(knownObjects().map(async (object) => ({ object, ...(await lookAt(object)) })));
 
   const alarms = looks.flatMap(({ object, at }) =>
     at === null ? [] : { ...object, at, inMs: at - Date.now(), unaided: firesUnaided(at) },
