@@ -14,8 +14,8 @@ const grant = (level: "read" | "write", names: string): Permissions =>
   Object.fromEntries(names.split(" ").map((name) => [name, level]));
 
 const appPermissions = {
-  ...grant("read", "metadata administration checks statuses members vulnerability_alerts"),
-  ...grant("write", "actions contents issues pull_requests workflows"),
+  ...grant("read", "metadata administration statuses members vulnerability_alerts"),
+  ...grant("write", "actions checks contents issues pull_requests workflows"),
 };
 const appEvents =
   `branch_protection_configuration branch_protection_rule check_run issue_comment member membership organization

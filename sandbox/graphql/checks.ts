@@ -120,6 +120,21 @@ function statusNode(view: View, status: Status): Node {
   };
 }
 
+/** Null while the commit has no status. */
+export function combinedStatusNode(view: View, repo: Repo, sha: string): Node | null {
+  permit(view, repo, "statuses:read");
+  const statuses = statusesOn(view.world, repo.id, sha);
+  if (statuses.length === 0) return null;
+
+  return {
+    __typename: "Status",
+    context: ({ name }: { name: string }) => {
+      const status = statuses.find(({ context }) => context.toLowerCase() === name.toLowerCase());
+      return status && statusNode(view, status);
+    },
+  };
+}
+
 /** Null until something reports. Queued suites and required checks that never started are not in it. */
 export function rollupNode(view: View, repo: Repo, sha: string): Node | null {
   permit(view, repo, "checks:read");

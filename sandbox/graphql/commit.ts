@@ -7,7 +7,7 @@ import { suitesOn } from "../model/checks.ts";
 import { accountByEmail, isSigned } from "../model/commits.ts";
 import type { Repo } from "../state/records.ts";
 import { userNode } from "./actors.ts";
-import { rollupNode, suiteNode } from "./checks.ts";
+import { combinedStatusNode, rollupNode, suiteNode } from "./checks.ts";
 import { connection, type Node, type Paging, paged, permit, type View } from "./fields.ts";
 import { pullConnection } from "./repository.ts";
 
@@ -60,6 +60,7 @@ export function commitNode(view: View, repo: Repo, sha: string): Node {
     ),
     associatedPullRequests: (paging: Paging) =>
       pullConnection(view, repo, paging, (pull) => [pull.headSha, pull.merge?.sha].includes(sha)),
+    status: () => combinedStatusNode(view, repo, sha),
     statusCheckRollup: () => rollupNode(view, repo, sha),
     checkSuites: (args: Paging & { filterBy?: { appId?: number } }) => {
       permit(view, repo, "checks:read");

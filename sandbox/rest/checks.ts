@@ -33,7 +33,7 @@ const annotation = z.object({
   title: z.string().optional(),
   raw_details: z.string().optional(),
 });
-const outputText = z.string().max(65_535).nullable().default(null);
+const outputText = z.string().refine((text) => Buffer.byteLength(text) <= 65_535, "Only 65535 bytes are allowed");
 const checkInput = z.object({
   name: z.string().min(1).optional(),
   status: z.enum(["queued", "in_progress", "completed"]).optional(),
@@ -46,9 +46,9 @@ const checkInput = z.object({
   completed_at: instant,
   output: z
     .object({
-      title: outputText,
+      title: z.string().optional(),
       summary: outputText,
-      text: outputText,
+      text: outputText.optional(),
       annotations: z.array(annotation).max(50).default([]),
     })
     .optional(),
@@ -66,15 +66,24 @@ function changesOf(given: z.infer<typeof checkInput>, existing?: CheckRun): Part
     throw new Refusal(422, 'Invalid request.\n\n"conclusion" wasn\'t supplied.');
   }
 
+  if (output && output.title === undefined && !existing) {
+    throw new Refusal(422, 'Invalid request.\n\n"title" wasn\'t supplied.');
+  }
+
   return {
     name,
-    status,
+    // GitHub accepts a request to set a completed run back, and the run stays completed.
+    status: existing?.conclusion ? "completed" : status,
     conclusion: conclusion ?? undefined,
     detailsUrl: given.details_url,
     externalId: given.external_id,
     startedAt: given.started_at,
     completedAt: given.completed_at,
-    output: output && { title: output.title, summary: output.summary, text: output.text },
+    output: output && {
+      title: output.title ?? existing?.output.title ?? null,
+      summary: output.summary,
+      text: output.text ?? null,
+    },
     annotations: [...(existing?.annotations ?? []), ...(output?.annotations ?? [])],
   };
 }
@@ -153,10 +162,16 @@ checks.get("/commits/:ref{.+}/check-suites", (c) =>
   countedList(c, "check_suites", suitesAtRef(c), (suite) => fullSuiteJson(c, suite)),
 );
 
+const mostStatuses = 1000;
 const statusInput = z.object({
   state: z.enum(["error", "failure", "pending", "success"]),
   context: z.string().default("default"),
-  description: z.string().max(140).nullable().default(null),
+  description: z
+    .string()
+    .max(140)
+    .refine((text) => !/[\u{10000}-\u{10ffff}]/u.test(text), "description doesn't accept 4-byte Unicode")
+    .nullable()
+    .default(null),
   target_url: z.string().nullable().default(null),
 });
 
@@ -164,12 +179,13 @@ checks.post("/statuses/:sha", async (c) => {
   const scope = inRepo(c, "statuses:write");
   const { world, caller, repo } = scope;
   const { target_url: targetUrl, ...given } = await input(c, statusInput);
-  const status = addStatus(world, repo, {
-    ...given,
-    targetUrl,
-    author: caller.login,
-    sha: commitOf(scope, param(c, "sha")),
-  });
+  const sha = commitOf(scope, param(c, "sha"));
+  const earlier = world.db.statuses.of(commitKey({ repoId: repo.id, sha }));
+  if (earlier.filter(({ context }) => context.toLowerCase() === given.context.toLowerCase()).length >= mostStatuses) {
+    throw new Refusal(422, "This SHA and context has reached the maximum number of statuses.");
+  }
+
+  const status = addStatus(world, repo, { ...given, targetUrl, author: caller.login, sha });
   return c.json(statusJson(world, status), 201);
 });
 

@@ -83,21 +83,23 @@ describe("the command", () => {
 
 describe("with an App", () => {
   test("a permission that is missing or too low fails, and one too many is a warning", async () => {
-    onTestFinished(() => sandbox.setPermissions({ checks: "read", contents: "write", secrets: undefined }));
+    onTestFinished(() =>
+      sandbox.setPermissions({ checks: "write", statuses: "read", contents: "write", secrets: undefined }),
+    );
 
     sandbox.setPermissions({ checks: undefined, contents: "read" });
     expect(await examine("acme/widgets")).toMatchObject({
       permissions: failure(
-        /lacks Contents \(write\), Checks \(read\)$/,
+        /lacks Contents \(write\), Checks \(write\)$/,
         "/organizations/acme/settings/apps/pullwire/permissions",
       ),
       installation: failure(/acme has not granted Contents/, /an owner accepts/),
     });
 
-    sandbox.setPermissions({ checks: "write", contents: "write", secrets: "read" });
+    sandbox.setPermissions({ checks: "write", statuses: "write", contents: "write", secrets: "read" });
     expect((await examine("acme/widgets")).permissions).toMatchObject({
       status: "warn",
-      detail: expect.stringMatching(/(?=.*checks \(write\))(?=.*secrets \(read\))/),
+      detail: expect.stringMatching(/(?=.*statuses \(write\))(?=.*secrets \(read\))/),
     });
   });
 

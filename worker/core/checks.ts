@@ -1,4 +1,5 @@
 import type { Context } from "./context.ts";
+import { isGateCheck } from "./gate-check.ts";
 import type { Timing } from "./policy.ts";
 import type { Check, Snapshot } from "./snapshot.ts";
 import { sameName } from "./text.ts";
@@ -120,6 +121,8 @@ export function isOfOtherEvent({ workflow }: Check): boolean {
 }
 
 export function mayCount(check: Check): boolean {
+  if (isGateCheck(check.name)) return false;
+
   return !isOfOtherEvent(check) || (check.kind === "run" && check.workflow?.event === DYNAMIC_EVENT);
 }
 

@@ -21,6 +21,10 @@ export function usesApp(config: Config): boolean {
   return Boolean(config.GITHUB_APP_ID) || !config.GITHUB_TOKEN;
 }
 
+export function appIdOf(config: Config): number | undefined {
+  return usesApp(config) ? Number(config.GITHUB_APP_ID) : undefined;
+}
+
 export function missingSettings(config: Config): string[] {
   const needed = usesApp(config) ? [...ALWAYS, ...FOR_AN_APP] : ALWAYS;
 

@@ -11,7 +11,10 @@ export interface RequiredCheck {
 export interface BranchRules {
   /** Whether a rule covers the branch. Off the default branch, a ruleset for all branches does not count. */
   protected: boolean;
+  /** Without `pullwire/gate`, which is no CI. */
   requiredChecks: RequiredCheck[];
+  /** Set where `pullwire/gate` is required. */
+  gateCheck?: RequiredCheck;
   upToDate: boolean;
   approvals: number;
   codeOwnerReview: boolean;

@@ -79,6 +79,7 @@ type Merging =
   | "auto-merge-off"
   | "contains-held"
   | "disarmed"
+  | "gate-check"
   | "merge-sent"
   | "rebase-requested"
   | "update-pending"

@@ -55,7 +55,10 @@ export interface Row extends ObjectHealth {
   stallMinutes?: number;
   /** Empty after a write of ours. If that were undone, GitHub could match the old one, and the sweep would not look. */
   fingerprint: string;
-  /** Set while a check runs that does not count, since the fingerprint then hides the end of those that do. */
+  /**
+   * Set while a check runs that does not count, since the fingerprint then hides the end of those that do, and while
+   * GitHub's merge queue may make a commit that needs `pullwire/gate`.
+   */
   progress?: string;
 }
 
@@ -96,6 +99,6 @@ export function rowOf(evaluation: Evaluation, health: ObjectHealth): Row {
     review,
     stallMinutes: evaluation.context.policy.stallMinutes,
     fingerprint: pull.edited ? "" : pull.fingerprint,
-    progress: evaluation.ci.runningIgnored ? pull.progress : undefined,
+    progress: evaluation.ci.runningIgnored || (pull.inQueue && evaluation.policy.gateCheck) ? pull.progress : undefined,
   };
 }

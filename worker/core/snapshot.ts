@@ -153,6 +153,8 @@ export interface Reading {
   reviewDecision?: ReviewDecision;
   hasQueue: boolean;
   inQueue: boolean;
+  /** The commit that GitHub's merge queue is testing for it. */
+  mergeGroupSha?: string;
   /** The last time that the merge queue let go of it. */
   queueExit?: { id: string; at: number };
   additions: number;
@@ -161,6 +163,8 @@ export interface Reading {
   labels: string[];
   commits: Commit[];
   checks: Check[];
+  /** The state of our own `pullwire/gate` on the head. It is not among `checks`. */
+  gateCheck?: CheckState;
   failingOnBase: string[];
   requests: ReviewRequest[];
   reviews: Review[];

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { BranchRules, RequiredCheck } from "../core/context.ts";
+import { isGateCheck } from "../core/gate-check.ts";
 import { MERGE_METHODS } from "../core/policy.ts";
 import { isProblem, unless } from "../core/problem.ts";
 import type { RepoRef } from "../core/reference.ts";
@@ -158,10 +159,12 @@ export async function readBranchRules(
   ]);
 
   const requirements = sources.flat();
+  const checks = requirements.flatMap(({ requiredChecks = [] }) => requiredChecks);
   const any = (requirement: keyof BranchRules): boolean => requirements.some((found) => found[requirement]);
   return {
     protected: name === defaultBranch ? requirements.length > 0 : await targetsThisBranch(requirements, github, branch),
-    requiredChecks: requirements.flatMap(({ requiredChecks = [] }) => requiredChecks),
+    requiredChecks: checks.filter(({ name }) => !isGateCheck(name)),
+    gateCheck: checks.find(({ name }) => isGateCheck(name)),
     upToDate: any("upToDate"),
     approvals: Math.max(0, ...requirements.map(({ approvals = 0 }) => approvals)),
     codeOwnerReview: any("codeOwnerReview"),

@@ -1,6 +1,6 @@
 import { Octokit } from "@octokit/core";
 import { RequestError } from "@octokit/request-error";
-import { type Config, githubUrl } from "../core/config.ts";
+import { appIdOf, type Config, githubUrl } from "../core/config.ts";
 import { Problem } from "../core/problem.ts";
 import type { PullRef } from "../core/reference.ts";
 import { SECOND } from "../core/time.ts";
@@ -19,7 +19,8 @@ import {
 export const TIMEOUT = 12 * SECOND;
 const API_VERSION = "2022-11-28";
 
-export type GitHub = Octokit;
+/** `appId` is the deployment's App, if it has one, whoever's token the client has. */
+export type GitHub = Octokit & { appId?: number };
 
 /** Where a client gets its token. */
 export interface Credentials {
@@ -83,7 +84,7 @@ export function connect(config: Config, credentials: Credentials): GitHub {
     }
   });
 
-  return github;
+  return Object.assign(github, { appId: appIdOf(config) });
 }
 
 function outcomeOf(resource: Resource, sent: PromiseSettledResult<Parameters<typeof pauseOf>[1]>): Outcome {

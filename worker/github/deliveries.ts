@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { isGateCheck } from "../core/gate-check.ts";
 import type { Hint, Sign } from "../core/hint.ts";
 import { isBatchBranch } from "../core/merge-queue.ts";
 import type { RepoRef } from "../core/reference.ts";
@@ -150,11 +151,15 @@ const events: Record<string, z.ZodType<Delivery | undefined>> = {
         pull_requests: namedPulls,
       }),
     })
-    .transform(({ repository, check_run: run }) => {
+    .transform(({ action, repository, check_run: run }) => {
       const state = runState(run.status, run.conclusion);
       const check: Check = { kind: "run", id: run.id, name: run.name, state, appId: run.app?.id };
       const suiteId = run.app?.slug === "github-actions" ? run.check_suite?.id : undefined;
-      return aboutCheck(repository, run.head_sha, run.pull_requests, check, suiteId);
+      const delivery = aboutCheck(repository, run.head_sha, run.pull_requests, check, suiteId);
+
+      // "Re-run" on the gate's check asks for the pull request to be judged again.
+      const isRerun = action === "rerequested" && isGateCheck(run.name);
+      return isRerun ? { ...delivery, hint: { urgency: "now" as const } } : delivery;
     }),
 
   workflow_run: base

@@ -12,10 +12,10 @@ const errorSchema = z.object({
 const replySchema = z.object({ data: z.unknown().optional(), errors: z.array(errorSchema).default([]) });
 
 /**
- * Paths that lead out of the repository, to what its token is often refused: a private App, a team, or anything of an
- * organisation with an IP allow list or single sign-on.
+ * Paths that lead out of the repository, to what its token is often refused: a private App, a team, a merge queue, or
+ * anything of an organisation with an IP allow list or single sign-on.
  */
-const FOREIGN = /\.(app|requestedReviewer|headRepository|associatedPullRequests\.nodes\.\d+)(\.|$)/;
+const FOREIGN = /\.(app|mergeQueueEntry|requestedReviewer|headRepository|associatedPullRequests\.nodes\.\d+)(\.|$)/;
 
 function isAbsence({ type, path }: z.infer<typeof errorSchema>): boolean {
   return type === "NOT_FOUND" || (type === "FORBIDDEN" && FOREIGN.test(path.join(".")));

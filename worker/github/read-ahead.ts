@@ -3,7 +3,7 @@ import type { Bookmark, Reading } from "../core/snapshot.ts";
 import { fetchCuttingBodies } from "./bodies.ts";
 import { contexts, workflows } from "./checks.ts";
 import type { GitHub } from "./client.ts";
-import { FINGERPRINT, type Fingerprint, fingerprintSchema } from "./fingerprint.ts";
+import { FINGERPRINT, type Fingerprint, fingerprintOf } from "./fingerprint.ts";
 import { graphql } from "./graphql.ts";
 import { comments, commits, labels, requests, reviews, threadComments, threads } from "./lists.ts";
 import { ListReader } from "./nested-lists.ts";
@@ -13,8 +13,6 @@ const LISTS = [threads, contexts, workflows, comments, reviews, commits, labels,
 /** GitHub limits how many requests are under way at once. Pages beyond these are read when they are reached. */
 const MOST_AHEAD = 20;
 
-const replySchema = z.object({ pull: fingerprintSchema, node: z.unknown() });
-
 const keyOf = ({ list, id, after }: Bookmark): string => `${list} ${id} ${after}`;
 
 /**
@@ -23,6 +21,10 @@ const keyOf = ({ list, id, after }: Bookmark): string => `${list} ${id} ${after}
  */
 export function readAhead(github: GitHub, last?: Reading): (current: Fingerprint) => ListReader {
   const request = { fetch: fetchCuttingBodies() };
+  const replySchema = z.object({
+    pull: z.unknown().transform((pull) => fingerprintOf(pull, github.appId)),
+    node: z.unknown(),
+  });
 
   const ask = async ({ list, id, after }: Bookmark): Promise<z.infer<typeof replySchema> | undefined> => {
     const selection = LISTS.find(({ key }) => key === list)?.later;

@@ -9,7 +9,8 @@ import { BRANCH_PULLS, branchPullsSchema, readPullsOfDeletedBranch } from "./bra
 import { COMMIT_CHECKS, commitChecksSchema, contexts, readChecks } from "./checks.ts";
 import type { GitHub } from "./client.ts";
 import { ACTOR, actorSchema, keptBody } from "./entries.ts";
-import { FINGERPRINT, fingerprintSchema } from "./fingerprint.ts";
+import { FINGERPRINT, fingerprintOf } from "./fingerprint.ts";
+import { isOwnGateCheck } from "./gate-check.ts";
 import { graphql, maybe, nodes, time } from "./graphql.ts";
 import * as lists from "./lists.ts";
 import type { ListReader } from "./nested-lists.ts";
@@ -113,7 +114,7 @@ export async function readPull(github: GitHub, ref: PullRef, last?: Reading): Pr
   const pull = node?.pullRequest;
   if (!pull) throw new Problem("not-found", `${pullName(ref)} is not a pull request. Check the number.`);
 
-  const fingerprint = fingerprintSchema.parse(pull);
+  const fingerprint = fingerprintOf(pull, github.appId);
   const reader = readerFor(fingerprint);
   const { truncated, bookmarks } = reader;
 
@@ -134,6 +135,7 @@ export async function readPull(github: GitHub, ref: PullRef, last?: Reading): Pr
   if (commits.length < pull.head.totalCount) truncated.add("commits");
 
   const baseChecks = currentChecks(pull.baseRef?.target.statusCheckRollup?.contexts.nodes ?? []);
+  const own = ofHead?.checks.filter((check) => isOwnGateCheck(check, github.appId)) ?? [];
   const [queueExit] = pull.queueExits;
 
   return {
@@ -169,7 +171,8 @@ export async function readPull(github: GitHub, ref: PullRef, last?: Reading): Pr
     defaultSha: node.defaultBranchRef?.target.oid,
     labels,
     commits,
-    checks: ofHead?.checks ?? [],
+    checks: ofHead?.checks.filter((check) => !own.includes(check)) ?? [],
+    gateCheck: own.toSorted((left, right) => left.id - right.id).at(-1)?.state,
     requests: requests.map((request) => {
       const event = pull.requestEvents.findLast(({ requestedReviewer }) => requestedReviewer.name === request.name);
       return { ...request, at: event?.createdAt, by: event?.actor };

@@ -5,7 +5,7 @@ import { isProblem } from "../core/problem.ts";
 import type { RepoRef } from "../core/reference.ts";
 import type { Mergeable } from "../core/snapshot.ts";
 import type { GitHub } from "./client.ts";
-import { CHECK_COUNTS, FINGERPRINT, failedChecksSchema, fingerprintSchema } from "./fingerprint.ts";
+import { CHECK_COUNTS, FINGERPRINT, failedChecksSchema, fingerprintOf } from "./fingerprint.ts";
 import { graphql, maybe, nodes, time } from "./graphql.ts";
 import { graphqlList, PAGE_INFO } from "./paging.ts";
 import { REPOSITORY, repoOf, repositoryShape } from "./repositories.ts";
@@ -67,9 +67,7 @@ export interface Swept {
   repos: (z.infer<typeof sweptRepo> | undefined)[];
 }
 
-const sweptPull = z
-  .looseObject({ mergeable: mergeableSchema })
-  .transform((pull) => ({ mergeable: pull.mergeable, ...fingerprintSchema.parse(pull) }));
+const sweptPull = z.looseObject({ mergeable: mergeableSchema });
 
 const tip = maybe(z.object({ target: failedChecksSchema }));
 
@@ -101,7 +99,8 @@ export async function sweep(github: GitHub, pullIds: string[], repoIds: string[]
     const { rateLimit, pulls, repos } = await graphql(github, SWEEP, ids, sweepReply);
 
     swept.cost += rateLimit?.cost ?? 0;
-    for (const [at, place] of pullPlaces.entries()) swept.pulls[place] = pulls[at];
+    const found = pulls.map((pull) => pull && { mergeable: pull.mergeable, ...fingerprintOf(pull, github.appId) });
+    for (const [at, place] of pullPlaces.entries()) swept.pulls[place] = found[at];
     for (const [at, place] of repoPlaces.entries()) swept.repos[place] = repos[at];
   };
 

@@ -99,7 +99,7 @@ function sample(c: Context<{ Bindings: Env }>, event: string, repo: RepoRef): vo
   if (Date.now() < (sampledAt.get(repo.id) ?? 0) + SAMPLE_EVERY) return;
 
   sampledAt.set(repo.id, Date.now());
-  c.executionCtx.waitUntil(installationOf(c.env, repo).deliveries.note(event, repo.id));
+  c.executionCtx.waitUntil(installationOf(c.env, repo).deliveries.note(event, repo.id, new URL(c.req.url).origin));
 }
 
 export const webhook = new Hono<{ Bindings: Env }>().post("/webhook", limit, async (c) => {

@@ -1,6 +1,6 @@
 import type { Call } from "../../api/call.ts";
-import { usesApp } from "../../core/config.ts";
-import type { Settings } from "../../core/context.ts";
+import { appIdOf, usesApp } from "../../core/config.ts";
+import type { Context, Settings } from "../../core/context.ts";
 import { isProblem, type ProblemKind } from "../../core/problem.ts";
 import type { RepoRef } from "../../core/reference.ts";
 import { githubAs, githubAsApp, installationOf, repositoryOf } from "../../durable/env.ts";
@@ -18,6 +18,7 @@ import {
 import { readUser } from "../../github/repositories.ts";
 import type { RepositoryDiagnosis } from "../contract.ts";
 import { type Finding, fail, ok, warn } from "../rules/finding.ts";
+import { checkGateCheck } from "../rules/gate-check.ts";
 import { checkApp, checkEvents, checkInstallation, checkPermissions } from "../rules/grants.ts";
 import { checkQueues } from "../rules/queues.ts";
 import { checkBranchRules, checkBudget, checkPolicy, checkRunsAccess } from "../rules/repository.ts";
@@ -141,8 +142,18 @@ async function examinePlainHook({ env, origin }: Call, repo: RepoRef): Promise<F
 async function examineDefaultBranch({ env }: Call, repo: RepoRef, settings: Settings): Promise<Finding[]> {
   const { defaultBranch, defaultSha } = settings;
   const github = githubAsApp(env, repo);
-  const rules = checkBranchRules({ ...settings, rules: await readBranchRules(github, repo, defaultBranch) });
-  if (usesApp(env) || !defaultSha) return [rules];
+  const context = { ...settings, rules: await readBranchRules(github, repo, defaultBranch) };
+  const findings = [checkBranchRules(context), ...(await examineGateCheck(env, repo, context))];
+  if (usesApp(env) || !defaultSha) return findings;
 
-  return [rules, checkRunsAccess(await canReadCheckRuns(github, repo, defaultSha))];
+  return [...findings, checkRunsAccess(await canReadCheckRuns(github, repo, defaultSha))];
+}
+
+async function examineGateCheck(env: Call["env"], repo: RepoRef, context: Context): Promise<Finding[]> {
+  const [installation, refusal] = await Promise.all([
+    usesApp(env) && context.policy.gateCheck ? readInstallation(env, repo) : undefined,
+    repositoryOf(env, repo).gateChecks.refusal(),
+  ]);
+
+  return checkGateCheck({ context, appId: appIdOf(env), installation, refusal });
 }

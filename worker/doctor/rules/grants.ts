@@ -32,7 +32,7 @@ function rank(level: string | undefined): number {
 
 function lackingPermissions({ permissions }: Grants, wanted: Need[]): string[] {
   return wanted
-    .filter(({ name, level }) => rank(permissions[name]) < rank(level))
+    .filter(({ name, level, withoutGateCheck = level }) => rank(permissions[name]) < rank(withoutGateCheck))
     .map(({ title, level }) => `${title} (${level})`);
 }
 
@@ -58,16 +58,20 @@ export function checkPermissions(app: AppFacts): Finding {
   const page = `${app.settingsUrl}/permissions`;
 
   const lacking = lackingPermissions(app, needs.permissions);
-  if (lacking.length > 0) {
-    const fix = `Grant that at ${page}, then accept the change in the installation's settings.`;
-    return fail("permissions", `the App lacks ${lacking.join(", ")}`, fix);
-  }
+  const fix = `Grant that at ${page}, then accept the change in the installation's settings.`;
+  if (lacking.length > 0) return fail("permissions", `the App lacks ${lacking.join(", ")}`, fix);
 
   const spare = Object.entries(app.permissions)
     .filter(([name, level]) => rank(level) > rank(needs.permissions.find((need) => need.name === name)?.level))
     .map(([name, level]) => `${name} (${level})`);
   if (spare.length > 0)
     return warn("permissions", `the App has more than it uses: ${list(spare)}`, `Lower that at ${page}`);
+
+  const forGateCheck = needs.permissions.find(({ name, level }) => rank(app.permissions[name]) < rank(level));
+  if (forGateCheck) {
+    const detail = `the App lacks ${forGateCheck.title} (${forGateCheck.level}), which only gateCheck needs`;
+    return warn("permissions", detail, fix);
+  }
 
   return ok("permissions", "the App has those that it needs, and no more");
 }

@@ -1,5 +1,5 @@
 import { RpcTarget } from "cloudflare:workers";
-import type { Collection } from "../store.ts";
+import type { Cell, Collection } from "../store.ts";
 import type { InstallationContext, LastDelivery } from "./schema.ts";
 
 const REPOSITORIES_KEPT = 1000;
@@ -7,13 +7,21 @@ const REPOSITORIES_KEPT = 1000;
 /** When a webhook last came for each repository. The Worker reports a sample, so this can be some seconds behind. */
 export class Deliveries extends RpcTarget {
   readonly #last: Collection<LastDelivery>;
+  readonly #origin: Cell<string | undefined>;
 
   constructor({ state }: InstallationContext) {
     super();
     this.#last = state.lastDeliveries;
+    this.#origin = state.origin;
   }
 
-  note(event: string, repoId: number): void {
+  /** The deployment's address, for links in what objects write: the one that GitHub sends its webhooks to. */
+  origin(): string | undefined {
+    return this.#origin.get();
+  }
+
+  note(event: string, repoId: number, origin: string): void {
+    this.#origin.set(origin);
     this.#last.set(String(repoId), { at: Date.now(), event, repoId });
 
     const oldest = this.#newestFirst()[REPOSITORIES_KEPT];

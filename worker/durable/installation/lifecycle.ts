@@ -133,6 +133,7 @@ export class Lifecycle extends RpcTarget {
 
     // A token keeps the permissions that it was made with.
     tokens.discard();
+    if (installed && !installed.suspended) coverage.notifyAll("changed");
     log("installation", { ownerId, state: installed?.suspended ? "suspended" : installed ? "active" : "removed" });
 
     if (!installed) for (const repo of coverage.held()) coverage.recheck(repo);

@@ -66,6 +66,7 @@ export const schema = {
   queues: records("merge-queues", queueSummarySchema),
   maintainers: cache<Person[]>("maintainers", 0, { life: () => HOUR, size: 1000 }),
   lastDeliveries: records("last-deliveries", lastDelivery),
+  origin: record("origin", z.string().optional(), undefined),
 
   /** The open pull requests, by `pullKey`. */
   rows: copies<{ version: number; row: Row }>("rows", ROW_VERSION),

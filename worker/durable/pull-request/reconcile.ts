@@ -38,6 +38,7 @@ export function reconcile(modules: Modules, snapshot: Snapshot): (number | undef
     pull.recordOutcome(evaluation),
     pull.maintainers.reconcile(evaluation),
     label.reconcile(evaluation),
+    modules.gateVerdict.reconcile(evaluation),
     modules.timeline.reconcile(evaluation),
     modules.publisher.reconcile(evaluation),
     modules.expiry.reconcile(evaluation),
@@ -72,8 +73,12 @@ function waitingAgents({ monitors, actions }: Modules): Agent[] {
 }
 
 /** Whether any module needs the snapshot kept fresh. */
-export function keepsWatched({ label, monitors, reviewState, mergeRecord, stay, actions }: Modules): boolean {
-  return [label, monitors, reviewState, mergeRecord, stay, actions.watches].some((module) => module.keepsWatched());
+export function keepsWatched(modules: Modules): boolean {
+  const { label, gateVerdict, monitors, reviewState, mergeRecord, stay, actions } = modules;
+
+  return [label, gateVerdict, monitors, reviewState, mergeRecord, stay, actions.watches].some((module) =>
+    module.keepsWatched(),
+  );
 }
 
 /** GitHub no longer has the pull request, or no longer shows it to us. */
@@ -83,4 +88,5 @@ export function forget(modules: Modules): void {
   for (const module of [publisher, readFailures, expiry, stay, monitors, reviewState, departures, actions.watches]) {
     module.gone();
   }
+  modules.gateVerdict.gone();
 }

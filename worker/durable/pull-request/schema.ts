@@ -17,6 +17,7 @@ import type { Snapshot } from "../../core/snapshot.ts";
 import { DAY } from "../../core/time.ts";
 import { timelineEventSchema } from "../../core/timeline-event.ts";
 import { autoMergeRequestSchema } from "../../merge/rules/gate/auto-merge.ts";
+import { verdictMessageSchema } from "../../merge/rules/gate-check/verdict.ts";
 import { mergeProgressSchema } from "../../merge/rules/progress.ts";
 import { queueEntrySchema } from "../../merge/rules/queue/entry.ts";
 import { memberMessageSchema } from "../../merge/rules/queue/messages.ts";
@@ -173,6 +174,10 @@ export const schema = {
   // AutoMerge
   autoMerge: record("auto-merge", autoMergeRequestSchema.optional(), undefined),
   autoMergeDue: record("auto-merge-due", z.boolean(), false),
+
+  // GateVerdict
+  sentGateVerdict: record("gate-verdict", text.optional(), undefined),
+  gateVerdicts: outbox("gate verdicts", verdictMessageSchema),
 
   // MergeRecord
   merge: record("merge", mergeProgressSchema, {}),

@@ -1,3 +1,4 @@
+import { GateVerdict } from "../../merge/state/gate-verdict.ts";
 import { ReadyLabel } from "../../monitor/state/ready-label.ts";
 import { ReadyOverrides } from "../../monitor/state/ready-overrides.ts";
 import type { ObjectContext } from "../base-object.ts";
@@ -13,6 +14,7 @@ import { Writes } from "./writes.ts";
 export interface Services extends BaseServices {
   overrides: ReadyOverrides;
   label: ReadyLabel;
+  gateVerdict: GateVerdict;
   notifier: Notifier;
   publisher: Publisher;
   timeline: Timeline;
@@ -29,6 +31,7 @@ export function createServices(objectContext: ObjectContext, steps: Steps): Serv
     overrides,
     notifier: new Notifier(base),
     label: new ReadyLabel(base, overrides),
+    gateVerdict: new GateVerdict(base),
     timeline: new Timeline(base),
     publisher: new Publisher(base),
     writes: new Writes(base),

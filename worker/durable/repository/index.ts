@@ -1,5 +1,7 @@
+import { isGateCheck } from "../../core/gate-check.ts";
 import type { Hint } from "../../core/hint.ts";
 import type { RepoRef } from "../../core/reference.ts";
+import type { GateChecks } from "../../merge/state/gate-checks.ts";
 import { MergeQueues } from "../../merge/state/merge-queues.ts";
 import { Guidance } from "../../review/state/guidance.ts";
 import { BuildWatches } from "../../toolsets/state/build-watches.ts";
@@ -18,6 +20,7 @@ export class Repository extends BaseObject {
 
   async pushed(repo: RepoRef, branch: string, sha: string): Promise<void> {
     this.#queues.hintBase(branch, sha);
+    this.#services.gateChecks.hintBranch(repo, branch);
     this.#services.routes.baseChanged(repo, branch, sha);
     if (!this.#services.settings.isDefaultBranch(branch)) return;
 
@@ -29,10 +32,14 @@ export class Repository extends BaseObject {
   changed(repo: RepoRef): void {
     this.#services.settings.outdateAll(repo);
     this.#queues.hintRepository(repo);
+    this.#services.gateChecks.hintRepository(repo);
   }
 
   /** A check has changed on a commit. `named` are the pull requests that its event names. */
   async checked(repo: RepoRef, sha: string, named: number[], hint: Hint): Promise<void> {
+    const { sign } = hint;
+    if (sign?.kind === "check" && isGateCheck(sign.check.name)) return this.gateChecks.hintCheck(sha, sign.check);
+
     if (!this.#queues.hintCommit(sha)) await this.#services.routes.hintCommit(repo, sha, named, hint);
   }
 
@@ -47,6 +54,10 @@ export class Repository extends BaseObject {
 
   get settings(): RepositorySettings {
     return this.#services.settings;
+  }
+
+  get gateChecks(): GateChecks {
+    return this.#services.gateChecks;
   }
 
   get guidance(): Guidance {

@@ -1,9 +1,11 @@
 import { z } from "zod";
 import { baseReadingSchema } from "../../core/base-check.ts";
-import type { BranchRules, Settings } from "../../core/context.ts";
+import { type BranchRules, freezeSchema, type Settings } from "../../core/context.ts";
 import { defaultPolicy, POLICY_VERSION, storedPolicySchema } from "../../core/policy.ts";
 import { pullRefSchema, repoRefSchema as repo } from "../../core/reference.ts";
 import { MINUTE } from "../../core/time.ts";
+import { checkedCommitSchema } from "../../merge/rules/gate-check/commit.ts";
+import { verdictSchema } from "../../merge/rules/gate-check/verdict.ts";
 import { leftoverSchema, queueMessageSchema } from "../../merge/rules/queue/messages.ts";
 import { storedQueuesSchema } from "../../merge/rules/queue/records.ts";
 import type { RepoGuidance } from "../../review/rules/guidance.ts";
@@ -75,6 +77,19 @@ export const schema = {
   /** Tells the installation that a queue has changed. */
   queueChanges: outbox("queue changes", repo),
   batchLeftovers: outbox("batch leftovers", leftoverSchema),
+
+  /** By pull request number. */
+  gateVerdicts: records("gate-verdicts", verdictSchema.extend({ number: z.number() })),
+  /** By SHA. */
+  gateCommits: records("gate-commits", checkedCommitSchema),
+  /** The freeze that the checks show. While `hints` is above 0, it is to be read again. */
+  gateFreeze: record("gate-freeze", z.object({ freeze: freezeSchema.optional(), hints: z.number() }), { hints: 0 }),
+  /** Set from when GitHub turns down a write of the check until it takes one. */
+  gateRefusal: record(
+    "gate-refusal",
+    z.object({ message: z.string(), pausedUntil: time.optional() }).optional(),
+    undefined,
+  ),
 
   /** The watched runs that may have ended, by id. */
   runsToRead: records("doubted-runs", z.object({ dueAt: time, readsLeft: z.number() })),

@@ -1,3 +1,4 @@
+import { GateChecks } from "../../merge/state/gate-checks.ts";
 import type { ObjectContext } from "../base-object.ts";
 import { openState } from "../schema.ts";
 import { BaseChecks } from "./base-checks.ts";
@@ -10,6 +11,7 @@ export interface Services extends RepositoryContext {
   routes: Routes;
   baseChecks: BaseChecks;
   settings: RepositorySettings;
+  gateChecks: GateChecks;
 }
 
 export function createServices(objectContext: ObjectContext): Services {
@@ -17,5 +19,11 @@ export function createServices(objectContext: ObjectContext): Services {
   const routes = new Routes(context);
   const baseChecks = new BaseChecks({ ...context, routes });
 
-  return { ...context, routes, baseChecks, settings: new RepositorySettings({ ...context, routes }) };
+  return {
+    ...context,
+    routes,
+    baseChecks,
+    gateChecks: new GateChecks(context),
+    settings: new RepositorySettings({ ...context, routes }),
+  };
 }

@@ -40,10 +40,17 @@ export class Merger {
   }
 
   /** `evaluation` must be of a read that was made for this decision. */
-  async send(_held: LockToken, evaluation: Evaluation, send: Send): Promise<Outcome> {
-    const mergeChecks = inspect(evaluation, { method: send.method, asItIs: true });
-    const own = mergeChecks.flatMap(({ reasons }) => reasons);
-    const reasons = own.length > 0 ? own : await this.inheritedObjections(evaluation.pull);
+  async send(_held: LockToken, decided: Evaluation, send: Send): Promise<Outcome> {
+    const request = { method: send.method, asItIs: true };
+    const own = refusals(decided, request);
+    const earlier = own.length > 0 ? own : await this.inheritedObjections(decided.pull);
+    if (earlier.length > 0) return { status: "refused", reasons: earlier };
+
+    const evaluation = await this.#services.gateVerdict.readOnceGreen(decided);
+    if (!evaluation) return { status: "refused", reasons: [changing] };
+
+    const mergeChecks = inspect(evaluation, request);
+    const reasons = mergeChecks.flatMap(({ reasons }) => reasons);
     if (reasons.length > 0) return { status: "refused", reasons };
 
     const evidence = mergeChecks.map(({ name, evidence }) => `${name}: ${evidence}`);
@@ -59,7 +66,10 @@ export class Merger {
     return outcome;
   }
 
-  /** A branch built on a held pull request would land that one's commits, without its hold. */
+  /**
+   * A branch built on a held pull request would land that one's commits, without its hold. And a required
+   * `pullwire/gate` is shared with every pull request that has this head.
+   */
   async inheritedObjections({ repo, number: own, baseRef, commits }: Snapshot): Promise<Reason[]> {
     const { env } = this.#services;
     const shas = commits.map(({ sha }) => sha);
@@ -72,7 +82,8 @@ export class Merger {
         const detail = `it contains the commits of #${number}, which may not be merged: ${list(objections)}`;
         return objections.length > 0 && { code: "contains-held", detail };
       });
-    return given(await Promise.all(reasons));
+    const held = given(await Promise.all(reasons));
+    return held.length > 0 ? held : this.#services.gateVerdict.publish();
   }
 
   /** For a merge that is made long after it was asked for. */

@@ -168,6 +168,7 @@ export class QueueRunner {
         { ...batch, sha, pull: { number, url }, startedAt: Date.now() },
       ),
     );
+    this.#services.gateChecks.markBatch(number, sha);
     log("batch-opened", { repo: repo.name, pr: number, purpose: batch.purpose, members: batch.members.join() });
   }
 

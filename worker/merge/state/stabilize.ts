@@ -74,7 +74,7 @@ export async function stabilize(
 
   const blocked = pull.mergeState === "blocked" || pull.mergeable === "unknown";
   const waits = refusals(evaluation).filter(({ code }) => code === "mergeability-unknown" || WAITS.includes(code));
-  return blocked ? result("blocked", evaluation, ...waits) : result("up-to-date", evaluation);
+  return blocked && waits.length > 0 ? result("blocked", evaluation, ...waits) : result("up-to-date", evaluation);
 }
 
 /** A commit of anyone else's makes these bots abandon their branch. */

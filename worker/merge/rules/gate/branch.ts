@@ -1,4 +1,6 @@
 import type { Context } from "../../../core/context.ts";
+import type { Evaluation } from "../../../core/evaluation.ts";
+import { GATE_CHECK, isGateCheck } from "../../../core/gate-check.ts";
 import type { MergeMethod } from "../../../core/policy.ts";
 import { sharedReasons } from "../../../core/reason.ts";
 import {
@@ -80,11 +82,24 @@ function githubName(state: MergeState | ReviewDecision): string {
   return state.toUpperCase().replaceAll("-", "_");
 }
 
+export function mustPassOwnCheck({ policy, context }: Evaluation): boolean {
+  return policy.gateCheck && context.rules.gateCheck !== undefined;
+}
+
+/** Whether GitHub's BLOCKED may be for want of the gate's own check. `Merger` reads the state again once that is green. */
+export function awaitsOwnCheck(evaluation: Evaluation): boolean {
+  const { mergeState, gateCheck } = evaluation.pull;
+
+  return mustPassOwnCheck(evaluation) && mergeState === "blocked" && gateCheck !== "passed";
+}
+
 function stateAllows(facts: GateFacts): boolean {
-  const { mergeState, checks, reviewDecision } = facts.pull;
+  const { mergeState, checks, gateCheck = "passed", reviewDecision } = facts.pull;
+  if (awaitsOwnCheck(facts)) return true;
 
   // The "Checks" merge check covers every check that counts. One that is ignored or replaced still makes GitHub say unstable.
-  if (mergeState === "unstable") return checks.some(({ state }) => state !== "passed" && state !== "skipped");
+  const states = [gateCheck, ...checks.map(({ state }) => state)];
+  if (mergeState === "unstable") return states.some((state) => state !== "passed" && state !== "skipped");
 
   // Where only a ruleset asks for the approval, GitHub may give no review decision.
   const awaitsReview = reviewDecision === "review-required" || reviewDecision === undefined;
@@ -93,14 +108,23 @@ function stateAllows(facts: GateFacts): boolean {
   return mergeState === "clean" || mergeState === "has-hooks";
 }
 
-/** GitHub works out the state for the token that asks, which is the App's and not the caller's. */
+/** For a BLOCKED that no other merge check explains. GitHub works it out for the App's token, and not the caller's. */
+function adviceOnBlocked({ pull, policy, context }: GateFacts): string {
+  const isRequired = context.rules.gateCheck !== undefined;
+  const hasNamesake = pull.checks.some(({ name, state }) => isGateCheck(name) && state !== "passed");
+
+  if (isRequired && !policy.gateCheck) return `the base requires ${GATE_CHECK}, so set gateCheck: true in the policy`;
+  if (isRequired && hasNamesake) return `someone else has posted a ${GATE_CHECK} too; require it from Pullwire's App`;
+  return "if the base restricts who can push, add Pullwire's App to that list";
+}
+
 function describeState(facts: GateFacts): string {
   const { mergeState, reviewDecision = "approved" } = facts.pull;
   const hasCause =
     facts.ci.state !== "passing" || reviewDecision !== "approved" || branchRules.refuse(facts).some(Boolean);
-  const advice = "; if the base restricts who can push, add Pullwire's App to that list";
+  const advice = mergeState === "blocked" && !hasCause ? `; ${adviceOnBlocked(facts)}` : "";
 
-  return `GitHub's merge state is ${githubName(mergeState)}${mergeState === "blocked" && !hasCause ? advice : ""}`;
+  return `GitHub's merge state is ${githubName(mergeState)}${advice}`;
 }
 
 export const githubAgrees: MergeCheck = {

@@ -1,0 +1,145 @@
+import { afterAll, expect, test } from "vitest";
+import { startStack } from "../support/stack.ts";
+import { GATE, gateOn, requiringGate } from "./gate-check-scene.ts";
+import { MINUTE, QueueScene } from "./queue-scene.ts";
+
+const stack = await startStack();
+afterAll(() => stack.close());
+
+const sceneWith = (rules = [requiringGate()], policy = {}) =>
+  QueueScene.create(stack, { policy: { gateCheck: true, ...policy }, rules });
+
+/** The rules come last, since they forbid the push that moves the base on. */
+async function greenUnder(rules, changes, policy) {
+  const scene = await sceneWith([], policy);
+  const pulls = await scene.green(changes);
+  await scene.addRuleset("~DEFAULT_BRANCH", rules);
+
+  return [scene, pulls];
+}
+
+const expedite = (scene, pull) => scene.agent.call("pr_expedite", { ...pull.ref, autonomy: "auto" });
+const autoMerge = (scene, pull) => scene.agent.call("pr_monitor", { action: "start", ...pull.ref, autoMerge: true });
+const stateOf = async (commit) => (await gateOn(stack, commit))?.state;
+
+test("auto-merge lands a pull request whose base requires the check, and its agent hears of no refusal", async () => {
+  const scene = await sceneWith([requiringGate({ appId: stack.sandbox.app.id })]);
+  const pull = await scene.repo.openPull();
+  await pull.check("test", "in_progress");
+  await autoMerge(scene, pull);
+  await stack.quiet();
+  expect((await scene.status(pull)).blockers).toEqual([
+    { code: "ci-pending", detail: 'CI is pending: waiting for "test"' },
+  ]);
+
+  await pull.check("test", "success");
+  await stack.quiet();
+
+  expect(await scene.merged([pull])).toEqual([true]);
+  expect(await scene.told()).toEqual([expect.stringContaining("It is merged")]);
+});
+
+test("a trivial change merges in one call, though the check was not green when the call began", async () => {
+  const scene = await sceneWith();
+  const pull = await scene.repo.openPull({ files: { "docs/a.md": "A\n" } });
+  await stack.quiet();
+
+  await stack.faults({ dropWebhooks: 1 });
+  await pull.check("test", "success");
+  await stack.settle();
+  await stack.faults();
+  expect(await stateOf(pull)).toBe("pending");
+
+  expect(await expedite(scene, pull)).toMatchObject({ status: "merged" });
+});
+
+test("what else GitHub holds against a merge is not taken for the wait for the check", async () => {
+  const scene = await sceneWith();
+  const pull = await scene.repo.openPull({ files: { "docs/a.md": "A\n" } });
+  await pull.check(GATE, "failure");
+  await stack.quiet();
+  await stack.faults({ dropWebhooks: 1 });
+  await pull.check("test", "success");
+  await stack.settle();
+  await stack.faults();
+
+  expect((await expedite(scene, pull)).reasons).toEqual([
+    { code: "merge-state", detail: expect.stringContaining("someone else has posted a pullwire/gate") },
+  ]);
+  expect((await stack.requests()).filter(({ path }) => path.endsWith(`${scene.repo.name}/pulls/1/merge`))).toEqual([]);
+});
+
+test("a batch passes without the check, which keeps it from being merged itself", async () => {
+  const [scene, pulls] = await greenUnder([requiringGate()], 3);
+  await scene.enqueue(pulls);
+
+  const [batch] = await scene.batches();
+  expect(await gateOn(stack, batch.pull)).toMatchObject({ state: "pending", title: expect.stringContaining("batch") });
+
+  await scene.runCi();
+  expect([await scene.merged(pulls), scene.runs.length]).toEqual([[true, true, true], 1]);
+});
+
+test("where the branch must be up to date, the queue's own update gets the check and lands", async () => {
+  const [scene, pulls] = await greenUnder([requiringGate({ strict: true })], 2);
+  await scene.enqueue(pulls);
+
+  for (const { number } of pulls) {
+    const updated = await stack.alice.pull(number, scene.repo.name);
+    expect(await stateOf(updated)).toBe("pending");
+    await updated.check("test", "success");
+    await stack.quiet();
+  }
+
+  expect(await scene.merged(pulls)).toEqual([true, true]);
+});
+
+test.for([0, 1])("a commit of GitHub's own merge queue gets the check (webhooks lost: %i)", async (dropWebhooks) => {
+  const rules = [requiringGate(), { type: "merge_queue", parameters: { merge_method: "SQUASH" } }];
+  const [scene, [first, second]] = await greenUnder(rules, [{ "docs/a.md": "A\n" }, { "docs/b.md": "B\n" }]);
+  const passGroup = async ({ number }) => {
+    const [{ object }] = await scene.rest("GET", `git/matching-refs/heads/gh-readonly-queue/main/pr-${number}-`);
+    await first.check("test", "success", { sha: object.sha });
+    await stack.quiet();
+  };
+
+  for (const pull of [first, second]) expect(await expedite(scene, pull)).toMatchObject({ status: "enqueued" });
+  await stack.quiet();
+  await stack.advance(MINUTE);
+  await stack.faults({ dropWebhooks });
+  await passGroup(first);
+  await passGroup(second);
+  await stack.faults();
+  if (dropWebhooks) await stack.advance(MINUTE);
+  await stack.quiet();
+
+  expect(await scene.merged([first, second])).toEqual([true, true]);
+});
+
+test("a head that a held pull request shares is refused with the cause, and merges once that one is closed", async () => {
+  const scene = await sceneWith();
+  const { object } = await scene.rest("GET", "git/ref/heads/main");
+  await scene.rest("POST", "git/refs", { ref: "refs/heads/release", sha: object.sha });
+  const pull = await scene.repo.openPull();
+  const { number } = await scene.rest("POST", "pulls", { head: pull.branch, base: "release", title: "WIP: backport" });
+  await pull.check("test", "success");
+  await stack.quiet();
+  await autoMerge(scene, pull);
+  await stack.quiet();
+
+  expect(await stateOf(pull)).toBe("failure");
+  expect(await scene.told()).toEqual([expect.stringMatching(/requires pullwire\/gate, which is not green: for #2/)]);
+
+  await scene.rest("PATCH", `pulls/${number}`, { state: "closed" });
+  await stack.quiet();
+  expect(await scene.merged([pull])).toEqual([true]);
+});
+
+test("a base that requires the check while it is turned off is named as the cause", async () => {
+  const [scene, [pull]] = await greenUnder([requiringGate()], [{ "docs/a.md": "A\n" }], { gateCheck: false });
+
+  expect((await expedite(scene, pull)).reasons).toEqual([
+    { code: "merge-state", detail: expect.stringContaining("set gateCheck: true") },
+  ]);
+  expect(await stateOf(pull)).toBeUndefined();
+});

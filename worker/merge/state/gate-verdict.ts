@@ -1,0 +1,119 @@
+import type { Evaluation } from "../../core/evaluation.ts";
+import { isAboutBase, isAboutContext } from "../../core/freshness.ts";
+import type { Reason } from "../../core/reason.ts";
+import { earliest, SECOND } from "../../core/time.ts";
+import { repositoryOf } from "../../durable/env.ts";
+import type { Outbox } from "../../durable/outbox.ts";
+import type { BaseServices } from "../../durable/pull-request/pull.ts";
+import { poll } from "../../durable/time-limit.ts";
+import { awaitsOwnCheck, mustPassOwnCheck } from "../rules/gate/branch.ts";
+import { graceEnd } from "../rules/gate/checks.ts";
+import { situationOf } from "../rules/gate/facts.ts";
+import { reasonsForCheck, type VerdictMessage, verdictOf } from "../rules/gate-check/verdict.ts";
+
+/** A pass stands for this long after a change was announced that cannot be read. */
+const UNREAD_FOR = 5 * SECOND;
+
+const unread: Reason = { code: "unconfirmed", detail: "it has changed on GitHub, and cannot be read for now" };
+
+/** Tells the repository what `pullwire/gate` should say of this pull request. The repository writes the check. */
+export class GateVerdict {
+  readonly #services: BaseServices;
+  readonly #outbox: Outbox<VerdictMessage>;
+
+  constructor(services: BaseServices) {
+    const { env, state } = services;
+    this.#services = services;
+    this.#outbox = state.gateVerdicts((message) => repositoryOf(env, message.pull.repo).gateChecks.hear(message));
+  }
+
+  /** A pass on an old snapshot would be no pass. */
+  keepsWatched(): boolean {
+    return this.#services.pull.reader.context?.policy.gateCheck === true;
+  }
+
+  reconcile(evaluation: Evaluation): number | undefined {
+    const { pull, policy, context } = evaluation;
+    if (pull.state === "open" && policy.gateCheck) return this.#judge(evaluation);
+
+    this.#end(pull.state === "open" ? { isRequired: context.rules.gateCheck !== undefined } : undefined);
+    return undefined;
+  }
+
+  gone(): void {
+    this.#end();
+  }
+
+  /** Has the check written now, where a merge needs it. Gives the reasons why it is not green. */
+  async publish(): Promise<Reason[]> {
+    const { env, pull } = this.#services;
+    const evaluation = pull.evaluation();
+    if (!mustPassOwnCheck(evaluation)) return [];
+
+    await this.#outbox.flush();
+    const { headSha, gateCheck, readAt } = evaluation.pull;
+    const seen = { passed: gateCheck === "passed", at: readAt };
+    return repositoryOf(env, pull.ref.repo).gateChecks.writeNow(headSha, seen);
+  }
+
+  /**
+   * An admin's token merges past branch rules, so GitHub's merge state must be read again once the check no longer
+   * hides the rest of it. Gives nothing where the check does not show yet, or anything else has changed.
+   */
+  async readOnceGreen(before: Evaluation): Promise<Evaluation | undefined> {
+    const { pull } = this.#services;
+    if (!awaitsOwnCheck(before)) return before;
+
+    await poll({ atOnce: true, first: 250, total: 3250 }, async () => {
+      await pull.reader.read();
+      return ["blocked", "unknown"].includes(pull.evaluation().pull.mergeState) ? undefined : true;
+    });
+
+    const after = pull.evaluation();
+    const others = situationOf({ ...after, pull: { ...after.pull, mergeState: before.pull.mergeState } });
+    return others === situationOf(before) && !awaitsOwnCheck(after) ? after : undefined;
+  }
+
+  #judge(evaluation: Evaluation): number | undefined {
+    const { pull, context, stale, now } = evaluation;
+    const reasons = reasonsForCheck(evaluation);
+    const unreadAt = this.#unreadAt();
+    if (reasons.length === 0 && unreadAt !== undefined && unreadAt <= now) reasons.push(unread);
+
+    // Only a read after the grace shows that no further check has come.
+    const readAt = reasons[0]?.code === "ci-grace" ? graceEnd(evaluation) : undefined;
+    if (readAt !== undefined && readAt <= now && !stale) this.#services.pull.reader.hint({ urgency: "soon" });
+
+    const passed = pull.gateCheck === "passed";
+    const isAsExpected = passed === (reasons.length === 0 && !context.freeze);
+    const seen = isAsExpected ? undefined : { passed, at: pull.readAt };
+    if (reasons.length > 0 || !stale) this.#send({ verdict: verdictOf(evaluation, reasons), seen });
+
+    return earliest([readAt, unreadAt]);
+  }
+
+  #unreadAt(): number | undefined {
+    const { state, pull } = this.#services;
+    const { outage } = pull.reader.error;
+    const hasChanged = state.freshness.get().waiting.some((hint) => !isAboutBase(hint) && !isAboutContext(hint));
+
+    return outage && hasChanged ? outage.since + UNREAD_FOR : undefined;
+  }
+
+  #send(news: Omit<VerdictMessage, "pull">): void {
+    const { state, pull } = this.#services;
+    const json = JSON.stringify(news);
+    if (json === state.sentGateVerdict.get()) return;
+
+    state.sentGateVerdict.set(json);
+    this.#outbox.send("verdict", { ...news, pull: pull.ref }, "verdict");
+  }
+
+  #end(turnedOff?: VerdictMessage["turnedOff"]): void {
+    const { state } = this.#services;
+    if (state.sentGateVerdict.get() === undefined) return;
+
+    this.#send({ turnedOff });
+    state.sentGateVerdict.set(undefined);
+  }
+}
