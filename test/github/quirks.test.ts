@@ -37,9 +37,9 @@ async function read({ repo, number }, github) {
 }
 
 /** Gives the Worker's App one permission fewer, in the tokens that it gets during this test. */
-function without(permission) {
+function without(permission, usual = "read") {
   sandbox.setPermissions({ [permission]: undefined });
-  onTestFinished(() => sandbox.setPermissions({ [permission]: "read" }));
+  onTestFinished(() => sandbox.setPermissions({ [permission]: usual }));
 }
 
 describe("what lies outside the repository may be refused", () => {
@@ -89,7 +89,7 @@ describe("what lies outside the repository may be refused", () => {
   test("checks that the App may not see are not taken for none", async () => {
     const pull = await green();
     await stack.settle();
-    without("checks");
+    without("checks", "write");
 
     await expect(read(pull)).rejects.toMatchObject({ kind: "forbidden" });
   });
