@@ -33,23 +33,33 @@ export function reportOutage(state: SocketState): void {
  * page's cursor after handling its events. It throws only when the token is no longer accepted.
  */
 export async function* readInbox(connection: Connection, options: InboxOptions = {}): AsyncGenerator<InboxPage> {
-  const { signal, onState } = options;
   let { cursor } = options;
+  const query = (): string => (cursor === undefined ? "" : `?cursor=${cursor}`);
+
+  for await (const page of readEvents<InboxPage>(connection, query, options)) {
+    cursor = page.cursor;
+    yield page;
+  }
+}
+
+/** The messages of `/events`, across lost connections. `query` is asked anew for each. */
+export async function* readEvents<Message>(
+  connection: Connection,
+  query: () => string,
+  { signal, onState }: Omit<InboxOptions, "cursor">,
+): AsyncGenerator<Message> {
   let connected: boolean | undefined;
 
   const { url, token } = connection.settings;
-  const open = (): WebSocket => {
-    const address = `${url.replace(/^http/, "ws")}/events${cursor === undefined ? "" : `?cursor=${cursor}`}`;
-    return new WebSocket(address, { headers: { authorization: `Bearer ${token}` } });
-  };
+  const open = (): WebSocket =>
+    new WebSocket(`${url.replace(/^http/, "ws")}/events${query()}`, { headers: { authorization: `Bearer ${token}` } });
 
   for await (const event of reconnecting(open, signal)) {
     if (event.type === "message") {
-      const page: InboxPage = JSON.parse(event.data);
+      const message: Message = JSON.parse(event.data);
       if (!connected) onState?.({ connected: true });
       connected = true;
-      cursor = page.cursor;
-      yield page;
+      yield message;
     } else if (event.type === "closed") {
       const message = await diagnose(connection, signal);
       if (connected !== false && !signal?.aborted) onState?.({ connected: false, message });

@@ -11,13 +11,20 @@ export interface Lock {
 
 /** Throws `whenHeld` if another process has it. SQLite's lock is the kernel's, so it ends with its process. */
 export function takeLock(path: string, whenHeld: string): Lock {
-  const lock = new DatabaseSync(path, { timeout: WAIT_MS });
+  const lock = tryLock(path, WAIT_MS);
+  if (!lock) throw new Error(whenHeld);
+  return lock;
+}
+
+export function tryLock(path: string, waitMs = 0): Lock | undefined {
+  const lock = new DatabaseSync(path, { timeout: waitMs });
 
   try {
     lock.exec("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE");
     return lock;
   } catch (cause) {
     lock.close();
-    throw isRecord(cause) && cause.errcode === SQLITE_BUSY ? new Error(whenHeld) : cause;
+    if (isRecord(cause) && cause.errcode === SQLITE_BUSY) return undefined;
+    throw cause;
   }
 }

@@ -61,8 +61,16 @@ export function givenToken(): string | undefined {
   return variable("PULLWIRE_TOKEN");
 }
 
+/** A job's agent has its tools and no inbox: it ends its turn, and what happens next is another job. */
+export function isJob({ token }: Settings): boolean {
+  return token.startsWith("pwj_");
+}
+
 /** What to do about a token that the server refuses. */
-export function renewal({ agent, url, token }: Settings): string {
+export function renewal(settings: Settings): string {
+  if (isJob(settings)) return "Its job has ended. End your turn.";
+
+  const { agent, url, token } = settings;
   const login = `\`pullwire login ${url} --agent ${agent}\``;
   return token === givenToken() ? `Correct PULLWIRE_TOKEN, or unset it and run ${login}.` : `Run ${login}.`;
 }
@@ -108,7 +116,7 @@ export function statePath({ url, token }: Settings, ...reader: string[]): string
   return join(stateDirectory(), name.digest("hex").slice(0, 24));
 }
 
-function stateDirectory(): string {
+export function stateDirectory(): string {
   if (process.env.PULLWIRE_CONFIG) return join(dirname(configPath()), "pullwire-state");
   return join(process.env.XDG_STATE_HOME || join(homedir(), ".local", "state"), "pullwire");
 }

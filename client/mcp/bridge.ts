@@ -13,6 +13,7 @@ import {
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import type { Input, Progress, Tool } from "../local/connection.ts";
 import { messageOf } from "../local/errors.ts";
+import { isJob } from "../local/settings.ts";
 import { isRecord } from "../local/shape.ts";
 import type { Toolbox } from "../local/toolbox.ts";
 import { Channel, type Push } from "./channel.ts";
@@ -47,7 +48,10 @@ export async function serveBridge(openToolbox: () => Toolbox, options: BridgeOpt
 
 function createServer(openToolbox: () => Toolbox, { version, directory, duty }: BridgeOptions): Server {
   const capabilities = { tools: { listChanged: true }, experimental: { "claude/channel": {} } };
-  const server = new Server({ name: "pullwire", version }, { capabilities, instructions: INSTRUCTIONS });
+  const first = openToolbox();
+  const hasInbox = !isJob(first.connection.settings);
+  const instructions = hasInbox ? INSTRUCTIONS : undefined;
+  const server = new Server({ name: "pullwire", version }, { capabilities, instructions });
 
   const push: Push = ({ text, kind, pr }) =>
     server.notification({ method: "notifications/claude/channel", params: { content: text, meta: { kind, pr } } });
@@ -55,7 +59,7 @@ function createServer(openToolbox: () => Toolbox, { version, directory, duty }: 
     toolbox,
     channel: new Channel(toolbox.connection, directory, push),
   });
-  let client = clientOf(openToolbox());
+  let client = clientOf(first);
   let mayPush = false;
 
   // A login, as for a wider scope, replaces the token while the host runs. The old channel ends with its token.
@@ -70,8 +74,8 @@ function createServer(openToolbox: () => Toolbox, { version, directory, duty }: 
 
   // Only a 2025 host initializes, and only that protocol lets a server speak first.
   server.oninitialized = () => {
-    mayPush = true;
-    void client.channel.open(duty);
+    mayPush = hasInbox;
+    if (mayPush) void client.channel.open(duty);
   };
   offerTools(server, async () => current().toolbox.list());
 
