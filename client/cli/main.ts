@@ -14,6 +14,8 @@ import { manifest } from "./package.ts";
 import { policyCommand } from "./policy.ts";
 import { queueCommand } from "./queue.ts";
 import { run } from "./run.ts";
+import { runCommand } from "./runner/run.ts";
+import { workflowCommand } from "./runner/workflow.ts";
 import { serveCommand } from "./serve/command.ts";
 import { statusCommand } from "./status.ts";
 import { sweepCommand } from "./sweep.ts";
@@ -33,7 +35,7 @@ const groups: Record<string, Command[]> = {
     toolCommand,
     ...humanCommands,
   ],
-  "Coding agents:": [connectCommand, skillsCommand, mcpCommand, trustCommand],
+  "Coding agents:": [connectCommand, skillsCommand, mcpCommand, trustCommand, runCommand, workflowCommand],
   "Account:": [login, logout, whoami, token, dashboard, freeze, unfreeze],
   "Server:": [serveCommand, policyCommand, ...deployCommands],
 };

@@ -1,0 +1,206 @@
+import * as acp from "@agentclientprotocol/sdk/unstable";
+import type { JobKind, Usage } from "../../worker/contract.ts";
+import { manifest } from "../cli/package.ts";
+import { messageOf } from "../local/errors.ts";
+import type { JobLog } from "./job-log.ts";
+import { decide, optionFor, type Rule } from "./permissions.ts";
+
+/** The modes in which agents ask before they act, the best first. In others they would answer for themselves. */
+const ASKING_MODES: Record<JobKind, string[]> = {
+  review: ["read-only", "default"],
+  fix: ["workspace-write", "default"],
+};
+
+/** A build or a test run says nothing until it ends. */
+const TOOL_SILENCE_FACTOR = 3;
+
+/** What is kept of a conversation, for the next job on that pull request. */
+export interface SavedConversation {
+  sessionId?: string;
+  /** Agents report the cost of all of its jobs together. */
+  cost?: number;
+}
+
+interface ConversationOptions {
+  rule: Rule;
+  log: JobLog;
+  silenceMs: number;
+  /** Told of each tool that the agent uses or is refused. */
+  onStep(step: string): void;
+}
+
+/** The client's side of the Agent Client Protocol, for one job. */
+export class Conversation {
+  readonly #options: ConversationOptions;
+  readonly #connection: acp.ClientConnection;
+  /** The calls that have not ended. A request for permission may give no more than a call's id. */
+  readonly #calls = new Map<string, acp.ToolCallUpdate>();
+  #sessionId: string | undefined;
+  #isPrompting = false;
+  #isCancelled = false;
+  #silence: NodeJS.Timeout | undefined;
+  #tokens: Usage = {};
+  #cost: acp.Cost | undefined;
+  #earlierCost = 0;
+
+  constructor(stream: acp.Stream, options: ConversationOptions) {
+    this.#options = options;
+    this.#connection = acp
+      .client({ name: "pullwire" })
+      .onRequest("session/request_permission", ({ params }) => this.#answer(params))
+      .onNotification("session/update", ({ params }) => this.#note(params.update))
+      .connect(stream);
+  }
+
+  get usage(): Usage {
+    if (!this.#cost) return this.#tokens;
+
+    // A smaller sum shows an agent that counts from zero in each process.
+    const { amount, currency } = this.#cost;
+    const earlier = amount >= this.#earlierCost ? this.#earlierCost : 0;
+    return { ...this.#tokens, cost: { amount: amount - earlier, currency } };
+  }
+
+  get saved(): SavedConversation {
+    return { sessionId: this.#sessionId, cost: this.#cost?.amount ?? this.#earlierCost };
+  }
+
+  async initialize(): Promise<acp.AgentCapabilities> {
+    const { protocolVersion, agentCapabilities = {} } = await this.#request("initialize", {
+      protocolVersion: acp.PROTOCOL_VERSION,
+      clientInfo: { name: "pullwire", version: manifest.version },
+      clientCapabilities: { fs: { readTextFile: false, writeTextFile: false }, terminal: false },
+    });
+    if (protocolVersion === acp.PROTOCOL_VERSION) return agentCapabilities;
+
+    throw new Error(`The agent speaks version ${protocolVersion} of ACP, and Pullwire ${acp.PROTOCOL_VERSION}.`);
+  }
+
+  /** Goes on with an earlier conversation. Says whether the agent could. */
+  async resume(session: acp.NewSessionRequest, saved: SavedConversation, can: acp.AgentCapabilities): Promise<boolean> {
+    const { sessionId, cost = 0 } = saved;
+    const method = can.sessionCapabilities?.resume ? "session/resume" : can.loadSession && "session/load";
+    if (!sessionId || !method) return false;
+
+    try {
+      await this.#enter(sessionId, (await this.#request(method, { ...session, sessionId }))?.modes);
+      this.#earlierCost = cost;
+      return true;
+    } catch (error) {
+      if (!(error instanceof acp.RequestError)) throw error;
+
+      this.#options.log.write("runner", `The earlier conversation cannot be resumed: ${messageOf(error)}`);
+      return false;
+    }
+  }
+
+  async begin(session: acp.NewSessionRequest): Promise<void> {
+    const { sessionId, modes } = await this.#request("session/new", session);
+    await this.#enter(sessionId, modes);
+  }
+
+  /** Resolves when the agent's turn ends. */
+  async prompt(text: string): Promise<acp.StopReason> {
+    this.#options.log.write("prompt", text);
+    this.#isPrompting = true;
+
+    const { stopReason, usage } = await this.#request("session/prompt", {
+      sessionId: String(this.#sessionId),
+      prompt: [{ type: "text", text }],
+    });
+
+    if (usage) {
+      const cached = (usage.cachedReadTokens ?? 0) + (usage.cachedWriteTokens ?? 0);
+      this.#tokens = { inputTokens: usage.inputTokens + cached, outputTokens: usage.outputTokens };
+    }
+    return stopReason;
+  }
+
+  /** Asks the agent to end its turn. Says whether it has one. */
+  cancel(): boolean {
+    this.#isCancelled = true;
+    if (!this.#isPrompting || !this.#sessionId) return false;
+
+    this.#connection.agent.notify("session/cancel", { sessionId: this.#sessionId }).catch(() => undefined);
+    return true;
+  }
+
+  /** Fails the request that is under way, with this error. */
+  close(error?: unknown): void {
+    clearTimeout(this.#silence);
+    this.#connection.close(error);
+  }
+
+  async #enter(sessionId: string, modes: acp.SessionModeState | null | undefined): Promise<void> {
+    const offered = modes?.availableModes.map(({ id }) => id) ?? [];
+    const modeId = ASKING_MODES[this.#options.rule.job].find((id) => offered.includes(id));
+    if (modeId && modeId !== modes?.currentModeId) await this.#request("session/set_mode", { sessionId, modeId });
+
+    this.#sessionId = sessionId;
+  }
+
+  async #request<Method extends acp.AgentRequestMethod>(
+    method: Method,
+    params: acp.AgentRequestParamsByMethod[Method],
+  ): Promise<acp.AgentRequestResponsesByMethod[Method]> {
+    this.#restartSilence();
+
+    try {
+      return await this.#connection.agent.request(method, params);
+    } finally {
+      clearTimeout(this.#silence);
+      this.#silence = undefined;
+    }
+  }
+
+  #restartSilence(): void {
+    const ms = this.#options.silenceMs * (this.#calls.size > 0 ? TOOL_SILENCE_FACTOR : 1);
+
+    clearTimeout(this.#silence);
+    this.#silence = setTimeout(() => this.close(new Silence(`The agent said nothing for ${ms / 1000} s.`)), ms);
+  }
+
+  #note(update: acp.SessionUpdate): void {
+    // What comes before the prompt is an earlier conversation, played back.
+    if (this.#isPrompting) {
+      this.#options.log.record(update);
+      if (update.sessionUpdate === "usage_update") this.#cost = update.cost ?? this.#cost;
+      if (update.sessionUpdate === "tool_call" || update.sessionUpdate === "tool_call_update") this.#track(update);
+    }
+
+    if (this.#silence) this.#restartSilence();
+  }
+
+  #track(update: acp.ToolCallUpdate): void {
+    const call = this.#merged(update);
+    const earlier = this.#calls.get(call.toolCallId);
+    if (call.title && call.title !== earlier?.title) this.#options.onStep(call.title);
+
+    if (call.status === "completed" || call.status === "failed") this.#calls.delete(call.toolCallId);
+    else this.#calls.set(call.toolCallId, call);
+  }
+
+  #merged(update: acp.ToolCallUpdate): acp.ToolCallUpdate {
+    const given = Object.entries(update).filter(([, value]) => value !== null && value !== undefined);
+    return { ...this.#calls.get(update.toolCallId), ...Object.fromEntries(given), toolCallId: update.toolCallId };
+  }
+
+  #answer({ toolCall, options }: acp.RequestPermissionRequest): acp.RequestPermissionResponse {
+    if (this.#isCancelled) return { outcome: { outcome: "cancelled" } };
+    if (this.#silence) this.#restartSilence();
+
+    const { rule, log, onStep } = this.#options;
+    const call = this.#merged(toolCall);
+    const decision = decide(call, rule);
+    const answer = `${decision.allowed ? "Allowed" : "Refused"} ${call.title ?? call.toolCallId}: ${decision.why}.`;
+
+    log.write("permission", answer);
+    if (!decision.allowed) onStep(answer);
+
+    const option = optionFor(decision, options);
+    return { outcome: option ? { outcome: "selected", optionId: option.optionId } : { outcome: "cancelled" } };
+  }
+}
+
+/** The agent hangs. */
+export class Silence extends Error {}

@@ -1,0 +1,88 @@
+import { hash } from "node:crypto";
+import { mkdirSync, readdirSync, realpathSync, rmSync, statSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import type { JobAssignment } from "../../worker/contract.ts";
+import { type Lock, tryLock } from "../local/lock.ts";
+import { stateDirectory } from "../local/settings.ts";
+
+const KEEP_MS = 14 * 24 * 3600_000;
+
+export interface JobPaths {
+  /** It holds the next two, and is removed when the try ends. */
+  folder: string;
+  worktree: string;
+  scratch: string;
+  conversation: string;
+  log: string;
+}
+
+/** Where one runner keeps its worktrees and conversations, and all runners their logs. */
+export class Folders {
+  readonly logs: string;
+  readonly #work: string;
+  readonly #conversations: string;
+  readonly #lock: Lock;
+
+  private constructor(own: string, lock: Lock) {
+    this.logs = privateFolder(stateDirectory(), "logs");
+    this.#work = privateFolder(own, "work");
+    this.#conversations = privateFolder(own, "conversations");
+    this.#lock = lock;
+  }
+
+  /** The same `purpose` gives the same folder, since agents find a conversation by its path. Twins get one each. */
+  static async open(...purpose: string[]): Promise<Folders> {
+    const name = hash("sha256", JSON.stringify(purpose)).slice(0, 8);
+
+    for (let twin = 1; ; twin++) {
+      const own = privateFolder(stateDirectory(), "run", `${name}-${twin}`);
+      const lock = tryLock(join(own, "lock"));
+      if (!lock) continue;
+
+      // What a runner that crashed left behind.
+      await removeFolder(join(own, "work"));
+      return new Folders(own, lock);
+    }
+  }
+
+  pathsFor({ job, checkout }: JobAssignment): JobPaths {
+    const name = `${job.kind}-${checkout.number}`;
+    const folder = join(this.#work, name);
+    const time = new Date().toISOString().replace(/[-:.]/g, "");
+
+    return {
+      folder,
+      worktree: join(folder, "worktree"),
+      scratch: join(folder, "scratch"),
+      conversation: join(this.#conversations, `${name}.json`),
+      log: join(this.logs, `${time}-${checkout.repo.replace("/", "-")}-${checkout.number}-${job.kind}.log`),
+    };
+  }
+
+  removeOldFiles(): void {
+    const files = [this.logs, this.#conversations].flatMap((folder) =>
+      readdirSync(privateFolder(folder)).map((name) => join(folder, name)),
+    );
+
+    for (const file of files) {
+      const stats = statSync(file, { throwIfNoEntry: false });
+      if (stats?.isFile() && stats.mtimeMs < Date.now() - KEEP_MS) rmSync(file, { force: true });
+    }
+  }
+
+  close(): void {
+    this.#lock.close();
+  }
+}
+
+export function removeFolder(path: string): Promise<void> {
+  return rm(path, { recursive: true, force: true, maxRetries: 3 });
+}
+
+export function privateFolder(...parts: string[]): string {
+  const path = join(...parts);
+
+  mkdirSync(path, { recursive: true, mode: 0o700 });
+  return realpathSync(path);
+}

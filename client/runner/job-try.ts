@@ -1,0 +1,222 @@
+import { realpathSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type NewSessionRequest, RequestError, type ToolKind } from "@agentclientprotocol/sdk/unstable";
+import type { JobAssignment, Me, Usage } from "../../worker/contract.ts";
+import { shellLine } from "../cli/hosts/set-up.ts";
+import type { Connection } from "../local/connection.ts";
+import { messageOf } from "../local/errors.ts";
+import { readJsonFile, writeJsonFile } from "../local/json-file.ts";
+import { amount, fields, text } from "../local/shape.ts";
+import { AgentProcess } from "./agent-process.ts";
+import type { AgentProgram } from "./agents.ts";
+import type { Clone } from "./clone.ts";
+import { Conversation, Silence } from "./conversation.ts";
+import { inherit, jobEnvironment, signInAsJob } from "./environment.ts";
+import { type JobPaths, privateFolder, removeFolder } from "./folders.ts";
+import type { JobLog } from "./job-log.ts";
+import type { Ending } from "./lease.ts";
+import { promptFor } from "./prompt.ts";
+import { Worktree } from "./worktree.ts";
+
+/** What all of a runner's jobs share. */
+export interface Workplace {
+  connection: Connection;
+  identity: Me;
+  /** The names of Pullwire's tools. */
+  tools: string[];
+  clone: Clone;
+  program: AgentProgram;
+  allow: ToolKind[];
+  /** The secret variables that agents get all the same. */
+  passed: string[];
+  silenceMs: number;
+}
+
+/** The agent would fail every job, so the runner gives this one back and ends. */
+export class UnusableAgent extends Error {}
+
+/** How long an agent gets to end its turn once it is cancelled, and to be heard out once it has exited. */
+const LAST_WORDS_MS = 2000;
+const AUTH_REQUIRED = -32_000;
+/** What a shell exits with for a command that it cannot run, or cannot find. */
+const NOT_A_COMMAND = [126, 127];
+
+const savedShape = fields({ sessionId: text, cost: amount });
+
+/** One agent at work on one job, from an empty folder to an empty folder. */
+export class JobTry {
+  readonly #workplace: Workplace;
+  readonly #assignment: JobAssignment;
+  readonly #paths: JobPaths;
+  readonly #log: JobLog;
+  readonly #onStep: (step: string) => void;
+  readonly #stopped = new AbortController();
+  readonly #signIn: Record<string, string>;
+  readonly #env: NodeJS.ProcessEnv;
+  readonly #worktree: Worktree;
+  #conversation: Conversation | undefined;
+  #stoppedAs: Ending | undefined;
+
+  constructor(
+    workplace: Workplace,
+    assignment: JobAssignment,
+    paths: JobPaths,
+    log: JobLog,
+    onStep: (step: string) => void,
+  ) {
+    this.#workplace = workplace;
+    this.#assignment = assignment;
+    this.#paths = paths;
+    this.#log = log;
+    this.#onStep = onStep;
+
+    const { kind } = assignment.job;
+    const { url, token: runnerToken } = workplace.connection.settings;
+    const inherited = inherit(process.env, { kind, passed: workplace.passed, runnerToken });
+    this.#signIn = signInAsJob(url, assignment.token, paths.scratch);
+    this.#env = { ...workplace.program.env, ...jobEnvironment(inherited, kind, paths.scratch), ...this.#signIn };
+
+    const { signal } = this.#stopped;
+    this.#worktree = new Worktree({ path: paths.worktree, kind, target: assignment.checkout, env: this.#env, signal });
+  }
+
+  usage(): Usage | undefined {
+    return this.#conversation?.usage;
+  }
+
+  pushed(sha: string): Promise<boolean> {
+    return this.#worktree.has(sha);
+  }
+
+  stop(ending: Ending): void {
+    if (this.#stopped.signal.aborted) return;
+
+    this.#stoppedAs = ending;
+    this.#stopped.abort();
+
+    const conversation = this.#conversation;
+    if (conversation?.cancel()) setTimeout(() => conversation.close(), LAST_WORDS_MS).unref();
+    else conversation?.close();
+  }
+
+  /** Resolves once the agent's processes have ended. It throws nothing but `UnusableAgent`. */
+  async run(): Promise<Ending> {
+    try {
+      this.#stopped.signal.throwIfAborted();
+      await removeFolder(this.#paths.folder);
+      const ending = await this.#runAgent();
+      return this.#stoppedAs ?? ending;
+    } catch (error) {
+      if (error instanceof UnusableAgent) throw error;
+      return this.#stoppedAs ?? { end: "failed", detail: messageOf(error) };
+    }
+  }
+
+  /** Keeps the conversation for the next job, or has that one start afresh. */
+  async cleanUp(keepConversation: boolean): Promise<void> {
+    const saved = this.#conversation?.saved;
+
+    if (!keepConversation) rmSync(this.#paths.conversation, { force: true });
+    else if (saved?.sessionId) writeJsonFile(this.#paths.conversation, saved);
+
+    await removeFolder(this.#paths.folder);
+  }
+
+  async #runAgent(): Promise<Ending> {
+    const { program, allow, tools, silenceMs } = this.#workplace;
+    const { scratch, worktree } = this.#paths;
+    this.#stopped.signal.throwIfAborted();
+
+    const launcher = `#!/bin/sh\nexec ${shellLine([process.execPath, ownScript()])} "$@"\n`;
+    writeFileSync(join(privateFolder(scratch, "bin"), "pullwire"), launcher, { mode: 0o700 });
+
+    // It does not start in the worktree, where the pull request could supply the command, or npx's settings.
+    let lastError = "";
+    const agent = new AgentProcess(program.command, { cwd: program.cwd ?? scratch, env: this.#env }, (line) => {
+      lastError = line.trim() || lastError;
+      this.#log.write("stderr", line);
+    });
+
+    const rule = { job: this.#assignment.job.kind, also: allow, worktree, tools };
+    const conversation = new Conversation(agent.stream, { rule, silenceMs, log: this.#log, onStep: this.#onStep });
+    this.#conversation = conversation;
+    // A process that it started may hold its output open.
+    void agent.exited.then(() => sleep(LAST_WORDS_MS, undefined, { ref: false })).then(() => conversation.close());
+
+    // The agent starts while the worktree is made.
+    const checkedOut = this.#checkOut();
+
+    try {
+      return await this.#converse(conversation, checkedOut);
+    } catch (error) {
+      throw this.#stoppedAs ? error : await this.#explain(error, agent, () => lastError);
+    } finally {
+      this.#stopped.abort();
+      conversation.close();
+      await Promise.allSettled([agent.stop(), checkedOut]);
+    }
+  }
+
+  /** Gives the tip of the base branch. */
+  async #checkOut(): Promise<string> {
+    const { clone, identity } = this.#workplace;
+    const onRetry = (problem: string): void => {
+      this.#log.write("runner", problem);
+      this.#onStep("The fetch failed, and is tried again.");
+    };
+
+    const baseSha = await clone.fetch(this.#assignment.checkout, this.#stopped.signal, onRetry);
+    await this.#worktree.create(clone, baseSha, identity);
+    return baseSha;
+  }
+
+  async #converse(conversation: Conversation, checkedOut: Promise<string>): Promise<Ending> {
+    const [capabilities, baseSha] = await Promise.all([conversation.initialize(), checkedOut]);
+
+    const session = this.#session();
+    const isResumed = await conversation.resume(
+      session,
+      readJsonFile(this.#paths.conversation, savedShape),
+      capabilities,
+    );
+    if (isResumed) this.#onStep("Resumed the earlier conversation.");
+    else await conversation.begin(session);
+
+    const reason = await conversation.prompt(promptFor(this.#assignment, baseSha, isResumed));
+    return reason === "end_turn" ? { end: "finished" } : { end: "failed", detail: `The agent stopped: ${reason}.` };
+  }
+
+  /** Every agent can start an MCP server over stdio. */
+  #session(): NewSessionRequest {
+    const cwd = this.#worktree.path;
+    const env = Object.entries(this.#signIn).map(([name, value]) => ({ name, value }));
+    const args = [ownScript(), "mcp", "--cwd", cwd];
+
+    return { cwd, mcpServers: [{ name: "pullwire", command: process.execPath, args, env }] };
+  }
+
+  async #explain(error: unknown, agent: AgentProcess, lastError: () => string): Promise<unknown> {
+    const { name } = this.#workplace.program;
+    if (error instanceof Silence) return error;
+
+    if (error instanceof RequestError) {
+      const said = [error.message, error.data && JSON.stringify(error.data)].filter(Boolean).join(" ");
+      if (error.code !== AUTH_REQUIRED) return new Error(`The agent answered with an error: ${said}`);
+      return new UnusableAgent(`${name} is not signed in (${said}). Sign it in, or set its key, and start again.`);
+    }
+
+    const exit = await agent.exitSoon();
+    if (!exit) return error;
+    if (NOT_A_COMMAND.includes(exit.code ?? 0)) {
+      return new UnusableAgent(`The agent's command does not run (${lastError()}). Install it, or correct it.`);
+    }
+
+    if (lastError()) this.#onStep(lastError());
+    return new Error(`The agent ${exit.description} before its turn ended.`);
+  }
+}
+
+function ownScript(): string {
+  return realpathSync(String(process.argv[1]));
+}

@@ -1,0 +1,213 @@
+import { hostname } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
+import type {
+  JobAssignment,
+  RunnerMessage,
+  RunnerOptions,
+  TakeRequest,
+  TakeResult,
+  TryOutcome,
+} from "../../worker/contract.ts";
+import { messageOf } from "../local/errors.ts";
+import { readEvents, reportOutage } from "../local/inbox.ts";
+import type { Display } from "./display.ts";
+import { secretsIn } from "./environment.ts";
+import type { Folders, JobPaths } from "./folders.ts";
+import { JobLog } from "./job-log.ts";
+import { JobTry, type UnusableAgent, type Workplace } from "./job-try.ts";
+import { type Ending, isFinal, Lease, SERVER_TIMEOUT_MS } from "./lease.ts";
+
+const FIRST_RETRY_MS = 500;
+const LAST_RETRY_MS = 30_000;
+/** Without a socket, nothing would tell a runner that the server is back. */
+const RETRIES_WHEN_ONCE = 5;
+
+const STOPPED: Ending = { end: "handed-back", detail: "The runner was stopped." };
+
+export type Wishes = Pick<RunnerOptions, "kinds" | "forks" | "outsiders" | "adopt"> & { slots: number };
+
+interface Held {
+  jobId: string;
+  folder: string;
+  lease: Lease;
+  ended: Promise<unknown>;
+}
+
+/** Takes jobs from the server, and sees each to its end. */
+export class Runner {
+  readonly #workplace: Workplace;
+  readonly #folders: Folders;
+  readonly #display: Display;
+  readonly #options: RunnerOptions & Wishes;
+  readonly #held = new Set<Held>();
+  readonly #failure = new AbortController();
+  readonly #stopping: AbortSignal;
+  #passedOver = new Set<string>();
+  #mayBeJobs = false;
+  #taking: Promise<void> | undefined;
+
+  constructor(workplace: Workplace, wishes: Wishes, folders: Folders, display: Display, interrupt: AbortSignal) {
+    this.#workplace = workplace;
+    this.#folders = folders;
+    this.#display = display;
+    this.#stopping = AbortSignal.any([interrupt, this.#failure.signal]);
+    this.#options = { ...wishes, repo: workplace.clone.repo, program: workplace.program.name, host: hostname() };
+  }
+
+  /** Until it is interrupted, or cannot go on. Either way it hands its jobs back first. */
+  async serve(onListening: () => void): Promise<void> {
+    const query = (): string => `?runner=${encodeURIComponent(JSON.stringify(this.#options))}`;
+    const options = { signal: this.#stopping, onState: reportOutage };
+    let isListening = false;
+
+    try {
+      for await (const message of readEvents<RunnerMessage>(this.#workplace.connection, query, options)) {
+        if (!isListening) onListening();
+        isListening = true;
+        this.#hear(message);
+      }
+    } catch (error) {
+      this.#failure.abort(error);
+    }
+
+    await this.#taking;
+    await Promise.all([...this.#held].map(({ ended }) => ended));
+    this.#failure.signal.throwIfAborted();
+  }
+
+  /** Takes that job, or the one that has waited longest. Gives its outcome, if there was one to take. */
+  async once(id?: string): Promise<TryOutcome | undefined> {
+    const assignment = await this.#take(id, RETRIES_WHEN_ONCE);
+    const outcome = assignment && (await this.#hold(assignment));
+
+    this.#failure.signal.throwIfAborted();
+    return outcome;
+  }
+
+  #hear(message: RunnerMessage): void {
+    for (const { jobId, lease } of this.#held) {
+      if (message.type === "changed" && message.id === jobId) void lease.renew();
+    }
+    if (message.type === "waiting") this.#fillSlots();
+  }
+
+  #fillSlots(): void {
+    this.#mayBeJobs = true;
+    this.#taking ??= this.#takeWhileFree()
+      .catch((error: unknown) => this.#failure.abort(error))
+      .finally(() => {
+        this.#taking = undefined;
+        if (this.#wantsJob()) this.#fillSlots();
+      });
+  }
+
+  #wantsJob(): boolean {
+    return this.#mayBeJobs && this.#held.size < this.#options.slots && !this.#stopping.aborted;
+  }
+
+  async #takeWhileFree(): Promise<void> {
+    while (this.#wantsJob()) {
+      this.#mayBeJobs = false;
+      const assignment = await this.#take();
+      if (!assignment) continue;
+
+      this.#mayBeJobs = true;
+      void this.#hold(assignment).then(() => this.#fillSlots());
+    }
+  }
+
+  /** An interrupt does not cut the request off: a job that it took must be handed back. */
+  async #take(id?: string, retries = Number.POSITIVE_INFINITY): Promise<JobAssignment | undefined> {
+    const body: TakeRequest = { ...this.#options, id };
+
+    for (let failures = 0; !this.#stopping.aborted; failures++) {
+      try {
+        const request = { body, timeoutMs: SERVER_TIMEOUT_MS };
+        const { assignment, passedOver } = await this.#workplace.connection.api<TakeResult>("/api/jobs/take", request);
+
+        this.#tellPassedOver(passedOver, assignment !== undefined);
+        return assignment;
+      } catch (error) {
+        if (isFinal(error) || failures >= retries) throw error;
+        if (failures === 0) console.error(`pullwire: ${messageOf(error)} Trying again.`);
+
+        const delayMs = Math.min(FIRST_RETRY_MS * 2 ** failures, LAST_RETRY_MS);
+        await sleep(delayMs, undefined, { signal: this.#stopping }).catch(() => undefined);
+      }
+    }
+  }
+
+  /** Each reason is told once. A take that gave a job may have stopped looking, so it lists only some. */
+  #tellPassedOver(jobs: TakeResult["passedOver"], isPartial: boolean): void {
+    const keyOf = ({ id, why }: (typeof jobs)[number]): string => `${id} ${why}`;
+
+    for (const job of jobs) if (!this.#passedOver.has(keyOf(job))) this.#display.passedOver(job);
+    this.#passedOver = new Set([...(isPartial ? this.#passedOver : []), ...jobs.map(keyOf)]);
+  }
+
+  /** Never rejects: what keeps the runner from working ends it. */
+  #hold(assignment: JobAssignment): Promise<TryOutcome | undefined> {
+    const { connection } = this.#workplace;
+    const paths = this.#folders.pathsFor(assignment);
+    const secrets = [connection.settings.token, assignment.token, ...secretsIn(process.env)];
+    const log = new JobLog(paths.log, secrets, (line) => this.#display.logLine(assignment.job, line));
+
+    const onStep = (step: string): void => this.#display.step(assignment.job, log.redact(step));
+    const attempt = new JobTry(this.#workplace, assignment, paths, log, onStep);
+    const lease = new Lease(connection, assignment, attempt);
+
+    // The job that this one replaces may still be ending, in the same folder.
+    const earlier = [...this.#held].filter(({ folder }) => folder === paths.folder).map(({ ended }) => ended);
+    const ended = Promise.all(earlier)
+      .then(() => this.#work({ assignment, paths, log, attempt, lease }))
+      .catch((error: unknown) => void this.#failure.abort(error))
+      .finally(() => this.#held.delete(held));
+
+    const held = { jobId: assignment.job.id, folder: paths.folder, lease, ended };
+    this.#held.add(held);
+    return ended;
+  }
+
+  async #work({ assignment, paths, log, attempt, lease }: Work): Promise<TryOutcome> {
+    const { job } = assignment;
+    const startedAt = Date.now();
+    const handBack = (): void => attempt.stop(STOPPED);
+
+    this.#display.started(job, paths.log);
+    if (this.#stopping.aborted) handBack();
+    this.#stopping.addEventListener("abort", handBack);
+
+    const { end, detail } = await attempt.run().catch((error: UnusableAgent): Ending => {
+      this.#failure.abort(new Error(log.redact(error.message)));
+      return { end: "handed-back", detail: "The runner's agent cannot start." };
+    });
+    this.#stopping.removeEventListener("abort", handBack);
+
+    const result = await lease
+      .finish({ end, detail: detail && log.redact(detail) }, this.#stopping)
+      .catch((error: unknown) => ({ outcome: "lost" as const, detail: messageOf(error) }));
+
+    const summary = {
+      outcome: result.outcome,
+      detail: result.detail,
+      ms: Date.now() - startedAt,
+      usage: attempt.usage(),
+    };
+    log.write("runner", [result.outcome, result.detail].filter(Boolean).join(": "));
+
+    // A conversation that went wrong would likely go wrong again.
+    const wentWell = result.outcome !== "failed" && result.outcome !== "timed-out";
+    await attempt.cleanUp(wentWell).catch((error: unknown) => console.error(`pullwire: ${messageOf(error)}`));
+    this.#display.ended(job, summary);
+    this.#folders.removeOldFiles();
+    return result.outcome;
+  }
+}
+
+interface Work {
+  assignment: JobAssignment;
+  paths: JobPaths;
+  log: JobLog;
+  attempt: JobTry;
+  lease: Lease;
+}
