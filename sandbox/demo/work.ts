@@ -8,6 +8,14 @@ export const STORY_BRANCHES = "story/";
 /** Calls one of the server's tools as an agent, and gives its result. */
 export type CallTool = <Result>(agent: string, tool: string, input: Record<string, unknown>) => Promise<Result>;
 
+/** Calls a tool about one pull request. */
+export type CallOnPull = <Result>(tool: string, input: Record<string, unknown>) => Promise<Result>;
+
+interface Round {
+  found?: Flaw;
+  fixed?: Flaw;
+}
+
 export interface Stage {
   cast: Cast;
   call: CallTool;
@@ -30,6 +38,30 @@ export async function openChange({ cast, call }: Stage, { repo, title, author, p
 
   await call(author, "pr_monitor", { ...pull.ref, action: "start" });
   return pull;
+}
+
+/** The input of `review_complete`. It requests changes for the flaw that was `found`, and otherwise approves. */
+export function reviewOf(reviewedSha: string, path: string, { found, fixed }: Round): Record<string, unknown> {
+  const grounds = { severity: "high", confidence: "confirmed", scope: "introduced", status: "open", blocking: true };
+  const raised = found && { id: found.id, title: found.title, remediation: found.remediation, path, line: 2 };
+
+  return {
+    reviewedSha,
+    event: found ? "request-changes" : "approve",
+    summary: `${fixed ? "The fix holds. " : ""}${found ? "One problem must be fixed before this can merge." : "I found nothing that should hold it up."}`,
+    findings: [
+      ...(fixed ? [{ id: fixed.id, status: "resolved" }] : []),
+      ...(raised ? [{ ...raised, ...grounds, evidence: `Reproduced by calling the function in ${path}.` }] : []),
+    ],
+  };
+}
+
+export async function answerFeedback(call: CallOnPull, body: string): Promise<void> {
+  const { items } = await call<{ items: { thread: string }[] }>("pr_monitor", { action: "feedback" });
+
+  for (const thread of new Set(items.map((item) => item.thread))) {
+    await call("pr_monitor", { action: "reply", thread, body });
+  }
 }
 
 /** One story's pull request, and what its agents can do to it. */
@@ -64,21 +96,9 @@ export class Work {
     await this.#call(agent, "review_claim", {});
   }
 
-  /** Requests changes for the flaw that was `found`, and otherwise approves. */
-  async review({ found, fixed }: { found?: Flaw; fixed?: Flaw }): Promise<void> {
+  async review(round: Round): Promise<void> {
     const { reviewer, path } = this.#story;
-    const grounds = { severity: "high", confidence: "confirmed", scope: "introduced", status: "open", blocking: true };
-    const raised = found && { id: found.id, title: found.title, remediation: found.remediation, path, line: 2 };
-
-    await this.#call(reviewer, "review_complete", {
-      reviewedSha: this.pull.headSha,
-      event: found ? "request-changes" : "approve",
-      summary: `${fixed ? "The fix holds. " : ""}${found ? "One problem must be fixed before this can merge." : "I found nothing that should hold it up."}`,
-      findings: [
-        ...(fixed ? [{ id: fixed.id, status: "resolved" }] : []),
-        ...(raised ? [{ ...raised, ...grounds, evidence: `Reproduced by calling the function in ${path}.` }] : []),
-      ],
-    });
+    await this.#call(reviewer, "review_complete", reviewOf(this.pull.headSha, path, round));
   }
 
   async giveSecondOpinion({ agent, verdict }: NonNullable<Story["second"]>, found: Flaw | undefined): Promise<void> {
@@ -96,13 +116,8 @@ export class Work {
     await this.answerFeedback("Fixed in the last push.");
   }
 
-  async answerFeedback(body: string): Promise<void> {
-    const { author } = this.#story;
-    const { items } = await this.#call<{ items: { thread: string }[] }>(author, "pr_monitor", { action: "feedback" });
-
-    for (const thread of new Set(items.map((item) => item.thread))) {
-      await this.#call(author, "pr_monitor", { action: "reply", thread, body });
-    }
+  answerFeedback(body: string): Promise<void> {
+    return answerFeedback((tool, input) => this.#call(this.#story.author, tool, input), body);
   }
 
   /** Prose goes through the gate. Whatever that only proposes, a person merges. */
