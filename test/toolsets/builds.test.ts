@@ -80,6 +80,20 @@ describe("builds", () => {
     await expect(alice.build("log", { repo: "acme/widgets", job })).rejects.toThrow("has no Actions job");
   });
 
+  test("a workflow that failed at startup says so, and does not ask for a job", async () => {
+    const pull = await project.openPull();
+    sandbox.failToStart({ repo, sha: pull.headSha });
+    const run = queued();
+    sandbox.finishRun(run, "startup_failure");
+
+    for (const build of [pull.ref, { repo, run }]) {
+      expect(await alice.build("log", build)).toEqual({
+        status: "startup-failure",
+        next: expect.stringContaining("before any job started"),
+      });
+    }
+  });
+
   test("a failure in the middle of a 20 MB log is found, in about 4 KB", async () => {
     const noise = stamped(Array.from({ length: 10_000 }, (_, index) => `✓ handles error ${index} ${"·".repeat(25)}`));
     const half = Array<string>(10).fill(noise);

@@ -1,2 +1,2 @@
-export { failureReader } from "./logs/failure.ts";
+export { failureReader, NOT_STARTED } from "./logs/failure.ts";
 export { cleaned, type LineReader, pageReader, readLines, searchReader } from "./logs/lines.ts";

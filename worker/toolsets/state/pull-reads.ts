@@ -141,7 +141,7 @@ export class Reading extends RpcTarget {
   /** The head's failed Actions jobs, and the ids of its other failed check runs. */
   async failedJobs(
     ref: PullRef,
-  ): Promise<{ headSha: string; failed: { id: number; name: string }[]; nonJobs: number[] }> {
+  ): Promise<{ headSha: string; failed: { id: number; name: string }[]; nonJobs: number[]; unstarted: boolean }> {
     const { pull, ci } = await this.#services.pull.current(ref);
     const runs = [...ci.failed, ...ci.ignored].filter(({ kind }) => kind === "run");
     const jobs = runs.filter(({ workflow }) => workflow);
@@ -150,6 +150,7 @@ export class Reading extends RpcTarget {
       headSha: pull.headSha,
       failed: jobs.map(({ id, name }) => ({ id, name })),
       nonJobs: runs.filter(({ workflow }) => !workflow).map(({ id }) => id),
+      unstarted: ci.failed.some(({ kind, cancelled }) => kind === "workflow" && !cancelled),
     };
   }
 

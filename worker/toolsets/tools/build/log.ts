@@ -3,6 +3,7 @@ import {
   cleaned,
   failureReader,
   type LineReader,
+  NOT_STARTED,
   pageReader,
   readLines,
   searchReader,
@@ -11,7 +12,7 @@ import { nonEmpty } from "../../../core/lists.ts";
 import { count } from "../../../core/text.ts";
 import { listReports } from "../../../github/check-reports.ts";
 import type { GitHub } from "../../../github/client.ts";
-import { type Job, listJobs, readJob, streamLog } from "../../../github/runs.ts";
+import { type Job, listJobs, readJob, readRun, streamLog } from "../../../github/runs.ts";
 import { offset } from "../inputs.ts";
 import { toolAction } from "../toolset.ts";
 import { failureReports } from "./reports.ts";
@@ -24,6 +25,8 @@ interface Choice {
   others: { id: number; name: string }[];
   /** On a pull request, the failed checks that are not jobs. Its commit can have more, which are not its CI. */
   nonJobs?: number[];
+  /** Whether a workflow failed before it had any job. */
+  unstarted?: boolean;
 }
 
 /** When one job of a matrix fails, the others are cancelled, and their logs explain nothing. */
@@ -36,13 +39,18 @@ async function choose(github: GitHub, build: Build): Promise<Choice> {
   if ("pull" in build) return chooseOnPull(github, build);
 
   const jobs = await listJobs(github, build.repo, build.run);
+  if (jobs.length === 0) {
+    const { conclusion } = await readRun(github, build.repo, build.run);
+    return { others: [], unstarted: conclusion === "startup_failure" || conclusion === "failure" };
+  }
+
   const failed = jobs.filter((job) => job.failed || jobs.length === 1);
   const job = causeAmong(failed);
   return { job, others: failed.filter((other) => other !== job) };
 }
 
 async function chooseOnPull(github: GitHub, { repo, pull }: Extract<Build, { pull: unknown }>): Promise<Choice> {
-  const { headSha, failed, nonJobs } = await pull.object.actions.reading.failedJobs(pull.ref);
+  const { headSha, failed, nonJobs, unstarted } = await pull.object.actions.reading.failedJobs(pull.ref);
 
   // A snapshot stored by an earlier version does not mark the jobs that were cancelled.
   const reports = failed.length > 1 ? await listReports(github, repo, headSha) : [];
@@ -52,6 +60,7 @@ async function chooseOnPull(github: GitHub, { repo, pull }: Extract<Build, { pul
     job: cause && (await readJob(github, repo, cause.id)),
     others: failed.filter(({ id }) => id !== cause?.id),
     nonJobs,
+    unstarted,
   };
 }
 
@@ -68,9 +77,15 @@ export const log = toolAction({
   async run({ search, offset, ...input }, call) {
     const build = await buildOf(call, input);
 
-    const { job, others, nonJobs } = await choose(call.github, build);
+    const { job, others, nonJobs, unstarted } = await choose(call.github, build);
     if (!job) {
-      const checks = await failureReports(call.github, build, nonJobs);
+      const checks = await failureReports(call.github, build, nonJobs ?? (unstarted ? [] : undefined));
+      if (unstarted)
+        return {
+          status: "startup-failure",
+          checks: nonEmpty(checks),
+          next: `${NOT_STARTED} check_spec validates one.`,
+        };
       if (checks.length > 0)
         return { status: "no-log", checks, next: "These are not Actions jobs; this is all they report." };
 
