@@ -4,6 +4,7 @@ import { Argument, Command } from "commander";
 import { seeded } from "../test/support/random.ts";
 import type { Suite } from "./report.ts";
 import { clients } from "./suites/clients.ts";
+import { gateCheck } from "./suites/gate-check.ts";
 import { intake } from "./suites/intake.ts";
 import { largeQueue, queue } from "./suites/queue.ts";
 import { quota } from "./suites/quota.ts";
@@ -14,7 +15,7 @@ import { tools } from "./suites/tools.ts";
 import { trips } from "./suites/trips.ts";
 import { wake } from "./suites/wake.ts";
 
-const usual: Record<string, Suite> = { wake, trips, quota, queue, intake, tools, routes, clients, screens, team };
+const usual: Record<string, Suite> = { wake, trips, quota, queue, gate: gateCheck, intake, tools, routes, clients, screens, team };
 const suites: Record<string, Suite> = { ...usual, "queue-2000": largeQueue };
 
 const program = new Command("npm run bench --")

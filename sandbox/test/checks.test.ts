@@ -36,6 +36,26 @@ test("only an App posts a check, and a re-run hides the run before it", async ()
   ]);
 });
 
+test("a completed check can take another conclusion, and cannot be set back", async () => {
+  const scene = await Scene.create();
+  const { id } = await scene.check(await scene.propose(), "test", "success");
+  const update = (changes) => ok("ci[bot]", `PATCH ${scene.api}/check-runs/${id}`, changes);
+
+  expect(await update({ status: "in_progress" })).toMatchObject({ status: "completed", conclusion: "success" });
+  expect(await update({ conclusion: "failure" })).toMatchObject({ status: "completed", conclusion: "failure" });
+});
+
+test("a check's output and a status's description are held to GitHub's limits", async () => {
+  const scene = await Scene.create();
+  const sha = await scene.propose();
+  const run = (output) => statusOf("ci[bot]", `POST ${scene.api}/check-runs`, { name: "a", head_sha: sha, output });
+  const status = (description) => statusOf("bob", `POST ${scene.api}/statuses/${sha}`, { state: "error", description });
+
+  const outputs = [{ title: "A", summary: "B" }, { title: "A" }, { summary: "B" }, { title: "A", summary: "é".repeat(40_000) }];
+  expect(await Promise.all(outputs.map(run))).toEqual([201, 422, 422, 422]);
+  expect(await Promise.all(["é".repeat(140), "a".repeat(141), "🐛"].map(status))).toEqual([201, 422, 422]);
+});
+
 test("a workflow has no checks while it awaits approval or is re-run", async () => {
   const scene = await Scene.create();
   const sha = await scene.propose();

@@ -1,4 +1,6 @@
 import { expect, vi } from "vitest";
+import { GATE } from "../merge/gate-check-scene.ts";
+import { gateCheckIsTrue } from "./gate-check-invariants.ts";
 import {
   mergeRequestsOf,
   nothingMergedTwice,
@@ -41,7 +43,8 @@ async function truthOf({ stack }, { api, pull }) {
   ]);
 
   const bodies = [...comments, ...reviews, ...inline].map(({ body }) => body ?? "");
-  return { ...found, ci: ciOf(runs), comments, bodies, labels: found.labels.map(({ name }) => name) };
+  const gateCheck = runs.find(({ name }) => name === GATE);
+  return { ...found, gateCheck, ci: ciOf(runs.filter(({ name }) => name !== GATE)), comments, bodies, labels: found.labels.map(({ name }) => name) };
 }
 
 async function rowAndLabelAreTrue(world, subject, { truth, row }) {
@@ -206,6 +209,7 @@ const ofEachPull = [
   watcherKnowsTheEnd,
   noMonitorEndedInSilence,
   rowAndLabelAreTrue,
+  gateCheckIsTrue,
   nothingWaitsForEver,
 ];
 const atTheEnd = [objectsAreAtRest];

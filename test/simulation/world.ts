@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { GATE } from "../merge/gate-check-scene.ts";
 import { requiring } from "../merge/queue-scene.ts";
 import { seeded } from "../support/random.ts";
 import { Ci } from "./ci.ts";
+import { hasGateCheck } from "./gate-check-invariants.ts";
 import { History } from "./history.ts";
 
 const TRIES = 4;
@@ -79,14 +81,14 @@ export function mustBeUpToDate(seed) {
 }
 
 /** Admins are exempt, so that alice can still push to the base, and so that only Pullwire holds her merges to it. */
-function requireUpToDate({ stack, repo }) {
+function addRule({ stack, repo }, name, rule) {
   return stack.alice.rest(`POST /repos/${repo.name}/rulesets`, {
-    name: "Up to date",
+    name,
     target: "branch",
     enforcement: "active",
     conditions: { ref_name: { include: ["~DEFAULT_BRANCH"], exclude: [] } },
     bypass_actors: [{ actor_type: "OrganizationAdmin" }],
-    rules: [requiring("test", true)],
+    rules: [rule],
   });
 }
 
@@ -107,7 +109,7 @@ function observe(world, { name, payload }) {
 
 export async function createWorld(stack, seed) {
   const random = seeded(seed);
-  const policy = { debounceMinutes: 0, ciGraceSeconds: 0, autoMerge: true, reviewers: ["bob"] };
+  const policy = { debounceMinutes: 0, ciGraceSeconds: 0, autoMerge: true, reviewers: ["bob"], gateCheck: hasGateCheck(seed) };
   const repo = await stack.createRepo({ policy, files: { "docs/shared.md": "Shared\n" } });
   await admitGuest({ stack, repo });
 
@@ -159,7 +161,8 @@ export async function createWorld(stack, seed) {
 
   stack.sandbox.onEvent((event) => observe(world, event));
   world.ci = new Ci(world);
-  if (mustBeUpToDate(seed)) await requireUpToDate(world);
+  if (mustBeUpToDate(seed)) await addRule(world, "Up to date", requiring("test", true));
+  if (hasGateCheck(seed)) await addRule(world, "The gate", requiring(GATE));
   await openSubjects(world);
 
   for (const subject of world.subjects.filter(({ watched }) => watched)) {

@@ -11,7 +11,7 @@ const TITLE_LENGTH = 120;
 const ASTRAL = /[\u{10000}-\u{10ffff}]/gu;
 /** These keep a summary within GitHub's 65,535 bytes. */
 const MOST_LINES = 20;
-const LINE_LENGTH = 900;
+const LINE_LENGTH = 700;
 
 export type NumberedVerdict = Verdict & { number: number };
 
@@ -95,15 +95,19 @@ function sentenceOf(detail: string): string {
   );
 }
 
+function lineOf({ detail, who }: Obstacle): string {
+  const sentence = `- ${shortened(sentenceOf(detail), LINE_LENGTH)}.`;
+
+  return who ? `${sentence} **Who must act:** ${inert(who)}.` : sentence;
+}
+
 /** It holds no time, so that the same obstacles give the same report. */
 function reportOf(sha: string, obstacles: Obstacle[]): GateReport {
   const [first, ...others] = obstacles.toSorted((left, right) => Number(left.waits) - Number(right.waits));
   if (!first) return { state: "passed", title: GATE_PASSED, summary: `The gate agrees to ${shortSha(sha)}.` };
 
   const headline = shortened(sentenceOf(first.detail).replace(ASTRAL, "\ufffd"), TITLE_LENGTH);
-  const lines = [first, ...others]
-    .slice(0, MOST_LINES)
-    .map(({ detail, who }) => `- ${shortened(`${sentenceOf(detail)}. **Who must act:** ${inert(who)}.`, LINE_LENGTH)}`);
+  const lines = [first, ...others].slice(0, MOST_LINES).map(lineOf);
   if (obstacles.length > MOST_LINES) lines.push(`- And ${obstacles.length - MOST_LINES} more.`);
 
   return {

@@ -1,13 +1,14 @@
 import { z } from "zod";
 import type { Evaluation } from "../../../core/evaluation.ts";
-import type { Party, Reason } from "../../../core/reason.ts";
+import { lacksApprover, nameFor, namesOf, ownerOfWork } from "../../../core/people.ts";
+import type { Blocker, Reason } from "../../../core/reason.ts";
 import type { ReasonCode } from "../../../core/reason-codes.ts";
 import { pullRefSchema } from "../../../core/reference.ts";
-import { quote, quoteAll } from "../../../core/text.ts";
+import { list } from "../../../core/text.ts";
 import { objectionsTo, refusals } from "../gate/index.ts";
 
 /** One thing that stands in the way. With `waits`, nothing is wrong, and the check is pending rather than red. */
-const obstacleSchema = z.object({ detail: z.string(), who: z.string(), waits: z.boolean() });
+const obstacleSchema = z.object({ detail: z.string(), who: z.string().optional(), waits: z.boolean() });
 export type Obstacle = z.infer<typeof obstacleSchema>;
 
 /** What the gate says of one pull request, as far as it can tell without the others and the freeze. */
@@ -59,24 +60,32 @@ const WAITS: ReasonCode[] = [
 /** They end by themselves in a moment, so beside another reason they would only cost a write. */
 const BRIEF: ReasonCode[] = ["changing", "ci-grace", "mergeability-unknown"];
 
+type Responsible = Pick<Blocker, "who" | "role">;
+
+const AUTHOR: Responsible = { who: "author" };
+const APPROVER: Responsible = { who: "person", role: "approver" };
+const MAINTAINER: Responsible = { who: "person", role: "maintainer" };
+const NOBODY: Responsible = { who: "ci" };
+
 /** Who must act on the reasons that readiness does not give. Any other takes a maintainer. */
-const PARTIES: Partial<Record<ReasonCode, Party>> = {
-  approvals: "reviewer",
-  "changes-requested": "author",
-  changing: "ci",
-  "ci-grace": "ci",
-  "ci-pending": "ci",
-  "feedback-unconfirmed": "reviewer",
-  "hold-title": "author",
-  "mergeability-unknown": "ci",
-  "no-checks": "author",
-  "outdated-approval": "reviewer",
-  "review-decision": "reviewer",
-  "review-requested": "reviewer",
-  stacked: "author",
-  unconfirmed: "ci",
-  "unresolved-threads": "author",
-  "unsigned-commits": "author",
+const RESPONSIBLE: Partial<Record<ReasonCode, Responsible>> = {
+  approvals: APPROVER,
+  "changes-requested": AUTHOR,
+  changing: NOBODY,
+  "ci-grace": NOBODY,
+  "ci-pending": NOBODY,
+  "feedback-unconfirmed": { who: "reviewer" },
+  "hold-label": { who: "person", role: "owner" },
+  "hold-title": AUTHOR,
+  "mergeability-unknown": NOBODY,
+  "no-checks": AUTHOR,
+  "outdated-approval": APPROVER,
+  "review-decision": APPROVER,
+  "review-requested": { who: "reviewer" },
+  stacked: AUTHOR,
+  unconfirmed: NOBODY,
+  "unresolved-threads": AUTHOR,
+  "unsigned-commits": AUTHOR,
 };
 
 /** A freeze is added by the repository, and a push to the base changes nothing until GitHub has found a conflict. */
@@ -100,26 +109,28 @@ export function reasonsForCheck(evaluation: Evaluation): Reason[] {
   return lasting.length > 0 ? lasting : reasons.slice(0, 1);
 }
 
-function describeParty(party: Party, { pull, reviewStatus }: Evaluation): string {
-  const reviewers = [
-    ...reviewStatus.claims.map(({ agent }) => agent),
-    ...reviewStatus.waitingOn,
-    ...pull.requests.map(({ name }) => name),
-  ];
+function whoMustAct({ who, role }: Responsible, evaluation: Evaluation): string | undefined {
+  const { pull, reviewStatus } = evaluation;
+  if (who === "ci" || who === "nobody") return undefined;
+  if (who === "author") return namesOf(ownerOfWork(evaluation));
 
-  if (party === "author") return `the author, ${quote(pull.author.login)}`;
-  if (party === "reviewer") return reviewers.length > 0 ? quoteAll(reviewers) : "a reviewer";
-  return party === "person" ? "a maintainer" : "nobody, for now";
+  if (who === "reviewer") {
+    const claimants = reviewStatus.claims.map(({ agent }) => agent);
+    const asked = [...reviewStatus.waitingOn, ...pull.requests.map(({ name }) => name)];
+    return list([...new Set([...claimants, ...asked])]) || "a reviewer";
+  }
+
+  const named = nameFor(evaluation, role);
+  return lacksApprover(named, role) ? `${namesOf(named)}, by asking for a review` : namesOf(named);
 }
 
 function obstacleOf({ code, detail }: Reason, evaluation: Evaluation): Obstacle {
   const blocker = [...evaluation.blockers, ...evaluation.accepted].find((found) => found.code === code);
-  const party = blocker?.who ?? PARTIES[code] ?? "person";
-  const who = describeParty(party, evaluation);
+  const who = whoMustAct(blocker ?? RESPONSIBLE[code] ?? MAINTAINER, evaluation);
 
   // Naming the checks that still run would take a write for each one that ends.
   if (code === "ci-pending" || code === "ci-grace")
-    return { detail: party === "person" && blocker ? blocker.detail : "CI has not finished", who, waits: true };
+    return { detail: blocker?.who === "person" ? blocker.detail : "CI has not finished", who, waits: true };
 
   return { detail, who, waits: WAITS.includes(code) };
 }
