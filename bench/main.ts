@@ -15,7 +15,19 @@ import { tools } from "./suites/tools.ts";
 import { trips } from "./suites/trips.ts";
 import { wake } from "./suites/wake.ts";
 
-const usual: Record<string, Suite> = { wake, trips, quota, queue, gate: gateCheck, intake, tools, routes, clients, screens, team };
+const usual: Record<string, Suite> = {
+  wake,
+  trips,
+  quota,
+  queue,
+  gate: gateCheck,
+  intake,
+  tools,
+  routes,
+  clients,
+  screens,
+  team,
+};
 const suites: Record<string, Suite> = { ...usual, "queue-2000": largeQueue };
 
 const program = new Command("npm run bench --")

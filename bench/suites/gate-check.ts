@@ -58,7 +58,11 @@ async function manyOpen(stack: Stack): Promise<Row[]> {
 
   const headers = await personHeaders(stack, "alice");
   const post = (path: string, body: object): Promise<Response> =>
-    fetch(`${stack.url}/api/${path}`, { method: "POST", headers, body: JSON.stringify({ target: repo.name, ...body }) });
+    fetch(`${stack.url}/api/${path}`, {
+      method: "POST",
+      headers,
+      body: JSON.stringify({ target: repo.name, ...body }),
+    });
   const setPolicy = (gateCheck: boolean): Promise<string> =>
     repo.push({ ".github/pullwire.yml": stringify({ ciGraceSeconds: 0, gateCheck }) });
 
@@ -76,7 +80,8 @@ async function manyOpen(stack: Stack): Promise<Row[]> {
     rows.push(await count(stack, `${name}, with ${OPEN} open`, act, writes));
 
     for (const pull of pulls)
-      if ((await gateOn(stack, pull))?.state !== state) throw new Error(`${name}: ${GATE} of #${pull.number} is wrong.`);
+      if ((await gateOn(stack, pull))?.state !== state)
+        throw new Error(`${name}: ${GATE} of #${pull.number} is wrong.`);
   }
   return rows;
 }
@@ -89,6 +94,14 @@ export const gateCheck: Suite = async () => {
     await withStack({ bindings, realTimers: false }, async (stack) => void rows.push(await oneLife(stack, isOn)));
   await withStack({ bindings, realTimers: false }, async (stack) => void rows.push(...(await manyOpen(stack))));
 
-  const columns = ["Scene", "Requests", "Writes of the check", "Reads", "GraphQL points", "Refused", "Last write after"];
+  const columns = [
+    "Scene",
+    "Requests",
+    "Writes of the check",
+    "Reads",
+    "GraphQL points",
+    "Refused",
+    "Last write after",
+  ];
   printTable("The gate as a check", columns, rows);
 };

@@ -51,7 +51,12 @@ test("a check's output and a status's description are held to GitHub's limits", 
   const run = (output) => statusOf("ci[bot]", `POST ${scene.api}/check-runs`, { name: "a", head_sha: sha, output });
   const status = (description) => statusOf("bob", `POST ${scene.api}/statuses/${sha}`, { state: "error", description });
 
-  const outputs = [{ title: "A", summary: "B" }, { title: "A" }, { summary: "B" }, { title: "A", summary: "é".repeat(40_000) }];
+  const outputs = [
+    { title: "A", summary: "B" },
+    { title: "A" },
+    { summary: "B" },
+    { title: "A", summary: "é".repeat(40_000) },
+  ];
   expect(await Promise.all(outputs.map(run))).toEqual([201, 422, 422, 422]);
   expect(await Promise.all(["é".repeat(140), "a".repeat(141), "🐛"].map(status))).toEqual([201, 422, 422]);
 });

@@ -1,5 +1,5 @@
-import { stringify } from "yaml";
 import { afterAll, afterEach, describe, expect, onTestFinished, test } from "vitest";
+import { stringify } from "yaml";
 import { personHeaders } from "../support/browser.ts";
 import { startStack } from "../support/stack.ts";
 import { GATE, gateOn, gateWrites, requiringGate } from "./gate-check-scene.ts";
@@ -38,7 +38,8 @@ async function readsFor(act, on = stack) {
 }
 
 const headers = await personHeaders(stack, "alice");
-const api = (path, body) => fetch(`${stack.url}/api/${path}`, { method: body ? "POST" : "GET", headers, body: JSON.stringify(body) });
+const api = (path, body) =>
+  fetch(`${stack.url}/api/${path}`, { method: body ? "POST" : "GET", headers, body: JSON.stringify(body) });
 const freeze = (body) => api("freeze", body);
 const unfreeze = (body) => api("unfreeze", body);
 
@@ -119,7 +120,10 @@ describe("with several open", async () => {
 
   test("a freeze takes one write for each, and neither its webhooks nor the sweep cause a read", async () => {
     expect(await readsFor(() => freeze({ target, reason: "release" }))).toEqual([]);
-    expect(await gateOn(stack, pulls[0])).toMatchObject({ state: "failure", title: expect.stringContaining("release") });
+    expect(await gateOn(stack, pulls[0])).toMatchObject({
+      state: "failure",
+      title: expect.stringContaining("release"),
+    });
     expect(await gateWrites(stack)).toEqual(["PATCH", "PATCH", "PATCH"]);
 
     expect(await readsFor(() => unfreeze({ target }))).toEqual([]);
@@ -207,7 +211,9 @@ test("an App without the permission goes on working, says why, and posts once it
   const scene = await QueueScene.create(stack, { policy });
   await stack.clearRequests();
   const [trivial, other] = await scene.green([{ "docs/a.md": "A\n" }, { "b.txt": "B\n" }]);
-  expect(await scene.agent.call("pr_expedite", { ...trivial.ref, autonomy: "auto" })).toMatchObject({ status: "merged" });
+  expect(await scene.agent.call("pr_expedite", { ...trivial.ref, autonomy: "auto" })).toMatchObject({
+    status: "merged",
+  });
   await stack.advance(SWEEP);
   expect(await gateWrites(stack)).toHaveLength(1);
 
@@ -231,7 +237,11 @@ test("without an App it is a commit status, which is put right when someone forg
   const status = async () => (await scene.rest("GET", `commits/${pull.headSha}/status`)).statuses[0];
 
   expect(await readsFor(() => pull.addLabel("hold 🐛"), own)).toEqual([pull.number]);
-  expect(await status()).toMatchObject({ context: GATE, state: "failure", target_url: `${own.url}/pull/${pull.repo}/1` });
+  expect(await status()).toMatchObject({
+    context: GATE,
+    state: "failure",
+    target_url: `${own.url}/pull/${pull.repo}/1`,
+  });
 
   for (const dropWebhooks of [0, 1]) {
     await own.faults({ dropWebhooks });

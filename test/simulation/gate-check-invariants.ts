@@ -15,7 +15,9 @@ export async function gateCheckIsTrue({ stack, seed, watcher, obstacles }, subje
   const check = truth.gateCheck;
   expect(check, "its check").toBeDefined();
 
-  const isHeld = [...obstacles.standing(), ...subject.obstacles.standing()].some(({ kind }) => kind === "freeze" || kind === "hold-label");
+  const isHeld = [...obstacles.standing(), ...subject.obstacles.standing()].some(
+    ({ kind }) => kind === "freeze" || kind === "hold-label",
+  );
   const isObstructed = isHeld || truth.ci !== "passing" || !truth.mergeable;
   if (isObstructed) expect(check.conclusion, "its check, by what GitHub shows").not.toBe("success");
 
@@ -24,5 +26,7 @@ export async function gateCheckIsTrue({ stack, seed, watcher, obstacles }, subje
   const codes = (await page.json()).gate.flatMap(({ reasons }) => reasons.map(({ code }) => code));
   const refusals = codes.filter((code) => !LEFT_TO_GITHUB.includes(code));
 
-  expect(check.conclusion === "success", `whether "${check.output.title}" is green, with [${refusals}]`).toBe(refusals.length === 0);
+  expect(check.conclusion === "success", `whether "${check.output.title}" is green, with [${refusals}]`).toBe(
+    refusals.length === 0,
+  );
 }

@@ -44,7 +44,14 @@ async function truthOf({ stack }, { api, pull }) {
 
   const bodies = [...comments, ...reviews, ...inline].map(({ body }) => body ?? "");
   const gateCheck = runs.find(({ name }) => name === GATE);
-  return { ...found, gateCheck, ci: ciOf(runs.filter(({ name }) => name !== GATE)), comments, bodies, labels: found.labels.map(({ name }) => name) };
+  return {
+    ...found,
+    gateCheck,
+    ci: ciOf(runs.filter(({ name }) => name !== GATE)),
+    comments,
+    bodies,
+    labels: found.labels.map(({ name }) => name),
+  };
 }
 
 async function rowAndLabelAreTrue(world, subject, { truth, row }) {

@@ -109,7 +109,13 @@ function observe(world, { name, payload }) {
 
 export async function createWorld(stack, seed) {
   const random = seeded(seed);
-  const policy = { debounceMinutes: 0, ciGraceSeconds: 0, autoMerge: true, reviewers: ["bob"], gateCheck: hasGateCheck(seed) };
+  const policy = {
+    debounceMinutes: 0,
+    ciGraceSeconds: 0,
+    autoMerge: true,
+    reviewers: ["bob"],
+    gateCheck: hasGateCheck(seed),
+  };
   const repo = await stack.createRepo({ policy, files: { "docs/shared.md": "Shared\n" } });
   await admitGuest({ stack, repo });
 

@@ -49,7 +49,9 @@ test("it says the same from the push until the last job ends", () => {
 test("it lists every reason with who must act, and opens with one that is no mere wait", () => {
   const pull = { labels: ["hold"], requests: [{ name: "bob", userId: bob.id }] };
 
-  expect(reportOn({ pull, rules: { approvals: 1 }, reviewStatus: { people: { asked: [{ login: "bob" , userId: 2 }] } } })).toEqual({
+  expect(
+    reportOn({ pull, rules: { approvals: 1 }, reviewStatus: { people: { asked: [{ login: "bob", userId: 2 }] } } }),
+  ).toEqual({
     state: "failed",
     title: "It is labelled `hold` (and 2 more)",
     summary: [
@@ -65,7 +67,10 @@ test("it lists every reason with who must act, and opens with one that is no mer
 test("names that others chose stay text, and the title fits a commit status", () => {
   const name = "@acme/all <img src=x> [a](//b) `c` **d** #1 🐛";
   const checks = Array.from({ length: 8 }, (_, index) => check(`${name} ${index}`, "failed"));
-  const { title, summary } = reportOn({ pull: { checks } }, { by: "bob", target: "acme", reason: `${name}\n# ${name}` });
+  const { title, summary } = reportOn(
+    { pull: { checks } },
+    { by: "bob", target: "acme", reason: `${name}\n# ${name}` },
+  );
   const outsideCode = (text) => text.replace(/`[^`]*`/g, "").replaceAll("**Who must act:**", "");
 
   expect(summary).toContain("@acme/all <img src=x>");
@@ -97,7 +102,9 @@ test("the gate puts GitHub's merge state down to its own check only while that i
   expect(refused({ mergeState: "blocked", gateCheck: "pending" })).toEqual([]);
   expect(refused({ mergeState: "unstable", gateCheck: "failed" }, {})).toEqual([]);
   expect(refused({ mergeState: "blocked", gateCheck: "passed" })).toEqual(["merge-state"]);
-  expect(refused({ mergeState: "blocked", gateCheck: "pending" }, { policy: required.policy })).toEqual(["merge-state"]);
+  expect(refused({ mergeState: "blocked", gateCheck: "pending" }, { policy: required.policy })).toEqual([
+    "merge-state",
+  ]);
 });
 
 test("a pass is withdrawn before anything that has waited longer is written", () => {
