@@ -1,9 +1,10 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { stringify } from "yaml";
 import { GATE, gateOn, gateWrites, requiringGate } from "../../test/merge/gate-check-scene.ts";
-import { MINUTE, QueueScene } from "../../test/merge/queue-scene.ts";
+import { MINUTE, QueueScene, requiring } from "../../test/merge/queue-scene.ts";
 import { personHeaders } from "../../test/support/browser.ts";
 import type { Stack } from "../../test/support/stack.ts";
-import { pointsOf, repeat, unhindered, withStack } from "../measure.ts";
+import { pointsOf, repeat, timed, unhindered, withStack } from "../measure.ts";
 import { printTable, type Suite } from "../report.ts";
 
 const OPEN = 200;
@@ -31,7 +32,7 @@ async function count(stack: Stack, name: string, act: () => Promise<unknown>, wr
 }
 
 async function oneLife(stack: Stack, gateCheck: boolean): Promise<Row> {
-  const required = gateCheck ? [requiringGate()] : [];
+  const required = [gateCheck ? requiringGate() : requiring("test")];
   const scene = await QueueScene.create(stack, { policy: { gateCheck }, rules: required });
   const name = `Opened, three jobs, a push, three jobs and auto-merge, ${gateCheck ? "with" : "without"} the check`;
 
@@ -63,16 +64,17 @@ async function manyOpen(stack: Stack): Promise<Row[]> {
       headers,
       body: JSON.stringify({ target: repo.name, ...body }),
     });
-  const setPolicy = (gateCheck: boolean): Promise<string> =>
-    repo.push({ ".github/pullwire.yml": stringify({ ciGraceSeconds: 0, gateCheck }) });
+  const setPolicy = (values: object): Promise<string> =>
+    repo.push({ ".github/pullwire.yml": stringify({ ciGraceSeconds: 0, gateCheck: true, ...values }) });
 
   const steps: [name: string, act: () => Promise<unknown>, state: string, writes: number][] = [
-    ["Turning it on", () => setPolicy(true), "success", OPEN],
+    ["Turning it on", () => setPolicy({}), "success", OPEN],
     ["A quiet minute", async () => {}, "success", 0],
     ["A push to the base", () => repo.push({ "moved.txt": "Moved\n" }), "success", 0],
     ["A freeze", () => post("freeze", { reason: "release" }), "failure", OPEN],
     ["Lifting it", () => post("unfreeze", {}), "success", OPEN],
-    ["Turning it off", () => setPolicy(false), "neutral", OPEN],
+    ["A policy that none of them meets", () => setPolicy({ ignoreChecks: ["test"] }), "failure", OPEN],
+    ["Turning it off", () => setPolicy({ gateCheck: false }), "neutral", OPEN],
   ];
 
   const rows: Row[] = [];
@@ -83,7 +85,30 @@ async function manyOpen(stack: Stack): Promise<Row[]> {
       if ((await gateOn(stack, pull))?.state !== state)
         throw new Error(`${name}: ${GATE} of #${pull.number} is wrong.`);
   }
-  return rows;
+
+  return [...rows, await failureElsewhere(stack, () => setPolicy({}))];
+}
+
+/** A failing check in another repository of the installation, while the writes that `act` causes wait for their turn. */
+async function failureElsewhere(stack: Stack, act: () => Promise<unknown>): Promise<Row> {
+  const scene = await QueueScene.create(stack, { policy: { gateCheck: true } });
+  const pull = await scene.repo.openPull();
+  await pull.check("test", "success");
+  await scene.agent.call("pr_monitor", { action: "start", ...pull.ref });
+  await stack.quiet();
+  await stack.advance(2 * MINUTE);
+  await stack.clearRequests();
+
+  await act();
+  while ((await gateWrites(stack)).length < OPEN / 2) await stack.advance(1000);
+  await stack.settle();
+  const waiting = OPEN - (await gateWrites(stack)).length;
+
+  const ms = await timed(async () => {
+    await pull.check("test", "failure");
+    while ((await gateOn(stack, pull))?.state !== "failure") await sleep(10);
+  });
+  return [`A pass is withdrawn elsewhere, while ${waiting} writes wait`, "", "", "", "", "", `${Math.round(ms)} ms`];
 }
 
 export const gateCheck: Suite = async () => {

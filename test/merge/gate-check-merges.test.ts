@@ -1,6 +1,7 @@
 import { afterAll, expect, test } from "vitest";
 import { startStack } from "../support/stack.ts";
-import { GATE, gateOn, requiringGate } from "./gate-check-scene.ts";
+import { manifestWith, openUpgrade } from "../support/upgrade.ts";
+import { GATE, gateOn, gateWrites, ONE_APPROVAL, requiringGate } from "./gate-check-scene.ts";
 import { MINUTE, QueueScene } from "./queue-scene.ts";
 
 const stack = await startStack();
@@ -53,6 +54,18 @@ test("a trivial change merges in one call, though the check was not green when t
   expect(await expedite(scene, pull)).toMatchObject({ status: "merged" });
 });
 
+test("an upgrade is approved and merged in one call, though the check waits for that very approval", async () => {
+  const files = { "package.json": manifestWith("4.17.20") };
+  const rules = [requiringGate(), ONE_APPROVAL];
+  const scene = await QueueScene.create(stack, { policy: { gateCheck: true }, rules, files });
+  const pull = await openUpgrade(stack, scene.repo, "4.17.21");
+  await stack.quiet();
+  expect(await stateOf(pull)).toBe("pending");
+
+  const result = await scene.agent.call("pr_approve_dep_upgrade", { ...pull.ref, autonomy: "auto" });
+  expect(result).toMatchObject({ status: "approved-and-merged" });
+});
+
 test("what else GitHub holds against a merge is not taken for the wait for the check", async () => {
   const scene = await sceneWith();
   const pull = await scene.repo.openPull({ files: { "docs/a.md": "A\n" } });
@@ -76,8 +89,9 @@ test("a batch passes without the check, which keeps it from being merged itself"
   const [batch] = await scene.batches();
   expect(await gateOn(stack, batch.pull)).toMatchObject({ state: "pending", title: expect.stringContaining("batch") });
 
+  await stack.clearRequests();
   await scene.runCi();
-  expect([await scene.merged(pulls), scene.runs.length]).toEqual([[true, true, true], 1]);
+  expect([await scene.merged(pulls), scene.runs.length, await gateWrites(stack)]).toEqual([[true, true, true], 1, []]);
 });
 
 test("where the branch must be up to date, the queue's own update gets the check and lands", async () => {

@@ -37,6 +37,8 @@ export async function gateWrites(stack: Stack): Promise<string[]> {
   return writes.map(({ method }) => method);
 }
 
+export const ONE_APPROVAL = { type: "pull_request", parameters: { required_approving_review_count: 1 } };
+
 export function requiringGate({ strict = false, appId }: { strict?: boolean; appId?: number } = {}): object {
   const required_status_checks = [{ context: "test" }, { context: GATE, integration_id: appId }];
 

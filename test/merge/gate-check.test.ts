@@ -1,8 +1,9 @@
 import { afterAll, afterEach, describe, expect, onTestFinished, test } from "vitest";
 import { stringify } from "yaml";
+import { blocker, Scene } from "../review/scene.ts";
 import { personHeaders } from "../support/browser.ts";
 import { startStack } from "../support/stack.ts";
-import { GATE, gateOn, gateWrites, requiringGate } from "./gate-check-scene.ts";
+import { GATE, gateOn, gateWrites, ONE_APPROVAL, requiringGate } from "./gate-check-scene.ts";
 import { MINUTE, QueueScene } from "./queue-scene.ts";
 
 const SWEEP = MINUTE + 1000;
@@ -91,6 +92,47 @@ test("a hold, a re-run and a new head each take the pass away", async () => {
     await stack.quiet();
     expect(await stateOf(pull), String(act)).toBe(state);
   }
+});
+
+test("an agent's blocking finding turns it red, and that agent's approval green", async () => {
+  const scene = await Scene.open(stack, { policy });
+  const rules = [ONE_APPROVAL];
+  const conditions = { ref_name: { include: ["~DEFAULT_BRANCH"] } };
+  await stack.alice.rest(`POST /repos/${scene.pull.repo}/rulesets`, {
+    name: "a",
+    enforcement: "active",
+    conditions,
+    rules,
+  });
+  const reviewer = await scene.reviewer("bob", "pi");
+
+  await scene.review(reviewer, "request-changes", [blocker("nan", { title: "@carol <img src=x>" })]);
+  await stack.quiet();
+  const { state, summary } = await gateOn(stack, scene.pull);
+  expect(state).toBe("failure");
+  expect(summary).toContain("1 blocking finding from bob/pi. **Who must act:** alice.");
+  expect(summary).not.toMatch(/@carol|<img/);
+
+  await scene.answerFeedback();
+  await scene.fix("let total = 0;");
+  await scene.review(reviewer, "approve", [{ id: "nan", status: "resolved" }]);
+  await stack.quiet();
+  expect(await gateOn(stack, scene.pull)).toMatchObject({ state: "success", title: "Nothing stands in the way" });
+});
+
+test("Re-run has it judged again", async () => {
+  const pull = await openGreen(await stack.createRepo({ policy }));
+  await stack.faults({ dropWebhooks: 1 });
+  await pull.addLabel("hold");
+  await stack.settle();
+
+  const repository = await stack.alice.rest(`GET /repos/${pull.repo}`);
+  const { check_runs } = await stack.alice.rest(`GET /repos/${pull.repo}/commits/${pull.headSha}/check-runs`, {
+    check_name: GATE,
+  });
+  await stack.deliver("check_run", { action: "rerequested", repository, check_run: check_runs[0] });
+  await stack.settle();
+  expect(await stateOf(pull)).toBe("failure");
 });
 
 describe("with several open", async () => {

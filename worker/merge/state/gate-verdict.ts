@@ -82,7 +82,10 @@ export class GateVerdict {
 
     // Only a read after the grace shows that no further check has come.
     const readAt = reasons[0]?.code === "ci-grace" ? graceEnd(evaluation) : undefined;
-    if (readAt !== undefined && readAt <= now && !stale) this.#services.pull.reader.hint({ urgency: "soon" });
+    // GitHub's review decision dates from the last read, which an approval of ours does not bring.
+    const lacksDecision = pull.edited && reasons.some(({ code }) => code === "review-decision");
+    if (((readAt !== undefined && readAt <= now) || lacksDecision) && !stale)
+      this.#services.pull.reader.hint({ urgency: "soon" });
 
     const passed = pull.gateCheck === "passed";
     const isAsExpected = passed === (reasons.length === 0 && !context.freeze);
