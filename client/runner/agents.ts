@@ -1,6 +1,7 @@
 // Every start of the command line loads this, so it imports nothing heavy.
 import { existsSync } from "node:fs";
 import { basename, delimiter, join } from "node:path";
+import { PI_SET_UP } from "./pi.ts";
 
 /** A program that speaks the Agent Client Protocol. */
 export interface AgentProgram {
@@ -11,16 +12,19 @@ export interface AgentProgram {
   /** Where the command was typed, since it may name relative paths. Without it, it starts in an empty folder. */
   cwd?: string;
   env?: Record<string, string>;
+  /** Files to put on its PATH, by name. */
+  bin?: Record<string, string>;
 }
 
-export interface KnownAgent {
+interface KnownAgent extends Pick<AgentProgram, "env" | "bin"> {
   program: string;
   args?: string[];
   /** The npm packages that give the program, and all that it starts. */
   packages: string[];
-  env?: Record<string, string>;
   /** The variable that holds its model's key. */
   key: string;
+  /** What makes it sign in with that key. */
+  envWithKey?: Record<string, string>;
 }
 
 export const KNOWN_AGENTS = {
@@ -33,11 +37,14 @@ export const KNOWN_AGENTS = {
     program: "codex-acp",
     packages: ["@agentclientprotocol/codex-acp"],
     key: "OPENAI_API_KEY",
+    envWithKey: { DEFAULT_AUTH_REQUEST: JSON.stringify({ methodId: "api-key" }) },
   },
   gemini: {
     program: "gemini",
     args: ["--acp"],
     packages: ["@google/gemini-cli"],
+    // It starts no MCP server in a folder that it does not trust.
+    env: { GEMINI_CLI_TRUST_WORKSPACE: "true" },
     key: "GEMINI_API_KEY",
   },
   opencode: {
@@ -51,6 +58,7 @@ export const KNOWN_AGENTS = {
   pi: {
     program: "pi-acp",
     packages: ["pi-acp", "@earendil-works/pi-coding-agent"],
+    ...PI_SET_UP,
     key: "ANTHROPIC_API_KEY",
   },
 } satisfies Record<string, KnownAgent>;
@@ -59,11 +67,16 @@ export type AgentName = keyof typeof KNOWN_AGENTS;
 
 /** The installed program, or else the one that npx fetches. */
 export function knownAgent(name: AgentName): AgentProgram {
-  const { program, args = [], packages, env }: KnownAgent = KNOWN_AGENTS[name];
+  const { program, args = [], packages, env, bin, key, envWithKey }: KnownAgent = KNOWN_AGENTS[name];
   const isInstalled = process.env.PATH?.split(delimiter).some((folder) => existsSync(join(folder, program)));
   const npx = isInstalled ? [] : ["npx", "--yes", ...packages.map((each) => `--package=${each}`), "--"];
 
-  return { name, command: [...npx, program, ...args].join(" "), env };
+  return {
+    name,
+    command: [...npx, program, ...args].join(" "),
+    env: { ...env, ...(process.env[key] && envWithKey) },
+    bin,
+  };
 }
 
 export function customAgent(command: string, cwd: string): AgentProgram {

@@ -4,6 +4,7 @@ import { manifest } from "../cli/package.ts";
 import { messageOf } from "../local/errors.ts";
 import type { JobLog } from "./job-log.ts";
 import { decide, optionFor, type Rule } from "./permissions.ts";
+import { callInQuestion } from "./pi.ts";
 
 /** The modes in which agents ask before they act, the best first. In others they would answer for themselves. */
 const ASKING_MODES: Record<JobKind, string[]> = {
@@ -13,6 +14,9 @@ const ASKING_MODES: Record<JobKind, string[]> = {
 
 /** A build or a test run says nothing until it ends. */
 const TOOL_SILENCE_FACTOR = 3;
+
+const CONTINUATION = "[Pullwire] This job may not do that, and nobody is here to allow it. Finish the job without it.";
+const MAX_CONTINUATIONS = 5;
 
 /** What is kept of a conversation, for the next job on that pull request. */
 export interface SavedConversation {
@@ -35,9 +39,12 @@ export class Conversation {
   readonly #connection: acp.ClientConnection;
   /** The calls that have not ended. A request for permission may give no more than a call's id. */
   readonly #calls = new Map<string, acp.ToolCallUpdate>();
+  readonly #shown = new Set<string>();
   #sessionId: string | undefined;
   #isPrompting = false;
   #isCancelled = false;
+  /** Whether its last request was refused, and it has said nothing since. */
+  #wasJustRefused = false;
   #silence: NodeJS.Timeout | undefined;
   #tokens: Usage = {};
   #cost: acp.Cost | undefined;
@@ -58,7 +65,7 @@ export class Conversation {
     // A smaller sum shows an agent that counts from zero in each process.
     const { amount, currency } = this.#cost;
     const earlier = amount >= this.#earlierCost ? this.#earlierCost : 0;
-    return { ...this.#tokens, cost: { amount: amount - earlier, currency } };
+    return { ...this.#tokens, cost: { amount: Number((amount - earlier).toFixed(6)), currency } };
   }
 
   get saved(): SavedConversation {
@@ -99,21 +106,14 @@ export class Conversation {
     await this.#enter(sessionId, modes);
   }
 
-  /** Resolves when the agent's turn ends. */
+  /** Resolves when the agent has stopped. Some stop at any refusal, as if a person would now speak, and are sent on. */
   async prompt(text: string): Promise<acp.StopReason> {
-    this.#options.log.write("prompt", text);
-    this.#isPrompting = true;
+    let reason = await this.#turn(text);
 
-    const { stopReason, usage } = await this.#request("session/prompt", {
-      sessionId: String(this.#sessionId),
-      prompt: [{ type: "text", text }],
-    });
-
-    if (usage) {
-      const cached = (usage.cachedReadTokens ?? 0) + (usage.cachedWriteTokens ?? 0);
-      this.#tokens = { inputTokens: usage.inputTokens + cached, outputTokens: usage.outputTokens };
+    for (let count = 0; count < MAX_CONTINUATIONS && this.#wasJustRefused && !this.#isCancelled; count++) {
+      reason = await this.#turn(CONTINUATION);
     }
-    return stopReason;
+    return reason;
   }
 
   /** Asks the agent to end its turn. Says whether it has one. */
@@ -129,6 +129,25 @@ export class Conversation {
   close(error?: unknown): void {
     clearTimeout(this.#silence);
     this.#connection.close(error);
+  }
+
+  async #turn(text: string): Promise<acp.StopReason> {
+    this.#options.log.write("prompt", text);
+    this.#isPrompting = true;
+    this.#wasJustRefused = false;
+    this.#calls.clear();
+
+    const { stopReason, usage } = await this.#request("session/prompt", {
+      sessionId: String(this.#sessionId),
+      prompt: [{ type: "text", text }],
+    });
+
+    if (usage) {
+      const { inputTokens = 0, outputTokens = 0 } = this.#tokens;
+      const input = usage.inputTokens + (usage.cachedReadTokens ?? 0) + (usage.cachedWriteTokens ?? 0);
+      this.#tokens = { inputTokens: inputTokens + input, outputTokens: outputTokens + usage.outputTokens };
+    }
+    return stopReason;
   }
 
   async #enter(sessionId: string, modes: acp.SessionModeState | null | undefined): Promise<void> {
@@ -164,6 +183,7 @@ export class Conversation {
     // What comes before the prompt is an earlier conversation, played back.
     if (this.#isPrompting) {
       this.#options.log.record(update);
+      if (update.sessionUpdate === "agent_message_chunk") this.#wasJustRefused = false;
       if (update.sessionUpdate === "usage_update") this.#cost = update.cost ?? this.#cost;
       if (update.sessionUpdate === "tool_call" || update.sessionUpdate === "tool_call_update") this.#track(update);
     }
@@ -173,16 +193,26 @@ export class Conversation {
 
   #track(update: acp.ToolCallUpdate): void {
     const call = this.#merged(update);
-    const earlier = this.#calls.get(call.toolCallId);
-    if (call.title && call.title !== earlier?.title) this.#options.onStep(call.title);
+    // The title of one that is pending may not be final.
+    if (call.status === "in_progress" || call.status === "completed") this.#show(call, call.title);
 
     if (call.status === "completed" || call.status === "failed") this.#calls.delete(call.toolCallId);
     else this.#calls.set(call.toolCallId, call);
   }
 
+  /** Each call is shown once. */
+  #show({ toolCallId }: acp.ToolCallUpdate, step: string | null | undefined): void {
+    if (step && !this.#shown.has(toolCallId)) this.#options.onStep(step);
+    this.#shown.add(toolCallId);
+  }
+
   #merged(update: acp.ToolCallUpdate): acp.ToolCallUpdate {
-    const given = Object.entries(update).filter(([, value]) => value !== null && value !== undefined);
-    return { ...this.#calls.get(update.toolCallId), ...Object.fromEntries(given), toolCallId: update.toolCallId };
+    // OpenCode asks about a command as of the kind "other", though it has said better.
+    const says = ([key, value]: [string, unknown]): boolean =>
+      value !== null && value !== undefined && !(key === "kind" && value === "other");
+
+    const given = Object.fromEntries(Object.entries(update).filter(says));
+    return { ...this.#calls.get(update.toolCallId), ...given, toolCallId: update.toolCallId };
   }
 
   #answer({ toolCall, options }: acp.RequestPermissionRequest): acp.RequestPermissionResponse {
@@ -190,12 +220,14 @@ export class Conversation {
     if (this.#silence) this.#restartSilence();
 
     const { rule, log, onStep } = this.#options;
-    const call = this.#merged(toolCall);
+    const call = this.#merged(callInQuestion(toolCall));
     const decision = decide(call, rule);
     const answer = `${decision.allowed ? "Allowed" : "Refused"} ${call.title ?? call.toolCallId}: ${decision.why}.`;
 
     log.write("permission", answer);
-    if (!decision.allowed) onStep(answer);
+    if (decision.allowed) this.#show(call, call.title);
+    else onStep(answer);
+    this.#wasJustRefused = !decision.allowed;
 
     const option = optionFor(decision, options);
     return { outcome: option ? { outcome: "selected", optionId: option.optionId } : { outcome: "cancelled" } };

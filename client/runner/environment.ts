@@ -62,5 +62,7 @@ export function jobEnvironment(inherited: Variables, kind: JobKind, scratch: str
     PATH: [join(scratch, "bin"), inherited.PATH].join(delimiter),
     GIT_TERMINAL_PROMPT: "0",
     GIT_EDITOR: "true",
+    // Codex would otherwise prefer the person's own server of the same name, and so their own token.
+    DISABLE_MCP_CONFIG_FILTERING: "true",
   };
 }

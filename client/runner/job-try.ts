@@ -129,7 +129,9 @@ export class JobTry {
     this.#stopped.signal.throwIfAborted();
 
     const launcher = `#!/bin/sh\nexec ${shellLine([process.execPath, ownScript()])} "$@"\n`;
-    writeFileSync(join(privateFolder(scratch, "bin"), "pullwire"), launcher, { mode: 0o700 });
+    for (const [name, script] of Object.entries({ pullwire: launcher, ...program.bin })) {
+      writeFileSync(join(privateFolder(scratch, "bin"), name), script, { mode: 0o700 });
+    }
 
     // It does not start in the worktree, where the pull request could supply the command, or npx's settings.
     let lastError = "";
@@ -193,7 +195,9 @@ export class JobTry {
     const env = Object.entries(this.#signIn).map(([name, value]) => ({ name, value }));
     const args = [ownScript(), "mcp", "--cwd", cwd];
 
-    return { cwd, mcpServers: [{ name: "pullwire", command: process.execPath, args, env }] };
+    // Unless told to wait, Codex begins its turn without the tools.
+    const _meta = { mcpStartupAwaitTimeoutMs: 30_000 };
+    return { cwd, mcpServers: [{ name: "pullwire", command: process.execPath, args, env }], _meta };
   }
 
   async #explain(error: unknown, agent: AgentProcess, lastError: () => string): Promise<unknown> {

@@ -59,6 +59,8 @@ test.each([
   [{ kind: "other", title: "mcp__pullwire__review_claim" }, true],
   [{ kind: "execute", title: "mcp.pullwire.review_claim" }, true],
   [{ kind: "other", title: "review_claim (pullwire MCP Server)" }, true],
+  [{ kind: "other", title: "review_claim(repo: acme/widgets, pr: 1)" }, true],
+  [{ kind: "other", title: "tracker: pr_status" }, false],
   [{ title: "pullwire_pr_status" }, true],
   [{ title: "Call review_claim" }, true],
   [{ title: "Claim the review", name: "review_claim" }, true],

@@ -57,13 +57,13 @@ export function optionFor({ allowed }: Decision, options: PermissionOption[]): P
   return wanted.flatMap((kind) => options.filter((option) => option.kind === kind))[0];
 }
 
-/** Each agent names an MCP tool in its own way: `mcp__pullwire__x`, `mcp.pullwire.x`, `x (pullwire MCP Server)`. */
+/** Each agent names an MCP tool in its own way: `mcp__pullwire__x`, `pullwire: x`, `x(repo: …)`. */
 function isPullwires(call: ToolCallUpdate, { tools }: Rule): boolean {
   if (commandOf(call) !== undefined) return false;
 
   const tool = `(${tools.join("|")})`;
   const exact = new RegExp(`^(mcp[_.]+)?pullwire[_./: ]+${tool}$`);
-  const alone = new RegExp(`^([\\w ]+:? )?(pullwire[_./: ]+)?${tool}( \\(pullwire[\\w ]*\\))?$`, "i");
+  const alone = new RegExp(`^((call|run|tool)\\w*:? )?(pullwire[_./: ]+)?${tool}($|\\(| \\(pullwire\\b)`, "i");
 
   // The title of any other kind of tool is a command, a path or an address, which the model chooses.
   const patterns = (call.kind ?? "other") === "other" ? [exact, alone] : [exact];
