@@ -2,8 +2,13 @@ import { globSync, readFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
-/** These pack, install and deploy the package, which takes minutes. */
-const INSTALL = ["test/deploy/package.test.ts", "test/deploy/deploy.test.ts"];
+/** These pack, install and deploy the package, or start outside programs, which takes minutes. */
+const INSTALL = [
+  "test/deploy/package.test.ts",
+  "test/deploy/deploy.test.ts",
+  "test/runner/real-agents.test.ts",
+  "test/runner/workflow.test.ts",
+];
 
 const ALL = "{worker,client,sandbox,test}/**/*.test.ts";
 

@@ -6,8 +6,10 @@ import { promisify } from "node:util";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { packageRoot } from "../client/cli/package.ts";
+import type { Pull } from "../sandbox/demo/pull.ts";
 import { PiHome } from "../test/pi/home.ts";
 import type { Agent } from "../test/support/agent.ts";
+import type { Stack } from "../test/support/stack.ts";
 import type { Scene } from "./scene.ts";
 import type { Step } from "./steps.ts";
 
@@ -86,7 +88,10 @@ export const pi: Interface = async ({ cwd, env, cleanup }) => {
 };
 
 /** Clones the scene's pull request into a temporary directory, and gives its path. */
-export async function checkOut({ stack, pull }: Scene, cleanup: AsyncDisposableStack): Promise<string> {
+export async function checkOut(
+  { stack, pull }: { stack: Stack; pull: Pick<Pull, "repo" | "branch"> },
+  cleanup: AsyncDisposableStack,
+): Promise<string> {
   const { path } = cleanup.use(await mkdtempDisposable(join(tmpdir(), "pullwire-bench-")));
   const url = new URL(`/${pull.repo}.git`, stack.sandbox.url);
   Object.assign(url, { username: "alice", password: stack.alice.token });
