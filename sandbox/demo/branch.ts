@@ -30,11 +30,20 @@ export class Branch {
 
   /** Adds a commit, and gives its SHA. */
   async push(files: Files, message = `Update ${Object.keys(files)[0]}`): Promise<string> {
-    const sha = await this.#commitOn(this.#name, files, message);
+    return this.#moveTo(await this.#commitOn(this.#name, files, message), false);
+  }
+
+  /** Replaces its commits with one on top of `base`, as a rebase does, and gives that commit's SHA. */
+  async rewrite(base: string, files: Files, message = `Rebase on ${base}`): Promise<string> {
+    return this.#moveTo(await this.#commitOn(base, files, message), true);
+  }
+
+  async #moveTo(sha: string, force: boolean): Promise<string> {
     await this.#request("PATCH /repos/{owner}/{repo}/git/refs/{ref}", {
       ...this.#repo,
       ref: `heads/${this.#name}`,
       sha,
+      force,
     });
     return sha;
   }

@@ -77,6 +77,12 @@ export class Pull {
     return this.headSha;
   }
 
+  /** Force-pushes one commit with these files on top of `base`. */
+  async rebase(files: Files, base = "main"): Promise<string> {
+    this.#identity.headSha = await this.#actor.branch(this.branch, this.repo).rewrite(base, files);
+    return this.headSha;
+  }
+
   /** Moves the unfinished check run of this name along or, as a re-run does, starts a new one. */
   async check(name: string, state: CheckState, { sha = this.headSha, output }: CheckOptions = {}): Promise<Created> {
     const key = `${sha} ${name}`;

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { agentName, agentSchema } from "./agent.ts";
+import type { Policy } from "./policy.ts";
 import type { Actor, Entry } from "./snapshot.ts";
 import { sameName } from "./text.ts";
 
@@ -41,6 +42,11 @@ export function writerOf(authorship: Authorship, entry: Entry): string {
   const agent = authoredBy(authorship, entry)?.agent;
 
   return agent ? agentName(agent) : entry.author.login;
+}
+
+/** Whether a person wrote it, and not a bot or an agent. */
+export function isPersons(entry: Entry, { authorship, policy }: { authorship: Authorship; policy: Policy }): boolean {
+  return !entry.author.bot && !authoredBy(authorship, entry) && !isListed(policy.knownAgentLogins, entry.author);
 }
 
 /** Whether a policy's list names this actor. A bot may be listed in any of its spellings; a person never as a bot. */

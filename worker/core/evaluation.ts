@@ -6,14 +6,14 @@ import { type Discussion, discussionsOf, type FeedbackFacts } from "./feedback.t
 import type { QueueExit } from "./merge-queue.ts";
 import { type Named, nameFor, type Person, type ReviewPeople, withNames } from "./people.ts";
 import { blockersOf, isAccepted, type ReadyOverride } from "./readiness.ts";
-import { type Blocker, PARTIES } from "./reason.ts";
+import { type Blocker, PARTIES, type Reason } from "./reason.ts";
 import { approvalsOf } from "./snapshot.ts";
 
 export type Role = "anchor" | "enricher";
 
 /** The state of agent review on a pull request, as far as the other rules need to know. */
 export interface ReviewStatus {
-  /** `review-requested` (under a day old), `review-claimed`, `review-blocker` or `review-rounds-spent`. */
+  /** A request under a day old, a claim, blocking findings, spent rounds, and lost or missing approvals. */
   blockers: Blocker[];
   /** The logins that are asked to review, or `login/agent` where one agent is meant. Requests of any age count. */
   waitingOn: string[];
@@ -29,6 +29,8 @@ export interface ReviewStatus {
   lapsedAt?: number;
   /** The agents that cannot review it, because they self-reviewed it. */
   selfReviewers?: string[];
+  /** Why `require.humanApproval` stops a merge. It is ready for that person all the same. */
+  needsPerson?: Reason;
   people?: ReviewPeople;
 }
 
@@ -104,7 +106,9 @@ const rulesUnknown: Blocker = {
   keys: [],
 };
 
-function lacksApprovals({ pull, context }: Facts): boolean {
+function lacksApprovals({ pull, context, reviewStatus }: Facts): boolean {
+  if (reviewStatus.needsPerson?.code === "human-approval") return true;
+
   return pull.reviewDecision === "review-required" || approvalsOf(pull).length < context.rules.approvals;
 }
 

@@ -13,7 +13,6 @@ export const headHistorySchema = z.object({
   headSeenAt: z.number(),
   ciStartedAt: z.number(),
   previousHeadHadChecks: z.boolean(),
-  sameChangeAs: z.array(z.string()).optional(),
   lastMergeable: z.enum(["mergeable", "conflicting", "unknown"]),
   checks: z.array(checkSchema),
 });
@@ -43,7 +42,6 @@ export function nextSnapshot(previous: HeadHistory | undefined, reading: Reading
     headSeenAt: previous.headSeenAt,
     ciStartedAt: restarted ? readAt : previous.ciStartedAt,
     previousHeadHadChecks: previous.previousHeadHadChecks,
-    sameChangeAs: previous.sameChangeAs,
     lastMergeable: reading.mergeable === "unknown" ? previous.lastMergeable : reading.mergeable,
   };
 }

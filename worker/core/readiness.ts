@@ -174,6 +174,12 @@ const mergeabilityKnown: Condition = ({ pull }) => {
   return { ...sharedReasons.mergeabilityUnknown, who: "ci", next: "Wait for GitHub.", keys: [] };
 };
 
+const compared: Condition = ({ pull }) => {
+  if (!pull.comparing) return undefined;
+
+  return { ...sharedReasons.comparing, who: "ci", next: "Wait. If it is the same, its reviews stand.", keys: [] };
+};
+
 /** In the order in which they should be dealt with: the first blocker says whose turn it is. */
 const conditions: Condition[] = [
   ({ reviewBlockers }) => reviewBlockers.filter(({ code }) => code === "review-rounds-spent"),
@@ -187,6 +193,7 @@ const conditions: Condition[] = [
   notHeld,
   wholeSnapshot,
   ciFinished,
+  compared,
   ({ reviewBlockers }) => reviewBlockers.filter(({ code, who }) => code !== "review-rounds-spent" && who !== "author"),
   mergeabilityKnown,
 ];

@@ -4,10 +4,13 @@ import type { ProblemKind } from "./problem.ts";
 // A code that several features give is listed under the first.
 
 type Readiness =
+  | "agent-reviews"
+  | "approval-lost"
   | "base-ended"
   | "ci-failing"
   | "ci-pending"
   | "closed"
+  | "comparing"
   | "conflict"
   | "draft"
   | "feedback"
@@ -61,6 +64,7 @@ type MergeCheck =
   | "frozen"
   | "hold-label"
   | "hold-title"
+  | "human-approval"
   | "merge-method"
   | "merge-state"
   | "no-checks"

@@ -85,6 +85,7 @@ export const sharedReasons = {
     code: "mergeability-unknown",
     detail: "GitHub has not yet worked out whether it merges cleanly",
   },
+  comparing: { code: "comparing", detail: "its diff is being compared with the one that was reviewed" },
   ciFailing: (pull: Snapshot, ci: Ci): Reason => ({
     code: "ci-failing",
     detail: `CI failed: ${describeFailures(pull, ci.failed)}`,

@@ -27,6 +27,8 @@ export interface Review extends Entry {
   sha?: string;
   /** Set where its author cannot push, so that GitHub does not count it. */
   withoutPush?: boolean;
+  /** Set where it was an approval, and GitHub dismissed it by its rule on stale ones. */
+  dismissedAsStale?: boolean;
 }
 
 export interface Thread {
@@ -180,8 +182,20 @@ export interface Reading {
   progress: string;
 }
 
+/** How the head relates to earlier ones. An evaluation's snapshot has this, and the stored one does not. */
+export interface SameChange {
+  /** The other heads that had the same diff. What was given on them holds for this one. */
+  sameChangeAs?: string[];
+  /** The ids of approvals that were given on another diff, as the same head has after a change of base. */
+  approvalsOfOtherDiffs?: string[];
+  /** Set until it is known whether the diff is one that was reviewed before. */
+  comparing?: boolean;
+  /** Whether the head or the base branch has changed since the first read. */
+  sawPush?: boolean;
+}
+
 /** A reading, with what only a series of readings can tell. */
-export interface Snapshot extends Reading {
+export interface Snapshot extends Reading, SameChange {
   readAt: number;
   headSeenAt: number;
   previousHeadHadChecks: boolean;
@@ -189,8 +203,6 @@ export interface Snapshot extends Reading {
   ciStartedAt: number;
   /** The last answer on this head other than `unknown`. */
   lastMergeable: Mergeable;
-  /** The earlier heads that this one is the merge queue's own update of. Their approvals count for it. */
-  sameChangeAs?: string[];
   /** Whether a write of ours was applied since the read, which the fingerprint then no longer describes. */
   edited?: boolean;
 }
@@ -206,23 +218,32 @@ export function lineSuffix({ startLine, line }: Pick<Thread, "startLine" | "line
   return startLine ? `:${startLine}-${line}` : `:${line}`;
 }
 
+/** Each login's last review that was more than a comment. */
+export function lastDecisionsOf(reviews: Review[]): Review[] {
+  const decided = reviews.filter(({ state }) => state !== "commented");
+
+  return [...new Map(decided.map((review) => [review.author.id || review.id, review])).values()];
+}
+
 /** GitHub keeps one verdict for each login: the last. A dismissal leaves none, and does not bring back an earlier one. */
 export function verdictsOf({ reviews }: Snapshot): Review[] {
-  const decided = reviews.filter(({ state }) => state !== "commented");
-  const last = new Map(decided.map((review) => [review.author.id || review.id, review]));
-
-  return [...last.values()].filter(({ state }) => state !== "dismissed");
+  return lastDecisionsOf(reviews).filter(({ state }) => state !== "dismissed");
 }
 
 export function isOfHead({ headSha, sameChangeAs = [] }: Snapshot, sha: string | undefined): boolean {
   return sha !== undefined && (sha === headSha || sameChangeAs.includes(sha));
 }
 
-/** Only an approval of this head counts, from someone other than the author who could push. */
+/** Whether an approval was given on the diff that the pull request has now. */
+export function isOfDiff(pull: Snapshot, { sha, id = "" }: Partial<Pick<Review, "sha" | "id">>): boolean {
+  return isOfHead(pull, sha) && !pull.approvalsOfOtherDiffs?.includes(id);
+}
+
+/** Only an approval of this diff counts, from someone other than the author who could push. */
 export function approvalsOf(pull: Snapshot): Review[] {
   return verdictsOf(pull).filter(
-    ({ state, sha, author, withoutPush }) =>
-      state === "approved" && isOfHead(pull, sha) && author.id !== pull.author.id && !withoutPush,
+    ({ state, sha, id, author, withoutPush }) =>
+      state === "approved" && isOfDiff(pull, { sha, id }) && author.id !== pull.author.id && !withoutPush,
   );
 }
 

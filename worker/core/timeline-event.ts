@@ -7,7 +7,7 @@ export type TimelineKind =
   | ("ready" | "monitor-started" | "monitor-stopped" | "replied" | "mark-accepted" | "mark-held")
   // Reviews
   | ("self-review" | "review-requested" | "review-claimed" | "review-released" | "review-abandoned")
-  | ("review-completed" | "review-second-opinion" | "follow-up" | "own-review")
+  | ("review-completed" | "review-second-opinion" | "follow-up" | "own-review" | "same-diff")
   // Merging
   | ("proposed" | "branch-updated" | "upgrade-approved" | "auto-merge-armed" | "auto-merge-refused")
   | ("merged-by-gate" | "enqueued" | "dequeued")

@@ -3,6 +3,7 @@ import { type ChangedFile, PLAIN_FILE } from "../core/changed-file.ts";
 import { unless } from "../core/problem.ts";
 import type { PullRef, RepoRef } from "../core/reference.ts";
 import { isUncounted } from "../merge/rules/trivial.ts";
+import type { DiffedFile } from "../review/rules/same-diff.ts";
 import { type GitHub, pullParams, repoParams } from "./client.ts";
 import { type Meter, readObjects, textOf, UNPARSED } from "./contents.ts";
 import { maybe } from "./graphql.ts";
@@ -11,7 +12,7 @@ import { PAGE_SIZE, type Paging, type RestPage, restList } from "./paging.ts";
 const COMPARE = "GET /repos/{owner}/{repo}/compare/{basehead}";
 
 /** The most files that GitHub gives for two commits, and for a pull request. */
-const COMPARED_FILES = 300;
+export const COMPARED_FILES = 300;
 export const LISTED_FILES = 3000;
 export const ALL_FILES = { maxPages: LISTED_FILES / PAGE_SIZE };
 
@@ -146,12 +147,12 @@ const TREES = {
   }),
 };
 
-/** Gives each file its modes, and its size on the larger side, from the folders that hold it. */
+/** Gives each file its modes, the ids of its content, and its size on the larger side, from the folders that hold it. */
 export async function readTreeEntries(
   github: GitHub,
   { repo, headSha }: Range,
   { mergeBase, files }: Comparison,
-): Promise<(ChangedFile & { size: number })[]> {
+): Promise<(DiffedFile & { size: number })[]> {
   const locate = (sha: string, path: string): [folder: string, name: string] => {
     const slash = path.lastIndexOf("/");
     return [`${sha}:${path.slice(0, Math.max(slash, 0))}`, path.slice(slash + 1)];
@@ -171,6 +172,7 @@ export async function readTreeEntries(
     const size = Math.max(after?.size ?? 0, before?.size ?? 0);
     const sameContent = size === 0 || after?.oid === before?.oid;
 
-    return { ...file, mode: after?.mode.toString(8), previousMode: before?.mode.toString(8), sameContent, size };
+    const modes = { mode: after?.mode.toString(8), previousMode: before?.mode.toString(8) };
+    return { ...file, ...modes, oid: after?.oid, previousOid: before?.oid, sameContent, size };
   });
 }

@@ -156,16 +156,34 @@ export const requests = defineList({
     .transform<ReviewRequest>(({ asCodeOwner, requestedReviewer }) => ({ ...requestedReviewer, asCodeOwner })),
 });
 
-/** Only the timeline says when a review was requested and by whom, and that the merge queue removed it. */
+/** Only the timeline says when a review was requested and by whom, why one was dismissed, and that the merge queue removed it. */
 export const TIMELINE = `
   requestEvents: timelineItems(last: 50, itemTypes: [REVIEW_REQUESTED_EVENT]) {
     nodes { ... on ReviewRequestedEvent { createdAt actor { ${ACTOR} } ${REVIEWER} } }
+  }
+  dismissals: timelineItems(last: 50, itemTypes: [REVIEW_DISMISSED_EVENT]) {
+    nodes { ... on ReviewDismissedEvent { previousReviewState dismissalMessage review { id } } }
   }
   queueExits: timelineItems(last: 1, itemTypes: [REMOVED_FROM_MERGE_QUEUE_EVENT]) {
     nodes { ... on RemovedFromMergeQueueEvent { id createdAt } }
   }`;
 
+/** A person must give a reason for a dismissal. GitHub's rule on stale approvals gives none, or one of these. */
+const STALE = /^$|^The (?:merge-base changed after approval|base branch was changed)\.?$/;
+
+/** The id of the review, where it was an approval that was dismissed as stale. */
+const staleApproval = z
+  .object({
+    previousReviewState: z.string(),
+    dismissalMessage: maybe(z.string()),
+    review: maybe(z.object({ id: z.string() })),
+  })
+  .transform(({ previousReviewState, dismissalMessage = "", review }) =>
+    previousReviewState === "APPROVED" && STALE.test(dismissalMessage) ? review?.id : undefined,
+  );
+
 export const timelineShape = {
+  dismissals: nodes(staleApproval),
   requestEvents: nodes(z.object({ createdAt: time, actor: actorSchema, requestedReviewer: reviewer })),
   queueExits: nodes(z.object({ id: z.string(), createdAt: time })),
 };

@@ -177,7 +177,9 @@ export async function readPull(github: GitHub, ref: PullRef, last?: Reading): Pr
       const event = pull.requestEvents.findLast(({ requestedReviewer }) => requestedReviewer.name === request.name);
       return { ...request, at: event?.createdAt, by: event?.actor };
     }),
-    reviews: reviews.flat(),
+    reviews: reviews
+      .flat()
+      .map((review) => (pull.dismissals.includes(review.id) ? { ...review, dismissedAsStale: true } : review)),
     comments,
     threads,
     truncated: [...truncated],

@@ -28,3 +28,4 @@ export const review: Feature = {
 export { readBranchHistory } from "./state/branch-history.ts";
 export { CATCH_UP } from "./state/review-queue.ts";
 export type { ReviewState } from "./state/review-state.ts";
+export type { SameChange } from "./state/same-change.ts";

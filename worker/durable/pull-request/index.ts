@@ -4,7 +4,7 @@ import type { PullRef } from "../../core/reference.ts";
 import { type Status, statusOf } from "../../core/status.ts";
 import { BaseObject } from "../base-object.ts";
 import { createModules, type Modules } from "./modules.ts";
-import { forget, keepsWatched, reconcile, reconcileUnread } from "./reconcile.ts";
+import { forget, keepsWatched, readDiffs, reconcile, reconcileUnread } from "./reconcile.ts";
 import { createServices } from "./services.ts";
 
 /** One pull request: the shared copy of it, and the only writer of our records about it. */
@@ -13,6 +13,7 @@ export class PullRequest extends BaseObject {
     createServices(this.objectContext, {
       reconcile: (snapshot) => reconcile(this.#modules, snapshot),
       unread: () => reconcileUnread(this.#modules),
+      readDiffs: () => readDiffs(this.#modules),
       keepsWatched: () => keepsWatched(this.#modules),
       forget: () => forget(this.#modules),
     }),

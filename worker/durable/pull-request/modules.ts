@@ -8,11 +8,13 @@ import { QueueMember } from "../../merge/state/queue-member.ts";
 import { QueueStay } from "../../merge/state/queue-stay.ts";
 import { Feedback } from "../../monitor/state/feedback.ts";
 import { Monitors } from "../../monitor/state/monitors.ts";
+import { ChangedPaths } from "../../review/state/changed-paths.ts";
 import { ClaimReactions } from "../../review/state/claim-reactions.ts";
 import { Departures } from "../../review/state/departures.ts";
 import { RestoredRequests } from "../../review/state/restored-requests.ts";
 import { ReviewState } from "../../review/state/review-state.ts";
 import { Reviews } from "../../review/state/reviews.ts";
+import { SameChange } from "../../review/state/same-change.ts";
 import { TaskCache } from "../../review/state/task-cache.ts";
 import { PullActions } from "../../toolsets/state/pull-actions.ts";
 import { UpgradeAnalysis } from "../../upgrades/state/upgrade-analysis.ts";
@@ -32,6 +34,7 @@ export function createModules(services: Services) {
   const monitors = new Monitors(services, (agent, wanted) => autoMerge.set(agent, wanted));
 
   const reviewState = new ReviewState(services);
+  const sameChange = new SameChange(services);
   const taskCache = new TaskCache(services);
   const departures = new Departures(services, reviewState);
 
@@ -45,6 +48,8 @@ export function createModules(services: Services) {
     monitors,
     feedback: new Feedback(services, monitors),
     reviewState,
+    sameChange,
+    changedPaths: new ChangedPaths(services),
     taskCache,
     departures,
     claimReactions: new ClaimReactions(services),
@@ -52,7 +57,7 @@ export function createModules(services: Services) {
     reviews: new Reviews(services, reviewState, taskCache, departures),
     mergeRecord,
     stay,
-    queueMember: new QueueMember(services, { stay, merger, monitors, reviewState }),
+    queueMember: new QueueMember(services, { stay, merger, sameChange, monitors, reviewState }),
     autoMerge,
     merging,
     upgradeAnalysis,

@@ -10,6 +10,8 @@ import type { PullRef } from "../../core/reference.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
 import { earliest, MINUTE } from "../../core/time.ts";
 import { mergerOf } from "../../merge/rules/gate/auto-merge.ts";
+import { sameChangeOf } from "../../review/rules/change-history.ts";
+import type { KnownPaths } from "../../review/rules/paths-for-people.ts";
 import { reviewStatusOf } from "../../review/rules/review-status.ts";
 import { Lock } from "../lock.ts";
 import { MaintainerNames } from "./maintainers.ts";
@@ -24,6 +26,7 @@ export interface Steps {
   reconcile(snapshot: Snapshot): (number | undefined)[];
   /** Takes the place of `reconcile` while there is no snapshot. */
   unread(): number | undefined;
+  readDiffs(): Promise<void>;
   keepsWatched(): boolean;
   forget(): void;
 }
@@ -87,13 +90,14 @@ export class Pull {
   }
 
   /** The snapshot as it is, with the records that the rules need. */
-  facts(): FeedbackFacts & { context: Context } {
+  facts(): FeedbackFacts & { context: Context; changedPaths?: KnownPaths } {
     const { snapshot, context } = this.reader;
-    const { authorship, answers, monitors } = this.#context.state;
+    const { authorship, answers, monitors, changeHistory, changedPaths } = this.#context.state;
     if (!snapshot || !context) throw new Error("This pull request has not been read yet.");
 
     return {
-      pull: snapshot,
+      pull: { ...snapshot, ...sameChangeOf(changeHistory.get(), snapshot) },
+      changedPaths: changedPaths.get(),
       context,
       policy: context.policy,
       authorship: authorship.get(),
@@ -142,7 +146,7 @@ export class Pull {
       this.reconcile();
     }
 
-    if (mergeability) await this.awaitMergeability();
+    await Promise.all([mergeability && this.awaitMergeability(), this.awaitDiffs()]);
     return this.evaluation();
   }
 
@@ -178,6 +182,11 @@ export class Pull {
   /** Waits while GitHub is asked again, so many `times` at most. */
   awaitMergeability(times = 2): Promise<void> {
     return this.#readWhile(() => this.reader.recheckAt(times));
+  }
+
+  /** Waits until the diff is compared with those that were reviewed, and its paths are read if the policy needs them. */
+  awaitDiffs(): Promise<void> {
+    return this.#steps.readDiffs();
   }
 
   /** Waits until a read shows each warning that a webhook gave, or it is given up on. */

@@ -23,7 +23,10 @@ export function reconcile(modules: Modules, snapshot: Snapshot): (number | undef
   modules.overrides.keepHoldAfterUpdate(snapshot);
   label.holdIfRemoved(snapshot);
   feedback.applyNewHold(snapshot);
-  reviewState.observe(snapshot);
+  modules.sameChange.observe();
+  modules.overrides.keepHoldOfSameDiff(pull.facts().pull);
+  modules.changedPaths.observe();
+  reviewState.observe();
   actions.editing.forgetEndedDraft(snapshot);
 
   // 2. Evaluate, and again after each step that changed what an evaluation depends on.
@@ -61,6 +64,11 @@ function evaluate({ pull, feedback, overrides }: Modules): Evaluation {
   const evaluation = pull.evaluation();
   overrides.dropIfOutdated(evaluation);
   return evaluation;
+}
+
+/** What an evaluation needs of the diff. Where GitHub fails, the evaluation says that it waits, and the tasks try again. */
+export async function readDiffs({ sameChange, changedPaths }: Modules): Promise<void> {
+  await Promise.allSettled([sameChange.compare(), changedPaths.read()]);
 }
 
 /** All that can be done before the first read, and while a dropped snapshot is read again. */

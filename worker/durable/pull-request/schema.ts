@@ -23,7 +23,9 @@ import { queueEntrySchema } from "../../merge/rules/queue/entry.ts";
 import { memberMessageSchema } from "../../merge/rules/queue/messages.ts";
 import { monitorSchema } from "../../monitor/rules/monitor.ts";
 import type { Change } from "../../review/rules/change.ts";
+import { changeHistorySchema, noChanges } from "../../review/rules/change-history.ts";
 import { dutySchema } from "../../review/rules/duties.ts";
+import type { KnownPaths } from "../../review/rules/paths-for-people.ts";
 import { claimReactionSchema, leavingSchema, noRecords, reviewRecordsSchema } from "../../review/rules/records.ts";
 import type { Upgrade } from "../../upgrades/rules/manifest.ts";
 import type { ObjectContext } from "../base-object.ts";
@@ -149,6 +151,13 @@ export const schema = {
   // ReviewState
   review: record("review", reviewRecordsSchema, noRecords),
   sentNotices: record("review-notices", texts, []),
+
+  // SameChange
+  changeHistory: record("change-history", changeHistorySchema, noChanges),
+  comparisonFailingSince: record("comparison-failing-since", time.optional(), undefined),
+
+  // ChangedPaths
+  changedPaths: copy<KnownPaths | undefined>("changed-paths", 0, undefined),
 
   // Authoring
   followUp: record(

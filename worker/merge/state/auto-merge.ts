@@ -91,6 +91,11 @@ export class AutoMerge {
     const { state } = this.#services;
     const request = state.autoMerge.get();
     const move = request && nextMove(request, evaluation, this.#record.ejectedSha);
+    if (request && move?.kind === "follow-head") {
+      state.autoMerge.set({ ...request, headSha: evaluation.pull.headSha });
+      return this.reconcile(evaluation);
+    }
+
     state.autoMergeDue.set(move?.kind === "check-pusher" || move?.kind === "try");
 
     if (move?.kind === "end") this.#end();

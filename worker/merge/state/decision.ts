@@ -49,7 +49,7 @@ async function readUntilCurrent<T>(pull: Pull, freshContext: boolean, gather?: G
     const expected = pull.evaluation().pull;
     const [gathered] = await Promise.all([gather?.(expected), pull.reader.read({ freshContext })]);
     await pull.awaitWarnings();
-    await pull.awaitMergeability(PATIENCE);
+    await Promise.all([pull.awaitMergeability(PATIENCE), pull.awaitDiffs()]);
 
     const evaluation = pull.evaluation();
     const sameCommits = evaluation.pull.headSha === expected.headSha && evaluation.pull.baseSha === expected.baseSha;

@@ -7,6 +7,7 @@ import type { LockToken } from "../../durable/lock.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
 import { compare } from "../../github/changed-files.ts";
 import { isUpdateOf } from "../../github/merge-queue.ts";
+import type { SameChange } from "../../review/index.ts";
 import {
   areTemporary,
   headMoved,
@@ -26,6 +27,7 @@ import { type StabilizeModules, updateFromBase } from "./stabilize.ts";
 interface MemberModules extends StabilizeModules {
   stay: QueueStay;
   merger: Merger;
+  sameChange: SameChange;
 }
 
 const EXIT_CODES = { failed: "queue-failed", conflict: "conflict", removed: "queue-removed" } as const;
@@ -160,7 +162,7 @@ export class QueueMember extends RpcTarget {
 
   /** Only GitHub's own merge of the base keeps the place and the approvals. Any other head is a push. */
   async #acceptUpdate(entry: QueueEntry, evaluation: Evaluation): Promise<MemberNews> {
-    const { env, pull, stay } = this.#services;
+    const { env, stay, sameChange } = this.#services;
     const { repo, headSha, baseSha } = evaluation.pull;
     const github = githubAsApp(env, repo, "background");
     if (!(await isUpdateOf(github, repo, headSha, entry.headSha, [entry.updatingWith, baseSha])))
@@ -170,9 +172,8 @@ export class QueueMember extends RpcTarget {
     stay.change({ headSha, formerHeads, updatingWith: undefined, waiting: undefined });
     const news = this.#wait([], true);
 
-    pull.reader.apply((snapshot) =>
-      snapshot.headSha === headSha ? { ...snapshot, sameChangeAs: formerHeads } : snapshot,
-    );
+    sameChange.noteCleanUpdate(entry.headSha, headSha);
+    this.#services.pull.reconcile();
     return news;
   }
 }

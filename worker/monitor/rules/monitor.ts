@@ -5,6 +5,7 @@ import type { Evaluation } from "../../core/evaluation.ts";
 import type { Report } from "../../core/event.ts";
 import { type Timing, timingShape } from "../../core/policy.ts";
 import { conflictKey } from "../../core/readiness.ts";
+import type { ReasonCode } from "../../core/reason-codes.ts";
 import { sameName } from "../../core/text.ts";
 import { DAY, MINUTE, SECOND } from "../../core/time.ts";
 import { type Fact, factsFor } from "./changes.ts";
@@ -14,6 +15,9 @@ const LONGEST_DEBOUNCE = 5 * MINUTE;
 const VERDICT_WAIT = 2 * SECOND;
 /** Longer than the pause between two reads that ask about mergeability. */
 const GITHUB_WAIT = 10 * SECOND;
+
+/** Pullwire calls these reviewers itself. */
+const CALLED_BACK: ReasonCode[] = ["approval-lost", "agent-reviews"];
 
 export const monitorSchema = z.object({
   agent: agentSchema,
@@ -115,7 +119,8 @@ function skipExpected(monitor: Monitor, evaluation: Evaluation): Monitor {
     ({ topic, urgent }) => topic === "commits" || (topic === "ci" && !urgent),
   );
   const keys = merges ? progress.map(({ key }) => key) : [`head:${pull.headSha}`];
-  const onlyWaits = !staysReady && blockers.every(({ who }) => who === "ci");
+  const onlyWaits =
+    !staysReady && blockers.every(({ who, code }) => who === "ci" || (who !== "author" && CALLED_BACK.includes(code)));
 
   return {
     ...monitor,
@@ -146,6 +151,9 @@ export function step(before: Monitor, evaluation: Evaluation): Step {
   if (waiting && onlyVerdicts && evaluation.stale && evaluation.now < waiting.lastAt + VERDICT_WAIT) {
     return { monitor: { ...monitor, waiting }, wakeAt: waiting.lastAt + VERDICT_WAIT };
   }
+
+  // The comparison says whether anything is left to do, and ends in a moment.
+  if (evaluation.pull.comparing && urgent.length === 0) return { monitor: { ...monitor, waiting } };
 
   const flipped = evaluation.staysReady !== monitor.toldReady && evaluation.pull.state === "open";
   const ownDoing = !evaluation.staysReady && evaluation.blockers.every(({ by }) => sameAgent(by, monitor.agent));

@@ -1,7 +1,7 @@
 import type { Agent } from "../../core/agent.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
 import { isAccepted } from "../../core/readiness.ts";
-import type { Snapshot } from "../../core/snapshot.ts";
+import { isOfHead, type Snapshot } from "../../core/snapshot.ts";
 import type { PullContext } from "../../durable/pull-request/schema.ts";
 
 /** Keeps the one hold or acceptance that overrides readiness. */
@@ -40,8 +40,17 @@ export class ReadyOverrides {
     this.expectUpdate(undefined);
   }
 
+  /** Nor does a rebase bring any, and the approvals and auto-merge that it keeps would land what was held. */
+  keepHoldOfSameDiff(pull: Snapshot): void {
+    const override = this.#state.override.get();
+
+    if (override?.kind === "held" && isOfHead(pull, override.headSha)) this.hold(pull.headSha, override.by);
+  }
+
   /** Both kinds end with their head. An acceptance also ends with the first blocker that it does not cover. */
   dropIfOutdated(evaluation: Evaluation): void {
+    if (evaluation.override?.kind === "held" && evaluation.pull.comparing) return;
+
     const confirmed = evaluation.blockers.filter(({ code }) => code !== "unconfirmed");
 
     if (evaluation.override?.headSha !== evaluation.pull.headSha) this.#state.override.set(undefined);

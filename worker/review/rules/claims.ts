@@ -71,7 +71,7 @@ export function resumeWaitingClaims(facts: ReviewFacts): ReviewRecords {
   const { records, pull, now } = facts;
   const wakes = ({ asleep, sha, agent }: Claim): boolean =>
     asleep === true && (sha !== pull.headSha || !awaitsAnother(facts, agent));
-  if (!records.claims.some(wakes)) return records;
+  if (pull.comparing || !records.claims.some(wakes)) return records;
 
   const woken = (claim: Claim): Claim => ({ ...claim, asleep: false, expiresAt: now + CLAIM_LIFE });
   return { ...records, claims: records.claims.map((claim) => (wakes(claim) ? woken(claim) : claim)) };

@@ -101,18 +101,25 @@ function abandoned(facts: Facts): KeyedNotice[] {
   return [...toReviewers, ...toWaiters];
 }
 
+function whyRecalled({ pull }: ReviewFacts, { event, sha }: Verdict): string {
+  if (event === "approve") {
+    return sha === pull.headSha
+      ? "your approval no longer counts since a rebase or a change of base, and is needed"
+      : `the diff has changed since you approved ${shortSha(sha)}, and your approval is needed`;
+  }
+
+  return sha === pull.headSha
+    ? "the author has answered your findings without a new commit"
+    : `there is a fix for your review of ${shortSha(sha)}, with your feedback answered and no check pending or failing`;
+}
+
 function recalled(facts: ReviewFacts): KeyedNotice[] {
   return openReReviews(facts).map(({ verdict, sha }) => {
-    const news =
-      verdict.sha === sha
-        ? "the author has answered your findings without a new commit"
-        : `there is a fix for your review of ${shortSha(verdict.sha)}, with your feedback answered and no check pending or failing`;
-
     return {
       key: `recalled:${verdict.id}:${sha}`,
       to: verdict.agent,
       kind: "review-rereview",
-      facts: about(facts, `${news}.`, "Claim it with review_claim, and review it again."),
+      facts: about(facts, `${whyRecalled(facts, verdict)}.`, "Claim it with review_claim, and review it again."),
     };
   });
 }
@@ -125,6 +132,7 @@ function newsFor(facts: ReviewFacts, claim: Claim): [kind: EventKind, detail: st
 
   if (!isLive(claim, now))
     return ["review-lapsed", "your claim has lapsed.", "If you are still at it, call review_claim."];
+  if (pull.comparing) return undefined;
   if (claim.sha !== pull.headSha) {
     return [
       "review-head-moved",

@@ -1,17 +1,20 @@
 import type { Evaluation } from "../../core/evaluation.ts";
 import { type Person, personOf, type ReviewPeople } from "../../core/people.ts";
 import { ownerOf } from "../../core/reference.ts";
+import type { Review } from "../../core/snapshot.ts";
 import { sameName } from "../../core/text.ts";
 import { MINUTE } from "../../core/time.ts";
+import { type ApprovalFacts, lostApprovals } from "./approvals.ts";
 import { abandonedClaim } from "./claims.ts";
 import { peoplesObjections } from "./github-verdicts.ts";
+import { objections } from "./re-review.ts";
 import type { ReturnedRequest, ReviewFacts, ReviewRecords } from "./records.ts";
 import { foreignRequests, isKnownAgent, openRequests, openReReviews } from "./requests.ts";
 import { repliesOf } from "./rounds.ts";
 
 const CALL_BACKS_REMEMBERED = 200;
 
-type Facts = ReviewFacts & Pick<Evaluation, "ci" | "discussions" | "monitors">;
+type Facts = ApprovalFacts & Pick<Evaluation, "ci" | "discussions" | "monitors">;
 
 export function reviewPeopleOf(facts: ReviewFacts): ReviewPeople {
   const { pull, policy, records } = facts;
@@ -50,26 +53,45 @@ interface CallBack extends Required<Person> {
   at: number;
 }
 
+function isGreenAndAnswered({ pull, ci, discussions }: Facts): boolean {
+  const isGreen = (ci.state === "passing" || ci.state === "none") && pull.lastMergeable !== "conflicting";
+
+  return isGreen && discussions.every(({ unanswered }) => unanswered.length === 0);
+}
+
+/** Any review of a person's clears the request for them, so each one that is answered earns another. */
+function lastReviewId({ pull }: Facts, { id, author }: Review): string {
+  return pull.reviews.findLast((review) => review.author.id === author.id && review.writeId === undefined)?.id ?? id;
+}
+
 /** Whoever requested changes of an agent, once all is answered and CI is green. */
 function answeredObjectors(facts: Facts): CallBack[] {
-  const { pull, ci, discussions, monitors, policy } = facts;
-  const isGreen = (ci.state === "passing" || ci.state === "none") && pull.lastMergeable !== "conflicting";
-  const isAnswered = discussions.every(({ unanswered }) => unanswered.length === 0);
-  if (monitors.length === 0 || !isGreen || !isAnswered) return [];
+  const { pull, monitors, policy } = facts;
+  if (monitors.length === 0 || pull.comparing || !isGreenAndAnswered(facts)) return [];
 
-  return peoplesObjections(facts).map(({ id, author, sha }) => {
-    // Any review of theirs clears the request, so each one that is answered earns another.
-    const last = pull.reviews.findLast((review) => review.author.id === author.id && review.writeId === undefined);
+  return peoplesObjections(facts).map((review) => {
+    const { author, sha } = review;
     // A reply can come a moment before its push.
     const repliedAt = sha === pull.headSha ? (repliesOf(facts).at(-1)?.createdAt ?? 0) : 0;
 
     const at = repliedAt + policy.debounceMinutes * MINUTE;
-    return { login: author.login, userId: author.id, key: `objection:${last?.id ?? id}`, at };
+    return { login: author.login, userId: author.id, key: `objection:${lastReviewId(facts, review)}`, at };
+  });
+}
+
+/** Whoever's approval is lost and needed. What was lost before we came, with no agent waiting, is left alone. */
+function lostApprovers(facts: Facts): CallBack[] {
+  const { pull, monitors } = facts;
+  if ((monitors.length === 0 && !pull.sawPush) || !isGreenAndAnswered(facts) || objections(facts).length > 0) return [];
+
+  return lostApprovals(facts).reviews.map((review) => {
+    const { login, id: userId } = review.author;
+    return { login, userId, key: `approval:${lastReviewId(facts, review)}`, at: 0 };
   });
 }
 
 /** Each gives the people whose review is needed again for one reason. */
-const callBackRules: ((facts: Facts) => CallBack[])[] = [answeredObjectors];
+const callBackRules: ((facts: Facts) => CallBack[])[] = [answeredObjectors, lostApprovers];
 
 export function plannedCallBacks(facts: Facts): CallBack[] {
   const { pull, records } = facts;

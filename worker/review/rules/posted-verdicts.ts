@@ -35,7 +35,7 @@ export function withIntent(records: ReviewRecords, intent: Intent): ReviewRecord
   return { ...records, intents: [...withoutIntent(records, intent.id).intents, kept].slice(-MAX_INTENTS) };
 }
 
-function reviewOf({ pull }: ReviewFacts, { id, agent }: Pick<Intent, "id" | "agent">): Review | undefined {
+export function reviewOf({ pull }: ReviewFacts, { id, agent }: Pick<Intent, "id" | "agent">): Review | undefined {
   return pull.reviews.find(({ writeId, author }) => writeId === id && author.id === agent.userId);
 }
 
@@ -70,10 +70,13 @@ export function confirmIntents(facts: ReviewFacts): ReviewRecords {
   }, facts.records);
 }
 
+/** Notes what people have dismissed. GitHub's rule on stale approvals says nothing against a verdict. */
 export function noteDismissals(facts: ReviewFacts): ReviewRecords {
   const { records } = facts;
-  const isNewlyDismissed = (verdict: Verdict): boolean =>
-    !verdict.dismissed && reviewOf(facts, verdict)?.state === "dismissed";
+  const isNewlyDismissed = (verdict: Verdict): boolean => {
+    const review = reviewOf(facts, verdict);
+    return !verdict.dismissed && review?.state === "dismissed" && !review.dismissedAsStale;
+  };
   if (!records.verdicts.some(isNewlyDismissed)) return records;
 
   const verdicts = records.verdicts.map((verdict) =>

@@ -1,13 +1,15 @@
 import { type Agent, sameAgent } from "../../core/agent.ts";
 import { authoredBy } from "../../core/authorship.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
+import { isOfHead } from "../../core/snapshot.ts";
 import { count, list, quoteAll, shortSha } from "../../core/text.ts";
 import { MINUTE } from "../../core/time.ts";
+import { type ApprovalFacts, lostApprovals } from "./approvals.ts";
 import { liveClaims } from "./claims.ts";
 import { writerHasLeft } from "./departures.ts";
 import { objectsNatively, peoplesObjections } from "./github-verdicts.ts";
-import type { ReviewFacts, Verdict } from "./records.ts";
-import { foreignRequests, isKnownAgent, openRequests, openReReviews, overlaps } from "./requests.ts";
+import type { ReviewFacts, ReviewRecords, Verdict } from "./records.ts";
+import { foreignRequests, isKnownAgent, isRecalled, openRequests, openReReviews, overlaps } from "./requests.ts";
 import {
   countChangesRequested,
   hasBlockers,
@@ -23,7 +25,7 @@ import {
 /** A reply is often "I will fix it". It is taken for a dispute once no push has followed for this long. */
 const DISPUTE_WAIT = 5 * MINUTE;
 
-type Facts = ReviewFacts & Pick<Evaluation, "ci" | "discussions">;
+type Facts = ApprovalFacts & Pick<Evaluation, "ci" | "discussions">;
 
 /** The verdicts that still stand in the way, and so need their writer again. */
 export function objections(facts: ReviewFacts): Verdict[] {
@@ -42,7 +44,7 @@ function isAlreadyBack(facts: ReviewFacts, { agent, id }: Verdict): boolean {
   return (
     openReReviews(facts).some(({ verdictId }) => verdictId === id) ||
     liveClaims(facts).some((claim) => sameAgent(claim.agent, agent) && claim.sha === headSha) ||
-    openRequests(facts).some((request) => overlaps(request, agent) && request.made?.sha === headSha)
+    openRequests(facts).some((request) => overlaps(request, agent) && isOfHead(facts.pull, request.made?.sha))
   );
 }
 
@@ -57,20 +59,43 @@ function dueAt(facts: Facts, verdict: Verdict): number | undefined {
   if (isAlreadyBack(facts, verdict) || !isAnswered(facts, verdict)) return undefined;
 
   const { pull, ci, now } = facts;
-  if (verdict.sha !== pull.headSha) return ci.state === "passing" || ci.state === "none" ? now : undefined;
+  if (verdict.sha !== pull.headSha || verdict.event === "approve")
+    return ci.state === "passing" || ci.state === "none" ? now : undefined;
 
   const lastReply = repliesOf(facts).at(-1);
   return lastReply && isDisputed(facts, verdict) ? lastReply.createdAt + DISPUTE_WAIT : undefined;
 }
 
-/** When each reviewer who objects is to be asked again, if nothing changes. */
-export function plannedReReviews(facts: Facts): { verdictId: string; at: number }[] {
-  if (facts.pull.state !== "open" || whyHeld(facts)) return [];
+/** An approval is not asked for while another push is sure to come. */
+function approversToCallBack(facts: Facts): Verdict[] {
+  const { pull, discussions } = facts;
+  const isUnfinished = pull.draft || pull.lastMergeable === "conflicting" || objections(facts).length > 0;
 
-  return objections(facts).flatMap((verdict) => {
+  return isUnfinished || discussions.some(({ unanswered }) => unanswered.length > 0)
+    ? []
+    : lostApprovals(facts).verdicts;
+}
+
+/** When each reviewer who objects, or whose approval is lost, is to be asked again, if nothing changes. */
+export function plannedReReviews(facts: Facts): { verdictId: string; at: number }[] {
+  if (facts.pull.state !== "open" || facts.pull.comparing) return [];
+
+  return [...(whyHeld(facts) ? [] : objections(facts)), ...approversToCallBack(facts)].flatMap((verdict) => {
     const at = dueAt(facts, verdict);
     return at === undefined ? [] : { verdictId: verdict.id, at };
   });
+}
+
+/** An approver is no longer waited for once someone else has given the approval. */
+export function withoutNeedlessRecalls(facts: ApprovalFacts): ReviewRecords {
+  const { records, pull } = facts;
+  const approvals = openReReviews(facts).filter(({ verdict }) => verdict.event === "approve");
+  if (approvals.length === 0 || pull.comparing) return records;
+
+  const lost = lostApprovals(facts).verdicts;
+  const needless = approvals.filter(({ verdict }) => !lost.includes(verdict)).map(({ verdictId }) => verdictId);
+  const recalls = records.recalls.filter(({ verdictId }) => !needless.includes(verdictId));
+  return needless.length > 0 ? { ...records, recalls } : records;
 }
 
 export interface Watch {
@@ -102,6 +127,8 @@ function decide(facts: ReviewFacts, mine: Verdict | undefined, maxRounds?: numbe
 
   const isCurrent = mine.sha === pull.headSha;
   if (mine.event === "approve") {
+    if (isRecalled(facts, mine.agent)) return ["re-review", "Your approval no longer counts, and is needed."];
+
     return [
       "approved",
       `You approved ${isCurrent ? "this head" : `${shortSha(mine.sha)}, which is no longer the head`}.`,
@@ -111,6 +138,7 @@ function decide(facts: ReviewFacts, mine: Verdict | undefined, maxRounds?: numbe
     return ["wait", "You requested changes at this head, and the author has replied. To reconsider, claim it again."];
   }
   if (isCurrent) return ["wait", "You requested changes at this head."];
+  if (pull.comparing) return ["wait", "The head has moved, and it is not yet known whether its diff has changed."];
 
   const held = whyHeld(facts, maxRounds);
   if (held) return ["hold-for-human", held];

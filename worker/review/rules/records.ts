@@ -4,6 +4,7 @@ import type { Authorship } from "../../core/authorship.ts";
 import type { Policy } from "../../core/policy.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
 import { assessmentSchema, findingSchema } from "./finding.ts";
+import type { KnownPaths } from "./paths-for-people.ts";
 
 export const EVENTS = ["approve", "request-changes", "comment"] as const;
 export type ReviewEvent = (typeof EVENTS)[number];
@@ -72,6 +73,8 @@ const intentSchema = z.object({
   opinion: z.enum(OPINIONS).optional(),
   /** Why GitHub has it as a comment review, where `event` is more than that. */
   withheld: z.string().optional(),
+  /** Set where it approves, and its login may have commits in the pull request. */
+  ownWork: z.boolean().optional(),
   summary: z.string(),
   findings: z.array(findingSchema),
   assessments: z.array(assessmentSchema),
@@ -159,5 +162,6 @@ export interface ReviewFacts {
   pull: Snapshot;
   policy: Policy;
   authorship: Authorship;
+  changedPaths?: KnownPaths;
   now: number;
 }

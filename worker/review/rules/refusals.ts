@@ -3,7 +3,7 @@ import type { Reason } from "../../core/reason.ts";
 import { quoteAll, shortSha } from "../../core/text.ts";
 import { claimOf, liveClaims, MAX_CLAIMS } from "./claims.ts";
 import type { ReviewFacts } from "./records.ts";
-import { isAsked } from "./requests.ts";
+import { isAsked, isRecalled } from "./requests.ts";
 import { isDisputed, lastVerdictOf, positionsByFinding } from "./rounds.ts";
 
 export function notOpen({ pull }: ReviewFacts): Reason | undefined {
@@ -32,7 +32,7 @@ export function selfReviewed({ records }: ReviewFacts, agent: Agent): Reason | u
 export function alreadyReviewed(facts: ReviewFacts, agent: Agent): Reason | undefined {
   const mine = lastVerdictOf(facts.records, agent);
   if (mine?.sha !== facts.pull.headSha || claimOf(facts.records, agent)) return undefined;
-  if (isDisputed(facts, mine) || isAsked(facts, agent)) return undefined;
+  if (isDisputed(facts, mine) || isAsked(facts, agent) || isRecalled(facts, agent)) return undefined;
 
   const detail = `You have reviewed this head: ${mine.url}. Claim again after a push, a reply or a new request.`;
   return { code: "already-reviewed", detail };
@@ -63,5 +63,6 @@ export function notPinned({ records, pull }: ReviewFacts, agent: Agent, reviewed
   }
 
   const detail = `Your claim pins ${claim.sha}, not ${shortSha(reviewedSha)}. Review that commit.`;
-  return claim.sha.startsWith(reviewedSha) ? undefined : { code: "other-sha", detail };
+  const isOfSameDiff = [claim.sha, ...(pull.sameChangeAs ?? [])].some((sha) => sha.startsWith(reviewedSha));
+  return isOfSameDiff ? undefined : { code: "other-sha", detail };
 }

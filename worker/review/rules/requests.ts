@@ -1,8 +1,8 @@
-import type { Agent } from "../../core/agent.ts";
+import { type Agent, sameAgent } from "../../core/agent.ts";
 import { isListed } from "../../core/authorship.ts";
 import { hasLabel } from "../../core/label.ts";
 import type { Policy } from "../../core/policy.ts";
-import type { ReviewRequest } from "../../core/snapshot.ts";
+import { isOfHead, type ReviewRequest } from "../../core/snapshot.ts";
 import { sameName } from "../../core/text.ts";
 import { MINUTE } from "../../core/time.ts";
 import { liveClaims } from "./claims.ts";
@@ -131,9 +131,13 @@ export function openReReviews({ records, pull }: ReviewFacts): (ReReviewRequest 
   if (pull.state !== "open") return [];
 
   return lastOfEach(records.verdicts).flatMap((verdict) => {
-    const request = records.recalls.find(({ verdictId, sha }) => verdictId === verdict.id && sha === pull.headSha);
+    const request = records.recalls.find(({ verdictId, sha }) => verdictId === verdict.id && isOfHead(pull, sha));
     return request && !verdict.dismissed && !writerHasLeft(records, verdict) ? [{ ...request, verdict }] : [];
   });
+}
+
+export function isRecalled(facts: ReviewFacts, agent: Agent): boolean {
+  return openReReviews(facts).some(({ verdict }) => sameAgent(verdict.agent, agent));
 }
 
 /** Forgets the requests that were withdrawn, or that a person has answered. */
@@ -197,7 +201,7 @@ export function requestsFor(facts: ReviewFacts, by: Agent, reviewers: Reviewer[]
 
   return reviewers.map((reviewer) => {
     const earlier = open.find((request) => isSame(request, reviewer));
-    if (earlier?.sha === sha) return { ...earlier, repeated: { by, at: facts.now } };
+    if (earlier && isOfHead(facts.pull, earlier.sha)) return { ...earlier, repeated: { by, at: facts.now } };
 
     // GitHub keeps the first asker for as long as it shows the request.
     const first = earlier ?? abandonedRequests(facts).find((request) => isSame(request, reviewer))?.made;

@@ -4,6 +4,8 @@ import type { Blocker } from "../../core/reason.ts";
 import { verdictsOf } from "../../core/snapshot.ts";
 import { count, list, quoteAll } from "../../core/text.ts";
 import { DAY, earliest, SECOND } from "../../core/time.ts";
+import { enoughAgentReviews, noLostApproval } from "./approval-blockers.ts";
+import { type ApprovalFacts, whyAPersonMustApprove } from "./approvals.ts";
 import { abandonedClaim, liveClaims, roleOf } from "./claims.ts";
 import { writerHasLeft } from "./departures.ts";
 import { reviewPeopleOf } from "./people.ts";
@@ -23,7 +25,7 @@ import {
 /** After this long, a request that nobody has taken up no longer keeps the pull request from people. */
 export const REQUEST_HOLDS_FOR = DAY;
 
-type Condition = (facts: ReviewFacts, blocking: Position[]) => Blocker | undefined;
+type Condition = (facts: ApprovalFacts, blocking: Position[]) => Blocker | undefined;
 
 const WAIT = "Wait for the review.";
 
@@ -133,7 +135,15 @@ const nothingToPutBack: Condition = ({ records }) => {
   return { code: "review-requested", detail, who: "reviewer", next: "Wait for GitHub.", keys: [] };
 };
 
-const conditions = [roundsLeft, noBlocker, notClaimed, notRequested, nothingToPutBack];
+const conditions = [
+  roundsLeft,
+  noBlocker,
+  notClaimed,
+  notRequested,
+  nothingToPutBack,
+  noLostApproval,
+  enoughAgentReviews,
+];
 
 /** Beside the label, a request on GitHub is for a login's agents, unless it is a code owner's or agents have reviewed. */
 function expectsAgent(facts: ReviewFacts): boolean {
@@ -154,7 +164,7 @@ function lapseOf(facts: ReviewFacts): number | undefined {
   return verdictsOf(pull).some(({ createdAt }) => createdAt + SECOND > claim.expiresAt) ? undefined : claim.expiresAt;
 }
 
-export function reviewStatusOf(facts: ReviewFacts): ReviewStatus {
+export function reviewStatusOf(facts: ApprovalFacts): ReviewStatus {
   const { records, pull } = facts;
   if (pull.state !== "open") return { blockers: [], waitingOn: [], claims: [] };
 
@@ -178,6 +188,7 @@ export function reviewStatusOf(facts: ReviewFacts): ReviewStatus {
     requestedAt: earliest(waiting.map(({ at }) => at)),
     awaitsPeople: (waiting.length > 0 && !expectsAgent(facts)) || undefined,
     lapsedAt: lapseOf(facts),
+    needsPerson: whyAPersonMustApprove(facts),
     selfReviewers: records.selfReviewers.map(agentName),
     people: reviewPeopleOf(facts),
   };

@@ -1,18 +1,20 @@
 import { type Agent, agentName, sameAgent } from "../../core/agent.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
 import type { PullRef } from "../../core/reference.ts";
-import type { Snapshot } from "../../core/snapshot.ts";
+import { isOfHead } from "../../core/snapshot.ts";
 import { list } from "../../core/text.ts";
 import { earliest } from "../../core/time.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
+import type { ApprovalFacts } from "../rules/approvals.ts";
+import { carryOver } from "../rules/carry-over.ts";
 import { isLive, resumeWaitingClaims } from "../rules/claims.ts";
 import { type Notice, noticesFor, verdictNotice } from "../rules/notices.ts";
 import { withUpdate } from "../rules/own-work.ts";
 import { plannedCallBacks, withCallBacks } from "../rules/people.ts";
 import { confirmIntents, noteDismissals } from "../rules/posted-verdicts.ts";
-import { objections, plannedReReviews } from "../rules/re-review.ts";
+import { objections, plannedReReviews, withoutNeedlessRecalls } from "../rules/re-review.ts";
 import type { BranchUpdate, ReviewFacts, ReviewRecords, Verdict } from "../rules/records.ts";
-import { forgetEnded, openRequests } from "../rules/requests.ts";
+import { forgetEnded, openRequests, openReReviews } from "../rules/requests.ts";
 import { REQUEST_HOLDS_FOR } from "../rules/review-status.ts";
 import { roundsOf } from "../rules/rounds.ts";
 import { verdictWords } from "../rules/wording.ts";
@@ -64,18 +66,18 @@ export class ReviewState {
   }
 
   keepsWatched(): boolean {
-    const facts = this.#observed(this.#services.pull.reader.snapshot);
+    const facts = this.#observed();
     if (!facts) return false;
 
     const isClaimed = facts.records.claims.some((claim) => isLive(claim, facts.now));
-    return isClaimed || openRequests(facts).length > 0 || objections(facts).length > 0;
+    return isClaimed || openRequests(facts).length > 0 || objections(facts).length + openReReviews(facts).length > 0;
   }
 
-  observe(snapshot: Snapshot): void {
-    const before = this.#observed(snapshot);
+  observe(): void {
+    const before = this.#observed();
     if (!before) return;
 
-    const steps = [confirmIntents, noteDismissals, forgetEnded, resumeWaitingClaims];
+    const steps = [confirmIntents, carryOver, noteDismissals, forgetEnded, withoutNeedlessRecalls, resumeWaitingClaims];
     const records = steps.reduce((records, step) => step({ ...before, records }), before.records);
     if (records === before.records) return;
 
@@ -84,13 +86,13 @@ export class ReviewState {
     for (const verdict of landed) this.#announce({ ...before, records }, verdict);
   }
 
-  /** Calls back the reviewers whose objections were fixed or disputed. Says whether any was. */
+  /** Calls back the reviewers whose objections were fixed or disputed, or whose approval is lost. Says whether any was. */
   requestReReviews(evaluation: Evaluation): boolean {
     const { pull, now } = evaluation;
     const due = plannedReReviews({ ...evaluation, records: this.records }).filter(({ at }) => at <= now);
     if (due.length === 0) return false;
 
-    const kept = this.records.recalls.filter(({ sha }) => sha === pull.headSha);
+    const kept = this.records.recalls.filter(({ sha }) => isOfHead(pull, sha));
     const added = due.map(({ verdictId }) => ({ verdictId, sha: pull.headSha, at: now }));
     this.#services.state.review.set({ ...this.records, recalls: [...kept, ...added] });
     return true;
@@ -133,12 +135,10 @@ export class ReviewState {
     this.#services.state.review.set({ ...this.records, claims: [] });
   }
 
-  #observed(snapshot: Snapshot | undefined): ReviewFacts | undefined {
-    const { state, pull } = this.#services;
-    if (!snapshot || !pull.reader.context) return undefined;
+  #observed(): ApprovalFacts | undefined {
+    const { pull } = this.#services;
 
-    const { policy } = pull.reader.context;
-    return { pull: snapshot, policy, authorship: state.authorship.get(), records: this.records, now: Date.now() };
+    return pull.reader.snapshot && { ...pull.facts(), records: this.records, now: Date.now() };
   }
 
   #announce(facts: ReviewFacts, verdict: Verdict): void {

@@ -89,12 +89,16 @@ export async function submitVerdict(
     return { status: "refused", reasons: [Array.isArray(draft) ? draft : [], command ?? []].flat() };
   }
 
+  // A rebase can shift the lines that the reviewer saw, so its comments then go into the body.
+  const files = facts.pull.headSha.startsWith(submission.reviewedSha) ? (change?.files ?? []) : [];
   const post = async (final: Draft): Promise<Posted> =>
-    resultOf(await postVerdict(held, services, final, submission, digest, change?.files ?? []), submission);
-  if (draft.event !== "approve" || draft.withheld) return post(draft);
+    resultOf(await postVerdict(held, services, final, submission, digest, files), submission);
+
+  const countsAsAgentReview = facts.policy.require.agentReviews > 0 && !draft.byAuthor;
+  if (draft.event !== "approve" || (draft.withheld && !countsAsAgentReview)) return post(draft);
 
   const ownWork = whyOwnWork(facts.pull, history ?? (await readBranchHistory(services, facts.pull, agent)), agent);
-  const posted = await post({ ...draft, withheld: ownWork });
+  const posted = await post({ ...draft, withheld: draft.withheld ?? ownWork, ownWork: ownWork ? true : undefined });
   return ownWork && objectsNatively(facts, agent) ? { ...posted, note: `${posted.note} ${STILL_OBJECTS}` } : posted;
 }
 
@@ -148,6 +152,7 @@ async function readAgain(
 
   const pinned = claim.sha === snapshot.headSha ? taskCache.change(snapshot) : undefined;
   const [change] = await Promise.all([pinned, pull.reader.read()]);
+  await pull.awaitDiffs();
 
   // Another agent's review that was cut off a moment ago may be on a replica that this read missed.
   const mayBeMissing = reviewState.records.intents.some(

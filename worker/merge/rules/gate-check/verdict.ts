@@ -42,12 +42,15 @@ export type VerdictMessage = z.infer<typeof verdictMessageSchema>;
 const LEFT_TO_GITHUB: ReasonCode[] = ["merge-state", "behind", "merge-method", "unknown-rule"];
 
 const WAITS: ReasonCode[] = [
+  "agent-reviews",
+  "approval-lost",
   "approvals",
   "changing",
   "ci-grace",
   "ci-pending",
   "draft",
   "feedback-unconfirmed",
+  "human-approval",
   "mergeability-unknown",
   "outdated-approval",
   "review-claimed",

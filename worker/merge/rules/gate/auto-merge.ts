@@ -1,9 +1,10 @@
 import { z } from "zod";
 import { type Agent, agentSchema, sameAgent } from "../../../core/agent.ts";
 import type { ChangedFile } from "../../../core/changed-file.ts";
+import { endedBase } from "../../../core/ended-base.ts";
 import type { Evaluation } from "../../../core/evaluation.ts";
 import type { Reason } from "../../../core/reason.ts";
-import type { Snapshot } from "../../../core/snapshot.ts";
+import { isOfHead, type Snapshot } from "../../../core/snapshot.ts";
 import { SECOND } from "../../../core/time.ts";
 import { guardedPaths } from "../guarded-paths.ts";
 import { unlisted } from "../size.ts";
@@ -14,7 +15,7 @@ import { needsRereading, refusals } from "./index.ts";
 /** A monitor's request to merge once the pull request is ready. */
 export const autoMergeRequestSchema = z.object({
   agent: agentSchema,
-  /** The last head that is known to be the one that auto-merge was enabled on, or pushed by the monitor's own login. */
+  /** The last head that is known to be the one that auto-merge was enabled on, to have its diff, or pushed by the monitor's own login. */
   headSha: z.string(),
   baseRef: z.string(),
   /** The refusals that its agent has been told of. */
@@ -25,7 +26,7 @@ export const autoMergeRequestSchema = z.object({
 export type AutoMergeRequest = z.infer<typeof autoMergeRequestSchema>;
 
 export type Move =
-  | { kind: "end" | "wait" | "check-pusher" | "try" }
+  | { kind: "end" | "wait" | "follow-head" | "check-pusher" | "try" }
   | { kind: "disable"; why: string }
   | { kind: "refuse"; reasons: Reason[] };
 
@@ -53,7 +54,7 @@ export function nextMove(request: AutoMergeRequest, evaluation: Evaluation, ejec
 
   if (pull.state !== "open" || !monitored) return { kind: "end" };
   if (pull.baseRef !== request.baseRef) return { kind: "disable", why: "its base branch was changed" };
-  if (pull.headSha !== request.headSha) return { kind: "check-pusher" };
+  if (pull.headSha !== request.headSha) return afterPush(request, evaluation);
 
   const exit = evaluation.lastExit?.headSha === pull.headSha ? evaluation.lastExit : undefined;
   const removal = exit?.reasons.find(({ code }) => code === "queue-removed");
@@ -75,8 +76,16 @@ export function nextMove(request: AutoMergeRequest, evaluation: Evaluation, ejec
   // The grace is over, and the attempt's own read will be from after it.
   const reasons = refusals(evaluation).filter(({ code }) => code !== "ci-grace");
   if (!evaluation.policy.autoMerge) reasons.push(notAllowed);
+  if (reasons.some(({ code }) => code === "changing")) return { kind: "wait" };
 
   return reasons.length > 0 ? { kind: "refuse", reasons } : { kind: "try" };
+}
+
+function afterPush(request: AutoMergeRequest, { pull, context }: Evaluation): Move {
+  if (isOfHead(pull, request.headSha)) return { kind: "follow-head" };
+
+  // A child that is rebased off its merged parent shows its own diff only once its base is changed too.
+  return { kind: pull.comparing || endedBase(pull, context) ? "wait" : "check-pusher" };
 }
 
 /** Follows the pushes, newest first, from the head back to the one that was trusted. */

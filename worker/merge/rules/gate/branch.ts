@@ -5,7 +5,7 @@ import type { MergeMethod } from "../../../core/policy.ts";
 import { sharedReasons } from "../../../core/reason.ts";
 import {
   approvalsOf,
-  isOfHead,
+  isOfDiff,
   loginsOf,
   type MergeState,
   type ReviewDecision,
@@ -40,7 +40,7 @@ export const branchRules: MergeCheck = {
     const { rules } = facts.context;
     const approvals = approvalsOf(pull);
     const unresolved = pull.threads.filter(({ resolvedBy }) => !resolvedBy);
-    const outdated = verdictsOf(pull).filter(({ state, sha }) => state === "approved" && !isOfHead(pull, sha));
+    const outdated = verdictsOf(pull).filter((review) => review.state === "approved" && !isOfDiff(pull, review));
     const unsigned = pull.truncated.includes("commits") || pull.commits.some(({ signed }) => !signed);
 
     return [

@@ -89,6 +89,7 @@ export const whole: MergeCheck = {
       lists.length > 0 && { code: "truncated", detail: `it has more ${list(lists)} than can be read` },
       pull.baseSha === undefined && { code: "unreadable", detail: "its base branch could not be read" },
       stale && changing,
+      pull.comparing && { ...sharedReasons.comparing, code: changing.code },
     ];
   },
   evidence: ({ pull }) => `read at ${iso(pull.readAt)}`,

@@ -1,10 +1,11 @@
 import type { Evaluation } from "../../../core/evaluation.ts";
 import { given, type Reason } from "../../../core/reason.ts";
+import type { ReasonCode } from "../../../core/reason-codes.ts";
 import { branchRules, conflicts, githubAgrees, method } from "./branch.ts";
 import { checks } from "./checks.ts";
 import type { MergeCheck, Request } from "./facts.ts";
 import { holds, holdsOf, notStacked, open, policy, whole } from "./holds.ts";
-import { changesRequested, feedback, reviews } from "./people.ts";
+import { changesRequested, feedback, personsApproval, reviews } from "./people.ts";
 
 /** Every merge must pass these, by any path. They look at the facts themselves, and never at the ready label or `mark_ready`. */
 const mergeChecks: MergeCheck[] = [
@@ -14,6 +15,7 @@ const mergeChecks: MergeCheck[] = [
   branchRules,
   githubAgrees,
   reviews,
+  personsApproval,
   feedback,
   holds,
   policy,
@@ -21,6 +23,8 @@ const mergeChecks: MergeCheck[] = [
   method,
   whole,
 ];
+
+const ABOUT_APPROVALS: ReasonCode[] = ["approvals", "outdated-approval", "human-approval", "feedback-unconfirmed"];
 
 export interface MergeCheckResult {
   name: string;
@@ -52,5 +56,8 @@ export function objectionsTo(evaluation: Evaluation): Reason[] {
 
 /** All that stands in the way of a merge. None means that it may go ahead. */
 export function refusals(evaluation: Evaluation, request: Request = {}): Reason[] {
-  return inspect(evaluation, request).flatMap(({ reasons }) => reasons);
+  const all = inspect(evaluation, request).flatMap(({ reasons }) => reasons);
+
+  // Until the diffs are compared, it is not known whether any approval is lacking.
+  return evaluation.pull.comparing ? all.filter(({ code }) => !ABOUT_APPROVALS.includes(code)) : all;
 }

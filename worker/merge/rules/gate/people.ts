@@ -1,4 +1,4 @@
-import { authoredBy, isListed } from "../../../core/authorship.ts";
+import { isPersons } from "../../../core/authorship.ts";
 import type { Evaluation } from "../../../core/evaluation.ts";
 import { entryKey, resolutionKey } from "../../../core/feedback.ts";
 import { describePlace } from "../../../core/readiness.ts";
@@ -37,9 +37,12 @@ export const reviews: MergeCheck = {
     `${count(verdictsOf(pull).length, "verdict")}, ${count(pull.requests.length, "request")}, ${count(reviewStatus.claims.length, "claim")}`,
 };
 
-function isPersons(entry: Entry, { authorship, policy }: Evaluation): boolean {
-  return !entry.author.bot && !authoredBy(authorship, entry) && !isListed(policy.knownAgentLogins, entry.author);
-}
+export const personsApproval: MergeCheck = {
+  name: "A person's approval",
+  refuse: ({ reviewStatus }) => [reviewStatus.needsPerson],
+  evidence: ({ policy: { require } }) =>
+    require.humanApproval.length > 0 ? `required for ${quoteAll(require.humanApproval)}` : "not required",
+};
 
 /** A person is satisfied when they say so themselves, and not through their agent. */
 function isSatisfied(entry: Entry, thread: Thread | undefined, evaluation: Evaluation): boolean {

@@ -1,0 +1,81 @@
+import { lacksOrigin, pathsOf } from "../../core/changed-file.ts";
+import { unless } from "../../core/problem.ts";
+import type { Snapshot } from "../../core/snapshot.ts";
+import { githubAsApp } from "../../durable/env.ts";
+import type { Priority } from "../../durable/leases.ts";
+import type { Services } from "../../durable/pull-request/services.ts";
+import { COMPARED_FILES, compare, listFiles } from "../../github/changed-files.ts";
+import { lacksPersonsApproval } from "../rules/approvals.ts";
+import { isStacked } from "../rules/change-history.ts";
+import { pathsForPeople } from "../rules/paths-for-people.ts";
+
+/** A base that only moves on adds no file to a diff. A parent's branch may be rewritten. */
+function diffKey(pull: Snapshot): string {
+  return [pull.headSha, pull.baseRef, pull.changedFiles, isStacked(pull) && pull.baseSha].join(" ");
+}
+
+/** The paths that the pull request changes. They are read only while `require.humanApproval` turns on them. */
+export class ChangedPaths {
+  readonly #services: Services;
+  #reading?: Promise<void>;
+
+  constructor(services: Services) {
+    this.#services = services;
+
+    services.scheduler.add({
+      name: "changed paths",
+      dueAt: () => (this.#areMissing() && services.pull.watched ? 0 : undefined),
+      run: () => this.read("background"),
+    });
+  }
+
+  /** Drops the paths of another diff, and matches the rest again when the globs change. */
+  observe(): void {
+    const { state, pull } = this.#services;
+    const known = state.changedPaths.get();
+    if (!known) return;
+
+    const { pull: snapshot, policy } = pull.facts();
+    const globs = policy.require.humanApproval;
+
+    if (known.key !== diffKey(snapshot)) state.changedPaths.set(undefined);
+    else if (JSON.stringify(known.globs) !== JSON.stringify(globs))
+      state.changedPaths.set({ ...known, globs, forPeople: pathsForPeople(known.paths, globs) });
+  }
+
+  async read(priority?: Priority): Promise<void> {
+    while (this.#areMissing()) {
+      this.#reading ??= this.#fetch(priority).finally(() => {
+        this.#reading = undefined;
+      });
+      await this.#reading;
+    }
+  }
+
+  #areMissing(): boolean {
+    const { state, pull } = this.#services;
+    if (pull.reader.snapshot?.state !== "open" || state.changedPaths.get()) return false;
+
+    return lacksPersonsApproval({ ...pull.facts(), records: state.review.get(), now: Date.now() });
+  }
+
+  async #fetch(priority: Priority | undefined): Promise<void> {
+    const { env, state, pull } = this.#services;
+    const snapshot = pull.facts().pull;
+    const github = githubAsApp(env, snapshot.repo, priority);
+    const { repo, headSha, baseRef, baseSha = baseRef, changedFiles } = snapshot;
+    const reading =
+      changedFiles <= COMPARED_FILES
+        ? compare(github, { repo, baseSha, headSha }).then(({ files }) => files)
+        : listFiles(github, snapshot);
+    const files = await unless(["refused", "not-found"], reading);
+
+    const paths = [...new Set(files?.flatMap(pathsOf))];
+    const whole = files !== undefined && files.length >= changedFiles && !files.some(lacksOrigin);
+    const globs = pull.facts().policy.require.humanApproval;
+    state.changedPaths.set({ key: diffKey(snapshot), paths, whole, globs, forPeople: pathsForPeople(paths, globs) });
+
+    this.observe();
+    pull.reconcile();
+  }
+}
