@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { type Freshness, isAboutBase, LAG_DELAYS, MERGEABILITY_DELAYS } from "./freshness.ts";
-import { MERGE_STATES, REVIEW_DECISIONS, type Snapshot } from "./snapshot.ts";
+import { checkSchema, MERGE_STATES, REVIEW_DECISIONS, type Snapshot } from "./snapshot.ts";
 import { nextDelay } from "./time.ts";
 
 /** The part of a snapshot that a change of its base can change, as a query about many pull requests gives it. */
@@ -14,6 +14,8 @@ export const baseReadingSchema = z.object({
   reviewDecision: z.enum(REVIEW_DECISIONS).optional(),
   hasQueue: z.boolean(),
   failingOnBase: z.array(z.string()),
+  failedOnBase: z.array(checkSchema).optional(),
+  passingOnBase: z.array(z.string()).optional(),
 });
 export type BaseReading = z.infer<typeof baseReadingSchema>;
 

@@ -1,4 +1,5 @@
 import type { Context } from "./context.ts";
+import type { DiagnosedCheck, Diagnoses } from "./diagnosis.ts";
 import { isGateCheck } from "./gate-check.ts";
 import type { Timing } from "./policy.ts";
 import type { Check, Snapshot } from "./snapshot.ts";
@@ -9,10 +10,11 @@ export type CiState = "none" | "pending" | "passing" | "failing";
 
 export interface Ci {
   state: CiState;
-  failed: Check[];
+  failed: DiagnosedCheck[];
   /** Failed, but listed in `ignoreChecks`. */
   ignored: Check[];
-  pending: Check[];
+  /** With those whose failure Pullwire is dealing with. */
+  pending: DiagnosedCheck[];
   /** Required checks that have not reported at all. */
   missing: string[];
   /** Whether more results are expected, whatever has failed so far. */
@@ -34,13 +36,30 @@ export function isOverdue({ pull, ci, now }: { pull: Snapshot; ci: Ci; now: numb
   return now >= ciDeadline(pull, timing) && (ci.absentAt === undefined || ci.missing.length > 0);
 }
 
-export function evaluateCi(pull: Snapshot, { policy, rules }: Pick<Context, "policy" | "rules">): Ci {
-  const checks = currentChecks(pull.checks);
-  const isRequired = (check: Check): boolean => rules.requiredChecks.some(({ name }) => name === check.name);
-  const isIgnored = (check: Check): boolean =>
-    policy.ignoreChecks.some((name) => sameName(name, check.name)) && !isRequired(check);
+type Rules = Pick<Context, "policy" | "rules">;
 
-  const counted = checks.filter((check) => !isIgnored(check));
+function isIgnored(check: Check, { policy, rules }: Rules): boolean {
+  const isRequired = rules.requiredChecks.some(({ name }) => name === check.name);
+
+  return policy.ignoreChecks.some((name) => sameName(name, check.name)) && !isRequired;
+}
+
+/** The current checks, less those that the policy ignores. */
+export function countedChecks(all: Check[], context: Rules): Check[] {
+  return currentChecks(all).filter((check) => !isIgnored(check, context));
+}
+
+function withDiagnosis(check: Check, diagnoses: Diagnoses | undefined): DiagnosedCheck {
+  const diagnosis = diagnoses?.size ? diagnoses.get(identityOf(check)) : undefined;
+
+  return diagnosis ? { ...check, diagnosis, state: diagnosis.action ? "pending" : check.state } : check;
+}
+
+export function evaluateCi(pull: Snapshot, context: Rules, diagnoses?: Diagnoses): Ci {
+  const { policy, rules } = context;
+  const checks = currentChecks(pull.checks);
+
+  const counted = checks.filter((check) => !isIgnored(check, context)).map((check) => withDiagnosis(check, diagnoses));
   const failed = counted.filter((check) => check.state === "failed");
   const pending = counted.filter(isRunning);
   const missing = rules.requiredChecks
@@ -55,12 +74,15 @@ export function evaluateCi(pull: Snapshot, { policy, rules }: Pick<Context, "pol
   return {
     state: stateOf(failed.length > 0, running || pull.truncated.includes("checks"), counted.length > 0),
     failed,
-    ignored: checks.filter((check) => check.state === "failed" && isIgnored(check)),
+    ignored: checks.filter((check) => check.state === "failed" && isIgnored(check, context)),
     pending,
     missing,
     running,
     runningIgnored: pull.checks.some(
-      (check) => check.kind !== "workflow" && isRunning(check) && !pending.includes(check),
+      (check) =>
+        check.kind !== "workflow" &&
+        isRunning(check) &&
+        !pending.some(({ id, name }) => id === check.id && name === check.name),
     ),
     succeeded: counted.some(({ state, postedBy }) => state === "passed" && postedBy !== pull.author.login),
     absentAt: awaitingFirst ? absentAt : undefined,

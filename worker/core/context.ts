@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { KnownFlake } from "./diagnosis.ts";
 import type { MergeMethod, Policy } from "./policy.ts";
 
 export interface RequiredCheck {
@@ -53,4 +54,5 @@ export interface Settings {
 export interface Context extends Settings {
   rules: BranchRules;
   freeze?: Freeze;
+  flakes?: KnownFlake[];
 }

@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Agent } from "./agent.ts";
 import { type Ci, evaluateCi } from "./checks.ts";
 import type { Context } from "./context.ts";
+import type { Diagnoses } from "./diagnosis.ts";
 import { type Discussion, discussionsOf, type FeedbackFacts } from "./feedback.ts";
 import type { QueueExit } from "./merge-queue.ts";
 import { type Named, nameFor, type Person, type ReviewPeople, withNames } from "./people.ts";
@@ -52,6 +53,7 @@ export type Outcome = z.infer<typeof outcomeSchema>;
 export interface Facts extends FeedbackFacts {
   context: Context;
   reviewStatus: ReviewStatus;
+  diagnoses?: Diagnoses;
   override?: ReadyOverride;
   /** The agent whose monitor will try to merge this head once it is ready. */
   merger?: Agent;
@@ -114,7 +116,7 @@ function lacksApprovals({ pull, context, reviewStatus }: Facts): boolean {
 
 export function evaluate(facts: Facts): Evaluation {
   const { pull, context, reviewStatus, last } = facts;
-  const ci = evaluateCi(pull, context);
+  const ci = evaluateCi(pull, context, facts.diagnoses);
   const discussions = discussionsOf(facts);
   const wasReady = last?.readySha === pull.headSha;
 

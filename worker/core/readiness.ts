@@ -3,6 +3,7 @@ import { agentSchema } from "./agent.ts";
 import { type Authorship, writerOf } from "./authorship.ts";
 import { type Ci, isOverdue } from "./checks.ts";
 import type { Context } from "./context.ts";
+import { awaitsBase, type DiagnosedCheck } from "./diagnosis.ts";
 import { endedBase } from "./ended-base.ts";
 import { type Discussion, entryKey } from "./feedback.ts";
 import type { QueueExit } from "./merge-queue.ts";
@@ -87,18 +88,37 @@ const noConflict: Condition = ({ pull }) => {
   };
 };
 
-const noFailure: Condition = ({ pull, ci }) => {
-  if (ci.state !== "failing") return undefined;
+function failedChecks({ pull, ci }: ReadinessFacts): Omit<Blocker, "who" | "next"> {
+  return { ...sharedReasons.ciFailing(pull, ci), keys: ci.failed.map((check) => failureKey(pull, check)) };
+}
 
-  const inherited = ci.failed.every(({ name }) => pull.failingOnBase.includes(name));
-  return {
-    ...sharedReasons.ciFailing(pull, ci),
-    who: "author",
-    next: inherited
-      ? "The base fails the same way, so check whether this change is the cause before you edit it."
-      : "Read the failing checks' logs, fix the cause, and push.",
-    keys: ci.failed.map((check) => failureKey(pull, check)),
-  };
+function nextAfter(failed: DiagnosedCheck[]): string {
+  const unexplained = failed.filter(({ diagnosis }) => (diagnosis?.fault ?? "change") === "change");
+  const suspects = unexplained.filter(({ diagnosis }) => diagnosis?.base !== "mended");
+
+  if (suspects.some(({ diagnosis }) => diagnosis?.base !== "failing"))
+    return "Read the failing checks' logs, fix the cause, and push.";
+  if (suspects.length > 0) return "The base fails too, so check whether this change is the cause before you edit it.";
+
+  return failed.some(({ diagnosis }) => diagnosis?.base === "mended")
+    ? "The base is mended. Merge it in and push, so that CI runs with the fix."
+    : "This change is not the cause. Start the failed jobs again, or ask a person to.";
+}
+
+const noFailure: Condition = (facts) => {
+  const { failed } = facts.ci;
+
+  return failed.every(awaitsBase) ? undefined : { ...failedChecks(facts), who: "author", next: nextAfter(failed) };
+};
+
+const baseWorks: Condition = (facts) => {
+  const { failed } = facts.ci;
+  if (failed.length === 0 || !failed.every(awaitsBase)) return undefined;
+
+  const wait = "Unless this change is meant to mend it, wait: a report will say when there is more to do.";
+  return failed.some(({ diagnosis }) => diagnosis?.base === "overdue")
+    ? { ...failedChecks(facts), who: "person", role: "maintainer", next: `Ask a person to mend the base. ${wait}` }
+    : { ...failedChecks(facts), who: "ci", next: `The base is at fault. ${wait}` };
 };
 
 const noFailedBatch: Condition = ({ pull, lastExit }) => {
@@ -192,6 +212,7 @@ const conditions: Condition[] = [
   notDraft,
   notHeld,
   wholeSnapshot,
+  baseWorks,
   ciFinished,
   compared,
   ({ reviewBlockers }) => reviewBlockers.filter(({ code, who }) => code !== "review-rounds-spent" && who !== "author"),

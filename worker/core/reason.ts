@@ -1,8 +1,9 @@
 import { z } from "zod";
 import type { Agent } from "./agent.ts";
 import type { Ci } from "./checks.ts";
+import { type DiagnosedCheck, remarkOn, remarkOnAction } from "./diagnosis.ts";
 import type { ReasonCode } from "./reason-codes.ts";
-import type { Check, EndedPull, Snapshot } from "./snapshot.ts";
+import type { EndedPull, Snapshot } from "./snapshot.ts";
 import { list, quote, quoteAll } from "./text.ts";
 
 /** Why a decision came out as it did: `code` is for programs, `detail` for people and models. */
@@ -56,16 +57,25 @@ export interface Blocker extends Reason {
   by?: Agent;
 }
 
-export function describeFailures({ failingOnBase }: Snapshot, failed: Check[]): string {
-  const describe = ({ name }: Check): string =>
-    failingOnBase.includes(name) ? `${quote(name)} (also fails on the base)` : quote(name);
+function describeChecks(checks: DiagnosedCheck[], remarkFor: (check: DiagnosedCheck) => string | undefined): string {
+  const describe = (check: DiagnosedCheck): string => {
+    const remark = remarkFor(check);
+    return remark ? `${quote(check.name)} (${remark})` : quote(check.name);
+  };
 
-  return list([...new Set(failed.map(describe))]);
+  return list([...new Set(checks.map(describe))]);
+}
+
+export function describeFailures({ failingOnBase }: Snapshot, failed: DiagnosedCheck[]): string {
+  return describeChecks(failed, ({ name, diagnosis }) =>
+    remarkOn(diagnosis ?? { fault: "change", job: name, base: failingOnBase.includes(name) ? "failing" : undefined }),
+  );
 }
 
 export function describePending({ pending, missing }: Ci): string {
   const parts = [
-    pending.length > 0 && `waiting for ${quoteAll(pending.map(({ name }) => name))}`,
+    pending.length > 0 &&
+      `waiting for ${describeChecks(pending, ({ diagnosis }) => diagnosis && remarkOnAction(diagnosis))}`,
     missing.length > 0 && `required but not started: ${quoteAll(missing)}`,
   ].filter(Boolean);
 

@@ -168,6 +168,9 @@ export interface Reading {
   /** The state of our own `pullwire/gate` on the head. It is not among `checks`. */
   gateCheck?: CheckState;
   failingOnBase: string[];
+  /** The same as checks, and the names of those that passed there. */
+  failedOnBase?: Check[];
+  passingOnBase?: string[];
   requests: ReviewRequest[];
   reviews: Review[];
   comments: Entry[];

@@ -5,6 +5,8 @@ export type TimelineKind =
   | ("opened" | "head" | "ci-passed" | "ci-failed" | "conflict" | "commented" | "reviewed" | "closed" | "merged")
   // Monitors
   | ("ready" | "monitor-started" | "monitor-stopped" | "replied" | "mark-accepted" | "mark-held")
+  // CI
+  | ("ci-rerun" | "flaked")
   // Reviews
   | ("self-review" | "review-requested" | "review-claimed" | "review-released" | "review-abandoned")
   | ("review-completed" | "review-second-opinion" | "follow-up" | "own-review" | "same-diff")

@@ -1,9 +1,8 @@
 import { z } from "zod";
 import type { BaseReading } from "../core/base-check.ts";
-import { currentChecks } from "../core/checks.ts";
 import type { RepoRef } from "../core/reference.ts";
 import { MERGE_STATES, REVIEW_DECISIONS } from "../core/snapshot.ts";
-import { contexts } from "./checks.ts";
+import { contexts, resultsOnBase } from "./checks.ts";
 import type { GitHub } from "./client.ts";
 import { graphql, maybe } from "./graphql.ts";
 import { enumOf, mergeableSchema } from "./snapshot.ts";
@@ -50,8 +49,7 @@ export async function readMergeability(
   const { node, pulls } = await graphql(github, QUERY, variables, reply);
 
   const target = node?.ref?.target;
-  const checks = currentChecks(target?.statusCheckRollup?.contexts.nodes ?? []);
-  const failingOnBase = checks.filter(({ state }) => state === "failed").map(({ name }) => name);
+  const results = resultsOnBase(target?.statusCheckRollup?.contexts.nodes);
 
   return pulls.map((found) => {
     if (!target || found?.state !== "OPEN" || found.baseRefName !== base) return undefined;
@@ -65,7 +63,7 @@ export async function readMergeability(
       mergeState: found.mergeStateStatus,
       reviewDecision: found.reviewDecision,
       hasQueue: found.isMergeQueueEnabled,
-      failingOnBase,
+      ...results,
     };
   });
 }

@@ -1,12 +1,11 @@
 import { z } from "zod";
-import { currentChecks } from "../core/checks.ts";
 import { Problem } from "../core/problem.ts";
 import { type PullRef, pullName } from "../core/reference.ts";
 import type { Mergeable, Reading, Thread } from "../core/snapshot.ts";
 import { MERGE_STATES, REVIEW_DECISIONS } from "../core/snapshot.ts";
 import { fetchCuttingBodies } from "./bodies.ts";
 import { BRANCH_PULLS, branchPullsSchema, readPullsOfDeletedBranch } from "./branch-pulls.ts";
-import { COMMIT_CHECKS, commitChecksSchema, contexts, readChecks } from "./checks.ts";
+import { COMMIT_CHECKS, commitChecksSchema, contexts, readChecks, resultsOnBase } from "./checks.ts";
 import type { GitHub } from "./client.ts";
 import { ACTOR, actorSchema, keptBody } from "./entries.ts";
 import { FINGERPRINT, fingerprintOf } from "./fingerprint.ts";
@@ -134,7 +133,6 @@ export async function readPull(github: GitHub, ref: PullRef, last?: Reading): Pr
   ]);
   if (commits.length < pull.head.totalCount) truncated.add("commits");
 
-  const baseChecks = currentChecks(pull.baseRef?.target.statusCheckRollup?.contexts.nodes ?? []);
   const own = ofHead?.checks.filter((check) => isOwnGateCheck(check, github.appId)) ?? [];
   const [queueExit] = pull.queueExits;
 
@@ -163,7 +161,7 @@ export async function readPull(github: GitHub, ref: PullRef, last?: Reading): Pr
     additions: pull.additions,
     deletions: pull.deletions,
     changedFiles: pull.changedFiles,
-    failingOnBase: baseChecks.filter(({ state }) => state === "failed").map(({ name }) => name),
+    ...resultsOnBase(pull.baseRef?.target.statusCheckRollup?.contexts.nodes),
     ...fingerprint,
     ...fromBase,
     repo: repoOf(node),

@@ -45,7 +45,7 @@ export class Activity extends RpcTarget {
         happening ->> '$.by' AS "by", happening ->> '$.data.verdict' AS verdict, happening ->> '$.data.round' AS round,
         coalesce(happening ->> '$.data.waitedMs', happening ->> '$.data.tookMs') AS ms,
         happening ->> '$.data.ciRuns' AS ciRuns
-      FROM activity WHERE at >= ? AND kind != 'review-requested' AND ${IN_REPOS}`,
+      FROM activity WHERE at >= ? AND kind NOT IN ('review-requested', 'flaked') AND ${IN_REPOS}`,
       since,
       JSON.stringify(repoIds),
     );

@@ -1,6 +1,7 @@
 import { type Agent, sameAgent } from "../../core/agent.ts";
 import { authoredBy, isListed, writerOf } from "../../core/authorship.ts";
 import { isOverdue } from "../../core/checks.ts";
+import type { DiagnosedCheck } from "../../core/diagnosis.ts";
 import { endedBase } from "../../core/ended-base.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
 import type { Topic } from "../../core/event.ts";
@@ -18,6 +19,8 @@ export interface Fact {
   /** Never anything that someone else wrote, beyond quoted names. */
   text: string;
   urgent?: boolean;
+  /** It brings no report, since it adds nothing to what the monitor was told, or may turn out not to. */
+  quiet?: boolean;
 }
 
 interface Listener {
@@ -67,7 +70,32 @@ const commits: Source = ({ pull }) => {
   }));
 };
 
+/** Whether it is another leg that fails in the same way, or a job of the same run that is not to blame. */
+function addsNothingTo(known: DiagnosedCheck, { diagnosis, cancelled, workflow }: DiagnosedCheck): boolean {
+  if (!diagnosis || known.cancelled) return false;
+
+  const isBlameless = cancelled || diagnosis.fault === "flaky" || diagnosis.fault === "infrastructure";
+  if (isBlameless && workflow && workflow.suiteId === known.workflow?.suiteId) return true;
+  if (diagnosis.job !== known.diagnosis?.job) return false;
+  if (diagnosis.unsure || known.diagnosis.unsure) return true;
+
+  return diagnosis.fingerprint !== undefined && diagnosis.fingerprint === known.diagnosis.fingerprint;
+}
+
+/** That the base fails too is said once, and so is its recovery. */
+const baseFailures: Source = ({ pull, ci }) =>
+  ci.failed.flatMap<Fact>((check) => {
+    const { base, job, unsure, fault } = check.diagnosis ?? {};
+    const fact = { topic: "failed", text: describeFailures(pull, [check]) } as const;
+
+    if (base === "mended") return { ...fact, key: `base-mended:${pull.headSha}`, urgent: true };
+    if (!base || base === "other-error" || check.cancelled || (fault !== "base" && fault !== "change")) return [];
+
+    return { ...fact, key: `base-fails:${job}`, quiet: unsure };
+  });
+
 const failures: Source = ({ pull, ci }, { timing, told }) => {
+  const known = ci.failed.filter((check) => told.has(failureKey(pull, check)));
   const first = !told.values().some((key) => key.startsWith(`failed:${pull.headSha}:`));
 
   return [
@@ -76,6 +104,7 @@ const failures: Source = ({ pull, ci }, { timing, told }) => {
       topic: "failed",
       text: describeFailures(pull, [check]),
       urgent: first && timing.flushOnCiFailure,
+      quiet: known.some((other) => addsNothingTo(other, check)),
     })),
     ...ci.ignored.map<Fact>((check) => ({
       key: `ignored:${failureKey(pull, check)}`,
@@ -162,6 +191,7 @@ const sources: Source[] = [
   base,
   commits,
   failures,
+  baseFailures,
   ciResult,
   conflict,
   reviews,

@@ -135,7 +135,7 @@ export function step(before: Monitor, evaluation: Evaluation): Step {
   const monitor = skipExpected(before, evaluation);
   const timing = timingOf(monitor, evaluation);
   const told = new Set(monitor.told);
-  const changes = factsOf(monitor, evaluation).filter(({ key }) => !told.has(key));
+  const changes = factsOf(monitor, evaluation).filter(({ key, quiet }) => !told.has(key) && !quiet);
   const deadline = ciDeadline(evaluation.pull, timing);
   const send = (opening?: string): Step => ({
     monitor: caughtUp(monitor, evaluation),

@@ -66,7 +66,7 @@ function stuckAt(since: number, now: number, idle: boolean, problem: Omit<QueueP
 export function judgeBatch(facts: Facts): BatchVerdict {
   const { queue, batch, policy, now } = facts;
   const checks = currentChecks(facts.checks).filter(({ name }) => !isIgnoredOnBatches(name, facts));
-  const deadline = batch.startedAt + policy.maxCiWaitMinutes * MINUTE;
+  const deadline = (batch.rerunAt ?? batch.startedAt) + policy.maxCiWaitMinutes * MINUTE;
 
   const failed = checks.filter(({ state }) => state === "failed").map(({ name, url }) => ({ name, url }));
   if (failed.length > 0) return { kind: "ended", failed, absent: [] };

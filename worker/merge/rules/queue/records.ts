@@ -66,6 +66,8 @@ const batchSchema = z.object({
   /** Its commit and its pull request, once each exists. */
   sha: sha.optional(),
   pull: z.object({ number: z.number(), url: z.string() }).optional(),
+  /** When its failed jobs were last run again. */
+  rerunAt: time.optional(),
   /** Since when none of its checks has been running. */
   idleSince: time.optional(),
   problem: problemSchema.optional(),

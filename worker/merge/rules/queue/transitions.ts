@@ -1,4 +1,4 @@
-import { SECOND } from "../../../core/time.ts";
+import { earliest, SECOND } from "../../../core/time.ts";
 import { failedPrefix, failingOnBase, hasPassed, lineOf, passedPrefix, resultOf } from "./line.ts";
 import type { MemberNews, Ticket } from "./messages.ts";
 import {
@@ -172,6 +172,15 @@ export function withFailuresReviewed(queue: Queue, base: Base): Queue {
 
 export function withBatch(queue: Queue, batch: Batch): Queue {
   return { ...queue, batches: queue.batches.map((other) => (other.branch === batch.branch ? batch : other)) };
+}
+
+/** A re-run counts as a run of CI, and gives its batch the time for one. */
+export function withRerun(queue: Queue, sha: string, { rerunAt, until }: { rerunAt?: number; until?: number }): Queue {
+  const batch = queue.batches.find((other) => other.sha === sha);
+  const readAt = queue.readAt && earliest([queue.readAt, until]);
+  if (!batch || !rerunAt || rerunAt === batch.rerunAt) return readAt === queue.readAt ? queue : { ...queue, readAt };
+
+  return withBatch({ ...queue, readAt, ciRuns: queue.ciRuns + 1 }, { ...batch, rerunAt });
 }
 
 /** A full batch that passes lets the next be larger. */

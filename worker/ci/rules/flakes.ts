@@ -1,0 +1,56 @@
+import type { KnownFlake } from "../../core/diagnosis.ts";
+import { quote } from "../../core/text.ts";
+import { DAY, HOUR } from "../../core/time.ts";
+import type { TimelineEvent } from "../../core/timeline-event.ts";
+import { jobOf } from "./fingerprint.ts";
+import type { Failure } from "./records.ts";
+
+const REMEMBERED_FOR = 7 * DAY;
+const MAX_REMEMBERED = 100;
+/** A failure that nobody re-ran until the next morning did not cost all night. */
+const LONGEST_LOSS = 2 * HOUR;
+
+export function isRecent({ at }: KnownFlake, now: number): boolean {
+  return now < at + REMEMBERED_FOR;
+}
+
+export function isSameFlake(left: KnownFlake, right: KnownFlake): boolean {
+  return left.job === right.job && left.fingerprint === right.fingerprint;
+}
+
+/** The repository's memory, with the flake as its newest. */
+export function withFlake(known: KnownFlake[], flake: KnownFlake): KnownFlake[] {
+  const others = known.filter((other) => !isSameFlake(other, flake) && isRecent(other, flake.at));
+
+  return [...others, flake].slice(-MAX_REMEMBERED);
+}
+
+/** What a failure leaves once a later attempt has passed. */
+export interface Flake {
+  /** Absent where it can neither be known again by its error, nor be re-run. */
+  known?: KnownFlake;
+  line: Omit<TimelineEvent, "id" | "at">;
+}
+
+/** Takes out the failures that have passed since, and whose cause has been read. */
+export function takeFlakes(failures: Failure[]): { flakes: Flake[]; remaining: Failure[] } {
+  const flakes: Flake[] = [];
+  const remaining: Failure[] = [];
+
+  for (const failure of failures) {
+    const { check, cause, failedAt, passedAt } = failure;
+    if (!cause || !passedAt) {
+      remaining.push(failure);
+      continue;
+    }
+
+    const job = jobOf(check.name);
+    const data = { job, tests: cause.tests, lostMs: Math.min(passedAt - failedAt, LONGEST_LOSS) };
+    flakes.push({
+      known: cause.fingerprint || check.workflow ? { job, fingerprint: cause.fingerprint, at: passedAt } : undefined,
+      line: { kind: "flaked", detail: `${quote(check.name)} failed, and passed when it was run again`, data },
+    });
+  }
+
+  return { flakes, remaining };
+}
