@@ -120,6 +120,23 @@ test("an agent's blocking finding turns it red, and that agent's approval green"
   expect(await gateOn(stack, scene.pull)).toMatchObject({ state: "success", title: "Nothing stands in the way" });
 });
 
+test("what the policy requires binds it: an agent's review, and a person's own approval", async () => {
+  const scene = await Scene.open(stack, {
+    policy: { ...policy, require: { agentReviews: 1, humanApproval: ["src/**"] } },
+  });
+  const shown = () => stack.quiet().then(() => gateOn(stack, scene.pull));
+  expect(await shown()).toMatchObject({ state: "pending", title: expect.stringContaining("(and 1 more)") });
+
+  await scene.review(await scene.reviewer("bob"), "approve");
+  expect(await shown()).toMatchObject({
+    state: "pending",
+    summary: expect.stringMatching(/`src\/cart.ts`.*Who must act:\*\* alice, by asking for a review/),
+  });
+
+  await scene.pull.as(stack.carol).review("APPROVE");
+  expect((await shown()).state).toBe("success");
+});
+
 test("Re-run has it judged again", async () => {
   const pull = await openGreen(await stack.createRepo({ policy }));
   await stack.faults({ dropWebhooks: 1 });

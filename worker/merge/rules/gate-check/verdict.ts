@@ -77,9 +77,11 @@ const RESPONSIBLE: Partial<Record<ReasonCode, Responsible>> = {
   changing: NOBODY,
   "ci-grace": NOBODY,
   "ci-pending": NOBODY,
-  "feedback-unconfirmed": { who: "reviewer" },
+  // Its detail names them.
+  "feedback-unconfirmed": NOBODY,
   "hold-label": { who: "person", role: "owner" },
   "hold-title": AUTHOR,
+  "human-approval": APPROVER,
   "mergeability-unknown": NOBODY,
   "no-checks": AUTHOR,
   "outdated-approval": APPROVER,
