@@ -59,4 +59,5 @@ export async function buildDashboard(outDir: string): Promise<void> {
   const page = await readFile(join(source, "index.html"), "utf8");
   await writeFile(join(outDir, "index.html"), page.replace("main.tsx", script).replace("styles/index.css", styles));
   for (const name of ["_headers", "icon.svg"]) await copyFile(join(source, name), join(outDir, name));
+  await copyFile(join(packageRoot, "docs/policy.schema.json"), join(outDir, "policy.schema.json"));
 }

@@ -159,17 +159,22 @@ test("where GitHub dismisses it, the verdict stands and its agent is called back
   expect([await scene.blockers(), await scene.kinds(bob)]).toEqual([["agent-reviews"], []]);
 });
 
-test("an agent that was called back is not waited for once someone else approves", async () => {
-  const scene = await Scene.open(stack, { policy });
-  await protect(scene.pull.repo, needingApproval());
-  await scene.review(await scene.reviewer("bob"), "approve");
-  await rebase(scene, "let total = 0;");
-  await autoMerge(scene);
+test.for(["an agent", "a person"])(
+  "%s that was called back is not waited for once someone else approves",
+  async (who) => {
+    const scene = await Scene.open(stack, { policy });
+    await protect(scene.pull.repo, needingApproval());
+    if (who === "a person") await scene.pull.as(stack.bob).review("APPROVE");
+    else await scene.review(await scene.reviewer("bob"), "approve");
+    await rebase(scene, "let total = 0;");
+    expect(await scene.requested()).toEqual(who === "a person" ? ["bob"] : []);
+    await autoMerge(scene);
 
-  await scene.pull.as(stack.carol).review("APPROVE");
-  await stack.quiet();
-  expect(await isMerged(scene)).toBe(true);
-});
+    await scene.pull.as(stack.carol).review("APPROVE");
+    await stack.quiet();
+    expect(await isMerged(scene)).toBe(true);
+  },
+);
 
 test("someone else's rebase keeps auto-merge and a hold, and their change ends auto-merge", async () => {
   const [kept, changed] = [await Scene.open(stack, { policy }), await Scene.open(stack, { policy })];

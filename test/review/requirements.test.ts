@@ -17,6 +17,32 @@ async function refusals(scene) {
   return all.filter((code) => !["not-trivial", "too-many-files", "too-many-lines", "truncated"].includes(code));
 }
 
+test("the policy's JSON Schema is served without a sign-in", async () => {
+  const response = await fetch(`${stack.url}/policy.schema.json`);
+
+  expect((await response.json()).properties.require.properties).toHaveProperty("humanApproval");
+});
+
+test("the gate's check waits for both requirements", async () => {
+  const scene = await Scene.open(stack, {
+    policy: { ...base, gateCheck: true, require: { agentReviews: 1, humanApproval: ["src/**"] } },
+  });
+  const check = async () => {
+    await stack.quiet();
+    const { check_runs: runs } = await scene.get(`commits/${scene.pull.headSha}/check-runs`);
+    return runs.find(({ name }) => name === "pullwire/gate");
+  };
+
+  expect(await check()).toMatchObject({
+    conclusion: null,
+    output: { summary: expect.stringMatching(/1 agent.*A person/s) },
+  });
+  await scene.review(await scene.reviewer("bob"), "approve");
+  expect((await check()).conclusion).toBe(null);
+  await scene.pull.as(stack.carol).review("APPROVE");
+  expect((await check()).conclusion).toBe("success");
+});
+
 test("agentReviews binds the label and the gate, whatever mark_ready or a person says", async () => {
   const scene = await Scene.open(stack, {
     policy: { ...base, require: { agentReviews: 2 }, knownAgentLogins: ["carol"] },

@@ -15,6 +15,7 @@ const LONGEST_DEBOUNCE = 5 * MINUTE;
 const VERDICT_WAIT = 2 * SECOND;
 /** Longer than the pause between two reads that ask about mergeability. */
 const GITHUB_WAIT = 10 * SECOND;
+const COMPARISON_WAIT = MINUTE;
 
 /** Pullwire calls these reviewers itself. */
 const CALLED_BACK: ReasonCode[] = ["approval-lost", "agent-reviews"];
@@ -152,8 +153,10 @@ export function step(before: Monitor, evaluation: Evaluation): Step {
     return { monitor: { ...monitor, waiting }, wakeAt: waiting.lastAt + VERDICT_WAIT };
   }
 
-  // The comparison says whether anything is left to do, and ends in a moment.
-  if (evaluation.pull.comparing && urgent.length === 0) return { monitor: { ...monitor, waiting } };
+  // The comparison says whether anything is left to do, and nearly always ends in a moment.
+  const comparedBy = evaluation.pull.headSeenAt + COMPARISON_WAIT;
+  if (evaluation.pull.comparing && urgent.length === 0 && evaluation.now < comparedBy)
+    return { monitor: { ...monitor, waiting }, wakeAt: comparedBy };
 
   const flipped = evaluation.staysReady !== monitor.toldReady && evaluation.pull.state === "open";
   const ownDoing = !evaluation.staysReady && evaluation.blockers.every(({ by }) => sameAgent(by, monitor.agent));

@@ -1,10 +1,10 @@
 import type { Evaluation } from "../../core/evaluation.ts";
 import { type Person, personOf, type ReviewPeople } from "../../core/people.ts";
 import { ownerOf } from "../../core/reference.ts";
-import type { Review } from "../../core/snapshot.ts";
+import { approvalsOf, type Review } from "../../core/snapshot.ts";
 import { sameName } from "../../core/text.ts";
 import { MINUTE } from "../../core/time.ts";
-import { type ApprovalFacts, lostApprovals } from "./approvals.ts";
+import { type ApprovalFacts, lostApprovals, whyAPersonMustApprove } from "./approvals.ts";
 import { abandonedClaim } from "./claims.ts";
 import { peoplesObjections } from "./github-verdicts.ts";
 import { objections } from "./re-review.ts";
@@ -60,7 +60,7 @@ function isGreenAndAnswered({ pull, ci, discussions }: Facts): boolean {
 }
 
 /** Any review of a person's clears the request for them, so each one that is answered earns another. */
-function lastReviewId({ pull }: Facts, { id, author }: Review): string {
+function lastReviewId({ pull }: ReviewFacts, { id, author }: Review): string {
   return pull.reviews.findLast((review) => review.author.id === author.id && review.writeId === undefined)?.id ?? id;
 }
 
@@ -79,6 +79,10 @@ function answeredObjectors(facts: Facts): CallBack[] {
   });
 }
 
+function approvalKey(facts: ReviewFacts, review: Review): string {
+  return `approval:${lastReviewId(facts, review)}`;
+}
+
 /** Whoever's approval is lost and needed. What was lost before we came, with no agent waiting, is left alone. */
 function lostApprovers(facts: Facts): CallBack[] {
   const { pull, monitors } = facts;
@@ -86,7 +90,7 @@ function lostApprovers(facts: Facts): CallBack[] {
 
   return lostApprovals(facts).reviews.map((review) => {
     const { login, id: userId } = review.author;
-    return { login, userId, key: `approval:${lastReviewId(facts, review)}`, at: 0 };
+    return { login, userId, key: approvalKey(facts, review), at: 0 };
   });
 }
 
@@ -102,6 +106,34 @@ export function plannedCallBacks(facts: Facts): CallBack[] {
     .flatMap((rule) => rule(facts))
     .filter((one) => !one.login.endsWith("[bot]") && one.userId !== 0)
     .filter((one) => !records.calledBack?.includes(one.key) && !isAsked(one));
+}
+
+/** Those who were called back for an approval that it now has. Our request would hold up the merge. */
+export function needlessCallBacks(facts: ApprovalFacts): Omit<CallBack, "at">[] {
+  const { pull, records, context } = facts;
+  const asked = records.returned.filter(({ by, returnedAt }) => !by && returnedAt !== undefined);
+  if (asked.length === 0 || pull.state !== "open" || pull.comparing) return [];
+
+  const { verdicts, reviews } = lostApprovals(facts);
+  const isApproved = approvalsOf(pull).length >= Math.max(1, context.rules.approvals) && !whyAPersonMustApprove(facts);
+  if (!isApproved || pull.reviewDecision === "review-required" || verdicts.length + reviews.length > 0) return [];
+
+  return asked.flatMap(({ name: login, userId }) => {
+    const review = pull.reviews.find(({ author }) => author.id === userId);
+    const key = review && approvalKey(facts, review);
+    const isAsked = pull.requests.some((request) => request.userId === userId && !request.asCodeOwner);
+
+    return key && isAsked && records.calledBack?.includes(key) ? { login, userId: review.author.id, key } : [];
+  });
+}
+
+/** As if they had never been called, so that they can be again. */
+export function withoutCallBacks(records: ReviewRecords, ended: Omit<CallBack, "at">[]): ReviewRecords {
+  return {
+    ...records,
+    returned: records.returned.filter(({ userId }) => ended.every((one) => one.userId !== userId)),
+    calledBack: records.calledBack?.filter((key) => ended.every((one) => one.key !== key)),
+  };
 }
 
 export function withCallBacks(records: ReviewRecords, due: CallBack[]): ReviewRecords {

@@ -1,9 +1,10 @@
 import { unless } from "../../core/problem.ts";
-import { withRequests } from "../../core/snapshot-edits.ts";
+import { withoutRequestsFor, withRequests } from "../../core/snapshot-edits.ts";
 import { sameName } from "../../core/text.ts";
 import { githubAs, githubAsApp } from "../../durable/env.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
-import { requestReviewers } from "../../github/reviews.ts";
+import { requestReviewers, withdrawRequests } from "../../github/reviews.ts";
+import { needlessCallBacks, withoutCallBacks } from "../rules/people.ts";
 import type { ReturnedRequest } from "../rules/records.ts";
 import type { ReviewState } from "./review-state.ts";
 
@@ -21,6 +22,30 @@ export class RestoredRequests {
       due: () => this.#owed().map(({ name }) => [name, 0]),
       run: (name) => services.pull.lock.run(() => this.#restore(name)),
     });
+    services.scheduler.add({
+      name: "take back calls for approval",
+      dueAt: () => (this.#needless().length > 0 ? 0 : undefined),
+      run: () => services.pull.lock.run(() => this.#takeBack()),
+    });
+  }
+
+  #needless(): ReturnType<typeof needlessCallBacks> {
+    const { records } = this.#reviewState;
+    const { pull } = this.#services;
+    if (!records.calledBack?.length || !pull.reader.snapshot) return [];
+
+    return needlessCallBacks({ ...pull.facts(), records, now: Date.now() });
+  }
+
+  async #takeBack(): Promise<void> {
+    const { env, pull } = this.#services;
+    const needless = this.#needless();
+    const logins = needless.map(({ login }) => login);
+    if (logins.length === 0) return;
+
+    await withdrawRequests(githubAsApp(env, pull.ref.repo), pull.ref, logins);
+    pull.reader.apply(withoutRequestsFor(logins));
+    this.#reviewState.keep(withoutCallBacks(this.#reviewState.records, needless));
   }
 
   #owed(): ReturnedRequest[] {
