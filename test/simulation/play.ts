@@ -125,7 +125,14 @@ async function listenForFailure(world, outage) {
     const start = subject.startBy(agent);
     if (!start) continue;
 
-    await agent.drain();
+    // Where GitHub last said "no access", unread events can be neither shown nor dropped, so the wait gives the cause.
+    const isRefused = await agent.drain().then(
+      () => false,
+      (error) =>
+        (agent === world.guest && /GitHub.* Your cursor stays good/.test(error.message)) || Promise.reject(error),
+    );
+    if (isRefused) continue;
+
     const tells = ({ kind, ref, last, text }) =>
       text.includes(head) || (ref === start.monitorId && last) || (kind === "outage" && outage.stopsReads);
     const told = agent.seen.some((event) => event.id > start.cursor && tells(event));

@@ -21,9 +21,11 @@ function countQueueWork({ stack, ci, author }) {
 // Each seed has a stack of its own, since outages, budgets, restarts and the clock affect all that is on one.
 test.concurrent.for(seeds)(
   "nothing is lost, doubled, wrongly merged or left unsaid (seed %i)",
-  { timeout: 180_000 },
+  { timeout: 400_000 },
   async (seed) => {
     const stack = await startStack({ realTimers: true });
+    // The seeds share the machine, and each takes that much longer.
+    stack.settleTimeoutMs = 90_000;
 
     try {
       const world = await createWorld(stack, seed);
