@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { KnownFlake } from "./diagnosis.ts";
+import type { KnownBaseFailure, KnownFlake } from "./diagnosis.ts";
 import type { MergeMethod, Policy } from "./policy.ts";
 
 export interface RequiredCheck {
@@ -55,4 +55,5 @@ export interface Context extends Settings {
   rules: BranchRules;
   freeze?: Freeze;
   flakes?: KnownFlake[];
+  baseFailures?: KnownBaseFailure[];
 }

@@ -31,6 +31,10 @@ export type Diagnoses = ReadonlyMap<string, Diagnosis>;
 export const knownFlakeSchema = z.object({ job: z.string(), fingerprint: z.string().optional(), at: z.number() });
 export type KnownFlake = z.infer<typeof knownFlakeSchema>;
 
+/** A way in which a base branch was seen to fail. */
+export const knownBaseFailureSchema = z.object({ base: z.string(), fingerprint: z.string(), at: z.number() });
+export type KnownBaseFailure = z.infer<typeof knownBaseFailureSchema>;
+
 /** Whether nothing is to be done about it until the base is mended. */
 export function awaitsBase({ diagnosis }: DiagnosedCheck): boolean {
   return diagnosis?.fault === "base" && diagnosis.base !== "mended";

@@ -1,11 +1,13 @@
 // Follows the failures of one commit from each reading of its checks to the next.
 
 import { identityOf } from "../../core/checks.ts";
+import type { KnownBaseFailure } from "../../core/diagnosis.ts";
 import type { Check, Snapshot } from "../../core/snapshot.ts";
 import type { BaseFailure, Cause, CommitFailures, Failure } from "./records.ts";
 
 /** Each may cost a log. Any further failure counts as the change's. */
 const MAX_FAILURES = 30;
+const BASE_FAILURES_KEPT = 20;
 
 export const NO_CAUSE: Cause = { tests: [] };
 
@@ -43,9 +45,12 @@ export function withChecks(before: CommitFailures | undefined, sha: string, chec
   ].slice(0, MAX_FAILURES);
 }
 
-type Base = Pick<Snapshot, "baseSha" | "failingOnBase" | "failedOnBase" | "passingOnBase">;
+type Base = Pick<Snapshot, "baseSha" | "failingOnBase" | "failedOnBase" | "passingOnBase"> & {
+  /** The fingerprints of its recent failures, on whichever tip. */
+  recent: string[];
+};
 
-function baseFailureOf({ check: own, base: before }: Failure, base: Base, now: number): BaseFailure | undefined {
+function baseFailureOf({ check: own, cause, base: before }: Failure, base: Base, now: number): BaseFailure | undefined {
   const { baseSha: sha, failingOnBase, failedOnBase = [], passingOnBase = [] } = base;
 
   if (failingOnBase.includes(own.name)) {
@@ -59,11 +64,22 @@ function baseFailureOf({ check: own, base: before }: Failure, base: Base, now: n
     return { check, sha, since: ongoing?.since ?? now, error };
   }
 
-  if (!before || before.mendedBy) return before;
+  // On a busy branch, the tip's own run has seldom ended.
+  const wasSeen = base.recent.includes(cause?.fingerprint ?? "") && !passingOnBase.includes(own.name);
+  if (!before) return wasSeen ? { since: now, error: "same", unsettledSince: now } : undefined;
+
+  if (before.mendedBy) return before;
   if (before.error === "other") return undefined;
   if (!passingOnBase.includes(own.name)) return { ...before, unsettledSince: before.unsettledSince ?? now };
 
   return { ...before, unsettledSince: undefined, mendedBy: sha === before.sha ? "rerun" : "commit" };
+}
+
+/** The repository's memory, with that failure as its newest. */
+export function withBaseFailure(known: KnownBaseFailure[], failure: KnownBaseFailure): KnownBaseFailure[] {
+  const others = known.filter(({ base, fingerprint }) => base !== failure.base || fingerprint !== failure.fingerprint);
+
+  return [...others, failure].slice(-BASE_FAILURES_KEPT);
 }
 
 export function withBase(failures: Failure[], base: Base, now: number): Failure[] {
