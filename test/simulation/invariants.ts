@@ -10,6 +10,7 @@ import {
   READ_WINDOW,
   whatLandedWasTested,
 } from "./queue-invariants.ts";
+import { approvalFollowedTheDiff } from "./rebases.ts";
 import { allSubjects } from "./world.ts";
 
 const READY = "ready-for-human-review";
@@ -210,6 +211,7 @@ const ofTheWorld = [
 const ofEachPull = [
   nothingWasPostedTwice,
   nothingMergedWrongly,
+  approvalFollowedTheDiff,
   nothingMergedTwice,
   whatLandedWasTested,
   mergedWorkIsOnMain,

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { rebase } from "./rebases.ts";
 
 const HOLD_LABELS = ["hold", "do-not-merge/hold", "do not merge"];
 
@@ -83,6 +84,7 @@ async function retarget({ random }, { pull }) {
 
 const onAnyPull = [
   ...[push, fail, failThenSkip, passWorkflow, comment, approve, addHoldLabel, removeHoldLabels, moveBase, close],
+  rebase,
   ...Array(3).fill(pass),
 ];
 const onStackedPull = [...onAnyPull, endParent, retarget];
@@ -96,7 +98,7 @@ export function personMoves(world, subject) {
 
 /** Pushes a new head and clears most of what is in its way, so that a single obstacle often decides its merge. */
 export async function prepareMerge(world, subject) {
-  const steps = [removeHoldLabels, approve, ...(subject.parent ? [endParent] : [])];
+  const steps = [removeHoldLabels, approve, subject.parent ? endParent : rebase];
 
   await push(world, subject);
   for (const step of steps) if (world.random.chance(0.85)) await step(world, subject).catch(unlessRefused);

@@ -5,6 +5,7 @@ import { seeded } from "../support/random.ts";
 import { Ci } from "./ci.ts";
 import { hasGateCheck } from "./gate-check-invariants.ts";
 import { History } from "./history.ts";
+import { FOR_PEOPLE } from "./rebases.ts";
 
 const TRIES = 4;
 const BROKE_OFF = /fetch failed|closed|terminated|POST/i;
@@ -71,7 +72,7 @@ async function openSubjects(world) {
   await open({ file: "docs/shared.md" });
   await open({ parent: await open() });
   await open();
-  await open();
+  await open({ file: FOR_PEOPLE, autoMerge: true });
   // This one is left unattended, unless chance attends to it.
   await open({ watched: false, autoMerge: false });
 }
@@ -114,6 +115,7 @@ export async function createWorld(stack, seed) {
     ciGraceSeconds: 0,
     autoMerge: true,
     reviewers: ["bob"],
+    require: { humanApproval: [FOR_PEOPLE] },
     gateCheck: hasGateCheck(seed),
   };
   const repo = await stack.createRepo({ policy, files: { "docs/shared.md": "Shared\n" } });
