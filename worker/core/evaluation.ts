@@ -9,6 +9,7 @@ import { type Named, nameFor, type Person, type ReviewPeople, withNames } from "
 import { blockersOf, isAccepted, type ReadyOverride } from "./readiness.ts";
 import { type Blocker, PARTIES, type Reason } from "./reason.ts";
 import { approvalsOf } from "./snapshot.ts";
+import { type Layer, parentOf } from "./stack.ts";
 
 export type Role = "anchor" | "enricher";
 
@@ -60,6 +61,9 @@ export interface Facts extends FeedbackFacts {
   /** Whether it waits in Pullwire's merge queue. */
   queued?: boolean;
   lastExit?: QueueExit;
+  layer?: Layer;
+  /** The open pull requests that are stacked on it. */
+  children?: number[];
   last?: Outcome;
   maintainers?: Person[];
   /** When a person last had the agents called again, which gives them their time anew. */
@@ -77,7 +81,7 @@ export interface Evaluation extends Facts {
   blockers: Blocker[];
   accepted: Blocker[];
   ready: boolean;
-  /** Ready, or ready a moment ago with nothing against it but mergeability being worked out anew. */
+  /** Ready, or ready a moment ago with nothing against it but mergeability being worked out anew, or a restack. */
   staysReady: boolean;
   turn: Turn;
   wait: z.infer<typeof waitSchema>;
@@ -127,7 +131,8 @@ export function evaluate(facts: Facts): Evaluation {
   if (blockers.length === 0 && facts.stale && !wasReady) blockers.push(unconfirmed);
 
   const ready = blockers.length === 0;
-  const staysReady = ready || (wasReady && blockers.every(({ code }) => code === "mergeability-unknown"));
+  const staysReady =
+    ready || (wasReady && blockers.every(({ code }) => code === "mergeability-unknown" || code === "restacking"));
   const afterReady = AFTER_READY[facts.queued || pull.inQueue ? "queued" : facts.merger ? "autoMerge" : "manual"];
   const first = staysReady ? undefined : blockers[0];
   const { who, next } = first ?? afterReady;
@@ -139,6 +144,8 @@ export function evaluate(facts: Facts): Evaluation {
 
   const role = first ? first.role : lacksApprovals(facts) ? "approver" : undefined;
   const named = who === "person" ? { ...nameFor(facts, role), role } : undefined;
+  const advice = named ? withNames(next, named, role) : next;
+  const parent = parentOf(facts);
 
   return {
     ...facts,
@@ -151,7 +158,7 @@ export function evaluate(facts: Facts): Evaluation {
     turn,
     wait,
     named,
-    next: named ? withNames(next, named, role) : next,
+    next: parent ? `${advice} It is stacked on #${parent}, which must merge first.` : advice,
   };
 }
 

@@ -16,6 +16,7 @@ const endings: Record<Ending, string> = {
 const headings: Record<Topic, string> = {
   state: "",
   base: "Cannot land: ",
+  stack: "Stack: ",
   commits: "Commits: ",
   failed: "CI failed: ",
   ignored: "Failed, but not blocking: ",

@@ -28,6 +28,7 @@ export type Ending = (typeof ENDINGS)[number];
 const TOPICS = [
   "state",
   "base",
+  "stack",
   "commits",
   "ci",
   "failed",

@@ -4,6 +4,9 @@ import { type Reason, reasonSchema } from "./reason.ts";
 /** The merge queue's branches begin with this. Their pull requests are nobody's work, and are kept out of every list. */
 export const BATCH_BRANCHES = "pullwire/queue/";
 
+/** A restack is worked out on such a branch. It is among the queue's, so the same rulesets allow it. */
+export const RESTACK_BRANCHES = `${BATCH_BRANCHES}restack-`;
+
 export function isBatchBranch(branch: string): boolean {
   return branch.startsWith(BATCH_BRANCHES);
 }

@@ -107,6 +107,7 @@ export interface EndedPull {
   endedAt: number;
   headSha: string;
   baseRef: string;
+  mergeSha?: string;
 }
 
 /** Where a page of a long list began. */
@@ -148,6 +149,8 @@ export interface Reading {
   basePulls: number[];
   /** Those that are merged or closed, in the order in which they ended. */
   endedBasePulls: EndedPull[];
+  /** Set in one of GitHub's own stacks. `base` is the branch on which all its layers land. */
+  nativeStack?: { base: string };
   defaultSha?: string;
   mergeable: Mergeable;
   mergeState: MergeState;

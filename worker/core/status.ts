@@ -5,6 +5,7 @@ import type { Capacity, Named } from "./people.ts";
 import type { Party, Reason } from "./reason.ts";
 import { pullName } from "./reference.ts";
 import type { Mergeable } from "./snapshot.ts";
+import { type StackPlace, stackPlaceOf } from "./stack.ts";
 import { shortSha } from "./text.ts";
 import { iso } from "./time.ts";
 
@@ -31,6 +32,7 @@ export interface Status {
   next: string;
   /** Set while it waits in the merge queue. */
   queue?: QueuePlace;
+  stack?: StackPlace;
   asOf: string;
   /** Set where this may be out of date, and says why. */
   stale?: string;
@@ -58,6 +60,7 @@ export function statusOf(evaluation: Evaluation, stale?: string, askedSha?: stri
     blockers: [...mismatch, ...reasonsOf(evaluation.blockers)],
     turn: showTurn(evaluation),
     next: otherHead ? "Check that your push went through, or fetch the newer head." : evaluation.next,
+    stack: stackPlaceOf(evaluation),
     asOf: iso(pull.readAt),
     stale,
     policyError: evaluation.context.policyError,

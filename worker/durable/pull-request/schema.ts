@@ -14,13 +14,15 @@ import { readyOverrideSchema } from "../../core/readiness.ts";
 import { pullRefSchema } from "../../core/reference.ts";
 import type { Row } from "../../core/row.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
+import { layerSchema } from "../../core/stack.ts";
 import { DAY } from "../../core/time.ts";
 import { timelineEventSchema } from "../../core/timeline-event.ts";
 import { autoMergeRequestSchema } from "../../merge/rules/gate/auto-merge.ts";
 import { verdictMessageSchema } from "../../merge/rules/gate-check/verdict.ts";
 import { mergeProgressSchema } from "../../merge/rules/progress.ts";
 import { queueEntrySchema } from "../../merge/rules/queue/entry.ts";
-import { memberMessageSchema } from "../../merge/rules/queue/messages.ts";
+import { leftoverSchema, memberMessageSchema } from "../../merge/rules/queue/messages.ts";
+import { stackLinksSchema, stackMessageSchema } from "../../merge/rules/stack/links.ts";
 import { monitorSchema } from "../../monitor/rules/monitor.ts";
 import type { Change } from "../../review/rules/change.ts";
 import { changeHistorySchema, noChanges } from "../../review/rules/change-history.ts";
@@ -195,6 +197,14 @@ export const schema = {
   queueEntry: record("queue-entry", queueEntrySchema.optional(), undefined),
   queueExit: record("queue-exit", queueExitSchema.optional(), undefined),
   memberNews: outbox("member news", memberMessageSchema),
+
+  // ParentFollower
+  layer: record("layer", layerSchema.optional(), undefined),
+  restackLeftovers: outbox("restack leftovers", leftoverSchema),
+
+  // StackLinks
+  stackLinks: record("stack-links", stackLinksSchema, { children: [] }),
+  stackMessages: outbox("stack messages", stackMessageSchema),
 
   // UpgradeAnalysis. Raise the version when the rules get stricter, so that no earlier verdict outlives a deploy.
   upgrade: cache<Upgrade & { committedAt: number }>("upgrade", 3, { life: () => DAY, size: 1 }),

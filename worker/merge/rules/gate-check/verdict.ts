@@ -53,6 +53,7 @@ const WAITS: ReasonCode[] = [
   "human-approval",
   "mergeability-unknown",
   "outdated-approval",
+  "restacking",
   "review-claimed",
   "review-decision",
   "review-requested",
@@ -61,7 +62,7 @@ const WAITS: ReasonCode[] = [
 ];
 
 /** They end by themselves in a moment, so beside another reason they would only cost a write. */
-const BRIEF: ReasonCode[] = ["changing", "ci-grace", "mergeability-unknown"];
+const BRIEF: ReasonCode[] = ["changing", "ci-grace", "mergeability-unknown", "restacking"];
 
 type Responsible = Pick<Blocker, "who" | "role">;
 
@@ -83,8 +84,10 @@ const RESPONSIBLE: Partial<Record<ReasonCode, Responsible>> = {
   "hold-title": AUTHOR,
   "human-approval": APPROVER,
   "mergeability-unknown": NOBODY,
+  "needs-rebase": AUTHOR,
   "no-checks": AUTHOR,
   "outdated-approval": APPROVER,
+  restacking: NOBODY,
   "review-decision": APPROVER,
   "review-requested": { who: "reviewer" },
   stacked: AUTHOR,
