@@ -1,14 +1,13 @@
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { parse } from "yaml";
 import { z } from "zod";
 import { found, Refusal } from "../errors.ts";
-import { textAt } from "../git/trees.ts";
 import { jobJson, runJson, runPageUrl, workflowJson } from "../json/actions.ts";
 import { apiUrl } from "../json/repos.ts";
 import type { Need } from "../model/access.ts";
-import { approveRun, finishRun, rerun, startRun, suiteOf, workflowsOf } from "../model/actions.ts";
+import { approveRun, finishRun, rerun, suiteOf, workflowsOf } from "../model/actions.ts";
 import { latestChecks } from "../model/checks.ts";
+import { dispatchWorkflow } from "../model/dispatch.ts";
 import type { CheckRun, Workflow, WorkflowRun } from "../state/records.ts";
 import { logLink, logPath } from "../web/logs.ts";
 import { countedList, idParam, input, inRepo, matching, ownedBy, param, type Request, repoRoutes } from "./request.ts";
@@ -16,10 +15,11 @@ import { countedList, idParam, input, inRepo, matching, ownedBy, param, type Req
 export const actions = repoRoutes().basePath("/actions");
 
 const cancelDelayMs = 20;
-const triggers = z.object({
-  on: z.union([z.string().transform((name) => [name]), z.array(z.string()), z.looseObject({}).transform(Object.keys)]),
+const dispatchInput = z.object({
+  ref: z.string(),
+  inputs: z.record(z.string(), z.unknown()).default({}),
+  return_run_details: z.boolean().optional(),
 });
-const dispatchInput = z.object({ ref: z.string(), return_run_details: z.boolean().optional() });
 
 function workflowOf(c: Request, need: Need): Workflow {
   const { world, repo } = inRepo(c, need);
@@ -52,21 +52,9 @@ actions.get("/workflows/:workflow", (c) => c.json(workflowJson(c.var.world, work
 actions.post("/workflows/:workflow/dispatches", async (c) => {
   const { world, caller } = c.var;
   const workflow = workflowOf(c, "actions:write");
-  const { ref, return_run_details: wantsDetails } = await input(c, dispatchInput);
-  const git = world.git(workflow.repoId);
-  const sha = git.resolve(ref);
-  if (!sha) throw new Refusal(422, `No ref found for: ${ref}`);
+  const { ref, inputs, return_run_details: wantsDetails } = await input(c, dispatchInput);
 
-  const file = triggers.safeParse(parse(textAt(git, sha, workflow.path) ?? ""));
-  if (!file.data?.on.includes("workflow_dispatch"))
-    throw new Refusal(422, "Workflow does not have 'workflow_dispatch' trigger");
-
-  const run = startRun(world, workflow, {
-    sha,
-    branch: ref.replace("refs/heads/", ""),
-    event: "workflow_dispatch",
-    actor: caller.login,
-  });
+  const run = dispatchWorkflow(world, workflow, { ref, inputs, actor: caller.login });
   const runUrl = `${apiUrl(world, world.repoOf(workflow))}/actions/runs/${run.id}`;
   return wantsDetails
     ? c.json({ workflow_run_id: run.id, run_url: runUrl, html_url: runPageUrl(world, run) })

@@ -119,3 +119,19 @@ test("only a workflow with the trigger can be dispatched", async () => {
   await sandbox.idle();
   expect(await statusOf("bob", cancel)).toBe(409);
 });
+
+test("a dispatch must give the inputs that the workflow declares, and its event carries them", async () => {
+  const declared = "inputs: { job: { required: true }, mode: { default: quick } }";
+  const scene = await Scene.create({ ".github/workflows/a.yml": `on: { workflow_dispatch: { ${declared} } }\n` });
+  const dispatch = (inputs) =>
+    statusOf("bob", `POST ${scene.api}/actions/workflows/a.yml/dispatches`, { ref: "main", inputs });
+  const payloads = [];
+  const stop = sandbox.onEvent(({ name, payload }) => name === "workflow_dispatch" && payloads.push(payload));
+
+  expect([await dispatch({}), await dispatch({ job: "1", more: "" }), await dispatch({ job: "1" })]).toEqual([
+    422, 422, 204,
+  ]);
+  await sandbox.idle();
+  stop();
+  expect(payloads).toMatchObject([{ ref: "refs/heads/main", inputs: { job: "1", mode: "quick" } }]);
+});
