@@ -4,6 +4,7 @@ import { auth } from "./auth/index.ts";
 import { dashboard } from "./dashboard/index.ts";
 import { doctor } from "./doctor/index.ts";
 import { humanReview } from "./human-review/index.ts";
+import { jobs } from "./jobs/index.ts";
 import { merge } from "./merge/index.ts";
 import { monitor } from "./monitor/index.ts";
 import { review } from "./review/index.ts";
@@ -16,6 +17,7 @@ export const features: Feature[] = [
   review,
   merge,
   upgrades,
+  jobs,
   humanReview(githubActions),
   toolsets,
   doctor,

@@ -1,7 +1,7 @@
 import { type Agent, agentName, type Caller, type Permission, permits, type Scope } from "../core/agent.ts";
 import { githubUrl } from "../core/config.ts";
 import { Problem, unless } from "../core/problem.ts";
-import { isRepoName, ownerOf, type PullRef, parsePull, type RepoRef } from "../core/reference.ts";
+import { isRepoName, ownerOf, type PullRef, parsePull, pullName, type RepoRef } from "../core/reference.ts";
 import { quote } from "../core/text.ts";
 import { accountOf, type Env, githubAsApp, installationOf, pullRequestOf, retrying } from "../durable/env.ts";
 import { tokenAdvice } from "../github/auth/token-permissions.ts";
@@ -56,11 +56,16 @@ export function beginCall(requestContext: RequestContext, scope: Scope, lastKnow
   const check = lastKnownWillDo ? "checkOrLastKnown" : "check";
   const list = lastKnownWillDo ? "visibleOrLastKnown" : "visible";
 
+  const { job } = caller;
+  const outOfReach = (pull: PullRef): Problem =>
+    new Problem("forbidden", `This token is a job's, and reaches ${pullName(pull)} alone.`);
+
   const repo: Call["repo"] = async (name, permission = scope === "read" ? "read" : "push") => {
     if (!isRepoName(name)) throw new Problem("input", `repo must be "owner/name", not ${quote(name)}.`);
 
     const needed = permission === "read" ? "read" : scope;
     const access = await retrying(() => accountOf(env, agent).access[check](agent.name, name, needed));
+    if (job && access?.repo.id !== job.pull.repo.id) throw outOfReach(job.pull);
     if (!access) {
       const barrier = await accountOf(env, agent).access.barrier(agent.name, name);
       if (barrier) throw new Problem("forbidden", barrier);
@@ -85,7 +90,11 @@ export function beginCall(requestContext: RequestContext, scope: Scope, lastKnow
     return access.repo;
   };
 
-  const targetOf = (ref: PullRef): Target => ({ ref, object: pullRequestOf(env, ref) });
+  const targetOf = (ref: PullRef): Target => {
+    if (job && ref.number !== job.pull.number) throw outOfReach(job.pull);
+
+    return { ref, object: pullRequestOf(env, ref) };
+  };
 
   const pull: Call["pull"] = async (input) => {
     const head = parseHead(input.pr);

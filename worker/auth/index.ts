@@ -7,7 +7,9 @@ export const auth: Feature = { routes: [signInPages, signInApi, hostConsent, ter
 
 export { stillSignedIn, type TokenReference } from "./agent-tokens.ts";
 export type { Unfreeze } from "./contract.ts";
+export { newJobToken } from "./job-tokens.ts";
 export {
+  asAgent,
   asPerson,
   asPersonOrTheirToken,
   asViewer,

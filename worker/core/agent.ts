@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { PullRef } from "./reference.ts";
 
 export const SCOPES = ["read", "write", "merge"] as const;
 export type Scope = (typeof SCOPES)[number];
@@ -7,12 +8,20 @@ export type Scope = (typeof SCOPES)[number];
 export const agentSchema = z.object({ userId: z.number(), login: z.string(), name: z.string() });
 export type Agent = z.infer<typeof agentSchema>;
 
+/** What a job's token is for. */
+export interface JobGrant {
+  kind: "review" | "fix";
+  pull: PullRef;
+}
+
 /** An agent that has shown its token. */
 export interface Caller {
   agent: Agent;
   scopes: Scope[];
   /** Absent when the token is not limited to certain repositories. */
   repos?: string[];
+  /** Set for a job's token, which reaches nothing else. */
+  job?: JobGrant;
 }
 
 const PERMISSIONS = ["read", "push", "maintain", "admin"] as const;

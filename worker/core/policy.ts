@@ -8,6 +8,8 @@ export type MergeMethod = (typeof MERGE_METHODS)[number];
 
 const MISTAKES_SHOWN = 5;
 
+export const REVIEWER = /^@?(?<login>\w[\w-]{0,38})(?:\/(?<name>[\w.-]{1,64}))?$/;
+
 const name = z.string().trim().min(1);
 const names = z.array(name).max(200);
 const logins = z.array(name.transform((login) => login.replace(/^@/, ""))).max(200);
@@ -25,6 +27,20 @@ const requireSchema = strictObject({
   humanApproval: z
     .array(name.max(500).refine((glob) => /[^!/]/.test(glob), "names no file. Write ** for all"))
     .max(200),
+});
+
+const jobsSchema = strictObject({
+  workflow: name
+    .transform((path) => path.replace(/^\.github\/workflows\//, ""))
+    .pipe(z.string().regex(/^[^/]{1,250}\.ya?ml$/, "must be a workflow's file, such as pullwire.yml"))
+    .optional(),
+  reviewAll: z.boolean(),
+  pool: z.array(name.regex(REVIEWER, "must be a login, or login/agent")).max(50),
+  firstChanceMinutes: z.number().min(0).max(1440).optional(),
+  maxTries: z.int().min(1).max(10),
+  maxFixes: z.int().min(1).max(20),
+  maxMinutes: z.number().positive().max(360),
+  maxPerDay: z.int().min(1).max(5000),
 });
 
 const policySchema = strictObject({
@@ -52,10 +68,13 @@ const policySchema = strictObject({
   gateCheck: z.boolean(),
   mergeQueue: z.boolean(),
   batchIgnoreChecks: names,
+  jobs: jobsSchema,
   stallMinutes: z.number().min(0).max(43_200).optional(),
 });
 
-export const fileSchema = policySchema.partial().extend({ require: requireSchema.partial().optional() });
+export const fileSchema = policySchema
+  .partial()
+  .extend({ require: requireSchema.partial().optional(), jobs: jobsSchema.partial().optional() });
 
 export type Policy = z.infer<typeof policySchema>;
 type PolicyValues = z.infer<typeof fileSchema>;
@@ -81,6 +100,7 @@ export const defaultPolicy: Policy = {
   gateCheck: false,
   mergeQueue: true,
   batchIgnoreChecks: [],
+  jobs: { reviewAll: false, pool: [], maxTries: 3, maxFixes: 5, maxMinutes: 30, maxPerDay: 50 },
   flushOnCiFailure: true,
   announceOnStart: true,
 };
@@ -91,9 +111,14 @@ export const POLICY_VERSION = JSON.stringify([Object.keys(policySchema.shape), d
 /** A policy that another release stored. The keys that it lacks take their defaults. */
 export const storedPolicySchema = z.object(fileSchema.shape).transform((stored) => laidOver(defaultPolicy, stored));
 
-/** A file that sets one requirement must not silently drop the other. */
+/** A file that sets one key of a group must not silently drop the others. */
 function laidOver(policy: Policy, values: PolicyValues): Policy {
-  return { ...policy, ...values, require: { ...policy.require, ...values.require } };
+  return {
+    ...policy,
+    ...values,
+    require: { ...policy.require, ...values.require },
+    jobs: { ...policy.jobs, ...values.jobs },
+  };
 }
 
 export interface PolicyFile {

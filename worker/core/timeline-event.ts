@@ -13,6 +13,8 @@ export type TimelineKind =
   // Merging
   | ("proposed" | "branch-updated" | "upgrade-approved" | "auto-merge-armed" | "auto-merge-refused")
   | ("merged-by-gate" | "enqueued" | "dequeued")
+  // Jobs
+  | ("job-started" | "job-ended" | "job-dispatched" | "job-stuck" | "job-retried")
   // Toolsets
   | ("edited" | "resolved");
 

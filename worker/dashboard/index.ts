@@ -7,3 +7,5 @@ import { team } from "./routes/team.ts";
 const pages = new Hono<Authenticated>().on("GET", PAGE_PATHS, (c) => c.env.ASSETS.fetch(new URL("/", c.req.url)));
 
 export const dashboard: Feature = { routes: [board, queues, team, pages] };
+
+export { queryOf, text, visibleRepositoriesOf } from "./routes/request.ts";

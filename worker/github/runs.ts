@@ -183,7 +183,8 @@ export async function readWorkflow(
 }
 
 interface Dispatch {
-  workflowId: number;
+  /** Or the name of its file. */
+  workflowId: number | string;
   ref: string;
   inputs: Record<string, string>;
 }

@@ -106,7 +106,7 @@ export interface JobAssignment {
     url: string;
     headSha: string;
     headRef: string;
-    /** Absent once a fork is deleted. */
+    /** Absent for a fork that is deleted, or that Pullwire may not see. */
     headRepo?: string;
     baseRef: string;
     baseSha?: string;
@@ -151,6 +151,15 @@ export interface WorkflowInputs {
   login: string;
 }
 
+/** In the result of a request for a review. Where all are empty, the request waits for someone to connect. */
+export interface Listening {
+  /** The live agents that have the first chance. */
+  agents: string[];
+  runners: string[];
+  /** The policy's workflow, which is started if none of those takes it. */
+  workflow?: string;
+}
+
 export interface RunnerListing extends Omit<RunnerOptions, "kinds"> {
   /** `login/name` */
   agent: string;
@@ -164,5 +173,5 @@ export interface JobList {
   jobs: Job[];
   runners: RunnerListing[];
   /** The owners whose jobs could not be listed. */
-  unavailable: string[];
+  unavailable?: string[];
 }

@@ -25,9 +25,16 @@ export const OPEN_ROUTES = [
     `GET /.well-known/${name}`,
     `OPTIONS /.well-known/${name}`,
   ]),
-  ...["/queue", "/activity", "/agents", "/status", "/pull/:owner/:name/:number", "/review/:id", "/confirm/:id"].map(
-    (path) => `GET ${path}`,
-  ),
+  ...[
+    "/queue",
+    "/jobs",
+    "/activity",
+    "/agents",
+    "/status",
+    "/pull/:owner/:name/:number",
+    "/review/:id",
+    "/confirm/:id",
+  ].map((path) => `GET ${path}`),
 ];
 
 /** By the route as it is defined. What follows a comma tells apart further rows for the same one. */
@@ -37,6 +44,8 @@ export function routeRows(repo: string, ids: { launch: string; confirmation: str
   const acts = (path: string, body?: object): RouteRow => ({ for: "person", hides: "404", path, body });
 
   const pull = `/api/dashboard/pulls/${repo}/1`;
+  const job = { repo, pr: 1, id: "1-1-1" };
+  const lease = { repo, pr: 1, lease: "x" };
   const launch = `/api/launches/${ids.launch}`;
   const confirmation = `/api/confirmations/${ids.confirmation}`;
 
@@ -73,6 +82,14 @@ export function routeRows(repo: string, ids: { launch: string; confirmation: str
     "POST /api/queues/resume": acts("/api/queues/resume", { repo }),
     "POST /api/queues/first": { for: "viewer", scope: "merge", hides: "404", body: { repo, pr: 1 } },
     "POST /api/queues/remove": { for: "viewer", scope: "write", hides: "404", body: { repo, pr: 1 } },
+
+    "GET /api/jobs": lists,
+    "GET /api/jobs, of one": reads(`/api/jobs?repo=${repo}`),
+    "POST /api/jobs/take": { for: "agent", scope: "write", hides: "404", body: { repo } },
+    "POST /api/jobs/heartbeat": { for: "agent", scope: "write", hides: "404", body: lease },
+    "POST /api/jobs/finish": { for: "agent", scope: "write", hides: "404", body: { ...lease, end: "finished" } },
+    "POST /api/jobs/cancel": { for: "viewer", scope: "write", hides: "404", body: job },
+    "POST /api/jobs/retry": acts("/api/jobs/retry", job),
 
     "GET /api/dashboard": lists,
     "GET /api/dashboard, of one": reads(`/api/dashboard?repo=${repo}`),

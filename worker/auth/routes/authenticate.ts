@@ -9,6 +9,7 @@ import { MINUTE } from "../../core/time.ts";
 import { accountOf } from "../../durable/env.ts";
 import { admitPresented } from "../admission.ts";
 import { callerOf, referenceOfToken, type TokenReference } from "../agent-tokens.ts";
+import { callerOfJobToken, isJobToken } from "../job-tokens.ts";
 import { referenceOfAccessToken } from "../oauth-server.ts";
 import { isPerson } from "../state/sessions.ts";
 import { originOf, requireOwnPage } from "./origin.ts";
@@ -29,6 +30,8 @@ async function referenceOfBearer(c: Request): Promise<TokenReference | undefined
 }
 
 async function agentOf(c: Request): Promise<Caller> {
+  if (isJobToken(presented(c, "bearer"))) throw new Problem("forbidden", "A job's token is good only for /mcp.");
+
   const caller = await callerOf(c.env, await referenceOfBearer(c));
   if (!caller) throw new Problem("unauthorized", "Send a valid agent token as `Authorization: Bearer <token>`.");
 
@@ -61,6 +64,15 @@ export const asPerson = requireCaller(personOf);
 
 /** Lets in either. */
 export const asViewer = requireCaller((c) => (c.req.header("Authorization") ? agentOf(c) : personOf(c)));
+
+/** Lets in a job's agent too. */
+export function orJob(others: MiddlewareHandler<Authenticated>): MiddlewareHandler<Authenticated> {
+  return (c, next) => {
+    const token = presented(c, "bearer");
+
+    return (isJobToken(token) ? requireCaller(() => callerOfJobToken(c.env, token)) : others)(c, next);
+  };
+}
 
 /** Lets in a person: by their browser, or by their GitHub token, which is then kept only as long as the request needs it. */
 export const asPersonOrTheirToken = createMiddleware<Authenticated>(async (c, next) => {

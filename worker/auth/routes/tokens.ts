@@ -14,7 +14,7 @@ import { createAgent } from "../agent-tokens.ts";
 import type { AgentListing, IssuedToken, Me } from "../contract.ts";
 import { weakerThan } from "../state/delegation.ts";
 import { isPerson } from "../state/sessions.ts";
-import { asPersonOrTheirToken, asViewer, callOf } from "./authenticate.ts";
+import { asPersonOrTheirToken, asViewer, callOf, orJob } from "./authenticate.ts";
 
 export const tokenRequest = strictObject({
   name: z
@@ -71,7 +71,7 @@ export async function mint(call: Call, request: z.output<typeof tokenRequest>): 
 }
 
 export const tokens = new Hono<Authenticated>()
-  .get("/api/me", asViewer, (c) => {
+  .get("/api/me", orJob(asViewer), (c) => {
     const { agent, scopes, repos } = c.var.caller;
     const { login, name } = agent;
     const github = githubUrl(c.env).origin;

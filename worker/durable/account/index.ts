@@ -7,6 +7,7 @@ import { Sessions } from "../../auth/state/sessions.ts";
 import { SignInCheck } from "../../auth/state/sign-in-check.ts";
 import { Confirmations } from "../../human-review/state/confirmations.ts";
 import { Launches } from "../../human-review/state/launches.ts";
+import { RUNNER_PATH, Runners } from "../../jobs/state/runners.ts";
 import { ReviewList } from "../../review/state/account-reviews.ts";
 import { IssueWrites } from "../../toolsets/state/issue-writes.ts";
 import { Watches } from "../../toolsets/state/watches.ts";
@@ -28,6 +29,7 @@ export class Account extends BaseObject {
   readonly #launches = new Launches(this.#services);
   readonly #confirmations = new Confirmations(this.#services);
   readonly #issues = new IssueWrites(this.#services);
+  readonly #runners = new Runners(this.#services);
   readonly #agentList = new AgentList(this.#services, this.#monitors);
 
   get agents(): Agents {
@@ -86,11 +88,16 @@ export class Account extends BaseObject {
     return this.#issues;
   }
 
-  override fetch(request: Request): Promise<Response> {
-    return this.#services.sockets.open(request);
+  get runners(): Runners {
+    return this.#runners;
+  }
+
+  override async fetch(request: Request): Promise<Response> {
+    return (new URL(request.url).pathname === RUNNER_PATH ? this.#runners : this.#services.sockets).open(request);
   }
 
   override webSocketClose(socket: WebSocket): void {
+    this.#services.sockets.closed(socket);
     socket.close();
   }
 }

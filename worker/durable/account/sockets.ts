@@ -2,6 +2,7 @@ import type { Agents } from "../../auth/state/agents.ts";
 import type { Agent } from "../../core/agent.ts";
 import { log, messageOf } from "../../core/log.ts";
 import { isProblem, Problem, problemResponse, publicMessage } from "../../core/problem.ts";
+import { SECOND } from "../../core/time.ts";
 import type { ObjectContext } from "../base-object.ts";
 import { accountOf, type Env } from "../env.ts";
 import { Lock } from "../lock.ts";
@@ -9,6 +10,9 @@ import { accept, answerPings, isOpen, REVOKED, TRY_AGAIN, tooMany } from "../web
 import type { Filter, Inbox } from "./inbox.ts";
 
 const MAX_SOCKETS = 100;
+/** How long a model may take to start its next wait. */
+export const BETWEEN_WAITS = 10 * SECOND;
+const LONG_WAIT = 30 * SECOND;
 
 interface Reader {
   agent: string;
@@ -17,6 +21,18 @@ interface Reader {
   filter?: Filter;
   /** Of the token that asks. It can end between being authenticated and getting here, too late for its sockets to be closed. */
   tokenHash?: string;
+}
+
+interface OpenReader extends Reader {
+  cursor: number;
+  openedAt?: number;
+}
+
+/** The refusal for a token that has ended since it was authenticated. */
+export function revokedSince(agents: Agents, tokenHash: string): Response | undefined {
+  if (agents.withToken(tokenHash)) return undefined;
+
+  return problemResponse(new Problem("unauthorized", "This agent's token was revoked. Sign in again."));
 }
 
 /** A close frame holds 123 bytes. */
@@ -40,6 +56,9 @@ export class Sockets {
   readonly #agents: Agents;
   readonly #inbox: Inbox;
   readonly #locks = new WeakMap<WebSocket, Lock>();
+  /** By agent. Both matter only for the next few seconds, so neither is stored. */
+  readonly #sentAt = new Map<string, number>();
+  readonly #waitEndedAt = new Map<string, number>();
 
   constructor({ ctx }: ObjectContext, agents: Agents, inbox: Inbox) {
     this.#ctx = ctx;
@@ -62,15 +81,28 @@ export class Sockets {
     return this.#ctx.getWebSockets(agent).filter(isOpen);
   }
 
+  /** An agent that has had events `since` then is taken to be acting on them. */
+  presenceOf(agent: string, since: number): "listening" | "between-waits" | "gone" {
+    if (this.of(agent).length > 0 || (this.#sentAt.get(agent) ?? 0) >= since) return "listening";
+
+    return Date.now() < (this.#waitEndedAt.get(agent) ?? 0) + BETWEEN_WAITS ? "between-waits" : "gone";
+  }
+
+  /** `pr_wait` is the reader without a token of its own. */
+  closed(socket: WebSocket): void {
+    const { agent, tokenHash, openedAt = Infinity }: OpenReader = socket.deserializeAttachment();
+
+    if (!tokenHash && Date.now() > openedAt + LONG_WAIT) this.#waitEndedAt.set(agent, Date.now());
+  }
+
   async open(request: Request): Promise<Response> {
     const reader: Reader = JSON.parse(new URL(request.url).searchParams.get("reader") ?? "");
-    if (reader.tokenHash && !this.#agents.withToken(reader.tokenHash)) {
-      return problemResponse(new Problem("unauthorized", "This agent's token was revoked. Sign in again."));
-    }
+    const refusal = reader.tokenHash && revokedSince(this.#agents, reader.tokenHash);
+    if (refusal) return refusal;
     if (this.of(reader.agent).length >= MAX_SOCKETS) return tooMany(`This agent has ${MAX_SOCKETS} sockets and waits`);
 
     const cursor = reader.cursor ?? this.#inbox.cursor();
-    const { socket, response } = accept(this.#ctx, reader.agent, { ...reader, cursor });
+    const { socket, response } = accept(this.#ctx, reader.agent, { ...reader, cursor, openedAt: Date.now() });
     await this.#push(socket, { greet: true });
 
     return response;
@@ -93,12 +125,13 @@ export class Sockets {
   }
 
   async #catchUp(socket: WebSocket, greet: boolean): Promise<void> {
-    const reader: Reader & { cursor: number } = socket.deserializeAttachment();
+    const reader: OpenReader = socket.deserializeAttachment();
     const page = await this.#inbox.read(reader.agent, reader.cursor, reader.filter);
 
     if (greet || page.events.length > 0) {
       socket.send(JSON.stringify(page));
     }
+    if (page.events.length > 0) this.#sentAt.set(reader.agent, Date.now());
     socket.serializeAttachment({ ...reader, cursor: page.cursor });
     if (page.cursor < this.#inbox.cursor()) await this.#catchUp(socket, false);
   }

@@ -1,6 +1,7 @@
 import { Activity } from "../../dashboard/state/activity.ts";
 import { Board } from "../../dashboard/state/board.ts";
 import { Live } from "../../dashboard/state/live.ts";
+import { JobBoard } from "../../jobs/state/board.ts";
 import { QueueIndex } from "../../merge/state/queue-index.ts";
 import { ReviewQueue } from "../../review/state/review-queue.ts";
 import { BaseObject } from "../base-object.ts";
@@ -25,6 +26,7 @@ export class Installation extends BaseObject {
   readonly #queues = new QueueIndex(this.#services, (repo) => this.#live.announceQueue(repo));
   readonly #board = new Board(this.#services, (pull) => this.#queues.placeOf(pull));
   readonly #activity = new Activity(this.#services, this.#live);
+  readonly #jobs = new JobBoard(this.#services, (pull) => this.#live.announce(pull));
   readonly #lifecycle = new Lifecycle(this.#services);
 
   get tokens(): Tokens {
@@ -73,6 +75,10 @@ export class Installation extends BaseObject {
 
   get queues(): QueueIndex {
     return this.#queues;
+  }
+
+  get jobs(): JobBoard {
+    return this.#jobs;
   }
 
   get board(): Board {

@@ -6,6 +6,7 @@ import { pullRefSchema as pull, repoRefSchema as repo } from "../../core/referen
 import { ROW_VERSION, type Row } from "../../core/row.ts";
 import { HOUR, SECOND } from "../../core/time.ts";
 import { BATCH } from "../../github/sweep.ts";
+import { listingSchema, wakeSchema } from "../../jobs/rules/records.ts";
 import type { ObjectContext } from "../base-object.ts";
 import { hintSender } from "../hints.ts";
 import { cache, copies, outbox, record, records, type State, table } from "../schema.ts";
@@ -93,6 +94,14 @@ export const schema = {
   /** The sweep cannot reach a pull request, or with `isOver` it can again and finds no difference. */
   invalidations: outbox("doubts", pull.extend({ isOver: z.boolean().optional() })),
   recoveries: outbox("recoveries", waiter),
+
+  /** By `pullKey`. */
+  jobs: records("jobs", listingSchema),
+  /** The jobs that count toward each repository's day. */
+  jobStarts: records("job-starts", z.array(z.object({ id: z.string(), at: time }))),
+  /** The users whose accounts may have a runner's socket for a repository, by both ids. */
+  runnerUsers: records("runner-users", z.object({ repoId: id, userId: id, at: time })),
+  runnerWakes: outbox("runner wakes", wakeSchema),
 
   /** `happening` is a `TimelineEvent`, as JSON. */
   activity: table("activity", [

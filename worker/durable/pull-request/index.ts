@@ -81,6 +81,10 @@ export class PullRequest extends BaseObject {
     return this.#modules.upgrades;
   }
 
+  get jobs(): Modules["jobs"] {
+    return this.#modules.jobs;
+  }
+
   get human(): Modules["human"] {
     return this.#modules.human;
   }

@@ -1,5 +1,11 @@
 import { Detail } from "../../dashboard/state/detail.ts";
 import { HumanReview } from "../../human-review/state/pull-review.ts";
+import { holdsJob } from "../../jobs/rules/takers.ts";
+import { Admission } from "../../jobs/state/admission.ts";
+import { FirstChance } from "../../jobs/state/first-chance.ts";
+import { JobState } from "../../jobs/state/job-state.ts";
+import { Jobs } from "../../jobs/state/jobs.ts";
+import { Workflow } from "../../jobs/state/workflow.ts";
 import { AutoMerge } from "../../merge/state/auto-merge.ts";
 import { MergeRecord } from "../../merge/state/merge-record.ts";
 import { Merger } from "../../merge/state/merger.ts";
@@ -41,12 +47,15 @@ export function createModules(services: Services) {
   const merging = new Merging(services, { mergeRecord, stay, monitors, reviewState });
   const upgradeAnalysis = new UpgradeAnalysis(services);
 
+  const jobState = new JobState(services, reviewState);
+  const admission = new Admission(services, jobState);
+
   return {
     ...services,
     readFailures: new ReadFailures(services),
     expiry: new Expiry(services),
     monitors,
-    feedback: new Feedback(services, monitors),
+    feedback: new Feedback(services, monitors, (agent) => holdsJob(jobState.records, "fix", agent)),
     reviewState,
     sameChange,
     changedPaths: new ChangedPaths(services),
@@ -62,6 +71,10 @@ export function createModules(services: Services) {
     merging,
     upgradeAnalysis,
     upgrades: new Upgrades(services, merging, upgradeAnalysis),
+    jobState,
+    jobs: new Jobs(services, jobState, admission),
+    firstChance: new FirstChance(services, jobState),
+    workflow: new Workflow(services, jobState, admission),
     human: new HumanReview(services),
     actions: new PullActions(services),
     detail: new Detail(services),

@@ -34,7 +34,9 @@ export function reconcile(modules: Modules, snapshot: Snapshot): (number | undef
   if (monitors.expire(evaluation)) evaluation = evaluate(modules);
   if (reviewState.requestReReviews(evaluation)) evaluation = evaluate(modules);
   if (reviewState.callBackPeople(evaluation)) evaluation = evaluate(modules);
+  if (reviewState.askPool(evaluation)) evaluation = evaluate(modules);
   if (stay.leaveIfRefused(evaluation)) evaluation = evaluate(modules);
+  if (modules.jobState.update(evaluation)) evaluation = evaluate(modules);
 
   // 3. Act on the final evaluation.
   return [
@@ -51,6 +53,7 @@ export function reconcile(modules: Modules, snapshot: Snapshot): (number | undef
     modules.taskCache.reconcile(evaluation),
     modules.claimReactions.reconcile(evaluation),
     modules.departures.reconcile(evaluation),
+    modules.jobState.reconcile(evaluation),
     modules.mergeRecord.reconcile(evaluation),
     modules.autoMerge.reconcile(evaluation),
     modules.upgradeAnalysis.reconcile(evaluation),
@@ -96,5 +99,6 @@ export function forget(modules: Modules): void {
   for (const module of [publisher, readFailures, expiry, stay, monitors, reviewState, departures, actions.watches]) {
     module.gone();
   }
+  modules.jobState.gone();
   modules.gateVerdict.gone();
 }

@@ -1,6 +1,7 @@
 import { isGateCheck } from "../../core/gate-check.ts";
 import type { Hint } from "../../core/hint.ts";
 import type { RepoRef } from "../../core/reference.ts";
+import { Collaborators } from "../../jobs/state/collaborators.ts";
 import type { GateChecks } from "../../merge/state/gate-checks.ts";
 import { MergeQueues } from "../../merge/state/merge-queues.ts";
 import { Guidance } from "../../review/state/guidance.ts";
@@ -16,6 +17,7 @@ export class Repository extends BaseObject {
   readonly #services = createServices(this.objectContext);
   readonly #guidance = new Guidance(this.#services);
   readonly #queues = new MergeQueues(this.#services);
+  readonly #collaborators = new Collaborators(this.#services);
   readonly #builds = new BuildWatches(this.#services);
 
   async pushed(repo: RepoRef, branch: string, sha: string): Promise<void> {
@@ -66,6 +68,10 @@ export class Repository extends BaseObject {
 
   get queues(): MergeQueues {
     return this.#queues;
+  }
+
+  get collaborators(): Collaborators {
+    return this.#collaborators;
   }
 
   get builds(): BuildWatches {

@@ -4,6 +4,7 @@ import { type BranchRules, freezeSchema, type Settings } from "../../core/contex
 import { defaultPolicy, POLICY_VERSION, storedPolicySchema } from "../../core/policy.ts";
 import { pullRefSchema, repoRefSchema as repo } from "../../core/reference.ts";
 import { MINUTE } from "../../core/time.ts";
+import type { Collaborator } from "../../github/collaborators.ts";
 import { checkedCommitSchema } from "../../merge/rules/gate-check/commit.ts";
 import { verdictSchema } from "../../merge/rules/gate-check/verdict.ts";
 import { leftoverSchema, queueMessageSchema } from "../../merge/rules/queue/messages.ts";
@@ -71,6 +72,9 @@ export const schema = {
 
   /** By commit, so it never goes out of date. */
   guidance: cache<RepoGuidance>("guidance", 1, { life: () => Infinity, size: 4 }),
+
+  /** By login, in lower case. */
+  collaborators: cache<Collaborator | null>("collaborators", 0, { life: () => 5 * MINUTE, size: 500 }),
 
   mergeQueues: record("merge-queues", storedQueuesSchema, []),
   queueNews: outbox("queue news", queueMessageSchema),

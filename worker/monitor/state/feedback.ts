@@ -1,5 +1,5 @@
 import { RpcTarget } from "cloudflare:workers";
-import { type Agent, agentName } from "../../core/agent.ts";
+import { type Agent, agentName, sameAgent } from "../../core/agent.ts";
 import { botCommandIn } from "../../core/bots.ts";
 import { answerable, entryKey, noteAnswers } from "../../core/feedback.ts";
 import { unless } from "../../core/problem.ts";
@@ -32,11 +32,13 @@ const noMonitor: Verdict = {
 export class Feedback extends RpcTarget {
   readonly #services: Services;
   readonly #monitors: Monitors;
+  readonly #isFixing: (agent: Agent) => boolean;
 
-  constructor(services: Services, monitors: Monitors) {
+  constructor(services: Services, monitors: Monitors, isFixing: (agent: Agent) => boolean) {
     super();
     this.#services = services;
     this.#monitors = monitors;
+    this.#isFixing = isFixing;
   }
 
   /** What this shows an agent, the agent has been told of. */
@@ -48,10 +50,13 @@ export class Feedback extends RpcTarget {
     const { entries } = feedbackPage(evaluation, offset);
     const whole = await readCutBodies(githubAsApp(env, pull.ref.repo), entries);
 
-    if (this.#monitors.find(agent)) {
-      this.#monitors.noteTold(agent, entries.map(entryKey));
-      pull.reconcile();
-    }
+    // A fix job stands in for the monitors of its login.
+    const speaksFor = (other: Agent): boolean =>
+      this.#isFixing(agent) ? other.userId === agent.userId : sameAgent(other, agent);
+    const told = this.#monitors.all().filter((monitor) => speaksFor(monitor.agent));
+
+    for (const monitor of told) this.#monitors.noteTold(monitor.agent, entries.map(entryKey));
+    if (told.length > 0) pull.reconcile();
 
     return feedbackPage(evaluation, offset, whole).page;
   }
@@ -62,7 +67,7 @@ export class Feedback extends RpcTarget {
     return pull.lock.run(async (held) => {
       const evaluation = await pull.current(ref);
       const monitor = this.#monitors.find(agent);
-      if (!monitor && agent.userId !== evaluation.pull.author.id) return noMonitor;
+      if (!monitor && agent.userId !== evaluation.pull.author.id && !this.#isFixing(agent)) return noMonitor;
 
       const { thread, feedback, unanswered } = await findDiscussion(pull, threadId);
       const refusal = botCommandIn(text) ?? (thread && replyRefusal(evaluation, agent));

@@ -1,5 +1,7 @@
+export { liveClaims } from "./claims.ts";
 export { whyOwnWork } from "./own-work.ts";
+export { isPoolAsked, poolOf } from "./pool.ts";
 export type { ReviewRecords } from "./records.ts";
-export { REVIEW_LABEL } from "./requests.ts";
-export { historyOf, type PastRound } from "./rounds.ts";
+export { openRequests, openReReviews, REVIEW_LABEL, reviewerName } from "./requests.ts";
+export { historyOf, type PastRound, verdictsAt } from "./rounds.ts";
 export { reviewBody } from "./wording.ts";

@@ -14,6 +14,7 @@ import {
   countChangesRequested,
   hasBlockers,
   isDisputed,
+  isTakenOver,
   lastOfEach,
   lastVerdictOf,
   MAX_ROUNDS,
@@ -33,7 +34,8 @@ export function objections(facts: ReviewFacts): Verdict[] {
   const stillBlocks = (verdict: Verdict): boolean =>
     hasBlockers({ findings: verdict.findings.filter(({ id }) => blocking.has(id)) });
 
-  return lastOfEach(facts.records.verdicts).filter(
+  const standing = lastOfEach(facts.records.verdicts).filter((verdict) => !isTakenOver(facts.records, verdict));
+  return standing.filter(
     (verdict) => !verdict.dismissed && (stillBlocks(verdict) || objectsNatively(facts, verdict.agent)),
   );
 }

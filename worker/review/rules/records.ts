@@ -114,6 +114,8 @@ export const reviewRecordsSchema = z.object({
   requests: z.array(requestSchema),
   /** Who has been asked on the last head that anyone was asked on. */
   asked: z.object({ sha: z.string(), reviewers: z.array(reviewerSchema) }).optional(),
+  /** The last request for the first free agent of the pool. Without `by`, the policy made it. */
+  poolRequest: z.object({ sha: z.string(), at: z.number(), by: agentSchema.optional() }).optional(),
   /** What the last requester had to say to reviewers. */
   note: z.string().optional(),
   returned: z.array(returnedRequestSchema),

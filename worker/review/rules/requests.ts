@@ -1,20 +1,19 @@
 import { type Agent, sameAgent } from "../../core/agent.ts";
 import { isListed } from "../../core/authorship.ts";
 import { hasLabel } from "../../core/label.ts";
-import type { Policy } from "../../core/policy.ts";
+import { type Policy, REVIEWER } from "../../core/policy.ts";
 import { isOfHead, type ReviewRequest } from "../../core/snapshot.ts";
 import { sameName } from "../../core/text.ts";
 import { MINUTE } from "../../core/time.ts";
 import { liveClaims } from "./claims.ts";
 import { hasLeft, writerHasLeft } from "./departures.ts";
 import type { Request, ReReviewRequest, Reviewer, ReviewFacts, ReviewRecords, Verdict } from "./records.ts";
-import { lastOfEach, verdictsAt } from "./rounds.ts";
+import { isTakenOver, lastOfEach, verdictsAt } from "./rounds.ts";
 
 export const REVIEW_LABEL = "ai-review";
 
 /** How long a write of ours may take to reach GitHub and show in a read. */
 const WRITE_LAG = MINUTE;
-const REVIEWER = /^@?(?<login>\w[\w-]{0,38})(?:\/(?<name>[\w.-]{1,64}))?$/;
 
 /** A request that waits for an agent, whoever made it and where. */
 export interface OpenRequest extends Reviewer {
@@ -132,7 +131,8 @@ export function openReReviews({ records, pull }: ReviewFacts): (ReReviewRequest 
 
   return lastOfEach(records.verdicts).flatMap((verdict) => {
     const request = records.recalls.find(({ verdictId, sha }) => verdictId === verdict.id && isOfHead(pull, sha));
-    return request && !verdict.dismissed && !writerHasLeft(records, verdict) ? [{ ...request, verdict }] : [];
+    const isOver = verdict.dismissed || writerHasLeft(records, verdict) || isTakenOver(records, verdict);
+    return request && !isOver ? [{ ...request, verdict }] : [];
   });
 }
 

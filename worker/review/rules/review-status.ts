@@ -9,6 +9,7 @@ import { type ApprovalFacts, whyAPersonMustApprove } from "./approvals.ts";
 import { abandonedClaim, liveClaims, roleOf } from "./claims.ts";
 import { writerHasLeft } from "./departures.ts";
 import { reviewPeopleOf } from "./people.ts";
+import { isPoolAsked, poolNames } from "./pool.ts";
 import { whyHeld } from "./re-review.ts";
 import type { ReviewFacts, Verdict } from "./records.ts";
 import { abandonedRequests, isAsked, openRequests, openReReviews, reviewerName } from "./requests.ts";
@@ -126,6 +127,15 @@ const notRequested: Condition = (facts) => {
   };
 };
 
+const poolNotAsked: Condition = (facts) => {
+  const request = isPoolAsked(facts) ? facts.records.poolRequest : undefined;
+  if (!request || facts.now >= request.at + REQUEST_HOLDS_FOR) return undefined;
+
+  const detail = `a review is requested from the first free of ${list(poolNames(facts.policy))}`;
+  const keys = [`review-requested:pool:${request.at}`];
+  return { code: "review-requested", detail, who: "reviewer", next: WAIT, keys, by: request.by };
+};
+
 /** For a moment GitHub shows no request, and nothing may merge because of that. */
 const nothingToPutBack: Condition = ({ records }) => {
   const names = records.returned.filter(({ by, returnedAt }) => by && returnedAt === undefined).map(({ name }) => name);
@@ -140,6 +150,7 @@ const conditions = [
   noBlocker,
   notClaimed,
   notRequested,
+  poolNotAsked,
   nothingToPutBack,
   noLostApproval,
   enoughAgentReviews,
@@ -170,6 +181,7 @@ export function reviewStatusOf(facts: ApprovalFacts): ReviewStatus {
 
   const blocking = openPositions(records).filter(({ finding }) => finding.blocking);
   const abandoned = abandonedRequests(facts);
+  const pooledAt = isPoolAsked(facts) ? records.poolRequest?.at : undefined;
   const waiting = [
     ...openRequests(facts),
     ...openReReviews(facts).map(({ verdict, at }) => ({ ...verdict.agent, at })),
@@ -177,7 +189,7 @@ export function reviewStatusOf(facts: ApprovalFacts): ReviewStatus {
 
   return {
     blockers: conditions.flatMap((condition) => condition(facts, blocking) ?? []),
-    waitingOn: [...new Set(waiting.map(reviewerName))],
+    waitingOn: [...new Set([...waiting.map(reviewerName), ...(pooledAt ? poolNames(facts.policy) : [])])],
     abandonedBy: abandoned.length > 0 ? abandoned.map(reviewerName) : undefined,
     claims: liveClaims(facts).map(({ agent, at, expiresAt }) => ({
       agent: agentName(agent),
@@ -185,8 +197,8 @@ export function reviewStatusOf(facts: ApprovalFacts): ReviewStatus {
       at,
       expiresAt,
     })),
-    requestedAt: earliest(waiting.map(({ at }) => at)),
-    awaitsPeople: (waiting.length > 0 && !expectsAgent(facts)) || undefined,
+    requestedAt: earliest([...waiting.map(({ at }) => at), pooledAt]),
+    awaitsPeople: (waiting.length > 0 && !pooledAt && !expectsAgent(facts)) || undefined,
     lapsedAt: lapseOf(facts),
     needsPerson: whyAPersonMustApprove(facts),
     selfReviewers: records.selfReviewers.map(agentName),

@@ -51,6 +51,16 @@ export function lastOfEach(verdicts: Verdict[]): Verdict[] {
   return [...new Map(verdicts.map((verdict) => [`${verdict.agent.userId}/${verdict.agent.name}`, verdict])).values()];
 }
 
+/** Whether a new agent of the same login has since reviewed a later head, and so answered for this verdict's findings. */
+export function isTakenOver({ verdicts }: History, verdict: Verdict): boolean {
+  if (verdict.event === "approve") return false;
+
+  const tookPart = (agent: Agent): boolean =>
+    verdicts.some((one) => one.sha === verdict.sha && sameAgent(one.agent, agent));
+  const later = verdicts.slice(verdicts.indexOf(verdict) + 1).filter(({ opinion }) => !opinion);
+  return later.some(({ agent }) => agent.userId === verdict.agent.userId && !tookPart(agent));
+}
+
 export function lastVerdictOf({ verdicts }: History, agent: Agent): Verdict | undefined {
   return verdicts.findLast((verdict) => sameAgent(verdict.agent, agent));
 }

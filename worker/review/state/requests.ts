@@ -13,6 +13,7 @@ import { addLabels } from "../../github/labels.ts";
 import { requestReviewers } from "../../github/reviews.ts";
 import { skillNames } from "../rules/checklists.ts";
 import { SKILLS_FOLDER, skillsOf } from "../rules/guidance.ts";
+import { isPoolAsked, poolNames } from "../rules/pool.ts";
 import type { Reviewer } from "../rules/records.ts";
 import { notOpen } from "../rules/refusals.ts";
 import {
@@ -28,6 +29,7 @@ import {
   withoutRequests,
   withRequestsMade,
 } from "../rules/requests.ts";
+import { verdictsAt } from "../rules/rounds.ts";
 import { absenceNote, absentReviewers } from "./absent-reviewers.ts";
 import type { Facts, ReviewServices } from "./review-state.ts";
 
@@ -78,6 +80,7 @@ export async function requestReview(
   const skills = await knownSkills(services, before, ask.skills ?? []);
   const stopped = obstacle(before, agent, ask.once);
   if (stopped) return stopped;
+  if (meansThePool(before, ask)) return requestFromPool(services, agent, { ...ask, skills });
 
   const named = await reviewersOf(services, before, ask.reviewers ?? []);
   const facts = reviewState.facts();
@@ -110,6 +113,36 @@ export async function requestReview(
   }
 
   return { status: "requested", headSha, reviewers: names, skills, ...(await withdrawMistaken(services, named)) };
+}
+
+function meansThePool({ policy }: Facts, { reviewers = [] }: Ask): boolean {
+  return reviewers.length + policy.reviewers.length === 0 && (policy.jobs.pool.length > 0 || policy.jobs.reviewAll);
+}
+
+/** GitHub is asked for nobody, since it would then wait for them all. */
+async function requestFromPool(
+  services: ReviewServices,
+  by: Agent,
+  { once, note, skills }: Ask & { skills: string[] },
+): Promise<Asked> {
+  const { timeline, reviewState } = services;
+  await writeRequests(services, by, [], [REVIEW_LABEL, ...skills]);
+
+  const facts = reviewState.facts();
+  const { records, pull, policy, now } = facts;
+  const result = { headSha: pull.headSha, reviewers: poolNames(policy), skills };
+  const isOpen = isPoolAsked(facts);
+  if (once && (isOpen || verdictsAt(records, pull.headSha).length > 0))
+    return { status: "already-requested", ...result };
+
+  const poolRequest = isOpen ? records.poolRequest : { sha: pull.headSha, at: now, by };
+  reviewState.keep({ ...records, poolRequest, note: note ?? records.note });
+  if (!isOpen) {
+    const data = { sha: pull.headSha };
+    timeline.share({ kind: "review-requested", by: agentName(by), detail: "Asked the pool for a review", data });
+  }
+
+  return { status: "requested", ...result };
 }
 
 /** A request for an agent that is not there may be a typo, so the next one for that login replaces it. */

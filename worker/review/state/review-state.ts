@@ -7,10 +7,11 @@ import { earliest } from "../../core/time.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
 import type { ApprovalFacts } from "../rules/approvals.ts";
 import { carryOver } from "../rules/carry-over.ts";
-import { isLive, resumeWaitingClaims } from "../rules/claims.ts";
+import { claimOf, isLive, resumeWaitingClaims, withoutClaim } from "../rules/claims.ts";
 import { type Notice, noticesFor, verdictNotice } from "../rules/notices.ts";
 import { withUpdate } from "../rules/own-work.ts";
 import { plannedCallBacks, withCallBacks } from "../rules/people.ts";
+import { isPoolAsked, policyAsksPool } from "../rules/pool.ts";
 import { confirmIntents, noteDismissals } from "../rules/posted-verdicts.ts";
 import { objections, plannedReReviews, withoutNeedlessRecalls } from "../rules/re-review.ts";
 import type { BranchUpdate, ReviewFacts, ReviewRecords, Verdict } from "../rules/records.ts";
@@ -61,6 +62,11 @@ export class ReviewState {
     this.#services.state.review.set(withUpdate(this.records, update));
   }
 
+  /** The caller reconciles. */
+  dropClaim(agent: Agent): void {
+    if (claimOf(this.records, agent)) this.#services.state.review.set(withoutClaim(this.records, agent));
+  }
+
   tell({ to, ...event }: Notice): void {
     this.#services.notifier.tell(to, event);
   }
@@ -68,6 +74,8 @@ export class ReviewState {
   keepsWatched(): boolean {
     const facts = this.#observed();
     if (!facts) return false;
+
+    if (facts.policy.jobs.reviewAll || isPoolAsked(facts)) return true;
 
     const isClaimed = facts.records.claims.some((claim) => isLive(claim, facts.now));
     return isClaimed || openRequests(facts).length > 0 || objections(facts).length + openReReviews(facts).length > 0;
@@ -109,6 +117,15 @@ export class ReviewState {
     return true;
   }
 
+  /** Asks the pool for the review that the policy wants of each head. Says whether it did. */
+  askPool(evaluation: Evaluation): boolean {
+    if (!policyAsksPool({ ...evaluation, records: this.records })) return false;
+
+    const poolRequest = { sha: evaluation.pull.headSha, at: evaluation.now };
+    this.#services.state.review.set({ ...this.records, poolRequest });
+    return true;
+  }
+
   sendNotices(evaluation: Evaluation): number | undefined {
     const { state } = this.#services;
     const facts = { ...evaluation, records: this.records };
@@ -122,6 +139,7 @@ export class ReviewState {
       ...[...plannedReReviews(facts), ...plannedCallBacks(facts)].map(({ at }) => at),
       ...facts.records.claims.map(({ expiresAt }) => expiresAt),
       ...openRequests(facts).map(({ at }) => at + REQUEST_HOLDS_FOR),
+      isPoolAsked(facts) ? (facts.records.poolRequest?.at ?? 0) + REQUEST_HOLDS_FOR : 0,
     ];
     return evaluation.pull.state === "open" ? earliest(times.filter((time) => time > evaluation.now)) : undefined;
   }

@@ -1,0 +1,168 @@
+import { afterAll, expect, test } from "vitest";
+import { MINUTE } from "../review/scene.ts";
+import { startStack } from "../support/stack.ts";
+import { retry, TestRunner } from "./runner.ts";
+
+const stack = await startStack();
+afterAll(() => stack.close());
+
+let serial = 0;
+
+/** A pull request of alice's whose monitoring agent has gone, and a runner of the same login. */
+async function abandoned({ policy = {}, login = "alice", start = {} } = {}) {
+  const repo = await stack.createRepo({ policy: { debounceMinutes: 0, ...policy } });
+  const pull = await repo.openPull();
+  const author = await stack.agent(login, { scopes: ["read", "write", "merge"] });
+  await author.call("pr_monitor", { action: "start", ...pull.ref, ...start });
+
+  const signIn = (who: string, options = {}) =>
+    TestRunner.signIn(stack, `${who}/runner-${++serial}`, { repo: repo.name, ...options });
+  const pushFix = () => pull.push({ "fix.txt": `Fix ${++serial}\n` });
+  return { repo, pull, author, signIn, pushFix, runner: await signIn(login) };
+}
+
+test("a failure is fixed by a runner of the monitor's login, and auto-merge goes on to merge it", async () => {
+  const { pull, author, signIn, pushFix, runner } = await abandoned({
+    policy: { autoMerge: true, ciGraceSeconds: 0 },
+    start: { autoMerge: true },
+  });
+  await pull.check("test", "failure");
+  await stack.quiet();
+  expect((await (await signIn("bob")).ask()).assignment).toBeUndefined();
+
+  const taken = await runner.take();
+  expect(taken.job).toMatchObject({ kind: "fix", for: ["alice"], causes: [{ code: "ci-failing" }] });
+
+  const agent = await runner.agentOf(taken);
+  expect(await agent.call("github_build", { action: "log", ...pull.ref })).toMatchObject({ status: "no-log" });
+  for (const action of ["start", "stop", "mark_ready"]) {
+    await expect(agent.call("pr_monitor", { action, ...pull.ref })).rejects.toThrow("only these actions");
+  }
+  await expect(agent.call("review_claim", pull.ref)).rejects.toThrow("A fix job cannot use");
+
+  await pushFix();
+  expect((await runner.finish(taken)).outcome).toBe("done");
+  await pull.check("test", "success");
+
+  await author.next(/is being fixed by a job of alice\/runner/);
+  await author.next(/Merged by alice/);
+});
+
+test("a push that no webhook has told of counts as the fix", async () => {
+  const { pull, pushFix, runner } = await abandoned();
+  await pull.check("test", "failure");
+  const taken = await runner.take();
+
+  await stack.faults({ dropWebhooks: 1 });
+  await pushFix();
+  await stack.settle().finally(() => stack.faults());
+
+  expect((await runner.finish(taken, { end: "failed", detail: "It crashed." })).outcome).toBe("done");
+});
+
+test.each([
+  ["the monitor's login, which is not the author's", "bob", {}],
+  ["a runner that adopts it", "carol", { adopt: true }],
+])("feedback is answered after the push by %s", async (_, login, options) => {
+  const { pull, signIn, pushFix } = await abandoned({ login: "bob" });
+  const runner = await signIn(login, options);
+  await pull.check("test", "success");
+  await pull.as(stack.carol).comment("Please rename it.");
+
+  const taken = await runner.take();
+  const agent = await runner.agentOf(taken);
+  await pushFix();
+  await pull.as(stack.carol).comment("And add a test.");
+  await stack.quiet();
+  expect(await runner.heartbeat(taken)).toEqual({ status: "running", headSha: pull.headSha });
+
+  expect((await agent.call("pr_monitor", { action: "feedback", ...pull.ref })).items).toHaveLength(2);
+  const replied = await agent.call("pr_monitor", { action: "reply", ...pull.ref, body: "Did both." });
+  expect(replied).toMatchObject({ status: "replied", reasons: [] });
+
+  await runner.finish(taken);
+  expect(await runner.states()).toEqual(["done"]);
+});
+
+test("an answer alone does the job, and an agent that does nothing has failed", async () => {
+  const { pull, runner } = await abandoned();
+  await pull.check("test", "success");
+  await pull.as(stack.bob).comment("Why this way?");
+
+  expect(await runner.finish(await runner.take())).toMatchObject({ outcome: "failed", job: { state: "waiting" } });
+  await stack.advance(3000);
+
+  const taken = await runner.take();
+  await (await runner.agentOf(taken)).call("pr_monitor", { action: "reply", ...pull.ref, body: "It is faster." });
+  expect((await runner.heartbeat(taken)).status).toBe("running");
+  expect((await runner.finish(taken)).outcome).toBe("done");
+});
+
+test("an agent that was waiting for the report has ten minutes before a runner", async () => {
+  const { pull, author, runner } = await abandoned();
+  await author.drain();
+
+  const report = author.next(/CI failed/);
+  await expect.poll(async () => JSON.stringify(await runner.api("/api/tokens"))).toContain('"connected":true');
+  await pull.check("test", "failure");
+  await report;
+
+  await stack.advance(9 * MINUTE);
+  expect(await runner.states()).toEqual(["live"]);
+  await stack.advance(MINUTE);
+  expect(await runner.states()).toEqual(["waiting"]);
+});
+
+test("a fix is stopped when a re-run passes, and when its monitor is stopped", async () => {
+  const { pull, author, runner } = await abandoned();
+  await pull.check("test", "failure");
+  const first = await runner.take();
+
+  await pull.check("test", "success");
+  await stack.quiet();
+  expect(await runner.heartbeat(first)).toEqual({ status: "ended", detail: "Nothing is left to fix." });
+
+  await pull.check("lint", "failure");
+  await stack.advance(MINUTE);
+  const second = await runner.take();
+  await author.call("pr_monitor", { action: "stop", ...pull.ref });
+  expect(await runner.heartbeat(second)).toEqual({ status: "ended", detail: "Its monitor has ended." });
+  expect(await runner.states()).toEqual(["cancelled", "cancelled"]);
+});
+
+test("fixes that keep failing CI stop at the cap, until a person retries or pushes", async () => {
+  const { pull, pushFix, runner } = await abandoned({ policy: { jobs: { maxFixes: 2 } } });
+  const fixInVain = async (times: number) => {
+    for (let fix = 0; fix < times; fix++) {
+      const taken = await runner.take();
+      await pushFix();
+      await runner.finish(taken);
+      await pull.check("test", "failure");
+    }
+    return (await runner.jobs())[0];
+  };
+  await pull.check("test", "failure");
+
+  const capped = await fixInVain(2);
+  expect(capped).toMatchObject({ state: "capped", needsPerson: true, detail: expect.stringContaining("2 fixes") });
+
+  await retry(stack, capped);
+  expect((await fixInVain(2)).state).toBe("capped");
+
+  await pushFix();
+  await pull.check("test", "failure");
+  const jobs = await runner.jobs();
+  expect([jobs[0].state, jobs.some(({ needsPerson }) => needsPerson)]).toEqual(["waiting", false]);
+});
+
+test("a comment of someone who cannot push starts no agent, unless the runner allows outsiders", async () => {
+  const { repo, pull, runner } = await abandoned();
+  await stack.alice.rest(`PUT /repos/${repo.name}/collaborators/mallory`, { permission: "pull" });
+  await pull.check("test", "success");
+  await pull.as(stack.mallory).comment("Please change it.");
+  await stack.quiet();
+
+  expect(await runner.ask()).toMatchObject({ passedOver: [{ why: expect.stringContaining("mallory cannot push") }] });
+  expect((await runner.jobs())[0].detail).toContain("mallory cannot push");
+  expect((await runner.take({ outsiders: true })).job.kind).toBe("fix");
+});

@@ -1,0 +1,60 @@
+import { agentName } from "../../core/agent.ts";
+import { pullName } from "../../core/reference.ts";
+import { reviewerName } from "../../review/rules/index.ts";
+import type { Job } from "../contract.ts";
+import type { ListedJob, Listing } from "./records.ts";
+
+const ENDED_SHOWN = 100;
+
+export function isUnfinished({ state }: Pick<Job, "state">): boolean {
+  return state === "live" || state === "waiting" || state === "running";
+}
+
+export function isRetryable(job: ListedJob): boolean {
+  return job.current && !isUnfinished(job);
+}
+
+export function needsPerson(job: ListedJob): job is ListedJob & { state: "failed" | "capped" } {
+  return job.current && (job.state === "failed" || job.state === "capped");
+}
+
+function whatHoldsBack({ state, outsider, fork }: ListedJob): string | undefined {
+  if (state !== "waiting") return undefined;
+  if (fork) return "It comes from a fork, so only a runner that allows forks takes it.";
+
+  return outsider && `${outsider} cannot push, so only a runner that allows outsiders takes it.`;
+}
+
+export function viewOf({ pull, title }: Pick<Listing, "pull" | "title">, job: ListedJob): Job {
+  const { id, kind, headSha, causes, state, createdAt, changedAt, dispatchedAt } = job;
+
+  return {
+    id,
+    kind,
+    pr: pullName(pull),
+    title,
+    headSha,
+    causes,
+    for: job.for.map(reviewerName),
+    state,
+    detail: job.detail ?? whatHoldsBack(job),
+    needsPerson: needsPerson(job),
+    retryable: isRetryable(job),
+    createdAt,
+    changedAt,
+    dispatchedAt,
+    tries: job.tries.map(({ agent, ...rest }) => ({ agent: agentName(agent), ...rest })),
+  };
+}
+
+/** Those that need a person, then the others that are open, each oldest first; then the latest that have ended. */
+export function inListOrder(jobs: Job[]): Job[] {
+  const open = jobs.filter((job) => job.retryable || isUnfinished(job));
+  const ended = jobs.filter((job) => !job.retryable && !isUnfinished(job));
+  const rank = ({ needsPerson, state }: Job): number => (needsPerson ? 0 : state === "running" ? 1 : 2);
+
+  return [
+    ...open.sort((left, right) => rank(left) - rank(right) || left.createdAt - right.createdAt),
+    ...ended.sort((left, right) => right.changedAt - left.changedAt).slice(0, ENDED_SHOWN),
+  ];
+}

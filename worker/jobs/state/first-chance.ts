@@ -1,0 +1,67 @@
+import type { Agent } from "../../core/agent.ts";
+import { earliest } from "../../core/time.ts";
+import { BETWEEN_WAITS } from "../../durable/account/sockets.ts";
+import type { Services } from "../../durable/pull-request/services.ts";
+import { POOL_SLOT } from "../rules/needs.ts";
+import { offered } from "../rules/offers.ts";
+import type { JobRecord } from "../rules/records.ts";
+import type { JobState } from "./job-state.ts";
+import { liveAgentsFor } from "./listeners.ts";
+
+/** Leaves a new job to a live agent that listens, and otherwise offers it to runners at once. */
+export class FirstChance {
+  readonly #services: Services;
+  readonly #jobState: JobState;
+
+  constructor(services: Services, jobState: JobState) {
+    this.#services = services;
+    this.#jobState = jobState;
+
+    services.scheduler.add({
+      name: "first chance",
+      dueAt: () => earliest(this.#undecided().map(({ askAt }) => askAt)),
+      run: async () => {
+        await services.pull.restore();
+        // An agent whose wait ends with the news is then known to have heard it.
+        await services.notifier.flush();
+
+        const due = this.#undecided().filter(({ askAt = 0 }) => askAt <= Date.now());
+        await Promise.all(due.map((job) => this.#decide(job)));
+      },
+    });
+  }
+
+  /** A fix waits for its report, which gathers a burst of comments and the rest of CI. */
+  #undecided(): JobRecord[] {
+    const jobs = this.#jobState.records.jobs.filter(({ askAt }) => askAt !== undefined);
+    if (jobs.length === 0) return jobs;
+
+    const told = new Set(this.#services.state.monitors.get().flatMap((monitor) => monitor.told));
+    return jobs.filter(({ kind, keys }) => kind === "review" || keys.some((key) => told.has(key)));
+  }
+
+  async #decide(job: JobRecord): Promise<void> {
+    const { env, pull } = this.#services;
+    const listeners = await liveAgentsFor(env, pull.ref.repo, job, job.createdAt);
+    const live = listeners.find(({ betweenWaits }) => !betweenWaits);
+    const now = Date.now();
+
+    this.#jobState.change(job.id, (held) => {
+      if (held.askAt === undefined) return held;
+      if (live) return this.#leaveTo(live.agent, held);
+
+      const mayComeBack = listeners.length > 0 && held.askAt === held.createdAt;
+      return mayComeBack ? { ...held, askAt: now + BETWEEN_WAITS } : offered(held, this.#jobState.facts());
+    });
+  }
+
+  /** Any other job's agents have had a request or a report. */
+  #leaveTo(agent: Agent, job: JobRecord): JobRecord {
+    if (job.slot === POOL_SLOT) {
+      const facts = { sha: job.headSha, detail: "you are asked for a review.", next: "Claim it with review_claim." };
+      this.#services.notifier.tell(agent, { kind: "review-requested", facts: { type: "review", ...facts } });
+    }
+
+    return { ...job, askAt: undefined, liveSince: Date.now() };
+  }
+}
