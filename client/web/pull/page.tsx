@@ -5,6 +5,7 @@ import type { PullDetail } from "../../../worker/contract.ts";
 import { lastBoard } from "../board/place.ts";
 import { SECTIONS } from "../board/sections.ts";
 import { sentence } from "../format.ts";
+import { PullJobs } from "../jobs/page.tsx";
 import { PlaceInQueue } from "../queue/place.tsx";
 import { useResource } from "../resource.ts";
 import { Page, Sheet } from "../shell/page.tsx";
@@ -27,6 +28,8 @@ const EVENT_ICONS: [kind: string, icon: IconName, tone: Tone][] = [
   ["dequeued", "queue", "neutral"],
   ["merged", "merge", "accent"],
   ["review", "review", "neutral"],
+  ["job-stuck", "alert", "red"],
+  ["job", "play", "neutral"],
   ["monitor", "eye", "neutral"],
   ["head", "commit", "neutral"],
   ["opened", "plus", "neutral"],
@@ -99,6 +102,7 @@ function Detail({ pull }: { pull: PullDetail }): VNode {
         ))}
         {pull.queue && <PlaceInQueue repo={pull.repo} place={pull.queue} />}
         {open && <Readiness pull={pull} />}
+        <PullJobs repo={pull.repo} number={pull.number} />
         <Rounds pull={pull} />
         {open && <Gate checks={pull.gate} />}
         <Timeline events={pull.timeline} />

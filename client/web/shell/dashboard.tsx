@@ -7,6 +7,7 @@ import { AgentsPage } from "../agents/page.tsx";
 import { BoardPage } from "../board/page.tsx";
 import { ownerOf } from "../format.ts";
 import { HealthPage } from "../health/page.tsx";
+import { JobsPage } from "../jobs/page.tsx";
 import { follow } from "../live.ts";
 import { PullPage } from "../pull/page.tsx";
 import { QueuePage } from "../queue/page.tsx";
@@ -43,6 +44,7 @@ export function Dashboard(): VNode | null {
           <Router>
             <Route path="/pull/:owner/:name/:number" component={PullPage} />
             <Route path="/queue" component={QueuePage} />
+            <Route path="/jobs" component={JobsPage} />
             <Route path="/activity" component={ActivityPage} />
             <Route path="/agents" component={AgentsPage} />
             <Route path="/status" component={HealthPage} />

@@ -2,13 +2,14 @@ import { useEffect } from "preact/hooks";
 import { useLocation } from "preact-iso";
 import type { IconName } from "../ui/icon.tsx";
 
-/** In the order of their keys, 1 to 5. `/health` is the Worker's own route for machines. */
+/** In the order of their keys, from 1. `/health` is the Worker's own route for machines. */
 export const VIEWS: { path: string; label: string; icon: IconName }[] = [
   { path: "/", label: "Board", icon: "board" },
   { path: "/queue", label: "Queue", icon: "queue" },
   { path: "/activity", label: "Activity", icon: "activity" },
   { path: "/agents", label: "Agents", icon: "agent" },
   { path: "/status", label: "Health", icon: "health" },
+  { path: "/jobs", label: "Jobs", icon: "play" },
 ];
 
 function moveFocus(step: 1 | -1): void {

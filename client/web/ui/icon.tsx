@@ -5,6 +5,7 @@ const RING = "M8 1.75a6.25 6.25 0 1 0 0 12.5A6.25 6.25 0 0 0 8 1.75Z";
 const paths = {
   board: "M2.5 4h11M2.5 8h11M2.5 12h7",
   queue: "M8 2 14 5 8 8 2 5ZM2 8l6 3 6-3M2 11l6 3 6-3",
+  play: `${RING}M6.75 5.6v4.8L10.5 8Z`,
   pause: `${RING}M6.5 5.75v4.5M9.5 5.75v4.5`,
   first: "M3.5 2.75h9M8 13.5V6M4.75 9 8 5.75 11.25 9",
   close: "M4 4l8 8M12 4l-8 8",
