@@ -1,4 +1,5 @@
-import { afterAll, expect, test } from "vitest";
+import { afterAll, beforeEach, expect, test } from "vitest";
+import { personHeaders } from "../support/browser.ts";
 import { startStack } from "../support/stack.ts";
 import { manifestWith, openUpgrade } from "../support/upgrade.ts";
 import { GATE, gateOn, gateWrites, ONE_APPROVAL, requiringGate } from "./gate-check-scene.ts";
@@ -6,6 +7,8 @@ import { MINUTE, QueueScene } from "./queue-scene.ts";
 
 const stack = await startStack();
 afterAll(() => stack.close());
+// Each test starts with the minute's share of requests unspent, so that no write is put off.
+beforeEach(() => stack.advance(MINUTE + 5000));
 
 const sceneWith = (rules = [requiringGate()], policy = {}) =>
   QueueScene.create(stack, { policy: { gateCheck: true, ...policy }, rules });
@@ -93,6 +96,36 @@ test("a batch passes without the check, which keeps it from being merged itself"
   await scene.runCi();
   expect([await scene.merged(pulls), scene.runs.length, await gateWrites(stack)]).toEqual([[true, true, true], 1, []]);
 });
+
+test.for([true, false])(
+  "a push to the base during a freeze does not stall auto-merge (required: %s)",
+  async (isRequired) => {
+    const scene = await sceneWith([]);
+    await scene.rest("POST", "rulesets", {
+      name: "Admins may push",
+      enforcement: "active",
+      conditions: { ref_name: { include: ["~DEFAULT_BRANCH"] } },
+      bypass_actors: [{ actor_type: "OrganizationAdmin" }],
+      rules: isRequired ? [requiringGate()] : [],
+    });
+    const pulls = await scene.green(1);
+    await stack.quiet();
+    await scene.enqueue(pulls);
+
+    const headers = await personHeaders(stack, "alice");
+    const post = (path, body) =>
+      fetch(`${stack.url}/api/${path}`, { method: "POST", headers, body: JSON.stringify(body) });
+    await post("freeze", { target: scene.repo.name, reason: "release" });
+    await stack.quiet();
+    await scene.repo.push({ "release.txt": "2.0\n" });
+    await stack.quiet();
+    await post("unfreeze", { target: scene.repo.name });
+    await stack.quiet();
+
+    await scene.runCi();
+    expect(await scene.merged(pulls)).toEqual([true]);
+  },
+);
 
 test("where the branch must be up to date, the queue's own update gets the check and lands", async () => {
   const [scene, pulls] = await greenUnder([requiringGate({ strict: true })], 2);

@@ -1,4 +1,4 @@
-import { afterAll, afterEach, describe, expect, onTestFinished, test } from "vitest";
+import { afterAll, afterEach, beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import { stringify } from "yaml";
 import { blocker, Scene } from "../review/scene.ts";
 import { personHeaders } from "../support/browser.ts";
@@ -11,6 +11,8 @@ const policy = { gateCheck: true, ciGraceSeconds: 0 };
 
 const stack = await startStack();
 afterAll(() => stack.close());
+// Each test starts with the minute's share of requests unspent, so that no write is put off.
+beforeEach(() => stack.advance(MINUTE + 5000));
 afterEach(() => stack.faults());
 
 const stateOf = async (pull) => (await gateOn(stack, pull))?.state;

@@ -45,5 +45,5 @@ export function afterBaseCheck(
   // A field that GitHub left empty is absent from the reading.
   const cleared = { ...snapshot, reviewDecision: undefined, defaultSha: undefined };
   const lastMergeable = reading.mergeable === "unknown" ? snapshot.lastMergeable : reading.mergeable;
-  return [checked, { ...cleared, ...reading, lastMergeable }];
+  return [checked, { ...cleared, ...reading, lastMergeable, baseChecked: true }];
 }

@@ -209,6 +209,8 @@ export interface Snapshot extends Reading, SameChange {
   ciStartedAt: number;
   /** The last answer on this head other than `unknown`. */
   lastMergeable: Mergeable;
+  /** Set where the merge state comes from a check of the base, and so is newer than the checks. */
+  baseChecked?: boolean;
   /** Whether a write of ours was applied since the read, which the fingerprint then no longer describes. */
   edited?: boolean;
 }

@@ -101,6 +101,8 @@ test("the gate puts GitHub's merge state down to its own check only while that i
 
   expect(refused({ mergeState: "blocked", gateCheck: "pending" })).toEqual([]);
   expect(refused({ mergeState: "unstable", gateCheck: "failed" }, {})).toEqual([]);
+  expect(refused({ mergeState: "blocked", gateCheck: "passed", baseChecked: true })).toEqual([]);
+  expect(refused({ mergeState: "unstable", baseChecked: true }, {})).toEqual(["merge-state"]);
   expect(refused({ mergeState: "blocked", gateCheck: "passed" })).toEqual(["merge-state"]);
   expect(refused({ mergeState: "blocked", gateCheck: "pending" }, { policy: required.policy })).toEqual([
     "merge-state",

@@ -86,20 +86,29 @@ export function mustPassOwnCheck({ policy, context }: Evaluation): boolean {
   return policy.gateCheck && context.rules.gateCheck !== undefined;
 }
 
+/** Whether the gate's own check may not have been green when GitHub gave its merge state. Writing it brings no read. */
+function mayShowOwnCheck({ pull: { gateCheck, baseChecked }, policy }: Evaluation): boolean {
+  if (gateCheck === undefined) return policy.gateCheck && baseChecked === true;
+
+  return baseChecked === true || (gateCheck !== "passed" && gateCheck !== "skipped");
+}
+
 /** Whether GitHub's BLOCKED may be for want of the gate's own check. `Merger` reads the state again once that is green. */
 export function awaitsOwnCheck(evaluation: Evaluation): boolean {
   const { mergeState, gateCheck } = evaluation.pull;
 
-  return mustPassOwnCheck(evaluation) && mergeState === "blocked" && gateCheck !== "passed";
+  return (
+    mustPassOwnCheck(evaluation) && mergeState === "blocked" && (gateCheck === undefined || mayShowOwnCheck(evaluation))
+  );
 }
 
 function stateAllows(facts: GateFacts): boolean {
-  const { mergeState, checks, gateCheck = "passed", reviewDecision } = facts.pull;
+  const { mergeState, checks, reviewDecision } = facts.pull;
   if (awaitsOwnCheck(facts)) return true;
 
   // The "Checks" merge check covers every check that counts. One that is ignored or replaced still makes GitHub say unstable.
-  const states = [gateCheck, ...checks.map(({ state }) => state)];
-  if (mergeState === "unstable") return states.some((state) => state !== "passed" && state !== "skipped");
+  if (mergeState === "unstable")
+    return mayShowOwnCheck(facts) || checks.some(({ state }) => state !== "passed" && state !== "skipped");
 
   // Where only a ruleset asks for the approval, GitHub may give no review decision.
   const awaitsReview = reviewDecision === "review-required" || reviewDecision === undefined;
