@@ -25,6 +25,8 @@ function describeStatus(status: Status): string {
     ...(status.policyError ? [["Policy", status.policyError]] : []),
     ...(status.stale ? [["Stale", `${status.stale} (as of ${status.asOf})`]] : []),
     ...(status.queue ? [["Queue", describePlace(status.queue)]] : []),
+    ...(status.stack?.parent ? [["Parent", `#${status.stack.parent}`]] : []),
+    ...(status.stack?.children ?? []).map((number) => ["Child", `#${number}`]),
     ["Turn", `${status.turn.who}, since ${status.turn.since}`],
     ["Next", status.next],
   ];

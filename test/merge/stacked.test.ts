@@ -20,15 +20,18 @@ async function stacked(branch = "feature") {
   return { repo, below, above: await green(repo, { base: branch }), agent: await stack.agent("alice") };
 }
 
-test("auto-merge stops when the pull request below merges, and the agent is told to change the base", async () => {
+test("a branch that was pushed to after its merge may be in use, so its children stay and their agents are told", async () => {
   const { below, above, agent } = await stacked();
-  await agent.call("pr_monitor", { action: "start", ...above.ref, autoMerge: true });
-  await agent.next(/its base is the branch of #1/);
-
   await below.merge();
-  expect((await agent.next(/#1, which is merged/)).text).toContain('Next: Change its base to "main"');
+  await below.push({ "late.txt": "late\n" });
+  await stack.quiet();
+
+  const started = await agent.call("pr_monitor", { action: "start", ...above.ref, autoMerge: true });
+  expect(started.next).toContain('Change its base to "main"');
+  await stack.quiet();
   expect(codes((await expedite(agent, above)).reasons)).toEqual(["base-ended"]);
 
+  await agent.call("pr_monitor", { action: "stop", ...above.ref });
   await above.update({ base: "main" });
   expect(await expedite(agent, above)).toMatchObject({ status: "merged", reasons: [] });
 });
@@ -59,7 +62,10 @@ test("develop takes merges after a release from it", async () => {
 test("work that a person merges into an ended branch is not called done, even once that is deleted", async () => {
   const { repo, below, above, agent } = await stacked();
   await agent.call("pr_monitor", { action: "start", ...above.ref });
+  await stack.faults({ dropWebhooks: 1 });
   await below.merge();
+  await stack.settle();
+  await stack.faults();
   await above.as(stack.bob).merge();
   expect((await agent.next(/Merged by bob/)).text).toContain('Next: Its work has not reached "main"');
 

@@ -14,7 +14,7 @@ export interface ChangedFile {
 
 export const PLAIN_FILE = "100644";
 
-export function pathsOf({ path, previousPath }: ChangedFile): string[] {
+export function pathsOf({ path, previousPath }: Pick<ChangedFile, "path" | "previousPath">): string[] {
   return previousPath === undefined ? [path] : [path, previousPath];
 }
 

@@ -10,6 +10,7 @@ import type { QueueExit } from "./merge-queue.ts";
 import type { Policy } from "./policy.ts";
 import { type Blocker, sharedReasons } from "./reason.ts";
 import { type Check, type Entry, lineSuffix, type Snapshot, type Thread } from "./snapshot.ts";
+import { isRestacking, type Layer, rebaseAdvice, stackBlocker } from "./stack.ts";
 import { list, quote } from "./text.ts";
 
 /** What agents and people have said about readiness. Both kinds end when the head moves. */
@@ -29,6 +30,7 @@ export interface ReadinessFacts {
   reviewBlockers: Blocker[];
   override?: ReadyOverride;
   lastExit?: QueueExit;
+  layer?: Layer;
   policy: Policy;
   now: number;
 }
@@ -68,17 +70,25 @@ const open: Condition = ({ pull, context }) => {
   return { ...ended, detail, who: "author", next: `Its work has not reached ${target}. ${again}` };
 };
 
-const liveBase: Condition = ({ pull, context }) => {
+const liveBase: Condition = (facts) => {
+  const { pull, context, layer } = facts;
   const below = endedBase(pull, context);
-  if (!below) return undefined;
+  if (!below || isRestacking(facts)) return undefined;
 
   const retarget = `Change its base to ${quote(below.baseRef)}, and rebase it without the commits of #${below.number}.`;
+  const rebase = rebaseAdvice(pull, layer?.fork?.sha ?? below.headSha, below.baseRef);
   const exception = `If ${quote(pull.baseRef)} is still in use, ask a person to list it in the policy's longLivedBranches.`;
-  return { ...sharedReasons.baseEnded(pull, below), who: "author", next: `${retarget} ${exception}`, keys: [] };
+  return {
+    ...sharedReasons.baseEnded(pull, below),
+    who: "author",
+    next: `${retarget} ${rebase} ${exception}`,
+    keys: [],
+  };
 };
 
-const noConflict: Condition = ({ pull }) => {
-  if (pull.lastMergeable !== "conflicting") return undefined;
+const noConflict: Condition = (facts) => {
+  const { pull } = facts;
+  if (pull.lastMergeable !== "conflicting" || isRestacking(facts)) return undefined;
 
   return {
     ...sharedReasons.conflict(pull),
@@ -204,6 +214,7 @@ const compared: Condition = ({ pull }) => {
 const conditions: Condition[] = [
   ({ reviewBlockers }) => reviewBlockers.filter(({ code }) => code === "review-rounds-spent"),
   liveBase,
+  stackBlocker,
   noConflict,
   noFailure,
   noFailedBatch,

@@ -5,6 +5,7 @@ import type { Named } from "./people.ts";
 import type { Reason } from "./reason.ts";
 import type { RepoRef } from "./reference.ts";
 import type { Mergeable, Snapshot } from "./snapshot.ts";
+import { type StackPlace, stackPlaceOf } from "./stack.ts";
 import { reasonsOf } from "./status.ts";
 
 /** Raise it when `Row` changes. The index is then dropped, and filled again. */
@@ -33,6 +34,7 @@ export interface Row extends ObjectHealth {
   headRef: string;
   headRepo?: string;
   baseRef: string;
+  stack?: StackPlace;
   additions: number;
   deletions: number;
   createdAt: number;
@@ -80,6 +82,7 @@ export function rowOf(evaluation: Evaluation, health: ObjectHealth): Row {
     headRef: pull.headRef,
     headRepo: pull.headRepo,
     baseRef: pull.baseRef,
+    stack: stackPlaceOf(evaluation),
     additions: pull.additions,
     deletions: pull.deletions,
     createdAt: pull.createdAt,

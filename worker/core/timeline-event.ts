@@ -12,7 +12,7 @@ export type TimelineKind =
   | ("review-completed" | "review-second-opinion" | "follow-up" | "own-review" | "same-diff")
   // Merging
   | ("proposed" | "branch-updated" | "upgrade-approved" | "auto-merge-armed" | "auto-merge-refused")
-  | ("merged-by-gate" | "enqueued" | "dequeued")
+  | ("merged-by-gate" | "enqueued" | "dequeued" | "retargeted")
   // Jobs
   | ("job-started" | "job-ended" | "job-dispatched" | "job-stuck" | "job-retried")
   // Toolsets

@@ -7,7 +7,8 @@ import { graphql, maybe, nodes, time } from "./graphql.ts";
 type BranchPulls = Pick<Reading, "basePulls" | "endedBasePulls">;
 
 /** What is asked of the pull requests that come from a branch. */
-export const BRANCH_PULLS = "nodes { number isCrossRepository merged closedAt headRefOid baseRefName }";
+export const BRANCH_PULLS =
+  "nodes { number isCrossRepository merged closedAt headRefOid baseRefName mergeCommit { oid } }";
 
 const pullSchema = z.object({
   number: z.number(),
@@ -16,13 +17,17 @@ const pullSchema = z.object({
   closedAt: maybe(time),
   headRefOid: z.string(),
   baseRefName: z.string(),
+  mergeCommit: maybe(z.object({ oid: z.string() })),
 });
 
 export const branchPullsSchema: z.ZodType<BranchPulls> = nodes(maybe(pullSchema)).transform((found) => {
   // The others are what a fork proposes upstream, or come from a fork's branch of the same name.
   const own = found.flatMap((pull) => (pull && !pull.isCrossRepository ? pull : []));
-  const ended = own.flatMap<EndedPull>(({ number, merged, closedAt, headRefOid: headSha, baseRefName: baseRef }) =>
-    closedAt ? { number, state: merged ? "merged" : "closed", endedAt: closedAt, headSha, baseRef } : [],
+  const ended = own.flatMap<EndedPull>(
+    ({ number, merged, closedAt: endedAt, headRefOid: headSha, baseRefName: baseRef, mergeCommit }) =>
+      endedAt
+        ? { number, state: merged ? "merged" : "closed", endedAt, headSha, baseRef, mergeSha: mergeCommit?.oid }
+        : [],
   );
 
   return {
@@ -37,7 +42,7 @@ const QUERY = `query BranchPulls($repo: ID!, $branch: String!) {
 
 const replySchema = z.object({ node: z.object({ pullRequests: branchPullsSchema }) });
 
-/** A deleted branch has no ref to ask, so its pull requests are found by its name. */
-export async function readPullsOfDeletedBranch(github: GitHub, repo: RepoRef, branch: string): Promise<BranchPulls> {
+/** Finds them by the name of the branch, since one that is deleted has no ref to ask. */
+export async function readPullsFromBranch(github: GitHub, repo: RepoRef, branch: string): Promise<BranchPulls> {
   return (await graphql(github, QUERY, { repo: repo.nodeId, branch }, replySchema)).node.pullRequests;
 }

@@ -8,6 +8,7 @@ import { tipOf } from "./branches.ts";
 import { COMMIT_CHECKS, commitChecksSchema, readChecks } from "./checks.ts";
 import { type GitHub, pullParams, repoParams } from "./client.ts";
 import { graphql, maybe } from "./graphql.ts";
+import type { Commit } from "./restack.ts";
 import { cancelRun, listRuns } from "./runs.ts";
 
 const CONFLICT = 409;
@@ -65,7 +66,7 @@ export async function readQueue(
 export async function createCommit(
   github: GitHub,
   repo: RepoRef,
-  commit: { message: string; tree: string; parents: string[] },
+  commit: Pick<Commit, "message" | "author"> & { tree: string; parents: string[] },
 ): Promise<string> {
   const { data } = await github.request("POST /repos/{owner}/{repo}/git/commits", { ...repoParams(repo), ...commit });
 

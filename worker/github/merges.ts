@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { MergeMethod } from "../core/policy.ts";
-import { isProblem, type ProblemKind } from "../core/problem.ts";
+import { isProblem, Problem, type ProblemKind } from "../core/problem.ts";
 import type { Snapshot } from "../core/snapshot.ts";
 import { type GitHub, pullParams } from "./client.ts";
 import { graphql } from "./graphql.ts";
@@ -14,12 +14,14 @@ interface Declined<Cause> {
 
 type MergeDeclined = Declined<"base-moved" | "head-moved">;
 
+const BASE_MOVED = /base branch was modified/i;
+
 /** Throws again where no answer came, since the merge may have happened. */
 function mergeDeclined(error: unknown): MergeDeclined {
   if (!isProblem(error) || error.kind === "outage") throw error;
 
   const { kind, message, githubStatus } = error;
-  if (/base branch was modified/i.test(message)) return { status: "declined", cause: "base-moved", message };
+  if (BASE_MOVED.test(message)) return { status: "declined", cause: "base-moved", message };
 
   return { status: "declined", cause: githubStatus === 409 ? "head-moved" : `github-${kind}`, message };
 }
@@ -36,6 +38,44 @@ export function merge(
   const request = github.request(route, { ...pullParams(pull), sha: pull.headSha, merge_method: method });
 
   return request.then(({ data }) => ({ status: "merged", sha: data.sha }), mergeDeclined);
+}
+
+export type MergeAnswer = { status: "merged"; sha: string } | { status: "enqueued" } | MergeDeclined;
+type AsyncMerge = MergeAnswer | { status: "pending"; uuid: string };
+
+function asyncMergeOf({ data }: { data: unknown }): AsyncMerge {
+  const details = z.object({ message: z.string(), uuid: z.string().optional(), sha: z.string().optional() });
+  const reply = z.object({ status: z.string(), details }).parse(data);
+  const { message, uuid, sha } = reply.details;
+
+  if (reply.status === "pending" && uuid) return { status: "pending", uuid };
+  if (reply.status === "merged" && sha) return { status: "merged", sha };
+  if (reply.status === "enqueued") return { status: "enqueued" };
+  if (reply.status !== "failed") throw new Problem("outage", "GitHub did not say how the merge ended.");
+
+  const cause = BASE_MOVED.test(message) ? "base-moved" : "github-refused";
+  return { status: "declined", cause, message: `GitHub refused: ${message.slice(0, 500)}` };
+}
+
+/** In a stack this also merges every open layer below. A merge queue refuses to be given a method. */
+export function startAsyncMerge(github: GitHub, pull: Snapshot, method: MergeMethod | undefined): Promise<AsyncMerge> {
+  const how = pull.hasQueue
+    ? { merge_action: "merge_queue" as const }
+    : { merge_action: "direct_merge" as const, merge_method: method };
+  const route = "PUT /repos/{owner}/{repo}/pulls/{pull_number}/merge-async";
+
+  return github
+    .request(route, { ...pullParams(pull), sha: pull.headSha, ...how })
+    .then(asyncMergeOf, (error: unknown) => {
+      if (isProblem(error) && error.githubStatus === 409) throw new Problem("outage", "GitHub is merging it already.");
+      return mergeDeclined(error);
+    });
+}
+
+export async function readAsyncMerge(github: GitHub, pull: Snapshot, uuid: string): Promise<AsyncMerge> {
+  const route = "GET /repos/{owner}/{repo}/pulls/{pull_number}/merge-async/{uuid}";
+
+  return asyncMergeOf(await github.request(route, { ...pullParams(pull), uuid }));
 }
 
 export function enqueue(

@@ -100,6 +100,10 @@ export async function findPulls(github: GitHub, repo: RepoRef, owner: string, br
   return data.map(({ number }) => number);
 }
 
+export async function changeBase(github: GitHub, ref: PullRef, base: string): Promise<void> {
+  await github.request("PATCH /repos/{owner}/{repo}/pulls/{pull_number}", { ...pullParams(ref), base });
+}
+
 export async function editPull(github: GitHub, pull: Snapshot, changes: Changes): Promise<void> {
   const { base, state, draft, removeReviewers = [], stateReason: _, ...shared } = changes;
   const params = pullParams(pull);

@@ -4,7 +4,7 @@ import { type PullRef, pullName } from "../core/reference.ts";
 import type { Mergeable, Reading, Thread } from "../core/snapshot.ts";
 import { MERGE_STATES, REVIEW_DECISIONS } from "../core/snapshot.ts";
 import { fetchCuttingBodies } from "./bodies.ts";
-import { BRANCH_PULLS, branchPullsSchema, readPullsOfDeletedBranch } from "./branch-pulls.ts";
+import { BRANCH_PULLS, branchPullsSchema, readPullsFromBranch } from "./branch-pulls.ts";
 import { COMMIT_CHECKS, commitChecksSchema, contexts, readChecks, resultsOnBase } from "./checks.ts";
 import type { GitHub } from "./client.ts";
 import { ACTOR, actorSchema, keptBody } from "./entries.ts";
@@ -12,6 +12,7 @@ import { FINGERPRINT, fingerprintOf } from "./fingerprint.ts";
 import { isOwnGateCheck } from "./gate-check.ts";
 import { graphql, maybe, nodes, time } from "./graphql.ts";
 import * as lists from "./lists.ts";
+import { nativeStackSchema, withStackField } from "./native-stacks.ts";
 import type { ListReader } from "./nested-lists.ts";
 import { readAhead } from "./read-ahead.ts";
 import { REPOSITORY, repoOf, repositoryShape } from "./repositories.ts";
@@ -19,14 +20,14 @@ import { REPOSITORY, repoOf, repositoryShape } from "./repositories.ts";
 /** In all threads together. Their other limits would allow 430,000, which no object can hold. */
 const MAX_THREAD_COMMENTS = 5000;
 
-const QUERY = `query Snapshot($repo: ID!, $number: Int!) {
+const queryWith = (stack: string): string => `query Snapshot($repo: ID!, $number: Int!) {
   node(id: $repo) { ... on Repository {
     ${REPOSITORY}
     pullRequest(number: $number) {
       id title body url createdAt author { ${ACTOR} }
       mergedAt baseRefOid mergeCommit { oid parents(first: 1) { nodes { oid } } } mergedBy { ${ACTOR} }
       headRefName headRepository { nameWithOwner }
-      mergeable mergeStateStatus reviewDecision isMergeQueueEnabled
+      mergeable mergeStateStatus reviewDecision isMergeQueueEnabled ${stack}
       additions deletions changedFiles
       baseRef {
         associatedPullRequests(last: 25) { ${BRANCH_PULLS} }
@@ -80,6 +81,7 @@ const pullSchema = z.looseObject({
   reviewDecision: maybe(enumOf(...REVIEW_DECISIONS)),
   isMergeQueueEnabled: z.boolean(),
   isInMergeQueue: z.boolean(),
+  stack: nativeStackSchema,
   additions: z.number(),
   deletions: z.number(),
   changedFiles: z.number(),
@@ -109,7 +111,9 @@ type ThreadNodes = Pull["reviewThreads"]["nodes"];
 export async function readPull(github: GitHub, ref: PullRef, last?: Reading): Promise<Reading> {
   const readerFor = readAhead(github, last);
   const variables = { repo: ref.repo.nodeId, number: ref.number };
-  const { node } = await graphql(github, QUERY, variables, replySchema, { fetch: fetchCuttingBodies() });
+  const { node } = await withStackField((stack) =>
+    graphql(github, queryWith(stack), variables, replySchema, { fetch: fetchCuttingBodies() }),
+  );
   const pull = node?.pullRequest;
   if (!pull) throw new Problem("not-found", `${pullName(ref)} is not a pull request. Check the number.`);
 
@@ -129,7 +133,7 @@ export async function readPull(github: GitHub, ref: PullRef, last?: Reading): Pr
     reader.follow(lists.comments, pull.id, pull.comments),
     threadsOf(pull, reader),
     head && readChecks(github, head, reader),
-    pull.baseRef?.associatedPullRequests ?? readPullsOfDeletedBranch(github, ref.repo, pull.baseRefName),
+    pull.baseRef?.associatedPullRequests ?? readPullsFromBranch(github, ref.repo, pull.baseRefName),
   ]);
   if (commits.length < pull.head.totalCount) truncated.add("commits");
 
@@ -152,6 +156,7 @@ export async function readPull(github: GitHub, ref: PullRef, last?: Reading): Pr
     headRepo: pull.headRepository?.nameWithOwner,
     baseRef: pull.baseRefName,
     baseSha: pull.baseRef?.target.oid,
+    nativeStack: pull.stack,
     mergeable: pull.mergeable,
     mergeState: pull.mergeStateStatus,
     reviewDecision: pull.reviewDecision,

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import type { BoardPull, Reason } from "../../../worker/contract.ts";
 import { humanize, sentence } from "../format.ts";
+import { numbersOf } from "../queue/batch.tsx";
 import { MEMBER_STATES } from "../queue/states.ts";
 import { Who } from "../ui/avatar.tsx";
 import { Icon, type IconName, type Tone } from "../ui/icon.tsx";
@@ -29,6 +30,7 @@ const BLOCKERS: Partial<Record<string, { label: string; tone?: Tone }>> = {
   "mergeability-unknown": { label: "Checking for conflicts" },
   "rules-unknown": { label: "Waiting for branch rules" },
   unconfirmed: { label: "Confirming" },
+  "needs-rebase": { label: "Needs a rebase", tone: "red" },
   truncated: { label: "Too large to read" },
 };
 
@@ -45,6 +47,18 @@ function BlockerChip({ blocker, forPerson }: { blocker: Reason; forPerson: boole
   return (
     <span class="chip" data-tone={tone} title={sentence(detail)}>
       {label}
+    </span>
+  );
+}
+
+function StackNote({ stack: { parent, children } }: { stack: NonNullable<BoardPull["stack"]> }): VNode {
+  const [child] = children;
+  const above = children.length > 1 ? `under ${children.length} others` : child && `under #${child}`;
+  const title = [parent && `Stacked on #${parent}`, child && `Stacked on it: ${numbersOf(children)}`];
+
+  return (
+    <span class="muted" title={title.filter(Boolean).join("\n")}>
+      {sentence([parent && `on #${parent}`, above].filter(Boolean).join(", "))}
     </span>
   );
 }
@@ -71,6 +85,7 @@ function Blockers({ pull }: { pull: BoardPull }): VNode {
 
   return (
     <span class="row-blockers">
+      {pull.stack && <StackNote stack={pull.stack} />}
       {stale && (
         <span class="badge" data-tone="amber" title={stale}>
           Stale

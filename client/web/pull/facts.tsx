@@ -4,6 +4,7 @@ import { humanize, plural, shortSha } from "../format.ts";
 import { Who } from "../ui/avatar.tsx";
 import { Icon, type IconName, type Tone } from "../ui/icon.tsx";
 import { Time } from "../ui/time.tsx";
+import { pullPath } from "../url.ts";
 import { ReleaseClaim } from "./release.tsx";
 
 const CHECKS_SHOWN = 12;
@@ -36,10 +37,20 @@ function person(name: string): VNode {
 }
 
 export function Facts({ pull }: { pull: PullDetail }): VNode {
-  const { repo, number, checks, labels } = pull;
+  const { repo, number, checks, labels, stack } = pull;
+  const layer = (other: number): VNode => (
+    <dd key={other}>
+      <a class="link" href={pullPath({ repo, number: other })}>
+        #{other}
+      </a>
+    </dd>
+  );
 
   return (
     <dl class="facts">
+      <Fact label="Stacked on">{stack?.parent ? [layer(stack.parent)] : []}</Fact>
+      <Fact label="Stacked on it">{stack?.children.map(layer) ?? []}</Fact>
+
       <Fact label="Checks">
         {checks.slice(0, CHECKS_SHOWN).map(({ name, state, url }) => (
           <dd key={name}>

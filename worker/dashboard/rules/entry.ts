@@ -21,7 +21,7 @@ export interface Entry {
 }
 
 type Copied = "number" | "title" | "url" | "draft" | "labels" | "additions" | "deletions" | "monitors";
-type Refs = "headSha" | "headRef" | "headRepo" | "baseRef";
+type Refs = "headSha" | "headRef" | "headRepo" | "baseRef" | "stack";
 type Evaluated = "ready" | "ci" | "mergeable" | "blockers" | "next" | "stale";
 
 export interface BoardPull extends Pick<Row, Copied | Refs | Evaluated> {
@@ -106,6 +106,7 @@ export function boardPullOf({ row, state, stall, queue }: Entry): BoardPull {
     headRef: row.headRef,
     headRepo: row.headRepo,
     baseRef: row.baseRef,
+    stack: row.stack,
     additions: row.additions,
     deletions: row.deletions,
     state,

@@ -77,6 +77,10 @@ export class PullRequest extends BaseObject {
     return this.#modules.queueMember;
   }
 
+  get stack(): Modules["stack"] {
+    return this.#modules.stack;
+  }
+
   get upgrades(): Modules["upgrades"] {
     return this.#modules.upgrades;
   }

@@ -12,6 +12,8 @@ import { Merger } from "../../merge/state/merger.ts";
 import { Merging } from "../../merge/state/merging.ts";
 import { QueueMember } from "../../merge/state/queue-member.ts";
 import { QueueStay } from "../../merge/state/queue-stay.ts";
+import { ParentFollower } from "../../merge/state/stack/follower.ts";
+import { StackLinks } from "../../merge/state/stack/links.ts";
 import { Feedback } from "../../monitor/state/feedback.ts";
 import { Monitors } from "../../monitor/state/monitors.ts";
 import { ChangedPaths } from "../../review/state/changed-paths.ts";
@@ -68,6 +70,8 @@ export function createModules(services: Services) {
     stay,
     queueMember: new QueueMember(services, { stay, merger, sameChange, monitors, reviewState }),
     autoMerge,
+    follower: new ParentFollower(services, { autoMerge, merger }),
+    stack: new StackLinks(services),
     merging,
     upgradeAnalysis,
     upgrades: new Upgrades(services, merging, upgradeAnalysis),

@@ -118,6 +118,8 @@ export class Pull {
       merger: mergerOf(state.autoMerge.get(), facts.pull),
       queued: state.queueEntry.get()?.atOnce === false,
       lastExit: state.queueExit.get(),
+      layer: state.layer.get(),
+      children: state.stackLinks.get().children,
       last: state.outcome.get(),
       maintainers: state.maintainers.get().people,
       askedAgainAt: state.askedAgainAt.get(),

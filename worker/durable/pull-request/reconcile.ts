@@ -32,6 +32,7 @@ export function reconcile(modules: Modules, snapshot: Snapshot): (number | undef
   // 2. Evaluate, and again after each step that changed what an evaluation depends on.
   let evaluation = evaluate(modules);
   if (monitors.expire(evaluation)) evaluation = evaluate(modules);
+  if (modules.follower.plan(evaluation, keepsWatched(modules))) evaluation = evaluate(modules);
   if (reviewState.requestReReviews(evaluation)) evaluation = evaluate(modules);
   if (reviewState.callBackPeople(evaluation)) evaluation = evaluate(modules);
   if (reviewState.askPool(evaluation)) evaluation = evaluate(modules);
@@ -56,6 +57,7 @@ export function reconcile(modules: Modules, snapshot: Snapshot): (number | undef
     modules.jobState.reconcile(evaluation),
     modules.mergeRecord.reconcile(evaluation),
     modules.autoMerge.reconcile(evaluation),
+    modules.stack.reconcile(evaluation),
     modules.upgradeAnalysis.reconcile(evaluation),
     actions.watches.reconcile(evaluation),
   ];
@@ -96,7 +98,17 @@ export function keepsWatched(modules: Modules): boolean {
 export function forget(modules: Modules): void {
   const { publisher, readFailures, expiry, monitors, reviewState, departures, stay, actions } = modules;
 
-  for (const module of [publisher, readFailures, expiry, stay, monitors, reviewState, departures, actions.watches]) {
+  for (const module of [
+    publisher,
+    readFailures,
+    expiry,
+    stay,
+    modules.stack,
+    monitors,
+    reviewState,
+    departures,
+    actions.watches,
+  ]) {
     module.gone();
   }
   modules.jobState.gone();

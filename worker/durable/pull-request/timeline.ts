@@ -12,7 +12,7 @@ const LENGTH = 300;
 type Line = Omit<TimelineEvent, "id" | "at">;
 
 /** The lines that an evaluation gives, each under a key that changes when the line should be written again. */
-function linesOf({ pull, ci, staysReady }: Evaluation): Record<string, Line> {
+function linesOf({ pull, ci, staysReady, blockers }: Evaluation): Record<string, Line> {
   const head = shortSha(pull.headSha);
   const lines: Record<string, Line> = { [`head:${head}`]: { kind: "head", detail: `The head is ${head}` } };
 
@@ -20,7 +20,8 @@ function linesOf({ pull, ci, staysReady }: Evaluation): Record<string, Line> {
   if (ci.state === "failing") {
     lines[`failed:${head}`] = { kind: "ci-failed", detail: `CI failed: ${describeFailures(pull, ci.failed)}` };
   }
-  if (pull.lastMergeable === "conflicting") lines.conflict = { kind: "conflict", detail: "It conflicts with its base" };
+  if (pull.lastMergeable === "conflicting" && !blockers.some(({ code }) => code === "restacking"))
+    lines.conflict = { kind: "conflict", detail: "It conflicts with its base" };
   if (staysReady) lines[`ready:${head}`] = { kind: "ready", detail: "Ready for human review" };
   if (pull.state !== "open") lines.end = { kind: pull.state, by: pull.merge?.by.login, detail: `It was ${pull.state}` };
 

@@ -51,9 +51,13 @@ export function governs(path: string): boolean {
   );
 }
 
+export function isGuarded(path: string): boolean {
+  return governs(path) || /(?:^|\/)\.github(?:\/|$)/.test(fold(path));
+}
+
 /** What a monitor's auto-merge leaves to a person, whatever else is true. */
 export function guardedPaths(files: readonly ChangedFile[]): Reason[] {
-  const guarded = files.flatMap(pathsOf).filter((path) => governs(path) || /(?:^|\/)\.github(?:\/|$)/.test(fold(path)));
+  const guarded = files.flatMap(pathsOf).filter(isGuarded);
   const unknown = files.filter(lacksOrigin).map((file) => file.path);
 
   return given([

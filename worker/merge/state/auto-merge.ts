@@ -19,11 +19,12 @@ import { situationOf } from "../rules/gate/facts.ts";
 import { needsRereading } from "../rules/gate/index.ts";
 import { rangeOf, readForDecision } from "./decision.ts";
 import type { MergeRecord } from "./merge-record.ts";
-import type { Merger } from "./merger.ts";
+import { type Merger, NO_RIGHT } from "./merger.ts";
 import type { QueueStay } from "./queue-stay.ts";
+import { joinParent } from "./stack/joining.ts";
 
 /** Refusals that the next attempt's own read will either lift or explain. */
-const TRANSIENT: ReasonCode[] = ["changing", "ci-grace", "github-rate-limited", "frozen", "withdrawn"];
+const TRANSIENT: ReasonCode[] = ["changing", "ci-grace", "github-rate-limited", "frozen", "restacking", "withdrawn"];
 
 /** Merges for a monitor that asked for it, once the pull request is ready and the gate agrees. */
 export class AutoMerge {
@@ -55,6 +56,14 @@ export class AutoMerge {
 
     if (sameAgent(this.#enabledBy, agent)) this.#end();
     return this.#record.pastStopping(agent);
+  }
+
+  /** The pull request has followed its merged parent to that one's base, which is where it was always meant to land. */
+  followBase(from: string, to: string): void {
+    const { autoMerge } = this.#services.state;
+    const request = autoMerge.get();
+
+    if (request?.baseRef === from) autoMerge.set({ ...request, baseRef: to });
   }
 
   get #enabledBy(): Agent | undefined {
@@ -96,7 +105,7 @@ export class AutoMerge {
       return this.reconcile(evaluation);
     }
 
-    state.autoMergeDue.set(move?.kind === "check-pusher" || move?.kind === "try");
+    state.autoMergeDue.set(move?.kind === "check-pusher" || move?.kind === "join-parent" || move?.kind === "try");
 
     if (move?.kind === "end") this.#end();
     if (move?.kind === "disable") this.#disable(move.why);
@@ -111,6 +120,7 @@ export class AutoMerge {
     const move = request && nextMove(request, pull.evaluation(), this.#record.ejectedSha);
 
     if (request && move?.kind === "check-pusher") await this.#checkPusher(request);
+    if (request && move?.kind === "join-parent") await this.#joinParent(request);
     if (request && move?.kind === "try") await this.#try(held, request);
     pull.reconcile();
   }
@@ -131,10 +141,19 @@ export class AutoMerge {
     else this.#disable(verdict === "other" ? "someone else pushed" : "GitHub does not say who pushed");
   }
 
+  #joinParent({ agent }: AutoMergeRequest): Promise<void> {
+    return joinParent(this.#services, this.#stay, agent, async (evaluation) => {
+      if (!(await this.#merger.mayStillMerge(agent))) this.#disable(NO_RIGHT);
+
+      const request = this.#services.state.autoMerge.get();
+      return request !== undefined && nextMove(request, evaluation, this.#record.ejectedSha).kind === "join-parent";
+    });
+  }
+
   async #try(held: LockToken, { agent }: AutoMergeRequest): Promise<void> {
     const { state, pull } = this.#services;
     const [evaluation, { files, behindBy }] = await readForDecision(pull, (expected) => this.#readChange(expected));
-    if (!(await this.#merger.mayStillMerge(agent))) return this.#disable("this agent no longer has the right to merge");
+    if (!(await this.#merger.mayStillMerge(agent))) return this.#disable(NO_RIGHT);
 
     const request = state.autoMerge.get();
     if (!request || needsRereading(evaluation) || nextMove(request, evaluation, this.#record.ejectedSha).kind !== "try")

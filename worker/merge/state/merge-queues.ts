@@ -59,6 +59,17 @@ export class MergeQueues extends RpcTarget {
     return atOnce;
   }
 
+  /** Puts a layer of a stack in line, if its parent waits there for a batch. Says whether it did. */
+  enterAbove(base: string, member: Member): boolean {
+    const stored = this.#store.find(base);
+    const { members = [], usesBatches } = stored?.get() ?? {};
+    const hasParent = members.some(({ number, direct }) => number === member.parent && !direct);
+    if (!hasParent || !usesBatches || members.length >= MAX_MEMBERS) return false;
+
+    stored?.update((queue) => withMember(queue, member));
+    return true;
+  }
+
   /** Asked as the request to merge leaves. Says whether it is still this member's turn, and keeps it so. */
   clearToSend(ticket: Ticket): boolean {
     const stored = this.#store.find(ticket.base);

@@ -8,7 +8,8 @@ import { accountOf, githubAs, installationOf, pullRequestOf, repositoryOf } from
 import type { LockToken } from "../../durable/lock.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
 import { poll } from "../../durable/time-limit.ts";
-import { enqueue, merge, sendingThrough } from "../../github/merges.ts";
+import type { GitHub } from "../../github/client.ts";
+import { enqueue, type MergeAnswer, merge, sendingThrough } from "../../github/merges.ts";
 import { methodOf } from "../rules/gate/branch.ts";
 import { type Request, situationOf } from "../rules/gate/facts.ts";
 import { changing, frozen } from "../rules/gate/holds.ts";
@@ -18,6 +19,10 @@ import { withdrawn } from "../rules/queue/entry.ts";
 import type { Ticket } from "../rules/queue/messages.ts";
 import { type Result, readForDecision } from "./decision.ts";
 import type { MergeRecord } from "./merge-record.ts";
+import { checkParentStands } from "./stack/forks.ts";
+import { mergeNativeLayer } from "./stack/native.ts";
+
+export const NO_RIGHT = "this agent no longer has the right to merge";
 
 export interface Send extends Pick<Request, "method">, Pick<Intent, "agent" | "path" | "queued"> {
   /** Its stay in Pullwire's queue. Absent where the base has GitHub's. */
@@ -70,8 +75,9 @@ export class Merger {
    * A branch built on a held pull request would land that one's commits, without its hold. And a required
    * `pullwire/gate` is shared with every pull request that has this head.
    */
-  async inheritedObjections({ repo, number: own, baseRef, commits }: Snapshot): Promise<Reason[]> {
+  async inheritedObjections(pull: Snapshot): Promise<Reason[]> {
     const { env } = this.#services;
+    const { repo, number: own, baseRef, commits } = pull;
     const shas = commits.map(({ sha }) => sha);
     const contained = await repositoryOf(env, repo).routes.withHeadAmong(baseRef, shas);
 
@@ -82,7 +88,7 @@ export class Merger {
         const detail = `it contains the commits of #${number}, which may not be merged: ${list(objections)}`;
         return objections.length > 0 && { code: "contains-held", detail };
       });
-    const held = given(await Promise.all(reasons));
+    const held = given(await Promise.all([...reasons, checkParentStands(this.#services, pull)]));
     return held.length > 0 ? held : this.#services.gateVerdict.publish();
   }
 
@@ -152,7 +158,7 @@ export class Merger {
       return request();
     });
 
-    const request = hasQueue ? enqueue(github, evaluation.pull) : merge(github, evaluation.pull, method);
+    const request = this.#request(github, agent, evaluation.pull, method);
     const answer = await request.catch((error: unknown) => {
       if (!sent && objections.length === 0) throw error;
       return undefined;
@@ -174,6 +180,13 @@ export class Merger {
 
     const code = answer.cause === "base-moved" ? changing.code : answer.cause;
     return { status: "blocked", reasons: [{ code, detail: answer.message }], headSha };
+  }
+
+  #request(sender: GitHub, agent: Agent, pull: Snapshot, method: Request["method"]): Promise<MergeAnswer> {
+    if (pull.nativeStack)
+      return mergeNativeLayer({ sender, reader: githubAs(this.#services.env, agent) }, pull, method);
+
+    return pull.hasQueue ? enqueue(sender, pull) : merge(sender, pull, method);
   }
 
   /** A merge is never sent again: only a new decision, on a new read, can lead to another. */

@@ -86,6 +86,8 @@ export class QueueMember extends RpcTarget {
         return { kind: "ready" };
       }
 
+      if (kind === "left") return stay.leave([{ code: "stacked", detail }]);
+
       // Where GitHub shows the conflict too, the gate takes it out, and its monitors say so in the usual way.
       if (kind === "conflict") await pull.reader.read().then(() => pull.awaitMergeability(PATIENCE));
 

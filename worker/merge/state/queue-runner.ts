@@ -12,7 +12,7 @@ import { postComment } from "../../github/comments.ts";
 import { createCommit, mergeIntoBranch, readQueue } from "../../github/merge-queue.ts";
 import { openPull } from "../../github/pulls.ts";
 import { listMaintainers } from "../../github/repositories.ts";
-import { sharesCommits } from "../rules/queue/line.ts";
+import { lacksParent, sharesCommits } from "../rules/queue/line.ts";
 import type { MemberNews, Ticket } from "../rules/queue/messages.ts";
 import type { Step } from "../rules/queue/next-step.ts";
 import { type QueueReading, withReading } from "../rules/queue/progress.ts";
@@ -112,18 +112,22 @@ export class QueueRunner {
     let on = (ahead.at(-1) ?? base).tree;
 
     this.#queue.update((queue) => ({ ...queue, scratchBranch: branch }));
-    const start = { message: "Start a batch [skip ci]", tree: on, parents: [base.sha] };
+    // Without its parent's head in the history, a layer would conflict wherever it edits that one's lines.
+    const below = included.filter(({ number }) => members.some(({ parent }) => parent === number));
+    const parents = [base.sha, ...below.map(({ headSha }) => headSha)];
+    const start = { message: "Start a batch [skip ci]", tree: on, parents };
     await createBranch(this.#github, repo, branch, await createCommit(this.#github, repo, start));
 
     for (const member of members) {
       if (!memberOf(this.#queue.get(), member)) return;
 
-      const merged = sharesCommits(member, included)
-        ? "conflict"
-        : await mergeIntoBranch(this.#github, repo, branch, member.headSha);
+      const merged =
+        sharesCommits(member, included) || lacksParent(member, included)
+          ? "conflict"
+          : await mergeIntoBranch(this.#github, repo, branch, member.headSha);
       if (!memberOf(this.#queue.get(), member)) return;
 
-      if (merged === "conflict" && included.length === 0) {
+      if (merged === "conflict" && included.length === 0 && !member.parent) {
         this.#queue.remove(member, { kind: "conflict", detail: `it conflicts with ${quote(this.#queue.base)}` });
         continue;
       }

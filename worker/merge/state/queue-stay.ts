@@ -74,7 +74,7 @@ export class QueueStay {
 
   /** Enters the queue if the gate agrees, and merges at once where nothing needs a test and nothing is in the way. */
   async offer(held: LockToken, evaluation: Evaluation, attempt: Attempt): Promise<Outcome> {
-    const { state, pull, timeline } = this.#services;
+    const { state, pull } = this.#services;
     const { agent, path, method } = attempt;
     const { headSha, baseRef: base, baseSha = "" } = evaluation.pull;
     const direct = isDirect(path, evaluation);
@@ -95,9 +95,34 @@ export class QueueStay {
     this.forgetExit();
     if (entry.atOnce) return this.#mergeAtOnce(held, evaluation, entry);
 
+    this.#noteEntered(entry);
+    return { status: "enqueued", reasons: [], headSha };
+  }
+
+  /** Enters the queue of its stack's final base behind its parent, so that one batch tests both. */
+  async join(evaluation: Evaluation, asked: Pick<QueueEntry, "agent" | "base" | "parent">): Promise<void> {
+    const { headSha } = evaluation.pull;
+    const entry: QueueEntry = {
+      ...asked,
+      path: "auto-merge",
+      headSha,
+      enteredAt: Date.now(),
+      direct: false,
+      atOnce: false,
+    };
+    if ((await this.#merger.inheritedObjections(evaluation.pull)).length > 0) return;
+    if (!(await this.#queues.enterAbove(entry.base, memberFor(entry, evaluation)))) return;
+
+    this.#services.state.queueEntry.set(entry);
+    this.forgetExit();
+    this.#noteEntered(entry);
+  }
+
+  #noteEntered({ agent }: QueueEntry): void {
+    const { pull, timeline } = this.#services;
+
     timeline.add({ kind: "enqueued", by: agentName(agent), detail: "Entered the merge queue" });
     pull.reconcile();
-    return { status: "enqueued", reasons: [], headSha };
   }
 
   async #mergeAtOnce(held: LockToken, evaluation: Evaluation, entry: QueueEntry): Promise<Outcome> {

@@ -4,7 +4,7 @@ import { githubAsApp, installationOf, pullRequestOf } from "../../durable/env.ts
 import type { Outbox } from "../../durable/outbox.ts";
 import type { Services } from "../../durable/repository/services.ts";
 import { removeLeftover } from "../../github/merge-queue.ts";
-import { resultOf } from "../rules/queue/line.ts";
+import { resultOf, strandedLayers } from "../rules/queue/line.ts";
 import type { Leftover, QueueMessage, QueueNews } from "../rules/queue/messages.ts";
 import { isIdle } from "../rules/queue/next-step.ts";
 import { type Batch, type Departure, emptyQueue, type Member, type Queue } from "../rules/queue/records.ts";
@@ -89,7 +89,10 @@ export class StoredQueue {
   needsTidying(): boolean {
     const queue = this.get();
 
-    return queue.scratchBranch !== undefined || needlessBatches(queue).length > 0 || this.#untold().length > 0;
+    return (
+      queue.scratchBranch !== undefined ||
+      [strandedLayers(queue), needlessBatches(queue), this.#untold()].some(({ length }) => length > 0)
+    );
   }
 
   /** For between two steps: hands over what is no longer needed on GitHub, and tells the members of a problem once. */
@@ -99,6 +102,12 @@ export class StoredQueue {
       this.#outboxes.leftovers.send(branch, { repo: this.repo, branch });
       this.update((queue) => ({ ...queue, scratchBranch: undefined }));
     }
+
+    for (const member of strandedLayers(this.get()))
+      this.remove(member, {
+        kind: "left",
+        detail: `#${member.parent}, which it is stacked on, is no longer ahead of it`,
+      });
 
     this.#discard(needlessBatches(this.get()));
     if (isAbandoned(this.get(), Date.now())) this.close("it was stuck for a day");

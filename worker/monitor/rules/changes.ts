@@ -10,6 +10,7 @@ import type { Timing } from "../../core/policy.ts";
 import { conflictKey, describePlace, failureKey } from "../../core/readiness.ts";
 import { describeFailures, describePending, sharedReasons } from "../../core/reason.ts";
 import type { Entry, Review } from "../../core/snapshot.ts";
+import { isRestacking, rebaseAdvice } from "../../core/stack.ts";
 import { quote, shortSha } from "../../core/text.ts";
 
 /** Something true of a pull request that a monitor is told once. It is news while its key is not among those told. */
@@ -51,12 +52,25 @@ const failedBatch: Source = ({ blockers }) =>
       keys.map<Fact>((key) => ({ key, topic: "state", text: "Removed from the merge queue", urgent: true })),
     );
 
-const base: Source = ({ pull, context }) => {
+const base: Source = (evaluation) => {
+  const { pull, context } = evaluation;
   const below = endedBase(pull, context);
-  if (!below) return [];
+  if (!below || isRestacking(evaluation)) return [];
 
   const text = sharedReasons.baseEnded(pull, below).detail;
   return [{ key: `base-ended:${below.number}`, topic: "base", text, urgent: true }];
+};
+
+const stack: Source = ({ pull, layer, blockers }) => {
+  const rebase = blockers.find(({ code }) => code === "needs-rebase");
+  if (rebase)
+    return [{ key: `rebase:${pull.headSha}:${layer?.fork?.sha}`, topic: "base", text: rebase.detail, urgent: true }];
+  if (!layer?.landing || layer.due) return [];
+
+  const { parent, fork } = layer;
+  const leftover = fork?.cause ? `. Its diff still shows that one's change. ${rebaseAdvice(pull, fork.sha)}` : "";
+  const text = `#${parent} was merged, so its base is now ${quote(pull.baseRef)}${leftover}`;
+  return [{ key: `retargeted:${parent}`, topic: "stack", text }];
 };
 
 const commits: Source = ({ pull }) => {
@@ -124,14 +138,15 @@ const ciResult: Source = (evaluation, { timing }) => {
     return [{ key: `unapproved:${pull.headSha}`, topic: "ci", text, urgent: true }];
   }
 
-  if (!isOverdue({ pull, ci, now }, timing)) return [];
+  if (!isOverdue({ pull, ci, now }, timing) || isRestacking(evaluation)) return [];
 
   const text = `not finished after ${timing.maxCiWaitMinutes} min, ${describePending(ci)}`;
   return [{ key: `overdue:${pull.headSha}:${pull.ciStartedAt}`, topic: "ci", text, urgent: true }];
 };
 
-const conflict: Source = ({ pull }) => {
-  if (pull.lastMergeable !== "conflicting" || pull.state !== "open") return [];
+const conflict: Source = (evaluation) => {
+  const { pull } = evaluation;
+  if (pull.lastMergeable !== "conflicting" || pull.state !== "open" || isRestacking(evaluation)) return [];
 
   return [{ key: conflictKey(pull), topic: "conflict", text: `with ${quote(pull.baseRef)}`, urgent: true }];
 };
@@ -189,6 +204,7 @@ const sources: Source[] = [
   queue,
   failedBatch,
   base,
+  stack,
   commits,
   failures,
   baseFailures,

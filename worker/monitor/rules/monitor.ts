@@ -117,7 +117,7 @@ function skipExpected(monitor: Monitor, evaluation: Evaluation): Monitor {
   if (!merges && !isOwnUpdate(monitor, evaluation)) return { ...monitor, updatingFrom };
 
   const progress = factsOf(monitor, evaluation).filter(
-    ({ topic, urgent }) => topic === "commits" || (topic === "ci" && !urgent),
+    ({ topic, urgent }) => topic === "commits" || topic === "stack" || (topic === "ci" && !urgent),
   );
   const keys = merges ? progress.map(({ key }) => key) : [`head:${pull.headSha}`];
   const onlyWaits =

@@ -5,12 +5,13 @@ import { endedBase } from "../../../core/ended-base.ts";
 import type { Evaluation } from "../../../core/evaluation.ts";
 import type { Reason } from "../../../core/reason.ts";
 import { isOfHead, type Snapshot } from "../../../core/snapshot.ts";
+import { parentOf } from "../../../core/stack.ts";
 import { SECOND } from "../../../core/time.ts";
 import { guardedPaths } from "../guarded-paths.ts";
 import { unlisted } from "../size.ts";
 import { graceEnd } from "./checks.ts";
 import { situationOf } from "./facts.ts";
-import { needsRereading, refusals } from "./index.ts";
+import { needsRereading, refusals, refusalsAboveParent } from "./index.ts";
 
 /** A monitor's request to merge once the pull request is ready. */
 export const autoMergeRequestSchema = z.object({
@@ -26,7 +27,7 @@ export const autoMergeRequestSchema = z.object({
 export type AutoMergeRequest = z.infer<typeof autoMergeRequestSchema>;
 
 export type Move =
-  | { kind: "end" | "wait" | "follow-head" | "check-pusher" | "try" }
+  | { kind: "end" | "wait" | "follow-head" | "check-pusher" | "join-parent" | "try" }
   | { kind: "disable"; why: string }
   | { kind: "refuse"; reasons: Reason[] };
 
@@ -47,12 +48,21 @@ export function mergerOf(
   return refused || left ? undefined : request?.agent;
 }
 
+/** What the gate holds against a layer is reported only once it is the bottom one, under the rules that then apply. */
+function mayJoinParent(evaluation: Evaluation): boolean {
+  const { layer, policy } = evaluation;
+  const isInvited = layer?.invitedTo !== undefined && !layer.due && policy.autoMerge;
+
+  return isInvited && refusalsAboveParent(evaluation).every(({ code }) => code === "ci-grace");
+}
+
 /** What to do about a pull request with auto-merge enabled, as far as that can be told without a read. */
 export function nextMove(request: AutoMergeRequest, evaluation: Evaluation, ejectedSha: string | undefined): Move {
   const { pull } = evaluation;
   const monitored = evaluation.monitors.some(({ agent }) => sameAgent(agent, request.agent));
 
   if (pull.state !== "open" || !monitored) return { kind: "end" };
+  if (evaluation.layer?.due?.step === "retarget") return { kind: "wait" };
   if (pull.baseRef !== request.baseRef) return { kind: "disable", why: "its base branch was changed" };
   if (pull.headSha !== request.headSha) return afterPush(request, evaluation);
 
@@ -68,6 +78,7 @@ export function nextMove(request: AutoMergeRequest, evaluation: Evaluation, ejec
     evaluation.now < graceEnd(evaluation)
   )
     return { kind: "wait" };
+  if (parentOf(evaluation)) return { kind: mayJoinParent(evaluation) ? "join-parent" : "wait" };
   if (pull.headSha === ejectedSha || request.refusedIn === situationOf(evaluation)) return { kind: "wait" };
   if (exit?.fingerprint === pull.fingerprint && !exit.reasons.some(({ code }) => code === "queue-failed"))
     return { kind: "refuse", reasons: exit.reasons };

@@ -4,6 +4,7 @@ import type { Evaluation } from "../../../core/evaluation.ts";
 import { isBatch } from "../../../core/merge-queue.ts";
 import { type Reason, sharedReasons } from "../../../core/reason.ts";
 import type { EndedPull, Snapshot } from "../../../core/snapshot.ts";
+import { stackBlocker } from "../../../core/stack.ts";
 import { list, quote, shortSha } from "../../../core/text.ts";
 import { iso } from "../../../core/time.ts";
 import type { MergeCheck } from "./facts.ts";
@@ -64,14 +65,21 @@ function baseEnded(pull: Snapshot, below: EndedPull): Reason {
 
 export const notStacked: MergeCheck = {
   name: "Not stacked",
-  refuse({ pull, context }) {
+  refuse(facts) {
+    const { pull, context } = facts;
     const [below] = pull.basePulls;
     const isTrunk = pull.baseRef === context.defaultBranch || context.rules.protected;
-    const ended = endedBase(pull, context);
+    const blocker = stackBlocker(facts);
+    const ended = blocker?.code === "restacking" ? undefined : endedBase(pull, context);
+
+    // To merge any other layer of its own stacks, GitHub would first merge those below it, unjudged.
+    const isStacked = pull.nativeStack ? pull.baseRef !== pull.nativeStack.base : below !== undefined && !isTrunk;
+    const detail = below ? `its base is the branch of #${below}` : "it is not at the bottom of its stack";
 
     return [
-      below !== undefined && !isTrunk && { code: "stacked", detail: `its base is the branch of #${below}` },
+      isStacked && { code: "stacked", detail },
       ended && baseEnded(pull, ended),
+      blocker && { code: blocker.code, detail: blocker.detail },
     ];
   },
   evidence: ({ pull }) => `into ${quote(pull.baseRef)}`,

@@ -54,6 +54,11 @@ export function objectionsTo(evaluation: Evaluation): Reason[] {
   return given([...holdsOf(evaluation), changesRequested(evaluation.pull), blocker]);
 }
 
+/** All that stands in the way of a merge, once the pull request that it is stacked on has landed. */
+export function refusalsAboveParent(evaluation: Evaluation): Reason[] {
+  return refusals(evaluation).filter(({ code }) => code !== "stacked");
+}
+
 /** All that stands in the way of a merge. None means that it may go ahead. */
 export function refusals(evaluation: Evaluation, request: Request = {}): Reason[] {
   const all = inspect(evaluation, request).flatMap(({ reasons }) => reasons);

@@ -8,7 +8,7 @@ import type { ReasonCode } from "../../../core/reason-codes.ts";
 import { shortSha } from "../../../core/text.ts";
 import { MINUTE } from "../../../core/time.ts";
 import { type AutoMergeRequest, notAllowed } from "../gate/auto-merge.ts";
-import { refusals } from "../gate/index.ts";
+import { refusals, refusalsAboveParent } from "../gate/index.ts";
 import { type Path, pathSchema } from "../progress.ts";
 import type { Member } from "./records.ts";
 
@@ -22,6 +22,8 @@ export const queueEntrySchema = z.object({
   enteredAt: z.number(),
   direct: z.boolean(),
   testedOn: z.string().optional(),
+  /** The member that it was stacked on when it entered. It gets `base` as its own once that has landed. */
+  parent: z.number().optional(),
   /** Set where the call that entered it makes the merge itself. The queue never sends that merge again. */
   atOnce: z.boolean(),
   withdrawn: z.boolean().optional(),
@@ -48,6 +50,7 @@ const TEMPORARY: ReasonCode[] = [
   "merge-state",
   "mergeability-unknown",
   "github-rate-limited",
+  "restacking",
   "update-pending",
 ];
 
@@ -82,11 +85,16 @@ export function headMoved({ headSha }: { headSha: string }): Reason {
 export function objectionsToMember(entry: QueueEntry, evaluation: Evaluation): Reason[] {
   const { pull, policy } = evaluation;
   if (entry.path === "auto-merge" && !policy.autoMerge) return [notAllowed];
-  if (pull.baseRef !== entry.base) return [{ code: "base", detail: "its base branch was changed" }];
+
+  const { layer } = evaluation;
+  const isAboveParent = entry.parent !== undefined && layer?.parent === entry.parent && layer.branch === pull.baseRef;
+  if (pull.baseRef !== entry.base && !isAboveParent) return [{ code: "base", detail: "its base branch was changed" }];
   if (pull.state === "open" && isUpdated(entry, evaluation)) return [];
   if (pull.headSha !== entry.headSha) return [headMoved(entry)];
 
-  return refusals(evaluation, { method: entry.method, asItIs: entry.direct });
+  return isAboveParent
+    ? refusalsAboveParent(evaluation)
+    : refusals(evaluation, { method: entry.method, asItIs: entry.direct });
 }
 
 /** A member that holds up the queue is asked at least every minute. After a longer gap, this is another wait. */
@@ -99,7 +107,7 @@ export function waitEnd(since: number, { policy }: Evaluation): number {
   return since + Math.max(policy.maxCiWaitMinutes, 1) * MINUTE;
 }
 
-export function memberFor({ agent, enteredAt, direct, testedOn }: QueueEntry, { pull }: Evaluation): Member {
+export function memberFor({ agent, enteredAt, direct, testedOn, parent }: QueueEntry, { pull }: Evaluation): Member {
   // The author's own checks say nothing of the code, so a batch is not expected to pass them.
   const passed = currentChecks(pull.checks)
     .filter(({ state, postedBy }) => state === "passed" && postedBy !== pull.author.login)
@@ -107,5 +115,5 @@ export function memberFor({ agent, enteredAt, direct, testedOn }: QueueEntry, { 
   const { number, headSha, title } = pull;
   const commits = pull.commits.map(({ sha }) => sha);
 
-  return { number, headSha, title, commits, by: agentName(agent), enteredAt, direct, testedOn, passed };
+  return { number, headSha, title, commits, by: agentName(agent), enteredAt, direct, testedOn, parent, passed };
 }

@@ -38,6 +38,18 @@ export function sharesCommits(member: Member, ahead: Member[]): boolean {
   return ahead.some(({ commits }) => commits.some((sha) => member.commits.includes(sha)));
 }
 
+export function lacksParent({ parent }: Member, ahead: Member[]): boolean {
+  return parent !== undefined && !ahead.some(({ number }) => number === parent);
+}
+
+/** The layers whose parent is no longer ahead of them, and those above. Their heads would bring its commits along. */
+export function strandedLayers({ members }: Queue): Member[] {
+  const kept: Member[] = [];
+  for (const member of members) if (!lacksParent(member, kept)) kept.push(member);
+
+  return kept.length === members.length ? [] : members.filter((member) => !kept.includes(member));
+}
+
 export function resultOf({ results }: Queue, tree: string): BatchResult | undefined {
   return results.find((result) => result.tree === tree);
 }

@@ -17,7 +17,7 @@ export const memberNewsSchema = z.discriminatedUnion("kind", [
 
 /** What the queue has to say to a member. After any but `stuck`, it is out. */
 export const queueNewsSchema = z.object({
-  kind: z.enum(["failed", "conflict", "removed", "stuck"]),
+  kind: z.enum(["failed", "conflict", "removed", "left", "stuck"]),
   detail: z.string(),
 });
 

@@ -19,6 +19,8 @@ export const memberSchema = z.object({
   direct: z.boolean(),
   /** The tip of the base, where the head contains it. The head's own CI then tested what would land. */
   testedOn: sha.optional(),
+  /** The member that it is stacked on, until that has landed. It is built and merged only after that one. */
+  parent: z.number().optional(),
   /** The checks that its head passed, and whether each is a job of a workflow. */
   passed: z.array(z.object({ name: z.string(), inWorkflow: z.boolean() })),
   /** What merging it `on` a tree gave. Without `tree`, it conflicts. */

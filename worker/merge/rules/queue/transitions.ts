@@ -57,12 +57,14 @@ export function withDeparture(
   return { ...queue, departures: [...queue.departures, departure].slice(-DEPARTURES_KEPT) };
 }
 
+/** A layer of a stack takes those below it along. */
 export function withFirst(queue: Queue, number: number): Queue {
   const members = queue.members.toSorted(
     (left, right) => Number(right.number === number) - Number(left.number === number),
   );
+  const parent = members[0]?.number === number && members[0].parent;
 
-  return { ...queue, members };
+  return parent ? withFirst({ ...queue, members }, parent) : { ...queue, members };
 }
 
 /** Whether a member that has just entered can be merged without waiting. `seenTip` is the base that it was judged on. */
@@ -101,7 +103,8 @@ export function withMerge(queue: Queue, number: number, sha: string | undefined,
   const { tested, ciRuns = 0 } = (queue.merging?.number === number && queue.merging) || {};
   const formerTips = queue.formerTips.filter(({ at }) => now < at + LONGEST_LAG);
   const isDirect = queue.members.some((member) => member.number === number && member.direct);
-  const left = withoutMember(queue, number);
+  const members = queue.members.map((member) => (member.parent === number ? { ...member, parent: undefined } : member));
+  const left = withoutMember({ ...queue, members }, number);
 
   return {
     ...(tested?.tree ? withWaitersBehind(left, tested.tree) : left),

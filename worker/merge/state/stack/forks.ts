@@ -1,0 +1,54 @@
+import { pathsOf } from "../../../core/changed-file.ts";
+import type { Reason } from "../../../core/reason.ts";
+import type { Snapshot } from "../../../core/snapshot.ts";
+import type { Fork } from "../../../core/stack.ts";
+import { githubAsApp } from "../../../durable/env.ts";
+import type { Services } from "../../../durable/pull-request/services.ts";
+import { compareCommits } from "../../../github/changed-files.ts";
+import { changing } from "../../rules/gate/holds.ts";
+import { isGuarded } from "../../rules/guarded-paths.ts";
+import { overlap, touchesAny } from "../../rules/stack/sharing.ts";
+
+/** Compares commits of one pull request's repository, behind callers and failing checks. */
+export function comparing(
+  { env }: Services,
+  { repo }: Snapshot,
+): (baseSha: string, headSha: string) => ReturnType<typeof compareCommits> {
+  return (baseSha, headSha) => compareCommits(githubAsApp(env, repo, "background"), { repo, baseSha, headSha });
+}
+
+/** Finds where a head leaves its parent's `former` history. It has `cause` only if `current` lacks that commit. */
+export async function readFork(
+  services: Services,
+  pull: Snapshot,
+  { former, current, cause }: { former: string; current: string; cause: Fork["cause"] },
+): Promise<Fork> {
+  const compare = comparing(services, pull);
+  const own = await compare(former, pull.headSha);
+  const below = await compare(current, own.mergeBase);
+  const paths = below.files.flatMap(pathsOf);
+
+  return {
+    headSha: pull.headSha,
+    sha: own.mergeBase,
+    cause: below.totalCommits > 0 ? cause : undefined,
+    paths,
+    overlaps: overlap(own, below),
+    guarded: paths.some(isGuarded),
+  };
+}
+
+/** A head that still has a squashed parent's commits would land them again, if the base has reverted them since. */
+export async function checkParentStands(services: Services, pull: Snapshot): Promise<Reason | undefined> {
+  const { state } = services;
+  const { fork, landing } = state.layer.get() ?? {};
+  if (!fork?.cause || fork.headSha !== pull.headSha || !landing || !pull.baseSha || pull.baseSha === landing.sha)
+    return undefined;
+
+  if (!touchesAny(await comparing(services, pull)(landing.sha, pull.baseSha), fork.paths)) return undefined;
+
+  const layer = state.layer.get();
+  if (layer?.fork) state.layer.set({ ...layer, fork: { ...layer.fork, overlaps: true } });
+  services.pull.reconcile();
+  return changing;
+}
