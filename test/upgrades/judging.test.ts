@@ -8,7 +8,49 @@ afterAll(() => stack.close());
 
 const agent = await stack.agent("alice");
 const by = stack.actor("dependabot[bot]");
-const createRepo = (files) => stack.createRepo({ policy: { ciGraceSeconds: 0 }, files });
+const createRepo = (files, upgrades?) => stack.createRepo({ policy: { ciGraceSeconds: 0, upgrades }, files });
+
+async function upgrade(repo, files, input = {}) {
+  const pull = await repo.openPull({ by, files });
+  await pull.check("test", "success");
+  return agent.call("pr_approve_dep_upgrade", { ...pull.ref, autonomy: "auto", ...input });
+}
+
+test("one action is upgraded in 40 workflows once the policy allows it, without a request for each", async () => {
+  const workflows = (version) => {
+    const text = `on: workflow_dispatch\njobs:\n  a:\n    steps:\n      - uses: actions/checkout@${version}\n`;
+    return Object.fromEntries(Array.from({ length: 40 }, (_, index) => [`.github/workflows/${index}.yml`, text]));
+  };
+  const repo = await createRepo(workflows("v4.1.0"));
+
+  expect(await upgrade(repo, workflows("v4.2.0"))).toMatchObject({
+    status: "not-eligible",
+    reasons: [{ code: "actions-off" }],
+    steps: [{ ecosystem: "actions", name: "actions/checkout", from: "v4.1.0", to: "v4.2.0", kind: "minor" }],
+  });
+
+  await repo.push({ ".github/pullwire.yml": "ciGraceSeconds: 0\nupgrades:\n  actions: true\n" });
+  await stack.clearRequests();
+  expect(await upgrade(repo, workflows("v4.2.0"))).toMatchObject({ status: "approved-and-merged" });
+  expect((await stack.requests()).filter(({ path }) => path.includes("/contents/"))).toEqual([]);
+});
+
+test("the policy widens a lockfile's step for a tool that an unchanged manifest declares, and a call narrows it", async () => {
+  const lockfile = (versions) => ({
+    "Cargo.lock": Object.entries({ tool: "0.1.0", library: "0.1.0", ...versions })
+      .map(([name, version]) => `[[package]]\nname = "${name}"\nversion = "${version}"\nsource = "registry+x"\n`)
+      .join(""),
+  });
+  const repo = await createRepo(
+    { "Cargo.toml": '[dependencies]\nlibrary = "*"\n[dev-dependencies]\ntool = "*"\n', ...lockfile({}) },
+    { rules: [{ ecosystem: "cargo", development: true, allow: "zero-minor" }] },
+  );
+  const refused = { status: "not-eligible", reasons: [{ code: "zero-minor" }] };
+
+  expect(await upgrade(repo, lockfile({ library: "0.2.0" }))).toMatchObject(refused);
+  expect(await upgrade(repo, lockfile({ tool: "0.2.0" }), { maxStep: "minor" })).toMatchObject(refused);
+  expect(await upgrade(repo, lockfile({ tool: "0.2.0" }))).toMatchObject({ status: "approved-and-merged" });
+});
 
 test("a lockfile may not move by a major step what only an unchanged manifest declares", async () => {
   const lockfile = (versions) => {
@@ -22,15 +64,11 @@ test("a lockfile may not move by a major step what only an unchanged manifest de
     "package-lock.json": lockfile({ lodash: "4.17.20" }),
   });
 
-  const upgradeWith = async (versions) => {
-    const files = {
+  const upgradeWith = (versions) =>
+    upgrade(repo, {
       "package.json": manifestWith("4.17.21"),
       "package-lock.json": lockfile({ lodash: "4.17.21", ...versions }),
-    };
-    const pull = await repo.openPull({ by, files });
-    await pull.check("test", "success");
-    return agent.call("pr_approve_dep_upgrade", { ...pull.ref, autonomy: "auto" });
-  };
+    });
 
   expect(await upgradeWith({ direct: "2.0.0" })).toMatchObject({
     status: "not-eligible",

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { strictObject } from "./input.ts";
+import { upgradePolicySchema } from "./upgrade-policy.ts";
 import { type Mistake, parseYaml } from "./yaml-file.ts";
 
 export const POLICY_PATH = ".github/pullwire.yml";
@@ -68,6 +69,7 @@ const policySchema = strictObject({
   gateCheck: z.boolean(),
   mergeQueue: z.boolean(),
   batchIgnoreChecks: names,
+  upgrades: upgradePolicySchema,
   jobs: jobsSchema,
   stallMinutes: z.number().min(0).max(43_200).optional(),
 });
@@ -100,6 +102,7 @@ export const defaultPolicy: Policy = {
   gateCheck: false,
   mergeQueue: true,
   batchIgnoreChecks: [],
+  upgrades: {},
   jobs: { reviewAll: false, pool: [], maxTries: 3, maxFixes: 5, maxMinutes: 30, maxPerDay: 50 },
   flushOnCiFailure: true,
   announceOnStart: true,

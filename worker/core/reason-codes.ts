@@ -107,15 +107,20 @@ type TrivialChange =
   "file-mode" | "guarded-path" | "no-changes" | "not-trivial" | "too-many-files" | "too-many-lines" | "uncounted";
 
 type Upgrade =
+  | "actions-off"
   | "alerts-unreadable"
   | "approval-dismissed"
   | "bot-not-allowed"
+  | "changed-checksum"
   | "changed-source"
+  | "digest-only"
   | "downgrade"
   | "foreign-commit"
+  | "lockfile-changed"
   | "lockfile-only"
   | "major"
   | "manifest-changed"
+  | "new-script"
   | "new-security-alert"
   | "new-source"
   | "no-upgrade"
@@ -124,6 +129,7 @@ type Upgrade =
   | "other-files"
   | "pre-release"
   | "security-alert"
+  | "step-not-allowed"
   | "too-large"
   | "unknown-step"
   | "zero-minor";

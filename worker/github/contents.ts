@@ -108,15 +108,39 @@ export async function readTexts(
 
   return paths.map((path) => {
     const blob = blobs.get(expressionOf(path));
-    return { path, text: blob?.isTruncated ? undefined : blob?.text };
+    return { path, text: blob?.isTruncated ? undefined : ifUtf8(blob?.text) };
   });
 }
 
 /** Gives nothing for a file that is not there, or is not UTF-8 text. */
 export async function readText(github: GitHub, repo: RepoRef, sha: string, path: string): Promise<string | undefined> {
-  const text = await readFile(github, repo, { path, ref: sha });
+  return ifUtf8(await readFile(github, repo, { path, ref: sha }));
+}
 
+function ifUtf8(text: string | undefined): string | undefined {
   return text && /[\0\uFFFD]/.test(text) ? undefined : text;
+}
+
+/** A query cuts a long text short, and costs a point, which is scarcer than a few requests. */
+const LARGEST_IN_QUERY = 100_000;
+const FEWEST_IN_QUERY = 4;
+
+/** Reads files of any size at a commit, by their paths. Where many are small, those take one query. */
+export async function readAll(
+  github: GitHub,
+  repo: RepoRef,
+  sha: string,
+  files: readonly { path: string; size: number }[],
+): Promise<Map<string, string | undefined>> {
+  const small = files.filter(({ size }) => size <= LARGEST_IN_QUERY).map(({ path }) => path);
+  const together = small.length >= FEWEST_IN_QUERY ? small : [];
+  const alone = files.filter(({ path }) => !together.includes(path));
+
+  const texts = await Promise.all([
+    readTexts(github, repo, sha, together),
+    ...alone.map(async ({ path }) => ({ path, text: await readText(github, repo, sha, path) })),
+  ]);
+  return new Map(texts.flat().map(({ path, text }) => [path, text]));
 }
 
 /** Gives nothing for a folder, or for a file that is not there. */

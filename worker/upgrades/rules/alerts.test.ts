@@ -29,7 +29,7 @@ test.each<[string, Partial<Alert>, Partial<Change>, string[]]>([
   [
     "Python spells it otherwise",
     { ecosystem: "PIP", name: "Left_Pad" },
-    { ecosystem: "pip", to: "==1.2.3.post1" },
+    { ecosystem: "python", to: "==1.2.3.post1" },
     stands,
   ],
   ["a Go upgrade fixes it", { ecosystem: "go" }, { ecosystem: "go", to: "v1.2.4" }, []],

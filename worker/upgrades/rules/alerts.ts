@@ -46,10 +46,9 @@ function versionsAfter({ to, locked }: Change, versioning: Versioning): string[]
 }
 
 function staysVulnerable(change: Change, alert: Alert): boolean {
-  if (!sameName(change.ecosystem, alert.ecosystem)) return false;
-
   const ecosystem = ecosystems.find(({ name }) => name === change.ecosystem);
   if (!ecosystem) return true;
+  if (!sameName(ecosystem.alertName ?? "", alert.ecosystem)) return false;
   if (!sameName(ecosystem.canonical(change.name), ecosystem.canonical(alert.name))) return false;
 
   const versions = versionsAfter(change, ecosystem.versioning);

@@ -4,14 +4,19 @@ import type { Dependency, Statement } from "./ecosystem.ts";
 /** Where dependencies are declared, as in `tool.poetry.group.*.dependencies.*`, and how to read one. */
 export interface Section {
   at: readonly string[];
-  read(value: unknown, key: string, parentKey: string): Dependency | undefined;
+  read(value: unknown, key: string, parentKey: string): Dependency | Dependency[] | undefined;
+}
+
+/** The same section, for what only builds or tests the project. */
+export function asTool({ at, read }: Section): Section {
+  return { at, read: (...place) => [read(...place) ?? []].flat().map((found) => ({ ...found, development: true })) };
 }
 
 function isContainer(value: unknown): value is object {
   return typeof value === "object" && value !== null && !(value instanceof Date);
 }
 
-function isAt(path: readonly string[], pattern: string): boolean {
+export function isAt(path: readonly string[], pattern: string): boolean {
   const keys = pattern.split(".");
 
   return keys.length === path.length && keys.every((key, depth) => key === "*" || key === path[depth]);
@@ -23,11 +28,11 @@ export function statementsOf(document: unknown, sections: readonly Section[]): S
 
   function visit(value: unknown, path: readonly string[]): void {
     const section = sections.find(({ at }) => at.some((pattern) => isAt(path, pattern)));
-    const dependency = section?.read(value, path.at(-1) ?? "", path.at(-2) ?? "");
+    const dependencies = [section?.read(value, path.at(-1) ?? "", path.at(-2) ?? "") ?? []].flat();
     const label = path.join(".");
 
-    if (dependency) {
-      statements.push({ label, text: JSON.stringify(path), dependency });
+    if (dependencies.length > 0) {
+      for (const dependency of dependencies) statements.push({ label, text: JSON.stringify(path), dependency });
     } else if (isContainer(value)) {
       statements.push({ label, text: JSON.stringify([path, Array.isArray(value) ? [] : {}]) });
       for (const [key, child] of Object.entries(value)) visit(child, [...path, key]);

@@ -1,100 +1,127 @@
 import type { Reason } from "../../core/reason.ts";
 import { quote, quoteAll } from "../../core/text.ts";
-import type { Change, Ecosystem, Locked } from "./ecosystem.ts";
-import type { Revision, Upgrade } from "./manifest.ts";
-import { stepRefusals } from "./step.ts";
+import type { Change, Ecosystem, Locked, Revision } from "./ecosystem.ts";
+import { additionRefusals, contentRefusals } from "./lockfile-content.ts";
+import type { Upgrade } from "./manifest.ts";
+import { type Step, smallestStep } from "./step.ts";
 
-type Index = Map<string, Set<string>>;
+/** The versions of one package in one place: the whole lockfile, a workspace, or another package's needs. */
+type Index = Map<string, { name: string; versions: Set<string> }>;
 
-function byPackage(entries: readonly Locked[], field: "version" | "source", ecosystem: Ecosystem): Index {
+interface Use {
+  name: string;
+  version?: string;
+  by?: string;
+}
+
+function indexOf(uses: readonly Use[], { canonical }: Ecosystem): Index {
   const index: Index = new Map();
 
-  for (const entry of entries) {
-    const name = ecosystem.canonical(entry.name);
-    const value = entry[field];
-    if (value !== undefined) index.set(name, (index.get(name) ?? new Set<string>()).add(value));
+  for (const { name: spelled, version, by } of uses) {
+    if (version === undefined) continue;
+
+    const name = canonical(spelled);
+    const key = by === undefined ? name : `${name} ${by}`;
+    index.set(key, { name, versions: (index.get(key)?.versions ?? new Set<string>()).add(version) });
   }
 
   return index;
 }
 
-/** A known package must keep its own sources, so a private one cannot move to a public registry that others use. */
-function sourceRefusals({ path, ecosystem, before, after }: Revision<Locked>): Reason[] {
-  const known = new Set(before.map(({ source }) => source));
-  const own = byPackage(before, "source", ecosystem);
-  const foreign = after.filter(({ name, source }) => !(own.get(ecosystem.canonical(name)) ?? known).has(source));
-  if (foreign.length === 0) return [];
-
-  const names = quoteAll(foreign.map(({ name }) => name));
-
-  return [{ code: "new-source", detail: `${quote(path)} adds a host, git source, alias or local path for ${names}` }];
+interface Move {
+  name: string;
+  earlier: string[];
+  later: string[];
+  lost: string[];
+  gained: string[];
 }
 
-/** A lockfile may hold several versions of a package. A new one must be an eligible step from one of them. */
-function newVersionRefusals(change: Change, earlier: ReadonlySet<string>, { versioning }: Ecosystem): Reason[] {
-  let refusals: Reason[] = [];
+function movesOf({ ecosystem, before, after }: Revision<Locked>, usesOf: (entry: Locked) => Use[]): Move[] {
+  const earlierIndex = indexOf(before.flatMap(usesOf), ecosystem);
 
-  for (const from of earlier) {
-    refusals = stepRefusals({ ...change, from }, versioning);
-    if (refusals.length === 0) break;
-  }
+  return [...indexOf(after.flatMap(usesOf), ecosystem)].flatMap(([key, { name, versions: later }]) => {
+    const earlier = earlierIndex.get(key)?.versions ?? new Set<string>();
+    const [lost, gained] = [[...earlier.difference(later)], [...later.difference(earlier)]];
 
-  return refusals;
-}
-
-/** One use of a package can take a step that the list of its versions does not show, as another keeps the old one. */
-function useRefusals({ ecosystem, before, after }: Revision<Locked>): [name: string, reasons: Reason[]][] {
-  const keyOf = ({ name, use }: Locked): string => `${name} ${use}`;
-  const isUse = ({ use, version }: Locked): boolean => use !== undefined && version !== undefined;
-  const earlierUses = Map.groupBy(before.filter(isUse), keyOf);
-
-  return after.filter(isUse).map((entry) => {
-    const { version: to = "" } = entry;
-    const name = ecosystem.canonical(entry.name);
-    const earlier = new Set(earlierUses.get(keyOf(entry))?.flatMap(({ version }) => version ?? []));
-    const change = { ecosystem: ecosystem.name, name, from: "", to };
-
-    return [name, earlier.has(to) ? [] : newVersionRefusals(change, earlier, ecosystem)];
+    return lost.length + gained.length > 0 ? { name, earlier: [...earlier], later: [...later], lost, gained } : [];
   });
 }
 
-interface LockfileUpgrade extends Upgrade {
-  /** Whether it has a step that is refused for a direct dependency, and does not say if that package is one. */
-  needsManifests: boolean;
+const inLockfile = ({ name, version }: Locked): Use[] => [{ name, version }];
+const byProject = ({ name, version, use }: Locked): Use[] => (use === undefined ? [] : [{ name, version, by: use }]);
+const byPackage = ({ name, needs = [] }: Locked): Use[] => needs.map((need) => ({ ...need, by: name }));
+
+/** A new version is a step from one that it replaces or, where it replaces none, from one that stays. */
+function stepsTo({ name, earlier, lost, gained }: Move, ecosystem: Ecosystem): Step[] {
+  return gained.flatMap((to) => smallestStep(ecosystem, name, lost.length > 0 ? lost : earlier, [to]));
 }
 
-/** `inManifests` names the packages that the manifests at hand ask for. Most lockfiles name the others. */
-export function evaluateLockfile(lockfile: Revision<Locked>, inManifests: readonly string[]): LockfileUpgrade {
+/** The steps that only show where a lockfile holds several versions of a package. */
+function stepsAmongCopies(lockfile: Revision<Locked>, moves: Move[]): Step[] {
   const { ecosystem } = lockfile;
-  const inLockfile = lockfile.before.flatMap(({ declares = [] }) => declares);
-  const declared = new Set([...inManifests, ...inLockfile].map(ecosystem.canonical));
-  const before = byPackage(lockfile.before, "version", ecosystem);
-  const changes: Change[] = [];
-  const steps = useRefusals(lockfile);
+  const isTraced = lockfile.after.some(({ needs }) => needs?.some(({ version }) => version !== undefined));
 
-  for (const [name, versions] of byPackage(lockfile.after, "version", ecosystem)) {
-    const earlier = before.get(name) ?? new Set<string>();
-    const gained = [...versions.difference(earlier)];
-    const lost = [...earlier.difference(versions)];
-    if (gained.length === 0) continue;
+  // Nothing shows who uses which copy, so any of them may have moved to any other.
+  if (!isTraced)
+    return moves.flatMap((move) =>
+      move.gained.length > 0
+        ? stepsTo(move, ecosystem)
+        : move.lost.flatMap((from) => smallestStep(ecosystem, move.name, [from], move.later)),
+    );
 
-    const change = { ecosystem: ecosystem.name, name, from: lost.join(", "), to: gained.join(", ") };
-    changes.push({ ...change, locked: [...versions] });
+  // A package that changes between two copies, which are both there before and after, installs nothing new.
+  const changed = new Set(moves.flatMap(({ name, lost, gained }) => [...lost, ...gained].map((at) => `${name} ${at}`)));
 
-    // Under an open range such as `>=1.2`, the real step shows only here.
-    if (lost.length > 0)
-      steps.push([name, gained.flatMap((to) => newVersionRefusals({ ...change, to }, earlier, ecosystem))]);
+  return movesOf(lockfile, byPackage)
+    .flatMap((move) => stepsTo(move, ecosystem))
+    .filter(({ name, from, to }) => changed.has(`${name} ${from}`) || changed.has(`${name} ${to}`));
+}
+
+function prereleaseRefusals({ path, ecosystem }: Revision<Locked>, moves: Move[], steps: Step[]): Reason[] {
+  const isUnjudged = (name: string, version: string): boolean =>
+    !steps.some((step) => step.name === name && step.to === version);
+  const names = moves
+    .filter(({ name, gained }) =>
+      gained.some((to) => ecosystem.versioning.parse(to)?.prerelease && isUnjudged(name, to)),
+    )
+    .map(({ name }) => name);
+
+  return names.length > 0
+    ? [{ code: "pre-release", detail: `${quote(path)} adds a pre-release of ${quoteAll(names)}` }]
+    : [];
+}
+
+/**
+ * `inManifests` names the packages that the manifests at hand ask for; most lockfiles name the others. Beside a step in
+ * a manifest, the rest are indirect. In a lockfile that changes `alone`, nothing says which moved first, so none is.
+ */
+export function evaluateLockfile(lockfile: Revision<Locked>, inManifests: readonly string[], alone: boolean): Upgrade {
+  const { ecosystem, before } = lockfile;
+  const declared = new Set(
+    [...inManifests, ...before.flatMap(({ declares = [] }) => declares)].map(ecosystem.canonical),
+  );
+  const moves = movesOf(lockfile, inLockfile);
+
+  // Under an open range such as `>=1.2`, the real step shows only here. One use of a package can also take a step
+  // that the list of its versions does not show, as another keeps the old one.
+  const replacing = [...moves.filter(({ lost }) => lost.length > 0), ...movesOf(lockfile, byProject)];
+  const steps = replacing.flatMap((move) => stepsTo(move, ecosystem));
+  const reasons = contentRefusals(lockfile);
+
+  if (alone) {
+    steps.push(...stepsAmongCopies(lockfile, moves));
+    reasons.push(...additionRefusals(lockfile), ...prereleaseRefusals(lockfile, moves, steps));
   }
 
-  const refused = [...new Map(steps.filter(([, reasons]) => reasons.length > 0))];
-  const declaresAll = lockfile.before.some(({ declares, partial }) => declares && !partial);
+  const changes = moves
+    .filter(({ gained }) => gained.length > 0)
+    .map(({ name, lost, gained, later }): Change => {
+      return { ecosystem: ecosystem.name, name, from: lost.join(", "), to: gained.join(", "), locked: later };
+    });
 
   return {
+    steps: steps.map((step) => (alone || declared.has(step.name) ? step : { ...step, indirect: true })),
     changes,
-    reasons: [
-      ...sourceRefusals(lockfile),
-      ...refused.flatMap(([name, reasons]) => (declared.has(name) ? reasons : [])),
-    ],
-    needsManifests: !declaresAll && refused.some(([name]) => !declared.has(name)),
+    reasons,
   };
 }

@@ -1,81 +1,96 @@
-import type { Reason } from "../../core/reason.ts";
-import { quote } from "../../core/text.ts";
-import type { Change, Version, Versioning } from "./ecosystem.ts";
+import type { Change, Ecosystem, Version, Versioning } from "./ecosystem.ts";
 import { type Bound, parseRange } from "./versioning.ts";
 
-const PROBLEMS = {
-  major: "is a major step",
-  "zero-minor": "is a minor step of a 0.x package, which may break",
-  downgrade: "is a downgrade",
-  "pre-release": "involves a pre-release",
-  "changed-source": "changes where the package comes from",
-  "unknown-step": "is not a plain step from one version to a later one",
-};
+/** From the least to the most risky. A range takes the kind of its riskiest bound. */
+const KINDS = [
+  "patch",
+  "minor",
+  "zero-minor",
+  "pre-release",
+  "digest-only",
+  "unknown-step",
+  "major",
+  "downgrade",
+  "changed-source",
+] as const;
+export type StepKind = (typeof KINDS)[number];
+
+/** One package's move from one version or range to another. */
+export interface Step extends Omit<Change, "locked"> {
+  kind: StepKind;
+  /** It comes along with a step in a manifest, and its version is the choice of the package that needs it. */
+  indirect?: true;
+  development?: true;
+}
 
 /** npm takes `1.2.4+a.tgz` for a file's name. */
 const ARCHIVE = /\.(?:tgz|tar|tar\.gz)\s*$/i;
 
-type Problem = keyof typeof PROBLEMS;
-
-function isMajor(from: Version, to: Version): boolean {
-  return from.epoch !== to.epoch || from.release[0] !== to.release[0];
+function riskiest(kinds: StepKind[]): StepKind {
+  return KINDS.findLast((kind) => kinds.includes(kind)) ?? "unknown-step";
 }
 
-function zeroMinor(from: Version, to: Version): Problem | undefined {
-  const [major, minor = 0] = from.release;
-  const [, nextMinor = 0] = to.release;
-
-  return major === 0 && minor !== nextMinor ? "zero-minor" : undefined;
+function minorKind({ release }: Version): StepKind {
+  return release[0] === 0 ? "zero-minor" : "minor";
 }
 
 /** Raising `<2.0` to `<2.1` looks minor, but lets 2.0 in. */
-function liftedCeiling({ release }: Version): Problem | undefined {
-  const lastPart = release.findLastIndex((part) => part !== 0);
+function liftedCeiling(ceiling: Version): StepKind {
+  const lastPart = ceiling.release.findLastIndex((part) => part !== 0);
   if (lastPart === 0) return "major";
 
-  return lastPart === 1 && release[0] === 0 ? "zero-minor" : undefined;
+  return lastPart === 1 ? minorKind(ceiling) : "patch";
 }
 
-function boundProblem(from: Bound, to: string, versioning: Versioning): Problem | undefined {
+function boundKind(from: Bound, to: string, versioning: Versioning): StepKind {
   const before = versioning.parse(from.version);
   const after = versioning.parse(to);
   if (!before || !after || from.operator === "!=") return "unknown-step";
 
   const order = versioning.compare(from.version, to);
   if (order > 0) return "downgrade";
-  if (isMajor(before, after)) return "major";
+  if (before.epoch !== after.epoch || before.release[0] !== after.release[0]) return "major";
   if (before.prerelease || after.prerelease) return "pre-release";
   if (order === 0 || before.variant !== after.variant) return "unknown-step";
 
-  return zeroMinor(before, after) ?? (from.operator === "<" ? liftedCeiling(before) : undefined);
+  const kind = (before.release[1] ?? 0) === (after.release[1] ?? 0) ? "patch" : minorKind(before);
+  return from.operator === "<" ? riskiest([kind, liftedCeiling(before)]) : kind;
 }
 
-/** Such a change is never shown, since a source can be a URL with a token in it. */
-export function namesSource({ from, to }: Change): boolean {
-  return /[:/]/.test(from + to) || ARCHIVE.test(to);
-}
+export function kindOf(from: string, to: string, versioning: Versioning): StepKind {
+  if (/[:/]/.test(from + to) || ARCHIVE.test(to)) return "changed-source";
 
-function problemOf(change: Change, versioning: Versioning): Problem | undefined {
-  if (namesSource(change)) return "changed-source";
-
-  const before = parseRange(change.from, versioning);
-  const after = parseRange(change.to, versioning);
+  const before = parseRange(from, versioning);
+  const after = parseRange(to, versioning);
   if (!before || !after || before.shape !== after.shape) return "unknown-step";
 
   const moves = before.bounds
     .map((bound, index) => ({ bound, next: after.bounds[index]?.version ?? "" }))
     .filter(({ bound, next }) => bound.version !== next);
-  if (moves.length === 0) return "unknown-step";
 
-  return moves.map(({ bound, next }) => boundProblem(bound, next, versioning)).find(Boolean);
+  return riskiest(moves.map(({ bound, next }) => boundKind(bound, next, versioning)));
 }
 
-/** Nothing for a patch or minor step, and otherwise why this one needs a person. */
-export function stepRefusals(change: Change, versioning: Versioning): Reason[] {
-  const code = problemOf(change, versioning);
-  if (!code) return [];
+export function stepOf(ecosystem: Ecosystem, name: string, from: string, to: string): Step {
+  const kind = kindOf(from, to, ecosystem.versioning);
 
-  const step = code === "changed-source" ? "" : ` from ${quote(change.from)} to ${quote(change.to)}`;
+  // A source is never shown, since it can be a URL with a token in it.
+  return {
+    ecosystem: ecosystem.name,
+    name,
+    ...(kind === "changed-source" ? { from: "", to: "" } : { from, to }),
+    kind,
+  };
+}
 
-  return [{ code, detail: `${quote(change.name)}${step} ${PROBLEMS[code]}` }];
+/** The step between any of `from` and any of `to` that is the least risky. */
+export function smallestStep(ecosystem: Ecosystem, name: string, from: string[], to: string[]): Step[] {
+  const steps = from.flatMap((earlier) => to.map((later) => stepOf(ecosystem, name, earlier, later)));
+
+  return steps.sort((left, right) => KINDS.indexOf(left.kind) - KINDS.indexOf(right.kind)).slice(0, 1);
+}
+
+/** Whether a policy without rules takes it. */
+export function isRoutine({ kind }: Step): boolean {
+  return kind === "patch" || kind === "minor";
 }

@@ -1,19 +1,8 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { bumped, codes, codesOf } from "../../../test/support/bumped.ts";
 import { isDependencyFile } from "./ecosystems/index.ts";
 import { evaluateUpgrade, type UpgradeFile } from "./upgrade.ts";
-
-/** A file in which `V` stands for a version that goes from 1.2.3 to 1.2.4, with one more edit at head if given. */
-function bumped(path: string, template: string, [old, next] = ["", ""]): UpgradeFile {
-  const at = (version: string) => template.replace(/(?<![A-Za-uw-z])V(?![a-zA-Z])/g, version);
-  expect(at("1.2.4")).toContain(old);
-
-  const texts = { before: at("1.2.3"), after: at("1.2.4").replaceAll(old, next) };
-
-  return { path, status: "modified", additions: 1, deletions: 1, mode: "100644", previousMode: "100644", ...texts };
-}
-
-const codes = (...files: UpgradeFile[]) => evaluateUpgrade(files).reasons.map(({ code }) => code);
 
 const manifests = {
   "package.json":
@@ -80,6 +69,19 @@ describe("manifests", () => {
     expect(codes(manifest(path, [old, next]))).toEqual([code]);
   });
 
+  test.each([
+    ["1.2.4", "1.2.4", []],
+    ["1.2.4", "2.0.0", ["major"]],
+    ["pnpm", "yarn", ["changed-source"]],
+    ["+sha512.b", "", ["changed-source"]],
+    ["1.2.4", "https://b.test/pnpm.tgz#1.2.4", ["changed-source"]],
+    ["1.2.4", "1.2.3", ["digest-only"]],
+  ])("packageManager with %j turned into %j: %j", (old, next, expected) => {
+    const file = bumped("package.json", '{"packageManager":"pnpm@V+sha512.a"}', ["512.a", "512.b"]);
+
+    expect(codes({ ...file, after: file.after?.replace(old, next) })).toEqual(expected);
+  });
+
   test("hashes and comments may follow the version", () => {
     expect(codes(manifest("requirements.txt", [":aa\n  # via b", ":bb --hash=sha256:cc\n# via c"]))).toEqual([]);
   });
@@ -114,7 +116,16 @@ describe("Go's indirect requirements", () => {
     ["v1.2.4", "v0.18.0", "v0.19.0 // indirect", ["zero-minor"]],
     ["v1.2.4", commit("02"), commit("01"), ["downgrade"]],
     ["v1.2.4", commit("01"), "v1.0.0 // indirect", ["major"]],
-    ["v1.2.4", "v0.18.0 // indirect", "v0.18.0 // indirect\n\tc v1.0.0 // indirect", ["manifest-changed"]],
+    ["v1.2.4", "v0.18.0 // indirect", "v0.18.0 // indirect\n\tc v1.0.0 // indirect", []],
+    ["v1.2.4", "v0.18.0 // indirect\n)\nrequire (\n\tc v1.0.0 // indirect", "v0.18.0 // indirect", []],
+    ["v1.2.3", "v0.18.0 // indirect", "v0.18.0 // indirect\n\tc v1.0.0 // indirect", ["manifest-changed"]],
+    ["v1.2.4", "v0.18.0 // indirect", "v0.18.0 // indirect\n\tc v1.0.0", ["manifest-changed"]],
+    [
+      "v1.2.4",
+      "v1.0.0 // indirect\n\tc v1.0.0 // indirect",
+      "v1.0.0 // indirect\n\tc/v2 v2.0.0 // indirect",
+      ["major"],
+    ],
   ])("beside a direct one at %s, %j to %j gives %j", (direct, from, to, expected) => {
     const texts = { before: module("v1.2.3", from), after: module(direct, to) };
 
@@ -156,11 +167,11 @@ function locked(path: string, edit?: [string, string]) {
 }
 
 describe("lockfiles", () => {
-  test.each(Object.keys(lockfiles))("%s may come along, but not alone or malformed", (path) => {
+  test.each(Object.keys(lockfiles))("%s may come along or alone, but not malformed", (path) => {
     const files = locked(path);
 
     expect(codes(...files)).toEqual([]);
-    expect(codes(...files.slice(1))).toEqual(["lockfile-only"]);
+    expect(codes(...files.slice(1))).toEqual(path === "go.sum" ? ["lockfile-only"] : []);
     expect(codes(...files.map((file, index) => (index ? { ...file, after: "{[" } : file)))).toEqual(["unreadable"]);
   });
 
@@ -189,7 +200,6 @@ describe("lockfiles", () => {
     ["./yarn.lock", "optional!builtin<compat/a>", "./evil.patch"],
     ["bun.lock", '""', '"https://two.test/a/-/a-1.2.4.tgz"'],
     ["bun.lock", "a@1.2.4", "a@github:mallory/a"],
-    ["bun.lock", '"packages"', '"trustedDependencies":["a"],"packages"'],
     ["Cargo.lock", "registry+", "git+"],
     ["go.sum", "one.test", "two.test"],
     ["poetry.lock", "#", '[package.source]\ntype = "git"'],
@@ -200,6 +210,14 @@ describe("lockfiles", () => {
     ["Pipfile.lock", '"version"', '"git":"https://two.test","version"'],
   ])("%s with %j turned into %j adds a source", (path, old, next) => {
     expect(codes(...locked(path, [old, next]))).toEqual(["new-source"]);
+  });
+
+  test.each([
+    ["package-lock.json", '"version":"1.2.4"', '"hasInstallScript":true,"version":"1.2.4"'],
+    ["pnpm-lock.yaml", "resolution:", "requiresBuild: true\n    resolution:"],
+    ["bun.lock", '"packages"', '"trustedDependencies":["a"],"packages"'],
+  ])("%s with %j turned into %j adds a script", (path, old, next) => {
+    expect(codes(...locked(path, [old, next]))).toEqual(["new-script"]);
   });
 
   test("Yarn's name for npm's registry is no new source", () => {
@@ -283,8 +301,7 @@ describe("lockfiles", () => {
     (lockfile, template, path, text) => {
       const changed = manifest(path.endsWith(".json") ? "package.json" : "requirements.txt");
       const step = (to: string) => [changed, bumped(lockfile, template, ["7.0.0", to])];
-      const beside = (text?: string) =>
-        evaluateUpgrade(step("8.0.0"), [{ path, text }]).reasons.map(({ code }) => code);
+      const beside = (text?: string) => codesOf(evaluateUpgrade(step("8.0.0"), [{ path, text }]));
 
       expect([evaluateUpgrade(step("8.0.0")).undecided, evaluateUpgrade(step("7.1.0")).undecided]).toEqual([
         [lockfile],
@@ -332,12 +349,14 @@ describe("lockfiles", () => {
   test("packages that only the lockfile moves are listed, for the alert check", () => {
     expect(evaluateUpgrade(locked("package-lock.json", ["2.0.0", "2.0.1"])).changes).toEqual([
       { ecosystem: "npm", name: "a", from: "^1.2.3", to: "^1.2.4", locked: ["1.2.4"] },
-      { ecosystem: "npm", name: "@s/b", from: "2.0.0", to: "2.0.1", locked: ["2.0.1"], indirect: true },
+      { ecosystem: "npm", name: "@s/b", from: "2.0.0", to: "2.0.1", locked: ["2.0.1"] },
     ]);
   });
 
-  test("another project's lockfile may not come along", () => {
-    expect(codes(manifest("package.json"), bumped("web/yarn.lock", lockfiles["yarn.lock"]))).toEqual(["lockfile-only"]);
+  test("another project's lockfile is judged as if it came alone", () => {
+    const other = bumped("web/npm-shrinkwrap.json", lockfiles["npm-shrinkwrap.json"], ["1.2.4", "2.0.0"]);
+
+    expect(codes(manifest("package.json"), other)).toEqual(["major"]);
   });
 });
 

@@ -4,10 +4,11 @@ import { given, type Reason } from "../../core/reason.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
 import { quote, quoteAll, sameName } from "../../core/text.ts";
 import type { SizeLimits } from "../../merge/rules/index.ts";
-import type { Change, Ecosystem, Format } from "./ecosystem.ts";
+import type { Change, Ecosystem, Format, Locked, Revision, Statement } from "./ecosystem.ts";
 import { ecosystems, isDependencyFile } from "./ecosystems/index.ts";
 import { evaluateLockfile } from "./lockfile.ts";
-import { evaluateManifest, type Revision, type Upgrade } from "./manifest.ts";
+import { evaluateManifest, type Upgrade } from "./manifest.ts";
+import { isRoutine, type Step } from "./step.ts";
 
 /** A changed file with its text at the merge base and at head. Text is absent when it is binary or unreadable. */
 export type UpgradeFile = ChangedFile & { before?: string; after?: string };
@@ -19,8 +20,10 @@ interface UnchangedManifest {
 }
 
 interface UpgradeEvaluation extends Upgrade {
-  /** The lockfiles whose steps can be checked in full only beside the unchanged manifests that they serve. */
+  /** The lockfiles with a step that may break, of a package that an unchanged manifest may ask for. */
   undecided: string[];
+  /** The lockfiles with any step that the changed manifests do not account for. */
+  unexplained: string[];
 }
 
 const REGULAR_FILE = /^100(?:644|755)$/;
@@ -67,7 +70,7 @@ function read<Item>(
   return { revisions, reasons };
 }
 
-/** Joins each manifest's change with what the lockfiles say of that package. The rest are indirect. */
+/** Joins each manifest's change with what the lockfiles say of that package. */
 function combine(declared: readonly Change[], locked: readonly Change[], ecosystem: Ecosystem): Change[] {
   const lockedByName = Map.groupBy(locked, ({ name }) => name);
   const declaredNames = new Set(declared.map(({ name }) => ecosystem.canonical(name)));
@@ -77,9 +80,8 @@ function combine(declared: readonly Change[], locked: readonly Change[], ecosyst
 
     return versions ? { ...change, locked: versions } : change;
   });
-  const indirect = locked.filter(({ name }) => !declaredNames.has(name));
 
-  return [...direct, ...indirect.map((change): Change => ({ ...change, indirect: true }))];
+  return [...direct, ...locked.filter(({ name }) => !declaredNames.has(name))];
 }
 
 /** A lockfile serves the manifests of its ecosystem beside it and, in a workspace, those below it. */
@@ -91,6 +93,42 @@ export function serves(lockfile: string, path: string): boolean {
   return isManifest && path.startsWith(folder) && !path.slice(folder.length).split("/").includes("node_modules");
 }
 
+/** Judges a lockfile beside the manifests that it serves, and leaves out the steps that those show already. */
+function evaluateBeside(lockfile: Revision<Locked>, served: (Revision<Statement> & Upgrade)[]): UpgradeEvaluation {
+  const { path, ecosystem } = lockfile;
+  const dependencies = served.flatMap(({ after }) => after.flatMap(({ dependency }) => dependency ?? []));
+  const declared = Map.groupBy(dependencies, ({ name }) => ecosystem.canonical(name));
+  const shown = new Set(
+    served.flatMap(({ steps }) => steps.map(({ name, kind }) => `${ecosystem.canonical(name)} ${kind}`)),
+  );
+
+  const alone = shown.size === 0;
+  const upgrade = evaluateLockfile(lockfile, [...declared.keys()], alone);
+  const steps = upgrade.steps
+    .filter(({ name, kind }) => !shown.has(`${name} ${kind}`))
+    .map(
+      (step): Step =>
+        declared.get(step.name)?.every(({ development }) => development) ? { ...step, development: true } : step,
+    );
+
+  if (
+    alone &&
+    steps.length === 0 &&
+    upgrade.reasons.length === 0 &&
+    served.every(({ reasons }) => reasons.length === 0)
+  ) {
+    upgrade.reasons.push({
+      code: "lockfile-only",
+      detail: `${quote(path)} changes, and no package takes a step in it`,
+    });
+  }
+
+  const declaresAll = lockfile.before.some(({ declares, partial }) => declares && !partial);
+  const isUndecided = !declaresAll && steps.some((step) => step.indirect && !isRoutine(step));
+
+  return { ...upgrade, steps, undecided: isUndecided ? [path] : [], unexplained: steps.length > 0 ? [path] : [] };
+}
+
 function evaluateEcosystem(
   files: readonly UpgradeFile[],
   unchanged: readonly UnchangedManifest[],
@@ -99,28 +137,20 @@ function evaluateEcosystem(
   const sameOnBothSides = unchanged.map(({ path, text }) => ({ path, before: text, after: text }));
   const manifests = read([...files, ...sameOnBothSides], ecosystem, ecosystem.manifests);
   const lockfiles = read(files, ecosystem, ecosystem.lockfiles);
-  const evaluated = manifests.revisions.map((manifest) => ({ ...manifest, ...evaluateManifest(manifest) }));
-  const reasons = [...manifests.reasons, ...lockfiles.reasons, ...evaluated.flatMap((manifest) => manifest.reasons)];
 
-  const moves = lockfiles.revisions.map((lockfile) => {
-    const served = evaluated.filter(({ path }) => serves(lockfile.path, path));
-    const names = served.flatMap(({ after }) => after.flatMap(({ dependency }) => dependency?.name ?? []));
-
-    if (reasons.length === 0 && served.every(({ changes }) => changes.length === 0)) {
-      const detail = `${quote(lockfile.path)} changes without a new version in its manifest`;
-      reasons.push({ code: "lockfile-only", detail });
-    }
-
-    return { path: lockfile.path, ...evaluateLockfile(lockfile, names) };
+  const declared = manifests.revisions.map((manifest) => ({ ...manifest, ...evaluateManifest(manifest) }));
+  const locked = lockfiles.revisions.map((lockfile) => {
+    const served = declared.filter(({ path }) => serves(lockfile.path, path));
+    return evaluateBeside(lockfile, served);
   });
-
-  const declared = evaluated.flatMap(({ changes }) => changes);
-  const locked = moves.flatMap(({ changes }) => changes);
+  const changesOf = (upgrades: Upgrade[]): Change[] => upgrades.flatMap(({ changes }) => changes);
 
   return {
-    changes: combine(declared, locked, ecosystem),
-    reasons: [...reasons, ...moves.flatMap((move) => move.reasons)],
-    undecided: moves.filter(({ needsManifests }) => needsManifests).map(({ path }) => path),
+    steps: [...declared, ...locked].flatMap(({ steps }) => steps),
+    changes: combine(changesOf(declared), changesOf(locked), ecosystem),
+    reasons: [manifests, lockfiles, ...declared, ...locked].flatMap(({ reasons }) => reasons),
+    undecided: locked.flatMap(({ undecided }) => undecided),
+    unexplained: locked.flatMap(({ unexplained }) => unexplained),
   };
 }
 
@@ -128,7 +158,7 @@ function distinct<Item>(items: readonly Item[]): Item[] {
   return [...new Map(items.map((item) => [JSON.stringify(item), item])).values()];
 }
 
-/** Says which packages a pull request moves, and every reason why it is more than a patch or minor upgrade. */
+/** Says which packages a pull request moves, and what else it does. `stepRefusals` says which steps are allowed. */
 export function evaluateUpgrade(
   files: readonly UpgradeFile[],
   unchanged: readonly UnchangedManifest[] = [],
@@ -138,6 +168,7 @@ export function evaluateUpgrade(
   const edits = dependencyFiles.filter((file) => !fileRefusal(file));
 
   const upgrades = ecosystems.map((ecosystem) => evaluateEcosystem(edits, unchanged, ecosystem));
+  const steps = distinct(upgrades.flatMap((upgrade) => upgrade.steps));
   const changes = distinct(upgrades.flatMap((upgrade) => upgrade.changes));
   const reasons = distinct([
     ...dependencyFiles.flatMap((file) => fileRefusal(file) ?? []),
@@ -147,14 +178,21 @@ export function evaluateUpgrade(
   if (others.length > 0) {
     reasons.unshift({ code: "other-files", detail: `not a manifest or lockfile that we know: ${quoteAll(others)}` });
   }
-  if (reasons.length === 0 && changes.length === 0) {
+  if (reasons.length === 0 && steps.length === 0) {
     reasons.push({ code: "no-upgrade", detail: "no dependency changes version" });
   }
 
-  return { changes, reasons, undecided: upgrades.flatMap((upgrade) => upgrade.undecided) };
+  return {
+    steps,
+    changes,
+    reasons,
+    undecided: upgrades.flatMap(({ undecided }) => undecided),
+    unexplained: upgrades.flatMap(({ unexplained }) => unexplained),
+  };
 }
 
-export const UPGRADE_CAPS: SizeLimits = { maxFiles: 10, maxLines: 4000 };
+/** One bump of an action can touch every workflow. */
+export const UPGRADE_CAPS: SizeLimits = { maxFiles: 100, maxLines: 4000 };
 
 /** A commit's author is whatever its pusher wrote, so only GitHub's signature shows that it is the bot's. */
 export function authorRefusals(pull: Snapshot, allowlist?: readonly string[]): Reason[] {

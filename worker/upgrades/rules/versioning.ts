@@ -1,6 +1,6 @@
 import * as pep440 from "@renovatebot/pep440";
 import { compare, parse } from "semver";
-import type { Versioning } from "./ecosystem.ts";
+import type { Version, Versioning } from "./ecosystem.ts";
 
 /** Ranges may leave out the last parts of a version: `1.2` starts at `1.2.0`. */
 function complete(text: string): string {
@@ -30,6 +30,48 @@ export const pythonVersioning: Versioning = {
   },
   compare: pep440.compare,
 };
+
+const NUMBERED = /^(\d{1,15}(?:\.\d{1,15})*)(.*)$/;
+
+/** For schemes that put a label after any number of parts. Two versions are in one line only under the same label. */
+function numbered(read: (label: string, release: number[]) => Pick<Version, "prerelease" | "variant">): Versioning {
+  function parse(text: string): Version | undefined {
+    const [, numbers, label = ""] = NUMBERED.exec(text) ?? [];
+    const release = numbers?.split(".").map(Number);
+
+    return release && { release, epoch: 0, ...read(label, release) };
+  }
+
+  function compare(left: string, right: string): number {
+    const [earlier = [], later = []] = [parse(left)?.release, parse(right)?.release];
+    const parts = earlier.length > later.length ? earlier : later;
+
+    return parts.map((_, index) => (earlier[index] ?? 0) - (later[index] ?? 0)).find(Boolean) ?? 0;
+  }
+
+  return { parse, compare };
+}
+
+/** A label that names an unfinished version, or that follows the number with no separator, as in `3.13.0b1`. */
+const UNFINISHED =
+  /^[a-z]|(?<![a-z])(?:a|b|m|alpha|beta|milestone|rc|cr|ea|eap|pre|prerelease|preview|dev|devel|develop|snapshot|nightly|canary|next|edge|unstable|experimental|incubating|test|testing|insiders?)(?![a-z])/i;
+
+/** `v4` is a tag that moves, so nothing says which release lies between it and `v4.1.0`. */
+export const tagVersioning = numbered((label, { length }) => ({ prerelease: label !== "", variant: String(length) }));
+
+/** An image's label picks a build, as in `20.1-alpine`, and its tags move as git's do. */
+export const imageVersioning = numbered((label, { length }) => ({
+  prerelease: UNFINISHED.test(label),
+  variant: `${length} ${label}`,
+}));
+
+/** `.Final` and `.RELEASE` say nothing, and `-jre` picks a build. */
+export const mavenVersioning = numbered((label) => ({
+  prerelease: UNFINISHED.test(label),
+  variant: label.toLowerCase().replace(/^[.-](?:final|release|ga|v\d{8})$/, ""),
+}));
+
+export const nugetVersioning = numbered((label) => ({ prerelease: label !== "" && !label.startsWith("+") }));
 
 export interface Bound {
   operator: string;

@@ -5,8 +5,9 @@ import { githubAsApp } from "../../durable/env.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
 import { readCommitTime } from "../../github/branches.ts";
 import { type Comparison, compare, readTreeEntries } from "../../github/changed-files.ts";
-import { listTree, readText, readTexts } from "../../github/contents.ts";
+import { listTree, readAll, readTexts } from "../../github/contents.ts";
 import { isWorthReading, rangeOf } from "../../merge/index.ts";
+import { type StepLimits, turnsOnManifests } from "../rules/allowed-steps.ts";
 import { isDependencyFile } from "../rules/ecosystems/index.ts";
 import type { Upgrade } from "../rules/manifest.ts";
 import { authorRefusals, evaluateUpgrade, serves, UPGRADE_CAPS, type UpgradeFile } from "../rules/upgrade.ts";
@@ -37,7 +38,7 @@ export class UpgradeAnalysis {
       run: async () => {
         // This only saves a caller's time, so it is tried once.
         state.upgradePreparation.set({ ...state.upgradePreparation.get(), due: false });
-        await this.of(pull.evaluation().pull);
+        await this.of(pull.evaluation().pull, pull.evaluation().policy.upgrades);
       },
     });
   }
@@ -50,7 +51,8 @@ export class UpgradeAnalysis {
       state.upgradePreparation.set({ headSha: pull.headSha, due: true });
   }
 
-  async of(snapshot: Snapshot): Promise<Analysis> {
+  /** `limits` only say how closely to look. */
+  async of(snapshot: Snapshot, limits: StepLimits): Promise<Analysis> {
     if (!isWorthReading(snapshot)) return tooLarge([], "it is too large to check");
 
     const { repo, headSha } = snapshot;
@@ -60,37 +62,34 @@ export class UpgradeAnalysis {
     if (files.length > UPGRADE_CAPS.maxFiles)
       return tooLarge(files, `it changes more than ${UPGRADE_CAPS.maxFiles} files`);
 
-    const upgrade = await this.#services.state.upgrade.get(`${mergeBase} ${headSha}`, async () => {
-      const [{ changes, reasons }, committedAt] = await Promise.all([
-        this.#judge(snapshot, comparison),
+    const closely = turnsOnManifests(limits);
+    const upgrade = await this.#services.state.upgrade.get(`${mergeBase} ${headSha} ${closely}`, async () => {
+      const [{ steps, changes, reasons }, committedAt] = await Promise.all([
+        this.#judge(snapshot, comparison, closely),
         readCommitTime(github, repo, headSha),
       ]);
-      return { changes, reasons, committedAt };
+      return { steps, changes, reasons, committedAt };
     });
     return { ...upgrade, files, containsBase: comparison.behindBy === 0 };
   }
 
-  async #judge(snapshot: Snapshot, comparison: Comparison): Promise<Upgrade> {
+  async #judge(snapshot: Snapshot, comparison: Comparison, closely: boolean): Promise<Upgrade> {
     const { repo, headSha } = snapshot;
     const github = githubAsApp(this.#services.env, repo);
     const entries = await readTreeEntries(github, rangeOf(snapshot), comparison);
 
-    if (isTooLarge(entries.filter(({ path }) => isDependencyFile(path))))
-      return tooLarge([], `its manifests and lockfiles are over ${MAX_MEGABYTES} MB`);
+    const wanted = entries.filter(({ path }) => isDependencyFile(path));
+    if (isTooLarge(wanted)) return tooLarge([], `its manifests and lockfiles are over ${MAX_MEGABYTES} MB`);
 
-    const reading = entries.map(async (file): Promise<UpgradeFile> => {
-      if (!isDependencyFile(file.path)) return file;
-
-      const [before, after] = await Promise.all(
-        [comparison.mergeBase, headSha].map((sha) => readText(github, repo, sha, file.path)),
-      );
-      return { ...file, before, after };
-    });
-    const files = await Promise.all(reading);
+    const [before, after] = await Promise.all(
+      [comparison.mergeBase, headSha].map((sha) => readAll(github, repo, sha, wanted)),
+    );
+    const files = entries.map((file) => ({ ...file, before: before?.get(file.path), after: after?.get(file.path) }));
 
     const judged = evaluateUpgrade(files);
-    const isDecided = judged.reasons.length > 0 || judged.undecided.length === 0;
-    return isDecided ? judged : this.#judgeWithManifests(snapshot, files, judged.undecided);
+    const lockfiles = closely ? judged.unexplained : judged.undecided;
+    const isDecided = judged.reasons.length > 0 || lockfiles.length === 0;
+    return isDecided ? judged : this.#judgeWithManifests(snapshot, files, lockfiles);
   }
 
   async #judgeWithManifests({ repo, headSha }: Snapshot, files: UpgradeFile[], lockfiles: string[]): Promise<Upgrade> {
@@ -102,7 +101,7 @@ export class UpgradeAnalysis {
     if (!manifests || manifests.length > MAX_UNCHANGED_MANIFESTS || isTooLarge(manifests))
       return tooLarge(
         [],
-        "its lockfile takes a step that may break, and there are too many manifests to check it against",
+        "its lockfile takes a step that depends on who asks for the package, and there are too many manifests to read",
       );
 
     const paths = manifests.map(({ path }) => path);
@@ -115,5 +114,5 @@ function isTooLarge(files: { size: number }[]): boolean {
 }
 
 function tooLarge(files: ChangedFile[], detail: string): Analysis {
-  return { files, committedAt: 0, changes: [], reasons: [{ code: "too-large", detail }] };
+  return { files, committedAt: 0, steps: [], changes: [], reasons: [{ code: "too-large", detail }] };
 }

@@ -9,6 +9,7 @@ import type { PullRef } from "../../core/reference.ts";
 import { approvalsOf } from "../../core/snapshot.ts";
 import { withReview } from "../../core/snapshot-edits.ts";
 import { list, quote } from "../../core/text.ts";
+import type { StepLimit } from "../../core/upgrade-policy.ts";
 import { githubAsApp } from "../../durable/env.ts";
 import type { LockToken } from "../../durable/lock.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
@@ -26,11 +27,15 @@ import {
 } from "../../merge/index.ts";
 import { inert, oversize, refusals, tighten, unlisted } from "../../merge/rules/index.ts";
 import { alertRefusals } from "../rules/alerts.ts";
+import { type StepLimits, stepRefusals, turnsOnManifests } from "../rules/allowed-steps.ts";
+import type { Step } from "../rules/step.ts";
+import { type ListedSteps, listSteps } from "../rules/step-list.ts";
 import { authorRefusals, UPGRADE_CAPS } from "../rules/upgrade.ts";
 import type { UpgradeAnalysis } from "./upgrade-analysis.ts";
 
 export interface UpgradeAsk extends Ask {
   botAllowlist?: string[];
+  maxStep?: StepLimit;
 }
 
 interface Judged {
@@ -39,39 +44,50 @@ interface Judged {
   ineligible: Reason[];
   /** What this path holds against it for now. */
   reasons: Reason[];
+  steps: Step[];
   summary: string;
   containsBase?: boolean;
 }
 
 async function judgeAfresh({ env, pull }: Services, analysis: UpgradeAnalysis, ask: UpgradeAsk): Promise<Judged> {
-  const [evaluation, gathered] = await readForDecision(pull, async (expected) =>
-    dependencyBot(expected.author)
-      ? Promise.all([analysis.of(expected), readAlerts(githubAsApp(env, expected.repo), expected.repo)])
-      : undefined,
-  );
+  const limitsOf = ({ policy }: Evaluation): StepLimits => ({ ...policy.upgrades, maxStep: ask.maxStep });
+  const [evaluation, gathered] = await readForDecision(pull, async (expected) => {
+    if (!dependencyBot(expected.author)) return undefined;
+
+    const assumed = limitsOf(pull.evaluation());
+    const alerts = readAlerts(githubAsApp(env, expected.repo), expected.repo);
+    return Promise.all([analysis.of(expected, assumed), alerts, assumed]);
+  });
 
   const foreign = [...(outOfPlay(evaluation)?.reasons ?? []), ...authorRefusals(evaluation.pull, ask.botAllowlist)];
-  if (!gathered) return { evaluation, ineligible: foreign, reasons: [], summary: "" };
+  if (!gathered) return { evaluation, ineligible: foreign, reasons: [], steps: [], summary: "" };
 
-  const [{ files, changes, committedAt, containsBase, reasons: content }, alerts] = gathered;
+  // The same read may have brought a policy that asks for a closer look.
+  const [expected, alerts, assumed] = gathered;
+  const limits = limitsOf(evaluation);
+  const analysed =
+    turnsOnManifests(limits) === turnsOnManifests(assumed) ? expected : await analysis.of(evaluation.pull, limits);
+  const { files, steps, changes, committedAt, containsBase } = analysed;
+
   const { headSha, headSeenAt, reviews } = evaluation.pull;
   const dismissed = reviews.some(
     (review) => review.state === "dismissed" && review.sha === headSha && authoredBy(evaluation.authorship, review),
   );
-  const steps = changes
+  const named = steps
     .filter(({ indirect }) => !indirect)
     .map(({ name, from, to }) => `${quote(name)} from ${quote(from)} to ${quote(to)}`);
 
   return {
     evaluation,
-    ineligible: [...foreign, ...content],
+    ineligible: [...foreign, ...stepRefusals(steps, limits), ...analysed.reasons],
     reasons: given([
       ...oversize(evaluation.pull, files, tighten(UPGRADE_CAPS, ask)),
       ...unlisted(evaluation.pull, files),
       ...alertRefusals({ changes, alerts, pushedAt: Math.min(committedAt, headSeenAt) }),
       dismissed && { code: "approval-dismissed", detail: "a person dismissed an agent's approval of this head" },
     ]),
-    summary: `an upgrade of ${list(steps)}`,
+    steps,
+    summary: `an upgrade of ${list(named)}`,
     containsBase,
   };
 }
@@ -102,16 +118,18 @@ async function approveUpgrade(
   analysis: UpgradeAnalysis,
   ask: UpgradeAsk,
   merge?: Merge,
-): Promise<Result> {
+): Promise<Result & ListedSteps> {
   const { agent, mergeMethod: method } = ask;
   let judged = await judgeAfresh(services, analysis, ask);
   const { headSha } = judged.evaluation.pull;
-  if (judged.ineligible.length > 0) return { status: "not-eligible", reasons: judged.ineligible, headSha };
+  const listed = listSteps(judged.steps);
+  if (judged.ineligible.length > 0) return { status: "not-eligible", reasons: judged.ineligible, headSha, ...listed };
 
   const approved = approvalsOf(judged.evaluation.pull).some(({ author }) => author.id === agent.userId);
   const obstacles = [...judged.reasons, ...refusals(judged.evaluation, { method, approving: agent.userId })];
   if (!merge || (obstacles.length > 0 && !approved)) {
-    return propose(held, services, judged.evaluation, ask, `as ${judged.summary}, after an approval`, obstacles);
+    const what = `as ${judged.summary}, after an approval`;
+    return { ...(await propose(held, services, judged.evaluation, ask, what, obstacles)), ...listed };
   }
 
   if (!approved) {

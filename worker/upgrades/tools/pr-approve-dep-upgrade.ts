@@ -10,7 +10,11 @@ export const prApproveDepUpgrade = defineTool({
   description:
     "Runs the merge gate on a patch or minor upgrade by Dependabot or Renovate. " +
     "Proposes in a comment; with autonomy auto, approves and merges or enqueues it if every merge check passes.",
-  input: { ...mergeInput, botAllowlist: z.array(z.string().max(100)).max(20).optional() },
+  input: {
+    ...mergeInput,
+    botAllowlist: z.array(z.string().max(100)).max(20).optional(),
+    maxStep: z.enum(["patch", "minor"]).optional(),
+  },
 
   async run({ repo, pr, autonomy, ...ask }, call) {
     const { ref, object } = await call.pull({ repo, pr });

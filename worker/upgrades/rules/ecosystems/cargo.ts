@@ -1,17 +1,19 @@
 import { parse } from "smol-toml";
 import { z } from "zod";
-import { type Section, statementsOf, versionOrTable } from "../document.ts";
+import { asTool, type Section, statementsOf, versionOrTable } from "../document.ts";
 import type { Ecosystem, Locked } from "../ecosystem.ts";
 import { semanticVersioning } from "../versioning.ts";
 
-const TABLES = ["dependencies", "dev-dependencies", "build-dependencies"];
-
 const Renamed = z.object({ package: z.string() });
 
-const dependencies: Section = {
-  at: ["workspace.dependencies.*", ...TABLES.flatMap((table) => [`${table}.*`, `target.*.${table}.*`])],
-  read: (value, key) => versionOrTable(value, Renamed.safeParse(value).data?.package ?? key),
-};
+function section(...tables: string[]): Section {
+  return {
+    at: tables.flatMap((table) => [`${table}.*`, `target.*.${table}.*`, `workspace.${table}.*`]),
+    read: (value, key) => versionOrTable(value, Renamed.safeParse(value).data?.package ?? key),
+  };
+}
+
+const sections = [section("dependencies", "build-dependencies"), asTool(section("dev-dependencies"))];
 
 const Lockfile = z.object({
   package: z.array(
@@ -19,6 +21,7 @@ const Lockfile = z.object({
       name: z.string(),
       version: z.string(),
       source: z.string().optional(),
+      checksum: z.string().optional(),
       dependencies: z.array(z.string()).default([]),
     }),
   ),
@@ -27,31 +30,28 @@ const Lockfile = z.object({
 /** A package without a source is in the repository. It lists a dependency as `name` or `name version`. */
 function readLockfile(text: string): Locked[] {
   const packages = Lockfile.parse(parse(text)).package;
-  const members = packages.filter(({ source }) => !source);
   const byName = Map.groupBy(packages, ({ name }) => name);
 
-  const listed = packages.map(({ name, version, source, dependencies }) => ({
-    name,
-    version,
-    source: source ?? `path ${name}`,
-    declares: source ? undefined : dependencies.map((dependency) => dependency.replace(/ .*/, "")),
-  }));
-  const uses = members.flatMap((member) =>
-    member.dependencies.flatMap((dependency): Locked[] => {
-      const [name = "", version] = dependency.split(" ");
-      const used = byName.get(name)?.find((found) => version === undefined || found.version === version);
+  return packages.flatMap(({ name, version, source, checksum, dependencies }): Locked[] => {
+    const used = dependencies.flatMap((dependency) => {
+      const [wanted = "", at] = dependency.split(" ");
+      return byName.get(wanted)?.find((found) => at === undefined || found.version === at) ?? [];
+    });
+    if (source) return [{ name, version, source, checksums: [checksum], needs: used }];
 
-      return used?.source ? [{ name, version: used.version, source: used.source, use: member.name }] : [];
-    }),
-  );
-
-  return [...listed, ...uses];
+    const declares = dependencies.map((dependency) => dependency.replace(/ .*/, ""));
+    const uses = used.flatMap((found) =>
+      found.source ? { name: found.name, version: found.version, source: found.source, use: name } : [],
+    );
+    return [{ name, version, source: `path ${name}`, declares }, ...uses];
+  });
 }
 
 export const cargo: Ecosystem = {
-  name: "rust",
+  name: "cargo",
+  alertName: "rust",
   versioning: semanticVersioning,
   canonical: (name) => name,
-  manifests: [{ path: /(?:^|\/)Cargo\.toml$/, read: (text) => statementsOf(parse(text), [dependencies]) }],
+  manifests: [{ path: /(?:^|\/)Cargo\.toml$/, read: (text) => statementsOf(parse(text), sections) }],
   lockfiles: [{ path: /(?:^|\/)Cargo\.lock$/, read: readLockfile }],
 };

@@ -3,7 +3,8 @@ import { semanticVersioning } from "../versioning.ts";
 
 const REQUIREMENT = /^([\w.~/-]+) (v\S+)$/;
 const INDIRECT = /^[^"`]*?\/\/ ?indirect(?:;|$)/;
-const CHECKSUM = /^(([^/ ]+)(?:\/\S*)?) v\S+ h1:\S+$/;
+const CHECKSUM = /^(([^/ ]+)(?:\/\S*)?) (v\S+) (h1:\S+)$/;
+const MAJOR_SUFFIX = /[/.]v\d+$/;
 
 function linesOf(text: string): string[] {
   return text
@@ -26,11 +27,15 @@ function readModule(text: string): Statement[] {
     const [, name, range] = REQUIREMENT.exec(requirement ?? "") ?? [];
     const indirect = INDIRECT.test(written);
 
-    if (name && range) statements.push({ label: name, text: name, dependency: { name, range, source: "", indirect } });
-    else statements.push({ label: line.split(" ", 1).join(), text: line });
-
-    if (/^require ?\($/.test(line)) inRequireBlock = true;
-    if (line.startsWith(")")) inRequireBlock = false;
+    if (name && range) {
+      const dependency = { name, range, source: "", indirect };
+      statements.push({ label: name, text: name.replace(MAJOR_SUFFIX, ""), dependency });
+    } else if (inRequireBlock ? line === ")" : /^require ?\($/.test(line)) {
+      // A block comes and goes with its indirect lines.
+      inRequireBlock = !inRequireBlock;
+    } else {
+      statements.push({ label: line.split(" ", 1).join(), text: line });
+    }
   }
 
   if (inRequireBlock) throw new SyntaxError("A require block is not closed.");
@@ -40,16 +45,20 @@ function readModule(text: string): Statement[] {
 
 /** go.sum selects no versions, since go.mod does that. It does show which hosts the modules come from. */
 function readChecksums(text: string): Locked[] {
-  return linesOf(text).map((line) => {
-    const [, name, host] = CHECKSUM.exec(line) ?? [];
+  const listed = linesOf(text).map((line) => {
+    const [, name, host, use, checksum] = CHECKSUM.exec(line) ?? [];
     if (!name || !host) throw new SyntaxError("A line is not a checksum.");
 
-    return { name, source: host };
+    return { name, source: host, use, checksums: [checksum] };
   });
+
+  // Go's own modules are no new source.
+  return [{ name: "golang.org/x", source: "golang.org" }, ...listed];
 }
 
 export const go: Ecosystem = {
   name: "go",
+  alertName: "go",
   versioning: semanticVersioning,
   canonical: (name) => name,
   manifests: [{ path: /(?:^|\/)go\.mod$/, read: readModule }],

@@ -2,8 +2,8 @@ import { parseSyml } from "@yarnpkg/parsers";
 import { type ParseError, parse as parseJsonc } from "jsonc-parser";
 import { z } from "zod";
 import { documentsOf } from "../document.ts";
-import type { Locked } from "../ecosystem.ts";
-import { installed, packageFor, requested, splitDescriptor } from "./npm-sources.ts";
+import type { Locked, Need } from "../ecosystem.ts";
+import { installed, packageFor, requested, scriptsOf, splitDescriptor } from "./npm-sources.ts";
 
 const text = z.string().optional();
 const table = <Value extends z.ZodType>(value: Value): z.ZodDefault<z.ZodRecord<z.ZodString, Value>> =>
@@ -22,9 +22,9 @@ const Dependent = z.object({
 });
 
 type Dependent = z.infer<typeof Dependent>;
-type Need = [name: string, specifier: string];
+type Request = [name: string, specifier: string];
 
-function needsOf(dependent: Dependent): Need[] {
+function needsOf(dependent: Dependent): Request[] {
   const { dependencies, devDependencies, optionalDependencies, peerDependencies } = dependent;
 
   return [dependencies, devDependencies, optionalDependencies, peerDependencies].flatMap((section) =>
@@ -36,8 +36,13 @@ function requestsOf(dependent: Dependent, clean = (specifier: string): string =>
   return needsOf(dependent).flatMap(([name, specifier]) => requested(name, clean(specifier)));
 }
 
+/** What a package needs. `versionOf` finds the copy that it gets, where the lockfile shows that. */
+function resolve(dependent: Dependent, versionOf?: (...request: Request) => string | undefined): Need[] {
+  return needsOf(dependent).map((request) => ({ name: packageFor(...request), version: versionOf?.(...request) }));
+}
+
 /** One entry for all that the project's own packages ask for. */
-function project(needs: Need[], { partial = false } = {}): Locked {
+function project(needs: Request[], { partial = false } = {}): Locked {
   const declares = needs.map(([name, specifier]) => packageFor(name, specifier));
 
   return { name: ".", source: "the project", declares, partial: partial || undefined };
@@ -56,6 +61,7 @@ function lastName(path: string): string {
 const NestedPackage = z.object({
   version: z.string(),
   resolved: text,
+  integrity: text,
   requires: specifiers,
   get dependencies() {
     return z.record(z.string(), NestedPackage).optional();
@@ -65,17 +71,29 @@ const NestedPackage = z.object({
 /** Version 1 nests `dependencies`, version 3 lists `packages`, and version 2 has both. */
 const PackageLock = z.object({
   lockfileVersion: z.literal([1, 2, 3]),
-  packages: table(Dependent.extend({ name: text, version: text, resolved: text })),
+  packages: table(
+    Dependent.extend({
+      name: text,
+      version: text,
+      resolved: text,
+      integrity: text,
+      hasInstallScript: z.unknown().optional(),
+    }),
+  ),
   dependencies: table(NestedPackage),
 });
 
 function nestedPackages(tree: Record<string, z.infer<typeof NestedPackage>> = {}, isTop = false): Locked[] {
-  return Object.entries(tree).flatMap(([key, { version, resolved, requires = {}, dependencies }]) => {
+  return Object.entries(tree).flatMap(([key, { version, resolved, integrity, requires = {}, dependencies }]) => {
     const { name, range } = splitDescriptor(version.startsWith("npm:") ? version.slice(4) : `${key}@${version}`);
     const requests = Object.entries(requires).flatMap((request) => requested(...request));
-    const own = { ...installed(key, name, range, resolved), use: isTop ? key : undefined };
+    const details = {
+      checksums: [integrity],
+      needs: resolve({ dependencies: requires }),
+      use: isTop ? key : undefined,
+    };
 
-    return [own, ...requests, ...nestedPackages(dependencies)];
+    return [{ ...installed(key, name, range, resolved), ...details }, ...requests, ...nestedPackages(dependencies)];
   });
 }
 
@@ -84,13 +102,22 @@ const isWorkspace = (path: string): boolean => !path.includes("node_modules/");
 export function readPackageLock(source: string): Locked[] {
   const { lockfileVersion, packages, dependencies } = PackageLock.parse(JSON.parse(source));
 
-  const listed = Object.entries(packages).flatMap(([path, entry]) => {
-    const key = lastName(path);
-    const own = isWorkspace(path)
-      ? { name: `./${path}`, source: `workspace ${path} ${entry.resolved}` }
-      : { ...installed(key, entry.name ?? key, entry.version ?? "", entry.resolved), use: useAt(path) };
+  // Node looks in the node_modules of each folder on the way up.
+  const nearest = (folder: string, name: string): (typeof packages)[string] | undefined =>
+    folder === ""
+      ? packages[`node_modules/${name}`]
+      : (packages[`${folder}/node_modules/${name}`] ?? nearest(folder.replace(/\/?[^/]*$/, ""), name));
 
-    return [own, ...requestsOf(entry)];
+  const listed = Object.entries(packages).flatMap(([path, entry]): Locked[] => {
+    if (isWorkspace(path))
+      return [{ name: `./${path}`, source: `workspace ${path} ${entry.resolved}` }, ...requestsOf(entry)];
+
+    const key = lastName(path);
+    const own = installed(key, entry.name ?? key, entry.version ?? "", entry.resolved);
+    const needs = resolve(entry, (name) => nearest(path, name)?.version);
+    const scripts = entry.hasInstallScript ? [scriptsOf(own.name)] : [];
+
+    return [{ ...own, checksums: [entry.integrity], needs, use: useAt(path) }, ...scripts, ...requestsOf(entry)];
   });
   const needs = Object.entries(packages).flatMap(([path, entry]) => (isWorkspace(path) ? needsOf(entry) : []));
 
@@ -101,24 +128,46 @@ const PnpmLock = Dependent.extend({
   lockfileVersion: z.string().regex(/^[69]\./),
   importers: table(Dependent),
   packages: table(
-    Dependent.extend({ name: text, version: text, resolution: z.looseObject({ integrity: text, tarball: text }) }),
+    Dependent.extend({
+      name: text,
+      version: text,
+      requiresBuild: z.unknown().optional(),
+      resolution: z.looseObject({ integrity: text, tarball: text }),
+    }),
   ),
   snapshots: table(Dependent),
+  patchedDependencies: table(z.unknown()),
 });
 
 /** pnpm writes `/name@1.2.3(peer@4.5.6)`, with the slash only in version 6. */
 const withoutPeers = (key: string): string => key.replace(/^\/|\(.*/gs, "");
 
+/** A package's peers have ranges, and its other needs `1.2.3` or, behind an alias, `name@1.2.3`. */
+function versionIn(_name: string, reference: string): string | undefined {
+  return /(?:^|@)(\d+\.\d+\.\d[\w.+-]*)$/.exec(withoutPeers(reference))?.[1];
+}
+
+function patchesOf(patches: Record<string, unknown>): Locked[] {
+  return Object.entries(patches).map(([name, patch]) => ({ name, source: `patch ${JSON.stringify(patch)}` }));
+}
+
 function readPnpmDocument(document: unknown): Locked[] {
   const lockfile = PnpmLock.parse(document);
   const { importers, packages, snapshots } = lockfile;
 
-  const listed = Object.entries(packages).map(([key, { resolution, ...entry }]) => {
+  const variants = Map.groupBy([...Object.entries(packages), ...Object.entries(snapshots)], ([key]) =>
+    withoutPeers(key),
+  );
+
+  const listed = Object.entries(packages).flatMap(([key, { resolution, ...entry }]): Locked[] => {
     const { name, range } = splitDescriptor(withoutPeers(key));
-    const { integrity: _integrity, tarball, ...elsewhere } = resolution;
+    const { integrity, tarball, ...elsewhere } = resolution;
     const url = Object.keys(elsewhere).length > 0 ? JSON.stringify(resolution) : tarball;
 
-    return installed(name, entry.name ?? name, entry.version ?? range, url);
+    const own = installed(name, entry.name ?? name, entry.version ?? range, url);
+    const needs = variants.get(withoutPeers(key))?.flatMap(([, variant]) => resolve(variant, versionIn));
+
+    return [{ ...own, checksums: [integrity], needs }, ...(entry.requiresBuild ? [scriptsOf(own.name)] : [])];
   });
   const dependents = [lockfile, ...[importers, packages, snapshots].flatMap((section) => Object.values(section))];
   const workspaces: [string, Dependent][] = [[".", lockfile], ...Object.entries(importers)];
@@ -128,7 +177,7 @@ function readPnpmDocument(document: unknown): Locked[] {
   const uses = workspaces.flatMap(([path, workspace]) =>
     needsOf(workspace).flatMap(([name, reference]) => {
       const used = releases.get(`${name}@${withoutPeers(reference)}`) ?? releases.get(withoutPeers(reference));
-      return used ? { ...used, use: `${path} ${name}` } : [];
+      return used ? { ...used, needs: undefined, use: `${path} ${name}` } : [];
     }),
   );
 
@@ -136,6 +185,7 @@ function readPnpmDocument(document: unknown): Locked[] {
     project(needs),
     ...listed,
     ...uses,
+    ...patchesOf(lockfile.patchedDependencies),
     ...dependents.flatMap((dependent) => requestsOf(dependent, withoutPeers)),
   ];
 }
@@ -145,7 +195,9 @@ export function readPnpmLock(source: string): Locked[] {
   return documentsOf(source).flatMap(readPnpmDocument);
 }
 
-const YarnLock = table(Dependent.extend({ version: z.string(), resolved: text, resolution: text }));
+const YarnLock = table(
+  Dependent.extend({ version: z.string(), resolved: text, resolution: text, integrity: text, checksum: text }),
+);
 
 /** Yarn patches a few packages itself, TypeScript among them. The package below the patch has its own entry. */
 const BUILTIN_PATCH =
@@ -184,7 +236,7 @@ function yarnProject(lockfile: z.infer<typeof YarnLock>): Locked {
   const unasked = Object.keys(lockfile)
     .flatMap(descriptorsOf)
     .filter((descriptor) => !asked.has(descriptor));
-  const needs = unasked.map(splitDescriptor).map(({ name, range }): Need => [name, range]);
+  const needs = unasked.map(splitDescriptor).map(({ name, range }): Request => [name, range]);
 
   return project(needs, { partial: true });
 }
@@ -193,12 +245,21 @@ export function readYarnLock(source: string): Locked[] {
   const { __metadata, ...entries } = parseSyml(source);
   const lockfile = YarnLock.parse(entries);
 
-  const listed = Object.entries(lockfile).flatMap(([key, entry]) => [
-    ...descriptorsOf(key).flatMap((descriptor) =>
-      yarnPackage(descriptor, entry).map((found) => ({ ...found, use: descriptor })),
-    ),
-    ...requestsOf(entry),
-  ]);
+  const versions = new Map(
+    Object.entries(lockfile).flatMap(([key, { version }]) => descriptorsOf(key).map((wanted) => [wanted, version])),
+  );
+  const versionOf = (name: string, range: string): string | undefined =>
+    versions.get(`${name}@${range}`) ?? versions.get(`${name}@npm:${range}`);
+
+  const listed = Object.entries(lockfile).flatMap(([key, entry]) => {
+    const needs = entry.resolution?.includes("@workspace:") ? undefined : resolve(entry, versionOf);
+    const checksums = [entry.integrity ?? entry.checksum];
+    const packages = descriptorsOf(key).flatMap((use) =>
+      yarnPackage(use, entry).map((found) => ({ ...found, checksums, needs, use })),
+    );
+
+    return [...packages, ...requestsOf(entry)];
+  });
 
   return [yarnProject(lockfile), ...listed];
 }
@@ -222,14 +283,17 @@ export function readBunLock(source: string): Locked[] {
     const requests = details.flatMap((detail) => (typeof detail === "string" ? [] : requestsOf(detail)));
     const use = path === lastName(path) ? path : undefined;
 
-    return [{ ...installed(lastName(path), name, range, url), use }, ...requests];
+    const needs = details.flatMap((detail) => (typeof detail === "string" ? [] : resolve(detail)));
+    const checksums = typeof details[2] === "string" ? [details[2]] : [];
+
+    return [{ ...installed(lastName(path), name, range, url), checksums, needs, use }, ...requests];
   });
 
   return [
     project(Object.values(lockfile.workspaces).flatMap(needsOf)),
     ...listed,
     ...Object.values(lockfile.workspaces).flatMap((workspace) => requestsOf(workspace)),
-    ...lockfile.trustedDependencies.map((name) => ({ name, source: `scripts of ${name}` })),
-    ...Object.entries(lockfile.patchedDependencies).map(([name, patch]) => ({ name, source: `patch ${patch}` })),
+    ...lockfile.trustedDependencies.map(scriptsOf),
+    ...patchesOf(lockfile.patchedDependencies),
   ];
 }

@@ -40,6 +40,11 @@ export function installed(installedAs: string, name: string, reference: string, 
   return { name, version: reference, source: installedAs === name ? registry : `${installedAs}=${name} ${registry}` };
 }
 
+/** Stands for a package's leave to run scripts when it is installed. */
+export function scriptsOf(name: string): Locked {
+  return { name, source: `scripts of ${name}`, kind: "script" };
+}
+
 /** The package behind a name, which an alias changes: `npm:other@^1`, or `other@1.0.0` as pnpm locks it. */
 export function packageFor(name: string, specifier: string): string {
   const alias = splitDescriptor(specifier.replace(/^npm:|\(.*/gs, ""));

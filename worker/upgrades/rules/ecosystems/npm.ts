@@ -1,4 +1,4 @@
-import { documentsOf, type Section, statementsOf } from "../document.ts";
+import { asTool, documentsOf, type Section, statementsOf } from "../document.ts";
 import type { Dependency, Ecosystem } from "../ecosystem.ts";
 import { semanticVersioning } from "../versioning.ts";
 import { readBunLock, readPackageLock, readPnpmLock, readYarnLock } from "./npm-lockfiles.ts";
@@ -18,17 +18,28 @@ const catalogs: Section = {
   read,
 };
 
-const dependencies: Section = {
-  at: ["dependencies.*", "devDependencies.*", "optionalDependencies.*", "peerDependencies.*"],
-  read,
-};
+/** Corepack writes `pnpm@9.1.0+sha512.…`, and takes a URL in place of the version too. */
+function readPackageManager(value: unknown): Dependency | undefined {
+  if (typeof value !== "string") return undefined;
+
+  const [descriptor = "", pin] = value.split(/\+(?=sha\d+\.[\da-f]+$)/);
+  return { ...splitDescriptor(descriptor), pin, source: pin ? "pinned" : "" };
+}
+
+const packageJson: Section[] = [
+  { at: ["dependencies.*", "optionalDependencies.*", "peerDependencies.*"], read },
+  asTool({ at: ["devDependencies.*"], read }),
+  asTool({ at: ["packageManager"], read: readPackageManager }),
+  catalogs,
+];
 
 export const npm: Ecosystem = {
   name: "npm",
+  alertName: "npm",
   versioning: semanticVersioning,
   canonical: (name) => name,
   manifests: [
-    { path: /(?:^|\/)package\.json$/, read: (text) => statementsOf(JSON.parse(text), [dependencies, catalogs]) },
+    { path: /(?:^|\/)package\.json$/, read: (text) => statementsOf(JSON.parse(text), packageJson) },
     {
       path: /(?:^|\/)pnpm-workspace\.yaml$/,
       read: (text) => documentsOf(text).flatMap((document) => statementsOf(document, [catalogs])),

@@ -1,6 +1,6 @@
 import { parse } from "smol-toml";
 import { z } from "zod";
-import { type Section, statementsOf, versionOrTable } from "../document.ts";
+import { asTool, type Section, statementsOf, versionOrTable } from "../document.ts";
 import type { Dependency, Ecosystem, Locked, Statement } from "../ecosystem.ts";
 import { pythonVersioning } from "../versioning.ts";
 
@@ -43,23 +43,25 @@ function readRequirements(text: string): Statement[] {
   });
 }
 
-const POETRY = ["tool.poetry.dependencies.*", "tool.poetry.dev-dependencies.*", "tool.poetry.group.*.dependencies.*"];
+/** A list gives one constraint for each platform or version of Python. */
+function poetrySections(...at: string[]): Section[] {
+  return [
+    { at, read: poetryDependency },
+    { at: at.map((place) => `${place}.*`), read: (value, _index, name) => poetryDependency(value, name) },
+  ];
+}
 
 const pyproject: Section[] = [
   {
-    at: [
-      "project.dependencies.*",
-      "project.optional-dependencies.*.*",
-      "dependency-groups.*.*",
-      "build-system.requires.*",
-      "tool.uv.dev-dependencies.*",
-      "tool.uv.constraint-dependencies.*",
-    ],
+    at: ["project.dependencies.*", "project.optional-dependencies.*.*", "tool.uv.constraint-dependencies.*"],
     read: readRequirement,
   },
-  { at: POETRY, read: poetryDependency },
-  // A list gives one constraint for each platform or version of Python.
-  { at: POETRY.map((place) => `${place}.*`), read: (value, _index, name) => poetryDependency(value, name) },
+  asTool({
+    at: ["dependency-groups.*.*", "build-system.requires.*", "tool.uv.dev-dependencies.*"],
+    read: readRequirement,
+  }),
+  ...poetrySections("tool.poetry.dependencies.*", "tool.poetry.group.main.dependencies.*"),
+  ...poetrySections("tool.poetry.dev-dependencies.*", "tool.poetry.group.*.dependencies.*").map(asTool),
 ];
 
 function poetryDependency(value: unknown, name: string): Dependency | undefined {
@@ -70,13 +72,18 @@ function poetryDependency(value: unknown, name: string): Dependency | undefined 
 const PIPFILE_SETTINGS = ["source", "requires", "scripts", "pipenv"];
 
 const pipfile: Section[] = [
+  asTool({ at: ["dev-packages.*"], read: versionOrTable }),
   {
     at: ["*.*"],
     read: (value, name, table) => (PIPFILE_SETTINGS.includes(table) ? undefined : versionOrTable(value, name)),
   },
 ];
 
-const Download = z.looseObject({ url: z.string().optional(), path: z.string().optional() });
+const Download = z.looseObject({
+  url: z.string().optional(),
+  path: z.string().optional(),
+  hash: z.string().optional(),
+});
 
 const Needs = z.array(z.object({ name: z.string() }));
 
@@ -94,12 +101,26 @@ const Folder = z.object({
   dependencies: z.record(z.string(), z.unknown()),
 });
 
-function declaredBy(entry: unknown): Pick<Locked, "declares" | "partial"> {
+/** uv lists what a package needs, and Poetry has a table of it. */
+const Dependent = z.object({
+  dependencies: z
+    .union([
+      Needs,
+      z.record(z.string(), z.unknown()).transform((table) => Object.keys(table).map((name) => ({ name }))),
+    ])
+    .default([]),
+  "optional-dependencies": z.record(z.string(), Needs).default({}),
+});
+
+function needsOf(entry: unknown): Pick<Locked, "declares" | "partial" | "needs"> {
   const folder = Folder.safeParse(entry).data;
   if (folder) return { declares: Object.keys(folder.dependencies), partial: true };
 
   const member = Member.safeParse(entry).data;
-  if (!member) return {};
+  if (!member) {
+    const { dependencies, "optional-dependencies": extras } = Dependent.parse(entry);
+    return { needs: [dependencies, ...Object.values(extras)].flat() };
+  }
 
   const groups = [member["optional-dependencies"], member["dev-dependencies"]].flatMap((table) => Object.values(table));
 
@@ -115,14 +136,15 @@ const PackageList = z.object({
       source: z.unknown().optional(),
       sdist: Download.optional(),
       wheels: z.array(Download).default([]),
+      files: z.array(Download).default([]),
     }),
   ),
 });
 
 function readPackageList(text: string): Locked[] {
   return PackageList.parse(parse(text)).package.flatMap((entry) => {
-    const { name, version, source, sdist, wheels } = entry;
-    const declared = declaredBy(entry);
+    const { name, version, source, sdist, wheels, files } = entry;
+    const details = { ...needsOf(entry), checksums: [sdist, ...wheels, ...files].map((file) => file?.hash) };
     const places = [sdist, ...wheels].flatMap((file) =>
       file?.url ? hostOf(file.url, `${name}-${version}`) : (file?.path ?? []),
     );
@@ -131,7 +153,7 @@ function readPackageList(text: string): Locked[] {
       name,
       version,
       source: place,
-      ...declared,
+      ...details,
     }));
   });
 }
@@ -149,7 +171,10 @@ function hostOf(address: string, release: string): string {
 }
 
 const PipenvMeta = z.looseObject({ _meta: z.object({ sources: z.array(z.looseObject({ name: z.string() })) }) });
-const PipenvGroups = z.record(z.string(), z.record(z.string(), z.looseObject({ version: z.string().optional() })));
+const PipenvGroups = z.record(
+  z.string(),
+  z.record(z.string(), z.looseObject({ version: z.string().optional(), hashes: z.array(z.string()).optional() })),
+);
 const NOT_A_SOURCE = new Set(["version", "hashes", "markers", "extras", "index"]);
 
 function readPipfileLock(text: string): Locked[] {
@@ -160,14 +185,15 @@ function readPipfileLock(text: string): Locked[] {
     const elsewhere = Object.entries(entry).filter(([key]) => !NOT_A_SOURCE.has(key));
     const source = JSON.stringify([entry.index ?? _meta.sources[0]?.name, elsewhere]);
 
-    return { name, version: entry.version?.replace(/^==/, ""), source };
+    return { name, version: entry.version?.replace(/^==/, ""), source, checksums: entry.hashes };
   });
 
   return [{ name: "[[source]]", source: JSON.stringify(_meta.sources) }, ...listed];
 }
 
 export const python: Ecosystem = {
-  name: "pip",
+  name: "python",
+  alertName: "pip",
   versioning: pythonVersioning,
   canonical,
   manifests: [

@@ -1,0 +1,22 @@
+import { clip } from "../../core/paging.ts";
+import type { Step } from "./step.ts";
+
+const STEPS_LISTED = 100;
+const LONGEST_NAME = 200;
+
+export interface ListedSteps {
+  /** Those that were judged come first, and the indirect ones after them. */
+  steps?: Step[];
+  omittedSteps?: number;
+}
+
+/** The steps as a result shows them. A name or a range is a file's text, so it is kept to one short line. */
+export function listSteps(steps: readonly Step[]): ListedSteps {
+  const shown = (text: string): string => clip(text.replace(/[\p{C}\s]+/gu, " "), LONGEST_NAME);
+  const listed = steps
+    .toSorted((left, right) => Number(left.indirect ?? false) - Number(right.indirect ?? false))
+    .slice(0, STEPS_LISTED)
+    .map((step) => ({ ...step, name: shown(step.name), from: shown(step.from), to: shown(step.to) }));
+
+  return { steps: listed.length > 0 ? listed : undefined, omittedSteps: steps.length - listed.length || undefined };
+}
