@@ -10,6 +10,7 @@ import { largeQueue, queue } from "./suites/queue.ts";
 import { quota } from "./suites/quota.ts";
 import { routes } from "./suites/routes.ts";
 import { screens } from "./suites/screens.ts";
+import { stacks } from "./suites/stacks.ts";
 import { team } from "./suites/team.ts";
 import { tools } from "./suites/tools.ts";
 import { trips } from "./suites/trips.ts";
@@ -20,6 +21,7 @@ const usual: Record<string, Suite> = {
   trips,
   quota,
   queue,
+  stacks,
   gate: gateCheck,
   intake,
   tools,

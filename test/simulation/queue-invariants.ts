@@ -6,7 +6,9 @@ import { allSubjects } from "./world.ts";
 export const READ_WINDOW = 3000;
 
 export function mergeRequestsOf({ stack }, { api, pull }) {
-  return stack.sandbox.traffic().filter(({ path }) => path.endsWith(`${api}/pulls/${pull.number}/merge`));
+  return stack.sandbox
+    .traffic()
+    .filter(({ path }) => path.replace(/-async$/, "").endsWith(`${api}/pulls/${pull.number}/merge`));
 }
 
 function pathsThatDiffer({ files: left }, { files: right }) {
@@ -53,10 +55,11 @@ export function nothingMergedTwice(world, subject, { truth }) {
 }
 
 export async function nothingWaitsForEver({ watcher }, subject) {
-  const { queue, next } = await watcher.call("pr_status", subject.pull.ref);
+  const { queue, next, stack: neighbours } = await watcher.call("pr_status", subject.pull.ref);
 
   expect(queue, "its place in the queue").toBeUndefined();
-  expect(next, "what it waits for").not.toMatch(/in the merge queue|will be merged automatically/);
+  if (!neighbours?.parent)
+    expect(next, "what it waits for").not.toMatch(/in the merge queue|will be merged automatically/);
 }
 
 export async function queueLeftNothing({ stack, repo }) {
@@ -72,7 +75,9 @@ export async function queueLeftNothing({ stack, repo }) {
 
 /** The gate can have agreed only after the head's check passed, and at a moment when nothing else stood against it. */
 export async function onlyAgreedHeadsWereBuilt(world) {
-  for (const { sha, at } of world.pushes.filter(({ ref }) => ref.includes(QUEUE_BRANCHES))) {
+  const isBuild = ({ ref }) => ref.includes(QUEUE_BRANCHES) && !ref.includes("/restack-");
+
+  for (const { sha, at } of world.pushes.filter(isBuild)) {
     const [, head] = (await readCommit(world, sha)).parents;
     if (!head) continue;
 

@@ -10,7 +10,7 @@ import type { Timing } from "../../core/policy.ts";
 import { conflictKey, describePlace, failureKey } from "../../core/readiness.ts";
 import { describeFailures, describePending, sharedReasons } from "../../core/reason.ts";
 import type { Entry, Review } from "../../core/snapshot.ts";
-import { isRestacking, rebaseAdvice } from "../../core/stack.ts";
+import { isRestacking, rebaseAdvice, stackBlocker } from "../../core/stack.ts";
 import { quote, shortSha } from "../../core/text.ts";
 
 /** Something true of a pull request that a monitor is told once. It is news while its key is not among those told. */
@@ -64,7 +64,7 @@ const base: Source = (evaluation) => {
 const stack: Source = ({ pull, layer, blockers }) => {
   const rebase = blockers.find(({ code }) => code === "needs-rebase");
   if (rebase)
-    return [{ key: `rebase:${pull.headSha}:${layer?.fork?.sha}`, topic: "base", text: rebase.detail, urgent: true }];
+    return [{ key: `rebase:${pull.headSha}:${pull.baseRef}`, topic: "base", text: rebase.detail, urgent: true }];
   if (!layer?.landing || layer.due) return [];
 
   const { parent, fork } = layer;
@@ -146,7 +146,8 @@ const ciResult: Source = (evaluation, { timing }) => {
 
 const conflict: Source = (evaluation) => {
   const { pull } = evaluation;
-  if (pull.lastMergeable !== "conflicting" || pull.state !== "open" || isRestacking(evaluation)) return [];
+  // What a parent left behind is reported as that, once, and not again when GitHub finds the conflict.
+  if (pull.lastMergeable !== "conflicting" || pull.state !== "open" || stackBlocker(evaluation)) return [];
 
   return [{ key: conflictKey(pull), topic: "conflict", text: `with ${quote(pull.baseRef)}`, urgent: true }];
 };

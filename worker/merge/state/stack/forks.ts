@@ -41,7 +41,7 @@ export async function readFork(
 /** A head that still has a squashed parent's commits would land them again, if the base has reverted them since. */
 export async function checkParentStands(services: Services, pull: Snapshot): Promise<Reason | undefined> {
   const { state } = services;
-  const { fork, landing } = state.layer.get() ?? {};
+  const { fork, landing } = services.pull.evaluation().layer ?? {};
   if (!fork?.cause || fork.headSha !== pull.headSha || !landing || !pull.baseSha || pull.baseSha === landing.sha)
     return undefined;
 
