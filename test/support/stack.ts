@@ -245,15 +245,21 @@ export class Stack {
 
   /** Waits until no webhook is on its way, no task is running and no alarm is due. Later alarms stay pending. */
   async settle(): Promise<void> {
+    await this.#alarmsAtRest();
+  }
+
+  /** The alarms of the very look that found it at rest. By a later look, one of them may have begun its work. */
+  async #alarmsAtRest(): Promise<PendingAlarm[]> {
     const deadline = Date.now() + this.settleTimeoutMs;
 
     // An alarm that has just ended may have caused a webhook, so one quiet look is not enough.
-    for (let quietLooks = 0; quietLooks < 2; ) {
+    for (let quietLooks = 0; ; ) {
       await this.sandbox.idle();
       const { alarms, busy } = await this.#worker.activity();
       const due = alarms.filter((alarm) => alarm.inMs <= 0);
 
       quietLooks = busy || due.length > 0 ? 0 : quietLooks + 1;
+      if (quietLooks === 2) return alarms;
       if (quietLooks > 0) continue;
 
       if (Date.now() > deadline) throw new Error(`The Worker does not come to rest: ${JSON.stringify({ busy, due })}`);
@@ -263,9 +269,7 @@ export class Stack {
 
   /** Runs through the near timers too, so that the Worker does nothing more until the test acts. */
   async quiet(): Promise<void> {
-    await this.settle();
-
-    const next = (await this.alarms()).findLast(({ unaided }) => unaided);
+    const next = (await this.#alarmsAtRest()).findLast(({ unaided }) => unaided);
     if (!next) return;
 
     await this.advance(Math.max(next.inMs, 0));
