@@ -221,6 +221,18 @@ test("while GitHub cannot compare, nothing merges and nobody is woken; a compari
   expect([await lasting.blockers(), await lasting.requested()]).toEqual([["approval-lost"], ["bob"]]);
 });
 
+test("a reviewer's watch sleeps through a rebase, and fires on a change", async () => {
+  const scene = await Scene.open(stack, { policy });
+  const bob = await stack.agent("bob", { toolsets: "monitor,watch" });
+  await scene.pull.as(stack.bob).review("APPROVE");
+  await scene.call(bob, "github_watch", { action: "start" });
+
+  await rebase(scene);
+  expect(await scene.kinds(bob)).toEqual([]);
+  await rebase(scene, "let total = 0;");
+  expect(await scene.kinds(bob)).toEqual(["watch"]);
+});
+
 test("nothing is compared where there is nothing to keep, or the size has changed", async () => {
   const scene = await Scene.open(stack, { policy });
   await scene.call(scene.author, "pr_monitor", { action: "start" });

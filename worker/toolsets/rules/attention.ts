@@ -1,6 +1,7 @@
 import { agentName, sameAgent } from "../../core/agent.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
 import { isRelevant } from "../../core/feedback.ts";
+import { isOfHead } from "../../core/snapshot.ts";
 import { list, sameName, shortSha } from "../../core/text.ts";
 import { SECOND } from "../../core/time.ts";
 import type { Watch } from "./watch.ts";
@@ -27,7 +28,8 @@ const authorsTurn: Cause = ({ pull, blockers, ready }, { agent }) => {
 
 const pushedSinceReview: Cause = ({ pull }, { agent }) => {
   const reviewed = pull.reviews.findLast(({ author }) => author.id === agent.userId)?.sha;
-  const hasMoved = pull.author.id !== agent.userId && reviewed !== undefined && reviewed !== pull.headSha;
+  const hasMoved =
+    pull.author.id !== agent.userId && reviewed !== undefined && !pull.comparing && !isOfHead(pull, reviewed);
 
   return (
     hasMoved &&
