@@ -11,7 +11,7 @@ await rm(dist, { recursive: true, force: true });
 // Node does not strip types under node_modules. Splitting keeps what a command imports lazily out of the start.
 await build({
   absWorkingDir: packageRoot,
-  entryPoints: ["client/cli/main.ts"],
+  entryPoints: { main: "client/cli/main.ts", "acp-agent": "sandbox/demo/acp-agent.ts" },
   outdir: join(dist, "cli"),
   bundle: true,
   splitting: true,

@@ -4,12 +4,13 @@ import type { WebhookEvent } from "../webhooks/courier.ts";
 import { type Actor, Cast, DEFAULT_REPO } from "./actor.ts";
 import { type Pause, runCi } from "./ci.ts";
 import { describeEvent } from "./narration.ts";
-import { exercise } from "./project.ts";
+import { CHECKOUT, exercise } from "./project.ts";
 import type { Pull } from "./pull.ts";
 import { playQueueStory } from "./queue-story.ts";
 import { setScene, TEAM_REPOS } from "./scene.ts";
 import { deadlock, slowReview, stories } from "./stories.ts";
 import { playDeadlock, playSlowReview, playStory } from "./story.ts";
+import { createCheckoutRepo, playUnattendedStory } from "./unattended-story.ts";
 import { type CallTool, STORY_BRANCHES } from "./work.ts";
 
 const NEW_HEAD_ACTIONS = ["opened", "reopened", "synchronize"];
@@ -42,6 +43,7 @@ export class Demo {
 
   /** Sets the scene, or picks it up from an earlier start. Gives the lines that tell the user what to try. */
   async prepare(): Promise<string[]> {
+    await createCheckoutRepo(this.host);
     if ((await this.#list(DEFAULT_REPO, "all")).length === 0) await setScene(this.#sandbox, this.#cast);
 
     for (const repo of TEAM_REPOS) {
@@ -65,6 +67,7 @@ export class Demo {
 
     // All start within a minute, which fills the dashboard. Then each rests, which keeps within the API budget.
     this.#repeat(() => playQueueStory(stage), { after: 3, rest: QUEUE_REST_SECONDS });
+    this.#repeat(() => playUnattendedStory(stage), { after: 2, rest: REST_SECONDS });
     for (const [position, story] of stories.entries()) {
       this.#repeat(() => playStory(stage, story), { after: 1 + position * 9, rest: REST_SECONDS });
     }
@@ -75,16 +78,25 @@ export class Demo {
     await Promise.all(this.#tasks);
   }
 
-  #invitation({ repo, number, branch }: Pull): string[] {
+  /** A person's GitHub token, and the URL by which git then reaches a repository. */
+  accessOf(login: string, repo: string): { token: string; remote: string } {
+    const { token } = this.#cast.actor(login);
     const remote = new URL(`/${repo}.git`, this.#sandbox.url);
-    remote.username = this.host.login;
-    remote.password = this.host.token;
+    remote.username = login;
+    remote.password = token;
+
+    return { token, remote: remote.href };
+  }
+
+  #invitation({ repo, number, branch }: Pull): string[] {
+    const { remote } = this.accessOf(this.host.login, repo);
 
     return [
       `A sandbox at ${this.#sandbox.url} stands in for GitHub. Check out ${this.host.login}'s pull request:`,
       `    git clone --branch ${branch} ${remote}`,
       "Then start your agent in that folder, and ask it:",
       `    Monitor ${repo}#${number} with Pullwire, and fix what blocks it until it is ready.`,
+      `Meanwhile, the dashboard's Jobs page shows runners taking a change in ${CHECKOUT} from opened to merged.`,
     ];
   }
 

@@ -8,10 +8,11 @@ export const manifest = (nanoid: string): string =>
 
 export const GADGETS = "acme/gadgets";
 export const STOREFRONT = "acme/storefront";
+export const CHECKOUT = "acme/checkout";
 
-export const policy: Files = {
-  ".github/pullwire.yml": lines("autoMerge: true", "labelAll: true", "debounceMinutes: 0.1", "ciGraceSeconds: 5"),
-};
+export const POLICY_PATH = ".github/pullwire.yml";
+export const policyText = lines("autoMerge: true", "labelAll: true", "debounceMinutes: 0.1", "ciGraceSeconds: 5");
+export const policy: Files = { [POLICY_PATH]: policyText };
 
 /** The shop that the demo's people work on. */
 export const project: Files = {

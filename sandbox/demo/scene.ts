@@ -2,10 +2,10 @@ import type { Sandbox } from "../index.ts";
 import { type Cast, DEFAULT_REPO } from "./actor.ts";
 import { backlog } from "./backlog.ts";
 import { runCi } from "./ci.ts";
-import { draft, exercise, GADGETS, project, STOREFRONT, upgrade } from "./project.ts";
+import { CHECKOUT, draft, exercise, GADGETS, project, STOREFRONT, upgrade } from "./project.ts";
 
 /** Where the scripted agents work. */
-export const TEAM_REPOS = [GADGETS, STOREFRONT];
+export const TEAM_REPOS = [GADGETS, STOREFRONT, CHECKOUT];
 
 const MINUTE = 60_000;
 
@@ -24,7 +24,8 @@ export async function setScene(sandbox: Sandbox, cast: Cast): Promise<void> {
 
   await alice.rest("POST /orgs/acme/repos", { name: "storefront", private: true, auto_init: true });
   for (const login of ["bob", "carol"]) await alice.rest(`PUT /repos/${STOREFRONT}/collaborators/${login}`);
-  for (const repo of [DEFAULT_REPO, ...TEAM_REPOS]) await alice.branch("main", repo).push(project, "Start the shop");
+  for (const repo of [DEFAULT_REPO, GADGETS, STOREFRONT])
+    await alice.branch("main", repo).push(project, "Start the shop");
 
   for (const { by, minutesAgo, since, ...change } of backlog) {
     await inThePast(sandbox, minutesAgo, async () => {

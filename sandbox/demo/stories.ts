@@ -1,7 +1,7 @@
 import { fn, GADGETS, lines, STOREFRONT } from "./project.ts";
 
 /** The scripted agents, by their person. */
-export const TEAM = { alice: ["reviewer"], bob: ["claude", "codex"], carol: ["cursor", "pi"] };
+export const TEAM = { alice: ["reviewer"], bob: ["claude", "codex", "laptop"], carol: ["cursor", "pi"] };
 
 /** Something wrong with line 2, which a reviewer finds and the author mends. */
 export interface Flaw {

@@ -46,3 +46,16 @@ test("the demo's queue ejects the import of a renamed export, and lands the rest
   expect((await queue()).results).toContainEqual(expect.objectContaining({ purpose: "search" }));
   expect(server.stdout).not.toContain("left out");
 });
+
+test("the demo's runners take a change through review, fix and review to its merge", { timeout: 180_000 }, async () => {
+  const pull = async () => (await get("/api/dashboard/pulls/acme/checkout/1")).json();
+  await expect.poll(async () => (await pull()).status, { timeout: 170_000, interval: 500 }).toBe("merged");
+
+  const { jobs, runners } = await (await get("/api/jobs?repo=acme/checkout&pr=1")).json();
+  expect(jobs.reverse().map(({ kind, state, tries }) => [kind, state, ...tries.map(({ agent }) => agent)])).toEqual([
+    ["review", "done", "carol/runner"],
+    ["fix", "done", "bob/runner"],
+    ["review", "done", "carol/runner"],
+  ]);
+  expect(runners).toHaveLength(2);
+});

@@ -1,22 +1,14 @@
-import AxeBuilder from "@axe-core/playwright";
 import { expect, onTestFinished, test } from "vitest";
 import { QueueScene } from "../merge/queue-scene.ts";
 import { launchBrowser, noBrowser, signedInPage } from "../support/browser.ts";
 import { Laptop } from "../support/laptop.ts";
 import { startStack } from "../support/stack.ts";
+import { expectUsable } from "../support/usable.ts";
 
 const PHONE = { width: 360, height: 740 };
 
 const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
 const texts = (page, selector) => page.locator(selector).allTextContents();
-
-async function expectUsable(page) {
-  const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
-  const found = violations.map(({ id, nodes }) => `${id}: ${nodes.map(({ html }) => html)}`);
-  const overflow = await page.locator(".page-body").evaluate((body) => body.scrollWidth - body.clientWidth);
-
-  expect({ found, overflow }).toEqual({ found: [], overflow: 0 });
-}
 
 test.skipIf(noBrowser)(
   "the Queue page follows a search live, and a maintainer steers it",

@@ -32,7 +32,7 @@ function finding(subject) {
   };
 }
 
-async function review(world, subject, reviewer) {
+export async function review(world, subject, reviewer) {
   const reviewedSha = await headOf(world, subject);
   if (!(await persist(world, reviewer, "review_claim", subject.pull.ref))) return;
 
@@ -54,15 +54,15 @@ async function review(world, subject, reviewer) {
     subject.primaries.set(reviewedSha, new Set(subject.primaries.get(reviewedSha)).add(reviewer));
 }
 
-async function answer(world, subject) {
-  const feedback = await persist(world, world.author, "pr_monitor", { action: "feedback", ...subject.pull.ref });
+export async function answer(world, subject, agent = world.author) {
+  const feedback = await persist(world, agent, "pr_monitor", { action: "feedback", ...subject.pull.ref });
 
   for (const thread of new Set(feedback?.items.map((item) => item.thread))) {
-    await post(world, subject, world.author, "pr_monitor", (body) => ({ action: "reply", thread, body }));
+    await post(world, subject, agent, "pr_monitor", (body) => ({ action: "reply", thread, body }));
   }
 }
 
-async function requestReview(world, subject) {
+export async function requestReview(world, subject) {
   const texts = { whatChanged: SENTENCE, howVerified: SENTENCE, whyReady: SENTENCE };
 
   await persist(world, world.author, "pr_self_review", {

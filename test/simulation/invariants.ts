@@ -11,6 +11,7 @@ import {
   whatLandedWasTested,
 } from "./queue-invariants.ts";
 import { approvalFollowedTheDiff } from "./rebases.ts";
+import { noJobHadTwoHolders, noJobWasLost } from "./runners.ts";
 import { allSubjects } from "./world.ts";
 
 const READY = "ready-for-human-review";
@@ -220,6 +221,8 @@ const ofEachPull = [
   rowAndLabelAreTrue,
   gateCheckIsTrue,
   nothingWaitsForEver,
+  noJobHadTwoHolders,
+  noJobWasLost,
 ];
 const atTheEnd = [objectsAreAtRest];
 

@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { agentsMoves, attend, seekMerge, stops, unfreeze } from "./agents.ts";
+import { agentsMoves, attend, requestReview, seekMerge, stops, unfreeze } from "./agents.ts";
 import { mishaps, outages } from "./mishaps.ts";
 import { fail, finishCi, personMoves, prepareMerge, push } from "./people.ts";
 import { disturbQueue, fillQueue, mendBase, resume, withLandingCutShort } from "./queue-moves.ts";
+import { runJobs } from "./runners.ts";
 import { admitGuest } from "./world.ts";
 
 const ROUNDS = 6;
@@ -14,6 +15,7 @@ export async function play(world) {
   const before = 1 + random.below(ROUNDS / 2);
 
   await playRounds(world, before);
+  await playJobs(world);
   await playMerges(world, 0.3);
   await playOutage(world, random.pick(outages));
 
@@ -44,6 +46,7 @@ async function playRounds(world, rounds) {
   for (let round = 0; round < rounds; round++) {
     // Agents are left to carry on across rounds, so that a mishap strikes in the middle of their calls.
     for (const subject of subjects) if (random.chance(0.6)) agentsAtWork.push(random.pick(agentsMoves)(world, subject));
+    agentsAtWork.push(...runJobs(world));
 
     await Promise.all([
       sleep(random.below(100)).then(() => random.pick(mishaps)(world)),
@@ -56,6 +59,18 @@ async function playRounds(world, rounds) {
 
   await stack.faults();
   await Promise.all(agentsAtWork);
+}
+
+/** Pull requests need reviews and a fix, and runners contend for those under mishaps, as leases run out. */
+async function playJobs(world) {
+  const { stack, random, subjects } = world;
+  await Promise.all([requestReview(world, subjects[3]), requestReview(world, subjects[4]), fail(world, subjects[4])]);
+
+  for (let round = 0; round < 2; round++) {
+    await Promise.all([sleep(random.below(100)).then(() => random.pick(mishaps)(world)), ...runJobs(world)]);
+    await stack.faults();
+    await letMinutesPass(world, [1]);
+  }
 }
 
 /** Chance alone seldom makes a pull request ready, so a share is brought to the point of merging, under one mishap. */

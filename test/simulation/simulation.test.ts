@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { startStack } from "../support/stack.ts";
 import { checkInvariants } from "./invariants.ts";
 import { play } from "./play.ts";
+import { addRunners } from "./runners.ts";
 import { createWorld, mustBeUpToDate } from "./world.ts";
 
 /** `SEEDS=1-200` runs more. A seed fixes the cast and the odds; how the moves interleave is up to the machine. */
@@ -10,6 +11,8 @@ const seeds = Array.from({ length: last - first + 1 }, (_, index) => first + ind
 
 /** What the merge queue did, in all seeds together. */
 const seen = { batches: 0, searches: 0, ejections: 0, updates: 0 };
+
+const jobsTaken = [];
 
 function countQueueWork({ stack, ci, author }) {
   seen.batches += ci.batches.length;
@@ -29,9 +32,11 @@ test.concurrent.for(seeds)(
 
     try {
       const world = await createWorld(stack, seed);
+      await addRunners(world);
       await play(world);
       await checkInvariants(world);
       countQueueWork(world);
+      jobsTaken.push(...world.assignments.map(({ job }) => job));
     } finally {
       await stack.close();
     }
@@ -48,3 +53,10 @@ test.runIf(seeds.filter((seed) => !mustBeUpToDate(seed)).length >= 2)(
     expect(updates > 0, "updates of a branch").toBe(seeds.some(mustBeUpToDate));
   },
 );
+
+test.runIf(seeds.length >= 2)("the seeds had runners take both kinds of job", () => {
+  const taken = Object.groupBy(jobsTaken, ({ kind, tries }) => (tries.length > 1 ? `${kind}, again` : kind));
+  if (process.env.SEEDS) console.info(Object.entries(taken).map(([what, jobs]) => `${what}: ${jobs.length}`));
+
+  expect(new Set(jobsTaken.map(({ kind }) => kind))).toEqual(new Set(["review", "fix"]));
+});

@@ -115,6 +115,7 @@ export async function createWorld(stack, seed) {
     ciGraceSeconds: 0,
     autoMerge: true,
     reviewers: ["bob"],
+    jobs: { firstChanceMinutes: 0, maxPerDay: 1000 },
     require: { humanApproval: [FOR_PEOPLE] },
     gateCheck: hasGateCheck(seed),
   };

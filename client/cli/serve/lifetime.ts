@@ -22,22 +22,19 @@ export function stopRequested(): Promise<void> {
   });
 }
 
-/**
- * After `kill -9`, workerd would live on with our port and our databases. So each one gets a shell that
- * waits on a pipe from this process, and ends it when the pipe closes. Windows does this by itself.
- */
+/** After `kill -9`, workerd would live on with our port and our databases. */
 export function tieWorkerdToThisProcess(): void {
-  if (process.platform === "win32") return;
-
   // Miniflare does not expose the process that it starts.
   subscribe("child_process", (message) => {
     const child = message instanceof Object && "process" in message ? message.process : undefined;
-    if (child instanceof ChildProcess) child.once("spawn", () => guardIfWorkerd(child));
+    if (child instanceof ChildProcess)
+      child.once("spawn", () => basename(child.spawnfile) === "workerd" && tieToThisProcess(child));
   });
 }
 
-function guardIfWorkerd(child: ChildProcess): void {
-  if (basename(child.spawnfile) !== "workerd") return;
+/** A shell waits on a pipe from this process, and ends the child when the pipe closes. Windows does this by itself. */
+export function tieToThisProcess(child: ChildProcess): void {
+  if (process.platform === "win32") return;
 
   const script = 'trap "" INT HUP; read -r _; kill -9 "$0"';
   const guard = spawn("/bin/sh", ["-c", script, String(child.pid)], { stdio: ["pipe", "ignore", "ignore"] });

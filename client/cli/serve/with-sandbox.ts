@@ -2,10 +2,12 @@ import { DEFAULT_REPO } from "../../../sandbox/demo/actor.ts";
 import { Demo } from "../../../sandbox/demo/demo.ts";
 import { TEAM_REPOS } from "../../../sandbox/demo/scene.ts";
 import { TEAM } from "../../../sandbox/demo/stories.ts";
+import { RUNNERS, unattended } from "../../../sandbox/demo/unattended-story.ts";
 import type { CallTool } from "../../../sandbox/demo/work.ts";
 import type { Sandbox } from "../../../sandbox/index.ts";
 import { Connection } from "../../local/connection.ts";
 import { readInbox } from "../../local/inbox.ts";
+import { startDemoRunner } from "./demo-runners.ts";
 import { addAgents, DEFAULT_AGENT, type Launch, launchWorker, type Serving } from "./launch.ts";
 import { printEvent } from "./log.ts";
 import { openSandbox, sandboxBindings } from "./sandbox.ts";
@@ -40,6 +42,7 @@ export async function start(launch: Launch): Promise<Serving> {
 
   for (const repo of TEAM_REPOS) await worker.loadRepository(repo);
   const call = await addDemoAgents(launch, worker, sandbox);
+  await addDemoRunners(launch, worker, demo);
   launch.onClose(() => demo.stop());
 
   const dashboard = await worker.signInLink(demo.host.token);
@@ -88,7 +91,7 @@ async function addDemoAgents({ state, onClose }: Launch, worker: LocalWorker, sa
     for (const [agent, { token }] of Object.entries(grants)) {
       const connection = new Connection({ agent, url: worker.url, token });
       connections.set(`${login}/${agent}`, connection);
-      stayConnected(connection, stopped.signal).catch(() => {});
+      if (`${login}/${agent}` !== unattended.author) stayConnected(connection, stopped.signal).catch(() => {});
     }
   }
 
@@ -98,4 +101,14 @@ async function addDemoAgents({ state, onClose }: Launch, worker: LocalWorker, sa
 
     return JSON.parse(await connection.call(tool, input));
   };
+}
+
+async function addDemoRunners(launch: Launch, worker: LocalWorker, demo: Demo): Promise<void> {
+  for (const [login, name] of RUNNERS) {
+    const { token: githubToken, remote } = demo.accessOf(login, unattended.repo);
+    const grants = await addAgents(worker, launch.state, { login, githubToken, scopes: ["read", "write"] }, [name]);
+
+    for (const { token } of Object.values(grants))
+      await startDemoRunner(launch, { login, url: worker.url, token, remote });
+  }
 }
