@@ -117,6 +117,24 @@ test.for([
   expect(stack.logs.slice(logged).filter(({ event }) => event === "read")).toEqual([]);
 });
 
+test("the sweep also notices a failure on a base that is another pull request's branch", async () => {
+  const parent = await repo.openPull({ files: { "parent.txt": "Parent\n" } });
+  const child = await repo.openPull({ files: { "child.txt": "Child\n" }, base: parent.branch });
+  await child.check("build", "failure");
+  await stack.advance(SWEEP);
+  await stack.quiet();
+
+  await stack.faults({ dropWebhooks: 1 });
+  await parent.check("build", "failure");
+  await stack.faults();
+  await stack.advance(SWEEP);
+  await stack.quiet();
+
+  const { blockers } = (await board()).find(({ number }) => number === child.number);
+  expect(blockers).toContainEqual({ code: "ci-failing", detail: 'CI failed: "build" (also fails on the base)' });
+  for (const pull of [child, parent]) await pull.close();
+});
+
 test("a conflict is found though GitHub first shows the base as it was", async () => {
   const { told } = await costOf(async () => {
     await stack.faults({ dropWebhooks: 1 });
@@ -146,7 +164,7 @@ test("the first sweep after an outage reads only what changed", async () => {
   expect(told).toContainEqual(expect.stringContaining("CI failed"));
   expect(await agent.call("pr_status", pulls[5].ref)).toMatchObject({
     ready: true,
-    next: expect.stringMatching(/person/),
+    next: "Wait for alice to review or merge it.",
   });
 });
 

@@ -5,7 +5,7 @@ import { isProblem } from "../core/problem.ts";
 import type { RepoRef } from "../core/reference.ts";
 import type { Mergeable } from "../core/snapshot.ts";
 import type { GitHub } from "./client.ts";
-import { CHECK_COUNTS, FINGERPRINT, failedChecksSchema, fingerprintOf } from "./fingerprint.ts";
+import { CHECK_COUNTS, FINGERPRINT, type Fingerprint, failedChecksSchema, fingerprintOf } from "./fingerprint.ts";
 import { graphql, maybe, nodes, time } from "./graphql.ts";
 import { graphqlList, PAGE_INFO } from "./paging.ts";
 import { REPOSITORY, repoOf, repositoryShape } from "./repositories.ts";
@@ -25,10 +25,12 @@ const LISTED = "number updatedAt state headRefName isCrossRepository";
 
 const SWEEP = `query Sweep($pulls: [ID!]!, $repos: [ID!]!) {
   rateLimit { cost }
-  pulls: nodes(ids: $pulls) { ... on PullRequest { mergeable ${FINGERPRINT} } }
+  pulls: nodes(ids: $pulls) { ... on PullRequest {
+    mergeable ${FINGERPRINT}
+    baseRef { target { ... on Commit { ${CHECK_COUNTS} } } }
+  } }
   repos: nodes(ids: $repos) { ... on Repository {
     ${REPOSITORY}
-    tip: defaultBranchRef { target { ... on Commit { ${CHECK_COUNTS} } } }
     recent: pullRequests(first: ${RECENT}, orderBy: { field: UPDATED_AT, direction: DESC }) {
       nodes { ${LISTED} }
     }
@@ -63,19 +65,19 @@ export interface Swept {
   halved?: true;
   /** The ids that GitHub gave no answer for, each with the reason. */
   missed: Map<string, string>;
-  pulls: ({ mergeable: Mergeable; fingerprint: string; progress: string } | undefined)[];
+  pulls: (({ mergeable: Mergeable; failedOnBase: number } & Fingerprint) | undefined)[];
   repos: (z.infer<typeof sweptRepo> | undefined)[];
 }
 
-const sweptPull = z.looseObject({ mergeable: mergeableSchema });
+const sweptPull = z.looseObject({
+  mergeable: mergeableSchema,
+  baseRef: maybe(z.object({ target: failedChecksSchema })),
+});
 
-const tip = maybe(z.object({ target: failedChecksSchema }));
-
-const sweptRepo = z.object({ ...repositoryShape, tip, recent: nodes(listed) }).transform((node) => ({
+const sweptRepo = z.object({ ...repositoryShape, recent: nodes(listed) }).transform((node) => ({
   repo: repoOf(node),
   defaultBranch: node.defaultBranchRef?.name,
   defaultSha: node.defaultBranchRef?.target.oid,
-  failedOnDefault: node.tip?.target ?? 0,
   recent: node.recent,
 }));
 
@@ -99,7 +101,14 @@ export async function sweep(github: GitHub, pullIds: string[], repoIds: string[]
     const { rateLimit, pulls, repos } = await graphql(github, SWEEP, ids, sweepReply);
 
     swept.cost += rateLimit?.cost ?? 0;
-    const found = pulls.map((pull) => pull && { mergeable: pull.mergeable, ...fingerprintOf(pull, github.appId) });
+    const found = pulls.map(
+      (pull) =>
+        pull && {
+          mergeable: pull.mergeable,
+          failedOnBase: pull.baseRef?.target ?? 0,
+          ...fingerprintOf(pull, github.appId),
+        },
+    );
     for (const [at, place] of pullPlaces.entries()) swept.pulls[place] = found[at];
     for (const [at, place] of repoPlaces.entries()) swept.repos[place] = repos[at];
   };

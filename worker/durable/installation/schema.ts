@@ -14,14 +14,8 @@ import { cache, copies, outbox, record, records, type State, table } from "../sc
 const time = z.number();
 const id = z.number();
 
-const covered = z.object({
-  repo,
-  since: time,
-  /** The tip of its default branch at the last sweep, and how many checks had failed there. */
-  defaultSha: z.string().optional(),
-  failedOnDefault: z.number().optional(),
-  policyError: z.string().optional(),
-});
+/** `defaultSha` is the tip of its default branch at the last sweep. */
+const covered = z.object({ repo, since: time, defaultSha: z.string().optional(), policyError: z.string().optional() });
 export type Covered = z.infer<typeof covered>;
 
 const notice = z.discriminatedUnion("kind", [
@@ -86,6 +80,8 @@ export const schema = {
   nextSweep: record("sweep", z.object({ at: time.optional(), turn: z.number() }), { turn: 0 }),
   /** How many one query asks about, and since when. */
   querySize: record("sweep-query-size", z.object({ size: z.number(), since: time }), { size: BATCH, since: 0 }),
+  /** How many checks had failed on each base when it was last swept, by repository id and branch. */
+  failedOnBases: copies<number>("failed-on-bases", 0),
   sweepFailures: record("sweep-failures", z.number(), 0),
   failedSweeps: record("failed-sweeps", z.record(z.string(), z.object({ since: time, error: z.string() })), {}),
   /** The pull requests that have never been read, and so have no row, by `pullKey`. */

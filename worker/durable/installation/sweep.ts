@@ -167,13 +167,35 @@ export class Sweep extends RpcTarget {
     );
 
     state.sendHints([...hints, ...unseen.filter(({ pull }) => !rows.some((row) => pullKey(row) === pullKey(pull)))]);
+    this.#compareBases(rows, swept);
     this.#invalidate(recovered, true);
     if (hints.length > 0) log("sweep", { swept: rows.length, woken: hints.length });
     return swept;
   }
 
+  /** A failing pull request says whether its base fails too, so it asks again when that may have changed. */
+  #compareBases(asked: Row[], swept: Swept): void {
+    const { index, state } = this.#services;
+    const changed = new Set<string>();
+
+    for (const [position, row] of asked.entries()) {
+      const failed = swept.pulls[position]?.failedOnBase;
+      if (failed === undefined || failed === state.failedOnBases.get(baseKey(row))) continue;
+
+      state.failedOnBases.set(baseKey(row), failed);
+      changed.add(baseKey(row));
+    }
+    if (changed.size === 0) return;
+
+    const onBases = Map.groupBy(index.rows(), baseKey);
+    for (const key of state.failedOnBases.all().keys()) if (!onBases.has(key)) state.failedOnBases.delete(key);
+
+    const failing = [...changed].flatMap((key) => onBases.get(key) ?? []).filter(({ ci }) => ci === "failing");
+    state.sendHints(failing.map(({ repo, number }) => ({ pull: { repo, number }, hint: CHECK_BASE })));
+  }
+
   #compare(known: RepoRef, found: Swept["repos"][number]): QueuedHint[] {
-    const { coverage, index, state } = this.#services;
+    const { coverage, state } = this.#services;
     const covered = coverage.get(known);
     if (!covered) return [];
 
@@ -183,24 +205,17 @@ export class Sweep extends RpcTarget {
       return [];
     }
 
-    const { repo, defaultBranch, defaultSha, failedOnDefault, recent } = found;
+    const { repo, defaultBranch, defaultSha, recent } = found;
     const unseen = this.#unseen(repo, recent);
 
     // When even the least recent has changed, there may be more behind it.
     const overflow = recent.length === RECENT && unseen.some(({ pull }) => pull.number === recent.at(-1)?.number);
     if (overflow) state.loaded.delete(String(repo.id));
-    coverage.update(repo, { repo, defaultSha, failedOnDefault });
+    coverage.update(repo, { repo, defaultSha });
 
     if (repo.name !== known.name) coverage.notify([{ kind: "changed", repo }]);
     if (defaultBranch && defaultSha && defaultSha !== covered.defaultSha) {
       coverage.notify([{ kind: "pushed", repo, branch: defaultBranch, sha: defaultSha }]);
-    }
-
-    // A failing pull request says whether the base fails too.
-    if (failedOnDefault !== (covered.failedOnDefault ?? 0)) {
-      const failing = index.rows().filter((row) => row.repo.id === repo.id && row.ci === "failing");
-      const onDefault = failing.filter(({ baseRef }) => baseRef === defaultBranch);
-      state.sendHints(onDefault.map(({ number }) => ({ pull: { repo, number }, hint: CHECK_BASE })));
     }
 
     return unseen;
@@ -215,6 +230,10 @@ export class Sweep extends RpcTarget {
       return !open || updatedAt > row.updatedAt ? { pull, hint: { urgency: "now" } } : [];
     });
   }
+}
+
+function baseKey({ repo, baseRef }: Row): string {
+  return `${repo.id} ${baseRef}`;
 }
 
 /** Where only mergeability differs, the repository's check takes the place of a read, if the row takes part in it. */
