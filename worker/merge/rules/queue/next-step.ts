@@ -27,6 +27,7 @@ export const MERGE_TIMEOUT = 45 * SECOND;
 const SEARCH_WIDTH = 2;
 /** How long a search waits for the base's own run of a failed check, before it blames the first in line. */
 const BASE_CI_WAIT = 30 * MINUTE;
+const BASE_RETEST_WAIT = 15 * MINUTE;
 
 /** A batch that is not full waits for a pause in the arrivals. It can wait longer while another is being tested. */
 const GATHERING = {
@@ -156,8 +157,18 @@ const mendFailingBase: Rule = (facts) => {
     const tree = line.built[count - 1]?.tree;
     return count > 0 && !(tree && hasFailed(queue, tree));
   });
-  return untried ? testFirst(untried, facts) : { kind: "wait" };
+  return untried ? testFirst(untried, facts) : testBaseAgain(facts);
 };
+
+/** Where only our own test says that the base fails, that may have been chance. The waits between tests double. */
+function testBaseAgain(facts: Facts): Step {
+  const { queue, base, now } = facts;
+  const result = resultOf(queue, base.tree);
+  if (!result || result.failed.every(({ name }) => base.failed.includes(name))) return { kind: "wait" };
+
+  const until = result.endedAt + Math.max(BASE_RETEST_WAIT, result.endedAt - base.seenAt);
+  return now < until ? { kind: "wait", until } : testBase(facts);
+}
 
 /** How many times CI runs in a row before one of so many suspects is found out. */
 export function searchRounds(suspects: number): number {

@@ -219,6 +219,17 @@ test("a check that fails on every batch ejects one member at most, and is then p
   expect(placesOf(model.queue, model.now)[0].problem.detail).toContain("batchIgnoreChecks");
 });
 
+test("a base that failed only our own test is tested again, ever more rarely, and the queue goes on once it passes", () => {
+  let registryIsDown = true;
+  const model = new Model({ fails: () => registryIsDown }).enter(1, 2, 3).run(DAY);
+  const testsOfBase = model.tested.filter((tree) => tree === "0").length;
+  expect(testsOfBase).toBeGreaterThan(2);
+  expect(testsOfBase).toBeLessThan(8);
+
+  registryIsDown = false;
+  expect(model.run(2 * DAY)).toMatchObject({ merged: [2, 3], ejected: [1] });
+});
+
 test("a paused queue starts and lands nothing", () => {
   const model = new Model().enter(1, 2).run(2 * MINUTE);
   model.queue = { ...model.queue, paused: { by: "alice", at: model.now } };

@@ -225,8 +225,8 @@ export function needlessBatches(queue: Queue): Batch[] {
   const suspects = failingOnBase(queue, base).length > 0 ? [] : failedPrefix(queue, line);
   const undecided = line.built.slice(passedPrefix(queue, line).length, suspects.length || undefined);
 
-  return queue.batches.filter(({ tree, purpose, interrupted }) => {
+  return queue.batches.filter(({ tree, purpose, interrupted, startedAt }) => {
     const isWanted = purpose === "base" ? tree === base.tree : undecided.some((built) => built.tree === tree);
-    return !isWanted || interrupted || resultOf(queue, tree) !== undefined;
+    return !isWanted || interrupted || (resultOf(queue, tree)?.endedAt ?? 0) >= startedAt;
   });
 }
