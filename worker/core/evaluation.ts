@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Agent } from "./agent.ts";
+import type { Agent, JobGrant } from "./agent.ts";
 import { type Ci, evaluateCi } from "./checks.ts";
 import type { Context } from "./context.ts";
 import type { Diagnoses } from "./diagnosis.ts";
@@ -36,6 +36,20 @@ export interface ReviewStatus {
   people?: ReviewPeople;
 }
 
+/** The jobs that an agent is at work on, and those that have reached a limit and wait for a person. */
+export interface JobStatus {
+  running: { kind: JobGrant["kind"]; agent: string; since: number }[];
+  /** `logins` are those whose agents it was for. */
+  stuck: {
+    id: string;
+    kind: JobGrant["kind"];
+    state: "failed" | "capped";
+    detail: string;
+    since: number;
+    logins: string[];
+  }[];
+}
+
 const turnSchema = z.object({ who: z.enum(PARTIES), since: z.number() });
 export type Turn = z.infer<typeof turnSchema>;
 
@@ -61,6 +75,7 @@ export interface Facts extends FeedbackFacts {
   /** Whether it waits in Pullwire's merge queue. */
   queued?: boolean;
   lastExit?: QueueExit;
+  jobs?: JobStatus;
   layer?: Layer;
   /** The open pull requests that are stacked on it. */
   children?: number[];

@@ -1,6 +1,6 @@
 import { agentName } from "./agent.ts";
 import type { CiState } from "./checks.ts";
-import type { Evaluation, ReviewStatus, Turn } from "./evaluation.ts";
+import type { Evaluation, JobStatus, ReviewStatus, Turn } from "./evaluation.ts";
 import type { Named } from "./people.ts";
 import type { Reason } from "./reason.ts";
 import type { RepoRef } from "./reference.ts";
@@ -54,6 +54,7 @@ export interface Row extends ObjectHealth {
   /** The users whose agents those are. */
   monitorUsers?: number[];
   review: Omit<ReviewStatus, "blockers" | "people">;
+  jobs?: JobStatus;
   stallMinutes?: number;
   /** Empty after a write of ours. If that were undone, GitHub could match the old one, and the sweep would not look. */
   fingerprint: string;
@@ -100,6 +101,7 @@ export function rowOf(evaluation: Evaluation, health: ObjectHealth): Row {
     monitors: evaluation.monitors.map(({ agent }) => agentName(agent)),
     monitorUsers: evaluation.monitors.map(({ agent }) => agent.userId),
     review,
+    jobs: evaluation.jobs,
     stallMinutes: evaluation.context.policy.stallMinutes,
     fingerprint: pull.edited ? "" : pull.fingerprint,
     progress: evaluation.ci.runningIgnored || (pull.inQueue && evaluation.policy.gateCheck) ? pull.progress : undefined,

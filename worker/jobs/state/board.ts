@@ -10,7 +10,8 @@ import { isOnOffer, NO_SUCH_JOB, type Runner, whyNotMeant, whyRefused } from "..
 import { inListOrder, viewOf } from "../rules/view.ts";
 import type { ConnectedRunner } from "./runners.ts";
 
-const ENDED_KEPT_FOR = 7 * DAY;
+/** From the last change. An open one is left this long only where its repository has moved to another owner. */
+const KEPT_FOR = { ended: 7 * DAY, open: 365 * DAY };
 /** Each is a call to its pull request, and a request may make only so many. */
 const CANDIDATES = 20;
 const PASSED_OVER_SHOWN = 50;
@@ -34,8 +35,10 @@ export class JobBoard extends RpcTarget {
     this.#announce = announce;
     this.#wakes = state.runnerWakes((wake) => this.#wake(wake));
 
-    scheduler.addExpiry("forget ended jobs", state.jobs, ({ jobs, version }) =>
-      jobs.some(({ current }) => current) ? Number.MAX_SAFE_INTEGER : version + ENDED_KEPT_FOR,
+    scheduler.addExpiry(
+      "forget jobs",
+      state.jobs,
+      ({ jobs, version }) => version + KEPT_FOR[jobs.some(({ current }) => current) ? "open" : "ended"],
     );
   }
 
