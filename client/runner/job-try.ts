@@ -38,6 +38,7 @@ export class UnusableAgent extends Error {}
 
 /** How long an agent gets to end its turn once it is cancelled, and to be heard out once it has exited. */
 const LAST_WORDS_MS = 2000;
+/** Elsewhere in JSON-RPC it stands for any error, so the message must agree. */
 const AUTH_REQUIRED = -32_000;
 /** What a shell exits with for a command that it cannot run, or cannot find. */
 const NOT_A_COMMAND = [126, 127];
@@ -76,6 +77,9 @@ export class JobTry {
     const inherited = inherit(process.env, { kind, passed: workplace.passed, runnerToken });
     this.#signIn = signInAsJob(url, assignment.token, paths.scratch);
     this.#env = { ...workplace.program.env, ...jobEnvironment(inherited, kind, paths.scratch), ...this.#signIn };
+
+    const withheld = Object.keys(process.env).filter((name) => !(name in this.#env));
+    if (withheld.length > 0) log.write("runner", `Withheld from the agent: ${withheld.join(", ")}`);
 
     const { signal } = this.#stopped;
     this.#worktree = new Worktree({ path: paths.worktree, kind, target: assignment.checkout, env: this.#env, signal });
@@ -206,13 +210,14 @@ export class JobTry {
 
     if (error instanceof RequestError) {
       const said = [error.message, error.data && JSON.stringify(error.data)].filter(Boolean).join(" ");
-      if (error.code !== AUTH_REQUIRED) return new Error(`The agent answered with an error: ${said}`);
+      const isSignedOut = error.code === AUTH_REQUIRED && /auth|log ?in|sign|key/i.test(said);
+      if (!isSignedOut) return new Error(`The agent answered with an error: ${said}`);
       return new UnusableAgent(`${name} is not signed in (${said}). Sign it in, or set its key, and start again.`);
     }
 
     const exit = await agent.exitSoon();
     if (!exit) return error;
-    if (NOT_A_COMMAND.includes(exit.code ?? 0)) {
+    if (NOT_A_COMMAND.includes(exit.code ?? 0) && !this.#conversation?.saved.sessionId) {
       return new UnusableAgent(`The agent's command does not run (${lastError()}). Install it, or correct it.`);
     }
 

@@ -52,10 +52,11 @@ export class Lease {
 
   async renew(): Promise<void> {
     const { job, checkout, heartbeatSeconds, leaseSeconds, limitSeconds } = this.#assignment;
+    const periodMs = heartbeatSeconds * 1000;
     const sentAt = Date.now();
 
     try {
-      const request = { body: this.#heartbeat(), timeoutMs: heartbeatSeconds * 1000 };
+      const request = { body: this.#heartbeat(), timeoutMs: periodMs / 2 };
       const result = await this.#connection.api<HeartbeatResult>("/api/jobs/heartbeat", request);
       if (result.status === "ended") return this.#holder.stop({ end: "handed-back", detail: result.detail });
 
@@ -65,7 +66,7 @@ export class Lease {
       }
     } catch (error) {
       // The agent must have stopped before the job can be another's, and the next heartbeat would be too late.
-      const lapsesSoon = sentAt + heartbeatSeconds * 2000 > this.#renewedAt + leaseSeconds * 1000;
+      const lapsesSoon = sentAt + periodMs * 1.5 > this.#renewedAt + leaseSeconds * 1000;
       const isOverdue = sentAt > this.#startedAt + limitSeconds * 1000;
       if (isFinal(error) || lapsesSoon || isOverdue) this.#holder.stop({ end: "failed", detail: messageOf(error) });
     }

@@ -60,6 +60,9 @@ export class Runner {
     const options = { signal: this.#stopping, onState: reportOutage };
     let isListening = false;
 
+    // A refused socket does not say why, but this request does.
+    this.#fillSlots();
+
     try {
       for await (const message of readEvents<RunnerMessage>(this.#workplace.connection, query, options)) {
         if (!isListening) onListening();
