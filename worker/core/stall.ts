@@ -47,7 +47,8 @@ function ofAuthor(row: Row): Coming | undefined {
   const { turn, monitors, ci, blockedSince: since = turn.since, askedAgainAt = 0 } = row;
   const from = Math.max(since, askedAgainAt) + stallWaits(row).fix;
 
-  if (has(row, "ci-failing", "conflict", "queue-failed")) {
+  // Where the base is at fault, the author has nothing to push.
+  if (has(row, "conflict", "queue-failed") || (has(row, "ci-failing") && turn.who === "author")) {
     const failure = has(row, "conflict") ? "Conflict" : "CI failed";
     const detail = `${failure}, ${monitors.length > 0 ? "no fix pushed" : "no agent on it"}`;
     return [from, { code: "failure-ignored", detail, since }];

@@ -1,7 +1,8 @@
 import type { Permission } from "../core/agent.ts";
 import type { QueueView } from "../merge/rules/index.ts";
-import type { MergeRecord } from "./rules/activity.ts";
+import type { ActivityReport, MergeRecord } from "./rules/activity.ts";
 import type { BoardPage } from "./rules/board.ts";
+import type { FlakeRanking } from "./rules/flakes.ts";
 import type { Assignment, BudgetHealth, InstallationHealth } from "./rules/team.ts";
 
 export type { MemberState } from "../core/merge-queue.ts";
@@ -10,6 +11,7 @@ export type { ActivityReport, Figures } from "./rules/activity.ts";
 export type { BoardCounts, LiveMessage } from "./rules/board.ts";
 export type { PullDetail } from "./rules/detail.ts";
 export type { BoardPull, BoardState } from "./rules/entry.ts";
+export type { RankedFlake } from "./rules/flakes.ts";
 export type { Assignment, BudgetHealth, InstallationHealth, MergeRecord };
 
 interface Incomplete {
@@ -52,6 +54,11 @@ export interface MemberChanged {
 export interface Merges extends Incomplete {
   merges: MergeRecord[];
   nextCursor: string | null;
+}
+
+/** `GET /api/dashboard/flakes` */
+export interface Flakes extends FlakeRanking, Incomplete {
+  range: ActivityReport["range"];
 }
 
 /** `GET /api/dashboard/agents` */

@@ -54,6 +54,7 @@ const jobSchema = z
     ...progress,
     id: z.number(),
     run_id: z.number(),
+    run_attempt: z.number().default(1),
     steps: z.array(z.object({ ...progress, started_at: maybe(time) })).default([]),
   })
   .transform((job) => {
@@ -62,6 +63,7 @@ const jobSchema = z
     return {
       id: job.id,
       run: job.run_id,
+      attempt: job.run_attempt,
       name: job.name,
       /** Its conclusion or, until it has one, its status. */
       state: job.conclusion ?? job.status,
@@ -227,9 +229,22 @@ export async function streamLog(
   if (!location) return answer && chunksOf(answer.data);
 
   // The link is signed and leads to another host, which must not see the token.
-  const download = await fetch(location, { signal: AbortSignal.timeout(DOWNLOAD_TIMEOUT) }).catch(() => undefined);
-  if (download?.status === 404) return undefined;
-  if (!download?.ok) throw new Problem("outage", "GitHub's log storage did not answer. Try again in a moment.");
+  const timeout = new AbortController();
+  const timer = setTimeout(() => timeout.abort(), DOWNLOAD_TIMEOUT);
+  const download = await fetch(location, { signal: timeout.signal }).catch(() => undefined);
+  if (download?.ok) return clearingAfter(chunksOf(download.body), () => clearTimeout(timer));
 
-  return chunksOf(download.body);
+  clearTimeout(timer);
+  await download?.body?.cancel();
+  if (download?.status === 404) return undefined;
+  throw new Problem("outage", "GitHub's log storage did not answer. Try again in a moment.");
+}
+
+/** A timer that outlived the download would keep an object awake. */
+async function* clearingAfter(chunks: AsyncIterable<string>, clear: () => void): AsyncIterable<string> {
+  try {
+    yield* chunks;
+  } finally {
+    clear();
+  }
 }

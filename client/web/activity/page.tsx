@@ -9,6 +9,7 @@ import { FilterSelect } from "../ui/select.tsx";
 import { useUrlState, withQuery } from "../url.ts";
 import { Charts } from "./charts.tsx";
 import { Breakdown, MEASURES } from "./figures.tsx";
+import { FlakeCards } from "./flakes.tsx";
 import { MergeRecordCard } from "./merge-record.tsx";
 import "./activity.css";
 
@@ -60,6 +61,7 @@ export function ActivityPage(): VNode {
             <FilterSelect label="Repository" value={query.repo} options={repos} onChange={(repo) => change({ repo })} />
           </div>
           <Report report={report} />
+          <FlakeCards />
           <MergeRecordCard />
         </Sheet>
       )}

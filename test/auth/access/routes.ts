@@ -98,6 +98,7 @@ export function routeRows(repo: string, ids: { launch: string; confirmation: str
     "GET /api/dashboard/agents": lists,
     "GET /api/dashboard/health": lists,
     "GET /api/dashboard/activity": reads(`/api/dashboard/activity?repo=${repo}`),
+    "GET /api/dashboard/flakes": reads(`/api/dashboard/flakes?repo=${repo}`),
     "GET /api/dashboard/merges": reads(`/api/dashboard/merges?repo=${repo}`),
     "GET /api/dashboard/pulls/:owner/:name/:number": reads(pull),
     "DELETE /api/dashboard/pulls/:owner/:name/:number/claims/:login/:agent": acts(`${pull}/claims/bob/reviewer`),

@@ -9,6 +9,7 @@ import type {
   ActivityReport,
   Assignment,
   Assignments,
+  Flakes,
   Health,
   InstallationHealth,
   Merges,
@@ -23,6 +24,7 @@ import {
   reportOf,
   startOf,
 } from "../rules/activity.ts";
+import { type FlakeCount, rankFlakes } from "../rules/flakes.ts";
 import { queryOf, text, visibleRepositoriesOf } from "./request.ts";
 
 const activityQuery = strictObject({
@@ -30,6 +32,8 @@ const activityQuery = strictObject({
   range: z.enum(RANGE_NAMES).optional(),
   utcOffset: z.coerce.number().int().min(-720).max(840).default(0),
 });
+
+const flakesQuery = strictObject({ repo: text, range: z.enum(RANGE_NAMES).default("7d") });
 
 const mergesQuery = strictObject({
   repo: text,
@@ -93,6 +97,21 @@ export const team = new Hono<Authenticated>()
 
     const report: ActivityReport = reportOf(records, range ?? fittingRange(records, moment), moment);
     return Response.json({ ...report, unavailable: repositories.unavailable() });
+  })
+
+  .get("/flakes", asViewer, async (c) => {
+    const call = callOf(c, "read");
+    const { repo, range } = queryOf(c, flakesQuery);
+    const since = startOf(range, { now: Date.now(), utcOffset: 0 });
+
+    const repositories = await visibleRepositoriesOf(call, repo);
+    const counts = await repositories.ask<FlakeCount[]>(({ activity }, repoIds) => activity.flakes(repoIds, since));
+
+    return Response.json({
+      range,
+      ...rankFlakes(counts.flat()),
+      unavailable: repositories.unavailable(),
+    } satisfies Flakes);
   })
 
   .get("/merges", asViewer, async (c) => {

@@ -4,6 +4,7 @@ import { DAY } from "../../core/time.ts";
 import { type TimelineEvent, timelineEventSchema } from "../../core/timeline-event.ts";
 import type { Services } from "../../durable/installation/services.ts";
 import { type ActivityRecord, MERGES_SHOWN, type MergeRecord, mergeRecordOf } from "../rules/activity.ts";
+import type { FlakeCount } from "../rules/flakes.ts";
 import type { Live } from "./live.ts";
 
 const KEPT_FOR = 365 * DAY;
@@ -75,6 +76,20 @@ export class Activity extends RpcTarget {
         timelineEventSchema.array().parse(JSON.parse(row.events)),
       ),
     );
+  }
+
+  /** One count for each check, and one for each test that failed in it. */
+  flakes(repoIds: number[], since: number): FlakeCount[] {
+    const rows = this.#services.state.activity<Omit<FlakeCount, "repo"> & { repo_id: number }>(
+      `SELECT repo_id, happening ->> '$.data.job' AS "check", tests.value AS test,
+        count(*) AS flakes, sum(happening ->> '$.data.lostMs') AS lostMs, max(at) AS lastAt
+      FROM activity, json_each(json_insert(happening -> '$.data.tests', '$[#]', NULL)) AS tests
+      WHERE at >= ? AND kind = 'flaked' AND ${IN_REPOS} GROUP BY repo_id, "check", test`,
+      since,
+      JSON.stringify(repoIds),
+    );
+
+    return rows.map(({ repo_id, ...count }) => ({ ...count, repo: this.#nameOf(repo_id) }));
   }
 
   #nameOf(id: number): string {

@@ -65,6 +65,10 @@ export class PullRequest extends BaseObject {
     return this.#modules.feedback;
   }
 
+  get failures(): Modules["failures"] {
+    return this.#modules.failures;
+  }
+
   get reviews(): Modules["reviews"] {
     return this.#modules.reviews;
   }

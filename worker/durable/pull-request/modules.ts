@@ -1,3 +1,4 @@
+import { Failures } from "../../ci/state/failures.ts";
 import { Detail } from "../../dashboard/state/detail.ts";
 import { HumanReview } from "../../human-review/state/pull-review.ts";
 import { holdsJob } from "../../jobs/rules/takers.ts";
@@ -57,6 +58,7 @@ export function createModules(services: Services) {
     readFailures: new ReadFailures(services),
     expiry: new Expiry(services),
     monitors,
+    failures: new Failures(services, (agent) => merging.stabilize(services.pull.ref, agent, true)),
     feedback: new Feedback(services, monitors, (agent) => holdsJob(jobState.records, "fix", agent)),
     reviewState,
     sameChange,

@@ -63,7 +63,12 @@ export class Publisher {
 
     // One that nobody watches keeps its last known mergeability, unless its row has to say more about the base.
     const isUndecided = pull.mergeable === "unknown" || blockers.some(({ code }) => code === "unconfirmed");
-    const failed = ci.failed.map(({ name }) => ({ name, onBase: pull.failingOnBase.includes(name) }));
+    const awaited = this.#services.state.failures.get()?.failures.filter(({ base }) => base?.unsettledSince) ?? [];
+    const failed = ci.failed.map(({ name }) => ({
+      name,
+      onBase: pull.failingOnBase.includes(name),
+      awaitsPass: awaited.some(({ check }) => check.name === name) || undefined,
+    }));
     const check = baseCheck && (watched || isUndecided || failed.length > 0) ? { nodeId, at: baseCheck.at } : undefined;
 
     return { headSha, baseRef, baseSha, readAt, watched, baseMoved: waiting.some(isAboutBase), failed, check };

@@ -1,3 +1,6 @@
+import type { Plan } from "../../ci/rules/diagnose.ts";
+import { planFor } from "../../ci/rules/pull-failures.ts";
+import type { Agent } from "../../core/agent.ts";
 import { sweepInterval } from "../../core/config.ts";
 import type { Context } from "../../core/context.ts";
 import { type Evaluation, evaluate, outcomeOf } from "../../core/evaluation.ts";
@@ -106,6 +109,21 @@ export class Pull {
     };
   }
 
+  /** The agents that wait for its CI: those that monitor it, and the one that put it in the merge queue. */
+  awaitingCi(): Agent[] {
+    const { monitors, queueEntry } = this.#context.state;
+
+    return [...monitors.get(), queueEntry.get()].flatMap((waiter) => waiter?.agent ?? []);
+  }
+
+  failurePlan(now = Date.now()): Plan {
+    const { failures, autoMerge } = this.#context.state;
+    const facts = this.facts();
+    const autoMerges = mergerOf(autoMerge.get(), facts.pull) !== undefined;
+
+    return planFor({ ...facts, record: failures.get(), isAwaited: this.awaitingCi().length > 0, autoMerges, now });
+  }
+
   evaluation(): Evaluation {
     const { state } = this.#context;
     const { stale, error } = this.reader;
@@ -114,6 +132,7 @@ export class Pull {
     const evaluation = evaluate({
       ...facts,
       reviewStatus: reviewStatusOf({ ...facts, records: state.review.get() }),
+      diagnoses: this.failurePlan(facts.now).diagnoses,
       override: state.override.get(),
       merger: mergerOf(state.autoMerge.get(), facts.pull),
       queued: state.queueEntry.get()?.atOnce === false,

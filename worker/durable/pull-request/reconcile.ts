@@ -28,6 +28,7 @@ export function reconcile(modules: Modules, snapshot: Snapshot): (number | undef
   modules.changedPaths.observe();
   reviewState.observe();
   actions.editing.forgetEndedDraft(snapshot);
+  const failureTimes = modules.failures.observe(snapshot);
 
   // 2. Evaluate, and again after each step that changed what an evaluation depends on.
   let evaluation = evaluate(modules);
@@ -41,6 +42,7 @@ export function reconcile(modules: Modules, snapshot: Snapshot): (number | undef
 
   // 3. Act on the final evaluation.
   return [
+    ...failureTimes,
     pull.recordOutcome(evaluation),
     pull.maintainers.reconcile(evaluation),
     label.reconcile(evaluation),

@@ -1,7 +1,10 @@
 import { z } from "zod";
+import { commitFailuresSchema } from "../../ci/rules/records.ts";
+import { explanationCache } from "../../ci/state/explanations.ts";
 import { agentSchema } from "../../core/agent.ts";
 import { authorshipSchema } from "../../core/authorship.ts";
 import type { Context } from "../../core/context.ts";
+import { knownFlakeSchema } from "../../core/diagnosis.ts";
 import { outcomeSchema } from "../../core/evaluation.ts";
 import { fromText, newEventSchema } from "../../core/event.ts";
 import { type Freshness, fresh } from "../../core/freshness.ts";
@@ -149,6 +152,11 @@ export const schema = {
 
   // ReadyLabel
   label: record("label", label, { due: false }),
+
+  // Failures
+  failures: record("ci-failures", commitFailuresSchema.optional(), undefined),
+  explanations: explanationCache,
+  newFlakes: outbox("flakes", knownFlakeSchema),
 
   // ReviewState
   review: record("review", reviewRecordsSchema, noRecords),

@@ -9,7 +9,7 @@ import { BuildWatches } from "../../toolsets/state/build-watches.ts";
 import { BaseObject } from "../base-object.ts";
 import { installationOf } from "../env.ts";
 import type { Routes } from "./routes.ts";
-import { createServices } from "./services.ts";
+import { createServices, type Services } from "./services.ts";
 import type { RepositorySettings } from "./settings.ts";
 
 /** One repository: what its pull requests share, and the way to them from a commit or a branch. */
@@ -60,6 +60,10 @@ export class Repository extends BaseObject {
 
   get gateChecks(): GateChecks {
     return this.#services.gateChecks;
+  }
+
+  get ci(): Services["ci"] {
+    return this.#services.ci;
   }
 
   get guidance(): Guidance {

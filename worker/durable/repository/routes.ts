@@ -61,8 +61,8 @@ export class Routes extends RpcTarget {
   }
 
   /** Each pull request then asks this object for the policy and the rules, and GitHub for nothing. */
-  contextChanged(repo: RepoRef): void {
-    this.#hint(repo, this.numbers(), { urgency: "on-demand", sign: { kind: "context" } });
+  contextChanged(repo: RepoRef, concerns?: (route: Route) => boolean): void {
+    this.#hint(repo, this.numbers(concerns), { urgency: "on-demand", sign: { kind: "context" } });
   }
 
   lastEvent(commitOrBranch: string): { at: number; sha?: string } | undefined {
@@ -83,7 +83,10 @@ export class Routes extends RpcTarget {
   /** Where `sha` is the tip of a base, the check matters to those on it that fail the same one. */
   #hintFailing(repo: RepoRef, sha: string, { name, state }: Check): void {
     const isWrong = ({ failed = [] }: Route): boolean =>
-      failed.some((check) => check.name === name && check.onBase !== (state === "failed"));
+      failed.some(
+        (check) =>
+          check.name === name && (check.onBase !== (state === "failed") || (check.awaitsPass && state === "passed")),
+      );
     const isOnTip = ({ baseSha, baseRef }: Route): boolean => sha === baseSha || sha === this.lastEvent(baseRef)?.sha;
 
     const numbers = this.numbers((route) => isWrong(route) && isOnTip(route));

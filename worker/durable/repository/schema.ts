@@ -1,9 +1,13 @@
 import { z } from "zod";
+import { commitFailuresSchema } from "../../ci/rules/records.ts";
+import { explanationCache } from "../../ci/state/explanations.ts";
 import { baseReadingSchema } from "../../core/base-check.ts";
 import { type BranchRules, freezeSchema, type Settings } from "../../core/context.ts";
+import { knownBaseFailureSchema, knownFlakeSchema } from "../../core/diagnosis.ts";
 import { defaultPolicy, POLICY_VERSION, storedPolicySchema } from "../../core/policy.ts";
 import { pullRefSchema, repoRefSchema as repo } from "../../core/reference.ts";
 import { MINUTE } from "../../core/time.ts";
+import { timelineEventSchema } from "../../core/timeline-event.ts";
 import type { Collaborator } from "../../github/collaborators.ts";
 import { checkedCommitSchema } from "../../merge/rules/gate-check/commit.ts";
 import { verdictSchema } from "../../merge/rules/gate-check/verdict.ts";
@@ -30,8 +34,8 @@ export const routeSchema = z.object({
   watched: z.boolean().optional(),
   /** It knows that `baseSha` is out of date, and so need not hear of further pushes. */
   baseMoved: z.boolean().optional(),
-  /** Its failed checks, and whether it believes that each fails on the base too. */
-  failed: z.array(z.object({ name: z.string(), onBase: z.boolean() })).optional(),
+  /** Its failed checks, and whether it believes that each fails on the base too. With `awaitsPass`, it did on an earlier tip. */
+  failed: z.array(z.object({ name: z.string(), onBase: z.boolean(), awaitsPass: z.boolean().optional() })).optional(),
   /** From when it wants its mergeability asked about. */
   check: z.object({ nodeId: z.string(), at: time }).optional(),
 });
@@ -75,6 +79,14 @@ export const schema = {
 
   /** By login, in lower case. */
   collaborators: cache<Collaborator | null>("collaborators", 0, { life: () => 5 * MINUTE, size: 500 }),
+
+  /** Oldest first. */
+  knownFlakes: record("known-flakes", z.array(knownFlakeSchema), []),
+  baseFailures: record("base-failures", z.array(knownBaseFailureSchema), []),
+  /** Of the checks of base branches and batches. */
+  explanations: explanationCache,
+  batchFailures: record("batch-failures", z.array(commitFailuresSchema), []),
+  batchFlakes: outbox("batch flakes", z.object({ pull: pullRefSchema, event: timelineEventSchema })),
 
   mergeQueues: record("merge-queues", storedQueuesSchema, []),
   queueNews: outbox("queue news", queueMessageSchema),

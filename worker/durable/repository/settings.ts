@@ -69,7 +69,8 @@ export class RepositorySettings extends RpcTarget {
         : this.#rulesOrLastKnown(repo, base),
     ]);
 
-    return { ...settings, rules };
+    const { knownFlakes, baseFailures } = this.#context.state;
+    return { ...settings, rules, flakes: knownFlakes.get(), baseFailures: baseFailures.get() };
   }
 
   get(repo: RepoRef, { defaultSha, fresh }: Omit<Question, "base"> = {}): Promise<Settings> {

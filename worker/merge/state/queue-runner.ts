@@ -1,8 +1,10 @@
 import { sweepInterval } from "../../core/config.ts";
+import type { Context } from "../../core/context.ts";
 import { batches } from "../../core/lists.ts";
 import { log } from "../../core/log.ts";
 import { BATCH_BRANCHES } from "../../core/merge-queue.ts";
 import { Problem, unless } from "../../core/problem.ts";
+import type { Check } from "../../core/snapshot.ts";
 import { quote, shortSha } from "../../core/text.ts";
 import { githubAsApp, installationOf, pullRequestOf } from "../../durable/env.ts";
 import type { Services } from "../../durable/repository/services.ts";
@@ -12,13 +14,22 @@ import { postComment } from "../../github/comments.ts";
 import { createCommit, mergeIntoBranch, readQueue } from "../../github/merge-queue.ts";
 import { openPull } from "../../github/pulls.ts";
 import { listMaintainers } from "../../github/repositories.ts";
+import { isIgnoredOnBatches } from "../rules/queue/batch-checks.ts";
 import { lacksParent, sharesCommits } from "../rules/queue/line.ts";
 import type { MemberNews, Ticket } from "../rules/queue/messages.ts";
 import type { Step } from "../rules/queue/next-step.ts";
 import { type QueueReading, withReading } from "../rules/queue/progress.ts";
 import type { Member, Queue } from "../rules/queue/records.ts";
 import { describeBatch, describeEjection, describeMismatch } from "../rules/queue/status.ts";
-import { memberOf, shareOfRuns, withBatch, withChange, withEjection, withNews } from "../rules/queue/transitions.ts";
+import {
+  memberOf,
+  shareOfRuns,
+  withBatch,
+  withChange,
+  withEjection,
+  withNews,
+  withRerun,
+} from "../rules/queue/transitions.ts";
 import type { StoredQueue } from "./stored-queue.ts";
 
 const MAINTAINERS_MENTIONED = 10;
@@ -77,7 +88,21 @@ export class QueueRunner {
 
     if (merged) await this.#compareTrees(merged, reading);
     const settings = await this.#services.settings.context(repo, { base });
-    this.#queue.update((queue) => withReading(queue, reading, settings, Date.now()));
+    const reviewed = await Promise.all(reading.commits.map((commit) => this.#rerunFlakes(commit, settings)));
+    this.#queue.update((queue) => withReading(queue, { ...reading, commits: reviewed }, settings, Date.now()));
+  }
+
+  /** Gives a batch's commit with each failure that may yet pass as pending. */
+  async #rerunFlakes(commit: QueueReading["base"], settings: Context): Promise<QueueReading["base"]> {
+    const number = this.#queue.get().batches.find(({ sha }) => sha === commit.sha)?.pull?.number;
+    if (!number) return commit;
+
+    const counts = ({ name }: Check): boolean => !isIgnoredOnBatches(name, settings);
+    const batch = { ...commit, pull: { repo: this.#queue.repo, number }, counts };
+    const { checks, ...times } = await this.#services.batchReruns.review(batch, settings);
+
+    this.#queue.update((queue) => withRerun(queue, commit.sha, times));
+    return { ...commit, checks };
   }
 
   async #compareTrees({ number, sha, tree }: NonNullable<Queue["merged"]>, { commits }: QueueReading): Promise<void> {

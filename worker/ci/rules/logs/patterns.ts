@@ -24,7 +24,7 @@ const ERROR = anyOf(
   /^[^\s:]+:\d+:\d+: (?!warning|note)/,
 );
 
-const PASSED = /^\s*(?:[✓✔√] |ok |PASS |--- PASS|Passed |\S+::\S+ PASSED|test \S+ \.\.\. ok$)/;
+const PASSED = /^\s*(?:[✓✔√] |ok |PASS |--- PASS|Passed |[^\s:]+::\S+ PASSED|test \S+ \.\.\. ok$)/;
 
 /** A passing test is no failure, whatever its name. */
 export function severityOf(text: string): Severity | "passed" | undefined {
