@@ -113,6 +113,36 @@ test("an agent that was waiting for the report has ten minutes before a runner",
   expect(await runner.states()).toEqual(["waiting"]);
 });
 
+test("an agent between two long waits is given a moment to start the next", async () => {
+  const { pull, author, runner } = await abandoned();
+  await author.drain();
+
+  const waiting = author.call("pr_wait", { cursor: author.cursor, timeoutSeconds: 2 });
+  await expect.poll(async () => JSON.stringify(await runner.api("/api/tokens"))).toContain('"connected":true');
+  await stack.moveClocks(35_000);
+  await waiting;
+  await pull.check("test", "failure");
+  expect(await runner.jobs()).toEqual([]);
+
+  await stack.advance(10_000);
+  expect(await runner.states()).toEqual(["waiting"]);
+});
+
+test("a conflict gets a fix, and is not stalled while an agent is at work on it", async () => {
+  const { repo, pull, runner } = await abandoned({ policy: { stallMinutes: 0.5 } });
+  const stalled = async () => (await runner.api(`/api/dashboard?repo=${repo.name}`)).pulls[0].stalled?.code;
+  await pull.push({ "shared.txt": "Ours\n" });
+  await repo.push({ "shared.txt": "Theirs\n" });
+
+  const taken = await runner.take();
+  expect(taken.job.causes).toMatchObject([{ code: "conflict" }]);
+  await stack.advance(40_000);
+  expect(await stalled()).toBeUndefined();
+
+  await runner.finish(taken, { end: "handed-back" });
+  await expect.poll(stalled).toBe("failure-ignored");
+});
+
 test("a fix is stopped when a re-run passes, and when its monitor is stopped", async () => {
   const { pull, author, runner } = await abandoned();
   await pull.check("test", "failure");

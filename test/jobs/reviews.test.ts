@@ -117,6 +117,21 @@ test("of runners that ask at once, one gets the job, and only one that it is for
   await expect(carol.finish(given[0])).rejects.toThrow("no such lease");
 });
 
+test("a runner's mistakes are named, and its socket ends with its token", async () => {
+  const scene = await Scene.open(stack);
+  const runner = await runnerOf(scene, "bob");
+
+  await expect(runner.ask({ kind: "fix" })).rejects.toThrow(/400.*did you mean.*kinds/);
+  await expect(runner.ask({ repo: "acme/none" })).rejects.toThrow("404");
+  await expect(runner.api("/api/jobs?pr=1")).rejects.toThrow("Pass repo");
+  await expect(runner.api("/api/jobs/cancel", { pr: scene.name, id: "1" })).rejects.toThrow("no job");
+
+  const socket = await runner.connect();
+  const closed = new Promise((resolve) => socket.addEventListener("close", ({ code }) => resolve(code)));
+  await stack.worker.addAgent({ githubToken: stack.bob.token, name: `runner-${serial}`, replace: true });
+  expect(await closed).toBe(4401);
+});
+
 test("a live agent has the first chance, and a runner follows if it does not claim", async () => {
   const scene = await Scene.open(stack);
   const runner = await runnerOf(scene, "bob");
