@@ -98,6 +98,18 @@ test("a real conflict wakes the agent once, and the stack lands after its rebase
   ]);
 });
 
+test("an agent that leaves the rebase to auto-merge is told if that meets a real conflict", async () => {
+  const scene = await StackScene.create(stack, [{ "lib.txt": "1\n" }, { "lib.txt": "2\n", "app.txt": "child\n" }]);
+  await scene.queue.repo.push({ "app.txt": "main\n" });
+  await scene.monitor([scene.layers[1]], false);
+  await scene.layers[0].merge();
+  await stack.quiet();
+  expect(await scene.wakes()).toEqual([expect.stringContaining("still has its old ones")]);
+
+  await scene.monitor([scene.layers[1]]);
+  expect((await scene.wakes()).at(-1)).toContain('its own changes conflict with "main"');
+});
+
 test("a parent that is closed tells the child's agent, and nothing is written", async () => {
   const scene = await StackScene.create(stack, ownFiles(2));
   const [bottom, top] = scene.layers;

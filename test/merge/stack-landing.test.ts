@@ -9,6 +9,18 @@ afterAll(() => stack.close());
 const moveMain = (scene) => scene.queue.repo.push({ "moved.txt": "moved\n" });
 const isBatch = (branch) => branch.startsWith("pullwire/queue/");
 
+function oneApproval(dismissStale) {
+  const parameters = {
+    required_approving_review_count: 1,
+    dismiss_stale_reviews_on_push: dismissStale,
+    require_code_owner_review: false,
+    require_last_push_approval: false,
+    required_review_thread_resolution: false,
+  };
+
+  return { type: "pull_request", parameters };
+}
+
 test.for([
   ["squash", 3],
   ["rebase", 3],
@@ -84,20 +96,31 @@ test("auto-merge stays on when GitHub deletes the parent's branch and retargets 
 });
 
 test("each layer needs the approval that main asks for, and one given before the restack counts", async () => {
-  const parameters = {
-    required_approving_review_count: 1,
-    dismiss_stale_reviews_on_push: false,
-    require_code_owner_review: false,
-    require_last_push_approval: false,
-    required_review_thread_resolution: false,
-  };
-  const scene = await StackScene.create(stack, sameLine(3), { rules: [{ type: "pull_request", parameters }] });
+  const scene = await StackScene.create(stack, sameLine(3), { rules: [oneApproval(false)] });
   for (const pull of scene.layers.slice(0, 2)) await pull.as(stack.bob).review("APPROVE");
   await scene.monitor();
   await scene.runCi();
 
   expect(await scene.merged()).toEqual([true, true, false]);
   expect(await scene.wakes()).toEqual([expect.stringMatching(/#3 was not merged automatically: it needs 1 approval/)]);
+});
+
+test.for([
+  [false, [1, 2, 3], [true, true, true]],
+  [true, [1], [true, false, false]],
+])("where stale approvals are dismissed: %s, approved layers share the batch %j", async ([dismiss, batch, merged]) => {
+  const scene = await StackScene.create(stack, ownFiles(3));
+  await moveMain(scene);
+  await scene.queue.addRuleset("~DEFAULT_BRANCH", [oneApproval(dismiss)]);
+  for (const pull of scene.layers) await pull.as(stack.bob).review("APPROVE");
+  await scene.monitor();
+  expect((await scene.queue.batches()).map(({ members }) => members)).toEqual([batch]);
+
+  await scene.runCi();
+  expect([await scene.merged(), await scene.wakes()]).toEqual([merged, []]);
+
+  const { users } = await scene.queue.rest("GET", "pulls/2/requested_reviewers");
+  expect(users.map(({ login }) => login)).toEqual(dismiss ? ["bob"] : []);
 });
 
 test("a check that main requires, and that never ran on the child, is started by a push", async () => {

@@ -19,6 +19,8 @@ export interface BranchRules {
   upToDate: boolean;
   approvals: number;
   codeOwnerReview: boolean;
+  /** Whether GitHub stops counting an approval after a push or a change of base. */
+  approvalsGoStale?: boolean;
   resolvedThreads: boolean;
   linearHistory: boolean;
   signedCommits: boolean;

@@ -25,6 +25,8 @@ const ANY_BRANCH = "any-branch-that-pullwire-asks-about";
 const pullRequestRule = z.object({
   required_approving_review_count: z.number().default(0),
   require_code_owner_review: z.boolean().default(false),
+  dismiss_stale_reviews_on_push: z.boolean().default(false),
+  require_last_push_approval: z.boolean().default(false),
   required_review_thread_resolution: z.boolean().default(false),
   allowed_merge_methods: z.array(z.enum(MERGE_METHODS)).optional(),
   required_reviewers: z.array(z.unknown()).default([]),
@@ -49,6 +51,7 @@ function requirementOf({ type, parameters }: { type: string; parameters?: unknow
     return {
       approvals: review.required_approving_review_count,
       codeOwnerReview: review.require_code_owner_review,
+      approvalsGoStale: review.dismiss_stale_reviews_on_push || review.require_last_push_approval,
       resolvedThreads: review.required_review_thread_resolution,
       methods: review.allowed_merge_methods,
       unsupported: review.required_reviewers.length > 0 ? ["required_reviewers"] : [],
@@ -89,6 +92,7 @@ async function classicProtection(github: GitHub, branch: Branch): Promise<Requir
       upToDate: checks?.strict,
       approvals: reviews?.required_approving_review_count,
       codeOwnerReview: reviews?.require_code_owner_reviews,
+      approvalsGoStale: reviews?.dismiss_stale_reviews || reviews?.require_last_push_approval,
       resolvedThreads: data.required_conversation_resolution?.enabled,
       linearHistory: data.required_linear_history?.enabled,
       signedCommits: data.required_signatures?.enabled,
@@ -168,6 +172,7 @@ export async function readBranchRules(
     upToDate: any("upToDate"),
     approvals: Math.max(0, ...requirements.map(({ approvals = 0 }) => approvals)),
     codeOwnerReview: any("codeOwnerReview"),
+    approvalsGoStale: any("approvalsGoStale"),
     resolvedThreads: any("resolvedThreads"),
     linearHistory: any("linearHistory"),
     signedCommits: any("signedCommits"),

@@ -57,7 +57,7 @@ function StackNote({ stack: { parent, children } }: { stack: NonNullable<BoardPu
   const title = [parent && `Stacked on #${parent}`, child && `Stacked on it: ${numbersOf(children)}`];
 
   return (
-    <span class="muted" title={title.filter(Boolean).join("\n")}>
+    <span class="chip" data-tone="neutral" title={title.filter(Boolean).join("\n")}>
       {sentence([parent && `on #${parent}`, above].filter(Boolean).join(", "))}
     </span>
   );

@@ -63,7 +63,8 @@ test.for([
   ["the same file, by squash", false, "a", "squash", {}],
   ["other files, by rebase", false, "b", "rebase", {}],
   ["a check that only the final base requires", false, "b", "merge", { requiredChecks: [{ name: "lint" }] }],
-  ["approvals that a change of base may dismiss", false, "b", "merge", { codeOwnerReview: true }],
+  ["approvals that a change of base may dismiss", false, "b", "merge", { approvalsGoStale: true }],
+  ["code owners who are not known yet", false, "b", "merge", { codeOwnerReview: true }],
 ])("with %s, sharing a batch is %s", ([, shares, path, mergeMethod, rules]) => {
   const facts = { policy: { mergeMethod }, context: { methods: ["squash", "merge", "rebase"] } };
   const evaluation = judged({ ...facts, pull: { baseRef: "below", basePulls: [6] } });

@@ -29,8 +29,8 @@ export function mayShareBatch(evaluation: Evaluation, final: Context, own: Chang
   const method = methodOf({ ...judged, request: {} });
 
   const keepsHead = method === "merge" || (method === "squash" && !overlap(own, below));
-  // GitHub can dismiss approvals when the base changes, and asks code owners only then.
-  const keepsApprovals = rules.approvals === 0 && !rules.codeOwnerReview;
+  // Which code owners must approve shows only once the base has changed.
+  const keepsApprovals = !rules.approvalsGoStale && !rules.codeOwnerReview;
 
   return (
     keepsHead && keepsApprovals && !rules.upToDate && judged.ci.succeeded && refusalsAboveParent(judged).length === 0
