@@ -2,11 +2,13 @@ import { requiring } from "../../test/merge/queue-scene.ts";
 import { ownFiles, StackScene, sameLine } from "../../test/merge/stack-scene.ts";
 import type { Stack } from "../../test/support/stack.ts";
 import { MERGE_METHODS } from "../../worker/core/policy.ts";
-import { HOUR } from "../../worker/core/time.ts";
+import { HOUR, MINUTE } from "../../worker/core/time.ts";
 import { pointsOf, withStack } from "../measure.ts";
 import { printTable, type Suite } from "../report.ts";
 
 const SIZES = [3, 10];
+/** A stack that has not landed after so many minutes for each layer is stuck. */
+const LONGEST = 3;
 
 const KINDS = [
   ...MERGE_METHODS.flatMap((mergeMethod) => [
@@ -34,7 +36,11 @@ async function land(stack: Stack, kind: (typeof KINDS)[number], size: number): P
   await stack.clearRequests();
 
   await scene.monitor();
-  await scene.runCi();
+  // CI takes a minute, so that the Worker's pacing is not what ends the scene.
+  for (let minutes = 0; minutes < LONGEST * size && (await scene.merged()).includes(false); minutes++) {
+    await stack.advance(MINUTE);
+    await scene.passNewHeads();
+  }
 
   const traffic = stack.sandbox.traffic();
   const merged = (await scene.merged()).filter(Boolean).length;

@@ -17,12 +17,13 @@ export async function readCommit({ stack, repo }, sha) {
   return { sha, tree: tree.sha, parents: parents.map((parent) => parent.sha), files };
 }
 
-/** The CI of the commits that no person pushed to a pull request: batches, the queue's updates, and the base. */
+/** The CI of the commits that no person pushed to a pull request: batches, the queue's updates, restacks, and the base. */
 export class Ci {
   /** One for each batch: its number, members and commit, and its `conclusion` once it has one. */
   batches = [];
   /** Grows with each run, so it shows whether the queue is still at work. */
   started = 0;
+  isFlaky = true;
   #world;
   #underWay = [];
   #late = [];
@@ -57,7 +58,7 @@ export class Ci {
   #conclusionOf({ files }) {
     const fails = files.has(BROKEN) || CLASHING.every((path) => files.has(path));
 
-    return fails || this.#world.random.chance(FLAKY) ? "failure" : "success";
+    return fails || (this.isFlaky && this.#world.random.chance(FLAKY)) ? "failure" : "success";
   }
 
   #check(sha, conclusion) {
@@ -87,10 +88,12 @@ export class Ci {
     });
   }
 
-  async #testUpdate({ ref, after, head_commit: commit }) {
-    const { subjects, queued } = this.#world;
-    const subject = [...subjects, ...queued].find(({ pull }) => ref === `refs/heads/${pull.branch}`);
-    if (!subject || !commit?.message.startsWith("Merge branch")) return;
+  async #testUpdate({ ref, after, forced, head_commit: commit }) {
+    const { subjects, queued, layers, restacks } = this.#world;
+    const subject = [...subjects, ...queued, ...layers].find(({ pull }) => ref === `refs/heads/${pull.branch}`);
+    const isRestack = (forced && subject?.parent) || commit?.message.startsWith("Merge the base branch");
+    if (!subject || !(isRestack || commit?.message.startsWith("Merge branch"))) return;
+    if (isRestack) restacks.push(ref);
 
     this.started++;
     const conclusion = this.#conclusionOf(await readCommit(this.#world, after));

@@ -12,6 +12,7 @@ import {
 } from "./queue-invariants.ts";
 import { approvalFollowedTheDiff } from "./rebases.ts";
 import { noJobHadTwoHolders, noJobWasLost } from "./runners.ts";
+import { nobodyElseWasRestacked, stackLandedUnaided } from "./stacks.ts";
 import { allSubjects } from "./world.ts";
 
 const READY = "ready-for-human-review";
@@ -208,6 +209,8 @@ const ofTheWorld = [
   inboxHasNoGap,
   queueLeftNothing,
   onlyAgreedHeadsWereBuilt,
+  stackLandedUnaided,
+  nobodyElseWasRestacked,
 ];
 const ofEachPull = [
   nothingWasPostedTwice,

@@ -4,6 +4,7 @@ import { mishaps, outages } from "./mishaps.ts";
 import { fail, finishCi, personMoves, prepareMerge, push } from "./people.ts";
 import { disturbQueue, fillQueue, mendBase, resume, withLandingCutShort } from "./queue-moves.ts";
 import { runJobs } from "./runners.ts";
+import { playStack } from "./stacks.ts";
 import { admitGuest } from "./world.ts";
 
 const ROUNDS = 6;
@@ -14,6 +15,7 @@ export async function play(world) {
   const { stack, random, subjects, seed } = world;
   const before = 1 + random.below(ROUNDS / 2);
 
+  await playStack(world, () => drainQueue(world));
   await playRounds(world, before);
   await playJobs(world);
   await playMerges(world, 0.3);

@@ -26,8 +26,8 @@ class Subject {
   mergeSha = undefined;
   mergedByHand = false;
 
-  constructor(pull, { file, parent, watched = true, autoMerge = false }) {
-    Object.assign(this, { pull, file, parent, watched, autoMerge, trivial: file.endsWith(".md") });
+  constructor(pull, { file, text, parent, watched = true, autoMerge = false }) {
+    Object.assign(this, { pull, file, text, parent, watched, autoMerge, trivial: file.endsWith(".md") });
   }
 
   get api() {
@@ -50,15 +50,15 @@ class Subject {
   }
 }
 
-export function allSubjects({ subjects, queued }) {
-  return [...subjects, ...queued];
+export function allSubjects({ subjects, queued, layers }) {
+  return [...subjects, ...queued, ...layers];
 }
 
 /** Adds it to `subjects`. */
 export async function openSubject({ repo, random }, subjects, traits = {}) {
   const ownFile = random.chance(0.7) ? `docs/${subjects.length}.md` : `src/${subjects.length}.ts`;
-  const { file = ownFile, parent } = traits;
-  const pull = await repo.openPull({ files: { [file]: "First\n" }, base: parent?.pull.branch });
+  const { file = ownFile, text = "First\n", parent } = traits;
+  const pull = await repo.openPull({ files: { [file]: text }, base: parent?.pull.branch });
   const subject = new Subject(pull, { autoMerge: random.chance(0.5), ...traits, file });
 
   subjects.push(subject);
@@ -139,10 +139,15 @@ export async function createWorld(stack, seed) {
     seed,
     random,
     repo,
+    policy,
     /** These meet every move. */
     subjects: [],
     /** These are opened later, ready to merge, and are disturbed only now and then. */
     queued: [],
+    /** A stack, bottom first, that meets only faults. */
+    layers: [],
+    /** The branch of each head that Pullwire or GitHub made for a stacked pull request. */
+    restacks: [],
     /** Starts and stops its monitors, and is the only one to merge. */
     author,
     /** Keeps its monitors and its access throughout. */

@@ -64,7 +64,14 @@ const base: Source = (evaluation) => {
 const stack: Source = ({ pull, layer, blockers }) => {
   const rebase = blockers.find(({ code }) => code === "needs-rebase");
   if (rebase)
-    return [{ key: `rebase:${pull.headSha}:${pull.baseRef}:${rebase.detail}`, topic: "base", text: rebase.detail, urgent: true }];
+    return [
+      {
+        key: `rebase:${pull.headSha}:${pull.baseRef}:${rebase.detail}`,
+        topic: "base",
+        text: rebase.detail,
+        urgent: true,
+      },
+    ];
   if (!layer?.landing || layer.due) return [];
 
   const { parent, fork } = layer;
