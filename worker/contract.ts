@@ -9,3 +9,4 @@ export type * from "./dashboard/contract.ts";
 export type * from "./doctor/contract.ts";
 export type * from "./human-review/contract.ts";
 export type * from "./jobs/contract.ts";
+export type * from "./notify/contract.ts";

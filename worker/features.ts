@@ -7,6 +7,7 @@ import { humanReview } from "./human-review/index.ts";
 import { jobs } from "./jobs/index.ts";
 import { merge } from "./merge/index.ts";
 import { monitor } from "./monitor/index.ts";
+import { notify } from "./notify/index.ts";
 import { review } from "./review/index.ts";
 import { githubActions, toolsets } from "./toolsets/index.ts";
 import { upgrades } from "./upgrades/index.ts";
@@ -22,6 +23,7 @@ export const features: Feature[] = [
   toolsets,
   doctor,
   dashboard,
+  notify,
 ];
 
 export const tools: readonly Tool[] = features.flatMap((feature) => feature.tools ?? []);

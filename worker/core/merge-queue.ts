@@ -45,8 +45,23 @@ const briefPlaceSchema = z.object({
 });
 export type BriefPlace = z.infer<typeof briefPlaceSchema>;
 
+/** A queue that does not go on by itself: it was paused, or has a problem. */
+const queueStopSchema = z.object({
+  base: z.string(),
+  since: z.number(),
+  pausedBy: z.string().optional(),
+  problem: z.string().optional(),
+});
+export type QueueStop = z.infer<typeof queueStopSchema>;
+
 /** What an installation holds of one repository's queues. `places` is by pull request number. */
-export const queueSummarySchema = z.object({ listedUntil: z.number(), places: z.record(z.string(), briefPlaceSchema) });
+export const queueSummarySchema = z.object({
+  listedUntil: z.number(),
+  places: z.record(z.string(), briefPlaceSchema),
+  stops: z.array(queueStopSchema).optional(),
+  /** Who has just resumed one. */
+  resumedBy: z.string().optional(),
+});
 export type QueueSummary = z.infer<typeof queueSummarySchema>;
 
 /** Where one pull request stands in its queue. */

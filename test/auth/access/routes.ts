@@ -103,6 +103,9 @@ export function routeRows(repo: string, ids: { launch: string; confirmation: str
     "GET /api/dashboard/pulls/:owner/:name/:number": reads(pull),
     "DELETE /api/dashboard/pulls/:owner/:name/:number/claims/:login/:agent": acts(`${pull}/claims/bob/reviewer`),
 
+    "GET /api/inbox": lists,
+    "GET /api/inbox/live": { for: "person" },
+
     "GET /api/launches/:id": acts(launch),
     "GET /api/launches/:id/content": acts(`${launch}/content`),
     "GET /api/launches/:id/file": acts(`${launch}/file?path=a.txt`),

@@ -8,6 +8,8 @@ import { SignInCheck } from "../../auth/state/sign-in-check.ts";
 import { Confirmations } from "../../human-review/state/confirmations.ts";
 import { Launches } from "../../human-review/state/launches.ts";
 import { RUNNER_PATH, Runners } from "../../jobs/state/runners.ts";
+import { NEEDS_PATH } from "../../notify/state/need-sockets.ts";
+import { PersonNeeds } from "../../notify/state/person-needs.ts";
 import { ReviewList } from "../../review/state/account-reviews.ts";
 import { IssueWrites } from "../../toolsets/state/issue-writes.ts";
 import { Watches } from "../../toolsets/state/watches.ts";
@@ -26,8 +28,9 @@ export class Account extends BaseObject {
   readonly #monitors = new MonitorList(this.#services);
   readonly #watches = new Watches(this.#services);
   readonly #reviews = new ReviewList(this.#services);
-  readonly #launches = new Launches(this.#services);
-  readonly #confirmations = new Confirmations(this.#services);
+  readonly #needs = new PersonNeeds(this.#services);
+  readonly #launches = new Launches(this.#services, this.#needs);
+  readonly #confirmations = new Confirmations(this.#services, this.#needs);
   readonly #issues = new IssueWrites(this.#services);
   readonly #runners = new Runners(this.#services);
   readonly #agentList = new AgentList(this.#services, this.#monitors);
@@ -64,6 +67,10 @@ export class Account extends BaseObject {
     return this.#services.inbox;
   }
 
+  get needs(): PersonNeeds {
+    return this.#needs;
+  }
+
   get monitors(): MonitorList {
     return this.#monitors;
   }
@@ -93,7 +100,11 @@ export class Account extends BaseObject {
   }
 
   override async fetch(request: Request): Promise<Response> {
-    return (new URL(request.url).pathname === RUNNER_PATH ? this.#runners : this.#services.sockets).open(request);
+    const { pathname } = new URL(request.url);
+    if (pathname === RUNNER_PATH) return this.#runners.open(request);
+    if (pathname === NEEDS_PATH) return this.#needs.sockets.open(request);
+
+    return this.#services.sockets.open(request);
   }
 
   override webSocketClose(socket: WebSocket): void {

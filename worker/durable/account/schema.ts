@@ -7,6 +7,7 @@ import { pullRefSchema } from "../../core/reference.ts";
 import type { Access } from "../../github/repositories.ts";
 import { confirmationSchema } from "../../human-review/rules/confirmation.ts";
 import { launchSchema } from "../../human-review/rules/launch.ts";
+import { needSchema } from "../../notify/rules/need.ts";
 import { listedDutySchema } from "../../review/rules/duties.ts";
 import { leavingSchema } from "../../review/rules/records.ts";
 import { watchSchema } from "../../toolsets/rules/watch.ts";
@@ -80,6 +81,9 @@ export const schema = {
   ),
   reviews: records("reviews", listedDutySchema),
   reviewerDepartures: outbox("reviewer departures", departure),
+
+  /** By their source. */
+  needs: records("needs", z.array(needSchema)),
 
   launches: records("launches", launchSchema),
   launchContents: blobs("launch_contents"),

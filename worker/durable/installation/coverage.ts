@@ -18,6 +18,7 @@ export class Coverage extends RpcTarget {
   readonly #context: InstallationContext;
   readonly #notices: Outbox<Notice>;
   readonly #accessChanges: Outbox<{ userId: number; repoId?: number }>;
+  readonly #onRemove: ((repo: Pick<RepoRef, "id">) => void)[] = [];
   #onRecheck: ((repo: RepoRef) => void) | undefined;
 
   constructor(context: InstallationContext) {
@@ -151,6 +152,11 @@ export class Coverage extends RpcTarget {
     state.covered.delete(String(id));
     state.loaded.delete(String(id));
     this.accessChanged(id);
+    for (const listener of this.#onRemove) listener({ id });
+  }
+
+  onRemove(listener: (repo: Pick<RepoRef, "id">) => void): void {
+    this.#onRemove.push(listener);
   }
 
   notify(notices: Notice[]): void {

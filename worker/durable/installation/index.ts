@@ -3,6 +3,7 @@ import { Board } from "../../dashboard/state/board.ts";
 import { Live } from "../../dashboard/state/live.ts";
 import { JobBoard } from "../../jobs/state/board.ts";
 import { QueueIndex } from "../../merge/state/queue-index.ts";
+import { TeamNeeds } from "../../notify/state/team-needs.ts";
 import { ReviewQueue } from "../../review/state/review-queue.ts";
 import { BaseObject } from "../base-object.ts";
 import type { ApiBudget } from "../budget.ts";
@@ -23,7 +24,11 @@ export class Installation extends BaseObject {
   readonly #sweep = new Sweep(this.#services);
   readonly #reviewQueue = new ReviewQueue(this.#services);
   readonly #live = new Live(this.#services);
-  readonly #queues = new QueueIndex(this.#services, (repo) => this.#live.announceQueue(repo));
+  readonly #needs = new TeamNeeds(this.#services);
+  readonly #queues = new QueueIndex(this.#services, (repo) => {
+    this.#live.announceQueue(repo);
+    this.#needs.queuesChanged(repo);
+  });
   readonly #board = new Board(this.#services, (pull) => this.#queues.placeOf(pull));
   readonly #activity = new Activity(this.#services, this.#live);
   readonly #jobs = new JobBoard(this.#services, (pull) => this.#live.announce(pull));
@@ -79,6 +84,10 @@ export class Installation extends BaseObject {
 
   get jobs(): JobBoard {
     return this.#jobs;
+  }
+
+  get needs(): TeamNeeds {
+    return this.#needs;
   }
 
   get board(): Board {

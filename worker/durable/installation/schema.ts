@@ -7,6 +7,7 @@ import { ROW_VERSION, type Row } from "../../core/row.ts";
 import { HOUR, SECOND } from "../../core/time.ts";
 import { BATCH } from "../../github/sweep.ts";
 import { listingSchema, wakeSchema } from "../../jobs/rules/records.ts";
+import { needSchema, needsUpdateSchema } from "../../notify/rules/need.ts";
 import type { ObjectContext } from "../base-object.ts";
 import { hintSender } from "../hints.ts";
 import { cache, copies, outbox, record, records, type State, table } from "../schema.ts";
@@ -98,6 +99,10 @@ export const schema = {
   /** The users whose accounts may have a runner's socket for a repository, by both ids. */
   runnerUsers: records("runner-users", z.object({ repoId: id, userId: id, at: time })),
   runnerWakes: outbox("runner wakes", wakeSchema),
+  /** By `pullKey`, or for a repository's queues. */
+  needs: records("needs", z.array(needSchema)),
+  needUpdates: outbox("needs", needsUpdateSchema.extend({ userId: id })),
+  stoppedQueues: outbox("stopped queues", repo),
 
   /** `happening` is a `TimelineEvent`, as JSON. */
   activity: table("activity", [

@@ -17,6 +17,7 @@ import { ParentFollower } from "../../merge/state/stack/follower.ts";
 import { StackLinks } from "../../merge/state/stack/links.ts";
 import { Feedback } from "../../monitor/state/feedback.ts";
 import { Monitors } from "../../monitor/state/monitors.ts";
+import { PullNeeds } from "../../notify/state/pull-needs.ts";
 import { ChangedPaths } from "../../review/state/changed-paths.ts";
 import { ClaimReactions } from "../../review/state/claim-reactions.ts";
 import { Departures } from "../../review/state/departures.ts";
@@ -83,6 +84,7 @@ export function createModules(services: Services) {
     workflow: new Workflow(services, jobState, admission),
     human: new HumanReview(services),
     actions: new PullActions(services),
+    needs: new PullNeeds(services),
     detail: new Detail(services),
   };
 }

@@ -49,6 +49,7 @@ export function reconcile(modules: Modules, snapshot: Snapshot): (number | undef
     modules.gateVerdict.reconcile(evaluation),
     modules.timeline.reconcile(evaluation),
     modules.publisher.reconcile(evaluation),
+    modules.needs.reconcile(evaluation),
     modules.expiry.reconcile(evaluation),
     modules.readFailures.reconcile(waitingAgents(modules)),
     pull.maintainers.areMissing(evaluation) ? undefined : monitors.report(evaluation),
@@ -114,5 +115,6 @@ export function forget(modules: Modules): void {
     module.gone();
   }
   modules.jobState.gone();
+  modules.needs.gone();
   modules.gateVerdict.gone();
 }

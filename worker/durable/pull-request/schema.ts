@@ -27,6 +27,7 @@ import { queueEntrySchema } from "../../merge/rules/queue/entry.ts";
 import { leftoverSchema, memberMessageSchema } from "../../merge/rules/queue/messages.ts";
 import { stackLinksSchema, stackMessageSchema } from "../../merge/rules/stack/links.ts";
 import { monitorSchema } from "../../monitor/rules/monitor.ts";
+import { needSchema } from "../../notify/rules/need.ts";
 import type { Change } from "../../review/rules/change.ts";
 import { changeHistorySchema, noChanges } from "../../review/rules/change-history.ts";
 import { dutySchema } from "../../review/rules/duties.ts";
@@ -217,6 +218,10 @@ export const schema = {
   // UpgradeAnalysis. Raise the version when the rules get stricter, so that no earlier verdict outlives a deploy.
   upgrade: cache<Upgrade & { committedAt: number }>("upgrade", 3, { life: () => DAY, size: 1 }),
   upgradePreparation: copy<{ headSha?: string; due?: boolean }>("upgrade-prepared", 0, {}),
+
+  // PullNeeds
+  sentNeeds: record("sent-needs", text, "[]"),
+  needUpdates: outbox("needs", z.object({ ref: pullRefSchema, needs: z.array(needSchema), by: text.optional() })),
 
   // Editing
   /** The agent that made it a draft, and so may end that. A person's draft is a hold. */

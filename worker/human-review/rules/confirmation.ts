@@ -61,6 +61,8 @@ export type Ask = z.infer<typeof askSchema>;
 
 export const confirmationSchema = askSchema.extend({
   id: z.string(),
+  /** Of what is shown. */
+  title: z.string().optional(),
   createdAt: z.number(),
   pressedAt: z.number().optional(),
   /** An earlier press broke off, so the action may have happened. */

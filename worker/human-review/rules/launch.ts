@@ -94,8 +94,8 @@ export function launchEvent(
   return { agent: agent.name, kind: "launch", ref: id, facts: { type: "launch", expired } };
 }
 
-function launchUrl(origin: string, id: string): string {
-  return `${origin}/${kindOfLaunch(id)}/${id}`;
+export function launchPath(id: string): string {
+  return `/${kindOfLaunch(id)}/${id}`;
 }
 
 /** What an agent is told while its person has not answered. `opened` means that they have not had the link yet. */
@@ -113,5 +113,5 @@ export function waiting(origin: string, launchId: string, status: Waiting["statu
       ? `Give your person this url. ${verb}Then call pr_wait {launchId}.`
       : `Your person has not answered yet. ${verb}Call pr_wait {launchId} again.`;
 
-  return { status, launchId, url: launchUrl(origin, launchId), next };
+  return { status, launchId, url: origin + launchPath(launchId), next };
 }

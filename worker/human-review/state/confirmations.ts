@@ -3,6 +3,7 @@ import { Problem } from "../../core/problem.ts";
 import { randomId } from "../../core/secrets.ts";
 import { earliest } from "../../core/time.ts";
 import type { Services } from "../../durable/account/services.ts";
+import type { NeedFollower } from "../../notify/rules/index.ts";
 import {
   ANSWERS,
   type Answer,
@@ -14,6 +15,7 @@ import {
   type Shown,
 } from "../rules/confirmation.ts";
 import { launchEvent } from "../rules/launch.ts";
+import { confirmationNeeds } from "../rules/needs.ts";
 
 const MAX_PENDING_PER_AGENT = 50;
 const MAX_ANSWERED = 500;
@@ -27,10 +29,12 @@ interface Contents {
 /** What this user's agents may do only once the user has confirmed it. */
 export class Confirmations extends RpcTarget {
   readonly #services: Services;
+  readonly #noteNeeds: (by?: string) => void;
 
-  constructor(services: Services) {
+  constructor(services: Services, needs: NeedFollower) {
     super();
     this.#services = services;
+    this.#noteNeeds = needs.follow("confirmations", () => confirmationNeeds(this.#all()));
 
     services.scheduler.add({
       name: "expire confirmations",
@@ -59,7 +63,7 @@ export class Confirmations extends RpcTarget {
 
     const id = `confirm_${randomId()}`;
     this.#services.state.confirmationContents.set(id, JSON.stringify(contents));
-    this.#put({ ...ask, id, createdAt: now });
+    this.#put({ ...ask, id, title: contents.shown.title, createdAt: now });
     return { id, isNew: true };
   }
 
@@ -120,13 +124,17 @@ export class Confirmations extends RpcTarget {
   }
 
   #put(confirmation: Confirmation): void {
-    this.#services.state.confirmations.set(confirmation.id, confirmation);
+    const { id, agent, pressedAt, answer } = confirmation;
+
+    this.#services.state.confirmations.set(id, confirmation);
+    this.#noteNeeds(pressedAt || answer?.status === "declined" ? agent.login : undefined);
     this.#services.scheduler.arm();
   }
 
   #delete(id: string): void {
     this.#services.state.confirmations.delete(id);
     this.#services.state.confirmationContents.delete(id);
+    this.#noteNeeds();
   }
 
   #all(): Confirmation[] {

@@ -4,6 +4,7 @@ import type { PullRef } from "../../core/reference.ts";
 import { randomId } from "../../core/secrets.ts";
 import { earliest } from "../../core/time.ts";
 import type { Services } from "../../durable/account/services.ts";
+import type { NeedFollower } from "../../notify/rules/index.ts";
 import { carryDraft } from "../rules/anchors.ts";
 import { type DraftEdit, type DraftEntry, withoutCode } from "../rules/draft.ts";
 import {
@@ -16,6 +17,7 @@ import {
   launchEvent,
   type Opening,
 } from "../rules/launch.ts";
+import { launchNeeds } from "../rules/needs.ts";
 import { Drafts } from "./drafts.ts";
 
 const MAX_LAUNCHES = 100;
@@ -29,11 +31,13 @@ export interface Saved {
 export class Launches extends RpcTarget {
   readonly #services: Services;
   readonly #drafts: Drafts;
+  readonly #noteNeeds: (by?: string) => void;
 
-  constructor(services: Services) {
+  constructor(services: Services, needs: NeedFollower) {
     super();
     this.#services = services;
     this.#drafts = new Drafts(services.state.drafts);
+    this.#noteNeeds = needs.follow("launches", () => launchNeeds(this.#all()));
 
     services.scheduler.add({
       name: "expire launches",
@@ -204,6 +208,7 @@ export class Launches extends RpcTarget {
 
   #put(launch: Launch): void {
     this.#services.state.launches.set(launch.id, launch);
+    this.#noteNeeds(launch.agent.login);
     this.#services.scheduler.arm();
   }
 
@@ -217,6 +222,7 @@ export class Launches extends RpcTarget {
     this.#services.state.launches.delete(id);
     this.#services.state.launchContents.delete(id);
     this.#drafts.replace(id, []);
+    this.#noteNeeds();
   }
 
   #all(): Launch[] {

@@ -172,10 +172,9 @@ export class QueueStore {
         return removeLeftover(githubAsApp(env, repo, "background"), { ...leftover, repo });
       }),
       // The summary is made as it leaves, so one message serves a burst of changes.
-      changes: state.queueChanges((repo) => {
-        const queues = state.mergeQueues.get().map(({ queue }) => queue);
-        return installationOf(env, repo).queues.put(repo.id, summaryOf(queues, Date.now()));
-      }),
+      changes: state.queueChanges((repo) =>
+        installationOf(env, repo).queues.put(repo.id, summaryOf(state.mergeQueues.get(), Date.now())),
+      ),
     };
   }
 

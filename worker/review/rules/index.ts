@@ -3,5 +3,5 @@ export { whyOwnWork } from "./own-work.ts";
 export { isPoolAsked, poolOf } from "./pool.ts";
 export type { ReviewRecords } from "./records.ts";
 export { openRequests, openReReviews, REVIEW_LABEL, reviewerName } from "./requests.ts";
-export { historyOf, type PastRound, verdictsAt } from "./rounds.ts";
+export { blockingPositions, historyOf, type PastRound, verdictsAt } from "./rounds.ts";
 export { reviewBody } from "./wording.ts";

@@ -120,6 +120,10 @@ export function openPositions(history: History): Position[] {
   return [...positionsByFinding(history).values()].flat().filter(stands);
 }
 
+export function blockingPositions(history: History): Position[] {
+  return openPositions(history).filter(({ finding }) => finding.blocking);
+}
+
 export function everBlocked({ verdicts }: History, id: string): boolean {
   return positionsIn(verdicts).some(({ finding }) => finding.id === id && finding.blocking);
 }

@@ -1,8 +1,8 @@
-import type { MemberState, QueueSummary } from "../../../core/merge-queue.ts";
-import { HOUR, iso } from "../../../core/time.ts";
+import type { MemberState, QueueStop, QueueSummary } from "../../../core/merge-queue.ts";
+import { HOUR, iso, MINUTE } from "../../../core/time.ts";
 import { failedPrefix, failingOnBase, lineOf, passedPrefix } from "./line.ts";
 import type { Batch, BatchResult, Departure, Queue, QueueProblem } from "./records.ts";
-import { ciTimeOf, knownBaseOf, placesOf, problemOf } from "./status.ts";
+import { ciTimeOf, describeProblem, knownBaseOf, placesOf, problemOf, problemToTell } from "./status.ts";
 
 const RESULTS_SHOWN = 10;
 /** An empty queue is listed for this long after its last member has left. */
@@ -138,7 +138,15 @@ export function listedUntil({ members, batches, paused, departures }: Queue): nu
   return (departures.at(-1)?.at ?? 0) + EMPTY_LISTED_FOR;
 }
 
-export function summaryOf(queues: Queue[], now: number): QueueSummary {
+function stopOf(base: string, queue: Queue, now: number): QueueStop | undefined {
+  if (queue.paused) return { base, since: queue.paused.at, pausedBy: queue.paused.by };
+
+  const problem = problemToTell(queue, now);
+  return problem && { base, since: problem.since, problem: describeProblem(problem) };
+}
+
+export function summaryOf(stored: { base: string; queue: Queue }[], now: number): QueueSummary {
+  const queues = stored.map(({ queue }) => queue);
   const places = queues.flatMap((queue) => {
     const since = problemOf(queue, now)?.since;
 
@@ -148,5 +156,10 @@ export function summaryOf(queues: Queue[], now: number): QueueSummary {
     ]);
   });
 
-  return { listedUntil: Math.max(0, ...queues.map(listedUntil)), places: Object.fromEntries(places) };
+  return {
+    listedUntil: Math.max(0, ...queues.map(listedUntil)),
+    places: Object.fromEntries(places),
+    stops: stored.flatMap(({ base, queue }) => stopOf(base, queue, now) ?? []),
+    resumedBy: queues.find(({ resumed }) => resumed && now < resumed.at + MINUTE)?.resumed?.by,
+  };
 }

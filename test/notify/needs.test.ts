@@ -1,0 +1,109 @@
+import { afterAll, expect, test } from "vitest";
+import { MINUTE, Scene } from "../review/scene.ts";
+import { bearer, send } from "../support/sign-in.ts";
+import { startStack } from "../support/stack.ts";
+import { signIn } from "./scene.ts";
+
+const stack = await startStack();
+afterAll(() => stack.close());
+
+const [alice, bob, carol] = await Promise.all(["alice", "bob", "carol"].map((login) => signIn(stack, login)));
+const kinds = async (person, pull) => (await person.needs(pull)).map(({ kind }) => kind);
+
+test("ready work needs its agent's owner, until someone is asked to review it", async () => {
+  const scene = await Scene.open(stack);
+  const { pull } = scene;
+  expect(await alice.needs(pull)).toEqual([]);
+
+  await scene.call(scene.author, "pr_monitor", { action: "start" });
+  expect(await alice.needs(pull)).toMatchObject([{ kind: "turn", number: pull.number, title: "PLANTED title" }]);
+
+  await scene.askOnGitHub("bob");
+  expect(await alice.needs(pull)).toEqual([]);
+  expect(await bob.needs(pull)).toMatchObject([{ kind: "review", by: "alice", why: "You are asked to review" }]);
+  expect(await scene.call(scene.author, "pr_status")).toMatchObject({
+    turn: { who: "person", people: ["bob"], why: "reviewer" },
+    next: "Wait for bob to review or merge it.",
+  });
+
+  await stack.alice.rest(`PATCH /repos/${pull.repo}/pulls/${pull.number}`, { state: "closed" });
+  expect(await bob.needs(pull)).toEqual([]);
+});
+
+test("a need is shown only to someone who may see its repository now", async () => {
+  const scene = await Scene.open(stack);
+  await scene.askOnGitHub("carol");
+  expect(await kinds(carol, scene.pull)).toEqual(["review"]);
+
+  const elsewhere = await stack.agent("carol", { repos: [(await stack.createRepo()).name] });
+  expect((await send(stack, "GET /api/inbox", bearer(elsewhere))).json).toEqual({ items: [], total: 0 });
+
+  await stack.alice.rest(`DELETE /repos/${scene.pull.repo}/collaborators/carol`);
+  expect(await carol.needs(scene.pull)).toEqual([]);
+});
+
+test("a confirmation and a review link wait in the list until they are answered", async () => {
+  const { pull } = await Scene.open(stack);
+  const agent = await stack.agent("bob", { toolsets: "all" });
+  const asked = await agent.call("submit_pr_review", { ...pull.ref, commitId: pull.headSha, verdict: "approve" });
+  const opened = await agent.call("open_code_diff", pull.ref);
+
+  expect(await bob.needs(pull)).toMatchObject([
+    { kind: "confirmation", path: `/confirm/${asked.launchId}`, title: expect.stringContaining(pull.repo) },
+    { kind: "review-link", path: `/review/${opened.launchId}` },
+  ]);
+  expect(await alice.needs(pull)).toEqual([]);
+
+  await bob.post(`/api/confirmations/${asked.launchId}/decline`);
+  await bob.post(`/api/launches/${opened.launchId}/finish`, { revision: 0, how: "closed" });
+  expect(await bob.needs(pull)).toEqual([]);
+});
+
+test("a paused queue needs the maintainers", async () => {
+  const { pull } = await Scene.open(stack);
+
+  await alice.post("/api/queues/pause", { repo: pull.repo });
+  expect(await alice.needs(pull)).toMatchObject([
+    { kind: "queue", by: "alice", queue: { base: "main", paused: true } },
+  ]);
+  expect(await bob.needs(pull)).toEqual([]);
+
+  await alice.post("/api/queues/resume", { repo: pull.repo });
+  expect(await alice.needs(pull)).toEqual([]);
+});
+
+test("a bot's pull request names the maintainers, who are read once for the repository", async () => {
+  const repo = await stack.createRepo();
+  const agent = await stack.agent("bob");
+  await stack.clearRequests();
+
+  for (const _ of [1, 2]) {
+    const pull = await repo.openPull({ by: stack.actor("dependabot[bot]") });
+    await pull.check("test", "success");
+    await stack.settle();
+
+    expect((await agent.call("pr_status", pull.ref)).turn).toMatchObject({ people: ["alice"], why: "maintainer" });
+  }
+  expect((await stack.requests()).filter(({ path }) => /\/collaborators(\?|$)/.test(path))).toHaveLength(1);
+});
+
+test("a review that nobody claims needs both sides after stallMinutes, and keeps its start over a restart", async () => {
+  const scene = await Scene.open(stack, { policy: { stallMinutes: 1.5 } });
+  const { pull } = scene;
+  const reviewer = await scene.reviewer("bob");
+  await scene.request(["bob"]);
+
+  await stack.advance(MINUTE);
+  expect([await alice.needs(pull), await bob.needs(pull)]).toEqual([[], []]);
+
+  await stack.advance(MINUTE);
+  const stalled = await alice.needs(pull);
+  expect(stalled).toMatchObject([{ kind: "stall", stall: "unclaimed" }]);
+  expect([await kinds(bob, pull), await kinds(carol, pull)]).toEqual([["stall"], []]);
+
+  await stack.restart();
+  expect(await alice.needs(pull)).toEqual(stalled);
+
+  await scene.call(reviewer, "review_claim");
+  expect([await alice.needs(pull), await bob.needs(pull)]).toEqual([[], []]);
+});

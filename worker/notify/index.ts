@@ -1,0 +1,4 @@
+import type { Feature } from "../api/feature.ts";
+import { inbox } from "./routes/inbox.ts";
+
+export const notify: Feature = { routes: [inbox] };

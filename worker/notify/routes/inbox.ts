@@ -1,0 +1,20 @@
+import { Hono } from "hono";
+import type { Authenticated } from "../../api/feature.ts";
+import { asPerson, asViewer, callOf } from "../../auth/index.ts";
+import { Problem } from "../../core/problem.ts";
+import { accountOf, retrying } from "../../durable/env.ts";
+import { watchNeeds } from "../state/need-sockets.ts";
+
+export const inbox = new Hono<Authenticated>()
+  .basePath("/api/inbox")
+  .get("/", asViewer, async (c) => {
+    const { env, agent } = callOf(c, "read");
+
+    return Response.json(await retrying(async () => accountOf(env, agent).needs.inbox(agent.name)));
+  })
+
+  .get("/live", asPerson, (c) => {
+    if (c.req.header("Upgrade")?.toLowerCase() !== "websocket") throw new Problem("input", "Open this as a WebSocket.");
+
+    return watchNeeds(c.env, c.var.caller.agent);
+  });

@@ -1,0 +1,48 @@
+import { type Permission, permits } from "../../core/agent.ts";
+import type { Capacity } from "../../core/people.ts";
+import { iso } from "../../core/time.ts";
+import { NEED_KINDS, type Need } from "./need.ts";
+
+const SHOWN = 200;
+
+const WHY_YOU: Record<Capacity, string> = {
+  reviewer: "You are asked to review",
+  "requested-changes": "You asked for changes",
+  "agent-owner": "It is your agent's work",
+  author: "You opened it",
+  maintainer: "You maintain the repository",
+};
+
+/** A need, as its person is shown it. */
+export interface InboxItem extends Omit<Need, "cause" | "people" | "since" | "repo"> {
+  id: string;
+  /** `owner/name` */
+  repo?: string;
+  /** Why it is this person's, with no full stop. */
+  why: string;
+  since: string;
+}
+
+export interface InboxItems {
+  /** Most urgent first, and then the longest wait. */
+  items: InboxItem[];
+  /** More than the items where the list is cut. */
+  total: number;
+}
+
+/** `permission` is what the person holds now on the need's repository. */
+export function mayLearnOf({ people }: Need, permission: Permission | undefined): boolean {
+  return permission !== undefined && (people[0]?.why !== "maintainer" || permits(permission, "maintain"));
+}
+
+/** For a need that is one person's. */
+export function itemOf({ cause, people: [person], since, repo, ...need }: Need): InboxItem {
+  return { id: cause, ...need, repo: repo?.name, why: person ? WHY_YOU[person.why] : "", since: iso(since) };
+}
+
+export function itemsOf(needs: Need[]): InboxItems {
+  const rank = ({ kind }: Need): number => NEED_KINDS.indexOf(kind);
+  const sorted = needs.toSorted((left, right) => rank(left) - rank(right) || left.since - right.since);
+
+  return { items: sorted.slice(0, SHOWN).map(itemOf), total: needs.length };
+}

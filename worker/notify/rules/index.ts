@@ -1,0 +1,1 @@
+export type { Need, NeedFollower } from "./need.ts";

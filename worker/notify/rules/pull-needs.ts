@@ -1,0 +1,110 @@
+import { agentName } from "../../core/agent.ts";
+import { authoredBy, writerOf } from "../../core/authorship.ts";
+import type { Evaluation } from "../../core/evaluation.ts";
+import { clip } from "../../core/paging.ts";
+import { lacksApprover } from "../../core/people.ts";
+import { pullKey } from "../../core/reference.ts";
+import { entriesOf } from "../../core/snapshot.ts";
+import { SECOND } from "../../core/time.ts";
+import type { TimelineEvent } from "../../core/timeline-event.ts";
+import { holds } from "../../merge/rules/index.ts";
+import { blockingPositions, type ReviewRecords } from "../../review/rules/index.ts";
+import { agentsWorkOn, type Halt } from "./halt.ts";
+import { addressees, type Need } from "./need.ts";
+
+const FINDINGS_SHOWN = 20;
+const EVIDENCE_SHOWN = 400;
+/** A change is put down to an act that came at most this long before it. */
+const CAUSED_WITHIN = 10 * SECOND;
+
+type Own = Omit<Need, "path">;
+
+/** Who has just done something here, on GitHub or through us. */
+export function lastActor({ pull, authorship, now }: Evaluation, timeline: TimelineEvent[]): string | undefined {
+  const isRecent = (at: number): boolean => at > now - CAUSED_WITHIN;
+  const written = entriesOf(pull)
+    .filter((entry) => isRecent(entry.createdAt) && authoredBy(authorship, entry)?.kind !== "notice")
+    .map((entry) => ({ at: entry.createdAt, by: writerOf(authorship, entry) }));
+
+  const acts = [...written, ...timeline.filter(({ at, by }) => by && isRecent(at))];
+  return acts.sort((left, right) => left.at - right.at).at(-1)?.by;
+}
+
+/** Whoever asked for changes and has the turn is about to be asked again, which is the same need. */
+function reviews(evaluation: Evaluation): Own[] {
+  const { pull, named, reviewStatus, authorship, now } = evaluation;
+  if (pull.draft) return [];
+
+  const objectors = named?.why === "requested-changes" && agentsWorkOn(evaluation) ? named.people : [];
+  const asked: NonNullable<typeof reviewStatus.people>["asked"] = [...(reviewStatus.people?.asked ?? []), ...objectors];
+
+  return asked.map(({ at = now, by, ...person }) => {
+    const last = pull.reviews.findLast((one) => one.author.id === person.userId && !authoredBy(authorship, one));
+    const objects = reviewStatus.people?.objectors.some(({ userId }) => userId === person.userId);
+
+    return {
+      cause: `review ${person.userId} ${last?.id}`,
+      kind: "review",
+      people: addressees({ why: objects ? "requested-changes" : "reviewer", people: [person] }),
+      since: at,
+      by,
+      what: last ? "Ready for another review" : "A review is requested",
+    };
+  });
+}
+
+/** Any other turn of a person's. Where no agent is at work, people pass the turn on GitHub. */
+function turn(evaluation: Evaluation, by: string | undefined): Own[] {
+  const { pull, named, blockers, staysReady } = evaluation;
+  if (!named || named.why === "reviewer" || named.why === "requested-changes" || !agentsWorkOn(evaluation)) return [];
+  if (holds.refuse({ ...evaluation, request: {} }).some(Boolean)) return [];
+
+  const blocker = staysReady ? undefined : blockers[0];
+  const needsApproval = lacksApprover(named, named.role);
+  const what = needsApproval ? "It needs an approval, and nobody is asked" : "Ready to review or merge";
+
+  return [
+    {
+      cause: `turn ${blocker?.code ?? (needsApproval ? "approval" : "ready")} ${pull.headSha}`,
+      kind: "turn",
+      people: addressees(named),
+      since: evaluation.turn.since,
+      by,
+      what: blocker ? `Not ready: ${blocker.detail}` : what,
+    },
+  ];
+}
+
+function halted({ monitors }: Evaluation, halt: Halt, records: ReviewRecords): Own {
+  const blocking = halt.kind === "review-limit" ? blockingPositions(records) : [];
+  const findings = [...new Map(blocking.map((position) => [position.finding.id, position])).values()]
+    .slice(0, FINDINGS_SHOWN)
+    .map(({ finding: { id, title, evidence }, verdict }) => ({
+      id,
+      title,
+      evidence: evidence && clip(evidence, EVIDENCE_SHOWN),
+      by: agentName(verdict.agent),
+    }));
+
+  return { ...halt, hasMonitor: monitors.length > 0, findings: findings.length > 0 ? findings : undefined };
+}
+
+interface Sources {
+  halt?: Halt;
+  records: ReviewRecords;
+  /** Who has just acted. */
+  by?: string;
+}
+
+export function needsOfPull(evaluation: Evaluation, { halt, records, by }: Sources): Need[] {
+  const { pull } = evaluation;
+  if (pull.state !== "open") return [];
+
+  const { repo, number, title, url } = pull;
+  const path = `/pull/${repo.name}/${number}`;
+  const own = [...(halt ? [halted(evaluation, halt, records)] : turn(evaluation, by)), ...reviews(evaluation)];
+
+  return own
+    .filter(({ cause, people }, index) => people.length > 0 && own.findIndex((one) => one.cause === cause) === index)
+    .map((need) => ({ ...need, cause: `${pullKey(pull)} ${need.cause}`, repo, number, title, url, path }));
+}

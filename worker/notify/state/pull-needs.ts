@@ -1,0 +1,48 @@
+import type { Evaluation } from "../../core/evaluation.ts";
+import { installationOf } from "../../durable/env.ts";
+import type { Services } from "../../durable/pull-request/services.ts";
+import { haltOf } from "../rules/halt.ts";
+import type { Need } from "../rules/need.ts";
+import { lastActor, needsOfPull } from "../rules/pull-needs.ts";
+
+/** Tells the installation whom this pull request needs, whenever that changes. */
+export class PullNeeds {
+  readonly #services: Services;
+  readonly #updates: ReturnType<Services["state"]["needUpdates"]>;
+
+  constructor(services: Services) {
+    const { env, state } = services;
+    this.#services = services;
+    this.#updates = state.needUpdates(({ ref, needs, by }) => installationOf(env, ref.repo).needs.put(ref, needs, by));
+  }
+
+  reconcile(evaluation: Evaluation): number | undefined {
+    const { state, pull, timeline } = this.#services;
+    // Nobody is called because of a snapshot that may be out of date.
+    if (pull.reader.error.outage && evaluation.pull.state === "open") return undefined;
+
+    const { halt, changesAt } = haltOf(evaluation);
+    const by = lastActor(evaluation, timeline.all());
+
+    this.#send(needsOfPull(evaluation, { halt, records: state.review.get(), by }), by);
+    return changesAt;
+  }
+
+  /** Lets a person's next look at their list show what they have just done. */
+  flush(): Promise<void> {
+    return this.#updates.flush();
+  }
+
+  gone(): void {
+    this.#send([]);
+  }
+
+  #send(needs: Need[], by?: string): void {
+    const { state, pull } = this.#services;
+    const digest = JSON.stringify(needs.map((need) => ({ ...need, since: 0, by: undefined })));
+    if (digest === state.sentNeeds.get()) return;
+
+    state.sentNeeds.set(digest);
+    this.#updates.send("needs", { ref: pull.ref, needs, by }, "needs");
+  }
+}
