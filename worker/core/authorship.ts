@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { agentName, agentSchema } from "./agent.ts";
+import { type Agent, agentName, agentSchema } from "./agent.ts";
 import type { Policy } from "./policy.ts";
 import type { Actor, Entry } from "./snapshot.ts";
 import { sameName } from "./text.ts";
@@ -23,11 +23,14 @@ export const authorshipSchema = z.record(z.string(), purposeSchema.and(z.object(
 export type Authorship = z.infer<typeof authorshipSchema>;
 type Authored = Authorship[string];
 
+/** Stands for the agent in what Pullwire writes by itself. Under which user that appears is known once it is posted. */
+export const PULLWIRE: Agent = { userId: -1, login: "pullwire", name: "pullwire" };
+
 /** Our record of the write that made this entry. */
 export function recordOf(authorship: Authorship, { writeId, author }: Entry): Authored | undefined {
   const record = writeId && Object.hasOwn(authorship, writeId) ? authorship[writeId] : undefined;
 
-  return record?.agent.userId === author.id ? record : undefined;
+  return record && [author.id, PULLWIRE.userId].includes(record.agent.userId) ? record : undefined;
 }
 
 /** Our record of this entry, where it is an agent's. */

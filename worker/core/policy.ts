@@ -72,6 +72,7 @@ const policySchema = strictObject({
   upgrades: upgradePolicySchema,
   jobs: jobsSchema,
   stallMinutes: z.number().min(0).max(43_200).optional(),
+  stallComment: z.boolean(),
 });
 
 export const fileSchema = policySchema
@@ -104,6 +105,7 @@ export const defaultPolicy: Policy = {
   batchIgnoreChecks: [],
   upgrades: {},
   jobs: { reviewAll: false, pool: [], maxTries: 3, maxFixes: 5, maxMinutes: 30, maxPerDay: 50 },
+  stallComment: true,
   flushOnCiFailure: true,
   announceOnStart: true,
 };

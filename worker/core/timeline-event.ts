@@ -15,6 +15,8 @@ export type TimelineKind =
   | ("merged-by-gate" | "enqueued" | "dequeued" | "retargeted")
   // Jobs
   | ("job-started" | "job-ended" | "job-dispatched" | "job-stuck" | "job-retried")
+  // People
+  | ("stalled" | "asked-again" | "review-decided")
   // Toolsets
   | ("edited" | "resolved");
 

@@ -28,6 +28,7 @@ import { leftoverSchema, memberMessageSchema } from "../../merge/rules/queue/mes
 import { stackLinksSchema, stackMessageSchema } from "../../merge/rules/stack/links.ts";
 import { monitorSchema } from "../../monitor/rules/monitor.ts";
 import { needSchema } from "../../notify/rules/need.ts";
+import { stallCommentSchema } from "../../notify/rules/stall-comment.ts";
 import type { Change } from "../../review/rules/change.ts";
 import { changeHistorySchema, noChanges } from "../../review/rules/change-history.ts";
 import { dutySchema } from "../../review/rules/duties.ts";
@@ -218,6 +219,11 @@ export const schema = {
   // UpgradeAnalysis. Raise the version when the rules get stricter, so that no earlier verdict outlives a deploy.
   upgrade: cache<Upgrade & { committedAt: number }>("upgrade", 3, { life: () => DAY, size: 1 }),
   upgradePreparation: copy<{ headSha?: string; due?: boolean }>("upgrade-prepared", 0, {}),
+
+  // StallNotices
+  stallComments: record("stall-comments", z.array(stallCommentSchema), []),
+  /** The cause of the last stall that the agents were told of. */
+  toldStall: record("stall-told", text.optional(), undefined),
 
   // PullNeeds
   sentNeeds: record("sent-needs", text, "[]"),

@@ -1,5 +1,5 @@
 import type { Agent } from "../../core/agent.ts";
-import { type Purpose, recordOf } from "../../core/authorship.ts";
+import { PULLWIRE, type Purpose, recordOf } from "../../core/authorship.ts";
 import { unless, wasTurnedDown } from "../../core/problem.ts";
 import { sha256 } from "../../core/secrets.ts";
 import { type Entry, entriesOf } from "../../core/snapshot.ts";
@@ -8,7 +8,7 @@ import type { GitHub } from "../../github/client.ts";
 import { editComment, postComment } from "../../github/comments.ts";
 import { withWriteId } from "../../github/entries.ts";
 import type { Lookup } from "../../github/issues.ts";
-import { githubAs } from "../env.ts";
+import { githubAs, githubAsApp } from "../env.ts";
 import type { LockToken } from "../lock.ts";
 import { lookForWrite, writeOnce } from "../write-once.ts";
 import type { BaseServices } from "./pull.ts";
@@ -38,6 +38,11 @@ interface Posted {
   repeated: boolean;
 }
 
+interface Kept {
+  entry: Entry;
+  changed: boolean;
+}
+
 async function idOf(...parts: unknown[]): Promise<string> {
   return (await sha256(JSON.stringify(parts))).slice(0, 22);
 }
@@ -58,7 +63,7 @@ export class Writes {
   }
 
   async post<T extends Entry>(_held: LockToken, write: Write<T>): Promise<Posted> {
-    const { env, state, pull } = this.#services;
+    const { state, pull } = this.#services;
     const contentId = await idOf(write.agent.userId, write.agent.name, write.content);
     const writeId = state.unansweredWrites.get()[contentId] ?? (await idOf(contentId, write.occasion));
     const noteAnswered = (): void => state.unansweredWrites.set(without(state.unansweredWrites.get(), contentId));
@@ -68,7 +73,7 @@ export class Writes {
       state.unansweredWrites.set(withLast(state.unansweredWrites.get(), contentId, writeId));
       write.intend?.(writeId);
 
-      const entry = await write.send(githubAs(env, write.agent), writeId);
+      const entry = await write.send(this.#githubFor(write.agent), writeId);
       pull.reader.apply(write.edit(entry));
       return entry;
     };
@@ -81,6 +86,7 @@ export class Writes {
         : await writeOnce({ wasTried, resend: !write.once, send, find: () => this.#findOnGitHub(writeId) });
 
       noteAnswered();
+      this.#noteAuthor(writeId, made);
       return { entry: made, writeId, repeated };
     } catch (error) {
       if (wasTurnedDown(error)) {
@@ -91,28 +97,36 @@ export class Writes {
     }
   }
 
-  /** Keeps one comment for each `slot`, edited in place. It is never feedback. */
-  async keep(held: LockToken, agent: Agent, slot: string, body: string): Promise<{ entry: Entry; changed: boolean }> {
-    const { env, state, pull } = this.#services;
+  /** Edits the comment of a `slot`. Gives nothing where it was never posted, or has been deleted. */
+  async amend(_held: LockToken, agent: Agent, slot: string, body: string): Promise<Kept | undefined> {
+    const { state, pull } = this.#services;
     const digest = await idOf(body);
-    const record = (writeId: string, written: string): void =>
-      state.keptComments.set({ ...state.keptComments.get(), [slot]: { writeId, digest: written } });
 
     const kept = state.keptComments.get()[slot];
     const existing = kept && (this.find(kept.writeId) ?? (await lookForWrite(() => this.#findOnGitHub(kept.writeId))));
-    if (existing && kept.digest === digest) return { entry: existing, changed: false };
+    if (!existing) return undefined;
 
-    if (existing) {
-      record(kept.writeId, "");
-      const request = editComment(githubAs(env, agent), pull.ref.repo, existing, withWriteId(body, kept.writeId));
-      const edited = await unless(["not-found"], request);
+    this.#noteAuthor(kept.writeId, existing);
+    if (kept.digest === digest) return { entry: existing, changed: false };
 
-      if (edited) {
-        record(kept.writeId, digest);
-        pull.reader.apply(withComment(edited));
-        return { entry: edited, changed: true };
-      }
-    }
+    this.#noteKept(slot, kept.writeId, "");
+    const request = editComment(this.#githubFor(agent), pull.ref.repo, existing, withWriteId(body, kept.writeId));
+    const edited = await unless(["not-found"], request);
+    if (!edited) return undefined;
+
+    this.#noteKept(slot, kept.writeId, digest);
+    pull.reader.apply(withComment(edited));
+    return { entry: edited, changed: true };
+  }
+
+  /** Keeps one comment for each `slot`, edited in place. It is never feedback. */
+  async keep(held: LockToken, agent: Agent, slot: string, body: string): Promise<Kept> {
+    const { state, pull } = this.#services;
+    const amended = await this.amend(held, agent, slot, body);
+    if (amended) return amended;
+
+    const digest = await idOf(body);
+    const kept = state.keptComments.get()[slot];
 
     // The earlier comment has just been looked for, so a retry of its content need not look again.
     const unanswered = Object.entries(state.unansweredWrites.get()).filter(([, writeId]) => writeId !== kept?.writeId);
@@ -123,11 +137,32 @@ export class Writes {
       purpose: { kind: "notice" },
       content: [slot, body],
       occasion: kept?.writeId,
-      intend: (writeId) => record(writeId, digest),
+      intend: (writeId) => this.#noteKept(slot, writeId, digest),
       send: (github, writeId) => postComment(github, pull.ref, withWriteId(body, writeId)),
       edit: withComment,
     });
     return { entry, changed: true };
+  }
+
+  #githubFor(agent: Agent): GitHub {
+    const { env, pull } = this.#services;
+
+    return agent === PULLWIRE ? githubAsApp(env, pull.ref.repo, "background") : githubAs(env, agent);
+  }
+
+  #noteKept(slot: string, writeId: string, digest: string): void {
+    const { keptComments } = this.#services.state;
+
+    keptComments.set({ ...keptComments.get(), [slot]: { writeId, digest } });
+  }
+
+  /** From now on, someone who quotes a comment of Pullwire's with its hidden id is not taken for Pullwire. */
+  #noteAuthor(writeId: string, { author }: Entry): void {
+    const { authorship } = this.#services.state;
+    const record = authorship.get()[writeId];
+    if (record?.agent.userId !== PULLWIRE.userId) return;
+
+    authorship.set({ ...authorship.get(), [writeId]: { ...record, agent: { ...PULLWIRE, userId: author.id } } });
   }
 
   async #findOnGitHub(writeId: string): Promise<Lookup<Entry>> {

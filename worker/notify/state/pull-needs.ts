@@ -4,15 +4,18 @@ import type { Services } from "../../durable/pull-request/services.ts";
 import { haltOf } from "../rules/halt.ts";
 import type { Need } from "../rules/need.ts";
 import { lastActor, needsOfPull } from "../rules/pull-needs.ts";
+import { StallNotices } from "./stall-notices.ts";
 
-/** Tells the installation whom this pull request needs, whenever that changes. */
+/** Tells the installation whom this pull request needs, whenever that changes, and announces a stall. */
 export class PullNeeds {
   readonly #services: Services;
+  readonly #stallNotices: StallNotices;
   readonly #updates: ReturnType<Services["state"]["needUpdates"]>;
 
   constructor(services: Services) {
     const { env, state } = services;
     this.#services = services;
+    this.#stallNotices = new StallNotices(services);
     this.#updates = state.needUpdates(({ ref, needs, by }) => installationOf(env, ref.repo).needs.put(ref, needs, by));
   }
 
@@ -25,6 +28,7 @@ export class PullNeeds {
     const by = lastActor(evaluation, timeline.all());
 
     this.#send(needsOfPull(evaluation, { halt, records: state.review.get(), by }), by);
+    this.#stallNotices.reconcile(evaluation, halt);
     return changesAt;
   }
 
@@ -35,6 +39,7 @@ export class PullNeeds {
 
   gone(): void {
     this.#send([]);
+    this.#stallNotices.gone();
   }
 
   #send(needs: Need[], by?: string): void {
