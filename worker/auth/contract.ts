@@ -29,7 +29,7 @@ export interface AgentListing {
   scopes: Scope[];
   repos?: string[];
   createdAt: number;
-  /** To the hour. */
+  /** To within five minutes. */
   usedAt?: number;
   /** Whether it has a socket or a wait open. */
   connected: boolean;

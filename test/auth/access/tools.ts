@@ -15,6 +15,8 @@ export function toolRows(repo: string): Record<string, ToolRow> {
   return {
     pr_status: ["read", pull],
     "pr_status, by a name": ["read", { pr: `${repo}#1` }],
+    pr_list: ["read", { repo }],
+    "pr_list, for all": ["read", {}, "lists"],
     pr_wait: ["read", pull],
     "pr_wait, for all": ["read", { cursor: 0, timeoutSeconds: 0 }, "lists"],
     "pr_monitor start": ["write", pull],

@@ -7,6 +7,8 @@ export const ACCESS_LIFE = 5 * MINUTE;
 /** A "no" is kept only long enough to stop a loop, so that new access works at once. */
 export const REFUSAL_LIFE = 5 * SECOND;
 
+export const USE_NOTED_EVERY = 5 * MINUTE;
+
 export const agentRecordSchema = z.object({
   agent: agentSchema,
   scopes: z.array(z.enum(SCOPES)),
@@ -17,7 +19,7 @@ export const agentRecordSchema = z.object({
   expiresAt: z.number().optional(),
   credentialId: z.string(),
   createdAt: z.number(),
-  /** To the hour, which spares a row for each call. */
+  /** To within `USE_NOTED_EVERY`, which spares a row for each call. */
   usedAt: z.number().optional(),
 });
 export type AgentRecord = z.infer<typeof agentRecordSchema>;

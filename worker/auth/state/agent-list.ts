@@ -35,6 +35,19 @@ export class AgentList extends RpcTarget {
     }));
   }
 
+  /** The last call or ping of each agent. A laptop that sleeps leaves its socket open, so that is no sign of life. */
+  lastHeard(): { agent: string; at: number; connected: boolean }[] {
+    const { ctx, agents, sockets } = this.#services;
+
+    return agents.records().map((record) => {
+      const open = sockets.of(record.agent.name);
+      const pings = open.map((socket) => ctx.getWebSocketAutoResponseTimestamp(socket)?.getTime() ?? 0);
+
+      const at = Math.max(agents.lastUsedAt(record), ...pings);
+      return { agent: agentName(record.agent), at, connected: open.length > 0 };
+    });
+  }
+
   /** It names no repository that `viewer` may not see, whatever the listed agent may. Revoking starts here. */
   async list(viewer: string): Promise<Listing[]> {
     const { access, agents, sockets } = this.#services;

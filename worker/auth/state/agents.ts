@@ -3,7 +3,6 @@ import { type Agent, agentName, type Caller } from "../../core/agent.ts";
 import { log } from "../../core/log.ts";
 import { Problem } from "../../core/problem.ts";
 import type { RepoRef } from "../../core/reference.ts";
-import { HOUR } from "../../core/time.ts";
 import type { AccountContext } from "../../durable/account/schema.ts";
 import { ApiBudget } from "../../durable/budget.ts";
 import type { Env } from "../../durable/env.ts";
@@ -11,7 +10,7 @@ import { type Deferral, type Lease, type LeaseRequest, pacedClient } from "../..
 import type { Collection } from "../../durable/store.ts";
 import { onScopes } from "../../github/auth/token-permissions.ts";
 import type { GitHub } from "../../github/client.ts";
-import type { AgentRecord, NewAgent } from "../rules/records.ts";
+import { type AgentRecord, type NewAgent, USE_NOTED_EVERY } from "../rules/records.ts";
 import { AgentRateLimits } from "./agent-rate-limits.ts";
 import { Credentials, type NewCredential } from "./credentials.ts";
 
@@ -24,6 +23,7 @@ export class Agents extends RpcTarget {
   readonly #budget: ApiBudget;
   readonly #rateLimits: AgentRateLimits;
   readonly #records: Collection<AgentRecord>;
+  readonly #usedAt = new Map<string, number>();
   readonly #onRevoke: ((caller: Caller) => void)[] = [];
   readonly #onNewToken: ((name: string, narrower: boolean) => void)[] = [];
 
@@ -68,9 +68,15 @@ export class Agents extends RpcTarget {
 
     this.#rateLimits.admit(record.agent);
     const now = Date.now();
-    if (now > (record.usedAt ?? 0) + HOUR) this.#records.set(record.agent.name, { ...record, usedAt: now });
+    this.#usedAt.set(record.agent.name, now);
+    if (now > (record.usedAt ?? 0) + USE_NOTED_EVERY) this.#records.set(record.agent.name, { ...record, usedAt: now });
 
     return callerOf(record);
+  }
+
+  /** Exact for as long as the object has stayed in memory. */
+  lastUsedAt({ agent, usedAt, createdAt }: AgentRecord): number {
+    return Math.max(this.#usedAt.get(agent.name) ?? 0, usedAt ?? createdAt);
   }
 
   withToken(tokenHash: string): AgentRecord | undefined {
@@ -109,6 +115,7 @@ export class Agents extends RpcTarget {
     if (!record) return false;
 
     this.#records.delete(name);
+    this.#usedAt.delete(name);
     this.#rateLimits.forget(name);
     this.#dropIfUnused(record.credentialId);
     if (!record.expiresAt) log("token-revoked", { agent: agentName(record.agent) });

@@ -11,14 +11,9 @@ import type { Board, PullDetail } from "../contract.ts";
 import { pageOf, type Slice } from "../rules/board.ts";
 import { STATES } from "../rules/entry.ts";
 import { watchBoard } from "../state/live.ts";
-import { queryOf, text, visibleRepositoriesOf } from "./request.ts";
+import { cursorInput, queryOf, text, visibleRepositoriesOf } from "./request.ts";
 
 const size = z.coerce.number().int().min(1).max(500);
-
-const cursor = z
-  .string()
-  .regex(/^\d{1,16}(_\d{1,16}){4}$/, "must be the nextCursor of an earlier answer.")
-  .transform((given) => given.split("_").map(Number));
 
 const boardQuery = strictObject({
   repo: text,
@@ -26,7 +21,7 @@ const boardQuery = strictObject({
   agent: text,
   q: text,
   state: z.enum([...STATES, "stalled"]).optional(),
-  cursor: cursor.optional(),
+  cursor: cursorInput.optional(),
   limit: size.default(100),
   perGroup: size.max(100).optional(),
 });

@@ -11,6 +11,11 @@ import type { Access } from "../../github/repositories.ts";
 
 export const text = z.string().max(200).optional();
 
+export const cursorInput = z
+  .string()
+  .regex(/^\d{1,16}(_\d{1,16}){4}$/, "must be the nextCursor of an earlier answer.")
+  .transform((given) => given.split("_").map(Number));
+
 /** A parameter that is left blank, as a form sends it, counts as absent. */
 export function queryOf<Query>(c: Context<Authenticated>, schema: z.ZodType<Query>): Query {
   const given = Object.entries(c.req.query()).map(([key, value]) => [key, value?.trim()]);

@@ -67,6 +67,7 @@ export type BoardCounts = Record<BoardState, { total: number; stalled: number }>
 interface Serialized {
   place: Place;
   json: string;
+  monitorUsers?: number[];
 }
 
 /** One installation's share of a page. */
@@ -114,12 +115,14 @@ const serialized = new WeakMap<Row, { stall?: string; queue?: BriefPlace; json: 
 
 function serialize(entry: Entry): Serialized {
   const { row, place, stall, queue } = entry;
+  const { monitorUsers } = row;
   const cached = serialized.get(row);
-  if (cached && cached.stall === stall?.code && cached.queue === queue) return { place, json: cached.json };
+  if (cached && cached.stall === stall?.code && cached.queue === queue)
+    return { place, json: cached.json, monitorUsers };
 
   const json = JSON.stringify(boardPullOf(entry));
   serialized.set(row, { stall: stall?.code, queue, json });
-  return { place, json };
+  return { place, json, monitorUsers };
 }
 
 function distinct(names: string[]): string[] {
