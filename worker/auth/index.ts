@@ -20,4 +20,3 @@ export {
 } from "./routes/authenticate.ts";
 export { errorPage, heading, messagePage, page } from "./routes/pages/page.ts";
 export { weakerThan } from "./state/delegation.ts";
-export { actorOf, isPerson } from "./state/sessions.ts";

@@ -35,6 +35,19 @@ export function agentName({ login, name }: Agent): string {
   return `${login}/${name}`;
 }
 
+/** No agent's name has a colon. */
+export const SESSION_PREFIX = "person:";
+
+/** Whether this is someone's session, rather than one of their agents. */
+export function isPerson({ name }: Pick<Agent, "name">): boolean {
+  return name.startsWith(SESSION_PREFIX);
+}
+
+/** Who did something, for others to read: a login, or `login/name` where an agent did. */
+export function actorOf(agent: Agent): string {
+  return isPerson(agent) ? agent.login : agentName(agent);
+}
+
 export function sameAgent(left: Agent | undefined, right: Agent): boolean {
   return left?.userId === right.userId && left.name === right.name;
 }

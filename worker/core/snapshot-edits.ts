@@ -23,6 +23,10 @@ export function withReply(threadId: string, reply: Entry): Edit {
   });
 }
 
+export function withEditedReview(review: Review): Edit {
+  return (snapshot) => ({ ...snapshot, reviews: upsert(snapshot.reviews, review) });
+}
+
 /** Any review by a login clears that login's request. */
 export function withReview(review: Review): Edit {
   return (snapshot) => ({

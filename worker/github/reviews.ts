@@ -62,6 +62,13 @@ async function submit(github: GitHub, ref: PullRef, review: NewReview, inline: L
   return { ...restEntry(data), state: reviewState(data.state), sha };
 }
 
+/** The id is put in the path, because the typed parameter is a number and the id may not fit one. */
+export async function dismissReview(github: GitHub, ref: PullRef, review: Review, message: string): Promise<void> {
+  const route = `PUT /repos/{owner}/{repo}/pulls/${ref.number}/reviews/${review.restId}/dismissals`;
+
+  await github.request(route, { ...repoParams(ref.repo), message });
+}
+
 /** Asking twice changes nothing. Gives every user who is now asked, as GitHub spells them. */
 export async function requestReviewers(
   github: GitHub,

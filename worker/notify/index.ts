@@ -1,4 +1,5 @@
 import type { Feature } from "../api/feature.ts";
+import { decisions } from "./routes/decisions.ts";
 import { inbox } from "./routes/inbox.ts";
 
-export const notify: Feature = { routes: [inbox] };
+export const notify: Feature = { routes: [inbox, decisions] };

@@ -26,6 +26,8 @@ export const review: Feature = {
 };
 
 export { readBranchHistory } from "./state/branch-history.ts";
+export type { Ruling } from "./state/decisions.ts";
 export { CATCH_UP } from "./state/review-queue.ts";
 export type { ReviewState } from "./state/review-state.ts";
+export type { Reviews } from "./state/reviews.ts";
 export type { SameChange } from "./state/same-change.ts";

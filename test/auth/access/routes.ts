@@ -42,6 +42,7 @@ export function routeRows(repo: string, ids: { launch: string; confirmation: str
   const reads = (path: string): RouteRow => ({ for: "viewer", scope: "read", hides: "404", path });
   const lists: RouteRow = { for: "viewer", scope: "read", hides: "omits" };
   const acts = (path: string, body?: object): RouteRow => ({ for: "person", hides: "404", path, body });
+  const decides = (action: string, body?: object) => acts(`/api/decisions/${action}`, { repo, pr: 1, ...body });
 
   const pull = `/api/dashboard/pulls/${repo}/1`;
   const job = { repo, pr: 1, id: "1-1-1" };
@@ -105,6 +106,10 @@ export function routeRows(repo: string, ids: { launch: string; confirmation: str
 
     "GET /api/inbox": lists,
     "GET /api/inbox/live": { for: "person" },
+    "POST /api/decisions/finding": decides("finding", { findingId: "a", outcome: "overruled", reason: "x" }),
+    "POST /api/decisions/another-round": decides("another-round"),
+    "POST /api/decisions/ask-again": decides("ask-again"),
+    "POST /api/decisions/hand-over": decides("hand-over", { work: "review", to: "bob" }),
 
     "GET /api/launches/:id": acts(launch),
     "GET /api/launches/:id/content": acts(`${launch}/content`),

@@ -2,7 +2,7 @@ import type { Context, MiddlewareHandler } from "hono";
 import { createMiddleware } from "hono/factory";
 import { beginCall, type Call, type RequestContext } from "../../api/call.ts";
 import type { Authenticated } from "../../api/feature.ts";
-import { type Caller, SCOPES, type Scope } from "../../core/agent.ts";
+import { type Caller, isPerson, SCOPES, type Scope } from "../../core/agent.ts";
 import { Problem } from "../../core/problem.ts";
 import { randomId } from "../../core/secrets.ts";
 import { MINUTE } from "../../core/time.ts";
@@ -11,7 +11,6 @@ import { admitPresented } from "../admission.ts";
 import { callerOf, referenceOfToken, type TokenReference } from "../agent-tokens.ts";
 import { callerOfJobToken, isJobToken } from "../job-tokens.ts";
 import { referenceOfAccessToken } from "../oauth-server.ts";
-import { isPerson } from "../state/sessions.ts";
 import { originOf, requireOwnPage } from "./origin.ts";
 import { referenceOfCookie, sessionOf } from "./session.ts";
 

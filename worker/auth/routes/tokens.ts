@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { Call } from "../../api/call.ts";
 import type { Authenticated } from "../../api/feature.ts";
 import { jsonOf, smallBody } from "../../api/http-input.ts";
-import { agentName, SCOPES, type Scope } from "../../core/agent.ts";
+import { agentName, isPerson, SCOPES, type Scope } from "../../core/agent.ts";
 import { githubUrl } from "../../core/config.ts";
 import { strictObject } from "../../core/input.ts";
 import { Problem } from "../../core/problem.ts";
@@ -13,7 +13,6 @@ import { tokenAdvice } from "../../github/auth/token-permissions.ts";
 import { createAgent } from "../agent-tokens.ts";
 import type { AgentListing, IssuedToken, Me } from "../contract.ts";
 import { weakerThan } from "../state/delegation.ts";
-import { isPerson } from "../state/sessions.ts";
 import { asPersonOrTheirToken, asViewer, callOf, orJob } from "./authenticate.ts";
 
 export const tokenRequest = strictObject({

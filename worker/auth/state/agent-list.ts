@@ -1,9 +1,8 @@
 import { RpcTarget } from "cloudflare:workers";
-import { agentName, type Caller } from "../../core/agent.ts";
+import { agentName, type Caller, isPerson } from "../../core/agent.ts";
 import { pullName } from "../../core/reference.ts";
 import type { MonitorList } from "../../durable/account/monitor-list.ts";
 import type { Services } from "../../durable/account/services.ts";
-import { isPerson } from "./sessions.ts";
 
 export interface Listing extends Caller {
   createdAt: number;

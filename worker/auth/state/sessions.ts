@@ -1,5 +1,5 @@
 import { RpcTarget } from "cloudflare:workers";
-import { type Agent, agentName, SCOPES } from "../../core/agent.ts";
+import { type Agent, isPerson, SCOPES, SESSION_PREFIX } from "../../core/agent.ts";
 import { type ProblemKind, unless } from "../../core/problem.ts";
 import { randomId } from "../../core/secrets.ts";
 import { DAY, earliest } from "../../core/time.ts";
@@ -10,20 +10,8 @@ import { AUTHORIZATION, type NewCredential } from "./credentials.ts";
 
 export const SESSION_LIFE = 30 * DAY;
 const MAX_SESSIONS = 50;
-/** No agent's name has a colon. */
-const PREFIX = "person:";
 
 export type User = Pick<Agent, "userId" | "login">;
-
-/** Whether this is someone's session, rather than one of their agents. */
-export function isPerson({ name }: Pick<Agent, "name">): boolean {
-  return name.startsWith(PREFIX);
-}
-
-/** Who did something, for others to read: a login, or `login/name` where an agent did. */
-export function actorOf(agent: Agent): string {
-  return isPerson(agent) ? agent.login : agentName(agent);
-}
 
 /** The user in person: signed in to a browser, holding a link that will sign one in, or showing a GitHub token. */
 export class Sessions extends RpcTarget {
@@ -60,7 +48,7 @@ export class Sessions extends RpcTarget {
     // New tokens take the place of the old, and must not revive the agents of a revocation that we never heard of.
     if ("authorized" in credential) await unless(["suspended"], this.#revokeIfRefused(AUTHORIZATION, ["unauthorized"]));
 
-    const agent = { userId: user.userId, login: user.login, name: PREFIX + randomId(6) };
+    const agent = { userId: user.userId, login: user.login, name: SESSION_PREFIX + randomId(6) };
     const surplus = this.#all().slice(MAX_SESSIONS - 1);
 
     await this.#services.agents.put(

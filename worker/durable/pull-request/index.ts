@@ -101,6 +101,10 @@ export class PullRequest extends BaseObject {
     return this.#modules.actions;
   }
 
+  get decisions(): Modules["decisions"] {
+    return this.#modules.decisions;
+  }
+
   get detail(): Modules["detail"] {
     return this.#modules.detail;
   }

@@ -17,6 +17,7 @@ import { ParentFollower } from "../../merge/state/stack/follower.ts";
 import { StackLinks } from "../../merge/state/stack/links.ts";
 import { Feedback } from "../../monitor/state/feedback.ts";
 import { Monitors } from "../../monitor/state/monitors.ts";
+import { Decisions } from "../../notify/state/decisions.ts";
 import { PullNeeds } from "../../notify/state/pull-needs.ts";
 import { ChangedPaths } from "../../review/state/changed-paths.ts";
 import { ClaimReactions } from "../../review/state/claim-reactions.ts";
@@ -50,6 +51,8 @@ export function createModules(services: Services) {
 
   const merging = new Merging(services, { mergeRecord, stay, monitors, reviewState });
   const upgradeAnalysis = new UpgradeAnalysis(services);
+  const reviews = new Reviews(services, reviewState, taskCache, departures);
+  const needs = new PullNeeds(services);
 
   const jobState = new JobState(services, reviewState);
   const admission = new Admission(services, jobState);
@@ -68,7 +71,7 @@ export function createModules(services: Services) {
     departures,
     claimReactions: new ClaimReactions(services),
     restoredRequests: new RestoredRequests(services, reviewState),
-    reviews: new Reviews(services, reviewState, taskCache, departures),
+    reviews,
     mergeRecord,
     stay,
     queueMember: new QueueMember(services, { stay, merger, sameChange, monitors, reviewState }),
@@ -84,7 +87,8 @@ export function createModules(services: Services) {
     workflow: new Workflow(services, jobState, admission),
     human: new HumanReview(services),
     actions: new PullActions(services),
-    needs: new PullNeeds(services),
+    needs,
+    decisions: new Decisions(services, { monitors, reviews, reviewState, needs }),
     detail: new Detail(services),
   };
 }

@@ -5,7 +5,6 @@ import { beginCall, type Call, evenInOutage } from "../../api/call.ts";
 import type { Authenticated } from "../../api/feature.ts";
 import { jsonOf, smallBody } from "../../api/http-input.ts";
 import {
-  actorOf,
   asPersonOrTheirToken,
   asViewer,
   callOf,
@@ -16,7 +15,7 @@ import {
   page,
   type Unfreeze,
 } from "../../auth/index.ts";
-import { permits } from "../../core/agent.ts";
+import { actorOf, permits } from "../../core/agent.ts";
 import type { Freeze } from "../../core/context.ts";
 import { strictObject } from "../../core/input.ts";
 import { Problem } from "../../core/problem.ts";

@@ -112,7 +112,7 @@ export class Monitors extends RpcTarget {
   }
 
   /** Sends a full report now, and gives its text. */
-  async flush(ref: PullRef, agent: Agent): Promise<string | undefined> {
+  async flush(ref: PullRef, agent: Agent, opening = "full report"): Promise<string | undefined> {
     const { pull, notifier } = this.#services;
     if (!this.find(agent)) return undefined;
 
@@ -120,7 +120,7 @@ export class Monitors extends RpcTarget {
     const monitor = this.find(agent);
     if (!monitor) return undefined;
 
-    const report = fullReport(monitor, evaluation, "full report");
+    const report = fullReport(monitor, evaluation, opening);
     this.#report(agent, report);
     this.#put(caughtUp(monitor, evaluation));
     pull.reconcile();

@@ -1,4 +1,4 @@
-import { type Agent, agentName, sameAgent } from "../../core/agent.ts";
+import { type Agent, actorOf, agentName, sameAgent } from "../../core/agent.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
 import type { EventFacts, EventKind } from "../../core/event.ts";
 import { list, shortSha } from "../../core/text.ts";
@@ -40,7 +40,7 @@ function requested(facts: ReviewFacts, before = Infinity): KeyedNotice[] {
     const { at, by } = made?.repeated ?? { at: request.at, by: made?.by };
     if (userId === undefined || at > before || (request.forPerson && request.asCodeOwner)) return [];
 
-    const asker = by ? `${agentName(by)} asks you` : "you are asked";
+    const asker = by ? `${actorOf(by)} asks you` : "you are asked";
     return {
       key: `requested:${userId}:${reviewerName(request).toLowerCase()}:${at}:${made?.sha}`,
       to: { userId, name },
@@ -170,6 +170,10 @@ function claimed(facts: ReviewFacts): KeyedNotice[] {
       facts: about(facts, detail, next),
     };
   });
+}
+
+export function isRequestKey(key: string): boolean {
+  return key.startsWith("requested:") || key.startsWith("recalled:");
 }
 
 export function noticesFor(facts: Facts): KeyedNotice[] {

@@ -1,8 +1,9 @@
+import { authoredBy } from "../../core/authorship.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
 import { type Person, personOf, type ReviewPeople } from "../../core/people.ts";
 import { ownerOf } from "../../core/reference.ts";
-import { approvalsOf, type Review } from "../../core/snapshot.ts";
-import { sameName } from "../../core/text.ts";
+import { approvalsOf, isOfHead, type Review, type Snapshot } from "../../core/snapshot.ts";
+import { quote, sameName } from "../../core/text.ts";
 import { MINUTE } from "../../core/time.ts";
 import { type ApprovalFacts, lostApprovals, whyAPersonMustApprove } from "./approvals.ts";
 import { abandonedClaim } from "./claims.ts";
@@ -36,6 +37,46 @@ export function reviewPeopleOf(facts: ReviewFacts): ReviewPeople {
     reviewerOwners: reviewers.flatMap(({ login, userId }) => (userId === undefined ? [] : { login, userId })),
     requesters: [...records.selfReviewers.slice(-1), ...records.requests.map(({ by }) => by)],
   };
+}
+
+const PERSON_OR_TEAM = /^@?(?<first>\w[\w-]{0,38})(?:\/(?<slug>[\w.-]{1,100}))?$/;
+
+/** `name` is a login or a team's slug, and `label` has the owner before a slug. */
+export interface PersonOrTeam {
+  name: string;
+  label: string;
+  isTeam: boolean;
+}
+
+/** Gives the message where one of them is not understood. */
+export function parsePeople({ repo, author }: Snapshot, texts: string[]): PersonOrTeam[] | string {
+  const owner = ownerOf(repo.name);
+  const people = new Map<string, PersonOrTeam>();
+
+  for (const text of texts) {
+    const { first, slug } = PERSON_OR_TEAM.exec(text.trim())?.groups ?? {};
+    if (!first || (slug && !sameName(first, owner)))
+      return `A person is "login" and a team "${owner}/slug", not ${quote(text)}.`;
+    if (!slug && sameName(first, author.login))
+      return `${author.login} is the author, whom GitHub cannot ask for a review.`;
+
+    const label = slug ? `${owner}/${slug}` : first;
+    people.set(label.toLowerCase(), { name: slug ?? first, label, isTeam: slug !== undefined });
+  }
+  return [...people.values()];
+}
+
+export function isAskedInPerson(facts: ReviewFacts, { name, isTeam }: PersonOrTeam): boolean {
+  const isOpenToAgents = openRequests(facts).some(({ login, forPerson }) => forPerson && sameName(login, name));
+  const isAsked = foreignRequests(facts).some((one) => sameName(one.name, name) && !one.userId === isTeam);
+
+  return isAsked && !isOpenToAgents;
+}
+
+export function hasReviewedHead({ pull, authorship }: ReviewFacts, { name, isTeam }: PersonOrTeam): boolean {
+  const inPerson = pull.reviews.filter((review) => !authoredBy(authorship, review) && isOfHead(pull, review.sha));
+
+  return !isTeam && inPerson.some(({ author }) => sameName(author.login, name));
 }
 
 /** Notes that these are asked in person. Their agents are not called, and a review by one of those does not answer it. */

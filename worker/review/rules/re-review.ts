@@ -17,9 +17,9 @@ import {
   isTakenOver,
   lastOfEach,
   lastVerdictOf,
-  MAX_ROUNDS,
   openPositions,
   repliesOf,
+  roundLimitOf,
   roundsOf,
 } from "./rounds.ts";
 
@@ -108,9 +108,10 @@ export interface Watch {
 }
 
 /** Why agents should leave the next round to a person, if they should. */
-export function whyHeld(facts: ReviewFacts, maxRounds = MAX_ROUNDS): string | undefined {
+export function whyHeld(facts: ReviewFacts, maxRounds = Infinity): string | undefined {
   const spent = countChangesRequested(roundsOf(facts.records));
-  if (spent >= Math.min(maxRounds, MAX_ROUNDS)) return `Changes were requested in ${count(spent, "round")}, the limit.`;
+  if (spent >= Math.min(maxRounds, roundLimitOf(facts.records)))
+    return `Changes were requested in ${count(spent, "round")}, the limit.`;
 
   const asked = foreignRequests(facts).filter(
     ({ name, asCodeOwner }) => !asCodeOwner && !isKnownAgent(facts.policy, name),

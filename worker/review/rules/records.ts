@@ -106,6 +106,16 @@ export type Departure = z.infer<typeof departureSchema>;
 const branchUpdateSchema = z.object({ userId: z.number(), before: z.string(), after: z.string() });
 export type BranchUpdate = z.infer<typeof branchUpdateSchema>;
 
+/** A person's last word on a blocking finding: that it is mistaken, or that its risk is accepted. */
+const decisionSchema = z.object({
+  findingId: z.string(),
+  outcome: z.enum(["overruled", "accepted"]),
+  reason: z.string(),
+  by: z.string(),
+  at: z.number(),
+});
+export type Decision = z.infer<typeof decisionSchema>;
+
 /** What we keep of agent review on one pull request. */
 export const reviewRecordsSchema = z.object({
   /** Every agent that has self-reviewed any head, the latest last. */
@@ -126,6 +136,9 @@ export const reviewRecordsSchema = z.object({
   recalls: z.array(reReviewRequestSchema),
   /** The occasions on which a person has been asked again. */
   calledBack: z.array(z.string()).optional(),
+  decisions: z.array(decisionSchema).optional(),
+  /** Set once a person has allowed more rounds than the usual limit. */
+  roundLimit: z.number().optional(),
   departures: z.array(departureSchema).optional(),
   updates: z.array(branchUpdateSchema).optional(),
 });

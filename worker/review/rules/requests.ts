@@ -1,4 +1,4 @@
-import { type Agent, sameAgent } from "../../core/agent.ts";
+import { type Agent, isPerson, sameAgent } from "../../core/agent.ts";
 import { isListed } from "../../core/authorship.ts";
 import { hasLabel } from "../../core/label.ts";
 import { type Policy, REVIEWER } from "../../core/policy.ts";
@@ -165,7 +165,7 @@ export function distinct(reviewers: Reviewer[]): Reviewer[] {
 }
 
 export function needsSelfReview({ records, pull }: ReviewFacts, agent: Agent): boolean {
-  return agent.userId === pull.author.id && records.selfReview?.sha !== pull.headSha;
+  return !isPerson(agent) && agent.userId === pull.author.id && records.selfReview?.sha !== pull.headSha;
 }
 
 function askedAtHead({ records: { asked }, pull }: ReviewFacts): Reviewer[] {

@@ -14,12 +14,12 @@ import { whyHeld } from "./re-review.ts";
 import type { ReviewFacts, Verdict } from "./records.ts";
 import { abandonedRequests, isAsked, openRequests, openReReviews, reviewerName } from "./requests.ts";
 import {
+  blockingPositions,
   countChangesRequested,
   isDisputed,
-  MAX_ROUNDS,
-  openPositions,
   type Position,
   reviewerNames,
+  roundLimitOf,
   roundsOf,
 } from "./rounds.ts";
 
@@ -32,7 +32,7 @@ const WAIT = "Wait for the review.";
 
 const roundsLeft: Condition = ({ records }, blocking) => {
   const spent = countChangesRequested(roundsOf(records));
-  if (blocking.length === 0 || spent < MAX_ROUNDS) return undefined;
+  if (blocking.length === 0 || spent < roundLimitOf(records)) return undefined;
 
   return {
     code: "review-rounds-spent",
@@ -179,7 +179,7 @@ export function reviewStatusOf(facts: ApprovalFacts): ReviewStatus {
   const { records, pull } = facts;
   if (pull.state !== "open") return { blockers: [], waitingOn: [], claims: [] };
 
-  const blocking = openPositions(records).filter(({ finding }) => finding.blocking);
+  const blocking = blockingPositions(records);
   const abandoned = abandonedRequests(facts);
   const pooledAt = isPoolAsked(facts) ? records.poolRequest?.at : undefined;
   const waiting = [

@@ -2,9 +2,9 @@ import { type Agent, agentName, sameAgent } from "../../core/agent.ts";
 import { authoredBy } from "../../core/authorship.ts";
 import { type Entry, entriesOf } from "../../core/snapshot.ts";
 import { type Assessment, blockersAmong, type Finding, isOpen } from "./finding.ts";
-import type { Opinion, ReviewEvent, ReviewFacts, ReviewRecords, Verdict } from "./records.ts";
+import type { Decision, Opinion, ReviewEvent, ReviewFacts, ReviewRecords, Verdict } from "./records.ts";
 
-export const MAX_ROUNDS = 3;
+const MAX_ROUNDS = 3;
 export const MODES = ["initial", "rereview", "convergence"] as const;
 export type Mode = (typeof MODES)[number];
 
@@ -21,7 +21,7 @@ export interface Position {
   verdict: Verdict;
 }
 
-type History = Pick<ReviewRecords, "verdicts">;
+type History = Pick<ReviewRecords, "verdicts" | "decisions">;
 
 export function roundsOf({ verdicts }: History): Round[] {
   const rounds: Round[] = [];
@@ -73,6 +73,10 @@ export function countChangesRequested(rounds: Round[]): number {
   return rounds.filter(({ verdicts }) => lastOfEach(verdicts).some(hasBlockers)).length;
 }
 
+export function roundLimitOf({ roundLimit = MAX_ROUNDS }: ReviewRecords): number {
+  return roundLimit;
+}
+
 export function modeFor(history: History, agent: Agent, sha: string): Mode {
   const current = verdictsAt(history, sha);
   const earlier = roundsOf(history).slice(0, current.length > 0 ? -1 : undefined);
@@ -83,6 +87,17 @@ export function modeFor(history: History, agent: Agent, sha: string): Mode {
 
 function positionsIn(verdicts: Verdict[]): Position[] {
   return verdicts.flatMap((verdict) => verdict.findings.map((finding) => ({ finding, verdict })));
+}
+
+/** A reviewer can raise the finding again afterwards, as with any accepted risk: by saying what has changed. */
+function decisionOn({ decisions = [] }: History, { finding, verdict }: Position): Decision | undefined {
+  return decisions.findLast(({ findingId, at }) => findingId === finding.id && at >= verdict.at);
+}
+
+function asDecided(history: History, position: Position): Position {
+  if (!isOpen(position.finding) || !decisionOn(history, position)) return position;
+
+  return { ...position, finding: { ...position.finding, status: "accepted-risk", blocking: false } };
 }
 
 /**
@@ -102,7 +117,7 @@ export function positionsByFinding(history: History): Map<string, Position[]> {
     }
   }
 
-  return byFinding;
+  return new Map([...byFinding].map(([id, positions]) => [id, positions.map((one) => asDecided(history, one))]));
 }
 
 export function stands({ finding, verdict }: Position): boolean {
@@ -146,6 +161,8 @@ export function reviewerNames(positions: Position[]): string[] {
 export interface TracedFinding extends Finding {
   fate: Finding["status"] | "dismissed";
   stillBlocks: boolean;
+  /** Set where a person gave it that fate. */
+  decision?: Decision;
 }
 
 /** Its summary, and the texts of its findings and assessments, are the reviewer's own words. */
@@ -182,7 +199,12 @@ export function historyOf(records: ReviewRecords): PastRound[] {
 
     const dismissed = last.verdict.dismissed && isOpen(last.finding);
     const fate = dismissed ? "dismissed" : last.finding.status;
-    return { ...finding, fate, stillBlocks: stands(last) && last.finding.blocking };
+    return {
+      ...finding,
+      fate,
+      stillBlocks: stands(last) && last.finding.blocking,
+      decision: decisionOn(records, last),
+    };
   };
 
   return roundsOf(records).map(({ number, sha, verdicts }) => {

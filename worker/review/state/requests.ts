@@ -1,4 +1,4 @@
-import { type Agent, agentName, sameAgent } from "../../core/agent.ts";
+import { type Agent, actorOf, sameAgent } from "../../core/agent.ts";
 import { dependencyBot } from "../../core/bots.ts";
 import { hasLabel } from "../../core/label.ts";
 import { POLICY_PATH } from "../../core/policy.ts";
@@ -109,7 +109,7 @@ export async function requestReview(
   const names = reviewers.map(reviewerName);
   if (requests.some(({ repeated }) => !repeated)) {
     const detail = `Asked ${list(names)} for a review`;
-    timeline.share({ kind: "review-requested", by: agentName(agent), detail, data: { sha: headSha } });
+    timeline.share({ kind: "review-requested", by: actorOf(agent), detail, data: { sha: headSha } });
   }
 
   return { status: "requested", headSha, reviewers: names, skills, ...(await withdrawMistaken(services, named)) };

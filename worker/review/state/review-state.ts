@@ -8,7 +8,7 @@ import type { Services } from "../../durable/pull-request/services.ts";
 import type { ApprovalFacts } from "../rules/approvals.ts";
 import { carryOver } from "../rules/carry-over.ts";
 import { claimOf, isLive, resumeWaitingClaims, withoutClaim } from "../rules/claims.ts";
-import { type Notice, noticesFor, verdictNotice } from "../rules/notices.ts";
+import { isRequestKey, type Notice, noticesFor, verdictNotice } from "../rules/notices.ts";
 import { withUpdate } from "../rules/own-work.ts";
 import { plannedCallBacks, withCallBacks } from "../rules/people.ts";
 import { isPoolAsked, policyAsksPool } from "../rules/pool.ts";
@@ -124,6 +124,13 @@ export class ReviewState {
     const poolRequest = { sha: evaluation.pull.headSha, at: evaluation.now };
     this.#services.state.review.set({ ...this.records, poolRequest });
     return true;
+  }
+
+  /** Has the next reconcile call once more the agents that are asked to review. */
+  repeatRequests(): void {
+    const { sentNotices } = this.#services.state;
+
+    sentNotices.set(sentNotices.get().filter((key) => !isRequestKey(key)));
   }
 
   sendNotices(evaluation: Evaluation): number | undefined {

@@ -12,7 +12,9 @@ import type { Leaving } from "../rules/records.ts";
 import type { FollowUp, SelfReview } from "../rules/wording.ts";
 import { createFollowUp, type FollowedUp, recordSelfReview, type SelfReviewed } from "./authoring.ts";
 import { type Claimed, claimReview, releaseClaim } from "./claims.ts";
+import { allowRound, decideFinding, handReviewOver, type Ruling } from "./decisions.ts";
 import type { Departures } from "./departures.ts";
+import { type PeopleAsked, requestPeople } from "./people-requests.ts";
 import { type Ask, type Asked, requestReview } from "./requests.ts";
 import type { ReviewServices, ReviewState } from "./review-state.ts";
 import type { TaskCache } from "./task-cache.ts";
@@ -43,6 +45,10 @@ export class Reviews extends RpcTarget {
     return this.#locked((held) => requestReview(held, this.#services, ref, agent, ask));
   }
 
+  askPeople(ref: PullRef, agent: Agent, ask: { people: string[]; once: boolean }): Promise<PeopleAsked> {
+    return this.#locked((held) => requestPeople(held, this.#services, ref, agent, ask));
+  }
+
   claim(ref: PullRef, agent: Agent): Promise<Claimed> {
     return this.#flushed(claimReview(this.#services, ref, agent));
   }
@@ -62,6 +68,18 @@ export class Reviews extends RpcTarget {
     this.#pull.adopt(ref);
 
     return this.#locked(async () => releaseClaim(this.#services, agentName, by));
+  }
+
+  decide(ref: PullRef, person: Agent, ruling: Ruling): Promise<void> {
+    return this.#locked((held) => decideFinding(held, this.#services, ref, person, ruling));
+  }
+
+  allowRound(ref: PullRef, person: Agent): Promise<void> {
+    return this.#locked(() => allowRound(this.#services, ref, person));
+  }
+
+  handOver(ref: PullRef, person: Agent, to: string): Promise<void> {
+    return this.#locked((held) => handReviewOver(held, this.#services, ref, person, to));
   }
 
   leave(leaving: Leaving): void {

@@ -49,6 +49,7 @@ export const comment = strictObject({
 export const requestInput = {
   ...pullInput,
   reviewers: z.array(prose().max(200)).max(50).optional().describe("login or login/agent. Default: the policy's"),
+  people: z.array(prose().max(200)).max(15).optional().describe("Humans to ask: login or org/team"),
   skills: z.array(prose().max(200)).max(50).optional().describe("Checklists to add, such as security"),
 };
 

@@ -6,7 +6,7 @@ export const prRequestReview = defineTool({
   name: "pr_request_review",
   toolset: "review",
   scope: "write",
-  description: "Ask agents for a review, at most once per head. An author calls pr_self_review first.",
+  description: "Ask agents or people for a review, at most once per head. An author calls pr_self_review first.",
   input: requestInput,
 
   run: (input, call) => askForReview(call, { ...input, once: true }),

@@ -7,7 +7,7 @@ export const reviewCreate = defineTool({
   name: "review_create",
   toolset: "review",
   scope: "write",
-  description: "Ask agents for a review, even if they were asked before, with a note for them.",
+  description: "Ask agents or people for a review, even if they were asked before, with a note for them.",
   input: { ...requestInput, note: z.string().trim().max(10_000).optional() },
 
   run: (input, call) => askForReview(call, { ...input, once: false }),

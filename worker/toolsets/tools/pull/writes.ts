@@ -2,13 +2,15 @@ import { z } from "zod";
 import type { Call } from "../../../api/call.ts";
 import { pullInput, repoInput } from "../../../api/tool.ts";
 import { botCommandIn } from "../../../core/bots.ts";
-import { type Reason, refused } from "../../../core/reason.ts";
+import { isProblem } from "../../../core/problem.ts";
+import { detailsOf, type Reason, refused } from "../../../core/reason.ts";
 import { type PullRef, pullName } from "../../../core/reference.ts";
 import { lineSuffix } from "../../../core/snapshot.ts";
 import { quote } from "../../../core/text.ts";
 import { pullRequestOf, repositoryOf } from "../../../durable/env.ts";
 import { type Opened, openPull } from "../../../github/pulls.ts";
 import { defineAction, requestConfirmation } from "../../../human-review/index.ts";
+import { isEmpty } from "../../rules/edit-guards.ts";
 import type { Resolution } from "../../state/pull-comments.ts";
 import { changePull } from "../edit.ts";
 import { body, branch, editInput, editOf, logins, remark, title } from "../inputs.ts";
@@ -76,6 +78,21 @@ function secondPullRefusal({ status, base }: Opened, name: string, wantedBase = 
   };
 }
 
+const people = logins.min(1).describe("People, as login or org/team");
+
+/** The other half of the call has been done, so a reviewer who cannot be asked does not make it an error. */
+async function askBeside({ env, agent }: Call, ref: PullRef, names: string[] | undefined): Promise<object> {
+  if (!names) return {};
+
+  try {
+    const asked = await pullRequestOf(env, ref).reviews.askPeople(ref, agent, { people: names, once: false });
+    return "people" in asked ? { reviewers: asked.people } : { reviewersNotAsked: detailsOf(asked.reasons) };
+  } catch (error) {
+    if (!isProblem(error)) throw error;
+    return { reviewersNotAsked: `${error.message} Ask them with edit {addReviewers}.` };
+  }
+}
+
 export const create = toolAction({
   scope: "write",
   input: {
@@ -85,9 +102,10 @@ export const create = toolAction({
     title,
     body: body.optional(),
     draft: z.boolean().optional(),
+    reviewers: people.optional(),
   },
 
-  async run({ repo: name, ...wanted }, call) {
+  async run({ repo: name, reviewers, ...wanted }, call) {
     const { env, agent } = call;
     const repo = await call.repo(name);
 
@@ -103,7 +121,14 @@ export const create = toolAction({
     if (refusal) return refused(refusal);
 
     if (status === "created" && wanted.draft) await pullRequestOf(env, ref).actions.editing.noteDraft(ref, agent);
-    return { status: status === "created" ? status : `already-${status}`, pr: pullName(ref), number, url, headSha };
+    const result = {
+      status: status === "created" ? status : `already-${status}`,
+      pr: pullName(ref),
+      number,
+      url,
+      headSha,
+    };
+    return { ...result, ...(await askBeside(call, ref, reviewers)) };
   },
 });
 
@@ -114,9 +139,19 @@ export const edit = toolAction({
     ...editInput,
     base: branch.optional(),
     draft: z.boolean().optional(),
+    addReviewers: people.optional(),
     removeReviewers: logins.optional(),
   },
-  run: onPull(({ repo: _repo, pr: _pr, ...edit }, pull, call) => changePull(call, pull, editOf(edit, call))),
+
+  run: onPull(async ({ repo: _repo, pr: _pr, addReviewers, ...edit }, pull, call) => {
+    if (addReviewers && isEmpty(edit)) {
+      return pull.object.reviews.askPeople(pull.ref, call.agent, { people: addReviewers, once: false });
+    }
+
+    const changed = await changePull(call, pull, editOf(edit, call));
+    const isRefused = "status" in changed && changed.status === "refused";
+    return isRefused ? changed : { ...changed, ...(await askBeside(call, pull.ref, addReviewers)) };
+  }),
 });
 
 export const close = toolAction({
