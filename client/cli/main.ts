@@ -7,6 +7,7 @@ import { deployCommands } from "./deploy/index.ts";
 import { connectCommand } from "./hosts/connect.ts";
 import { skillsCommand } from "./hosts/skills.ts";
 import { humanCommands } from "./human.ts";
+import { inboxCommand } from "./inbox.ts";
 import { listCommand } from "./list.ts";
 import { mcpCommand } from "./mcp.ts";
 import { monitorCommand } from "./monitor.ts";
@@ -26,6 +27,7 @@ import { waitCommand } from "./wait/command.ts";
 // Every start loads these modules, so a command imports anything heavy inside its action.
 const groups: Record<string, Command[]> = {
   "Pull requests:": [
+    inboxCommand,
     statusCommand,
     listCommand,
     queueCommand,

@@ -27,7 +27,7 @@ function describeStatus(status: Status): string {
     ...(status.queue ? [["Queue", describePlace(status.queue)]] : []),
     ...(status.stack?.parent ? [["Parent", `#${status.stack.parent}`]] : []),
     ...(status.stack?.children ?? []).map((number) => ["Child", `#${number}`]),
-    ["Turn", `${status.turn.who}, since ${status.turn.since}`],
+    ["Turn", `${status.turn.people?.join(" or ") || status.turn.who}, since ${status.turn.since}`],
     ["Next", status.next],
   ];
 

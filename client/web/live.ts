@@ -34,13 +34,26 @@ function report(owner: string, state?: SocketState): void {
   states.value = state ? { ...others, [owner]: state } : others;
 }
 
+function socketAt(path: string, query: Record<string, string> = {}): WebSocket {
+  return new WebSocket(withQuery(location.origin.replace("http", "ws") + path, { ...query, ...pageKey() }));
+}
+
+/** Stands among the changes for the viewer's own list. */
+export const INBOX_CHANGED = "inbox";
+
+/** Keeps a socket open to the viewer's account, until `stop`. Opening it also catches up on what was missed. */
+export async function followInbox(stop: AbortSignal): Promise<void> {
+  for await (const { type } of reconnecting(() => socketAt("/api/inbox/live"), stop)) {
+    if (type === "open" || type === "message") announce([INBOX_CHANGED]);
+  }
+}
+
 /** Keeps a socket open to one owner's installation, until `stop`. */
 export async function follow(owner: string, stop: AbortSignal): Promise<void> {
   stop.addEventListener("abort", () => report(owner));
   report(owner, "connecting");
 
-  const address = `${location.origin.replace("http", "ws")}/api/dashboard/live`;
-  const open = (): WebSocket => new WebSocket(withQuery(address, { owner, ...pageKey() }));
+  const open = (): WebSocket => socketAt("/api/dashboard/live", { owner });
   let failures = 0;
 
   for await (const event of reconnecting(open, stop)) {

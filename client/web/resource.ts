@@ -17,10 +17,12 @@ interface Options {
   gap?: number;
   /** Which live changes call for a new request. By default, all. */
   affectedBy?(changed: string[]): boolean;
+  /** Follows live changes even while the page is out of sight. */
+  whileHidden?: boolean;
 }
 
 /** Keeps a route's answer current while the page is in sight. Requests never overlap, and a burst becomes one. */
-export function useResource<Data>(path: string, { gap = 650, affectedBy }: Options = {}): Resource<Data> {
+export function useResource<Data>(path: string, { gap = 650, affectedBy, whileHidden }: Options = {}): Resource<Data> {
   const [resource, setResource] = useState<Resource<Data>>({});
 
   useEffect(() => {
@@ -54,7 +56,8 @@ export function useResource<Data>(path: string, { gap = 650, affectedBy }: Optio
     const refreshIfSeen = (): void => void (document.hidden || refresh());
     const poll = setInterval(refreshIfSeen, POLL);
     const unlisten = onChange((changed) => {
-      if (!changed || !affectedBy || affectedBy(changed)) refreshIfSeen();
+      const isAffected = !changed || !affectedBy || affectedBy(changed);
+      if (isAffected && (whileHidden || !document.hidden)) void refresh();
     });
     document.addEventListener("visibilitychange", refreshIfSeen, { signal });
     void refresh();

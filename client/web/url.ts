@@ -1,3 +1,4 @@
+import { signal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
 import { useLocation } from "preact-iso";
 
@@ -32,8 +33,16 @@ export function useUrlState(): UrlState {
   return { query, linkTo, change: (changes, options) => route(linkTo(changes), options?.replace) };
 }
 
+/** How many things need the viewer. */
+export const titleCount = signal(0);
+
+/** A hidden tab draws no frames, and so runs no effects in time. The signal changes the title without one. */
 export function useTitle(title: string): void {
-  useEffect(() => {
-    document.title = `${title} · Pullwire`;
-  }, [title]);
+  useEffect(
+    () =>
+      titleCount.subscribe((count) => {
+        document.title = `${count > 0 ? `(${count}) ` : ""}${title} · Pullwire`;
+      }),
+    [title],
+  );
 }

@@ -16,6 +16,7 @@ export interface Feature {
 
 /** The paths of client/web's router, other than `/`. Each is the same file, and holds no data. */
 export const PAGE_PATHS = [
+  "/inbox",
   "/queue",
   "/jobs",
   "/activity",

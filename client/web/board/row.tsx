@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import type { BoardPull, Reason } from "../../../worker/contract.ts";
-import { humanize, sentence } from "../format.ts";
+import { humanize } from "../format.ts";
+import { detailFor } from "../pull/wording.ts";
 import { numbersOf } from "../queue/batch.tsx";
 import { MEMBER_STATES } from "../queue/states.ts";
 import { Who } from "../ui/avatar.tsx";
@@ -40,12 +41,11 @@ function CiIcon({ state }: { state: BoardPull["ci"] }): VNode {
 
 /** `forPerson` says that the board waits on a person for this blocker. Pending CI does only if it must be approved. */
 function BlockerChip({ blocker, forPerson }: { blocker: Reason; forPerson: boolean }): VNode {
-  const { detail } = blocker;
   const code = forPerson && blocker.code === "ci-pending" ? "ci-unapproved" : blocker.code;
   const { label, tone = "neutral" } = BLOCKERS[code] ?? { label: humanize(code) };
 
   return (
-    <span class="chip" data-tone={tone} title={sentence(detail)}>
+    <span class="chip" data-tone={tone} title={detailFor(blocker)}>
       {label}
     </span>
   );
@@ -74,6 +74,17 @@ const SAID_BY_STALL: Record<NonNullable<BoardPull["stalled"]>["code"], string[]>
   "failure-ignored": ["ci-failing", "conflict", "queue-failed"],
   "feedback-ignored": ["feedback", "review-blocker"],
 };
+
+function WaitsFor({ people = [] }: { people?: string[] }): VNode | null {
+  if (people.length === 0) return null;
+
+  return (
+    <span class="chip" data-tone="amber" title={`It waits for ${people.join(" or ")}`}>
+      For {people[0]}
+      {people.length > 1 && ` +${people.length - 1}`}
+    </span>
+  );
+}
 
 function Blockers({ pull }: { pull: BoardPull }): VNode {
   const { stalled, stale, blockers, claims, queue } = pull;
@@ -104,13 +115,14 @@ function Blockers({ pull }: { pull: BoardPull }): VNode {
           {MEMBER_STATES[queue.state].label} · {queue.position} of {queue.length}
         </span>
       )}
+      <WaitsFor people={pull.turn.people} />
       {pull.state === "ready" && !stalled && (
         <span class="muted">
           +{pull.additions.toLocaleString()} −{pull.deletions.toLocaleString()}
         </span>
       )}
       {rest.length > 0 && (
-        <span class="muted" title={rest.map(({ detail }) => detail).join("\n")}>
+        <span class="muted" title={rest.map(detailFor).join("\n")}>
           {rest.length} more
         </span>
       )}

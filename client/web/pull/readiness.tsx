@@ -2,12 +2,12 @@ import type { VNode } from "preact";
 import type { PullDetail } from "../../../worker/contract.ts";
 import { SECTIONS } from "../board/sections.ts";
 import { sentence } from "../format.ts";
+import { StallActions } from "../inbox/decisions.tsx";
 import { Card, Line } from "../ui/card.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { Badge } from "../ui/status.tsx";
 import { Time } from "../ui/time.tsx";
-
-const PARTIES = { person: "A person", author: "Author", reviewer: "Reviewer", ci: "CI" };
+import { adviceFor, afterReady, detailFor, partyOf } from "./wording.ts";
 
 export function Readiness({ pull }: { pull: PullDetail }): VNode {
   const { ready, blockers, accepted, stalled } = pull;
@@ -24,19 +24,18 @@ export function Readiness({ pull }: { pull: PullDetail }): VNode {
         {ready && (
           <Line icon="passed" tone="green">
             <strong>Nothing stands in the way</strong>
-            <span class="muted">
-              {pull.turn.who === "person" ? "It is a person's turn to review or merge it." : pull.next}
-            </span>
+            <span class="muted">{afterReady(pull)}</span>
           </Line>
         )}
-        {blockers.map(({ detail, who, next }) => {
+        {blockers.map((blocker) => {
+          const { detail, who } = blocker;
           const party = who === "nobody" ? "person" : who;
           const { icon, tone } = SECTIONS[party];
 
           return (
-            <Line key={detail} icon={icon} tone={tone} aside={<span class="muted">{PARTIES[party]}</span>}>
-              <strong>{sentence(detail)}</strong>
-              <span class="muted">{next}</span>
+            <Line key={detail} icon={icon} tone={tone} aside={<span class="muted">{partyOf(blocker)}</span>}>
+              <strong>{detailFor(blocker)}</strong>
+              <span class="muted">{adviceFor(blocker)}</span>
             </Line>
           );
         })}
@@ -47,6 +46,11 @@ export function Readiness({ pull }: { pull: PullDetail }): VNode {
           </Line>
         ))}
       </ul>
+      {stalled && (
+        <div class="need-actions card-actions">
+          <StallActions pull={pull} stall={stalled.code} hasMonitor={pull.monitors.length > 0} />
+        </div>
+      )}
     </Card>
   );
 }
@@ -73,8 +77,8 @@ export function Gate({ checks }: { checks: PullDetail["gate"] }): VNode {
             )}
             <strong>{name}</strong>
             <div>
-              {reasons.map(({ detail }) => (
-                <p key={detail}>{sentence(detail)}</p>
+              {reasons.map((reason) => (
+                <p key={reason.detail}>{detailFor(reason)}</p>
               ))}
               <p class="muted">{sentence(evidence)}</p>
             </div>

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import type { PullDetail } from "../../../worker/contract.ts";
 import { humanize, sentence, shortSha } from "../format.ts";
+import { DecideFinding } from "../inbox/decisions.tsx";
 import { Who } from "../ui/avatar.tsx";
 import { Card, Lines } from "../ui/card.tsx";
 import { Icon, type Tone } from "../ui/icon.tsx";
@@ -19,8 +20,9 @@ const VERDICTS: Record<Review["event"] | NonNullable<Review["opinion"]>, { label
   disagree: { label: "Disagrees", tone: "red" },
 };
 
-function fateOf({ fate, stillBlocks }: Finding): { label: string; tone: Tone } {
+function fateOf({ fate, stillBlocks, decision }: Finding): { label: string; tone: Tone } {
   if (stillBlocks) return { label: "Blocking", tone: "red" };
+  if (decision?.outcome === "overruled") return { label: "Overruled", tone: "neutral" };
 
   return { label: humanize(fate), tone: fate === "resolved" ? "green" : "neutral" };
 }
@@ -29,8 +31,8 @@ function blockingFirst(left: Finding, right: Finding): number {
   return Number(right.stillBlocks) - Number(left.stillBlocks);
 }
 
-function FindingItem({ finding }: { finding: Finding }): VNode {
-  const { title, severity, confidence, path, line, evidence, remediation } = finding;
+function FindingItem({ pull, finding }: { pull: PullDetail; finding: Finding }): VNode {
+  const { title, severity, confidence, path, line, evidence, remediation, stillBlocks, decision } = finding;
   const { label, tone } = fateOf(finding);
 
   return (
@@ -48,12 +50,24 @@ function FindingItem({ finding }: { finding: Finding }): VNode {
         </p>
         {evidence && <p class="prose">{evidence}</p>}
         {remediation && <p class="prose">Fix: {remediation}</p>}
+        {decision && (
+          <p class="prose">
+            {decision.by} {decision.outcome} it: <bdi>{decision.reason}</bdi>
+          </p>
+        )}
+        {stillBlocks && pull.status === "open" && <DecideFinding pull={pull} finding={finding} />}
       </div>
     </details>
   );
 }
 
-function ReviewItem({ review, titles }: { review: Review; titles: Map<string, string> }): VNode {
+interface ReviewProps {
+  pull: PullDetail;
+  review: Review;
+  titles: Map<string, string>;
+}
+
+function ReviewItem({ pull, review, titles }: ReviewProps): VNode {
   const { label, tone } = VERDICTS[review.opinion ?? review.event];
   const inForce = !review.dismissed && !review.replaced;
 
@@ -71,7 +85,7 @@ function ReviewItem({ review, titles }: { review: Review; titles: Map<string, st
       </p>
       <p class="prose">{review.summary}</p>
       {review.findings.toSorted(blockingFirst).map((finding) => (
-        <FindingItem key={finding.id} finding={finding} />
+        <FindingItem key={finding.id} pull={pull} finding={finding} />
       ))}
       {review.assessments.map(({ findingId, disposition, rationale }) => (
         <p key={findingId} class="prose muted">
@@ -83,9 +97,10 @@ function ReviewItem({ review, titles }: { review: Review; titles: Map<string, st
   );
 }
 
-export function Rounds({ pull: { rounds, claims, waitingOn, status } }: { pull: PullDetail }): VNode {
+export function Rounds({ pull }: { pull: PullDetail }): VNode {
+  const { rounds, claims, waitingOn, status } = pull;
   const askable = status === "open" && claims.length + waitingOn.length === 0;
-  const advice = askable ? " Its author's agent can ask for one with pr_request_review." : "";
+  const advice = askable ? " Its author's agent can ask for one." : "";
 
   const findings = rounds.flatMap(({ reviews }) => reviews.flatMap((review) => review.findings));
   const titles = new Map(findings.map(({ id, title }) => [id, title]));
@@ -99,7 +114,7 @@ export function Rounds({ pull: { rounds, claims, waitingOn, status } }: { pull: 
               Round {round} <code class="muted">{shortSha(sha)}</code>
             </h3>
             {reviews.map((review) => (
-              <ReviewItem key={review.url} review={review} titles={titles} />
+              <ReviewItem key={review.url} pull={pull} review={review} titles={titles} />
             ))}
           </li>
         ))}

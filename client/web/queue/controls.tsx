@@ -5,27 +5,32 @@ import { Action } from "../ui/dialog.tsx";
 
 const PAUSE_EFFECT = "Nothing is merged through Pullwire there, and no new batch starts. Everyone keeps their place.";
 
-export function PauseOrResume({ queue: { repo, base, paused, problem } }: { queue: QueueView }): VNode {
-  const send = (action: string) => () => api(`/api/queues/${action}`, { body: { repo, base } });
+/** Ends a pause, or tries a stuck queue again. */
+export function Resume({ repo, base, paused }: { repo: string; base: string; paused: boolean }): VNode {
+  const run = () => api("/api/queues/resume", { body: { repo, base } });
 
-  if (paused) {
-    return (
-      <Action label="Resume" title={`Resume the queue of ${base}?`} confirm="Resume queue" run={send("resume")}>
-        <p class="muted">Testing goes on, and what has passed is merged at once.</p>
-      </Action>
-    );
-  }
+  return paused ? (
+    <Action label="Resume" title={`Resume the queue of ${base}?`} confirm="Resume queue" run={run}>
+      <p class="muted">Testing goes on, and what has passed is merged at once.</p>
+    </Action>
+  ) : (
+    <Action label="Try again" title={`Try the queue of ${base} again?`} confirm="Try now" run={run}>
+      <p class="muted">A batch that is stuck is closed and made anew. Apply the cure first.</p>
+    </Action>
+  );
+}
+
+export function PauseOrResume({ queue: { repo, base, paused, problem } }: { queue: QueueView }): VNode {
+  const pause = () => api("/api/queues/pause", { body: { repo, base } });
 
   return (
     <>
-      {problem && (
-        <Action label="Try again" title={`Try the queue of ${base} again?`} confirm="Try now" run={send("resume")}>
-          <p class="muted">A batch that is stuck is closed and made anew. Apply the cure first.</p>
+      {(paused || problem) && <Resume repo={repo} base={base} paused={paused !== undefined} />}
+      {!paused && (
+        <Action label="Pause" title={`Pause the queue of ${base}?`} confirm="Pause queue" run={pause}>
+          <p class="muted">{PAUSE_EFFECT}</p>
         </Action>
       )}
-      <Action label="Pause" title={`Pause the queue of ${base}?`} confirm="Pause queue" run={send("pause")}>
-        <p class="muted">{PAUSE_EFFECT}</p>
-      </Action>
     </>
   );
 }

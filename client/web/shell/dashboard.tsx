@@ -7,6 +7,8 @@ import { AgentsPage } from "../agents/page.tsx";
 import { BoardPage } from "../board/page.tsx";
 import { ownerOf } from "../format.ts";
 import { HealthPage } from "../health/page.tsx";
+import { INBOX_PATH, InboxContext, useFirstPage, useInboxUpdates } from "../inbox/needs.ts";
+import { InboxPage } from "../inbox/page.tsx";
 import { JobsPage } from "../jobs/page.tsx";
 import { follow } from "../live.ts";
 import { PullPage } from "../pull/page.tsx";
@@ -31,26 +33,32 @@ function useLiveUpdates(viewer: Viewer | undefined): void {
 export function Dashboard(): VNode | null {
   const { data: viewer, error } = useResource<Viewer>("/api/dashboard/viewer", { affectedBy: () => false });
   const health = useResource<Health>("/api/dashboard/health", { affectedBy: () => false });
+  const inbox = useInboxUpdates();
+  const isPageChosen = useFirstPage(inbox);
   useLiveUpdates(viewer);
   useKeys();
 
   if (!viewer) return error ? <FullPageMessage title="The dashboard cannot be shown">{error}</FullPageMessage> : null;
+  if (!isPageChosen) return null;
 
   return (
     <ViewerContext value={viewer}>
       <HealthContext value={health}>
-        <div class="shell">
-          <Sidebar />
-          <Router>
-            <Route path="/pull/:owner/:name/:number" component={PullPage} />
-            <Route path="/queue" component={QueuePage} />
-            <Route path="/jobs" component={JobsPage} />
-            <Route path="/activity" component={ActivityPage} />
-            <Route path="/agents" component={AgentsPage} />
-            <Route path="/status" component={HealthPage} />
-            <Route default component={BoardPage} />
-          </Router>
-        </div>
+        <InboxContext value={inbox}>
+          <div class="shell">
+            <Sidebar />
+            <Router>
+              <Route path="/pull/:owner/:name/:number" component={PullPage} />
+              <Route path={INBOX_PATH} component={InboxPage} />
+              <Route path="/queue" component={QueuePage} />
+              <Route path="/jobs" component={JobsPage} />
+              <Route path="/activity" component={ActivityPage} />
+              <Route path="/agents" component={AgentsPage} />
+              <Route path="/status" component={HealthPage} />
+              <Route default component={BoardPage} />
+            </Router>
+          </div>
+        </InboxContext>
       </HealthContext>
     </ViewerContext>
   );

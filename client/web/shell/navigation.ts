@@ -2,8 +2,9 @@ import { useEffect } from "preact/hooks";
 import { useLocation } from "preact-iso";
 import type { IconName } from "../ui/icon.tsx";
 
-/** In the order of their keys, from 1. `/health` is the Worker's own route for machines. */
+/** In the order of their keys, from 0. `/health` is the Worker's own route for machines. */
 export const VIEWS: { path: string; label: string; icon: IconName }[] = [
+  { path: "/inbox", label: "Needs you", icon: "person" },
   { path: "/", label: "Board", icon: "board" },
   { path: "/queue", label: "Queue", icon: "queue" },
   { path: "/activity", label: "Activity", icon: "activity" },
@@ -34,7 +35,7 @@ export function useKeys(): void {
       ["k", () => moveFocus(-1)],
       ["/", () => document.querySelector<HTMLElement>("input[type=search]")?.focus()],
       ["Escape", () => document.querySelector<HTMLElement>(".crumb")?.click()],
-      ...VIEWS.map(({ path }, position): [string, () => void] => [String(position + 1), () => route(path)]),
+      ...VIEWS.map(({ path }, position): [string, () => void] => [String(position), () => route(path)]),
     ]);
 
     const onKey = (event: KeyboardEvent): void => {

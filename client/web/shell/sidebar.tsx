@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { useLocation } from "preact-iso";
 import { messageOf } from "../../local/errors.ts";
 import { api, signedOut } from "../api.ts";
+import { INBOX_PATH, useInbox } from "../inbox/needs.ts";
 import { Who } from "../ui/avatar.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { useViewer } from "./context.ts";
@@ -20,6 +21,7 @@ async function signOut(): Promise<void> {
 export function Sidebar(): VNode {
   const { login } = useViewer();
   const { path: here } = useLocation();
+  const needs = useInbox().data?.total ?? 0;
   const current = VIEWS.find(({ path }) => path === here)?.path ?? "/";
 
   return (
@@ -37,8 +39,9 @@ export function Sidebar(): VNode {
           <a key={path} href={path} aria-current={path === current ? "page" : undefined}>
             <Icon name={icon} />
             {label}
+            {path === INBOX_PATH && needs > 0 && <span class="view-count">{needs}</span>}
             <span aria-hidden="true" class="view-key">
-              <kbd>{position + 1}</kbd>
+              <kbd>{position}</kbd>
             </span>
           </a>
         ))}

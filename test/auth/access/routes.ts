@@ -13,6 +13,7 @@ export interface RouteRow {
 /** These take no sign-in, and hold no data. Those that do something take another proof: a signature, a code or PKCE. */
 export const OPEN_ROUTES = [
   "GET /health",
+  "GET /inbox",
   "POST /webhook",
   "GET /api/sign-in",
   "GET /sign-in",

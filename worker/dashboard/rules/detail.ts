@@ -1,6 +1,7 @@
 import { currentChecks } from "../../core/checks.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
 import type { QueuePlace } from "../../core/merge-queue.ts";
+import { nameFor } from "../../core/people.ts";
 import type { Blocker } from "../../core/reason.ts";
 import { type ObjectHealth, rowOf } from "../../core/row.ts";
 import type { Check, CheckState, Snapshot } from "../../core/snapshot.ts";
@@ -9,7 +10,7 @@ import { inspect, type MergeCheckResult } from "../../merge/rules/index.ts";
 import { historyOf, type PastRound, type ReviewRecords } from "../../review/rules/index.ts";
 import { type BoardPull, boardPullOf, entryOf } from "./entry.ts";
 
-type Obstacle = Pick<Blocker, "code" | "detail" | "who" | "next">;
+type Obstacle = Pick<Blocker, "code" | "detail" | "who" | "next"> & { people?: string[] };
 
 export interface PullDetail extends Omit<BoardPull, "blockers"> {
   status: Snapshot["state"];
@@ -45,8 +46,10 @@ const REVIEW_WORDS = {
   dismissed: "Gave a review that was dismissed",
 };
 
-function obstacleOf({ code, detail, who, next }: Blocker): Obstacle {
-  return { code, detail, who, next };
+function obstacleOf({ code, detail, who, next, role }: Blocker, evaluation: Evaluation): Obstacle {
+  const people = who === "person" ? nameFor(evaluation, role).people.map(({ login }) => login) : undefined;
+
+  return { code, detail, who, next, people };
 }
 
 /** Whoever posts a check chooses its link, so only web addresses are passed on. */
@@ -82,8 +85,8 @@ export function detailOf({ evaluation, health, review, events, queue }: Sources)
     queue,
     status: pull.state,
     changedFiles: pull.changedFiles,
-    blockers: evaluation.staysReady ? [] : evaluation.blockers.map(obstacleOf),
-    accepted: evaluation.accepted.map(obstacleOf),
+    blockers: evaluation.staysReady ? [] : evaluation.blockers.map((blocker) => obstacleOf(blocker, evaluation)),
+    accepted: evaluation.accepted.map((blocker) => obstacleOf(blocker, evaluation)),
     policyError: evaluation.context.policyError,
     checks: checksOf(pull),
     gate: inspect(evaluation),

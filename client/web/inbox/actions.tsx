@@ -1,0 +1,78 @@
+import type { VNode } from "preact";
+import type { InboxItem } from "../../../worker/contract.ts";
+import { api } from "../api.ts";
+import { Resume } from "../queue/controls.tsx";
+import { Action } from "../ui/dialog.tsx";
+import { Icon } from "../ui/icon.tsx";
+import { StallActions } from "./decisions.tsx";
+
+function OnGitHub({ label, href }: { label: string; href: string | undefined }): VNode {
+  return (
+    <a class="button" href={href} target="_blank" rel="noreferrer">
+      {label}
+      <Icon name="external" />
+    </a>
+  );
+}
+
+function Decline({ id, title }: InboxItem): VNode {
+  return (
+    <Action
+      label="Decline"
+      look="danger"
+      title="Decline this request?"
+      run={() => api(`/api/confirmations/${id}/decline`, { method: "POST" })}
+    >
+      <p class="muted">
+        <bdi>{title}</bdi>: nothing is done, and the agent is told.
+      </p>
+    </Action>
+  );
+}
+
+function RetryJob({ repo, number, jobId }: InboxItem): VNode {
+  return (
+    <Action
+      label="Try again"
+      title="Try this job again?"
+      confirm="Try now"
+      run={() => api("/api/jobs/retry", { body: { pr: `${repo}#${number}`, id: jobId } })}
+    >
+      <p class="muted">It gets its tries anew, and goes to the next runner that is free.</p>
+    </Action>
+  );
+}
+
+export function NeedActions({ item }: { item: InboxItem }): VNode | null {
+  const { kind, repo = "", number = 0, path, url, stall, hasMonitor = false, queue } = item;
+
+  switch (kind) {
+    // A confirmation is given only on the page that shows all that it will do.
+    case "confirmation":
+      return (
+        <>
+          <Decline {...item} />
+          <a class="button primary" href={path}>
+            Read and confirm
+          </a>
+        </>
+      );
+    case "review-link":
+      return (
+        <a class="button primary" href={path}>
+          Open the review
+        </a>
+      );
+    case "queue":
+      return queue ? <Resume repo={repo} {...queue} /> : null;
+    case "job":
+      return <RetryJob {...item} />;
+    case "review-limit":
+    case "stall":
+      return stall ? <StallActions pull={{ repo, number }} stall={stall} hasMonitor={hasMonitor} /> : null;
+    case "review":
+      return <OnGitHub label="Review" href={`${url}/files`} />;
+    case "turn":
+      return <OnGitHub label="Open" href={url} />;
+  }
+}

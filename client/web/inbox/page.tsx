@@ -1,0 +1,105 @@
+import "./inbox.css";
+import type { VNode } from "preact";
+import type { InboxItem, NeedKind } from "../../../worker/contract.ts";
+import { Page, Sheet } from "../shell/page.tsx";
+import { Card } from "../ui/card.tsx";
+import { Empty } from "../ui/empty.tsx";
+import { Icon, type IconName, type Tone } from "../ui/icon.tsx";
+import { Warning } from "../ui/status.tsx";
+import { Time } from "../ui/time.tsx";
+import { NeedActions } from "./actions.tsx";
+import { DecideFinding } from "./decisions.tsx";
+import { useInbox } from "./needs.ts";
+
+const KINDS: Record<NeedKind, { heading: string; icon: IconName; tone: Tone }> = {
+  confirmation: { heading: "To confirm", icon: "lock", tone: "accent" },
+  "review-link": { heading: "To look at", icon: "eye", tone: "accent" },
+  queue: { heading: "Merge queues", icon: "pause", tone: "amber" },
+  "review-limit": { heading: "To decide", icon: "person", tone: "amber" },
+  job: { heading: "Jobs that stopped", icon: "failed", tone: "red" },
+  stall: { heading: "Stalled", icon: "alert", tone: "red" },
+  review: { heading: "Reviews asked of you", icon: "review", tone: "blue" },
+  turn: { heading: "Your turn", icon: "passed", tone: "green" },
+};
+
+function Findings({ item: { repo, number, findings } }: { item: InboxItem }): VNode | null {
+  if (!repo || !number || !findings) return null;
+
+  return (
+    <ul class="need-findings">
+      {findings.map(({ id, title, evidence, by }) => (
+        <li key={id}>
+          <div class="line-text">
+            <bdi>{title}</bdi>
+            <span class="muted">
+              {by}
+              {evidence && ": "}
+              <bdi>{evidence}</bdi>
+            </span>
+          </div>
+          <DecideFinding pull={{ repo, number }} finding={{ id, title }} />
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+function Need({ item }: { item: InboxItem }): VNode {
+  const { kind, repo, number, title, what, why, since, path } = item;
+  const { icon, tone } = KINDS[kind];
+  const place = repo && number ? `${repo}#${number}` : repo;
+
+  return (
+    <li class="need">
+      <Icon name={icon} tone={tone} />
+      <div class="line-text">
+        <a class="pull-link" href={path} data-row>
+          <strong>
+            <bdi>{title ?? place}</bdi>
+          </strong>
+        </a>
+        <span>{what}.</span>
+        <span class="muted">
+          {title && place && `${place} · `}
+          {why} · <Time at={since} />
+        </span>
+      </div>
+      <div class="need-actions">
+        <NeedActions item={item} />
+      </div>
+      <Findings item={item} />
+    </li>
+  );
+}
+
+export function InboxPage(): VNode {
+  return (
+    <Page title="Needs you" resource={useInbox()}>
+      {({ items, total, unavailable }) => (
+        <Sheet narrow>
+          {unavailable && <Warning>What waits in {unavailable.join(", ")} could not be loaded.</Warning>}
+          {[...Map.groupBy(items, ({ kind }) => kind)].map(([kind, group]) => (
+            <Card key={kind} title={KINDS[kind].heading} note={group.length}>
+              <ul class="lines">
+                {group.map((item) => (
+                  <Need key={item.id} item={item} />
+                ))}
+              </ul>
+            </Card>
+          ))}
+          {total > items.length && (
+            <p class="muted">{(total - items.length).toLocaleString()} more are shown once these are done.</p>
+          )}
+          {total === 0 && !unavailable && (
+            <Empty icon="check" title="Nothing needs you">
+              <p>Confirmations, reviews and work that has stalled appear here as soon as they are yours.</p>
+              <a class="button" href="/">
+                Go to the board
+              </a>
+            </Empty>
+          )}
+        </Sheet>
+      )}
+    </Page>
+  );
+}
