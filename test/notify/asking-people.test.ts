@@ -26,8 +26,7 @@ test("a person who is asked beside an agent is no agent: theirs are not called, 
 
 test("people and teams alone need no label and no self-review, and are asked once", async () => {
   const scene = await Scene.open(stack, { policy: { reviewers: ["bob"] } });
-  await stack.alice.rest("POST /orgs/acme/teams", { name: "core" });
-  await stack.alice.rest(`PUT /orgs/acme/teams/core/repos/${scene.pull.repo}`, { permission: "push" });
+  await stack.alice.rest("POST /orgs/acme/teams", { name: "core", maintainers: ["bob"] });
   const ask = (people) => scene.call(scene.author, "pr_request_review", { people });
 
   expect((await ask(["carol", "acme/core"])).status).toBe("requested");

@@ -1,5 +1,6 @@
 import { afterAll, expect, test } from "vitest";
 import { MINUTE, Scene } from "../review/scene.ts";
+import { Laptop } from "../support/laptop.ts";
 import { bearer, send } from "../support/sign-in.ts";
 import { startStack } from "../support/stack.ts";
 import { signIn } from "./scene.ts";
@@ -106,4 +107,23 @@ test("a review that nobody claims needs both sides after stallMinutes, and keeps
 
   await scene.call(reviewer, "review_claim");
   expect([await alice.needs(pull), await bob.needs(pull)]).toEqual([[], []]);
+});
+
+test("pullwire inbox lists the same, each with why and a link", async () => {
+  const scene = await Scene.open(stack);
+  const { repo, number } = scene.pull;
+  const laptop = await Laptop.create(stack, (await stack.agent("carol", { repos: [repo] })).token);
+  expect((await laptop.run(["inbox"])).stdout).toBe("Nothing needs you.\n");
+
+  await scene.askOnGitHub("carol");
+  const items = await carol.needs(scene.pull);
+
+  expect(JSON.parse((await laptop.run(["inbox", "--json"])).stdout)).toEqual({ items, total: 1 });
+  expect((await laptop.run(["inbox"])).stdout.split("\n")).toEqual([
+    `${scene.name}  PLANTED title`,
+    "  A review is requested.",
+    expect.stringContaining("You are asked to review. Since"),
+    `  ${stack.url}/pull/${repo}/${number}`,
+    "",
+  ]);
 });
