@@ -88,6 +88,18 @@ test("a comment that someone deleted is not posted again to say that it is settl
   expect(await comments(scene)).toEqual([]);
 });
 
+test("nobody is called from a snapshot that an outage has left behind", async () => {
+  const scene = await failing();
+  await stack.faults({ failRequests: 1, dropWebhooks: 1 });
+  for (const _ of [1, 2, 3]) await stack.advance(MINUTE);
+  await scene.pull.check("lint", "success");
+  await stack.advance(STALLED);
+
+  await stack.faults();
+  for (const _ of [1, 2]) await stack.advance(2 * MINUTE);
+  expect([await scene.blockers(), await comments(scene)]).toEqual([[], []]);
+});
+
 test("without an App it is posted once though the answer is lost, and is not feedback, unlike a quote of it", async () => {
   await using cleanup = new AsyncDisposableStack();
   const own = cleanup.adopt(await startStack({ mode: "token" }), (started) => started.close());

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { BoardPull, Reason } from "../../../worker/contract.ts";
-import { humanize } from "../format.ts";
+import { humanize, sentence } from "../format.ts";
 import { detailFor } from "../pull/wording.ts";
 import { numbersOf } from "../queue/batch.tsx";
 import { MEMBER_STATES } from "../queue/states.ts";

@@ -4,7 +4,7 @@ import { api } from "../api.ts";
 import { Resume } from "../queue/controls.tsx";
 import { Action } from "../ui/dialog.tsx";
 import { Icon } from "../ui/icon.tsx";
-import { StallActions } from "./decisions.tsx";
+import { HandOver, StallActions } from "./decisions.tsx";
 
 function OnGitHub({ label, href }: { label: string; href: string | undefined }): VNode {
   return (
@@ -30,13 +30,13 @@ function Decline({ id, title }: InboxItem): VNode {
   );
 }
 
-function RetryJob({ repo, number, jobId }: InboxItem): VNode {
+function RetryJob({ repo, number, job }: InboxItem): VNode {
   return (
     <Action
       label="Try again"
       title="Try this job again?"
       confirm="Try now"
-      run={() => api("/api/jobs/retry", { body: { pr: `${repo}#${number}`, id: jobId } })}
+      run={() => api("/api/jobs/retry", { body: { pr: `${repo}#${number}`, id: job?.id } })}
     >
       <p class="muted">It gets its tries anew, and goes to the next runner that is free.</p>
     </Action>
@@ -66,7 +66,12 @@ export function NeedActions({ item }: { item: InboxItem }): VNode | null {
     case "queue":
       return queue ? <Resume repo={repo} {...queue} /> : null;
     case "job":
-      return <RetryJob {...item} />;
+      return (
+        <>
+          <RetryJob {...item} />
+          {item.job && <HandOver pull={{ repo, number }} work={item.job.kind} />}
+        </>
+      );
     case "review-limit":
     case "stall":
       return stall ? <StallActions pull={{ repo, number }} stall={stall} hasMonitor={hasMonitor} /> : null;

@@ -66,6 +66,15 @@ function ReviewerField(): VNode {
   );
 }
 
+export function HandOver({ pull, work }: { pull: Pull; work: "review" | "fix" }): VNode {
+  return (
+    <Action label="Hand over" title={`Hand the ${work} to another agent`} run={decide("hand-over", pull, { work })}>
+      <p class="muted">{work === "review" ? "It is asked in place of the others." : "Any other monitor on it ends."}</p>
+      {work === "review" ? <ReviewerField /> : <OwnAgentField repo={pull.repo} />}
+    </Action>
+  );
+}
+
 interface StallProps {
   pull: Pull;
   stall: NonNullable<InboxItem["stall"]>;
@@ -98,12 +107,7 @@ export function StallActions({ pull, stall, hasMonitor }: StallProps): VNode | n
           <p class="muted">{agents} called once more. If nothing happens, it stalls again.</p>
         </Action>
       )}
-      <Action label="Hand over" title={`Hand the ${work} to another agent`} run={decide("hand-over", pull, { work })}>
-        <p class="muted">
-          {work === "review" ? "It is asked in place of the others." : "Any other monitor on it ends."}
-        </p>
-        {work === "review" ? <ReviewerField /> : <OwnAgentField repo={pull.repo} />}
-      </Action>
+      <HandOver pull={pull} work={work} />
     </>
   );
 }

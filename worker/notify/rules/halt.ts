@@ -6,7 +6,7 @@ import { list } from "../../core/text.ts";
 import { type Addressee, addressees, type Need } from "./need.ts";
 
 /** Work on a pull request that will not go on without a person: a stall, or a job that has been given up. */
-export type Halt = Pick<Need, "cause" | "kind" | "people" | "since" | "what" | "stall" | "jobId">;
+export type Halt = Pick<Need, "cause" | "kind" | "people" | "since" | "what" | "stall" | "job">;
 
 export function agentsWorkOn({ monitors, reviewStatus }: Evaluation): boolean {
   const { claims, waitingOn, lapsedAt, people } = reviewStatus;
@@ -27,8 +27,8 @@ function describe({ code, detail }: Stall, { reviewStatus }: Evaluation): string
 }
 
 /** A review can be rescued from both sides: by starting the reviewer's agent, or by asking another. */
-function whoCanRescue({ code }: Stall, evaluation: Evaluation): Addressee[] {
-  const reviewers = isOfReview(code) ? ownersOfReview(evaluation) : undefined;
+function whoCanRescue(isReview: boolean, evaluation: Evaluation): Addressee[] {
+  const reviewers = isReview ? ownersOfReview(evaluation) : undefined;
   const owner = ownerOfWork(evaluation);
 
   // A bot's pull request that fails, with no agent on it, is not worth every maintainer's attention.
@@ -37,21 +37,45 @@ function whoCanRescue({ code }: Stall, evaluation: Evaluation): Addressee[] {
   return all.filter(({ userId }, index) => all.findIndex((other) => other.userId === userId) === index);
 }
 
-/** `changesAt` is when time alone next changes the answer. */
-export function haltOf(evaluation: Evaluation): { halt?: Halt; changesAt?: number } {
-  const { pull, now, askedAgainAt = 0 } = evaluation;
-  if (pull.state !== "open" || evaluation.queued) return {};
+function ofStall(stall: Stall, evaluation: Evaluation): Halt {
+  const { pull, askedAgainAt = 0 } = evaluation;
 
-  const row = rowOf(evaluation, { attended: true, failing: [] });
-  const stall = stallOf(row, now);
-  const halt: Halt | undefined = stall && {
+  return {
     cause: `${stall.code} ${pull.headSha} ${askedAgainAt}`,
     kind: stall.code === "rounds-spent" ? "review-limit" : "stall",
-    people: whoCanRescue(stall, evaluation),
+    people: whoCanRescue(isOfReview(stall.code), evaluation),
     since: stall.since,
     what: describe(stall, evaluation),
     stall: stall.code,
   };
+}
 
-  return { halt, changesAt: stallChangesAt(row, now) };
+/** Once a person has handed the work over, the new agent gets its time, and then it stalls like any other. */
+function ofStuckJob(evaluation: Evaluation): Halt | undefined {
+  const { jobs, askedAgainAt = 0 } = evaluation;
+  const job = jobs?.stuck.find(({ since }) => since > askedAgainAt);
+  if (!job) return undefined;
+
+  const { id, kind, since, detail } = job;
+  const people = whoCanRescue(kind === "review", evaluation);
+  return {
+    cause: `job ${id} ${since}`,
+    kind: "job",
+    people,
+    since,
+    what: detail.replace(/\.$/, ""),
+    job: { id, kind },
+  };
+}
+
+/** `changesAt` is when time alone next changes the answer. */
+export function haltOf(evaluation: Evaluation): { halt?: Halt; changesAt?: number } {
+  const { pull, now } = evaluation;
+  if (pull.state !== "open" || evaluation.queued) return {};
+
+  const row = rowOf(evaluation, { attended: true, failing: [] });
+  const stall = stallOf(row, now);
+  const job = stall?.code === "rounds-spent" ? undefined : ofStuckJob(evaluation);
+
+  return { halt: job ?? (stall && ofStall(stall, evaluation)), changesAt: stallChangesAt(row, now) };
 }

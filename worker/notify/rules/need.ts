@@ -46,7 +46,7 @@ export const needSchema = z.object({
   stall: z.enum(STALL_CODES).optional(),
   hasMonitor: z.boolean().optional(),
   findings: z.array(findingSchema).optional(),
-  jobId: z.string().optional(),
+  job: z.object({ id: z.string(), kind: z.enum(["review", "fix"]) }).optional(),
   queue: z.object({ base: z.string(), paused: z.boolean() }).optional(),
 });
 export type Need = z.infer<typeof needSchema>;

@@ -139,7 +139,7 @@ async function requestFromPool(
   reviewState.keep({ ...records, poolRequest, note: note ?? records.note });
   if (!isOpen) {
     const data = { sha: pull.headSha };
-    timeline.share({ kind: "review-requested", by: agentName(by), detail: "Asked the pool for a review", data });
+    timeline.share({ kind: "review-requested", by: actorOf(by), detail: "Asked the pool for a review", data });
   }
 
   return { status: "requested", ...result };
