@@ -9,6 +9,7 @@ import { intake } from "./suites/intake.ts";
 import { largeQueue, queue } from "./suites/queue.ts";
 import { quota } from "./suites/quota.ts";
 import { routes } from "./suites/routes.ts";
+import { runner } from "./suites/runner.ts";
 import { screens } from "./suites/screens.ts";
 import { stacks } from "./suites/stacks.ts";
 import { team } from "./suites/team.ts";
@@ -22,6 +23,7 @@ const usual: Record<string, Suite> = {
   quota,
   queue,
   stacks,
+  runner,
   gate: gateCheck,
   intake,
   tools,
