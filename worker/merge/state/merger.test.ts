@@ -48,7 +48,8 @@ for (const moment of ["the token is fetched", "the gate reads once more"]) {
     });
 
     const pull = { ref: {}, evaluation: () => world.evaluation, reader: { apply: vi.fn() } };
-    const merger = new Merger({ pull }, { intend: vi.fn(), answered: vi.fn() });
+    const gateVerdict = { publish: async () => [], readOnceGreen: async (decided) => decided };
+    const merger = new Merger({ pull, gateVerdict }, { intend: vi.fn(), answered: vi.fn() });
     const send = { agent: agentOf(alice), path: "auto-merge", ticket: {}, isStillWanted: () => world.wanted };
     const { reasons } = await merger.send(undefined, mergeable, send);
 
