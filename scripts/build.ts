@@ -1,25 +1,14 @@
-// Builds dist/. It runs as `prepare`, also without devDependencies, so it may import only dependencies.
+// Builds dist/. With the argument `web`, only the Worker's static files, which is all that a checkout runs from.
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { build } from "esbuild";
 import { packageRoot } from "../client/cli/package.ts";
-import { buildDashboard } from "./dashboard.ts";
+import { buildAssets } from "./build/assets.ts";
+import { writeFiles } from "./build/bundle.ts";
+import { fullPackageFiles } from "./build/full-package.ts";
 
-const dist = join(packageRoot, "dist");
-await rm(dist, { recursive: true, force: true });
+const web = join(packageRoot, "dist", "web");
+const onlyWeb = process.argv[2] === "web";
 
-// Node does not strip types under node_modules. Splitting keeps what a command imports lazily out of the start.
-await build({
-  absWorkingDir: packageRoot,
-  entryPoints: { main: "client/cli/main.ts", "acp-agent": "sandbox/demo/acp-agent.ts" },
-  outdir: join(dist, "cli"),
-  bundle: true,
-  splitting: true,
-  format: "esm",
-  platform: "node",
-  target: "node22",
-  packages: "external",
-  logLevel: "warning",
-});
-
-await buildDashboard(join(dist, "web"));
+await rm(onlyWeb ? web : join(packageRoot, "dist"), { recursive: true, force: true });
+await buildAssets(web);
+if (!onlyWeb) await writeFiles(packageRoot, await fullPackageFiles());

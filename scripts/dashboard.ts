@@ -2,6 +2,7 @@ import { copyFile, readFile, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { type BuildOptions, build, type Plugin } from "esbuild";
 import { packageRoot } from "../client/cli/package.ts";
+import { bundledPackages, LICENSES_FILE, licensesOf } from "./build/licenses.ts";
 
 const source = join(packageRoot, "client/web");
 
@@ -26,8 +27,12 @@ const sheetsWithTheirCode: Plugin = {
   },
 };
 
-/** Bundles one entry, and gives the URL that it will be served at. */
-async function bundle(entry: string, outDir: string, options: BuildOptions = {}): Promise<string> {
+/** Bundles one entry, and gives the URL that it will be served at, and the packages in it. */
+async function bundle(
+  entry: string,
+  outDir: string,
+  options: BuildOptions = {},
+): Promise<{ url: string; packages: string[] }> {
   const { metafile } = await build({
     ...common,
     ...options,
@@ -39,7 +44,7 @@ async function bundle(entry: string, outDir: string, options: BuildOptions = {})
 
   const output = Object.entries(metafile.outputs).find(([, { entryPoint }]) => entryPoint === entry);
   if (!output) throw new Error(`esbuild wrote nothing for ${entry}.`);
-  return `/assets/${basename(output[0])}`;
+  return { url: `/assets/${basename(output[0])}`, packages: bundledPackages(metafile, source) };
 }
 
 /** Writes the dashboard's static files. */
@@ -57,7 +62,11 @@ export async function buildDashboard(outDir: string): Promise<void> {
   ]);
 
   const page = await readFile(join(source, "index.html"), "utf8");
-  await writeFile(join(outDir, "index.html"), page.replace("main.tsx", script).replace("styles/index.css", styles));
+  await writeFile(
+    join(outDir, "index.html"),
+    page.replace("main.tsx", script.url).replace("styles/index.css", styles.url),
+  );
+  await writeFile(join(outDir, LICENSES_FILE), licensesOf([...script.packages, ...styles.packages]));
   for (const name of ["_headers", "icon.svg"]) await copyFile(join(source, name), join(outDir, name));
   await copyFile(join(packageRoot, "docs/policy.schema.json"), join(outDir, "policy.schema.json"));
 }

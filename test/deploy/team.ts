@@ -6,7 +6,7 @@ import { expect, onTestFinished } from "vitest";
 import { packageRoot } from "../../client/cli/package.ts";
 import { type Actor, Cast } from "../../sandbox/demo/actor.ts";
 import { type Sandbox, startSandbox } from "../../sandbox/index.ts";
-import { buildDashboard } from "../../scripts/dashboard.ts";
+import { buildAssets } from "../../scripts/build/assets.ts";
 import { MAIN } from "../support/laptop.ts";
 import { Launched } from "../support/process.ts";
 import { Cloudflare } from "./cloudflare.ts";
@@ -42,7 +42,7 @@ export class Team {
 
   static async create(): Promise<Team> {
     const web = join(packageRoot, "dist", "web");
-    if (!existsSync(web)) await buildDashboard(web);
+    if (!existsSync(web)) await buildAssets(web);
 
     const directory = await mkdtemp(join(tmpdir(), "pullwire-team-"));
     const sandbox = await startSandbox({ port: 0, stateDir: join(directory, "github") });

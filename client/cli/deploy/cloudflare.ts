@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import { parse } from "smol-toml";
 import { z } from "zod";
 import { table } from "../output.ts";
-import { packageRoot } from "../package.ts";
+import { isSource, packageRoot } from "../package.ts";
 import { outputOf, type Wrangler } from "./wrangler.ts";
 
 const configSchema = z.looseObject({
@@ -28,7 +28,7 @@ function packagedConfig(): Config {
     // Each would be one more address of the Worker, and would keep serving its version after an upgrade.
     preview_urls: false,
     ...config,
-    main: resolve(packageRoot, config.main),
+    main: resolve(packageRoot, isSource ? config.main : "dist/worker/index.js"),
     assets: { ...config.assets, directory: resolve(packageRoot, config.assets.directory) },
   };
 }

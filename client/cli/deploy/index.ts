@@ -14,8 +14,8 @@ const deployCommand = new Command("deploy")
   .option("--url <url>", "the Worker's own domain, if it has one (default: its workers.dev address)", origin)
   .option("--github-url <url>", "the address of GitHub Enterprise Server", origin)
   .action(async (options: DeployOptions): Promise<void> => {
-    const { requireNode } = await import("../serve/machine.ts");
-    requireNode();
+    const { requireServer } = await import("../serve/machine.ts");
+    requireServer("deploy");
 
     const { deploy } = await import("./deploy.ts");
     await deploy(options);

@@ -22,8 +22,8 @@ export const serveCommand: Command = new Command("serve")
     }
 
     // An older Node fails while it loads the server, with a message that names no cause.
-    const { requireNode } = await import("./machine.ts");
-    requireNode();
+    const { requireServer } = await import("./machine.ts");
+    requireServer("serve");
 
     const { serve } = await import("./serve.ts");
     await serve(options);

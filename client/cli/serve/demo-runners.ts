@@ -8,7 +8,7 @@ import type { Script } from "../../../sandbox/demo/acp-agent.ts";
 import { unattended } from "../../../sandbox/demo/unattended-story.ts";
 import { gitWith } from "../../local/git.ts";
 import { shellLine } from "../hosts/set-up.ts";
-import { packageRoot } from "../package.ts";
+import { isSource, packageRoot } from "../package.ts";
 import type { Launch } from "./launch.ts";
 import { tieToThisProcess } from "./lifetime.ts";
 import { printEvent } from "./log.ts";
@@ -16,7 +16,6 @@ import { printEvent } from "./log.ts";
 /** Long enough to see each job running on the dashboard. */
 const THINKING_MS = 6000;
 
-const isSource = import.meta.filename.endsWith(".ts");
 const CLI = join(packageRoot, isSource ? "client/cli/main.ts" : "dist/cli/main.js");
 const AGENT = join(packageRoot, isSource ? "sandbox/demo/acp-agent.ts" : "dist/cli/acp-agent.js");
 

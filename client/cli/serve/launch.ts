@@ -1,3 +1,4 @@
+import { isSource } from "../package.ts";
 import { buildWorker } from "./build.ts";
 import type { LogEntry } from "./log.ts";
 import type { State } from "./state.ts";
@@ -45,7 +46,7 @@ export interface Serving {
 export async function launchWorker(launch: Launch, bindings: Record<string, string>): Promise<LocalWorker> {
   const { options, state, onLog } = launch;
   const worker = await startWorker({
-    build: await buildWorker(),
+    build: await buildWorker(isSource ? "worker/local.ts" : "dist/worker/local.js"),
     state,
     port: options.port,
     bindings: { ...bindings, SWEEP_SECONDS: String(options.poll) },

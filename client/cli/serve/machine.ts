@@ -9,7 +9,15 @@ export const LOOPBACK = "127.0.0.1";
 /** An awake object holds three descriptors, and workerd crashes when they run out. */
 const LEAST_OPEN_FILES = 4096;
 
-export function requireNode(): void {
+/** `serve` and `deploy` need more than the other commands do. */
+export function requireServer(command: string): void {
+  if (manifest.clientOnly) {
+    throw new Error(
+      `This is Pullwire's client, and \`${command}\` is only in the full package. To get that, run this in a clone of Pullwire:\n` +
+        `  npm ci && npm pack && npm install --global ./pullwire-${manifest.version}.tgz`,
+    );
+  }
+
   const wanted = manifest.engines.node;
   if (satisfies(process.version, wanted, { includePrerelease: true })) return;
   throw new Error(`The server needs Node ${wanted}, and this is ${process.version}. Install a newer Node.`);
