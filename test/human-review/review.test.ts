@@ -325,13 +325,15 @@ describe.skipIf(noBrowser)("the review screen", async () => {
       options: { viewport: { width: 375, height: 900 }, hasTouch: true },
     });
 
-    expect(await page.locator(".step-header, .diff-rows .file-name").allTextContents()).toEqual([
-      "Step 1 of 2Prices count quantities.",
-      "src/cart.js",
-      "test/cart.test.js",
-      "Step 2 of 2 · not in your agent's walk",
-      "a.md",
-    ]);
+    await expect
+      .poll(() => page.locator(".step-header, .diff-rows .file-name").allTextContents())
+      .toEqual([
+        "Step 1 of 2Prices count quantities.",
+        "src/cart.js",
+        "test/cart.test.js",
+        "Step 2 of 2 · not in your agent's walk",
+        "a.md",
+      ]);
     await finish();
     await button("Back to the code").tap();
     await line(2).tap();

@@ -1,6 +1,7 @@
 import "./inbox.css";
 import type { VNode } from "preact";
 import type { InboxItem, NeedKind } from "../../../worker/contract.ts";
+import { Markdown } from "../markdown/index.tsx";
 import { Page, Sheet } from "../shell/page.tsx";
 import { Card } from "../ui/card.tsx";
 import { Empty } from "../ui/empty.tsx";
@@ -31,11 +32,8 @@ function Findings({ item: { repo, number, findings } }: { item: InboxItem }): VN
         <li key={id}>
           <div class="line-text">
             <bdi>{title}</bdi>
-            <span class="muted">
-              {by}
-              {evidence && ": "}
-              <bdi>{evidence}</bdi>
-            </span>
+            <span class="muted">{by}</span>
+            {evidence && <Markdown text={evidence} />}
           </div>
           <DecideFinding pull={{ repo, number }} finding={{ id, title }} />
         </li>

@@ -6,6 +6,7 @@ import { lastBoard } from "../board/place.ts";
 import { SECTIONS } from "../board/sections.ts";
 import { sentence } from "../format.ts";
 import { PullJobs } from "../jobs/page.tsx";
+import { Markdown } from "../markdown/index.tsx";
 import { PlaceInQueue } from "../queue/place.tsx";
 import { useResource } from "../resource.ts";
 import { Page, Sheet } from "../shell/page.tsx";
@@ -103,6 +104,11 @@ function Detail({ pull }: { pull: PullDetail }): VNode {
         {pull.queue && <PlaceInQueue repo={pull.repo} place={pull.queue} />}
         {open && <Readiness pull={pull} />}
         <PullJobs repo={pull.repo} number={pull.number} />
+        {pull.description && (
+          <Card title="Description">
+            <Markdown text={pull.description} url={pull.url} />
+          </Card>
+        )}
         <Rounds pull={pull} />
         {open && <Gate checks={pull.gate} />}
         <Timeline events={pull.timeline} />

@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import type { PullDetail } from "../../../worker/contract.ts";
 import { humanize, sentence, shortSha } from "../format.ts";
 import { DecideFinding } from "../inbox/decisions.tsx";
+import { Markdown } from "../markdown/index.tsx";
 import { Who } from "../ui/avatar.tsx";
 import { Card, Lines } from "../ui/card.tsx";
 import { Icon, type Tone } from "../ui/icon.tsx";
@@ -48,8 +49,13 @@ function FindingItem({ pull, finding }: { pull: PullDetail; finding: Finding }):
           Confidence: {confidence}
           {path && <code>{` · ${path}${line ? `:${line}` : ""}`}</code>}
         </p>
-        {evidence && <p class="prose">{evidence}</p>}
-        {remediation && <p class="prose">Fix: {remediation}</p>}
+        {evidence && <Markdown text={evidence} url={pull.url} />}
+        {remediation && (
+          <>
+            <p class="muted">Fix</p>
+            <Markdown text={remediation} url={pull.url} />
+          </>
+        )}
         {decision && (
           <p class="prose">
             {decision.by} {decision.outcome} it: <bdi>{decision.reason}</bdi>
@@ -83,15 +89,17 @@ function ReviewItem({ pull, review, titles }: ReviewProps): VNode {
           <Time at={review.at} />
         </a>
       </p>
-      <p class="prose">{review.summary}</p>
+      <Markdown text={review.summary} url={pull.url} />
       {review.findings.toSorted(blockingFirst).map((finding) => (
         <FindingItem key={finding.id} pull={pull} finding={finding} />
       ))}
       {review.assessments.map(({ findingId, disposition, rationale }) => (
-        <p key={findingId} class="prose muted">
-          {disposition === "confirm" ? "Confirms" : "Refutes"} “<bdi>{titles.get(findingId) ?? findingId}</bdi>”:{" "}
-          {rationale}
-        </p>
+        <div key={findingId}>
+          <p class="prose muted">
+            {disposition === "confirm" ? "Confirms" : "Refutes"} “<bdi>{titles.get(findingId) ?? findingId}</bdi>”
+          </p>
+          <Markdown text={rationale} url={pull.url} />
+        </div>
       ))}
     </div>
   );

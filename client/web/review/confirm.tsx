@@ -11,7 +11,7 @@ import { Unavailable } from "../ui/empty.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { ErrorNotice, Warning } from "../ui/status.tsx";
 import { useTitle } from "../url.ts";
-import { plain, prose } from "./plain.tsx";
+import { plain } from "./plain.tsx";
 
 const POLL_EVERY = 1000;
 
@@ -113,7 +113,7 @@ function PassageView({ passage: { label, text, original = text } }: { passage: P
   return (
     <section class="passage">
       <h2>{plain(label)}</h2>
-      {original === text ? <p>{prose(text)}</p> : <Comparison original={original} text={text} />}
+      {original === text ? <p>{plain(text)}</p> : <Comparison original={original} text={text} />}
     </section>
   );
 }

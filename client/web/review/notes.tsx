@@ -3,6 +3,7 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import { createKeybindingsHandler } from "tinykeys";
 import type { Note } from "../../../worker/contract.ts";
 import { plural } from "../format.ts";
+import { Markdown } from "../markdown/index.tsx";
 import { Who } from "../ui/avatar.tsx";
 import { Icon, type Tone } from "../ui/icon.tsx";
 import { Badge } from "../ui/status.tsx";
@@ -14,7 +15,7 @@ import { canModify, LONGEST_TEXT } from "./model/note-actions.ts";
 import { focusDiff, useReview } from "./model/review.ts";
 import type { Pin } from "./model/rows.ts";
 import { Switch } from "./panels/controls.tsx";
-import { plain, prose } from "./plain.tsx";
+import { plain } from "./plain.tsx";
 
 interface Kind {
   value: Note["kind"];
@@ -80,7 +81,8 @@ export function NoteText({ note, withPath, children }: NoteTextProps): VNode {
         {children}
       </header>
 
-      {body.trim() && <p>{prose(body)}</p>}
+      {/* As written, since an agent can fill in a note that is then posted as the person's. */}
+      {body.trim() && <p>{plain(body)}</p>}
       {(replaces || outdated) && lines?.code !== undefined && (
         <pre data-change={replaces ? "removed" : undefined}>{plain(lines.code)}</pre>
       )}
@@ -192,7 +194,7 @@ export function ThreadCard({ pin }: { pin: Pin }): VNode | null {
           <a class="muted" href={url} target="_blank" rel="noreferrer">
             <Time at={createdAt} />
           </a>
-          <p>{prose(body)}</p>
+          <Markdown text={body} url={url} />
         </div>
       ))}
     </details>

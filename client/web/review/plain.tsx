@@ -12,18 +12,3 @@ export function plain(text: string): ComponentChildren {
     return index % 2 === 0 ? piece : <span class="unseen">U+{code}</span>;
   });
 }
-
-const CODE = /(^`{3,}.*\n[\s\S]*?^`{3,}$|`[^`\n]+`)/m;
-
-/** Like `plain`, with Markdown's code set as code. Nothing else of it is rendered, so no part of a text can hide. */
-export function prose(text: string): ComponentChildren {
-  return text.split(CODE).map((piece, index) => {
-    if (index % 2 === 0) return plain(piece);
-
-    return piece.includes("\n") ? (
-      <code>{plain(piece)}</code>
-    ) : (
-      <code class="code-span">{plain(piece.slice(1, -1))}</code>
-    );
-  });
-}

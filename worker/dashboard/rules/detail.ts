@@ -14,6 +14,8 @@ type Obstacle = Pick<Blocker, "code" | "detail" | "who" | "next"> & { people?: s
 
 export interface PullDetail extends Omit<BoardPull, "blockers"> {
   status: Snapshot["state"];
+  /** Markdown, cut as every body of a snapshot is. */
+  description: string;
   changedFiles: number;
   queue?: QueuePlace;
   blockers: Obstacle[];
@@ -84,6 +86,7 @@ export function detailOf({ evaluation, health, review, events, queue }: Sources)
     ...boardPullOf(entryOf(rowOf(evaluation, health), evaluation.now, queue)),
     queue,
     status: pull.state,
+    description: pull.body,
     changedFiles: pull.changedFiles,
     blockers: evaluation.staysReady ? [] : evaluation.blockers.map((blocker) => obstacleOf(blocker, evaluation)),
     accepted: evaluation.accepted.map((blocker) => obstacleOf(blocker, evaluation)),

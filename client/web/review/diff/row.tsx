@@ -1,11 +1,11 @@
 import { useComputed } from "@preact/signals";
 import type { ComponentChildren, VNode } from "preact";
 import type { ShownFile } from "../../../../worker/contract.ts";
+import { Markdown } from "../../markdown/index.tsx";
 import { layoutOf } from "../model/parts.ts";
 import { useReview } from "../model/review.ts";
 import type { Row } from "../model/rows.ts";
 import { NoteCard, ThreadCard } from "../notes.tsx";
-import { prose } from "../plain.tsx";
 import { CodeLine, ContextLine, Gap } from "./code-row.tsx";
 import { FileHeader } from "./file-header.tsx";
 
@@ -79,7 +79,7 @@ function StepHeader({ step }: { step: number }): VNode {
         Step {step + 1} of {steps.length}
         {isExtra && <span class="step-aside"> · not in your agent's walk</span>}
       </h2>
-      {text && <p>{prose(text)}</p>}
+      {text && <Markdown text={text} />}
     </div>
   );
 }

@@ -1,10 +1,11 @@
 import { useComputed } from "@preact/signals";
 import type { VNode } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { Markdown } from "../../markdown/index.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import type { Part } from "../model/parts.ts";
 import { focusDiff, type Review, useReview } from "../model/review.ts";
-import { plain, prose } from "../plain.tsx";
+import { plain } from "../plain.tsx";
 
 export function Sidebar(): VNode {
   const review = useReview();
@@ -60,7 +61,7 @@ function Steps({ parts }: { parts: Part[] }): VNode {
         <li key={step}>
           <span class="step-number">{step + 1}</span>
           <div>
-            {steps[step]?.text && <p>{prose(steps[step].text)}</p>}
+            {steps[step]?.text && <Markdown text={steps[step].text} />}
             {own.map((part) => (
               <FileLink key={part.id} part={part} />
             ))}
