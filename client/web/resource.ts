@@ -10,6 +10,8 @@ export interface Resource<Data> {
   data?: Data;
   error?: string;
   loadedAt?: number;
+  /** The last answer to any path, for the filters that must stay in reach while `data` is absent. */
+  latest?: Data;
 }
 
 interface Options {
@@ -23,7 +25,7 @@ interface Options {
 
 /** Keeps a route's answer current while the page is in sight. Requests never overlap, and a burst becomes one. */
 export function useResource<Data>(path: string, { gap = 650, affectedBy, whileHidden }: Options = {}): Resource<Data> {
-  const [resource, setResource] = useState<Resource<Data>>({});
+  const [resource, setResource] = useState<Resource<Data> & { path: string }>({ path });
 
   useEffect(() => {
     const stop = new AbortController();
@@ -34,10 +36,15 @@ export function useResource<Data>(path: string, { gap = 650, affectedBy, whileHi
     async function load(): Promise<void> {
       try {
         const data = await api<Data>(path, { signal });
-        if (!signal.aborted) setResource({ data, loadedAt: Date.now() });
+        if (!signal.aborted) setResource({ path, data, latest: data, loadedAt: Date.now() });
       } catch (error) {
+        if (signal.aborted) return;
+
         // An outage leaves the last answer on show. A refusal takes it away, since access may be what was lost.
-        if (!signal.aborted) setResource((held) => ({ ...(isTemporary(error) ? held : {}), error: messageOf(error) }));
+        setResource((held) => {
+          const kept = held.path === path ? held : { latest: held.latest };
+          return { ...(isTemporary(error) && kept), path, error: messageOf(error) };
+        });
       }
     }
 
@@ -69,5 +76,5 @@ export function useResource<Data>(path: string, { gap = 650, affectedBy, whileHi
     };
   }, [path]);
 
-  return resource;
+  return resource.path === path ? resource : { latest: resource.latest };
 }

@@ -33,6 +33,25 @@ export function useUrlState(): UrlState {
   return { query, linkTo, change: (changes, options) => route(linkTo(changes), options?.replace) };
 }
 
+interface Paging {
+  /** For the API. */
+  cursor?: string;
+  previous?: string;
+  next(cursor: string): string;
+}
+
+/** A cursor leads only forward, so the URL keeps those of the earlier pages too. */
+export function usePaging(): Paging {
+  const { query, linkTo } = useUrlState();
+  const cursors = query.cursor ? query.cursor.split(",") : [];
+
+  return {
+    cursor: cursors.at(-1),
+    previous: cursors.length > 0 ? linkTo({ cursor: cursors.slice(0, -1).join() }) : undefined,
+    next: (cursor) => linkTo({ cursor: [...cursors, cursor].join() }),
+  };
+}
+
 /** How many things need the viewer. */
 export const titleCount = signal(0);
 

@@ -5,7 +5,7 @@ import { useResource } from "../resource.ts";
 import { Card, Line, Lines } from "../ui/card.tsx";
 import { PullLink } from "../ui/pull-link.tsx";
 import { Time } from "../ui/time.tsx";
-import { useUrlState, withQuery } from "../url.ts";
+import { usePaging, useUrlState, withQuery } from "../url.ts";
 
 function describeStay({ waitedMs, ciRuns }: NonNullable<MergeRecord["gate"]>): string {
   if (waitedMs === 0) return "no wait";
@@ -39,19 +39,19 @@ function Merge({ merge }: { merge: MergeRecord }): VNode {
 }
 
 export function MergeRecordCard(): VNode {
-  const { query, linkTo } = useUrlState();
-  const { repo, cursor } = query;
+  const { repo } = useUrlState().query;
+  const { cursor, previous, next } = usePaging();
   const { data, error } = useResource<Merges>(withQuery("/api/dashboard/merges", { repo, cursor }), { gap: 5000 });
 
   const pages = (
     <>
-      {cursor && (
-        <a class="button quiet" href={linkTo({})}>
-          Newest
+      {previous && (
+        <a class="button quiet" href={previous}>
+          Newer
         </a>
       )}
       {data?.nextCursor && (
-        <a class="button quiet" href={linkTo({ cursor: data.nextCursor })}>
+        <a class="button quiet" href={next(data.nextCursor)}>
           Older
         </a>
       )}
@@ -59,8 +59,8 @@ export function MergeRecordCard(): VNode {
   );
 
   return (
-    <Card title="Merge record" note={error} aside={pages}>
-      <Lines empty="Each merge is listed here, with the gate's evidence.">
+    <Card title="Merge record" note={data && error} aside={pages}>
+      <Lines empty={data ? "Each merge is listed here, with the gate's evidence." : (error ?? "Loading…")}>
         {(data?.merges ?? []).map((merge) => (
           <Merge key={`${merge.repo}#${merge.number}`} merge={merge} />
         ))}

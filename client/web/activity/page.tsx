@@ -46,20 +46,24 @@ export function ActivityPage(): VNode {
   const parameters = { repo: query.repo, range: query.range, utcOffset: -new Date().getTimezoneOffset() };
   const resource = useResource<ActivityReport>(withQuery("/api/dashboard/activity", parameters), { gap: 5000 });
 
+  const shown = query.range ?? resource.data?.range;
+  const bar = (
+    <div class="activity-bar">
+      <nav class="segments" aria-label="Range">
+        {RANGES.map((range) => (
+          <a key={range} href={linkTo({ range })} aria-current={range === shown ? "true" : undefined}>
+            {range}
+          </a>
+        ))}
+      </nav>
+      <FilterSelect label="Repository" value={query.repo} options={repos} onChange={(repo) => change({ repo })} />
+    </div>
+  );
+
   return (
-    <Page title="Activity" resource={resource}>
+    <Page title="Activity" bar={bar} resource={resource}>
       {(report) => (
         <Sheet>
-          <div class="activity-bar">
-            <nav class="segments" aria-label="Range">
-              {RANGES.map((range) => (
-                <a key={range} href={linkTo({ range })} aria-current={range === report.range ? "true" : undefined}>
-                  {range}
-                </a>
-              ))}
-            </nav>
-            <FilterSelect label="Repository" value={query.repo} options={repos} onChange={(repo) => change({ repo })} />
-          </div>
           <Report report={report} />
           <FlakeCards />
           <MergeRecordCard />

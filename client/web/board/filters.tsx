@@ -1,20 +1,30 @@
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Board } from "../../../worker/contract.ts";
-import { Icon } from "../ui/icon.tsx";
+import type { Resource } from "../resource.ts";
 import { FilterSelect } from "../ui/select.tsx";
 import { useUrlState } from "../url.ts";
+import { Search } from "./search.tsx";
 import { matching, ORDER, SECTIONS, type Section } from "./sections.ts";
 
-const TYPING_PAUSE = 150;
+interface Props {
+  board: Resource<Board>;
+  state: Section | undefined;
+}
 
-export function StateTabs({ board, state }: { board: Board; state: Section | undefined }): VNode {
+/** The counts of other filters only keep their room, so that no tab moves while the right ones load. */
+function StateTabs({ board: { data, latest }, state }: Props): VNode {
   const { linkTo } = useUrlState();
+  const tabs = useRef<HTMLElement>(null);
+
+  useLayoutEffect(() => {
+    tabs.current?.querySelector("[aria-current]")?.scrollIntoView({ inline: "center", block: "nearest" });
+  }, [state, !latest]);
 
   return (
-    <nav class="states" aria-label="State">
+    <nav class="states" aria-label="State" aria-busy={!data} ref={tabs}>
       {[undefined, ...ORDER].map((section) => {
-        const count = matching(board.counts, section);
+        const count = latest ? matching(latest.counts, section) : 0;
         const urgent = count > 0 && (section === "stalled" || section === "person");
 
         return (
@@ -30,52 +40,19 @@ export function StateTabs({ board, state }: { board: Board; state: Section | und
   );
 }
 
-function Search(): VNode {
+export function Filters({ board, state }: Props): VNode {
   const { query, change } = useUrlState();
-  const [typed, setTyped] = useState<string>();
-
-  useEffect(() => {
-    if (typed === undefined) return;
-
-    const pause = setTimeout(() => {
-      change({ q: typed }, { replace: true });
-      setTyped(undefined);
-    }, TYPING_PAUSE);
-    return () => clearTimeout(pause);
-  }, [typed, query]);
+  const { repos = [], authors = [], agents = [] } = board.latest ?? {};
 
   return (
-    <label class="search">
-      <Icon name="search" />
-      <input
-        type="search"
-        aria-label="Search"
-        placeholder="Search"
-        title="Searches titles, numbers, authors, branches and labels"
-        maxLength={200}
-        value={typed ?? query.q ?? ""}
-        onInput={(event) => setTyped(event.currentTarget.value)}
-        onKeyDown={(event) => event.key === "Enter" && document.querySelector<HTMLElement>("[data-row]")?.focus()}
-      />
-      <kbd>/</kbd>
-    </label>
-  );
-}
-
-export function Filters({ board }: { board: Board }): VNode {
-  const { query, change } = useUrlState();
-
-  return (
-    <search class="filters">
-      <Search />
-      <FilterSelect label="Repository" value={query.repo} options={board.repos} onChange={(repo) => change({ repo })} />
-      <FilterSelect
-        label="Author"
-        value={query.author}
-        options={board.authors}
-        onChange={(author) => change({ author })}
-      />
-      <FilterSelect label="Agent" value={query.agent} options={board.agents} onChange={(agent) => change({ agent })} />
-    </search>
+    <div class="board-bar">
+      <StateTabs board={board} state={state} />
+      <search class="filters">
+        <Search matches={board.data?.pulls} />
+        <FilterSelect label="Repository" value={query.repo} options={repos} onChange={(repo) => change({ repo })} />
+        <FilterSelect label="Author" value={query.author} options={authors} onChange={(author) => change({ author })} />
+        <FilterSelect label="Agent" value={query.agent} options={agents} onChange={(agent) => change({ agent })} />
+      </search>
+    </div>
   );
 }

@@ -7,8 +7,8 @@ import { isBehind, useHealth } from "../shell/context.ts";
 import { Page } from "../shell/page.tsx";
 import { Empty } from "../ui/empty.tsx";
 import { Icon } from "../ui/icon.tsx";
-import { queuePath, useUrlState, withQuery } from "../url.ts";
-import { Filters, StateTabs } from "./filters.tsx";
+import { queuePath, usePaging, useUrlState, withQuery } from "../url.ts";
+import { Filters } from "./filters.tsx";
 import { useRowFocus } from "./place.ts";
 import { Row } from "./row.tsx";
 import { listedUnder, ORDER, SECTIONS, type Section, sectionOf } from "./sections.ts";
@@ -133,44 +133,46 @@ function Nothing({ board, filtered }: { board: Board; filtered: boolean }): VNod
 
 function Rows({ children }: { children: ComponentChildren }): VNode {
   return (
-    <div class="page-body board" onFocusIn={useRowFocus()}>
+    <div class="page-body board" tabIndex={-1} onFocusIn={useRowFocus()}>
       {children}
     </div>
   );
 }
 
 export function BoardPage(): VNode {
-  const { query, linkTo } = useUrlState();
-  const { repo, author, agent, q, cursor } = query;
+  const { query } = useUrlState();
+  const { cursor, previous, next } = usePaging();
+  const { repo, author, agent, q } = query;
   const state = ORDER.find((section) => section === query.state);
 
   const filters = { repo, author, agent, q, state, cursor };
-  const path = withQuery("/api/dashboard", { ...filters, perGroup: state ? null : PER_GROUP });
-  const resource = useResource<Board>(path);
+  const resource = useResource<Board>(withQuery("/api/dashboard", { ...filters, perGroup: state ? null : PER_GROUP }));
+  const bar = (
+    <>
+      <Alerts />
+      <Filters board={resource} state={state} />
+    </>
+  );
 
   return (
-    <Page title="Board" resource={resource}>
+    <Page title="Board" bar={bar} resource={resource}>
       {(board) => (
-        <>
-          <Alerts />
-          <div class="board-bar">
-            <StateTabs board={board} state={state} />
-            <Filters board={board} />
-          </div>
-
-          {/* The key starts another page or filter at its top. */}
-          <Rows key={path}>
-            {ORDER.map((section) => (
-              <Group key={section} board={board} state={state} section={section} />
-            ))}
-            {board.pulls.length === 0 && <Nothing board={board} filtered={Object.values(filters).some(Boolean)} />}
-            {board.nextCursor && (
-              <a class="more" href={linkTo({ cursor: board.nextCursor })} data-row>
-                Next page
-              </a>
-            )}
-          </Rows>
-        </>
+        <Rows>
+          {previous && (
+            <a class="more" href={previous} data-row>
+              Previous page
+            </a>
+          )}
+          {ORDER.map((section) => (
+            <Group key={section} board={board} state={state} section={section} />
+          ))}
+          {board.pulls.length === 0 && <Nothing board={board} filtered={Object.values(filters).some(Boolean)} />}
+          {board.nextCursor && (
+            <a class="more" href={next(board.nextCursor)} data-row>
+              Next page
+            </a>
+          )}
+        </Rows>
       )}
     </Page>
   );

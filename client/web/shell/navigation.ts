@@ -1,6 +1,7 @@
-import { useEffect } from "preact/hooks";
+import { useLayoutEffect } from "preact/hooks";
 import { useLocation } from "preact-iso";
 import type { IconName } from "../ui/icon.tsx";
+import { pageBody, useFocusRecovery } from "./focus.ts";
 
 /** In the order of their keys, from 0. `/health` is the Worker's own route for machines. */
 export const VIEWS: { path: string; label: string; icon: IconName }[] = [
@@ -13,34 +14,53 @@ export const VIEWS: { path: string; label: string; icon: IconName }[] = [
   { path: "/jobs", label: "Jobs", icon: "play" },
 ];
 
-function moveFocus(step: 1 | -1): void {
+const SCROLL_KEYS = ["ArrowDown", "ArrowUp", "PageDown", "PageUp", "Home", "End", " "];
+const SCROLL_STEP = 80;
+
+/** Goes to the next or previous row, and scrolls a view that has none. */
+function move(step: 1 | -1): void {
   const rows = [...document.querySelectorAll<HTMLElement>("[data-row]")];
   const current = rows.findIndex((row) => row.matches(":focus"));
 
-  rows[current === -1 ? 0 : current + step]?.focus();
+  if (rows.length > 0) rows[current === -1 ? 0 : current + step]?.focus();
+  else pageBody()?.scrollBy(0, step * SCROLL_STEP);
 }
 
-function isBusy({ target, ctrlKey, metaKey, altKey }: KeyboardEvent): boolean {
-  const typing = target instanceof Element && target.closest("input, textarea, select, dialog") !== null;
+function leaveField(field: HTMLElement): void {
+  field.blur();
+  pageBody()?.focus();
+}
 
-  return typing || ctrlKey || metaKey || altKey;
+/** The key itself then scrolls, as the browser sees fit. */
+function focusToScroll({ key }: KeyboardEvent, target: HTMLElement): void {
+  const pressesButton = key === " " && target.matches("button");
+
+  if (SCROLL_KEYS.includes(key) && !pressesButton && !target.closest(".page-body")) pageBody()?.focus();
 }
 
 export function useKeys(): void {
-  const { route } = useLocation();
+  const { url, route } = useLocation();
+  useFocusRecovery();
 
-  useEffect(() => {
+  useLayoutEffect(() => {
     const actions = new Map<string, () => void>([
-      ["j", () => moveFocus(1)],
-      ["k", () => moveFocus(-1)],
+      ["j", () => move(1)],
+      ["k", () => move(-1)],
       ["/", () => document.querySelector<HTMLElement>("input[type=search]")?.focus()],
       ["Escape", () => document.querySelector<HTMLElement>(".crumb")?.click()],
-      ...VIEWS.map(({ path }, position): [string, () => void] => [String(position), () => route(path)]),
+      ...VIEWS.map(({ path }, position): [string, () => void] => [String(position), () => route(path, path === url)]),
     ]);
 
     const onKey = (event: KeyboardEvent): void => {
-      const action = actions.get(event.key);
-      if (!action || isBusy(event)) return;
+      const { key, target, ctrlKey, metaKey, altKey, isComposing } = event;
+      if (ctrlKey || metaKey || altKey || isComposing) return;
+      if (!(target instanceof HTMLElement) || target.closest("dialog")) return;
+
+      const isField = target.matches("input, textarea, select");
+      if (!isField) focusToScroll(event, target);
+
+      const action = isField ? key === "Escape" && (() => leaveField(target)) : actions.get(key);
+      if (!action) return;
 
       event.preventDefault();
       action();
@@ -48,5 +68,5 @@ export function useKeys(): void {
 
     addEventListener("keydown", onKey);
     return () => removeEventListener("keydown", onKey);
-  }, [route]);
+  }, [url]);
 }

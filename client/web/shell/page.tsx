@@ -16,9 +16,13 @@ const SOCKET_STATES: Record<SocketState | "behind", { label: string; tone: Tone 
 
 interface Props<Data> {
   title: string;
+  /** The end of the title, which a narrow screen never cuts. */
+  number?: string;
   /** Shown before the title, as the way back. */
   parent?: VNode;
   tools?: ComponentChildren;
+  /** Filters. They stay, and keep the focus, while what they ask for is loading or has failed. */
+  bar?: ComponentChildren;
   resource: Resource<Data>;
   /** Controls that must be within reach when the data is not, as in an outage of GitHub's. */
   withoutData?: VNode;
@@ -26,19 +30,23 @@ interface Props<Data> {
 }
 
 /** The frame of every view. It says when what it shows may be out of date. */
-export function Page<Data>({ title, parent, tools, resource, withoutData, children }: Props<Data>): VNode {
+export function Page<Data>(props: Props<Data>): VNode {
+  const { title, number = "", parent, tools, bar, resource, withoutData, children } = props;
   const { data, error, loadedAt } = resource;
   const health = useHealth();
   const behind = socketState.value === "live" && (health.error !== undefined || isBehind(health.data));
   const { label, tone } = SOCKET_STATES[behind ? "behind" : socketState.value];
   const problem = error ?? (socketState.value === "lost" ? "Live updates have stopped." : undefined);
-  useTitle(title);
+  useTitle(title + number);
 
   return (
     <main class="page" id="content" tabIndex={-1}>
       <header class="page-header">
         {parent}
-        <h1 class="truncate">{title}</h1>
+        <h1>
+          <span class="truncate">{title}</span>
+          {number}
+        </h1>
         <div class="page-tools">{tools}</div>
         <span class="link-state" data-tone={tone} role="status">
           {label}
@@ -54,6 +62,7 @@ export function Page<Data>({ title, parent, tools, resource, withoutData, childr
         </p>
       )}
 
+      {bar}
       {data !== undefined && children(data)}
       {data === undefined && error && withoutData}
       {data === undefined && error && (

@@ -10,7 +10,7 @@ interface Props {
 
 export function Card({ title, note, aside, children }: Props): VNode {
   return (
-    <section class="card" aria-label={title}>
+    <section class="card" aria-label={title} tabIndex={-1}>
       <header>
         <h2>{title}</h2>
         <span class="card-note muted">{note}</span>

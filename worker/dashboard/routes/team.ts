@@ -18,8 +18,8 @@ import type {
 import {
   type ActivityRecord,
   fittingRange,
-  MERGES_SHOWN,
   type MergeRecord,
+  pageOfMerges,
   RANGE_NAMES,
   reportOf,
   startOf,
@@ -124,10 +124,5 @@ export const team = new Hono<Authenticated>()
       installation.activity.merges(repoIds, before),
     );
 
-    const found = lists.flat().sort((left, right) => right.at.localeCompare(left.at));
-    const shown = found.slice(0, MERGES_SHOWN);
-    const last = shown.length < found.length ? shown.at(-1) : undefined;
-
-    const unavailable = repositories.unavailable();
-    return Response.json({ merges: shown, nextCursor: last?.at ?? null, unavailable } satisfies Merges);
+    return Response.json({ ...pageOfMerges(lists.flat()), unavailable: repositories.unavailable() } satisfies Merges);
   });

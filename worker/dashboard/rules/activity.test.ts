@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { figuresOf, fittingRange, reportOf } from "./activity.ts";
+import { figuresOf, fittingRange, pageOfMerges, reportOf } from "./activity.ts";
 
 const now = Date.parse("2027-03-10T12:30:00Z");
 const review = (at, ms = 0) => ({ kind: "review-completed", at: Date.parse(at), repo: "a/b", pull: "a/b#1", ms });
@@ -23,4 +23,15 @@ test("a day begins at the viewer's midnight", () => {
 test("the default range is the shortest that leaves nothing out", () => {
   expect(fittingRange([review("2027-03-10T12:20:00Z")], { now, utcOffset: 0 })).toBe("15m");
   expect(fittingRange([review("2027-03-10T12:20:00Z"), review("2027-03-08")], { now, utcOffset: 0 })).toBe("7d");
+});
+
+test("an empty week opens on the week", () => {
+  expect(fittingRange([], { now, utcOffset: 0 })).toBe("7d");
+});
+
+test("merges of the same moment stay on one page, so that the next loses none", () => {
+  const times = [...Array(49).keys(), 49, 49, 50].map((minutes) => new Date(now - minutes * 60_000).toISOString());
+  const { merges, nextCursor } = pageOfMerges(times.map((at) => ({ at })));
+
+  expect([...merges.map(({ at }) => at), ...times.filter((at) => at < nextCursor)]).toEqual(times);
 });

@@ -118,6 +118,8 @@ export function startOf(range: Range, { now, utcOffset }: Moment): number {
 
 /** The shortest range that holds all of these, so that a new deployment's charts are not one thin bar. */
 export function fittingRange(records: ActivityRecord[], moment: Moment): Range {
+  if (records.length === 0) return "7d";
+
   return RANGE_NAMES.find((range) => records.every(({ at }) => at >= startOf(range, moment))) ?? "30d";
 }
 
@@ -161,6 +163,18 @@ export function reportOf(all: ActivityRecord[], range: Range, moment: Moment): A
 
 /** The merge record shows this many at a time. */
 export const MERGES_SHOWN = 50;
+
+/** The next page begins before a time, so merges of the same moment must not be split between two. */
+export function pageOfMerges(found: MergeRecord[]): { merges: MergeRecord[]; nextCursor: string | null } {
+  const sorted = found.toSorted((left, right) => right.at.localeCompare(left.at));
+  const shown = sorted.slice(0, MERGES_SHOWN);
+  const following = sorted[MERGES_SHOWN];
+  if (!following) return { merges: shown, nextCursor: null };
+
+  const later = shown.filter(({ at }) => at > following.at);
+  const merges = later.length > 0 ? later : shown;
+  return { merges, nextCursor: merges.at(-1)?.at ?? null };
+}
 
 export interface MergeRecord {
   repo: string;

@@ -79,3 +79,22 @@ test("pages across installations give each row once, in the order of one list", 
 
   await fc.assert(property, { seed: 7 });
 });
+
+test.each([
+  ["widgets#1", [1]],
+  ["#1", [1, 11]],
+  ["acme/Widgets#10", [10]],
+  ["https://github.com/acme/widgets/pull/1", [1]],
+  ["github.com/acme/widgets/pull/10/files#diff-1", [10]],
+  ["http://127.0.0.1:8787/pull/acme/widgets/1", [1]],
+  ["https://github.com/acme/gadgets/pull/1", []],
+  ["fix/pull", [10]],
+])("the search %s finds %j", (q, numbers) => {
+  const rows = [
+    row({ number: 1, title: "One", labels: [] }),
+    row({ number: 10, title: "Ten", labels: [], headRef: "fix/pull-to-refresh" }),
+    row({ number: 11, title: "Revert #1, again", labels: [] }),
+  ];
+
+  expect(sliceOf(rows, { q, limit: 10 }, NOW).entries.map(({ json }) => JSON.parse(json).number)).toEqual(numbers);
+});

@@ -1,5 +1,5 @@
 import type { BriefPlace } from "../../core/merge-queue.ts";
-import { type PullRef, pullName } from "../../core/reference.ts";
+import { type PullRef, parsePull, pullName } from "../../core/reference.ts";
 import type { Row } from "../../core/row.ts";
 import { sameName } from "../../core/text.ts";
 import {
@@ -18,7 +18,7 @@ interface RowFilter {
   author?: string;
   /** `login/name`, or either half. */
   agent?: string;
-  /** Words that must all appear in the title, `owner/name#12`, the author, the branch or a label. */
+  /** Words that must all appear in the title, `owner/name#12`, the author, the branch or a label. A URL names one. */
   q?: string;
 }
 
@@ -38,19 +38,43 @@ function fold(text: string): string {
 /** A row is replaced and never changed, so its text is folded once. */
 const texts = new WeakMap<Row, string>();
 
-function mentions(row: Row, words: string[]): boolean {
+/** A pull request's address, on GitHub or on the dashboard, as `owner/name#12`. */
+function pullAt(word: string): string | undefined {
+  const address = word.replace(/\/pull\/(?!\d+\/)([\w-]+\/[\w.-]+)\//, "/$1/pull/");
+  const host = URL.parse(address.includes("://") ? address : `https://${address}`)?.host;
+  const pull = host && address.includes("/pull") ? parsePull({ pr: address }, host) : undefined;
+
+  return pull && "repo" in pull ? `${pull.repo}#${pull.number}` : undefined;
+}
+
+/** A word that ends in a number, as `#1` does, is not the start of a longer one. */
+function finderOf(word: string): (text: string) => boolean {
+  if (!/#\d+$/.test(word)) return (text) => text.includes(word);
+
+  return (text) =>
+    text
+      .split(word)
+      .slice(1)
+      .some((after) => !/^\d/.test(after));
+}
+
+function mentions(row: Row, finders: ((text: string) => boolean)[]): boolean {
   const text =
     texts.get(row) ?? fold([row.title, pullName(row), row.author.login, row.headRef, ...row.labels].join(" "));
   texts.set(row, text);
 
-  return words.every((word) => text.includes(word));
+  return finders.every((finds) => finds(text));
 }
 
 function rowMatcher({ author, agent, q }: RowFilter): (row: Row) => boolean {
-  const words = q ? fold(q).split(/\s+/) : undefined;
+  const finders =
+    q &&
+    fold(q)
+      .split(/\s+/)
+      .map((word) => finderOf(pullAt(word) ?? word));
 
   return (row) =>
-    (!author || isAuthor(row, author)) && (!agent || involves(row, agent)) && (!words || mentions(row, words));
+    (!author || isAuthor(row, author)) && (!agent || involves(row, agent)) && (!finders || mentions(row, finders));
 }
 
 export interface BoardQuery extends RowFilter {
