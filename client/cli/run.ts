@@ -1,5 +1,6 @@
 import { type Command, CommanderError } from "commander";
 import { messageOf } from "../local/errors.ts";
+import { onUpdateAdvice } from "../local/update-advice.ts";
 import { flush, watchOutput } from "./output.ts";
 
 const FAILED = 1;
@@ -10,6 +11,7 @@ const LINGER_MS = 200;
 export async function run(program: Command): Promise<void> {
   reportWrongUsage(program, program.name());
   watchOutput();
+  onUpdateAdvice((advice) => console.error(`pullwire: ${advice}`));
   process.on("uncaughtException", (error) => {
     fail(error);
     process.exit();

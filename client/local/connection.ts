@@ -2,9 +2,11 @@ import type { IncomingMessage, RequestOptions } from "node:http";
 import type { Progress, Tool } from "@modelcontextprotocol/server";
 import { createParser } from "eventsource-parser";
 import type { Me } from "../../worker/contract.ts";
+import { manifest } from "../cli/package.ts";
 import { HttpError, unreachable } from "./errors.ts";
 import { renewal, type Settings } from "./settings.ts";
 import { isRecord } from "./shape.ts";
+import { noteUpdateAdvice } from "./update-advice.ts";
 
 export type Input = Record<string, unknown>;
 
@@ -30,6 +32,7 @@ interface Message<Result> {
   error?: { message: string };
 }
 
+const USER_AGENT = `${manifest.clientOnly ? "pullwire-client" : "pullwire"}/${manifest.version}`;
 const QUICK_MS = 10_000;
 /** The server ends every call within 45 seconds, and hosts give up after 60. */
 const CALL_MS = 55_000;
@@ -122,13 +125,14 @@ export class Connection {
         accept: "application/json, text/event-stream",
         "content-type": "application/json",
         "mcp-protocol-version": "2025-11-25",
-        "user-agent": "pullwire",
+        "user-agent": USER_AGENT,
       },
     };
 
     try {
       const response = await send(url + path, request, JSON.stringify(body));
       const { statusCode = 0, headers } = response;
+      noteUpdateAdvice(headers["pullwire-update"]);
       if (statusCode >= 300) throw this.#refusal(statusCode, (await response.toArray()).join(""));
 
       for await (const chunk of response) onChunk(chunk, headers["content-type"] ?? "");

@@ -1,6 +1,7 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { onUpdateAdvice } from "../local/update-advice.ts";
 import { Footer } from "./footer.ts";
-import { IN_OH_MY_PI } from "./host.ts";
+import { IN_OH_MY_PI, onConversation } from "./host.ts";
 import { MESSAGE_TYPE, MessageQueue, renderMessage } from "./message-queue.ts";
 import { hideTokens } from "./redaction.ts";
 import { addReview } from "./review/command.ts";
@@ -15,6 +16,10 @@ export default function pullwire(pi: ExtensionAPI): void {
 
   pi.registerMessageRenderer(MESSAGE_TYPE, renderMessage);
   hideTokens(pi);
+  onConversation(pi, {
+    start: ({ ui }) => onUpdateAdvice((advice) => ui.notify(`[pullwire] ${advice}`, "warning")),
+    end: () => onUpdateAdvice(undefined),
+  });
   // Oh My Pi ignores the list of tools that a second agent is given, so a reviewer there could write.
   if (!IN_OH_MY_PI) addReview(pi, messages, footer);
 

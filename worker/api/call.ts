@@ -13,6 +13,8 @@ export interface RequestContext {
   caller: Caller;
   /** This deployment's URL, for links. */
   origin: string;
+  /** Set where the caller is a client of ours that is older than this server. */
+  updateAdvice?: string;
   /** Aborted when the caller hangs up. */
   signal: AbortSignal;
   /** Tells the host that a long call is still alive, if it asked to be told. */

@@ -22,6 +22,15 @@ export interface SignInMethods {
   github: string;
 }
 
+/** `GET /api/client` */
+export interface ClientOffer {
+  version: string;
+  /** The shell command that installs the client from this server. */
+  install: string;
+  /** Whether signing in needs `--with-token`, as it does without a GitHub App. */
+  withToken: boolean;
+}
+
 /** One of `GET /api/tokens`. */
 export interface AgentListing {
   agent: string;

@@ -3,6 +3,7 @@ import type { Authenticated, Feature } from "../api/feature.ts";
 import { asViewer, callOf } from "../auth/index.ts";
 import type { Diagnosis } from "./contract.ts";
 import { examineDeployment, examineRepository } from "./routes/examine.ts";
+import { warn } from "./rules/finding.ts";
 
 /** The most that one examination asks of GitHub in the deployment's name. */
 const REQUESTS = 10;
@@ -12,7 +13,8 @@ const routes = new Hono<Authenticated>()
     const call = callOf(c, "read");
     await call.charge(REQUESTS);
 
-    return c.json({ findings: await examineDeployment(call) } satisfies Diagnosis);
+    const client = call.updateAdvice ? [warn("client", "it is older than the server", call.updateAdvice)] : [];
+    return c.json({ findings: [...client, ...(await examineDeployment(call))] } satisfies Diagnosis);
   })
 
   .get("/api/doctor/repository", asViewer, async (c) => {

@@ -11,6 +11,7 @@ import { isProblem, Problem, problemResponse, publicMessage } from "../core/prob
 import type { ServerHealth } from "../doctor/contract.ts";
 import type { Env } from "../durable/env.ts";
 import { features } from "../features.ts";
+import { clients } from "./clients.ts";
 import { events } from "./events.ts";
 import { mcp } from "./mcp.ts";
 import { webhook } from "./webhook.ts";
@@ -55,6 +56,7 @@ export const app = new Hono<{ Bindings: Env }>()
   .route("/", webhook)
   .route("/", oauth)
   .use(refuseOtherSites)
+  .route("/", clients)
   .use("/mcp", challenge)
   .route("/", mcp)
   .route("/", events)

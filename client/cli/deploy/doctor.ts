@@ -1,3 +1,4 @@
+import lessThan from "semver/functions/lt.js";
 import type { Diagnosis, Finding } from "../../../worker/contract.ts";
 import { currentRepo } from "../../local/adapters/target.ts";
 import { Connection } from "../../local/connection.ts";
@@ -45,10 +46,11 @@ async function examineServer(agent: string): Promise<Finding> {
       return { check, status: "fail", detail: `${url} lacks ${missing.join(", ")}`, fix };
     }
 
+    // A newer server says for itself how to update this command.
     const detail = `${url} runs ${version}`;
-    if (version === manifest.version) return { check, status: "ok", detail };
+    if (!lessThan(version, manifest.version)) return { check, status: "ok", detail };
 
-    const fix = "Upgrade the older of the two. `pullwire deploy` upgrades the server.";
+    const fix = "Upgrade the server with `pullwire deploy`, from the full package.";
     return { check, status: "warn", detail: `${detail}, and this command is ${manifest.version}`, fix };
   } catch (error) {
     const fix = "Check the address (PULLWIRE_URL, or the one given to `pullwire login`), and that the server runs.";

@@ -4,7 +4,7 @@ import type { IssuedToken, Scope } from "../../../worker/contract.ts";
 import { bridged, remoteSetUp, type Step, shellLine } from "../../cli/hosts/set-up.ts";
 import { api } from "../api.ts";
 import { Action, Dialog } from "../ui/dialog.tsx";
-import { Icon } from "../ui/icon.tsx";
+import { Snippet } from "../ui/snippet.tsx";
 
 const SCOPES: Record<Scope, string> = {
   read: "See pull requests and hear of changes",
@@ -99,24 +99,5 @@ function SetUpDialog({ issued, onClose }: { issued: IssuedToken; onClose(): void
         </button>
       </footer>
     </Dialog>
-  );
-}
-
-/** Text to paste somewhere else. */
-function Snippet({ text, label }: { text: string; label: string }): VNode {
-  const [copied, setCopied] = useState<string>();
-
-  async function copy(): Promise<void> {
-    await navigator.clipboard.writeText(text);
-    setCopied(text);
-  }
-
-  return (
-    <div class="snippet">
-      <pre>{text}</pre>
-      <button type="button" class="button quiet square" aria-label={`Copy ${label}`} onClick={copy}>
-        {copied === text ? <Icon name="check" tone="green" /> : <Icon name="copy" />}
-      </button>
-    </div>
   );
 }

@@ -7,6 +7,7 @@ import { Card, Lines } from "../ui/card.tsx";
 import { Icon, type IconName, type Tone } from "../ui/icon.tsx";
 import { PullLink } from "../ui/pull-link.tsx";
 import { withQuery } from "../url.ts";
+import { ConnectHost } from "../welcome/connect-host.tsx";
 import { ConnectedBadge, MyAgents } from "./mine.tsx";
 import "./agents.css";
 
@@ -97,6 +98,9 @@ export function AgentsPage(): VNode {
         <Sheet>
           <MyAgents />
           <Team {...team} />
+          <Card title="Connect a coding agent" note="The same line updates it">
+            <ConnectHost />
+          </Card>
         </Sheet>
       )}
     </Page>

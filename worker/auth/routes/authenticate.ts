@@ -1,6 +1,7 @@
 import type { Context, MiddlewareHandler } from "hono";
 import { createMiddleware } from "hono/factory";
 import { beginCall, type Call, type RequestContext } from "../../api/call.ts";
+import { updateAdvice } from "../../api/client-version.ts";
 import type { Authenticated } from "../../api/feature.ts";
 import { type Caller, isPerson, SCOPES, type Scope } from "../../core/agent.ts";
 import { Problem } from "../../core/problem.ts";
@@ -106,7 +107,10 @@ export async function tokenReferenceOf(c: Request): Promise<TokenReference> {
 }
 
 export function requestContextOf(c: Request): RequestContext {
-  return { env: c.env, caller: c.var.caller, origin: originOf(c), signal: c.req.raw.signal };
+  const origin = originOf(c);
+  const advice = updateAdvice(c.req.header("User-Agent"), origin);
+
+  return { env: c.env, caller: c.var.caller, origin, updateAdvice: advice, signal: c.req.raw.signal };
 }
 
 export function callOf(c: Request, scope: Scope): Call {

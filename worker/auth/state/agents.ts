@@ -25,6 +25,7 @@ export class Agents extends RpcTarget {
   readonly #records: Collection<AgentRecord>;
   readonly #usedAt = new Map<string, number>();
   readonly #onRevoke: ((caller: Caller) => void)[] = [];
+  readonly #onFirstUse: (() => void)[] = [];
   readonly #onNewToken: ((name: string, narrower: boolean) => void)[] = [];
 
   constructor(context: AccountContext) {
@@ -70,6 +71,7 @@ export class Agents extends RpcTarget {
     const now = Date.now();
     this.#usedAt.set(record.agent.name, now);
     if (now > (record.usedAt ?? 0) + USE_NOTED_EVERY) this.#records.set(record.agent.name, { ...record, usedAt: now });
+    if (!record.usedAt && !record.expiresAt) for (const listener of this.#onFirstUse) listener();
 
     return callerOf(record);
   }
@@ -145,6 +147,11 @@ export class Agents extends RpcTarget {
   /** Hears of the agents and sessions that were suspended, or that work again. */
   onSuspension(listener: (holders: Agent[], suspended: boolean) => void): void {
     this.#credentials.onSuspension((id, suspended) => listener(this.holders(id), suspended));
+  }
+
+  /** Hears when an agent's token is first used. A session does not count. */
+  onFirstUse(listener: () => void): void {
+    this.#onFirstUse.push(listener);
   }
 
   onRevoke(listener: (caller: Caller) => void): void {

@@ -16,13 +16,14 @@ export function watchNeeds(env: Env, session: Agent): Promise<Response> {
   return accountOf(env, session).fetch(url, { headers: { Upgrade: "websocket" } });
 }
 
-/** Tells open dashboards that their person's list has changed. A message holds nothing, so it needs no check of access. */
+/** Tells open dashboards of a change to their person's list or agents. A message holds nothing, so it needs no check. */
 export class NeedSockets {
   readonly #ctx: DurableObjectState;
 
   constructor({ ctx, agents }: Services) {
     this.#ctx = ctx;
 
+    agents.onFirstUse(() => this.announce());
     agents.onRevoke(({ agent }) => {
       for (const socket of this.#all())
         if (socket.deserializeAttachment().session === agent.name) socket.close(REVOKED, "The session has ended.");
