@@ -1,6 +1,6 @@
 import { signal } from "@preact/signals";
 import type { VNode } from "preact";
-import { useMemo } from "preact/hooks";
+import { useMemo, useReducer } from "preact/hooks";
 
 type Renderer = typeof import("./render.tsx");
 
@@ -17,6 +17,19 @@ const renderer = signal<Renderer | "loading" | "unavailable">("loading", {
 /** How the server ends a body that it has cut. The cut can leave a comment or a fold open, which would hide this. */
 const CUT_NOTICE = /\n\[(\d+ more characters on GitHub)\]$/;
 
+const SLICE_MS = 50;
+let sliceEnd: number | undefined;
+
+/** Rendering stops after a slice of time, so that a page with many heavy texts still answers the person. */
+function hasTime(): boolean {
+  if (sliceEnd === undefined) {
+    sliceEnd = performance.now() + SLICE_MS;
+    setTimeout(() => (sliceEnd = undefined));
+  }
+
+  return performance.now() < sliceEnd;
+}
+
 interface Props {
   text: string;
   /** Where the text is on GitHub. Without it, a relative link is not a link. */
@@ -26,9 +39,11 @@ interface Props {
 /** GitHub's Markdown. It can hide a part of its text, so it must not show what a person is about to post or confirm. */
 export function Markdown({ text, url }: Props): VNode {
   const loaded = renderer.value;
+  const [attempt, retry] = useReducer<number, void>((count) => count + 1, 0);
 
   const content = useMemo(() => {
     if (loaded === "loading") return undefined;
+    if (!hasTime()) return void setTimeout(() => retry());
 
     const [body = "", notice] = text.split(CUT_NOTICE);
     const rendered = loaded === "unavailable" ? undefined : loaded.render(body, url);
@@ -39,7 +54,7 @@ export function Markdown({ text, url }: Props): VNode {
         {notice && <p class="muted">{notice}</p>}
       </>
     );
-  }, [loaded, text, url]);
+  }, [loaded, text, url, attempt]);
 
   return <div class="markdown">{content}</div>;
 }

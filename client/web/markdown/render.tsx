@@ -5,9 +5,10 @@ import { plain } from "../review/plain.tsx";
 import { elementOf, type Tag } from "./elements.tsx";
 import { MAX_NESTING, toHtml } from "./to-html.ts";
 
-/** As much as GitHub takes in a description or a comment. */
-const MAX_LENGTH = 65_536;
-const MAX_NODES = 15_000;
+/** More than the server keeps of any text. */
+const MAX_LENGTH = 10_000;
+/** Short rows of a table are filled up, so a few hundred characters can ask for far more. */
+const MAX_NODES = 3000;
 const MAX_DEPTH = MAX_NESTING - 10;
 
 /** Bots put a zero-width space after `@` and `#`, so that release notes mention nobody. */
