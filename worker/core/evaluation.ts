@@ -21,8 +21,8 @@ export interface ReviewStatus {
   waitingOn: string[];
   /** Who was asked and has left, until another reviewer takes over. */
   abandonedBy?: string[];
-  /** Live claims only. */
-  claims: { agent: string; role: Role; at: number; expiresAt: number }[];
+  /** Live claims only. One that is `waiting` for the primary review does not lapse, whatever its time says. */
+  claims: { agent: string; role: Role; at: number; expiresAt: number; waiting?: true }[];
   /** When the oldest unanswered request was made. */
   requestedAt?: number;
   /** Set where no request expects an agent, though one may take it. */
@@ -72,6 +72,8 @@ export interface Facts extends FeedbackFacts {
   override?: ReadyOverride;
   /** The agent whose monitor will try to merge this head once it is ready. */
   merger?: Agent;
+  /** The label or title that keeps it from being merged. It can be ready for review all the same. */
+  hold?: Reason;
   /** Whether it waits in Pullwire's merge queue. */
   queued?: boolean;
   lastExit?: QueueExit;

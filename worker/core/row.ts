@@ -44,6 +44,9 @@ export interface Row extends ObjectHealth {
   ci: CiState;
   mergeable: Mergeable;
   blockers: Reason[];
+  hold?: Reason;
+  /** The agent whose monitor will merge it once it is ready. */
+  autoMerge?: string;
   turn: Turn;
   named?: Named;
   /** Since when the first blocker has stood on this head. */
@@ -93,6 +96,8 @@ export function rowOf(evaluation: Evaluation, health: ObjectHealth): Row {
     ci: evaluation.ci.state,
     mergeable: pull.mergeable,
     blockers: staysReady ? [] : reasonsOf(evaluation.blockers),
+    hold: evaluation.hold,
+    autoMerge: evaluation.merger && agentName(evaluation.merger),
     turn: evaluation.turn,
     named: evaluation.named,
     blockedSince: evaluation.wait.since,

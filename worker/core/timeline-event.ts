@@ -3,12 +3,13 @@ import { z } from "zod";
 export type TimelineKind =
   // What GitHub shows
   | ("opened" | "head" | "ci-passed" | "ci-failed" | "conflict" | "commented" | "reviewed" | "closed" | "merged")
+  | "reopened"
   // Monitors
   | ("ready" | "monitor-started" | "monitor-stopped" | "replied" | "mark-accepted" | "mark-held")
   // CI
   | ("ci-rerun" | "flaked")
   // Reviews
-  | ("self-review" | "review-requested" | "review-claimed" | "review-released" | "review-abandoned")
+  | ("self-review" | "review-requested" | "review-claimed" | "review-released" | "review-lapsed" | "review-abandoned")
   | ("review-completed" | "review-second-opinion" | "follow-up" | "own-review" | "same-diff")
   // Merging
   | ("proposed" | "branch-updated" | "upgrade-approved" | "auto-merge-armed" | "auto-merge-refused")

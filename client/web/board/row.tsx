@@ -87,7 +87,7 @@ function WaitsFor({ people = [] }: { people?: string[] }): VNode | null {
 }
 
 function Blockers({ pull }: { pull: BoardPull }): VNode {
-  const { stalled, stale, blockers, claims, queue } = pull;
+  const { stalled, stale, blockers, claims, queue, hold, autoMerge } = pull;
   const said = [...(stalled ? SAID_BY_STALL[stalled.code] : []), ...(claims.length > 0 ? ["review-requested"] : [])];
   const unsaid = blockers.filter(({ code }) => !said.includes(code));
   const distinct = [...new Map(unsaid.map((blocker) => [blocker.code, blocker])).values()];
@@ -115,7 +115,17 @@ function Blockers({ pull }: { pull: BoardPull }): VNode {
           {MEMBER_STATES[queue.state].label} · {queue.position} of {queue.length}
         </span>
       )}
-      <WaitsFor people={pull.turn.people} />
+      {hold && (
+        <span class="chip" data-tone="amber" title={detailFor(hold)}>
+          On hold
+        </span>
+      )}
+      {autoMerge && !hold && !queue && !stalled && (
+        <span class="chip" data-tone="blue" title={`${autoMerge} has asked to merge it once it is ready`}>
+          Auto-merge
+        </span>
+      )}
+      {!(hold && pull.ready) && <WaitsFor people={pull.turn.people} />}
       {pull.state === "ready" && !stalled && (
         <span class="muted">
           +{pull.additions.toLocaleString()} −{pull.deletions.toLocaleString()}

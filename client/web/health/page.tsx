@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { Health } from "../../../worker/contract.ts";
-import { ReleaseClaim } from "../pull/release.tsx";
+import { ClaimEnd, ReleaseClaim } from "../pull/claim.tsx";
 import { useResource } from "../resource.ts";
 import { Page, Sheet } from "../shell/page.tsx";
 import { Card, Line, Lines } from "../ui/card.tsx";
@@ -90,7 +90,7 @@ function Claims({ installations }: Pick<Health, "installations">): VNode {
             >
               <PullLink pull={claim} />
               <span class="muted">
-                {claim.agent} · claimed <Time at={claim.since} /> · lapses <Time at={claim.expiresAt} />
+                {claim.agent} · claimed <Time at={claim.since} /> · <ClaimEnd claim={claim} />
               </span>
             </Line>
           ))}

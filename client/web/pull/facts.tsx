@@ -5,7 +5,7 @@ import { Who } from "../ui/avatar.tsx";
 import { Icon, type IconName, type Tone } from "../ui/icon.tsx";
 import { Time } from "../ui/time.tsx";
 import { pullPath } from "../url.ts";
-import { ReleaseClaim } from "./release.tsx";
+import { ClaimEnd, ReleaseClaim } from "./claim.tsx";
 
 const CHECKS_SHOWN = 12;
 
@@ -53,9 +53,9 @@ export function Facts({ pull }: { pull: PullDetail }): VNode {
 
       <Fact label="Checks">
         {checks.slice(0, CHECKS_SHOWN).map(({ name, state, url }) => (
-          <dd key={name}>
+          <dd key={name} class="check">
             <Icon {...CHECKS[state]} label={humanize(state)} />
-            <a class="truncate" href={url} target="_blank" rel="noreferrer">
+            <a href={url} target="_blank" rel="noreferrer">
               {name}
             </a>
           </dd>
@@ -65,18 +65,19 @@ export function Facts({ pull }: { pull: PullDetail }): VNode {
       </Fact>
 
       <Fact label="Claimed by">
-        {pull.claims.map(({ agent, role, expiresAt }) => (
-          <dd key={agent} class="claim">
-            <Who name={agent} />
-            <ReleaseClaim repo={repo} number={number} agent={agent} />
+        {pull.claims.map((claim) => (
+          <dd key={claim.agent} class="claim">
+            <Who name={claim.agent} />
+            <ReleaseClaim repo={repo} number={number} agent={claim.agent} />
             <span class="muted">
-              {role === "anchor" ? "Primary review" : "Second opinion"}, lapses <Time at={expiresAt} />
+              {claim.role === "anchor" ? "Primary review" : "Second opinion"}, <ClaimEnd claim={claim} />
             </span>
           </dd>
         ))}
       </Fact>
       <Fact label="Asked to review">{pull.waitingOn.map(person)}</Fact>
       <Fact label="Monitored by">{pull.monitors.map(person)}</Fact>
+      <Fact label="Auto-merge asked by">{pull.autoMerge ? [person(pull.autoMerge)] : []}</Fact>
 
       <Fact label="Change">
         <dd>

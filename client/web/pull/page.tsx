@@ -28,12 +28,16 @@ const EVENT_ICONS: [kind: string, icon: IconName, tone: Tone][] = [
   ["enqueued", "queue", "blue"],
   ["dequeued", "queue", "neutral"],
   ["merged", "merge", "accent"],
+  ["review-lapsed", "alert", "amber"],
+  ["stalled", "alert", "red"],
   ["review", "review", "neutral"],
   ["job-stuck", "alert", "red"],
   ["job", "play", "neutral"],
   ["monitor", "eye", "neutral"],
   ["head", "commit", "neutral"],
   ["opened", "plus", "neutral"],
+  ["reopened", "plus", "neutral"],
+  ["closed", "failed", "neutral"],
 ];
 
 function Timeline({ events }: { events: PullDetail["timeline"] }): VNode {
@@ -121,7 +125,6 @@ function Detail({ pull }: { pull: PullDetail }): VNode {
 
 export function PullPage(): VNode {
   const { owner = "", name = "", number = "" } = useRoute().params;
-  const title = `${owner}/${name}#${number}`;
 
   const resource = useResource<PullDetail>(
     `/api/dashboard/pulls/${[owner, name, number].map(encodeURIComponent).join("/")}`,
@@ -142,7 +145,7 @@ export function PullPage(): VNode {
   );
 
   return (
-    <Page title={title} parent={parent} tools={tools} resource={resource}>
+    <Page title={`${owner}/${name}`} number={`#${number}`} parent={parent} tools={tools} resource={resource}>
       {(pull) => (
         <Sheet>
           <Detail pull={pull} />

@@ -7,10 +7,24 @@ import { Card, Line } from "../ui/card.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { Badge } from "../ui/status.tsx";
 import { Time } from "../ui/time.tsx";
-import { adviceFor, afterReady, detailFor, partyOf } from "./wording.ts";
+import { detailFor, partyOf } from "./wording.ts";
+
+function Outlook({ summary, refusals, next }: NonNullable<PullDetail["outlook"]>): VNode {
+  const isRefused = refusals.length > 0;
+
+  return (
+    <Line icon={isRefused ? "pause" : "passed"} tone={isRefused ? "amber" : "green"}>
+      <strong>{summary}</strong>
+      {refusals.map((reason) => (
+        <span key={reason.detail}>{detailFor(reason)}</span>
+      ))}
+      <span class="muted">{next}</span>
+    </Line>
+  );
+}
 
 export function Readiness({ pull }: { pull: PullDetail }): VNode {
-  const { ready, blockers, accepted, stalled } = pull;
+  const { ready, outlook, blockers, accepted, stalled } = pull;
 
   const stall = stalled && (
     <Badge tone="red">
@@ -21,21 +35,16 @@ export function Readiness({ pull }: { pull: PullDetail }): VNode {
   return (
     <Card title={ready ? "Why it is ready" : "Why it is not ready"} aside={stall}>
       <ul class="lines">
-        {ready && (
-          <Line icon="passed" tone="green">
-            <strong>Nothing stands in the way</strong>
-            <span class="muted">{afterReady(pull)}</span>
-          </Line>
-        )}
+        {outlook && <Outlook {...outlook} />}
         {blockers.map((blocker) => {
-          const { detail, who } = blocker;
+          const { detail, who, advice } = blocker;
           const party = who === "nobody" ? "person" : who;
           const { icon, tone } = SECTIONS[party];
 
           return (
             <Line key={detail} icon={icon} tone={tone} aside={<span class="muted">{partyOf(blocker)}</span>}>
               <strong>{detailFor(blocker)}</strong>
-              <span class="muted">{adviceFor(blocker)}</span>
+              <span class="muted">{advice}</span>
             </Line>
           );
         })}

@@ -93,6 +93,14 @@ function ReviewItem({ pull, review, titles }: ReviewProps): VNode {
       {review.findings.toSorted(blockingFirst).map((finding) => (
         <FindingItem key={finding.id} pull={pull} finding={finding} />
       ))}
+      {review.comments.map(({ place, body, url }) => (
+        <div key={url} class="line-comment">
+          <a class="muted" href={url} target="_blank" rel="noreferrer">
+            {place ? <code>{place}</code> : "Outside the diff"}
+          </a>
+          <Markdown text={body} url={pull.url} />
+        </div>
+      ))}
       {review.assessments.map(({ findingId, disposition, rationale }) => (
         <div key={findingId}>
           <p class="prose muted">

@@ -5,12 +5,23 @@ import { nameFor } from "../../core/people.ts";
 import type { Blocker } from "../../core/reason.ts";
 import { type ObjectHealth, rowOf } from "../../core/row.ts";
 import type { Check, CheckState, Snapshot } from "../../core/snapshot.ts";
+import { quote } from "../../core/text.ts";
 import type { TimelineEvent } from "../../core/timeline-event.ts";
 import { inspect, type MergeCheckResult } from "../../merge/rules/index.ts";
-import { historyOf, type PastRound, type ReviewRecords } from "../../review/rules/index.ts";
+import {
+  commentsOf,
+  historyOf,
+  type PastReview,
+  type PastRound,
+  type PostedComment,
+  type ReviewRecords,
+} from "../../review/rules/index.ts";
 import { type BoardPull, boardPullOf, entryOf } from "./entry.ts";
+import { adviceFor, type Outlook, outlookOf } from "./wording.ts";
 
-type Obstacle = Pick<Blocker, "code" | "detail" | "who" | "next"> & { people?: string[] };
+type Obstacle = Pick<Blocker, "code" | "detail" | "who" | "next"> & { people?: string[]; advice?: string };
+
+type Round = Omit<PastRound, "reviews"> & { reviews: (PastReview & { comments: PostedComment[] })[] };
 
 export interface PullDetail extends Omit<BoardPull, "blockers"> {
   status: Snapshot["state"];
@@ -19,6 +30,8 @@ export interface PullDetail extends Omit<BoardPull, "blockers"> {
   changedFiles: number;
   queue?: QueuePlace;
   blockers: Obstacle[];
+  /** Set while it is ready. */
+  outlook?: Outlook;
   /** What `mark_ready` accepted. */
   accepted: Obstacle[];
   policyError?: string;
@@ -26,7 +39,7 @@ export interface PullDetail extends Omit<BoardPull, "blockers"> {
   checks: Pick<Check, "name" | "state" | "url">[];
   /** A dry run of the checks that every merge must pass. */
   gate: MergeCheckResult[];
-  rounds: PastRound[];
+  rounds: Round[];
   /** Newest first. */
   timeline: TimelineEvent[];
 }
@@ -48,10 +61,21 @@ const REVIEW_WORDS = {
   dismissed: "Gave a review that was dismissed",
 };
 
-function obstacleOf({ code, detail, who, next, role }: Blocker, evaluation: Evaluation): Obstacle {
+function obstacleOf(blocker: Blocker, evaluation: Evaluation): Obstacle {
+  const { code, detail, who, next, role } = blocker;
   const people = who === "person" ? nameFor(evaluation, role).people.map(({ login }) => login) : undefined;
 
-  return { code, detail, who, next, people };
+  return { code, detail, who, next, people, advice: adviceFor(blocker) };
+}
+
+function roundsWithComments(evaluation: Evaluation, records: ReviewRecords): Round[] {
+  const commentsAt = (url: string): PostedComment[] =>
+    records.verdicts.flatMap((verdict) => (verdict.url === url ? commentsOf(evaluation, verdict) : []));
+
+  return historyOf(records).map((round) => ({
+    ...round,
+    reviews: round.reviews.map((review) => ({ ...review, comments: commentsAt(review.url) })),
+  }));
 }
 
 /** Whoever posts a check chooses its link, so only web addresses are passed on. */
@@ -62,12 +86,15 @@ function checksOf({ checks }: Snapshot): PullDetail["checks"] {
 }
 
 /** What people did on GitHub itself. Our own timeline has what was done through us. */
-function doneOnGitHub({ createdAt, author, reviews, comments }: Snapshot): TimelineEvent[] {
+function doneOnGitHub({ createdAt, author, reviews, comments, threads }: Snapshot): TimelineEvent[] {
   const written = [
     ...reviews
       .filter(({ state, body }) => state !== "commented" || body)
       .map((entry) => ({ entry, kind: "reviewed" as const, detail: REVIEW_WORDS[entry.state] })),
     ...comments.map((entry) => ({ entry, kind: "commented" as const, detail: "Commented" })),
+    ...threads.flatMap(({ path, comments }) =>
+      comments.map((entry) => ({ entry, kind: "commented" as const, detail: `Commented on ${quote(path)}` })),
+    ),
   ];
 
   return [
@@ -89,11 +116,12 @@ export function detailOf({ evaluation, health, review, events, queue }: Sources)
     description: pull.body,
     changedFiles: pull.changedFiles,
     blockers: evaluation.staysReady ? [] : evaluation.blockers.map((blocker) => obstacleOf(blocker, evaluation)),
+    outlook: outlookOf(evaluation),
     accepted: evaluation.accepted.map((blocker) => obstacleOf(blocker, evaluation)),
     policyError: evaluation.context.policyError,
     checks: checksOf(pull),
     gate: inspect(evaluation),
-    rounds: historyOf(review),
+    rounds: roundsWithComments(evaluation, review),
     timeline: timeline.reverse(),
   };
 }

@@ -22,7 +22,7 @@ export interface Entry {
 
 type Copied = "number" | "title" | "url" | "draft" | "labels" | "additions" | "deletions" | "monitors";
 type Refs = "headSha" | "headRef" | "headRepo" | "baseRef" | "stack";
-type Evaluated = "ready" | "ci" | "mergeable" | "blockers" | "next" | "stale";
+type Evaluated = "ready" | "ci" | "mergeable" | "blockers" | "hold" | "autoMerge" | "next" | "stale";
 
 export interface BoardPull extends Pick<Row, Copied | Refs | Evaluated> {
   /** `owner/name` */
@@ -34,7 +34,8 @@ export interface BoardPull extends Pick<Row, Copied | Refs | Evaluated> {
   /** Set while it waits in the merge queue. */
   queue?: Omit<BriefPlace, "stuckSince">;
   waitingOn: string[];
-  claims: { agent: string; role: "anchor" | "enricher"; since: string; expiresAt: string }[];
+  /** One that is `waiting` for the primary review does not lapse. */
+  claims: { agent: string; role: "anchor" | "enricher"; since: string; expiresAt: string; waiting?: true }[];
   createdAt: string;
   updatedAt: string;
   asOf: string;
@@ -85,11 +86,12 @@ export function agentsOf({ monitors, review }: Row): string[] {
 }
 
 export function claimsOf({ review }: Row): BoardPull["claims"] {
-  return review.claims.map(({ agent, role, at, expiresAt }) => ({
+  return review.claims.map(({ agent, role, at, expiresAt, waiting }) => ({
     agent,
     role,
     since: iso(at),
     expiresAt: iso(expiresAt),
+    waiting,
   }));
 }
 
@@ -117,6 +119,8 @@ export function boardPullOf({ row, state, stall, queue }: Entry): BoardPull {
     ci: row.ci,
     mergeable: row.mergeable,
     blockers: row.blockers,
+    hold: row.hold,
+    autoMerge: row.autoMerge,
     next: row.next,
     monitors: row.monitors,
     waitingOn: row.review.waitingOn,

@@ -13,6 +13,7 @@ import type { PullRef } from "../../core/reference.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
 import { earliest, MINUTE } from "../../core/time.ts";
 import { mergerOf } from "../../merge/rules/gate/auto-merge.ts";
+import { ownHolds } from "../../merge/rules/gate/holds.ts";
 import { sameChangeOf } from "../../review/rules/change-history.ts";
 import type { KnownPaths } from "../../review/rules/paths-for-people.ts";
 import { reviewStatusOf } from "../../review/rules/review-status.ts";
@@ -135,6 +136,7 @@ export class Pull {
       diagnoses: this.failurePlan(facts.now).diagnoses,
       override: state.override.get(),
       merger: mergerOf(state.autoMerge.get(), facts.pull),
+      hold: ownHolds(facts)[0],
       queued: state.queueEntry.get()?.atOnce === false,
       lastExit: state.queueExit.get(),
       layer: state.layer.get(),

@@ -1,7 +1,10 @@
 import type { Evaluation } from "../../core/evaluation.ts";
 import { describeFailures } from "../../core/reason.ts";
+import { pullKey } from "../../core/reference.ts";
 import { randomId } from "../../core/secrets.ts";
+import type { Snapshot } from "../../core/snapshot.ts";
 import { shortSha } from "../../core/text.ts";
+import { SECOND } from "../../core/time.ts";
 import type { TimelineEvent } from "../../core/timeline-event.ts";
 import { installationOf } from "../env.ts";
 import type { Outbox } from "../outbox.ts";
@@ -9,7 +12,15 @@ import type { BaseServices } from "./pull.ts";
 
 const LENGTH = 300;
 
-type Line = Omit<TimelineEvent, "id" | "at">;
+/** Without `at`, it happens now. */
+type Line = Omit<TimelineEvent, "id" | "at"> & { at?: number };
+
+/** When GitHub says that it was merged or closed. Its times are whole seconds, and ours within that second come first. */
+export function endedAt({ state, merge, updatedAt }: Snapshot): number | undefined {
+  const at = state === "closed" ? updatedAt : merge?.at;
+
+  return at && Math.min(Date.now(), at + SECOND - 1);
+}
 
 /** The lines that an evaluation gives, each under a key that changes when the line should be written again. */
 function linesOf({ pull, ci, staysReady, blockers }: Evaluation): Record<string, Line> {
@@ -43,31 +54,41 @@ export class Timeline {
     return this.#services.state.timeline.get();
   }
 
-  add(line: Line): TimelineEvent {
-    const event = { ...line, id: randomId(9), at: Date.now() };
+  add(line: Line, id = randomId(9)): TimelineEvent {
+    const event = { ...line, id, at: line.at ?? Date.now() };
     this.#services.state.timeline.set([...this.all(), event].slice(-LENGTH));
     this.#services.pull.log(line.kind, { by: line.by, detail: line.detail });
 
     return event;
   }
 
-  /** Adds a line that also counts in the team's activity, which outlives this object. */
-  share(line: Line): void {
-    this.#outbox.send("activity", this.add(line));
+  /** Adds a line that also counts in the team's activity, which outlives this object and counts each `id` once. */
+  share(line: Line, id?: string): void {
+    this.#outbox.send("activity", this.add(line, id));
   }
 
   reconcile(evaluation: Evaluation): undefined {
     const { state } = this.#services;
+    const { pull } = evaluation;
     const lines = linesOf(evaluation);
-    const before = state.timelineKeys.get();
+    const at = endedAt(pull);
+    let before = state.timelineKeys.get();
+
+    if (before.includes("end") && pull.state !== "closed" && this.#lastEnd() === "closed") {
+      this.add({ kind: "reopened", detail: "It was reopened", at });
+      before = before.filter((key) => key !== "end");
+    }
 
     for (const [key, line] of Object.entries(lines)) {
       if (before.includes(key)) continue;
 
-      // One that was merged before we first read it is not this moment's activity.
-      if (line.kind === "merged" && before.length > 0) this.share({ ...line, data: { title: evaluation.pull.title } });
-      else this.add(line);
+      if (line.kind === "merged") this.share({ ...line, at, data: { title: pull.title } }, `merged ${pullKey(pull)}`);
+      else this.add({ ...line, at });
     }
     state.timelineKeys.set(Object.keys(lines));
+  }
+
+  #lastEnd(): TimelineEvent["kind"] | undefined {
+    return this.all().findLast(({ kind }) => kind === "closed" || kind === "merged")?.kind;
   }
 }

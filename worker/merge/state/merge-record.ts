@@ -8,6 +8,7 @@ import { shortSha } from "../../core/text.ts";
 import { HOUR } from "../../core/time.ts";
 import { githubAs, githubAsApp } from "../../durable/env.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
+import { endedAt } from "../../durable/pull-request/timeline.ts";
 import { addOwnLabel } from "../../github/labels.ts";
 import { dequeue } from "../../github/merges.ts";
 import { objectionsTo } from "../rules/gate/index.ts";
@@ -132,6 +133,7 @@ export class MergeRecord {
 
     this.#services.timeline.share({
       kind: "merged-by-gate",
+      at: endedAt(pull),
       by: agentName(agent),
       detail: `Merged ${shortSha(sha)} through the gate`,
       data: { sha, mergeSha: pull.merge?.sha ?? "", method, path, evidence, ...queued },

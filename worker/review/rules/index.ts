@@ -1,7 +1,8 @@
 export { liveClaims } from "./claims.ts";
 export { whyOwnWork } from "./own-work.ts";
 export { isPoolAsked, poolOf } from "./pool.ts";
+export { commentsOf, type PostedComment } from "./posted-comments.ts";
 export type { ReviewRecords } from "./records.ts";
 export { openRequests, openReReviews, REVIEW_LABEL, reviewerName } from "./requests.ts";
-export { blockingPositions, historyOf, type PastRound, verdictsAt } from "./rounds.ts";
+export { blockingPositions, historyOf, type PastReview, type PastRound, verdictsAt } from "./rounds.ts";
 export { reviewBody } from "./wording.ts";

@@ -156,15 +156,18 @@ function newsFor(facts: ReviewFacts, claim: Claim): [kind: EventKind, detail: st
   ];
 }
 
+export function lapseKey({ agent, expiresAt }: Claim): string {
+  return `review-lapsed:${agentName(agent)}:${expiresAt}`;
+}
+
 function claimed(facts: ReviewFacts): KeyedNotice[] {
   return facts.records.claims.flatMap((claim) => {
     const news = newsFor(facts, claim);
     if (!news) return [];
 
     const [kind, detail, next] = news;
-    const occasion = kind === "review-lapsed" ? claim.expiresAt : claim.at;
     return {
-      key: `${kind}:${agentName(claim.agent)}:${occasion}`,
+      key: kind === "review-lapsed" ? lapseKey(claim) : `${kind}:${agentName(claim.agent)}:${claim.at}`,
       to: claim.agent,
       kind,
       facts: about(facts, detail, next),

@@ -18,7 +18,7 @@ interface Waiting {
   draft: boolean;
   waitingOn: string[];
   requestedAt: string;
-  claims: { agent: string; role: Role; expiresAt: string }[];
+  claims: { agent: string; role: Role; expiresAt: string; waiting?: true }[];
   untrusted: { title: string; labels: string[] };
 }
 
@@ -56,7 +56,7 @@ function shown(row: Row): Waiting {
     draft,
     waitingOn: review.waitingOn,
     requestedAt: iso(waitingSince(row)),
-    claims: review.claims.map(({ agent, role, expiresAt }) => ({ agent, role, expiresAt: iso(expiresAt) })),
+    claims: review.claims.map(({ at: _, ...claim }) => ({ ...claim, expiresAt: iso(claim.expiresAt) })),
     untrusted: { title, labels },
   };
 }

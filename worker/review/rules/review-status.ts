@@ -1,5 +1,5 @@
-import { agentName, sameAgent } from "../../core/agent.ts";
-import type { ReviewStatus } from "../../core/evaluation.ts";
+import { type Agent, agentName, sameAgent } from "../../core/agent.ts";
+import type { Evaluation, ReviewStatus } from "../../core/evaluation.ts";
 import type { Blocker } from "../../core/reason.ts";
 import { verdictsOf } from "../../core/snapshot.ts";
 import { count, list, quoteAll } from "../../core/text.ts";
@@ -12,7 +12,7 @@ import { reviewPeopleOf } from "./people.ts";
 import { isPoolAsked, poolNames } from "./pool.ts";
 import { whyHeld } from "./re-review.ts";
 import type { ReviewFacts, Verdict } from "./records.ts";
-import { abandonedRequests, isAsked, openRequests, openReReviews, reviewerName } from "./requests.ts";
+import { abandonedRequests, isAsked, openRequests, openReReviews, overlaps, reviewerName } from "./requests.ts";
 import {
   blockingPositions,
   countChangesRequested,
@@ -175,6 +175,25 @@ function lapseOf(facts: ReviewFacts): number | undefined {
   return verdictsOf(pull).some(({ createdAt }) => createdAt + SECOND > claim.expiresAt) ? undefined : claim.expiresAt;
 }
 
+/**
+ * How long the request had waited that this agent's claim now answers. Nothing where it answers none: nobody asked, the
+ * agent only renews its claim, or it was not asked itself and another has answered already.
+ */
+export function waitEndedBy(facts: ReviewFacts & Pick<Evaluation, "reviewStatus">, agent: Agent): number | undefined {
+  const { records, reviewStatus, now } = facts;
+  const own = earliest([
+    ...openRequests(facts).flatMap((request) => (overlaps(request, agent) ? request.at : [])),
+    ...openReReviews(facts).flatMap(({ verdict, at }) => (sameAgent(verdict.agent, agent) ? at : [])),
+  ]);
+  const askedAt = own ?? reviewStatus.requestedAt;
+  if (askedAt === undefined) return undefined;
+
+  const answers = (other: { agent: Agent }): boolean => own === undefined || sameAgent(other.agent, agent);
+  const isRenewal = liveClaims(facts).some((claim) => sameAgent(claim.agent, agent));
+  const isAnswered = [...records.claims, ...records.verdicts].some((other) => other.at > askedAt && answers(other));
+  return isRenewal || isAnswered ? undefined : Math.max(0, now - askedAt);
+}
+
 export function reviewStatusOf(facts: ApprovalFacts): ReviewStatus {
   const { records, pull } = facts;
   if (pull.state !== "open") return { blockers: [], waitingOn: [], claims: [] };
@@ -191,11 +210,12 @@ export function reviewStatusOf(facts: ApprovalFacts): ReviewStatus {
     blockers: conditions.flatMap((condition) => condition(facts, blocking) ?? []),
     waitingOn: [...new Set([...waiting.map(reviewerName), ...(pooledAt ? poolNames(facts.policy) : [])])],
     abandonedBy: abandoned.length > 0 ? abandoned.map(reviewerName) : undefined,
-    claims: liveClaims(facts).map(({ agent, at, expiresAt }) => ({
+    claims: liveClaims(facts).map(({ agent, at, expiresAt, asleep }) => ({
       agent: agentName(agent),
       role: roleOf(facts, agent),
       at,
       expiresAt,
+      waiting: asleep || undefined,
     })),
     requestedAt: earliest([...waiting.map(({ at }) => at), pooledAt]),
     awaitsPeople: (waiting.length > 0 && !pooledAt && !expectsAgent(facts)) || undefined,

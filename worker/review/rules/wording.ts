@@ -23,7 +23,7 @@ function labelled(label: string, text: string | undefined): string[] {
   return text ? [`**${label}:** ${text}`] : [];
 }
 
-function headline({ id, title, blocking }: Finding): string {
+export function headline({ id, title, blocking }: Finding): string {
   return `${blocking ? "**Blocking:** " : ""}${plainLine(title)} (${codeSpan(id)})`;
 }
 
@@ -155,10 +155,12 @@ export function placeOf({ path, line, startLine, side }: Omit<LineComment, "body
   return codeSpan(lines ? `${path}:${lines}` : path) + (side === "LEFT" ? " (before the change)" : "");
 }
 
+export const OUTSIDE_THE_DIFF = "#### Comments outside the diff";
+
 /** A review's body, followed by the comments that could not be put on their lines. */
 export function reviewBody(paragraphs: string[], outside: LineComment[]): string {
   const moved = outside.map((comment) => `${placeOf(comment)}${BREAK}${comment.body}`);
-  const heading = moved.length > 0 ? "#### Comments outside the diff" : "";
+  const heading = moved.length > 0 ? OUTSIDE_THE_DIFF : "";
 
   return fitBody([...paragraphs, heading, ...moved].filter(Boolean));
 }

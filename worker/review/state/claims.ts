@@ -7,6 +7,7 @@ import { CLAIM_LIFE, claimOf, roleOf, withClaim, withoutClaim } from "../rules/c
 import { withReturn } from "../rules/departures.ts";
 import { releaseNotice } from "../rules/notices.ts";
 import { alreadyReviewed, notOpen, selfReviewed, tooManyClaims } from "../rules/refusals.ts";
+import { waitEndedBy } from "../rules/review-status.ts";
 import { type ReviewTask, taskFor } from "../rules/task.ts";
 import type { Facts, ReviewServices } from "./review-state.ts";
 
@@ -38,12 +39,12 @@ export async function claimReview(services: ReviewServices, ref: PullRef, agent:
 
   if (claimOf(facts.records, agent)?.sha !== sha) {
     const role = roleOf(claimed, agent);
-    const data = { sha, role, waitedMs: Math.max(0, facts.now - (facts.reviewStatus.requestedAt ?? facts.now)) };
+    const waitedMs = waitEndedBy(facts, agent);
     timeline.share({
       kind: "review-claimed",
       by: agentName(agent),
       detail: `Claimed it as ${role}`,
-      data,
+      data: { sha, role, ...(waitedMs !== undefined && { waitedMs }) },
     });
   }
 

@@ -8,7 +8,7 @@ import type { Services } from "../../durable/pull-request/services.ts";
 import type { ApprovalFacts } from "../rules/approvals.ts";
 import { carryOver } from "../rules/carry-over.ts";
 import { claimOf, isLive, resumeWaitingClaims, withoutClaim } from "../rules/claims.ts";
-import { isRequestKey, type Notice, noticesFor, verdictNotice } from "../rules/notices.ts";
+import { isRequestKey, lapseKey, type Notice, noticesFor, verdictNotice } from "../rules/notices.ts";
 import { withUpdate } from "../rules/own-work.ts";
 import { plannedCallBacks, withCallBacks } from "../rules/people.ts";
 import { isPoolAsked, policyAsksPool } from "../rules/pool.ts";
@@ -134,13 +134,18 @@ export class ReviewState {
   }
 
   sendNotices(evaluation: Evaluation): number | undefined {
-    const { state } = this.#services;
+    const { state, timeline } = this.#services;
     const facts = { ...evaluation, records: this.records };
     const sent = state.sentNotices.get();
     const unsent = noticesFor(facts).filter(({ key }) => !sent.includes(key));
 
     state.sentNotices.set([...sent, ...unsent.map(({ key }) => key)].slice(-NOTICES_REMEMBERED));
     for (const { key: _, ...notice } of unsent) this.tell(notice);
+
+    const lapsed = facts.records.claims.filter((claim) => unsent.some(({ key }) => key === lapseKey(claim)));
+    for (const { agent, expiresAt: at } of lapsed) {
+      timeline.add({ kind: "review-lapsed", at, detail: `The claim of ${agentName(agent)} lapsed` });
+    }
 
     const times = [
       ...[...plannedReReviews(facts), ...plannedCallBacks(facts)].map(({ at }) => at),

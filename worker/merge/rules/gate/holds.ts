@@ -2,7 +2,7 @@ import type { Freeze } from "../../../core/context.ts";
 import { endedBase } from "../../../core/ended-base.ts";
 import type { Evaluation } from "../../../core/evaluation.ts";
 import { isBatch } from "../../../core/merge-queue.ts";
-import { type Reason, sharedReasons } from "../../../core/reason.ts";
+import { given, type Reason, sharedReasons } from "../../../core/reason.ts";
 import type { EndedPull, Snapshot } from "../../../core/snapshot.ts";
 import { stackBlocker } from "../../../core/stack.ts";
 import { list, quote, shortSha } from "../../../core/text.ts";
@@ -24,14 +24,22 @@ export function frozen({ by, target, reason }: Freeze): Reason {
   return { code: "frozen", detail: `${by} froze ${target}: ${quote(reason)}` };
 }
 
+/** The holds that the pull request itself carries. */
+export function ownHolds({ pull, policy }: Pick<Evaluation, "pull" | "policy">): Reason[] {
+  const label = pull.labels.find((name) => isHoldLabel(name, policy));
+
+  return given([
+    label !== undefined && { code: "hold-label", detail: `it is labelled ${quote(label)}` },
+    isHoldTitle(pull.title) && { code: "hold-title", detail: "its title marks it as unfinished or on hold" },
+  ]);
+}
+
 export function holdsOf(evaluation: Evaluation): (Reason | false | undefined)[] {
-  const label = evaluation.pull.labels.find((name) => isHoldLabel(name, evaluation.policy));
   const { freeze } = evaluation.context;
   const held = evaluation.override?.kind === "held" && evaluation.override.headSha === evaluation.pull.headSha;
 
   return [
-    label !== undefined && { code: "hold-label", detail: `it is labelled ${quote(label)}` },
-    isHoldTitle(evaluation.pull.title) && { code: "hold-title", detail: "its title marks it as unfinished or on hold" },
+    ...ownHolds(evaluation),
     freeze && frozen(freeze),
     held && { code: "held", detail: "this head was marked as not ready" },
   ];

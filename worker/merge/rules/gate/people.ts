@@ -4,7 +4,7 @@ import { entryKey, resolutionKey } from "../../../core/feedback.ts";
 import { describePlace } from "../../../core/readiness.ts";
 import type { Reason } from "../../../core/reason.ts";
 import { approvalsOf, type Entry, loginsOf, type Snapshot, type Thread, verdictsOf } from "../../../core/snapshot.ts";
-import { count, list, quoteAll } from "../../../core/text.ts";
+import { count, list, quoteAll, sameName } from "../../../core/text.ts";
 import type { MergeCheck } from "./facts.ts";
 
 export function changesRequested(pull: Snapshot): Reason | false {
@@ -13,14 +13,20 @@ export function changesRequested(pull: Snapshot): Reason | false {
   return objectors.length > 0 && { code: "changes-requested", detail: `${list(objectors)} requested changes` };
 }
 
+/** GitHub knows nothing of a request to the pool or the author's own agent, and names only the login of any other. */
+function askedOf({ pull, reviewStatus }: Evaluation): string[] {
+  const ours = [...reviewStatus.waitingOn, ...(reviewStatus.abandonedBy ?? [])];
+  const isOurs = (name: string): boolean =>
+    ours.some((one) => sameName(one, name) || sameName(one.replace(/\/.*/, ""), name));
+
+  return [...new Set(ours), ...pull.requests.flatMap(({ name }) => (isOurs(name) ? [] : name))];
+}
+
 export const reviews: MergeCheck = {
   name: "Reviews",
-  refuse({ pull, reviewStatus }) {
-    const asked = [
-      ...reviewStatus.waitingOn,
-      ...(reviewStatus.abandonedBy ?? []),
-      ...pull.requests.map(({ name }) => name),
-    ];
+  refuse(facts) {
+    const { pull, reviewStatus } = facts;
+    const asked = askedOf(facts);
     const claimants = reviewStatus.claims.map(({ agent }) => agent);
     const findings = reviewStatus.blockers.filter(
       ({ code }) => code !== "review-requested" && code !== "review-claimed",
@@ -33,8 +39,8 @@ export const reviews: MergeCheck = {
       ...findings.map(({ code, detail }) => ({ code, detail })),
     ];
   },
-  evidence: ({ pull, reviewStatus }) =>
-    `${count(verdictsOf(pull).length, "verdict")}, ${count(pull.requests.length, "request")}, ${count(reviewStatus.claims.length, "claim")}`,
+  evidence: (facts) =>
+    `${count(verdictsOf(facts.pull).length, "verdict")}, ${count(askedOf(facts).length, "request")}, ${count(facts.reviewStatus.claims.length, "claim")}`,
 };
 
 export const personsApproval: MergeCheck = {

@@ -1,7 +1,19 @@
 import type { VNode } from "preact";
+import type { BoardPull } from "../../../worker/contract.ts";
 import { api } from "../api.ts";
 import { mayPush, useViewer } from "../shell/context.ts";
 import { Action } from "../ui/dialog.tsx";
+import { Time } from "../ui/time.tsx";
+
+export function ClaimEnd({ claim: { waiting, expiresAt } }: { claim: BoardPull["claims"][number] }): VNode {
+  if (waiting) return <>waits for the primary review</>;
+
+  return (
+    <>
+      lapses <Time at={expiresAt} />
+    </>
+  );
+}
 
 export function ReleaseClaim({ repo, number, agent }: { repo: string; number: number; agent: string }): VNode | null {
   if (!mayPush(useViewer(), repo)) return null;
