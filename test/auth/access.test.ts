@@ -61,6 +61,7 @@ const as = {
     merge: await agent("alice", { scopes: SCOPES_BELOW.merge }),
   },
 };
+await send("POST", "/api/channels", as.owner, { repo: repo.name, kind: "slack", url: `${stack.url}/nowhere` });
 await send("DELETE", "/api/tokens/revoked", as.owner);
 await send("POST", "/api/sign-out", as.signedOut);
 await vi.waitUntil(async () => (await stack.requests()).some(({ path }) => path.endsWith("/reactions")), 15_000);

@@ -17,6 +17,7 @@ export interface Feature {
 /** The paths of client/web's router, other than `/`. Each is the same file, and holds no data. */
 export const PAGE_PATHS = [
   "/inbox",
+  "/notifications",
   "/queue",
   "/jobs",
   "/activity",

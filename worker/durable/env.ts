@@ -11,6 +11,8 @@ export interface Env extends Config {
   ACCOUNT: DurableObjectNamespace<Objects.Account>;
   OAUTH_KV: KVNamespace;
   ASSETS: Fetcher;
+  /** Only under `pullwire serve`: reaches public addresses and loopback, and no other. Channels are called through it. */
+  LOCAL_NETWORK?: Fetcher;
   /** Not a binding: each Durable Object adds its own. */
   leases?: LeaseCache;
 }

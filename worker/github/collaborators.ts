@@ -5,6 +5,7 @@ import { type GitHub, repoParams } from "./client.ts";
 export interface Collaborator {
   userId: number;
   canPush: boolean;
+  canMaintain: boolean;
 }
 
 /** Gives nothing for a login that is no user. GitHub reports the role "maintain" as "write", and "triage" as "read". */
@@ -15,7 +16,13 @@ export async function readCollaborator(
 ): Promise<Collaborator | undefined> {
   const route = "GET /repos/{owner}/{repo}/collaborators/{username}/permission";
   const answer = await unless(["not-found"], github.request(route, { ...repoParams(repo), username }));
-  const { user, permission } = answer?.data ?? {};
+  const { user, permission, role_name: role } = answer?.data ?? {};
+  if (!user) return undefined;
 
-  return user ? { userId: Number(user.id), canPush: permission === "admin" || permission === "write" } : undefined;
+  return {
+    userId: Number(user.id),
+    canPush: permission === "admin" || permission === "write",
+    // A custom role has its own name, and shows what it is built on only in the user's permissions.
+    canMaintain: permission === "admin" || role === "maintain" || user.permissions?.maintain === true,
+  };
 }

@@ -12,6 +12,9 @@ tieWorkerdToThisProcess();
 
 const ASSETS_WORKER = "export default { fetch: (request, env) => env.ASSETS.fetch(request) };";
 
+/** Miniflare lets a Worker's own `fetch` reach private networks too, where a channel's host name could point. */
+const LOCAL_NETWORK = { allow: ["public", "127.0.0.0/8", "::1/128"], tlsOptions: { trustBrowserCas: true } };
+
 export interface WorkerSettings {
   build: WorkerBuild;
   state: State;
@@ -70,7 +73,7 @@ export async function startWorker({ build, state, port, bindings, onLog }: Worke
       workers: [
         {
           ...options,
-          serviceBindings: { ASSETS: "assets" },
+          serviceBindings: { ASSETS: "assets", LOCAL_NETWORK: { network: LOCAL_NETWORK } },
           modules: true,
           script: build.script,
           bindings: Object.assign({}, options.bindings, secrets, bindings),

@@ -14,6 +14,7 @@ export interface RouteRow {
 export const OPEN_ROUTES = [
   "GET /health",
   "GET /inbox",
+  "GET /notifications",
   "POST /webhook",
   "GET /api/sign-in",
   "GET /sign-in",
@@ -43,6 +44,7 @@ export function routeRows(repo: string, ids: { launch: string; confirmation: str
   const reads = (path: string): RouteRow => ({ for: "viewer", scope: "read", hides: "404", path });
   const lists: RouteRow = { for: "viewer", scope: "read", hides: "omits" };
   const acts = (path: string, body?: object): RouteRow => ({ for: "person", hides: "404", path, body });
+  const manages = (path: string): RouteRow => ({ ...reads(path), scope: "write" });
   const decides = (action: string, body?: object) => acts(`/api/decisions/${action}`, { repo, pr: 1, ...body });
 
   const pull = `/api/dashboard/pulls/${repo}/1`;
@@ -111,6 +113,12 @@ export function routeRows(repo: string, ids: { launch: string; confirmation: str
     "POST /api/decisions/another-round": decides("another-round"),
     "POST /api/decisions/ask-again": decides("ask-again"),
     "POST /api/decisions/hand-over": decides("hand-over", { work: "review", to: "bob" }),
+
+    "GET /api/channels": lists,
+    "POST /api/channels": acts("/api/channels", { repo, kind: "slack", url: "never read" }),
+    "PATCH /api/channels/:name": { ...manages(`/api/channels/slack?repo=${repo}`), body: {} },
+    "POST /api/channels/:name/test": manages(`/api/channels/slack/test?repo=${repo}`),
+    "DELETE /api/channels/:name": manages(`/api/channels/slack?repo=${repo}`),
 
     "GET /api/launches/:id": acts(launch),
     "GET /api/launches/:id/content": acts(`${launch}/content`),

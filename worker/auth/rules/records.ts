@@ -15,7 +15,7 @@ export const agentRecordSchema = z.object({
   /** The id decides, so that the limit follows a rename and does not pass to whoever takes the old name. */
   repos: z.array(z.object({ id: z.number().optional(), name: z.string() })).optional(),
   tokenHash: z.string(),
-  /** Set for a person's session, which is kept like an agent so that it can act like one. */
+  /** Set for a person's session or channel, which is kept like an agent so that it can act like one. */
   expiresAt: z.number().optional(),
   credentialId: z.string(),
   createdAt: z.number(),

@@ -73,6 +73,15 @@ export class AccessCache extends RpcTarget {
     return access?.repo.id === repo.id ? access : undefined;
   }
 
+  /** Those of the repositories that the agent may see, by GitHub's answer of this moment. */
+  async checkAnew(agent: string, wanted: RepoRef[]): Promise<Granted[]> {
+    const repos = [...new Map(wanted.map((repo) => [repo.name, repo])).values()];
+    await Promise.all(this.#renew(agent, repos));
+
+    const checked = await Promise.all(repos.map((repo) => this.checkRef(agent, repo)));
+    return checked.filter((access) => access !== undefined);
+  }
+
   /** Whether the agent's monitors and claims may go on. The token is checked as recently as the user's role. */
   async mayKeepWriting(agent: string, access: Access): Promise<boolean> {
     const { rights, state } = this.#services;

@@ -1,5 +1,5 @@
 import { RpcTarget } from "cloudflare:workers";
-import { agentName, type Caller, isPerson } from "../../core/agent.ts";
+import { agentName, type Caller } from "../../core/agent.ts";
 import { pullName } from "../../core/reference.ts";
 import type { MonitorList } from "../../durable/account/monitor-list.ts";
 import type { Services } from "../../durable/account/services.ts";
@@ -51,7 +51,7 @@ export class AgentList extends RpcTarget {
   async list(viewer: string): Promise<Listing[]> {
     const { access, agents, sockets } = this.#services;
     const visible = new Set((await access.visibleOrLastKnown(viewer)).map(({ repo }) => repo.id));
-    const records = agents.records().filter(({ agent }) => !isPerson(agent));
+    const records = agents.records().filter(({ expiresAt }) => !expiresAt);
 
     return records.map(({ agent, scopes, repos, createdAt, usedAt }) => ({
       agent,

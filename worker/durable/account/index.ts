@@ -8,7 +8,9 @@ import { SignInCheck } from "../../auth/state/sign-in-check.ts";
 import { Confirmations } from "../../human-review/state/confirmations.ts";
 import { Launches } from "../../human-review/state/launches.ts";
 import { RUNNER_PATH, Runners } from "../../jobs/state/runners.ts";
+import type { Channels } from "../../notify/state/channels.ts";
 import { NEEDS_PATH } from "../../notify/state/need-sockets.ts";
+import { personChannels } from "../../notify/state/person-channels.ts";
 import { PersonNeeds } from "../../notify/state/person-needs.ts";
 import { ReviewList } from "../../review/state/account-reviews.ts";
 import { IssueWrites } from "../../toolsets/state/issue-writes.ts";
@@ -29,6 +31,7 @@ export class Account extends BaseObject {
   readonly #watches = new Watches(this.#services);
   readonly #reviews = new ReviewList(this.#services);
   readonly #needs = new PersonNeeds(this.#services);
+  readonly #channels = personChannels(this.#services, this.#needs.store);
   readonly #launches = new Launches(this.#services, this.#needs);
   readonly #confirmations = new Confirmations(this.#services, this.#needs);
   readonly #issues = new IssueWrites(this.#services);
@@ -69,6 +72,10 @@ export class Account extends BaseObject {
 
   get needs(): PersonNeeds {
     return this.#needs;
+  }
+
+  get channels(): Channels {
+    return this.#channels;
   }
 
   get monitors(): MonitorList {

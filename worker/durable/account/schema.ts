@@ -7,6 +7,7 @@ import { pullRefSchema } from "../../core/reference.ts";
 import type { Access } from "../../github/repositories.ts";
 import { confirmationSchema } from "../../human-review/rules/confirmation.ts";
 import { launchSchema } from "../../human-review/rules/launch.ts";
+import { CAUSES_TABLE, channelSchema } from "../../notify/rules/channel.ts";
 import { needSchema } from "../../notify/rules/need.ts";
 import { listedDutySchema } from "../../review/rules/duties.ts";
 import { leavingSchema } from "../../review/rules/records.ts";
@@ -84,6 +85,9 @@ export const schema = {
 
   /** By their source. */
   needs: records("needs", z.array(needSchema)),
+  /** By their id. */
+  channels: records("channels", channelSchema),
+  channelCauses: table("channel_causes", CAUSES_TABLE),
 
   launches: records("launches", launchSchema),
   launchContents: blobs("launch_contents"),

@@ -3,6 +3,8 @@ import { Board } from "../../dashboard/state/board.ts";
 import { Live } from "../../dashboard/state/live.ts";
 import { JobBoard } from "../../jobs/state/board.ts";
 import { QueueIndex } from "../../merge/state/queue-index.ts";
+import type { Channels } from "../../notify/state/channels.ts";
+import { repositoryChannels } from "../../notify/state/repository-channels.ts";
 import { TeamNeeds } from "../../notify/state/team-needs.ts";
 import { ReviewQueue } from "../../review/state/review-queue.ts";
 import { BaseObject } from "../base-object.ts";
@@ -25,6 +27,7 @@ export class Installation extends BaseObject {
   readonly #reviewQueue = new ReviewQueue(this.#services);
   readonly #live = new Live(this.#services);
   readonly #needs = new TeamNeeds(this.#services);
+  readonly #channels = repositoryChannels(this.#services, this.#needs.store);
   readonly #queues = new QueueIndex(this.#services, (repo) => {
     this.#live.announceQueue(repo);
     this.#needs.queuesChanged(repo);
@@ -88,6 +91,10 @@ export class Installation extends BaseObject {
 
   get needs(): TeamNeeds {
     return this.#needs;
+  }
+
+  get channels(): Channels {
+    return this.#channels;
   }
 
   get board(): Board {

@@ -7,6 +7,7 @@ import { ROW_VERSION, type Row } from "../../core/row.ts";
 import { HOUR, SECOND } from "../../core/time.ts";
 import { BATCH } from "../../github/sweep.ts";
 import { listingSchema, wakeSchema } from "../../jobs/rules/records.ts";
+import { CAUSES_TABLE, channelSchema } from "../../notify/rules/channel.ts";
 import { needSchema, needsUpdateSchema } from "../../notify/rules/need.ts";
 import type { ObjectContext } from "../base-object.ts";
 import { hintSender } from "../hints.ts";
@@ -103,6 +104,9 @@ export const schema = {
   needs: records("needs", z.array(needSchema)),
   needUpdates: outbox("needs", needsUpdateSchema.extend({ userId: id })),
   stoppedQueues: outbox("stopped queues", repo),
+  /** By their id. */
+  channels: records("channels", channelSchema),
+  channelCauses: table("channel_causes", CAUSES_TABLE),
 
   /** `happening` is a `TimelineEvent`, as JSON. */
   activity: table("activity", [

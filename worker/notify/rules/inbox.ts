@@ -5,7 +5,7 @@ import { NEED_KINDS, type Need } from "./need.ts";
 
 const SHOWN = 200;
 
-const WHY_YOU: Record<Capacity, string> = {
+export const WHY_YOU: Record<Capacity, string> = {
   reviewer: "You are asked to review",
   "requested-changes": "You asked for changes",
   "agent-owner": "It is your agent's work",
@@ -40,9 +40,10 @@ export function itemOf({ cause, people: [person], since, repo, ...need }: Need):
   return { id: cause, ...need, repo: repo?.name, why: person ? WHY_YOU[person.why] : "", since: iso(since) };
 }
 
-export function itemsOf(needs: Need[]): InboxItems {
-  const rank = ({ kind }: Need): number => NEED_KINDS.indexOf(kind);
-  const sorted = needs.toSorted((left, right) => rank(left) - rank(right) || left.since - right.since);
+export function byUrgency(left: Need, right: Need): number {
+  return NEED_KINDS.indexOf(left.kind) - NEED_KINDS.indexOf(right.kind) || left.since - right.since;
+}
 
-  return { items: sorted.slice(0, SHOWN).map(itemOf), total: needs.length };
+export function itemsOf(needs: Need[]): InboxItems {
+  return { items: needs.toSorted(byUrgency).slice(0, SHOWN).map(itemOf), total: needs.length };
 }
