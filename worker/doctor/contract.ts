@@ -17,6 +17,7 @@ export interface Diagnosis {
 
 /** `GET /api/doctor/repository?repo=owner/name` */
 export interface RepositoryDiagnosis extends Diagnosis {
-  /** Absent where the policy could not be read. */
+  /** These are absent where the policy could not be read. */
   readyLabel?: string;
+  policy?: { autoMerge: boolean; mergeQueue: boolean };
 }

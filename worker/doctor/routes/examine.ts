@@ -114,10 +114,10 @@ export async function examineRepository(call: Call, repo: RepoRef): Promise<Repo
 
   return {
     findings: [ok("repository", `Pullwire serves ${repo.name}, and you can see it`), ...findings.flat()],
-    readyLabel: await settings.then(
-      ({ policy }) => policy.readyLabel,
+    ...(await settings.then(
+      ({ policy: { readyLabel, autoMerge, mergeQueue } }) => ({ readyLabel, policy: { autoMerge, mergeQueue } }),
       () => undefined,
-    ),
+    )),
   };
 }
 
