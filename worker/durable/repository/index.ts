@@ -26,7 +26,7 @@ export class Repository extends BaseObject {
     this.#services.routes.baseChanged(repo, branch, sha);
     if (!this.#services.settings.isDefaultBranch(branch)) return;
 
-    this.#services.settings.outdate(repo);
+    this.#services.settings.outdate(repo, this.#queues.isBetweenMerges(branch) ? "soon" : "now");
     if (repo.name.endsWith("/.github")) await installationOf(this.#services.env, repo).coverage.notifyAll("policy");
   }
 

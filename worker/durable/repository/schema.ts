@@ -65,7 +65,7 @@ export const schema = {
   ),
   /** By base branch. */
   rules: cache<BranchRules>("rules", 0, { life: () => SETTINGS_LIFE, size: 100 }),
-  /** Set while the settings are to be read again. `slot` is the time for a read that only Health waits for. */
+  /** Set while the settings are to be read again. `slot` is the time for a read that need not be at once. */
   outdated: record(
     "settings-outdated",
     z.object({ repo, count: z.number(), slot: time.optional() }).optional(),

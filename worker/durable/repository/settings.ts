@@ -4,7 +4,7 @@ import { log } from "../../core/log.ts";
 import { parsePolicy } from "../../core/policy.ts";
 import { isProblem, unless } from "../../core/problem.ts";
 import type { RepoRef } from "../../core/reference.ts";
-import { MINUTE } from "../../core/time.ts";
+import { MINUTE, SECOND } from "../../core/time.ts";
 import { readBranchRules } from "../../github/branch-rules.ts";
 import { readSettings } from "../../github/settings.ts";
 import { githubAsApp, installationOf, reserveQuery } from "../env.ts";
@@ -13,6 +13,7 @@ import type { Routes } from "./routes.ts";
 import type { RepositoryContext } from "./schema.ts";
 
 const KEY = "settings";
+const SOON = 10 * SECOND;
 
 /** Stands in for rules that have never been read. Nothing is ready, or merged, under them. */
 const UNKNOWN_RULES: BranchRules = {
@@ -34,6 +35,8 @@ interface Question {
   /** The tip of the default branch, as the caller has just seen it. */
   defaultSha?: string;
   fresh?: boolean;
+  /** The last reading will do, even if a push has followed it. */
+  lastKnown?: boolean;
 }
 
 /** The policy, the merge methods and each base branch's rules, read once for all of the repository's pull requests. */
@@ -61,10 +64,10 @@ export class RepositorySettings extends RpcTarget {
     });
   }
 
-  async context(repo: RepoRef, { base, defaultSha, fresh }: Question): Promise<Context> {
+  async context(repo: RepoRef, { base, ...question }: Question): Promise<Context> {
     const [settings, rules] = await Promise.all([
-      this.get(repo, { defaultSha, fresh }),
-      fresh
+      this.get(repo, question),
+      question.fresh
         ? this.#context.state.rules.read(base, () => this.#readRules(repo, base))
         : this.#rulesOrLastKnown(repo, base),
     ]);
@@ -73,10 +76,13 @@ export class RepositorySettings extends RpcTarget {
     return { ...settings, rules, flakes: knownFlakes.get(), baseFailures: baseFailures.get() };
   }
 
-  get(repo: RepoRef, { defaultSha, fresh }: Omit<Question, "base"> = {}): Promise<Settings> {
+  async get(repo: RepoRef, { defaultSha, fresh, lastKnown }: Omit<Question, "base"> = {}): Promise<Settings> {
     const { state } = this.#context;
     const read = (): Promise<Settings> => this.#read(repo);
     if (fresh) return state.settings.read(KEY, read);
+
+    const last = state.settings.last(KEY);
+    if (lastKnown && last) return last.value;
 
     return state.settings.get(KEY, read, (held) => defaultSha === undefined || held.defaultSha === defaultSha);
   }
@@ -91,13 +97,14 @@ export class RepositorySettings extends RpcTarget {
     return (this.knownDefaultBranch() ?? branch) === branch;
   }
 
-  /** The policy may have changed. It is read again at once if a pull request depends on it, or else from spare budget. */
-  outdate(repo: RepoRef): void {
+  /** The policy may have changed. It is read again `when` if a pull request depends on it, or else from spare budget. */
+  outdate(repo: RepoRef, when: "now" | "soon" = "now"): void {
     const { routes, scheduler, state } = this.#context;
     const { count = 0, slot } = state.outdated.get() ?? {};
+    const ifAwaited = when === "soon" ? Math.min(slot ?? Infinity, Date.now() + SOON) : undefined;
 
     state.settings.expire();
-    state.outdated.set({ repo, count: count + 1, slot: routes.numbers().length === 0 ? slot : undefined });
+    state.outdated.set({ repo, count: count + 1, slot: routes.numbers().length === 0 ? slot : ifAwaited });
     scheduler.arm();
   }
 

@@ -11,7 +11,14 @@ import type { MemberNews, Ticket } from "../rules/queue/messages.ts";
 import { isIdle, nextStep, type Step } from "../rules/queue/next-step.ts";
 import type { Member, Queue } from "../rules/queue/records.ts";
 import { placesOf, problemDueAt, problemOf } from "../rules/queue/status.ts";
-import { mayMergeAtOnce, memberOf, withFirst, withMember, withNews } from "../rules/queue/transitions.ts";
+import {
+  isBetweenMerges,
+  mayMergeAtOnce,
+  memberOf,
+  withFirst,
+  withMember,
+  withNews,
+} from "../rules/queue/transitions.ts";
 import { listedUntil, type QueueView, viewOf } from "../rules/queue/view.ts";
 import { QueueRunner } from "./queue-runner.ts";
 import { QueueStore, type StoredQueue } from "./stored-queue.ts";
@@ -111,6 +118,12 @@ export class MergeQueues extends RpcTarget {
 
     for (const stored of concerned) readSoon(stored);
     return concerned.some(isBatch);
+  }
+
+  isBetweenMerges(base: string): boolean {
+    const stored = this.#store.find(base);
+
+    return stored !== undefined && isBetweenMerges(stored.get());
   }
 
   /** Our own merge is followed by a read anyway. */

@@ -22,6 +22,7 @@ import { type QueueReading, withReading } from "../rules/queue/progress.ts";
 import type { Member, Queue } from "../rules/queue/records.ts";
 import { describeBatch, describeEjection, describeMismatch } from "../rules/queue/status.ts";
 import {
+  isBetweenMerges,
   memberOf,
   shareOfRuns,
   withBatch,
@@ -86,8 +87,11 @@ export class QueueRunner {
     const reading = await readQueue(this.#github, repo, base, commits, pulls);
     if (!reading) return this.#queue.close(`its base branch ${quote(base)} is gone`);
 
+    const settings = await this.#services.settings.context(repo, {
+      base,
+      lastKnown: isBetweenMerges(this.#queue.get()),
+    });
     if (merged) await this.#compareTrees(merged, reading);
-    const settings = await this.#services.settings.context(repo, { base });
     const reviewed = await Promise.all(reading.commits.map((commit) => this.#rerunFlakes(commit, settings)));
     this.#queue.update((queue) => withReading(queue, { ...reading, commits: reviewed }, settings, Date.now()));
   }

@@ -77,6 +77,13 @@ export function mayMergeAtOnce(queue: Queue, member: Member, seenTip: string, no
   return member.direct ? !others.some(({ direct }) => direct) : others.length === 0 && member.testedOn === seenTip;
 }
 
+/** Each merge reads the policy anew, so nothing else need read it after a merge that another is about to follow. */
+export function isBetweenMerges({ merging, merged, members }: Queue): boolean {
+  const last = merging ?? merged;
+
+  return last !== undefined && members.some(({ number }) => number !== last.number);
+}
+
 /** The runs so far are shared evenly among those that needed a test. */
 export function shareOfRuns({ ciRuns, members }: Queue, member: Member): number {
   return member.direct ? 0 : ciRuns / members.filter(({ direct }) => !direct).length;
