@@ -30,7 +30,7 @@ export const toolCommand: Command = new Command("tool")
     if (!name) return show(await toolbox.list(), options, describeTools);
     if (options.schema) return console.log(JSON.stringify(find(await toolbox.list(), name), null, 2));
 
-    console.log(await toolbox.call(name, input));
+    console.log(JSON.stringify(await toolbox.json(name, input), null, 2));
   });
 
 async function readInput(given: string): Promise<Input> {

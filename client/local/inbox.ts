@@ -23,6 +23,17 @@ export function recipientOf(event: InboxEvent, isFollowed: (name: string) => boo
   return subscription && fallback && !isFollowed(subscription) ? fallback : subscription;
 }
 
+const NEXT_LINE = /\nNext: .*$/;
+
+type Worded = Pick<InboxEvent, "id" | "pr" | "text">;
+
+/** An event's text, less the next step if a newer report has one. The server does the same for those that it holds. */
+export function textAmong({ id, pr, text }: Worded, waiting: readonly Worded[]): string {
+  const isSuperseded = waiting.some((other) => other.pr === pr && other.id > id && NEXT_LINE.test(other.text));
+
+  return isSuperseded ? text.replace(NEXT_LINE, "") : text;
+}
+
 /** For a process whose standard error a person or a log reads. */
 export function reportOutage(state: SocketState): void {
   if (!state.connected) console.error(`pullwire: ${state.message} Reconnecting.`);

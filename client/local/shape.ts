@@ -1,5 +1,5 @@
 // Settings are read at every start. Pi loads the extension unbundled, where even zod/mini would add 50 ms or more.
-import { closest } from "fastest-levenshtein";
+import { closest, distance } from "fastest-levenshtein";
 
 /** Gives the value with its type, or throws a message that names `path`. */
 export type Reader<Value> = (value: unknown, path: string) => Value;
@@ -31,7 +31,7 @@ export function mapOf<Item>(read: Reader<Item>): Reader<Record<string, Item>> {
     Object.fromEntries(entries(value, path).map(([key, item]) => [key, read(item, within(path, key))]));
 }
 
-/** An object whose keys are all optional. An unknown one is refused, with the nearest valid one named. */
+/** An object whose keys are all optional. An unknown one is refused, with advice. */
 export function fields<Shape>(readers: { [Key in keyof Shape]: Reader<Shape[Key]> }): Reader<Partial<Shape>> {
   const isKnown = (key: string): key is string & keyof Shape => Object.hasOwn(readers, key);
 
@@ -40,14 +40,20 @@ export function fields<Shape>(readers: { [Key in keyof Shape]: Reader<Shape[Key]
 
     for (const [key, item] of entries(value, path)) {
       if (!isKnown(key)) {
-        const nearest = closest(key, Object.keys(readers));
-        throw new Error(`unknown key ${JSON.stringify(within(path, key))}; did you mean "${nearest}"?`);
+        throw new Error(`unknown key ${JSON.stringify(within(path, key))}; ${adviceOn(key, Object.keys(readers))}`);
       }
       result[key] = readers[key](item, within(path, key));
     }
 
     return result;
   };
+}
+
+function adviceOn(key: string, valid: string[]): string {
+  const nearest = closest(key, valid);
+  const isNear = distance(key, nearest) <= nearest.length / 3 || (key.length >= 4 && nearest.startsWith(key));
+
+  return isNear ? `did you mean "${nearest}"?` : `the keys are ${valid.join(", ")}.`;
 }
 
 function entries(value: unknown, path: string): [string, unknown][] {

@@ -155,11 +155,29 @@ describe("builds", () => {
     await expect.poll(async () => (await alice.build("get", { repo, run })).state).toBe("cancelled");
   }
 
+  const next = expect.stringContaining("Wait");
+
+  test("rerun takes a pull request, and starts each of its failed runs", async () => {
+    const pull = await project.openPull();
+    expect(codes(await alice.build("rerun", pull.ref))).toEqual(["not-failed"]);
+
+    const play = (workflow, jobs) => sandbox.playRun({ repo, sha: pull.headSha, workflow }, jobs);
+    const runs = [await play("CI", { a: "failure", b: "failure" }), await play("Lint", { lint: "failure" })];
+    const passed = await play("Docs", { docs: "success" });
+    await stack.settle();
+
+    const { status, run, others } = await alice.build("rerun", pull.ref);
+    expect([status, [run, ...others.map((other) => other.run)].sort()]).toEqual(["started", runs]);
+
+    const attemptOf = async (run) => (await alice.build("get", { repo, run })).attempt;
+    expect(await Promise.all([...runs, passed].map(attemptOf))).toEqual([2, 2, 1]);
+  });
+
   test("rerun starts failed CI once, cancel ends it, and neither approves a fork's run", async () => {
     const { run } = await playRun(stack, { repo, sha }, failing);
 
-    expect(await alice.build("rerun", { repo, run })).toEqual({ status: "started", run, attempt: 2 });
-    expect(await alice.build("rerun", { repo, run })).toEqual({ status: "running", run, attempt: 2 });
+    expect(await alice.build("rerun", { repo, run })).toEqual({ status: "started", run, attempt: 2, next });
+    expect(await alice.build("rerun", { repo, run })).toEqual({ status: "running", run, attempt: 2, next });
     await cancel(run);
     expect(await alice.build("cancel", { repo, run })).toEqual({ status: "already-over", state: "cancelled" });
 

@@ -10,6 +10,8 @@ export type Toolset = (typeof TOOLSETS)[number];
 
 type Input<Shape extends z.ZodRawShape> = z.output<z.ZodObject<Shape>>;
 
+export type NextSteps = Record<string, string>;
+
 interface Definition<Shape extends z.ZodRawShape> {
   name: string;
   toolset: Toolset;
@@ -21,6 +23,8 @@ interface Definition<Shape extends z.ZodRawShape> {
   cost?: number;
   description: string;
   input: Shape;
+  /** By status: the `next` of a result that is not final, and has none of its own. `already-` is left off the status. */
+  next?: NextSteps;
   run(input: Input<Shape>, call: Call): Promise<unknown>;
 }
 
@@ -34,6 +38,17 @@ export interface Tool {
   input: z.ZodObject;
   /** Checks the input and the caller's scope, then runs. */
   invoke(input: unknown, callWith: (scope: Scope) => Call): Promise<unknown>;
+}
+
+const AFTER_REFUSAL = "Do what the reasons ask and call again, or else tell your user.";
+
+const withoutNext = z.looseObject({ status: z.string(), next: z.undefined().optional() });
+
+function withNext(result: unknown, steps: NextSteps = {}): unknown {
+  const status = withoutNext.safeParse(result).data?.status;
+  const next = status && { refused: AFTER_REFUSAL, ...steps }[status.replace(/^already-/, "")];
+
+  return next ? Object.assign({}, result, { next }) : result;
 }
 
 export function defineTool<Shape extends z.ZodRawShape>(definition: Definition<Shape>): Tool {
@@ -57,7 +72,7 @@ export function defineTool<Shape extends z.ZodRawShape>(definition: Definition<S
       const call = callWith(typeof scope === "string" ? scope : scope(parsed.data));
       try {
         const [result] = await Promise.all([definition.run(parsed.data, call), cost && call.charge(cost)]);
-        return result;
+        return withNext(result, definition.next);
       } catch (error) {
         // What does not exist is never cached for long, so each such call was a request.
         if (isProblem(error, "not-found")) await call.charge(1);

@@ -38,13 +38,13 @@ export const SUSPENDED =
 type Described = Pick<NewEvent, "facts"> & Partial<NewEvent>;
 
 /** A model reads this as if its user had typed it, so it holds nothing that anyone else wrote. */
-export function textForModel(event: Described): string {
+export function textForModel(event: Described, { superseded = false } = {}): string {
   const { facts, repo, number, ref } = event;
   const subject = repo && number ? pullName({ repo, number }) : repo?.name;
 
   switch (facts.type) {
     case "report":
-      return reportText(`[PR Monitor] ${subject} at ${shortSha(facts.sha)}`, facts);
+      return reportText(`[PR Monitor] ${subject} at ${shortSha(facts.sha)}`, facts, superseded);
     case "monitor":
       return `[PR Monitor] ${subject} ${facts.detail}`;
     case "review":
@@ -68,14 +68,16 @@ export function textForModel(event: Described): string {
   }
 }
 
-function reportText(title: string, report: Report): string {
+/** The next step of a report that a newer one follows may no longer be right. */
+function reportText(title: string, report: Report, superseded: boolean): string {
   const { opening, changes, next } = report;
   const lines = Object.entries(headings).flatMap(([topic, heading]) => {
     const texts = new Set(changes.filter((change) => change.topic === topic).map(({ text }) => text));
     return texts.size > 0 ? `- ${heading}${list([...texts])}` : [];
   });
 
-  return [opening ? `${title}: ${opening}` : title, ...lines, readinessLine(report), `Next: ${next}`].join("\n");
+  const advice = superseded ? [] : [`Next: ${next}`];
+  return [opening ? `${title}: ${opening}` : title, ...lines, readinessLine(report), ...advice].join("\n");
 }
 
 function readinessLine({ state, blockers }: Report): string {

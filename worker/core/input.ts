@@ -1,16 +1,42 @@
-import { closest } from "fastest-levenshtein";
+import { closest, distance } from "fastest-levenshtein";
 import { CST, Lexer } from "yaml";
 import { z } from "zod";
-import { quote } from "./text.ts";
+import { quote, quoteAll } from "./text.ts";
 
-/** An object that refuses unknown keys, and names the nearest valid one. */
+/** The valid name that `given` is probably meant for: one that is a few letters off, or of which it is a short or long form. */
+export function nearMiss(given: string, valid: string[]): string | undefined {
+  const plain = (name: string): string =>
+    name
+      .slice(0, 80)
+      .toLowerCase()
+      .replace(/[-_\s]/g, "");
+  const [typed, names] = [plain(given), valid.map(plain)];
+
+  const nearest = closest(typed, names) ?? "";
+  if (distance(typed, nearest) <= Math.min(3, Math.ceil(nearest.length / 3), Math.max(0, typed.length - 2)))
+    return valid[names.indexOf(nearest)];
+
+  const isFormOf = (name: string): boolean => name.startsWith(typed) || typed.startsWith(name);
+  return valid[names.findIndex((name) => Math.min(name.length, typed.length) >= 4 && isFormOf(name))];
+}
+
+/** An object that refuses unknown keys, and names the one that was probably meant, or else all that it takes. */
 export function strictObject<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
   const valid = Object.keys(shape);
-  const advise = (key: string): string =>
-    `unknown key ${quote(key)}; ${valid.length > 0 ? `did you mean "${closest(key.slice(0, 80), valid)}"?` : "none is taken."}`;
+  const taken = valid.length > 0 ? `the keys are ${valid.join(", ")}.` : "none is taken.";
+
+  const advise = (keys: string[]): string => {
+    const strange = keys.filter((key) => !nearMiss(key, valid));
+    const misspelt = keys.filter((key) => !strange.includes(key));
+
+    return [
+      ...misspelt.map((key) => `unknown key ${quote(key)}; did you mean "${nearMiss(key, valid)}"?`),
+      ...(strange.length > 0 ? [`unknown key ${quoteAll(strange)}; ${taken}`] : []),
+    ].join(" ");
+  };
 
   return z.strictObject(shape, {
-    error: (issue) => (issue.code === "unrecognized_keys" ? issue.keys.slice(0, 10).map(advise).join(" ") : undefined),
+    error: (issue) => (issue.code === "unrecognized_keys" ? advise(issue.keys.slice(0, 10)) : undefined),
   });
 }
 

@@ -35,7 +35,10 @@ export type CheckReport = z.output<typeof reportSchema>;
 export async function readReport(github: GitHub, repo: RepoRef, id: number): Promise<CheckReport> {
   const route = "GET /repos/{owner}/{repo}/check-runs/{check_run_id}";
   const request = github.request(route, { ...repoParams(repo), check_run_id: id });
-  const { data } = await orNotFound(request, `${repo.name} has no job or check ${id}. github_pull checks lists them.`);
+  const { data } = await orNotFound(
+    request,
+    `${repo.name} has no job or check ${id}. Name its pull request or its run instead.`,
+  );
 
   return reportSchema.parse(data);
 }

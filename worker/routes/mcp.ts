@@ -1,13 +1,14 @@
 import { type CallToolResult, createMcpHandler, PARSE_ERROR, Server } from "@modelcontextprotocol/server";
-import { closest } from "fastest-levenshtein";
 import { Hono } from "hono";
 import manifest from "../../package.json" with { type: "json" };
 import { beginCall, type RequestContext } from "../api/call.ts";
 import type { Authenticated } from "../api/feature.ts";
 import { limitBody, readJson } from "../api/http-input.ts";
+import { withinReach } from "../api/reach.ts";
 import { listingOf, TOOLSETS, type Tool } from "../api/tool.ts";
 import { asAgent, orJob, requestContextOf } from "../auth/routes/authenticate.ts";
 import { agentName, type Caller } from "../core/agent.ts";
+import { nearMiss } from "../core/input.ts";
 import { log, messageOf } from "../core/log.ts";
 import { isProblem, Problem, publicMessage } from "../core/problem.ts";
 import { quote } from "../core/text.ts";
@@ -63,11 +64,10 @@ function find(selected: Tool[], name: string, { job }: Caller): Tool {
     throw new Problem("input", `${name} is in the "${tool.toolset}" toolset, which is off. ${advice}`);
   }
 
-  const nearest = closest(
-    name.slice(0, 80),
-    tools.map((candidate) => candidate.name),
-  );
-  throw new Problem("input", `There is no tool ${quote(name)}. Did you mean ${nearest}?`);
+  const names = selected.map((candidate) => candidate.name);
+  const meant = nearMiss(name, names);
+  const advice = meant ? `Did you mean ${meant}?` : `There are ${names.join(", ")}.`;
+  throw new Problem("input", `There is no tool ${quote(name)}. ${advice}`);
 }
 
 async function callTool(
@@ -79,7 +79,8 @@ async function callTool(
   try {
     const work = find(selected, name, requestContext.caller).invoke(input, (scope) => beginCall(requestContext, scope));
     const result = await withTimeLimit(work, LONGEST_CALL, TOO_LONG);
-    return { content: [{ type: "text", text: JSON.stringify(result, null, 2) }] };
+    const reach = { all: tools, own: selected, isJob: requestContext.caller.job !== undefined };
+    return { content: [{ type: "text", text: JSON.stringify(withinReach(result, reach)) }] };
   } catch (error) {
     const kind = isProblem(error) ? error.kind : "fault";
     log("tool-failed", {

@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { messageOf } from "../../local/errors.ts";
+import { textAmong } from "../../local/inbox.ts";
 import type { InboxPosition, SavedEvent } from "./position.ts";
 
 /** A burst of requests must not start a model for each at once. */
@@ -54,7 +55,7 @@ export class Runs {
   }
 
   async #run(event: SavedEvent): Promise<void> {
-    const { command, agent, format, signal } = this.#options;
+    const { command, agent, position, format, signal } = this.#options;
     const env = { ...process.env, PULLWIRE_AGENT: agent, PULLWIRE_PR: event.pr ?? "", PULLWIRE_EVENT: event.kind };
 
     // In a group of its own, so that stopping it reaches the agent and not just the shell that started it.
@@ -65,7 +66,8 @@ export class Runs {
     signal.addEventListener("abort", stop);
 
     // A command need not read its input.
-    child.stdin.on("error", () => undefined).end(`${format(event)}\n`);
+    const input = format({ ...event, text: textAmong(event, position.unfinished) });
+    child.stdin.on("error", () => undefined).end(`${input}\n`);
 
     const [code, reason] = await once(child, "exit").catch((error: unknown) => [null, messageOf(error)]);
     signal.removeEventListener("abort", stop);

@@ -104,7 +104,7 @@ function targetOfAction(name: string, { action, issue, run, job, content }: Inpu
       return isOneOf("query", "create") ? "repo" : "pr";
     case "github_build":
       if (content !== undefined) return undefined;
-      return isOneOf("log", "problems", "tests") && run === undefined && job === undefined ? "pr" : "repo";
+      return isOneOf("log", "problems", "tests", "rerun") && run === undefined && job === undefined ? "pr" : "repo";
     case "github_watch":
       if (action !== "start") return undefined;
       return run === undefined ? "pr" : "repo";

@@ -1,6 +1,6 @@
 import type { InboxEvent, InboxPage, SubscriptionChange } from "../../../worker/contract.ts";
 import type { Input } from "../../local/connection.ts";
-import { DUTY, recipientOf } from "../../local/inbox.ts";
+import { DUTY, recipientOf, textAmong } from "../../local/inbox.ts";
 import type { Message } from "../message-queue.ts";
 import type { Owners } from "./owners.ts";
 import type { InboxPosition } from "./position.ts";
@@ -105,7 +105,8 @@ export class Subscriptions {
     this.#position = { ...this.#position, cursor: this.#received };
 
     const unseen = own.filter((event) => !this.#fetched.delete(event.id));
-    if (unseen.length > 0) return { text: unseen.map((event) => event.text).join("\n\n"), details: this.#position };
+    const texts = unseen.map((event) => textAmong(event, own));
+    if (texts.length > 0) return { text: texts.join("\n\n"), details: this.#position };
 
     this.#save(this.#position);
     return undefined;

@@ -124,14 +124,29 @@ export class Inbox extends RpcTarget {
       ref ?? null,
     );
 
+    const superseded = this.#supersededReports(agent, after);
     const events = await Promise.all(
-      rows.map(({ id, json }) => this.#show(agent, id, newEventSchema.parse(JSON.parse(json)))),
+      rows.map(({ id, json }) => this.#show(agent, id, newEventSchema.parse(JSON.parse(json)), superseded.has(id))),
     );
     return {
       events: [...this.#gap(agent, after, newest), ...events.flat()],
       cursor: rows.length === PAGE_SIZE ? Math.max(...rows.map(({ id }) => id)) : newest,
       delayed: agents.isSuspended(agent) ? SUSPENDED : this.outages.delay(agent),
     };
+  }
+
+  /** The ids of the waiting reports that a newer one of the same monitor follows, on whichever page. */
+  #supersededReports(agent: string, after: number): Set<number> {
+    const rows = this.#services.state.events<{ id: number }>(
+      `SELECT id FROM (
+         SELECT id, max(id) OVER (PARTITION BY ref) AS newest FROM events
+         WHERE id > ? AND agent = ? AND letter ->> '$.facts.type' = 'report'
+       ) WHERE id < newest`,
+      after,
+      agent,
+    );
+
+    return new Set(rows.map(({ id }) => id));
   }
 
   async #deliverTo(event: Addressed): Promise<void> {
@@ -192,7 +207,7 @@ export class Inbox extends RpcTarget {
   }
 
   /** Access was checked when the event was stored, so an outage holds back neither it nor the events behind it. */
-  async #show(agent: string, id: number, event: NewEvent): Promise<InboxEvent[]> {
+  async #show(agent: string, id: number, event: NewEvent, superseded: boolean): Promise<InboxEvent[]> {
     const { repo, number, kind, ref, last } = event;
     const access = repo && (await this.#services.access.checkOrLastKnown(agent, repo.name));
     if (access?.repo.id !== repo?.id) {
@@ -202,7 +217,8 @@ export class Inbox extends RpcTarget {
     }
 
     const pull = repo && number ? { repo, number } : undefined;
-    return [withSubscription({ id, kind, pr: pull && pullName(pull), text: textForModel(event), ref, last }, pull)];
+    const text = textForModel(event, { superseded });
+    return [withSubscription({ id, kind, pr: pull && pullName(pull), text, ref, last }, pull)];
   }
 
   #gap(agent: string, after: number, newest: number): InboxEvent[] {

@@ -22,7 +22,7 @@ export async function findDiscussion(pull: Pull, threadId: string | undefined): 
   const found = pull.evaluation().discussions.find(matches);
   if (found) return found;
 
-  const advice = "pr_monitor feedback and github_pull threads list them.";
+  const advice = "Pass a `thread` as a result gave it.";
   throw new Problem("input", `There is no thread ${quote(String(threadId))} here. ${advice}`);
 }
 

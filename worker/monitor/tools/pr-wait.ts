@@ -6,6 +6,7 @@ import { type InboxEvent, type InboxPage, subscriptionTo } from "../../core/even
 import { type PullRef, pullName } from "../../core/reference.ts";
 import { accountOf, pullRequestOf } from "../../durable/env.ts";
 import { waitForLaunch } from "../../human-review/index.ts";
+import { afterMerging } from "../../merge/rules/index.ts";
 
 const STATES_SHOWN = 100;
 
@@ -28,6 +29,15 @@ export const prWait = defineTool({
     launchId: z.string().max(100).optional(),
     timeoutSeconds: z.number().min(0).optional(),
   },
+  next: {
+    ...afterMerging,
+    ...Object.fromEntries(["notes", "discuss", "polish"].map((status) => [status, "Do what `prompt` says."])),
+    started: "Wait for it to end.",
+    declined: "Ask your person what they want, and do not repeat the request.",
+    outdated: "Look at what has changed, and ask again if it is still wanted.",
+    expired: "Ask again if it is still wanted.",
+    unknown: "See on GitHub whether it was done, before you ask again.",
+  },
 
   async run({ cursor, repo, pr, launchId, timeoutSeconds }, call) {
     if (launchId !== undefined) {
@@ -38,9 +48,13 @@ export const prWait = defineTool({
     // The inbox checks each event itself, and may have an outage to tell of.
     const naming = cursor === undefined ? call : call.onLastKnownAccess();
     const ref = pr === undefined ? undefined : (await naming.pull({ repo, pr })).ref;
-    if (cursor === undefined) return currentState(call, ref);
+    const filter = { pull: ref && { repoId: ref.repo.id, number: ref.number } };
+    const page = await (cursor === undefined
+      ? currentState(call, ref)
+      : waitForEvents(call, cursor, filter, timeoutSeconds));
 
-    return waitForEvents(call, cursor, { pull: ref && { repoId: ref.repo.id, number: ref.number } }, timeoutSeconds);
+    // An event says itself what to do next.
+    return page.events.length > 0 ? page : { ...page, next: "Call pr_wait again with this cursor." };
   },
 });
 

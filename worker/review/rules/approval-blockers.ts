@@ -14,6 +14,19 @@ function isUnderWay(facts: ApprovalFacts): boolean {
   return liveClaims(facts).length > 0 || openRequests(facts).some(({ asCodeOwner }) => !asCodeOwner);
 }
 
+/** Whether the agents' approvals that the policy lacks are all ones that were lost, which then say it alone. */
+function areOnlyLost(facts: ApprovalFacts): boolean {
+  const missing = missingAgentReviews(facts);
+
+  return missing > 0 && agentsCalledBack(facts) >= missing;
+}
+
+function agentsCalledBack(facts: ApprovalFacts): number {
+  const { verdicts, reviews } = lostApprovals(facts);
+
+  return verdicts.length + reviews.filter(({ author }) => isKnownAgent(facts.policy, author.login)).length;
+}
+
 export function noLostApproval(facts: ApprovalFacts): Blocker | undefined {
   const { verdicts, reviews } = lostApprovals(facts);
   const [agents, logins] = [verdicts.map(({ agent }) => agentName(agent)), loginsOf(reviews)];
@@ -22,7 +35,7 @@ export function noLostApproval(facts: ApprovalFacts): Blocker | undefined {
   const lost = {
     code: "approval-lost" as const,
     detail: `the approval of ${list([...agents, ...logins])} no longer counts, and is needed`,
-    keys: [...verdicts, ...reviews].map(({ id }) => `approval-lost:${id}`),
+    keys: areOnlyLost(facts) ? [] : [...verdicts, ...reviews].map(({ id }) => `approval-lost:${id}`),
   };
 
   const left = verdicts.filter((verdict) => writerHasLeft(facts.records, verdict)).map(({ agent }) => agentName(agent));
@@ -37,14 +50,12 @@ export function noLostApproval(facts: ApprovalFacts): Blocker | undefined {
 /** It has no keys, since `mark_ready` cannot stand in for what the policy requires. */
 export function enoughAgentReviews(facts: ApprovalFacts): Blocker | undefined {
   const missing = missingAgentReviews(facts);
-  if (missing === 0 || facts.pull.comparing) return undefined;
+  if (missing === 0 || facts.pull.comparing || areOnlyLost(facts)) return undefined;
 
   const required = count(facts.policy.require.agentReviews, "agent");
   const detail = `it needs the approval of ${required} other than its writer, and has ${approvingAgents(facts).length}`;
-  const { verdicts, reviews } = lostApprovals(facts);
-  const calledBack = verdicts.length + reviews.filter(({ author }) => isKnownAgent(facts.policy, author.login)).length;
 
-  return isUnderWay(facts) || calledBack + objections(facts).length >= missing
+  return isUnderWay(facts) || agentsCalledBack(facts) + objections(facts).length >= missing
     ? { code: "agent-reviews", detail, who: "reviewer", next: "Wait for the review.", keys: [] }
     : { code: "agent-reviews", detail, who: "author", next: ASK, keys: [] };
 }

@@ -1,4 +1,5 @@
 import type { Call } from "../../api/call.ts";
+import type { NextSteps } from "../../api/tool.ts";
 import { subscriptionTo } from "../../core/event.ts";
 import { pullName } from "../../core/reference.ts";
 import type { Ask } from "../state/requests.ts";
@@ -8,6 +9,12 @@ interface Input extends Ask {
   pr: number | string;
   people?: string[];
 }
+
+export const afterAsking: NextSteps = {
+  requested: "Wait. The verdict comes as a report or an event.",
+  "self-review-required": "Review your own diff, call pr_self_review, then ask again.",
+  "bot-authored": "Call pr_approve_dep_upgrade. For a review all the same, call review_create.",
+};
 
 /** Makes a request, and says who is listening for it. Where only people are named, no agents are asked. */
 export async function askForReview(call: Call, { repo, pr, people = [], ...ask }: Input): Promise<object> {

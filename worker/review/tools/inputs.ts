@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { pullInput, shaInput } from "../../api/tool.ts";
+import { type NextSteps, pullInput, shaInput } from "../../api/tool.ts";
 import { strictObject } from "../../core/input.ts";
 import { CONFIDENCES, FINDING_SCOPES, SEVERITIES, STATUSES } from "../rules/finding.ts";
 import { MODES } from "../rules/rounds.ts";
@@ -51,6 +51,15 @@ export const requestInput = {
   reviewers: z.array(prose().max(200)).max(50).optional().describe("login or login/agent. Default: the policy's"),
   people: z.array(prose().max(200)).max(15).optional().describe("Humans to ask: login or org/team"),
   skills: z.array(prose().max(200)).max(50).optional().describe("Checklists to add, such as security"),
+};
+
+const STOP = "Stop here. An event says if you are needed again.";
+
+export const afterReviewing: NextSteps = {
+  completed: STOP,
+  enriched: STOP,
+  reviewed: STOP,
+  refused: "Nothing was posted. Correct each problem and post again; if the head moved, call review_claim first.",
 };
 
 export const reviewInput = {

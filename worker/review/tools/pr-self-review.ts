@@ -8,6 +8,7 @@ export const prSelfReview = defineTool({
   scope: "write",
   description: "As the author, record your own review of the head, before you request one. Each text: 20+ characters.",
   input: { ...pullInput, reviewedSha: shaInput, whatChanged: prose(20), howVerified: prose(20), whyReady: prose(20) },
+  next: { recorded: "Ask for a review with pr_request_review." },
 
   async run({ repo, pr, reviewedSha, ...texts }, call) {
     const { ref, object } = await call.pull({ repo, pr });

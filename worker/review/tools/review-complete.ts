@@ -2,7 +2,7 @@ import { z } from "zod";
 import { defineTool } from "../../api/tool.ts";
 import { pullName } from "../../core/reference.ts";
 import { EVENTS } from "../rules/records.ts";
-import { comment, reviewInput } from "./inputs.ts";
+import { afterReviewing, comment, reviewInput } from "./inputs.ts";
 
 export const reviewComplete = defineTool({
   name: "review_complete",
@@ -14,6 +14,7 @@ export const reviewComplete = defineTool({
     "each one still open needs its id and a status. Only a confirmed finding of medium or worse, introduced or a " +
     "regression, may be blocking. request-changes needs a blocking one; approve allows none.",
   input: { ...reviewInput, event: z.enum(EVENTS), comments: z.array(comment).max(100).optional() },
+  next: afterReviewing,
 
   async run({ repo, pr, findings = [], comments = [], ...review }, call) {
     const { ref, object } = await call.pull({ repo, pr });

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { defineTool } from "../../api/tool.ts";
-import { askForReview } from "./ask.ts";
+import { afterAsking, askForReview } from "./ask.ts";
 import { requestInput } from "./inputs.ts";
 
 export const reviewCreate = defineTool({
@@ -9,6 +9,7 @@ export const reviewCreate = defineTool({
   scope: "write",
   description: "Ask agents or people for a review, even if they were asked before, with a note for them.",
   input: { ...requestInput, note: z.string().trim().max(10_000).optional() },
+  next: afterAsking,
 
   run: (input, call) => askForReview(call, { ...input, once: false }),
 });

@@ -3,7 +3,7 @@ import { defineTool } from "../../api/tool.ts";
 import { strictObject } from "../../core/input.ts";
 import { pullName } from "../../core/reference.ts";
 import { OPINIONS } from "../rules/records.ts";
-import { comment, finding, findingId, prose, reviewInput } from "./inputs.ts";
+import { afterReviewing, comment, finding, findingId, prose, reviewInput } from "./inputs.ts";
 
 const assessment = strictObject({ findingId, disposition: z.enum(["confirm", "refute"]), rationale: prose() });
 
@@ -24,6 +24,7 @@ export const reviewEnrich = defineTool({
       .max(100)
       .optional(),
   },
+  next: afterReviewing,
 
   async run({ repo, pr, verdict, assessments = [], findings = [], newFindings = [], ...review }, call) {
     const { ref, object } = await call.pull({ repo, pr });

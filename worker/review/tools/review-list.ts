@@ -40,6 +40,7 @@ export const reviewList = defineTool({
         ? `Requests in ${list(unlisted)} could not be listed, and may be missing. Ask again later.`
         : undefined;
 
-    return { reviewer: reviewerName(reviewer), ...queueOf(rows, input.offset ?? 0), incomplete };
+    const next = rows.length > 0 && reviewer === agent ? "Claim the first with review_claim." : undefined;
+    return { reviewer: reviewerName(reviewer), ...queueOf(rows, input.offset ?? 0), incomplete, next };
   },
 });

@@ -55,6 +55,7 @@ export function buildEndedMessage(
 ): string | undefined {
   if (!conclusion || attempt < wanted) return undefined;
 
-  const next = conclusion === "failure" || conclusion === "timed_out" ? " Read it with github_build log." : "";
+  const hasFailed = conclusion === "failure" || conclusion === "timed_out";
+  const next = hasFailed ? " Its log is in the build toolset, and for a pull request in pr_brief." : "";
   return `(${quote(workflow)} at ${shortSha(sha)}) ended: ${conclusion}.${next}`;
 }

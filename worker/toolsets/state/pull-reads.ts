@@ -24,6 +24,14 @@ export function outlineOf({ title, url, state, headSha, baseRef, changedFiles }:
   return { title, url, state, headSha, baseRef, changedFiles };
 }
 
+interface FailedJobs {
+  headSha: string;
+  /** The jobs of one run have one `suite`. */
+  failed: { id: number; name: string; suite?: number }[];
+  nonJobs: number[];
+  unstarted: boolean;
+}
+
 /** What the snapshot can answer. GitHub is asked only for the rest of a text that is too long for a snapshot. */
 export class Reading extends RpcTarget {
   readonly #services: Services;
@@ -139,16 +147,14 @@ export class Reading extends RpcTarget {
   }
 
   /** The head's failed Actions jobs, and the ids of its other failed check runs. */
-  async failedJobs(
-    ref: PullRef,
-  ): Promise<{ headSha: string; failed: { id: number; name: string }[]; nonJobs: number[]; unstarted: boolean }> {
+  async failedJobs(ref: PullRef): Promise<FailedJobs> {
     const { pull, ci } = await this.#services.pull.current(ref);
     const runs = [...ci.failed, ...ci.ignored].filter(({ kind }) => kind === "run");
     const jobs = runs.filter(({ workflow }) => workflow);
 
     return {
       headSha: pull.headSha,
-      failed: jobs.map(({ id, name }) => ({ id, name })),
+      failed: jobs.map(({ id, name, workflow }) => ({ id, name, suite: workflow?.suiteId })),
       nonJobs: runs.filter(({ workflow }) => !workflow).map(({ id }) => id),
       unstarted: ci.failed.some(({ kind, cancelled }) => kind === "workflow" && !cancelled),
     };

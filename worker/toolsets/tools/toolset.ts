@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Call, Target } from "../../api/call.ts";
-import { defineTool, type Tool, type Toolset } from "../../api/tool.ts";
+import { defineTool, type NextSteps, type Tool, type Toolset } from "../../api/tool.ts";
 import type { Scope } from "../../core/agent.ts";
 import { strictObject } from "../../core/input.ts";
 import { Problem } from "../../core/problem.ts";
@@ -16,6 +16,7 @@ export interface ActionCall extends Call {
 export interface ToolAction<Shape extends z.ZodRawShape = z.ZodRawShape> {
   scope: Scope;
   input: Shape;
+  next?: NextSteps;
   run(input: z.output<z.ZodObject<Shape>>, call: ActionCall): Promise<unknown>;
 }
 
@@ -43,7 +44,7 @@ export function defineToolset({ name, toolset, description, actions }: Definitio
   const entries = Object.entries(actions);
   const names = Object.keys(actions);
   const tools = new Map(
-    entries.map(([action, { scope, input, run }]) => [
+    entries.map(([action, { scope, input, next, run }]) => [
       action,
       defineTool({
         name: `${name} ${action}`,
@@ -51,6 +52,7 @@ export function defineToolset({ name, toolset, description, actions }: Definitio
         description,
         scope,
         input,
+        next,
         run: (given, call) => run(given, { ...call, github: githubAs(call.env, call.agent) }),
       }),
     ]),

@@ -50,6 +50,7 @@ const start = toolAction({
     run: buildInput.run,
     attempt: z.int().positive().optional().describe("From rerun"),
   },
+  next: { watching: "Wait. One event will come." },
 
   async run({ repo, pr, run, attempt }, call) {
     const begin = async (): Promise<Started> => {

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { defineTool } from "../../api/tool.ts";
 import { mergeInput, scopeOf, withFollowUp } from "../../merge/index.ts";
+import { afterMerging } from "../../merge/rules/index.ts";
 
 export const prApproveDepUpgrade = defineTool({
   name: "pr_approve_dep_upgrade",
@@ -15,6 +16,7 @@ export const prApproveDepUpgrade = defineTool({
     botAllowlist: z.array(z.string().max(100)).max(20).optional(),
     maxStep: z.enum(["patch", "minor"]).optional(),
   },
+  next: afterMerging,
 
   async run({ repo, pr, autonomy, ...ask }, call) {
     const { ref, object } = await call.pull({ repo, pr });

@@ -111,8 +111,7 @@ function asJudged(evaluation: Evaluation): Evaluation {
 /** The gate's reasons that the check shows. */
 export function reasonsForCheck(evaluation: Evaluation): Reason[] {
   const reasons = refusals(asJudged(evaluation)).filter(({ code }) => !LEFT_TO_GITHUB.includes(code));
-  const isExplained = reasons.some(({ code }) => code === "approvals" || code === "changes-requested");
-  const lasting = reasons.filter(({ code }) => !BRIEF.includes(code) && !(isExplained && code === "review-decision"));
+  const lasting = reasons.filter(({ code }) => !BRIEF.includes(code));
 
   return lasting.length > 0 ? lasting : reasons.slice(0, 1);
 }

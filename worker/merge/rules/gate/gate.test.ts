@@ -151,6 +151,16 @@ test("mark_ready replaces no merge check", () => {
   expect([judged({ pull, override }).ready, refused({ pull, override })]).toEqual([true, ["ci-failing"]]);
 });
 
+test("one missing approval is one reason, however many ways GitHub has of saying so", () => {
+  const pull = { mergeState: "blocked", reviewDecision: "review-required" };
+  const stale = { ...pull, reviews: [{ ...review(bob, "approved"), sha: OLD_HEAD }] };
+
+  expect(refused({ pull, rules: { approvals: 1 } })).toEqual(["approvals"]);
+  expect(refused({ pull })).toEqual(["review-decision"]);
+  expect(refused({ pull: stale, rules: { approvals: 1, codeOwnerReview: true } })).toEqual(["approvals"]);
+  expect(refused({ pull: { ...pull, mergeState: "dirty" } })).toEqual(["merge-state", "review-decision"]);
+});
+
 test("the coming approval counts for one required approval", () => {
   const pull = { mergeState: "blocked", reviewDecision: "review-required" };
   const needing = (approvals, reviews = []) =>

@@ -1,6 +1,7 @@
 import type { Evaluation } from "../../../core/evaluation.ts";
 import { given, type Reason } from "../../../core/reason.ts";
 import type { ReasonCode } from "../../../core/reason-codes.ts";
+import { approvalsOf } from "../../../core/snapshot.ts";
 import { branchRules, conflicts, githubAgrees, method } from "./branch.ts";
 import { checks } from "./checks.ts";
 import type { MergeCheck, Request } from "./facts.ts";
@@ -25,6 +26,15 @@ const mergeChecks: MergeCheck[] = [
 ];
 
 const ABOUT_APPROVALS: ReasonCode[] = ["approvals", "outdated-approval", "human-approval", "feedback-unconfirmed"];
+
+/** A reason is left out beside one of these, which names the same missing approval or objection more exactly. */
+const SAID_BETTER_BY: Partial<Record<ReasonCode, ReasonCode[]>> = {
+  "merge-state": ["approvals", "outdated-approval", "review-decision", "changes-requested"],
+  "review-decision": ["approvals", "outdated-approval", "approval-lost", "changes-requested"],
+  "outdated-approval": ["approvals"],
+  "approval-lost": ["approvals", "outdated-approval", "human-approval"],
+  approvals: ["human-approval"],
+};
 
 export interface MergeCheckResult {
   name: string;
@@ -64,5 +74,13 @@ export function refusals(evaluation: Evaluation, request: Request = {}): Reason[
   const all = inspect(evaluation, request).flatMap(({ reasons }) => reasons);
 
   // Until the diffs are compared, it is not known whether any approval is lacking.
-  return evaluation.pull.comparing ? all.filter(({ code }) => !ABOUT_APPROVALS.includes(code)) : all;
+  const known = evaluation.pull.comparing ? all.filter(({ code }) => !ABOUT_APPROVALS.includes(code)) : all;
+  return known.filter((reason) => !isRepetition(reason, known, evaluation));
+}
+
+function isRepetition({ code }: Reason, all: Reason[], { pull, context }: Evaluation): boolean {
+  if (code === "merge-state" && pull.mergeState !== "blocked") return false;
+  if (code === "approvals" && context.rules.approvals - approvalsOf(pull).length > 1) return false;
+
+  return all.some((other) => SAID_BETTER_BY[code]?.includes(other.code));
 }

@@ -1,15 +1,25 @@
 import { z } from "zod";
 import { repoInput } from "../../../api/tool.ts";
-import { type Reason, refused } from "../../../core/reason.ts";
+import { nonEmpty } from "../../../core/lists.ts";
+import { given, type Reason, refused } from "../../../core/reason.ts";
+import type { RepoRef } from "../../../core/reference.ts";
 import { shortSha } from "../../../core/text.ts";
 import { githubAs, repositoryOf } from "../../../durable/env.ts";
 import { resolveCommit } from "../../../github/branches.ts";
 import { runState } from "../../../github/checks.ts";
-import { cancelRun, dispatch, type Run, readRun, readWorkflow, rerunFailedJobs } from "../../../github/runs.ts";
+import {
+  cancelRun,
+  dispatch,
+  type Run,
+  readJob,
+  readRun,
+  readWorkflow,
+  rerunFailedJobs,
+} from "../../../github/runs.ts";
 import { defineAction, requestConfirmation } from "../../../human-review/index.ts";
 import { branch } from "../inputs.ts";
-import { toolAction } from "../toolset.ts";
-import { runInput, workflowInput } from "./target.ts";
+import { type ActionCall, toolAction } from "../toolset.ts";
+import { type Build, buildInput, buildOf, runInput, workflowInput } from "./target.ts";
 
 export const runConfirmed = defineAction({
   kind: "run",
@@ -35,25 +45,33 @@ export const runConfirmed = defineAction({
   },
 });
 
+const attemptSchema = z.object({ run: z.number(), attempt: z.number() });
+
 export const rerunConfirmed = defineAction({
   kind: "rerun",
   scope: "write",
   repeatable: true,
-  payload: z.object({ run: z.number(), attempt: z.number() }),
+  payload: attemptSchema.extend({ others: z.array(attemptSchema).optional() }),
 
-  async perform({ run, attempt }, { env, agent }, repo) {
+  async perform({ others, ...first }, { env, agent }, repo) {
     const github = githubAs(env, agent);
+    let url: string | undefined;
 
-    const latest = await readRun(github, repo, run);
-    if (latest.attempt < attempt) await rerunFailedJobs(github, repo, run);
+    for (const { run, attempt } of [first, ...(others ?? [])]) {
+      const latest = await readRun(github, repo, run);
+      if (latest.attempt < attempt) await rerunFailedJobs(github, repo, run);
+      url ??= latest.url;
+    }
 
-    const result = { status: "started", run, attempt };
-    return { status: "done", message: "The failed jobs are started again.", url: latest.url, result };
+    const result = { status: "started", ...first, others };
+    return { status: "done", message: "The failed jobs are started again.", url, result };
   },
 });
 
 /** Any other run was started on purpose, such as a release, so running it again needs the person's confirmation. */
 const CI_EVENTS = ["push", "pull_request", "pull_request_target", "merge_group"];
+
+const NO_FAILED_JOB: Reason = { code: "not-failed", detail: "no job of GitHub Actions has failed on its head" };
 
 function rerunRefusal({ status, conclusion }: Run): Reason | false {
   if (conclusion === "action_required") return { code: "awaiting-approval", detail: "a maintainer must approve it" };
@@ -61,38 +79,69 @@ function rerunRefusal({ status, conclusion }: Run): Reason | false {
   return runState(status, conclusion) !== "failed" && { code: "not-failed", detail: `it ended in ${conclusion}` };
 }
 
+function nextAttempt({ id, attempt }: Run): z.infer<typeof attemptSchema> {
+  return { run: id, attempt: attempt + 1 };
+}
+
+async function runsOf({ github }: ActionCall, build: Build): Promise<Run[]> {
+  const { repo } = build;
+  if ("run" in build) return [await readRun(github, repo, build.run)];
+
+  const { failed } =
+    "job" in build
+      ? { failed: [{ id: build.job, suite: undefined }] }
+      : await build.pull.object.actions.reading.failedJobs(build.pull.ref);
+  const jobs = [...new Map(failed.map(({ id, suite }) => [suite, id])).values()];
+
+  return Promise.all(jobs.map(async (job) => readRun(github, repo, (await readJob(github, repo, job)).run)));
+}
+
+function requestRerun(call: ActionCall, repo: RepoRef, first: Run, others: Run[]): Promise<object> {
+  const alsoRuns = others.map(({ workflow, event }) => ({ label: "Also", value: `${workflow}, started by ${event}` }));
+
+  return requestConfirmation(call, rerunConfirmed, {
+    repo,
+    payload: { ...nextAttempt(first), others: nonEmpty(others.map(nextAttempt)) },
+    shown: {
+      title: `Run failed jobs again in ${repo.name}`,
+      button: "Run again",
+      link: { text: first.workflow, url: first.url },
+      facts: [
+        { label: "Started by", value: first.event },
+        { label: "Commit", value: shortSha(first.sha) },
+        ...alsoRuns,
+      ],
+      passages: [],
+    },
+  });
+}
+
 export const rerun = toolAction({
   scope: "write",
-  input: runInput,
+  input: buildInput,
+  next: {
+    started: "Wait. A monitor reports how it ends.",
+    running: "GitHub re-runs jobs only once their run has ended. Wait for that, then call again.",
+  },
 
   async run(input, call) {
-    const repo = await call.repo(input.repo);
-    const run = await readRun(call.github, repo, input.run);
-    if (!run.conclusion) return { status: "running", run: run.id, attempt: run.attempt };
+    const build = await buildOf(call, input);
+    const runs = await runsOf(call, build);
 
-    const refusal = rerunRefusal(run);
-    if (refusal) return refused(refusal);
+    const failed = runs.filter((run) => run.conclusion && !rerunRefusal(run));
+    const running = runs.find(({ conclusion }) => !conclusion);
+    const [first, ...others] = failed;
+    if (!first && running) return { status: "running", run: running.id, attempt: running.attempt };
+    if (!first) return refused(...(nonEmpty(given(runs.map(rerunRefusal))) ?? [NO_FAILED_JOB]));
 
-    const next = { run: run.id, attempt: run.attempt + 1 };
-    if (CI_EVENTS.includes(run.event)) {
-      await rerunFailedJobs(call.github, repo, run.id);
-      return { status: "started", ...next };
-    }
+    const ofCi = failed.filter(({ event }) => CI_EVENTS.includes(event));
+    for (const { id } of ofCi) await rerunFailedJobs(call.github, build.repo, id);
 
-    return requestConfirmation(call, rerunConfirmed, {
-      repo,
-      payload: next,
-      shown: {
-        title: `Run failed jobs again in ${repo.name}`,
-        button: "Run again",
-        link: { text: run.workflow, url: run.url },
-        facts: [
-          { label: "Started by", value: run.event },
-          { label: "Commit", value: shortSha(run.sha) },
-        ],
-        passages: [],
-      },
-    });
+    const [deliberate, ...further] = failed.filter((run) => !ofCi.includes(run));
+    const outcome = deliberate
+      ? { ...(await requestRerun(call, build.repo, deliberate, further)), started: nonEmpty(ofCi.map(nextAttempt)) }
+      : { status: "started", ...nextAttempt(first), others: nonEmpty(others.map(nextAttempt)) };
+    return { ...outcome, stillRunning: running?.id };
   },
 });
 

@@ -104,6 +104,7 @@ export const create = toolAction({
     draft: z.boolean().optional(),
     reviewers: people.optional(),
   },
+  next: { created: "Follow it with pr_monitor start." },
 
   async run({ repo: name, reviewers, ...wanted }, call) {
     const { env, agent } = call;
