@@ -8,6 +8,7 @@ import { connectCommand } from "./hosts/connect.ts";
 import { skillsCommand } from "./hosts/skills.ts";
 import { humanCommands } from "./human.ts";
 import { inboxCommand } from "./inbox.ts";
+import { initCommand } from "./init/command.ts";
 import { listCommand } from "./list.ts";
 import { mcpCommand } from "./mcp.ts";
 import { monitorCommand } from "./monitor.ts";
@@ -39,7 +40,7 @@ const groups: Record<string, Command[]> = {
   ],
   "Coding agents:": [connectCommand, skillsCommand, mcpCommand, trustCommand, runCommand, workflowCommand],
   "Account:": [login, logout, whoami, token, dashboard, freeze, unfreeze],
-  "Server:": [serveCommand, policyCommand, ...deployCommands],
+  "Server:": [serveCommand, initCommand, policyCommand, ...deployCommands],
 };
 
 const program = new Command("pullwire").description(manifest.description).version(manifest.version);
