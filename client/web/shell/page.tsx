@@ -5,6 +5,7 @@ import { Empty } from "../ui/empty.tsx";
 import { Icon, type Tone } from "../ui/icon.tsx";
 import { Time } from "../ui/time.tsx";
 import { useTitle } from "../url.ts";
+import { Welcome } from "../welcome/welcome.tsx";
 import { isBehind, useHealth } from "./context.ts";
 
 const SOCKET_STATES: Record<SocketState | "behind", { label: string; tone: Tone }> = {
@@ -52,6 +53,8 @@ export function Page<Data>(props: Props<Data>): VNode {
           {label}
         </span>
       </header>
+
+      <Welcome />
 
       {problem && loadedAt && (
         <p class="notice banner" data-tone="amber" role="alert">
