@@ -64,7 +64,7 @@ describe("Activity", () => {
     await stack.settle();
 
     const { merges } = await get(`/merges?repo=${repo.name}`);
-    const ago = (at) => Math.floor((stack.now() - new Date(at)) / MINUTE);
+    const ago = (at) => Math.round((stack.now() - new Date(at)) / MINUTE);
     expect(merges.map(({ title, at }) => [title, ago(at)]).sort()).toEqual([
       ["Seen", 40],
       ["Unseen", 40],

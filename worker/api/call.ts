@@ -50,8 +50,7 @@ export function beginCall(requestContext: RequestContext, scope: Scope, lastKnow
     (one) => !caller.scopes.includes(one),
   );
   if (lacking) {
-    const login = `pullwire login --agent ${agent.name} --scopes ${[...caller.scopes, lacking]}`;
-    const advice = `Your person can grant it with \`${login}\`, or on the dashboard under Agents.`;
+    const advice = `Your person can grant it with Edit at ${requestContext.origin}/agents, and this token then has it.`;
     throw new Problem("forbidden", `${agentName(agent)} lacks the "${lacking}" scope. ${advice}`);
   }
 

@@ -55,11 +55,31 @@ export interface TokenRequest {
   replace?: boolean;
 }
 
+/** `PATCH /api/tokens/:name`. What is left out stays, and `null` lifts the limit on repositories. */
+export interface RightsRequest {
+  scopes?: Scope[];
+  repos?: string[] | null;
+}
+
 export interface IssuedToken {
   token: string;
   agent: string;
   scopes: Scope[];
   repos?: string[];
+}
+
+/** One of `GET /api/freezes`. */
+export interface FreezeListing extends Freeze {
+  /** Whether this viewer may unfreeze it. */
+  mayLift: boolean;
+  /** What can be merged once it is lifted, as a sentence. */
+  afterwards: string;
+}
+
+/** `POST /api/freeze` */
+export interface Frozen extends Freeze {
+  /** The earlier freeze of the same target, whose place this has taken. */
+  replaced?: Freeze;
 }
 
 /** `POST /api/unfreeze` */

@@ -9,7 +9,7 @@ const endings: Record<Ending, string> = {
   "no-access": `this agent can no longer see its repository, which may have been moved or removed from Pullwire. ${RESTART}`,
   "signed-out": `GitHub no longer accepts this agent's sign-in. ${RESTART}`,
   "read-only": `this agent's person, or its GitHub token, may no longer write to its repository. ${RESTART}`,
-  narrowed: "this agent was given a token with fewer rights. Start it again if that token allows it.",
+  narrowed: "this agent now has fewer rights. Start it again if they allow it.",
   archived: "its repository was archived. Nothing more can happen there, so tell your user.",
 };
 

@@ -1,10 +1,12 @@
-import { Hono } from "hono";
+import { type Context, Hono } from "hono";
 import { createMiddleware } from "hono/factory";
 import { HTTPException } from "hono/http-exception";
+import { trimTrailingSlash } from "hono/trailing-slash";
 import manifest from "../../package.json" with { type: "json" };
 import { discardUnreadBody } from "../api/http-input.ts";
 import { challenge, oauth } from "../auth/routes/oauth.ts";
 import { refuseOtherSites } from "../auth/routes/origin.ts";
+import { errorPage, messagePage } from "../auth/routes/pages/page.ts";
 import { missingSettings } from "../core/config.ts";
 import { log, messageOf } from "../core/log.ts";
 import { isProblem, Problem, problemResponse, publicMessage } from "../core/problem.ts";
@@ -46,11 +48,23 @@ export function errorResponse(error: unknown): Response {
   return Response.json({ error: publicMessage(error) }, { status: 500 });
 }
 
+/** A person who has followed a link gets a page, and a program JSON. */
+function wantsPage({ req }: Context): boolean {
+  return (req.header("Accept")?.startsWith("text/html") ?? false) && !req.path.startsWith("/api/");
+}
+
+function notFound(c: Context): Response | Promise<Response> {
+  if (wantsPage(c)) return messagePage("There is no such page", "Check the address.", 404);
+
+  return problemResponse(new Problem("not-found", "There is no such route. The MCP endpoint is /mcp."));
+}
+
 const featureRoutes = new Hono<{ Bindings: Env }>();
 for (const routes of features.flatMap((feature) => feature.routes ?? [])) featureRoutes.route("/", routes);
 
 export const app = new Hono<{ Bindings: Env }>()
   .use(discardUnreadBody)
+  .use(trimTrailingSlash())
   .route("/", health)
   .use(whenConfigured)
   .route("/", webhook)
@@ -62,5 +76,5 @@ export const app = new Hono<{ Bindings: Env }>()
   .route("/", events)
   .route("/", featureRoutes)
   .route("/", assets)
-  .notFound(() => problemResponse(new Problem("not-found", "There is no such route. The MCP endpoint is /mcp.")))
-  .onError(errorResponse);
+  .notFound(notFound)
+  .onError((error, c) => (wantsPage(c) ? errorPage(error, c) : errorResponse(error)));

@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import type { Freeze, Unfreeze } from "../../../worker/contract.ts";
+import type { Freeze, Frozen, Unfreeze } from "../../../worker/contract.ts";
 import { agentOption, type CommonOptions, connectionOf } from "../options.ts";
 import { print } from "../output.ts";
 import { awaitPerson } from "./await-person.ts";
@@ -13,9 +13,10 @@ export const freeze = new Command("freeze")
   .requiredOption("--reason <text>", "shown to whoever is stopped")
   .addOption(agentOption())
   .action(async (target: string, options: CommonOptions & { reason: string }) => {
-    const frozen = await connectionOf(options).api<Freeze>("/api/freeze", { body: { target, reason: options.reason } });
+    const frozen = await connectionOf(options).api<Frozen>("/api/freeze", { body: { target, reason: options.reason } });
 
     print(`${frozen.target} is frozen. \`pullwire unfreeze ${frozen.target}\` lifts it.`);
+    if (frozen.replaced) print(`This replaces the freeze by ${frozen.replaced.by}: ${frozen.replaced.reason}`);
   });
 
 export const unfreeze = new Command("unfreeze")

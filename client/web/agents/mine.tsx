@@ -6,6 +6,7 @@ import { Card, Line, Lines } from "../ui/card.tsx";
 import { Action } from "../ui/dialog.tsx";
 import { Time } from "../ui/time.tsx";
 import { NewToken } from "./new-token.tsx";
+import { describeRights, RightsFields, rightsIn } from "./rights.tsx";
 
 export function ConnectedBadge({ connected }: { connected: boolean }): VNode | null {
   if (!connected) return null;
@@ -18,7 +19,20 @@ export function ConnectedBadge({ connected }: { connected: boolean }): VNode | n
 }
 
 function Token({ listing }: { listing: AgentListing }): VNode {
-  const { agent, name, scopes, repos, connected, usedAt } = listing;
+  const { agent, name, connected, usedAt } = listing;
+  const path = `/api/tokens/${encodeURIComponent(name)}`;
+
+  const edit = (
+    <Action
+      label="Edit"
+      title={`Change what ${agent} may do`}
+      confirm="Save"
+      run={(form) => api(path, { method: "PATCH", body: rightsIn(form, listing) })}
+    >
+      <RightsFields {...listing} />
+      <p class="muted">Its token stays the same. If it loses a scope or a repository, its monitors end.</p>
+    </Action>
+  );
 
   const revoke = (
     <Action
@@ -26,20 +40,29 @@ function Token({ listing }: { listing: AgentListing }): VNode {
       title={`Revoke the token of ${agent}?`}
       confirm="Revoke token"
       look="danger"
-      run={() => api(`/api/tokens/${encodeURIComponent(name)}`, { method: "DELETE" })}
+      run={() => api(path, { method: "DELETE" })}
     >
       <p class="muted">Its calls, sockets and monitors end at once. This cannot be undone.</p>
     </Action>
   );
 
   return (
-    <Line icon="agent" tone="neutral" aside={revoke}>
+    <Line
+      icon="agent"
+      tone="neutral"
+      aside={
+        <div class="token-actions">
+          {edit}
+          {revoke}
+        </div>
+      }
+    >
       <strong class="token-name">
         {agent}
         <ConnectedBadge connected={connected} />
       </strong>
       <span class="muted">
-        {scopes.join(", ")} · {repos?.join(", ") ?? "all repositories"}
+        {describeRights(listing)}
         {!connected && (usedAt ? [" · used ", <Time key="used" at={usedAt} />] : " · never used")}
       </span>
     </Line>

@@ -1,23 +1,17 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { IssuedToken, Scope } from "../../../worker/contract.ts";
+import type { IssuedToken } from "../../../worker/contract.ts";
 import { bridged, remoteSetUp, type Step, shellLine } from "../../cli/hosts/set-up.ts";
 import { api } from "../api.ts";
 import { Action, Dialog } from "../ui/dialog.tsx";
 import { Snippet } from "../ui/snippet.tsx";
-
-const SCOPES: Record<Scope, string> = {
-  read: "See pull requests and hear of changes",
-  write: "Monitor, review and reply in your name",
-  merge: "Merge through the gate",
-};
+import { describeRights, RightsFields, rightsIn } from "./rights.tsx";
 
 export function NewToken(): VNode {
   const [issued, setIssued] = useState<IssuedToken>();
 
   async function create(form: FormData): Promise<void> {
-    const repos = String(form.get("repos")).match(/[^\s,]+/g) ?? undefined;
-    const body = { name: form.get("name"), scopes: form.getAll("scopes"), repos };
+    const body = { name: form.get("name"), ...rightsIn(form) };
 
     setIssued(await api<IssuedToken>("/api/tokens", { body }));
   }
@@ -30,22 +24,7 @@ export function NewToken(): VNode {
           <input class="input" name="name" placeholder="claude" required autoComplete="off" autoCapitalize="none" />
         </label>
 
-        <fieldset class="field">
-          <legend>Scopes</legend>
-          {Object.entries(SCOPES).map(([scope, meaning]) => (
-            <label key={scope} class="choice">
-              <input type="checkbox" name="scopes" value={scope} defaultChecked={scope !== "merge"} />
-              <span>
-                {scope} <span class="muted">· {meaning}</span>
-              </span>
-            </label>
-          ))}
-        </fieldset>
-
-        <label class="field">
-          <span>Repositories</span>
-          <input class="input" name="repos" placeholder="All of yours, or a list of owner/name" autoCapitalize="none" />
-        </label>
+        <RightsFields scopes={["read", "write"]} />
       </Action>
 
       {issued && <SetUpDialog issued={issued} onClose={() => setIssued(undefined)} />}
@@ -73,6 +52,7 @@ function SetUpDialog({ issued, onClose }: { issued: IssuedToken; onClose(): void
 
   return (
     <Dialog title={`Connect ${issued.agent}`} onClose={onClose}>
+      <p class="muted">{describeRights(issued)}</p>
       <div class="field">
         <span>Its token, which is shown only now</span>
         <Snippet label="the token" text={issued.token} />

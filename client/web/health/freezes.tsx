@@ -1,27 +1,32 @@
 import type { VNode } from "preact";
-import type { InstallationHealth } from "../../../worker/contract.ts";
+import { useState } from "preact/hooks";
+import type { Freeze, FreezeListing, Frozen } from "../../../worker/contract.ts";
 import { api } from "../api.ts";
-import { freezable, useViewer } from "../shell/context.ts";
+import { useResource } from "../resource.ts";
 import { Card, Line, Lines } from "../ui/card.tsx";
 import { Action } from "../ui/dialog.tsx";
+import { Warning } from "../ui/status.tsx";
 import { Time } from "../ui/time.tsx";
 
 function nameOf(target: string): string {
   return target.includes("/") ? target : `All of ${target}`;
 }
 
-function Freeze({ targets }: { targets: string[] }): VNode {
+interface FieldsProps {
+  targets: string[];
+  freezes: Freeze[];
+}
+
+function FreezeFields({ targets, freezes }: FieldsProps): VNode {
+  const [chosen, choose] = useState(targets[0]);
+  const standing = freezes.find(({ target }) => target === chosen);
+
   return (
-    <Action
-      label="Freeze"
-      title="Freeze merges"
-      confirm="Freeze merges"
-      run={(form) => api("/api/freeze", { body: Object.fromEntries(form) })}
-    >
+    <>
       <p class="muted">The gate refuses every merge there until someone lifts the freeze. Reviews go on.</p>
       <label class="field">
         <span>Where</span>
-        <select class="input" name="target">
+        <select class="input" name="target" onChange={(event) => choose(event.currentTarget.value)}>
           {targets.map((target) => (
             <option key={target} value={target}>
               {nameOf(target)}
@@ -29,15 +34,20 @@ function Freeze({ targets }: { targets: string[] }): VNode {
           ))}
         </select>
       </label>
+      {standing && (
+        <Warning>
+          {standing.by} has frozen it already: <bdi>“{standing.reason}”</bdi>. Yours would replace that freeze.
+        </Warning>
+      )}
       <label class="field">
         <span>Reason</span>
         <input class="input" name="reason" placeholder="Release 2.4 is being cut" required maxLength={200} />
       </label>
-    </Action>
+    </>
   );
 }
 
-function Unfreeze({ target }: { target: string }): VNode {
+function Unfreeze({ freeze: { target, afterwards } }: { freeze: FreezeListing }): VNode {
   return (
     <Action
       label="Unfreeze"
@@ -45,24 +55,47 @@ function Unfreeze({ target }: { target: string }): VNode {
       confirm="Lift freeze"
       run={() => api("/api/unfreeze", { body: { target } })}
     >
-      <p class="muted">Pull requests that pass the gate can be merged again, some of them at once.</p>
+      <p class="muted">{afterwards}</p>
     </Action>
   );
 }
 
-export function Freezes({ freezes }: Partial<Pick<InstallationHealth, "freezes">>): VNode {
-  const targets = freezable(useViewer());
-  const advice = targets.length > 0 ? "Freeze to stop all merges through the gate." : "A maintainer can freeze merges.";
+/** Freezing rests on its own request, which is answered in an outage too. */
+export function Freezes(): VNode {
+  const { data, error } = useResource<{ freezes: FreezeListing[] }>("/api/freezes", { gap: 2000 });
+  const offer = useResource<{ targets: string[] }>("/api/freezes/targets", { affectedBy: () => false });
+  const [made, setMade] = useState<Frozen>();
+  const { freezes = [] } = data ?? {};
+  const { targets = [] } = offer.data ?? {};
+
+  const action = targets.length > 0 && (
+    <Action
+      label="Freeze"
+      title="Freeze merges"
+      confirm="Freeze merges"
+      run={async (form) => setMade(await api<Frozen>("/api/freeze", { body: Object.fromEntries(form) }))}
+    >
+      <FreezeFields targets={targets} freezes={freezes} />
+    </Action>
+  );
+
+  const advice = action ? "Freeze to stop all merges through the gate." : "A maintainer can freeze merges.";
+  const unlisted = `${made ? `${nameOf(made.target)} is frozen. ` : ""}Freezes cannot be listed now.`;
 
   return (
-    <Card title="Freezes" aside={targets.length > 0 && <Freeze targets={targets} />}>
-      <Lines empty={`${freezes ? "Nothing is frozen." : "Freezes cannot be listed now."} ${advice}`}>
-        {(freezes ?? []).map(({ target, reason, by, at }) => (
-          <Line key={target} icon="lock" tone="blue" aside={targets.includes(target) && <Unfreeze target={target} />}>
-            <strong>{nameOf(target)}</strong>
+    <Card title="Freezes" aside={action}>
+      <Lines empty={error ? unlisted : data && offer.data ? `Nothing is frozen. ${advice}` : "Loading…"}>
+        {freezes.map((freeze) => (
+          <Line key={freeze.target} icon="lock" tone="blue" aside={freeze.mayLift && <Unfreeze freeze={freeze} />}>
+            <strong>{nameOf(freeze.target)}</strong>
             <span class="muted">
-              <bdi>{reason}</bdi> · {by}, <Time at={at} />
+              <bdi>{freeze.reason}</bdi> · {freeze.by}, <Time at={freeze.at} />
             </span>
+            {made?.replaced && made.at === freeze.at && (
+              <span class="muted">
+                It replaced the freeze by {made.replaced.by}: <bdi>{made.replaced.reason}</bdi>
+              </span>
+            )}
           </Line>
         ))}
       </Lines>

@@ -119,7 +119,7 @@ export function HealthPage(): VNode {
           ))}
           <Pauses of="your agents" budgets={budgets} />
           <Problems installations={installations} unavailable={unavailable} />
-          <Freezes freezes={installations.flatMap(({ freezes }) => freezes)} />
+          <Freezes />
           <Claims installations={installations} />
         </Sheet>
       )}

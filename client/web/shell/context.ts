@@ -1,7 +1,6 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import type { Health, Viewer } from "../../../worker/contract.ts";
-import { ownerOf } from "../format.ts";
 import type { Resource } from "../resource.ts";
 
 export const ViewerContext = createContext<Viewer>({ login: "", repos: [] });
@@ -17,15 +16,6 @@ export function mayPush({ repos }: Viewer, repo: string): boolean {
 
 export function maintained({ repos }: Viewer): string[] {
   return repos.flatMap(({ name, permission }) => (permission === "maintain" || permission === "admin" ? name : []));
-}
-
-/** The owners and repositories that the viewer may freeze. */
-export function freezable(viewer: Viewer): string[] {
-  const repos = maintained(viewer);
-  const byOwner = [...Map.groupBy(viewer.repos, ({ name }) => ownerOf(name))];
-  const owners = byOwner.filter(([, owned]) => owned.every(({ name }) => repos.includes(name)));
-
-  return [...repos, ...owners.map(([owner]) => owner)];
 }
 
 export const HealthContext = createContext<Resource<Health>>({});

@@ -62,6 +62,7 @@ export function routeRows(repo: string, ids: { launch: string; confirmation: str
     "GET /api/me": { for: "viewer" },
     "GET /api/tokens": lists,
     "POST /api/tokens": acts("/api/tokens", { name: "child", repos: [repo] }),
+    "PATCH /api/tokens/:name": acts("/api/tokens/insider", { repos: [repo] }),
     "DELETE /api/tokens/:name": { for: "viewer", scope: "write", path: "/api/tokens/insider" },
     "POST /api/sign-in-links": { for: "person", body: {} },
     "POST /api/sign-out": { for: "person" },
@@ -75,6 +76,7 @@ export function routeRows(repo: string, ids: { launch: string; confirmation: str
     "POST /authorize/cli": { for: "page" },
 
     "GET /api/freezes": lists,
+    "GET /api/freezes/targets": { for: "person", hides: "omits" },
     "POST /api/freeze": { for: "viewer", scope: "write", hides: "404", body: { target: repo, reason: "x" } },
     "POST /api/unfreeze": acts("/api/unfreeze", { target: repo }),
     "GET /unfreeze": { ...acts(`/unfreeze?target=${repo}`), for: "page" },

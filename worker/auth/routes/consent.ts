@@ -19,7 +19,7 @@ import { callOf, orSignIn } from "./authenticate.ts";
 import { readTicket, writeTicket } from "./cookies.ts";
 import { originOf } from "./origin.ts";
 import { type Asker, type Choices, consentPage } from "./pages/consent.ts";
-import { errorPage, messagePage } from "./pages/page.ts";
+import { errorPage, messagePage, tryAgain } from "./pages/page.ts";
 import { mint, tokenRequest } from "./tokens.ts";
 
 /** Something that asks a person for an agent: an MCP host, or the command line. */
@@ -55,9 +55,12 @@ async function askConsent(c: Context<Authenticated>, application: Application): 
 
   const choices = choicesOf(form);
   try {
-    return c.redirect(await application.allow(await mint(callOf(c, "write"), checked(tokenRequest, choices))), 303);
+    const request = checked(tokenRequest, choices);
+    const token = await account.grants.tokenForConsent(person.userId, c.req.url, form.toString());
+
+    return c.redirect(await application.allow(await mint(callOf(c, "write"), request, token)), 303);
   } catch (error) {
-    if (!isProblem(error, "input", "not-found")) throw error;
+    if (!isProblem(error, "input", "not-found", "forbidden")) throw error;
     return show(choices, error.message);
   }
 }
@@ -112,15 +115,15 @@ async function applicationOf(c: Context<Authenticated>): Promise<Application> {
 }
 
 /** Anyone can register a client, so a bad request is shown here and never redirected: that would be an open redirect. */
-function refusal(error: Error): Promise<Response> {
+function refusal(error: Error, c: Context): Promise<Response> {
   const title = "This app cannot be connected";
   const advice = "Remove Pullwire from the app, and add it again.";
 
   if (error instanceof AuthorizationError)
     return messagePage(title, `${error.description.replace(/\.$/, "")}. ${advice}`, 400);
   if (error instanceof CimdFetchError)
-    return messagePage(title, "Its metadata document could not be read. Try again later.", 400);
-  return errorPage(error);
+    return messagePage(title, "Its metadata document could not be read. Try again later.", 400, tryAgain(c));
+  return errorPage(error, c);
 }
 
 /** Where an MCP host sends its person. */

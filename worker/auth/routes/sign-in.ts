@@ -13,7 +13,7 @@ import type { SignInMethods } from "../contract.ts";
 import { asPerson, asPersonOrTheirToken } from "./authenticate.ts";
 import { readCookie, readTicket, writeCookie, writeTicket } from "./cookies.ts";
 import { destination, originOf } from "./origin.ts";
-import { errorPage, messagePage } from "./pages/page.ts";
+import { errorPage, messagePage, tryAgain } from "./pages/page.ts";
 import { endSession, followLink, sessionOf, signInLink, startSession } from "./session.ts";
 
 const CALLBACK = "/sign-in/callback";
@@ -33,6 +33,11 @@ async function sendToGitHub(c: Context<Authenticated>, next: string): Promise<Re
   );
 }
 
+/** Where the person was going when they were sent to GitHub. */
+function destinationOfState(c: Context<Authenticated>): Promise<string | undefined> {
+  return readTicket(c.env, PURPOSE, readCookie(c, VERIFIER) ?? "", c.req.query("state") ?? "");
+}
+
 /** A browser signs in through GitHub, or with a one-time link. */
 export const signInPages = new Hono<Authenticated>()
   .get("/sign-in", async (c) => {
@@ -41,14 +46,14 @@ export const signInPages = new Hono<Authenticated>()
     if (usesApp(c.env)) return sendToGitHub(c, next);
 
     const advice = `This Pullwire has no GitHub App. Run \`pullwire dashboard ${originOf(c)} --with-token\`, then reload this page.`;
-    return messagePage("Sign in from your terminal", advice);
+    return messagePage("Sign in from your terminal", advice, 200, { ...tryAgain(c), label: "Reload" });
   })
 
   .get(CALLBACK, async (c) => {
-    const { code, state = "" } = c.req.query();
+    const code = c.req.query("code");
     const verifier = readCookie(c, VERIFIER) ?? "";
 
-    const next = await readTicket(c.env, PURPOSE, verifier, state);
+    const next = await destinationOfState(c);
     if (!next) throw new Problem("input", "This sign-in has expired, or was begun in another browser. Start it again.");
     if (!code)
       throw new Problem(
@@ -71,7 +76,11 @@ export const signInPages = new Hono<Authenticated>()
     );
   })
 
-  .onError(errorPage);
+  .onError(async (error, c) => {
+    const next = (await destinationOfState(c)) ?? destination(c, c.req.query("next"));
+
+    return errorPage(error, c, { label: "Sign in again", href: `/sign-in?${new URLSearchParams({ next })}` });
+  });
 
 const linkRequest = strictObject({ next: z.string().max(2000).optional() });
 

@@ -10,7 +10,7 @@ import { type Deferral, type Lease, type LeaseRequest, pacedClient } from "../..
 import type { Collection } from "../../durable/store.ts";
 import { onScopes } from "../../github/auth/token-permissions.ts";
 import type { GitHub } from "../../github/client.ts";
-import { type AgentRecord, type NewAgent, USE_NOTED_EVERY } from "../rules/records.ts";
+import { type AgentRecord, includes, type NewAgent, type Rights, USE_NOTED_EVERY } from "../rules/records.ts";
 import { AgentRateLimits } from "./agent-rate-limits.ts";
 import { Credentials, type NewCredential } from "./credentials.ts";
 
@@ -26,7 +26,8 @@ export class Agents extends RpcTarget {
   readonly #usedAt = new Map<string, number>();
   readonly #onRevoke: ((caller: Caller) => void)[] = [];
   readonly #onFirstUse: (() => void)[] = [];
-  readonly #onNewToken: ((name: string, narrower: boolean) => void)[] = [];
+  readonly #onNewToken: ((name: string) => void)[] = [];
+  readonly #onNewRights: ((name: string, narrower: boolean) => void)[] = [];
 
   constructor(context: AccountContext) {
     super();
@@ -58,8 +59,23 @@ export class Agents extends RpcTarget {
     if (!previous) return;
 
     this.#dropIfUnused(previous.credentialId);
-    if (previous.tokenHash === newAgent.tokenHash) return;
-    for (const listener of this.#onNewToken) listener(name, !includes(newAgent, previous));
+    if (previous.tokenHash !== newAgent.tokenHash) for (const listener of this.#onNewToken) listener(name);
+    for (const listener of this.#onNewRights) listener(name, !includes(newAgent, previous));
+  }
+
+  /** Of an agent, and not of a session. */
+  rightsOf(name: string): Rights | undefined {
+    const record = this.#records.get(name);
+
+    return record && !record.expiresAt ? { scopes: record.scopes, repos: record.repos } : undefined;
+  }
+
+  /** Its token stays. Says whether the agent is still there. */
+  async setRights(name: string, rights: Rights, credential: { like: string }): Promise<boolean> {
+    const record = this.#records.get(name);
+    if (record) await this.put({ ...record, ...rights }, credential);
+
+    return record !== undefined;
   }
 
   /** Whose token this is. Each use counts toward their rate limit. */
@@ -158,9 +174,14 @@ export class Agents extends RpcTarget {
     this.#onRevoke.push(listener);
   }
 
-  /** The agent lives on, perhaps with `narrower` rights, but whoever holds its old token is out. */
-  onNewToken(listener: (name: string, narrower: boolean) => void): void {
+  /** The agent lives on, but whoever holds its old token is out. */
+  onNewToken(listener: (name: string) => void): void {
     this.#onNewToken.push(listener);
+  }
+
+  /** Its scopes, repositories or GitHub token may have changed. With `narrower`, it has lost a scope or a repository. */
+  onNewRights(listener: (name: string, narrower: boolean) => void): void {
+    this.#onNewRights.push(listener);
   }
 
   credentialOf(name: string): string {
@@ -211,12 +232,6 @@ export class Agents extends RpcTarget {
   #dropIfUnused(credentialId: string): void {
     if (!this.records().some((record) => record.credentialId === credentialId)) this.#credentials.delete(credentialId);
   }
-}
-
-function includes({ scopes, repos }: NewAgent, other: NewAgent): boolean {
-  const hasRepos = !repos || (other.repos?.every(({ id }) => repos.some((repo) => repo.id === id)) ?? false);
-
-  return hasRepos && other.scopes.every((scope) => scopes.includes(scope));
 }
 
 function callerOf({ agent, scopes, repos }: AgentRecord): Caller {

@@ -3,7 +3,7 @@ import { seal, sha256, unseal } from "../../core/secrets.ts";
 import { MINUTE } from "../../core/time.ts";
 import type { Services } from "../../durable/account/services.ts";
 import { Lock } from "../../durable/lock.ts";
-import type { TokenReference } from "../agent-tokens.ts";
+import { newToken, type TokenReference } from "../agent-tokens.ts";
 import { answerOAuth } from "../oauth-server.ts";
 
 const PURPOSE = "token answer";
@@ -36,19 +36,26 @@ export class Grants extends RpcTarget {
 
   refresh(url: string, request: Message): Promise<Answer> {
     return this.#lock.run(async () => {
-      const { env, state, scheduler } = this.#services;
       const key = await keyOf(request);
-      const held = state.tokenAnswers.get(key);
-      const replay = held && Date.now() < held.until && (await unseal(env, PURPOSE, held.sealed));
+      const replay = await this.#recall(key);
       if (replay) return JSON.parse(replay);
 
       const answer = await this.#ask(url, request);
-      if (answer.status === 200) {
-        const sealed = await seal(env, PURPOSE, JSON.stringify(answer));
-        state.tokenAnswers.set(key, { sealed, until: Date.now() + REPLAYED_FOR });
-        scheduler.arm();
-      }
+      if (answer.status === 200) await this.#remember(key, JSON.stringify(answer));
       return answer;
+    });
+  }
+
+  /** A double click sends the consent form twice, and the browser follows only one answer. Both get the same token. */
+  tokenForConsent(userId: number, url: string, form: string): Promise<string> {
+    return this.#lock.run(async () => {
+      const key = await sha256(`consent ${url} ${form}`);
+      const earlier = await this.#recall(key);
+      if (earlier) return earlier;
+
+      const token = await newToken(this.#services.env, "agent token", userId);
+      await this.#remember(key, token);
+      return token;
     });
   }
 
@@ -60,6 +67,20 @@ export class Grants extends RpcTarget {
     };
 
     return this.#lock.run(() => this.#ask(url, request, revokeAgent));
+  }
+
+  async #recall(key: string): Promise<string | undefined> {
+    const { env, state } = this.#services;
+    const held = state.tokenAnswers.get(key);
+
+    return held && Date.now() < held.until ? unseal(env, PURPOSE, held.sealed) : undefined;
+  }
+
+  async #remember(key: string, answer: string): Promise<void> {
+    const { env, state, scheduler } = this.#services;
+
+    state.tokenAnswers.set(key, { sealed: await seal(env, PURPOSE, answer), until: Date.now() + REPLAYED_FOR });
+    scheduler.arm();
   }
 
   async #ask(url: string, message: Message, onGrantEnded?: () => void): Promise<Answer> {

@@ -48,7 +48,7 @@ export class Subscriptions {
     scheduler.addEach({ name: RENEWAL, due: () => [...this.#dueTimes()], run: (key) => this.#renew(key) });
 
     agents.onRevoke(({ agent }) => this.end(agent.name, "revoked"));
-    agents.onNewToken((name, narrower) => (narrower ? this.end(name, "narrowed") : scheduler.arm()));
+    agents.onNewRights((name, narrower) => (narrower ? this.end(name, "narrowed") : scheduler.arm()));
     inbox.onNoAccess((agent, repo) => this.#endWithoutAccess(agent, repo));
   }
 

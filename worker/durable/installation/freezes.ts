@@ -37,8 +37,8 @@ export class Freezes extends RpcTarget {
     ];
   }
 
-  /** Without `freeze`, lifts it. Says whether there was one before. */
-  set(scope: RepoRef | typeof OWNER, freeze: Freeze | undefined, by = freeze?.by): boolean {
+  /** Without `freeze`, lifts it. Gives the one that there was before. */
+  set(scope: RepoRef | typeof OWNER, freeze: Freeze | undefined, by = freeze?.by): Freeze | undefined {
     const key = scope === OWNER ? OWNER : String(scope.id);
     const before = this.#freezes.get(key);
 
@@ -48,6 +48,6 @@ export class Freezes extends RpcTarget {
 
     if (scope === OWNER) this.#coverage.notifyAll("changed");
     else this.#coverage.notify([{ kind: "changed", repo: scope }]);
-    return before !== undefined;
+    return before;
   }
 }

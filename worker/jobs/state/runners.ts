@@ -4,7 +4,7 @@ import type { RepoRef } from "../../core/reference.ts";
 import type { Services } from "../../durable/account/services.ts";
 import { revokedSince } from "../../durable/account/sockets.ts";
 import { accountOf, type Env } from "../../durable/env.ts";
-import { accept, isOpen, REVOKED, tooMany } from "../../durable/websockets.ts";
+import { accept, isOpen, REVOKED, TRY_AGAIN, tooMany } from "../../durable/websockets.ts";
 import type { RunnerMessage } from "../contract.ts";
 import type { Runner } from "../rules/takers.ts";
 
@@ -41,13 +41,15 @@ export class Runners extends RpcTarget {
     super();
     this.#services = services;
 
-    const close = (name: string): void => {
+    const close = (name: string, code = REVOKED, reason = "The token was revoked."): void => {
       for (const { socket, runner } of this.#all()) {
-        if (runner.agent.name === name) socket.close(REVOKED, "The token was revoked.");
+        if (runner.agent.name === name) socket.close(code, reason);
       }
     };
     services.agents.onRevoke(({ agent }) => close(agent.name));
     services.agents.onNewToken(close);
+    // Its rights are checked when it connects again.
+    services.agents.onNewRights((name, narrower) => narrower && close(name, TRY_AGAIN, "Its rights have changed."));
   }
 
   open(request: Request): Response {

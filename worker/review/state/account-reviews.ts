@@ -29,7 +29,7 @@ export class ReviewList extends RpcTarget {
       stop: (ended) => this.#bar(ended),
     });
     agents.onRevoke((caller) => this.#update(this.#all(), caller));
-    agents.onNewToken(() => this.#update(this.#all()));
+    agents.onNewRights(() => this.#update(this.#all()));
   }
 
   /** Without a duty, the pull request no longer waits for any of the user's agents. */

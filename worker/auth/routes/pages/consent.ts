@@ -50,7 +50,7 @@ export function consentPage(consent: Consent): Promise<Response> {
         <button class="button" name="decision" value="deny" formnovalidate>Cancel</button>
       </div>
     </form>
-    <footer>You can revoke this agent at any time, on the dashboard.</footer>`;
+    <footer>You can change or revoke this agent at any time, on the dashboard.</footer>`;
 
   return page(title, body, mistake ? 400 : 200);
 }
@@ -93,6 +93,7 @@ function scopeFields({ scopes }: Choices, { wantsMerge }: Asker): Markup {
       ${choice(html`<input type="checkbox" checked disabled>`, "Read", "See pull requests, checks and feedback.")}
       ${choice(scope("write"), "Write", "Monitor, comment, and request and submit reviews.")}
       ${choice(scope("merge"), merge, "Write, and merge what passes the gate without asking you.")}
+      <small class="implied">Merge needs Write, so the agent gets that too.</small>
     </fieldset>`;
 }
 

@@ -1,3 +1,4 @@
+import type { Context } from "hono";
 import { html, raw } from "hono/html";
 import { log, messageOf } from "../../../core/log.ts";
 import { isProblem, problemResponse } from "../../../core/problem.ts";
@@ -39,13 +40,33 @@ export function heading(title: string, text: string): Markup {
   return html`<header><div class="marks">${LOGO}</div><h1>${title}</h1><p>${prose(text)}</p></header>`;
 }
 
-export function messagePage(title: string, text: string, status = 200): Promise<Response> {
-  return page(title, heading(title, text), status);
+/** The button that leads on from a message. */
+interface Way {
+  label: string;
+  href: string;
 }
 
-export function errorPage(error: Error): Promise<Response> {
-  if (isProblem(error)) return messagePage("That did not work", error.message, problemResponse(error).status);
+const DASHBOARD: Way = { label: "Go to the dashboard", href: "/" };
+
+/** Each form is sent to the address that shows it, so this also leads back to one. */
+export function tryAgain(c: Context): Way {
+  return { label: "Try again", href: c.req.url };
+}
+
+export function messagePage(title: string, text: string, status = 200, way = DASHBOARD): Promise<Response> {
+  const action = html`<div class="actions"><a class="button primary" href="${way.href}">${way.label}</a></div>`;
+
+  return page(title, html`${heading(title, text)}${action}`, status);
+}
+
+export function errorPage(error: Error, c: Context, way?: Way): Promise<Response> {
+  if (isProblem(error)) {
+    const mayPass = isProblem(error, "outage", "rate-limited", "unconfigured");
+    const { status } = problemResponse(error);
+
+    return messagePage("That did not work", error.message, status, way ?? (mayPass ? tryAgain(c) : DASHBOARD));
+  }
 
   log("request-failed", { error: messageOf(error) });
-  return messagePage("Something went wrong", "Try again. Pullwire's log has the cause.", 500);
+  return messagePage("Something went wrong", "Pullwire's log has the cause.", 500, way ?? tryAgain(c));
 }

@@ -27,7 +27,7 @@ h1 { margin: 18px 0 6px; font-size: 20px; font-weight: 600; letter-spacing: -0.0
 header p, small, footer { color: var(--quiet); }
 strong { color: var(--text); font-weight: 500; }
 small { display: block; font-size: 12px; }
-code { padding: 1px 5px; border: 1px solid var(--line-strong); border-radius: 4px; font: 12px ui-monospace, monospace; color: var(--text); white-space: nowrap; }
+code { padding: 1px 5px; border: 1px solid var(--line-strong); border-radius: 4px; font: 12px ui-monospace, monospace; color: var(--text); box-decoration-break: clone; }
 footer { margin-top: 16px; font-size: 12px; text-align: center; }
 :focus-visible { outline: 2px solid var(--accent); outline-offset: 2px; }
 
@@ -52,6 +52,8 @@ legend, .caption { display: block; margin-bottom: 8px; padding: 0; color: var(--
 .choice input { flex: none; width: 15px; height: 15px; margin-top: 2px; accent-color: var(--accent); }
 .choice:has(:disabled) { background: none; cursor: default; }
 .tag { margin-left: 6px; padding: 1px 6px; border-radius: 99px; background: var(--amber-soft); color: var(--amber); font-size: 11px; font-weight: 500; }
+.implied { display: none; margin: 2px 0 0 25px; color: var(--amber); }
+fieldset:has([value="merge"]:checked):not(:has([value="write"]:checked)) .implied { display: block; }
 .repos { display: none; max-height: 176px; margin: 4px 0 0 25px; padding: 4px 12px; border: 1px solid var(--line); border-radius: 7px; overflow-y: auto; }
 fieldset:has([value="some"]:checked) .repos { display: block; }
 
