@@ -20,7 +20,7 @@ function withNewSource({ ecosystem, before, after }: Revision<Locked>): Locked[]
   );
 }
 
-/** A release may gain or lose a file, but none of its files is ever replaced. */
+/** A release may gain or lose a file, but none of its files is ever replaced, and it never loses them all. */
 function withNewChecksum({ before, after }: Revision<Locked>): Locked[] {
   const byRelease = (entries: Locked[]): Map<string, Locked[]> =>
     Map.groupBy(entries, ({ name, version, use }) => `${name} ${version ?? use}`);
@@ -31,7 +31,7 @@ function withNewChecksum({ before, after }: Revision<Locked>): Locked[] {
   return [...byRelease(after)].flatMap(([release, entries]) => {
     const [old, next] = [checksumsOf(earlier.get(release)), checksumsOf(entries)];
 
-    return old.isSubsetOf(next) || next.isSubsetOf(old) ? [] : entries;
+    return old.isSubsetOf(next) || (next.size > 0 && next.isSubsetOf(old)) ? [] : entries;
   });
 }
 

@@ -94,3 +94,12 @@ describe.each(Object.entries(writers))("%s alone", (path, write) => {
     expect(codes(edited(path, write(before), write(after)))).toEqual(expected);
   });
 });
+
+test("a release that stays may not lose its checksum, or a second upgrade could give it another", () => {
+  const lockfile = (version: string, integrity?: string) => {
+    const packages = { "node_modules/a": { version }, "node_modules/b": { version: "1.0.0", integrity } };
+    return JSON.stringify({ lockfileVersion: 3, packages });
+  };
+
+  expect(codes(edited("package-lock.json", lockfile("1.0.0", "x"), lockfile("1.0.1")))).toEqual(["changed-checksum"]);
+});

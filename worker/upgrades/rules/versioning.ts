@@ -65,11 +65,15 @@ export const imageVersioning = numbered((label, { length }) => ({
   variant: `${length} ${label}`,
 }));
 
-/** `.Final` and `.RELEASE` say nothing, and `-jre` picks a build. */
-export const mavenVersioning = numbered((label) => ({
-  prerelease: UNFINISHED.test(label),
-  variant: label.toLowerCase().replace(/^[.-](?:final|release|ga|v\d{8})$/, ""),
-}));
+/** `.Final`, a rebuild's `-1`, and a date or a commit after `.v` mark an ordinary release. */
+const PLAIN_RELEASE = /^(?:[.-](?:final|release|ga|v[\da-f_]{8,})|-\d)$/i;
+
+/** Any other label, such as `-jre`, picks a build. */
+export const mavenVersioning = numbered((label) =>
+  PLAIN_RELEASE.test(label)
+    ? { prerelease: false, variant: "" }
+    : { prerelease: UNFINISHED.test(label), variant: label.toLowerCase() },
+);
 
 export const nugetVersioning = numbered((label) => ({ prerelease: label !== "" && !label.startsWith("+") }));
 
