@@ -59,9 +59,13 @@ const seeding = new Hono<{ Bindings: LocalEnv }>()
   });
 
 /** An earlier token is kept only while it works. A new one takes no name that another agent has. */
-async function placeFor(env: Env, { githubToken, name, token = "" }: Grant): Promise<Pick<Grant, "name" | "token">> {
+async function placeFor(env: Env, { githubToken, name, token = "", scopes, repos }: Grant): Promise<Partial<Grant>> {
   const reference = await referenceOfToken(env, "agent token", token);
   const kept = reference && (await accountOf(env, reference).agents.withToken(reference.tokenHash));
+  if (kept?.edited) {
+    const left = scopes.filter((scope) => kept.scopes.includes(scope));
+    return { name: kept.agent.name, scopes: left, repos: kept.repos?.map((repo) => repo.name) ?? repos, edited: true };
+  }
   if (kept) return { name: kept.agent.name, token };
 
   const others = await accountOf(env, await userOf(env, githubToken)).agents.all();

@@ -272,6 +272,38 @@ describe.skipIf(noBrowser)("in a browser", () => {
     expect((await host.answer(page, "Cancel")).get("error")).toBe("access_denied");
   });
 
+  test("a double click on Allow connects one agent, once", async () => {
+    const host = new Host("Hasty");
+    const page = await host.ask("mallory");
+
+    // The first request arrives, and its answer is never followed.
+    await page.route(
+      `${stack.url}/authorize?*`,
+      (route) => route.fetch({ maxRedirects: 0 }).then(() => route.abort("aborted")),
+      {
+        times: 1,
+      },
+    );
+    const cutOff = page.waitForEvent("requestfailed");
+    await page.getByRole("button", { name: "Allow" }).click({ noWaitAfter: true });
+    await cutOff;
+    await host.allow(page);
+
+    const { agents } = await (await api(host.tokens().access_token, "/api/tokens")).json();
+    expect(agents.map(({ agent }) => agent)).toEqual(["mallory/hasty"]);
+  });
+
+  test("merge without write is said to bring write", async () => {
+    const page = await new Host("Merger").ask("carol");
+    const notice = page.getByText("Merge needs Write");
+
+    await page.getByRole("checkbox", { name: /^Merge/ }).check();
+    expect(await notice.isVisible()).toBe(false);
+    await page.getByRole("checkbox", { name: /^Write/ }).uncheck();
+    expect(await notice.isVisible()).toBe(true);
+    await page.close();
+  });
+
   test("a redirect that the client did not register is never followed", async () => {
     const page = await new Host("Redirector").ask("alice", (query) =>
       query.set("redirect_uri", `${stack.sandbox.url}/elsewhere`),

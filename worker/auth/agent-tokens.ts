@@ -21,6 +21,7 @@ export interface Grant {
   repos?: string[];
   /** A token that this agent already has, to keep. */
   token?: string;
+  edited?: boolean;
 }
 
 /** Identifies a token or a session, and cannot be used in its place. */
@@ -83,12 +84,15 @@ export async function createAgent(
 
 /** For the local launcher, which vouches for the user itself. */
 export async function issueToken(env: Env, grant: Grant): Promise<{ token: string; agent: Agent }> {
-  const { githubToken, name, scopes } = grant;
+  const { githubToken, name, scopes, edited } = grant;
   const agent = { ...(await userOf(env, githubToken)), name };
 
   const github = withToken(env, githubToken);
   const found = grant.repos?.map(async (name) => ({ name, id: (await readAccess(github, name))?.repo.id }));
   const repos = found && (await Promise.all(found));
 
-  return { agent, token: await createAgent(env, { agent, scopes, repos }, { presented: githubToken }, grant.token) };
+  return {
+    agent,
+    token: await createAgent(env, { agent, scopes, repos, edited }, { presented: githubToken }, grant.token),
+  };
 }

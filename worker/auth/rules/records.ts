@@ -14,6 +14,8 @@ export const agentRecordSchema = z.object({
   scopes: z.array(z.enum(SCOPES)),
   /** The id decides, so that the limit follows a rename and does not pass to whoever takes the old name. */
   repos: z.array(z.object({ id: z.number().optional(), name: z.string() })).optional(),
+  /** Set once its person has changed its rights, which a start of `pullwire serve` must then not give back. */
+  edited: z.boolean().optional(),
   tokenHash: z.string(),
   /** Set for a person's session or channel, which is kept like an agent so that it can act like one. */
   expiresAt: z.number().optional(),

@@ -73,7 +73,7 @@ export class Agents extends RpcTarget {
   /** Its token stays. Says whether the agent is still there. */
   async setRights(name: string, rights: Rights, credential: { like: string }): Promise<boolean> {
     const record = this.#records.get(name);
-    if (record) await this.put({ ...record, ...rights }, credential);
+    if (record) await this.put({ ...record, ...rights, edited: true }, credential);
 
     return record !== undefined;
   }
