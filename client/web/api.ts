@@ -1,5 +1,6 @@
 import { signal } from "@preact/signals";
 import { HttpError } from "../local/errors.ts";
+import { withLocalTimes } from "./format.ts";
 import { pageKey } from "./page-key.ts";
 
 const TIMEOUT = 45_000;
@@ -29,7 +30,10 @@ export async function api<Answer>(path: string, { method, body, signal }: ApiReq
   if (response.status === 401) signedOut.value = true;
 
   const refusal: { error?: string } = await response.json().catch(() => ({}));
-  throw new HttpError(response.status, refusal.error ?? `Pullwire answered ${response.status}. Try again.`);
+  throw new HttpError(
+    response.status,
+    withLocalTimes(refusal.error ?? `Pullwire answered ${response.status}. Try again.`),
+  );
 }
 
 /** An outage or a rate limit, as opposed to a refusal. The status is 0 where the Worker gave no answer. */

@@ -42,6 +42,16 @@ export function humanize(code: string): string {
   return sentence(code.replaceAll("-", " ").replace(/\bci\b/, "CI"));
 }
 
+/** The server's sentences give times in ISO 8601, for agents. A person reads them by their own clock. */
+export function withLocalTimes(text: string): string {
+  return text.replace(/\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z/g, (time) => {
+    const date = new Date(time);
+    const isToday = date.toDateString() === new Date().toDateString();
+
+    return date.toLocaleString(undefined, { dateStyle: isToday ? undefined : "medium", timeStyle: "short" });
+  });
+}
+
 export function shortSha(sha: string): string {
   return sha.slice(0, 7);
 }

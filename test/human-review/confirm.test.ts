@@ -146,13 +146,16 @@ describe("submit_pr_review", () => {
     expect(await posted()).toHaveLength(1);
   });
 
-  test("a comment outside the diff goes in the body, and the author's verdict in a comment", async () => {
+  test("a comment outside the diff is shown and posted in the body, and the author's verdict in a comment", async () => {
     const { ask, posted, comments } = await scene({ by: stack.alice });
     const inside = { path: "a.txt", line: 2, body: "A digit?" };
     const { shown, press } = await ask({ comments: [inside, { path: "b.txt", line: 9, body: "And here." }] });
     await press();
 
-    expect(shown.passages.map(({ text }) => text)).toEqual(["Looks right.", "A digit?", "And here."]);
+    expect(shown.passages).toEqual([
+      { label: "Summary", text: "Looks right.\n\n#### Comments outside the diff\n\n`b.txt:9`\n\nAnd here." },
+      { label: "a.txt:2", text: "A digit?" },
+    ]);
     expect(await posted()).toMatchObject([{ state: "COMMENTED", body: expect.stringMatching(/Approved.*And here/s) }]);
     expect(await comments()).toMatchObject([{ line: 2, body: expect.stringContaining("A digit?") }]);
   });

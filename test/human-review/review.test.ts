@@ -326,11 +326,11 @@ describe.skipIf(noBrowser)("the review screen", async () => {
     });
 
     await expect
-      .poll(() => page.locator(".step-header, .diff-rows .file-name").allTextContents())
+      .poll(() => page.locator(".step-header, .diff-rows .file-name strong").allTextContents())
       .toEqual([
         "Step 1 of 2Prices count quantities.",
-        "src/cart.js",
-        "test/cart.test.js",
+        "cart.js",
+        "cart.test.js",
         "Step 2 of 2 · not in your agent's walk",
         "a.md",
       ]);

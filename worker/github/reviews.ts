@@ -23,34 +23,43 @@ interface NewReview {
   /** Where the whole is too long for GitHub, the longest paragraphs are cut. */
   paragraphs: string[];
   comments: LineComment[];
-  /** From `readChange`. A comment on any line that these do not show goes into the body. */
-  files: ChangedFile[];
   writeId: string;
 }
 
-/** Posts a review in one request. Neither a comment's place nor a text's length makes it fail. */
-export async function postReview(github: GitHub, ref: PullRef, review: NewReview): Promise<Review> {
-  const inline = review.comments.filter((comment) => isInDiff(comment, review.files));
+/**
+ * Posts a review in one request. Neither a comment's place nor a text's length makes it fail: a comment on any line
+ * that `files` do not show goes into the body.
+ */
+export async function postReview(
+  github: GitHub,
+  ref: PullRef,
+  { files, ...review }: NewReview & { files: ChangedFile[] },
+): Promise<Review> {
+  const postWith = (comments: LineComment[]): Promise<Review> => {
+    const outside = review.comments.filter((comment) => !comments.includes(comment));
+    return postExactReview(github, ref, { ...review, paragraphs: [reviewBody(review.paragraphs, outside)], comments });
+  };
+  const inline = review.comments.filter((comment) => isInDiff(comment, files));
 
   try {
-    return await submit(github, ref, review, inline);
+    return await postWith(inline);
   } catch (error) {
     // GitHub refuses the whole review for one comment, and its diff can differ from ours once the base has moved.
     if (inline.length === 0 || !isProblem(error, "refused")) throw error;
-    return submit(github, ref, review, []);
+    return postWith([]);
   }
 }
 
-async function submit(github: GitHub, ref: PullRef, review: NewReview, inline: LineComment[]): Promise<Review> {
-  const { sha, event, paragraphs, writeId } = review;
-  const outside = review.comments.filter((comment) => !inline.includes(comment));
+/** Each comment goes on its lines, or GitHub refuses the whole. */
+export async function postExactReview(github: GitHub, ref: PullRef, review: NewReview): Promise<Review> {
+  const { sha, event, paragraphs, comments, writeId } = review;
 
   const { data } = await github.request("POST /repos/{owner}/{repo}/pulls/{pull_number}/reviews", {
     ...pullParams(ref),
     commit_id: sha,
     event: events[event],
-    body: withWriteId(reviewBody(paragraphs, outside), writeId),
-    comments: inline.map(({ path, line, startLine = line, side = "RIGHT", body }) => ({
+    body: withWriteId(reviewBody(paragraphs, []), writeId),
+    comments: comments.map(({ path, line, startLine = line, side = "RIGHT", body }) => ({
       path,
       line,
       side,

@@ -8,6 +8,7 @@ export type { Line, ShownFile, Side } from "./rules/change.ts";
 export type { Passage } from "./rules/confirmation.ts";
 export type { DraftEdit, DraftEntry, Note } from "./rules/draft.ts";
 export type { Content as ReviewContent, Finish, Waiting } from "./rules/launch.ts";
+export type { Preview as ReviewPreview } from "./rules/posting.ts";
 export type { ReviewResult } from "./rules/result.ts";
 export type { Section, Step } from "./rules/story.ts";
 export type { Thread as ReviewThread, Verdict as OwnVerdict };
@@ -21,6 +22,8 @@ export interface SavedDraft {
 export interface ReviewState extends SavedDraft {
   title: string;
   agent: string;
+  /** Changes whenever the code that is shown does. */
+  contentDigest?: string;
   pull?: {
     name: string;
     url: string;
@@ -31,6 +34,10 @@ export interface ReviewState extends SavedDraft {
     /** Whether the person opened the pull request, and so cannot give it a verdict. */
     isOwn: boolean;
     threads: Thread[];
+    /** Says so, if it is no longer open. */
+    notice?: string;
+    /** Whether GitHub has refused this review with its notes on their lines. */
+    linesRefused?: boolean;
   };
   ending?: Ending;
   /** The agent's rewording, once it has come. */

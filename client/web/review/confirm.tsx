@@ -5,6 +5,7 @@ import { useRoute } from "preact-iso";
 import type { ConfirmationState, Passage } from "../../../worker/contract.ts";
 import { messageOf } from "../../local/errors.ts";
 import { api } from "../api.ts";
+import { withLocalTimes } from "../format.ts";
 import { Who } from "../ui/avatar.tsx";
 import { useAttempt } from "../ui/dialog.tsx";
 import { Unavailable } from "../ui/empty.tsx";
@@ -95,7 +96,7 @@ function Outcome({ answer: { status, message, url } }: { answer: NonNullable<Con
     <p class="notice" data-tone={tone} role="status">
       <Icon name={status === "done" ? "passed" : "alert"} />
       <span>
-        {message}{" "}
+        {withLocalTimes(message)}{" "}
         {url && (
           <a class="link" href={url} target="_blank" rel="noreferrer">
             See it on GitHub

@@ -15,6 +15,7 @@ import { canModify, LONGEST_TEXT } from "./model/note-actions.ts";
 import { focusDiff, useReview } from "./model/review.ts";
 import type { Pin } from "./model/rows.ts";
 import { Switch } from "./panels/controls.tsx";
+import { Path } from "./path.tsx";
 import { plain } from "./plain.tsx";
 
 interface Kind {
@@ -66,18 +67,23 @@ interface NoteTextProps {
 }
 
 export function NoteText({ note, withPath, children }: NoteTextProps): VNode {
-  const { kind, path, lines, body, replacement, outdated, prefilled } = note;
+  const { kind, path, lines, body, replacement, outdated, unsure, prefilled } = note;
+  const unsent = useReview().launch.draft.unsent.value.find(({ entry }) => entry.id === note.id);
   const { label, tone } = KINDS[kind];
   const replaces = kind === "MODIFY" && replacement !== undefined && replacement !== lines?.code;
   const place = describePlace(note);
+  const gone = lines ? "these lines are gone" : "this file is gone";
 
   return (
     <article class="note" aria-label={`${label} on ${place}`}>
       <header>
         <Badge tone={tone}>{label}</Badge>
-        <span class="muted truncate">{withPath && path ? plain(lines ? `${path}, ${place}` : path) : place}</span>
+        <span class="note-place muted">
+          {withPath && path ? <Path path={path} after={lines && `, ${place}`} /> : place}
+        </span>
         {prefilled && <Badge>from your agent</Badge>}
-        {outdated && <Badge tone="amber">{lines ? "these lines are gone" : "this file is gone"}</Badge>}
+        {outdated && <Badge tone="amber">{unsure ? "place uncertain" : gone}</Badge>}
+        {unsent && <Badge tone="red">{unsent.removed ? "deleted too late" : "not sent"}</Badge>}
         {children}
       </header>
 
@@ -180,10 +186,12 @@ export function ThreadCard({ pin }: { pin: Pin }): VNode | null {
     <details class="note thread" open={!resolvedBy}>
       <summary>
         <Icon name="right" />
-        <span class="muted truncate">
-          {plural(comments.length, "comment")} on GitHub
-          {!pin.line && plain(` · ${path}${line ? `:${line}` : ""}`)}
-        </span>
+        <span class="muted">{plural(comments.length, "comment")} on GitHub</span>
+        {!pin.line && (
+          <span class="note-place muted">
+            <Path path={path} after={line ? `:${line}` : ""} />
+          </span>
+        )}
         {outdated && <Badge>outdated</Badge>}
         {resolvedBy && <Badge tone="green">resolved</Badge>}
       </summary>

@@ -24,7 +24,7 @@ export function ReviewPage(): VNode {
   const content = launch.content.value;
   if (!facts || content === undefined)
     return <Unavailable title="This review cannot be opened" failure={launch.failure.value} />;
-  if (content) return <Screen key={content.headSha} launch={launch} facts={facts} content={content} />;
+  if (content) return <Screen key={content} launch={launch} facts={facts} content={content} />;
 
   return (
     <main>

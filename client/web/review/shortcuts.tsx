@@ -34,21 +34,23 @@ function toEdge({ view, cursor }: Review, direction: Direction): void {
   if (row) cursor.place(row.key, { align: "center" });
 }
 
-function toggleSeen({ view, cursor }: Review): void {
+function toggleSeen({ view, cursor, noteActions }: Review): void {
   const { part } = cursor;
   if (!part) return;
 
   const isSeen = view.seen.value.has(part.id);
   const next = view.parts.slice(view.parts.indexOf(part) + 1).find(({ id }) => !view.seen.value.has(id));
+  noteActions.stopEditingIn(part);
   view.markSeen(part, !isSeen);
   cursor.toPart(isSeen ? part : (next ?? part));
 }
 
-function toggleFold({ view, cursor }: Review): void {
+function toggleFold({ view, cursor, noteActions }: Review): void {
   const { part } = cursor;
   if (!part) return;
 
   view.fold(part, !view.isFolded(part));
+  noteActions.stopEditingIn(part);
   cursor.toPart(part);
 }
 

@@ -126,6 +126,7 @@ export function routeRows(repo: string, ids: { launch: string; confirmation: str
     "GET /api/launches/:id/content": acts(`${launch}/content`),
     "GET /api/launches/:id/file": acts(`${launch}/file?path=a.txt`),
     "POST /api/launches/:id/draft": acts(`${launch}/draft`, { edits: [] }),
+    "POST /api/launches/:id/preview": acts(`${launch}/preview`, { verdict: "comment" }),
     "POST /api/launches/:id/finish": acts(`${launch}/finish`, { revision: 0, how: "closed" }),
     "POST /api/launches/:id/resume": acts(`${launch}/resume`),
     "POST /api/launches/:id/follow-head": acts(`${launch}/follow-head`),

@@ -32,8 +32,8 @@ export class Account extends BaseObject {
   readonly #reviews = new ReviewList(this.#services);
   readonly #needs = new PersonNeeds(this.#services);
   readonly #channels = personChannels(this.#services, this.#needs.store);
-  readonly #launches = new Launches(this.#services, this.#needs);
   readonly #confirmations = new Confirmations(this.#services, this.#needs);
+  readonly #launches = new Launches(this.#services, this.#needs, this.#confirmations);
   readonly #issues = new IssueWrites(this.#services);
   readonly #runners = new Runners(this.#services);
   readonly #agentList = new AgentList(this.#services, this.#monitors);

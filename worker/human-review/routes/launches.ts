@@ -8,17 +8,19 @@ import { Problem } from "../../core/problem.ts";
 import { pullName } from "../../core/reference.ts";
 import { accountOf, pullRequestOf } from "../../durable/env.ts";
 import type { ReviewState, SavedDraft } from "../contract.ts";
-import { ANSWERS } from "../rules/confirmation.ts";
 import { draftEdit } from "../rules/draft.ts";
 import { finishSchema, type Launch } from "../rules/launch.ts";
+import { VERDICTS } from "../rules/own-review.ts";
+import { endedNotice } from "../rules/posting.ts";
 import type { Saved } from "../state/launches.ts";
 import { ownedByPerson } from "../tools/access.ts";
-import { finish, followHead } from "../tools/launch.ts";
+import { finish, preview } from "../tools/finish.ts";
+import { followHead } from "../tools/follow-head.ts";
 import { repositorySource } from "../tools/sources.ts";
 
 type Request = Context<Authenticated>;
 
-const edits = z.object({ headSha: z.string().optional(), edits: z.array(draftEdit).max(6000) });
+const edits = z.object({ headSha: z.hex().max(64).optional(), edits: z.array(draftEdit).max(6000) });
 
 const limit = limitBody(8 * 1024 * 1024, "These notes are over 8 MB. Shorten them.");
 
@@ -30,19 +32,19 @@ async function find(c: Request): Promise<Saved> {
 
 async function stateOf(c: Request): Promise<ReviewState> {
   const { launch, draft } = await find(c);
-  const { title, agent, revision, ending } = launch;
+  const { title, agent, contentDigest, revision, ending } = launch;
   const [pull, polished] = await Promise.all([pullOf(c, launch), polishedOf(c, launch)]);
 
-  return { title, agent: agentName(agent), revision, draft, ending, pull, polished };
+  return { title, agent: agentName(agent), contentDigest, revision, draft, ending, pull, polished };
 }
 
-async function pullOf({ env }: Request, { agent, repo, pull }: Launch): Promise<ReviewState["pull"]> {
+async function pullOf({ env }: Request, { agent, repo, pull, linesRefused }: Launch): Promise<ReviewState["pull"]> {
   if (!repo || !pull) return undefined;
 
   const ref = { repo, number: pull.number };
-  const { headSha, authorId, threads } = await pullRequestOf(env, ref).human.outline(ref, { threads: true });
-  const facts = { moved: headSha !== pull.headSha, isOwn: authorId === agent.userId, threads };
-  return { name: pullName(ref), url: pull.url, headSha: pull.headSha, ...facts };
+  const { headSha, authorId, state, threads } = await pullRequestOf(env, ref).human.outline(ref, { threads: true });
+  const facts = { moved: headSha !== pull.headSha, isOwn: authorId === agent.userId, notice: endedNotice(state) };
+  return { name: pullName(ref), url: pull.url, headSha: pull.headSha, threads, linesRefused, ...facts };
 }
 
 async function polishedOf({ env }: Request, { agent, ending }: Launch): Promise<ReviewState["polished"]> {
@@ -72,27 +74,29 @@ export const launches = new Hono<Authenticated>()
   .post("/:id/draft", async (c) => {
     const given = await jsonOf(c, edits);
     const { id, agent } = (await find(c)).launch;
-    const { launch, draft } = await accountOf(c.env, agent).launches.edit(id, given.headSha, given.edits);
+    const { launch, draft } = await accountOf(c.env, agent).launches.edit(id, given);
 
     return c.json<SavedDraft>({ revision: launch.revision, draft });
   })
+  .post("/:id/preview", async (c) => {
+    const { verdict } = await jsonOf(c, z.object({ verdict: z.enum(VERDICTS) }));
+
+    return c.json(await preview(callOf(c, "read"), await find(c), verdict));
+  })
   .post("/:id/finish", async (c) => {
-    const { revision, ...ending } = await jsonOf(c, finishSchema);
+    const way = await jsonOf(c, finishSchema);
     const { launch } = await find(c);
 
-    const finished = finish(callOf(c, ending.how === "posted" ? "write" : "read"), launch, revision, ending);
+    const finished = finish(callOf(c, way.how === "posted" ? "write" : "read"), launch, way);
     c.executionCtx.waitUntil(Promise.allSettled([finished]));
     await finished;
 
     return c.json(await stateOf(c));
   })
   .post("/:id/resume", async (c) => {
-    const { launch } = await find(c);
-    const account = accountOf(c.env, launch.agent);
-    const polished = await polishedOf(c, launch);
+    const { id, agent } = (await find(c)).launch;
+    await accountOf(c.env, agent).launches.resume(id, "person");
 
-    if (polished) await account.confirmations.withdraw(polished.confirmationId, ANSWERS.declined);
-    await account.launches.resume(launch.id, { answered: false });
     return c.json(await stateOf(c));
   })
   .post("/:id/follow-head", async (c) => {

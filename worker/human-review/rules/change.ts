@@ -11,6 +11,8 @@ export interface ShownFile {
   /** `unchanged` is a file that is shown whole, and not as a diff. */
   status: "added" | "removed" | "modified" | "renamed" | "unchanged";
   binary?: boolean;
+  /** Stands for a binary file's content, where that is known. */
+  blob?: string;
   /** Such as `100644 → 100755`. */
   mode?: string;
   lines: Line[];
@@ -24,17 +26,35 @@ export function textOf([, , text]: Line): string {
   return text.replace(/\r$/, "");
 }
 
+export function linesOn(side: Side, { lines }: ShownFile): Line[] {
+  return lines.filter((line) => numberOn(side, line) > 0);
+}
+
+/** What a note quotes of these lines. */
+export function codeOf(lines: Line[]): { code: string; crlf?: true } {
+  return { code: lines.map(textOf).join("\n"), crlf: lines.some(([, , text]) => text.endsWith("\r")) || undefined };
+}
+
 /** Reads what `git diff` prints. It throws on anything that is not a diff. */
 export function filesOfDiff(diff: string): ShownFile[] {
-  const patches = parsePatch(diff).filter(({ oldFileName, hunks }) => oldFileName !== undefined || hunks.length > 0);
-  if (patches.length === 0 && diff.trim() !== "") throw new Error("It names no file.");
+  const files = diff.split(/(?<=\n)(?=diff --git )/).flatMap((section) =>
+    parsePatch(section)
+      .filter(({ oldFileName, hunks }) => oldFileName !== undefined || hunks.length > 0)
+      .map((patch) => fileOfPatch(patch, section)),
+  );
+  if (files.length === 0 && diff.trim() !== "") throw new Error("It names no file.");
 
-  return patches.map(fileOfPatch);
+  return files;
 }
 
 /** A file without `text` is binary. */
-export function wholeFile(path: string, text: string | undefined, status: "added" | "unchanged"): ShownFile {
-  if (text === undefined || text.includes("\0")) return { path, status, binary: true, lines: [] };
+export function wholeFile(
+  path: string,
+  text: string | undefined,
+  status: "added" | "unchanged",
+  blob?: string,
+): ShownFile {
+  if (text === undefined || text.includes("\0")) return { path, status, binary: true, blob, lines: [] };
 
   const texts = text === "" ? [] : text.replace(/\n$/, "").split("\n");
   const lines = texts.map((line, index): Line => [status === "added" ? 0 : index + 1, index + 1, line]);
@@ -65,7 +85,7 @@ function treeKey(path: string): string {
   return names.map((name, depth) => `${depth < names.length - 1 ? 0 : 1}${name.toLowerCase()}\0${name}`).join("\0");
 }
 
-function fileOfPatch(patch: StructuredPatch): ShownFile {
+function fileOfPatch(patch: StructuredPatch, text: string): ShownFile {
   const before = pathOf(patch.oldFileName, "a/");
   const after = pathOf(patch.newFileName, "b/");
   const path = after ?? before;
@@ -77,6 +97,7 @@ function fileOfPatch(patch: StructuredPatch): ShownFile {
     oldPath: isRename ? before : undefined,
     status: statusOf(patch, before, after),
     binary: isBinary,
+    blob: isBinary ? /\nindex (\w+\.\.\w+)/.exec(text)?.[1] : undefined,
     mode: oldMode && newMode ? `${oldMode} → ${newMode}` : undefined,
     lines: patch.hunks.flatMap(linesOfHunk),
   };

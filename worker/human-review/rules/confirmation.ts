@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { agentSchema } from "../../core/agent.ts";
-import { repoRefSchema } from "../../core/reference.ts";
+import { type RepoRef, repoRefSchema } from "../../core/reference.ts";
 import { DAY, MINUTE } from "../../core/time.ts";
 
 const PENDING_FOR = DAY;
@@ -67,6 +67,8 @@ export const confirmationSchema = askSchema.extend({
   pressedAt: z.number().optional(),
   /** An earlier press broke off, so the action may have happened. */
   interrupted: z.boolean().optional(),
+  /** Something newer has been done in its slot, so its answer no longer stands for a retry. */
+  overruled: z.boolean().optional(),
   answer: answerSchema.extend({ at: z.number() }).optional(),
 });
 export type Confirmation = z.infer<typeof confirmationSchema>;
@@ -78,6 +80,8 @@ export const ANSWERS = {
     message: "The pull request has new commits, so nothing was done. The new head needs a new confirmation.",
   },
   replaced: { status: "replaced", message: "The agent has since asked for a different text, so nothing was done." },
+  overruled: { status: "replaced", message: "Something newer has taken its place, so nothing was done." },
+  resumed: { status: "replaced", message: "The review was taken up again, so this wording was not posted." },
   expired: { status: "expired", message: "Nobody confirmed it within a day, so nothing was done." },
   unknown: {
     status: "unknown",
@@ -85,23 +89,21 @@ export const ANSWERS = {
   },
 } as const satisfies Record<string, Answer>;
 
+export function slotOf(kind: string, repo: RepoRef, number: number | undefined): string {
+  return [kind, repo.id, number].join(" ");
+}
+
 export function isPending({ pressedAt, answer }: Confirmation): boolean {
   return pressedAt === undefined && answer === undefined;
 }
 
 /** The confirmation that a request only repeats, if it does. `earlier` are the same agent's. */
-export function retried({ digest, needed, slot }: Ask, earlier: Confirmation[], now: number): Confirmation | undefined {
-  const isOverruled = (at: number): boolean =>
-    slot !== undefined &&
-    earlier.some((other) => other.slot === slot && other.answer?.status === "done" && other.answer.at > at);
-
-  const stillStands = ({ answer }: Confirmation): boolean => {
+export function retried({ digest, needed }: Ask, earlier: Confirmation[], now: number): Confirmation | undefined {
+  const stillStands = ({ answer, overruled }: Confirmation): boolean => {
     if (!answer) return true;
-    if (now >= answer.at + RETRY_WINDOW) return false;
+    if (overruled || now >= answer.at + RETRY_WINDOW) return false;
 
-    return answer.status === "done"
-      ? !needed && !isOverruled(answer.at)
-      : ["declined", "unknown"].includes(answer.status);
+    return answer.status === "done" ? !needed : ["declined", "unknown"].includes(answer.status);
   };
 
   return earlier.find((one) => one.digest === digest && stillStands(one));

@@ -8,6 +8,9 @@ const text = z.string().max(LONGEST_TEXT, "is over 60,000 characters; shorten it
 const path = z.string().min(1).max(4096);
 const lineNumber = z.int().positive();
 
+/** A tab of the review screen, and a revision of the draft. */
+const version = z.object({ tab: z.string().max(64), revision: z.number() });
+
 /** Without `path` it is on the whole change, and without `lines` on a whole file. */
 const note = z.object({
   type: z.literal("note"),
@@ -22,21 +25,28 @@ const note = z.object({
       /** What the lines said when the note was made. Absent once the code has been deleted. */
       code: text.optional(),
       crlf: z.boolean().optional(),
+      /** The diff leaves out some of the lines between, and so does `code`. */
+      hasGaps: z.boolean().optional(),
     })
     .optional(),
   body: text,
   replacement: text.optional(),
-  /** Its lines, or its file, are no longer in the change. */
+  /** The head on which its place was last known. */
+  headSha: z.hex().max(64).optional(),
+  /** Its lines, or its file, were not found in the change as it is now. */
   outdated: z.boolean().optional(),
+  /** Of an outdated note: its lines may still be there, but it is not certain where. */
+  unsure: z.boolean().optional(),
   /** The agent wrote it, and the person has not changed it. */
   prefilled: z.boolean().optional(),
+  savedBy: version.optional(),
 });
 
 /** One piece of a draft. Each is saved by itself, so that two tabs do not undo each other's work. */
 const draftEntry = z.discriminatedUnion("type", [
   note,
   z.object({ type: z.literal("seen"), id: path }),
-  z.object({ type: z.literal("message"), id: z.string().max(64), text }),
+  z.object({ type: z.literal("message"), id: z.string().max(64), text, savedBy: version.optional() }),
 ]);
 
 /** What Pullwire itself puts in a note, such as the code of its lines, can be longer than what a person may send. */
@@ -48,11 +58,16 @@ export function parseStoredEntry(json: string): DraftEntry {
   return entry;
 }
 
-export const draftEdit = z.object({ entry: draftEntry, removed: z.boolean().optional() });
+/** `from` is the draft as the tab had it when the person began this edit. */
+export const draftEdit = z.object({ entry: draftEntry, removed: z.boolean().optional(), from: version.optional() });
 
 export type Note = z.infer<typeof note>;
 export type DraftEntry = z.infer<typeof draftEntry>;
 export type DraftEdit = z.infer<typeof draftEdit>;
+
+export function keyOf({ type, id }: DraftEntry): string {
+  return `${type} ${id}`;
+}
 
 /** The notes that say something, in reading order. One that was begun and left empty does not count. */
 export function notesOf(draft: DraftEntry[]): Note[] {
@@ -73,7 +88,13 @@ export function withoutCode(entry: DraftEntry): DraftEntry {
 }
 
 function replaces({ kind, lines, replacement }: Note): boolean {
-  return kind === "MODIFY" && lines !== undefined && replacement !== undefined && replacement !== lines.code;
+  return (
+    kind === "MODIFY" &&
+    lines !== undefined &&
+    !lines.hasGaps &&
+    replacement !== undefined &&
+    replacement !== lines.code
+  );
 }
 
 function plainKind({ kind }: Note): Note["kind"] {

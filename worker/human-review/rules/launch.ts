@@ -1,14 +1,16 @@
 import { z } from "zod";
 import { agentSchema } from "../../core/agent.ts";
 import type { NewEvent } from "../../core/event.ts";
-import { repoRefSchema } from "../../core/reference.ts";
-import { DAY } from "../../core/time.ts";
+import { type PullRef, repoRefSchema } from "../../core/reference.ts";
+import { DAY, MINUTE } from "../../core/time.ts";
 import type { ShownFile } from "./change.ts";
 import { VERDICTS } from "./own-review.ts";
 import type { Range, Step, StepPlan } from "./story.ts";
 
 const CODE_KEPT_FOR = DAY;
 const KEPT_FOR = 30 * DAY;
+/** If a review is not posted by now, the request that was posting it has died. */
+const POSTED_WITHIN = 2 * MINUTE;
 
 /** What the review screen shows. */
 export interface Content {
@@ -26,14 +28,27 @@ export interface Content {
 const endingSchema = z.union([
   z.object({ how: z.enum(["sent", "closed", "discuss"]) }),
   z.object({ how: z.literal("polish"), verdict: z.enum(VERDICTS), confirmationId: z.string().optional() }),
-  z.object({ how: z.literal("posted"), verdict: z.enum(VERDICTS), url: z.string().optional() }),
+  z.object({
+    how: z.literal("posted"),
+    verdict: z.enum(VERDICTS),
+    url: z.string().optional(),
+    postedAs: z.string().optional(),
+  }),
 ]);
 export type Ending = z.infer<typeof endingSchema>;
 
 /** What the review screen sends to end or pause a review. */
 export const finishSchema = z.discriminatedUnion("how", [
   z.object({ revision: z.number(), how: z.enum(["sent", "closed", "discuss"]) }),
-  z.object({ revision: z.number(), how: z.enum(["polish", "posted"]), verdict: z.enum(VERDICTS) }),
+  z.object({ revision: z.number(), how: z.literal("polish"), verdict: z.enum(VERDICTS) }),
+  z.object({
+    revision: z.number(),
+    how: z.literal("posted"),
+    verdict: z.enum(VERDICTS),
+    /** The notes that the person was told would go in the body. */
+    inBody: z.array(z.string()).optional(),
+    allInBody: z.boolean().optional(),
+  }),
 ]);
 export type Finish = z.infer<typeof finishSchema>;
 
@@ -45,6 +60,7 @@ const openingSchema = z.object({
   pull: z.object({ number: z.number(), headSha: z.string(), url: z.string() }).optional(),
   /** Of all that the agent passed, so that a retry finds its launch. */
   digest: z.string(),
+  contentDigest: z.string().optional(),
 });
 export type Opening = z.infer<typeof openingSchema>;
 
@@ -56,14 +72,42 @@ export const launchSchema = openingSchema.extend({
   revision: z.number(),
   revisedAt: z.number().optional(),
   ending: endingSchema.and(z.object({ at: z.number() })).optional(),
-  /** Whether the agent has fetched the result of a review that is over. */
+  /** Whether the agent has fetched the result of that ending. */
   collected: z.boolean().optional(),
+  postingSince: z.number().optional(),
+  /** GitHub refused the review when it had notes on lines. */
+  linesRefused: z.boolean().optional(),
+  /** The person went back to their notes while the agent was still polishing them. */
+  polishAbandoned: z.boolean().optional(),
   codeDeleted: z.boolean().optional(),
 });
 export type Launch = z.infer<typeof launchSchema>;
 
 export function isOver({ ending }: Launch): boolean {
   return ending !== undefined && ending.how !== "discuss" && ending.how !== "polish";
+}
+
+export function isPosting({ postingSince }: Launch, now: number): boolean {
+  return postingSince !== undefined && now < postingSince + POSTED_WITHIN;
+}
+
+export function isOfPull({ repo, pull }: Pick<Launch, "repo" | "pull">, ref: PullRef): boolean {
+  return repo?.id === ref.repo.id && pull?.number === ref.number;
+}
+
+export function pullRefOf({ repo, pull }: Pick<Launch, "repo" | "pull">): PullRef | undefined {
+  return repo && pull && { repo, number: pull.number };
+}
+
+/**
+ * The review that an agent opens again, if it does: the same one until the agent has had its final result, or the one
+ * that is under way on that pull request, whatever its head. `own` are the same agent's.
+ */
+export function reopened(opening: Opening, own: Launch[]): Launch | undefined {
+  const ref = pullRefOf(opening);
+  const same = own.find((one) => one.digest === opening.digest && !(isOver(one) && one.collected));
+
+  return same ?? (ref && own.find((one) => !isOver(one) && isOfPull(one, ref)));
 }
 
 /** Names one pause, so that a call which is repeated late cannot pass over the questions of the next. */

@@ -4,6 +4,9 @@ import { reviewBody } from "../../review/rules/index.ts";
 import type { Passage } from "./confirmation.ts";
 import { LONGEST_TEXT, type Note, placeOf } from "./draft.ts";
 
+/** The kind of confirmation that posts one. */
+export const OWN_REVIEW = "review";
+
 export const VERDICTS = ["approve", "request_changes", "comment"] as const;
 export type Verdict = (typeof VERDICTS)[number];
 
@@ -35,22 +38,19 @@ export type OwnReview = z.infer<typeof ownReview>;
 
 /** What a person's notes come to on GitHub. DISCUSS notes are left out, and a note without a line is in the body. */
 export function reviewOfNotes(notes: Note[], commitId: string, verdict: Verdict): OwnReview {
-  const paragraphs: string[] = [];
-  const comments: OwnComment[] = [];
+  const posted = notes.filter(({ kind }) => kind !== "DISCUSS");
+  const paragraphs = posted.filter((note) => !commentOf(note)).map(paragraphOf);
 
-  for (const note of notes.filter(({ kind }) => kind !== "DISCUSS")) {
-    const { path, lines, outdated, replacement } = note;
+  return { commitId, verdict, body: join(paragraphs), comments: posted.flatMap((note) => commentOf(note) ?? []) };
+}
 
-    if (path !== undefined && lines && !outdated) {
-      const suggestion = replacement === undefined ? "" : codeBlock(replacement, "suggestion");
-      const startLine = lines.start < lines.end ? lines.start : undefined;
-      comments.push({ path, line: lines.end, startLine, side: lines.side, body: join([note.body.trim(), suggestion]) });
-    } else {
-      paragraphs.push(paragraphOf(note));
-    }
-  }
+/** Nothing for a note that is not posted on lines. */
+export function commentOf({ kind, path, lines, outdated, body, replacement }: Note): OwnComment | undefined {
+  if (kind === "DISCUSS" || path === undefined || !lines || outdated) return undefined;
 
-  return { commitId, verdict, body: join(paragraphs), comments };
+  const suggestion = replacement === undefined ? "" : codeBlock(replacement, "suggestion");
+  const startLine = lines.start < lines.end ? lines.start : undefined;
+  return { path, line: lines.end, startLine, side: lines.side, body: join([body.trim(), suggestion]) };
 }
 
 function paragraphOf({ path, lines, outdated, body, replacement }: Note): string {

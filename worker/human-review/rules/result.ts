@@ -32,10 +32,12 @@ export interface ReviewResult {
   /** The input for `submit_pr_review`, in the person's own words. */
   review?: OwnReview & { pr?: string };
   continuation?: string;
+  /** Of a paused review, which the person can take up again there. */
+  url?: string;
   untrusted?: string;
 }
 
-export function reviewResult(launch: Launch, ending: Ending, draft: DraftEntry[]): ReviewResult {
+export function reviewResult(launch: Launch, ending: Ending, draft: DraftEntry[], url: string): ReviewResult {
   const { repo, pull } = launch;
   const continuation = continuationOf(launch);
   const pr = repo && pull && pullName({ repo, number: pull.number });
@@ -66,7 +68,7 @@ export function reviewResult(launch: Launch, ending: Ending, draft: DraftEntry[]
     case "discuss": {
       const opening = `Your person paused their review of ${subject} to discuss it. Their other notes are saved.`;
       const closing = `When you have answered, ask whether they want to continue the review. If so, call open_code_diff {continuation: "${continuation}"}.`;
-      return { ...result("discuss", questions, opening, closing), continuation };
+      return { ...result("discuss", questions, opening, closing), continuation, url };
     }
 
     case "polish": {
@@ -75,11 +77,12 @@ export function reviewResult(launch: Launch, ending: Ending, draft: DraftEntry[]
         "meaning, its verdict, each comment's place and every suggestion block; add nothing. Then pass it to " +
         "submit_pr_review. They will see your text against theirs, and nothing is posted until they confirm.";
       const review = { pr, ...reviewOfNotes(all, pull?.headSha ?? "", ending.verdict) };
-      return { ...result("polish", questions, opening), verdict: ending.verdict, review, continuation };
+      return { ...result("polish", questions, opening), verdict: ending.verdict, review, continuation, url };
     }
 
     case "posted": {
-      const opening = `Your person posted their review of ${subject} on GitHub. Do not post it again.`;
+      const as = ending.postedAs ? `, as ${ending.postedAs}` : "";
+      const opening = `Your person posted their review of ${subject} on GitHub${as}. Do not post it again.`;
       return { ...result("posted", questions, opening), verdict: ending.verdict, reviewUrl: ending.url };
     }
   }
@@ -91,11 +94,13 @@ function describeNotes(notes: Note[]): string[] {
   return [kinds.map((kind) => `- ${kind}: ${ASKS[kind]}`).join("\n"), ...notes.flatMap(describeNote)];
 }
 
-function describeNote({ kind, path, lines, body, replacement, outdated, prefilled }: Note, index: number): string[] {
+function describeNote(note: Note, index: number): string[] {
+  const { kind, path, lines, body, replacement, outdated, unsure, prefilled } = note;
   // Someone else may have chosen the path, so it gets no way to begin a line of its own.
   const name = path === undefined ? "the whole change" : JSON.stringify(path);
   const remarks = [
-    outdated && "This code is no longer in the change; the place is that of an earlier commit.",
+    outdated &&
+      `This code ${unsure ? "could not be placed" : "is no longer"} in the change; the place is that of an earlier commit.`,
     prefilled && "You prefilled this note, and they kept it.",
     replacement !== undefined && lines?.crlf && "Keep the file's CRLF line endings.",
   ];

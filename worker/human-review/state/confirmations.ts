@@ -100,6 +100,15 @@ export class Confirmations extends RpcTarget {
 
     this.#put({ ...confirmation, answer: { ...answer, at: Date.now() } });
     this.#services.inbox.post(launchEvent(confirmation, { expired: false }));
+    if (answer.status === "done" && confirmation.slot) this.overrule(confirmation.slot, id);
+  }
+
+  /** The person has acted in this slot, so nothing that any agent asked there before can be pressed, or stands. */
+  overrule(slot: string, except?: string): void {
+    const others = (): Confirmation[] => this.#all().filter((one) => one.slot === slot && one.id !== except);
+
+    for (const { id } of others()) this.withdraw(id, ANSWERS.overruled);
+    for (const other of others()) if (other.answer && !other.overruled) this.#put({ ...other, overruled: true });
   }
 
   /** The action may or may not have happened, so only one that is safe to repeat can be pressed again. */

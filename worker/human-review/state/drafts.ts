@@ -1,6 +1,6 @@
 import { Problem } from "../../core/problem.ts";
 import type { Query } from "../../durable/store.ts";
-import { type DraftEdit, type DraftEntry, parseStoredEntry } from "../rules/draft.ts";
+import { type DraftEdit, type DraftEntry, keyOf, parseStoredEntry } from "../rules/draft.ts";
 
 const MAX_LENGTH = 2_000_000;
 
@@ -48,8 +48,4 @@ export class Drafts {
       JSON.stringify(entry),
     );
   }
-}
-
-function keyOf({ type, id }: DraftEntry): string {
-  return `${type} ${id}`;
 }

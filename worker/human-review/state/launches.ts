@@ -5,19 +5,27 @@ import { randomId } from "../../core/secrets.ts";
 import { earliest } from "../../core/time.ts";
 import type { Services } from "../../durable/account/services.ts";
 import type { NeedFollower } from "../../notify/rules/index.ts";
-import { carryDraft } from "../rules/anchors.ts";
-import { type DraftEdit, type DraftEntry, withoutCode } from "../rules/draft.ts";
+import { NoteCarrier, type Texts, type Version } from "../rules/carry-notes.ts";
+import { carrySeen } from "../rules/carry-seen.ts";
+import { ANSWERS, slotOf } from "../rules/confirmation.ts";
+import { type DraftEntry, keyOf, withoutCode } from "../rules/draft.ts";
+import { resolveEdits, type TabEdits } from "../rules/edits.ts";
 import {
   type Content,
   codeExpiresAt,
   type Ending,
   expiresAt,
+  isOfPull,
   isOver,
+  isPosting,
   type Launch,
   launchEvent,
   type Opening,
+  reopened,
 } from "../rules/launch.ts";
 import { launchNeeds } from "../rules/needs.ts";
+import { OWN_REVIEW } from "../rules/own-review.ts";
+import type { Confirmations } from "./confirmations.ts";
 import { Drafts } from "./drafts.ts";
 
 const MAX_LAUNCHES = 100;
@@ -27,14 +35,24 @@ export interface Saved {
   draft: DraftEntry[];
 }
 
+interface NewContent {
+  content: string;
+  digest: string;
+  /** The heads on which outdated notes were last placed. */
+  earlier: Version[];
+  texts: Texts;
+}
+
 /** The changes that this user's agents have asked them to look at. Content comes and goes as JSON. */
 export class Launches extends RpcTarget {
   readonly #services: Services;
+  readonly #confirmations: Confirmations;
   readonly #drafts: Drafts;
   readonly #noteNeeds: (by?: string) => void;
 
-  constructor(services: Services, needs: NeedFollower) {
+  constructor(services: Services, needs: NeedFollower, confirmations: Confirmations) {
     super();
+    this.#confirmations = confirmations;
     this.#services = services;
     this.#drafts = new Drafts(services.state.drafts);
     this.#noteNeeds = needs.follow("launches", () => launchNeeds(this.#all()));
@@ -45,16 +63,14 @@ export class Launches extends RpcTarget {
       run: async () => this.#expire(),
     });
     services.agents.onRevoke(({ agent }) => {
-      for (const launch of this.#all()) if (launch.agent.name === agent.name) this.#delete(launch.id);
+      for (const { id } of this.#of(agent.name)) this.#delete(id);
     });
   }
 
-  /** Opening the same thing again gives the same review, until the agent has had its final result. */
-  open(opening: Opening, content: string, draft: DraftEntry[]): { id: string; isNew: boolean } {
-    const same = this.#all().find(
-      (one) => one.digest === opening.digest && one.agent.name === opening.agent.name && !one.collected,
-    );
-    if (same) return { id: same.id, isNew: false };
+  /** Changes nothing in a review that was there already. */
+  open(opening: Opening, content: string, draft: DraftEntry[]): { launch: Launch; isNew: boolean } {
+    const same = reopened(opening, this.#of(opening.agent.name));
+    if (same) return { launch: same, isNew: false };
 
     this.#makeRoom();
     const id = `review_${randomId()}`;
@@ -63,9 +79,20 @@ export class Launches extends RpcTarget {
       draft.map((entry) => ({ entry })),
     );
     this.#services.state.launchContents.set(id, content);
-    this.#put({ ...opening, id, createdAt: Date.now(), revision: 0 });
 
-    return { id, isNew: true };
+    const launch = { ...opening, id, createdAt: Date.now(), revision: 0 };
+    this.#put(launch);
+    return { launch, isNew: true };
+  }
+
+  /** Takes what an agent passed when it opened a review again. A note that is there already stays as it is. */
+  reopen(id: string, { title, digest }: Opening, notes: DraftEntry[]): void {
+    const launch = this.#underWay(id);
+    const known = new Set(this.#drafts.get(id).map(keyOf));
+    const added = notes.filter((note) => !known.has(keyOf(note))).map((entry) => ({ entry }));
+
+    this.#drafts.edit(id, added);
+    this.#revise({ ...launch, title, digest });
   }
 
   get(id: string): Saved | undefined {
@@ -74,25 +101,20 @@ export class Launches extends RpcTarget {
     return launch && { launch, draft: this.#drafts.get(id) };
   }
 
-  collected(id: string): void {
+  /** `at` names the ending whose result the agent has had. */
+  collected(id: string, at: number): void {
     const launch = this.#services.state.launches.get(id);
-    if (launch && isOver(launch)) this.#put({ ...launch, collected: true });
+    if (launch?.ending?.at === at) this.#put({ ...launch, collected: true });
   }
 
   content(id: string): string | undefined {
     return this.#services.state.launchContents.get(id);
   }
 
-  /** Notes that were made on an earlier head, in a tab that had not caught up, are outdated, since their lines may differ. */
-  edit(id: string, headSha: string | undefined, edits: DraftEdit[]): Saved {
+  edit(id: string, edits: TabEdits): Saved {
     const launch = this.#underWay(id);
-    const isBehind = headSha !== launch.pull?.headSha;
-    const adjusted = edits.map(({ entry, removed }) => ({
-      entry: isBehind && entry.type === "note" && entry.lines ? { ...entry, outdated: true } : entry,
-      removed: removed || (isBehind && entry.type === "seen"),
-    }));
 
-    this.#drafts.edit(id, adjusted);
+    this.#drafts.edit(id, resolveEdits(launch, this.#drafts.get(id), edits));
     return this.#revise(launch);
   }
 
@@ -111,20 +133,39 @@ export class Launches extends RpcTarget {
     this.end(id, ending);
   }
 
+  /** Until it ends or `stopPosting` is called, no tab can change the review or finish it in another way. */
+  beginPosting(id: string, revision: number): void {
+    this.#put({ ...this.check(id, revision).launch, postingSince: Date.now() });
+  }
+
+  stopPosting(id: string, { linesRefused }: Pick<Launch, "linesRefused">): void {
+    const launch = this.#services.state.launches.get(id);
+    if (launch) this.#put({ ...launch, postingSince: undefined, linesRefused });
+  }
+
   end(id: string, ending: Ending): void {
     const launch = this.#services.state.launches.get(id);
     if (!launch || isOver(launch)) return;
 
-    this.#put({ ...launch, ending: { ...ending, at: Date.now() } });
+    const polishAbandoned = launch.polishAbandoned && ending.how !== "polish";
+    this.#put({ ...launch, ending: { ...ending, at: Date.now() }, collected: undefined, polishAbandoned });
     this.#services.inbox.post(launchEvent(launch, { expired: false }));
+
+    const { repo, pull } = launch;
+    if (repo && "verdict" in ending) this.#confirmations.overrule(slotOf(OWN_REVIEW, repo, pull?.number));
   }
 
-  /** Takes up a paused review again. Where the agent does so, it has answered what it was asked, and that is dropped. */
-  resume(id: string, { answered }: { answered: boolean }): void {
+  /**
+   * Takes up a paused review again, and withdraws its polished wording. An agent that passes the continuation has
+   * answered what it was asked, and that is dropped.
+   */
+  resume(id: string, by: "person" | "agent" | "continuation"): void {
     const launch = this.#services.state.launches.get(id);
     if (!launch?.ending || isOver(launch)) return;
 
-    if (answered && launch.ending.how === "discuss") {
+    const { ending } = launch;
+    if (ending.how === "polish" && ending.confirmationId) this.#withdrawPolished(ending.confirmationId);
+    if (ending.how === "discuss" && by === "continuation") {
       const wasAsked = (entry: DraftEntry): boolean =>
         entry.type === "message" || (entry.type === "note" && entry.kind === "DISCUSS");
       this.#drafts.replace(
@@ -132,40 +173,70 @@ export class Launches extends RpcTarget {
         this.#drafts.get(id).filter((entry) => !wasAsked(entry)),
       );
     }
-    this.#revise({ ...launch, ending: undefined });
+
+    const polishAbandoned = by === "person" && ending.how === "polish" && !ending.confirmationId && launch.collected;
+    this.#revise({ ...launch, ending: undefined, collected: undefined, polishAbandoned });
   }
 
-  /** Shows another head of the pull request, and carries the draft over to it. */
-  moveTo(id: string, content: string): void {
+  /** Shows another head of the pull request, or the same in another layout, and carries the draft over to it. */
+  show(id: string, { content, digest, earlier, texts }: NewContent): void {
     const launch = this.#underWay(id);
     const before: Content = JSON.parse(this.#services.state.launchContents.get(id) ?? "");
-    const { headSha, files }: Content = JSON.parse(content);
-    if (!launch.pull || !headSha || headSha === before.headSha) return;
+    const after: Content = JSON.parse(content);
+    if (!launch.pull || !after.headSha || digest === launch.contentDigest) return;
 
-    this.#drafts.replace(id, carryDraft(this.#drafts.get(id), before.files, files));
+    const draft = this.#drafts.get(id);
+    const carrier = new NoteCarrier([before, ...earlier], after, texts);
+    const seen = draft.flatMap((entry) => (entry.type === "seen" ? entry.id : []));
+    this.#drafts.replace(id, [
+      ...draft.flatMap((entry) => (entry.type === "note" ? carrier.carry(entry) : [])),
+      ...draft.filter((entry) => entry.type === "message"),
+      ...carrySeen(seen, before, after).map((part): DraftEntry => ({ type: "seen", id: part })),
+    ]);
+
     this.#services.state.launchContents.set(id, content);
-    this.#revise({ ...launch, pull: { ...launch.pull, headSha } });
+    const pull = { ...launch.pull, headSha: after.headSha };
+    this.#revise({ ...launch, pull, contentDigest: digest, linesRefused: undefined });
   }
 
   /** The review of this pull request whose wording an agent was last asked to polish. */
-  awaitingPolish(agent: string, { repo, number }: PullRef): Saved | undefined {
-    const paused = this.#all().filter(({ ending }) => ending?.how === "polish");
-    const [latest] = paused
-      .filter((launch) => launch.agent.name === agent && launch.repo?.id === repo.id && launch.pull?.number === number)
+  awaitingPolish(agent: string, ref: PullRef): Saved | undefined {
+    const [latest] = this.#of(agent)
+      .filter((launch) => launch.ending?.how === "polish" && isOfPull(launch, ref))
       .sort((left, right) => (right.ending?.at ?? 0) - (left.ending?.at ?? 0));
 
     return latest && this.get(latest.id);
   }
 
+  /** Says yes once, to an agent that comes with wording which its person no longer waits for. */
+  wasPolishAbandoned(agent: string, ref: PullRef): boolean {
+    const launch = this.#of(agent).find((one) => one.polishAbandoned && isOfPull(one, ref));
+    if (launch) this.#put({ ...launch, polishAbandoned: undefined });
+
+    return launch !== undefined;
+  }
+
   notePolished(id: string, confirmationId: string): void {
     const launch = this.#services.state.launches.get(id);
+
     if (launch?.ending?.how === "polish") this.#put({ ...launch, ending: { ...launch.ending, confirmationId } });
+    else this.#confirmations.withdraw(confirmationId, ANSWERS.resumed);
+  }
+
+  #withdrawPolished(confirmationId: string): void {
+    const { answer, pressedAt, interrupted } = this.#confirmations.get(confirmationId) ?? {};
+    if (answer) return;
+    if (pressedAt) throw new Problem("refused", "The polished wording is being posted.");
+
+    this.#confirmations.withdraw(confirmationId, ANSWERS.resumed);
+    if (interrupted) throw new Problem("refused", "The polished wording may have been posted. Look on GitHub first.");
   }
 
   #underWay(id: string): Launch {
     const launch = this.#services.state.launches.get(id);
     if (!launch) throw new Problem("not-found", "This review has expired. Ask your agent to open it again.");
     if (launch.ending) throw new Problem("refused", "This review has already gone to your agent.");
+    if (isPosting(launch, Date.now())) throw new Problem("refused", "This review is being posted.");
 
     return launch;
   }
@@ -183,7 +254,7 @@ export class Launches extends RpcTarget {
     if (oldestFirst.length < MAX_LAUNCHES) return;
 
     const spare =
-      oldestFirst.find(({ collected }) => collected) ??
+      oldestFirst.find((launch) => launch.collected && isOver(launch)) ??
       oldestFirst.find(({ revision, codeDeleted }) => revision === 0 || codeDeleted);
     if (!spare)
       throw new Problem("rate-limited", `Your person has ${MAX_LAUNCHES} reviews under way. Ask them to close some.`);
@@ -227,5 +298,9 @@ export class Launches extends RpcTarget {
 
   #all(): Launch[] {
     return [...this.#services.state.launches.all().values()];
+  }
+
+  #of(name: string): Launch[] {
+    return this.#all().filter(({ agent }) => agent.name === name);
   }
 }

@@ -3,24 +3,22 @@ import type { Agent } from "../../core/agent.ts";
 import type { PullRef } from "../../core/reference.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
 import { withReview } from "../../core/snapshot-edits.ts";
-import { githubAsApp } from "../../durable/env.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
-import { readChange } from "../../github/diffs.ts";
-import { postReview } from "../../github/reviews.ts";
+import { postExactReview } from "../../github/reviews.ts";
 import { readBranchHistory } from "../../review/index.ts";
 import { whyOwnWork } from "../../review/rules/index.ts";
-import { AUTHORS_VERDICT, type OwnReview } from "../rules/own-review.ts";
+import { AUTHORS_VERDICT, type OwnReview, type Verdict } from "../rules/own-review.ts";
 
-const ON_GITHUB = {
-  approve: { event: "approve", state: "approved" },
-  request_changes: { event: "request-changes", state: "changes-requested" },
-  comment: { event: "comment", state: "commented" },
-} as const;
+const EVENTS = { approve: "approve", request_changes: "request-changes", comment: "comment" } as const;
 
-export interface Outline
-  extends Pick<Snapshot, "title" | "url" | "state" | "headSha" | "baseRef" | "baseSha" | "threads"> {
-  authorId: number;
+interface Posted {
+  url: string;
+  withheld?: string;
 }
+
+export type Outline = Pick<Snapshot, "title" | "url" | "state" | "headSha" | "baseRef" | "baseSha" | "threads"> & {
+  authorId: number;
+};
 
 interface Question {
   /** Reads whatever the snapshot's age, so that a push whose webhook is still on its way is seen. */
@@ -56,45 +54,48 @@ export class HumanReview extends RpcTarget {
     };
   }
 
-  /** Gives nothing, and posts nothing, if the head is no longer the one that was reviewed. */
-  post(ref: PullRef, agent: Agent, review: OwnReview): Promise<{ url: string; withheld?: string } | undefined> {
-    const { env, pull, timeline, writes } = this.#services;
+  /** Why this person's verdict can only be stated in a comment, if that is so. */
+  async whyWithheld(ref: PullRef, agent: Agent, verdict: Verdict): Promise<string | undefined> {
+    const { evaluation } = await this.#services.pull.lastKnown(ref, {});
+
+    return this.#whyWithheld(evaluation.pull, agent, verdict);
+  }
+
+  /**
+   * Posts a review exactly as it is given, and once for each `launchId`. Gives nothing, and posts nothing, if the head
+   * is no longer the one that was reviewed.
+   */
+  post(ref: PullRef, agent: Agent, review: OwnReview, launchId: string): Promise<Posted | undefined> {
+    const { pull, timeline, writes } = this.#services;
     const { commitId, verdict, body, comments } = review;
 
     return pull.lock.run(async (held) => {
       const { pull: snapshot } = await pull.current(ref);
-      const { headSha, baseSha, author, reviews } = snapshot;
-      if (headSha !== commitId) return undefined;
+      if (snapshot.headSha !== commitId) return undefined;
 
-      const isAuthor = author.id === agent.userId;
-      const [history, change] = await Promise.all([
-        verdict === "approve" && !isAuthor ? readBranchHistory(this.#services, snapshot, agent) : undefined,
-        comments.length > 0 && baseSha ? readChange(githubAsApp(env, ref.repo), ref.repo, baseSha, headSha) : undefined,
-      ]);
-
-      const withheld = history && whyOwnWork(snapshot, history, agent);
-      const asComment = isAuthor || withheld !== undefined;
-      const paragraphs = asComment ? [AUTHORS_VERDICT[verdict], body] : [body];
-      const { event, state } = ON_GITHUB[asComment ? "comment" : verdict];
-      const files = change?.files ?? [];
-
-      // Approving again after requesting changes, or after a dismissal, is a new review and no retry.
-      const overruling = reviews.filter(
-        (one) => one.author.id === agent.userId && ![state, "commented"].includes(one.state),
-      );
+      const withheld = await this.#whyWithheld(snapshot, agent, verdict);
+      const paragraphs = withheld ? [AUTHORS_VERDICT[verdict], body] : [body];
+      const event = EVENTS[withheld ? "comment" : verdict];
 
       const { entry, repeated } = await writes.post(held, {
         agent,
         purpose: { kind: "own" },
-        content: review,
-        occasion: overruling.map(({ id }) => id),
+        content: [launchId, review],
         send: (github, writeId) =>
-          postReview(github, pull.ref, { sha: headSha, event, paragraphs, comments, files, writeId }),
+          postExactReview(github, pull.ref, { sha: commitId, event, paragraphs, comments, writeId }),
         edit: withReview,
       });
 
       if (!repeated) timeline.add({ kind: "own-review", by: agent.login, detail: "Posted their own review" });
       return { url: entry.url, withheld };
     });
+  }
+
+  async #whyWithheld(snapshot: Snapshot, agent: Agent, verdict: Verdict): Promise<string | undefined> {
+    if (verdict === "comment") return undefined;
+    if (snapshot.author.id === agent.userId) return "GitHub takes no verdict from the author";
+    if (verdict !== "approve") return undefined;
+
+    return whyOwnWork(snapshot, await readBranchHistory(this.#services, snapshot, agent), agent);
   }
 }

@@ -5,7 +5,15 @@ import { isProblem, Problem } from "../../core/problem.ts";
 import type { RepoRef } from "../../core/reference.ts";
 import { sha256 } from "../../core/secrets.ts";
 import { accountOf, pullRequestOf } from "../../durable/env.ts";
-import { ANSWERS, type Answer, type Ask, type Confirmation, isPending, type Shown } from "../rules/confirmation.ts";
+import {
+  ANSWERS,
+  type Answer,
+  type Ask,
+  type Confirmation,
+  isPending,
+  type Shown,
+  slotOf,
+} from "../rules/confirmation.ts";
 import { callAs, checkedRepo } from "./access.ts";
 import { handOver, type LaunchResult } from "./wait.ts";
 
@@ -33,19 +41,19 @@ interface Definition<Payload> extends Traits {
   /** Payloads are stored as JSON, and can outlive a deploy. */
   payload: z.ZodType<Payload>;
   /** Runs once the person has pressed. `call` is the asking agent's, with the rights that it has now. */
-  perform(payload: Payload, call: Call, repo: RepoRef): Promise<Outcome>;
+  perform(payload: Payload, call: Call, repo: RepoRef, confirmationId: string): Promise<Outcome>;
 }
 
 export interface Action<Payload = unknown> extends Traits {
   payload: z.ZodType<Payload>;
-  perform(json: string, call: Call, repo: RepoRef): Promise<Outcome>;
+  perform(json: string, call: Call, repo: RepoRef, confirmationId: string): Promise<Outcome>;
 }
 
 /** Something that an agent may ask for, and only its person can confirm. `features.ts` passes each to `humanReview`. */
 export function defineAction<Payload>(definition: Definition<Payload>): Action<Payload> {
   return {
     ...definition,
-    perform: (json, call, repo) => definition.perform(definition.payload.parse(JSON.parse(json)), call, repo),
+    perform: (json, ...rest) => definition.perform(definition.payload.parse(JSON.parse(json)), ...rest),
   };
 }
 
@@ -78,7 +86,7 @@ export async function storeRequest<Payload>(
     throw new Problem("too-large", "That is over a million characters, too much to confirm. Shorten it.");
   }
 
-  const subject = [kind, repo.id, pull?.number].join(" ");
+  const subject = slotOf(kind, repo, pull?.number);
   const digest = await sha256(JSON.stringify([subject, pull?.headSha, payload]));
   const ask: Ask = { agent, kind, repo, pull, digest, repeatable, needed, slot: replaces ? subject : undefined };
 
@@ -112,7 +120,7 @@ export async function press(
   if (!(await account.confirmations.press(id))) return;
 
   try {
-    const { result, ...answer } = await action.perform(contents.payload, call, repo);
+    const { result, ...answer } = await action.perform(contents.payload, call, repo, id);
     await account.confirmations.answer(id, { ...answer, result: JSON.stringify(result) });
   } catch (error) {
     if (isProblem(error) && error.kind !== "outage" && !(action.repeatable && error.kind === "rate-limited")) {

@@ -1,21 +1,29 @@
 import type { Call } from "../../api/call.ts";
 import { staysInPlace } from "../../core/input.ts";
 import { messageOf } from "../../core/log.ts";
-import { Problem } from "../../core/problem.ts";
+import { Problem, unless } from "../../core/problem.ts";
 import type { PullRef, RepoRef } from "../../core/reference.ts";
+import { sha256 } from "../../core/secrets.ts";
 import { quote } from "../../core/text.ts";
 import { githubAsApp, pullRequestOf } from "../../durable/env.ts";
 import { readDiff } from "../../github/changed-files.ts";
-import type { Meter } from "../../github/contents.ts";
-import { readFile } from "../../github/contents.ts";
+import { type Meter, readFile, readTexts } from "../../github/contents.ts";
+import { findChangedFiles } from "../../github/diffs.ts";
 import { readPullRefs } from "../../github/pulls.ts";
+import type { ChangedFile } from "../../review/rules/index.ts";
+import type { Texts, Version } from "../rules/carry-notes.ts";
 import { filesOfDiff, inTreeOrder, type ShownFile, wholeFile } from "../rules/change.ts";
-import type { Opening } from "../rules/launch.ts";
+import type { Content, Opening } from "../rules/launch.ts";
+import type { OwnReview } from "../rules/own-review.ts";
+import { buildStory } from "../rules/story.ts";
 import type { Outline } from "../state/pull-review.ts";
 
 const MAX_BYTES = 10 * 1024 * 1024;
 const MAX_LINES = 200_000;
 const MAX_FILES = 5000;
+/** What is read to carry notes to a new head. A note that would take more is marked. */
+const MAX_EARLIER_HEADS = 5;
+const MAX_WHOLE_TEXTS = 100;
 
 /** The code of a review, and what it is of. */
 export interface Source extends Pick<Opening, "title" | "repo" | "pull"> {
@@ -25,6 +33,20 @@ export interface Source extends Pick<Opening, "title" | "repo" | "pull"> {
 interface UploadedFile {
   path: string;
   text?: string;
+  sha256?: string;
+}
+
+export type Layout = Pick<Content, "plan" | "focus">;
+
+/** What the screen loads, as JSON. `unmatched` are the places in the plan that match nothing. */
+export async function contentOf(
+  { files, pull }: Source,
+  { plan, focus }: Layout,
+): Promise<{ content: string; digest: string; unmatched: string[] }> {
+  const { steps, unmatched = [] } = plan ? buildStory(files, plan) : {};
+  const content = JSON.stringify({ headSha: pull?.headSha, files, plan, steps, focus } satisfies Content);
+
+  return { content, digest: await sha256(content), unmatched };
 }
 
 export async function pullSource({ env, charge }: Call, ref: PullRef): Promise<Source> {
@@ -48,6 +70,48 @@ export async function pullSource({ env, charge }: Call, ref: PullRef): Promise<S
     now.headSha === known.headSha && now.baseRef === known.baseRef && now.isOpen === (known.state === "open");
 
   return isCurrent ? source : sourceAt(await human.outline(ref, { read: true }));
+}
+
+/** The diffs that a pull request had at these heads, as far as GitHub still gives them. */
+export async function earlierVersions({ env, charge }: Call, ref: PullRef, heads: string[]): Promise<Version[]> {
+  const wanted = heads.slice(-MAX_EARLIER_HEADS);
+  const { baseSha } = await pullRequestOf(env, ref).human.outline(ref, {});
+  if (!baseSha || wanted.length === 0) return [];
+
+  await charge(wanted.length);
+  const meter = sizeMeter();
+  const read = async (headSha: string): Promise<Version> => {
+    const diff = await readDiff(githubAsApp(env, ref.repo), { repo: ref.repo, baseSha, headSha }, meter);
+    return { headSha, files: parse(diff, [], "added") };
+  };
+
+  const versions = await Promise.all(wanted.map((sha) => unless(["not-found", "refused", "too-large"], read(sha))));
+  return versions.filter((version) => version !== undefined);
+}
+
+/** One query for each head. */
+export async function wholeTexts({ env, charge }: Call, repo: RepoRef, paths: Map<string, string[]>): Promise<Texts> {
+  await charge(paths.size);
+  const texts: Texts = new Map();
+
+  for (const [sha, own] of paths) {
+    const files = await readTexts(githubAsApp(env, repo), repo, sha, own.slice(0, MAX_WHOLE_TEXTS));
+    texts.set(sha, new Map(files.map(({ path, text }) => [path, text])));
+  }
+
+  return texts;
+}
+
+/** Where GitHub takes comments, in the files that these are on. */
+export async function commentableFiles(
+  call: Call,
+  ref: PullRef,
+  comments: OwnReview["comments"],
+): Promise<ChangedFile[]> {
+  if (comments.length === 0) return [];
+
+  await call.charge(1);
+  return findChangedFiles(githubAsApp(call.env, ref.repo), ref, new Set(comments.map(({ path }) => path)));
 }
 
 export async function repositorySource(
@@ -89,7 +153,7 @@ function parse(diff: string, whole: UploadedFile[], status: "added" | "unchanged
   const lines = whole.reduce((sum, { text = "" }) => sum + countLines(text), countLines(diff));
   if (lines > MAX_LINES) throw tooLarge("200,000 lines");
 
-  const files = [...parseDiff(diff), ...whole.map(({ path, text }) => wholeFile(path, text, status))];
+  const files = [...parseDiff(diff), ...whole.map((file) => wholeFile(file.path, file.text, status, file.sha256))];
   if (files.length > MAX_FILES) throw tooLarge("5,000 files");
   return inTreeOrder(files);
 }

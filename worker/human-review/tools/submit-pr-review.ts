@@ -12,6 +12,7 @@ import { ANSWERS, type Shown } from "../rules/confirmation.ts";
 import { notesOf } from "../rules/draft.ts";
 import {
   AUTHORS_VERDICT,
+  OWN_REVIEW,
   type OwnReview,
   ownReview,
   passagesOf,
@@ -20,7 +21,9 @@ import {
   type Verdict,
   whyInvalid,
 } from "../rules/own-review.ts";
+import { arranged, endedNotice, postedAs } from "../rules/posting.ts";
 import { defineAction, storeRequest } from "./confirm.ts";
+import { commentableFiles } from "./sources.ts";
 import { handOver } from "./wait.ts";
 
 const WORDS: Record<Verdict, { title: string; name: string; button: string }> = {
@@ -30,26 +33,28 @@ const WORDS: Record<Verdict, { title: string; name: string; button: string }> = 
 };
 
 export const postOwnReview = defineAction({
-  kind: "review",
+  kind: OWN_REVIEW,
   scope: "write",
   repeatable: true,
   replaces: true,
   payload: z.object({ number: z.number(), review: ownReview }),
 
-  async perform({ number, review }, { env, agent }, repo) {
+  async perform({ number, review }, { env, agent }, repo, confirmationId) {
     const ref = { repo, number };
-    const posted = await pullRequestOf(env, ref).human.post(ref, agent, review);
+    const posted = await pullRequestOf(env, ref).human.post(ref, agent, review, confirmationId);
     if (!posted) return ANSWERS.outdated;
 
     const { verdict } = review;
+    const { url, withheld } = posted;
+    const as = postedAs(verdict, withheld);
+
     const { launches } = accountOf(env, agent);
-    const polished = await launches.awaitingPolish(agent.name, ref);
-    if (polished?.launch.ending?.how === "polish" && polished.launch.ending.confirmationId) {
-      await launches.end(polished.launch.id, { how: "posted", verdict, url: posted.url });
+    const { launch } = (await launches.awaitingPolish(agent.name, ref)) ?? {};
+    if (launch?.ending?.how === "polish" && launch.ending.confirmationId === confirmationId) {
+      await launches.end(launch.id, { how: "posted", verdict, url, postedAs: as });
     }
 
-    const { url, withheld } = posted;
-    const message = withheld ? `The review is posted as a comment, because ${withheld}.` : "The review is posted.";
+    const message = `The review is posted as ${as}.`;
     return { status: "done", message, url, result: { status: "posted", verdict, withheld } };
   },
 });
@@ -65,29 +70,39 @@ export interface ReviewRequest extends Partial<Pick<OwnReview, "body" | "comment
 export async function requestReview(call: Call, request: ReviewRequest): Promise<object> {
   const { commitId, verdict, body = "", comments = [] } = request;
   const { ref, object } = await call.pull(request);
-  const { title, url, headSha, authorId } = await object.human.outline(ref, { headSha: commitId });
+  const { title, url, headSha, state } = await object.human.outline(ref, { headSha: commitId });
 
   if (!headSha.startsWith(commitId)) {
     const detail = `The head is ${shortSha(headSha)}, not ${shortSha(commitId)}. Review what changed, then submit for that head.`;
     return { status: "outdated", headSha, reasons: [{ code: "head-moved", detail }] };
   }
 
-  const review: OwnReview = { commitId: headSha, verdict, body, comments };
-  const invalid = whyInvalid(review);
+  const written: OwnReview = { commitId: headSha, verdict, body, comments };
+  const invalid = whyInvalid(written);
   if (invalid) throw new Problem("input", invalid);
 
   const { launches } = accountOf(call.env, call.agent);
+  if (await launches.wasPolishAbandoned(call.agent.name, ref)) {
+    return { ...ANSWERS.resumed, next: "Submit it again only if your person asks you to." };
+  }
+
   const { launch, draft = [] } = (await launches.awaitingPolish(call.agent.name, ref)) ?? {};
   const asked = launch?.ending?.how === "polish" ? launch.ending.verdict : undefined;
   const original = asked && reviewOfNotes(notesOf(draft), headSha, asked);
+
+  const [files, withheld] = await Promise.all([
+    commentableFiles(call, ref, [...comments, ...(original?.comments ?? [])]),
+    object.human.whyWithheld(ref, call.agent, verdict),
+  ]);
+  const review = arranged(written, files);
 
   const shown: Shown = {
     title: `${WORDS[verdict].title} ${pullName(ref)}`,
     button: WORDS[verdict].button,
     link: { text: title, url },
-    warning: warningOf(review),
-    facts: factsOf(verdict, asked, authorId === call.agent.userId),
-    passages: passagesOf(review, original),
+    warning: [endedNotice(state), warningOf(review)].filter(Boolean).join(" ") || undefined,
+    facts: factsOf(verdict, asked, withheld),
+    passages: passagesOf(review, original && arranged(original, files)),
   };
   const { id, isNew } = await storeRequest(call, postOwnReview, {
     repo: ref.repo,
@@ -108,12 +123,9 @@ function warningOf({ body, comments }: OwnReview): string | undefined {
   return command && `Another bot could take ${quote(command.trim())} as your order, and act without Pullwire's gate.`;
 }
 
-function factsOf(verdict: Verdict, asked: Verdict | undefined, isAuthor: boolean): Shown["facts"] {
+function factsOf(verdict: Verdict, asked: Verdict | undefined, withheld: string | undefined): Shown["facts"] {
   const changed = asked && asked !== verdict ? `, changed by your agent from "${WORDS[asked].name}"` : "";
-  const comment = `A comment that begins "${AUTHORS_VERDICT[verdict]}"`;
-  const asComment = isAuthor
-    ? verdict !== "comment" && `${comment}, since you are the author`
-    : verdict === "approve" && `An approval. ${comment} if you have commits in it`;
+  const asComment = withheld && `A comment that begins "${AUTHORS_VERDICT[verdict]}", because ${withheld}`;
 
   return [
     { label: "Verdict", value: WORDS[verdict].name + changed },

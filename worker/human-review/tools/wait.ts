@@ -3,7 +3,7 @@ import { waitForEvents } from "../../api/wait.ts";
 import { subscriptionTo } from "../../core/event.ts";
 import { accountOf } from "../../durable/env.ts";
 import type { Answer } from "../rules/confirmation.ts";
-import { isOver, kindOfLaunch, type Waiting, waiting } from "../rules/launch.ts";
+import { kindOfLaunch, launchPath, type Waiting, waiting } from "../rules/launch.ts";
 import { type ReviewResult, reviewResult } from "../rules/result.ts";
 import { ownedByAgent } from "./access.ts";
 
@@ -51,9 +51,9 @@ async function resultOf(call: Call, id: string): Promise<Pick<LaunchResult, "sta
   if (kindOfLaunch(id) === "review") {
     const saved = await account.launches.get(id);
     const launch = await ownedByAgent(call, id, saved?.launch);
-    if (isOver(launch) && !launch.collected) await account.launches.collected(id);
+    if (launch.ending && !launch.collected) await account.launches.collected(id, launch.ending.at);
 
-    return launch.ending && reviewResult(launch, launch.ending, saved?.draft ?? []);
+    return launch.ending && reviewResult(launch, launch.ending, saved?.draft ?? [], call.origin + launchPath(id));
   }
 
   const { answer } = await ownedByAgent(call, id, await account.confirmations.get(id));

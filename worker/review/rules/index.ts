@@ -1,3 +1,4 @@
+export { type ChangedFile, isInDiff } from "./change.ts";
 export { liveClaims } from "./claims.ts";
 export { whyOwnWork } from "./own-work.ts";
 export { isPoolAsked, poolOf } from "./pool.ts";

@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import type { ShownFile } from "../../../../worker/contract.ts";
 import { plural } from "../../format.ts";
 import { Icon } from "../../ui/icon.tsx";
 import { Badge } from "../../ui/status.tsx";
@@ -6,19 +7,22 @@ import type { Part } from "../model/parts.ts";
 import { endingsOf } from "../model/parts.ts";
 import { useReview } from "../model/review.ts";
 import { headerKey } from "../model/rows.ts";
+import { Path, splitPath } from "../path.tsx";
 import { plain } from "../plain.tsx";
 
 const TONES = { added: "green", removed: "red", renamed: "blue" } as const;
 
 export function FileHeader({ part }: { part: Part }): VNode {
   const { launch, view, cursor, noteActions } = useReview();
-  const { path, oldPath, status, mode } = part.file;
-  const nameAt = path.lastIndexOf("/") + 1;
+  const { path, status, mode } = part.file;
   const isFolded = view.isFolded(part);
   const pins = view.pinsByPart.value.get(part)?.length ?? 0;
 
   // Folding from the pinned header would otherwise leave the person far below the file.
-  const stayHere = (): void => cursor.place(headerKey(part), { align: "auto" });
+  const stayHere = (): void => {
+    noteActions.stopEditingIn(part);
+    cursor.place(headerKey(part), { align: "auto" });
+  };
 
   return (
     <div class="file-header" data-folded={isFolded || undefined}>
@@ -33,8 +37,7 @@ export function FileHeader({ part }: { part: Part }): VNode {
         }}
       >
         <Icon name={isFolded ? "right" : "down"} />
-        <span class="truncate muted">{plain(`${oldPath ? `${oldPath} → ` : ""}${path.slice(0, nameAt)}`)}</span>
-        <strong class="truncate">{plain(path.slice(nameAt))}</strong>
+        {view.isNarrow.value ? <StackedName file={part.file} /> : <Name file={part.file} />}
       </button>
 
       <span class="file-facts">
@@ -71,6 +74,38 @@ export function FileHeader({ part }: { part: Part }): VNode {
         <span>Seen</span>
       </label>
     </div>
+  );
+}
+
+function Name({ file: { path, oldPath } }: { file: ShownFile }): VNode {
+  const [folder, name] = splitPath(path);
+
+  return (
+    <>
+      <span class="truncate muted">{plain(oldPath ? `${oldPath} → ${folder}` : folder)}</span>
+      <strong class="truncate">{plain(name)}</strong>
+    </>
+  );
+}
+
+/** On a phone, the name has a line to itself, and what the badges would say is under it. */
+function StackedName({ file: { path, oldPath, status, mode } }: { file: ShownFile }): VNode {
+  const [folder, name] = splitPath(path);
+  const facts = [(status === "added" || status === "removed") && status, mode, folder].filter(Boolean);
+
+  return (
+    <span class="stacked-name">
+      <strong class="truncate">{plain(name)}</strong>
+      <small class="muted">
+        {oldPath ? (
+          <>
+            renamed from <Path path={oldPath} />
+          </>
+        ) : (
+          <span class="truncate">{plain(facts.join(" · "))}</span>
+        )}
+      </small>
+    </span>
   );
 }
 

@@ -4,11 +4,13 @@ import {
   observeElementOffset,
   observeElementRect,
   type Range,
+  type VirtualItem,
   Virtualizer,
   type VirtualizerOptions,
 } from "@tanstack/virtual-core";
 import type { VNode } from "preact";
 import { useCallback, useLayoutEffect, useReducer, useRef, useState } from "preact/hooks";
+import type { Layout } from "../model/parts.ts";
 import { useReview } from "../model/review.ts";
 import { pinKey, type Row } from "../model/rows.ts";
 import { FileHeader } from "./file-header.tsx";
@@ -26,6 +28,8 @@ const HEIGHTS: Record<Row["type"], number> = {
   step: 72,
 };
 const MARGIN = 14;
+/** A row put at the start takes the pinned header's place, and needs no room left for it. */
+const ABOVE_START = HEIGHTS.end / 3;
 
 export function DiffList(): VNode {
   const { view, cursor } = useReview();
@@ -34,12 +38,14 @@ export function DiffList(): VNode {
   const editing = view.launch.editing.value;
   const editedAt = editing === undefined ? undefined : cursor.indexOf(pinKey({ note: editing }));
 
+  const reveal = cursor.reveal.value;
+
   const virtualizer = useVirtualizer({
     count: rows.length,
     overscan: 16,
     paddingStart: MARGIN,
     paddingEnd: 160,
-    scrollPaddingStart: HEIGHTS.header + MARGIN,
+    scrollPaddingStart: reveal?.align === "start" ? (reveal.offset ?? ABOVE_START) : HEIGHTS.header + MARGIN,
     scrollPaddingEnd: 2 * HEIGHTS.code,
     getScrollElement: () => scroller.current,
     estimateSize: (index) => HEIGHTS[rows[index]?.type ?? "code"],
@@ -58,23 +64,21 @@ export function DiffList(): VNode {
   const { startIndex: first = 0, endIndex: last = 0 } = virtualizer.range ?? {};
   useLayoutEffect(() => {
     cursor.onScreen.value = { first, last };
-  }, [cursor, first, last]);
+    view.launch.pathOnScreen = first > 0 ? cursor.partOnScreen.peek()?.file.path : undefined;
+  }, [view, cursor, first, last]);
 
-  const reveal = cursor.reveal.value;
   useLayoutEffect(() => {
+    const arrive = (): void => {
+      if (cursor.reveal.peek() === reveal) cursor.reveal.value = undefined;
+    };
+
+    // Unlike an offset, an index is aimed at again as the rows around it are drawn and turn out to wrap.
     const index = cursor.indexOf(reveal?.key);
-    if (!reveal || index === undefined) return;
-
-    // A row put at the start takes the pinned header's place, and needs no room left for it.
-    const start = reveal.align === "start" ? virtualizer.measurementsCache[index]?.start : undefined;
-    if (start === undefined) virtualizer.scrollToIndex(index, { align: reveal.align });
-    else virtualizer.scrollToOffset(start - HEIGHTS.end / 3);
-
-    const arrival = setTimeout(() => {
-      cursor.reveal.value = undefined;
-    }, 200);
-    return () => clearTimeout(arrival);
+    if (reveal && index !== undefined) virtualizer.scrollToIndex(index, { align: reveal.align, onSettled: arrive });
+    else arrive();
   }, [cursor, virtualizer, reveal]);
+
+  usePlaceAcrossLayouts(virtualizer);
 
   const top = rows[first];
   const pinned = top?.type === "header" || top?.type === "end" ? undefined : top?.part;
@@ -91,6 +95,27 @@ export function DiffList(): VNode {
       </div>
     </div>
   );
+}
+
+/** When the columns change, the cursor's row, or else the top one, stays where it is on the screen. */
+function usePlaceAcrossLayouts(virtualizer: Virtualizer<HTMLDivElement, HTMLDivElement>): void {
+  const { view, cursor } = useReview();
+  const layout = view.layout.value;
+  // Read before the new rows are drawn, since a shorter list pulls the scroll position up.
+  const scrolledTo = virtualizer.scrollOffset ?? 0;
+  const drawn = useRef<{ layout: Layout; items: VirtualItem[] }>({ layout, items: [] });
+
+  useLayoutEffect(() => {
+    const before = drawn.current;
+    const items = virtualizer.getVirtualItems().map((item) => ({ ...item }));
+    drawn.current = { layout, items };
+    if (before.layout === layout) return;
+
+    const bottom = scrolledTo + (virtualizer.scrollElement?.clientHeight ?? 0);
+    const visible = before.items.filter(({ start }) => start >= scrolledTo && start < bottom);
+    const kept = visible.find(({ key }) => key === cursor.key.peek()) ?? visible[0];
+    if (kept) cursor.reveal.value = { key: String(kept.key), align: "start", offset: kept.start - scrolledTo };
+  });
 }
 
 type Wiring = "observeElementRect" | "observeElementOffset" | "scrollToFn" | "onChange";

@@ -6,6 +6,7 @@ import { layoutOf } from "../model/parts.ts";
 import { useReview } from "../model/review.ts";
 import type { Row } from "../model/rows.ts";
 import { NoteCard, ThreadCard } from "../notes.tsx";
+import { plain } from "../plain.tsx";
 import { CodeLine, ContextLine, Gap } from "./code-row.tsx";
 import { FileHeader } from "./file-header.tsx";
 
@@ -18,7 +19,7 @@ interface Props {
 
 export function RowView({ row, index, top, measure }: Props): VNode {
   const { view, cursor } = useReview();
-  const hasCursor = useComputed(() => cursor.key.value === row.key);
+  const hasCursor = useComputed(() => view.rows.value[cursor.indexOf(cursor.key.value) ?? -1]?.key === row.key);
   const isSplit = row.part && layoutOf(row.part, view.layout.value) === "split";
 
   return (
@@ -69,7 +70,7 @@ function whyBlank({ binary, status, mode }: ShownFile): string {
 }
 
 function StepHeader({ step }: { step: number }): VNode {
-  const { steps = [] } = useReview().view.content;
+  const { steps = [], plan } = useReview().view.content;
   const text = steps[step]?.text;
   const isExtra = !text && steps.some((other) => other.text);
 
@@ -80,6 +81,11 @@ function StepHeader({ step }: { step: number }): VNode {
         {isExtra && <span class="step-aside"> · not in your agent's walk</span>}
       </h2>
       {text && <Markdown text={text} />}
+      {steps[step]?.sections.length === 0 && (
+        <p class="step-empty muted">
+          This step names {plain(plan?.[step]?.files.join(", ") ?? "")}, where the change has nothing more to show.
+        </p>
+      )}
     </div>
   );
 }

@@ -1,24 +1,50 @@
 import { batch, computed, signal } from "@preact/signals";
 import type { Note, Side } from "../../../../worker/contract.ts";
 import type { DiffView } from "./diff-view.ts";
-import { type CodeRow, changeOf, indexOn, layoutOf, numberOn, type Part, textOf } from "./parts.ts";
+import {
+  type BodyRow,
+  type CodeRow,
+  changeOf,
+  codeKey,
+  indexOn,
+  layoutOf,
+  numberOn,
+  type Part,
+  textOf,
+} from "./parts.ts";
 import { headerKey, type Row } from "./rows.ts";
 
 type Align = "auto" | "start" | "center";
 export type Direction = 1 | -1;
+
+interface Reveal {
+  key: string;
+  align: Align;
+  /** With `start`: how many pixels below the top. */
+  offset?: number;
+}
 
 /** Where the person is in the list, and the lines that they have selected. */
 export class Cursor {
   readonly #view: DiffView;
   /** The row at which a selection began. */
   readonly #anchor = signal<string | undefined>(undefined);
-  readonly #indexes = computed(() => new Map(this.#view.rows.value.map(({ key }, index) => [key, index])));
+  readonly #indexes = computed(() => {
+    const indexes = new Map<string, number>();
+
+    for (const [index, row] of this.#view.rows.value.entries()) {
+      indexes.set(row.key, index);
+      // In two columns, an added line shares the row of a removed one.
+      if (row.type === "code" && row.right && row.right !== row.left) indexes.set(codeKey(row.part, row.right), index);
+    }
+    return indexes;
+  });
 
   readonly key = signal<string | undefined>(undefined);
   /** Counts only where there are two columns. */
   readonly side = signal<Side>("RIGHT");
   /** The list scrolls whenever this is set. */
-  readonly reveal = signal<{ key: string; align: Align } | undefined>(undefined);
+  readonly reveal = signal<Reveal | undefined>(undefined);
   /** The rows at the top and the bottom of the screen. */
   readonly onScreen = signal({ first: 0, last: 0 });
   readonly partOnScreen = computed(() => this.#partFrom(this.onScreen.value.first));
@@ -119,15 +145,12 @@ export class Cursor {
   }
 
   /** The rows that hold a text, in folded files too. */
-  find(text: string): CodeRow[] {
+  find(text: string): BodyRow[] {
     const wanted = text.toLowerCase();
-    const holds = (row: CodeRow, side: Side): boolean =>
-      textOf(row.part.file.lines[indexOn(side, row) ?? -1])
-        .toLowerCase()
-        .includes(wanted);
-    const rows = this.#view.parts.flatMap((part) => this.#view.codeOf(part)).filter((row) => row.type === "code");
+    if (!wanted) return [];
 
-    return wanted ? rows.filter((row) => holds(row, "LEFT") || holds(row, "RIGHT")) : [];
+    const rows = this.#view.parts.flatMap((part) => this.#view.bodyOf(part));
+    return rows.filter((row) => textsOf(row).some((line) => line.toLowerCase().includes(wanted)));
   }
 
   #partFrom(index: number): Part | undefined {
@@ -138,26 +161,36 @@ export class Cursor {
   }
 }
 
+function textsOf(row: BodyRow): string[] {
+  if (row.type === "context") return [textOf(row.whole.lines[row.index])];
+
+  return row.type === "code" ? [row.left, row.right].map((index) => textOf(row.part.file.lines[index ?? -1])) : [];
+}
+
 function isChange(row: Row | undefined): boolean {
   return row?.type === "code" && changeOf(row.part.file.lines[row.left ?? row.right ?? -1]) !== undefined;
 }
 
 /**
- * The lines that a note on these rows is about. They are on one side and unbroken, as GitHub and an exact replacement
- * both need. Without `side`, it is the new code, unless the rows remove lines and add none.
+ * The lines that a note on these rows is about. They are on one side, as GitHub and an exact replacement both need.
+ * Without `side`, it is the new code, unless the rows remove lines and add none.
  */
 function linesOfRows(rows: CodeRow[], chosen?: Side): Note["lines"] {
   const removesOnly = rows.some(({ right }) => right === undefined) && rows.every(({ left }) => left !== undefined);
   const hasChosen = chosen && rows.some((row) => indexOn(chosen, row) !== undefined);
   const side = hasChosen ? chosen : removesOnly ? "LEFT" : "RIGHT";
 
-  const onSide = rows.map((row) => row.part.file.lines[indexOn(side, row) ?? -1]).filter((line) => line !== undefined);
-  const start = numberOn(side, onSide[0]);
-  const lines = onSide.filter((line, offset) => numberOn(side, line) === start + offset);
+  const lines = rows.map((row) => row.part.file.lines[indexOn(side, row) ?? -1]).filter((line) => line !== undefined);
   if (lines.length === 0) return undefined;
 
+  const [start, end] = [numberOn(side, lines[0]), numberOn(side, lines.at(-1))];
+  const quoted = lines.flatMap((line, index) => {
+    const followsGap = index > 0 && numberOn(side, line) > numberOn(side, lines[index - 1]) + 1;
+    return followsGap ? ["…", textOf(line)] : [textOf(line)];
+  });
+
   const crlf = lines.some(([, , text]) => text.endsWith("\r")) || undefined;
-  return { side, start, end: start + lines.length - 1, code: lines.map(textOf).join("\n"), crlf };
+  return { side, start, end, code: quoted.join("\n"), crlf, hasGaps: quoted.length > lines.length || undefined };
 }
 
 export function describePlace({ path, lines }: Note): string {

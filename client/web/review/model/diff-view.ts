@@ -40,6 +40,9 @@ export class DiffView {
   /** The lines of each gap that has been opened. */
   readonly #opened = signal<ReadonlyMap<string, ContextRow[]>>(new Map());
 
+  /** By a note's id, the part on which it was begun in this tab. */
+  readonly begunOn = new Map<string, Part["id"]>();
+
   readonly isNarrow = signal(narrowScreen.matches);
   readonly showsSidebar = signal(!narrowScreen.matches);
   readonly dialog = signal<"finish" | "keys" | undefined>(undefined);
@@ -57,10 +60,19 @@ export class DiffView {
       (note) => hasContent(note) || note.id === this.launch.editing.value,
     );
 
-    return [...threads.map((thread) => pinOfThread(thread, moved)), ...notes.map(pinOfNote)];
+    return [
+      ...threads.map((thread) => pinOfThread(thread, moved)),
+      ...notes.map((note) => pinOfNote(note, this.begunOn.get(note.id))),
+    ];
   });
 
   readonly pinsByPart = computed(() => placePins(this.parts, this.#pins.value));
+
+  readonly #partBeingNoted = computed(() => {
+    const { value: editing } = this.launch.editing;
+
+    return editing && [...this.pinsByPart.value].find(([, pins]) => pins.some(({ note }) => note === editing))?.[0];
+  });
 
   readonly rows = computed(() =>
     buildRows({
@@ -68,7 +80,7 @@ export class DiffView {
       steps: this.content.steps,
       pins: this.pinsByPart.value,
       isFolded: (part) => this.isFolded(part),
-      code: (part) => this.#withContext(this.codeOf(part)),
+      code: (part) => this.bodyOf(part),
     }),
   );
 
@@ -78,12 +90,14 @@ export class DiffView {
     this.parts = partsOf(content);
   }
 
-  codeOf(part: Part): BodyRow[] {
+  /** A part's rows of code, folded or not, with the gaps that have been opened. */
+  bodyOf(part: Part): BodyRow[] {
     const layout = layoutOf(part, this.layout.value);
     const rows = this.#code[layout].get(part) ?? codeRows(part, layout);
     this.#code[layout].set(part, rows);
 
-    return rows;
+    const opened = this.#opened.value;
+    return opened.size === 0 ? rows : rows.flatMap((row): BodyRow[] => opened.get(row.key) ?? [row]);
   }
 
   async openGap(gap: GapRow): Promise<void> {
@@ -105,12 +119,15 @@ export class DiffView {
     localStorage.setItem(LAYOUT_KEY, layout);
   }
 
+  /** The part that holds the note being written is never folded, or its typing would run as shortcuts. */
   isFolded(part: Part): boolean {
+    if (part === this.#partBeingNoted.value) return false;
+
     return this.#folds.value.get(part) ?? this.seen.value.has(part.id);
   }
 
   fold(part: Part, folded: boolean): void {
-    if (this.isFolded(part) !== folded) this.#folds.value = new Map(this.#folds.value).set(part, folded);
+    if (this.#folds.value.get(part) !== folded) this.#folds.value = new Map(this.#folds.value).set(part, folded);
   }
 
   markSeen(part: Part, seen: boolean): void {
@@ -120,11 +137,5 @@ export class DiffView {
     this.fold(part, seen);
     if (seen) draft.put({ type: "seen", id: part.id });
     else draft.remove({ type: "seen", id: part.id });
-  }
-
-  #withContext(rows: BodyRow[]): BodyRow[] {
-    const opened = this.#opened.value;
-
-    return opened.size === 0 ? rows : rows.flatMap((row): BodyRow[] => opened.get(row.key) ?? [row]);
   }
 }

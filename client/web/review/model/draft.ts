@@ -1,7 +1,8 @@
-import { batch, computed, signal } from "@preact/signals";
+import { batch, computed, type ReadonlySignal, signal } from "@preact/signals";
 import type { DraftEdit, DraftEntry, Note, SavedDraft } from "../../../../worker/contract.ts";
 import { messageOf } from "../../../local/errors.ts";
 import { api, isTemporary } from "../../api.ts";
+import { pageKey } from "../../page-key.ts";
 
 const SAVE_AFTER = 150;
 const RETRY_AFTER = 3000;
@@ -24,6 +25,8 @@ export function hasContent({ kind, body, replacement, lines }: Note): boolean {
 export class Draft {
   readonly #path: string;
   readonly #headSha: () => string | undefined;
+  readonly #isOpen: ReadonlySignal<boolean>;
+  readonly #tab = crypto.randomUUID();
   readonly #saved = signal<SavedDraft>({ revision: -1, draft: [] });
   readonly #unsaved = signal<Unsaved>({ edits: [] });
   #saving: Promise<void> = Promise.resolve();
@@ -35,8 +38,8 @@ export class Draft {
   readonly entries = computed(() => {
     const entries = new Map(this.#saved.value.draft.map((entry) => [keyOf(entry), entry]));
     for (const { entry, removed } of this.#unsaved.value.edits) {
-      if (removed) entries.delete(keyOf(entry));
-      else entries.set(keyOf(entry), entry);
+      if (!removed) entries.set(keyOf(entry), entry);
+      else if (this.#isOpen.value) entries.delete(keyOf(entry));
     }
 
     return [...entries.values()];
@@ -45,11 +48,21 @@ export class Draft {
   /** With those that have been begun and are still empty. */
   readonly allNotes = computed(() => this.entries.value.filter((entry) => entry.type === "note"));
   readonly notes = computed(() => this.allNotes.value.filter(hasContent));
-  readonly message = computed(() => this.entries.value.find((entry) => entry.type === "message")?.text ?? "");
+  /** There are several where two tabs wrote one at the same time. */
+  readonly #messages = computed(() => this.entries.value.filter((entry) => entry.type === "message"));
+  readonly message = computed(() => this.#messages.value.map(({ text }) => text).join("\n\n"));
 
-  constructor(launchPath: string, headSha: () => string | undefined) {
+  /** Changes to notes and messages that the review was finished, or paused, without. */
+  readonly unsent = computed(() =>
+    (this.#isOpen.value ? [] : this.#unsaved.value.edits).filter(({ entry }) =>
+      entry.type === "note" ? hasContent(entry) : entry.type === "message",
+    ),
+  );
+
+  constructor(launchPath: string, headSha: () => string | undefined, isOpen: ReadonlySignal<boolean>) {
     this.#path = `${launchPath}/draft`;
     this.#headSha = headSha;
+    this.#isOpen = isOpen;
 
     const kept = sessionStorage.getItem(this.#path);
     if (kept) this.#keep(JSON.parse(kept));
@@ -72,6 +85,13 @@ export class Draft {
     this.#edit({ entry, removed: true });
   }
 
+  setMessage(text: string): void {
+    batch(() => {
+      for (const other of this.#messages.peek()) this.remove(other);
+      this.put({ type: "message", id: "next", text });
+    });
+  }
+
   /** Throws unless the server then has everything. */
   save(): Promise<void> {
     clearTimeout(this.#timer);
@@ -82,14 +102,17 @@ export class Draft {
 
   /** For a tab that is closing, and cannot wait for an answer. */
   saveOnLeaving(): void {
-    if (!this.isSaved.peek()) navigator.sendBeacon(this.#path, JSON.stringify(this.#unsaved.peek()));
+    const url = `${this.#path}?${new URLSearchParams(pageKey())}`;
+    if (!this.isSaved.peek()) navigator.sendBeacon(url, JSON.stringify(this.#unsaved.peek()));
   }
 
   #edit(edit: DraftEdit): void {
     const { edits, headSha } = this.#unsaved.peek();
-    const others = edits.filter(({ entry }) => keyOf(entry) !== keyOf(edit.entry));
+    const earlier = edits.find(({ entry }) => keyOf(entry) === keyOf(edit.entry));
+    const others = edits.filter((other) => other !== earlier);
+    const from = earlier?.from ?? { tab: this.#tab, revision: this.revision };
 
-    this.#keep({ headSha: edits.length > 0 ? headSha : this.#headSha(), edits: [...others, edit] });
+    this.#keep({ headSha: edits.length > 0 ? headSha : this.#headSha(), edits: [...others, { ...edit, from }] });
   }
 
   #keep(unsaved: Unsaved): void {

@@ -1,7 +1,14 @@
 import { batch, computed, signal } from "@preact/signals";
-import type { Finish, ReviewContent, ReviewState, ShownFile } from "../../../../worker/contract.ts";
+import type {
+  Finish,
+  OwnVerdict,
+  ReviewContent,
+  ReviewPreview,
+  ReviewState,
+  ShownFile,
+} from "../../../../worker/contract.ts";
 import { messageOf } from "../../../local/errors.ts";
-import { api } from "../../api.ts";
+import { api, isTemporary } from "../../api.ts";
 import { Draft } from "./draft.ts";
 
 const POLL_EVERY = 3000;
@@ -10,6 +17,16 @@ export type Facts = Omit<ReviewState, "draft" | "revision">;
 
 type WithoutRevision<Way> = Way extends unknown ? Omit<Way, "revision"> : never;
 export type FinishRequest = WithoutRevision<Finish>;
+
+/** What the person has picked in the Finish dialog. */
+interface Choice {
+  to?: "agent" | "github";
+  verdict?: OwnVerdict;
+}
+
+function nameOf(way: FinishRequest | NonNullable<Facts["ending"]>): string {
+  return "verdict" in way ? `${way.how} ${way.verdict}` : way.how;
+}
 
 /** This tab's copy of one review, kept in step with the server and so with other tabs. */
 export class Launch {
@@ -25,11 +42,17 @@ export class Launch {
   readonly failure = signal<string | undefined>(undefined);
   /** The note that is being written. It stays open when a new head is loaded under it. */
   readonly editing = signal<string | undefined>(undefined);
+  /** The file that is being read, to which the screen returns when a new head is loaded. */
+  pathOnScreen: string | undefined;
+  readonly choice = signal<Choice>({});
+  /** Whether this tab tried to finish the review just after another had finished it differently. */
+  readonly wasOvertaken = signal(false);
   readonly isOpen = computed(() => this.facts.value !== undefined && !this.facts.value.ending);
 
   constructor(id: string) {
     this.#path = `/api/launches/${encodeURIComponent(id)}`;
-    this.draft = new Draft(this.#path, () => this.content.peek()?.headSha);
+    this.draft = new Draft(this.#path, () => this.content.peek()?.headSha, this.isOpen);
+    this.choice.value = JSON.parse(sessionStorage.getItem(`${this.#path}/choice`) ?? "{}");
   }
 
   /** Loads it, and keeps it fresh until the function that this gives is called. */
@@ -57,16 +80,27 @@ export class Launch {
     };
   }
 
-  /** What is sent is what the person has in front of them now, and never what another tab has added since. */
-  async finish(way: FinishRequest): Promise<void> {
-    const shown = this.#wording();
-    await this.draft.save();
-    await this.#ask("");
-    if (!this.isOpen.peek()) return;
-    if (shown !== this.#wording())
-      throw new Error("The notes were changed in another tab. Look them over, then finish.");
+  choose(choice: Choice): void {
+    this.choice.value = { ...this.choice.value, ...choice };
+    sessionStorage.setItem(`${this.#path}/choice`, JSON.stringify(this.choice.value));
+  }
 
-    await this.#ask("/finish", { ...way, revision: this.draft.revision });
+  async preview(verdict: OwnVerdict): Promise<ReviewPreview> {
+    await this.draft.save();
+
+    return api(`${this.#path}/preview`, { body: { verdict } });
+  }
+
+  async finish(way: FinishRequest): Promise<void> {
+    try {
+      await this.#finish(way);
+    } catch (error) {
+      if (!isTemporary(error)) await this.#ask("");
+      if (this.isOpen.peek()) throw error;
+    }
+
+    const ending = this.facts.peek()?.ending;
+    this.wasOvertaken.value = ending !== undefined && nameOf(ending) !== nameOf(way);
   }
 
   readFile(path: string): Promise<ShownFile> {
@@ -80,6 +114,18 @@ export class Launch {
   async followHead(): Promise<void> {
     await this.draft.save();
     await this.#ask("/follow-head", {});
+  }
+
+  /** What is sent is what the person has in front of them now, and never what another tab has added since. */
+  async #finish(way: FinishRequest): Promise<void> {
+    const shown = this.#wording();
+    await this.draft.save();
+    await this.#ask("");
+    if (!this.isOpen.peek()) return;
+    if (shown !== this.#wording())
+      throw new Error("The notes were changed in another tab. Look them over, then finish.");
+
+    await this.#ask("/finish", { ...way, revision: this.draft.revision });
   }
 
   #wording(): string {
@@ -102,18 +148,20 @@ export class Launch {
     ]);
 
     let content = reading ? read : this.content.peek();
-    if (content && content.headSha !== facts.pull?.headSha) content = await this.#readContent();
+    const isReplaced = !reading && facts.contentDigest !== this.facts.peek()?.contentDigest;
+    if (content && (isReplaced || content.headSha !== facts.pull?.headSha)) content = await this.#readContent();
     if (asked < this.#applied && !body) return;
 
     this.#applied = body ? this.#asked + 1 : asked;
     const wasPaused = !this.isOpen.peek();
     batch(() => {
       this.content.value = content;
+      if (!facts.ending) this.wasOvertaken.value = false;
       this.draft.accept({ draft, revision });
       if (JSON.stringify(facts) !== JSON.stringify(this.facts.peek())) this.facts.value = facts;
     });
 
-    // What was typed while the review was paused was refused then.
-    if (wasPaused && this.isOpen.peek()) this.draft.save().catch(() => undefined);
+    // What was typed while the review was paused, or being posted, was refused then.
+    if (this.isOpen.peek() && (wasPaused || this.draft.problem.peek())) this.draft.save().catch(() => undefined);
   }
 }

@@ -15,7 +15,7 @@ interface Toast {
 }
 
 export function canModify({ lines, outdated }: Pick<Note, "lines" | "outdated">): boolean {
-  return lines?.side === "RIGHT" && !outdated;
+  return lines?.side === "RIGHT" && !lines.hasGaps && !outdated;
 }
 
 /** Begins, changes and deletes notes. */
@@ -41,21 +41,21 @@ export class NoteActions {
     if (row && row.key !== key.value) this.#cursor.place(row.key);
 
     const lines = selection.value?.lines;
-    const path = (selection.value?.part ?? part)?.file.path;
 
     if (kind === "MODIFY" && !canModify({ lines })) {
-      this.showToast({ text: "Select lines of the new code to replace them." });
+      this.showToast({ text: "Select unbroken lines of the new code to replace them." });
     } else if ((lines?.code?.length ?? 0) > LONGEST_TEXT) {
       this.showToast({ text: "That is too much code for a note. Note the file instead." });
     } else {
-      if (part) this.#view.fold(part, false);
-      this.#begin({ kind, path, lines, replacement: kind === "MODIFY" ? lines?.code : undefined });
+      this.#begin(
+        { kind, lines, replacement: kind === "MODIFY" ? lines?.code : undefined },
+        selection.value?.part ?? part,
+      );
     }
   }
 
   addOnFile(part: Part): void {
-    this.#view.fold(part, false);
-    this.#begin({ kind: "COMMENT", path: part.file.path });
+    this.#begin({ kind: "COMMENT" }, part);
   }
 
   addOnWholeChange(): void {
@@ -88,6 +88,12 @@ export class NoteActions {
     else draft.remove(note);
   }
 
+  /** Folding a part ends the note that is being written in it. */
+  stopEditingIn(part: Part): void {
+    const { launch, pinsByPart } = this.#view;
+    if (pinsByPart.value.get(part)?.some(({ note }) => note && note === launch.editing.value)) this.stopEditing();
+  }
+
   /** Whether a note has been begun on lines of this part, and has no word yet. */
   isBlankOn({ file }: Part): boolean {
     const note = this.find(this.#view.launch.editing.value);
@@ -115,13 +121,17 @@ export class NoteActions {
     }, TOAST_LASTS);
   }
 
-  #begin(start: Pick<Note, "kind" | "path" | "lines" | "replacement">): void {
+  #begin(start: Pick<Note, "kind" | "lines" | "replacement">, part?: Part): void {
     const { draft, isOpen } = this.#view.launch;
     if (!isOpen.value) return;
 
     const id = crypto.randomUUID();
+    const { headSha } = this.#view.content;
+    if (part) this.#view.begunOn.set(id, part.id);
+
     batch(() => {
-      draft.put({ type: "note", id, body: "", ...start });
+      if (part) this.#view.fold(part, false);
+      draft.put({ type: "note", id, body: "", path: part?.file.path, headSha, ...start });
       this.edit(id);
     });
   }

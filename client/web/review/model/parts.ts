@@ -91,6 +91,10 @@ export function skippedBefore(lines: Line[], index: number): number {
   return Math.max(0, numberOn(side, lines[index]) - numberOn(side, previous) - 1);
 }
 
+export function codeKey({ id }: Part, index: number): string {
+  return `code ${index} ${id}`;
+}
+
 export function codeRows(part: Part, layout: Layout): (CodeRow | GapRow)[] {
   const { id, file, from, to } = part;
   const rows: (CodeRow | GapRow)[] = [];
@@ -111,7 +115,7 @@ export function codeRows(part: Part, layout: Layout): (CodeRow | GapRow)[] {
       continue;
     }
 
-    const row: CodeRow = { type: "code", key: `code ${index} ${id}`, part };
+    const row: CodeRow = { type: "code", key: codeKey(part, index), part };
     if (change !== "added") row.left = index;
     if (change !== "removed") row.right = index;
     if (change === "removed") unpaired.push(row);
@@ -121,13 +125,15 @@ export function codeRows(part: Part, layout: Layout): (CodeRow | GapRow)[] {
   return rows;
 }
 
-export function contextRows({ part, skipped, next }: GapRow, whole: ShownFile): ContextRow[] {
+export function contextRows({ key: gapKey, part, skipped, next }: GapRow, whole: ShownFile): ContextRow[] {
   const line = part.file.lines[next];
 
   return Array.from({ length: skipped }, (_, offset) => {
     const index = numberOn("RIGHT", line) - skipped + offset - 1;
     const oldNumber = numberOn("LEFT", line) - skipped + offset;
-    return { type: "context", key: `context ${index} ${part.id}`, part, whole, index, oldNumber };
+    // The first takes the gap's place, and so the cursor if that was on it.
+    const key = offset === 0 ? gapKey : `context ${index} ${part.id}`;
+    return { type: "context", key, part, whole, index, oldNumber };
   });
 }
 

@@ -22,6 +22,9 @@ export function beginReview(launch: Launch, content: ReviewContent): Review {
   const cursor = new Cursor(view);
   if (content.focus) cursor.toLines(content.focus.path, content.focus.start, content.focus.end);
 
+  const read = view.parts.find(({ file }) => file.path === launch.pathOnScreen);
+  if (read) cursor.toPart(read);
+
   const note = launch.editing.peek();
   if (note !== undefined) cursor.place(pinKey({ note }), { align: "center" });
 

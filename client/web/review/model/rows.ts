@@ -8,6 +8,8 @@ export interface Pin {
   path?: string;
   side?: Side;
   line?: number;
+  /** Of a file's several parts, the one on which a note without a line was begun. */
+  partId?: Part["id"];
 }
 
 export type Row =
@@ -24,8 +26,8 @@ interface Plan {
   code(part: Part): BodyRow[];
 }
 
-export function pinOfNote({ id, path, lines, outdated }: Note): Pin {
-  return outdated ? { note: id, path } : { note: id, path, side: lines?.side, line: lines?.end };
+export function pinOfNote({ id, path, lines, outdated }: Note, partId?: Part["id"]): Pin {
+  return outdated ? { note: id, path } : { note: id, path, side: lines?.side, line: lines?.end, partId };
 }
 
 /** A thread's line is that of GitHub's head, so it means nothing once that has moved. */
@@ -50,7 +52,9 @@ export function placePins(parts: Part[], pins: Pin[]): Map<Part | undefined, Pin
     const index = line ? (own[0]?.file.lines.findIndex((one) => numberOn(side, one) === line) ?? -1) : -1;
     const part = own.find(({ from, to }) => from <= index && index < to);
 
-    return part ? { part, pin } : { part: own[0], pin: { ...pin, line: undefined } };
+    return part
+      ? { part, pin }
+      : { part: own.find(({ id }) => id === pin.partId) ?? own[0], pin: { ...pin, line: undefined } };
   });
 
   const groups = Map.groupBy(placed, ({ part }) => part);
@@ -64,7 +68,7 @@ export function buildRows({ parts, steps, pins, isFolded, code }: Plan): Row[] {
 
   for (const step of steps ? steps.keys() : [undefined]) {
     const own = byStep.get(step) ?? [];
-    if (step !== undefined && own.length > 0) rows.push({ type: "step", key: `step ${step}`, step });
+    if (step !== undefined) rows.push({ type: "step", key: `step ${step}`, step });
 
     for (const part of own) {
       rows.push({ type: "header", key: headerKey(part), part });

@@ -1,4 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
+import { withLocalTimes } from "../../format.ts";
 import { useAttempt } from "../../ui/dialog.tsx";
 import { Icon, type IconName } from "../../ui/icon.tsx";
 import type { Facts, Launch } from "../model/launch.ts";
@@ -11,7 +12,8 @@ interface Props {
 /** Shows the review's state, unless it is simply open. */
 export function Banner({ launch, facts: { agent, ending, pull, polished } }: Props): VNode | null {
   const { busy, error, run } = useAttempt();
-  const problem = error ?? launch.draft.problem.value;
+  const late = ending && lateWork(launch);
+  const problem = error ?? (ending ? late : launch.draft.problem.value);
 
   const button = (label: string, work: () => Promise<void>): VNode => (
     <button type="button" class="button" disabled={busy} onClick={() => run(work)}>
@@ -19,29 +21,30 @@ export function Banner({ launch, facts: { agent, ending, pull, polished } }: Pro
     </button>
   );
   const banner = (tone: string, icon: IconName, text: string, actions?: ComponentChildren): VNode => (
-    <div class="review-banner" data-tone={tone} role="status">
-      <Icon name={icon} />
+    <div class="review-banner" data-tone={late ? "red" : tone} role="status">
+      <Icon name={late ? "alert" : icon} />
       <p>
         {text} {problem && <strong>{problem}</strong>}
       </p>
       {actions}
     </div>
   );
+  const mayClose = late ? "" : " You can close this tab.";
   const resume = button("Resume review", () => launch.resume());
   const waiting = (text: string): VNode => banner("amber", "pending", text, resume);
 
   switch (ending?.how) {
     case "sent":
-      return banner("green", "passed", `Sent to ${agent}. You can close this tab.`);
+      return banner("green", "passed", `Sent to ${agent}.${mayClose}`);
 
     case "closed":
-      return banner("neutral", "none", "Closed without a verdict. You can close this tab.");
+      return banner("neutral", "none", `Closed without a verdict.${mayClose}`);
 
     case "posted":
       return banner(
         "green",
         "passed",
-        "Your review is posted.",
+        `Your review is posted${ending.postedAs ? ` as ${ending.postedAs}` : ""}.`,
         <a class="button" href={ending.url} target="_blank" rel="noreferrer">
           See it on GitHub
         </a>,
@@ -52,7 +55,8 @@ export function Banner({ launch, facts: { agent, ending, pull, polished } }: Pro
 
     case "polish":
       if (!polished) return waiting(`${agent} is polishing your wording. Nothing is posted until you confirm it.`);
-      if (polished.answer) return banner("neutral", "none", `The polished review: ${polished.answer.message}`, resume);
+      if (polished.answer)
+        return banner("neutral", "none", `The polished review: ${withLocalTimes(polished.answer.message)}`, resume);
 
       return banner(
         "accent",
@@ -74,6 +78,21 @@ export function Banner({ launch, facts: { agent, ending, pull, polished } }: Pro
           "The pull request has new commits.",
           button("Load them", () => launch.followHead()),
         );
-      return problem ? banner("red", "alert", "Your latest changes are only in this tab.") : null;
+      if (problem) return banner("red", "alert", "Your latest changes are only in this tab.");
+
+      return pull?.notice ? banner("neutral", "merge", pull.notice) : null;
   }
+}
+
+/** What was done in this tab after another had finished the review. */
+function lateWork({ draft, wasOvertaken }: Launch): string | undefined {
+  const unsent = draft.unsent.value;
+  const message = unsent.some(({ entry }) => entry.type === "message") && draft.message.value;
+
+  const sentences = [
+    wasOvertaken.value && "Another tab finished it first, so what you chose here was not sent.",
+    unsent.length > 0 && "Your latest changes in this tab came too late, and were not sent.",
+    message && `You wrote: ${message}`,
+  ];
+  return sentences.filter(Boolean).join(" ") || undefined;
 }

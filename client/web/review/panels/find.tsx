@@ -1,34 +1,43 @@
+import { computed } from "@preact/signals";
 import type { VNode } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { Icon, type IconName } from "../../ui/icon.tsx";
+import type { Direction } from "../model/cursor.ts";
 import { focusDiff, useReview } from "../model/review.ts";
 
 /** The browser's own search sees only the rows that are drawn, so this takes its place. */
 export function FindBar(): VNode {
   const { view, cursor } = useReview();
   const field = useRef<HTMLInputElement>(null);
-  const [{ text, position }, setSearch] = useState({ text: "", position: 0 });
-  const matches = useMemo(() => cursor.find(text), [cursor, text, view.layout.value]);
-  const match = matches[position];
+  const [search, setSearch] = useState({ text: "", position: 0 });
+  const { text, position } = search;
+  const matches = useMemo(() => computed(() => cursor.find(text)), [cursor, text]).value;
+  const match = matches[position] ?? matches[0];
 
   useLayoutEffect(() => field.current?.focus(), []);
+  // Only a search or a step moves the list, and not a change in the rows under it.
   useLayoutEffect(() => {
     if (!match) return;
 
     view.fold(match.part, false);
     cursor.place(match.key, { align: "center" });
-  }, [view, cursor, match]);
+  }, [search]);
 
-  const onKeyDown = ({ key, shiftKey }: KeyboardEvent): void => {
-    const next = (position + (shiftKey ? -1 : 1) + matches.length) % matches.length;
-    if (key === "Enter" && match) setSearch({ text, position: next });
-    if (key !== "Escape") return;
-
+  const step = (direction: Direction): void => {
+    if (match) setSearch({ text, position: (matches.indexOf(match) + direction + matches.length) % matches.length });
+  };
+  const close = (): void => {
     view.isFinding.value = false;
     focusDiff();
   };
+  const button = (label: string, icon: IconName, onClick: () => void): VNode => (
+    <button type="button" class="button quiet square" aria-label={label} title={label} onClick={onClick}>
+      <Icon name={icon} />
+    </button>
+  );
 
   return (
-    <div class="find-bar">
+    <search class="find-bar" onKeyDown={({ key }) => key === "Escape" && close()}>
       <input
         ref={field}
         class="input"
@@ -36,9 +45,12 @@ export function FindBar(): VNode {
         placeholder="Find in the code"
         value={text}
         onInput={({ currentTarget }) => setSearch({ text: currentTarget.value, position: 0 })}
-        onKeyDown={onKeyDown}
+        onKeyDown={({ key, shiftKey }) => key === "Enter" && step(shiftKey ? -1 : 1)}
       />
-      <output class="muted">{match ? `${position + 1} of ${matches.length}` : text && "No match"}</output>
-    </div>
+      <output class="muted">{match ? `${matches.indexOf(match) + 1} of ${matches.length}` : text && "No match"}</output>
+      {button("Previous match", "up", () => step(-1))}
+      {button("Next match", "down", () => step(1))}
+      {button("Close", "close", close)}
+    </search>
   );
 }

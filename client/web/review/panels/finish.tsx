@@ -1,9 +1,10 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useState } from "preact/hooks";
-import type { Note, OwnVerdict } from "../../../../worker/contract.ts";
+import { useEffect, useState } from "preact/hooks";
+import type { Note, OwnVerdict, ReviewPreview } from "../../../../worker/contract.ts";
+import { messageOf } from "../../../local/errors.ts";
 import { plural } from "../../format.ts";
 import { Dialog, useAttempt } from "../../ui/dialog.tsx";
-import { ErrorNotice } from "../../ui/status.tsx";
+import { Badge, ErrorNotice, Warning } from "../../ui/status.tsx";
 import { narrowScreen } from "../model/diff-view.ts";
 import type { FinishRequest } from "../model/launch.ts";
 import { LONGEST_TEXT } from "../model/note-actions.ts";
@@ -11,6 +12,7 @@ import { useReview } from "../model/review.ts";
 import { NoteText } from "../notes.tsx";
 import { Dismiss, Switch } from "./controls.tsx";
 
+/** How the id of a note that was typed in the Summary box begins. */
 const SUMMARY = "summary";
 
 const VERDICTS: { value: OwnVerdict; label: string }[] = [
@@ -19,22 +21,22 @@ const VERDICTS: { value: OwnVerdict; label: string }[] = [
   { value: "request_changes", label: "Request changes" },
 ];
 
-type Button = (way: FinishRequest, label: string, look?: string) => VNode;
+type Button = (way: FinishRequest, label: string, options?: { look?: string; disabled?: boolean }) => VNode;
 
 /** Shows every word that will be sent, and where it will go. */
 export function FinishDialog(): VNode {
   const { launch, view } = useReview();
   const { pull } = launch.facts.value ?? {};
-  const [to, setTo] = useState(pull && !pull.isOwn ? "github" : "agent");
+  const { to = pull && !pull.isOwn ? "github" : "agent" } = launch.choice.value;
   const { busy, error, run } = useAttempt();
 
   const close = (): void => view.showDialog(undefined);
   // The second click of a double click would land on whatever the first had put there.
-  const button: Button = (way, label, look = "") => (
+  const button: Button = (way, label, { look = "", disabled = false } = {}) => (
     <button
       type="button"
       class={`button ${look}`}
-      disabled={busy}
+      disabled={busy || disabled}
       onClick={({ detail }) => detail < 2 && run(() => launch.finish(way).then(close))}
     >
       {label}
@@ -49,15 +51,23 @@ export function FinishDialog(): VNode {
     </>
   );
   const destinations = [
-    { value: "agent", label: "Send to your agent" },
-    { value: "github", label: "Post on GitHub" },
+    { value: "agent" as const, label: "Send to your agent" },
+    { value: "github" as const, label: "Post on GitHub" },
   ];
 
   return (
     <Dialog title="Finish your review" onClose={close}>
       <Dismiss onClose={close} />
-      {pull && <Switch label="Where it goes" choices={destinations} value={to} onChange={setTo} />}
-      {to === "agent" ? <ToAgent button={button}>{remarks}</ToAgent> : <ToGitHub button={button}>{remarks}</ToGitHub>}
+      {pull && (
+        <Switch label="Where it goes" choices={destinations} value={to} onChange={(to) => launch.choose({ to })} />
+      )}
+      {to === "agent" ? (
+        <ToAgent button={button}>{remarks}</ToAgent>
+      ) : (
+        <ToGitHub button={button} busy={busy}>
+          {remarks}
+        </ToGitHub>
+      )}
     </Dialog>
   );
 }
@@ -82,14 +92,16 @@ function ToAgent({ button, children }: { button: Button; children: ComponentChil
           placeholder="Optional, such as: then open the pull request"
           maxLength={LONGEST_TEXT}
           value={draft.message.value}
-          onInput={({ currentTarget }) => draft.put({ type: "message", id: "next", text: currentTarget.value })}
+          onInput={({ currentTarget }) => draft.setMessage(currentTarget.value)}
         />
       </label>
       {children}
       <footer>
         <Close button={button} />
         {facts.value?.pull && questions > 0 && button({ how: "discuss" }, "Discuss first")}
-        {button({ how: "sent" }, notes.length === 0 ? "Approve" : `Send ${plural(notes.length, "note")}`, "primary")}
+        {button({ how: "sent" }, notes.length === 0 ? "Approve" : `Send ${plural(notes.length, "note")}`, {
+          look: "primary",
+        })}
       </footer>
     </>
   );
@@ -101,8 +113,8 @@ function Close({ button }: { button: Button }): VNode {
   const [isAsked, setAsked] = useState(false);
   const label = "Close without a verdict";
 
-  if (written === 0) return button({ how: "closed" }, label, "quiet");
-  if (isAsked) return button({ how: "closed" }, `Discard ${plural(written, "note")} and close`, "danger");
+  if (written === 0) return button({ how: "closed" }, label, { look: "quiet" });
+  if (isAsked) return button({ how: "closed" }, `Discard ${plural(written, "note")} and close`, { look: "danger" });
 
   return (
     <button type="button" class="button quiet" onClick={() => setAsked(true)}>
@@ -111,10 +123,47 @@ function Close({ button }: { button: Button }): VNode {
   );
 }
 
-function ToGitHub({ button, children }: { button: Button; children: ComponentChildren }): VNode {
+/** The server's word on what posting would come to. It is asked again after an attempt that failed. */
+function usePreview(verdict: OwnVerdict, busy?: boolean): { preview?: ReviewPreview; failure?: string } {
+  const { launch } = useReview();
+  const placed = launch.draft.notes.value.filter(({ path }) => path !== undefined);
+  const question = JSON.stringify([verdict, placed.map(({ id, kind }) => [id, kind])]);
+  const [answer, setAnswer] = useState<{ question: string; preview?: ReviewPreview; failure?: string }>();
+
+  useEffect(() => {
+    if (busy) return;
+
+    let isWanted = true;
+    launch.preview(verdict).then(
+      (preview) => isWanted && setAnswer({ question, preview }),
+      (error: unknown) => isWanted && setAnswer({ question, failure: messageOf(error) }),
+    );
+    return () => {
+      isWanted = false;
+    };
+  }, [launch, verdict, question, busy]);
+
+  return answer?.question === question ? answer : {};
+}
+
+/** A summary that has been made a Discuss note is no longer the summary. */
+function summaryOf(notes: Note[]): Note {
+  const summary = notes.find(({ id, kind }) => id.startsWith(SUMMARY) && kind === "COMMENT");
+
+  return summary ?? { type: "note", id: `${SUMMARY} ${crypto.randomUUID()}`, kind: "COMMENT", body: "" };
+}
+
+interface ToGitHubProps {
+  button: Button;
+  busy?: boolean;
+  children: ComponentChildren;
+}
+
+function ToGitHub({ button, busy, children }: ToGitHubProps): VNode {
   const { launch, noteActions } = useReview();
-  const [verdict, setVerdict] = useState<OwnVerdict>("comment");
-  const summary: Note = noteActions.find(SUMMARY) ?? { type: "note", id: SUMMARY, kind: "COMMENT", body: "" };
+  const { verdict = "comment" } = launch.choice.value;
+  const { preview, failure } = usePreview(verdict, busy);
+  const summary = summaryOf(launch.draft.allNotes.value);
   const posted = launch.draft.notes.value.filter(({ kind }) => kind !== "DISCUSS");
   const questions = launch.draft.notes.value.length - posted.length;
 
@@ -124,7 +173,12 @@ function ToGitHub({ button, children }: { button: Button; children: ComponentChi
         <legend class="visually-hidden">Verdict</legend>
         {VERDICTS.map(({ value, label }) => (
           <label key={value} class="choice">
-            <input type="radio" name="verdict" checked={value === verdict} onChange={() => setVerdict(value)} />
+            <input
+              type="radio"
+              name="verdict"
+              checked={value === verdict}
+              onChange={() => launch.choose({ verdict: value })}
+            />
             {label}
           </label>
         ))}
@@ -136,30 +190,38 @@ function ToGitHub({ button, children }: { button: Button; children: ComponentChi
         placeholder="Summary"
         maxLength={LONGEST_TEXT}
         value={summary.body}
-        onInput={({ currentTarget }) => noteActions.change(summary, { kind: "COMMENT", body: currentTarget.value })}
+        onInput={({ currentTarget }) => noteActions.change(summary, { body: currentTarget.value })}
       />
-      <NoteList notes={posted.filter(({ id }) => id !== SUMMARY)} />
+      <NoteList notes={posted.filter(({ id }) => id !== summary.id)} inBody={preview?.inBody} />
 
       {questions > 0 && <p class="muted">{plural(questions, "Discuss note")} will go only to your agent.</p>}
-      {launch.facts.value?.pull?.isOwn && verdict !== "comment" && (
-        <p class="muted">GitHub takes no verdict from the author, so this is posted as a comment that states it.</p>
-      )}
+      {preview?.remarks.map((remark) => (
+        <Warning key={remark}>{remark}</Warning>
+      ))}
+      {failure && <Warning>{failure}</Warning>}
       {children}
       <footer>
         {questions > 0 && button({ how: "discuss" }, "Discuss first")}
         {posted.length > 0 && button({ how: "polish", verdict }, "Polish the wording")}
-        {button({ how: "posted", verdict }, "Post review", "primary")}
+        {launch.facts.value?.pull?.linesRefused &&
+          button({ how: "posted", verdict, allInBody: true }, "Post with all notes in the body")}
+        {button({ how: "posted", verdict, inBody: preview?.inBody }, "Post review", {
+          look: "primary",
+          disabled: !preview && !failure,
+        })}
       </footer>
     </>
   );
 }
 
-function NoteList({ notes }: { notes: Note[] }): VNode {
+function NoteList({ notes, inBody }: { notes: Note[]; inBody?: Note["id"][] }): VNode {
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be reachable by keyboard
     <div class="note-list" tabIndex={0} hidden={notes.length === 0}>
       {notes.map((note) => (
-        <NoteText key={note.id} note={note} withPath />
+        <NoteText key={note.id} note={note} withPath>
+          {inBody?.includes(note.id) === true && <Badge>in the review's body</Badge>}
+        </NoteText>
       ))}
     </div>
   );

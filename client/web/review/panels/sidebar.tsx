@@ -5,6 +5,7 @@ import { Markdown } from "../../markdown/index.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import type { Part } from "../model/parts.ts";
 import { focusDiff, type Review, useReview } from "../model/review.ts";
+import { splitPath } from "../path.tsx";
 import { plain } from "../plain.tsx";
 
 export function Sidebar(): VNode {
@@ -33,7 +34,11 @@ export function Sidebar(): VNode {
         onKeyDown={onKeyDown}
       />
       <div class="tree">
-        {content.steps ? <Steps parts={shown} /> : <Entries folder={treeOf(shown)} />}
+        {content.steps ? (
+          <Steps parts={shown} isFiltered={shown.length < parts.length} />
+        ) : (
+          <Entries folder={treeOf(shown)} />
+        )}
         {shown.length === 0 && <p class="muted">No file matches.</p>}
       </div>
       <Progress />
@@ -52,19 +57,21 @@ function goTo({ view, cursor }: Review, part: Part): void {
   focusDiff();
 }
 
-function Steps({ parts }: { parts: Part[] }): VNode {
+function Steps({ parts, isFiltered }: { parts: Part[]; isFiltered: boolean }): VNode {
   const { steps = [] } = useReview().view.content;
+  const byStep = Map.groupBy(parts, ({ step }) => step);
+  const shown = [...steps.keys()].filter((step) => !isFiltered || byStep.has(step));
 
   return (
     <ol class="steps">
-      {[...Map.groupBy(parts, ({ step = 0 }) => step)].map(([step, own]) => (
+      {shown.map((step) => (
         <li key={step}>
           <span class="step-number">{step + 1}</span>
           <div>
             {steps[step]?.text && <Markdown text={steps[step].text} />}
-            {own.map((part) => (
-              <FileLink key={part.id} part={part} />
-            ))}
+            {byStep.get(step)?.map((part) => <FileLink key={part.id} part={part} />) ?? (
+              <p class="step-empty muted">No code</p>
+            )}
           </div>
         </li>
       ))}
@@ -118,7 +125,7 @@ function FileLink({ part }: { part: Part }): VNode {
       onClick={() => goTo(review, part)}
     >
       {isSeen ? <Icon name="check" label="seen" /> : <span class="file-status" data-status={status} />}
-      <span class="truncate">{plain(path.slice(path.lastIndexOf("/") + 1))}</span>
+      <span class="truncate">{plain(splitPath(path)[1])}</span>
       {pins > 0 && <span class="note-count">{pins}</span>}
     </button>
   );

@@ -60,6 +60,19 @@ export function TopBar({ facts: { title, agent, pull } }: { facts: Facts }): VNo
           onChange={(layout) => view.setLayout(layout)}
         />
       )}
+      <button
+        type="button"
+        class="button quiet square"
+        aria-label="Find"
+        title="Find in the code"
+        aria-expanded={view.isFinding.value}
+        onClick={() => {
+          view.isFinding.value = !view.isFinding.value;
+          if (view.isNarrow.value) view.showsSidebar.value = false;
+        }}
+      >
+        <Icon name="search" />
+      </button>
       <button type="button" class="button quiet square roomy" aria-label="Keys" title="Keys (?)" onClick={open("keys")}>
         ?
       </button>
