@@ -37,12 +37,12 @@ export async function clientFiles(): Promise<Files> {
   };
 }
 
+/** It names not even Pi's packages as peers, for which npm would ask the registry. */
 function clientManifest(): object {
-  const { name, version, description, license, type, bin, engines, peerDependencies, peerDependenciesMeta } = manifest;
+  const { name, version, description, license, type, bin, engines } = manifest;
   const pi = { ...manifest.pi, extensions: [PI_EXTENSION] };
 
-  const shared = { name, version, description, license, type, bin, engines, peerDependencies, peerDependenciesMeta };
-  return { ...shared, pi, clientOnly: true };
+  return { name, version, description, license, type, bin, engines, pi, clientOnly: true };
 }
 
 /** The files in the form that `npm pack` gives them. */

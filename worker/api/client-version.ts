@@ -21,3 +21,13 @@ export function updateAdvice(userAgent: string | undefined, origin: string): str
     ...(client.clientOnly ? [] : ["To keep `serve` and `deploy`, install the newer full package instead."]),
   ].join(" ");
 }
+
+/** The tools with which an agent begins its work. On every result, the advice would only cost tokens. */
+const FIRST_CALLS = ["pr_status", "pr_monitor", "review_list"];
+
+/** Nobody reads what a bridge prints, so its user hears of an update from the model. */
+export function withUpdateAdvice(tool: string, result: unknown, advice: string | undefined): unknown {
+  if (!advice || !FIRST_CALLS.includes(tool)) return result;
+
+  return Object.assign({}, result, { update: `Tell your user, once: ${advice}` });
+}

@@ -2,6 +2,7 @@ import { type CallToolResult, createMcpHandler, PARSE_ERROR, Server } from "@mod
 import { Hono } from "hono";
 import manifest from "../../package.json" with { type: "json" };
 import { beginCall, type RequestContext } from "../api/call.ts";
+import { withUpdateAdvice } from "../api/client-version.ts";
 import type { Authenticated } from "../api/feature.ts";
 import { limitBody, readJson } from "../api/http-input.ts";
 import { withinReach } from "../api/reach.ts";
@@ -80,7 +81,8 @@ async function callTool(
     const work = find(selected, name, requestContext.caller).invoke(input, (scope) => beginCall(requestContext, scope));
     const result = await withTimeLimit(work, LONGEST_CALL, TOO_LONG);
     const reach = { all: tools, own: selected, isJob: requestContext.caller.job !== undefined };
-    return { content: [{ type: "text", text: JSON.stringify(withinReach(result, reach)) }] };
+    const answer = withUpdateAdvice(name, withinReach(result, reach), requestContext.updateAdvice);
+    return { content: [{ type: "text", text: JSON.stringify(answer) }] };
   } catch (error) {
     const kind = isProblem(error) ? error.kind : "fault";
     log("tool-failed", {
