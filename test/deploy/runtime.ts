@@ -1,6 +1,8 @@
 import { once } from "node:events";
 import { createServer, request, type Server } from "node:http";
+import { connect } from "node:net";
 import { join } from "node:path";
+import { pipeline } from "node:stream";
 import { convertV4MiniflareOptions, Miniflare } from "miniflare";
 import { z } from "zod";
 
@@ -48,6 +50,15 @@ export class Runtime {
   private constructor(directory: string) {
     this.#directory = directory;
     this.assets = join(directory, "assets");
+
+    this.#edge.on("upgrade", ({ url, headers }, client) => {
+      if (!this.#port) return client.destroy();
+
+      const lines = [`GET ${url} HTTP/1.1`, ...Object.entries(headers).map(([name, value]) => `${name}: ${value}`)];
+      const worker = connect(Number(this.#port), "127.0.0.1");
+      worker.write(`${lines.join("\r\n")}\r\n\r\n`);
+      return pipeline(client, worker, client, () => {});
+    });
   }
 
   static async start(directory: string): Promise<Runtime> {

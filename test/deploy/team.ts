@@ -85,6 +85,14 @@ export class Team {
     return this.node([this.main, "deploy", ...addresses, ...args], env);
   }
 
+  /** What a deployment without an App needs. */
+  async addWebhook(repo: string): Promise<void> {
+    const { workerUrl, secrets } = this.cloudflare;
+    const config = { url: `${workerUrl}/webhook`, secret: secrets.GITHUB_WEBHOOK_SECRET, content_type: "json" };
+
+    await this.alice.rest(`POST /repos/${repo}/hooks`, { events: ["*"], config });
+  }
+
   /** Runs a script with alice's GitHub token at hand, and gives what it printed. It has to succeed. */
   async asAlice(...args: string[]): Promise<string> {
     const { code, stdout, stderr } = await ended(this.node(args, { GITHUB_TOKEN: this.alice.token }));
