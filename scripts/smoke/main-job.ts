@@ -1,110 +1,81 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import type { Connection, Input } from "../../client/local/connection.ts";
-import { messageOf } from "../../client/local/errors.ts";
-import type { InboxPage, RepositoryDiagnosis, Status } from "../../worker/contract.ts";
-import { CHECK, type ScratchPull } from "./scratch-pull.ts";
+import { readInbox } from "../../client/local/inbox.ts";
+import type { InboxPage } from "../../worker/contract.ts";
+import { type Part, type SmokeRun, until } from "./run.ts";
+import { CHECK } from "./scratch-repo.ts";
 
-const LABEL_POLL_MS = 1000;
+const FAILED = new RegExp(`CI failed.*${CHECK}`);
 
-interface Limits {
-  /** For each step. */
-  timeoutMs: number;
-  signal: AbortSignal;
-}
+/** A check fails and the agent is woken, in a wait and on a socket; it pushes a fix, and the ready label appears. */
+export const mainJob: Part = {
+  name: "main",
+  title: "The main job",
 
-/** A check fails and the agent is woken; it pushes a fix, and the ready label appears. */
-export class MainJob {
-  readonly #connection: Connection;
-  readonly #pull: ScratchPull;
-  readonly #limits: Limits;
-  #cursor = 0;
-  #monitoring = false;
+  async run({ run, repo, diagnosis }) {
+    const pull = await run.step("open a pull request", async () => {
+      const base = await repo.defaultBranch();
+      const head = await repo.createBranch("fix", base, { [`${repo.prefix}-first.txt`]: "first\n" });
+      await repo.report(head, "pending");
 
-  constructor(connection: Connection, pull: ScratchPull, limits: Limits) {
-    this.#connection = connection;
-    this.#pull = pull;
-    this.#limits = limits;
-  }
-
-  async run(): Promise<void> {
-    const pull = this.#pull;
-    const path = `/api/doctor/repository?${new URLSearchParams({ repo: pull.repo })}`;
-    const { readyLabel } = await this.#step(`find ${pull.repo} on the server`, (signal) =>
-      this.#connection.api<RepositoryDiagnosis>(path, { signal, timeoutMs: this.#limits.timeoutMs }),
-    );
-
-    await this.#step("open a pull request", async () => {
-      await pull.open();
-      await pull.report("pending");
+      return repo.openPull(head, base);
     });
+    const name = `${repo.name}#${pull.number}`;
 
-    await this.#step(`monitor ${pull.repo}#${pull.number}`, async () => {
-      this.#monitoring = true;
-      const input = { action: "start", debounceMinutes: 0, flushOnCiFailure: true };
-      this.#cursor = (await this.#call<{ cursor: number }>("pr_monitor", input)).cursor;
-    });
+    let cursor = await run.step(`monitor ${name}`, () => run.monitor(pull.number, { flushOnCiFailure: true }));
 
-    await this.#step("fail a check, and be woken", async (signal) => {
-      await pull.report("failure");
-      await this.#report(new RegExp(`CI failed.*${CHECK}`), signal);
-    });
+    /** Other sessions of the agent share its inbox, so a report must be of this pull request. */
+    const reports = ({ events }: InboxPage, pattern: RegExp): boolean =>
+      events.some(({ pr, text }) => pr?.toLowerCase() === name.toLowerCase() && pattern.test(text));
 
-    await this.#step("push a fix, and hear that it is ready", async (signal) => {
-      await pull.push("second");
-      await pull.report("success");
-      await this.#report(/now ready/, signal);
-    });
-
-    await this.#step("see the ready label on GitHub", async (signal) => {
-      const isReady = (label: string): boolean => label.toLowerCase() === readyLabel?.toLowerCase();
-      while (!(await pull.labels()).some(isReady)) await sleep(LABEL_POLL_MS, undefined, { signal });
-    });
-  }
-
-  async stop(): Promise<void> {
-    if (this.#monitoring) await this.#call("pr_monitor", { action: "stop" });
-  }
-
-  async #step<Result>(name: string, work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
-    const { timeoutMs, signal: interrupted } = this.#limits;
-    const timeout = AbortSignal.timeout(timeoutMs);
-    const began = performance.now();
-
-    try {
-      interrupted.throwIfAborted();
-      const result = await work(AbortSignal.any([interrupted, timeout]));
-      console.log(`ok  ${name} (${((performance.now() - began) / 1000).toFixed(1)} s)`);
-      return result;
-    } catch (cause) {
-      if (interrupted.aborted) throw new Error("Interrupted.");
-
-      const reason = timeout.aborted
-        ? `nothing came in ${timeoutMs / 1000} s${await this.#blockers()}`
-        : messageOf(cause);
-      throw new Error(`Could not ${name}: ${reason}\n\`pullwire doctor ${this.#pull.repo}\` checks the whole chain.`, {
-        cause,
-      });
+    /** Reads only the inbox, so that it is the server that has to notice the change. */
+    async function waitFor(pattern: RegExp, signal: AbortSignal): Promise<void> {
+      for (;;) {
+        const page = await run.call<InboxPage>("pr_wait", pull.number, { cursor }, signal);
+        cursor = page.cursor;
+        if (reports(page, pattern)) return;
+      }
     }
-  }
 
-  /** Reads only the inbox, so that it is the server that has to notice the change. */
-  async #report(pattern: RegExp, signal: AbortSignal): Promise<void> {
-    for (;;) {
-      const { events, cursor } = await this.#call<InboxPage>("pr_wait", { cursor: this.#cursor }, signal);
-      this.#cursor = cursor;
-      if (events.some(({ text }) => pattern.test(text))) return;
-    }
-  }
+    const nextPage = openSocket(run);
+    await run.step("open a live socket", nextPage);
 
-  async #blockers(): Promise<string> {
-    const status = this.#monitoring ? await this.#call<Status>("pr_status", {}).catch(() => undefined) : undefined;
+    await run.step("fail a check, and be woken", async (signal) => {
+      await repo.report(pull.head, "failure");
+      await waitFor(FAILED, signal);
+    });
 
-    return status?.blockers.length ? ` (blocked by: ${status.blockers.map(({ detail }) => detail).join("; ")})` : "";
-  }
+    await run.step("hear that on the socket", async (signal) => {
+      for (;;) if (reports(await nextPage(signal), FAILED)) return;
+    });
 
-  async #call<Result>(tool: string, input: Input, signal?: AbortSignal): Promise<Result> {
-    const { repo, number } = this.#pull;
+    await run.step("push a fix, and hear that it is ready", async (signal) => {
+      await repo.report(await repo.push(pull.head, { [`${repo.prefix}-second.txt`]: "second\n" }), "success");
+      await waitFor(/now ready/, signal);
+    });
 
-    return JSON.parse(await this.#connection.call(tool, { repo, pr: number, ...input }, { signal }));
-  }
+    await run.step("see the ready label on GitHub", (signal) => {
+      const isReady = (label: string): boolean => label.toLowerCase() === diagnosis.readyLabel?.toLowerCase();
+      return until(async () => (await repo.read(pull)).labels.some(isReady), signal);
+    });
+  },
+};
+
+/** Gives a reader of the pages of one socket. A second socket would catch up, and hide that nothing came live. */
+function openSocket(run: SmokeRun): (signal: AbortSignal) => Promise<InboxPage> {
+  const closed = new AbortController();
+  const pages = readInbox(run.connection, {
+    signal: closed.signal,
+    onState(state) {
+      if (!state.connected) closed.abort(new Error(`${state.message} Does a proxy or a firewall stop WebSockets?`));
+    },
+  });
+  run.defer({ what: "close the socket", run: async () => closed.abort() });
+
+  return async (signal) => {
+    const close = (): void => closed.abort(signal.reason);
+    signal.addEventListener("abort", close);
+
+    const { done, value } = await pages.next().finally(() => signal.removeEventListener("abort", close));
+    if (done) throw closed.signal.reason;
+    return value;
+  };
 }

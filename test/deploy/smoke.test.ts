@@ -1,47 +1,47 @@
-import { join } from "node:path";
 import { afterAll, expect, onTestFinished, test } from "vitest";
-import { packageRoot } from "../../client/cli/package.ts";
-import { Launched } from "../support/process.ts";
 import { startStack } from "../support/stack.ts";
+import { expectNothingLeft, launchSmoke, QUEUE_POLICY, runCi } from "./smoke.ts";
 import { ended } from "./team.ts";
 
 const stack = await startStack();
-const agent = await stack.agent("bob");
+const agent = await stack.agent("bob", { scopes: ["read", "write", "merge"] });
 afterAll(() => stack.close());
 
-function smoke(repo, ...args) {
-  const env = { PULLWIRE_URL: stack.url, PULLWIRE_TOKEN: agent.token, GITHUB_TOKEN: stack.bob.token };
-  const run = new Launched(process.execPath, [join(packageRoot, "scripts", "smoke.ts"), "--repo", repo, ...args], env);
-
-  onTestFinished(() => run.end());
-  return run;
-}
+const smoke = (repo, ...args) => launchSmoke(stack, agent, ["--repo", repo, ...args]);
 
 function withoutWebhooks() {
   onTestFinished(() => stack.faults());
   return stack.faults({ dropWebhooks: 1 });
 }
 
-async function expectNothingLeft({ name }) {
-  expect(await stack.alice.rest(`GET /repos/${name}/pulls`, { state: "all" })).toMatchObject([
-    { state: "closed", merged_at: null },
-  ]);
-  expect(await stack.alice.rest(`GET /repos/${name}/branches`)).toMatchObject([{ name: "main" }]);
-  expect(await agent.call("pr_monitor", { action: "status", pr: "all" })).toMatchObject({ monitors: [] });
-}
-
-test("it runs the main job under the repository's own policy, and cleans up", async () => {
-  const repo = await stack.createRepo({ policy: { readyLabel: "ship it", flushOnCiFailure: false, autoMerge: true } });
+test("it runs every part under the repository's own policy, and cleans up", { timeout: 90_000 }, async () => {
+  const repo = await stack.createRepo({ policy: { ...QUEUE_POLICY, readyLabel: "ship it", flushOnCiFailure: false } });
+  runCi(stack, repo);
   const labelled = [];
   onTestFinished(
     stack.sandbox.onEvent(({ action, payload }) => action === "labeled" && labelled.push(payload.label.name)),
   );
   const { code, stdout, stderr } = await ended(smoke(repo.name));
 
-  expect(code, stderr).toBe(0);
-  expect(stdout).toMatch(/^ok {2}fail a check, and be woken/m);
-  expect(labelled).toEqual(["ship it"]);
-  await expectNothingLeft(repo);
+  expect(code, stdout + stderr).toBe(0);
+  expect(stdout).toMatch(/^ok {2}hear that on the socket/m);
+  expect(stdout).toContain("The main job works.\nPosting a review works.\nThe merge queue works.\n");
+  expect(new Set(labelled)).toEqual(new Set(["ship it", "automatically-merged"]));
+  expect(await stack.alice.rest(`GET /repos/${repo.name}/pulls/2/comments`)).toHaveLength(4);
+
+  const pulls = await stack.alice.rest(`GET /repos/${repo.name}/pulls`, { state: "all" });
+  expect(pulls.filter((pull) => pull.merged_at)).toHaveLength(2);
+  await expectNothingLeft(stack, agent, repo);
+});
+
+test("it says what the queue needs, before anything is made", async () => {
+  const repo = await stack.createRepo({ policy: { mergeQueue: false } });
+  const narrow = await stack.agent("bob", { scopes: ["read", "write"] });
+  const { code, stderr } = await ended(launchSmoke(stack, narrow, ["--repo", repo.name, "--only", "queue"]));
+
+  expect(code).toBe(1);
+  expect(stderr).toMatch(/not tested. It needs the merge scope .* `autoMerge: true` .* without `mergeQueue: false`/);
+  expect(await stack.alice.rest(`GET /repos/${repo.name}/pulls`, { state: "all" })).toEqual([]);
 });
 
 test("it fails where no webhook arrives, names the step, and cleans up", async () => {
@@ -51,7 +51,7 @@ test("it fails where no webhook arrives, names the step, and cleans up", async (
 
   expect(code).toBe(1);
   expect(stderr).toMatch(/Could not fail a check, and be woken: nothing came in 3 s.*pullwire doctor/s);
-  await expectNothingLeft(repo);
+  await expectNothingLeft(stack, agent, repo);
 });
 
 test("Ctrl-C cleans up too", async () => {
@@ -62,7 +62,7 @@ test("Ctrl-C cleans up too", async () => {
   run.signalGroup("SIGINT");
 
   expect(await ended(run)).toMatchObject({ code: 1, stderr: "pullwire: Interrupted.\n" });
-  await expectNothingLeft(repo);
+  await expectNothingLeft(stack, agent, repo);
 });
 
 test("a repository that the server does not serve is refused before anything is made", async () => {
