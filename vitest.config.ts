@@ -6,6 +6,7 @@ import { defineConfig } from "vitest/config";
 const INSTALL = [
   "test/deploy/package.test.ts",
   "test/deploy/deploy.test.ts",
+  "test/plugins/real-hosts.test.ts",
   "test/runner/real-agents.test.ts",
   "test/runner/workflow.test.ts",
 ];

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
-import { Command } from "commander";
+import { Command, Option } from "commander";
+import type { PluginHost } from "../plugins/files.ts";
 import { agentOption, type CommonOptions, openToolbox, toolsetsOption } from "./options.ts";
 import { manifest } from "./package.ts";
 
@@ -7,6 +8,7 @@ interface McpOptions extends CommonOptions {
   toolsets?: string;
   duty?: boolean;
   cwd?: string;
+  plugin?: PluginHost;
 }
 
 export const mcpCommand: Command = new Command("mcp")
@@ -15,8 +17,10 @@ export const mcpCommand: Command = new Command("mcp")
   .addOption(toolsetsOption())
   .option("--duty", "also push requests for a review")
   .option("--cwd <directory>", "the checkout, for a host that starts its servers elsewhere")
+  .addOption(new Option("--plugin <host>").choices(["claude", "codex"]).conflicts("duty").hideHelp())
   .addOption(agentOption())
-  .action(async ({ duty = false, cwd = ".", toolsets = "monitor,review,merge", agent }: McpOptions): Promise<void> => {
+  .action(async (options: McpOptions): Promise<void> => {
+    const { duty = false, cwd = ".", toolsets = "monitor,review,merge", agent, plugin } = options;
     const directory = resolve(cwd);
 
     const { serveBridge } = await import("../mcp/bridge.ts");
@@ -24,6 +28,7 @@ export const mcpCommand: Command = new Command("mcp")
       version: manifest.version,
       directory,
       duty,
+      plugin,
     });
     process.exit();
   });

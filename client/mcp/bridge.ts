@@ -13,25 +13,31 @@ import {
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import type { Input, Progress, Tool } from "../local/connection.ts";
 import { messageOf } from "../local/errors.ts";
-import { isJob } from "../local/settings.ts";
+import { isJob, statePath } from "../local/settings.ts";
 import { isRecord } from "../local/shape.ts";
 import type { Toolbox } from "../local/toolbox.ts";
+import { CodexThreads, RESUME_TOOL } from "../plugins/codex-threads.ts";
+import type { PluginHost } from "../plugins/files.ts";
 import { Channel, type Push } from "./channel.ts";
+import { ProjectSubscriptions } from "./subscriptions.ts";
 
 interface BridgeOptions {
   version: string;
   directory: string;
   duty: boolean;
+  /** The host whose plugin started it. A plugin wakes its host without the channel. */
+  plugin?: PluginHost;
 }
 
 interface Client {
   toolbox: Toolbox;
   channel: Channel;
+  threads?: CodexThreads;
 }
 
 const INSTRUCTIONS = [
   "repo and pr default to this checkout and its branch.",
-  "Where channels are on, events about the pull requests that you monitor or review arrive by themselves:",
+  "Where channels are on, or Pullwire says after a call that its events will wake you, they arrive by themselves:",
   "act on each, then end your turn. Elsewhere, run `pullwire wait` in a shell, or call pr_wait. Never poll.",
 ].join(" ");
 
@@ -46,19 +52,28 @@ export async function serveBridge(openToolbox: () => Toolbox, options: BridgeOpt
   await bridge.close();
 }
 
-function createServer(openToolbox: () => Toolbox, { version, directory, duty }: BridgeOptions): Server {
-  const capabilities = { tools: { listChanged: true }, experimental: { "claude/channel": {} } };
+function createServer(openToolbox: () => Toolbox, { version, directory, duty, plugin }: BridgeOptions): Server {
   const first = openToolbox();
   const hasInbox = !isJob(first.connection.settings);
+  // A runner gives its agent a bridge of the job's own, so the person's plugin stays out of the way.
+  if (plugin && !hasInbox) return new Server({ name: "pullwire", version });
+
+  const capabilities = { tools: { listChanged: true }, experimental: plugin ? undefined : { "claude/channel": {} } };
   const instructions = hasInbox ? INSTRUCTIONS : undefined;
   const server = new Server({ name: "pullwire", version }, { capabilities, instructions });
 
-  const push: Push = ({ text, kind, pr }) =>
-    server.notification({ method: "notifications/claude/channel", params: { content: text, meta: { kind, pr } } });
-  const clientOf = (toolbox: Toolbox): Client => ({
-    toolbox,
-    channel: new Channel(toolbox.connection, directory, push),
-  });
+  const push: Push = async (events) => {
+    for (const { text: content, kind, pr } of events) {
+      await server.notification({ method: "notifications/claude/channel", params: { content, meta: { kind, pr } } });
+    }
+  };
+  const clientOf = (toolbox: Toolbox): Client => {
+    const { connection } = toolbox;
+    const subscriptions = new ProjectSubscriptions(statePath(connection.settings, "bridge", directory));
+    const threads = plugin === "codex" ? new CodexThreads(connection) : undefined;
+
+    return { toolbox, channel: new Channel(connection, subscriptions, push), threads };
+  };
   let client = clientOf(first);
   let mayPush = false;
 
@@ -74,20 +89,26 @@ function createServer(openToolbox: () => Toolbox, { version, directory, duty }: 
 
   // Only a 2025 host initializes, and only that protocol lets a server speak first.
   server.oninitialized = () => {
-    mayPush = hasInbox;
+    mayPush = hasInbox && !plugin;
     if (mayPush) void client.channel.open(duty);
   };
   offerTools(server, async () => current().toolbox.list());
 
   server.setRequestHandler("tools/call", async ({ params }, context): Promise<CallToolResult> => {
-    const { name, arguments: input = {} } = params;
+    const { name, arguments: input = {}, _meta } = params;
 
     try {
-      const { toolbox, channel } = current();
+      const { toolbox, channel, threads } = current();
+      if (threads && name === RESUME_TOOL) {
+        threads.follow(_meta);
+        return { content: [] };
+      }
+
       const text = await relay(toolbox, name, input, context);
       if (mayPush) channel.apply(JSON.parse(text));
+      const note = threads?.follow(_meta, JSON.parse(text));
 
-      return { content: [{ type: "text", text }] };
+      return { content: (note ? [text, note] : [text]).map((each) => ({ type: "text", text: each })) };
     } catch (error) {
       return { content: [{ type: "text", text: messageOf(error) }], isError: true };
     }

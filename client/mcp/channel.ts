@@ -1,12 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { InboxPage, SubscriptionChange } from "../../worker/contract.ts";
+import type { SubscriptionChange } from "../../worker/contract.ts";
 import type { Connection } from "../local/connection.ts";
 import { messageOf } from "../local/errors.ts";
-import { DUTY, reportOutage as onState, readInbox, recipientOf } from "../local/inbox.ts";
-import { statePath } from "../local/settings.ts";
-import { Subscriptions } from "./subscriptions.ts";
+import { DUTY, reportOutage as onState, readInbox } from "../local/inbox.ts";
+import { newestCursor, type Subscriptions } from "./subscriptions.ts";
 
-export type Push = (event: { kind: string; text: string; pr?: string }) => Promise<void>;
+export type Push = (events: { kind: string; text: string; pr?: string }[]) => Promise<void>;
 
 /** A host that only checks that the bridge starts is gone by then, and so uses up no waiting report. */
 const RESUME_AFTER_MS = 1500;
@@ -19,32 +18,34 @@ export class Channel {
   #changes: Promise<void> = Promise.resolve();
   #reader: { stop: AbortController; ended: Promise<void> } | undefined;
 
-  constructor(connection: Connection, directory: string, push: Push) {
+  constructor(connection: Connection, subscriptions: Subscriptions, push: Push) {
     this.#connection = connection;
-    this.#subscriptions = new Subscriptions(statePath(connection.settings, "bridge", directory));
+    this.#subscriptions = subscriptions;
     this.#push = push;
   }
 
   /** Carries on for the bridges that have ended in this project. */
   async open(duty: boolean): Promise<void> {
-    const [now] = await Promise.all([duty ? this.#now().catch(report) : undefined, sleep(RESUME_AFTER_MS)]);
+    const [now] = await Promise.all([
+      duty ? newestCursor(this.#connection).catch(report) : undefined,
+      sleep(RESUME_AFTER_MS),
+    ]);
 
     this.#change(() => {
-      this.#subscriptions.inherit();
+      this.#subscriptions.resume();
       if (typeof now === "number") this.#subscriptions.add(DUTY, now);
       else this.#subscriptions.remove([DUTY]);
     });
   }
 
-  /** Follows what a tool's result subscribed to, and stops following what it ended. */
-  apply({ subscription, cursor, unsubscribed }: SubscriptionChange): void {
-    if (!subscription && !unsubscribed) return;
+  /** Carries on for a conversation that is known by name. */
+  resume(): void {
+    this.#change(() => this.#subscriptions.resume());
+  }
 
-    this.#change(async () => {
-      if (subscription)
-        this.#subscriptions.add(subscription, cursor ?? this.#subscriptions.cursor ?? (await this.#now()));
-      if (unsubscribed) this.#subscriptions.remove(unsubscribed);
-    });
+  apply(change: SubscriptionChange): void {
+    if (change.subscription || change.unsubscribed)
+      this.#change(() => this.#subscriptions.apply(change, this.#connection));
   }
 
   /** A new subscription's first event may have gone by already, so reading starts again from the earliest cursor. */
@@ -64,30 +65,24 @@ export class Channel {
     const { cursor } = this.#subscriptions;
     if (cursor === undefined) return;
 
-    for await (const page of readInbox(this.#connection, { cursor, signal, onState })) await this.#deliver(page);
-  }
+    for await (const page of readInbox(this.#connection, { cursor, signal, onState })) {
+      const events = this.#subscriptions.wanted(page);
+      if (events.length > 0) await this.#push(events);
 
-  async #deliver({ events, cursor }: InboxPage): Promise<void> {
-    for (const event of events) {
-      const name = recipientOf(event, (candidate) => this.#subscriptions.isFollowedInProject(candidate));
-      if (name && !this.#subscriptions.wants(name, event.id)) continue;
-
-      await this.#push(event);
-      if (name && event.last) this.#subscriptions.remove([name]);
+      this.#subscriptions.advance(page);
+      // An open socket would keep this agent's jobs from runners.
+      if (this.#subscriptions.cursor === undefined) return;
     }
-
-    this.#subscriptions.advance(cursor);
   }
 
-  async #now(): Promise<number> {
-    for await (const { cursor } of readInbox(this.#connection, { onState })) return cursor;
-    throw new Error("The inbox closed before its first page.");
-  }
-
-  /** The agent may be asleep until an event comes, so it must hear that none will. */
   async #giveUp(error: unknown): Promise<void> {
-    await this.#push({ kind: "error", text: `[Pullwire] Events have stopped. ${messageOf(error)}` }).catch(report);
+    await this.#push([{ kind: "error", text: eventsStopped(error) }]).catch(report);
   }
+}
+
+/** The agent may be asleep until an event comes, so it must hear that none will. */
+export function eventsStopped(error: unknown): string {
+  return `[Pullwire] Events have stopped. ${messageOf(error)}`;
 }
 
 /** Standard output carries the protocol. Hosts keep standard error in their logs. */

@@ -1,6 +1,6 @@
 // Every start of the command line loads this, so it imports nothing heavy.
-import { existsSync } from "node:fs";
-import { basename, delimiter, join } from "node:path";
+import { basename } from "node:path";
+import { isOnPath } from "../local/programs.ts";
 import { PI_SET_UP } from "./pi.ts";
 
 /** A program that speaks the Agent Client Protocol. */
@@ -68,8 +68,7 @@ export type AgentName = keyof typeof KNOWN_AGENTS;
 /** The installed program, or else the one that npx fetches. */
 export function knownAgent(name: AgentName): AgentProgram {
   const { program, args = [], packages, env, bin, key, envWithKey }: KnownAgent = KNOWN_AGENTS[name];
-  const isInstalled = process.env.PATH?.split(delimiter).some((folder) => existsSync(join(folder, program)));
-  const npx = isInstalled ? [] : ["npx", "--yes", ...packages.map((each) => `--package=${each}`), "--"];
+  const npx = isOnPath(program) ? [] : ["npx", "--yes", ...packages.map((each) => `--package=${each}`), "--"];
 
   return {
     name,

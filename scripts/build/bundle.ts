@@ -23,7 +23,7 @@ export const FOR_NODE = {
 
 export const COMMAND = {
   ...FOR_NODE,
-  entryPoints: { main: "client/cli/main.ts" },
+  entryPoints: { main: "client/cli/main.ts", hook: "client/cli/hook.ts" },
   outdir: "dist/cli",
   // What a command imports lazily stays out of the start.
   splitting: true,

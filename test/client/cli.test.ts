@@ -80,23 +80,6 @@ describe("a command", () => {
     expect(await login("--scopes", "write")).toContain(`: read, write in ${repo}.`);
   });
 
-  test("connects a host with a token of its own, which its shell then uses", async () => {
-    const laptop = await Laptop.create(stack);
-    const connect = ["connect", "claude", stack.url, "--with-token"];
-
-    const { stdout } = await laptop.run(connect, { GITHUB_TOKEN: stack.alice.token });
-    const config = await readFile(join(laptop.home, ".config", "pullwire", "config.json"), "utf8");
-    expect(stdout).toContain("Claude Code is alice/claude");
-    expect(stdout).toMatch(/claude mcp add pullwire --scope user -- .*main\.ts'? mcp --agent claude\n/);
-    expect(stdout).not.toContain(JSON.parse(config).agents.claude.token);
-
-    expect((await laptop.run(["connect", "claude"])).stdout).toBe(stdout);
-    expect((await laptop.run(["connect", "claude", "--toolsets", "all"])).stdout).toContain("claude --toolsets all\n");
-    expect((await laptop.run(["connect", "claude", "--toolsets", "al"])).stderr).toContain('no toolset "al"');
-    expect((await laptop.run(["whoami"])).stderr).toContain(`pullwire login ${stack.url} --agent cli`);
-    expect((await laptop.run(["whoami"], { CLAUDECODE: "1" })).stdout).toContain("alice/claude");
-  });
-
   test("installs the skills, and replaces an edited one only when forced", async () => {
     const laptop = await Laptop.create(stack);
     const skill = join(laptop.home, ".claude", "skills", "monitor-pr", "SKILL.md");

@@ -49,9 +49,14 @@ export class Laptop {
     await promisify(execFile)("git", args, { cwd: this.project, env: this.env });
   }
 
-  start(args: string[], env: Env = {}): Launched {
+  start(args: string[], env?: Env): Launched {
+    return this.launch([process.execPath, MAIN, ...args], env);
+  }
+
+  /** Starts any program in the project folder. */
+  launch(command: string[], env: Env = {}): Launched {
     const nothingInherited = Object.fromEntries(Object.keys(process.env).map((name) => [name, undefined]));
-    const inProject = ["-c", 'cd "$0" && exec "$@"', this.project, process.execPath, MAIN, ...args];
+    const inProject = ["-c", 'cd "$0" && exec "$@"', this.project, ...command];
 
     const launched = new Launched("/bin/sh", inProject, { ...nothingInherited, ...this.env, ...env });
     onTestFinished(() => launched.end());

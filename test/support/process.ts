@@ -34,6 +34,15 @@ export class Launched {
     return match;
   }
 
+  type(text: string): void {
+    this.#child.stdin?.write(text);
+  }
+
+  /** Writes this as the last of its input. */
+  closeInput(text = ""): void {
+    this.#child.stdin?.end(text);
+  }
+
   signal(signal: NodeJS.Signals): void {
     this.#child.kill(signal);
   }

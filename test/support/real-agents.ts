@@ -66,7 +66,7 @@ const setUps: Record<AgentName, (model: string) => SetUp> = {
         'model_provider = "scripted"',
         "check_for_update_on_startup = false",
         "analytics.enabled = false",
-        "features.plugins = false",
+        "features.remote_plugin = false",
         "[model_providers.scripted]",
         'name = "scripted"',
         `base_url = "${model}/v1"`,
@@ -120,7 +120,9 @@ export async function setUpAgent(name: AgentName, home: string, model: string): 
     await writeFile(join(home, path), typeof content === "string" ? content : JSON.stringify(content));
   }
 
-  const programs = [await installAgents(), packageRoot].map((folder) => join(folder, "node_modules", ".bin"));
+  const agents = join(await installAgents(), "node_modules");
+  const claudeCode = join(agents, "@anthropic-ai", `claude-agent-sdk-${process.platform}-${process.arch}`);
+  const programs = [join(agents, ".bin"), claudeCode, join(packageRoot, "node_modules", ".bin")];
   const onlyLoopback = { HTTPS_PROXY: model, HTTP_PROXY: model, NO_PROXY: "127.0.0.1", npm_config_offline: "true" };
 
   return { ...env, ...onlyLoopback, HOME: home, PATH: [...programs, process.env.PATH].join(delimiter) };

@@ -1,27 +1,22 @@
 import { realpathSync } from "node:fs";
+import { dirname, extname } from "node:path";
 import { Argument, Command } from "commander";
 import { Connection } from "../../local/connection.ts";
 import { configPath, knownServer, serverUrl } from "../../local/settings.ts";
+import type { Launch } from "../../plugins/files.ts";
 import { type GrantOptions, withSignInOptions } from "../account/options.ts";
 import { jsonOption, toolsetsOption } from "../options.ts";
 import { show } from "../output.ts";
-import { packageRoot } from "../package.ts";
-import { type Bridge, bridged, type HostName, type SetUp, type Step, shellLine } from "./set-up.ts";
+import { bridged, type HostName, type Step } from "./set-up.ts";
 
-const hosts: Record<HostName, SetUp> = {
-  ...bridged,
-  pi: {
-    title: "Pi",
-    setUp: () => [{ say: "Install the extension, with its skills:", text: shellLine(["pi", "install", packageRoot]) }],
-  },
-};
+const hosts: Record<HostName, { title: string }> = { ...bridged, pi: { title: "Pi" } };
 
 interface ConnectOptions extends Omit<GrantOptions, "agent"> {
   toolsets?: string;
 }
 
 export const connectCommand: Command = withSignInOptions(new Command("connect"))
-  .description("give a coding agent its own token, and print its set-up")
+  .description("give a coding agent its own token, and install Pullwire in it")
   .addArgument(new Argument("<host>", "the coding agent").choices(Object.keys(hosts)))
   .argument("[url]", "the server (default: the one that this machine uses)")
   .addOption(toolsetsOption())
@@ -35,7 +30,10 @@ export const connectCommand: Command = withSignInOptions(new Command("connect"))
       const url = typed ? serverUrl(typed) : knownServer(host);
       if (!url) throw new Error(`No Pullwire server is set. Add its address: \`pullwire connect ${host} <url>\`.`);
 
-      const { signedIn, signIn } = await import("../../local/sign-in.ts");
+      const [{ signedIn, signIn }, { installers }] = await Promise.all([
+        import("../../local/sign-in.ts"),
+        import("./install.ts"),
+      ]);
 
       // A new token would cut off the conversations that are using the old one.
       const kept = scopes || repos || name || replace ? undefined : await signedIn(host, url);
@@ -44,22 +42,26 @@ export const connectCommand: Command = withSignInOptions(new Command("connect"))
       // A mistyped toolset is refused here, and not later in the host's log.
       const connection = new Connection(settings, options.toolsets);
       const [{ agent }] = await Promise.all([connection.identity(), options.toolsets && connection.tools()]);
-      const steps = hosts[host].setUp(bridgeFor(host, options.toolsets));
-      show({ agent, url, steps }, options, () =>
-        [`${hosts[host].title} is ${agent} at ${url}.`, ...steps.map(describeStep)].join("\n\n"),
+
+      const { installed, steps } = await installers[host](launchFor(options.toolsets));
+      const lines = [`${hosts[host].title} is ${agent} at ${url}.`, installed, ...steps.map(describeStep)];
+      show({ agent, url, installed: installed !== undefined, steps }, options, () =>
+        lines.filter(Boolean).join("\n\n"),
       );
     },
   );
 
 /** In full paths, since a host may not have this shell's PATH or variables. */
-function bridgeFor(agent: string, toolsets?: string): Bridge {
+function launchFor(toolsets?: string): Launch {
   const script = realpathSync(String(process.argv[1]));
   const moved = process.env.PULLWIRE_CONFIG || process.env.XDG_CONFIG_HOME;
 
   return {
-    command: process.execPath,
-    args: [script, "mcp", "--agent", agent, ...(toolsets ? ["--toolsets", toolsets] : [])],
-    env: moved ? { PULLWIRE_CONFIG: configPath() } : {},
+    node: process.execPath,
+    folder: dirname(script),
+    extension: extname(script),
+    toolsets,
+    config: moved ? configPath() : undefined,
   };
 }
 

@@ -1,4 +1,4 @@
-// The dashboard prints these lines too, so nothing here may need Node.
+// The dashboard prints these lines, so nothing here may need Node.
 
 /** How a host starts the bridge. */
 export interface Bridge {
@@ -13,13 +13,14 @@ export interface Step {
   text: string;
 }
 
-export interface SetUp {
+interface SetUp {
   title: string;
   setUp(bridge: Bridge): Step[];
 }
 
 const installSkills = (host: string): Step => ({ say: "Install the skills:", text: `pullwire skills install ${host}` });
 
+/** The set-up by hand, for a token that `pullwire connect` did not make. */
 export const bridged = {
   claude: {
     title: "Claude Code",
@@ -43,16 +44,19 @@ export const bridged = {
 
   cursor: {
     title: "Cursor",
-    setUp: ({ command, args, env }) => {
-      // biome-ignore lint/suspicious/noTemplateCurlyInString: Cursor fills it in.
-      const pullwire = { type: "stdio", command, args: [...args, "--cwd", "${workspaceFolder}"], env };
-      const text = JSON.stringify({ mcpServers: { pullwire } }, null, 2);
+    setUp: (bridge) => {
+      const text = JSON.stringify({ mcpServers: { pullwire: cursorServer(bridge) } }, null, 2);
       return [{ say: "Add this to ~/.cursor/mcp.json:", text }, installSkills("cursor")];
     },
   },
 } satisfies Record<string, SetUp>;
 
 export type HostName = keyof typeof bridged | "pi";
+
+export function cursorServer({ command, args, env }: Bridge): object {
+  // biome-ignore lint/suspicious/noTemplateCurlyInString: Cursor fills it in.
+  return { type: "stdio", command, args: [...args, "--cwd", "${workspaceFolder}"], env };
+}
 
 /** For a host that speaks to the Worker itself, with a token and no bridge. */
 export function remoteSetUp(url: string, token: string, toolsets?: string): Step[] {

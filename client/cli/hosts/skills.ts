@@ -23,20 +23,35 @@ const install = new Command("install")
   .option("--force", "replace skills of the same name that differ")
   .addOption(jsonOption())
   .action((host: HostName, options: { force?: boolean; json?: boolean }): void => {
-    const directory = join(hostFolders[host], "skills");
-    const skills = readdirSync(source).filter((name) => readSkill(source, name) !== undefined);
-
-    const differs = (name: string): boolean => ![undefined, portable(name)].includes(readSkill(directory, name));
-    const differing = options.force ? [] : skills.filter(differs);
+    const directory = directoryOf(host);
+    const differing = options.force ? [] : differingSkills(host);
     if (differing.length > 0) {
       throw new Error(`${directory} has another version of ${differing.join(", ")}. Pass --force to replace it.`);
     }
 
-    for (const name of skills) copySkill(name, join(directory, name));
+    const skills = installSkills(host);
     show({ directory, skills }, options, () => `Installed ${skills.join(", ")} in ${directory}.`);
   });
 
 export const skillsCommand: Command = new Command("skills").description("install the skills").addCommand(install);
+
+/** The skills that the host has in another version. */
+export function differingSkills(host: HostName): string[] {
+  return skillNames().filter((name) => ![undefined, portable(name)].includes(readSkill(directoryOf(host), name)));
+}
+
+export function installSkills(host: HostName): string[] {
+  for (const name of skillNames()) copySkill(name, join(directoryOf(host), name));
+  return skillNames();
+}
+
+function directoryOf(host: HostName): string {
+  return join(hostFolders[host], "skills");
+}
+
+function skillNames(): string[] {
+  return readdirSync(source).filter((name) => readSkill(source, name) !== undefined);
+}
 
 function copySkill(name: string, destination: string): void {
   const text = portable(name);
