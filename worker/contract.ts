@@ -10,3 +10,4 @@ export type * from "./doctor/contract.ts";
 export type * from "./human-review/contract.ts";
 export type * from "./jobs/contract.ts";
 export type * from "./notify/contract.ts";
+export type * from "./upgrades/contract.ts";

@@ -23,6 +23,7 @@ import { statusCommand } from "./status.ts";
 import { sweepCommand } from "./sweep.ts";
 import { toolCommand } from "./tool.ts";
 import { trustCommand } from "./trust.ts";
+import { upgradesCommand } from "./upgrades.ts";
 import { waitCommand } from "./wait/command.ts";
 
 // Every start loads these modules, so a command imports anything heavy inside its action.
@@ -32,6 +33,7 @@ const groups: Record<string, Command[]> = {
     statusCommand,
     listCommand,
     queueCommand,
+    upgradesCommand,
     monitorCommand,
     waitCommand,
     sweepCommand,

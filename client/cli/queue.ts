@@ -19,11 +19,11 @@ interface BaseOptions extends PersonOptions {
   base?: string;
 }
 
-function subcommand(name: string, description: string): Command {
+export function subcommand(name: string, description: string): Command {
   return new Command(name).description(description).addOption(jsonOption()).addOption(agentOption());
 }
 
-function repoArgument(): Argument {
+export function repoArgument(): Argument {
   return new Argument("[repo]", "owner/name (default: the checkout's)");
 }
 
@@ -103,7 +103,7 @@ function memberCommand(name: string, description: string, describe: (changed: Me
     });
 }
 
-async function repoFrom(typed: string | undefined, options: CommonOptions): Promise<string> {
+export async function repoFrom(typed: string | undefined, options: CommonOptions): Promise<string> {
   return typed?.trim() ?? currentRepo(connectionOf(options), process.cwd());
 }
 

@@ -20,6 +20,7 @@ export const PAGE_PATHS = [
   "/notifications",
   "/queue",
   "/jobs",
+  "/upgrades",
   "/activity",
   "/agents",
   "/status",

@@ -10,6 +10,7 @@ import { blockersOf, isAccepted, type ReadyOverride } from "./readiness.ts";
 import { type Blocker, PARTIES, type Reason } from "./reason.ts";
 import { approvalsOf } from "./snapshot.ts";
 import { type Layer, parentOf } from "./stack.ts";
+import { type UpgradeStatus, unmonitoredUpgrade, upgradeTurn } from "./upgrade-status.ts";
 
 export type Role = "anchor" | "enricher";
 
@@ -78,6 +79,7 @@ export interface Facts extends FeedbackFacts {
   queued?: boolean;
   lastExit?: QueueExit;
   jobs?: JobStatus;
+  upgrade?: UpgradeStatus;
   layer?: Layer;
   /** The open pull requests that are stacked on it. */
   children?: number[];
@@ -152,14 +154,15 @@ export function evaluate(facts: Facts): Evaluation {
     ready || (wasReady && blockers.every(({ code }) => code === "mergeability-unknown" || code === "restacking"));
   const afterReady = AFTER_READY[facts.queued || pull.inQueue ? "queued" : facts.merger ? "autoMerge" : "manual"];
   const first = staysReady ? undefined : blockers[0];
-  const { who, next } = first ?? afterReady;
+  const upgrade = unmonitoredUpgrade(facts);
+  const { who, next } = (upgrade && upgradeTurn(upgrade)) ?? first ?? afterReady;
   const since = last ? facts.now : Math.min(pull.updatedAt, facts.now);
   const turn = last?.turn.who === who ? last.turn : { who, since };
 
   const key = `${pull.headSha} ${first?.code} ${ci.state}`;
   const wait = last?.wait?.key === key ? last.wait : { key, since: last?.wait ? since : turn.since };
 
-  const role = first ? first.role : lacksApprovals(facts) ? "approver" : undefined;
+  const role = first || upgrade ? first?.role : lacksApprovals(facts) ? "approver" : undefined;
   const named = who === "person" ? { ...nameFor(facts, role), role } : undefined;
   const advice = named ? withNames(next, named, role) : next;
   const parent = parentOf(facts);

@@ -37,6 +37,7 @@ export interface PeopleFacts {
   pull: Snapshot;
   monitors: { agent: Agent }[];
   reviewStatus: { people?: ReviewPeople };
+  upgrade?: { agent: Agent };
   /** Absent until they have been needed once. */
   maintainers?: Person[];
 }
@@ -57,11 +58,12 @@ function maintainersOf({ maintainers = [] }: PeopleFacts): Named {
   return { why: "maintainer", people: maintainers.slice(0, MAINTAINERS_NAMED) };
 }
 
-/** Those whose agents are working on the change, or else those whose agents asked for its review. */
-function agentOwners({ monitors, reviewStatus }: PeopleFacts): Named | undefined {
+/** Those whose agents are working on the change, or else those whose agents asked for its review or its upgrade. */
+function agentOwners({ monitors, reviewStatus, upgrade }: PeopleFacts): Named | undefined {
   const monitoring = monitors.map(({ agent }) => agent);
+  const asking = [...(reviewStatus.people?.requesters ?? []), ...(upgrade ? [upgrade.agent] : [])];
 
-  return group("agent-owner", monitoring) ?? group("agent-owner", reviewStatus.people?.requesters);
+  return group("agent-owner", monitoring) ?? group("agent-owner", asking);
 }
 
 /** Who answers for the change when its agents do not go on. */

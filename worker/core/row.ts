@@ -7,6 +7,7 @@ import type { RepoRef } from "./reference.ts";
 import type { Mergeable, Snapshot } from "./snapshot.ts";
 import { type StackPlace, stackPlaceOf } from "./stack.ts";
 import { reasonsOf } from "./status.ts";
+import type { UpgradeStatus } from "./upgrade-status.ts";
 
 /** Raise it when `Row` changes. The index is then dropped, and filled again. */
 export const ROW_VERSION = 0;
@@ -58,6 +59,7 @@ export interface Row extends ObjectHealth {
   monitorUsers?: number[];
   review: Omit<ReviewStatus, "blockers" | "people">;
   jobs?: JobStatus;
+  upgrade?: UpgradeStatus;
   stallMinutes?: number;
   /** Empty after a write of ours. If that were undone, GitHub could match the old one, and the sweep would not look. */
   fingerprint: string;
@@ -107,6 +109,7 @@ export function rowOf(evaluation: Evaluation, health: ObjectHealth): Row {
     monitorUsers: evaluation.monitors.map(({ agent }) => agent.userId),
     review,
     jobs: evaluation.jobs,
+    upgrade: evaluation.upgrade,
     stallMinutes: evaluation.context.policy.stallMinutes,
     fingerprint: pull.edited ? "" : pull.fingerprint,
     progress: evaluation.ci.runningIgnored || (pull.inQueue && evaluation.policy.gateCheck) ? pull.progress : undefined,

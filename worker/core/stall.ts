@@ -2,6 +2,7 @@ import type { Policy } from "./policy.ts";
 import type { ReasonCode } from "./reason-codes.ts";
 import type { Row } from "./row.ts";
 import { earliest, MINUTE } from "./time.ts";
+import { unmonitoredUpgrade } from "./upgrade-status.ts";
 
 /** Most urgent first. */
 export const STALL_CODES = [
@@ -67,7 +68,8 @@ function comingStalls(row: Row): Coming[] {
   }
   if (row.draft || row.review.claims.length > 0) return [];
 
-  return [ofReview(row), ofAuthor(row)].filter((coming) => coming !== undefined);
+  // An upgrade has no author to wait for, and calls a person by its own deadlines.
+  return [ofReview(row), unmonitoredUpgrade(row) ? undefined : ofAuthor(row)].filter((coming) => coming !== undefined);
 }
 
 export function stallOf(row: Row, now: number): Stall | undefined {

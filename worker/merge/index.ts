@@ -7,7 +7,10 @@ export const merge: Feature = { tools: [prStabilize, prExpedite], routes: [freez
 
 export { type Result, rangeOf, readForDecision } from "./state/decision.ts";
 export { isWorthReading } from "./state/expedite.ts";
+export type { MergeRecord } from "./state/merge-record.ts";
+export type { Merger } from "./state/merger.ts";
 export type { Merging } from "./state/merging.ts";
 export { type Ask, outOfPlay, propose } from "./state/proposal.ts";
-export type { Merge } from "./state/queue-stay.ts";
+export type { Merge, QueueStay } from "./state/queue-stay.ts";
+export { askToRebase } from "./state/stabilize.ts";
 export { mergeInput, scopeOf, withFollowUp } from "./tools/merge-input.ts";

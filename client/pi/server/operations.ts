@@ -12,6 +12,7 @@ export function guardedOperation(tool: Tool, input: Input): Operation | undefine
 
   if ((input.autonomy ?? "propose") !== "propose") return { name: `${name} auto`, canMerge: true };
   if (input.autoMerge) return { name: `${name} autoMerge`, canMerge: true };
+  if (name === "upgrade_order start") return { name, canMerge: true };
   if (!tool.name.startsWith("github_")) return undefined;
 
   const reads = tool._meta?.["pullwire/reads"];

@@ -15,6 +15,7 @@ import { PullPage } from "../pull/page.tsx";
 import { QueuePage } from "../queue/page.tsx";
 import { useResource } from "../resource.ts";
 import { FullPageMessage } from "../ui/empty.tsx";
+import { UpgradesPage } from "../upgrades/page.tsx";
 import { HealthContext, ViewerContext } from "./context.ts";
 import { useKeys } from "./navigation.ts";
 import { Sidebar } from "./sidebar.tsx";
@@ -52,6 +53,7 @@ export function Dashboard(): VNode | null {
               <Route path={INBOX_PATH} component={InboxPage} />
               <Route path="/queue" component={QueuePage} />
               <Route path="/jobs" component={JobsPage} />
+              <Route path="/upgrades" component={UpgradesPage} />
               <Route path="/activity" component={ActivityPage} />
               <Route path="/agents" component={AgentsPage} />
               <Route path="/status" component={HealthPage} />

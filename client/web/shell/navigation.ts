@@ -12,6 +12,7 @@ export const VIEWS: { path: string; label: string; icon: IconName }[] = [
   { path: "/agents", label: "Agents", icon: "agent" },
   { path: "/status", label: "Health", icon: "health" },
   { path: "/jobs", label: "Jobs", icon: "play" },
+  { path: "/upgrades", label: "Upgrades", icon: "merge" },
 ];
 
 const SCROLL_KEYS = ["ArrowDown", "ArrowUp", "PageDown", "PageUp", "Home", "End", " "];

@@ -30,6 +30,7 @@ export const OPEN_ROUTES = [
   ...[
     "/queue",
     "/jobs",
+    "/upgrades",
     "/activity",
     "/agents",
     "/status",
@@ -88,6 +89,10 @@ export function routeRows(repo: string, ids: { launch: string; confirmation: str
     "POST /api/queues/resume": acts("/api/queues/resume", { repo }),
     "POST /api/queues/first": { for: "viewer", scope: "merge", hides: "404", body: { repo, pr: 1 } },
     "POST /api/queues/remove": { for: "viewer", scope: "write", hides: "404", body: { repo, pr: 1 } },
+
+    "GET /api/upgrades": lists,
+    "GET /api/upgrades, of one": reads(`/api/upgrades?repo=${repo}`),
+    "POST /api/upgrades/stop": { for: "viewer", scope: "write", hides: "404", body: { repo } },
 
     "GET /api/jobs": lists,
     "GET /api/jobs, of one": reads(`/api/jobs?repo=${repo}`),

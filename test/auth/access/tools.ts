@@ -47,6 +47,9 @@ export function toolRows(repo: string): Record<string, ToolRow> {
     "pr_expedite, auto": ["merge", { ...pull, autonomy: "auto" }],
     pr_approve_dep_upgrade: ["write", pull],
     "pr_approve_dep_upgrade, auto": ["merge", { ...pull, autonomy: "auto" }],
+    "upgrade_order start": ["merge", { repo }],
+    "upgrade_order stop": ["write", { repo }],
+    "upgrade_order status": ["read", { repo }],
 
     open_code: ["read", { repo, path: "README.md" }],
     open_code_diff: ["read", pull],

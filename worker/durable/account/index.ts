@@ -15,6 +15,7 @@ import { PersonNeeds } from "../../notify/state/person-needs.ts";
 import { ReviewList } from "../../review/state/account-reviews.ts";
 import { IssueWrites } from "../../toolsets/state/issue-writes.ts";
 import { Watches } from "../../toolsets/state/watches.ts";
+import { AccountOrders } from "../../upgrades/state/account-orders.ts";
 import { BaseObject } from "../base-object.ts";
 import type { Inbox } from "./inbox.ts";
 import { MonitorList } from "./monitor-list.ts";
@@ -35,6 +36,7 @@ export class Account extends BaseObject {
   readonly #confirmations = new Confirmations(this.#services, this.#needs);
   readonly #launches = new Launches(this.#services, this.#needs, this.#confirmations);
   readonly #issues = new IssueWrites(this.#services);
+  readonly #upgradeOrders = new AccountOrders(this.#services);
   readonly #runners = new Runners(this.#services);
   readonly #agentList = new AgentList(this.#services, this.#monitors);
 
@@ -100,6 +102,10 @@ export class Account extends BaseObject {
 
   get issues(): IssueWrites {
     return this.#issues;
+  }
+
+  get upgradeOrders(): AccountOrders {
+    return this.#upgradeOrders;
   }
 
   get runners(): Runners {

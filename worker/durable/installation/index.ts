@@ -7,6 +7,7 @@ import type { Channels } from "../../notify/state/channels.ts";
 import { repositoryChannels } from "../../notify/state/repository-channels.ts";
 import { TeamNeeds } from "../../notify/state/team-needs.ts";
 import { ReviewQueue } from "../../review/state/review-queue.ts";
+import { StandingOrders } from "../../upgrades/state/standing-orders.ts";
 import { BaseObject } from "../base-object.ts";
 import type { ApiBudget } from "../budget.ts";
 import type { Coverage } from "./coverage.ts";
@@ -35,6 +36,7 @@ export class Installation extends BaseObject {
   readonly #board = new Board(this.#services, (pull) => this.#queues.placeOf(pull));
   readonly #activity = new Activity(this.#services, this.#live);
   readonly #jobs = new JobBoard(this.#services, (pull) => this.#live.announce(pull));
+  readonly #upgradeOrders = new StandingOrders(this.#services, (repo) => this.#live.announceQueue(repo));
   readonly #lifecycle = new Lifecycle(this.#services);
 
   get tokens(): Tokens {
@@ -95,6 +97,10 @@ export class Installation extends BaseObject {
 
   get channels(): Channels {
     return this.#channels;
+  }
+
+  get upgradeOrders(): StandingOrders {
+    return this.#upgradeOrders;
   }
 
   get board(): Board {

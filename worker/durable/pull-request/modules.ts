@@ -28,7 +28,10 @@ import { Reviews } from "../../review/state/reviews.ts";
 import { SameChange } from "../../review/state/same-change.ts";
 import { TaskCache } from "../../review/state/task-cache.ts";
 import { PullActions } from "../../toolsets/state/pull-actions.ts";
+import { OrderFollower } from "../../upgrades/state/order-follower.ts";
+import { Referrals } from "../../upgrades/state/referrals.ts";
 import { UpgradeAnalysis } from "../../upgrades/state/upgrade-analysis.ts";
+import { UpgradeGate } from "../../upgrades/state/upgrade-gate.ts";
 import { Upgrades } from "../../upgrades/state/upgrades.ts";
 import { Expiry } from "./expiry.ts";
 import { ReadFailures } from "./read-failures.ts";
@@ -50,9 +53,13 @@ export function createModules(services: Services) {
   const departures = new Departures(services, reviewState);
 
   const merging = new Merging(services, { mergeRecord, stay, monitors, reviewState });
-  const upgradeAnalysis = new UpgradeAnalysis(services);
   const reviews = new Reviews(services, reviewState, taskCache, departures);
   const needs = new PullNeeds(services);
+
+  const upgradeAnalysis = new UpgradeAnalysis(services);
+  const referrals = new Referrals(services, reviews);
+  const upgradeGate = new UpgradeGate(services, upgradeAnalysis, referrals);
+  const orderFollower = new OrderFollower(services, { upgradeGate, stay, merger, mergeRecord });
 
   const jobState = new JobState(services, reviewState);
   const admission = new Admission(services, jobState);
@@ -80,7 +87,8 @@ export function createModules(services: Services) {
     stack: new StackLinks(services),
     merging,
     upgradeAnalysis,
-    upgrades: new Upgrades(services, merging, upgradeAnalysis),
+    orderFollower,
+    upgrades: new Upgrades(services, { merging, upgradeGate, referrals, orderFollower }),
     jobState,
     jobs: new Jobs(services, jobState, admission),
     firstChance: new FirstChance(services, jobState),

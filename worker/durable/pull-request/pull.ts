@@ -110,11 +110,11 @@ export class Pull {
     };
   }
 
-  /** The agents that wait for its CI: those that monitor it, and the one that put it in the merge queue. */
+  /** The agents that wait for its CI: those that monitor it, put it in the merge queue, or left an order for it. */
   awaitingCi(): Agent[] {
-    const { monitors, queueEntry } = this.#context.state;
+    const { monitors, queueEntry, upgradeProgress } = this.#context.state;
 
-    return [...monitors.get(), queueEntry.get()].flatMap((waiter) => waiter?.agent ?? []);
+    return [...monitors.get(), queueEntry.get(), upgradeProgress.get().order].flatMap((waiter) => waiter?.agent ?? []);
   }
 
   failurePlan(now = Date.now()): Plan {
@@ -139,6 +139,7 @@ export class Pull {
       hold: ownHolds(facts)[0],
       queued: state.queueEntry.get()?.atOnce === false,
       lastExit: state.queueExit.get(),
+      upgrade: state.upgradeStatus.get(),
       layer: state.layer.get(),
       children: state.stackLinks.get().children,
       last: state.outcome.get(),

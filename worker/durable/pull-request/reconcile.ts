@@ -37,8 +37,10 @@ export function reconcile(modules: Modules, snapshot: Snapshot): (number | undef
   if (reviewState.requestReReviews(evaluation)) evaluation = evaluate(modules);
   if (reviewState.callBackPeople(evaluation)) evaluation = evaluate(modules);
   if (reviewState.askPool(evaluation)) evaluation = evaluate(modules);
+  modules.orderFollower.withdrawIfOutdated(evaluation);
   if (stay.leaveIfRefused(evaluation)) evaluation = evaluate(modules);
   if (modules.jobState.update(evaluation)) evaluation = evaluate(modules);
+  if (modules.orderFollower.updateStatus(evaluation)) evaluation = evaluate(modules);
 
   // 3. Act on the final evaluation.
   return [
@@ -62,6 +64,7 @@ export function reconcile(modules: Modules, snapshot: Snapshot): (number | undef
     modules.autoMerge.reconcile(evaluation),
     modules.stack.reconcile(evaluation),
     modules.upgradeAnalysis.reconcile(evaluation),
+    modules.orderFollower.reconcile(evaluation),
     actions.watches.reconcile(evaluation),
   ];
 }
@@ -90,9 +93,9 @@ function waitingAgents({ monitors, actions }: Modules): Agent[] {
 
 /** Whether any module needs the snapshot kept fresh. */
 export function keepsWatched(modules: Modules): boolean {
-  const { label, gateVerdict, monitors, reviewState, mergeRecord, stay, actions } = modules;
+  const { label, gateVerdict, monitors, reviewState, mergeRecord, stay, orderFollower, actions } = modules;
 
-  return [label, gateVerdict, monitors, reviewState, mergeRecord, stay, actions.watches].some((module) =>
+  return [label, gateVerdict, monitors, reviewState, mergeRecord, stay, orderFollower, actions.watches].some((module) =>
     module.keepsWatched(),
   );
 }

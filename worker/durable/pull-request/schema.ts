@@ -20,6 +20,7 @@ import type { Snapshot } from "../../core/snapshot.ts";
 import { layerSchema } from "../../core/stack.ts";
 import { DAY } from "../../core/time.ts";
 import { timelineEventSchema } from "../../core/timeline-event.ts";
+import { upgradeStatusSchema } from "../../core/upgrade-status.ts";
 import { autoMergeRequestSchema } from "../../merge/rules/gate/auto-merge.ts";
 import { verdictMessageSchema } from "../../merge/rules/gate-check/verdict.ts";
 import { mergeProgressSchema } from "../../merge/rules/progress.ts";
@@ -35,6 +36,7 @@ import { dutySchema } from "../../review/rules/duties.ts";
 import type { KnownPaths } from "../../review/rules/paths-for-people.ts";
 import { claimReactionSchema, leavingSchema, noRecords, reviewRecordsSchema } from "../../review/rules/records.ts";
 import type { Upgrade } from "../../upgrades/rules/manifest.ts";
+import { orderProgressSchema, referralSchema } from "../../upgrades/rules/records.ts";
 import type { ObjectContext } from "../base-object.ts";
 import { outageSender } from "../outage-sender.ts";
 import { routeSchema } from "../repository/schema.ts";
@@ -217,8 +219,16 @@ export const schema = {
   stackMessages: outbox("stack messages", stackMessageSchema),
 
   // UpgradeAnalysis. Raise the version when the rules get stricter, so that no earlier verdict outlives a deploy.
-  upgrade: cache<Upgrade & { committedAt: number }>("upgrade", 3, { life: () => DAY, size: 1 }),
+  upgrade: cache<Upgrade & { committedAt: number }>("upgrade", 4, { life: () => DAY, size: 1 }),
   upgradePreparation: copy<{ headSha?: string; due?: boolean }>("upgrade-prepared", 0, {}),
+
+  // Referrals
+  upgradeReferral: record("upgrade-referral", referralSchema.optional(), undefined),
+
+  // OrderFollower
+  upgradeProgress: record("upgrade-progress", orderProgressSchema, {}),
+  upgradeStatus: record("upgrade-status", upgradeStatusSchema.optional(), undefined),
+  upgradeMoveDue: record("upgrade-move-due", z.boolean(), false),
 
   // StallNotices
   stallComments: record("stall-comments", z.array(stallCommentSchema), []),

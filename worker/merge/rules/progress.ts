@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { agentSchema } from "../../core/agent.ts";
 
-export const pathSchema = z.enum(["expedite", "upgrade", "auto-merge", "confirmed"]);
+export const pathSchema = z.enum(["expedite", "upgrade", "standing-order", "auto-merge", "confirmed"]);
 
 const intentSchema = z.object({
   agent: agentSchema,

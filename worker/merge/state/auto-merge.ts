@@ -196,7 +196,7 @@ export class AutoMerge {
 
   #end(): void {
     this.#services.state.autoMerge.set(undefined);
-    this.#record.withdraw();
+    this.#record.withdraw("auto-merge");
   }
 
   #disable(why: string): void {

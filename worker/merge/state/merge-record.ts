@@ -12,7 +12,7 @@ import { endedAt } from "../../durable/pull-request/timeline.ts";
 import { addOwnLabel } from "../../github/labels.ts";
 import { dequeue } from "../../github/merges.ts";
 import { objectionsTo } from "../rules/gate/index.ts";
-import type { Intent, SentMerge } from "../rules/progress.ts";
+import type { Intent, Path, SentMerge } from "../rules/progress.ts";
 import { MERGE_TIMEOUT } from "../rules/queue/next-step.ts";
 import type { Result } from "./decision.ts";
 
@@ -28,7 +28,7 @@ function reasonsToDequeue(evaluation: Evaluation, { withdrawn }: SentMerge): Rea
   return given([
     ...objectionsTo(evaluation),
     below && sharedReasons.baseEnded(evaluation.pull, below),
-    withdrawn && { code: "disarmed", detail: "its monitor no longer asks for the merge" },
+    withdrawn && { code: "disarmed", detail: "the merge is no longer asked for" },
   ]);
 }
 
@@ -59,11 +59,11 @@ export class MergeRecord {
     this.#services.state.merge.set({});
   }
 
-  /** Auto-merge has ended, so what it put in a merge queue comes out again. */
-  withdraw(): void {
+  /** Auto-merge or a standing order has ended, so what it put in a merge queue comes out again. */
+  withdraw(path: Path): void {
     const { state } = this.#services;
     const { merge, ...rest } = state.merge.get();
-    if (merge?.path !== "auto-merge" || merge.method !== "queue" || merge.stage === "merged") return;
+    if (merge?.path !== path || merge.method !== "queue" || merge.stage === "merged") return;
 
     const due = this.#services.pull.reader.snapshot?.inQueue ? "dequeue" : undefined;
     state.merge.set({ ...rest, merge: { ...merge, withdrawn: true }, due });
@@ -140,15 +140,16 @@ export class MergeRecord {
     });
   }
 
-  #ejected({ agent, sha }: Intent, { pull, monitors }: Evaluation): void {
+  #ejected(merge: Intent, { pull, monitors }: Evaluation): void {
     const { state } = this.#services;
+    const { agent, sha } = merge;
     // A read that began before the queue took it proves nothing.
     if (pull.state === "open" && pull.headSha === sha && pull.readAt <= (state.merge.get().merge?.at ?? 0)) return;
     state.merge.set({ ejectedSha: sha });
 
     // A monitor reports this by itself.
     const monitored = monitors.some((monitor) => sameAgent(monitor.agent, agent));
-    if (!monitored && pull.state === "open") this.#tell(agent, "was removed from the merge queue.");
+    if (!monitored && pull.state === "open") this.#tell(merge, "was removed from the merge queue.");
   }
 
   async #dequeue(): Promise<void> {
@@ -173,8 +174,7 @@ export class MergeRecord {
     timeline.add({ kind: "dequeued", detail: `Taken out of the merge queue: ${why}` });
 
     // Auto-merge reports its own refusal.
-    if (merge.path !== "auto-merge" || merge.withdrawn)
-      this.#tell(merge.agent, `was taken out of the merge queue: ${why}.`);
+    if (merge.path !== "auto-merge" || merge.withdrawn) this.#tell(merge, `was taken out of the merge queue: ${why}.`);
     pull.reader.apply((snapshot) => ({ ...snapshot, inQueue: false }));
   }
 
@@ -186,9 +186,10 @@ export class MergeRecord {
     pull.reader.apply(withLabels([MERGED_LABEL.name]));
   }
 
-  #tell(agent: Agent, what: string): void {
+  /** No agent waits for what a standing order does. */
+  #tell({ agent, path }: Intent, what: string): void {
     const { notifier } = this.#services;
 
-    notifier.report(agent, { type: "monitor", detail: what });
+    if (path !== "standing-order") notifier.report(agent, { type: "monitor", detail: what });
   }
 }

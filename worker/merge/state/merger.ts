@@ -111,15 +111,17 @@ export class Merger {
   }
 
   /** What the other objects hold against the merge by now. They are asked side by side, so no answer grows old. */
-  async #objectionsElsewhere({ agent, ticket }: Send): Promise<Reason[]> {
+  async #objectionsElsewhere({ agent, path, ticket }: Send): Promise<Reason[]> {
     const { env, pull } = this.#services;
-    const [isFirst, freeze, caller] = await Promise.all([
+    const [isFirst, freeze, caller, isOrdered] = await Promise.all([
       !ticket || repositoryOf(env, pull.ref.repo).queues.clearToSend(ticket),
       installationOf(env, pull.ref.repo).freezes.of(pull.ref.repo),
       accountOf(env, agent).agents.get(agent.name),
+      path !== "standing-order" || installationOf(env, pull.ref.repo).upgradeOrders.standsFor(pull.ref.repo, agent),
     ]);
+    const isWanted = isOrdered && caller?.scopes.includes("merge");
 
-    return given([!isFirst && changing, freeze && frozen(freeze), !caller?.scopes.includes("merge") && withdrawn]);
+    return given([!isFirst && changing, freeze && frozen(freeze), !isWanted && withdrawn]);
   }
 
   #objectionsHere(evaluated: Evaluation, { method, isStillWanted }: Send): Reason[] {

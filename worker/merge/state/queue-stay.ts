@@ -247,7 +247,7 @@ export class QueueStay {
   #tellCaller({ agent, path, withdrawn: stopped }: QueueEntry, outcome: Outcome): void {
     const { state, notifier } = this.#services;
     this.#answerCaller?.(outcome);
-    if (this.#answerCaller || stopped || path === "auto-merge") return;
+    if (this.#answerCaller || stopped || path === "auto-merge" || path === "standing-order") return;
 
     // A monitor reports the merge, and a failed batch.
     const isMonitored = state.monitors.get().some((monitor) => sameAgent(monitor.agent, agent));

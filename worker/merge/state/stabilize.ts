@@ -81,7 +81,7 @@ export async function stabilize(
 }
 
 /** A commit of anyone else's makes these bots abandon their branch. */
-async function askToRebase(
+export async function askToRebase(
   held: LockToken,
   { env, pull, writes }: Services,
   evaluation: Evaluation,

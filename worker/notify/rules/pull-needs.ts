@@ -7,8 +7,9 @@ import { pullKey } from "../../core/reference.ts";
 import { entriesOf } from "../../core/snapshot.ts";
 import { SECOND } from "../../core/time.ts";
 import type { TimelineEvent } from "../../core/timeline-event.ts";
+import { type UpgradeStatus, unmonitoredUpgrade } from "../../core/upgrade-status.ts";
 import { holds } from "../../merge/rules/index.ts";
-import { blockingPositions, type ReviewRecords } from "../../review/rules/index.ts";
+import { blockingPositions, type ReviewRecords, verdictWords } from "../../review/rules/index.ts";
 import { agentsWorkOn, type Halt } from "./halt.ts";
 import { addressees, type Need } from "./need.ts";
 
@@ -75,6 +76,21 @@ function turn(evaluation: Evaluation, by: string | undefined): Own[] {
   ];
 }
 
+/** Its cause outlasts the bot's rebases, each of which would otherwise call the person anew. */
+function upgradeDecision(
+  { named }: Evaluation,
+  { stage, detail, since }: UpgradeStatus,
+  records: ReviewRecords,
+): Own[] {
+  if (stage !== "person" || !named || named.why === "reviewer") return [];
+
+  const verdict = records.verdicts.at(-1);
+  const review = verdict ? `. The reviewer ${agentName(verdict.agent)} ${verdictWords(verdict)}` : "";
+  const what = `The upgrade was not merged: ${detail}${review}`;
+
+  return [{ cause: `upgrade ${since}`, kind: "turn", people: addressees(named), since, what }];
+}
+
 function halted({ monitors }: Evaluation, halt: Halt, records: ReviewRecords): Own {
   const blocking = halt.kind === "review-limit" ? blockingPositions(records) : [];
   const findings = [...new Map(blocking.map((position) => [position.finding.id, position])).values()]
@@ -102,7 +118,9 @@ export function needsOfPull(evaluation: Evaluation, { halt, records, by }: Sourc
 
   const { repo, number, title, url } = pull;
   const path = `/pull/${repo.name}/${number}`;
-  const own = [...(halt ? [halted(evaluation, halt, records)] : turn(evaluation, by)), ...reviews(evaluation)];
+  const upgrade = unmonitoredUpgrade(evaluation);
+  const turns = upgrade ? upgradeDecision(evaluation, upgrade, records) : turn(evaluation, by);
+  const own = [...(halt ? [halted(evaluation, halt, records)] : turns), ...reviews(evaluation)];
 
   return own
     .filter(({ cause, people }, index) => people.length > 0 && own.findIndex((one) => one.cause === cause) === index)

@@ -22,6 +22,7 @@ import review from "../../../skills/checklists/review.md";
 import secondOpinion from "../../../skills/checklists/second-opinion.md";
 import security from "../../../skills/checklists/security.md";
 import testing from "../../../skills/checklists/testing.md";
+import upgrade from "../../../skills/checklists/upgrade.md";
 
 const subjects = {
   security,
@@ -53,7 +54,7 @@ const languages = {
 
 /** Every bundled checklist, by name. */
 export const checklists: ReadonlyMap<string, string> = new Map([
-  ...Object.entries({ review, "second-opinion": secondOpinion, ...subjects }),
+  ...Object.entries({ review, "second-opinion": secondOpinion, upgrade, ...subjects }),
   ...Object.entries(languages).map(([name, { text }]) => [name, text] as const),
 ]);
 

@@ -6,4 +6,4 @@ export { commentsOf, type PostedComment } from "./posted-comments.ts";
 export type { ReviewRecords } from "./records.ts";
 export { openRequests, openReReviews, REVIEW_LABEL, reviewerName } from "./requests.ts";
 export { blockingPositions, historyOf, type PastReview, type PastRound, verdictsAt } from "./rounds.ts";
-export { reviewBody } from "./wording.ts";
+export { reviewBody, verdictWords } from "./wording.ts";

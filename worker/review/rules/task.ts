@@ -1,4 +1,5 @@
 import { type Agent, agentName, sameAgent } from "../../core/agent.ts";
+import { dependencyBot } from "../../core/bots.ts";
 import type { Role } from "../../core/evaluation.ts";
 import { hasLabel } from "../../core/label.ts";
 import { clip } from "../../core/paging.ts";
@@ -120,7 +121,8 @@ export function taskFor(facts: ReviewFacts, agent: Agent, change: Change, guidan
 
   const languages = languagesOf(change.files.map(({ path }) => path));
   const skills = skillsOf(guidance).filter((name) => hasLabel(facts, name));
-  const names = ["review", ...(role === "enricher" ? ["second-opinion"] : []), ...skills, ...languages];
+  const upgrade = dependencyBot(pull.author) ? ["upgrade"] : [];
+  const names = ["review", ...(role === "enricher" ? ["second-opinion"] : []), ...upgrade, ...skills, ...languages];
   const selfReview = pull.comments.find(({ url }) => url === records.selfReview?.url)?.body;
 
   return {

@@ -3,6 +3,8 @@ import { defineTool } from "../../api/tool.ts";
 import { mergeInput, scopeOf, withFollowUp } from "../../merge/index.ts";
 import { afterMerging } from "../../merge/rules/index.ts";
 
+export const maxStepInput = z.enum(["patch", "minor"]).optional();
+
 export const prApproveDepUpgrade = defineTool({
   name: "pr_approve_dep_upgrade",
   toolset: "merge",
@@ -14,7 +16,7 @@ export const prApproveDepUpgrade = defineTool({
   input: {
     ...mergeInput,
     botAllowlist: z.array(z.string().max(100)).max(20).optional(),
-    maxStep: z.enum(["patch", "minor"]).optional(),
+    maxStep: maxStepInput,
   },
   next: afterMerging,
 

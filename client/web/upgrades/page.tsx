@@ -1,0 +1,97 @@
+import type { VNode } from "preact";
+import type { ListedUpgrade, UpgradeList, UpgradeStage } from "../../../worker/contract.ts";
+import { useResource } from "../resource.ts";
+import { useViewer } from "../shell/context.ts";
+import { Page, Sheet } from "../shell/page.tsx";
+import { Card, Line } from "../ui/card.tsx";
+import { Empty } from "../ui/empty.tsx";
+import type { IconName, Tone } from "../ui/icon.tsx";
+import { PullLink } from "../ui/pull-link.tsx";
+import { FilterSelect } from "../ui/select.tsx";
+import { Badge, Warning } from "../ui/status.tsx";
+import { Time } from "../ui/time.tsx";
+import { useUrlState, withQuery } from "../url.ts";
+import { HOW_TO_START, Orders, StopAnyOrder } from "./orders.tsx";
+
+const STAGES: Record<UpgradeStage, { label: string; icon: IconName; tone: Tone }> = {
+  person: { label: "Needs a person", icon: "person", tone: "amber" },
+  review: { label: "In review", icon: "review", tone: "blue" },
+  queued: { label: "Queued", icon: "queue", tone: "green" },
+  ci: { label: "Checking", icon: "pending", tone: "neutral" },
+  rebasing: { label: "Rebasing", icon: "commit", tone: "neutral" },
+  "rebase-due": { label: "Needs a rebase", icon: "commit", tone: "neutral" },
+  waiting: { label: "Waiting", icon: "pause", tone: "neutral" },
+};
+
+function UpgradeLine({ upgrade }: { upgrade: ListedUpgrade }): VNode {
+  const { label, icon, tone } = STAGES[upgrade.stage];
+
+  return (
+    <Line icon={icon} tone={tone} aside={<Badge tone={tone}>{label}</Badge>}>
+      <PullLink pull={upgrade} />
+      <span class="muted">
+        <bdi>{upgrade.detail}</bdi> · <Time at={upgrade.since} />
+      </span>
+    </Line>
+  );
+}
+
+function UpgradeCard({ title, upgrades }: { title: string; upgrades: ListedUpgrade[] }): VNode | null {
+  if (upgrades.length === 0) return null;
+
+  return (
+    <Card title={title} note={upgrades.length}>
+      <ul class="lines">
+        {upgrades.map((upgrade) => (
+          <UpgradeLine key={`${upgrade.repo}#${upgrade.number}`} upgrade={upgrade} />
+        ))}
+      </ul>
+    </Card>
+  );
+}
+
+function Overview({ orders, upgrades, total, unavailable }: UpgradeList): VNode {
+  const warning = unavailable && <Warning>The upgrades of {unavailable.join(", ")} could not be loaded.</Warning>;
+  const isReferred = ({ stage }: ListedUpgrade): boolean => stage === "person" || stage === "review";
+
+  if (orders.length + upgrades.length === 0) {
+    return (
+      <Sheet>
+        {warning}
+        <Empty icon="merge" title="No standing order">
+          <p>Under a standing order, Dependabot's and Renovate's upgrades merge as they turn green.</p>
+          <p>{HOW_TO_START}</p>
+        </Empty>
+      </Sheet>
+    );
+  }
+
+  return (
+    <Sheet>
+      {warning}
+      <Orders orders={orders} />
+      <UpgradeCard title="Not merged" upgrades={upgrades.filter(isReferred)} />
+      <UpgradeCard title="Under way" upgrades={upgrades.filter((upgrade) => !isReferred(upgrade))} />
+      {total > upgrades.length && <p class="muted">{total - upgrades.length} more are not listed.</p>}
+    </Sheet>
+  );
+}
+
+export function UpgradesPage(): VNode {
+  const { query, change } = useUrlState();
+  const resource = useResource<UpgradeList>(withQuery("/api/upgrades", { repo: query.repo }));
+
+  const repos = useViewer().repos.map(({ name }) => name);
+  const tools = (
+    <>
+      <FilterSelect label="Repository" value={query.repo} options={repos} onChange={(repo) => change({ repo })} />
+      {resource.error && !resource.data && <StopAnyOrder />}
+    </>
+  );
+
+  return (
+    <Page title="Upgrades" tools={tools} resource={resource}>
+      {(list) => <Overview {...list} />}
+    </Page>
+  );
+}

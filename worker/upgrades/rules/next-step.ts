@@ -1,0 +1,176 @@
+import { ciDeadline, isOverdue } from "../../core/checks.ts";
+import { awaitsBase } from "../../core/diagnosis.ts";
+import type { Evaluation } from "../../core/evaluation.ts";
+import type { Reason } from "../../core/reason.ts";
+import type { ReasonCode } from "../../core/reason-codes.ts";
+import { earliest, HOUR, MINUTE, SECOND } from "../../core/time.ts";
+import type { UpgradeStatus } from "../../core/upgrade-status.ts";
+import { areTemporary, graceEnd, refusals } from "../../merge/rules/index.ts";
+import type { Order } from "./order.ts";
+import type { OrderProgress, Referral } from "./records.ts";
+import { summarize } from "./referral.ts";
+
+/** How long a bot is given to rebase. */
+const REBASE_WAIT = 30 * MINUTE;
+/** With waits that double from 2 s, a refusal that should end by itself has two minutes to do so. */
+const PATIENT_TRIES = 6;
+
+/** Someone has asked that it be left alone. */
+const HOLDS: ReasonCode[] = ["draft", "hold-label", "hold-title", "held"];
+const CI_RUNS: ReasonCode[] = ["ci-pending", "ci-grace"];
+/** Someone else has the next step, and is called for it in their own way. */
+const OTHERS_TURN: ReasonCode[] = ["frozen", "review-requested", "review-claimed", "stacked", "restacking"];
+/** What the CI that follows a rebase may lift. */
+const BEFORE_CI: ReasonCode[] = [...CI_RUNS, "no-checks", "merge-state"];
+
+const TRY = { move: "try" } as const;
+const JUDGING = { stage: "ci", detail: "the gate is judging it" } as const;
+
+export interface UpgradeFacts extends Evaluation {
+  progress: OrderProgress;
+  referral?: Referral;
+  /** The head that GitHub's merge queue removed. */
+  ejectedSha?: string;
+}
+
+type OrderFacts = UpgradeFacts & { order: Order };
+
+export interface NextStep extends Pick<UpgradeStatus, "stage" | "detail"> {
+  /** What to do now. `try` takes it through the gate. */
+  move?: "try" | "rebase";
+  /** When time alone changes the answer. */
+  until?: number;
+}
+
+/** What a judgement rests on, besides the head. */
+export function termsOf({ agent, maxStep }: Order, { policy, pull }: Evaluation): string {
+  return JSON.stringify([agent.userId, agent.name, maxStep, policy.upgrades, pull.baseRef]);
+}
+
+/** It leaves out the base's tip, so that a push to the base has no upgrade judged again. */
+export function situationOf({ pull }: Evaluation): string {
+  return `${pull.fingerprint} ${pull.mergeState}`;
+}
+
+/** What the gate would say, as far as the snapshot shows. The grace, and a merge state with no cause, take a new read. */
+export function knownRefusals(evaluation: Evaluation, { agent }: Order): Reason[] {
+  const isGraceOver = evaluation.now >= graceEnd(evaluation);
+  const all = refusals(evaluation, { approving: agent.userId });
+  const reasons = all.filter(({ code }) => code !== "ci-grace" || !isGraceOver);
+
+  return reasons.every(({ code }) => code === "merge-state") ? [] : reasons;
+}
+
+function among(reasons: Reason[], codes: ReasonCode[]): Reason[] {
+  return reasons.filter(({ code }) => codes.includes(code));
+}
+
+function at(stage: NextStep["stage"], reasons: Reason[]): NextStep {
+  return { stage, detail: summarize(reasons) };
+}
+
+function ofReferral({ detail, note }: Referral, { reviewStatus }: Evaluation): NextStep {
+  const isUnderReview = note !== undefined || reviewStatus.blockers.some(({ who }) => who === "reviewer");
+
+  return { stage: isUnderReview ? "review" : "person", detail };
+}
+
+/** A pull request that conflicts gets no CI, so that is not waited for. */
+function whileCiRuns(facts: OrderFacts, known: Reason[]): NextStep | undefined {
+  const { pull, policy, ci } = facts;
+  const running = among(known, CI_RUNS);
+  if (running.length === 0 || pull.mergeable === "conflicting") return undefined;
+
+  if (ci.state === "pending" && isOverdue(facts, policy))
+    return { stage: "person", detail: `after ${policy.maxCiWaitMinutes} minutes, ${summarize(running)}` };
+
+  const times = [graceEnd(facts), ciDeadline(pull, policy)].filter((time) => time > facts.now);
+  return { ...at("ci", running), until: earliest(times) };
+}
+
+function isJudged(facts: OrderFacts): boolean {
+  const { progress, order, pull } = facts;
+  const { sha, orderAt, terms } = progress.judged ?? {};
+
+  return sha === pull.headSha && orderAt === order.at && terms === termsOf(order, facts);
+}
+
+/** No event tells that an alert is closed or a permission granted, so even a lasting one is tried each hour. */
+function atObstacle(facts: OrderFacts): NextStep | undefined {
+  if (!facts.progress.obstacle) return undefined;
+
+  const { reasons, situation, tries, at: triedAt } = facts.progress.obstacle;
+  const mayEnd = areTemporary(reasons);
+  const retryAt = triedAt + (mayEnd ? Math.min(2 ** tries * SECOND, HOUR) : HOUR);
+  const isDue = facts.now >= retryAt || situation !== situationOf(facts);
+
+  return { ...at(mayEnd && tries <= PATIENT_TRIES ? "ci" : "person", reasons), ...(isDue ? TRY : { until: retryAt }) };
+}
+
+/** Why a merge queue turned this head out. Offering it again would only have it tested, and turned out, again. */
+function exitReasons({ pull, lastExit, ejectedSha, order }: OrderFacts): Reason[] {
+  if (ejectedSha === pull.headSha) return [{ code: "queue-removed", detail: "GitHub's merge queue removed it" }];
+
+  return lastExit?.headSha === pull.headSha && lastExit.at > order.at ? lastExit.reasons : [];
+}
+
+/** A rebase is needed only where it would lift all that stands in the way. */
+function forRebase({ pull, ci, progress, now }: OrderFacts, reasons: Reason[]): NextStep | undefined {
+  const isBaseMended = ci.failed.every(({ diagnosis }) => diagnosis?.base === "mended");
+  const causes = among(reasons, isBaseMended ? ["conflict", "behind", "ci-failing"] : ["conflict", "behind"]);
+  if (causes.length === 0 || causes.length + among(reasons, BEFORE_CI).length < reasons.length) return undefined;
+
+  const { rebaseAsked: asked, rebaseSha } = progress;
+  if (asked?.sha !== pull.headSha) {
+    const detail = "it needs a rebase, which is asked for once the upgrades ahead of it have landed";
+    return { stage: "rebase-due", detail, move: rebaseSha === pull.headSha ? "rebase" : undefined };
+  }
+
+  const until = asked.at + REBASE_WAIT;
+  return now < until
+    ? { stage: "rebasing", detail: `${pull.author.login} has been asked to rebase`, until }
+    : { stage: "person", detail: `${pull.author.login} was asked to rebase, and has not` };
+}
+
+function afterJudging(facts: OrderFacts, known: Reason[]): NextStep {
+  const reasons = [...known, ...exitReasons(facts)];
+  if (reasons.length === 0) return { ...JUDGING, ...TRY };
+
+  const { failed } = facts.ci;
+  const isBaseAtFault =
+    failed.length > 0 && failed.every((one) => awaitsBase(one) && one.diagnosis?.base !== "overdue");
+  const waits = among(reasons, isBaseAtFault ? [...OTHERS_TURN, "ci-failing"] : OTHERS_TURN);
+  const causes = reasons.filter(({ code }) => code !== "merge-state");
+
+  return forRebase(facts, reasons) ?? (waits.length > 0 ? at("waiting", waits) : at("person", causes));
+}
+
+function underOrder(facts: OrderFacts): NextStep {
+  const { pull, referral, upgrade: last, order } = facts;
+  if (facts.queued || pull.inQueue) return { stage: "queued", detail: "it is in the merge queue" };
+
+  // Each push to the base brings such a moment, and a person who is called must not be called anew after it.
+  if (facts.stale || pull.mergeable === "unknown" || pull.comparing)
+    return last && last.stage !== "queued" ? last : { stage: "ci", detail: "it is being read" };
+
+  const known = knownRefusals(facts, order);
+  const holds = among(known, HOLDS);
+  if (holds.length > 0) return at("waiting", holds);
+
+  const refused = referral && ofReferral(referral, facts);
+  const running = whileCiRuns(facts, known);
+  if (running) return { ...running, ...refused };
+  if (!isJudged(facts)) return { ...(refused ?? JUDGING), ...TRY };
+
+  return refused ?? atObstacle(facts) ?? afterJudging(facts, known);
+}
+
+/** Where a bot's pull request stands and what to do about it, as far as that can be told without a read. */
+export function nextStep(facts: UpgradeFacts): NextStep | undefined {
+  const { pull, progress, referral } = facts;
+  if (pull.state !== "open") return undefined;
+  if (progress.order) return underOrder({ ...facts, order: progress.order });
+  if (!referral || facts.queued || pull.inQueue) return undefined;
+
+  return among(refusals(facts), HOLDS).length > 0 ? undefined : ofReferral(referral, facts);
+}

@@ -1,0 +1,162 @@
+import { type Agent, agentName } from "../../core/agent.ts";
+import { authoredBy } from "../../core/authorship.ts";
+import { dependencyBot } from "../../core/bots.ts";
+import type { Evaluation } from "../../core/evaluation.ts";
+import { isProblem } from "../../core/problem.ts";
+import { given, type Reason } from "../../core/reason.ts";
+import { approvalsOf } from "../../core/snapshot.ts";
+import { withReview } from "../../core/snapshot-edits.ts";
+import { list, quote } from "../../core/text.ts";
+import type { StepLimit } from "../../core/upgrade-policy.ts";
+import { githubAsApp } from "../../durable/env.ts";
+import type { LockToken } from "../../durable/lock.ts";
+import type { Services } from "../../durable/pull-request/services.ts";
+import { readAlerts } from "../../github/alerts.ts";
+import { withWriteId } from "../../github/entries.ts";
+import { approve } from "../../github/reviews.ts";
+import { type Ask, type Merge, outOfPlay, type Result, readForDecision } from "../../merge/index.ts";
+import { inert, oversize, refusals, tighten, unlisted } from "../../merge/rules/index.ts";
+import { alertRefusals } from "../rules/alerts.ts";
+import { type StepLimits, stepRefusals, turnsOnManifests } from "../rules/allowed-steps.ts";
+import type { Step } from "../rules/step.ts";
+import { authorRefusals, UPGRADE_CAPS } from "../rules/upgrade.ts";
+import type { Referrals } from "./referrals.ts";
+import type { UpgradeAnalysis } from "./upgrade-analysis.ts";
+
+export interface UpgradeAsk extends Ask {
+  botAllowlist?: string[];
+  maxStep?: StepLimit;
+}
+
+export interface Judged {
+  evaluation: Evaluation;
+  /** Why it is not an upgrade that we take at all. */
+  ineligible: Reason[];
+  /** What this path holds against it for now. */
+  reasons: Reason[];
+  /** Those, and the reasons of every merge that the agent's approval would not lift. */
+  obstacles: Reason[];
+  /** Whether the agent's login has approved this diff. */
+  isApproved: boolean;
+  steps: Step[];
+  summary: string;
+  containsBase?: boolean;
+}
+
+/** The gate for a bot's upgrade, whether a call or a standing order takes it there. */
+export class UpgradeGate {
+  readonly #services: Services;
+  readonly #analysis: UpgradeAnalysis;
+  readonly #referrals: Referrals;
+
+  constructor(services: Services, analysis: UpgradeAnalysis, referrals: Referrals) {
+    this.#services = services;
+    this.#analysis = analysis;
+    this.#referrals = referrals;
+  }
+
+  /** Judges a new read, and refers what no wait would let merge. */
+  async judge(ask: UpgradeAsk): Promise<Judged> {
+    const { env, pull } = this.#services;
+    const { agent, maxStep, mergeMethod: method } = ask;
+    const limitsOf = ({ policy }: Evaluation): StepLimits => ({ ...policy.upgrades, maxStep });
+
+    const [evaluation, gathered] = await readForDecision(pull, async (expected) => {
+      if (!dependencyBot(expected.author)) return undefined;
+
+      const assumed = limitsOf(pull.evaluation());
+      const alerts = readAlerts(githubAsApp(env, expected.repo), expected.repo);
+      return Promise.all([this.#analysis.of(expected, assumed), alerts, assumed]);
+    });
+
+    const foreign = [...(outOfPlay(evaluation)?.reasons ?? []), ...authorRefusals(evaluation.pull, ask.botAllowlist)];
+    if (!gathered)
+      return { evaluation, ineligible: foreign, reasons: [], obstacles: [], isApproved: false, steps: [], summary: "" };
+
+    // The same read may have brought a policy that asks for a closer look.
+    const [expected, alerts, assumed] = gathered;
+    const limits = limitsOf(evaluation);
+    const isSame = turnsOnManifests(limits) === turnsOnManifests(assumed);
+    const analysed = isSame ? expected : await this.#analysis.of(evaluation.pull, limits);
+    const { files, steps, changes, committedAt, containsBase } = analysed;
+
+    const ineligible = [...foreign, ...stepRefusals(steps, limits), ...analysed.reasons];
+    const tooLarge = given(oversize(evaluation.pull, files, tighten(UPGRADE_CAPS, ask)));
+    const reasons = given([
+      ...tooLarge,
+      ...unlisted(evaluation.pull, files),
+      ...alertRefusals({ changes, alerts, pushedAt: Math.min(committedAt, evaluation.pull.headSeenAt) }),
+      dismissal(evaluation),
+    ]);
+    this.#referrals.note(evaluation, agent, [...ineligible, ...tooLarge], steps);
+
+    return {
+      evaluation,
+      ineligible,
+      reasons,
+      obstacles: [...reasons, ...refusals(evaluation, { method, approving: agent.userId })],
+      isApproved: approvalsOf(evaluation.pull).some(({ author }) => author.id === agent.userId),
+      steps,
+      summary: summaryOf(steps),
+      containsBase,
+    };
+  }
+
+  /** Approves it unless that is done, judges it again, and gives it to `merge`. */
+  async approveAndMerge(held: LockToken, first: Judged, ask: UpgradeAsk, merge: Merge): Promise<Result> {
+    const { headSha } = first.evaluation.pull;
+
+    try {
+      if (!first.isApproved) await this.#approve(held, first, ask.agent);
+    } catch (error) {
+      if (!isProblem(error, "refused", "forbidden")) throw error;
+      return { status: "blocked", reasons: [{ code: `github-${error.kind}`, detail: error.message }], headSha };
+    }
+
+    const { evaluation, ineligible, reasons, containsBase } = first.isApproved ? first : await this.judge(ask);
+    const moved: Reason | false = evaluation.pull.headSha !== headSha && {
+      code: "head-moved",
+      detail: "the head moved after the approval",
+    };
+    const result = await merge(evaluation, {
+      agent: ask.agent,
+      path: "upgrade",
+      method: ask.mergeMethod,
+      reasons: given([moved, ...ineligible, ...reasons]),
+      containsBase,
+    });
+
+    return { ...result, status: result.status === "refused" ? "approved" : result.status, headSha };
+  }
+
+  async #approve(held: LockToken, { evaluation, summary }: Judged, agent: Agent): Promise<void> {
+    const { writes, timeline } = this.#services;
+    const body = `Approved by the agent \`${agentName(agent)}\` as ${inert(summary)}. Nothing else in the manifests differs.`;
+
+    await writes.post(held, {
+      agent,
+      purpose: { kind: "review", verdict: "approved", asks: false },
+      content: ["upgrade approval", evaluation.pull.headSha],
+      once: true,
+      send: (github, writeId) => approve(github, evaluation.pull, withWriteId(body, writeId)),
+      edit: withReview,
+    });
+    timeline.add({ kind: "upgrade-approved", by: agentName(agent), detail: "Approved the upgrade" });
+  }
+}
+
+function dismissal({ pull, authorship }: Evaluation): Reason | false {
+  const isDismissed = pull.reviews.some(
+    (review) => review.state === "dismissed" && review.sha === pull.headSha && authoredBy(authorship, review),
+  );
+
+  return isDismissed && { code: "approval-dismissed", detail: "a person dismissed an agent's approval of this head" };
+}
+
+function summaryOf(steps: Step[]): string {
+  const named = steps
+    .filter(({ indirect }) => !indirect)
+    .map(({ name, from, to }) => `${quote(name)} from ${quote(from)} to ${quote(to)}`);
+
+  return `an upgrade of ${list(named)}`;
+}
