@@ -5,7 +5,9 @@ import { defineConfig } from "vitest/config";
 /** These pack, install and deploy the package, or start outside programs, which takes minutes. */
 const INSTALL = [
   "test/deploy/package.test.ts",
+  "test/deploy/client-package.test.ts",
   "test/deploy/deploy.test.ts",
+  "test/deploy/upgrade.test.ts",
   "test/plugins/real-hosts.test.ts",
   "test/runner/real-agents.test.ts",
   "test/runner/workflow.test.ts",
