@@ -1,22 +1,21 @@
 import { spawn } from "node:child_process";
-import { statSync } from "node:fs";
-import { dirname, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Command, InvalidArgumentError, Option } from "commander";
+import { Command } from "commander";
 import type { ReviewResult, Waiting } from "../../worker/contract.ts";
 import type { Input } from "../local/connection.ts";
-import { writeJsonFile } from "../local/json-file.ts";
+import { isFinal, messageOf } from "../local/errors.ts";
 import type { Toolbox } from "../local/toolbox.ts";
 import { agentOption, jsonOption, openToolbox, type RepoOptions, repoOption } from "./options.ts";
 import { show } from "./output.ts";
+import { type ResultFile, resultFileOption } from "./result-file.ts";
 
-const RETRIES = 20;
-const RETRY_MS = 3000;
+const FIRST_RETRY_MS = 250;
+const LAST_RETRY_MS = 15_000;
 
 interface LaunchOptions extends RepoOptions {
   range?: string;
   detach?: boolean;
-  resultFile?: string;
+  resultFile?: ResultFile;
   /** In seconds. */
   timeout?: number;
 }
@@ -28,27 +27,14 @@ export function isLaunchId(text: string): boolean {
   return /^(review|confirm)_/.test(text);
 }
 
-/** The path is checked at the start, and not after the person has spent an hour on the review. */
-export function resultFileOption(): Option {
-  return new Option("--result-file <path>", "write a review's result there as JSON, once it comes").argParser(
-    (given) => {
-      const [file, folder] = [given, dirname(given)].map((path) => statSync(path, { throwIfNoEntry: false }));
-
-      // The result is renamed into place, which would replace a pipe or a device.
-      if (file && !file.isFile()) throw new InvalidArgumentError("Name an ordinary file, or use --json to print it.");
-      if (!folder?.isDirectory()) throw new InvalidArgumentError("Name a file in a folder that exists.");
-
-      return resolve(given);
-    },
-  );
-}
-
 async function openLaunch(toolbox: Toolbox, tool: string, input: Input, options: LaunchOptions): Promise<void> {
+  options.resultFile?.clear();
+
   const opened = await toolbox.json<Result>(tool, { ...input, timeoutSeconds: 0 });
   if (!isWaiting(opened)) return report(opened, options);
 
   if (options.detach) {
-    if (options.resultFile) waitInBackground(toolbox, opened.launchId, options.resultFile);
+    if (options.resultFile) startWaitingInBackground(toolbox, opened.launchId, options.resultFile);
     return show(opened, options, describe);
   }
 
@@ -57,33 +43,53 @@ async function openLaunch(toolbox: Toolbox, tool: string, input: Input, options:
 }
 
 export async function waitForLaunch(toolbox: Toolbox, launchId: string, options: LaunchOptions): Promise<void> {
+  options.resultFile?.clear();
+
   const deadline = Date.now() + (options.timeout ?? Infinity) * 1000;
+  const result = await resultOf(toolbox, launchId, () => deadline - Date.now());
 
-  for (;;) {
-    const timeoutSeconds = Math.min(60, Math.max(0, (deadline - Date.now()) / 1000));
-    const result = await withRetries(() => toolbox.json<Result>("pr_wait", { launchId, timeoutSeconds }), deadline);
-
-    if (!isWaiting(result)) return report(result, options);
-    if (Date.now() >= deadline) return show(result, options, describe);
-  }
+  if (result) report(result, options);
+  else console.error(`No answer in ${options.timeout} s.`);
 }
 
-/** A review can outlast a deploy or a dropped network. Only a failure of the connection has a `cause`. */
-async function withRetries<Value>(ask: () => Promise<Value>, deadline: number): Promise<Value> {
-  for (let attempt = 1; ; attempt++) {
-    try {
-      return await ask();
-    } catch (error) {
-      if (attempt > RETRIES || Date.now() >= deadline || !(error instanceof Error && error.cause)) throw error;
-      await sleep(RETRY_MS);
-    }
-  }
-}
+function startWaitingInBackground({ connection }: Toolbox, launchId: string, file: ResultFile): void {
+  const args = ["wait", launchId, "--background", "--result-file", file.path, "--agent", connection.settings.agent];
 
-function waitInBackground({ connection }: Toolbox, launchId: string, resultFile: string): void {
-  const args = ["wait", launchId, "--result-file", resultFile, "--agent", connection.settings.agent];
-
+  file.reserveFor(launchId);
   spawn(process.execPath, [...process.argv.slice(1, 2), ...args], { detached: true, stdio: "ignore" }).unref();
+}
+
+/** Nobody sees this process, so a failure too goes in the file. It ends once another review has taken the file. */
+export async function waitInBackground(toolbox: Toolbox, launchId: string, file: ResultFile): Promise<void> {
+  const timeLeft = (): number => (file.isReservedFor(launchId) ? Infinity : 0);
+  const result = await resultOf(toolbox, launchId, timeLeft).catch((error: unknown) => ({
+    status: "failed",
+    launchId,
+    message: messageOf(error),
+  }));
+
+  if (result && file.isReservedFor(launchId)) file.write(result);
+}
+
+/** A review outlasts any outage, of the network, the server or GitHub. `timeLeft` is in milliseconds. */
+async function resultOf(toolbox: Toolbox, launchId: string, timeLeft: () => number): Promise<Result | undefined> {
+  let failures = 0;
+
+  do {
+    try {
+      const timeoutSeconds = Math.min(60, Math.max(0, timeLeft() / 1000));
+      const result = await toolbox.json<Result>("pr_wait", { launchId, timeoutSeconds });
+      if (!isWaiting(result)) return result;
+      failures = 0;
+    } catch (error) {
+      if (isFinal(error) || timeLeft() <= 0) throw error;
+      if (failures === 0) console.error(`pullwire: ${messageOf(error)} Trying again.`);
+
+      await sleep(Math.min(FIRST_RETRY_MS * 2 ** failures++, LAST_RETRY_MS, timeLeft()));
+    }
+  } while (failures > 0 || timeLeft() > 0);
+
+  return undefined;
 }
 
 function isWaiting(result: Result): result is Waiting {
@@ -92,7 +98,7 @@ function isWaiting(result: Result): result is Waiting {
 
 function report(result: Result, options: LaunchOptions): void {
   show(result, options, describe);
-  if (options.resultFile) writeJsonFile(options.resultFile, result);
+  options.resultFile?.write(result);
 }
 
 function describe(result: Result): string {
@@ -101,7 +107,9 @@ function describe(result: Result): string {
   if (!("prompt" in result)) return "There is no change to show.";
 
   const review = result.review ? [JSON.stringify(result.review, null, 2)] : [];
-  return [result.prompt, ...review, ...result.messages.map((message) => `Then: ${message}`)].join("\n\n");
+  const messages = result.messages.map((message) => `Then: ${message}`);
+  const paused = result.url ? [`The review is paused at ${result.url}\nOpen it again to go back to the notes.`] : [];
+  return [result.prompt, ...review, ...messages, ...paused].join("\n\n");
 }
 
 function launchCommand(

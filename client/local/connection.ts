@@ -3,7 +3,7 @@ import type { Progress, Tool } from "@modelcontextprotocol/server";
 import { createParser } from "eventsource-parser";
 import type { Me } from "../../worker/contract.ts";
 import { manifest } from "../cli/package.ts";
-import { HttpError, unreachable } from "./errors.ts";
+import { HttpError, ToolError, unreachable } from "./errors.ts";
 import { renewal, type Settings } from "./settings.ts";
 import { isRecord } from "./shape.ts";
 import { noteUpdateAdvice } from "./update-advice.ts";
@@ -72,11 +72,11 @@ export class Connection {
   /** Gives the tool's text, or throws it if it is an error. */
   async call(name: string, input: Input, options: CallOptions = {}): Promise<string> {
     const params = { name, arguments: input, _meta: options.onProgress && { progressToken: 1 } };
-    type Result = { content: { text?: string }[]; isError?: boolean };
-    const { content, isError } = await this.#rpc<Result>("tools/call", params, CALL_MS, options);
+    type Result = { content: { text?: string }[]; isError?: boolean; _meta?: Input };
+    const { content, isError, _meta } = await this.#rpc<Result>("tools/call", params, CALL_MS, options);
 
     const text = content.map((block) => block.text ?? "").join("");
-    if (isError) throw new Error(text);
+    if (isError) throw new ToolError(text, _meta?.["pullwire/temporary"] === true);
     return text;
   }
 

@@ -8,6 +8,26 @@ export class HttpError extends Error {
     super(message);
     this.status = status;
   }
+
+  /** An outage or a rate limit, as opposed to a refusal. In a page, the status is 0 where no answer came. */
+  get isTemporary(): boolean {
+    return this.status === 0 || this.status === 429 || this.status >= 500;
+  }
+}
+
+/** A tool said no. `isTemporary` is for an outage or a rate limit. */
+export class ToolError extends Error {
+  readonly isTemporary: boolean;
+
+  constructor(message: string, isTemporary: boolean) {
+    super(message);
+    this.isTemporary = isTemporary;
+  }
+}
+
+/** Whether asking again would get the same refusal. */
+export function isFinal(error: unknown): boolean {
+  return (error instanceof ToolError || error instanceof HttpError) && !error.isTemporary;
 }
 
 export function hasStatus(error: unknown, status: number): error is HttpError {

@@ -36,7 +36,6 @@ export async function api<Answer>(path: string, { method, body, signal }: ApiReq
   );
 }
 
-/** An outage or a rate limit, as opposed to a refusal. The status is 0 where the Worker gave no answer. */
 export function isTemporary(error: unknown): boolean {
-  return error instanceof HttpError && (error.status === 0 || error.status === 429 || error.status >= 500);
+  return error instanceof HttpError && error.isTemporary;
 }

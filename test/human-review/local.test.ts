@@ -1,5 +1,7 @@
+import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { mkdir, readFile, symlink, writeFile } from "node:fs/promises";
+import { createServer, request } from "node:http";
 import { dirname, join } from "node:path";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { signedInHome } from "../pi/connected.ts";
@@ -29,6 +31,8 @@ async function answer(launchId, body) {
   await api(`${launchId}/draft`, { edits: [{ entry: { type: "note", id: "n", kind: "COMMENT", body } }] });
   await api(`${launchId}/finish`, { how: "sent", revision: 1 });
 }
+
+const approve = (launchId) => api(`${launchId}/finish`, { how: "sent", revision: 0 });
 
 async function scene() {
   const laptop = await Laptop.create(stack, (await stack.agent("alice")).token);
@@ -62,7 +66,7 @@ test("the working tree is uploaded with its untracked files, whatever git's sett
   await laptop.git("mv", "old.txt", "new name.txt");
 
   expect((await open("diff")).files).toEqual([
-    { path: "new/日本.bin", status: "added", binary: true, lines: [] },
+    { path: "new/日本.bin", status: "added", binary: true, blob: expect.any(String), lines: [] },
     {
       path: "src/a b.txt",
       status: "modified",
@@ -147,6 +151,107 @@ test("a detached command still writes its result file", async () => {
     status: "notes",
     notes: [{ body: "Later." }],
   });
+});
+
+test.each([
+  ["a tracked", true],
+  ["an untracked", false],
+])("the approval of %s picture does not pass to the one that replaces it", async (_, isTracked) => {
+  const { laptop, write, open } = await scene();
+  await write("logo.png", Buffer.from([0, 1]));
+  if (isTracked) await laptop.git("add", "logo.png");
+
+  const { launchId } = await open("diff");
+  expect((await open("diff")).launchId).toBe(launchId);
+  await approve(launchId);
+
+  await write("logo.png", Buffer.from([0, 2]));
+  expect(JSON.parse((await laptop.run(["diff", "--detach", "--json"])).stdout)).toMatchObject({ status: "opened" });
+});
+
+test("a result file holds nothing of an earlier review, even of one that is answered later", async () => {
+  const { laptop, write, open } = await scene();
+  const resultFile = join(laptop.home, "result.json");
+  await writeFile(resultFile, '{"status": "approved"}');
+
+  await write("draft.txt", "first\n");
+  const first = await open("diff", "--result-file", resultFile);
+  expect(existsSync(resultFile)).toBe(false);
+
+  await write("draft.txt", "second\n");
+  const second = await open("diff", "--result-file", resultFile);
+  await approve(first.launchId);
+  await laptop.run(["wait", first.launchId]);
+  expect(existsSync(resultFile)).toBe(false);
+
+  await answer(second.launchId, "Not yet.");
+  await expect.poll(() => readFile(resultFile, "utf8").catch(String)).toContain("Not yet.");
+});
+
+test("a result file is written after outages of every kind, or says why no result will come", async () => {
+  const { laptop, write, open } = await scene();
+  const temporary = { isError: true, content: [{ text: "GitHub is down." }], _meta: { "pullwire/temporary": true } };
+  const failures = [
+    (response) => response.destroy(),
+    (response) => response.writeHead(503).end(),
+    (response) => response.end(JSON.stringify({ result: temporary })),
+  ];
+  const proxy = createServer(async (incoming, response) => {
+    const body = Buffer.concat(await incoming.toArray());
+    const fail = body.includes("pr_wait") && failures.shift();
+    if (fail) return fail(response);
+
+    const { method, headers } = incoming;
+    request(stack.url + incoming.url, { method, headers: { ...headers, host: new URL(stack.url).host } }, (reply) =>
+      reply.pipe(response.writeHead(reply.statusCode, reply.headers)),
+    ).end(body);
+  });
+  await once(proxy.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void proxy.close());
+  laptop.env.PULLWIRE_URL = `http://127.0.0.1:${proxy.address().port}`;
+
+  const resultFile = join(laptop.home, "result.json");
+  const result = () => readFile(resultFile, "utf8").then(JSON.parse, String);
+  await write("draft.txt", "draft\n");
+  await approve((await open("diff", "--result-file", resultFile)).launchId);
+  await expect.poll(result).toMatchObject({ status: "approved" });
+  expect(failures).toEqual([]);
+
+  failures.push((response) => response.writeHead(401).end());
+  await open("diff", "--result-file", resultFile);
+  await expect.poll(result).toMatchObject({ status: "failed", message: expect.stringContaining("this token") });
+});
+
+test("a wait for a review that times out prints nothing", async () => {
+  const { laptop, write, open } = await scene();
+  await write("draft.txt", "draft\n");
+  const { launchId } = await open("diff");
+
+  expect(await laptop.run(["wait", launchId, "--timeout", "0", "--json"])).toEqual({
+    code: 0,
+    stdout: "",
+    stderr: "No answer in 0 s.\n",
+  });
+});
+
+test("opening a pull request again goes back to its notes, after a discussion and after a push", async () => {
+  const { laptop, open } = await scene();
+  const own = await repo.openPull({ files: { "own.txt": "one\ntwo\n" } });
+  const { launchId, headSha } = await open("diff", String(own.number));
+  const lines = { side: "RIGHT", start: 2, end: 2, code: "two" };
+  const entry = { type: "note", id: "n", kind: "DISCUSS", path: "own.txt", lines, body: "Why two?" };
+  await api(`${launchId}/draft`, { headSha, edits: [{ entry }] });
+  await api(`${launchId}/finish`, { how: "discuss", revision: 1 });
+
+  const { stdout } = await laptop.run(["diff", String(own.number)]);
+  expect(stdout).toMatch(new RegExp(`Why two\\?.*paused at ${stack.url}/review/${launchId}`, "s"));
+
+  expect((await open("diff", String(own.number))).launchId).toBe(launchId);
+  expect(await api(launchId)).not.toHaveProperty("ending");
+
+  await own.push({ "own.txt": "zero\none\ntwo\n" });
+  expect(await open("story", String(own.number))).toMatchObject({ launchId, headSha: own.headSha, steps: [{}] });
+  expect((await api(launchId)).draft).toMatchObject([{ body: "Why two?", lines: { start: 3 } }]);
 });
 
 test.runIf(process.platform === "linux")(

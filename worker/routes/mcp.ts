@@ -92,7 +92,8 @@ async function callTool(
       error: messageOf(error),
     });
 
-    return { isError: true, content: [{ type: "text", text: publicMessage(error) }] };
+    const _meta = ["outage", "rate-limited", "fault"].includes(kind) ? { "pullwire/temporary": true } : undefined;
+    return { isError: true, content: [{ type: "text", text: publicMessage(error) }], _meta };
   }
 }
 

@@ -13,7 +13,6 @@ export interface WaitOptions extends RepoOptions {
   timeout?: number;
   follow?: boolean;
   exec?: string;
-  resultFile?: string;
 }
 
 /** The pull request that a wait is limited to. */

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { lstat, readFile, readlink } from "node:fs/promises";
 import { join } from "node:path";
@@ -12,6 +13,8 @@ const SNIFFED_BYTES = 8000;
 export interface Upload {
   path: string;
   text?: string;
+  /** Of its bytes, where `text` does not show them all. */
+  sha256?: string;
 }
 
 export function tooLarge(): Error {
@@ -26,8 +29,6 @@ export async function readUploads(root: string, paths: string[], alreadyRead = 0
   let total = alreadyRead;
 
   for (const path of paths) {
-    if (total > MAX_BYTES) break;
-
     const full = join(root, path);
     const stats = await lstat(full).catch(() => undefined);
     if (stats?.isSymbolicLink()) uploads.push({ path, text: await readlink(full) });
@@ -35,11 +36,22 @@ export async function readUploads(root: string, paths: string[], alreadyRead = 0
 
     const binary = await isBinary(full);
     total += binary ? 0 : stats.size;
-    uploads.push(binary || total > MAX_BYTES ? { path } : { path, text: await readFile(full, "utf8") });
+    if (total > MAX_BYTES) break;
+
+    const text = binary ? undefined : await readFile(full, "utf8");
+    const isShownWhole = text !== undefined && !/[\0\uFFFD]/.test(text);
+    uploads.push({ path, text, sha256: isShownWhole ? undefined : await hashOf(full) });
   }
 
   if (total > MAX_BYTES) throw tooLarge();
   return uploads;
+}
+
+async function hashOf(path: string): Promise<string> {
+  const hash = createHash("sha256");
+  for await (const chunk of createReadStream(path)) hash.update(chunk);
+
+  return hash.digest("hex");
 }
 
 async function isBinary(path: string): Promise<boolean> {

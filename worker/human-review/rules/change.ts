@@ -11,7 +11,7 @@ export interface ShownFile {
   /** `unchanged` is a file that is shown whole, and not as a diff. */
   status: "added" | "removed" | "modified" | "renamed" | "unchanged";
   binary?: boolean;
-  /** Stands for a binary file's content, where that is known. */
+  /** Stands for content that `lines` cannot show, being binary or not UTF-8, where that is known. */
   blob?: string;
   /** Such as `100644 → 100755`. */
   mode?: string;
@@ -61,7 +61,7 @@ export function wholeFile(
   const last = lines.at(-1);
   if (last && !text.endsWith("\n")) last[3] = true;
 
-  return { path, status, lines };
+  return { path, status, blob, lines };
 }
 
 /** One entry for each path, in the order of a file tree. Git lists a file twice when it turns into a link. */
@@ -97,7 +97,7 @@ function fileOfPatch(patch: StructuredPatch, text: string): ShownFile {
     oldPath: isRename ? before : undefined,
     status: statusOf(patch, before, after),
     binary: isBinary,
-    blob: isBinary ? /\nindex (\w+\.\.\w+)/.exec(text)?.[1] : undefined,
+    blob: isBinary || text.includes("\uFFFD") ? /\nindex (\w+\.\.\w+)/.exec(text)?.[1] : undefined,
     mode: oldMode && newMode ? `${oldMode} → ${newMode}` : undefined,
     lines: patch.hunks.flatMap(linesOfHunk),
   };

@@ -31,6 +31,6 @@ function renamed(file: ShownFile, arrivals: ShownFile[]): ShownFile | undefined 
   return best?.share === second?.share ? undefined : best?.arrival;
 }
 
-function contentOf({ lines, blob }: ShownFile): Set<string> {
-  return new Set(blob ? [blob] : lines.map(textOf));
+function contentOf({ lines, binary, blob }: ShownFile): Set<string> {
+  return new Set(binary && blob ? [blob] : lines.map(textOf));
 }
