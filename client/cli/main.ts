@@ -3,6 +3,7 @@ import { Command } from "commander";
 import { freeze, unfreeze } from "./account/freeze.ts";
 import { dashboard, login, logout, whoami } from "./account/login.ts";
 import { token } from "./account/token.ts";
+import { channelCommand } from "./channel.ts";
 import { deployCommands } from "./deploy/index.ts";
 import { connectCommand } from "./hosts/connect.ts";
 import { skillsCommand } from "./hosts/skills.ts";
@@ -41,7 +42,7 @@ const groups: Record<string, Command[]> = {
     ...humanCommands,
   ],
   "Coding agents:": [connectCommand, skillsCommand, mcpCommand, trustCommand, runCommand, workflowCommand],
-  "Account:": [login, logout, whoami, token, dashboard, freeze, unfreeze],
+  "Account:": [login, logout, whoami, token, channelCommand, dashboard, freeze, unfreeze],
   "Server:": [serveCommand, initCommand, policyCommand, ...deployCommands],
 };
 

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import type { Health } from "../../../worker/contract.ts";
+import { FailingChannels } from "../notifications/page.tsx";
 import { ClaimEnd, ReleaseClaim } from "../pull/claim.tsx";
 import { useResource } from "../resource.ts";
 import { Page, Sheet } from "../shell/page.tsx";
@@ -119,6 +120,7 @@ export function HealthPage(): VNode {
           ))}
           <Pauses of="your agents" budgets={budgets} />
           <Problems installations={installations} unavailable={unavailable} />
+          <FailingChannels />
           <Freezes />
           <Claims installations={installations} />
         </Sheet>

@@ -1,12 +1,17 @@
 import { createContext } from "preact";
 import { useContext, useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import { useLocation } from "preact-iso";
-import type { Inbox } from "../../../worker/contract.ts";
+import type { Inbox, InboxItem } from "../../../worker/contract.ts";
 import { followInbox, INBOX_CHANGED } from "../live.ts";
 import { type Resource, useResource } from "../resource.ts";
 import { titleCount } from "../url.ts";
 
 export const INBOX_PATH = "/inbox";
+export const NOTIFICATIONS_PATH = "/notifications";
+
+export function placeOf({ repo, number }: InboxItem): string | undefined {
+  return repo && number ? `${repo}#${number}` : repo;
+}
 
 export const InboxContext = createContext<Resource<Inbox>>({});
 

@@ -10,7 +10,7 @@ import { Warning } from "../ui/status.tsx";
 import { Time } from "../ui/time.tsx";
 import { NeedActions } from "./actions.tsx";
 import { DecideFinding } from "./decisions.tsx";
-import { useInbox } from "./needs.ts";
+import { NOTIFICATIONS_PATH, placeOf, useInbox } from "./needs.ts";
 
 const KINDS: Record<NeedKind, { heading: string; icon: IconName; tone: Tone }> = {
   confirmation: { heading: "To confirm", icon: "lock", tone: "accent" },
@@ -43,9 +43,9 @@ function Findings({ item: { repo, number, findings } }: { item: InboxItem }): VN
 }
 
 function Need({ item }: { item: InboxItem }): VNode {
-  const { kind, repo, number, title, what, why, since, path } = item;
+  const { kind, title, what, why, since, path } = item;
   const { icon, tone } = KINDS[kind];
-  const place = repo && number ? `${repo}#${number}` : repo;
+  const place = placeOf(item);
 
   return (
     <li class="need">
@@ -71,8 +71,15 @@ function Need({ item }: { item: InboxItem }): VNode {
 }
 
 export function InboxPage(): VNode {
+  const tools = (
+    <a class="button" href={NOTIFICATIONS_PATH}>
+      <Icon name="bell" />
+      Notifications
+    </a>
+  );
+
   return (
-    <Page title="Needs you" resource={useInbox()}>
+    <Page title="Needs you" tools={tools} resource={useInbox()}>
       {({ items, total, unavailable }) => (
         <Sheet narrow>
           {unavailable && <Warning>What waits in {unavailable.join(", ")} could not be loaded.</Warning>}

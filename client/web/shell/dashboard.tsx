@@ -7,10 +7,12 @@ import { AgentsPage } from "../agents/page.tsx";
 import { BoardPage } from "../board/page.tsx";
 import { ownerOf } from "../format.ts";
 import { HealthPage } from "../health/page.tsx";
-import { INBOX_PATH, InboxContext, useFirstPage, useInboxUpdates } from "../inbox/needs.ts";
+import { INBOX_PATH, InboxContext, NOTIFICATIONS_PATH, useFirstPage, useInboxUpdates } from "../inbox/needs.ts";
 import { InboxPage } from "../inbox/page.tsx";
 import { JobsPage } from "../jobs/page.tsx";
 import { follow } from "../live.ts";
+import { useDesktopNotifications } from "../notifications/desktop.ts";
+import { NotificationsPage } from "../notifications/page.tsx";
 import { PullPage } from "../pull/page.tsx";
 import { QueuePage } from "../queue/page.tsx";
 import { useResource } from "../resource.ts";
@@ -36,6 +38,7 @@ export function Dashboard(): VNode | null {
   const health = useResource<Health>("/api/dashboard/health", { affectedBy: () => false });
   const inbox = useInboxUpdates();
   const isPageChosen = useFirstPage(inbox);
+  useDesktopNotifications(inbox.data, viewer?.login);
   useLiveUpdates(viewer);
   useKeys();
 
@@ -51,6 +54,7 @@ export function Dashboard(): VNode | null {
             <Router>
               <Route path="/pull/:owner/:name/:number" component={PullPage} />
               <Route path={INBOX_PATH} component={InboxPage} />
+              <Route path={NOTIFICATIONS_PATH} component={NotificationsPage} />
               <Route path="/queue" component={QueuePage} />
               <Route path="/jobs" component={JobsPage} />
               <Route path="/upgrades" component={UpgradesPage} />

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useLocation } from "preact-iso";
 import { messageOf } from "../../local/errors.ts";
 import { api, signedOut } from "../api.ts";
-import { INBOX_PATH, useInbox } from "../inbox/needs.ts";
+import { INBOX_PATH, NOTIFICATIONS_PATH, useInbox } from "../inbox/needs.ts";
 import { Who } from "../ui/avatar.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { useViewer } from "./context.ts";
@@ -22,7 +22,7 @@ export function Sidebar(): VNode {
   const { login } = useViewer();
   const { path: here } = useLocation();
   const needs = useInbox().data?.total ?? 0;
-  const current = VIEWS.find(({ path }) => path === here)?.path ?? "/";
+  const current = VIEWS.find(({ path }) => path === here)?.path ?? (here === NOTIFICATIONS_PATH ? INBOX_PATH : "/");
 
   return (
     <header class="sidebar">

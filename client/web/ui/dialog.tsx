@@ -38,13 +38,14 @@ interface ActionProps {
   title: string;
   confirm?: string;
   look?: "primary" | "danger";
+  startsOpen?: boolean;
   run(form: FormData): Promise<unknown>;
   children: ComponentChildren;
 }
 
 /** A button that asks before it acts. A refusal is shown beside what was typed, which stays. */
 export function Action(props: ActionProps): VNode {
-  const [open, setOpen] = useState(false);
+  const [open, setOpen] = useState(props.startsOpen ?? false);
   const { label, icon, look } = props;
   const style = icon ? "quiet square" : look === "primary" ? "primary" : "";
 
