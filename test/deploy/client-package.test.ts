@@ -1,4 +1,5 @@
 import { execFile } from "node:child_process";
+import { hash } from "node:crypto";
 import { globSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { delimiter, join } from "node:path";
@@ -9,6 +10,8 @@ import { afterAll, expect, onTestFinished, test } from "vitest";
 import { manifest } from "../../client/cli/package.ts";
 import { PiHome } from "../pi/home.ts";
 import { Laptop } from "../support/laptop.ts";
+import { ModelServer } from "../support/model-server.ts";
+import { setUpAgent } from "../support/real-agents.ts";
 import { startStack } from "../support/stack.ts";
 import { listen } from "./runtime.ts";
 
@@ -117,4 +120,47 @@ test("Pi loads its extension, skills and reviewer, and is told when it is older"
   await pi.call("request_review", { prompt: "Review it" });
   expect((await home.model.held.take()).context).toContain("**Correctness.**");
   expect(pi.errors).toEqual([]);
+});
+
+// Claude Code fetches no archive from loopback, so it is given the served files.
+test("Claude Code accepts the marketplace, and the plugin works with nothing else installed", {
+  timeout: 600_000,
+}, async () => {
+  const [pull, { token }, model] = await Promise.all([repo.openPull(), stack.agent("alice"), ModelServer.start()]);
+  const laptop = await Laptop.create(stack, token);
+  await laptop.checkOut(pull);
+  const env = { ...laptop.env, ...(await setUpAgent("claude", laptop.home, model.url)) };
+  const claude = (...args) => {
+    const running = promisify(execFile)("claude", args, { cwd: laptop.project, env });
+    running.child.stdin.end();
+    return running;
+  };
+
+  const listing = await (await fetch(`${stack.url}/claude/marketplace.json`)).text();
+  const { url, sha256 } = JSON.parse(listing).plugins[0].source;
+  const archive = Buffer.from(await (await fetch(url)).arrayBuffer());
+  expect(hash("sha256", archive)).toBe(sha256);
+
+  const [marketplace, plugin] = [join(laptop.home, "marketplace.json"), join(laptop.home, "pullwire.zip")];
+  writeFileSync(marketplace, listing.replace(stack.url, "https://pullwire.example.com"));
+  writeFileSync(plugin, archive);
+  expect((await claude("plugin", "validate", marketplace)).stdout).toContain("Validation passed");
+
+  const allowed = "--allowedTools=mcp__plugin_pullwire_pullwire,Bash(pullwire whoami)";
+  const session = claude("--plugin-dir", plugin, allowed, "--permission-mode=default", "--print", "How is it?");
+  onTestFinished(() => void session.child.kill());
+
+  let request = await model.next();
+  const call = async (tool, input) => {
+    request.call(tool, input);
+    request = await model.next();
+    return request.body;
+  };
+  expect(request.body).toContain("pullwire:monitor-pr");
+  if (request.tools.some(({ name }) => name === "WaitForMcpServers")) await call("WaitForMcpServers", {});
+
+  expect(await call("pr_status", {})).toContain(`${pull.repo}#${pull.number}`);
+  expect(await call("Bash", { command: "pullwire whoami" })).toContain(`at ${stack.url}: read`);
+  request.say("Done.");
+  await session;
 });

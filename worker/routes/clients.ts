@@ -15,6 +15,13 @@ export const clients = new Hono<{ Bindings: Env }>()
     if (advice && !c.res.webSocket) c.header("Pullwire-Update", advice);
   })
 
+  .get("/claude/marketplace.json", async (c) => {
+    const built = await (await c.env.ASSETS.fetch(c.req.url)).text();
+
+    // Claude Code wants the archive's whole address, which the build cannot know.
+    return c.json(JSON.parse(built, (key, value) => (key === "url" ? new URL(value, c.req.url).href : value)));
+  })
+
   .get("/api/client", (c) =>
     c.json({
       version: manifest.version,
