@@ -1,15 +1,19 @@
 // Writes a fixture of this version's stored data: `scripts/run test/stored/write.ts NAME`.
-// Add one whenever a migration is added. Never rewrite an old one: it stands for what users have.
+// Add one whenever a migration is added. Never rewrite a released one: it stands for what users have.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { blocker, Scene } from "../review/scene.ts";
 import { personHeaders } from "../support/browser.ts";
 import { startStack } from "../support/stack.ts";
+import { WORK_IN_FLIGHT } from "./work-in-flight.ts";
 
 const [name] = process.argv.slice(2);
 if (!name) throw new Error("Name the fixture, such as 0.2.0.");
 
 const stack = await startStack();
+const inFlight: Record<string, unknown> = {};
+for (const [kind, { leave }] of Object.entries(WORK_IN_FLIGHT)) inFlight[kind] = await leave(stack);
+
 const scene = await Scene.open(stack, { policy: { ciGraceSeconds: 0, debounceMinutes: 0 } });
 const { pull, author } = scene;
 const [reviewer, claimant] = [
@@ -47,7 +51,7 @@ await stack.advance(0);
 
 const tokens = { author: author.token, reviewer: reviewer.token, everything: everything.token };
 const { events } = await author.call("pr_wait", { cursor: 0 });
-const known = { at: stack.now(), ref: pull.ref, tokens, launchId, events };
+const known = { at: stack.now(), ref: pull.ref, tokens, launchId, events, inFlight };
 
 await stack.save(join(import.meta.dirname, `${name}.tar.gz`));
 writeFileSync(join(import.meta.dirname, `${name}.json`), `${JSON.stringify(known, null, 2)}\n`);
