@@ -70,6 +70,12 @@ const CASES = [
     /Could not open a pull request that renames a file: GitHub shows no renamed file/,
   ],
   [
+    "a refused sign-in",
+    "review",
+    () => pullwireWith([[/code=[^"]+/, "code=used"]]),
+    /Could not sign in as you.*with no session/,
+  ],
+  [
     "another user's GitHub token",
     "review",
     () => ({ GITHUB_TOKEN: stack.carol.token }),
