@@ -25,7 +25,7 @@ test.for(["2025", "2026-07-28"])(
         `[PR Monitor] ${repo.name}#${pull.number} at ${pull.headSha.slice(0, 7)}`,
         '- CI failed: "test"',
         'Not ready: CI failed: "test".',
-        "Next: Read the failing checks' logs, fix the cause, and push.",
+        "Next: Call pr_brief. Fix the cause of the failure, and push.",
       ].join("\n"),
     );
 

@@ -52,7 +52,7 @@ test("what is stopped, held, frozen or revoked in an outage does not merge after
 
   expect(await monitor("stop", pulls.stopped)).toMatchObject({ status: "stopped" });
   expect(await monitor("start", pulls.disarmed, { autoMerge: false })).toMatchObject({ autoMerge: false });
-  expect(await monitor("unmark_ready", pulls.held)).toEqual({ status: "held", reasons: [] });
+  expect(await monitor("unmark_ready", pulls.held)).toEqual({ status: "held", reasons: [], next: expect.any(String) });
   expect(await other.call("pr_monitor", { action: "stop", pr: "all" })).toMatchObject({ monitors: { length: 1 } });
   const freeze = { target: pulls.frozen.repo, reason: "release" };
   expect((await send("POST", "/api/freeze", bearer(agent), freeze)).status).toBe(200);

@@ -55,7 +55,7 @@ export const FAILING_LOG = stamped([
 ]);
 
 export const WORKFLOW = `name: CI
-on: [push, pull_request, workflow_dispatch]
+on: { push: {}, pull_request: {}, workflow_dispatch: { inputs: { dry: { type: boolean } } } }
 jobs:
   test:
     runs-on: ubuntu-latest

@@ -40,7 +40,7 @@ export interface Tool {
   invoke(input: unknown, callWith: (scope: Scope) => Call): Promise<unknown>;
 }
 
-const AFTER_REFUSAL = "Do what the reasons ask and call again, or else tell your user.";
+const AFTER_REFUSAL = "Deal with the cause and call again, or else tell your user.";
 
 const withoutNext = z.looseObject({ status: z.string(), next: z.undefined().optional() });
 

@@ -6,7 +6,7 @@ import type { Diagnoses } from "./diagnosis.ts";
 import { type Discussion, discussionsOf, type FeedbackFacts } from "./feedback.ts";
 import type { QueueExit } from "./merge-queue.ts";
 import { type Named, nameFor, type Person, type ReviewPeople, withNames } from "./people.ts";
-import { blockersOf, isAccepted, type ReadyOverride } from "./readiness.ts";
+import { blockersOf, hasBrief, isAccepted, type ReadyOverride } from "./readiness.ts";
 import { type Blocker, PARTIES, type Reason } from "./reason.ts";
 import { approvalsOf } from "./snapshot.ts";
 import { type Layer, parentOf } from "./stack.ts";
@@ -155,7 +155,9 @@ export function evaluate(facts: Facts): Evaluation {
   const afterReady = AFTER_READY[facts.queued || pull.inQueue ? "queued" : facts.merger ? "autoMerge" : "manual"];
   const first = staysReady ? undefined : blockers[0];
   const upgrade = unmonitoredUpgrade(facts);
-  const { who, next } = (upgrade && upgradeTurn(upgrade)) ?? first ?? afterReady;
+  const step = (upgrade && upgradeTurn(upgrade)) ?? first ?? afterReady;
+  const { who } = step;
+  const next = step === first && hasBrief(first) ? `Call pr_brief. ${step.next}` : step.next;
   const since = last ? facts.now : Math.min(pull.updatedAt, facts.now);
   const turn = last?.turn.who === who ? last.turn : { who, since };
 

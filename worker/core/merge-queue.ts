@@ -23,12 +23,16 @@ export function isBatch({
   return headRepo === repo.name && isBatchBranch(headRef);
 }
 
+/** The batch for whose failure a member was ejected, and the names of the checks that failed on it. */
+export const failedBatchSchema = z.object({ number: z.number(), failed: z.array(z.string()) });
+
 /** Why a head left the queue, where the gate does not show it. `fingerprint` is the pull request's at that time. */
 export const queueExitSchema = z.object({
   headSha: z.string(),
   fingerprint: z.string(),
   at: z.number(),
   reasons: z.array(reasonSchema),
+  batch: failedBatchSchema.optional(),
 });
 export type QueueExit = z.infer<typeof queueExitSchema>;
 

@@ -9,6 +9,7 @@ import { type Discussion, entryKey } from "./feedback.ts";
 import type { QueueExit } from "./merge-queue.ts";
 import type { Policy } from "./policy.ts";
 import { type Blocker, sharedReasons } from "./reason.ts";
+import type { ReasonCode } from "./reason-codes.ts";
 import { type Check, type Entry, lineSuffix, type Snapshot, type Thread } from "./snapshot.ts";
 import { isRestacking, type Layer, rebaseAdvice, stackBlocker } from "./stack.ts";
 import { list, quote } from "./text.ts";
@@ -106,8 +107,7 @@ function nextAfter(failed: DiagnosedCheck[]): string {
   const unexplained = failed.filter(({ diagnosis }) => (diagnosis?.fault ?? "change") === "change");
   const suspects = unexplained.filter(({ diagnosis }) => diagnosis?.base !== "mended");
 
-  if (suspects.some(({ diagnosis }) => diagnosis?.base !== "failing"))
-    return "Read the failing checks' logs, fix the cause, and push.";
+  if (suspects.some(({ diagnosis }) => diagnosis?.base !== "failing")) return "Fix the cause of the failure, and push.";
   if (suspects.length > 0) return "The base fails too, so check whether this change is the cause before you edit it.";
 
   return failed.some(({ diagnosis }) => diagnosis?.base === "mended")
@@ -148,7 +148,7 @@ const feedbackAnswered: Condition = ({ discussions, authorship }) => {
     code: "feedback",
     detail: `unanswered feedback from ${list([...places])}`,
     who: "author",
-    next: "Read it with pr_monitor feedback, act on it, then answer each item with pr_monitor reply.",
+    next: "Act on the feedback and push, then answer it all with one pr_monitor reply.",
     keys: open.map(({ entry }) => entryKey(entry)),
   };
 };
@@ -235,6 +235,13 @@ export function blockersOf(facts: ReadinessFacts): Blocker[] {
   const ended = open(facts);
 
   return ended ? [ended].flat() : conditions.flatMap((condition) => condition(facts) ?? []);
+}
+
+const BRIEFED: ReasonCode[] = ["conflict", "ci-failing", "queue-failed", "feedback", "review-blocker"];
+
+/** Whether it is the author's to clear, with what `pr_brief` gives. */
+export function hasBrief({ code, who }: Blocker): boolean {
+  return who === "author" && BRIEFED.includes(code);
 }
 
 export function isCovered({ keys }: Blocker, known: readonly string[]): boolean {

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { isCut, wholeLength } from "../core/cut-text.ts";
+import { batches } from "../core/lists.ts";
 import type { Paged } from "../core/paging.ts";
 import type { PullRef, RepoRef } from "../core/reference.ts";
 import type { Entry } from "../core/snapshot.ts";
@@ -56,6 +57,15 @@ export async function readCutBodies(
   const { nodes } = await graphql(github, query, { ids: ids.slice(0, 100) }, reply);
 
   return new Map(nodes.flatMap((node) => (node ? [[node.id, wholeBody(node.body)]] : [])));
+}
+
+/** For each comment that began a thread, the diff down to the line that it is on. */
+export async function readHunks(github: GitHub, commentIds: string[]): Promise<Map<string, string>> {
+  const query = "query Hunks($ids: [ID!]!) { nodes(ids: $ids) { ... on PullRequestReviewComment { id diffHunk } } }";
+  const reply = z.object({ nodes: z.array(maybe(z.object({ id: z.string(), diffHunk: z.string() }))) });
+  const pages = await Promise.all(batches(commentIds, 100).map((ids) => graphql(github, query, { ids }, reply)));
+
+  return new Map(pages.flatMap(({ nodes }) => nodes.flatMap((node) => (node ? [[node.id, node.diffHunk]] : []))));
 }
 
 interface IssueComment {

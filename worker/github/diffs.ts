@@ -78,7 +78,7 @@ function hunksOf(patch: string): Hunk[] {
     }));
 }
 
-function smallDiff(files: PatchedFile[]): string | undefined {
+export function smallDiff(files: PatchedFile[]): string | undefined {
   const isWhole = files.every(({ patch, additions, deletions }) => patch || additions + deletions === 0);
   const length = files.reduce((sum, { path, patch = "" }) => sum + 2 * path.length + patch.length, 0);
 

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { RepoRef } from "../core/reference.ts";
 import { compareFile, type DiffedFile, isSameEdit, pairFiles } from "../review/rules/same-diff.ts";
+import type { Versions } from "../review/rules/since.ts";
 import { COMPARED_FILES, type Comparison, compare, type Range, readTreeEntries } from "./changed-files.ts";
 import { type GitHub, repoParams } from "./client.ts";
 import { readObjects } from "./contents.ts";
@@ -46,15 +47,21 @@ async function haveSameEdits(github: GitHub, earlier: Side, later: Side, files: 
   const versions = files.map(({ path, previousPath = path }) =>
     [earlier, later].flatMap(({ mergeBase, range }) => [`${mergeBase}:${previousPath}`, `${range.headSha}:${path}`]),
   );
-  const texts = await readObjects(github, later.range.repo, [...new Set(versions.flat())], WHOLE_TEXTS);
 
-  return versions.every((expressions) => {
-    const [before, after, laterBefore, laterAfter] = expressions.map((expression) => texts.get(expression));
+  return (await readVersions(github, later.range.repo, versions)).every(([before, after, laterBefore, laterAfter]) => {
     if (before === undefined || after === undefined || laterBefore === undefined || laterAfter === undefined)
       return false;
 
     return isSameEdit({ before, after }, { before: laterBefore, after: laterAfter });
   });
+}
+
+/** For each file, its texts at the given `commit:path`s, all in one query. */
+export async function readVersions(github: GitHub, repo: RepoRef, files: string[][]): Promise<Versions[]> {
+  if (files.length === 0) return [];
+
+  const texts = await readObjects(github, repo, [...new Set(files.flat())], WHOLE_TEXTS);
+  return files.map((expressions) => expressions.map((expression) => texts.get(expression)));
 }
 
 /** Whether the commit at which a head left its former base has been merged into `baseRef`, by any method. */

@@ -6,9 +6,11 @@ import { editConfirmed } from "./tools/edit.ts";
 import { githubIssue } from "./tools/issue.ts";
 import { mergeConfirmed } from "./tools/pull/decisions.ts";
 import { githubPull } from "./tools/pull/index.ts";
-import { resolveConfirmed } from "./tools/pull/writes.ts";
+import { resolveConfirmed } from "./tools/pull/resolve.ts";
 import { githubWatch } from "./tools/watch.ts";
 
 export const githubActions: Action[] = [mergeConfirmed, editConfirmed, resolveConfirmed, runConfirmed, rerunConfirmed];
 
 export const toolsets: Feature = { tools: [githubIssue, githubPull, githubBuild, githubWatch] };
+
+export { resolveThreads } from "./tools/pull/resolve.ts";

@@ -15,6 +15,7 @@ export function toolRows(repo: string): Record<string, ToolRow> {
   return {
     pr_status: ["read", pull],
     "pr_status, by a name": ["read", { pr: `${repo}#1` }],
+    pr_brief: ["read", pull],
     pr_list: ["read", { repo }],
     "pr_list, for all": ["read", {}, "lists"],
     pr_wait: ["read", pull],

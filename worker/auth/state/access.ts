@@ -145,6 +145,11 @@ export class AccessCache extends RpcTarget {
     return { owners: byOwner(visible.map(({ repo }) => repo)), unavailable };
   }
 
+  /** Whether the agent's token has every permission that its user has. */
+  isUnrestricted(agent: string): boolean {
+    return this.#services.rights.isUnrestricted(agent);
+  }
+
   /** When GitHub must next be asked whether the agent may see this repository. */
   validUntil(agent: string, repoName: string): number {
     const { agents, state } = this.#services;

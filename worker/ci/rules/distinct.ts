@@ -57,7 +57,9 @@ function whyNoExcerpt({ kind, cancelled }: DiagnosedCheck, found: ReturnType<Loo
   if (kind === "status") return "It is a commit status, which has no log on GitHub.";
   if (typeof found === "string") return `Its log could not be read. ${found}`;
 
-  return found ? "It has no log and no report." : "Too many checks failed for every log to be read.";
+  return found
+    ? "It has no log and no report."
+    : "Its log was not read: it has only just failed, or too many checks have.";
 }
 
 function describe(check: DiagnosedCheck, alike: DiagnosedCheck[], found: ReturnType<Lookup>): DistinctFailure {

@@ -1,6 +1,6 @@
 import { RpcTarget } from "cloudflare:workers";
 import { type Agent, agentName } from "../../core/agent.ts";
-import { identityOf } from "../../core/checks.ts";
+import { type Ci, identityOf } from "../../core/checks.ts";
 import type { KnownFlake } from "../../core/diagnosis.ts";
 import { isProblem, Problem } from "../../core/problem.ts";
 import type { PullRef } from "../../core/reference.ts";
@@ -51,12 +51,16 @@ export class Failures extends RpcTarget {
   }
 
   /** Each distinct failure of the head, with its excerpt and whose fault it is. A log is fetched only once. */
-  async distinct(ref: PullRef): Promise<DistinctFailures> {
+  async distinct(ref: PullRef, onlyChecks?: string[]): Promise<DistinctFailures> {
     const { pull, state } = this.#services;
     const { evaluation } = await pull.lastKnown(ref, {});
     const unread = new Map<number, string>();
+    const among = (ci: Ci): Ci => ({
+      ...ci,
+      failed: ci.failed.filter(({ name }) => onlyChecks?.includes(name) ?? true),
+    });
 
-    const reading = worthExplaining(evaluation.ci).map((check) =>
+    const reading = worthExplaining(among(evaluation.ci)).map((check) =>
       withTimeLimit(this.#read(check, "urgent"), EXPLAIN_WAIT, "GitHub is slow to send it. Ask again.").catch(
         (error) => {
           if (!isProblem(error)) throw error;
@@ -67,7 +71,7 @@ export class Failures extends RpcTarget {
     await Promise.all(reading);
 
     const { ci } = pull.evaluation();
-    return distinctFailures(ci, ({ id }) => state.explanations.last(String(id))?.value ?? unread.get(id));
+    return distinctFailures(among(ci), ({ id }) => state.explanations.last(String(id))?.value ?? unread.get(id));
   }
 
   /** Stores what the snapshot shows of each failure. Gives the times at which their waits end. */

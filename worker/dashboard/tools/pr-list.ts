@@ -22,7 +22,7 @@ export const prList = defineTool({
   scope: "read",
   description:
     "Open pull requests, stalled ones first: whose turn, and when each monitor's agent was last heard from. " +
-    "Adopt an orphan with pr_monitor start. Default repo: all.",
+    "Adopt an orphan with pr_brief. Default repo: all.",
   input: {
     repo: repoInput.optional(),
     state: z.enum([...STATES, "stalled"]).optional(),

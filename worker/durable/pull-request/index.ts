@@ -65,6 +65,10 @@ export class PullRequest extends BaseObject {
     return this.#modules.feedback;
   }
 
+  get briefing(): Modules["briefing"] {
+    return this.#modules.briefing;
+  }
+
   get failures(): Modules["failures"] {
     return this.#modules.failures;
   }

@@ -15,6 +15,7 @@ import { QueueMember } from "../../merge/state/queue-member.ts";
 import { QueueStay } from "../../merge/state/queue-stay.ts";
 import { ParentFollower } from "../../merge/state/stack/follower.ts";
 import { StackLinks } from "../../merge/state/stack/links.ts";
+import { Briefing } from "../../monitor/state/briefing.ts";
 import { Feedback } from "../../monitor/state/feedback.ts";
 import { Monitors } from "../../monitor/state/monitors.ts";
 import { Decisions } from "../../notify/state/decisions.ts";
@@ -64,13 +65,17 @@ export function createModules(services: Services) {
   const jobState = new JobState(services, reviewState);
   const admission = new Admission(services, jobState);
 
+  const failures = new Failures(services, (agent) => merging.stabilize(services.pull.ref, agent, true));
+  const feedback = new Feedback(services, monitors, (agent) => holdsJob(jobState.records, "fix", agent));
+
   return {
     ...services,
     readFailures: new ReadFailures(services),
     expiry: new Expiry(services),
     monitors,
-    failures: new Failures(services, (agent) => merging.stabilize(services.pull.ref, agent, true)),
-    feedback: new Feedback(services, monitors, (agent) => holdsJob(jobState.records, "fix", agent)),
+    failures,
+    feedback,
+    briefing: new Briefing(services, { monitors, feedback, failures }),
     reviewState,
     sameChange,
     changedPaths: new ChangedPaths(services),

@@ -35,6 +35,7 @@ import { changeHistorySchema, noChanges } from "../../review/rules/change-histor
 import { dutySchema } from "../../review/rules/duties.ts";
 import type { KnownPaths } from "../../review/rules/paths-for-people.ts";
 import { claimReactionSchema, leavingSchema, noRecords, reviewRecordsSchema } from "../../review/rules/records.ts";
+import type { DiffSince } from "../../review/rules/since.ts";
 import type { Upgrade } from "../../upgrades/rules/manifest.ts";
 import { orderProgressSchema, referralSchema } from "../../upgrades/rules/records.ts";
 import type { ObjectContext } from "../base-object.ts";
@@ -192,6 +193,7 @@ export const schema = {
 
   // TaskCache
   reviewChange: cache<Change>("review-change", 0, { life: () => Infinity, size: 1 }),
+  diffsSince: cache<DiffSince>("diffs-since", 0, { life: () => Infinity, size: 3 }),
   reviewPreparation: copy<{ wanted?: string; done?: string }>("review-preparation", 0, {}),
 
   // AutoMerge

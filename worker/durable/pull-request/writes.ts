@@ -31,7 +31,7 @@ export interface Write<T extends Entry> {
   edit(entry: T): Edit;
 }
 
-interface Posted {
+export interface Posted {
   entry: Entry;
   writeId: string;
   /** Whether an earlier call had already made it. */

@@ -77,7 +77,7 @@ export class QueueMember extends RpcTarget {
     });
   }
 
-  async hear(ticket: Ticket, { kind, detail }: QueueNews): Promise<void> {
+  async hear(ticket: Ticket, { kind, detail, batch }: QueueNews): Promise<void> {
     const { pull, stay, notifier } = this.#services;
 
     await this.#during(ticket, async (_held, { agent }) => {
@@ -91,7 +91,7 @@ export class QueueMember extends RpcTarget {
       // Where GitHub shows the conflict too, the gate takes it out, and its monitors say so in the usual way.
       if (kind === "conflict") await pull.reader.read().then(() => pull.awaitMergeability(PATIENCE));
 
-      return stay.entry ? stay.exit([{ code: EXIT_CODES[kind], detail }]) : { kind: "left" };
+      return stay.entry ? stay.exit([{ code: EXIT_CODES[kind], detail }], batch) : { kind: "left" };
     });
   }
 

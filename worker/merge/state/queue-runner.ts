@@ -240,8 +240,9 @@ export class QueueRunner {
 
   #eject({ member, result }: StepOf<"eject">): void {
     const detail = describeEjection(this.#queue.get(), member, result, this.#queue.base);
+    const batch = result.pull && { number: result.pull.number, failed: result.failed.map(({ name }) => name) };
 
-    this.#queue.remove(member, { kind: "failed", detail });
+    this.#queue.remove(member, { kind: "failed", detail, batch });
     this.#queue.update((queue) => withEjection(queue, member.number));
   }
 

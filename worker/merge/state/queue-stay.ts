@@ -1,6 +1,6 @@
 import { type Agent, agentName, sameAgent } from "../../core/agent.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
-import type { QueuePlace } from "../../core/merge-queue.ts";
+import type { QueueExit, QueuePlace } from "../../core/merge-queue.ts";
 import { detailsOf, type Reason } from "../../core/reason.ts";
 import { SECOND } from "../../core/time.ts";
 import { repositoryOf } from "../../durable/env.ts";
@@ -195,11 +195,11 @@ export class QueueStay {
   }
 
   /** For reasons that the gate does not show. Auto-merge does not offer the pull request again while they may hold. */
-  exit(reasons: Reason[]): MemberNews {
+  exit(reasons: Reason[], batch?: QueueExit["batch"]): MemberNews {
     const { state, pull } = this.#services;
     const { headSha, fingerprint } = pull.evaluation().pull;
 
-    state.queueExit.set({ headSha, fingerprint, at: Date.now(), reasons });
+    state.queueExit.set({ headSha, fingerprint, at: Date.now(), reasons, batch });
     return this.leave(reasons, "blocked");
   }
 
@@ -255,6 +255,7 @@ export class QueueStay {
 
     const what =
       outcome.status === "merged" ? "was merged" : `was taken out of the merge queue: ${detailsOf(outcome.reasons)}`;
-    notifier.report(agent, { type: "monitor", detail: `${what}.` }, !isMonitored);
+    const advice = outcome.reasons.some(({ code }) => code === "queue-failed") ? " pr_brief gives the cause." : "";
+    notifier.report(agent, { type: "monitor", detail: `${what}.${advice}` }, !isMonitored);
   }
 }

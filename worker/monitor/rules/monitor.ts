@@ -49,7 +49,7 @@ export function timingOf({ timing }: Pick<Monitor, "timing">, evaluation: Evalua
 
 type Reader = Pick<Monitor, "agent" | "timing" | "told">;
 
-function factsOf(monitor: Reader, evaluation: Evaluation): Fact[] {
+export function factsOf(monitor: Reader, evaluation: Evaluation): Fact[] {
   return factsFor(evaluation, {
     agent: monitor.agent,
     timing: timingOf(monitor, evaluation),

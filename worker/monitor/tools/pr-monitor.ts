@@ -7,6 +7,7 @@ import { Problem, unless } from "../../core/problem.ts";
 import { monitorId, type PullRef, pullName } from "../../core/reference.ts";
 import { accountOf, pullRequestOf } from "../../durable/env.ts";
 import { briefly } from "../../durable/time-limit.ts";
+import { answer, repliesInput, replyShape } from "./replies.ts";
 
 const MAX_MONITORS = 500;
 const ACTIONS = ["start", "stop", "flush", "status", "feedback", "reply", "mark_ready", "unmark_ready"] as const;
@@ -16,10 +17,8 @@ const options = z
   .object({
     ...timingShape,
     autoMerge: z.boolean().describe("start: merge once ready, through the queue. Only if the person asked"),
-    thread: z
-      .union([z.string().trim().max(200), z.number()])
-      .describe("reply: from feedback; omit for the conversation"),
-    body: z.string().trim().min(1).max(60_000),
+    ...replyShape,
+    replies: repliesInput,
     offset: z.int().min(0),
   })
   .partial();
@@ -29,8 +28,8 @@ type Options = z.infer<typeof options>;
 
 const optionsOf: Partial<Record<Action, string[]>> = {
   start: [...Object.keys(timingShape), "autoMerge"],
-  reply: ["thread", "body"],
-  feedback: ["offset"],
+  reply: [...Object.keys(replyShape), "replies"],
+  feedback: ["offset", "thread"],
 };
 
 export const prMonitor = defineTool({
@@ -40,11 +39,18 @@ export const prMonitor = defineTool({
   reads: READS,
   description:
     "start: send me reports on CI, reviews, feedback and conflicts (read them with pr_wait), and keep the ready label. " +
-    "feedback: the unanswered items. reply: answer one. flush: a full report now. " +
+    "feedback: the unanswered items. reply: answer one thread (without one, the conversation), or many with replies; " +
+    "resolve those that you have settled. flush: a full report now. " +
     "mark_ready: accept what I was told of as ready. unmark_ready: hold the label off until the next push. " +
     "stop also takes my merge out of the queue. " +
     'stop, flush and status take pr "all".',
   input: { action: z.enum(ACTIONS), ...pullInput, ...options.shape },
+  next: {
+    "not-monitoring": "For reports on it, call pr_monitor start.",
+    "not-ready": "Deal with the reasons first.",
+    held: "Push the remaining work, or call pr_monitor mark_ready.",
+    "too-late": "The merge may have happened. pr_status says whether it did: tell your user.",
+  },
 
   async run({ action, repo, pr, ...given }, call) {
     const taken = optionsOf[action] ?? [];
@@ -97,10 +103,14 @@ async function onOne(action: Action, target: Target, given: Options, call: Call)
       };
     }
     case "feedback":
-      return object.feedback.unanswered(ref, agent, given.offset ?? 0);
-    case "reply":
-      if (!given.body) throw new Problem("input", "reply needs a body.");
-      return object.feedback.reply(ref, agent, given.thread?.toString(), given.body);
+      return object.feedback.unanswered(ref, agent, given.offset ?? 0, given.thread);
+    case "reply": {
+      const { replies, ...one } = given;
+      if (replies && Object.keys(one).length > 0)
+        throw new Problem("input", "With replies, give thread, body and resolve in each of them, and not beside it.");
+
+      return answer(call, target, replies ?? [one]);
+    }
     case "mark_ready":
       return object.feedback.markReady(ref, agent);
     case "unmark_ready": {

@@ -1,9 +1,18 @@
 export { type ChangedFile, isInDiff } from "./change.ts";
 export { liveClaims } from "./claims.ts";
+export type { Finding } from "./finding.ts";
 export { whyOwnWork } from "./own-work.ts";
 export { isPoolAsked, poolOf } from "./pool.ts";
 export { commentsOf, type PostedComment } from "./posted-comments.ts";
 export type { ReviewRecords } from "./records.ts";
 export { openRequests, openReReviews, REVIEW_LABEL, reviewerName } from "./requests.ts";
-export { blockingPositions, historyOf, type PastReview, type PastRound, verdictsAt } from "./rounds.ts";
+export {
+  blockingPositions,
+  historyOf,
+  openPositions,
+  type PastReview,
+  type PastRound,
+  threadsOfFinding,
+  verdictsAt,
+} from "./rounds.ts";
 export { reviewBody, verdictWords } from "./wording.ts";

@@ -119,7 +119,7 @@ function recalled(facts: ReviewFacts): KeyedNotice[] {
       key: `recalled:${verdict.id}:${sha}`,
       to: verdict.agent,
       kind: "review-rereview",
-      facts: about(facts, `${whyRecalled(facts, verdict)}.`, "Claim it with review_claim, and review it again."),
+      facts: about(facts, `${whyRecalled(facts, verdict)}.`, "Claim it with review_claim {have}, and review it again."),
     };
   });
 }
@@ -237,7 +237,7 @@ export function releaseNotice(facts: ReviewFacts, agent: Agent, by: string): Not
 /** For an author whose agent has no monitor to report the verdict. */
 export function verdictNotice(facts: ReviewFacts, verdict: Verdict): Notice {
   const { id: userId } = facts.pull.author;
-  const next = hasBlockers(verdict) ? "Read it with pr_monitor feedback." : "pr_status says what is left to do.";
+  const next = hasBlockers(verdict) ? "Read it with pr_brief." : "pr_status says what is left to do.";
 
   return {
     to: { userId, name: facts.records.selfReviewers.at(-1)?.name },

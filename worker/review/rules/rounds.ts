@@ -1,8 +1,9 @@
 import { type Agent, agentName, sameAgent } from "../../core/agent.ts";
 import { authoredBy } from "../../core/authorship.ts";
-import { type Entry, entriesOf } from "../../core/snapshot.ts";
+import { type Entry, entriesOf, type Snapshot, type Thread } from "../../core/snapshot.ts";
 import { type Assessment, blockersAmong, type Finding, isOpen } from "./finding.ts";
 import type { Decision, Opinion, ReviewEvent, ReviewFacts, ReviewRecords, Verdict } from "./records.ts";
+import { isCommentOn } from "./wording.ts";
 
 const MAX_ROUNDS = 3;
 export const MODES = ["initial", "rereview", "convergence"] as const;
@@ -238,6 +239,14 @@ export function repliesOf({ pull, authorship }: ReviewFacts): Entry[] {
   return entriesOf(pull)
     .filter(isReply)
     .sort((left, right) => left.createdAt - right.createdAt);
+}
+
+/** The threads that reviews began for a finding, oldest first. */
+export function threadsOfFinding({ threads }: Snapshot, { verdicts }: History, id: string): Thread[] {
+  const isOurs = ({ writeId, author }: Entry): boolean =>
+    verdicts.some((verdict) => verdict.id === writeId && verdict.agent.userId === author.id);
+
+  return threads.filter(({ comments: [first] }) => first && isOurs(first) && isCommentOn(id, first.body));
 }
 
 /** Whether the author has answered a verdict with words instead of a new head. */

@@ -27,6 +27,16 @@ export function headline({ id, title, blocking }: Finding): string {
   return `${blocking ? "**Blocking:** " : ""}${plainLine(title)} (${codeSpan(id)})`;
 }
 
+/** Whether a comment is the one that `reviewText` made of this finding. */
+export function isCommentOn(findingId: string, body: string): boolean {
+  return (
+    body
+      .split("\n", 1)[0]
+      ?.trimEnd()
+      .endsWith(`(${codeSpan(findingId)})`) ?? false
+  );
+}
+
 function findingText(finding: Finding): string {
   const { severity, confidence, scope, status } = finding;
 

@@ -1,14 +1,21 @@
 import { type Agent, agentName } from "../../core/agent.ts";
+import { unless } from "../../core/problem.ts";
 import { type Refusal, refusal } from "../../core/reason.ts";
 import type { PullRef } from "../../core/reference.ts";
 import { sameName } from "../../core/text.ts";
 import { iso } from "../../core/time.ts";
+import { githubAs } from "../../durable/env.ts";
+import { briefly } from "../../durable/time-limit.ts";
+import { readIssue } from "../../github/issues.ts";
 import { CLAIM_LIFE, claimOf, roleOf, withClaim, withoutClaim } from "../rules/claims.ts";
 import { withReturn } from "../rules/departures.ts";
+import { HeldTexts } from "../rules/held-texts.ts";
+import { linkedIssues } from "../rules/linked-issues.ts";
 import { releaseNotice } from "../rules/notices.ts";
 import { alreadyReviewed, notOpen, selfReviewed, tooManyClaims } from "../rules/refusals.ts";
 import { waitEndedBy } from "../rules/review-status.ts";
-import { type ReviewTask, taskFor } from "../rules/task.ts";
+import { lastVerdictOf } from "../rules/rounds.ts";
+import { type LinkedIssue, type ReviewTask, taskFor } from "../rules/task.ts";
 import type { Facts, ReviewServices } from "./review-state.ts";
 
 export type Claimed = Refusal | ({ status: "claimed"; expiresAt: string } & ReviewTask);
@@ -23,16 +30,28 @@ function refuse(facts: Facts, agent: Agent): Refusal | undefined {
 }
 
 /** A claim is decided and stored with no `await` between, so it needs no lock and waits for no write. */
-export async function claimReview(services: ReviewServices, ref: PullRef, agent: Agent): Promise<Claimed> {
+export async function claimReview(
+  services: ReviewServices,
+  ref: PullRef,
+  agent: Agent,
+  have?: string,
+): Promise<Claimed> {
   const { timeline, reviewState, taskCache } = services;
   const before = await reviewState.current(ref);
   const early = refuse(before, agent);
   if (early) return early;
 
-  const [change, guidance] = await taskCache.both(before.pull);
+  const held = new HeldTexts(have);
+  const verdict = lastVerdictOf(before.records, agent);
+  const hasSeenIt = await held.has(before.pull.url);
+  const [[change, guidance], since, issues] = await Promise.all([
+    taskCache.both(before.pull),
+    verdict && taskCache.since(before.pull, verdict.sha),
+    hasSeenIt ? [] : readLinkedIssues(services, before, agent),
+  ]);
   const facts = reviewState.facts();
   const sha = facts.pull.headSha;
-  if (sha !== before.pull.headSha || refuse(facts, agent)) return claimReview(services, ref, agent);
+  if (sha !== before.pull.headSha || refuse(facts, agent)) return claimReview(services, ref, agent, have);
 
   reviewState.keep(withReturn(withClaim(facts, agent), agent));
   const claimed = reviewState.facts();
@@ -48,7 +67,21 @@ export async function claimReview(services: ReviewServices, ref: PullRef, agent:
     });
   }
 
-  return { status: "claimed", expiresAt: iso(facts.now + CLAIM_LIFE), ...taskFor(claimed, agent, change, guidance) };
+  const last = verdict && { verdict, since, isRemembered: hasSeenIt };
+  const task = await taskFor(claimed, agent, { change, guidance, issues, last }, held);
+  return { status: "claimed", expiresAt: iso(facts.now + CLAIM_LIFE), ...task };
+}
+
+/** Under the reviewer's own token, which may not be allowed to read issues. A review does not depend on them. */
+async function readLinkedIssues({ env }: ReviewServices, { pull }: Facts, agent: Agent): Promise<LinkedIssue[]> {
+  const read = async (number: number): Promise<LinkedIssue> => {
+    const reading = briefly(readIssue(githubAs(env, agent), { repo: pull.repo, number }));
+    const issue = await unless(["not-found", "forbidden", "refused", "outage", "rate-limited"], reading);
+
+    return issue ? { number, ...issue.untrusted } : { number, unread: true };
+  };
+
+  return Promise.all(linkedIssues(pull).map(read));
 }
 
 export function releaseClaim({ timeline, reviewState }: ReviewServices, name: string, by: string): boolean {

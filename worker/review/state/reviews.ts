@@ -49,8 +49,8 @@ export class Reviews extends RpcTarget {
     return this.#locked((held) => requestPeople(held, this.#services, ref, agent, ask));
   }
 
-  claim(ref: PullRef, agent: Agent): Promise<Claimed> {
-    return this.#flushed(claimReview(this.#services, ref, agent));
+  claim(ref: PullRef, agent: Agent, have?: string): Promise<Claimed> {
+    return this.#flushed(claimReview(this.#services, ref, agent, have));
   }
 
   submit(ref: PullRef, agent: Agent, submission: Submission): Promise<Submitted> {

@@ -3,9 +3,11 @@ import { unless } from "../../core/problem.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
 import { githubAsApp, repositoryOf } from "../../durable/env.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
+import { readDiffSince } from "../../github/diff-since.ts";
 import { readChange } from "../../github/diffs.ts";
 import type { Change } from "../rules/change.ts";
 import type { RepoGuidance } from "../rules/guidance.ts";
+import type { DiffSince } from "../rules/since.ts";
 
 /** The change is from where the head left the base, so the base's moving on does not alter it. */
 function changeKey({ headSha, baseRef }: Snapshot): string {
@@ -48,6 +50,18 @@ export class TaskCache {
     return repositoryOf(this.#services.env, repo).guidance.at(repo, defaultSha);
   }
 
+  /** Gives nothing where GitHub no longer has the reviewed commit. */
+  async since(snapshot: Snapshot, reviewedSha: string): Promise<DiffSince | undefined> {
+    const { env, state } = this.#services;
+    const { repo, headSha } = snapshot;
+    if (reviewedSha === headSha) return { diff: "" };
+
+    const { baseSha } = await this.change(snapshot);
+    const read = (): Promise<DiffSince> =>
+      readDiffSince(githubAsApp(env, repo), { repo, baseSha, headSha }, reviewedSha);
+    return unless(["refused", "not-found"], state.diffsSince.get(`${reviewedSha} ${changeKey(snapshot)}`, read));
+  }
+
   both(snapshot: Snapshot): Promise<[Change, RepoGuidance]> {
     return Promise.all([this.change(snapshot), this.guidance(snapshot)]);
   }
@@ -62,7 +76,8 @@ export class TaskCache {
   async #prepare(): Promise<void> {
     const { state } = this.#services;
     const { pull } = this.#services.pull.evaluation();
-    await this.both(pull);
+    const lastReviewed = state.review.get().verdicts.at(-1)?.sha;
+    await Promise.all([this.both(pull), lastReviewed && this.since(pull, lastReviewed)]);
 
     state.reviewPreparation.set({ ...state.reviewPreparation.get(), done: taskKey(pull) });
   }

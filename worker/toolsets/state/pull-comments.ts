@@ -2,7 +2,7 @@ import { RpcTarget } from "cloudflare:workers";
 import { type Agent, agentName, sameAgent } from "../../core/agent.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
 import { entryKey } from "../../core/feedback.ts";
-import { Problem } from "../../core/problem.ts";
+import { isProblem, Problem } from "../../core/problem.ts";
 import { type Reason, refused } from "../../core/reason.ts";
 import type { PullRef } from "../../core/reference.ts";
 import type { Thread } from "../../core/snapshot.ts";
@@ -21,10 +21,21 @@ interface Said {
   reasons?: Reason[];
 }
 
-export type Resolution =
-  | { status: "resolved" | "already-resolved" }
-  /** `seen` names the comments that the person is shown. */
-  | { status: "needs-person"; caution: Reason; thread: Thread; seen: string; outline: Outline };
+/** A thread that only a person may resolve. `seen` names the comments that they are shown. */
+export interface ForPerson {
+  thread: Thread;
+  caution: Reason;
+  seen: string;
+}
+
+export interface Resolutions {
+  resolved: number;
+  forPerson: ForPerson[];
+  /** The threads that are left since GitHub failed, and its `error`. */
+  untried: string[];
+  error?: Pick<Problem, "kind" | "message">;
+  outline: Outline;
+}
 
 /** Whether this agent is the one that answers the pull request's feedback, and not one that gives some. */
 function answersFeedback({ pull, monitors }: Evaluation, agent: Agent): boolean {
@@ -64,28 +75,53 @@ export class Remarks extends RpcTarget {
     });
   }
 
-  /** `confirmed` is the `seen` of the comments that the person has agreed to resolve. */
-  resolve(ref: PullRef, agent: Agent, threadId: string, confirmed?: string): Promise<Resolution> {
-    const { env, pull, timeline } = this.#services;
+  /** A thread's `seen` names the comments that the person has agreed to resolve. */
+  resolve(ref: PullRef, agent: Agent, asked: { thread: string; seen?: string }[]): Promise<Resolutions> {
+    const { pull } = this.#services;
 
     return pull.lock.run(async () => {
-      // A person may have written in the thread a moment ago.
+      // A person may have written in a thread a moment ago.
       await pull.reread(ref);
 
-      const discussion = await findDiscussion(pull, threadId);
-      const { thread } = discussion;
-      if (!thread) throw new Problem("input", "The conversation cannot be resolved. Name a thread, or use reply.");
-      if (thread.resolvedBy) return { status: "already-resolved" };
+      const allowed = new Map<string, Thread>();
+      const forPerson = new Map<string, ForPerson>();
 
-      const evaluation = pull.evaluation();
-      const seen = thread.comments.map(entryKey).join(" ");
-      const caution = seen === confirmed ? undefined : resolvingCaution(discussion, evaluation, agent);
-      if (caution) return { status: "needs-person", caution, thread, seen, outline: outlineOf(evaluation.pull) };
+      for (const { thread: threadId, seen: confirmed } of asked) {
+        const discussion = await findDiscussion(pull, threadId);
+        const { thread } = discussion;
+        if (!thread) throw new Problem("input", "The conversation cannot be resolved. Name a thread, or use reply.");
+        if (thread.resolvedBy) continue;
 
-      await resolveThread(githubAs(env, agent), thread.id).finally(() => pull.reader.hint({ urgency: "now" }));
-      timeline.add({ kind: "resolved", by: agentName(agent), detail: `Resolved a thread on ${quote(thread.path)}` });
-      return { status: "resolved" };
+        const seen = thread.comments.map(entryKey).join(" ");
+        const caution = seen === confirmed ? undefined : resolvingCaution(discussion, pull.evaluation(), agent);
+        if (caution) forPerson.set(thread.id, { thread, caution, seen });
+        else allowed.set(thread.id, thread);
+      }
+
+      const outline = outlineOf(pull.evaluation().pull);
+      return { ...(await this.#resolveAll(agent, [...allowed.values()])), forPerson: [...forPerson.values()], outline };
     });
+  }
+
+  async #resolveAll(agent: Agent, threads: Thread[]): Promise<Pick<Resolutions, "resolved" | "untried" | "error">> {
+    const { env, pull, timeline } = this.#services;
+    let resolved = 0;
+
+    try {
+      for (const { id, path } of threads) {
+        await resolveThread(githubAs(env, agent), id);
+        timeline.add({ kind: "resolved", by: agentName(agent), detail: `Resolved a thread on ${quote(path)}` });
+        resolved++;
+      }
+      return { resolved, untried: [] };
+    } catch (error) {
+      if (!isProblem(error)) throw error;
+
+      const untried = threads.slice(resolved).map(({ id }) => id);
+      return { resolved, untried, error: { kind: error.kind, message: error.message } };
+    } finally {
+      if (threads.length > 0) pull.reader.hint({ urgency: "now" });
+    }
   }
 
   async #post(

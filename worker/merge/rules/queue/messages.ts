@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { failedBatchSchema } from "../../../core/merge-queue.ts";
 import { repoRefSchema } from "../../../core/reference.ts";
 
 /** One stay of one pull request in the queue of its base. */
@@ -19,6 +20,7 @@ export const memberNewsSchema = z.discriminatedUnion("kind", [
 export const queueNewsSchema = z.object({
   kind: z.enum(["failed", "conflict", "removed", "left", "stuck"]),
   detail: z.string(),
+  batch: failedBatchSchema.optional(),
 });
 
 export const queueMessageSchema = z.object({ repo: repoRefSchema, ticket: ticketSchema, news: queueNewsSchema });

@@ -5,60 +5,14 @@ import { botCommandIn } from "../../../core/bots.ts";
 import { isProblem } from "../../../core/problem.ts";
 import { detailsOf, type Reason, refused } from "../../../core/reason.ts";
 import { type PullRef, pullName } from "../../../core/reference.ts";
-import { lineSuffix } from "../../../core/snapshot.ts";
 import { quote } from "../../../core/text.ts";
 import { pullRequestOf, repositoryOf } from "../../../durable/env.ts";
 import { type Opened, openPull } from "../../../github/pulls.ts";
-import { defineAction, requestConfirmation } from "../../../human-review/index.ts";
 import { isEmpty } from "../../rules/edit-guards.ts";
-import type { Resolution } from "../../state/pull-comments.ts";
 import { changePull } from "../edit.ts";
 import { body, branch, editInput, editOf, logins, remark, title } from "../inputs.ts";
 import { onPull, toolAction } from "../toolset.ts";
-
-export const resolveConfirmed = defineAction({
-  kind: "resolve",
-  scope: "write",
-  repeatable: true,
-  needed: true,
-  payload: z.object({ number: z.number(), thread: z.string(), seen: z.string() }),
-
-  async perform({ number, thread, seen }, { env, agent }, repo) {
-    const ref = { repo, number };
-    const { status } = await pullRequestOf(env, ref).actions.remarks.resolve(ref, agent, thread, seen);
-
-    return status === "needs-person"
-      ? { status: "outdated", message: "The thread has changed since, so it was not resolved." }
-      : { status: "done", message: "The thread is resolved.", result: { status: "resolved" } };
-  },
-});
-
-async function requestResolve(
-  call: Call,
-  ref: PullRef,
-  { thread, seen, caution, outline }: Extract<Resolution, { status: "needs-person" }>,
-): Promise<object> {
-  const { repo, number } = ref;
-
-  const launch = await requestConfirmation(call, resolveConfirmed, {
-    repo,
-    pull: { number, headSha: outline.headSha },
-    payload: { number, thread: thread.id, seen },
-    shown: {
-      title: `Resolve a thread on ${pullName(ref)}`,
-      button: "Resolve",
-      link: { text: outline.title, url: thread.comments[0]?.url ?? outline.url },
-      facts: [
-        { label: "Place", value: thread.path + lineSuffix(thread) },
-        { label: "Why you are asked", value: caution.detail },
-      ],
-      passages: thread.comments.map(({ author, body }) => ({ label: `${author.login} wrote`, text: body })),
-    },
-  });
-  return { ...launch, reasons: [caution] };
-}
-
-const thread = z.union([z.string().trim().max(200), z.number()]).transform(String);
+import { thread } from "./resolve.ts";
 
 /** A second pull request for the same work would lose the first one's holds and reviews. */
 function secondPullRefusal({ status, base }: Opened, name: string, wantedBase = base): Reason | undefined {
@@ -104,7 +58,7 @@ export const create = toolAction({
     draft: z.boolean().optional(),
     reviewers: people.optional(),
   },
-  next: { created: "Follow it with pr_monitor start." },
+  next: { created: "Follow it with pr_monitor start.", open: "Follow it with pr_monitor start." },
 
   async run({ repo: name, reviewers, ...wanted }, call) {
     const { env, agent } = call;
@@ -181,17 +135,9 @@ export const reply = toolAction({
     if (command) return refused(command);
 
     const replied = await object.actions.remarks.reply(ref, call.agent, thread, body);
-    return replied ?? object.feedback.reply(ref, call.agent, thread, body);
-  }),
-});
+    if (replied) return replied;
 
-export const resolve = toolAction({
-  scope: "write",
-  input: { ...pullInput, thread },
-
-  run: onPull(async (input, { ref, object }, call) => {
-    const resolution = await object.actions.remarks.resolve(ref, call.agent, input.thread);
-
-    return resolution.status === "needs-person" ? requestResolve(call, ref, resolution) : resolution;
+    const { status, url, reasons } = await object.feedback.reply(ref, call.agent, [{ thread, body }]);
+    return { status, url, reasons };
   }),
 });

@@ -1,0 +1,92 @@
+// Review bots hide their own state in HTML comments, and fold away prompts, scripts and tips.
+
+import { count } from "../../core/text.ts";
+
+/** Code comes first, so that a tag within it is left as it is. A comment that never ends is text. */
+const TOKEN =
+  /^[ \t>]*(`{3,}|~{3,})[^`\n]*\n[\s\S]*?(?:^[ \t>]*\1[`~]*[ \t\r]*$|(?![\s\S]))|`[^`\n]+`|<!--[\s\S]*?(?:-->|(?![\s\S]))|<\/?details\b[^<>]*>/gim;
+const SUGGESTION = /^[ \t>]*(`{3,}|~{3,})suggestion[ \t\r]*\n([\s\S]*?)^[ \t>]*\1[`~]*[ \t\r]*$/gm;
+const TITLE = /<summary[^<>]*>([\s\S]{0,300}?)<\/summary>/i;
+
+/** The titles under which bots fold remarks or fixes, and not boilerplate. */
+const REMARKS = /comments? \(\d+\)|nitpick|outside (?:the )?diff|suppressed|finding|suggest|\bfix|refactor/i;
+const BOILERPLATE = /prompts? (?:for|to)|\b(?:AI|agent) prompt|in cursor|committable|analysis chain/i;
+
+const DEEPEST = 10;
+
+interface Stripped {
+  text: string;
+  /** What was left out, such as "1 hidden comment, 2 folded blocks". */
+  removed?: string;
+}
+
+interface Fold {
+  /** All of it, less the folds within that were dropped. */
+  text: string;
+  suggestions: string[];
+}
+
+function titleOf({ text }: Fold): string {
+  return TITLE.exec(text)?.[1] ?? "";
+}
+
+/** All of a fold that holds remarks, and of any other its suggestions. */
+function keptOf(fold: Fold, around: Fold[]): string {
+  const title = titleOf(fold);
+  const isAmongRemarks = around.some((outer) => REMARKS.test(titleOf(outer)));
+  const isWanted = (REMARKS.test(title) || isAmongRemarks) && !BOILERPLATE.test(title);
+
+  return isWanted ? fold.text : fold.suggestions.join("\n\n");
+}
+
+/** A bot's comment, less its hidden comments and folded boilerplate. Suggestions stay, wherever they are. */
+export function withoutBoilerplate(body: string): Stripped {
+  const top: Fold = { text: "", suggestions: [] };
+  const open: Fold[] = [];
+  const dropped = { "hidden comment": 0, "folded block": 0 };
+  let position = 0;
+
+  for (const { 0: token, index } of body.matchAll(TOKEN)) {
+    const fold = open.at(-1) ?? top;
+    fold.text += body.slice(position, index);
+    position = index + token.length;
+
+    if (token.startsWith("<!--") && token.endsWith("-->")) dropped["hidden comment"]++;
+    else if (/^<details/i.test(token) && open.length < DEEPEST) open.push({ text: "", suggestions: [] });
+    else if (/^<\/details/i.test(token) && open.pop()) {
+      const outer = open.at(-1) ?? top;
+      const kept = keptOf(fold, open);
+
+      if (kept !== fold.text) dropped["folded block"]++;
+      outer.text += kept.replace(TITLE, "$1");
+      outer.suggestions.push(...fold.suggestions);
+    } else {
+      fold.text += token;
+      fold.suggestions.push(...(token.match(SUGGESTION) ?? []));
+    }
+  }
+
+  const text = [top, ...open].map((fold) => fold.text).join("") + body.slice(position);
+  const removed = Object.entries(dropped).flatMap(([noun, amount]) => (amount > 0 ? count(amount, noun) : []));
+
+  // Where all that a bot said is folded, that is its remark.
+  return removed.length > 0 && text.trim() !== ""
+    ? { text: tidied(text), removed: removed.join(", ") }
+    : { text: body };
+}
+
+/** Closes the gaps that were left, and leaves code alone. */
+function tidied(text: string): string {
+  const gapsOrCode = new RegExp(`${TOKEN.source}|\\n(?:[ \\t\\r]*\\n){2,}`, TOKEN.flags);
+
+  return text.replace(gapsOrCode, (match) => (match.trim() === "" ? "\n\n" : match)).trim();
+}
+
+/** Takes the replacement out of a comment that suggests exactly one. An empty one deletes the lines. */
+export function splitSuggestion(body: string): { body: string; suggestion?: string } {
+  const [only, another] = body.matchAll(SUGGESTION);
+  if (!only || another) return { body };
+
+  const rest = body.slice(0, only.index) + body.slice(only.index + only[0].length);
+  return { body: tidied(rest), suggestion: only[2]?.replace(/\r?\n$/, "") };
+}
