@@ -1,3 +1,4 @@
+import { parseTarGzip } from "nanotar";
 import { PiHome } from "../../test/pi/home.ts";
 import { BUILT_CLI, bridge, type Call, checkOut, cli, connect, pi, remote, run } from "../interfaces.ts";
 import { repeat, sample, unhindered, withStack } from "../measure.ts";
@@ -25,6 +26,13 @@ async function piStart(env: Record<string, string>): Promise<number> {
   } finally {
     await home.close();
   }
+}
+
+/** The bytes of all files in the package that the server gives out. It has no dependencies. */
+async function clientSize(url: string): Promise<number> {
+  const files = await parseTarGzip(await (await fetch(`${url}/pullwire.tgz`)).arrayBuffer());
+
+  return files.reduce((sum, { size }) => sum + size, 0);
 }
 
 export const clients: Suite = (random) =>
@@ -55,15 +63,17 @@ export const clients: Suite = (random) =>
     const cliStart = median(await sample(STARTS, () => run(process.execPath, [BUILT_CLI, "--version"])));
     const cliCall = await typical(await connect(scene, cli, cleanup), STARTS);
     const added = await piStart({ PULLWIRE_URL: stack.url, PULLWIRE_TOKEN: (await stack.agent("alice")).token });
+    const megabytes = (await clientSize(stack.url)) / 1e6;
 
     printTable(
       "Clients: medians",
-      ["Measure", "Time", "Target"],
+      ["Measure", "Result", "Target"],
       [
         ...rows,
         ["The CLI's start", duration(cliStart), against("150 ms", cliStart < 150)],
         ["`pr_status` through the CLI, with its start", duration(cliCall), ""],
         ["What the extension adds to Pi's start", duration(added), against("150 ms", added < 150)],
+        ["What a teammate installs", `${megabytes.toFixed(1)} MB`, against("5 MB", megabytes < 5)],
       ],
     );
   });
