@@ -24,7 +24,7 @@ async function send(method: string, path: string, headers: Record<string, string
   return { status: response.status, location: response.headers.get("location"), text: await response.text() };
 }
 
-// A private repository with one of every kind to hide: a monitor, claim, job, freeze, queue, launch and confirmation.
+// A private repository with one of every kind to hide: a monitor, claim, job, freeze, queue, order, launch and confirmation.
 const repo = await stack.createRepo();
 const pull = await repo.openPull({ branch: "topic", files: { "a.txt": "1\n" } });
 await stack.alice.rest(`PUT /repos/${repo.name}/collaborators/carol`, { permission: "pull" });
@@ -32,6 +32,7 @@ await stack.alice.rest(`PUT /repos/${repo.name}/collaborators/carol`, { permissi
 const insider = await stack.agent("alice", { name: "insider", toolsets: "all" });
 await insider.call("pr_monitor", { action: "start", ...pull.ref });
 await insider.call("review_create", { ...pull.ref, reviewers: ["bob"] });
+await insider.call("upgrade_order", { action: "start", repo: repo.name });
 const reviewer = await stack.agent("bob", { name: "reviewer" });
 await reviewer.call("review_claim", pull.ref);
 await reviewer.call("review_create", { ...pull.ref, reviewers: ["alice/other"] });

@@ -646,7 +646,7 @@ describe("auto-merge from a monitor", () => {
     await own.call("pr_monitor", { action: "start", ...pull.ref, autoMerge: true });
     await expect.poll(group).toHaveLength(1);
     await own.call("pr_monitor", { action: "stop", ...pull.ref });
-    await own.next(/taken out of the merge queue: its monitor no longer asks/);
+    await own.next(/taken out of the merge queue: the merge is no longer asked for/);
   });
 
   test("mark_ready gives the label and not the merge", async () => {

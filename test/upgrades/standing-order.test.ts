@@ -175,6 +175,45 @@ test("it goes on by itself after an outage, and after a freeze", async () => {
   expect(await queue.merged([pull])).toEqual([true]);
 });
 
+test("where the policy requires an agent's review, that is asked for, and its approval lets it merge", async () => {
+  const policy = { require: { agentReviews: 1 }, reviewers: ["bob"] };
+  const { queue, open, order, stages } = await upgradeScene(stack, { policy });
+  const [pull, reviewer] = [await open(pinned("a", "1.0.1")), await stack.agent("bob")];
+
+  await order("start");
+  expect(await stages([pull])).toEqual(["waiting"]);
+  expect(await reviewer.call("review_list", { repo: pull.repo })).toMatchObject({ pulls: [{ waitingOn: ["bob"] }] });
+
+  await reviewer.call("review_claim", pull.ref);
+  const review = { reviewedSha: pull.headSha, summary: "Nothing that we use has changed.", event: "approve" };
+  await reviewer.call("review_complete", { ...pull.ref, ...review });
+  await stack.quiet();
+  expect(await queue.merged([pull])).toEqual([true]);
+});
+
+test("CI that never ends calls a person, and the bot's own pending status does not", async () => {
+  const { repo, open, order, stages } = await upgradeScene(stack);
+  const pulls = [await open(pinned("a", "1.0.1"), "in_progress"), await open(pinned("b", "1.0.1"))];
+  const status = { state: "pending", context: "stability-days" };
+  await stack.actor("dependabot[bot]").rest(`POST /repos/${repo.name}/statuses/${pulls[1].headSha}`, status);
+
+  await order("start");
+  await stack.advance(31 * MINUTE);
+  expect(await stages(pulls)).toEqual(["person", "waiting"]);
+});
+
+test("a call that asks for less than the order does not keep the order from merging", async () => {
+  const { agent, queue, open, order } = await upgradeScene(stack, { policy: { reviewers: ["bob"] } });
+  const pull = await open(pinned("a", "1.1.0"), "in_progress");
+  await order("start");
+  await stack.quiet();
+
+  await agent.call("pr_approve_dep_upgrade", { ...pull.ref, maxStep: "patch" });
+  await pull.check("test", "success");
+  await stack.quiet();
+  expect(await queue.merged([pull])).toEqual([true]);
+});
+
 /** A green upgrade that waits for its batch. */
 async function queued(rules = []) {
   const scene = await upgradeScene(stack, { rules });

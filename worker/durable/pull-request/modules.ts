@@ -59,8 +59,8 @@ export function createModules(services: Services) {
 
   const upgradeAnalysis = new UpgradeAnalysis(services);
   const referrals = new Referrals(services, reviews);
-  const upgradeGate = new UpgradeGate(services, upgradeAnalysis, referrals);
-  const orderFollower = new OrderFollower(services, { upgradeGate, stay, merger, mergeRecord });
+  const upgradeGate = new UpgradeGate(services, upgradeAnalysis);
+  const orderFollower = new OrderFollower(services, { upgradeGate, referrals, stay, merger, mergeRecord });
 
   const jobState = new JobState(services, reviewState);
   const admission = new Admission(services, jobState);

@@ -20,8 +20,8 @@ const HOLDS: ReasonCode[] = ["draft", "hold-label", "hold-title", "held"];
 const CI_RUNS: ReasonCode[] = ["ci-pending", "ci-grace"];
 /** Someone else has the next step, and is called for it in their own way. */
 const OTHERS_TURN: ReasonCode[] = ["frozen", "review-requested", "review-claimed", "stacked", "restacking"];
-/** What the CI that follows a rebase may lift. */
-const BEFORE_CI: ReasonCode[] = [...CI_RUNS, "no-checks", "merge-state"];
+/** What the CI and the review that follow a rebase may lift. */
+const AFTER_REBASE: ReasonCode[] = [...CI_RUNS, "no-checks", "merge-state", "agent-reviews"];
 
 const TRY = { move: "try" } as const;
 const JUDGING = { stage: "ci", detail: "the gate is judging it" } as const;
@@ -37,7 +37,7 @@ type OrderFacts = UpgradeFacts & { order: Order };
 
 export interface NextStep extends Pick<UpgradeStatus, "stage" | "detail"> {
   /** What to do now. `try` takes it through the gate. */
-  move?: "try" | "rebase";
+  move?: "try" | "rebase" | "ask-review";
   /** When time alone changes the answer. */
   until?: number;
 }
@@ -81,6 +81,10 @@ function whileCiRuns(facts: OrderFacts, known: Reason[]): NextStep | undefined {
   const running = among(known, CI_RUNS);
   if (running.length === 0 || pull.mergeable === "conflicting") return undefined;
 
+  // Renovate keeps a status of its own pending for days, until a release is old enough.
+  const isBotsOwn = ci.pending.length > 0 && ci.pending.every(({ postedBy }) => postedBy === pull.author.login);
+  if (isBotsOwn && ci.missing.length === 0) return at("waiting", running);
+
   if (ci.state === "pending" && isOverdue(facts, policy))
     return { stage: "person", detail: `after ${policy.maxCiWaitMinutes} minutes, ${summarize(running)}` };
 
@@ -118,7 +122,7 @@ function exitReasons({ pull, lastExit, ejectedSha, order }: OrderFacts): Reason[
 function forRebase({ pull, ci, progress, now }: OrderFacts, reasons: Reason[]): NextStep | undefined {
   const isBaseMended = ci.failed.every(({ diagnosis }) => diagnosis?.base === "mended");
   const causes = among(reasons, isBaseMended ? ["conflict", "behind", "ci-failing"] : ["conflict", "behind"]);
-  if (causes.length === 0 || causes.length + among(reasons, BEFORE_CI).length < reasons.length) return undefined;
+  if (causes.length === 0 || causes.length + among(reasons, AFTER_REBASE).length < reasons.length) return undefined;
 
   const { rebaseAsked: asked, rebaseSha } = progress;
   if (asked?.sha !== pull.headSha) {
@@ -132,6 +136,16 @@ function forRebase({ pull, ci, progress, now }: OrderFacts, reasons: Reason[]): 
     : { stage: "person", detail: `${pull.author.login} was asked to rebase, and has not` };
 }
 
+/** The policy wants agents' approvals of every change, and a bot asks for none. */
+function forReview({ pull, progress }: OrderFacts, reasons: Reason[]): NextStep | undefined {
+  const lacking = among(reasons, ["agent-reviews"]);
+  const isDue = lacking.length > 0 && progress.reviewAskedSha !== pull.headSha;
+
+  return isDue && among(reasons, ["ci-failing", "conflict"]).length === 0
+    ? { ...at("waiting", lacking), move: "ask-review" }
+    : undefined;
+}
+
 function afterJudging(facts: OrderFacts, known: Reason[]): NextStep {
   const reasons = [...known, ...exitReasons(facts)];
   if (reasons.length === 0) return { ...JUDGING, ...TRY };
@@ -140,9 +154,10 @@ function afterJudging(facts: OrderFacts, known: Reason[]): NextStep {
   const isBaseAtFault =
     failed.length > 0 && failed.every((one) => awaitsBase(one) && one.diagnosis?.base !== "overdue");
   const waits = among(reasons, isBaseAtFault ? [...OTHERS_TURN, "ci-failing"] : OTHERS_TURN);
-  const causes = reasons.filter(({ code }) => code !== "merge-state");
+  if (waits.length > 0) return at("waiting", waits);
 
-  return forRebase(facts, reasons) ?? (waits.length > 0 ? at("waiting", waits) : at("person", causes));
+  const causes = reasons.filter(({ code }) => code !== "merge-state");
+  return forRebase(facts, reasons) ?? forReview(facts, reasons) ?? at("person", causes);
 }
 
 function underOrder(facts: OrderFacts): NextStep {

@@ -11,6 +11,8 @@ export const orderProgressSchema = z.object({
   /** The head whose turn it is to be rebased. */
   rebaseSha: z.string().optional(),
   rebaseAsked: z.object({ sha: z.string(), at: time }).optional(),
+  /** The head for which the reviews of `require.agentReviews` were asked. */
+  reviewAskedSha: z.string().optional(),
   /** The last time that the gate judged it, and under what. */
   judged: z.object({ sha: z.string(), orderAt: time, terms: z.string() }).optional(),
   /** What then stood in the way, where the snapshot does not show it: an alert, say, or GitHub's own refusal. */

@@ -9,10 +9,12 @@ import { askToRebase, type Merge, type MergeRecord, type Merger, type QueueStay 
 import { knownRefusals, type NextStep, nextStep, situationOf, termsOf } from "../rules/next-step.ts";
 import type { Instruction, Order } from "../rules/order.ts";
 import type { OrderProgress } from "../rules/records.ts";
+import type { Referrals } from "./referrals.ts";
 import type { UpgradeGate } from "./upgrade-gate.ts";
 
 interface FollowerModules {
   upgradeGate: UpgradeGate;
+  referrals: Referrals;
   stay: QueueStay;
   merger: Merger;
   mergeRecord: MergeRecord;
@@ -31,12 +33,16 @@ export class OrderFollower {
     scheduler.add({
       name: "standing order",
       dueAt: () => (state.upgradeMoveDue.get() && pull.reader.snapshot ? 0 : undefined),
-      run: () => pull.lock.run((held) => this.#move(held)),
+      run: () => this.#move(),
     });
   }
 
   get #progress(): OrderProgress {
     return this.#services.state.upgradeProgress.get();
+  }
+
+  get hasOrder(): boolean {
+    return this.#progress.order !== undefined;
   }
 
   instruct({ pull: ref, order, rebaseSha }: Instruction): void {
@@ -52,7 +58,7 @@ export class OrderFollower {
   }
 
   keepsWatched(): boolean {
-    return this.#progress.order !== undefined;
+    return this.hasOrder;
   }
 
   /** What has entered a queue stays there only for as long as its order and the policy are what they were. */
@@ -99,14 +105,32 @@ export class OrderFollower {
     this.#services.state.upgradeProgress.set({ ...this.#progress, ...change });
   }
 
-  async #move(held: LockToken): Promise<void> {
+  async #move(): Promise<void> {
     const { pull } = this.#services;
     const { order } = this.#progress;
-    const move = order && (await this.#stillStands(order)) ? this.#nextStep(pull.evaluation())?.move : undefined;
+    const dueMove = (): NextStep["move"] =>
+      this.#progress.order?.at === order?.at ? this.#nextStep(pull.evaluation())?.move : undefined;
 
-    if (order && move === "try") await this.#try(held, order);
-    if (order && move === "rebase") await this.#rebase(held, order);
+    if (order && (await this.#stillStands(order))) {
+      if (dueMove() === "ask-review") await this.#askForReview(order);
+      else await pull.lock.run((held) => this.#act(held, order, dueMove()));
+    }
     pull.reconcile();
+  }
+
+  /** An outage is left to the scheduler. What GitHub refuses would be refused again, so it goes to a person. */
+  async #act(held: LockToken, order: Order, move: NextStep["move"]): Promise<void> {
+    const evaluation = this.#services.pull.evaluation();
+
+    try {
+      if (move === "try") await this.#try(held, order);
+      if (move === "rebase") await this.#rebase(held, order, evaluation);
+    } catch (error) {
+      if (!isProblem(error, "refused", "forbidden", "not-found")) throw error;
+
+      this.#noteJudged(order, evaluation);
+      this.#noteObstacle(order, [{ code: `github-${error.kind}`, detail: error.message }]);
+    }
   }
 
   /** The news that it has ended may still be on its way here, or to the installation. */
@@ -118,22 +142,18 @@ export class OrderFollower {
     const stands = await installationOf(env, repo).upgradeOrders.standsFor(repo, agent);
     if (!stands && this.#progress.order?.at === at) this.#change({ order: undefined });
 
-    return this.#progress.order?.at === at;
+    return stands;
   }
 
   async #try(held: LockToken, order: Order): Promise<void> {
-    const { upgradeGate, stay } = this.#services;
+    const { upgradeGate, referrals, stay } = this.#services;
     const ask = { agent: order.agent, maxStep: order.maxStep, auto: true };
     const judged = await upgradeGate.judge(ask);
     const { evaluation, ineligible, obstacles } = judged;
     if (evaluation.stale || this.#progress.order?.at !== order.at) return;
 
-    const { headSha: sha } = evaluation.pull;
-    const { judged: last, obstacle } = this.#progress;
-
-    // Noted first, since what enters the queue stays there only under these terms.
-    const noted = { sha, orderAt: order.at, terms: termsOf(order, evaluation) };
-    this.#change({ judged: noted, obstacle: last?.sha === sha ? obstacle : undefined });
+    referrals.note(judged, order.agent);
+    this.#noteJudged(order, evaluation);
     if (ineligible.length + obstacles.length > 0) return this.#noteObstacle(order, obstacles);
 
     const merge: Merge = (decided, attempt) => stay.offer(held, decided, { ...attempt, path: PATH });
@@ -141,18 +161,28 @@ export class OrderFollower {
     this.#noteObstacle(order, reasons);
   }
 
-  async #rebase(held: LockToken, order: Order): Promise<void> {
-    const evaluation = this.#services.pull.evaluation();
-    const bot = dependencyBot(evaluation.pull.author);
-    if (!bot) return;
+  async #rebase(held: LockToken, { agent }: Order, evaluation: Evaluation): Promise<void> {
+    const { author, headSha: sha } = evaluation.pull;
+    const bot = dependencyBot(author);
 
-    try {
-      await askToRebase(held, this.#services, evaluation, order.agent, bot);
-      this.#change({ rebaseAsked: { sha: evaluation.pull.headSha, at: Date.now() } });
-    } catch (error) {
-      if (!isProblem(error, "refused", "forbidden")) throw error;
-      this.#noteObstacle(order, [{ code: `github-${error.kind}`, detail: error.message }]);
-    }
+    if (bot) await askToRebase(held, this.#services, evaluation, agent, bot);
+    this.#change({ rebaseAsked: { sha, at: Date.now() } });
+  }
+
+  /** Where nobody can be asked, the lack of a review then calls a person. */
+  async #askForReview({ agent }: Order): Promise<void> {
+    const { pull, referrals } = this.#services;
+    const { headSha } = pull.evaluation().pull;
+
+    await referrals.askForReview(agent);
+    this.#change({ reviewAskedSha: headSha });
+  }
+
+  #noteJudged(order: Order, evaluation: Evaluation): void {
+    const { judged: last, obstacle } = this.#progress;
+    const judged = { sha: evaluation.pull.headSha, orderAt: order.at, terms: termsOf(order, evaluation) };
+
+    this.#change({ judged, obstacle: last?.sha === judged.sha ? obstacle : undefined });
   }
 
   /** Keeps the reasons that the snapshot does not show. The others are seen to end. */

@@ -1,11 +1,9 @@
 import type { Agent } from "../../core/agent.ts";
-import type { Evaluation } from "../../core/evaluation.ts";
 import { isProblem, unless } from "../../core/problem.ts";
-import type { Reason } from "../../core/reason.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
 import type { Reviews } from "../../review/index.ts";
 import { isInPlay, referralOf } from "../rules/referral.ts";
-import type { Step } from "../rules/step.ts";
+import type { Judged } from "./upgrade-gate.ts";
 
 /** Passes an upgrade that the gate refuses to the policy's reviewers. After them, or without any, it is a person's turn. */
 export class Referrals {
@@ -28,12 +26,12 @@ export class Referrals {
     return this.#services.state.upgradeReferral.get() !== undefined;
   }
 
-  /** Takes the gate's lasting reasons. With none, an earlier referral ends. */
-  note({ policy, stale }: Evaluation, agent: Agent, reasons: Reason[], steps: readonly Step[]): void {
+  /** Where the gate has no lasting reason against it, an earlier referral ends. */
+  note({ evaluation, lasting, steps }: Judged, agent: Agent): void {
     const { state, pull } = this.#services;
-    if (stale || !isInPlay(reasons)) return;
+    if (evaluation.stale || !isInPlay(lasting)) return;
 
-    const referral = reasons.length > 0 ? referralOf(agent, reasons, steps, policy) : undefined;
+    const referral = lasting.length > 0 ? referralOf(agent, lasting, steps, evaluation.policy) : undefined;
     if (referral?.key === state.upgradeReferral.get()?.key) return;
 
     state.upgradeReferral.set(referral);
@@ -45,26 +43,33 @@ export class Referrals {
     await unless(["outage", "rate-limited"], this.#ask());
   }
 
+  /** Asks the policy's reviewers, and gives the cause where that cannot be done. Call it without the lock. */
+  async askForReview(agent: Agent, note?: string): Promise<string | undefined> {
+    try {
+      await this.#reviews.ask(this.#services.pull.ref, agent, { note, once: false });
+      return undefined;
+    } catch (error) {
+      if (!isProblem(error) || error.kind === "outage" || error.kind === "rate-limited") throw error;
+      return error.message.replace(/\.$/, "");
+    }
+  }
+
   #ask(): Promise<void> {
-    this.#asking ??= this.#askReviewers().finally(() => {
+    this.#asking ??= this.#askIfDue().finally(() => {
       this.#asking = undefined;
     });
 
     return this.#asking;
   }
 
-  async #askReviewers(): Promise<void> {
+  async #askIfDue(): Promise<void> {
     const { state, pull } = this.#services;
     const due = state.upgradeReferral.get();
     if (!due?.note) return;
 
     const { note, ...referral } = due;
-    try {
-      await this.#reviews.ask(pull.ref, referral.agent, { note, once: false });
-    } catch (error) {
-      if (!isProblem(error) || error.kind === "outage" || error.kind === "rate-limited") throw error;
-      referral.detail += `; no agent could be asked to review it: ${error.message.replace(/\.$/, "")}`;
-    }
+    const failure = await this.askForReview(referral.agent, note);
+    if (failure) referral.detail += `; no agent could be asked to review it: ${failure}`;
 
     if (state.upgradeReferral.get()?.key === referral.key) state.upgradeReferral.set(referral);
     pull.reconcile();

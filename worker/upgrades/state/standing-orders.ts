@@ -1,5 +1,6 @@
 import { RpcTarget } from "cloudflare:workers";
 import { type Agent, agentName, sameAgent } from "../../core/agent.ts";
+import { dependencyBot } from "../../core/bots.ts";
 import { log } from "../../core/log.ts";
 import { pullKey, type RepoRef } from "../../core/reference.ts";
 import type { Row } from "../../core/row.ts";
@@ -40,7 +41,9 @@ export class StandingOrders extends RpcTarget {
     this.#instructions = state.upgradeInstructions((told) => pullRequestOf(env, told.pull).upgrades.instruct(told));
     this.#notes = state.upgradeOrderNotes((order) => accountOf(env, order.agent).upgradeOrders.note(order));
 
-    index.listen(({ repo }, row) => this.#instruct(repo, row ? [row] : []));
+    index.listen(({ repo }, row) => {
+      if (!row || dependencyBot(row.author)) this.#instruct(repo, row ? [row] : []);
+    });
     coverage.onRemove((repo) => this.end(repo));
   }
 

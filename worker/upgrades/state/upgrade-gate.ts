@@ -20,7 +20,6 @@ import { alertRefusals } from "../rules/alerts.ts";
 import { type StepLimits, stepRefusals, turnsOnManifests } from "../rules/allowed-steps.ts";
 import type { Step } from "../rules/step.ts";
 import { authorRefusals, UPGRADE_CAPS } from "../rules/upgrade.ts";
-import type { Referrals } from "./referrals.ts";
 import type { UpgradeAnalysis } from "./upgrade-analysis.ts";
 
 export interface UpgradeAsk extends Ask {
@@ -32,6 +31,8 @@ export interface Judged {
   evaluation: Evaluation;
   /** Why it is not an upgrade that we take at all. */
   ineligible: Reason[];
+  /** Those, and its size: all that no wait would end. */
+  lasting: Reason[];
   /** What this path holds against it for now. */
   reasons: Reason[];
   /** Those, and the reasons of every merge that the agent's approval would not lift. */
@@ -47,15 +48,13 @@ export interface Judged {
 export class UpgradeGate {
   readonly #services: Services;
   readonly #analysis: UpgradeAnalysis;
-  readonly #referrals: Referrals;
 
-  constructor(services: Services, analysis: UpgradeAnalysis, referrals: Referrals) {
+  constructor(services: Services, analysis: UpgradeAnalysis) {
     this.#services = services;
     this.#analysis = analysis;
-    this.#referrals = referrals;
   }
 
-  /** Judges a new read, and refers what no wait would let merge. */
+  /** Judges a new read. */
   async judge(ask: UpgradeAsk): Promise<Judged> {
     const { env, pull } = this.#services;
     const { agent, maxStep, mergeMethod: method } = ask;
@@ -70,8 +69,10 @@ export class UpgradeGate {
     });
 
     const foreign = [...(outOfPlay(evaluation)?.reasons ?? []), ...authorRefusals(evaluation.pull, ask.botAllowlist)];
-    if (!gathered)
-      return { evaluation, ineligible: foreign, reasons: [], obstacles: [], isApproved: false, steps: [], summary: "" };
+    if (!gathered) {
+      const unread = { reasons: [], obstacles: [], isApproved: false, steps: [], summary: "" };
+      return { ...unread, evaluation, ineligible: foreign, lasting: foreign };
+    }
 
     // The same read may have brought a policy that asks for a closer look.
     const [expected, alerts, assumed] = gathered;
@@ -88,11 +89,11 @@ export class UpgradeGate {
       ...alertRefusals({ changes, alerts, pushedAt: Math.min(committedAt, evaluation.pull.headSeenAt) }),
       dismissal(evaluation),
     ]);
-    this.#referrals.note(evaluation, agent, [...ineligible, ...tooLarge], steps);
 
     return {
       evaluation,
       ineligible,
+      lasting: [...ineligible, ...tooLarge],
       reasons,
       obstacles: [...reasons, ...refusals(evaluation, { method, approving: agent.userId })],
       isApproved: approvalsOf(evaluation.pull).some(({ author }) => author.id === agent.userId),

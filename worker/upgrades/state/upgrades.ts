@@ -40,7 +40,12 @@ export class Upgrades extends RpcTarget {
 
   /** Approves and merges where it is given `merge` and the gate agrees, and otherwise proposes. */
   async #decide(held: LockToken, ask: UpgradeAsk, merge?: Merge): Promise<Result & ListedSteps> {
-    const judged = await this.#services.upgradeGate.judge(ask);
+    const { upgradeGate, referrals, orderFollower } = this.#services;
+    const judged = await upgradeGate.judge(ask);
+
+    // An order refers by its own terms, which a call's narrower or wider ones must not upset.
+    if (!orderFollower.hasOrder) referrals.note(judged, ask.agent);
+
     const { evaluation, ineligible, obstacles, isApproved, summary } = judged;
     const listed = listSteps(judged.steps);
     if (ineligible.length > 0)
@@ -48,7 +53,7 @@ export class Upgrades extends RpcTarget {
 
     const result =
       merge && (isApproved || obstacles.length === 0)
-        ? await this.#services.upgradeGate.approveAndMerge(held, judged, ask, merge)
+        ? await upgradeGate.approveAndMerge(held, judged, ask, merge)
         : await propose(held, this.#services, evaluation, ask, `as ${summary}, after an approval`, obstacles);
 
     return result.reasons.length > 0 || !merge ? { ...result, ...listed } : result;
