@@ -144,7 +144,12 @@ const add = withScheduleOptions(
   .addArgument(new Argument("<kind>", "the service").choices(KINDS))
   .option("--name <name>", "what to call it (default: its kind)")
   .addOption(withTokenOption())
-  .action(async (kind: ChannelKind, options: AddOptions) => {
+  .allowExcessArguments()
+  .action(async (kind: ChannelKind, options: AddOptions, command: Command) => {
+    if (command.args.length > 1) {
+      command.error("error: the URL is a secret, and no argument. Leave it out, and paste it when you are asked");
+    }
+
     show(await (options.withToken ? addWithToken : addInBrowser)(kind, options), options, describeAdded);
   });
 

@@ -119,6 +119,44 @@ describe("a message", () => {
     expect(hook.shown).toEqual([expect.stringContaining("alice/helper waits for you to look at code")]);
   });
 
+  test("goes again when the turn comes back from a reviewer", async () => {
+    const hook = await addChannel(as.alice, "slack");
+    const scene = await Scene.open(stack);
+    const { pull } = scene;
+    await scene.call(scene.author, "pr_monitor", { action: "start" });
+    await wait();
+
+    await scene.askOnGitHub("bob");
+    await pull.as(stack.bob).review("APPROVE");
+    await wait();
+    expect(hook.shown).toEqual([
+      expect.stringContaining("Ready to review or merge"),
+      expect.stringContaining("Approved by bob, and ready to merge"),
+    ]);
+  });
+
+  test("goes when CI ends just after one's own act", async () => {
+    const hook = await addChannel(as.bob, "slack");
+    const pull = await (await stack.createRepo()).openPull();
+    await (await stack.agent("bob")).call("pr_monitor", { action: "start", ...pull.ref });
+    await pull.as(stack.bob).review("APPROVE");
+    await stack.settle();
+    await pull.check("test", "success");
+    await wait();
+
+    expect(hook.shown).toEqual([expect.stringContaining("ready to merge")]);
+  });
+
+  test("names a team that is asked, in the repository's channel", async () => {
+    const { pull } = await Scene.open(stack);
+    const hook = await addChannel(as.alice, "teams", { repo: pull.repo });
+    await stack.alice.rest("POST /orgs/acme/teams", { name: "core", maintainers: ["bob"] });
+    await stack.alice.rest(`POST /repos/${pull.repo}/pulls/1/requested_reviewers`, { team_reviewers: ["core"] });
+    await stack.quiet();
+
+    expect(hook.shown).toEqual([expect.stringContaining("A review is requested. For the team acme/core.")]);
+  });
+
   test("is held through quiet hours and joined, and a digest lists what still waits each day", async () => {
     const quietHours = { from: clockIn(-HOUR), to: clockIn(HOUR) };
     const repo = await stack.createRepo();

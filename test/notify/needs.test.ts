@@ -31,6 +31,27 @@ test("ready work needs its agent's owner, until someone is asked to review it", 
   expect(await bob.needs(pull)).toEqual([]);
 });
 
+test("a merge that an agent proposes needs the person who is named, until the next push", async () => {
+  const pull = await (await stack.createRepo()).openPull({ files: { "README.md": "Words.\n" } });
+  await pull.check("test", "success");
+  await stack.settle();
+
+  const proposal = await (await stack.agent("bob", { name: "tidy" })).call("pr_expedite", pull.ref);
+  expect(proposal.next).toContain("wait for alice to merge it");
+  expect(await alice.needs(pull)).toMatchObject([{ kind: "turn", what: "bob/tidy proposes to merge it" }]);
+
+  await pull.push({ "README.md": "More words.\n" });
+  await pull.check("test", "success");
+  expect(await alice.needs(pull)).toEqual([]);
+});
+
+test("a review that one's own agent asks of one is not one's own act", async () => {
+  const scene = await Scene.open(stack);
+  await scene.call(await stack.agent("bob", { name: "triage" }), "pr_request_review", { people: ["bob"] });
+
+  expect(await bob.needs(scene.pull)).toEqual([expect.not.objectContaining({ by: "bob" })]);
+});
+
 test("a need is shown only to someone who may see its repository now", async () => {
   const scene = await Scene.open(stack);
   await scene.askOnGitHub("carol");

@@ -55,7 +55,7 @@ export function useKeys(): void {
     const onKey = (event: KeyboardEvent): void => {
       const { key, target, ctrlKey, metaKey, altKey, isComposing } = event;
       if (ctrlKey || metaKey || altKey || isComposing) return;
-      if (!(target instanceof HTMLElement) || target.closest("dialog")) return;
+      if (!(target instanceof HTMLElement) || document.querySelector("dialog[open]")) return;
 
       const isField = target.matches("input, textarea, select");
       if (!isField) focusToScroll(event, target);

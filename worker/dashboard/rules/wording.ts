@@ -1,5 +1,6 @@
 import { agentName } from "../../core/agent.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
+import { namesOf } from "../../core/people.ts";
 import type { Blocker, Reason } from "../../core/reason.ts";
 import { refusals } from "../../merge/rules/index.ts";
 
@@ -39,7 +40,7 @@ function nextFor({ queued, pull, merger, hold, named }: Evaluation, isRefused: b
   if (merger)
     return `${agentName(merger)} has asked for auto-merge, so it merges by itself${isRefused ? " after that" : ""}.`;
 
-  return `It waits for ${named?.people.map(({ login }) => login).join(" or ") || "a maintainer"}.`;
+  return `It waits for ${named ? namesOf(named) : "a maintainer"}.`;
 }
 
 export function outlookOf(evaluation: Evaluation): Outlook | undefined {

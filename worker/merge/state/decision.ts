@@ -20,6 +20,7 @@ export interface Result {
   mergeSha?: string;
   /** The proposal's comment. */
   url?: string;
+  next?: string;
   queue?: QueuePlace;
 }
 

@@ -1,5 +1,6 @@
 import { type Agent, agentName } from "../../core/agent.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
+import { withNames } from "../../core/people.ts";
 import type { MergeMethod } from "../../core/policy.ts";
 import { given, type Reason } from "../../core/reason.ts";
 import type { LockToken } from "../../durable/lock.ts";
@@ -7,6 +8,7 @@ import type { Services } from "../../durable/pull-request/services.ts";
 import { method } from "../rules/gate/branch.ts";
 import { open } from "../rules/gate/holds.ts";
 import { proposalText } from "../rules/gate/proposal.ts";
+import { afterMerging } from "../rules/next-steps.ts";
 import type { SizeLimits } from "../rules/size.ts";
 import type { Result } from "./decision.ts";
 
@@ -39,6 +41,8 @@ export async function propose(
 
   const { entry, changed } = await services.writes.keep(held, ask.agent, "proposal", text);
   if (changed) services.timeline.add({ kind: "proposed", by: agentName(ask.agent), detail: "Proposed a merge" });
+  services.pull.reconcile();
 
-  return { status: changed ? "proposed" : "already-proposed", reasons, headSha, url: entry.url };
+  const next = evaluation.named && withNames(afterMerging.proposed, evaluation.named, undefined);
+  return { status: changed ? "proposed" : "already-proposed", reasons, headSha, url: entry.url, next };
 }

@@ -40,7 +40,15 @@ export const channelSchema = z.object({
   /** Until then the service takes no request, not even a test. */
   pausedUntil: time.optional(),
   /** Without `retryAt` it has stopped, until a test gets through. */
-  failure: z.object({ count: z.number(), since: time, error: z.string(), retryAt: time.optional() }).optional(),
+  failure: z
+    .object({
+      count: z.number(),
+      since: time,
+      error: z.string(),
+      retryAt: time.optional(),
+      isHeld: z.boolean().optional(),
+    })
+    .optional(),
   /** Follows from the rest, by `withDueTime`. It is stored because reading a time zone's clock is slow. */
   dueAt: time.optional(),
 });
@@ -62,7 +70,8 @@ export interface Failure {
   error: string;
   /** The service's own `Retry-After`. */
   pausedUntil?: number;
-  /** When GitHub can next be asked about access. */
+  /** The service was not called, since GitHub could not be asked about access. `retryAt` is when it next can. */
+  isHeld?: boolean;
   retryAt?: number;
   /** Trying again is of no use. */
   isFinal?: boolean;
@@ -90,7 +99,7 @@ export function afterRequest(channel: Channel, now: number): Channel {
   return { ...channel, pausedUntil: Math.max(channel.pausedUntil ?? 0, now + BETWEEN_REQUESTS) };
 }
 
-export function afterFailure(channel: Channel, { error, isFinal, ...asked }: Failure, now: number): Channel {
+export function afterFailure(channel: Channel, { error, isFinal, isHeld, ...asked }: Failure, now: number): Channel {
   const { count = 0, since = now } = channel.failure ?? {};
   const wait = Math.min(LONGEST_WAIT, nextDelay(RETRY_DELAYS, count) ?? LONGEST_WAIT);
   const stops = isFinal || hasStopped(channel) || count >= STOPPED_AFTER;
@@ -98,7 +107,13 @@ export function afterFailure(channel: Channel, { error, isFinal, ...asked }: Fai
   return {
     ...channel,
     pausedUntil: asked.pausedUntil ?? channel.pausedUntil,
-    failure: { count: count + 1, since, error, retryAt: stops ? undefined : Math.max(now + wait, asked.retryAt ?? 0) },
+    failure: {
+      count: count + 1,
+      since,
+      error,
+      isHeld,
+      retryAt: stops ? undefined : Math.max(now + wait, asked.retryAt ?? 0),
+    },
   };
 }
 

@@ -1,7 +1,7 @@
 import type { Capacity } from "../../core/people.ts";
 import { count, list, sameName } from "../../core/text.ts";
 import { WHY_YOU } from "./inbox.ts";
-import type { Addressee, Need } from "./need.ts";
+import type { Need } from "./need.ts";
 
 const TITLE_LENGTH = 100;
 const WHAT_LENGTH = 200;
@@ -43,7 +43,9 @@ function oneLine(text: string, length: number): string {
   return (characters.length > length ? `${characters.slice(0, length).join("")}…` : characters.join("")).toWellFormed();
 }
 
-function forWhom(people: Addressee[]): string {
+function forWhom({ people, team }: Need): string {
+  if (team) return `For the team ${team}`;
+
   const groups = [...Map.groupBy(people, ({ why }) => why)].map(
     ([why, group]) => `${list(group.map(({ login }) => login))} (${WHY_THEM[why]})`,
   );
@@ -51,9 +53,10 @@ function forWhom(people: Addressee[]): string {
   return `For ${groups.join(" and ") || "a maintainer"}`;
 }
 
-function lineOf({ repo, number, title, what, people, path }: Need, { origin, isForTeam }: Message): Line {
+function lineOf(need: Need, { origin, isForTeam }: Message): Line {
+  const { repo, number, title, what, people, path } = need;
   const place = repo && number ? `${repo.name}#${number}` : repo?.name;
-  const why = !isForTeam && people[0] ? WHY_YOU[people[0].why] : forWhom(people);
+  const why = !isForTeam && people[0] ? WHY_YOU[people[0].why] : forWhom(need);
   const subject = title ? ` “${oneLine(title, TITLE_LENGTH)}”` : "";
 
   return { label: place ?? "Pullwire", url: origin + path, text: `${subject}: ${oneLine(what, WHAT_LENGTH)}. ${why}.` };

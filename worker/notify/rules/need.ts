@@ -27,6 +27,8 @@ export const needSchema = z.object({
   cause: z.string(),
   kind: z.enum(NEED_KINDS),
   people: z.array(addresseeSchema),
+  /** In place of people, as `owner/slug`. Only the repository's channels hear of it. */
+  team: z.string().optional(),
   since: z.number(),
   /** Whose act began it: a login, or `login/agent`. Absent where time, CI or GitHub did. */
   by: z.string().optional(),
@@ -71,7 +73,7 @@ export interface NeedFollower {
   follow(source: string, list: () => Need[]): (by?: string) => void;
 }
 
-/** We cannot see who is in a team, so a team is told by GitHub alone. */
+/** We cannot see who is in a team, so none of its members is addressed. */
 export function addressees({ why, people }: Named): Addressee[] {
   return people.flatMap(({ login, userId }) => (userId === undefined ? [] : { login, userId, why }));
 }

@@ -84,6 +84,7 @@ function webhook(message: Message, now: number): object {
     title,
     what,
     people: need.people.map(({ login, why }) => ({ login, why })),
+    team: need.team,
     since: iso(need.since),
     url: origin + need.path,
   }));

@@ -4,7 +4,8 @@ import type { Evaluation } from "../../core/evaluation.ts";
 import { clip } from "../../core/paging.ts";
 import { lacksApprover } from "../../core/people.ts";
 import { pullKey } from "../../core/reference.ts";
-import { entriesOf } from "../../core/snapshot.ts";
+import { approvalsOf, entriesOf } from "../../core/snapshot.ts";
+import { list } from "../../core/text.ts";
 import { SECOND } from "../../core/time.ts";
 import type { TimelineEvent } from "../../core/timeline-event.ts";
 import { type UpgradeStatus, unmonitoredUpgrade } from "../../core/upgrade-status.ts";
@@ -20,14 +21,14 @@ const CAUSED_WITHIN = 10 * SECOND;
 
 type Own = Omit<Need, "path">;
 
-/** Who has just done something here, on GitHub or through us. */
+/** Who has just done something here, on GitHub or through us. Nobody has, where CI ended after that. */
 export function lastActor({ pull, authorship, now }: Evaluation, timeline: TimelineEvent[]): string | undefined {
   const isRecent = (at: number): boolean => at > now - CAUSED_WITHIN;
   const written = entriesOf(pull)
     .filter((entry) => isRecent(entry.createdAt) && authoredBy(authorship, entry)?.kind !== "notice")
     .map((entry) => ({ at: entry.createdAt, by: writerOf(authorship, entry) }));
 
-  const acts = [...written, ...timeline.filter(({ at, by }) => by && isRecent(at))];
+  const acts = [...written, ...timeline.filter(({ at, by, kind }) => (by || kind === "ci-passed") && isRecent(at))];
   return acts.sort((left, right) => left.at - right.at).at(-1)?.by;
 }
 
@@ -44,9 +45,10 @@ function reviews(evaluation: Evaluation): Own[] {
     const objects = reviewStatus.people?.objectors.some(({ userId }) => userId === person.userId);
 
     return {
-      cause: `review ${person.userId} ${last?.id}`,
+      cause: `review ${person.userId ?? person.login} ${last?.id}`,
       kind: "review",
       people: addressees({ why: objects ? "requested-changes" : "reviewer", people: [person] }),
+      team: person.userId === undefined ? person.login : undefined,
       since: at,
       by,
       what: last ? "Ready for another review" : "A review is requested",
@@ -54,19 +56,34 @@ function reviews(evaluation: Evaluation): Own[] {
   });
 }
 
+/** The agent that has proposed to merge this head. */
+function proposer(timeline: TimelineEvent[]): string | undefined {
+  return timeline.findLast(({ kind }) => kind === "proposed" || kind === "head")?.by;
+}
+
+function describeReady({ pull }: Evaluation, proposedBy: string | undefined): string {
+  const approvers = approvalsOf(pull).map(({ author }) => author.login);
+  if (proposedBy) return `${proposedBy} proposes to merge it`;
+
+  return approvers.length > 0 ? `Approved by ${list(approvers)}, and ready to merge` : "Ready to review or merge";
+}
+
 /** Any other turn of a person's. Where no agent is at work, people pass the turn on GitHub. */
-function turn(evaluation: Evaluation, by: string | undefined): Own[] {
+function turn(evaluation: Evaluation, by: string | undefined, proposedBy: string | undefined): Own[] {
   const { pull, named, blockers, staysReady } = evaluation;
-  if (!named || named.why === "reviewer" || named.why === "requested-changes" || !agentsWorkOn(evaluation)) return [];
+  if (!named || named.why === "reviewer" || named.why === "requested-changes") return [];
+  if (!agentsWorkOn(evaluation) && !proposedBy) return [];
   if (holds.refuse({ ...evaluation, request: {} }).some(Boolean)) return [];
 
   const blocker = staysReady ? undefined : blockers[0];
   const needsApproval = lacksApprover(named, named.role);
-  const what = needsApproval ? "It needs an approval, and nobody is asked" : "Ready to review or merge";
+  const what = needsApproval ? "It needs an approval, and nobody is asked" : describeReady(evaluation, proposedBy);
+  // The turn that comes back from a reviewer is a new one, though the head is the same.
+  const review = pull.reviews.findLast(({ author }) => !named.people.some(({ userId }) => userId === author.id));
 
   return [
     {
-      cause: `turn ${blocker?.code ?? (needsApproval ? "approval" : "ready")} ${pull.headSha}`,
+      cause: `turn ${blocker?.code ?? (needsApproval ? "approval" : "ready")} ${pull.headSha} ${review?.id}`,
       kind: "turn",
       people: addressees(named),
       since: evaluation.turn.since,
@@ -108,21 +125,23 @@ function halted({ monitors }: Evaluation, halt: Halt, records: ReviewRecords): O
 interface Sources {
   halt?: Halt;
   records: ReviewRecords;
+  timeline: TimelineEvent[];
   /** Who has just acted. */
   by?: string;
 }
 
-export function needsOfPull(evaluation: Evaluation, { halt, records, by }: Sources): Need[] {
+export function needsOfPull(evaluation: Evaluation, { halt, records, timeline, by }: Sources): Need[] {
   const { pull } = evaluation;
   if (pull.state !== "open") return [];
 
   const { repo, number, title, url } = pull;
   const path = `/pull/${repo.name}/${number}`;
   const upgrade = unmonitoredUpgrade(evaluation);
-  const turns = upgrade ? upgradeDecision(evaluation, upgrade, records) : turn(evaluation, by);
+  const turns = upgrade ? upgradeDecision(evaluation, upgrade, records) : turn(evaluation, by, proposer(timeline));
   const own = [...(halt ? [halted(evaluation, halt, records)] : turns), ...reviews(evaluation)];
 
   return own
-    .filter(({ cause, people }, index) => people.length > 0 && own.findIndex((one) => one.cause === cause) === index)
+    .filter(({ people, team }) => people.length > 0 || team)
+    .filter(({ cause }, index) => own.findIndex((one) => one.cause === cause) === index)
     .map((need) => ({ ...need, cause: `${pullKey(pull)} ${need.cause}`, repo, number, title, url, path }));
 }

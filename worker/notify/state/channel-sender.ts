@@ -23,7 +23,7 @@ function failureOfError(error: unknown): Failure {
   if (isProblem(error, "unauthorized")) return { error: error.message, isFinal: true };
 
   const retryAt = isProblem(error) ? error.retryAt : undefined;
-  return { error: `Messages are held until access can be checked. ${publicMessage(error)}`, retryAt };
+  return { error: `Messages are held until access can be checked. ${publicMessage(error)}`, isHeld: true, retryAt };
 }
 
 /**
@@ -132,6 +132,7 @@ export class ChannelSender {
       const done: Channel = {
         ...channel,
         burstEndsAt: undefined,
+        failure: channel.failure?.isHeld ? undefined : channel.failure,
         lastSentAt: sent.length > 0 ? now : channel.lastSentAt,
         nextDigestAt: isDigest ? nextDigest(channel.schedule, now) : channel.nextDigestAt,
       };

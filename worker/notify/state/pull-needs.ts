@@ -27,7 +27,7 @@ export class PullNeeds {
     const { halt, changesAt } = haltOf(evaluation);
     const by = lastActor(evaluation, timeline.all());
 
-    this.#send(needsOfPull(evaluation, { halt, records: state.review.get(), by }), by);
+    this.#send(needsOfPull(evaluation, { halt, records: state.review.get(), timeline: timeline.all(), by }), by);
     this.#stallNotices.reconcile(evaluation, halt);
     return changesAt;
   }

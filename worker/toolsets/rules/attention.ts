@@ -1,6 +1,7 @@
 import { agentName, sameAgent } from "../../core/agent.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
 import { isRelevant } from "../../core/feedback.ts";
+import { namesOf } from "../../core/people.ts";
 import { isOfHead } from "../../core/snapshot.ts";
 import { list, sameName, shortSha } from "../../core/text.ts";
 import { SECOND } from "../../core/time.ts";
@@ -17,9 +18,9 @@ const reviewRequested: Cause = ({ pull, reviewStatus }, { agent }) => {
   return (byLogin || byName) && "needs you: your review is requested.";
 };
 
-const authorsTurn: Cause = ({ pull, blockers, ready }, { agent }) => {
+const authorsTurn: Cause = ({ pull, blockers, ready, named }, { agent }) => {
   if (pull.author.id !== agent.userId) return undefined;
-  if (ready) return "is ready for a person to review or merge.";
+  if (ready) return named ? `is ready for ${namesOf(named)} to review or merge.` : "is ready, and on its way to merge.";
 
   // The author knows of its own draft and its own hold.
   const work = blockers.filter(({ who, code, by }) => who === "author" && code !== "draft" && !sameAgent(by, agent));
