@@ -15,3 +15,11 @@ export const packageRoot: string = join(import.meta.dirname, "..", "..");
 export const isSource: boolean = import.meta.filename.endsWith(".ts");
 
 export const manifest: Manifest = JSON.parse(readFileSync(join(packageRoot, "package.json"), "utf8"));
+
+/** Says so, if this Node is older than the package needs. */
+export function oldNodeAdvice(): string | undefined {
+  const least = manifest.engines.node.replace(">=", "");
+  if (process.versions.node.localeCompare(least, "en", { numeric: true }) >= 0) return undefined;
+
+  return `Pullwire needs Node ${least} or newer, and this is ${process.versions.node}. Install a newer Node.`;
+}

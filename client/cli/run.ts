@@ -2,6 +2,7 @@ import { type Command, CommanderError } from "commander";
 import { messageOf } from "../local/errors.ts";
 import { onUpdateAdvice } from "../local/update-advice.ts";
 import { flush, watchOutput } from "./output.ts";
+import { oldNodeAdvice } from "./package.ts";
 
 const FAILED = 1;
 const USAGE = 2;
@@ -36,7 +37,13 @@ function noteWrongUsage(error: unknown): void {
 }
 
 function fail(error: unknown): void {
-  console.error(`pullwire: ${messageOf(error)}`);
+  // What an old Node lacks shows as one of these, which names no cause.
+  const advice =
+    error instanceof SyntaxError || error instanceof TypeError || error instanceof ReferenceError
+      ? oldNodeAdvice()
+      : undefined;
+
+  console.error(`pullwire: ${messageOf(error)}${advice ? `\n${advice}` : ""}`);
   process.exitCode = FAILED;
 }
 

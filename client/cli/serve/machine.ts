@@ -1,8 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:net";
-import satisfies from "semver/functions/satisfies.js";
-import { manifest } from "../package.ts";
+import { manifest, oldNodeAdvice } from "../package.ts";
 
 export const LOOPBACK = "127.0.0.1";
 
@@ -18,9 +17,8 @@ export function requireServer(command: string): void {
     );
   }
 
-  const wanted = manifest.engines.node;
-  if (satisfies(process.version, wanted, { includePrerelease: true })) return;
-  throw new Error(`The server needs Node ${wanted}, and this is ${process.version}. Install a newer Node.`);
+  const advice = oldNodeAdvice();
+  if (advice) throw new Error(advice);
 }
 
 export function requireOpenFiles(): void {

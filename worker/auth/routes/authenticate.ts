@@ -108,7 +108,8 @@ export async function tokenReferenceOf(c: Request): Promise<TokenReference> {
 
 export function requestContextOf(c: Request): RequestContext {
   const origin = originOf(c);
-  const advice = updateAdvice(c.req.header("User-Agent"), origin);
+  // A job's agent has no user to tell. Its runner prints the advice.
+  const advice = c.var.caller.job ? undefined : updateAdvice(c.req.header("User-Agent"), origin);
 
   return { env: c.env, caller: c.var.caller, origin, updateAdvice: advice, signal: c.req.raw.signal };
 }
