@@ -2,13 +2,14 @@ import { globSync, readFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
-/** These pack, install and deploy the package, or start outside programs, which takes minutes. */
+/** These pack, install and deploy the package, start outside programs, or wait in real time, which takes minutes. */
 const INSTALL = [
   "test/deploy/package.test.ts",
   "test/deploy/client-package.test.ts",
   "test/deploy/deploy.test.ts",
   "test/deploy/upgrade.test.ts",
   "test/plugins/real-hosts.test.ts",
+  "test/monitor/long-wait.test.ts",
   "test/runner/real-agents.test.ts",
   "test/runner/workflow.test.ts",
 ];

@@ -34,7 +34,7 @@ interface Message<Result> {
 
 const USER_AGENT = `${manifest.clientOnly ? "pullwire-client" : "pullwire"}/${manifest.version}`;
 const QUICK_MS = 10_000;
-/** The server ends every call within 45 seconds, and hosts give up after 60. */
+/** The server answers or sends progress within 45 seconds, and hosts give up after 60. */
 const CALL_MS = 55_000;
 
 export function toolsetOf(tool: Tool): string {
@@ -115,7 +115,9 @@ export class Connection {
   async #exchange(path: string, options: ApiOptions, onChunk: (chunk: string, type: string) => void): Promise<void> {
     const { body, signal, timeoutMs = QUICK_MS, method = body === undefined ? "GET" : "POST" } = options;
     const { url, token } = this.settings;
-    const timeout = AbortSignal.timeout(timeoutMs);
+    const silence = new AbortController();
+    const timeout = silence.signal;
+    const timer = setTimeout(() => silence.abort(), timeoutMs);
 
     const request = {
       method,
@@ -135,11 +137,16 @@ export class Connection {
       noteUpdateAdvice(headers["pullwire-update"]);
       if (statusCode >= 300) throw this.#refusal(statusCode, (await response.toArray()).join(""));
 
-      for await (const chunk of response) onChunk(chunk, headers["content-type"] ?? "");
+      for await (const chunk of response) {
+        timer.refresh();
+        onChunk(chunk, headers["content-type"] ?? "");
+      }
     } catch (cause) {
       if (cause instanceof HttpError || signal?.aborted) throw cause;
 
       throw unreachable(url, timeout.aborted ? `no answer in ${timeoutMs / 1000} s` : cause);
+    } finally {
+      clearTimeout(timer);
     }
   }
 

@@ -8,6 +8,8 @@ import type { Call } from "./call.ts";
 
 /** From the start of the call, whatever it did first. A call has 45 seconds, and the rest is for its answer. */
 export const WAIT_SECONDS = 40;
+/** For a host that asks for progress, which keeps the call alive on both sides. */
+export const LONG_WAIT_SECONDS = 1800;
 const PROGRESS_EVERY = 10 * SECOND;
 
 /**
@@ -24,6 +26,7 @@ export async function waitForEvents(
   const socket = response.webSocket;
   if (!socket) throw new Problem("rate-limited", (await response.json<{ error: string }>()).error);
 
+  const deadline = call.startedAt + (call.progress ? LONG_WAIT_SECONDS : WAIT_SECONDS) * SECOND;
   const { promise, resolve, reject } = Promise.withResolvers<InboxPage>();
   let page: InboxPage | undefined;
   let timer: number | undefined;
@@ -35,7 +38,7 @@ export async function waitForEvents(
 
     // The clock starts at the first message, so that even the shortest wait gives what is already there.
     page = received;
-    timer ??= setTimeout(finish, Math.min(seconds * SECOND, call.startedAt + WAIT_SECONDS * SECOND - Date.now()));
+    timer ??= setTimeout(finish, Math.min(seconds * SECOND, deadline - Date.now()));
   });
   socket.addEventListener("close", ({ code, reason }) => {
     if (code === REVOKED) reject(new Problem("unauthorized", `${reason} Sign in again.`));
@@ -46,7 +49,8 @@ export async function waitForEvents(
   call.signal.addEventListener("abort", finish);
   socket.accept();
 
-  const heartbeat = setInterval(() => void call.progress?.("Still waiting"), PROGRESS_EVERY);
+  // A wait that outlived its host would count as a listening agent, and keep its jobs from runners.
+  const heartbeat = setInterval(() => call.progress?.("Still waiting").catch(finish), PROGRESS_EVERY);
   try {
     return await promise;
   } finally {

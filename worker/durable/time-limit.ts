@@ -21,8 +21,24 @@ export async function poll<T>(
 
 /** Fails as an outage when the time is up. The work goes on. */
 export function withTimeLimit<T>(work: Promise<T>, limit: number, message: string): Promise<T> {
+  return withRenewableLimit(() => work, limit, message);
+}
+
+/** The same, for work that can start the time anew. */
+export function withRenewableLimit<T>(
+  start: (renew: () => void) => Promise<T>,
+  limit: number,
+  message: string,
+): Promise<T> {
   const { promise: late, reject } = Promise.withResolvers<never>();
-  const timer = setTimeout(() => reject(new Problem("outage", message)), limit);
+  let timer: number | null = null;
+
+  const renew = (): void => {
+    clearTimeout(timer);
+    timer = setTimeout(() => reject(new Problem("outage", message)), limit);
+  };
+  const work = start(renew);
+  renew();
 
   return Promise.race([work, late]).finally(() => clearTimeout(timer));
 }

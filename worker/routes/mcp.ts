@@ -14,11 +14,12 @@ import { log, messageOf } from "../core/log.ts";
 import { isProblem, Problem, publicMessage } from "../core/problem.ts";
 import { quote } from "../core/text.ts";
 import { SECOND } from "../core/time.ts";
-import { withTimeLimit } from "../durable/time-limit.ts";
+import { withRenewableLimit } from "../durable/time-limit.ts";
 import { tools } from "../features.ts";
 import { toolsOfJob } from "../jobs/index.ts";
 
 const DEFAULT_TOOLSETS = "monitor,review,merge";
+/** Since its start, or its last progress. */
 const LONGEST_CALL = 44.5 * SECOND;
 const TOO_LONG = "This is taking too long, and may still finish. Repeat the call: nothing is done twice.";
 const NOT_JSON = { jsonrpc: "2.0", id: null, error: { code: PARSE_ERROR, message: "Parse error: Invalid JSON" } };
@@ -78,8 +79,15 @@ async function callTool(
   requestContext: RequestContext,
 ): Promise<CallToolResult> {
   try {
-    const work = find(selected, name, requestContext.caller).invoke(input, (scope) => beginCall(requestContext, scope));
-    const result = await withTimeLimit(work, LONGEST_CALL, TOO_LONG);
+    const tool = find(selected, name, requestContext.caller);
+    const work = (renewLimit: () => void): Promise<unknown> => {
+      const { progress: send } = requestContext;
+      const progress: typeof send = send && ((message) => send(message).then(renewLimit));
+
+      return tool.invoke(input, (scope) => beginCall({ ...requestContext, progress }, scope));
+    };
+
+    const result = await withRenewableLimit(work, LONGEST_CALL, TOO_LONG);
     const reach = { all: tools, own: selected, isJob: requestContext.caller.job !== undefined };
     const answer = withUpdateAdvice(name, withinReach(result, reach), requestContext.updateAdvice);
     return { content: [{ type: "text", text: JSON.stringify(answer) }] };
@@ -107,10 +115,12 @@ function serverFor(selected: Tool[], requestContext: RequestContext): Server {
   server.setRequestHandler("tools/call", ({ params }, { mcpReq }) => {
     const progressToken = params._meta?.progressToken;
     let steps = 0;
-    const progress = async (message: string): Promise<void> => {
-      if (progressToken === undefined) return;
-      await mcpReq.notify({ method: "notifications/progress", params: { progressToken, progress: ++steps, message } });
-    };
+    // An outdated client may end a call after a minute, whatever progress it gets.
+    const progress =
+      progressToken === undefined || requestContext.updateAdvice
+        ? undefined
+        : (message: string) =>
+            mcpReq.notify({ method: "notifications/progress", params: { progressToken, progress: ++steps, message } });
 
     return callTool(selected, params.name, params.arguments, { ...requestContext, signal: mcpReq.signal, progress });
   });

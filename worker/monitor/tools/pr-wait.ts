@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Call } from "../../api/call.ts";
 import { defineTool, pullInput } from "../../api/tool.ts";
-import { WAIT_SECONDS, waitForEvents } from "../../api/wait.ts";
+import { LONG_WAIT_SECONDS, WAIT_SECONDS, waitForEvents } from "../../api/wait.ts";
 import { type InboxEvent, type InboxPage, subscriptionTo } from "../../core/event.ts";
 import { type PullRef, pullName } from "../../core/reference.ts";
 import { accountOf, pullRequestOf } from "../../durable/env.ts";
@@ -20,7 +20,7 @@ export const prWait = defineTool({
   toolset: "monitor",
   scope: "read",
   description:
-    `Waits up to ${WAIT_SECONDS} s for your inbox's events after \`cursor\`; call again with the cursor it returns. ` +
+    `Waits ${WAIT_SECONDS} s (timeoutSeconds: up to ${LONG_WAIT_SECONDS}) for your inbox's events after \`cursor\`. ` +
     "Without a cursor, gives the current state and a cursor. With `launchId`, waits for that person's review.",
   input: {
     cursor: cursorInput.optional(),
