@@ -7,6 +7,7 @@ const INSTALL = [
   "test/deploy/package.test.ts",
   "test/deploy/client-package.test.ts",
   "test/deploy/deploy.test.ts",
+  "test/deploy/smoke-failures.test.ts",
   "test/deploy/upgrade.test.ts",
   "test/plugins/real-hosts.test.ts",
   "test/monitor/long-wait.test.ts",
