@@ -6,7 +6,7 @@ import { Webhook } from "standardwebhooks";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { MINUTE, Scene } from "../review/scene.ts";
 import { personHeaders } from "../support/browser.ts";
-import { bearer, presenting, send } from "../support/sign-in.ts";
+import { bearer, presenting, send, signInThroughGitHub } from "../support/sign-in.ts";
 import { startStack } from "../support/stack.ts";
 import { startChatServices } from "./chat-services.ts";
 
@@ -211,6 +211,37 @@ describe("access", () => {
 
     expect(hook.shown).toHaveLength(1);
     expect((await send(stack, "GET /api/tokens", as.carol)).text).not.toContain("channel");
+  });
+
+  test("a channel sees no more than the GitHub token that added it", async () => {
+    const [within, beyond] = [await Scene.open(stack), await Scene.open(stack)];
+    const token = stack.sandbox.addFineGrainedToken("carol", {
+      metadata: "read",
+      contents: "read",
+      pull_requests: "read",
+    });
+    stack.sandbox.editToken(token, { repoIds: [(await stack.alice.rest(`GET /repos/${within.pull.repo}`)).id] });
+    const hook = await addChannel(presenting(token), "slack", {
+      quietHours: { from: clockIn(-HOUR), to: clockIn(HOUR) },
+    });
+    onTestFinished(async () => void (await send(stack, hook.route("DELETE"), as.carol)));
+
+    for (const scene of [within, beyond]) await scene.askOnGitHub("carol");
+    await wait(HOUR);
+    expect(hook.shown).toEqual([expect.stringMatching(`^${within.name} [^\n]+$`)]);
+  });
+
+  test("a channel stops, and says why, once the authorisation that added it is revoked", async () => {
+    const hook = await addChannel((await signInThroughGitHub(stack, "carol")).headers, "slack");
+    onTestFinished(async () => void (await send(stack, hook.route("DELETE"), as.carol)));
+    stack.sandbox.revokeAuthorization("carol");
+    await (await Scene.open(stack)).askOnGitHub("carol");
+    await wait();
+
+    expect(hook.requests).toEqual([]);
+    expect((await send(stack, "GET /api/channels", as.carol)).json.channels).toMatchObject([
+      { state: "stopped", failure: { error: expect.stringContaining("no longer accepts the sign-in") } },
+    ]);
   });
 
   test("a repository's channel takes a maintainer, and stops when that person no longer is one", async () => {
