@@ -34,7 +34,7 @@ export async function startRunner(
   const [identity, listed] = await Promise.all([connection.identity(), connection.tools()]);
   if (!identity.scopes.includes("write")) {
     throw new Error(
-      `${identity.agent} lacks the write scope, which jobs need. Run \`pullwire login --scopes read,write\`.`,
+      `${identity.agent} lacks the write scope, which jobs need. Grant it with Edit at ${connection.settings.url}/agents.`,
     );
   }
 

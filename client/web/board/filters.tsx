@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Board } from "../../../worker/contract.ts";
 import type { Resource } from "../resource.ts";
+import { useCurrentInSight } from "../shell/focus.ts";
 import { FilterSelect } from "../ui/select.tsx";
 import { useUrlState } from "../url.ts";
 import { Search } from "./search.tsx";
@@ -15,11 +15,7 @@ interface Props {
 /** The counts of other filters only keep their room, so that no tab moves while the right ones load. */
 function StateTabs({ board: { data, latest }, state }: Props): VNode {
   const { linkTo } = useUrlState();
-  const tabs = useRef<HTMLElement>(null);
-
-  useLayoutEffect(() => {
-    tabs.current?.querySelector("[aria-current]")?.scrollIntoView({ inline: "center", block: "nearest" });
-  }, [state, !latest]);
+  const tabs = useCurrentInSight(latest && (state ?? "all"));
 
   return (
     <nav class="states" aria-label="State" aria-busy={!data} ref={tabs}>

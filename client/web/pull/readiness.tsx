@@ -1,4 +1,4 @@
-import type { VNode } from "preact";
+import type { ComponentChildren, VNode } from "preact";
 import type { PullDetail } from "../../../worker/contract.ts";
 import { SECTIONS } from "../board/sections.ts";
 import { sentence } from "../format.ts";
@@ -64,6 +64,12 @@ export function Readiness({ pull }: { pull: PullDetail }): VNode {
   );
 }
 
+const ISO_TIME = /\bat (\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z)$/;
+
+function withTimes(text: string): ComponentChildren {
+  return text.split(ISO_TIME).map((part, position) => (position % 2 ? <Time key={part} at={part} /> : part));
+}
+
 export function Gate({ checks }: { checks: PullDetail["gate"] }): VNode {
   const refusing = checks.filter(({ reasons }) => reasons.length > 0);
   const passing = checks.filter(({ reasons }) => reasons.length === 0);
@@ -89,7 +95,7 @@ export function Gate({ checks }: { checks: PullDetail["gate"] }): VNode {
               {reasons.map((reason) => (
                 <p key={reason.detail}>{detailFor(reason)}</p>
               ))}
-              <p class="muted">{sentence(evidence)}</p>
+              <p class="muted">{withTimes(sentence(evidence))}</p>
             </div>
           </li>
         ))}

@@ -9,8 +9,11 @@ const DETAILS: Partial<Record<Reason["code"], string>> = {
   held: "This head was marked as not ready",
 };
 
+/** These begin with a login, which keeps its case. */
+const NAMING: Reason["code"][] = ["changes-requested", "frozen"];
+
 export function detailFor({ code, detail }: Reason): string {
-  return DETAILS[code] ?? sentence(detail);
+  return DETAILS[code] ?? (NAMING.includes(code) ? detail : sentence(detail));
 }
 
 const PARTIES = { person: "A maintainer", nobody: "", author: "Author", reviewer: "Reviewer", ci: "CI" };

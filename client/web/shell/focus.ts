@@ -1,4 +1,5 @@
-import { useEffect } from "preact/hooks";
+import type { RefObject } from "preact";
+import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 
 /** What scrolls in a view. It is not the window, so the browser scrolls it by keys only while the focus is in it. */
 export function pageBody(): HTMLElement | null {
@@ -31,4 +32,15 @@ export function useFocusRecovery(): void {
       observer.disconnect();
     };
   }, []);
+}
+
+/** For a row of links that a narrow screen scrolls. It looks again whenever `key` changes. */
+export function useCurrentInSight(key: unknown): RefObject<HTMLElement | null> {
+  const links = useRef<HTMLElement>(null);
+
+  useLayoutEffect(() => {
+    links.current?.querySelector("[aria-current]")?.scrollIntoView({ inline: "center", block: "nearest" });
+  }, [key]);
+
+  return links;
 }

@@ -6,6 +6,7 @@ import { INBOX_PATH, NOTIFICATIONS_PATH, useInbox } from "../inbox/needs.ts";
 import { Who } from "../ui/avatar.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { useViewer } from "./context.ts";
+import { useCurrentInSight } from "./focus.ts";
 import { VIEWS } from "./navigation.ts";
 import { toggleTheme } from "./theme.ts";
 
@@ -23,6 +24,7 @@ export function Sidebar(): VNode {
   const { path: here } = useLocation();
   const needs = useInbox().data?.total ?? 0;
   const current = VIEWS.find(({ path }) => path === here)?.path ?? (here === NOTIFICATIONS_PATH ? INBOX_PATH : "/");
+  const views = useCurrentInSight(current);
 
   return (
     <header class="sidebar">
@@ -34,7 +36,7 @@ export function Sidebar(): VNode {
         Pullwire
       </span>
 
-      <nav aria-label="Views">
+      <nav aria-label="Views" ref={views}>
         {VIEWS.map(({ path, label, icon }, position) => (
           <a key={path} href={path} aria-current={path === current ? "page" : undefined}>
             <Icon name={icon} />

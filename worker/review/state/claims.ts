@@ -62,7 +62,7 @@ export async function claimReview(
     timeline.share({
       kind: "review-claimed",
       by: agentName(agent),
-      detail: `Claimed it as ${role}`,
+      detail: role === "anchor" ? "Claimed the primary review" : "Claimed a second opinion",
       data: { sha, role, ...(waitedMs !== undefined && { waitedMs }) },
     });
   }
