@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { mkdirSync, readdirSync, realpathSync, rmSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, realpathSync, rmSync, statSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { JobAssignment } from "../../worker/contract.ts";
@@ -34,15 +34,12 @@ export class Folders {
   /** The same `purpose` gives the same folder, since agents find a conversation by its path. Twins get one each. */
   static async open(...purpose: string[]): Promise<Folders> {
     const name = hash("sha256", JSON.stringify(purpose)).slice(0, 8);
+    await removeAbandonedWork();
 
     for (let twin = 1; ; twin++) {
       const own = privateFolder(stateDirectory(), "run", `${name}-${twin}`);
       const lock = tryLock(join(own, "lock"));
-      if (!lock) continue;
-
-      // What a runner that crashed left behind.
-      await removeFolder(join(own, "work"));
-      return new Folders(own, lock);
+      if (lock) return new Folders(own, lock);
     }
   }
 
@@ -73,6 +70,19 @@ export class Folders {
 
   close(): void {
     this.#lock.close();
+  }
+}
+
+/** What runners that crashed left behind, whatever they ran. A fix's worktree holds git credentials. */
+async function removeAbandonedWork(): Promise<void> {
+  const runners = privateFolder(stateDirectory(), "run");
+
+  for (const name of readdirSync(runners)) {
+    const work = join(runners, name, "work");
+    const lock = existsSync(work) && readdirSync(work).length > 0 && tryLock(join(runners, name, "lock"));
+    if (!lock) continue;
+
+    await Promise.all(readdirSync(work).map((job) => removeFolder(join(work, job)))).finally(() => lock.close());
   }
 }
 

@@ -106,7 +106,7 @@ export interface JobAssignment {
     url: string;
     headSha: string;
     headRef: string;
-    /** Absent for a fork that is deleted, or that Pullwire may not see. */
+    /** Absent for a fork that is deleted. A review may lack it too. */
     headRepo?: string;
     baseRef: string;
     baseSha?: string;

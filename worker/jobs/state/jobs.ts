@@ -5,8 +5,10 @@ import type { PullRef } from "../../core/reference.ts";
 import { randomId } from "../../core/secrets.ts";
 import { quote, shortSha } from "../../core/text.ts";
 import { SECOND } from "../../core/time.ts";
+import { githubAsApp } from "../../durable/env.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
 import { poll } from "../../durable/time-limit.ts";
+import { readPullRefs } from "../../github/pulls.ts";
 import type {
   FinishRequest,
   FinishResult,
@@ -48,10 +50,13 @@ export class Jobs extends RpcTarget {
     if ("id" in job && !runner.outsiders) await this.#admission.findOutsider(id);
 
     job = this.#takeable(id, runner);
+    const hiddenFork = "id" in job && job.kind === "fix" ? await this.#hiddenFork(ref) : undefined;
+
+    job = this.#takeable(id, runner);
     if ("id" in job) await this.#admission.countForDay(job);
 
     job = this.#takeable(id, runner);
-    const taken = "id" in job ? this.#start(job, runner) : job;
+    const taken = "id" in job ? this.#start(job, runner, hiddenFork) : job;
     await this.#jobState.flush();
     return taken;
   }
@@ -145,10 +150,17 @@ export class Jobs extends RpcTarget {
     return why ? { why } : job;
   }
 
-  #start(job: JobRecord, runner: Runner): Taken {
+  /** GraphQL withholds a private fork that the App is not installed on. REST still names it, and a fix is pushed there. */
+  async #hiddenFork(ref: PullRef): Promise<string | undefined> {
+    if (this.#jobState.facts().pull.headRepo) return undefined;
+
+    return (await readPullRefs(githubAsApp(this.#services.env, ref.repo), ref)).headRepo;
+  }
+
+  #start(job: JobRecord, runner: Runner, hiddenFork?: string): Taken {
     const { notifier, timeline } = this.#services;
     const facts = this.#jobState.facts();
-    const { repo, number, url, headSha, headRef, headRepo, baseRef, baseSha } = facts.pull;
+    const { repo, number, url, headSha, headRef, headRepo = hiddenFork, baseRef, baseSha } = facts.pull;
     const by = agentName(runner.agent);
     const lease = randomId();
 
