@@ -55,9 +55,14 @@ describe.each(agents)("$name", { timeout: 240_000 }, ({ name, shell, settings })
     const model = await ModelServer.start();
     const env = await setUpAgent(name, scene.laptop.home, model.url);
 
-    // The person has connected it themselves. That server would act under their token, and not the job's.
-    if (name === "codex")
+    // The person has connected it themselves. Those servers must not give a job their token.
+    if (name === "claude" || (name === "codex" && login === "bob")) {
+      const own = { ...env, PULLWIRE_TOKEN: undefined, GITHUB_TOKEN: stack.actor(login).token };
+      const connected = await scene.laptop.run(["connect", name, "--with-token", "--replace"], own);
+      expect(connected.stdout).toContain("Installed the plugin");
+    } else if (name === "codex") {
       appendFileSync(join(env.HOME, ".codex/config.toml"), '\n[mcp_servers.pullwire]\ncommand = "false"\n');
+    }
 
     await scene.run(["--with", name, "--verbose"], env);
 
@@ -78,6 +83,8 @@ describe.each(agents)("$name", { timeout: 240_000 }, ({ name, shell, settings })
 
       const last = await model.next();
       last.say("Reviewed.");
+      expect(last.tools.filter(({ name }) => name.endsWith("review_claim"))).toHaveLength(1);
+      expect(last.tools.map(({ name }) => name).join()).not.toContain("pr_wait");
       return last.body;
     };
 
