@@ -100,13 +100,18 @@ describe.skipIf(noBrowser)("the dashboard's controls, in Chromium", { timeout: 9
       }
     });
 
-    test("on a phone the search box is wide, and the chosen tab in sight", async () => {
+    test("on a phone the search box is wide, and the chosen tab and view in sight", async () => {
       const page = await open("/?state=ready", PHONE);
       await expect.poll(() => titles(page)).toHaveLength(1);
 
       const { x, width } = await tab(page, "Ready").boundingBox();
       expect([x >= 0, x + width <= 375]).toEqual([true, true]);
       expect((await page.getByRole("searchbox").boundingBox()).width).toBeGreaterThan(280);
+
+      await page.keyboard.press("7");
+      const view = page.getByRole("navigation", { name: "Views" }).locator("[aria-current]");
+      await expect.poll(() => view.textContent()).toContain("Upgrades");
+      expect(await view.evaluate((link) => link.getBoundingClientRect().right)).toBeLessThanOrEqual(375);
     });
   });
 

@@ -20,6 +20,7 @@ const CI: Record<BoardPull["ci"], { name: IconName; tone: Tone; label: string }>
 const BLOCKERS: Partial<Record<string, { label: string; tone?: Tone }>> = {
   conflict: { label: "Conflict", tone: "red" },
   "ci-failing": { label: "CI failed", tone: "red" },
+  "queue-failed": { label: "Failed in the queue", tone: "red" },
   "ci-unapproved": { label: "Workflows need approval", tone: "amber" },
   feedback: { label: "Unanswered feedback", tone: "amber" },
   "review-blocker": { label: "Changes requested", tone: "amber" },

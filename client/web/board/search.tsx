@@ -78,6 +78,7 @@ export function Search({ matches }: { matches: BoardPull[] | undefined }): VNode
         onKeyDown={({ key, isComposing, currentTarget }) =>
           key === "Enter" && !isComposing && onEnter(currentTarget.value)
         }
+        onBlur={() => setEntered(undefined)}
         onFocus={() => {
           typing.hasStep = false;
         }}

@@ -79,12 +79,13 @@ export function Freezes(): VNode {
     </Action>
   );
 
-  const advice = action ? "Freeze to stop all merges through the gate." : "A maintainer can freeze merges.";
+  const forOthers = offer.data ? "A maintainer can freeze merges." : (offer.error ?? "");
+  const advice = action ? "Freeze to stop all merges through the gate." : forOthers;
   const unlisted = `${made ? `${nameOf(made.target)} is frozen. ` : ""}Freezes cannot be listed now.`;
 
   return (
     <Card title="Freezes" aside={action}>
-      <Lines empty={error ? unlisted : data && offer.data ? `Nothing is frozen. ${advice}` : "Loading…"}>
+      <Lines empty={error ? unlisted : data ? `Nothing is frozen. ${advice}` : "Loading…"}>
         {freezes.map((freeze) => (
           <Line key={freeze.target} icon="lock" tone="blue" aside={freeze.mayLift && <Unfreeze freeze={freeze} />}>
             <strong>{nameOf(freeze.target)}</strong>

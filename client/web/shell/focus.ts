@@ -34,12 +34,19 @@ export function useFocusRecovery(): void {
   }, []);
 }
 
-/** For a row of links that a narrow screen scrolls. It looks again whenever `key` changes. */
+/** For a row of links that a narrow screen scrolls. It looks again whenever `key` or the width changes. */
 export function useCurrentInSight(key: unknown): RefObject<HTMLElement | null> {
   const links = useRef<HTMLElement>(null);
 
   useLayoutEffect(() => {
-    links.current?.querySelector("[aria-current]")?.scrollIntoView({ inline: "center", block: "nearest" });
+    const row = links.current;
+    const reveal = (): void =>
+      row?.querySelector("[aria-current]")?.scrollIntoView({ inline: "center", block: "nearest" });
+    const observer = new ResizeObserver(reveal);
+
+    reveal();
+    if (row) observer.observe(row);
+    return () => observer.disconnect();
   }, [key]);
 
   return links;
