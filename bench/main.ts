@@ -6,6 +6,7 @@ import type { Suite } from "./report.ts";
 import { clients } from "./suites/clients.ts";
 import { gateCheck } from "./suites/gate-check.ts";
 import { intake } from "./suites/intake.ts";
+import { life } from "./suites/life.ts";
 import { largeQueue, queue } from "./suites/queue.ts";
 import { quota } from "./suites/quota.ts";
 import { routes } from "./suites/routes.ts";
@@ -19,6 +20,7 @@ import { wake } from "./suites/wake.ts";
 
 const usual: Record<string, Suite> = {
   wake,
+  life,
   trips,
   quota,
   queue,

@@ -50,7 +50,7 @@ const WORDS = [
   "limit",
 ];
 
-function prose(random: Random, words: number): string {
+export function prose(random: Random, words: number): string {
   return Array.from({ length: words }, () => random.pick(WORDS)).join(" ");
 }
 

@@ -7,6 +7,7 @@ const projectShape = fields({
   maxCiWaitMinutes: amount,
   flushOnCiFailure: flag,
   announceOnStart: flag,
+  onlyMyTurn: flag,
   reviewers: listOf(text),
 });
 export type ProjectSettings = ReturnType<typeof projectShape>;

@@ -5,7 +5,7 @@ import { packageRoot } from "../cli/package.ts";
 
 /** Each job's skill, and the part of it that applies. */
 const SKILLS: Record<JobKind, { name: string; part: RegExp }> = {
-  review: { name: "agent-review", part: /^# .*/ms },
+  review: { name: "agent-review", part: /^# .*(?=\n## Without a request)/ms },
   fix: { name: "monitor-pr", part: /^## Act on each report\n.*?(?=\n## )/ms },
 };
 
@@ -56,6 +56,7 @@ function reviewNotes({ checkout }: JobAssignment, baseSha: string): string[] {
 function fixNotes({ checkout }: JobAssignment): string[] {
   return [
     `Your working directory is a clean checkout of its branch, \`${checkout.headRef}\`. Its base is \`origin/${checkout.baseRef}\`.`,
+    "Start with pr_brief.",
     "Commit your fix and run `git push`. Only add commits: merge the base in, and never rebase, amend or force.",
     "Push before you reply to feedback. What is not pushed is lost when your turn ends.",
     "Then end your turn. Do not start a monitor, mark it ready, wait for CI or merge: a further failure is a further job.",

@@ -84,12 +84,12 @@ describe("pr_brief", () => {
     await remark(scene, stack.carol, "Why did it go? <!-- mine -->", { side: "LEFT" });
     await stack.settle();
 
-    const { feedback } = await brief(scene);
+    const { feedback, note } = await brief(scene);
+    expect(note).toContain("boilerplate are stripped");
     expect(feedback).toMatchObject([
       {
         startLine: 19,
         line: 20,
-        stripped: "1 hidden comment, 1 folded block",
         untrusted: { code: "const n18 = 18;\nlet total = NaN;", body: "Start at zero.", suggestion: "let total = 0;" },
       },
       { side: "LEFT", untrusted: { code: "let total;", body: "Why did it go? <!-- mine -->" } },

@@ -50,8 +50,8 @@ test("the base's fault is told from another error by its log, is said once, and 
   expect(await same.told()).toEqual([expect.stringContaining("also fails on the base")]);
 
   await actions.finish(mending, { test: PASSING });
-  expect(await same.told()).toEqual([expect.stringContaining("Next: The base is mended. Merge it in")]);
-  expect(await other.told()).toHaveLength(1);
+  expect(await same.told()).toEqual([expect.stringContaining("The base is mended. Merge it in")]);
+  expect(await other.told()).toEqual([expect.stringContaining("CI failed"), expect.stringContaining("has stalled")]);
 });
 
 test("the recovery is found though its webhook is lost", async () => {
@@ -100,5 +100,5 @@ test("the base's failure is remembered while its next tip is tested, and not onc
   expect((await (await failingPull(assertion())).status()).turn.who).toBe("ci");
 
   await actions.finish(next, { test: PASSING });
-  expect((await (await failingPull(assertion())).status()).next).toContain("fix the cause");
+  expect((await (await failingPull(assertion())).status()).next).toContain("Fix the cause");
 });

@@ -44,7 +44,7 @@ test("a flake that fails again is this change's, and is not re-run twice", async
   const run = await actions.play(pull, { test: reset() });
   await actions.finish(run, { test: reset() });
 
-  expect(await told()).toEqual([expect.stringMatching(/CI failed: "test" \(again\).*fix the cause/s)]);
+  expect(await told()).toEqual([expect.stringMatching(/CI failed: "test" \(again\).*Fix the cause/s)]);
   expect(await actions.attempt(repo.name, run)).toBe(2);
 });
 
@@ -52,7 +52,7 @@ test("another error in a flaky job is reported, and not re-run", async () => {
   const { pull, told } = await monitored();
   const run = await actions.play(pull, { test: assertion() });
 
-  expect(await told()).toEqual([expect.stringMatching(/CI failed: "test"\n.*fix the cause/s)]);
+  expect(await told()).toEqual([expect.stringMatching(/CI failed: "test"\n.*Fix the cause/s)]);
   expect(await actions.attempt(repo.name, run)).toBe(1);
 });
 

@@ -3,8 +3,10 @@ import { basename, dirname, join } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { packageRoot } from "../../client/cli/package.ts";
-import { Connection } from "../../client/local/connection.ts";
+import { Connection, toolsetOf } from "../../client/local/connection.ts";
 import { Toolbox } from "../../client/local/toolbox.ts";
+import { promptFor } from "../../client/runner/prompt.ts";
+import { JOB_TOOLS } from "../../worker/jobs/rules/tools.ts";
 import { Laptop } from "../support/laptop.ts";
 import { startStack } from "../support/stack.ts";
 
@@ -14,6 +16,8 @@ afterAll(() => stack.close());
 const { token } = await stack.agent("alice");
 const connection = new Connection({ agent: "skills", url: stack.url, token });
 const tools = await new Toolbox(connection, { cwd: packageRoot, trusts: () => false }).list();
+
+const DEFAULT_TOOLSETS = ["monitor", "review", "merge"];
 
 /** Actions such as `mark_ready` look like the names of tools. */
 const values = tools.flatMap(({ inputSchema }) =>
@@ -55,6 +59,21 @@ describe.each(globSync("skills/*/SKILL.md", { cwd: packageRoot }))("%s", (path) 
     expect(frontMatter).toEqual({ name: basename(dirname(path)), description: expect.stringMatching(/^.{20,1024}$/) });
   });
 
+  test("names a tool that is off by default only with its toolset, or as one that the agent may lack", () => {
+    const unannounced = tools
+      .filter(
+        ({ name }) =>
+          new RegExp(`\\b${name}\\b`).test(text) &&
+          !new RegExp(`${name}\` if you have|if you have \`${name}`).test(text),
+      )
+      .map(toolsetOf)
+      .filter(
+        (toolset) => !DEFAULT_TOOLSETS.includes(toolset) && !new RegExp(`\`${toolset}\`[^.]* toolsets?`).test(text),
+      );
+
+    expect(unannounced).toEqual([]);
+  });
+
   test("names only tools, arguments and commands that exist", async () => {
     expect(code.some((span) => /^\w+_\w+ \{/.test(span))).toBe(true);
     expect(code.flatMap(faults)).toEqual([]);
@@ -68,4 +87,14 @@ describe.each(globSync("skills/*/SKILL.md", { cwd: packageRoot }))("%s", (path) 
       for (const option of span.match(/--[\w-]+/g) ?? []) expect(stdout).toContain(option);
     }
   });
+});
+
+test.for(["review", "fix"])("the prompt of a %s job names only what the job may call", (kind) => {
+  const prompt = promptFor({ job: { kind, causes: [], tries: [] }, checkout: {} }, "", false);
+  const named = tools.map(({ name }) => name).filter((name) => prompt.includes(name));
+  const actions = [...prompt.matchAll(/(\w+) \{action: "(\w+)"/g)];
+
+  expect(named.length).toBeGreaterThan(1);
+  expect(named.filter((name) => !JOB_TOOLS[kind][name])).toEqual([]);
+  expect(actions.filter(([, name, action]) => !JOB_TOOLS[kind][name].includes(action))).toEqual([]);
 });

@@ -132,7 +132,7 @@ test("a second opinion's blocker counts against an approval", async () => {
   expect(await scene.states()).toEqual(["APPROVED", "COMMENTED"]);
   expect(await scene.blockers()).toEqual(["review-blocker"]);
 
-  expect((await scene.call(scene.author, "pr_status")).next).toMatch(/^You have replied/);
+  expect((await scene.call(scene.author, "pr_status")).next).toMatch(/You have replied/);
   expect(await scene.call(carol, "pr_watch")).toMatchObject({ reason: expect.stringContaining("has replied") });
 });
 

@@ -98,7 +98,7 @@ export const shaInput = z
   .refine((sha) => /^[0-9a-f]{7,64}$/.test(sha), "must be a commit SHA, of 7 or more hex digits");
 
 /** Bounds that are only there to refuse nonsense. A model pays for each one that it reads. */
-const UNSTATED = ["$schema", "maxLength", "maximum", "exclusiveMinimum", "minimum", "pattern"];
+const UNSTATED = ["$schema", "maxLength", "maxItems", "maximum", "exclusiveMinimum", "minimum", "pattern"];
 
 const inputSchema = z.looseObject({ type: z.literal("object"), properties: z.record(z.string(), z.json()).optional() });
 

@@ -162,7 +162,8 @@ export function evaluate(facts: Facts): Evaluation {
   const turn = last?.turn.who === who ? last.turn : { who, since };
 
   const key = `${pull.headSha} ${first?.code} ${ci.state}`;
-  const wait = last?.wait?.key === key ? last.wait : { key, since: last?.wait ? since : turn.since };
+  const sameWait = last?.wait?.key === key && last.turn.who === who ? last.wait : undefined;
+  const wait = sameWait ?? { key, since: last?.wait ? since : turn.since };
 
   const role = first || upgrade ? first?.role : lacksApprovals(facts) ? "approver" : undefined;
   const named = who === "person" ? { ...nameFor(facts, role), role } : undefined;

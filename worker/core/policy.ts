@@ -21,6 +21,7 @@ export const timingShape = {
   maxCiWaitMinutes: z.number().min(0).max(1440),
   flushOnCiFailure: z.boolean(),
   announceOnStart: z.boolean(),
+  onlyMyTurn: z.boolean(),
 };
 
 const requireSchema = strictObject({
@@ -108,6 +109,7 @@ export const defaultPolicy: Policy = {
   stallComment: true,
   flushOnCiFailure: true,
   announceOnStart: true,
+  onlyMyTurn: false,
 };
 
 /** What is stored together with a policy has this version, and so is read again when a key or a default changes. */

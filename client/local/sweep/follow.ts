@@ -57,7 +57,7 @@ async function startMonitors(toolbox: Toolbox, outcomes: Outcome[]): Promise<str
   });
   const missing = outcomes.map(({ pr }) => pr).filter((pr) => !monitors.some((monitor) => monitor.pr === pr));
 
-  const start = { action: "start", announceOnStart: false, debounceMinutes: 0 };
+  const start = { action: "start", announceOnStart: false, onlyMyTurn: false, debounceMinutes: 0 };
   await Promise.allSettled(missing.map((pr) => toolbox.call("pr_monitor", { ...start, pr })));
   return missing;
 }

@@ -22,7 +22,7 @@ const FINDINGS_LENGTH = 15_000;
 /** What a brief shows of all that a report can tell. */
 const SHOWN_TOPICS: Topic[] = ["state", "base", "commits", "failed", "ci", "conflict"];
 
-interface BriefItem extends Omit<Item, "at" | "url" | "untrusted"> {
+interface BriefItem extends Omit<Item, "at" | "url" | "stripped" | "untrusted"> {
   /** `code` is the lines that it is on, which `suggestion` would replace. */
   untrusted: Item["untrusted"] & { code?: string; suggestion?: string };
 }
@@ -73,7 +73,7 @@ function codeOf({ startLine, line, side, comments }: Thread, hunks: Material["hu
 }
 
 function briefItem({ item, thread }: Unanswered, isFirst: boolean, hunks: Material["hunks"]): BriefItem {
-  const { at: _at, url: _url, untrusted, ...about } = item;
+  const { at: _at, url: _url, stripped: _stripped, untrusted, ...about } = item;
   const words = thread ? splitSuggestion(untrusted.body) : untrusted;
   const code = thread && isFirst ? codeOf(thread, hunks) : undefined;
 
@@ -142,7 +142,7 @@ export function briefOf(evaluation: Evaluation, material: Material, isMonitoring
     pr,
     headSha,
     ready,
-    blockers,
+    blockers: blockers.map(({ code, detail }) => ({ code, detail: code === "feedback" ? "see feedback" : detail })),
     stack,
     ...shown,
     omitted: nonEmpty(omitted),

@@ -118,6 +118,9 @@ const baseFailures: Source = ({ pull, ci }) =>
 const failures: Source = ({ pull, ci }, { timing, told }) => {
   const known = ci.failed.filter((check) => told.has(failureKey(pull, check)));
   const first = !told.values().some((key) => key.startsWith(`failed:${pull.headSha}:`));
+  // Only the first failure cannot wait the moment that it takes to learn whose fault it is.
+  const awaitsLog = ({ diagnosis }: DiagnosedCheck): boolean =>
+    Boolean(diagnosis?.unsure && (!first || diagnosis.isRepeat));
 
   return [
     ...ci.failed.map<Fact>((check) => ({
@@ -125,7 +128,7 @@ const failures: Source = ({ pull, ci }, { timing, told }) => {
       topic: "failed",
       text: describeFailures(pull, [check]),
       urgent: first && timing.flushOnCiFailure,
-      quiet: known.some((other) => addsNothingTo(other, check)),
+      quiet: awaitsLog(check) || known.some((other) => addsNothingTo(other, check)),
     })),
     ...ci.ignored.map<Fact>((check) => ({
       key: `ignored:${failureKey(pull, check)}`,

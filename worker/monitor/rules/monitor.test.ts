@@ -179,3 +179,29 @@ test("a report carries nobody's words, and keeps a hostile name on one short quo
   expect(report.split("\n").filter((line) => line.startsWith("Next:"))).toHaveLength(1);
   expect(report).not.toMatch(/\u202e|y{100}/);
 });
+
+const reviewing = {
+  reviewStatus: {
+    blockers: [{ code: "review-claimed", detail: "under review", who: "reviewer", next: "Wait.", keys: [] }],
+    waitingOn: [],
+    claims: [],
+  },
+};
+
+test("progress that leaves the turn with a reviewer comes with the next report", () => {
+  const see = watching({ checks: running }, { debounceMinutes: 0 });
+  const checks = [check("test", "passed")];
+
+  expect(see({ checks }, reviewing).report).toBeUndefined();
+  expect(see({ checks, mergeable: "conflicting" }, reviewing).report).toMatch(/CI: passed\n- Conflict/);
+});
+
+test("with onlyMyTurn, readiness brings no report, and work and the end do", () => {
+  const see = watching({ checks: running }, { debounceMinutes: 0, onlyMyTurn: true });
+  const checks = [check("test", "passed")];
+
+  expect(see({ checks }).report).toBeUndefined();
+  expect(see({ checks, reviews: [review(bob, "approved")] }).report).toBeUndefined();
+  expect(see({ checks, comments: [entry(bob)] }).report).toContain("Next: Call pr_brief.");
+  expect(see({ checks, state: "closed" }).report).toContain("Closed without merging");
+});

@@ -76,13 +76,19 @@ export function caughtUp(monitor: Monitor, evaluation: Evaluation): Monitor {
 
 /** Everything that stands now, whatever the monitor has been told before. */
 function reportOf({ pull, staysReady, blockers, next }: Evaluation, facts: Fact[], opening?: string): Report {
+  const unanswered = blockers.find(({ code }) => code === "feedback");
+  const isListed = unanswered?.keys.every((key) => facts.some((fact) => fact.key === key && fact.topic === "feedback"));
+  const details = blockers.map((blocker) =>
+    blocker === unanswered && isListed ? "unanswered feedback" : blocker.detail,
+  );
+
   return {
     type: "report",
     sha: pull.headSha,
     opening,
     changes: facts.map(({ topic, text }) => ({ topic, text })),
     state: pull.state,
-    blockers: staysReady ? undefined : blockers.map(({ detail }) => detail),
+    blockers: staysReady ? undefined : details,
     next,
   };
 }
@@ -161,14 +167,23 @@ export function step(before: Monitor, evaluation: Evaluation): Step {
   const flipped = evaluation.staysReady !== monitor.toldReady && evaluation.pull.state === "open";
   const ownDoing = !evaluation.staysReady && evaluation.blockers.every(({ by }) => sameAgent(by, monitor.agent));
   const aboutToMerge = evaluation.staysReady && sameAgent(evaluation.merger, monitor.agent);
-  if (flipped && !ownDoing && !aboutToMerge) return send(evaluation.staysReady ? "now ready" : "no longer ready");
-  if (urgent.length > 0) return send();
+  const isNotNeeded = timing.onlyMyTurn && evaluation.turn.who !== "author" && evaluation.pull.state === "open";
+  if (flipped && !ownDoing && !aboutToMerge && !isNotNeeded)
+    return send(evaluation.staysReady ? "now ready" : "no longer ready");
+
+  const isHeld = canWait(changes, evaluation, aboutToMerge || isNotNeeded);
+  if (urgent.length > 0 && !isHeld) return send();
 
   // A conflict that has gone is reported again if it comes back.
   if (evaluation.pull.mergeable === "mergeable") told.delete(conflictKey(evaluation.pull));
-  const quiet = { ...monitor, told: [...told], toldReady: evaluation.staysReady, waiting };
+  const quiet = {
+    ...monitor,
+    told: [...told],
+    toldReady: evaluation.staysReady,
+    waiting: isHeld ? undefined : waiting,
+  };
   if (evaluation.ci.running && evaluation.now < deadline) return { monitor: quiet, wakeAt: deadline };
-  if (!waiting) return { monitor: quiet };
+  if (!waiting || isHeld) return { monitor: quiet };
 
   const debounce = timing.debounceMinutes * MINUTE;
   const quietAt = Math.min(waiting.lastAt + debounce, waiting.firstAt + Math.max(debounce, LONGEST_DEBOUNCE));
@@ -176,6 +191,15 @@ export function step(before: Monitor, evaluation: Evaluation): Step {
   // "Wait for GitHub" would cost the agent a turn, a moment before the report that says how it came out.
   const dueAt = awaitsGitHub(evaluation) ? Math.max(quietAt, evaluation.pull.readAt + GITHUB_WAIT) : quietAt;
   return evaluation.now >= dueAt ? send() : { monitor: quiet, wakeAt: dueAt };
+}
+
+/** Whether a report would only say to wait on. These changes then come with the next one. */
+function canWait(changes: Fact[], { turn }: Evaluation, hasNothingToDo: boolean): boolean {
+  const isProgress = ({ topic, urgent }: Fact): boolean =>
+    topic === "commits" || topic === "comment" || (topic === "ci" && !urgent);
+
+  if (hasNothingToDo) return changes.every((fact) => isProgress(fact) || fact.topic === "review");
+  return turn.who === "reviewer" && changes.every(isProgress);
 }
 
 function awaitsGitHub({ staysReady, blockers }: Evaluation): boolean {

@@ -1,10 +1,11 @@
 import { RpcTarget } from "cloudflare:workers";
+import { z } from "zod";
 import { type Agent, agentName, sameAgent } from "../../core/agent.ts";
 import { ciDeadline } from "../../core/checks.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
 import type { EventFacts } from "../../core/event.ts";
 import { textForModel } from "../../core/event-text.ts";
-import type { Timing } from "../../core/policy.ts";
+import { type Timing, timingShape } from "../../core/policy.ts";
 import { Problem } from "../../core/problem.ts";
 import type { Reason } from "../../core/reason.ts";
 import { type PullRef, pullName } from "../../core/reference.ts";
@@ -147,9 +148,9 @@ export class Monitors extends RpcTarget {
     const monitor = this.find(agent);
     if (!monitor) return status;
 
-    const { debounceMinutes, maxCiWaitMinutes, flushOnCiFailure, announceOnStart } = timingOf(monitor, evaluation);
+    const timing = z.object(timingShape).parse(timingOf(monitor, evaluation));
     const times = { startedAt: iso(monitor.startedAt), endsAt: iso(endOf(monitor, evaluation)) };
-    return { ...status, monitor: { ...times, debounceMinutes, maxCiWaitMinutes, flushOnCiFailure, announceOnStart } };
+    return { ...status, monitor: { ...times, ...timing } };
   }
 
   find(agent: Agent): Monitor | undefined {
@@ -253,7 +254,8 @@ export class Monitors extends RpcTarget {
   #announce(agent: Agent): void {
     const monitor = this.find(agent);
     const evaluation = this.#services.pull.evaluation();
-    if (!monitor || !timingOf(monitor, evaluation).announceOnStart) return;
+    const timing = monitor && timingOf(monitor, evaluation);
+    if (!monitor || !timing?.announceOnStart || timing.onlyMyTurn) return;
 
     this.#report(agent, fullReport(monitor, evaluation, "monitor started"));
     this.#put(caughtUp(monitor, evaluation));

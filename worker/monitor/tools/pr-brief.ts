@@ -21,8 +21,8 @@ export const prBrief = defineTool({
   scope: "read",
   cost: 1,
   description:
-    "All that your next step needs: each CI failure with its log excerpt and whose fault it is, unanswered feedback " +
-    "with its code, open findings, and the files in conflict. Call it when a report says so, or to take one over.",
+    "All that your next step needs: CI's failures with log excerpts and whose fault they are, unanswered feedback, " +
+    "open findings and the files in conflict.",
   input: pullInput,
 
   async run(input, call) {

@@ -16,6 +16,7 @@ const READS = ["status", "feedback"];
 const options = z
   .object({
     ...timingShape,
+    onlyMyTurn: timingShape.onlyMyTurn.describe("start: wake me only for work and for the end, not for readiness"),
     autoMerge: z.boolean().describe("start: merge once ready, through the queue. Only if the person asked"),
     ...replyShape,
     replies: repliesInput,

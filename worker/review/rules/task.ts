@@ -88,9 +88,10 @@ export interface ReviewTask {
   diffCommand: string;
   /** Set after a verdict of the caller's, at `sha`. `untrusted.diffSince` then takes the place of `untrusted.diff`. */
   since?: { sha: string; diffCommand: string; inFull?: string[] };
-  files: Omit<ChangedFile, "hunks">[];
+  /** Left out, with `languages`, where the caller has had a task for an earlier round. */
+  files?: Omit<ChangedFile, "hunks">[];
   omitted?: { files?: number; diff?: string; guidance?: string[] };
-  languages: string[];
+  languages?: string[];
   instructions: { name: string; text: string }[];
   repoContext: Excerpt[];
   contentPolicy?: string;
@@ -218,6 +219,7 @@ export async function taskFor(facts: Facts, agent: Agent, material: Material, he
   const upgrade = dependencyBot(pull.author) ? ["upgrade"] : [];
   const names = ["review", ...(role === "enricher" ? ["second-opinion"] : []), ...upgrade, ...skills, ...languages];
   const selfReview = pull.comments.find(({ url }) => url === records.selfReview?.url)?.body;
+  const isFollowUp = last?.isRemembered && last.since?.diff !== undefined;
   const descriptions = await held.lacking([{ title, body }, { selfReview }, { note: records.note }]);
 
   return {
@@ -237,9 +239,9 @@ export async function taskFor(facts: Facts, agent: Agent, material: Material, he
     ].join(" && "),
     diffCommand: `git diff ${change.baseSha}...${headSha}`,
     since: sinceOf(headSha, material),
-    files: change.files.map(({ hunks: _, ...file }) => file),
+    files: isFollowUp ? undefined : change.files.map(({ hunks: _, ...file }) => file),
     omitted: omissions(facts, material),
-    languages,
+    languages: isFollowUp ? undefined : languages,
     instructions: await held.lacking(checklistsFor(guidance, names)),
     repoContext: await held.lacking(guidance.context),
     contentPolicy: (await held.has(CONTENT_POLICY)) ? undefined : CONTENT_POLICY,

@@ -1,6 +1,6 @@
 import { clip } from "../../../core/paging.ts";
 import { excerptOf, type Line, type LineReader } from "./lines.ts";
-import { INFRASTRUCTURE } from "./patterns.ts";
+import { INFRASTRUCTURE, severityOf } from "./patterns.ts";
 import { type Passage, type StepLine, StepLog } from "./step-log.ts";
 
 const EXCERPT_LENGTH = 3600;
@@ -129,7 +129,7 @@ function candidatesOf({ heading, runnerError, passages, files, tail }: StepLog):
     ...reported.flatMap(whole),
     ...logged.flatMap(opening),
     ...logged.flatMap(whole),
-    ...lastFirst,
+    ...lastFirst.filter(({ text }) => severityOf(text) !== "passed"),
   ];
 }
 
