@@ -77,3 +77,12 @@ test("full lists and any amount of comments fit", () => {
 
   expect(parse(text).policy.reviewers).toHaveLength(200);
 });
+
+test("a repository that lets Actions merge keeps its owner's rules for upgrades", () => {
+  const files = [
+    { repo: "acme/.github", text: "upgrades: { rules: [{ allow: patch }] }" },
+    { repo: "acme/widgets", text: "upgrades: { actions: true }" },
+  ];
+
+  expect(parsePolicy(files)).toMatchObject({ policy: { upgrades: { actions: true, rules: [{ allow: "patch" }] } } });
+});

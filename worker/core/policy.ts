@@ -125,6 +125,7 @@ function laidOver(policy: Policy, values: PolicyValues): Policy {
     ...values,
     require: { ...policy.require, ...values.require },
     jobs: { ...policy.jobs, ...values.jobs },
+    upgrades: { ...policy.upgrades, ...values.upgrades },
   };
 }
 

@@ -12,6 +12,8 @@ test.each([
   ["pr_expedite", { autonomy: "propose" }, undefined],
   ["pr_expedite", { autonomy: "auto" }, "pr_expedite auto"],
   ["pr_approve_dep_upgrade", { autonomy: "auto" }, "pr_approve_dep_upgrade auto"],
+  ["upgrade_order", { action: "start" }, "upgrade_order start"],
+  ["upgrade_order", { action: "stop" }, undefined],
   ["pr_monitor", { action: "start" }, undefined],
   ["pr_monitor", { action: "start", autoMerge: false }, undefined],
   ["pr_monitor", { action: "start", autoMerge: true }, "pr_monitor start autoMerge"],
