@@ -28,6 +28,13 @@ test.skipIf(noBrowser)(
     await page.setViewportSize({ width: 360, height: 740 });
     await expectUsable(page);
 
+    await card(page, "Not merged").getByRole("link").first().click();
+    await card(page, "Why it is ready")
+      .getByText(/not merged automatically: .*major step/)
+      .waitFor();
+    await page.goBack();
+    await card(page, "Standing orders").waitFor();
+
     await stack.faults({ failRequests: 1 });
     await stack.moveClocks(20 * MINUTE);
     for (const button of ["Stop", "Stop the order"]) await press(page, button);

@@ -2,6 +2,7 @@ import { agentName } from "../../core/agent.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
 import { namesOf } from "../../core/people.ts";
 import type { Blocker, Reason } from "../../core/reason.ts";
+import { unmonitoredUpgrade } from "../../core/upgrade-status.ts";
 import { refusals } from "../../merge/rules/index.ts";
 
 const ADVICE: Partial<Record<Reason["code"], string>> = {
@@ -33,10 +34,15 @@ export interface Outlook {
   next: string;
 }
 
-function nextFor({ queued, pull, merger, hold, named }: Evaluation, isRefused: boolean): string {
+function nextFor(evaluation: Evaluation, isRefused: boolean): string {
+  const { queued, pull, merger, hold, named } = evaluation;
+  const upgrade = unmonitoredUpgrade(evaluation);
+
   if (queued) return "It is in the merge queue.";
   if (pull.inQueue) return "It is in GitHub's merge queue.";
   if (hold) return "It waits for the hold to be lifted.";
+  if (upgrade?.stage === "review") return "An agent reviews it, and then a person decides.";
+  if (upgrade && upgrade.stage !== "person") return `A standing order takes it through the gate: ${upgrade.detail}.`;
   if (merger)
     return `${agentName(merger)} has asked for auto-merge, so it merges by itself${isRefused ? " after that" : ""}.`;
 
@@ -51,8 +57,14 @@ export function outlookOf(evaluation: Evaluation): Outlook | undefined {
   const reasons = refusals(evaluation).filter(({ code }) => !isQueued || code === "frozen");
   const isRefused = reasons.length > 0;
 
+  const upgrade = unmonitoredUpgrade(evaluation);
+  const isReferred = upgrade?.stage === "person" || upgrade?.stage === "review";
+  const clear = isReferred
+    ? `This upgrade is not merged automatically: ${upgrade.detail}`
+    : "Nothing stands in the way";
+
   return {
-    summary: isRefused ? "Ready for review, but the gate would not merge it yet" : "Nothing stands in the way",
+    summary: isRefused ? "Ready for review, but the gate would not merge it yet" : clear,
     refusals: reasons,
     next: nextFor(evaluation, isRefused),
   };
