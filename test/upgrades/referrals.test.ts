@@ -49,6 +49,10 @@ test.for(["approve", "request-changes"])("a refused call goes to review, and aft
   expect(await queue.status(pull)).toMatchObject({ turn: { who: "person" } });
   expect(await queue.merged([pull])).toEqual([false]);
 
+  await pull.rebase({ ...major, ...pinned("b", "1.0.2") });
+  await pull.check("test", "success");
+  expect(await whatNeeds(pull)).toHaveLength(1);
+
   await pull.as(stack.alice).close();
   expect(await whatNeeds(pull)).toEqual([]);
 });

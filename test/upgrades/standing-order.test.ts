@@ -244,6 +244,15 @@ test("anyone who may push stops it while GitHub is down, and what it had queued 
   expect([await queue.merged([pull]), await queue.batches()]).toEqual([[false], []]);
 });
 
+test("one that a maintainer took out of the queue stays out when the policy changes", async () => {
+  const { repo, pull, stages } = await queued();
+
+  await alice.post("/api/queues/remove", pull.ref);
+  await stack.quiet();
+  await repo.push({ ".github/pullwire.yml": "ciGraceSeconds: 0\nupgrades:\n  actions: true\n" });
+  expect(await stages([pull])).toEqual(["person"]);
+});
+
 test("a stop during the gate's read prevents the approval and the merge", async () => {
   const { queue, open, order } = await upgradeScene(stack);
   const pull = await open(pinned("a", "1.0.1"), "in_progress");

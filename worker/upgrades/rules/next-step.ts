@@ -69,8 +69,11 @@ function at(stage: NextStep["stage"], reasons: Reason[]): NextStep {
   return { stage, detail: summarize(reasons) };
 }
 
+/** Findings alone do not keep it with the reviewer, who is called back only by an answer that no bot gives. */
 function ofReferral({ detail, note }: Referral, { reviewStatus }: Evaluation): NextStep {
-  const isUnderReview = note !== undefined || reviewStatus.blockers.some(({ who }) => who === "reviewer");
+  const { blockers, waitingOn, claims } = reviewStatus;
+  const isAwaited = waitingOn.length + claims.length > 0 && blockers.some(({ who }) => who === "reviewer");
+  const isUnderReview = note !== undefined || isAwaited;
 
   return { stage: isUnderReview ? "review" : "person", detail };
 }
@@ -171,6 +174,9 @@ function underOrder(facts: OrderFacts): NextStep {
   const known = knownRefusals(facts, order);
   const holds = among(known, HOLDS);
   if (holds.length > 0) return at("waiting", holds);
+
+  const exit = exitReasons(facts).filter(({ code }) => code !== "conflict");
+  if (exit.length > 0) return at("person", exit);
 
   const refused = referral && ofReferral(referral, facts);
   const running = whileCiRuns(facts, known);
