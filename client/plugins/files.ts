@@ -53,8 +53,7 @@ function bridge(host: PluginHost, { node, folder, extension, toolsets, config }:
     command: node,
     args: [`${folder}/main${extension}`, "mcp", ...options],
     env: config ? { PULLWIRE_CONFIG: config } : undefined,
-    // Codex passes on only the variables that are named. Without a job's token, the bridge would use the person's.
-    env_vars: host === "codex" ? ["CODEX_HOME", "PULLWIRE_URL", "PULLWIRE_TOKEN"] : undefined,
+    ...(host === "codex" && CODEX_SERVER),
   };
 }
 
@@ -83,6 +82,13 @@ function claudeHooks({ node, folder, extension, config }: Launch): object {
     SessionEnd: [{ hooks: [{ ...hook("listen"), timeout: 10 }] }],
   };
 }
+
+const CODEX_SERVER = {
+  // Codex passes on only the variables that are named. Without a job's token, the bridge would use the person's.
+  env_vars: ["CODEX_HOME", "PULLWIRE_URL", "PULLWIRE_TOKEN"],
+  // Longer than the longest `pr_wait`, since progress does not renew it.
+  tool_timeout_sec: 1860,
+};
 
 /** Codex asks the person to trust a hook again whenever it changes, so this one names no path. */
 const CODEX_HOOKS = {

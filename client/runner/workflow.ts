@@ -57,7 +57,7 @@ export function workflowText(options: WorkflowOptions): string {
     },
     permissions: { contents: "read" },
     env: { PULLWIRE_URL: options.url },
-    jobs: { agent: { "runs-on": "ubuntu-latest", "timeout-minutes": 60, steps: stepsOf(options) } },
+    jobs: { agent: { "runs-on": "ubuntu-latest", steps: stepsOf(options) } },
   });
 
   workflow.commentBefore = [
@@ -81,6 +81,8 @@ function stepsOf(options: WorkflowOptions): object[] {
     { uses: "actions/setup-node@v5", with: { "node-version": 24, "package-manager-cache": false } },
     {
       name: "Install Pullwire and the agent",
+      // The next step needs no limit: the runner keeps to the policy's.
+      "timeout-minutes": 10,
       run: [
         'cd "$RUNNER_TEMP"',
         'curl --fail --silent --show-error --retry 3 --output pullwire.tgz "$PULLWIRE_URL/pullwire.tgz"',

@@ -15,6 +15,8 @@ afterAll(() => stack.close());
 beforeAll(installAgents, 600_000);
 
 const CLAUDE = ["claude", "--permission-mode=default", "--allowedTools=mcp__plugin_pullwire_pullwire"];
+const START = { action: "start", announceOnStart: false, debounceMinutes: 0 };
+const ESCAPE = "\x1b";
 const SLOW = { timeout: 60_000 };
 
 const hosts = {
@@ -63,7 +65,15 @@ async function connected(host) {
   const run = async (command, args, more = {}) =>
     (await promisify(execFile)(command, args, { cwd: laptop.home, env: { ...env, ...more } })).stdout;
 
-  await run("npm", ["install", "--global", "--prefix", prefix, "--offline=false", `${stack.url}/pullwire.tgz`]);
+  await run("npm", [
+    "install",
+    "--global",
+    "--prefix",
+    prefix,
+    "--offline=false",
+    "--allow-remote=all",
+    `${stack.url}/pullwire.tgz`,
+  ]);
   const connect = (...args) => run("pullwire", ["connect", host, ...args], { GITHUB_TOKEN: stack.alice.token });
   expect(await connect(stack.url, "--with-token", "--replace")).toMatch(/Installed the plugin\.[^\n]*\n$/);
   hosts[host].skipFirstRun(laptop);
@@ -93,7 +103,7 @@ async function connected(host) {
 
   /** Has the model start a monitor and end its turn. Gives all that it was told. */
   const monitor = async (input = {}, saying = undefined) => {
-    (await withTools()).call("pr_monitor", { action: "start", announceOnStart: false, debounceMinutes: 0, ...input });
+    (await withTools()).call("pr_monitor", { ...START, ...input });
     return endTurn(saying);
   };
   const endTurn = async (saying = "Done.") => {
@@ -102,13 +112,13 @@ async function connected(host) {
     return request.body;
   };
 
-  return { repo, pull, laptop, env, run, connect, open, withTools, monitor, endTurn };
+  return { repo, pull, laptop, model, env, run, connect, open, withTools, monitor, endTurn };
 }
 
-/** Enter is sent apart, since with the text it would be taken for part of a paste. */
+/** As a bracketed paste. Keys that come this fast would be taken for a paste that includes the Enter. */
 async function submit(session, text) {
   const shown = session.stdout.length;
-  session.type(text);
+  session.type(`${ESCAPE}[200~${text}${ESCAPE}[201~`);
   await expect.poll(() => stripVTControlCharacters(session.stdout.slice(shown)), SLOW).toContain(text);
   session.type("\r");
 }
@@ -141,6 +151,26 @@ describe.each(["claude", "codex"])("%s", { timeout: 300_000 }, (host) => {
     const first = await endTurn();
     expect(first).toMatch(/I am the first.*check-one.*PR Monitor.*closed/is);
     expect(first).not.toContain("check-two");
+  });
+
+  test("an event that comes during a turn is not lost, and nor is one after a turn that is interrupted", async () => {
+    const { pull, model, open, withTools, endTurn } = await connected(host);
+
+    const session = open(start("I am busy."));
+    (await withTools()).call("pr_monitor", START);
+    const busy = await model.next();
+    await pull.check("check-one", "failure");
+    await stack.quiet();
+    busy.say("Done.");
+
+    expect((await model.next()).body).toContain("check-one");
+    session.type(ESCAPE);
+    await session.printed(/interrupted/i);
+
+    await pull.close();
+    // After an interruption, Codex holds its queue until the next prompt.
+    if (host === "codex") await submit(session, "Carry-on").then(() => endTurn());
+    expect(await endTurn()).toMatch(/check-one.*PR Monitor.*closed/is);
   });
 
   test("a conversation that is resumed gets what it missed", async () => {
@@ -180,6 +210,8 @@ describe.each(["claude", "codex"])("%s", { timeout: 300_000 }, (host) => {
     const { tools } = await withTools();
     expect(tools.map(({ name }) => name).join()).toContain("github_build");
 
+    if (host === "codex") expect(await run(host, ["mcp", "get", "pullwire"])).toContain("tool_timeout_sec: 1860");
+
     await run(host, ["mcp", "add", "pullwire", "--", "pullwire", "mcp", "--agent", host]);
     expect(await connect()).toContain(`${host} mcp remove pullwire`);
   });
@@ -206,6 +238,19 @@ test("after /clear, Claude Code's new conversation gets none of the old one's ev
   const woken = await endTurn();
   expect(woken).toContain("check-two");
   expect(woken).not.toContain("check-one");
+});
+
+test("the plugin that the server gives out wakes Claude Code too", { timeout: 300_000 }, async () => {
+  const { pull, laptop, run, open, monitor, endTurn } = await connected("claude");
+  await run("claude", ["plugin", "uninstall", "pullwire@pullwire"]);
+
+  const archive = join(laptop.home, "pullwire.zip");
+  writeFileSync(archive, await (await fetch(`${stack.url}/claude/pullwire.zip`)).bytes());
+  open([...hosts.claude.start("Monitor it."), "--plugin-dir", archive]);
+  await monitor();
+
+  await pull.check("check-one", "failure");
+  expect(await endTurn()).toMatch(/PR Monitor.*check-one/s);
 });
 
 test("Claude Code finds no fault with the plugin", { timeout: 300_000 }, async () => {

@@ -13,6 +13,7 @@ const Values = z.record(z.string(), z.coerce.string()).default({});
 /** Strict, so that the workflow cannot come to rest on a key that is not played here. */
 const Step = z.strictObject({
   name: z.string().optional(),
+  "timeout-minutes": z.number().optional(),
   uses: z.string().optional(),
   with: Values,
   run: z.string().optional(),
