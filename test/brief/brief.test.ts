@@ -85,7 +85,7 @@ describe("pr_brief", () => {
     await stack.settle();
 
     const { feedback, note } = await brief(scene);
-    expect(note).toContain("boilerplate are stripped");
+    expect(note).toContain("boilerplate is stripped");
     expect(feedback).toMatchObject([
       {
         startLine: 19,
@@ -103,16 +103,26 @@ describe("pr_brief", () => {
 
   test("serves an agent that knows nothing of it, with the findings that are answered and still open", async () => {
     const scene = await monitored();
-    await scene.review(await scene.reviewer("bob"), "request-changes", [blocker("nan")]);
+    const unplaced = blocker("docs", { path: undefined, line: undefined, evidence: "No docs." });
+    await scene.review(await scene.reviewer("bob"), "request-changes", [blocker("nan"), unplaced]);
     await stack.settle();
-    expect((await brief(scene)).findings).toEqual([
-      { id: "nan", by: expect.stringMatching(/^bob\//), severity: "high", blocking: true, thread: expect.any(String) },
+    const { feedback, findings } = await brief(scene);
+    expect(feedback.map(({ untrusted }) => untrusted.body)).toEqual([
+      "PLANTED summary",
+      expect.stringContaining("NaN"),
+    ]);
+    expect(findings).toEqual([
+      { id: "nan", by: expect.stringMatching(/^bob\//), severity: "high", blocking: true, thread: feedback[1].thread },
+      expect.objectContaining({ id: "docs", untrusted: expect.objectContaining({ evidence: "No docs." }) }),
     ]);
 
     await scene.answerFeedback();
     expect(await brief(scene, await stack.agent("carol"))).toMatchObject({
       about: { author: "alice", branch: scene.pull.branch, base: "main", untrusted: { title: "PLANTED title" } },
-      findings: [{ id: "nan", path: PATH, line: 20, untrusted: { evidence: "An empty cart gives NaN." } }],
+      findings: [
+        { id: "nan", path: PATH, line: 20, untrusted: { evidence: "An empty cart gives NaN." } },
+        { id: "docs" },
+      ],
       next: expect.stringContaining("pr_monitor start"),
     });
   });
@@ -291,7 +301,7 @@ describe("review_claim", () => {
 
     expect(await scene.call(await scene.reviewer("bob"), "review_claim")).toMatchObject({
       ci: "failing",
-      ciDetail: 'failed: "lint"',
+      ciFailed: '"lint"',
       untrusted: {
         issues: [
           { number, title: "NaN", body: "It is NaN." },
@@ -341,10 +351,7 @@ describe("review_claim", () => {
 
     const { since, untrusted } = await scene.call(bob, "review_claim", { have });
     expect(untrusted.diffSince).toMatch(/\+added.*-let total = NaN;\n\+let total = 0;/s);
-    expect([untrusted.diffSince.includes("BASE"), since.diffCommand]).toEqual([
-      false,
-      expect.stringContaining("range-diff"),
-    ]);
+    expect([untrusted.diffSince.includes("BASE"), since.inFull]).toEqual([false, undefined]);
   });
 
   test("a file that both the base and the author have changed since is given in full", async () => {
@@ -359,6 +366,7 @@ describe("review_claim", () => {
       [PATH],
       expect.stringContaining("-let total;\n+let total = 0;"),
     ]);
+    expect(since.diffCommand).toContain("git range-diff");
   });
 });
 

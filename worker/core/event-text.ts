@@ -73,11 +73,18 @@ function reportText(title: string, report: Report, superseded: boolean): string 
   const { opening, changes, next } = report;
   const lines = Object.entries(headings).flatMap(([topic, heading]) => {
     const texts = new Set(changes.filter((change) => change.topic === topic).map(({ text }) => text));
-    return texts.size > 0 ? `- ${heading}${list([...texts])}` : [];
+    return texts.size > 0 ? `- ${heading}${list([...texts].map(withoutRepeatedPlace))}` : [];
   });
 
   const advice = superseded ? [] : [`Next: ${next}`];
   return [opening ? `${title}: ${opening}` : title, ...lines, readinessLine(report), ...advice].join("\n");
+}
+
+/** Gives `bob on "a.ts":1, :7` for threads that differ only in their lines. */
+function withoutRepeatedPlace(text: string, index: number, all: string[]): string {
+  const place = /^.* on ".*"(?=:\d)/.exec(text)?.[0];
+
+  return place && all[index - 1]?.startsWith(`${place}:`) ? text.slice(place.length) : text;
 }
 
 function readinessLine({ state, blockers }: Report): string {

@@ -148,7 +148,7 @@ const feedbackAnswered: Condition = ({ discussions, authorship }) => {
     code: "feedback",
     detail: `unanswered feedback from ${list([...places])}`,
     who: "author",
-    next: "Act on the feedback and push, then answer it all with one pr_monitor reply.",
+    next: "Act on the feedback, push, and answer it in one pr_monitor reply.",
     keys: open.map(({ entry }) => entryKey(entry)),
   };
 };

@@ -6,10 +6,18 @@ import { entryKey } from "../../core/feedback.ts";
 import { nonEmpty } from "../../core/lists.ts";
 import { clip, pageOf } from "../../core/paging.ts";
 import { hasBrief } from "../../core/readiness.ts";
-import type { Thread } from "../../core/snapshot.ts";
-import { type Status, statusOf } from "../../core/status.ts";
+import type { Blocker, Reason } from "../../core/reason.ts";
+import type { Entry, Thread } from "../../core/snapshot.ts";
+import { reasonsOf, type Status, statusOf } from "../../core/status.ts";
 import { count } from "../../core/text.ts";
-import { type Finding, openPositions, type ReviewRecords, threadsOfFinding } from "../../review/rules/index.ts";
+import {
+  type Finding,
+  openPositions,
+  type ReviewRecords,
+  reviewBody,
+  reviewText,
+  threadsOfFinding,
+} from "../../review/rules/index.ts";
 import { splitSuggestion } from "./boilerplate.ts";
 import { type Item, notesOn, type Page, readOn, UNTRUSTED, type Unanswered } from "./feedback-page.ts";
 import { factsOf, type Monitor } from "./monitor.ts";
@@ -30,12 +38,14 @@ interface BriefItem extends Omit<Item, "at" | "url" | "stripped" | "untrusted"> 
 interface BriefFinding extends Pick<Finding, "id" | "severity" | "blocking" | "path" | "line"> {
   by: string;
   thread?: string;
-  /** Absent where `feedback` has its words. */
+  /** Absent where `feedback` has its words, or the caller has dealt with it and the reviewer is next. */
   untrusted?: Pick<Finding, "title" | "evidence" | "remediation">;
 }
 
 /** All that the next step needs. What has nothing to say is left out. */
-export interface Brief extends Pick<Status, "pr" | "headSha" | "ready" | "blockers" | "stack" | "stale" | "next"> {
+export interface Brief extends Pick<Status, "pr" | "headSha" | "ready" | "stack" | "stale" | "next"> {
+  /** Those that the rest does not show. */
+  blockers?: Reason[];
   /** For a caller without a monitor, who may know nothing of it. */
   about?: { author: string; branch: string; fork?: string; base: string; untrusted: { title: string; body: string } };
   /** `batch` is the merge queue's pull request on which it failed. */
@@ -72,37 +82,61 @@ function codeOf({ startLine, line, side, comments }: Thread, hunks: Material["hu
   return clip([...notice, ...shown].join("\n"), CODE_LENGTH);
 }
 
-function briefItem({ item, thread }: Unanswered, isFirst: boolean, hunks: Material["hunks"]): BriefItem {
+/** An agent's review repeats its findings after its summary, and `findings` has those. Any other text is kept whole. */
+function summaryOf({ url }: Entry, body: string, { verdicts }: ReviewRecords): string {
+  const verdict = verdicts.find((one) => one.url === url);
+
+  return verdict && body === reviewBody(reviewText(verdict).paragraphs, []) && verdict.assessments.length === 0
+    ? verdict.summary
+    : body;
+}
+
+function briefItem({ entry, item, thread }: Unanswered, isFirst: boolean, { hunks, records }: Material): BriefItem {
   const { at: _at, url: _url, stripped: _stripped, untrusted, ...about } = item;
-  const words = thread ? splitSuggestion(untrusted.body) : untrusted;
+  const words = thread ? splitSuggestion(untrusted.body) : { body: summaryOf(entry, untrusted.body, records) };
   const code = thread && isFirst ? codeOf(thread, hunks) : undefined;
 
   return { ...about, untrusted: { code, earlier: untrusted.earlier, ...words } };
 }
 
-function findingsOf({ pull }: Evaluation, { records, feedback }: Material): BriefFinding[] {
+function findingsOf(
+  { pull, blockers }: Evaluation,
+  records: ReviewRecords,
+  feedback: BriefItem[],
+  isCold: boolean,
+): BriefFinding[] {
+  const awaitsReviewer = blockers.some(({ code, who }) => code === "review-blocker" && who === "reviewer");
   const isShown = (text: string | undefined): boolean =>
-    !text || feedback.shown.some(({ item }) => item.untrusted.body.includes(text));
+    !text || feedback.some(({ untrusted }) => untrusted.body.includes(text));
 
   return openPositions(records)
     .toSorted((left, right) => Number(right.finding.blocking) - Number(left.finding.blocking))
     .map(({ finding, verdict }) => {
       const { id, severity, blocking, path, line, title, evidence, remediation } = finding;
       const thread = threadsOfFinding(pull, records, id).at(-1)?.id;
-      const isInFeedback = [id, evidence, remediation].every(isShown);
+      const isKnown = [id, evidence, remediation].every(isShown) || (awaitsReviewer && !isCold);
 
       const about = { id, by: agentName(verdict.agent), severity, blocking, thread };
-      return isInFeedback ? about : { ...about, path, line, untrusted: { title, evidence, remediation } };
+      return isKnown ? about : { ...about, path, line, untrusted: { title, evidence, remediation } };
     });
 }
 
 /** Every step that is the author's, so that one push can take them all. */
 function nextOf({ blockers, next }: Evaluation, { feedback, stale }: Material, isCold: boolean): string {
   const [first] = blockers;
-  const steps = first && hasBrief(first) && !stale ? blockers.filter(hasBrief).map((blocker) => blocker.next) : [next];
+  const coversFindings = blockers.some(({ code }) => code === "feedback");
+  const own = blockers.filter((one) => hasBrief(one) && !(coversFindings && one.code === "review-blocker"));
+  const steps = first && hasBrief(first) && !stale ? own.map((blocker) => blocker.next) : [next];
   const adoption = isCold ? "To take it over, check out its branch and call pr_monitor start." : undefined;
 
   return [adoption, readOn(feedback), ...steps].filter(Boolean).join(" ");
+}
+
+/** CI and reviewers begin anew after the author's next push, so they are named only when there is none to make. */
+function otherBlockers({ blockers }: Evaluation): Blocker[] {
+  const mustPush = blockers.some(hasBrief);
+
+  return blockers.filter((one) => !hasBrief(one) && !(mustPush && (one.who === "ci" || one.who === "reviewer")));
 }
 
 function aboutOf({ pull }: Evaluation): Brief["about"] {
@@ -114,18 +148,20 @@ function aboutOf({ pull }: Evaluation): Brief["about"] {
 
 export function briefOf(evaluation: Evaluation, material: Material, isMonitoring: boolean): Brief {
   const { pull } = evaluation;
-  const { failures, feedback, hunks, conflicts, stale } = material;
-  const { pr, headSha, ready, blockers, stack } = statusOf(evaluation);
+  const { failures, feedback, conflicts, stale } = material;
+  const { pr, headSha, ready, stack } = statusOf(evaluation);
 
-  const findings = pageOf(pull.state === "open" ? findingsOf(evaluation, material) : [], 0, {
-    maxLength: FINDINGS_LENGTH,
-  });
+  const isOpen = pull.state === "open";
+  const items = feedback.shown.map((one, index) =>
+    briefItem(one, one.thread !== feedback.shown[index - 1]?.thread, material),
+  );
+  const allFindings = isOpen ? findingsOf(evaluation, material.records, items, !isMonitoring) : [];
+  const findings = pageOf(allFindings, 0, { maxLength: FINDINGS_LENGTH });
+
   const shown = {
     about: isMonitoring ? undefined : aboutOf(evaluation),
     failures: nonEmpty(failures.failures),
-    feedback: nonEmpty(
-      feedback.shown.map((one, index) => briefItem(one, one.thread !== feedback.shown[index - 1]?.thread, hunks)),
-    ),
+    feedback: nonEmpty(items),
     findings: nonEmpty(findings.items),
     conflicts: nonEmpty(conflicts.slice(0, FILES_SHOWN)),
   };
@@ -142,25 +178,25 @@ export function briefOf(evaluation: Evaluation, material: Material, isMonitoring
     pr,
     headSha,
     ready,
-    blockers: blockers.map(({ code, detail }) => ({ code, detail: code === "feedback" ? "see feedback" : detail })),
+    blockers: nonEmpty(reasonsOf(otherBlockers(evaluation))),
     stack,
     ...shown,
     omitted: nonEmpty(omitted),
     stale,
     note: Object.values(shown).some(Boolean) ? [UNTRUSTED, ...notesOn(feedback, pull)].join(" ") : undefined,
-    next: nextOf(evaluation, material, !isMonitoring && pull.state === "open"),
+    next: nextOf(evaluation, material, !isMonitoring && isOpen),
   };
 }
 
 /** The keys of what a brief has told this monitor's agent. Feedback that it had no room for is not among them. */
 export function toldBy(evaluation: Evaluation, { feedback }: Material, monitor: Monitor): string[] {
   const facts = factsOf(monitor, evaluation).filter(({ topic }) => SHOWN_TOPICS.includes(topic));
-  const blockers = evaluation.blockers.filter(({ code }) => code !== "feedback");
+  const detailed = evaluation.blockers.filter((one) => hasBrief(one) && one.code !== "feedback");
 
   return [
     `commit:${evaluation.pull.headSha}`,
     ...facts.map(({ key }) => key),
-    ...blockers.flatMap(({ keys }) => keys),
+    ...[...detailed, ...otherBlockers(evaluation)].flatMap(({ keys }) => keys),
     ...feedback.shown.map(({ entry }) => entryKey(entry)),
   ];
 }

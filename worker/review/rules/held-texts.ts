@@ -2,7 +2,7 @@
 
 import { sha256 } from "../../core/secrets.ts";
 
-const DIGEST_LENGTH = 8;
+const DIGEST_LENGTH = 6;
 const DIGEST = new RegExp(`.{${DIGEST_LENGTH}}`, "g");
 
 /** Which texts a caller has. Each is known by its digest, so one that has changed is sent again. */

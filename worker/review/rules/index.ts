@@ -15,4 +15,4 @@ export {
   threadsOfFinding,
   verdictsAt,
 } from "./rounds.ts";
-export { reviewBody, verdictWords } from "./wording.ts";
+export { reviewBody, reviewText, verdictWords } from "./wording.ts";

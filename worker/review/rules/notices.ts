@@ -110,7 +110,7 @@ function whyRecalled({ pull }: ReviewFacts, { event, sha }: Verdict): string {
 
   return sha === pull.headSha
     ? "the author has answered your findings without a new commit"
-    : `there is a fix for your review of ${shortSha(sha)}, with your feedback answered and no check pending or failing`;
+    : `there is a fix for your review of ${shortSha(sha)}`;
 }
 
 function recalled(facts: ReviewFacts): KeyedNotice[] {
@@ -119,7 +119,7 @@ function recalled(facts: ReviewFacts): KeyedNotice[] {
       key: `recalled:${verdict.id}:${sha}`,
       to: verdict.agent,
       kind: "review-rereview",
-      facts: about(facts, `${whyRecalled(facts, verdict)}.`, "Claim it with review_claim {have}, and review it again."),
+      facts: about(facts, `${whyRecalled(facts, verdict)}.`, "Claim it with review_claim {have}."),
     };
   });
 }

@@ -5,7 +5,7 @@ import type { Evaluation, Role } from "../../core/evaluation.ts";
 import { hasLabel } from "../../core/label.ts";
 import { nonEmpty } from "../../core/lists.ts";
 import { clip } from "../../core/paging.ts";
-import { describeFailures, describePending } from "../../core/reason.ts";
+import { describeFailures } from "../../core/reason.ts";
 import type { Entry } from "../../core/snapshot.ts";
 import { shortSha } from "../../core/text.ts";
 import { SECOND } from "../../core/time.ts";
@@ -56,13 +56,13 @@ interface ReviewHistory {
     untrusted: Pick<PastReview, "summary" | "assessments">;
   })[];
   omittedReviews?: number;
-  findings: (Omit<Finding, Words> & {
-    by: string;
+  findings: (Partial<Omit<Finding, Words>> & {
+    by?: string;
     dismissed?: boolean;
     untrusted: Partial<Pick<Finding, Words>> & { replies?: string[] };
   })[];
   /** The author's last replies. */
-  replies: { url: string; path?: string; startLine?: number; line?: number; untrusted: { body: string } }[];
+  replies: { url?: string; path?: string; startLine?: number; line?: number; untrusted: { body: string } }[];
 }
 
 export interface LinkedIssue {
@@ -78,17 +78,16 @@ export interface ReviewTask {
   role: Role;
   mode: Mode;
   headSha: string;
-  baseSha: string;
-  url: string;
-  author: string;
+  /** These, `files` and `languages` are left out where the caller has had a task for an earlier round. */
+  baseSha?: string;
+  url?: string;
+  author?: string;
   ci: CiState;
-  /** Which checks fail, or are waited for. */
-  ciDetail?: string;
+  ciFailed?: string;
   worktree: string;
   diffCommand: string;
   /** Set after a verdict of the caller's, at `sha`. `untrusted.diffSince` then takes the place of `untrusted.diff`. */
-  since?: { sha: string; diffCommand: string; inFull?: string[] };
-  /** Left out, with `languages`, where the caller has had a task for an earlier round. */
+  since?: { sha: string; diffCommand?: string; inFull?: string[] };
   files?: Omit<ChangedFile, "hunks">[];
   omitted?: { files?: number; diff?: string; guidance?: string[] };
   languages?: string[];
@@ -124,7 +123,9 @@ function shownFinding(
   const words = isGone(finding) || isKnown ? { title, path } : { title, path, evidence, remediation, reopenedBecause };
   const untrusted = { ...words, replies: nonEmpty(replies.map(({ body }) => body)) };
 
-  return { ...facts, by: agentName(verdict.agent), dismissed: verdict.dismissed, untrusted };
+  const { id, status, blocking, line } = facts;
+  const about = isKnown ? { id, status, blocking, line } : { ...facts, by: agentName(verdict.agent) };
+  return { ...about, dismissed: verdict.dismissed, untrusted };
 }
 
 /** With `known`, the caller's own last verdict, only what has come since and what is still open. */
@@ -171,7 +172,13 @@ function historyFor(facts: ReviewFacts, agent: Agent, role: Role, known?: Verdic
     replies: replies
       .filter((reply) => !placed.has(reply))
       .map(({ url, thread, body }) => {
-        return { url, path: thread?.path, startLine: thread?.startLine, line: thread?.line, untrusted: { body } };
+        return {
+          url: known ? undefined : url,
+          path: thread?.path,
+          startLine: thread?.startLine,
+          line: thread?.line,
+          untrusted: { body },
+        };
       }),
   };
 }
@@ -192,19 +199,16 @@ function sinceOf(headSha: string, { change, last }: Material): ReviewTask["since
   if (!last?.since) return undefined;
 
   const { sha } = last.verdict;
-  const { formerBaseSha, inFull = [] } = last.since;
+  const { formerBaseSha, diff, inFull = [] } = last.since;
   const [then, now] = [sha, headSha].map(shortSha);
   const diffCommand = formerBaseSha
     ? `git range-diff ${shortSha(formerBaseSha)}..${then} ${shortSha(change.baseSha)}..${now}`
     : `git diff ${then} ${now}`;
 
-  return { sha, diffCommand: `git fetch -q origin ${sha} && ${diffCommand}`, inFull: nonEmpty(inFull) };
-}
-
-function describeCi({ pull, ci }: Facts): string | undefined {
-  if (ci.state === "pending") return describePending(ci);
-
-  return ci.failed.length > 0 ? `failed: ${describeFailures(pull, ci.failed)}` : undefined;
+  const isExact = diff !== undefined && inFull.length === 0;
+  return isExact
+    ? { sha }
+    : { sha, diffCommand: `git fetch -q origin ${sha} && ${diffCommand}`, inFull: nonEmpty(inFull) };
 }
 
 export async function taskFor(facts: Facts, agent: Agent, material: Material, held: HeldTexts): Promise<ReviewTask> {
@@ -226,11 +230,15 @@ export async function taskFor(facts: Facts, agent: Agent, material: Material, he
     role,
     mode: reviewHistory.mode,
     headSha,
-    baseSha: change.baseSha,
-    url: pull.url,
-    author: pull.author.login,
+    ...(!isFollowUp && {
+      baseSha: change.baseSha,
+      url: pull.url,
+      author: pull.author.login,
+      files: change.files.map(({ hunks: _, ...file }) => file),
+      languages,
+    }),
     ci: facts.ci.state,
-    ciDetail: describeCi(facts),
+    ciFailed: facts.ci.failed.length > 0 ? describeFailures(pull, facts.ci.failed) : undefined,
     worktree: [
       `git fetch --no-write-fetch-head origin refs/pull/${pull.number}/head`,
       "worktree=$(mktemp -d)",
@@ -239,9 +247,7 @@ export async function taskFor(facts: Facts, agent: Agent, material: Material, he
     ].join(" && "),
     diffCommand: `git diff ${change.baseSha}...${headSha}`,
     since: sinceOf(headSha, material),
-    files: isFollowUp ? undefined : change.files.map(({ hunks: _, ...file }) => file),
     omitted: omissions(facts, material),
-    languages: isFollowUp ? undefined : languages,
     instructions: await held.lacking(checklistsFor(guidance, names)),
     repoContext: await held.lacking(guidance.context),
     contentPolicy: (await held.has(CONTENT_POLICY)) ? undefined : CONTENT_POLICY,

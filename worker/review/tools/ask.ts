@@ -11,7 +11,7 @@ interface Input extends Ask {
 }
 
 export const afterAsking: NextSteps = {
-  requested: "Wait. The verdict comes as a report or an event.",
+  requested: "Wait for the verdict.",
   "self-review-required": "Review your own diff, call pr_self_review, then ask again.",
   "bot-authored": "Call pr_approve_dep_upgrade. For a review all the same, call review_create.",
 };

@@ -53,7 +53,7 @@ export const requestInput = {
   skills: z.array(prose().max(200)).max(50).optional().describe("Checklists to add, such as security"),
 };
 
-const STOP = "Stop here. An event says if you are needed again.";
+const STOP = "Stop. An event says if you are needed.";
 
 export const afterReviewing: NextSteps = {
   completed: STOP,

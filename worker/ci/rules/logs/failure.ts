@@ -129,13 +129,16 @@ function candidatesOf({ heading, runnerError, passages, files, tail }: StepLog):
     ...reported.flatMap(whole),
     ...logged.flatMap(opening),
     ...logged.flatMap(whole),
-    ...lastFirst.filter(({ text }) => severityOf(text) !== "passed"),
+    ...lastFirst,
   ];
 }
 
 function select(step: StepLog): Iterable<Line> {
-  // Beside a linter's errors, its warnings would only name files that are not the cause.
-  const candidates = candidatesOf(step).filter(({ harmless }) => !(harmless && step.hasLintErrors));
+  // Beside a linter's errors, its warnings would only name files that are not the cause. So would tests that passed,
+  // unless they are all that shows where a job hung.
+  const isBeside = ({ harmless, text }: StepLine): boolean =>
+    (harmless && step.hasLintErrors) || (step.tests.size > 0 && severityOf(text) === "passed");
+  const candidates = candidatesOf(step).filter((line) => !isBeside(line));
   const chosen = new Map<number, Line>();
   let length = 0;
 
