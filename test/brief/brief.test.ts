@@ -1,5 +1,5 @@
 import { afterAll, afterEach, describe, expect, test } from "vitest";
-import { Actions, assertion, failing, MINUTE } from "../ci/ci-scene.ts";
+import { Actions, assertion, failing, MINUTE, registryDown } from "../ci/ci-scene.ts";
 import { TestRunner } from "../jobs/runner.ts";
 import { QueueScene } from "../merge/queue-scene.ts";
 import { blocker, codes, PATH, Scene, source } from "../review/scene.ts";
@@ -58,6 +58,33 @@ describe("pr_brief", () => {
       { checks: ["lint"], fault: "change" },
     ]);
     expect([about, next]).toEqual([undefined, "Fix the cause of the failure, and push."]);
+  });
+
+  test("says whose fault a failure is, and asks for no fix of one that is not the change's", async () => {
+    const [outage, inherited, unstarted] = [await monitored(), await monitored(), await monitored()];
+    await actions.play(outage.pull, { install: registryDown() });
+
+    const { repo } = inherited.pull;
+    const tip = await stack.alice.branch("main", repo).push({ "broken.txt": "1\n" });
+    await actions.play({ repo, headSha: tip }, { unit: assertion() }, "push");
+    await actions.play(inherited.pull, { unit: assertion() });
+
+    stack.sandbox.failToStart({ repo: unstarted.pull.repo, sha: unstarted.pull.headSha });
+    // No webhook tells of it, so it takes the sweep.
+    await stack.advance(MINUTE);
+    await stack.quiet();
+
+    expect(await brief(inherited)).toMatchObject({
+      failures: [{ fault: "base" }],
+      next: expect.stringContaining("wait"),
+    });
+    expect((await brief(unstarted)).failures).toMatchObject([
+      { noExcerpt: expect.stringContaining(".github/workflows/") },
+    ]);
+    expect(await brief(outage)).toMatchObject({
+      blockers: [{ code: "ci-pending", detail: expect.stringContaining("re-run after an infrastructure fault") }],
+      next: "Wait for CI.",
+    });
   });
 
   test("counts as having been told, but not of feedback that it had no room for", async () => {

@@ -129,7 +129,7 @@ function candidatesOf({ heading, runnerError, passages, files, tail }: StepLog):
     ...reported.flatMap(whole),
     ...logged.flatMap(opening),
     ...logged.flatMap(whole),
-    ...lastFirst,
+    ...lastFirst.filter(({ text }) => severityOf(text) !== "passed"),
   ];
 }
 

@@ -14,6 +14,7 @@ const FAILURE = anyOf(
   /panicked at|Segmentation fault|command not found|undefined reference/,
   /^\s*(?:not ok |E {3}|[✗✕✖×] |● (?!Console)|Failure\/Error|Failed \S.* \[(?:\d|< )|\d+ failing)/,
   /^(?:[A-Z]{1,5}\d{3,4} (?:\[\*\] )?[A-Z`]|unformatted: |In \S+ line \d+:$|ERROR: \w+ \([\w.]+\)$)/,
+  /\.\*{3}(?:Failed|Exception|Timeout)|^CMake Error|^#\s+Failed test|^[^\s:]+:\d+:\d+: [EF]\d{4}: /,
 );
 
 const ERROR = anyOf(
@@ -24,7 +25,10 @@ const ERROR = anyOf(
   /^[^\s:]+:\d+:\d+: (?!warning|note)/,
 );
 
-const PASSED = /^\s*(?:[✓✔√] |ok |PASS |--- PASS|Passed |[^\s:]+::\S+ PASSED|test \S+ \.\.\. ok$)/;
+const PASSED = anyOf(
+  /^\s*(?:[✓✔√] |ok |PASS |--- PASS|Passed |[^\s:]+::\S+ PASSED)/,
+  /^(?:test \S+|\w+ \([\w.]+\)) \.\.\. ok$|\. +Passed +[\d.]+ sec$/,
+);
 
 /** A passing test is no failure, whatever its name. */
 export function severityOf(text: string): Severity | "passed" | undefined {
@@ -48,9 +52,10 @@ export const GO_OUTPUT_OF = /^=== (?:RUN|CONT|NAME|PAUSE) +(\S*)/;
 export const GO_RESULT = /^\s*--- (PASS|FAIL|SKIP): (\S+)/;
 
 /** The next line that is not blank holds the message. */
-export const MESSAGE_FOLLOWS = /^\s*(?:● |\d+\) |Failure\/Error|Error Message:$|In \S+ line \d+:$)|panicked at/;
+export const MESSAGE_FOLLOWS =
+  /^\s*(?:● |\d+\) |Failure\/Error|Error Message:$|In \S+ line \d+:$|CMake Error at )|panicked at|\.\*{3}Failed/;
 /** Within a report, these say what failed, or where. */
-export const DETAIL = /^\s+(?:\d+\) \S|--> \S|\w+_test\.go:\d+: |Error Message:$|\^.* SC\d+)/;
+export const DETAIL = /^\s+(?:\d+\) \S|--> \S|\w+_test\.go:\d+: |Error Message:$|\^.* SC\d+)|^#\s+(?:got|expected): /;
 
 /** These follow any failure, and count others that have nothing to do with it. */
 export const SUMMARY = anyOf(
@@ -73,6 +78,7 @@ const FAILED_TEST = [
   /^(\S+ > .+) FAILED$/,
   /^rspec \S+ # (.+)/,
   /^\s*Failed (\S+) \[(?:\d|< )/,
+  /^\s*\d+\/\d+ Test +#\d+: (\S+) \.*\*{3}(?:Failed|Exception|Timeout)/,
 ];
 const ANY_FAILED_TEST = anyOf(...FAILED_TEST);
 

@@ -15,6 +15,30 @@ const read = (...output: string[]) =>
 const fingerprint = async (output: string[], name = "test") => fingerprintOf(name, (await read(...output)).errors);
 
 describe("an excerpt", () => {
+  test("of CTest has the output of the test that failed, which tells two failures apart", async () => {
+    const output = (name, message) => [
+      ` 1/82 Test  #1: ${name} .............................***Failed    0.01 sec`,
+      message,
+      ...times(81, (index) => [`      Start ${index}: ok`, ` 2/82 Test  #2: ok ...........   Passed    0.01 sec`]),
+      "The following tests FAILED:",
+    ];
+    const { text, tests } = await read(...output("adds", "total was 3"));
+
+    expect([text.includes("total was 3"), text.includes("Passed"), tests]).toEqual([true, false, ["adds"]]);
+    expect(await fingerprint(output("adds", "total was 3"))).not.toBe(await fingerprint(output("adds", "no route")));
+  });
+
+  test("of prove has what was expected, which comes before the list of tests", async () => {
+    const diagnostics = ["#   Failed test 'adds'", "#          got: '3'", "#     expected: '4'"];
+    const { text } = await read(...diagnostics, "t/a.t ..", "not ok 1 - adds", ...times(120, (index) => `ok ${index}`));
+
+    expect(text).toContain(diagnostics.join("\n"));
+  });
+
+  test("of a job that hung has the last tests that passed", async () => {
+    expect((await read(...times(100, (index) => `  ✓ case ${index}`))).text).toContain("case 99");
+  });
+
   test("of go test -v has a subtest's message, however many tests follow, and none of those that passed", async () => {
     const { text, tests } = await read(
       "=== RUN   TestTotal",
