@@ -54,7 +54,10 @@ async function measureRequests(stack: Stack, files: number, random: Random): Pro
   const runner = spawn(process.execPath, [BUILT_CLI, "run", "--verbose", "--acp", AGENT], { cwd, env });
   const exited = once(runner, "exit");
   cleanup.defer(async () => void (runner.kill() && (await exited)));
-  await once(runner.stderr, "data");
+  const greeting = String(await once(runner.stderr, "data"));
+  if (!greeting.includes("Ctrl-C stops it")) throw new Error(`The runner did not start: ${greeting}`);
+
+  runner.stderr.pipe(process.stderr);
 
   const lines = on(createInterface({ input: runner.stdout }), "line", { close: ["close"] });
   const printed = async (pattern: RegExp): Promise<void> => {
@@ -63,7 +66,7 @@ async function measureRequests(stack: Stack, files: number, random: Random): Pro
     if (!pattern.test(line)) await printed(pattern);
   };
 
-  return repeat(SAMPLES, async () => {
+  return await repeat(SAMPLES, async () => {
     const pull = await repo.openPull();
     await rest(stack);
     await stack.faults({ latencyMs: LATENCY });

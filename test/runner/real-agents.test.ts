@@ -10,6 +10,8 @@ const stack = await startStack();
 afterAll(() => stack.close());
 beforeAll(installAgents, 600_000);
 
+const SLOW = { timeout: 60_000 };
+
 /** How each agent's model runs a command, and a file by which a project would have that agent run one unasked. */
 const agents = [
   {
@@ -90,14 +92,14 @@ describe.each(agents)("$name", { timeout: 240_000 }, ({ name, shell, settings })
 
     await run(`touch ${mark}`);
     expect(await review("The first head holds.")).toContain("agent-review");
-    await expect.poll(() => scene.outcomes()).toEqual(["done"]);
+    await expect.poll(() => scene.outcomes(), SLOW).toEqual(["done"]);
     expect(existsSync(mark)).toBe(false);
 
     await pull.push({ "a.txt": "2\n" });
     await scene.askForReview(pull);
     expect(await review("So does the second.")).toContain("The first head holds.");
 
-    await expect.poll(() => scene.outcomes()).toEqual(["done", "done"]);
+    await expect.poll(() => scene.outcomes(), SLOW).toEqual(["done", "done"]);
     expect(await scene.reviews(pull)).toEqual(["bob APPROVED", "bob APPROVED"]);
 
     // Pi's adapter reports none.
@@ -112,7 +114,7 @@ describe.each(agents)("$name", { timeout: 240_000 }, ({ name, shell, settings })
     await run("echo mended > lint.txt && git add . && git commit -m 'Mend the lint' && git push");
     (await model.next()).say("Fixed.");
 
-    await expect.poll(() => scene.outcomes()).toEqual(["done"]);
+    await expect.poll(() => scene.outcomes(), SLOW).toEqual(["done"]);
     expect(await scene.headOf(pull)).toBe("Mend the lint");
   });
 });
