@@ -8,7 +8,7 @@ const INTRODUCTION = `# Tools
 
 This page is generated from the tools' definitions by \`npm run docs\`.
 
-\`/mcp\` lists the \`monitor\`, \`review\` and \`merge\` toolsets; \`/mcp?toolsets=issue,build\`, or \`all\`, picks others. \`pr\` is a number beside \`repo\`, or \`#12\`, \`owner/name#12\` or a URL. An unknown key is refused with the nearest valid one. A result is JSON: a policy's "no" has a \`status\` and \`reasons\`, and an error is kept for bad input, missing rights and outages. No call takes more than 45 seconds.
+\`/mcp\` lists the \`monitor\`, \`review\` and \`merge\` toolsets; \`/mcp?toolsets=issue,build\`, or \`all\`, picks others. \`pr\` is a number beside \`repo\`, or \`#12\`, \`owner/name#12\` or a URL. An unknown key is refused, with the one that was probably meant. A result is JSON, and has a \`next\` unless it is final: a policy's "no" has a \`status\` and \`reasons\`, and an error is kept for bad input, missing rights and outages. No call takes more than 45 seconds.
 
 A tool or action that only reads takes the \`read\` scope. The others take \`write\` and push permission, and a call that can merge takes \`merge\` too.`;
 
