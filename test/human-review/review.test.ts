@@ -1,66 +1,12 @@
 import { AxeBuilder } from "@axe-core/playwright";
-import { afterAll, describe, expect, onTestFinished, test } from "vitest";
-import { launchBrowser, noBrowser, signedInPage } from "../support/browser.ts";
-import { startStack } from "../support/stack.ts";
-
-const BEFORE =
-  "export function total(items) {\n  let sum = 0;\n  for (const item of items) sum += item.price;\n  return sum;\n}\n";
-const AFTER = BEFORE.replace("item.price;", "item.price * item.count;\n  sum = Math.round(sum);");
-
-const LONG = Array.from({ length: 12 }, (_, index) => `row ${index + 1}\n`).join("");
+import { describe, expect, test } from "vitest";
+import { noBrowser } from "../support/browser.ts";
+import { AFTER, LONG, startScreens } from "./screen.ts";
 
 describe.skipIf(noBrowser)("the review screen", async () => {
   if (noBrowser) return test.skip("needs Chromium");
 
-  const [stack, browser] = await Promise.all([startStack(), launchBrowser()]);
-  afterAll(() => Promise.all([browser.close(), stack.close()]));
-  const repo = await stack.createRepo({
-    files: { "src/cart.js": BEFORE, "long.txt": LONG, "old name.md": "# Notes\n", "run.bat": "one\r\ntwo\r\n" },
-  });
-
-  /** Any error in the page, a refusal by its Content-Security-Policy included, fails the test. */
-  async function visit(url, options = {}) {
-    const page = await signedInPage(browser, stack, "alice", { ...options, path: "/health" });
-    const errors: string[] = [];
-    page.on("pageerror", ({ message }) => errors.push(message));
-    page.on("console", (line) => /Content Security/i.test(line.text()) && errors.push(line.text()));
-    onTestFinished(async () => {
-      await page.context().close();
-      expect(errors).toEqual([]);
-    });
-
-    await page.goto(url);
-    await page.locator(".diff-row, .confirm").first().waitFor();
-    return page;
-  }
-
-  async function scene({ tool = "open_code_diff", input = {}, files = {}, options = {} } = {}) {
-    const pull = await repo.openPull({ by: stack.bob, files: { "src/cart.js": AFTER, ...files } });
-    const agent = await stack.agent("alice", { toolsets: "all" });
-    const opened = await agent.call(tool, { args: pull.url, ...input });
-    const page = await visit(opened.url, options);
-
-    const button = (name) => page.getByRole("button", { name, exact: true });
-    const line = (number) => button(`Note on ${typeof number === "string" ? number : `line ${number}`} of src/cart.js`);
-    const list = (what) => stack.bob.rest(`GET /repos/${repo.name}/pulls/${pull.number}/${what}`);
-
-    async function write(text, kind?) {
-      if (kind) await button(kind).click();
-      await page.getByLabel(kind === "Modify" ? "Replacement" : "Text of the note").fill(text);
-      await button("Done").click();
-    }
-    async function note(number, text, kind?) {
-      await line(number).click();
-      await write(text, kind);
-    }
-    async function finish(...names) {
-      await page.getByRole("button", { name: /^Finish/ }).click();
-      for (const name of names) await page.getByRole("dialog").getByText(name, { exact: true }).click();
-    }
-
-    const result = () => agent.call("pr_wait", { launchId: opened.launchId });
-    return { pull, agent, opened, page, button, line, write, note, finish, result, list };
-  }
+  const { stack, visit, scene } = await startScreens();
 
   test("each kind of note, in each kind of place, comes back to the agent with its code", async () => {
     const { opened, agent, page, button, line, write, note, finish, result } = await scene();

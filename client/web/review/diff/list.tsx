@@ -4,7 +4,6 @@ import {
   observeElementOffset,
   observeElementRect,
   type Range,
-  type VirtualItem,
   Virtualizer,
   type VirtualizerOptions,
 } from "@tanstack/virtual-core";
@@ -12,7 +11,7 @@ import type { VNode } from "preact";
 import { useCallback, useLayoutEffect, useReducer, useRef, useState } from "preact/hooks";
 import type { Layout } from "../model/parts.ts";
 import { useReview } from "../model/review.ts";
-import { pinKey, type Row } from "../model/rows.ts";
+import { keysOf, pinKey, type Row } from "../model/rows.ts";
 import { FileHeader } from "./file-header.tsx";
 import { RowView } from "./row.tsx";
 
@@ -103,18 +102,23 @@ function usePlaceAcrossLayouts(virtualizer: Virtualizer<HTMLDivElement, HTMLDivE
   const layout = view.layout.value;
   // Read before the new rows are drawn, since a shorter list pulls the scroll position up.
   const scrolledTo = virtualizer.scrollOffset ?? 0;
-  const drawn = useRef<{ layout: Layout; items: VirtualItem[] }>({ layout, items: [] });
+  const drawn = useRef<{ layout: Layout; rows: { keys: string[]; start: number }[] }>({ layout, rows: [] });
 
   useLayoutEffect(() => {
     const before = drawn.current;
-    const items = virtualizer.getVirtualItems().map((item) => ({ ...item }));
-    drawn.current = { layout, items };
+    const rows = virtualizer.getVirtualItems().flatMap(({ index, start }) => {
+      const row = view.rows.peek()[index];
+      return row ? { keys: keysOf(row), start } : [];
+    });
+    drawn.current = { layout, rows };
     if (before.layout === layout) return;
 
     const bottom = scrolledTo + (virtualizer.scrollElement?.clientHeight ?? 0);
-    const visible = before.items.filter(({ start }) => start >= scrolledTo && start < bottom);
-    const kept = visible.find(({ key }) => key === cursor.key.peek()) ?? visible[0];
-    if (kept) cursor.reveal.value = { key: String(kept.key), align: "start", offset: kept.start - scrolledTo };
+    const visible = before.rows.filter(({ start }) => start >= scrolledTo && start < bottom);
+    const atCursor = visible.find(({ keys }) => keys.includes(cursor.key.peek() ?? ""));
+    const kept = atCursor ?? visible[0];
+    const key = atCursor ? cursor.key.peek() : kept?.keys.at(-1);
+    if (kept && key) cursor.reveal.value = { key, align: "start", offset: kept.start - scrolledTo };
   });
 }
 

@@ -1,18 +1,8 @@
 import { batch, computed, signal } from "@preact/signals";
 import type { Note, Side } from "../../../../worker/contract.ts";
 import type { DiffView } from "./diff-view.ts";
-import {
-  type BodyRow,
-  type CodeRow,
-  changeOf,
-  codeKey,
-  indexOn,
-  layoutOf,
-  numberOn,
-  type Part,
-  textOf,
-} from "./parts.ts";
-import { headerKey, type Row } from "./rows.ts";
+import { type BodyRow, type CodeRow, changeOf, indexOn, layoutOf, numberOn, type Part, textOf } from "./parts.ts";
+import { headerKey, keysOf, type Row } from "./rows.ts";
 
 type Align = "auto" | "start" | "center";
 export type Direction = 1 | -1;
@@ -31,12 +21,8 @@ export class Cursor {
   readonly #anchor = signal<string | undefined>(undefined);
   readonly #indexes = computed(() => {
     const indexes = new Map<string, number>();
+    for (const [index, row] of this.#view.rows.value.entries()) for (const key of keysOf(row)) indexes.set(key, index);
 
-    for (const [index, row] of this.#view.rows.value.entries()) {
-      indexes.set(row.key, index);
-      // In two columns, an added line shares the row of a removed one.
-      if (row.type === "code" && row.right && row.right !== row.left) indexes.set(codeKey(row.part, row.right), index);
-    }
     return indexes;
   });
 

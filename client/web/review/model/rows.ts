@@ -1,5 +1,5 @@
 import type { Note, ReviewThread, Side, Step } from "../../../../worker/contract.ts";
-import { type BodyRow, indexOn, numberOn, type Part } from "./parts.ts";
+import { type BodyRow, codeKey, indexOn, numberOn, type Part } from "./parts.ts";
 
 /** A note or a thread, and where it hangs. Without `line` that is the top of its file. */
 export interface Pin {
@@ -37,6 +37,13 @@ export function pinOfThread({ id, path, side, line, outdated }: ReviewThread, mo
 
 export function headerKey(part: Part): string {
   return `header ${part.id}`;
+}
+
+/** In two columns, a row that holds a removed and an added line answers to the keys of both, the added one last. */
+export function keysOf(row: Row): string[] {
+  const isPair = row.type === "code" && row.left !== undefined && row.right !== row.left;
+
+  return isPair && row.right !== undefined ? [row.key, codeKey(row.part, row.right)] : [row.key];
 }
 
 export function pinKey({ note, thread }: Pin): string {
