@@ -20,6 +20,7 @@ export function hasMovedSinceAlarmOf(id: string): boolean {
 export function translateAlarms({ id, storage }: DurableObjectState, onChange: () => void): void {
   const setAlarm = storage.setAlarm.bind(storage);
   const deleteAlarm = storage.deleteAlarm.bind(storage);
+  const deleteAll = storage.deleteAll.bind(storage);
   const getAlarm = storage.getAlarm.bind(storage);
 
   storage.setAlarm = (time, options) => {
@@ -31,6 +32,11 @@ export function translateAlarms({ id, storage }: DurableObjectState, onChange: (
   storage.deleteAlarm = (options) => {
     onChange();
     return deleteAlarm(options);
+  };
+
+  storage.deleteAll = (options) => {
+    onChange();
+    return deleteAll(options);
   };
 
   storage.getAlarm = async (options) => {

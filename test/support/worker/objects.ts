@@ -22,7 +22,7 @@ const known = new Map(remembered.objects.map((object) => [object.id, object]));
 const alarmRuns = { started: 0, ended: 0 };
 const instances = new Map<string, WeakRef<{ busy(): boolean }>>();
 /** Of the objects that are at rest, until their alarm changes. Asking thousands again and again takes minutes. */
-const lastLooks = new Map<string, Look>();
+const lastLooks = new Map<string, Look | Promise<unknown>>();
 
 /** The same object, with alarms that follow the moved clock and can be seen from outside. */
 export function observed<Env extends { OAUTH_KV: KVNamespace }>(
@@ -52,8 +52,14 @@ export function observed<Env extends { OAUTH_KV: KVNamespace }>(
     }
 
     async testLook(): Promise<Look> {
-      const look = { at: await this.ctx.storage.getAlarm(), busy: this.busy() };
-      if (!look.busy && (look.at ?? Infinity) > Date.now()) lastLooks.set(this.ctx.id.toString(), look);
+      // The pending read stands in the map, so that a change of the alarm meanwhile removes it.
+      const id = this.ctx.id.toString();
+      const reading = this.ctx.storage.getAlarm();
+      lastLooks.set(id, reading);
+
+      const look = { at: await reading, busy: this.busy() };
+      const isAtRest = !look.busy && (look.at ?? Infinity) > Date.now();
+      if (isAtRest && lastLooks.get(id) === reading) lastLooks.set(id, look);
 
       return look;
     }
@@ -95,8 +101,9 @@ export async function rearmWithin(ms: number): Promise<void> {
 
 async function lookAt(object: KnownObject): Promise<Look> {
   const last = lastLooks.get(object.id);
+  const isBusy = instances.get(object.id)?.deref()?.busy();
 
-  return last && !instances.get(object.id)?.deref()?.busy() ? last : stubOf(object).testLook();
+  return !last || last instanceof Promise || isBusy ? stubOf(object).testLook() : last;
 }
 
 export function rewrite({ className, name, prefix, fields }: Rewrite): Promise<void> {
