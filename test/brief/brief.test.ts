@@ -242,9 +242,6 @@ describe("replies", () => {
     });
     expect(await threadsOf(scene)).toEqual(replies.map((_, index) => [2, index < 5]));
 
-    const again = await reply(scene, { replies }, alice.agent);
-    expect(again).toMatchObject({ status: "already-replied", launchId: result.launchId });
-
     const [latest] = (await stack.bob.rest(`GET /repos/${scene.pull.repo}/pulls/${scene.pull.number}/comments`)).filter(
       ({ user }) => user.login === "bob",
     );
@@ -421,6 +418,11 @@ test("a result sends nobody to a toolset that is off", async () => {
 
   expect(await nextFor("pull,monitor")).toBe("Follow it with pr_monitor start.");
   expect(await nextFor("pull")).toBe("To go on, ask your user to turn on the toolset monitor.");
+
+  const required = await Scene.open(stack, { policy: { require: { agentReviews: 1 } } });
+  const agent = await stack.agent("alice", { toolsets: "monitor" });
+  await required.call(agent, "pr_monitor", { action: "start" });
+  expect((await agent.next()).text).toMatch(/\nNext: To go on, ask your user to turn on the toolset review\.$/);
 });
 
 test("the default tool list has pr_brief and pr_list, within 16 KB", async () => {

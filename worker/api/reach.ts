@@ -5,7 +5,14 @@ import type { Tool } from "./tool.ts";
 const MENTION = /\b([a-z]+(?:_[a-z]+)+)\b(?= (\w+)|)/g;
 const SENTENCE_BREAK = /(?<=\.) (?=[A-Z])/;
 
-const withNext = z.looseObject({ next: z.string() });
+const NEXT_LINE = /(?<=\nNext: ).*$/;
+
+/** The parts of a result that give advice. */
+const adviceSchema = z.object({
+  next: z.string().optional(),
+  note: z.string().optional(),
+  events: z.array(z.looseObject({ text: z.string() })).optional(),
+});
 
 interface Reach {
   all: readonly Tool[];
@@ -26,16 +33,33 @@ function lackedIn(text: string, { all, own }: Reach): Tool[] {
   });
 }
 
-/** The result, with a `next` that sends the caller to no tool which it lacks. */
-export function withinReach(result: unknown, reach: Reach): unknown {
-  const next = withNext.safeParse(result).data?.next ?? "";
-  const toolsets = new Set(lackedIn(next, reach).map(({ toolset }) => toolset));
-  if (toolsets.size === 0) return result;
+function withoutLacked(text: string, reach: Reach): string[] {
+  return text.split(SENTENCE_BREAK).filter((sentence) => lackedIn(sentence, reach).length === 0);
+}
 
-  const kept = next.split(SENTENCE_BREAK).filter((sentence) => lackedIn(sentence, reach).length === 0);
+function stepWithin(next: string, reach: Reach): string {
+  const toolsets = new Set(lackedIn(next, reach).map(({ toolset }) => toolset));
+  if (toolsets.size === 0) return next;
+
   const instead = reach.isJob
     ? "End your turn once your job is done."
     : `To go on, ask your user to turn on the toolset ${[...toolsets].join(" and ")}.`;
+  return [...withoutLacked(next, reach), instead].join(" ");
+}
 
-  return Object.assign({}, result, { next: [...kept, instead].join(" ") });
+/** The result, with advice that sends the caller to no tool which it lacks. */
+export function withinReach(result: unknown, reach: Reach): unknown {
+  const advice = adviceSchema.safeParse(result).data;
+  if (!advice) return result;
+
+  const { next, note, events } = advice;
+  const inReport = (text: string): string => text.replace(NEXT_LINE, (step) => stepWithin(step, reach));
+
+  return Object.assign(
+    {},
+    result,
+    next && { next: stepWithin(next, reach) },
+    note && { note: withoutLacked(note, reach).join(" ") },
+    events && { events: events.map((event) => ({ ...event, text: inReport(event.text) })) },
+  );
 }

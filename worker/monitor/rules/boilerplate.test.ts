@@ -51,3 +51,12 @@ test("an empty suggestion is one, and a choice of two stays in the text", () => 
   expect(splitSuggestion("Drop it.\n```suggestion\n```")).toEqual({ body: "Drop it.", suggestion: "" });
   expect(splitSuggestion(`${SUGGESTION}\nor\n${SUGGESTION}`).suggestion).toBeUndefined();
 });
+
+test.for(["~", "`", "```suggestion\n", "<details>", "<details></details>", "<!--", "> ", " \n"])(
+  "the longest comment of nothing but %j keeps its first words",
+  (unit) => {
+    const body = `Look.\n${unit.repeat(65_000 / unit.length)}`;
+
+    expect(splitSuggestion(withoutBoilerplate(body).text).body).toMatch(/^Look\./);
+  },
+);

@@ -4,8 +4,9 @@ import { count } from "../../core/text.ts";
 
 /** Code comes first, so that a tag within it is left as it is. A comment that never ends is text. */
 const TOKEN =
-  /^[ \t>]*(`{3,}|~{3,})[^`\n]*\n[\s\S]*?(?:^[ \t>]*\1[`~]*[ \t\r]*$|(?![\s\S]))|`[^`\n]+`|<!--[\s\S]*?(?:-->|(?![\s\S]))|<\/?details\b[^<>]*>/gim;
-const SUGGESTION = /^[ \t>]*(`{3,}|~{3,})suggestion[ \t\r]*\n([\s\S]*?)^[ \t>]*\1[`~]*[ \t\r]*$/gm;
+  /^[ \t>]*(`{3,20}|~{3,20})[^`\n]*\n[\s\S]*?(?:^[ \t>]*\1[`~]*[ \t\r]*$|(?![\s\S]))|`[^`\n]+`|<!--[\s\S]*?(?:-->|(?![\s\S]))|<\/?details\b[^<>]*>/gim;
+/** Of one token. */
+const SUGGESTION = /^[ \t>]*[`~]{3,20}suggestion[ \t\r]*\n([\s\S]*\n)?[ \t>]*(?:```|~~~)[`~]*[ \t\r]*$/;
 const TITLE = /<summary[^<>]*>([\s\S]{0,300}?)<\/summary>/i;
 
 /** The titles under which bots fold remarks or fixes, and not boilerplate. */
@@ -13,6 +14,7 @@ const REMARKS = /comments? \(\d+\)|nitpick|outside (?:the )?diff|suppressed|find
 const BOILERPLATE = /prompts? (?:for|to)|\b(?:AI|agent) prompt|in cursor|committable|analysis chain/i;
 
 const DEEPEST = 10;
+const TITLE_WITHIN = 500;
 
 interface Stripped {
   text: string;
@@ -27,7 +29,7 @@ interface Fold {
 }
 
 function titleOf({ text }: Fold): string {
-  return TITLE.exec(text)?.[1] ?? "";
+  return TITLE.exec(text.slice(0, TITLE_WITHIN))?.[1] ?? "";
 }
 
 /** All of a fold that holds remarks, and of any other its suggestions. */
@@ -62,7 +64,7 @@ export function withoutBoilerplate(body: string): Stripped {
       outer.suggestions.push(...fold.suggestions);
     } else {
       fold.text += token;
-      fold.suggestions.push(...(token.match(SUGGESTION) ?? []));
+      if (SUGGESTION.test(token)) fold.suggestions.push(token);
     }
   }
 
@@ -84,9 +86,10 @@ function tidied(text: string): string {
 
 /** Takes the replacement out of a comment that suggests exactly one. An empty one deletes the lines. */
 export function splitSuggestion(body: string): { body: string; suggestion?: string } {
-  const [only, another] = body.matchAll(SUGGESTION);
+  const [only, another] = [...body.matchAll(TOKEN)].filter(([token]) => SUGGESTION.test(token));
   if (!only || another) return { body };
 
+  const lines = SUGGESTION.exec(only[0])?.[1] ?? "";
   const rest = body.slice(0, only.index) + body.slice(only.index + only[0].length);
-  return { body: tidied(rest), suggestion: only[2]?.replace(/\r?\n$/, "") };
+  return { body: tidied(rest), suggestion: lines.replace(/\r?\n$/, "") };
 }
