@@ -235,6 +235,15 @@ describe("a launch", () => {
     expect(await open(pull.ref)).toMatchObject({ status: "opened" });
   });
 
+  test("tells a waiting command whether its failure is worth another try", async () => {
+    const { pull, agent } = await scene();
+    const metaOf = async (name, input) => (await agent.client.callTool({ name, arguments: input }))._meta;
+
+    expect(await metaOf("pr_wait", { launchId: "review_unknown" })).not.toHaveProperty("pullwire/temporary");
+    await stack.faults({ failRequests: 1 });
+    expect(await metaOf("open_code_diff", pull.ref)).toMatchObject({ "pullwire/temporary": true });
+  });
+
   test("does not post an order to a bot that the agent prefilled", async () => {
     const { pull, agent, posted } = await scene();
     const { launchId } = await agent.call("open_code_diff", { ...pull.ref, comments: [{ body: "@dependabot merge" }] });

@@ -50,6 +50,8 @@ test.for(names)("what %s stored opens whole, and work goes on", async (name) => 
   expect(JSON.parse(await page(`/api/dashboard/merges?repo=${ref.repo}`)).merges).toHaveLength(1);
   expect(await page("/api/freezes")).toContain("A release");
   expect(await page(`/api/launches/${launchId}`)).toContain("A saved note");
+  expect(await everything.call("open_code_diff", { ...ref, timeoutSeconds: 0 })).toMatchObject({ launchId });
+  expect(await page(`/api/launches/${launchId}`)).toContain("A saved note");
 
   await (await stack.alice.pull(ref.pr, ref.repo)).check("test", "failure");
   await author.next(/CI failed/);

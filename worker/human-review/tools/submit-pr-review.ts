@@ -98,7 +98,7 @@ export async function requestReview(call: Call, request: ReviewRequest): Promise
 
   const shown: Shown = {
     title: `${WORDS[verdict].title} ${pullName(ref)}`,
-    button: WORDS[verdict].button,
+    button: WORDS[withheld ? "comment" : verdict].button,
     link: { text: title, url },
     warning: [endedNotice(state), warningOf(review)].filter(Boolean).join(" ") || undefined,
     facts: factsOf(verdict, asked, withheld),

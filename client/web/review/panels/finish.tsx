@@ -163,6 +163,7 @@ function ToGitHub({ button, busy, children }: ToGitHubProps): VNode {
   const { launch, noteActions } = useReview();
   const { verdict = "comment" } = launch.choice.value;
   const { preview, failure } = usePreview(verdict, busy);
+  const warning = failure ?? preview?.remarks.join(" ");
   const summary = summaryOf(launch.draft.allNotes.value);
   const posted = launch.draft.notes.value.filter(({ kind }) => kind !== "DISCUSS");
   const questions = launch.draft.notes.value.length - posted.length;
@@ -195,10 +196,7 @@ function ToGitHub({ button, busy, children }: ToGitHubProps): VNode {
       <NoteList notes={posted.filter(({ id }) => id !== summary.id)} inBody={preview?.inBody} />
 
       {questions > 0 && <p class="muted">{plural(questions, "Discuss note")} will go only to your agent.</p>}
-      {preview?.remarks.map((remark) => (
-        <Warning key={remark}>{remark}</Warning>
-      ))}
-      {failure && <Warning>{failure}</Warning>}
+      {warning && <Warning>{warning}</Warning>}
       {children}
       <footer>
         {questions > 0 && button({ how: "discuss" }, "Discuss first")}
