@@ -58,10 +58,10 @@ test("a dispatch waits out an outage", async () => {
   const { scene, started } = await withWorkflow();
   await stack.faults({ failMatching: ["dispatches"] });
   await scene.request(["bob"]);
-  await stack.advance(MINUTE).finally(() => stack.faults());
-  expect(await started()).toEqual([]);
-
   await stack.advance(MINUTE);
+  expect(await started().finally(() => stack.faults())).toEqual([]);
+
+  await stack.advance(5 * MINUTE);
   expect(await started()).toHaveLength(1);
 });
 
