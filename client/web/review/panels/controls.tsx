@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { Icon } from "../../ui/icon.tsx";
+import { Icon, type IconName } from "../../ui/icon.tsx";
 
 interface Props<Value> {
   label: string;
@@ -23,6 +23,30 @@ export function Switch<Value extends string>({ label, choices, value, onChange }
         </button>
       ))}
     </fieldset>
+  );
+}
+
+interface IconButtonProps {
+  icon: IconName;
+  label: string;
+  title?: string;
+  /** Of a button that shows and hides something. */
+  expanded?: boolean;
+  onClick(): void;
+}
+
+export function IconButton({ icon, label, title = label, expanded, onClick }: IconButtonProps): VNode {
+  return (
+    <button
+      type="button"
+      class="button quiet square"
+      aria-label={label}
+      title={title}
+      aria-expanded={expanded}
+      onClick={onClick}
+    >
+      <Icon name={icon} />
+    </button>
   );
 }
 

@@ -1,9 +1,9 @@
 import { computed } from "@preact/signals";
 import type { VNode } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { Icon, type IconName } from "../../ui/icon.tsx";
 import type { Direction } from "../model/cursor.ts";
 import { focusDiff, useReview } from "../model/review.ts";
+import { IconButton } from "./controls.tsx";
 
 /** The browser's own search sees only the rows that are drawn, so this takes its place. */
 export function FindBar(): VNode {
@@ -30,11 +30,6 @@ export function FindBar(): VNode {
     view.isFinding.value = false;
     focusDiff();
   };
-  const button = (label: string, icon: IconName, onClick: () => void): VNode => (
-    <button type="button" class="button quiet square" aria-label={label} title={label} onClick={onClick}>
-      <Icon name={icon} />
-    </button>
-  );
 
   return (
     <search class="find-bar" onKeyDown={({ key }) => key === "Escape" && close()}>
@@ -48,9 +43,9 @@ export function FindBar(): VNode {
         onKeyDown={({ key, shiftKey }) => key === "Enter" && step(shiftKey ? -1 : 1)}
       />
       <output class="muted">{match ? `${matches.indexOf(match) + 1} of ${matches.length}` : text && "No match"}</output>
-      {button("Previous match", "up", () => step(-1))}
-      {button("Next match", "down", () => step(1))}
-      {button("Close", "close", close)}
+      <IconButton icon="up" label="Previous match" onClick={() => step(-1)} />
+      <IconButton icon="down" label="Next match" onClick={() => step(1)} />
+      <IconButton icon="close" label="Close" onClick={close} />
     </search>
   );
 }

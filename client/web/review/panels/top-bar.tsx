@@ -6,7 +6,7 @@ import type { Facts } from "../model/launch.ts";
 import type { Layout } from "../model/parts.ts";
 import { useReview } from "../model/review.ts";
 import { plain } from "../plain.tsx";
-import { Switch } from "./controls.tsx";
+import { IconButton, Switch } from "./controls.tsx";
 
 const LAYOUTS: { value: Layout; label: string }[] = [
   { value: "unified", label: "Unified" },
@@ -22,19 +22,20 @@ export function TopBar({ facts: { title, agent, pull } }: { facts: Facts }): VNo
     noteActions.stopEditing();
     view.showDialog(dialog);
   };
+  const toggleFind = (): void => {
+    view.isFinding.value = !view.isFinding.value;
+    if (view.isNarrow.value) view.showsSidebar.value = false;
+  };
 
   return (
     <header class="review-bar">
-      <button
-        type="button"
-        class="button quiet square"
-        aria-label="Files"
+      <IconButton
+        icon="board"
+        label="Files"
         title="Files (t)"
-        aria-expanded={view.showsSidebar.value}
+        expanded={view.showsSidebar.value}
         onClick={() => view.toggleSidebar()}
-      >
-        <Icon name="board" />
-      </button>
+      />
 
       <div class="review-title">
         <h1 class="truncate">{plain(title)}</h1>
@@ -60,19 +61,7 @@ export function TopBar({ facts: { title, agent, pull } }: { facts: Facts }): VNo
           onChange={(layout) => view.setLayout(layout)}
         />
       )}
-      <button
-        type="button"
-        class="button quiet square"
-        aria-label="Find"
-        title="Find in the code"
-        aria-expanded={view.isFinding.value}
-        onClick={() => {
-          view.isFinding.value = !view.isFinding.value;
-          if (view.isNarrow.value) view.showsSidebar.value = false;
-        }}
-      >
-        <Icon name="search" />
-      </button>
+      <IconButton icon="search" label="Find" expanded={view.isFinding.value} onClick={toggleFind} />
       <button type="button" class="button quiet square roomy" aria-label="Keys" title="Keys (?)" onClick={open("keys")}>
         ?
       </button>
