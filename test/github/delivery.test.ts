@@ -9,7 +9,8 @@ afterAll(() => stack.close());
 afterEach(() => stack.faults());
 
 async function monitored(checks = { test: "in_progress" }, policy = {}) {
-  const repo = await stack.createRepo({ policy: { debounceMinutes: 0, ...policy } });
+  // What one test leaves failing would otherwise get its comment while another counts requests.
+  const repo = await stack.createRepo({ policy: { debounceMinutes: 0, stallComment: false, ...policy } });
   const pull = await repo.openPull();
   for (const [name, state] of Object.entries(checks)) await pull.check(name, state);
 

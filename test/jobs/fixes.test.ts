@@ -1,4 +1,5 @@
 import { afterAll, expect, test } from "vitest";
+import { signIn as signInPerson } from "../notify/scene.ts";
 import { MINUTE } from "../review/scene.ts";
 import { startStack } from "../support/stack.ts";
 import { retry, TestRunner } from "./runner.ts";
@@ -183,6 +184,24 @@ test("fixes that keep failing CI stop at the cap, until a person retries or push
   await pull.check("test", "failure");
   const jobs = await runner.jobs();
   expect([jobs[0].state, jobs.some(({ needsPerson }) => needsPerson)]).toEqual(["waiting", false]);
+});
+
+test("a job that has reached a cap calls the work's owner, until it is retried", async () => {
+  const { pull, pushFix, runner } = await abandoned({ policy: { jobs: { maxFixes: 1 } } });
+  const alice = await signInPerson(stack, "alice");
+  await pull.check("test", "failure");
+  const taken = await runner.take();
+  await pushFix();
+  await runner.finish(taken);
+  await pull.check("test", "failure");
+
+  const [capped] = await runner.jobs();
+  expect(await alice.needs(pull.ref)).toMatchObject([{ kind: "job", job: { id: capped.id, kind: "fix" } }]);
+  const comments = await stack.alice.rest(`GET /repos/${pull.repo}/issues/${pull.number}/comments`);
+  expect(comments.map(({ body }) => body)).toEqual([expect.stringMatching(/@alice.*1 fix/s)]);
+
+  await retry(stack, capped);
+  expect(await alice.needs(pull.ref)).toEqual([]);
 });
 
 test("a comment of someone who cannot push starts no agent, unless the runner allows outsiders", async () => {

@@ -159,7 +159,8 @@ function watcherKnowsTheEnd({ watcher }, subject, { truth, row }) {
   if (!subject.watched) return;
 
   const reports = eventsAbout(subject, watcher).flatMap(({ kind, text }) => (kind === "report" ? text : []));
-  const last = reports.at(-1);
+  // The notice of a stall follows a report, and says only that people are being called.
+  const last = reports.findLast((text) => !text.includes("has stalled"));
 
   if (truth.state !== "open")
     return expect(last, "the last report").toContain(`It is ${truth.merged ? "merged" : "closed"}`);

@@ -39,16 +39,8 @@ export interface ReviewStatus {
 
 /** The jobs that an agent is at work on, and those that have reached a limit and wait for a person. */
 export interface JobStatus {
-  running: { kind: JobGrant["kind"]; agent: string; since: number }[];
-  /** `logins` are those whose agents it was for. */
-  stuck: {
-    id: string;
-    kind: JobGrant["kind"];
-    state: "failed" | "capped";
-    detail: string;
-    since: number;
-    logins: string[];
-  }[];
+  running: JobGrant["kind"][];
+  stuck: { id: string; kind: JobGrant["kind"]; detail: string; since: number }[];
 }
 
 const turnSchema = z.object({ who: z.enum(PARTIES), since: z.number() });

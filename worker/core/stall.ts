@@ -66,7 +66,7 @@ function comingStalls(row: Row): Coming[] {
   if (has(row, "review-rounds-spent")) {
     return [[0, { code: "rounds-spent", detail: "Review limit reached", since: row.turn.since }]];
   }
-  if (row.draft || row.review.claims.length > 0) return [];
+  if (row.draft || row.review.claims.length > 0 || row.jobs?.running.length) return [];
 
   // An upgrade has no author to wait for, and calls a person by its own deadlines.
   return [ofReview(row), unmonitoredUpgrade(row) ? undefined : ofAuthor(row)].filter((coming) => coming !== undefined);

@@ -16,6 +16,8 @@ export const OPEN_ROUTES = [
   "GET /inbox",
   "GET /notifications",
   "POST /webhook",
+  "GET /api/client",
+  "GET /claude/marketplace.json",
   "GET /api/sign-in",
   "GET /sign-in",
   "GET /sign-in/callback",

@@ -12,6 +12,7 @@ import { isProblem } from "../../core/problem.ts";
 import type { PullRef } from "../../core/reference.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
 import { earliest, MINUTE } from "../../core/time.ts";
+import { jobStatusOf } from "../../jobs/rules/view.ts";
 import { mergerOf } from "../../merge/rules/gate/auto-merge.ts";
 import { ownHolds } from "../../merge/rules/gate/holds.ts";
 import { sameChangeOf } from "../../review/rules/change-history.ts";
@@ -140,6 +141,7 @@ export class Pull {
       queued: state.queueEntry.get()?.atOnce === false,
       lastExit: state.queueExit.get(),
       upgrade: state.upgradeStatus.get(),
+      jobs: jobStatusOf(state.jobs.get().jobs),
       layer: state.layer.get(),
       children: state.stackLinks.get().children,
       last: state.outcome.get(),

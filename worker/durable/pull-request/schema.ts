@@ -21,6 +21,7 @@ import { layerSchema } from "../../core/stack.ts";
 import { DAY } from "../../core/time.ts";
 import { timelineEventSchema } from "../../core/timeline-event.ts";
 import { upgradeStatusSchema } from "../../core/upgrade-status.ts";
+import { jobRecordsSchema, listingSchema, noJobs } from "../../jobs/rules/records.ts";
 import { autoMergeRequestSchema } from "../../merge/rules/gate/auto-merge.ts";
 import { verdictMessageSchema } from "../../merge/rules/gate-check/verdict.ts";
 import { mergeProgressSchema } from "../../merge/rules/progress.ts";
@@ -231,6 +232,11 @@ export const schema = {
   upgradeProgress: record("upgrade-progress", orderProgressSchema, {}),
   upgradeStatus: record("upgrade-status", upgradeStatusSchema.optional(), undefined),
   upgradeMoveDue: record("upgrade-move-due", z.boolean(), false),
+
+  // JobState
+  jobs: record("jobs", jobRecordsSchema, noJobs),
+  publishedJobs: record("published-jobs", z.object({ version: z.number(), content: text.optional() }), { version: 0 }),
+  jobListings: outbox("job listings", listingSchema),
 
   // StallNotices
   stallComments: record("stall-comments", z.array(stallCommentSchema), []),

@@ -1,4 +1,5 @@
 import { agentName } from "../../core/agent.ts";
+import type { JobStatus } from "../../core/evaluation.ts";
 import { pullName } from "../../core/reference.ts";
 import { reviewerName } from "../../review/rules/index.ts";
 import type { Job } from "../contract.ts";
@@ -16,6 +17,15 @@ export function isRetryable(job: ListedJob): boolean {
 
 export function needsPerson(job: ListedJob): job is ListedJob & { state: "failed" | "capped" } {
   return job.current && (job.state === "failed" || job.state === "capped");
+}
+
+export function jobStatusOf(jobs: ListedJob[]): JobStatus | undefined {
+  const running = jobs.filter(({ state }) => state === "running").map(({ kind }) => kind);
+  const stuck = jobs
+    .filter(needsPerson)
+    .map(({ id, kind, detail = "", changedAt }) => ({ id, kind, detail, since: changedAt }));
+
+  return running.length + stuck.length > 0 ? { running, stuck } : undefined;
 }
 
 function whatHoldsBack({ state, outsider, fork }: ListedJob): string | undefined {

@@ -3,7 +3,6 @@ import type { Evaluation } from "../../core/evaluation.ts";
 import { installationOf } from "../../durable/env.ts";
 import type { Outbox } from "../../durable/outbox.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
-import { openState, type State } from "../../durable/schema.ts";
 import type { ReviewState } from "../../review/index.ts";
 import type { JobFacts } from "../rules/needs.ts";
 import { fixesInRow, nextChangeAt, withNeedsMet } from "../rules/offers.ts";
@@ -18,26 +17,23 @@ import {
   withJob,
 } from "../rules/records.ts";
 import { afterTry, type Ending, forcedEnding } from "../rules/tries.ts";
-import { needsPerson } from "../rules/view.ts";
-import { schema } from "./schema.ts";
+import { jobStatusOf, needsPerson } from "../rules/view.ts";
 
 /** Keeps a pull request's jobs in step with what it needs and with the clock, and lists them with the installation. */
 export class JobState {
   readonly #services: Services;
-  readonly #state: State<typeof schema>;
   readonly #reviewState: ReviewState;
   readonly #listings: Outbox<Listing>;
 
   constructor(services: Services, reviewState: ReviewState) {
-    const { env } = services;
-    this.#state = openState(schema, services);
+    const { env, state } = services;
     this.#services = services;
     this.#reviewState = reviewState;
-    this.#listings = this.#state.jobListings((listing) => installationOf(env, listing.pull.repo).jobs.put(listing));
+    this.#listings = state.jobListings((listing) => installationOf(env, listing.pull.repo).jobs.put(listing));
   }
 
   get records(): JobRecords {
-    return this.#state.jobs.get();
+    return this.#services.state.jobs.get();
   }
 
   find(id: string): JobRecord | undefined {
@@ -87,7 +83,8 @@ export class JobState {
     }
     this.#store(withNeedsMet(this.facts(evaluation)));
 
-    return reviews !== this.#reviewState.records;
+    const status = jobStatusOf(this.records.jobs);
+    return reviews !== this.#reviewState.records || JSON.stringify(status) !== JSON.stringify(evaluation.jobs);
   }
 
   reconcile(evaluation: Evaluation): number | undefined {
@@ -107,27 +104,27 @@ export class JobState {
   }
 
   #store(records: JobRecords): void {
-    const { timeline } = this.#services;
+    const { state, timeline } = this.#services;
 
     for (const job of records.jobs.filter(needsPerson)) {
       if (this.find(job.id)?.state !== job.state) timeline.add({ kind: "job-stuck", detail: job.detail ?? "" });
     }
-    this.#state.jobs.set(records);
+    state.jobs.set(records);
   }
 
   /** A job is listed once it is known who has it first. */
   #publish({ title, headSha }: Pick<Listing, "title" | "headSha">): void {
-    const { pull } = this.#services;
+    const { state, pull } = this.#services;
     const jobs = this.records.jobs.filter(({ askAt }) => askAt === undefined).map(listed);
     const listing = { pull: pull.ref, title, headSha, jobs };
     const content = jobs.length > 0 ? JSON.stringify(listing) : undefined;
 
-    const before = this.#state.publishedJobs.get();
+    const before = state.publishedJobs.get();
     if (content === before.content) return;
 
     // Versions follow the clock, so that they keep rising after this object has been erased.
     const version = Math.max(before.version + 1, Date.now());
-    this.#state.publishedJobs.set({ version, content });
+    state.publishedJobs.set({ version, content });
     this.#listings.send("jobs", { ...listing, version }, "listing");
   }
 }
