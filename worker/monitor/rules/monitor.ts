@@ -1,12 +1,14 @@
 import { z } from "zod";
 import { agentSchema, sameAgent } from "../../core/agent.ts";
+import { writerOf } from "../../core/authorship.ts";
 import { ciDeadline } from "../../core/checks.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
 import type { Report } from "../../core/event.ts";
 import { type Timing, timingShape } from "../../core/policy.ts";
 import { conflictKey } from "../../core/readiness.ts";
+import type { Blocker } from "../../core/reason.ts";
 import type { ReasonCode } from "../../core/reason-codes.ts";
-import { sameName } from "../../core/text.ts";
+import { list, sameName } from "../../core/text.ts";
 import { DAY, MINUTE, SECOND } from "../../core/time.ts";
 import { type Fact, factsFor } from "./changes.ts";
 
@@ -74,13 +76,18 @@ export function caughtUp(monitor: Monitor, evaluation: Evaluation): Monitor {
   };
 }
 
+/** Where the report lists all the feedback by its places already, its writers are enough. */
+function detailOf({ code, detail, keys }: Blocker, { discussions, authorship }: Evaluation, facts: Fact[]): string {
+  const listed = new Set(facts.filter(({ topic }) => topic === "feedback").map(({ key }) => key));
+  if (code !== "feedback" || !keys.every((key) => listed.has(key))) return detail;
+
+  const writers = discussions.flatMap(({ unanswered }) => unanswered.map((entry) => writerOf(authorship, entry)));
+  return `unanswered feedback from ${list([...new Set(writers)])}`;
+}
+
 /** Everything that stands now, whatever the monitor has been told before. */
-function reportOf({ pull, staysReady, blockers, next }: Evaluation, facts: Fact[], opening?: string): Report {
-  const unanswered = blockers.find(({ code }) => code === "feedback");
-  const isListed = unanswered?.keys.every((key) => facts.some((fact) => fact.key === key && fact.topic === "feedback"));
-  const details = blockers.map((blocker) =>
-    blocker === unanswered && isListed ? "unanswered feedback" : blocker.detail,
-  );
+function reportOf(evaluation: Evaluation, facts: Fact[], opening?: string): Report {
+  const { pull, staysReady, blockers, next } = evaluation;
 
   return {
     type: "report",
@@ -88,7 +95,7 @@ function reportOf({ pull, staysReady, blockers, next }: Evaluation, facts: Fact[
     opening,
     changes: facts.map(({ topic, text }) => ({ topic, text })),
     state: pull.state,
-    blockers: staysReady ? undefined : details,
+    blockers: staysReady ? undefined : blockers.map((blocker) => detailOf(blocker, evaluation, facts)),
     next,
   };
 }
