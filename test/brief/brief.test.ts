@@ -194,6 +194,19 @@ describe("pr_brief", () => {
     });
   });
 
+  test("gives the last snapshot while GitHub is down", async () => {
+    const scene = await monitored();
+    await scene.pull.as(stack.carol).comment("Why?");
+    await stack.quiet();
+    await stack.faults({ failRequests: 1 });
+    await expect(scene.call(scene.author, "pr_monitor", { action: "feedback" })).rejects.toThrow();
+
+    expect(await brief(scene)).toMatchObject({
+      feedback: [{ untrusted: { body: "Why?" } }],
+      stale: expect.any(String),
+    });
+  });
+
   test("shows no log to a token that may not read Actions", async () => {
     const scene = await monitored();
     await actions.play(scene.pull, { unit: assertion() });
