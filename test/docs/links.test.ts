@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { packageRoot } from "../../client/cli/package.ts";
 
-const pages = globSync(["*.md", "docs/*.md", "skills/**/*.md"], { cwd: packageRoot });
+const pages = globSync(["*.md", "docs/**/*.md", "skills/**/*.md"], { cwd: packageRoot });
 const prose = (path) => readFileSync(path, "utf8").replace(/^```[\s\S]*?^```/gm, "");
 
 /** As GitHub names a page's headings. */
