@@ -158,14 +158,17 @@ async function noMonitorEndedInSilence({ listeners }, subject, { truth }) {
 function watcherKnowsTheEnd({ watcher }, subject, { truth, row }) {
   if (!subject.watched) return;
 
-  const reports = eventsAbout(subject, watcher).flatMap(({ kind, text }) => (kind === "report" ? text : []));
   // The notice of a stall follows a report, and says only that people are being called.
-  const last = reports.findLast((text) => !text.includes("has stalled"));
+  const reports = eventsAbout(subject, watcher).flatMap(({ kind, text }) =>
+    kind === "report" && !text.includes("has stalled") ? text : [],
+  );
+  const last = reports.at(-1);
 
   if (truth.state !== "open")
     return expect(last, "the last report").toContain(`It is ${truth.merged ? "merged" : "closed"}`);
 
-  expect(last, "the last report").toContain(truth.head.sha.slice(0, 7));
+  // While a reviewer has the turn, a push comes with the next report.
+  if (row.turn.who !== "reviewer") expect(last, "the last report").toContain(truth.head.sha.slice(0, 7));
   expect(last.includes("Ready for human review."), `the last report: ${last}`).toBe(row.ready);
   if (truth.ci === "failing")
     expect(reports.findLast((text) => text.includes("CI failed")) ?? "", "the last failure").toContain(
@@ -190,7 +193,9 @@ async function inboxHasNoGap({ watcher }) {
   const followed = watcher.seen.splice(0);
   watcher.cursor = 0;
 
-  expect(followed, "the inbox").toEqual(await watcher.drain());
+  // A report loses its next step once a newer one waits behind it.
+  const withoutNext = (event) => ({ ...event, text: event.text.replace(/\nNext: .*$/, "") });
+  expect(followed.map(withoutNext), "the inbox").toEqual((await watcher.drain()).map(withoutNext));
 }
 
 async function objectsAreAtRest({ stack }) {
