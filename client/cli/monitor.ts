@@ -26,6 +26,10 @@ export const monitorCommand: Command = new Command("monitor")
     if (action === "reply" && !body) command.error("error: reply needs --body <text>.");
 
     const input = { action: action.replace("-", "_"), repo, pr, body, thread, autoMerge };
-    const [result, { stringify }] = await Promise.all([openToolbox(options).json("pr_monitor", input), import("yaml")]);
-    show(result, options, () => stringify(result, { lineWidth: 0 }).trimEnd());
+    // Bundled, a CommonJS package that is imported lazily has only its default export.
+    const [result, { default: yaml }] = await Promise.all([
+      openToolbox(options).json("pr_monitor", input),
+      import("yaml"),
+    ]);
+    show(result, options, () => yaml.stringify(result, { lineWidth: 0 }).trimEnd());
   });

@@ -71,6 +71,7 @@ test("its commands work, and the two that it lacks say where they are", SLOW, as
   const { shell, pull } = await teammate();
 
   expect((await shell("pullwire status")).stdout).toContain(`${pull.repo}#${pull.number}`);
+  expect((await shell("pullwire monitor start")).stdout).toContain("monitorId: ");
   expect((await shell("pullwire doctor")).stdout).toContain(`runs ${manifest.version}`);
   expect((await shell("pullwire init --workflow claude && pullwire policy check")).stdout).toContain("is valid");
   expect((await shell("pullwire policy schema")).stdout).toContain("mergeQueue");
