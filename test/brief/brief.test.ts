@@ -39,6 +39,18 @@ async function threadsOf({ pull }) {
 }
 
 describe("pr_brief", () => {
+  test("says that the branch is in a fork, also one that the App cannot see", async () => {
+    const { name: repo } = await stack.createRepo();
+    const fork = await stack.carol.rest(`POST /repos/${repo}/forks`);
+    await stack.carol.branch("topic", fork.full_name).createFrom("main", { "a.txt": "A\n" }, "Add a");
+    await stack.carol.rest(`POST /repos/${repo}/pulls`, { head: "carol:topic", base: "main", title: "Add a" });
+
+    const { next } = await (await stack.agent("alice")).call("pr_brief", { repo, pr: 1 });
+    expect(next).toContain(
+      "Its branch is in a fork: fetch pull/1/head and push to the fork, or leave the push to carol.",
+    );
+  });
+
   test("gives a failure's cause in one wake and one call, once for all its legs", async () => {
     const scene = await monitored();
     await actions.play(scene.pull, {

@@ -164,3 +164,17 @@ test("with autoRerun off, a known flake is reported at once and left alone", asy
   expect((await status()).blockers).toEqual([{ code: "ci-failing", detail: 'CI failed: "test" (a known flake)' }]);
   expect(await actions.attempt(repo.name, run)).toBe(1);
 });
+
+test("an agent re-runs a new flake with the default tools, and the next time nobody hears of it", async () => {
+  const project = await stack.createRepo({ policy: { announceOnStart: false, debounceMinutes: 0 } });
+  const [first, second] = [await monitored(project), await monitored(project)];
+  const rerun = () => first.agent.call("pr_monitor", { action: "rerun", ...first.pull.ref });
+  expect(await rerun()).toMatchObject({ status: "refused", reasons: [{ code: "not-failed" }] });
+
+  const run = await actions.play(first.pull, { test: reset() });
+  expect(await rerun()).toMatchObject({ status: "started", run, attempt: 2, next: expect.stringMatching(/^Wait/) });
+  await actions.finish(run, { test: PASSING });
+
+  const later = await actions.play(second.pull, { test: reset() });
+  expect([await actions.attempt(project.name, later), await second.told()]).toEqual([2, []]);
+});

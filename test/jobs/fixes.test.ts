@@ -1,4 +1,6 @@
 import { afterAll, expect, test } from "vitest";
+import { Actions, PASSING, reset } from "../ci/ci-scene.ts";
+import { QueueScene } from "../merge/queue-scene.ts";
 import { signIn as signInPerson } from "../notify/scene.ts";
 import { MINUTE } from "../review/scene.ts";
 import { startStack } from "../support/stack.ts";
@@ -214,4 +216,59 @@ test("a comment of someone who cannot push starts no agent, unless the runner al
   expect(await runner.ask()).toMatchObject({ passedOver: [{ why: expect.stringContaining("mallory cannot push") }] });
   expect((await runner.jobs())[0].detail).toContain("mallory cannot push");
   expect((await runner.take({ outsiders: true })).job.kind).toBe("fix");
+});
+
+test("while a job fixes it, only the job's own agent is told to push", async () => {
+  const { repo, pull, author, runner } = await abandoned();
+  await pull.check("test", "failure");
+  const taken = await runner.take();
+  const [own, adopter] = [await runner.agentOf(taken), await stack.agent("bob")];
+  const steps = (agent) =>
+    Promise.all(["pr_status", "pr_brief"].map(async (tool) => (await agent.call(tool, pull.ref)).next));
+
+  const leave = "A job is fixing it. Leave that to it, and pull before you push.";
+  const fix = expect.stringContaining("Fix the cause of the failure, and push.");
+  expect(await Promise.all([author, adopter, own].map(steps))).toEqual([
+    [leave, leave],
+    [leave, leave],
+    [fix, fix],
+  ]);
+  await stack.settle();
+  expect((await adopter.call("pr_list", { repo: repo.name })).pulls).toMatchObject([{ runningJobs: ["fix"] }]);
+
+  await runner.finish(taken, { end: "handed-back" });
+  expect(await steps(author)).toEqual([fix, fix]);
+});
+
+test("a job's agent re-runs a flake that is not yet known, which ends its job", async () => {
+  const { pull, runner } = await abandoned();
+  const actions = new Actions(stack);
+  const run = await actions.play(pull, { test: reset() });
+
+  const agent = await runner.agentOf(await runner.take());
+  expect(await agent.call("pr_monitor", { action: "rerun", ...pull.ref })).toMatchObject({ status: "started", run });
+  await actions.finish(run, { test: PASSING });
+
+  expect(await runner.states()).toEqual(["cancelled"]);
+});
+
+test("after an ejection, a job is told only what it can do, and a person that it was the queue's CI that failed", async () => {
+  const queue = await QueueScene.create(stack);
+  const [pull] = await queue.green([{ "breaks.txt": "new\n" }]);
+  await queue.enqueue([pull]);
+  while ((await queue.batches()).length > 0) await queue.runCi("breaks.txt");
+
+  const runner = await TestRunner.signIn(stack, "alice/ejections", { repo: queue.repo.name });
+  const taken = await runner.take();
+  const { next } = await (await runner.agentOf(taken)).call("pr_brief", pull.ref);
+  expect(next).toBe("Merge the base branch in, fix the cause, and push. End your turn once your job is done.");
+
+  await runner.finish(taken, { end: "handed-back" });
+  await stack.advance(16 * MINUTE);
+  const alice = await signInPerson(stack, "alice");
+  expect(await alice.needs(pull.ref)).toMatchObject([{ what: "CI failed in the merge queue, no fix pushed" }]);
+
+  expect((await queue.status(pull)).next).toContain("pr_monitor start autoMerge");
+  await queue.enqueue([pull]);
+  expect(await queue.status(pull)).toMatchObject({ queue: { position: 1 } });
 });

@@ -196,3 +196,15 @@ test("a restack that GitHub keeps failing is left to the agent", async () => {
   await stack.quiet();
   expect(await scene.wakes()).toEqual([expect.stringMatching(/could not be restacked[\s\S]*git rebase --onto/)]);
 });
+
+test("a layer that shares a file with one that has merged joins no batch, since it must be restacked to land", async () => {
+  const changes = [{ "a.txt": "1\n", "b.txt": "1\n" }, { "b.txt": "2\n" }, { "a.txt": "3\n" }];
+  const scene = await StackScene.create(stack, changes);
+  await scene.monitor();
+  await scene.queue.repo.push({ "moved.txt": "moved\n" });
+  await scene.passNewHeads();
+  expect((await scene.queue.batches()).map(({ members }) => members)).toEqual([[2]]);
+
+  await scene.runCi();
+  expect([await scene.merged(), await scene.text("a.txt")]).toEqual([[true, true, true], "3\n"]);
+});

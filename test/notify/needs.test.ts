@@ -148,3 +148,25 @@ test("pullwire inbox lists the same, each with why and a link", async () => {
     "",
   ]);
 });
+
+test("a pull request that needs one person twice is listed once, for what is more urgent", async () => {
+  const scene = await Scene.open(stack);
+  await scene.call(await stack.agent("bob"), "pr_monitor", { action: "start" });
+  await scene.askOnGitHub("bob");
+  await scene.pull.check("lint", "failure");
+  await stack.advance(16 * MINUTE);
+  expect(await kinds(bob, scene.pull)).toEqual(["stall"]);
+
+  await scene.pull.check("lint", "success");
+  expect(await kinds(bob, scene.pull)).toEqual(["review"]);
+});
+
+test("a layer of a stack is not offered for merging before its parent", async () => {
+  const repo = await stack.createRepo();
+  const parent = await repo.openPull();
+  const child = await repo.openPull({ base: parent.branch });
+  await child.check("test", "success");
+  await (await stack.agent("alice")).call("pr_monitor", { action: "start", ...child.ref });
+
+  expect(await alice.needs(child)).toMatchObject([{ what: `Ready to review. #${parent.number} must merge first` }]);
+});

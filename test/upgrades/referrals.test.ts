@@ -1,6 +1,6 @@
 import { afterAll, afterEach, expect, test } from "vitest";
 import { TestRunner } from "../jobs/runner.ts";
-import { MINUTE } from "../merge/queue-scene.ts";
+import { MINUTE, requiring } from "../merge/queue-scene.ts";
 import { signIn } from "../notify/scene.ts";
 import { blocker } from "../support/dashboard.ts";
 import { startStack } from "../support/stack.ts";
@@ -126,4 +126,57 @@ test("a person's pull request, and a bot that the call leaves out, are referred 
   await agent.call("pr_approve_dep_upgrade", (await repo.openPull({ files: major })).ref);
   await agent.call("pr_approve_dep_upgrade", { ...(await open(major)).ref, botAllowlist: ["renovate"] });
   expect((await list()).upgrades).toEqual([]);
+});
+
+test("a review that an order asked for and nobody claims calls a person, and does not wake the order's agent", async () => {
+  const { agent, open, order } = await upgradeScene(stack, { policy: { reviewers: ["bob"] } });
+  await agent.call("pr_wait");
+  await order("start");
+  const pull = await open(major);
+  await stack.quiet();
+  await stack.advance(11 * MINUTE);
+
+  expect([await whatNeeds(pull), await agent.drain()]).toEqual([["Nobody claimed the review asked of bob"], []]);
+});
+
+/** An upgrade that the queue has brought up to date with a commit of its own, and that a hold then took out. */
+async function updatedAndHeld() {
+  const scene = await upgradeScene(stack, { rules: [requiring("test", true)] });
+  const opened = await scene.open(pinned("a", "1.0.2"));
+  const moveBase = async (files) => (await scene.open(files)).as(stack.alice).merge();
+  await moveBase({ "moved.txt": "moved\n" });
+  await scene.order("start");
+  expect(await scene.stages([opened])).toEqual(["queued"]);
+
+  const pull = await stack.alice.pull(opened.number, opened.repo);
+  expect(pull.headSha).not.toBe(opened.headSha);
+  await pull.addLabel("hold");
+  await pull.check("test", "success");
+  expect(await scene.stages([pull])).toEqual(["waiting"]);
+  return { ...scene, pull, moveBase };
+}
+
+test("the queue's own update does not refer an upgrade that has left the queue", async () => {
+  const { pull, queue, stages } = await updatedAndHeld();
+  await pull.removeLabel("hold");
+
+  expect([await stages([pull]), await queue.merged([pull])]).toEqual([[undefined], [true]]);
+});
+
+test("a person's commit on top of that update does", async () => {
+  const { pull, stages } = await updatedAndHeld();
+  await pull.push(pinned("a", "1.0.3"));
+  await pull.check("test", "success");
+  await pull.removeLabel("hold");
+
+  expect(await stages([pull])).toEqual(["person"]);
+  expect(await whatNeeds(pull)).toEqual([expect.stringContaining("not every commit is dependabot[bot]'s")]);
+});
+
+test("once an updated upgrade conflicts, Dependabot is asked to recreate it, since it would refuse to rebase", async () => {
+  const { pull, moveBase, stages, comments } = await updatedAndHeld();
+  await moveBase(pinned("a", "1.0.1"));
+  await pull.removeLabel("hold");
+
+  expect([await stages([pull]), await comments(pull)]).toEqual([["rebasing"], ["@dependabot recreate"]]);
 });

@@ -1,5 +1,6 @@
 import type { Reason } from "./reason.ts";
-import { quote } from "./text.ts";
+import { type Commit, isOfHead, type Snapshot } from "./snapshot.ts";
+import { quote, sameName } from "./text.ts";
 
 const DEPENDENCY_BOTS = ["dependabot", "renovate"] as const;
 
@@ -15,6 +16,21 @@ export function botName(spelling: string): string {
 
 export function dependencyBot(actor: { login: string; bot: boolean }): DependencyBot | undefined {
   return actor.bot ? DEPENDENCY_BOTS.find((name) => name === botName(actor.login)) : undefined;
+}
+
+/**
+ * The commits that its bot did not make. An `update` is GitHub's own and left the diff as it was, as the merge queue's
+ * merge of the base does. Any other is `foreign`.
+ */
+export function addedCommits(pull: Snapshot): ("update" | "foreign")[] {
+  const isBots = ({ authorLogin = "" }: Commit): boolean => sameName(authorLogin, pull.author.login);
+
+  return pull.commits.flatMap((commit, index) => {
+    if (!commit.signedByGitHub) return "foreign";
+    if (isBots(commit)) return [];
+
+    return isOfHead(pull, commit.sha) && isOfHead(pull, pull.commits[index - 1]?.sha) ? "update" : "foreign";
+  });
 }
 
 const ORDERS = String.raw`(?:(?:squash|merge|automerge|land|queue|requeue|approve|deploy|ship|delegate)\b|[rd][+=])`;

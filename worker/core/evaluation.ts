@@ -129,6 +129,20 @@ function lacksApprovals({ pull, context, reviewStatus }: Facts): boolean {
   return pull.reviewDecision === "review-required" || approvalsOf(pull).length < context.rules.approvals;
 }
 
+/** The step while a job does the author's work. A second agent at it would only have its push refused. */
+export function stepDuringFix({ jobs }: Facts, { who }: Pick<Turn, "who">): string | undefined {
+  return who === "author" && jobs?.running.includes("fix")
+    ? "A job is fixing it. Leave that to it, and pull before you push."
+    : undefined;
+}
+
+/** A job's own agent is the one to do the work. */
+export function seenBy(job: JobGrant | undefined, evaluation: Evaluation): Evaluation {
+  const isOwnFix = job?.kind === "fix" && stepDuringFix(evaluation, evaluation.turn);
+
+  return isOwnFix ? evaluate({ ...evaluation, jobs: undefined }) : evaluation;
+}
+
 export function evaluate(facts: Facts): Evaluation {
   const { pull, context, reviewStatus, last } = facts;
   const ci = evaluateCi(pull, context, facts.diagnoses);
@@ -149,7 +163,8 @@ export function evaluate(facts: Facts): Evaluation {
   const upgrade = unmonitoredUpgrade(facts);
   const step = (upgrade && upgradeTurn(upgrade)) ?? first ?? afterReady;
   const { who } = step;
-  const next = step === first && hasBrief(first) ? `Call pr_brief. ${step.next}` : step.next;
+  const briefed = step === first && hasBrief(first) ? `Call pr_brief. ${step.next}` : step.next;
+  const next = stepDuringFix(facts, step) ?? briefed;
   const since = last ? facts.now : Math.min(pull.updatedAt, facts.now);
   const turn = last?.turn.who === who ? last.turn : { who, since };
 

@@ -112,7 +112,7 @@ function nextAfter(failed: DiagnosedCheck[]): string {
 
   return failed.some(({ diagnosis }) => diagnosis?.base === "mended")
     ? "The base is mended. Merge it in and push, so that CI runs with the fix."
-    : "This change is not the cause. Start the failed jobs again, or ask a person to.";
+    : "This change is not the cause. Start the failed jobs again with pr_monitor rerun, or ask a person to.";
 }
 
 const noFailure: Condition = (facts) => {
@@ -135,7 +135,8 @@ const noFailedBatch: Condition = ({ pull, lastExit }) => {
   const failure = lastExit?.headSha === pull.headSha && lastExit.reasons.find(({ code }) => code === "queue-failed");
   if (!failure) return undefined;
 
-  const next = "Merge the base branch in, fix the cause, and push. If the check is flaky, ask for the merge again.";
+  const next =
+    "Merge the base branch in, fix the cause, and push. If the check is flaky, ask for the merge again, as with pr_monitor start autoMerge.";
   return { ...failure, who: "author", next, keys: [`queue-failed:${lastExit.at}`] };
 };
 

@@ -50,7 +50,11 @@ function ofAuthor(row: Row): Coming | undefined {
 
   // Where the base is at fault, the author has nothing to push.
   if (has(row, "conflict", "queue-failed") || (has(row, "ci-failing") && turn.who === "author")) {
-    const failure = has(row, "conflict") ? "Conflict" : "CI failed";
+    const failure = has(row, "conflict")
+      ? "Conflict"
+      : has(row, "ci-failing")
+        ? "CI failed"
+        : "CI failed in the merge queue";
     const detail = `${failure}, ${monitors.length > 0 ? "no fix pushed" : "no agent on it"}`;
     return [from, { code: "failure-ignored", detail, since }];
   }

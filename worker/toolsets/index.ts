@@ -13,4 +13,5 @@ export const githubActions: Action[] = [mergeConfirmed, editConfirmed, resolveCo
 
 export const toolsets: Feature = { tools: [githubIssue, githubPull, githubBuild, githubWatch] };
 
+export { rerunPull } from "./tools/build/controls.ts";
 export { resolveThreads } from "./tools/pull/resolve.ts";

@@ -28,6 +28,7 @@ export function toolRows(repo: string): Record<string, ToolRow> {
     "pr_monitor status, for all": ["read", { pr: "all" }, "lists"],
     "pr_monitor feedback": ["read", pull],
     "pr_monitor reply": ["write", { ...pull, body: TEXT }],
+    "pr_monitor rerun": ["write", pull],
     "pr_monitor mark_ready": ["write", pull],
     "pr_monitor unmark_ready": ["write", pull],
 

@@ -1,3 +1,5 @@
+import type { JobStatus } from "../../core/evaluation.ts";
+import { nonEmpty } from "../../core/lists.ts";
 import type { BriefPlace } from "../../core/merge-queue.ts";
 import type { Row } from "../../core/row.ts";
 import { STALL_CODES, type Stall, stallOf } from "../../core/stall.ts";
@@ -33,6 +35,8 @@ export interface BoardPull extends Pick<Row, Copied | Refs | Evaluated> {
   stalled?: { code: Stall["code"]; detail: string; since: string };
   /** Set while it waits in the merge queue. */
   queue?: Omit<BriefPlace, "stuckSince">;
+  /** The kinds of the jobs that an agent is at work on. */
+  runningJobs?: JobStatus["running"];
   waitingOn: string[];
   /** One that is `waiting` for the primary review does not lapse. */
   claims: { agent: string; role: "anchor" | "enricher"; since: string; expiresAt: string; waiting?: true }[];
@@ -116,6 +120,7 @@ export function boardPullOf({ row, state, stall, queue }: Entry): BoardPull {
     turn: showTurn(row),
     stalled: stall && { ...stall, since: iso(stall.since) },
     queue: queue && { position: queue.position, length: queue.length, state: queue.state },
+    runningJobs: nonEmpty(row.jobs?.running ?? []),
     ci: row.ci,
     mergeable: row.mergeable,
     blockers: row.blockers,

@@ -12,7 +12,7 @@ export interface Heard {
 }
 
 /** As much of a row as a model needs to choose one. `pr_status` has the rest. */
-interface ListedPull extends Pick<BoardPull, "state" | "turn" | "stalled" | "stale"> {
+interface ListedPull extends Pick<BoardPull, "state" | "turn" | "stalled" | "runningJobs" | "stale"> {
   pr: string;
   author: string;
   blockers?: ReasonCode[];
@@ -21,7 +21,7 @@ interface ListedPull extends Pick<BoardPull, "state" | "turn" | "stalled" | "sta
 }
 
 export function listedPullOf(pull: BoardPull, heard: Heard[]): ListedPull {
-  const { state, turn, stalled, stale, title } = pull;
+  const { state, turn, stalled, runningJobs, stale, title } = pull;
   const monitors = pull.monitors.map((agent) => {
     const last = heard.find((one) => one.agent === agent);
     return { agent, lastHeardAt: last && iso(last.at), connected: last?.connected ?? false };
@@ -35,6 +35,7 @@ export function listedPullOf(pull: BoardPull, heard: Heard[]): ListedPull {
     stalled,
     blockers: nonEmpty([...new Set(pull.blockers.map(({ code }) => code))]),
     monitors,
+    runningJobs,
     stale,
     untrusted: { title },
   };

@@ -1,4 +1,6 @@
+import type { JobGrant } from "../../core/agent.ts";
 import type { BaseReading } from "../../core/base-check.ts";
+import { seenBy } from "../../core/evaluation.ts";
 import type { Hint } from "../../core/hint.ts";
 import type { PullRef } from "../../core/reference.ts";
 import { type Status, statusOf } from "../../core/status.ts";
@@ -46,10 +48,10 @@ export class PullRequest extends BaseObject {
     this.#modules.pull.byAlarm("reconcile");
   }
 
-  async status(ref: PullRef, headSha?: string): Promise<Status> {
+  async status(ref: PullRef, headSha?: string, job?: JobGrant): Promise<Status> {
     const { evaluation, stale } = await this.#modules.pull.lastKnown(ref, { headSha, mergeability: true });
 
-    return { ...statusOf(evaluation, stale, headSha), queue: await this.#modules.stay.place() };
+    return { ...statusOf(seenBy(job, evaluation), stale, headSha), queue: await this.#modules.stay.place() };
   }
 
   /** Ends its monitors and deletes all that it holds. */

@@ -13,5 +13,5 @@ const READS: Allowed = {
 /** All that a job's token may call. A tool that is added to Pullwire is closed to jobs until it is listed here. */
 export const JOB_TOOLS: Record<JobKind, Allowed> = {
   review: { ...READS, review_claim: "all", review_complete: "all", review_enrich: "all", pr_watch: "all" },
-  fix: { ...READS, pr_monitor: ["feedback", "reply"], pr_stabilize: "all", pr_create_followup: "all" },
+  fix: { ...READS, pr_monitor: ["feedback", "reply", "rerun"], pr_stabilize: "all", pr_create_followup: "all" },
 };

@@ -1,5 +1,5 @@
 import { type Agent, agentName } from "../../core/agent.ts";
-import { type DependencyBot, dependencyBot } from "../../core/bots.ts";
+import { addedCommits, type DependencyBot, dependencyBot } from "../../core/bots.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
 import { hasLabel } from "../../core/label.ts";
 import { type Reason, sharedReasons } from "../../core/reason.ts";
@@ -89,11 +89,17 @@ export async function askToRebase(
   bot: DependencyBot,
 ): Promise<Reason> {
   if (bot === "dependabot") {
+    // It refuses to rebase a branch that was updated. Recreating drops every added commit, so none may hold work.
+    const added = addedCommits(evaluation.pull);
+    const isOnlyUpdated =
+      added.length > 0 && !added.includes("foreign") && !evaluation.pull.truncated.includes("commits");
+    const command = `@dependabot ${isOnlyUpdated ? "recreate" : "rebase"}`;
+
     await writes.post(held, {
       agent,
       purpose: { kind: "notice" },
       content: ["rebase", evaluation.pull.headSha],
-      send: (github, writeId) => postComment(github, pull.ref, withWriteId("@dependabot rebase", writeId)),
+      send: (github, writeId) => postComment(github, pull.ref, withWriteId(command, writeId)),
       edit: withComment,
     });
   } else if (!hasLabel(evaluation, RENOVATE_LABEL)) {

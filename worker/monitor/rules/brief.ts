@@ -1,13 +1,13 @@
 import type { DistinctFailure, DistinctFailures } from "../../ci/rules/index.ts";
 import { agentName } from "../../core/agent.ts";
-import type { Evaluation } from "../../core/evaluation.ts";
+import { type Evaluation, stepDuringFix } from "../../core/evaluation.ts";
 import type { Topic } from "../../core/event.ts";
 import { entryKey } from "../../core/feedback.ts";
 import { nonEmpty } from "../../core/lists.ts";
 import { clip, pageOf } from "../../core/paging.ts";
 import { hasBrief } from "../../core/readiness.ts";
 import type { Blocker, Reason } from "../../core/reason.ts";
-import type { Entry, Thread } from "../../core/snapshot.ts";
+import type { Entry, Snapshot, Thread } from "../../core/snapshot.ts";
 import { reasonsOf, type Status, statusOf } from "../../core/status.ts";
 import { count } from "../../core/text.ts";
 import {
@@ -121,15 +121,26 @@ function findingsOf(
     });
 }
 
+/** A push of its branch's name to the repository itself would make another branch, and change nothing here. */
+function forkAdvice({ headRepo, repo, number, author }: Snapshot): string | undefined {
+  if (headRepo === repo.name) return undefined;
+
+  return `Its branch is in a fork: fetch pull/${number}/head and push to the fork, or leave the push to ${author.login}.`;
+}
+
 /** Every step that is the author's, so that one push can take them all. */
-function nextOf({ blockers, next }: Evaluation, { feedback, stale }: Material, isCold: boolean): string {
+function nextOf(evaluation: Evaluation, { feedback, stale }: Material, isCold: boolean): string {
+  const { blockers, next, turn, pull } = evaluation;
+  if (stepDuringFix(evaluation, turn)) return next;
+
   const [first] = blockers;
   const coversFindings = blockers.some(({ code }) => code === "feedback");
   const own = blockers.filter((one) => hasBrief(one) && !(coversFindings && one.code === "review-blocker"));
   const steps = first && hasBrief(first) && !stale ? own.map((blocker) => blocker.next) : [next];
   const adoption = isCold ? "To take it over, check out its branch and call pr_monitor start." : undefined;
+  const fork = isCold || own.length > 0 ? forkAdvice(pull) : undefined;
 
-  return [adoption, readOn(feedback), ...steps].filter(Boolean).join(" ");
+  return [adoption, readOn(feedback), ...steps, fork].filter(Boolean).join(" ");
 }
 
 /** CI and reviewers begin anew after the author's next push, so they are named only when there is none to make. */

@@ -1,7 +1,7 @@
 import { RpcTarget } from "cloudflare:workers";
 import type { DistinctFailures } from "../../ci/rules/index.ts";
-import type { Agent } from "../../core/agent.ts";
-import type { Evaluation } from "../../core/evaluation.ts";
+import type { Agent, JobGrant } from "../../core/agent.ts";
+import { type Evaluation, seenBy } from "../../core/evaluation.ts";
 import { isProblem } from "../../core/problem.ts";
 import type { PullRef } from "../../core/reference.ts";
 import { SECOND } from "../../core/time.ts";
@@ -34,7 +34,7 @@ export class Briefing extends RpcTarget {
   }
 
   /** What this shows an agent, the agent has been told of. */
-  async brief(ref: PullRef, agent: Agent): Promise<Brief> {
+  async brief(ref: PullRef, agent: Agent, job?: JobGrant): Promise<Brief> {
     const { pull, monitors, feedback } = this.#services;
     const { evaluation, stale } = await pull.lastKnown(ref, { mergeability: true });
     const material = { ...(await this.#gather(evaluation)), stale };
@@ -50,7 +50,7 @@ export class Briefing extends RpcTarget {
     }
     if (told.length > 0) pull.reconcile();
 
-    return briefOf(shown, material, monitors.find(agent) !== undefined);
+    return briefOf(seenBy(job, shown), material, monitors.find(agent) !== undefined);
   }
 
   async #gather(evaluation: Evaluation): Promise<Material> {

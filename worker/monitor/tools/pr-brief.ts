@@ -27,7 +27,7 @@ export const prBrief = defineTool({
 
   async run(input, call) {
     const { ref, object } = await call.pull(input);
-    const brief = await object.briefing.brief(ref, call.agent);
+    const brief = await object.briefing.brief(ref, call.agent, call.caller.job);
     if (!brief.failures?.some(({ untrusted }) => untrusted) || (await mayReadLogs(call, ref.repo))) return brief;
 
     const failures = brief.failures.map(({ untrusted: _, ...failure }) => ({ noExcerpt: NO_RIGHT, ...failure }));

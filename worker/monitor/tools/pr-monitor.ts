@@ -7,10 +7,21 @@ import { Problem, unless } from "../../core/problem.ts";
 import { monitorId, type PullRef, pullName } from "../../core/reference.ts";
 import { accountOf, pullRequestOf } from "../../durable/env.ts";
 import { briefly } from "../../durable/time-limit.ts";
+import { rerunPull } from "../../toolsets/index.ts";
 import { answer, repliesInput, replyShape } from "./replies.ts";
 
 const MAX_MONITORS = 500;
-const ACTIONS = ["start", "stop", "flush", "status", "feedback", "reply", "mark_ready", "unmark_ready"] as const;
+const ACTIONS = [
+  "start",
+  "stop",
+  "flush",
+  "status",
+  "feedback",
+  "reply",
+  "rerun",
+  "mark_ready",
+  "unmark_ready",
+] as const;
 const READS = ["status", "feedback"];
 
 const options = z
@@ -41,7 +52,7 @@ export const prMonitor = defineTool({
   description:
     "start: send me reports on CI, reviews, feedback and conflicts (read them with pr_wait), and keep the ready label. " +
     "feedback: the unanswered items. reply: answer one thread (without one, the conversation), or many with replies; " +
-    "resolve those that you have settled. flush: a full report now. " +
+    "resolve those that you have settled. rerun: the failed CI jobs, for a flake. flush: a full report now. " +
     "mark_ready: accept what I was told of as ready. unmark_ready: hold the label off until the next push. " +
     "stop also takes my merge out of the queue. " +
     'stop, flush and status take pr "all".',
@@ -112,6 +123,8 @@ async function onOne(action: Action, target: Target, given: Options, call: Call)
 
       return answer(call, target, replies ?? [one]);
     }
+    case "rerun":
+      return { pr, ...(await rerunPull(call, target)) };
     case "mark_ready":
       return object.feedback.markReady(ref, agent);
     case "unmark_ready": {

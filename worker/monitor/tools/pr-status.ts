@@ -10,7 +10,7 @@ export const prStatus = defineTool({
 
   async run(input, call) {
     const { ref, object } = await call.pull(input);
-    const status = await object.status(ref, input.headSha);
+    const status = await object.status(ref, input.headSha, call.caller.job);
 
     // A head that does not exist forces a read each time that it is asked about.
     if (input.headSha && !status.headSha.startsWith(input.headSha)) await call.charge(1);

@@ -44,6 +44,10 @@ export function byUrgency(left: Need, right: Need): number {
   return NEED_KINDS.indexOf(left.kind) - NEED_KINDS.indexOf(right.kind) || left.since - right.since;
 }
 
+/** A pull request is listed once, for what is most urgent. */
 export function itemsOf(needs: Need[]): InboxItems {
-  return { items: needs.toSorted(byUrgency).slice(0, SHOWN).map(itemOf), total: needs.length };
+  const subjects = Map.groupBy(needs.toSorted(byUrgency), ({ number, path, cause }) => (number ? path : cause));
+  const listed = [...subjects.values()].flatMap(([first]) => first ?? []);
+
+  return { items: listed.slice(0, SHOWN).map(itemOf), total: listed.length };
 }

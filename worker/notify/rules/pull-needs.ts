@@ -5,6 +5,7 @@ import { clip } from "../../core/paging.ts";
 import { lacksApprover } from "../../core/people.ts";
 import { pullKey } from "../../core/reference.ts";
 import { approvalsOf, entriesOf } from "../../core/snapshot.ts";
+import { parentOf } from "../../core/stack.ts";
 import { list } from "../../core/text.ts";
 import { SECOND } from "../../core/time.ts";
 import type { TimelineEvent } from "../../core/timeline-event.ts";
@@ -61,8 +62,13 @@ function proposer(timeline: TimelineEvent[]): string | undefined {
   return timeline.findLast(({ kind }) => kind === "proposed" || kind === "head")?.by;
 }
 
-function describeReady({ pull }: Evaluation, proposedBy: string | undefined): string {
-  const approvers = approvalsOf(pull).map(({ author }) => author.login);
+function describeReady(evaluation: Evaluation, proposedBy: string | undefined): string {
+  const approvers = approvalsOf(evaluation.pull).map(({ author }) => author.login);
+  const parent = parentOf(evaluation);
+
+  // GitHub's button would merge it into its parent's branch.
+  if (parent)
+    return `${approvers.length > 0 ? `Approved by ${list(approvers)}` : "Ready to review"}. #${parent} must merge first`;
   if (proposedBy) return `${proposedBy} proposes to merge it`;
 
   return approvers.length > 0 ? `Approved by ${list(approvers)}, and ready to merge` : "Ready to review or merge";

@@ -41,7 +41,7 @@ export class StallNotices {
     return this.#services.state.stallComments.get();
   }
 
-  #announce({ monitors, reviewStatus, pull }: Evaluation, { cause, what, people, stall }: Halt): void {
+  #announce({ monitors, reviewStatus, pull, upgrade }: Evaluation, { cause, what, people, stall }: Halt): void {
     const { state, notifier, timeline } = this.#services;
     const names = list(people.map(({ login }) => login));
     state.toldStall.set(cause);
@@ -57,6 +57,9 @@ export class StallNotices {
     const isMonitoring = (agent: Agent): boolean => monitors.some((monitor) => sameAgent(monitor.agent, agent));
     const requester = stall === "unclaimed" ? reviewStatus.people?.requesters.at(-1) : undefined;
     if (!requester || isMonitoring(requester)) return;
+
+    // A standing order asks in its agent's name, and that agent waits for nothing.
+    if (upgrade?.orderAt !== undefined && sameAgent(upgrade.agent, requester)) return;
 
     const facts = { type: "review", sha: pull.headSha, detail: `it ${detail}`, next } as const;
     notifier.tell(requester, { kind: "review-abandoned", facts });

@@ -1,8 +1,8 @@
-import { botName, dependencyBot } from "../../core/bots.ts";
+import { addedCommits, botName, dependencyBot } from "../../core/bots.ts";
 import { type ChangedFile, lacksMode } from "../../core/changed-file.ts";
 import { given, type Reason } from "../../core/reason.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
-import { quote, quoteAll, sameName } from "../../core/text.ts";
+import { quote, quoteAll } from "../../core/text.ts";
 import type { SizeLimits } from "../../merge/rules/index.ts";
 import type { Change, Ecosystem, Format, Locked, Revision, Statement } from "./ecosystem.ts";
 import { ecosystems, isDependencyFile } from "./ecosystems/index.ts";
@@ -199,9 +199,7 @@ export function authorRefusals(pull: Snapshot, allowlist?: readonly string[]): R
   const bot = dependencyBot(pull.author);
   if (!bot) return [{ code: "not-a-dependency-bot", detail: `${pull.author.login} is not Dependabot or Renovate` }];
 
-  const foreign = pull.commits.some(
-    ({ authorLogin = "", signedByGitHub }) => !signedByGitHub || !sameName(authorLogin, pull.author.login),
-  );
+  const foreign = addedCommits(pull).includes("foreign");
 
   return given([
     allowlist?.some((name) => botName(name) === bot) === false && {

@@ -245,6 +245,10 @@ test("more files than GitHub lists stop every path", () => {
 
 const dependabot = { login: "dependabot[bot]", id: 8, bot: true };
 const signed = { sha: HEAD, authorLogin: "dependabot[bot]", signed: true, signedByGitHub: true };
+const updated = [
+  { ...signed, sha: "1" },
+  { ...signed, authorLogin: "alice" },
+];
 
 test.for([
   ["the bot's own", {}, undefined, []],
@@ -266,6 +270,20 @@ test.for([
   [
     "with a person's commit from the web",
     { commits: [{ ...signed, authorLogin: "bob" }] },
+    undefined,
+    ["foreign-commit"],
+  ],
+  ["with an update that left its diff as it was", { commits: updated, sameChangeAs: ["1"] }, undefined, []],
+  ["with an update that changed its diff", { commits: updated }, undefined, ["foreign-commit"]],
+  [
+    "with an update that GitHub did not make",
+    { commits: [updated[0], { ...updated[1], signedByGitHub: false }], sameChangeAs: ["1"] },
+    undefined,
+    ["foreign-commit"],
+  ],
+  [
+    "with a person's commit under an update",
+    { commits: updated.toSpliced(1, 0, { ...signed, sha: "2", authorLogin: "bob" }), sameChangeAs: ["2"] },
     undefined,
     ["foreign-commit"],
   ],

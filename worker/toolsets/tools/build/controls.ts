@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Call, Target } from "../../../api/call.ts";
 import { repoInput } from "../../../api/tool.ts";
 import { nonEmpty } from "../../../core/lists.ts";
 import { given, type Reason, refused } from "../../../core/reason.ts";
@@ -71,6 +72,9 @@ export const rerunConfirmed = defineAction({
 /** Any other run was started on purpose, such as a release, so running it again needs the person's confirmation. */
 const CI_EVENTS = ["push", "pull_request", "pull_request_target", "merge_group"];
 
+const AFTER_START = "Wait. A monitor reports how it ends.";
+const AFTER_RUN = "GitHub re-runs jobs only once their run has ended. Wait for that, then call again.";
+
 const NO_FAILED_JOB: Reason = { code: "not-failed", detail: "no job of GitHub Actions has failed on its head" };
 
 function rerunRefusal({ status, conclusion }: Run): Reason | false {
@@ -116,33 +120,34 @@ function requestRerun(call: ActionCall, repo: RepoRef, first: Run, others: Run[]
   });
 }
 
+async function rerunBuild(call: ActionCall, build: Build): Promise<object> {
+  const runs = await runsOf(call, build);
+
+  const failed = runs.filter((run) => run.conclusion && !rerunRefusal(run));
+  const running = runs.find(({ conclusion }) => !conclusion);
+  const [first, ...others] = failed;
+  if (!first && running) return { status: "running", run: running.id, attempt: running.attempt, next: AFTER_RUN };
+  if (!first) return refused(...(nonEmpty(given(runs.map(rerunRefusal))) ?? [NO_FAILED_JOB]));
+
+  const ofCi = failed.filter(({ event }) => CI_EVENTS.includes(event));
+  for (const { id } of ofCi) await rerunFailedJobs(call.github, build.repo, id);
+
+  const [deliberate, ...further] = failed.filter((run) => !ofCi.includes(run));
+  const outcome = deliberate
+    ? { ...(await requestRerun(call, build.repo, deliberate, further)), started: nonEmpty(ofCi.map(nextAttempt)) }
+    : { status: "started", ...nextAttempt(first), others: nonEmpty(others.map(nextAttempt)), next: AFTER_START };
+  return { ...outcome, stillRunning: running?.id };
+}
+
+/** Runs the failed jobs of a pull request's head again. */
+export function rerunPull(call: Call, pull: Target): Promise<object> {
+  return rerunBuild({ ...call, github: githubAs(call.env, call.agent) }, { repo: pull.ref.repo, pull });
+}
+
 export const rerun = toolAction({
   scope: "write",
   input: buildInput,
-  next: {
-    started: "Wait. A monitor reports how it ends.",
-    running: "GitHub re-runs jobs only once their run has ended. Wait for that, then call again.",
-  },
-
-  async run(input, call) {
-    const build = await buildOf(call, input);
-    const runs = await runsOf(call, build);
-
-    const failed = runs.filter((run) => run.conclusion && !rerunRefusal(run));
-    const running = runs.find(({ conclusion }) => !conclusion);
-    const [first, ...others] = failed;
-    if (!first && running) return { status: "running", run: running.id, attempt: running.attempt };
-    if (!first) return refused(...(nonEmpty(given(runs.map(rerunRefusal))) ?? [NO_FAILED_JOB]));
-
-    const ofCi = failed.filter(({ event }) => CI_EVENTS.includes(event));
-    for (const { id } of ofCi) await rerunFailedJobs(call.github, build.repo, id);
-
-    const [deliberate, ...further] = failed.filter((run) => !ofCi.includes(run));
-    const outcome = deliberate
-      ? { ...(await requestRerun(call, build.repo, deliberate, further)), started: nonEmpty(ofCi.map(nextAttempt)) }
-      : { status: "started", ...nextAttempt(first), others: nonEmpty(others.map(nextAttempt)) };
-    return { ...outcome, stillRunning: running?.id };
-  },
+  run: async (input, call) => rerunBuild(call, await buildOf(call, input)),
 });
 
 export const run = toolAction({
