@@ -25,6 +25,18 @@ export function requiring(check: string, strict = false): object {
   return { type: "required_status_checks", parameters };
 }
 
+export function oneApproval(dismissStale: boolean): object {
+  const parameters = {
+    required_approving_review_count: 1,
+    dismiss_stale_reviews_on_push: dismissStale,
+    require_code_owner_review: false,
+    require_last_push_approval: false,
+    required_review_thread_resolution: false,
+  };
+
+  return { type: "pull_request", parameters };
+}
+
 /** A repository with auto-merge allowed, one agent, and a CI that the test plays. */
 export class QueueScene {
   readonly stack: Stack;
@@ -53,7 +65,7 @@ export class QueueScene {
     return scene;
   }
 
-  async addRuleset(branches: string, rules: object[]): Promise<{ id: number }> {
+  async addRuleset(branches: string, rules: object[], { adminsBypass = false } = {}): Promise<{ id: number }> {
     const conditions = { ref_name: { include: [branches], exclude: [] } };
 
     return this.rest("POST", "rulesets", {
@@ -62,6 +74,7 @@ export class QueueScene {
       enforcement: "active",
       conditions,
       rules,
+      bypass_actors: adminsBypass ? [{ actor_type: "RepositoryRole", actor_id: 5 }] : [],
     });
   }
 

@@ -1,25 +1,16 @@
-import { afterAll, expect, test } from "vitest";
+import { afterAll, beforeEach, expect, test } from "vitest";
 import { startStack } from "../support/stack.ts";
-import { requiring } from "./queue-scene.ts";
+import { MINUTE, oneApproval, requiring } from "./queue-scene.ts";
 import { ownFiles, StackScene, sameLine } from "./stack-scene.ts";
 
 const stack = await startStack();
 afterAll(() => stack.close());
 
+// Writes are paced by the minute, and the tests share that budget.
+beforeEach(() => stack.advance(MINUTE));
+
 const moveMain = (scene) => scene.queue.repo.push({ "moved.txt": "moved\n" });
 const isBatch = (branch) => branch.startsWith("pullwire/queue/");
-
-function oneApproval(dismissStale) {
-  const parameters = {
-    required_approving_review_count: 1,
-    dismiss_stale_reviews_on_push: dismissStale,
-    require_code_owner_review: false,
-    require_last_push_approval: false,
-    required_review_thread_resolution: false,
-  };
-
-  return { type: "pull_request", parameters };
-}
 
 test.for([
   ["squash", 3],
@@ -74,6 +65,21 @@ test("what the parent gained after the child left it is kept", async () => {
     [],
   ]);
 });
+
+test.for([false, true])(
+  "what the parent took back after the child left it stays out, main moved: %s",
+  async (moved) => {
+    const scene = await StackScene.create(stack, [{ "draft.txt": "draft\n", "a.txt": "a\n" }, { "b.txt": "b\n" }]);
+    await scene.layers[0].push({ "draft.txt": null });
+    await scene.passNewHeads();
+    if (moved) await moveMain(scene);
+    await scene.monitor();
+    await scene.runCi();
+
+    expect(await scene.queue.paths()).not.toContain("draft.txt");
+    expect([await scene.merged(), await scene.wakes()]).toEqual([[true, true], []]);
+  },
+);
 
 test("a queued child does not bring back a parent that was reverted", async () => {
   const scene = await StackScene.create(stack, ownFiles(2));

@@ -1,5 +1,5 @@
 import { afterAll, afterEach, expect, test } from "vitest";
-import { MINUTE, requiring } from "../merge/queue-scene.ts";
+import { MINUTE, oneApproval, requiring } from "../merge/queue-scene.ts";
 import { signIn } from "../notify/scene.ts";
 import { Laptop } from "../support/laptop.ts";
 import { bearer, send } from "../support/sign-in.ts";
@@ -244,13 +244,44 @@ test("anyone who may push stops it while GitHub is down, and what it had queued 
   expect([await queue.merged([pull]), await queue.batches()]).toEqual([[false], []]);
 });
 
-test("one that a maintainer took out of the queue stays out when the policy changes", async () => {
+test("one that a maintainer took out of the queue stays out when the policy changes, and after a rebase", async () => {
   const { repo, pull, stages } = await queued();
 
   await alice.post("/api/queues/remove", pull.ref);
   await stack.quiet();
   await repo.push({ ".github/pullwire.yml": "ciGraceSeconds: 0\nupgrades:\n  actions: true\n" });
   expect(await stages([pull])).toEqual(["person"]);
+
+  await pull.rebase(pinned("a", "1.0.1"));
+  await pull.check("test", "success");
+  expect(await stages([pull])).toEqual(["person"]);
+});
+
+test("a person who dismisses its approval takes it out of the queue, and a rebase does not undo that", async () => {
+  const { queue, pull, stages, list } = await queued();
+  const [{ id }] = await queue.rest("GET", "pulls/1/reviews");
+
+  await queue.rest("PUT", `pulls/1/reviews/${id}/dismissals`, { message: "Not this one" });
+  expect(await stages([pull])).toEqual(["person"]);
+
+  await pull.rebase(pinned("a", "1.0.1"));
+  await pull.check("test", "success");
+  expect((await list()).upgrades).toMatchObject([{ stage: "person", detail: expect.stringContaining("dismissed") }]);
+});
+
+test("an approval that GitHub dismisses as stale is given again", async () => {
+  const { repo, queue, open, order } = await upgradeScene(stack);
+  const pull = await open(pinned("a", "1.0.1"));
+  await repo.push({ "moved.txt": "moved\n" });
+  await queue.addRuleset("~DEFAULT_BRANCH", [oneApproval(true)]);
+  await order("start");
+  await stack.quiet();
+
+  await pull.rebase(pinned("a", "1.0.2"));
+  await pull.check("test", "success");
+  await stack.quiet();
+  expect((await queue.rest("GET", "pulls/1/reviews")).map(({ state }) => state)).toEqual(["DISMISSED", "APPROVED"]);
+  expect(await queue.merged([pull])).toEqual([true]);
 });
 
 test("a stop during the gate's read prevents the approval and the merge", async () => {

@@ -127,6 +127,7 @@ type Upgrade =
   | "not-a-dependency-bot"
   | "not-an-edit"
   | "other-files"
+  | "policy-changed"
   | "pre-release"
   | "security-alert"
   | "step-not-allowed"

@@ -33,3 +33,8 @@ export const upgradePolicySchema = strictObject({
   rules: z.array(ruleSchema).max(200).optional(),
 });
 export type UpgradePolicy = z.infer<typeof upgradePolicySchema>;
+
+/** Equal for two policies that say the same about upgrades. */
+export function upgradeRulesOf({ actions = false, rules = [] }: UpgradePolicy): string {
+  return JSON.stringify([actions, rules]);
+}

@@ -6,6 +6,7 @@ export { inspect, type MergeCheckResult, needsRereading, refusals } from "./gate
 export { feedback, reviews } from "./gate/people.ts";
 export { inert } from "./gate/proposal.ts";
 export { afterMerging } from "./next-steps.ts";
+export { dismissedApproval } from "./path-refusals.ts";
 export { areTemporary } from "./queue/entry.ts";
 export type { BatchView, MemberView, QueueView } from "./queue/view.ts";
 export { oversize, type SizeLimits, tighten, unlisted } from "./size.ts";

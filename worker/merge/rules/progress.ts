@@ -6,6 +6,8 @@ export const pathSchema = z.enum(["expedite", "upgrade", "standing-order", "auto
 const intentSchema = z.object({
   agent: agentSchema,
   path: pathSchema,
+  /** For an upgrade: the rules that allowed it. */
+  upgradeRules: z.string().optional(),
   sha: z.string(),
   method: z.string(),
   evidence: z.array(z.string()),

@@ -12,6 +12,7 @@ import { endedAt } from "../../durable/pull-request/timeline.ts";
 import { addOwnLabel } from "../../github/labels.ts";
 import { dequeue } from "../../github/merges.ts";
 import { objectionsTo } from "../rules/gate/index.ts";
+import { pathRefusals } from "../rules/path-refusals.ts";
 import type { Intent, Path, SentMerge } from "../rules/progress.ts";
 import { MERGE_TIMEOUT } from "../rules/queue/next-step.ts";
 import type { Result } from "./decision.ts";
@@ -22,13 +23,18 @@ const MERGED_LABEL = {
   description: "Merged by a monitor, through the gate",
 };
 
-function reasonsToDequeue(evaluation: Evaluation, { withdrawn }: SentMerge): Reason[] {
+/** GitHub's queue enforces its own rules, and knows nothing of these. */
+function reasonsToDequeue(evaluation: Evaluation, merge: SentMerge): Reason[] {
+  const { needsPerson, blockers } = evaluation.reviewStatus;
   const below = endedBase(evaluation.pull, evaluation.context);
 
   return given([
     ...objectionsTo(evaluation),
+    ...pathRefusals(merge, evaluation),
+    needsPerson?.code === "human-approval" && needsPerson,
+    blockers.find(({ code }) => code === "agent-reviews"),
     below && sharedReasons.baseEnded(evaluation.pull, below),
-    withdrawn && { code: "disarmed", detail: "the merge is no longer asked for" },
+    merge.withdrawn && { code: "disarmed", detail: "the merge is no longer asked for" },
   ]);
 }
 

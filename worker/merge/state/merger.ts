@@ -24,7 +24,7 @@ import { mergeNativeLayer } from "./stack/native.ts";
 
 export const NO_RIGHT = "this agent no longer has the right to merge";
 
-export interface Send extends Pick<Request, "method">, Pick<Intent, "agent" | "path" | "queued"> {
+export interface Send extends Pick<Request, "method">, Pick<Intent, "agent" | "path" | "upgradeRules" | "queued"> {
   /** Its stay in Pullwire's queue. Absent where the base has GitHub's. */
   ticket?: Ticket;
   /** For a wish that can be taken back at any moment. */
@@ -135,7 +135,7 @@ export class Merger {
 
   async #write(evaluation: Evaluation, send: Send, evidence: string[]): Promise<Outcome> {
     const { env, pull } = this.#services;
-    const { agent, path, queued } = send;
+    const { agent, path, upgradeRules, queued } = send;
     const { headSha, hasQueue } = evaluation.pull;
     const method = methodOf({ ...evaluation, request: { method: send.method } });
     let objections: Reason[] = [];
@@ -152,6 +152,7 @@ export class Merger {
       this.#record.intend({
         agent,
         path,
+        upgradeRules,
         queued,
         sha: headSha,
         method: hasQueue ? "queue" : (method ?? "merge"),

@@ -75,7 +75,7 @@ export class QueueStay {
   /** Enters the queue if the gate agrees, and merges at once where nothing needs a test and nothing is in the way. */
   async offer(held: LockToken, evaluation: Evaluation, attempt: Attempt): Promise<Outcome> {
     const { state, pull } = this.#services;
-    const { agent, path, method } = attempt;
+    const { agent, path, upgradeRules, method } = attempt;
     const { headSha, baseRef: base, baseSha = "" } = evaluation.pull;
     const direct = isDirect(path, evaluation);
 
@@ -87,7 +87,8 @@ export class QueueStay {
     if (inherited.length > 0) return { status: "refused", reasons: inherited };
 
     const testedOn = attempt.containsBase ? baseSha : undefined;
-    const entry = { agent, path, method, headSha, base, enteredAt: Date.now(), direct, testedOn, atOnce: false };
+    const enteredAt = Date.now();
+    const entry = { agent, path, upgradeRules, method, headSha, base, enteredAt, direct, testedOn, atOnce: false };
 
     // The queue hears first. It finds out a member that we lack, while an entry that it lacks would wait for ever.
     entry.atOnce = await this.#queues.enter(pull.ref.repo, base, memberFor(entry, evaluation), baseSha);

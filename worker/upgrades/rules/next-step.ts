@@ -4,6 +4,7 @@ import type { Evaluation } from "../../core/evaluation.ts";
 import type { Reason } from "../../core/reason.ts";
 import type { ReasonCode } from "../../core/reason-codes.ts";
 import { earliest, HOUR, MINUTE, SECOND } from "../../core/time.ts";
+import { upgradeRulesOf } from "../../core/upgrade-policy.ts";
 import type { UpgradeStatus } from "../../core/upgrade-status.ts";
 import { areTemporary, graceEnd, refusals } from "../../merge/rules/index.ts";
 import type { Order } from "./order.ts";
@@ -44,7 +45,7 @@ export interface NextStep extends Pick<UpgradeStatus, "stage" | "detail"> {
 
 /** What a judgement rests on, besides the head. */
 export function termsOf({ agent, maxStep }: Order, { policy, pull }: Evaluation): string {
-  return JSON.stringify([agent.userId, agent.name, maxStep, policy.upgrades, pull.baseRef]);
+  return JSON.stringify([agent.userId, agent.name, maxStep, upgradeRulesOf(policy.upgrades), pull.baseRef]);
 }
 
 /** It leaves out the base's tip, so that a push to the base has no upgrade judged again. */
@@ -117,8 +118,10 @@ function atObstacle(facts: OrderFacts): NextStep | undefined {
 /** Why a merge queue turned this head out. Offering it again would only have it tested, and turned out, again. */
 function exitReasons({ pull, lastExit, ejectedSha, order }: OrderFacts): Reason[] {
   if (ejectedSha === pull.headSha) return [{ code: "queue-removed", detail: "GitHub's merge queue removed it" }];
+  if (!lastExit || lastExit.at <= order.at) return [];
 
-  return lastExit?.headSha === pull.headSha && lastExit.at > order.at ? lastExit.reasons : [];
+  // A rebase may mend a failure, but is no answer to whoever took it out.
+  return lastExit.headSha === pull.headSha ? lastExit.reasons : among(lastExit.reasons, ["queue-removed"]);
 }
 
 /** A rebase is needed only where it would lift all that stands in the way. */

@@ -10,7 +10,7 @@ import { knownRefusals, type NextStep, nextStep, situationOf, termsOf } from "..
 import type { Instruction, Order } from "../rules/order.ts";
 import type { OrderProgress } from "../rules/records.ts";
 import type { Referrals } from "./referrals.ts";
-import type { UpgradeGate } from "./upgrade-gate.ts";
+import type { UpgradeAsk, UpgradeGate } from "./upgrade-gate.ts";
 
 interface FollowerModules {
   upgradeGate: UpgradeGate;
@@ -147,7 +147,7 @@ export class OrderFollower {
 
   async #try(held: LockToken, order: Order): Promise<void> {
     const { upgradeGate, referrals, stay } = this.#services;
-    const ask = { agent: order.agent, maxStep: order.maxStep, auto: true };
+    const ask: UpgradeAsk = { path: PATH, agent: order.agent, maxStep: order.maxStep, auto: true };
     const judged = await upgradeGate.judge(ask);
     const { evaluation, ineligible, obstacles } = judged;
     if (evaluation.stale || this.#progress.order?.at !== order.at) return;
@@ -156,7 +156,7 @@ export class OrderFollower {
     this.#noteJudged(order, evaluation);
     if (ineligible.length + obstacles.length > 0) return this.#noteObstacle(order, obstacles);
 
-    const merge: Merge = (decided, attempt) => stay.offer(held, decided, { ...attempt, path: PATH });
+    const merge: Merge = (decided, attempt) => stay.offer(held, decided, attempt);
     const { reasons } = await upgradeGate.approveAndMerge(held, judged, ask, merge);
     this.#noteObstacle(order, reasons);
   }

@@ -1,5 +1,4 @@
 import { type Agent, agentName } from "../../core/agent.ts";
-import { authoredBy } from "../../core/authorship.ts";
 import { dependencyBot } from "../../core/bots.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
 import { isProblem } from "../../core/problem.ts";
@@ -8,6 +7,7 @@ import { approvalsOf } from "../../core/snapshot.ts";
 import { withReview } from "../../core/snapshot-edits.ts";
 import { list, quote } from "../../core/text.ts";
 import type { StepLimit } from "../../core/upgrade-policy.ts";
+import { upgradeRulesOf } from "../../core/upgrade-policy.ts";
 import { githubAsApp } from "../../durable/env.ts";
 import type { LockToken } from "../../durable/lock.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
@@ -15,7 +15,7 @@ import { readAlerts } from "../../github/alerts.ts";
 import { withWriteId } from "../../github/entries.ts";
 import { approve } from "../../github/reviews.ts";
 import { type Ask, type Merge, outOfPlay, type Result, readForDecision } from "../../merge/index.ts";
-import { inert, oversize, refusals, tighten, unlisted } from "../../merge/rules/index.ts";
+import { dismissedApproval, inert, oversize, refusals, tighten, unlisted } from "../../merge/rules/index.ts";
 import { alertRefusals } from "../rules/alerts.ts";
 import { type StepLimits, stepRefusals, turnsOnManifests } from "../rules/allowed-steps.ts";
 import type { Step } from "../rules/step.ts";
@@ -23,6 +23,7 @@ import { authorRefusals, UPGRADE_CAPS } from "../rules/upgrade.ts";
 import type { UpgradeAnalysis } from "./upgrade-analysis.ts";
 
 export interface UpgradeAsk extends Ask {
+  path: "upgrade" | "standing-order";
   botAllowlist?: string[];
   maxStep?: StepLimit;
 }
@@ -87,7 +88,7 @@ export class UpgradeGate {
       ...tooLarge,
       ...unlisted(evaluation.pull, files),
       ...alertRefusals({ changes, alerts, pushedAt: Math.min(committedAt, evaluation.pull.headSeenAt) }),
-      dismissal(evaluation),
+      dismissedApproval(ask.path, evaluation),
     ]);
 
     return {
@@ -121,7 +122,8 @@ export class UpgradeGate {
     };
     const result = await merge(evaluation, {
       agent: ask.agent,
-      path: "upgrade",
+      path: ask.path,
+      upgradeRules: upgradeRulesOf(evaluation.policy.upgrades),
       method: ask.mergeMethod,
       reasons: given([moved, ...ineligible, ...reasons]),
       containsBase,
@@ -144,14 +146,6 @@ export class UpgradeGate {
     });
     timeline.add({ kind: "upgrade-approved", by: agentName(agent), detail: "Approved the upgrade" });
   }
-}
-
-function dismissal({ pull, authorship }: Evaluation): Reason | false {
-  const isDismissed = pull.reviews.some(
-    (review) => review.state === "dismissed" && review.sha === pull.headSha && authoredBy(authorship, review),
-  );
-
-  return isDismissed && { code: "approval-dismissed", detail: "a person dismissed an agent's approval of this head" };
 }
 
 function summaryOf(steps: Step[]): string {

@@ -22,7 +22,12 @@ export const prApproveDepUpgrade = defineTool({
 
   async run({ repo, pr, autonomy, ...ask }, call) {
     const { ref, object } = await call.pull({ repo, pr });
-    const merging = object.upgrades.approve(ref, { ...ask, agent: call.agent, auto: autonomy === "auto" });
+    const merging = object.upgrades.approve(ref, {
+      ...ask,
+      path: "upgrade",
+      agent: call.agent,
+      auto: autonomy === "auto",
+    });
 
     return withFollowUp(call, ref, merging);
   },

@@ -7,8 +7,9 @@ import type { Reason } from "../../../core/reason.ts";
 import type { ReasonCode } from "../../../core/reason-codes.ts";
 import { shortSha } from "../../../core/text.ts";
 import { MINUTE } from "../../../core/time.ts";
-import { type AutoMergeRequest, notAllowed } from "../gate/auto-merge.ts";
+import type { AutoMergeRequest } from "../gate/auto-merge.ts";
 import { refusals, refusalsAboveParent } from "../gate/index.ts";
+import { pathRefusals } from "../path-refusals.ts";
 import { type Path, pathSchema } from "../progress.ts";
 import type { Member } from "./records.ts";
 
@@ -16,6 +17,7 @@ import type { Member } from "./records.ts";
 export const queueEntrySchema = z.object({
   agent: agentSchema,
   path: pathSchema,
+  upgradeRules: z.string().optional(),
   method: z.enum(MERGE_METHODS).optional(),
   headSha: z.string(),
   base: z.string(),
@@ -83,10 +85,10 @@ export function headMoved({ headSha }: { headSha: string }): Reason {
 
 /** All that the gate holds against a member now. A head that may be our own update is judged once that is known. */
 export function objectionsToMember(entry: QueueEntry, evaluation: Evaluation): Reason[] {
-  const { pull, policy } = evaluation;
-  if (entry.path === "auto-merge" && !policy.autoMerge) return [notAllowed];
+  const ofPath = pathRefusals(entry, evaluation);
+  if (ofPath.length > 0) return ofPath;
 
-  const { layer } = evaluation;
+  const { pull, layer } = evaluation;
   const isAboveParent = entry.parent !== undefined && layer?.parent === entry.parent && layer.branch === pull.baseRef;
   if (pull.baseRef !== entry.base && !isAboveParent) return [{ code: "base", detail: "its base branch was changed" }];
   if (pull.state === "open" && isUpdated(entry, evaluation)) return [];

@@ -68,7 +68,7 @@ test.for([
 ])("with %s, sharing a batch is %s", ([, shares, path, mergeMethod, rules]) => {
   const facts = { policy: { mergeMethod }, context: { methods: ["squash", "merge", "rebase"] } };
   const evaluation = judged({ ...facts, pull: { baseRef: "below", basePulls: [6] } });
-  const changing = (changed) => ({ files: [{ path: changed }], truncated: false });
+  const changing = (changed) => ({ files: [{ path: changed }], truncated: false, behindBy: 0 });
 
   expect(mayShareBatch(evaluation, judged({ ...facts, rules }).context, changing(path), changing("a"))).toBe(shares);
 });

@@ -23,12 +23,18 @@ export function overlap(own: Change, below: Change): boolean {
  * Whether a layer can be tested in one batch with those below it. It must pass the gate under the `final` base's rules,
  * and be able to land straight after them with the head and the approvals that it has.
  */
-export function mayShareBatch(evaluation: Evaluation, final: Context, own: Change, below: Change): boolean {
+export function mayShareBatch(
+  evaluation: Evaluation,
+  final: Context,
+  own: Change & { behindBy: number },
+  below: Change,
+): boolean {
   const judged = evaluate({ ...evaluation, context: { ...final, freeze: evaluation.context.freeze } });
   const { rules } = final;
   const method = methodOf({ ...judged, request: {} });
 
-  const keepsHead = method === "merge" || (method === "squash" && !overlap(own, below));
+  // A layer that lags behind its parent may hold what that has taken back since.
+  const keepsHead = method === "merge" || (method === "squash" && own.behindBy === 0 && !overlap(own, below));
   // Which code owners must approve shows only once the base has changed.
   const keepsApprovals = !rules.approvalsGoStale && !rules.codeOwnerReview;
 

@@ -10,6 +10,7 @@ import type { Services } from "../../../durable/pull-request/services.ts";
 import { readPullsFromBranch } from "../../../github/branch-pulls.ts";
 import { changeBase } from "../../../github/pulls.ts";
 import { mergedParent, nextLayer, stepAt } from "../../rules/stack/layer.ts";
+import { touchesAny } from "../../rules/stack/sharing.ts";
 import type { AutoMerge } from "../auto-merge.ts";
 import type { Merger } from "../merger.ts";
 import { comparing, readFork } from "./forks.ts";
@@ -110,7 +111,12 @@ export class ParentFollower {
   async #forkAfterMerge({ tip, fork }: Layer, pull: Snapshot, current: string): Promise<Fork | undefined> {
     if (await this.#contains(pull, current)) return undefined;
 
-    return readFork(this.#services, pull, { former: fork?.sha ?? tip, current, cause: fork?.cause ?? "squashed" });
+    const cause = fork?.cause ?? "squashed";
+    const found = await readFork(this.#services, pull, { former: fork?.sha ?? tip, current, cause });
+    if (!found.cause || found.overlaps || found.sha === tip) return found;
+
+    // The head still has whatever the parent took back after the two had parted.
+    return { ...found, overlaps: touchesAny(await comparing(this.#services, pull)(found.sha, tip), found.paths) };
   }
 
   async #contains(pull: Snapshot, sha: string): Promise<boolean> {
