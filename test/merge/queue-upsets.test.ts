@@ -158,6 +158,21 @@ test("a fork's head is tested and lands like any other", async () => {
   expect([scene.runs, await scene.merged([pull])]).toEqual([[[number]], [true]]);
 });
 
+test("a passed batch starts to land though GitHub never answers for all its members at once", async () => {
+  const scene = await QueueScene.create(stack);
+  const pulls = await scene.green(3);
+  const failReadsOf = ({ number }) => stack.faults({ failMatching: [`"number":${number}`] });
+  await scene.enqueue(pulls);
+
+  await failReadsOf(pulls[0]);
+  await scene.runCi();
+  expect(await scene.merged(pulls)).toEqual([false, false, false]);
+
+  await failReadsOf(pulls[2]);
+  await pass(1);
+  expect(await scene.merged(pulls)).toEqual([true, true, false]);
+});
+
 test("auto-merge outlasts an hour in which its person's budget is spent", async () => {
   const { scene, pulls } = await queued();
   await pass(61);

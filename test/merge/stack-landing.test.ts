@@ -1,10 +1,13 @@
-import { afterAll, beforeEach, expect, test } from "vitest";
+import { afterAll, afterEach, beforeEach, expect, test } from "vitest";
 import { startStack } from "../support/stack.ts";
 import { MINUTE, oneApproval, requiring } from "./queue-scene.ts";
 import { ownFiles, StackScene, sameLine } from "./stack-scene.ts";
 
 const stack = await startStack();
 afterAll(() => stack.close());
+
+// Together they would pass GitHub's limit on writes in a minute.
+afterEach(() => stack.advance(65_000));
 
 // Writes are paced by the minute, and the tests share that budget.
 beforeEach(() => stack.advance(MINUTE));

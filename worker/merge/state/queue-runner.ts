@@ -6,6 +6,7 @@ import { BATCH_BRANCHES } from "../../core/merge-queue.ts";
 import { Problem, unless } from "../../core/problem.ts";
 import type { Check } from "../../core/snapshot.ts";
 import { quote, shortSha } from "../../core/text.ts";
+import { MINUTE } from "../../core/time.ts";
 import { githubAsApp, installationOf, pullRequestOf } from "../../durable/env.ts";
 import type { Services } from "../../durable/repository/services.ts";
 import { createBranch } from "../../github/branches.ts";
@@ -35,6 +36,7 @@ import type { StoredQueue } from "./stored-queue.ts";
 
 const MAINTAINERS_MENTIONED = 10;
 const CONFIRMED_AT_ONCE = 8;
+const CONFIRMATION_LASTS = MINUTE;
 
 type RemoteMember = ReturnType<typeof pullRequestOf>["queueMember"];
 type StepOf<Kind extends Step["kind"]> = Extract<Step, { kind: Kind }>;
@@ -205,21 +207,33 @@ export class QueueRunner {
     log("batch-opened", { repo: repo.name, pr: number, purpose: batch.purpose, members: batch.members.join() });
   }
 
+  /** While GitHub fails now and then, a large batch never passes in one go, so each member's answer is kept. */
   async #confirm({ members, tree }: StepOf<"confirm">): Promise<void> {
     const { repo, base } = this.#queue;
-    const answers: MemberNews[] = [];
+    const since = (this.#queue.get().failure?.since ?? Date.now()) - CONFIRMATION_LASTS;
+    const open = members.filter(({ confirmed }) => !confirmed || confirmed.tree !== tree || confirmed.at < since);
 
     // The policy and the rules are the same for all members, so they are read once.
-    await this.#services.settings.context(repo, { base, fresh: true });
+    if (open.length === members.length) await this.#services.settings.context(repo, { base, fresh: true });
 
-    for (const some of batches(members, CONFIRMED_AT_ONCE)) {
-      answers.push(
-        ...(await Promise.all(some.map((member) => this.#ask(member, (pull, ticket) => pull.confirm(ticket))))),
-      );
+    let ready = 0;
+    for (const some of batches(open, CONFIRMED_AT_ONCE)) {
+      const answers = await Promise.allSettled(some.map((member) => this.#confirmOne(member, tree)));
+      ready += answers.filter((answer) => answer.status === "fulfilled" && answer.value).length;
+
+      const failure = answers.find((answer) => answer.status === "rejected");
+      if (failure && ready === 0) throw failure.reason;
     }
 
-    if (answers.every(({ kind }) => kind === "ready"))
-      this.#queue.update((queue) => ({ ...queue, confirmedTree: tree }));
+    if (ready === open.length) this.#queue.update((queue) => ({ ...queue, confirmedTree: tree }));
+  }
+
+  async #confirmOne(member: Member, tree: string | undefined): Promise<boolean> {
+    const { kind } = await this.#ask(member, (pull, ticket) => pull.confirm(ticket));
+    const confirmed = kind === "ready" && tree ? { tree, at: Date.now() } : undefined;
+
+    this.#queue.update((queue) => withChange(queue, member.number, { confirmed }));
+    return kind === "ready";
   }
 
   async #land({ member, tested }: StepOf<"land">): Promise<void> {

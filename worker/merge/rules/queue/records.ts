@@ -27,6 +27,8 @@ export const memberSchema = z.object({
   build: z.object({ on: sha, tree: sha.optional() }).optional(),
   /** Set while the gate waits for something that passes by itself, such as a check that is run again. */
   retryAt: time.optional(),
+  /** When it last passed the gate for the landing of this tree. */
+  confirmed: z.object({ tree: sha, at: time }).optional(),
   /** The last problem of the queue that its agent was told of. */
   told: z.string().optional(),
 });
