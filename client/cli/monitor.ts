@@ -8,7 +8,7 @@ interface MonitorOptions extends RepoOptions {
   autoMerge?: boolean;
 }
 
-const ACTIONS = ["start", "stop", "status", "flush", "feedback", "reply", "mark-ready", "unmark-ready"];
+const ACTIONS = ["start", "stop", "status", "flush", "feedback", "reply", "rerun", "mark-ready", "unmark-ready"];
 
 export const monitorCommand: Command = new Command("monitor")
   .summary("start, stop or answer a pull request's monitor")

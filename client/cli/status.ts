@@ -31,5 +31,9 @@ function describeStatus(status: Status): string {
     ["Next", status.next],
   ];
 
-  return `${status.pr} is ${status.ready ? "ready" : "not ready"} at ${status.headSha.slice(0, 7)}\n${table(rows)}`;
+  const ended = status.blockers.find(({ code }) => code === "merged" || code === "closed");
+  const state = ended?.code ?? (status.ready ? "ready" : "not ready");
+  const heading = `${status.pr} is ${state} at ${status.headSha.slice(0, 7)}`;
+
+  return `${heading}\n${table(ended ? [["Next", status.next]] : rows)}`;
 }

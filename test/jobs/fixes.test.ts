@@ -1,6 +1,7 @@
 import { afterAll, expect, test } from "vitest";
 import { Actions, PASSING, reset } from "../ci/ci-scene.ts";
 import { QueueScene } from "../merge/queue-scene.ts";
+import { StackScene, sameLine } from "../merge/stack-scene.ts";
 import { signIn as signInPerson } from "../notify/scene.ts";
 import { MINUTE } from "../review/scene.ts";
 import { startStack } from "../support/stack.ts";
@@ -271,4 +272,54 @@ test("after an ejection, a job is told only what it can do, and a person that it
   expect((await queue.status(pull)).next).toContain("pr_monitor start autoMerge");
   await queue.enqueue([pull]);
   expect(await queue.status(pull)).toMatchObject({ queue: { position: 1 } });
+});
+
+test("nobody is called in the pause between two tries, but once no runner takes the next", async () => {
+  const { pull, runner } = await abandoned({ policy: { stallMinutes: 0.5 } });
+  const alice = await signInPerson(stack, "alice");
+  await pull.check("test", "failure");
+  const taken = await runner.take();
+  await stack.advance(40_000);
+
+  await runner.finish(taken, { end: "failed", detail: "The agent died." });
+  await stack.quiet();
+  expect(await alice.needs(pull.ref)).toEqual([]);
+
+  await stack.advance(MINUTE);
+  expect(await alice.needs(pull.ref)).toMatchObject([{ kind: "stall" }]);
+});
+
+/** Two layers on one line. The agent that monitors the upper one has gone. */
+async function abandonedLayer() {
+  const scene = await StackScene.create(stack, sameLine(2));
+  const [parent, child] = scene.layers;
+  await scene.monitor([child], false);
+
+  const runner = await TestRunner.signIn(stack, `alice/runner-${++serial}`, { repo: child.repo });
+  return { parent, child, agent: scene.queue.agent, runner };
+}
+
+test("the conflict that a squashed parent leaves gets a job, whose agent is told to merge, since it may not rebase", async () => {
+  const { parent, child, runner } = await abandonedLayer();
+  await parent.merge();
+
+  const agent = await runner.agentOf(await runner.take());
+  expect(await agent.call("pr_brief", child.ref)).toMatchObject({
+    conflicts: ["app.txt"],
+    next: expect.stringMatching(/^Merge the base branch in/),
+  });
+});
+
+test.for([
+  ["rewritten", (parent) => parent.rebase({ "app.txt": "rewritten\n" }), "Conflict, no fix pushed"],
+  ["closed", (parent) => parent.close(), "Rebase needed, none pushed"],
+])("a layer whose parent is %s takes a rebase, so it gets no job, and calls a person", async ([, act, what]) => {
+  const { parent, child, agent, runner } = await abandonedLayer();
+  await act(parent);
+  await stack.quiet();
+  await agent.call("pr_brief", child.ref);
+  await stack.advance(16 * MINUTE);
+
+  expect(await runner.jobs()).toEqual([]);
+  expect(await (await signInPerson(stack, "alice")).needs(child.ref)).toMatchObject([{ kind: "stall", what }]);
 });

@@ -40,6 +40,8 @@ export interface ReviewStatus {
 /** The jobs that an agent is at work on, and those that have reached a limit and wait for a person. */
 export interface JobStatus {
   running: JobGrant["kind"][];
+  /** Set between a failed try and the next: when a runner should have begun that. */
+  retryBy?: number;
   stuck: { id: string; kind: JobGrant["kind"]; detail: string; since: number }[];
 }
 
@@ -136,11 +138,11 @@ export function stepDuringFix({ jobs }: Facts, { who }: Pick<Turn, "who">): stri
     : undefined;
 }
 
-/** A job's own agent is the one to do the work. */
+/** A job's own agent is the one to do the work. It may not rebase, so it meets a merged parent as a plain conflict. */
 export function seenBy(job: JobGrant | undefined, evaluation: Evaluation): Evaluation {
   const isOwnFix = job?.kind === "fix" && stepDuringFix(evaluation, evaluation.turn);
 
-  return isOwnFix ? evaluate({ ...evaluation, jobs: undefined }) : evaluation;
+  return isOwnFix ? evaluate({ ...evaluation, jobs: undefined, layer: undefined }) : evaluation;
 }
 
 export function evaluate(facts: Facts): Evaluation {

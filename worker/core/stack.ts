@@ -81,6 +81,11 @@ export function rebaseAdvice(pull: Snapshot, fork: string, onto = pull.baseRef):
   return `${steps}, run \`git rebase --onto ${target} ${fork}${branch}\`, resolve any conflicts, and push with --force-with-lease.`;
 }
 
+/** Under which a monitor is told of the blocker `needs-rebase`. */
+export function rebaseKey({ headSha, baseRef }: Snapshot, { detail }: Blocker): string {
+  return `rebase:${headSha}:${baseRef}:${detail}`;
+}
+
 export function standingRefusal({ pull, layer }: LayerFacts): string | undefined {
   const { headSha, baseRef, detail } = layer?.refusal ?? {};
 

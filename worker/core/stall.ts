@@ -59,6 +59,10 @@ function ofAuthor(row: Row): Coming | undefined {
     return [from, { code: "failure-ignored", detail, since }];
   }
 
+  if (monitors.length > 0 && has(row, "needs-rebase", "base-ended")) {
+    return [from, { code: "failure-ignored", detail: "Rebase needed, none pushed", since }];
+  }
+
   // A monitor hears of feedback only when CI has ended, and a person is given as long as they like.
   const isAgentsTurn = turn.who === "author" && monitors.length > 0 && ci !== "pending";
   if (!isAgentsTurn || !has(row, "feedback", "review-blocker")) return undefined;
@@ -73,7 +77,9 @@ function comingStalls(row: Row): Coming[] {
   if (row.draft || row.review.claims.length > 0 || row.jobs?.running.length) return [];
 
   // An upgrade has no author to wait for, and calls a person by its own deadlines.
-  return [ofReview(row), unmonitoredUpgrade(row) ? undefined : ofAuthor(row)].filter((coming) => coming !== undefined);
+  return [ofReview(row), unmonitoredUpgrade(row) ? undefined : ofAuthor(row)]
+    .filter((coming) => coming !== undefined)
+    .map(([from, stall]) => [Math.max(from, row.jobs?.retryBy ?? 0), stall]);
 }
 
 export function stallOf(row: Row, now: number): Stall | undefined {

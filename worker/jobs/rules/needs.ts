@@ -4,6 +4,7 @@ import type { Evaluation } from "../../core/evaluation.ts";
 import type { Blocker } from "../../core/reason.ts";
 import type { ReasonCode } from "../../core/reason-codes.ts";
 import type { Actor } from "../../core/snapshot.ts";
+import { rebaseKey } from "../../core/stack.ts";
 import { reasonsOf } from "../../core/status.ts";
 import { list, sameName } from "../../core/text.ts";
 import {
@@ -45,24 +46,31 @@ function isFork({ pull }: Evaluation): boolean {
   return pull.headRepo !== pull.repo.name;
 }
 
+/** A job may only add commits. Merging a rewritten parent in would bring back what that one has dropped. */
+function takesRebase({ blockers, layer }: Evaluation): boolean {
+  return blockers.some(({ code }) => code === "base-ended" || (code === "needs-rebase" && !layer?.landing));
+}
+
 function fixNeeds(facts: JobFacts): Need[] {
   const { pull, monitors, discussions, authorship } = facts;
   const blockers = fixableBlockers(facts);
   const isPersonsDecision = facts.blockers.some(({ code }) => code === "review-rounds-spent");
-  if (monitors.length === 0 || blockers.length === 0 || isPersonsDecision) return [];
+  if (monitors.length === 0 || blockers.length === 0 || isPersonsDecision || takesRebase(facts)) return [];
 
   const agents = monitors.map(({ agent }) => agent);
   const logins = new Map(agents.map(({ userId, login }) => [userId, { userId, login }]));
   const feedback = discussions
     .flatMap(({ unanswered }) => unanswered)
     .filter((entry) => !authoredBy(authorship, entry));
+  // A job waits for the report of one of its keys, and the conflict that a parent leaves is reported as a rebase.
+  const rebases = facts.blockers.filter(({ code }) => code === "needs-rebase").map((one) => rebaseKey(pull, one));
 
   return [
     {
       kind: "fix",
       slot: "fix",
       causes: reasonsOf(blockers),
-      keys: blockers.flatMap(({ keys }) => keys),
+      keys: [...blockers.flatMap(({ keys }) => keys), ...rebases],
       for: [...logins.values()],
       except: [],
       first: agents,

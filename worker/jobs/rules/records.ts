@@ -131,6 +131,6 @@ export function runningTry<T>({ state, tries }: { state: JobRecord["state"]; tri
   return state === "running" ? tries.at(-1) : undefined;
 }
 
-export function hasFailed({ outcome }: Try): boolean {
+export function hasFailed({ outcome }: Pick<Try, "outcome">): boolean {
   return outcome === "failed" || outcome === "timed-out" || outcome === "lost";
 }

@@ -1,11 +1,14 @@
 import { agentName } from "../../core/agent.ts";
 import type { JobStatus } from "../../core/evaluation.ts";
 import { pullName } from "../../core/reference.ts";
+import { earliest, SECOND } from "../../core/time.ts";
 import { reviewerName } from "../../review/rules/index.ts";
 import type { Job } from "../contract.ts";
-import type { ListedJob, Listing } from "./records.ts";
+import { hasFailed, type ListedJob, type Listing } from "./records.ts";
 
 const ENDED_SHOWN = 100;
+/** A runner that is still there takes a job well within this. */
+const TAKE_WAIT = 30 * SECOND;
 
 export function isUnfinished({ state }: Pick<Job, "state">): boolean {
   return state === "live" || state === "waiting" || state === "running";
@@ -19,13 +22,20 @@ export function needsPerson(job: ListedJob): job is ListedJob & { state: "failed
   return job.current && (job.state === "failed" || job.state === "capped");
 }
 
+function retryDeadline({ state, tries, notBefore, changedAt }: ListedJob): number | undefined {
+  const isRetried = state === "waiting" && tries.slice(-1).some(hasFailed);
+
+  return isRetried ? (notBefore ?? changedAt) + TAKE_WAIT : undefined;
+}
+
 export function jobStatusOf(jobs: ListedJob[]): JobStatus | undefined {
   const running = jobs.filter(({ state }) => state === "running").map(({ kind }) => kind);
   const stuck = jobs
     .filter(needsPerson)
     .map(({ id, kind, detail = "", changedAt }) => ({ id, kind, detail, since: changedAt }));
+  const retryBy = earliest(jobs.map(retryDeadline));
 
-  return running.length + stuck.length > 0 ? { running, stuck } : undefined;
+  return running.length + stuck.length > 0 || retryBy ? { running, retryBy, stuck } : undefined;
 }
 
 function whatHoldsBack({ state, outsider, fork }: ListedJob): string | undefined {

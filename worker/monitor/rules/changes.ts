@@ -10,7 +10,7 @@ import type { Timing } from "../../core/policy.ts";
 import { conflictKey, describePlace, failureKey } from "../../core/readiness.ts";
 import { describeFailures, describePending, sharedReasons } from "../../core/reason.ts";
 import type { Entry, Review } from "../../core/snapshot.ts";
-import { isRestacking, rebaseAdvice, stackBlocker } from "../../core/stack.ts";
+import { isRestacking, rebaseAdvice, rebaseKey, stackBlocker } from "../../core/stack.ts";
 import { quote, shortSha } from "../../core/text.ts";
 
 /** Something true of a pull request that a monitor is told once. It is news while its key is not among those told. */
@@ -63,15 +63,7 @@ const base: Source = (evaluation) => {
 
 const stack: Source = ({ pull, layer, blockers }) => {
   const rebase = blockers.find(({ code }) => code === "needs-rebase");
-  if (rebase)
-    return [
-      {
-        key: `rebase:${pull.headSha}:${pull.baseRef}:${rebase.detail}`,
-        topic: "base",
-        text: rebase.detail,
-        urgent: true,
-      },
-    ];
+  if (rebase) return [{ key: rebaseKey(pull, rebase), topic: "base", text: rebase.detail, urgent: true }];
   if (!layer?.landing || layer.due) return [];
 
   const { parent, fork } = layer;
