@@ -30,6 +30,11 @@ describe("a command", () => {
     const byNumber = await laptop.run(["tool", "pr_status", "--input", `{"pr": ${pull.number}}`]);
     expect(JSON.parse(byNumber.stdout)).toMatchObject({ pr: name, ci: "failing" });
 
+    await pull.merge();
+    await stack.settle();
+    const ended = await laptop.run(["status", name]);
+    expect(ended.stdout).toMatch(new RegExp(`^${name} is merged at \\w+\\n *Next +Nothing is left to do.\\n$`));
+
     await laptop.git("switch", "--quiet", "--create", "unpushed");
     expect(await laptop.run(["status"])).toMatchObject({ code: 1, stderr: expect.stringContaining('"unpushed"') });
   });

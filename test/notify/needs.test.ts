@@ -122,6 +122,7 @@ test("a review that nobody claims needs both sides after stallMinutes, and keeps
   const stalled = await alice.needs(pull);
   expect(stalled).toMatchObject([{ kind: "stall", stall: "unclaimed" }]);
   expect([await kinds(bob, pull), await kinds(carol, pull)]).toEqual([["stall"], []]);
+  expect(await bob.needs(pull)).toMatchObject([{ why: "Your agent is asked to review" }]);
 
   await stack.restart();
   expect(await alice.needs(pull)).toEqual(stalled);

@@ -12,7 +12,14 @@ export const personSchema = z.object({ login: z.string(), userId: z.number().opt
 export type Person = z.infer<typeof personSchema>;
 
 /** Why a person is the one who is named. */
-export const CAPACITIES = ["reviewer", "requested-changes", "agent-owner", "author", "maintainer"] as const;
+export const CAPACITIES = [
+  "reviewer",
+  "requested-changes",
+  "agent-owner",
+  "reviewer-owner",
+  "author",
+  "maintainer",
+] as const;
 export type Capacity = (typeof CAPACITIES)[number];
 
 /** Any one of `people` can act. There are none only while the maintainers are meant, and GitHub has not listed them. */
@@ -73,7 +80,7 @@ export function ownerOfWork(facts: PeopleFacts): Named {
 
 /** Whose agents should be reviewing it. */
 export function ownersOfReview({ reviewStatus }: PeopleFacts): Named | undefined {
-  return group("agent-owner", reviewStatus.people?.reviewerOwners);
+  return group("reviewer-owner", reviewStatus.people?.reviewerOwners);
 }
 
 /** The one rule that says who is meant when a person must act. `role` is the blocker's, and absent once it is ready. */

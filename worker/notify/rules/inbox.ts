@@ -9,6 +9,7 @@ export const WHY_YOU: Record<Capacity, string> = {
   reviewer: "You are asked to review",
   "requested-changes": "You asked for changes",
   "agent-owner": "It is your agent's work",
+  "reviewer-owner": "Your agent is asked to review",
   author: "You opened it",
   maintainer: "You maintain the repository",
 };

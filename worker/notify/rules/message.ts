@@ -10,6 +10,7 @@ const WHY_THEM: Record<Capacity, string> = {
   reviewer: "reviewer",
   "requested-changes": "asked for changes",
   "agent-owner": "agent's owner",
+  "reviewer-owner": "reviewer",
   author: "author",
   maintainer: "maintainer",
 };

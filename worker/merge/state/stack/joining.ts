@@ -4,22 +4,10 @@ import type { Evaluation } from "../../../core/evaluation.ts";
 import { repositoryOf } from "../../../durable/env.ts";
 import type { Services } from "../../../durable/pull-request/services.ts";
 import { isGuarded } from "../../rules/guarded-paths.ts";
-import { type Change, mayShareBatch } from "../../rules/stack/sharing.ts";
+import { mayShareBatch } from "../../rules/stack/sharing.ts";
 import { readForDecision } from "../decision.ts";
 import type { QueueStay } from "../queue-stay.ts";
 import { comparing } from "./forks.ts";
-
-/** A layer's own change, and all below it. Its head can still hold layers that have merged, which its parent has shed. */
-async function readChanges(
-  compare: ReturnType<typeof comparing>,
-  { base, baseSha, headSha }: { base: string; baseSha: string; headSha: string },
-): Promise<[own: Change, below: Change]> {
-  const [own, parent] = await Promise.all([compare(baseSha, headSha), compare(base, baseSha)]);
-  if (own.mergeBase === baseSha) return [own, parent];
-
-  const held = await compare(base, own.mergeBase);
-  return [own, { files: [...parent.files, ...held.files], truncated: parent.truncated || held.truncated }];
-}
 
 /** Takes up a parent's invitation to its merge queue. Where that is not possible, the layer lands after it, on its own. */
 export async function joinParent(
@@ -32,12 +20,13 @@ export async function joinParent(
   const { parent, invitedTo: base } = state.layer.get() ?? {};
   if (!parent || !base) return;
 
-  const [evaluation, [[own, below], final]] = await readForDecision(pull, (expected) => {
+  const [evaluation, [own, below, final]] = await readForDecision(pull, (expected) => {
     const compare = comparing(services, expected);
     const { repo, headSha, baseRef, baseSha = baseRef } = expected;
 
     return Promise.all([
-      readChanges(compare, { base, baseSha, headSha }),
+      compare(baseSha, headSha),
+      compare(base, baseSha),
       repositoryOf(env, repo).settings.context(repo, { base }),
     ]);
   });
