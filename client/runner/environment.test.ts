@@ -38,3 +38,10 @@ test("a fix also gets what it needs to push", () => {
 test("--env lets a secret through, but never the runner's token", () => {
   expect(names("review", ["NPM_TOKEN", "HEADER"])).toEqual([...harmless, "NPM_TOKEN"]);
 });
+
+test("what makes an agent ask for permission gives way to --env, and not to the person's own setting", () => {
+  const preset = { OPENCODE_PERMISSION: "ask" };
+  const given = (passed) => inherit({ OPENCODE_PERMISSION: "allow" }, { kind: "review", passed, preset, runnerToken });
+
+  expect([given([]), given(["OPENCODE_PERMISSION"])]).toEqual([preset, { OPENCODE_PERMISSION: "allow" }]);
+});

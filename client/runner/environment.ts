@@ -15,20 +15,23 @@ const SECRET_NAME = /TOKEN(?!S)|SECRET|PASSW(OR)?D|CREDENTIAL|(^|_)(API)?(KEY|PA
 const GITHUB_TOKEN = /\b(gh[pousr]_|github_pat_)\w{20}/;
 const PASSWORD_IN_URL = /:\/\/[^\s/@]*:[^\s/@]+@/;
 
-export interface Inheritance {
+interface Inheritance {
   kind: JobKind;
   /** The variables that `--env` lets through. */
   passed: string[];
+  /** What the agent needs to work under a runner, such as to ask for permission. Only `--env` replaces one. */
+  preset?: Variables;
   runnerToken: string;
 }
 
 /** The runner's variables, less the secrets that this kind of job does not need. */
-export function inherit(own: Variables, { kind, passed, runnerToken }: Inheritance): Variables {
+export function inherit(own: Variables, { kind, passed, preset = {}, runnerToken }: Inheritance): Variables {
   const githubTokens = secretsIn(own, FOR_GITHUB);
 
   const isInherited = (name: string, value: string): boolean => {
     if (RUNNERS_OWN.test(name) || value.includes(runnerToken)) return false;
     if (passed.includes(name)) return true;
+    if (name in preset) return false;
 
     const isGitHubs = FOR_GITHUB.test(name) || GITHUB_TOKEN.test(value) || githubTokens.includes(value);
     if (isGitHubs) return kind === "fix";
@@ -37,7 +40,8 @@ export function inherit(own: Variables, { kind, passed, runnerToken }: Inheritan
     return !isSecret || FOR_MODELS.test(name);
   };
 
-  return Object.fromEntries(Object.entries(own).filter(([name, value = ""]) => isInherited(name, value)));
+  const kept = Object.entries(own).filter(([name, value = ""]) => isInherited(name, value));
+  return { ...preset, ...Object.fromEntries(kept) };
 }
 
 /** The values of the variables whose names say that they are secret. A short one is a setting, such as "true". */

@@ -74,9 +74,10 @@ export class JobTry {
 
     const { kind } = assignment.job;
     const { url, token: runnerToken } = workplace.connection.settings;
-    const inherited = inherit(process.env, { kind, passed: workplace.passed, runnerToken });
+    const { passed, program } = workplace;
+    const inherited = inherit(process.env, { kind, passed, preset: program.env, runnerToken });
     this.#signIn = signInAsJob(url, assignment.token, paths.scratch);
-    this.#env = { ...workplace.program.env, ...jobEnvironment(inherited, kind, paths.scratch), ...this.#signIn };
+    this.#env = { ...jobEnvironment(inherited, kind, paths.scratch), ...this.#signIn };
 
     const withheld = Object.keys(process.env).filter((name) => !(name in this.#env));
     if (withheld.length > 0) log.write("runner", `Withheld from the agent: ${withheld.join(", ")}`);

@@ -68,6 +68,8 @@ test.each([
   [{ kind: "other", title: "pr_status (tracker MCP Server)" }, false],
   [{ kind: "execute", title: "make review_claim" }, false],
   [{ ...running("npm test"), title: "mcp__pullwire__review_claim" }, false],
+  [{ kind: "edit", title: "pullwire/pr_status" }, false],
+  [{ kind: "read", title: "pullwire/pr_status", locations: [{ path: "out/file" }] }, false],
 ])("%j is Pullwire's: %s", (call, allowed) => {
   expect(allows("review", call)).toBe(allowed);
 });

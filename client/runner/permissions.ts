@@ -23,7 +23,8 @@ const ALLOWED: Record<JobKind, ToolKind[]> = {
   fix: ["read", "search", "think", "edit", "delete", "move", "execute"],
 };
 
-const ON_FILES: ToolKind[] = ["read", "search", "edit", "delete", "move"];
+const CHANGING_FILES: ToolKind[] = ["edit", "delete", "move"];
+const ON_FILES: ToolKind[] = ["read", "search", ...CHANGING_FILES];
 
 /** Agents do not all list a tool's files under `locations`. */
 const PATH_KEYS = ["path", "file_path", "filePath", "filepath", "dir_path"];
@@ -36,6 +37,9 @@ const GIT_OPERAND = /^(?!(.*\/)?\.\.(\/|$))[\w.@][\w.@^~:/-]*$/;
 /** The answer to an agent that asks whether it may use a tool. */
 export function decide(call: ToolCallUpdate, rule: Rule): Decision {
   const kind = call.kind ?? "other";
+  const outside = ON_FILES.includes(kind) && pathsOf(call).find((path) => !isWithin(rule.worktree, path));
+  if (outside) return { allowed: false, why: `${outside} is outside the worktree` };
+
   if (isPullwires(call, rule)) return { allowed: true, why: "it is Pullwire's" };
   if (kind === "execute" && readsGit(commandOf(call) ?? call.title ?? "")) {
     return { allowed: true, why: "it only reads from git" };
@@ -44,9 +48,6 @@ export function decide(call: ToolCallUpdate, rule: Rule): Decision {
   if (![...ALLOWED[rule.job], ...rule.also].includes(kind)) {
     return { allowed: false, why: `a ${rule.job} may not use a tool of the kind "${kind}"` };
   }
-
-  const outside = ON_FILES.includes(kind) && pathsOf(call).find((path) => !isWithin(rule.worktree, path));
-  if (outside) return { allowed: false, why: `${outside} is outside the worktree` };
 
   return { allowed: true, why: `a ${rule.job} may use a tool of the kind "${kind}"` };
 }
@@ -59,7 +60,7 @@ export function optionFor({ allowed }: Decision, options: PermissionOption[]): P
 
 /** Each agent names an MCP tool in its own way: `mcp__pullwire__x`, `pullwire: x`, `x(repo: …)`. */
 function isPullwires(call: ToolCallUpdate, { tools }: Rule): boolean {
-  if (commandOf(call) !== undefined) return false;
+  if (commandOf(call) !== undefined || CHANGING_FILES.includes(call.kind ?? "other")) return false;
 
   const tool = `(${tools.join("|")})`;
   const exact = new RegExp(`^(mcp[_.]+)?pullwire[_./: ]+${tool}$`);

@@ -43,6 +43,14 @@ test("a stall gets one comment for its person, tells its agent once, and is sett
   expect((await scene.author.next(/now ready/)).text).not.toContain("comments");
 });
 
+test("work stalls too where its agent does not ask for a review that the policy requires", async () => {
+  const scene = await Scene.open(stack, { policy: { require: { agentReviews: 1 } } });
+  await scene.call(scene.author, "pr_monitor", { action: "start" });
+  await stack.advance(STALLED);
+
+  expect(await comments(scene)).toMatchObject([{ body: expect.stringMatching(/^@alice .*No review is requested/) }]);
+});
+
 test("a new failure is counted from itself, however long feedback had waited", async () => {
   const scene = await Scene.open(stack);
   await scene.call(scene.author, "pr_monitor", { action: "start" });

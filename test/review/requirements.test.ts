@@ -133,6 +133,19 @@ test("a file counts under both its names, among more files than one comparison l
   expect(await all()).toEqual([[], [], ["human-approval"]]);
 });
 
+test("a push to a long-lived base has no pull request's files read again", async () => {
+  const repo = await stack.createRepo({ policy: { ...base, require: { humanApproval: ["src/**"] } } });
+  const release = await repo.openPull({ branch: "develop" });
+  const pull = await repo.openPull({ base: "develop" });
+  await (await stack.agent("alice")).call("pr_monitor", { action: "start", ...pull.ref });
+  await stack.quiet();
+
+  await stack.clearRequests();
+  await release.push({ "moved.txt": "moved\n" });
+  await stack.quiet();
+  expect((await stack.requests()).filter(({ path }) => path.endsWith(pull.headSha))).toEqual([]);
+});
+
 test("nothing merges, and no agent is woken, while the changed files cannot be read", async () => {
   const scene = await Scene.open(stack, { policy: { ...base, require: { humanApproval: ["auth/**"] } } });
   await stack.faults({ failMatching: [`${scene.pull.repo}/compare/`] });

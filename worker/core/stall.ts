@@ -12,6 +12,7 @@ export const STALL_CODES = [
   "unclaimed",
   "failure-ignored",
   "feedback-ignored",
+  "review-unasked",
 ] as const;
 
 /** Why work that should move by itself has stopped. `since` is the start of the wait. */
@@ -65,9 +66,14 @@ function ofAuthor(row: Row): Coming | undefined {
 
   // A monitor hears of feedback only when CI has ended, and a person is given as long as they like.
   const isAgentsTurn = turn.who === "author" && monitors.length > 0 && ci !== "pending";
-  if (!isAgentsTurn || !has(row, "feedback", "review-blocker")) return undefined;
+  if (!isAgentsTurn) return undefined;
 
-  return [from, { code: "feedback-ignored", detail: "Feedback not dealt with", since }];
+  if (has(row, "feedback", "review-blocker"))
+    return [from, { code: "feedback-ignored", detail: "Feedback not dealt with", since }];
+  if (has(row, "agent-reviews", "approval-lost"))
+    return [from, { code: "review-unasked", detail: "No review is requested", since }];
+
+  return undefined;
 }
 
 function comingStalls(row: Row): Coming[] {

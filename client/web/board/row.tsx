@@ -74,6 +74,7 @@ const SAID_BY_STALL: Record<NonNullable<BoardPull["stalled"]>["code"], string[]>
   unclaimed: ["review-requested"],
   "failure-ignored": ["ci-failing", "conflict", "queue-failed"],
   "feedback-ignored": ["feedback", "review-blocker"],
+  "review-unasked": [],
 };
 
 function WaitsFor({ people = [] }: { people?: string[] }): VNode | null {

@@ -1,17 +1,18 @@
 import { lacksOrigin, pathsOf } from "../../core/changed-file.ts";
 import { unless } from "../../core/problem.ts";
-import type { Snapshot } from "../../core/snapshot.ts";
+import { type LayerFacts, parentOf } from "../../core/stack.ts";
 import { githubAsApp } from "../../durable/env.ts";
 import type { Priority } from "../../durable/leases.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
 import { COMPARED_FILES, compare, listFiles } from "../../github/changed-files.ts";
 import { lacksPersonsApproval } from "../rules/approvals.ts";
-import { isStacked } from "../rules/change-history.ts";
 import { pathsForPeople } from "../rules/paths-for-people.ts";
 
 /** A base that only moves on adds no file to a diff. A parent's branch may be rewritten. */
-function diffKey(pull: Snapshot): string {
-  return [pull.headSha, pull.baseRef, pull.changedFiles, isStacked(pull) && pull.baseSha].join(" ");
+function diffKey(facts: LayerFacts): string {
+  const { headSha, baseRef, changedFiles, baseSha } = facts.pull;
+
+  return [headSha, baseRef, changedFiles, parentOf(facts) && baseSha].join(" ");
 }
 
 /** The paths that the pull request changes. They are read only while `require.humanApproval` turns on them. */
@@ -35,10 +36,10 @@ export class ChangedPaths {
     const known = state.changedPaths.get();
     if (!known) return;
 
-    const { pull: snapshot, policy } = pull.facts();
-    const globs = policy.require.humanApproval;
+    const facts = pull.facts();
+    const globs = facts.policy.require.humanApproval;
 
-    if (known.key !== diffKey(snapshot)) state.changedPaths.set(undefined);
+    if (known.key !== diffKey(facts)) state.changedPaths.set(undefined);
     else if (JSON.stringify(known.globs) !== JSON.stringify(globs))
       state.changedPaths.set({ ...known, globs, forPeople: pathsForPeople(known.paths, globs) });
   }
@@ -61,7 +62,8 @@ export class ChangedPaths {
 
   async #fetch(priority: Priority | undefined): Promise<void> {
     const { env, state, pull } = this.#services;
-    const snapshot = pull.facts().pull;
+    const { pull: snapshot, context } = pull.facts();
+    const key = diffKey({ pull: snapshot, context });
     const github = githubAsApp(env, snapshot.repo, priority);
     const { repo, headSha, baseRef, baseSha = baseRef, changedFiles } = snapshot;
     const reading =
@@ -73,7 +75,7 @@ export class ChangedPaths {
     const paths = [...new Set(files?.flatMap(pathsOf))];
     const whole = files !== undefined && files.length >= changedFiles && !files.some(lacksOrigin);
     const globs = pull.facts().policy.require.humanApproval;
-    state.changedPaths.set({ key: diffKey(snapshot), paths, whole, globs, forPeople: pathsForPeople(paths, globs) });
+    state.changedPaths.set({ key, paths, whole, globs, forPeople: pathsForPeople(paths, globs) });
 
     this.observe();
     pull.reconcile();
