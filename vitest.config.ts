@@ -2,26 +2,26 @@ import { globSync, readFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
-/** These pack, install and deploy the package, start outside programs, or wait in real time, which takes minutes. */
-const INSTALL = [
-  "test/deploy/package.test.ts",
-  "test/deploy/client-package.test.ts",
-  "test/deploy/deploy.test.ts",
-  "test/deploy/smoke-failures.test.ts",
-  "test/deploy/upgrade.test.ts",
-  "test/plugins/real-hosts.test.ts",
-  "test/monitor/long-wait.test.ts",
-  "test/runner/real-agents.test.ts",
-  "test/runner/workflow.test.ts",
-];
-
 const ALL = "{worker,client,sandbox,test}/**/*.test.ts";
 
+function filesWith(pattern: RegExp): string[] {
+  const files = globSync(ALL, { cwd: import.meta.dirname });
+
+  return files.filter((file) => pattern.test(readFileSync(new URL(file, import.meta.url), "utf8")));
+}
+
+/** These install or deploy the package, start a browser or other programs, fill a limit, or wait in real time. */
+const SLOW = [
+  "test/{client,deploy,pi,plugins,runner,simulation}/**/*.test.ts",
+  "test/dashboard/demo.test.ts",
+  "test/github/{fan-out,pacing}.test.ts",
+  "test/monitor/long-wait.test.ts",
+  "test/routes/{body-limits,conformance}.test.ts",
+  ...filesWith(/\blaunchBrowser\b/),
+];
+
 /** Loading modules anew for each file takes a fifth of the run, so it is done only for files that change them. */
-const ISOLATED = globSync(ALL, { cwd: import.meta.dirname }).filter(
-  (file) =>
-    file.startsWith("sandbox/") || /\bvi\.(mock|stub|spyOn)/.test(readFileSync(new URL(file, import.meta.url), "utf8")),
-);
+const ISOLATED = ["sandbox/**/*.test.ts", ...filesWith(/\bvi\.(mock|stub|spyOn)/)];
 
 export default defineConfig({
   // The Worker imports Markdown as text, by a rule in wrangler.toml.
@@ -33,9 +33,9 @@ export default defineConfig({
   ],
   test: {
     projects: [
-      { extends: true, test: { name: "product", include: [ALL], exclude: [...ISOLATED, ...INSTALL], isolate: false } },
-      { extends: true, test: { name: "isolated", include: ISOLATED, exclude: INSTALL } },
-      { extends: true, test: { name: "install", include: INSTALL } },
+      { extends: true, test: { name: "product", include: [ALL], exclude: [...ISOLATED, ...SLOW], isolate: false } },
+      { extends: true, test: { name: "isolated", include: ISOLATED, exclude: SLOW } },
+      { extends: true, test: { name: "slow", include: SLOW } },
     ],
     // Most tests spend much of their time waiting for another process.
     maxWorkers: Math.min(availableParallelism() + 1, 8),

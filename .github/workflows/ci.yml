@@ -16,7 +16,7 @@ jobs:
   ci:
     runs-on: ubuntu-latest
     container: node:24-bookworm
-    timeout-minutes: 30
+    timeout-minutes: 45
     steps:
       - uses: actions/checkout@v5
         with:
