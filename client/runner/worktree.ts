@@ -11,7 +11,7 @@ import type { Clone, Target } from "./clone.ts";
  * An agent obeys these as it starts, and runs the hooks and servers that they name without asking. The author of a
  * change must not set up its reviewer, so a review's worktree leaves them out.
  */
-export const AGENT_SETTINGS = [
+const AGENT_SETTINGS = [
   ...[".agents", ".claude", ".codex", ".cursor", ".gemini", ".opencode", ".pi"],
   ...[".mcp.json", "opencode.json", "opencode.jsonc", "/.env"],
   ...["AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md"],

@@ -117,6 +117,9 @@ const PULL_EVENTS = [
   UNKNOWN_EVENT,
 ];
 
+/** The events whose runs are safe to repeat. Any other run was started on purpose, such as a release. */
+export const CI_EVENTS = ["push", "pull_request", "pull_request_target", "merge_group"];
+
 /** The event of GitHub's own workflows. It lists some of their jobs on a pull request, such as CodeQL's. */
 const DYNAMIC_EVENT = "dynamic";
 

@@ -40,6 +40,17 @@ export function strictObject<Shape extends z.ZodRawShape>(shape: Shape): z.ZodOb
   });
 }
 
+/** A name that a person gives to something of theirs. */
+export function nameInput(example: string): z.ZodString {
+  const rule = `must be up to 40 letters, digits, dots, dashes or underscores, like ${example}`;
+
+  return z
+    .string()
+    .trim()
+    .toLowerCase()
+    .regex(/^[a-z0-9][\w.-]{0,39}$/, rule);
+}
+
 export function describeIssue(issue: z.core.$ZodIssue): string {
   return issue.path.length > 0 ? `${z.core.toDotPath(issue.path)}: ${explain(issue)}` : explain(issue);
 }

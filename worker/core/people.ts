@@ -1,4 +1,3 @@
-import { z } from "zod";
 import type { Agent } from "./agent.ts";
 import type { Blocker } from "./reason.ts";
 import type { Actor, Snapshot } from "./snapshot.ts";
@@ -8,8 +7,10 @@ import { list } from "./text.ts";
 const MAINTAINERS_NAMED = 8;
 
 /** A user. Without `userId` it is a team, as `owner/slug`. */
-export const personSchema = z.object({ login: z.string(), userId: z.number().optional() });
-export type Person = z.infer<typeof personSchema>;
+export interface Person {
+  login: string;
+  userId?: number;
+}
 
 /** Why a person is the one who is named. */
 export const CAPACITIES = [

@@ -5,7 +5,7 @@ import type { Authenticated } from "../../api/feature.ts";
 import { jsonOf, smallBody } from "../../api/http-input.ts";
 import { agentName, isPerson, SCOPES, type Scope } from "../../core/agent.ts";
 import { githubUrl } from "../../core/config.ts";
-import { strictObject } from "../../core/input.ts";
+import { nameInput, strictObject } from "../../core/input.ts";
 import { log } from "../../core/log.ts";
 import { Problem } from "../../core/problem.ts";
 import { sha256 } from "../../core/secrets.ts";
@@ -27,14 +27,7 @@ const reposInput = z
   .max(100, "name at most 100, or leave the limit off");
 
 export const tokenRequest = strictObject({
-  name: z
-    .string()
-    .trim()
-    .toLowerCase()
-    .regex(
-      /^[a-z0-9][\w.-]{0,39}$/,
-      "must be up to 40 letters, digits, dots, dashes or underscores, like claude-laptop",
-    ),
+  name: nameInput("claude-laptop"),
   scopes: scopesInput.default(["read", "write"]),
   repos: reposInput.optional(),
   replace: z.boolean().default(false),

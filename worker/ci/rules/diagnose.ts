@@ -1,6 +1,6 @@
 // Decides whose fault each failure of a commit is, and what Pullwire does about it.
 
-import { identityOf, isRunning } from "../../core/checks.ts";
+import { CI_EVENTS, identityOf, isRunning } from "../../core/checks.ts";
 import type { Diagnoses, Diagnosis, Fault, KnownFlake } from "../../core/diagnosis.ts";
 import { RERUN_WAIT } from "../../core/next-snapshot.ts";
 import type { Policy } from "../../core/policy.ts";
@@ -16,9 +16,6 @@ const READ_WAIT = 30 * SECOND;
 /** After this, a log that cannot be read is left until someone asks for it. */
 const READ_TRIES_END = 10 * MINUTE;
 const UPDATE_WAIT = 2 * MINUTE;
-
-/** Any other run was started on purpose, such as a deployment. */
-const CI_EVENTS = ["push", "pull_request", "pull_request_target"];
 
 export interface Situation {
   failures: Failure[];

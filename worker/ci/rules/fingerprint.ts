@@ -29,7 +29,7 @@ const INCIDENTAL: [RegExp, string][] = [
   [/\s+/g, " "],
 ];
 
-export function withoutIncidentals(line: string): string {
+function withoutIncidentals(line: string): string {
   return INCIDENTAL.reduce((text, [pattern, standIn]) => text.replace(pattern, standIn), line).trim();
 }
 

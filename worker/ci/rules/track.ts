@@ -9,7 +9,7 @@ import type { BaseFailure, Cause, CommitFailures, Failure } from "./records.ts";
 const MAX_FAILURES = 30;
 const BASE_FAILURES_KEPT = 20;
 
-export const NO_CAUSE: Cause = { tests: [] };
+const NO_CAUSE: Cause = { tests: [] };
 
 /** A job that was cancelled says nothing of the code, and neither has a workflow that failed without a job any log. */
 export function isOwnFailure({ state, cancelled, kind }: Check): boolean {

@@ -48,7 +48,7 @@ export function whyUntrusted(
   return undefined;
 }
 
-export function whyNotOnOffer(job: ListedJob): string | undefined {
+function whyNotOnOffer(job: ListedJob): string | undefined {
   if (isOnOffer(job)) return undefined;
   if (job.state === "live") return "A live agent has the first chance.";
   if (job.state === "waiting") return "Its last try has just failed, and it is offered again in a moment.";

@@ -4,7 +4,7 @@ import { type Call, evenInOutage } from "../../api/call.ts";
 import type { Authenticated } from "../../api/feature.ts";
 import { checked, jsonOf, smallBody } from "../../api/http-input.ts";
 import { asPersonOrTheirToken, asViewer, callOf } from "../../auth/index.ts";
-import { strictObject } from "../../core/input.ts";
+import { nameInput, strictObject } from "../../core/input.ts";
 import { Problem, unless } from "../../core/problem.ts";
 import { ownerOf, type RepoRef } from "../../core/reference.ts";
 import { accountOf, installationOf } from "../../durable/env.ts";
@@ -34,12 +34,7 @@ const repoInput = z.string().trim().optional();
 const newChannel = strictObject({
   kind: z.enum(CHANNEL_KINDS),
   url: z.string().trim().max(2000),
-  name: z
-    .string()
-    .trim()
-    .toLowerCase()
-    .regex(/^[a-z0-9][\w.-]{0,39}$/, "must be up to 40 letters, digits, dots, dashes or underscores, like team-slack")
-    .optional(),
+  name: nameInput("team-slack").optional(),
   repo: repoInput,
   ...scheduleInput,
 });

@@ -34,7 +34,7 @@ export function peoplesVerdicts(facts: ReviewFacts): Review[] {
   return lastDecisionsOf(facts.pull.reviews.filter(isOwn));
 }
 
-export function peoplesApprovals(facts: ReviewFacts): Review[] {
+function peoplesApprovals(facts: ReviewFacts): Review[] {
   const { pull } = facts;
   const stillApproves = ({ author }: Review): boolean =>
     verdictsOf(pull).some((review) => review.author.id === author.id && review.state === "approved");

@@ -2,7 +2,7 @@ import { diffArrays } from "diff";
 import { type ChangedFile, lacksMode, lacksOrigin } from "../../core/changed-file.ts";
 
 /** The time that a diff takes grows with the square of this. */
-const MAX_EDITED_LINES = 3000;
+export const MAX_EDITED_LINES = 3000;
 const TEXT_MODES = ["100644", "100755"];
 
 /** A changed file, with the ids of its content at the merge base and at the head. */

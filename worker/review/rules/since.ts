@@ -1,7 +1,5 @@
 import { structuredPatch } from "diff";
-import { isSameEdit } from "./same-diff.ts";
-
-const MAX_EDITED_LINES = 3000;
+import { isSameEdit, MAX_EDITED_LINES } from "./same-diff.ts";
 
 /** What the author has changed since a commit that was reviewed. */
 export interface DiffSince {

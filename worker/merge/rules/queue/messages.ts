@@ -3,10 +3,10 @@ import { failedBatchSchema } from "../../../core/merge-queue.ts";
 import { repoRefSchema } from "../../../core/reference.ts";
 
 /** One stay of one pull request in the queue of its base. */
-export const ticketSchema = z.object({ base: z.string(), number: z.number(), enteredAt: z.number() });
+const ticketSchema = z.object({ base: z.string(), number: z.number(), enteredAt: z.number() });
 
 /** What a pull request has to say of its stay. */
-export const memberNewsSchema = z.discriminatedUnion("kind", [
+const memberNewsSchema = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("merged"), sha: z.string().optional() }),
   z.object({ kind: z.literal("left"), detail: z.string().optional() }),
   /** The gate waits for something that passes by itself. */
@@ -17,7 +17,7 @@ export const memberNewsSchema = z.discriminatedUnion("kind", [
 ]);
 
 /** What the queue has to say to a member. After any but `stuck`, it is out. */
-export const queueNewsSchema = z.object({
+const queueNewsSchema = z.object({
   kind: z.enum(["failed", "conflict", "removed", "left", "stuck"]),
   detail: z.string(),
   batch: failedBatchSchema.optional(),

@@ -6,7 +6,7 @@ const sha = z.string();
 const names = z.array(z.string());
 
 /** A pull request that the gate has agreed to, at one head. */
-export const memberSchema = z.object({
+const memberSchema = z.object({
   number: z.number(),
   headSha: sha,
   title: z.string(),

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Call, Target } from "../../../api/call.ts";
 import { repoInput } from "../../../api/tool.ts";
+import { CI_EVENTS } from "../../../core/checks.ts";
 import { nonEmpty } from "../../../core/lists.ts";
 import { given, type Reason, refused } from "../../../core/reason.ts";
 import type { RepoRef } from "../../../core/reference.ts";
@@ -68,9 +69,6 @@ export const rerunConfirmed = defineAction({
     return { status: "done", message: "The failed jobs are started again.", url, result };
   },
 });
-
-/** Any other run was started on purpose, such as a release, so running it again needs the person's confirmation. */
-const CI_EVENTS = ["push", "pull_request", "pull_request_target", "merge_group"];
 
 const AFTER_START = "Wait. A monitor reports how it ends.";
 const AFTER_RUN = "GitHub re-runs jobs only once their run has ended. Wait for that, then call again.";

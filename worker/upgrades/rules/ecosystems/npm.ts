@@ -1,7 +1,10 @@
 import { asTool, documentsOf, type Section, statementsOf } from "../document.ts";
 import type { Dependency, Ecosystem } from "../ecosystem.ts";
 import { semanticVersioning } from "../versioning.ts";
-import { readBunLock, readPackageLock, readPnpmLock, readYarnLock } from "./npm-lockfiles.ts";
+import { readBunLock } from "./npm-lockfiles/bun.ts";
+import { readPackageLock } from "./npm-lockfiles/npm.ts";
+import { readPnpmLock } from "./npm-lockfiles/pnpm.ts";
+import { readYarnLock } from "./npm-lockfiles/yarn.ts";
 import { splitDescriptor } from "./npm-sources.ts";
 
 function read(value: unknown, key: string): Dependency | undefined {
