@@ -50,8 +50,10 @@ export async function review(world, subject, reviewer) {
   }));
 
   if (result?.status === "completed") subject.objected = verdict.event === "request-changes";
-  if (result?.superseded === false)
-    subject.primaries.set(reviewedSha, new Set(subject.primaries.get(reviewedSha)).add(reviewer));
+  if (result?.superseded !== false) return;
+
+  subject.primaries.set(reviewedSha, new Set(subject.primaries.get(reviewedSha)).add(reviewer));
+  subject.primaryUrls.add(result.url);
 }
 
 export async function answer(world, subject, agent = world.author) {

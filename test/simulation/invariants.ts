@@ -95,7 +95,7 @@ function nothingWasPostedTwice(_, subject, { truth, issues }) {
   for (const reviews of Map.groupBy(primaries, ({ sha }) => sha).values()) {
     expect(new Set(reviews.map(({ agent }) => agent)).size, "primary reviews of one head on GitHub").toBe(1);
   }
-  expect(primaries.length, "primary reviews on GitHub").toBeGreaterThanOrEqual(subject.primaries.size);
+  expect(primaries.length, "primary reviews on GitHub").toBeGreaterThanOrEqual(subject.primaryUrls.size);
   for (const agents of subject.primaries.values()) expect(agents.size, "primary reviews of one head").toBe(1);
 }
 

@@ -91,15 +91,19 @@ async function playMerges(world, share) {
   await stack.faults();
 }
 
-/** Lets minutes pass until one goes by with no run of CI and no push, and notes where the base then stands. */
+/**
+ * Lets minutes pass until two go by with no run of CI and no push, and notes where the base then stands. One is too few:
+ * the webhook of a late run can arrive after the clock has moved, and its short timer then waits for the next move.
+ */
 async function drainQueue(world) {
   const { ci, pushes, rests } = world;
 
-  for (let minutes = 0, before = -1; before !== ci.started + pushes.length; minutes++) {
+  for (let minutes = 0, quiet = 0; quiet < 2; minutes++) {
     if (minutes === LONGEST_DRAIN) throw new Error("The merge queue does not come to rest.");
 
-    before = ci.started + pushes.length;
+    const before = ci.started + pushes.length;
     await letMinutesPass(world, [1]);
+    quiet = before === ci.started + pushes.length ? quiet + 1 : 0;
   }
 
   const { sha } = pushes.findLast(({ ref }) => ref === "refs/heads/main") ?? {};

@@ -16,6 +16,8 @@ class Subject {
   posts = new Map();
   /** For each head, the agents who were told that theirs is its primary review. */
   primaries = new Map();
+  /** A rebase carries a review to the next head, so several heads can have the same one. */
+  primaryUrls = new Set();
   /** What forbids a merge: `ci`, `workflow`, `feedback`, `hold-label`, `hold`, `stop` and `take-out`. */
   obstacles = new History();
   /** Who has a monitor on it. The kind is the agent. */
