@@ -1,6 +1,7 @@
 import { afterAll, expect, test } from "vitest";
 import type { JobAssignment, RunnerOptions } from "../../worker/contract.ts";
 import { blocker, MINUTE, Scene, source } from "../review/scene.ts";
+import { Agent } from "../support/agent.ts";
 import type { NewRepo } from "../support/repo.ts";
 import { startStack } from "../support/stack.ts";
 import { request, retry, TestRunner } from "./runner.ts";
@@ -328,4 +329,26 @@ test("a runner reviews the fix where the agent that objected has closed", async 
   expect(await scene.blockers()).toEqual([]);
   expect(await runner.states()).toEqual(["done"]);
   expect(await runner.api(`/api/dashboard?repo=${scene.pull.repo}`)).toMatchObject({ pulls: [{ waitingOn: [] }] });
+});
+
+test("where the policy requires an agent's approval, the agent that pushed a fix cannot give it", async () => {
+  const scene = await Scene.open(stack, { policy: { debounceMinutes: 0, require: { agentReviews: 1 } } });
+  const [fixer, other] = [await runnerOf(scene, "alice"), await runnerOf(scene, "alice")];
+  await scene.call(scene.author, "pr_monitor", { action: "start" });
+  await scene.pull.check("lint", "failure");
+
+  const fix = await fixer.take();
+  await scene.fix("let total = 0;");
+  await fixer.finish(fix);
+  await scene.request(["alice"]);
+  await stack.quiet();
+  const { passedOver } = await fixer.ask({ id: (await fixer.jobs()).find(({ kind }) => kind === "review").id });
+  expect.soft(passedOver).toMatchObject([{ why: expect.stringContaining("wrote the change") }]);
+
+  await scene.review(await Agent.connect(stack.url, fixer.token), "approve");
+  expect(await scene.blockers()).toContain("agent-reviews");
+
+  await scene.call(scene.author, "review_create", { reviewers: ["alice"] });
+  await review(scene, other, await other.take());
+  expect(await scene.blockers()).toEqual([]);
 });

@@ -80,6 +80,13 @@ function fixNeeds(facts: JobFacts): Need[] {
   ];
 }
 
+/** Who is given no review. An agent may judge its own fix, unless an approval is required, which it could not give. */
+function writersOf({ records, policy }: JobFacts): Agent[] {
+  const { selfReviewers, fixers = [] } = records;
+
+  return policy.require.agentReviews > 0 ? [...selfReviewers, ...fixers] : selfReviewers;
+}
+
 function reviewNeed(facts: JobFacts, detail: string, takers: Addressee[], more: Partial<Need> = {}): Need {
   return {
     kind: "review",
@@ -87,7 +94,7 @@ function reviewNeed(facts: JobFacts, detail: string, takers: Addressee[], more: 
     causes: [{ code: "review-requested", detail }],
     keys: [],
     for: takers,
-    except: facts.records.selfReviewers,
+    except: writersOf(facts),
     first: takers,
     unverified: unverifiedAmong(facts, [facts.pull.author]),
     fork: isFork(facts),
@@ -115,7 +122,7 @@ function repeatedReviews(facts: JobFacts): Need[] {
 
     const answer = `the findings of ${name} have ${isFixed ? "a fix" : "an answer"}`;
     const detail = event === "approve" ? `the diff has changed since ${name} approved it` : answer;
-    return reviewNeed(facts, detail, [taker], { first: [agent], except: [...records.selfReviewers, ...reviewed] });
+    return reviewNeed(facts, detail, [taker], { first: [agent], except: [...writersOf(facts), ...reviewed] });
   });
 }
 

@@ -78,6 +78,9 @@ export class JobState {
 
     for (const job of this.records.jobs) {
       const running = runningTry(job);
+      if (running && job.kind === "fix" && job.headSha !== evaluation.pull.headSha)
+        this.#reviewState.noteFixer(running.agent);
+
       const ending = running && forcedEnding(job, running, this.facts(evaluation));
       if (ending) this.endTry(job, running, ending, this.facts(evaluation));
     }

@@ -42,9 +42,10 @@ function peoplesApprovals(facts: ReviewFacts): Review[] {
   return approvalsOf({ ...pull, reviews: peoplesVerdicts(facts) }).filter(stillApproves);
 }
 
-/** Agents of the author's login are told apart only by a self-review, which names the one that wrote the change. */
-function isIndependent({ records: { selfReviewers } }: ReviewFacts, { agent, byAuthor, ownWork }: Verdict): boolean {
-  if (selfReviewers.some((writer) => sameAgent(writer, agent))) return false;
+/** Agents of the author's login are told apart only by a self-review or a fix job, which name one that wrote it. */
+function isIndependent({ records }: ReviewFacts, { agent, byAuthor, ownWork }: Verdict): boolean {
+  const { selfReviewers, fixers = [] } = records;
+  if ([...selfReviewers, ...fixers].some((writer) => sameAgent(writer, agent))) return false;
 
   return byAuthor ? selfReviewers.length > 0 : !ownWork;
 }

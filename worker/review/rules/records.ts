@@ -120,6 +120,8 @@ export type Decision = z.infer<typeof decisionSchema>;
 export const reviewRecordsSchema = z.object({
   /** Every agent that has self-reviewed any head, the latest last. */
   selfReviewers: z.array(agentSchema),
+  /** The agents under whose fix job the head has moved. */
+  fixers: z.array(agentSchema).optional(),
   selfReview: z.object({ sha: z.string(), url: z.string() }).optional(),
   requests: z.array(requestSchema),
   /** Who has been asked on the last head that anyone was asked on. */

@@ -63,6 +63,14 @@ export class ReviewState {
   }
 
   /** The caller reconciles. */
+  noteFixer(agent: Agent): void {
+    const { fixers = [] } = this.records;
+    if (fixers.some((fixer) => sameAgent(fixer, agent))) return;
+
+    this.#services.state.review.set({ ...this.records, fixers: [...fixers, agent] });
+  }
+
+  /** The caller reconciles. */
   dropClaim(agent: Agent): void {
     if (claimOf(this.records, agent)) this.#services.state.review.set(withoutClaim(this.records, agent));
   }
