@@ -6,6 +6,7 @@ import { Store } from "../../worker/durable/store.ts";
 /** An object's context, with its storage in memory and its alarm on the fake clock. The same `rows` make a restart. */
 export function inMemory(rows = new Map(), database = new DatabaseSync(":memory:")) {
   let alarm: ReturnType<typeof setTimeout> | undefined;
+  let lastAlarmAt: number | undefined;
   const list = ({ prefix }) => [...rows].filter(([key]) => key.startsWith(prefix)).sort();
   const exec = (query, ...values) => {
     const found = database.prepare(query).all(...values);
@@ -25,7 +26,13 @@ export function inMemory(rows = new Map(), database = new DatabaseSync(":memory:
     deleteAlarm: () => clearTimeout(alarm),
     setAlarm: (at) => {
       clearTimeout(alarm);
-      alarm = setTimeout(() => scheduler.onAlarm(), at - Date.now());
+      // As in workerd, which takes it for the alarm that it has just run.
+      if (at === lastAlarmAt) return;
+
+      alarm = setTimeout(() => {
+        lastAlarmAt = at;
+        scheduler.onAlarm();
+      }, at - Date.now());
     },
   };
 

@@ -58,6 +58,16 @@ test.for([
   expect([write.done, message.done]).toEqual([true, true]);
 });
 
+test("work that becomes due in the very millisecond of the last alarm is not lost", async () => {
+  const { scheduler } = inMemory();
+  let steps = 0;
+  scheduler.add({ name: "steps", dueAt: () => (steps < 3 ? 0 : undefined), run: async () => steps++ });
+
+  scheduler.arm();
+  await vi.advanceTimersByTimeAsync(SECOND);
+  expect(steps).toBe(3);
+});
+
 test("no sign of recovery cuts short a wait that GitHub asked for", async () => {
   const { scheduler } = inMemory();
   const run = vi.fn().mockRejectedValue(new Problem("rate-limited", "Wait.", { retryAt: Date.now() + HOUR }));

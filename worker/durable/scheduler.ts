@@ -56,6 +56,7 @@ export class Scheduler {
   readonly #running = new Set<Task>();
   /** `null` for no alarm; `undefined` while we do not know. */
   #armedAt: number | null | undefined;
+  #lastAlarmAt = 0;
 
   constructor(
     storage: DurableObjectStorage,
@@ -144,6 +145,7 @@ export class Scheduler {
 
   onAlarm(): void {
     this.#armedAt = undefined;
+    this.#lastAlarmAt = Date.now();
     this.wake();
   }
 
@@ -159,7 +161,8 @@ export class Scheduler {
 
   /** Leaves all work to the alarm. */
   arm(): void {
-    const now = Date.now();
+    // An alarm that is set to the time of the one that is running never fires.
+    const now = Math.max(Date.now(), this.#lastAlarmAt + 1);
     const times = this.#tasks.map((task) => (this.#running.has(task) ? now + WATCHDOG : this.#dueAt(task)));
     const next = earliest(times) ?? null;
 
