@@ -148,7 +148,7 @@ describe.skipIf(noBrowser)("Markdown", async () => {
   });
 
   test("the parser is fetched only where there is Markdown, and without it the text is shown as written", async () => {
-    const pull = await repo.openPull({ title: "Lazy", body: "Some **words**" });
+    await repo.openPull({ title: "Lazy", body: "Some **words**" });
     const page = await visit("/health");
     let asked = 0;
     await page.route("**/assets/render-*", (route) => ++asked && route.abort());

@@ -35,7 +35,7 @@ describe.for(["slack", "discord", "teams"])("in %s", (kind) => {
   const read = (needs, type = "needs.begun") =>
     READERS[kind](JSON.stringify(PAYLOADS[kind]({ type, needs, origin }, 0)));
 
-  test("any title is shown as it was written, links nowhere and pings nobody", () => {
+  test("any title is shown as it was written, links nowhere and pings nobody", async () => {
     const titles = fc.string({ unit: fc.constantFrom(...MARKUP), minLength: 1, maxLength: 5 });
     const property = fc.property(titles, (title) => {
       const shown = `acme/widgets#1 “${title}”: ${title}. You are asked to review.`;
@@ -43,7 +43,7 @@ describe.for(["slack", "discord", "teams"])("in %s", (kind) => {
       expect(read([needOf(title)])).toEqual({ shown, links: [`${origin}/pull`], pings: [] });
     });
 
-    fc.assert(property, { seed: 1, numRuns: 500 });
+    await fc.assert(property, { seed: 1, numRuns: 500 });
   });
 
   test("a title cannot add a line, or turn the rest of its own around", () => {

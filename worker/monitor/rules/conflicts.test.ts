@@ -10,7 +10,7 @@ const edited = (path, patch = "@@ -1 +1 @@\n-a\n+b") => ({ path, status: "modifi
 const certain = [edited("certain"), edited("certain", "@@ -1 +1 @@\n-a\n+c")];
 const conflicts = (ours, theirs) => conflictingFiles([certain[0], ours], [certain[1], theirs]).length === 2;
 
-test("two edits of a file conflict exactly where git says so", () => {
+test("two edits of a file conflict exactly where git says so", async () => {
   using folder = mkdtempDisposableSync(join(tmpdir(), "pullwire-conflicts-"));
   const git = (...args) => spawnSync("git", args, { cwd: folder.path, encoding: "utf8" });
   const original = Array.from({ length: 14 }, (_, index) => `line ${index}\n`);
@@ -23,7 +23,7 @@ test("two edits of a file conflict exactly where git says so", () => {
   };
   writeFileSync(join(folder.path, "base"), original.join(""));
 
-  fc.assert(
+  await fc.assert(
     fc.property(change, change, (ours, theirs) => {
       const found = conflicts(side("ours", ours), side("theirs", theirs));
       expect(found).toBe(git("merge-file", "-p", "ours", "base", "theirs").status > 0);
