@@ -15,9 +15,11 @@ const SLOW = [
   "test/{client,deploy,pi,plugins,runner,simulation}/**/*.test.ts",
   "test/dashboard/demo.test.ts",
   "test/github/{fan-out,pacing}.test.ts",
+  "test/merge/stack-landing.test.ts",
   "test/monitor/long-wait.test.ts",
   "test/routes/{body-limits,conformance}.test.ts",
-  ...filesWith(/\blaunchBrowser\b/),
+  "test/upgrades/standing-order.test.ts",
+  ...filesWith(/\b(launchBrowser|noBrowser)\b/),
 ];
 
 /** Loading modules anew for each file takes a fifth of the run, so it is done only for files that change them. */
