@@ -199,15 +199,18 @@ export class Reader {
     const ref = this.#host.ref;
     const repository = repositoryOf(this.#context.env, ref.repo);
     const base = this.snapshot?.baseRef;
+    // Its own merge outdates the policy, which by then decides nothing about it.
+    const lastKnown = !fresh && (this.snapshot?.state === "merged" || this.#state.queueEntry.get() !== undefined);
 
     const [reading, early, freeze] = await Promise.all([
       readPull(githubAsApp(this.#context.env, ref.repo), ref, this.snapshot),
-      base === undefined ? undefined : repository.settings.context(ref.repo, { base, fresh }),
+      base === undefined ? undefined : repository.settings.context(ref.repo, { base, fresh, lastKnown }),
       installationOf(this.#context.env, ref.repo).freezes.of(ref.repo),
     ]);
 
     const { repo, baseRef, defaultSha } = reading;
-    const stillHolds = early && baseRef === base && early.defaultSha === defaultSha;
+    const isRecentEnough = lastKnown ? reading.state === "merged" : early?.defaultSha === defaultSha;
+    const stillHolds = early && baseRef === base && isRecentEnough;
     const context = stillHolds ? early : await repository.settings.context(repo, { base: baseRef, defaultSha, fresh });
     return [reading, { ...context, freeze }];
   }
