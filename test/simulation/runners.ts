@@ -113,14 +113,17 @@ export async function noJobWasLost(world, subject, { row }) {
   if (isAuthors && FIXABLE.includes(codes[0])) expect(kinds, "its open jobs").toContain("fix");
   if (row?.waitingOn.length > 0 && row.claims.length === 0) expect(kinds, "its open jobs").toContain("review");
 
-  for (const { id, kind, headSha, state, needsPerson } of open) {
+  for (const { id, kind, headSha, state, needsPerson, for: addressees } of open) {
     const isNeeded = kind === "fix" ? codes.some((code) => FIXABLE.includes(code)) : row?.waitingOn.length > 0;
     expect({ isNeeded, headSha }, `the open job ${id}`).toEqual({ isNeeded: true, headSha: row?.headSha });
     if (needsPerson) continue;
 
     const answers = await Promise.all(world.runners.map((runner) => runner.ask({ id })));
     const takers = world.runners.filter((_, index) => answers[index].assignment);
-    expect(takers.length, `takers of ${id}, which is ${state}: ${JSON.stringify(answers[0].passedOver)}`).toBe(1);
-    await takers[0].finish(answers.find(({ assignment }) => assignment).assignment, { end: "handed-back" });
+    // A dispute on one head is for the reviewer that raised it, and so for none of the runners.
+    const isDispute = kind === "review" && addressees.some((name) => name.endsWith("/reviewer"));
+    const what = `takers of ${id}, which is ${state}: ${JSON.stringify(answers[0].passedOver)}`;
+    expect(takers.length, what).toBe(isDispute ? 0 : 1);
+    await takers[0]?.finish(answers.find(({ assignment }) => assignment).assignment, { end: "handed-back" });
   }
 }
