@@ -89,11 +89,10 @@ export class QueueRunner {
     const reading = await readQueue(this.#github, repo, base, commits, pulls);
     if (!reading) return this.#queue.close(`its base branch ${quote(base)} is gone`);
 
-    const settings = await this.#services.settings.context(repo, {
-      base,
-      lastKnown: isBetweenMerges(this.#queue.get()),
-    });
+    const lastKnown = isBetweenMerges(this.#queue.get());
     if (merged) await this.#compareTrees(merged, reading);
+
+    const settings = await this.#services.settings.context(repo, { base, lastKnown });
     const reviewed = await Promise.all(reading.commits.map((commit) => this.#rerunFlakes(commit, settings)));
     this.#queue.update((queue) => withReading(queue, { ...reading, commits: reviewed }, settings, Date.now()));
   }
