@@ -37,6 +37,9 @@ export function runCi(stack: Stack, { name }: Repo, stateOf = (_branch: string):
 }
 
 export async function expectNothingLeft(stack: Stack, agent: Agent, { name }: Repo): Promise<void> {
+  // The server may have begun another batch just as the script stopped the monitors, and removes that itself.
+  await stack.quiet();
+
   const pulls = await stack.alice.rest<{ state: string }[]>(`GET /repos/${name}/pulls`, { state: "all" });
   const files = await stack.alice.rest(`GET /repos/${name}/contents`);
 
