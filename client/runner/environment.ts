@@ -1,4 +1,3 @@
-import { devNull } from "node:os";
 import { delimiter, join } from "node:path";
 import type { JobKind } from "../../worker/contract.ts";
 
@@ -56,9 +55,16 @@ export function signInAsJob(url: string, token: string, scratch: string): Record
   return { PULLWIRE_URL: url, PULLWIRE_TOKEN: token, PULLWIRE_CONFIG: join(scratch, "config.json") };
 }
 
-/** `scratch` is a folder of the job's own, with the `pullwire` command in its `bin`. */
+/** A folder of the pull request can look like a repository, whose settings name a program for `git status` to run. */
+export const REVIEWERS_GITCONFIG = "[safe]\n\tbareRepository = explicit\n";
+
+/** `scratch` is a folder of the job's own, with that `gitconfig`, and the `pullwire` command in its `bin`. */
 export function jobEnvironment(inherited: Variables, kind: JobKind, scratch: string): Variables {
-  const signedOut = { GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: "1", GH_CONFIG_DIR: join(scratch, "gh") };
+  const signedOut = {
+    GIT_CONFIG_GLOBAL: join(scratch, "gitconfig"),
+    GIT_CONFIG_NOSYSTEM: "1",
+    GH_CONFIG_DIR: join(scratch, "gh"),
+  };
 
   return {
     ...inherited,

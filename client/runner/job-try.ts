@@ -12,7 +12,7 @@ import { AgentProcess } from "./agent-process.ts";
 import type { AgentProgram } from "./agents.ts";
 import type { Clone } from "./clone.ts";
 import { Conversation, Silence } from "./conversation.ts";
-import { inherit, jobEnvironment, signInAsJob } from "./environment.ts";
+import { inherit, jobEnvironment, REVIEWERS_GITCONFIG, signInAsJob } from "./environment.ts";
 import { type JobPaths, privateFolder, removeFolder } from "./folders.ts";
 import type { JobLog } from "./job-log.ts";
 import type { Ending } from "./lease.ts";
@@ -137,6 +137,7 @@ export class JobTry {
     for (const [name, script] of Object.entries({ pullwire: launcher, ...program.bin })) {
       writeFileSync(join(privateFolder(scratch, "bin"), name), script, { mode: 0o700 });
     }
+    writeFileSync(join(scratch, "gitconfig"), REVIEWERS_GITCONFIG);
 
     // It does not start in the worktree, where the pull request could supply the command, or npx's settings.
     let lastError = "";

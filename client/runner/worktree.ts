@@ -123,6 +123,8 @@ export class Worktree {
       ["push.default", "upstream"],
       ["pull.rebase", "false"],
       ["pullwire.ref", `refs/heads/${headRef}`],
+      // The person's own settings may name another folder, which would turn the hook off.
+      ["core.hookspath", join(this.path, ".git", "hooks")],
     ]);
     await this.#write("hooks/pre-push", PRE_PUSH, 0o700);
 
