@@ -15,9 +15,14 @@ export const listCommand: Command = new Command("list")
   .addOption(agentOption())
   .action(async (options: ListOptions): Promise<void> => {
     const { repo, reviewer } = options;
-    const pulls = await reviewQueue(openToolbox(options), { repo, reviewer });
+    const queue = await reviewQueue(openToolbox(options), { repo, reviewer });
 
-    show({ pulls }, options, () => (pulls.length > 0 ? describeQueue(pulls) : "Nothing waits for a review."));
+    show(queue, options, ({ pulls, incomplete }) => {
+      return (
+        [pulls.length > 0 && describeQueue(pulls), incomplete].filter(Boolean).join("\n\n") ||
+        "Nothing waits for a review."
+      );
+    });
   });
 
 function describeQueue(pulls: Waiting[]): string {

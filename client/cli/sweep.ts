@@ -30,9 +30,22 @@ export const sweepCommand: Command = new Command("sweep")
   .addOption(agentOption())
   .action(async (flow: FlowName, options: Options): Promise<void> => {
     const { repo, autonomy, dryRun } = options;
-    const plan = { flow, repos: repo, autonomy, dryRun, signal: interruptSignal(), onState: reportOutage };
+    const plan = {
+      flow,
+      repos: repo,
+      autonomy,
+      dryRun,
+      signal: interruptSignal(),
+      onState: reportOutage,
+      onIncomplete,
+    };
 
     const outcomes = await (options.follow ? follow : sweep)(openToolbox(options), plan);
     show(outcomes, options, describeSweep);
     if (outcomes.some(({ state }) => state === "failed")) process.exitCode = 1;
   });
+
+function onIncomplete(advice: string): void {
+  console.error(`pullwire: ${advice}`);
+  process.exitCode = 1;
+}

@@ -9,18 +9,21 @@ export interface Waiting {
   untrusted: { title: string };
 }
 
-/** Every page of `review_list`. */
-export async function reviewQueue(toolbox: Toolbox, filter: { repo?: string; reviewer?: string }): Promise<Waiting[]> {
-  const queue: Waiting[] = [];
-  let offset: number | undefined = 0;
+interface Page {
+  pulls: Waiting[];
+  omitted?: { nextOffset: number };
+  incomplete?: string;
+}
 
-  while (offset !== undefined) {
-    const page: { pulls: Waiting[]; omitted?: { nextOffset: number } } = await toolbox.json("review_list", {
-      ...filter,
-      offset,
-    });
-    queue.push(...page.pulls);
-    offset = page.omitted?.nextOffset;
+/** Every page of `review_list`. `incomplete` says what could not be listed. */
+export async function reviewQueue(toolbox: Toolbox, filter: { repo?: string; reviewer?: string }): Promise<Page> {
+  let page = await toolbox.json<Page>("review_list", filter);
+  const queue = { pulls: page.pulls, incomplete: page.incomplete };
+
+  while (page.omitted) {
+    page = await toolbox.json<Page>("review_list", { ...filter, offset: page.omitted.nextOffset });
+    queue.pulls.push(...page.pulls);
+    queue.incomplete ??= page.incomplete;
   }
 
   return queue;

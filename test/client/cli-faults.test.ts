@@ -144,3 +144,21 @@ describe("when nothing more can be written", () => {
     },
   );
 });
+
+test("a list that lacks an owner's pull requests says so, and a sweep of it fails", async () => {
+  stack.sandbox.addOrg("damaged", "alice");
+  await stack.alice.rest("POST /orgs/damaged/repos", { name: "tools", private: true, auto_init: true });
+  stack.sandbox.install("damaged");
+  await stack.alice.openPull({ repo: "damaged/tools" });
+  const laptop = await Laptop.create(stack, (await stack.agent("alice")).token);
+  await stack.quiet();
+
+  const { owner } = await stack.alice.rest("GET /repos/damaged/tools");
+  const damage = { prefix: "repositories/", fields: { json: "{}" } };
+  await stack.rewrite({ className: "Installation", name: String(owner.id), ...damage });
+
+  const told = expect.stringMatching(/damaged could not be/);
+  expect(await laptop.run(["list"])).toMatchObject({ stdout: told });
+  expect(await laptop.run(["wait", "--exec", "true", "--timeout", "0"])).toMatchObject({ stderr: told });
+  expect(await laptop.run(["sweep", "steward", "--dry-run"])).toMatchObject({ code: 1, stderr: told });
+});

@@ -113,8 +113,10 @@ async function runForEvents(
 
 /** No event will come for a review that was requested before the first start. */
 async function openRequests(toolbox: Toolbox, only: Only | undefined, id: number): Promise<InboxEvent[]> {
-  const queue = await reviewQueue(toolbox, {});
-  const unclaimed = queue.filter(({ pr, claims }) => claims.length === 0 && (!only || pr === only.pr));
+  const { pulls, incomplete } = await reviewQueue(toolbox, {});
+  if (incomplete) console.error(`pullwire: ${incomplete}`);
+
+  const unclaimed = pulls.filter(({ pr, claims }) => claims.length === 0 && (!only || pr === only.pr));
 
   return unclaimed.map(({ pr }) => {
     const text = `[Pullwire] ${pr} waits for your review. Claim it with review_claim.`;

@@ -1,5 +1,5 @@
 import type { Board, BoardPull, Status } from "../../../worker/contract.ts";
-import type { Connection, Input } from "../connection.ts";
+import type { Input } from "../connection.ts";
 import { reviewQueue } from "../review-queue.ts";
 import type { Toolbox } from "../toolbox.ts";
 import type { NextStep } from "./outcome.ts";
@@ -19,9 +19,17 @@ export interface Answer {
   reasons?: Status["blockers"];
 }
 
+/** What a flow is given to find its pull requests. */
+interface Search {
+  toolbox: Toolbox;
+  /** Without one, every repository. */
+  repo?: string;
+  onIncomplete(advice: string): void;
+}
+
 export interface Flow {
-  /** Its open pull requests, as `owner/name#12`. Without `repo`, in every repository. */
-  list(toolbox: Toolbox, repo?: string): Promise<string[]>;
+  /** Its open pull requests, as `owner/name#12`. */
+  list(search: Search): Promise<string[]>;
   /** Takes the steps that need no model. Gives nothing for a pull request that this flow does not handle. */
   visit(visit: Visit): Promise<NextStep | undefined>;
 }
@@ -81,23 +89,24 @@ function afterGate(answer: Answer): NextStep {
 }
 
 /** The open pull requests that the agent may see and that `keep` accepts, as `owner/name#12`. */
-export async function openPulls(
-  connection: Connection,
-  filter: { repo?: string; author?: string },
+async function openPulls(
+  { toolbox, repo = "", author = "", onIncomplete }: Search & { author?: string },
   keep: (pull: BoardPull) => boolean = () => true,
 ): Promise<string[]> {
   const pulls: BoardPull[] = [];
-  const { repo = "", author = "" } = filter;
+  const unavailable = new Set<string>();
   let cursor = "";
 
   do {
     const query = new URLSearchParams({ repo, author, cursor });
-    const page = await connection.api<Board>(`/api/dashboard?${query}`, { timeoutMs: 45_000 });
+    const page = await toolbox.connection.api<Board>(`/api/dashboard?${query}`, { timeoutMs: 45_000 });
 
     pulls.push(...page.pulls);
+    for (const owner of page.unavailable ?? []) unavailable.add(owner);
     cursor = page.nextCursor ?? "";
   } while (cursor);
 
+  for (const owner of unavailable) onIncomplete(`The pull requests of ${owner} could not be loaded. Try again.`);
   return pulls.filter(keep).map((pull) => `${pull.repo}#${pull.number}`);
 }
 
@@ -106,7 +115,7 @@ const NOT_TRIVIAL = ["not-trivial", "guarded-path", "file-mode", "too-many-files
 
 /** My open pull requests: stabilize, expedite what is trivial, and have the rest reviewed. */
 export const requester: Flow = {
-  list: async ({ connection }, repo) => openPulls(connection, { repo, author: (await connection.identity()).login }),
+  list: async (search) => openPulls({ ...search, author: (await search.toolbox.connection.identity()).login }),
 
   async visit({ status, autonomy, act }) {
     if (isBlockedBy(status, "draft")) return { state: "needs-person", next: "It is a draft, so it was left alone." };
@@ -127,13 +136,14 @@ export const requester: Flow = {
 
 /** My review queue, and the pull requests that I have reviewed and may have to review again. It only reads. */
 export const reviewer: Flow = {
-  async list(toolbox, repo) {
+  async list(search) {
     const [queue, underReview] = await Promise.all([
-      reviewQueue(toolbox, { repo }),
-      openPulls(toolbox.connection, { repo }, ({ labels }) => labels.includes("ai-review")),
+      reviewQueue(search.toolbox, { repo: search.repo }),
+      openPulls(search, ({ labels }) => labels.includes("ai-review")),
     ]);
 
-    return [...queue.map(({ pr }) => pr), ...underReview];
+    if (queue.incomplete) search.onIncomplete(queue.incomplete);
+    return [...queue.pulls.map(({ pr }) => pr), ...underReview];
   },
 
   async visit({ status: { pr }, toolbox }) {
@@ -143,7 +153,7 @@ export const reviewer: Flow = {
     ]);
 
     if (action === "hold-for-human") return { state: "needs-person", next: reason };
-    if (action === "re-review" || queue.some((waiting) => waiting.pr === pr)) {
+    if (action === "re-review" || queue.pulls.some((waiting) => waiting.pr === pr)) {
       return { state: "needs-agent", next: "Claim it with review_claim, and review it." };
     }
 
@@ -157,8 +167,7 @@ const FIXED_BY_REBASE = [...TEMPORARY, "behind", "conflict", "merge-state", "no-
 /** The bots' upgrades: merge those that the gate lets through, and have those rebased that lack nothing else. */
 export const steward: Flow = {
   // This only picks the candidates. The gate decides who is really a dependency bot.
-  list: ({ connection }, repo) =>
-    openPulls(connection, { repo }, ({ author }) => author.bot && /^(dependabot|renovate)\b/i.test(author.login)),
+  list: (search) => openPulls(search, ({ author }) => author.bot && /^(dependabot|renovate)\b/i.test(author.login)),
 
   async visit({ status, autonomy, act }) {
     if (isBlockedBy(status, "ci-failing"))

@@ -19,6 +19,8 @@ export interface SweepOptions {
   autonomy?: "propose" | "auto";
   dryRun?: boolean;
   signal?: AbortSignal;
+  /** Told of pull requests that could not be listed. The sweep goes on with the others. */
+  onIncomplete(advice: string): void;
 }
 
 /** Ends a dry run's visit at its first write, since the later steps depend on the answer. */
@@ -26,9 +28,8 @@ class Planned extends Error {}
 
 /** One at a time, since each merge changes the base of the others. */
 export async function sweep(toolbox: Toolbox, options: SweepOptions): Promise<Outcome[]> {
-  const lists = await Promise.all(
-    (options.repos ?? [undefined]).map((repo) => flows[options.flow].list(toolbox, repo)),
-  );
+  const { flow, repos = [undefined], onIncomplete } = options;
+  const lists = await Promise.all(repos.map((repo) => flows[flow].list({ toolbox, repo, onIncomplete })));
   const outcomes: Outcome[] = [];
 
   for (const pr of new Set(lists.flat())) {

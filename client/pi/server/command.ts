@@ -127,7 +127,13 @@ async function sweep({ connector, messages, ctx, words: [word, ...repos] }: Invo
 
   const { toolbox, closed } = await connector.client(ctx);
   ctx.ui.notify(`Sweeping as ${flow}…`);
-  const outcomes = await sweep(toolbox, { flow, repos: repos.length > 0 ? repos : undefined, signal: closed });
+  const onIncomplete = (advice: string): void => ctx.ui.notify(advice, "warning");
+  const outcomes = await sweep(toolbox, {
+    flow,
+    repos: repos.length > 0 ? repos : undefined,
+    signal: closed,
+    onIncomplete,
+  });
   if (closed.aborted) return;
 
   const list = describeSweep(outcomes);
