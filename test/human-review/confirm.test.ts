@@ -317,6 +317,15 @@ describe("a launch", () => {
   });
 });
 
+test("a merged pull request of over 300 files opens with all of them", async () => {
+  const files = Object.fromEntries(Array.from({ length: 301 }, (_, index) => [`many/${index}.txt`, `${index}\n`]));
+  const pull = await (await stack.createRepo()).openPull({ by: stack.bob, files });
+  await pull.merge("merge");
+  const { launchId } = await (await stack.agent("alice", { toolsets: "human" })).call("open_code_diff", pull.ref);
+
+  expect((await send(alice, `/api/launches/${launchId}/content`)).body.files).toHaveLength(301);
+});
+
 test("code goes a day after its review ends, an unanswered request after a day, and the rest after 30", async () => {
   const { agent, ask, posted } = await scene();
   const comments = [{ path: "new.txt", line: 1, body: "Rename it." }];

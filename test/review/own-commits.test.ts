@@ -68,3 +68,20 @@ test("an approval through the GitHub toolset is a comment too, once its person h
   expect(result).toMatchObject({ status: "posted", withheld: "bob has commits in it" });
   expect(await scene.states()).toEqual(["COMMENTED"]);
 });
+
+test.each([
+  ["approve", { status: "resolved" }],
+  ["comment", { status: "still-open", blocking: false }],
+])("a reviewer who has pushed cannot end another's blocker with %s and %o", async (event, stated) => {
+  const scene = await Scene.open(stack);
+  const [bob, carol] = [await scene.reviewer("bob"), await scene.reviewer("carol")];
+  await scene.review(carol, "request-changes", [blocker("nan")]);
+  await scene.pull.as(stack.bob).push(source("let total = 0;"));
+  await stack.settle();
+
+  expect((await scene.review(bob, event, [{ id: "nan", ...stated }])).note).toContain("findings stand as they were");
+  expect(await scene.blockers()).toContain("review-blocker");
+
+  await scene.review(carol, "approve", [{ id: "nan", status: "resolved" }]);
+  expect(await scene.blockers()).not.toContain("review-blocker");
+});

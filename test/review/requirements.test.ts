@@ -78,6 +78,16 @@ test("no agent's approval of its own work is an agent review", async () => {
   expect(await refusals(scene)).toEqual([]);
 });
 
+test("nor is a known agent's approval on GitHub of its own commits", async () => {
+  const policy = { ...base, require: { agentReviews: 1 }, knownAgentLogins: ["carol"] };
+  const scene = await Scene.open(stack, { policy });
+  await scene.pull.as(stack.carol).push(source("let total = 0;"));
+  await scene.pull.check("test", "success");
+  await scene.pull.as(stack.carol).review("APPROVE");
+
+  expect(await refusals(scene)).toEqual(["agent-reviews"]);
+});
+
 test("humanApproval takes a person: not their agent, and not a known agent's login", async () => {
   const policy = { ...base, require: { humanApproval: ["src/**"] }, knownAgentLogins: ["carol"] };
   const scene = await Scene.open(stack, { policy });

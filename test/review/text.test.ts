@@ -57,3 +57,20 @@ test("a comment on several lines is shown with its range, which follows the line
   await stack.settle();
   expect(await firstItem("github_pull", "threads")).toMatchObject({ startLine: 18, line: 21, outdated: true });
 });
+
+test("a finding and a comment past the 300th file are on their lines", async () => {
+  const scene = await Scene.open(stack);
+  const many = Array.from({ length: 300 }, (_, index) => [`many/${index}.txt`, `${index}\n`]);
+  await scene.pull.push({ ...Object.fromEntries(many), "z.txt": "last\n" });
+  await stack.settle();
+
+  const bob = await scene.reviewer("bob");
+  await scene.call(bob, "review_claim");
+  const comments = [{ path: "z.txt", line: 1, body: "Why?" }];
+  await scene.complete(bob, "request-changes", { findings: [blocker("nan")], comments });
+
+  expect(await scene.get("pulls/#/comments")).toMatchObject([
+    { path: PATH, line: 20 },
+    { path: "z.txt", line: 1 },
+  ]);
+});

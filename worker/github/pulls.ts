@@ -125,9 +125,15 @@ export async function editPull(github: GitHub, pull: Snapshot, changes: Changes)
 export async function readPullRefs(
   github: GitHub,
   ref: PullRef,
-): Promise<{ headSha: string; headRepo?: string; baseRef: string; isOpen: boolean }> {
+): Promise<{ headSha: string; headRepo?: string; baseRef: string; baseSha: string; isOpen: boolean }> {
   const { data } = await github.request("GET /repos/{owner}/{repo}/pulls/{pull_number}", pullParams(ref));
 
   const { head, base, state } = data;
-  return { headSha: head.sha, headRepo: head.repo?.full_name, baseRef: base.ref, isOpen: state === "open" };
+  return {
+    headSha: head.sha,
+    headRepo: head.repo?.full_name,
+    baseRef: base.ref,
+    baseSha: base.sha,
+    isOpen: state === "open",
+  };
 }

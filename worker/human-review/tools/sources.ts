@@ -55,11 +55,17 @@ export async function pullSource({ env, charge }: Call, ref: PullRef): Promise<S
   const { human } = pullRequestOf(env, ref);
 
   const sourceAt = async ({ title, url, headSha, baseSha, state }: Outline): Promise<Source> => {
-    // Once it is merged its head is part of the base, and comparing the two shows nothing.
-    const compared = state === "open" && baseSha ? { repo: ref.repo, baseSha, headSha } : ref;
-    const diff = await readDiff(github, compared, sizeMeter());
+    const diffFrom = (sha: string): Promise<string> =>
+      readDiff(github, { repo: ref.repo, baseSha: sha, headSha }, sizeMeter());
 
-    return { title, repo: ref.repo, pull: { number: ref.number, headSha, url }, files: parse(diff, [], "added") };
+    // Once it is merged its head is part of the base, and comparing the two shows nothing. GitHub refuses its own diff
+    // past 300 files or 20,000 lines, but still knows where the base was.
+    const diff = await (state === "open" && baseSha
+      ? diffFrom(baseSha)
+      : unless(["refused"], readDiff(github, ref, sizeMeter())));
+    const files = parse(diff ?? (await diffFrom((await readPullRefs(github, ref)).baseSha)), [], "added");
+
+    return { title, repo: ref.repo, pull: { number: ref.number, headSha, url }, files };
   };
 
   // An agent often asks right after a push whose webhook is still on its way, so the snapshot is checked meanwhile.

@@ -3,7 +3,7 @@ import { isListed, isPersons, recordOf } from "../../core/authorship.ts";
 import type { Context } from "../../core/context.ts";
 import type { Reason } from "../../core/reason.ts";
 import { approvalsOf, isOfDiff, lastDecisionsOf, type Review, verdictsOf } from "../../core/snapshot.ts";
-import { quoteAll } from "../../core/text.ts";
+import { quoteAll, sameName } from "../../core/text.ts";
 import { reviewOf } from "./posted-verdicts.ts";
 import type { ReviewFacts, Verdict } from "./records.ts";
 import { lastOfEach } from "./rounds.ts";
@@ -64,11 +64,13 @@ function isCurrent(facts: ReviewFacts, verdict: Verdict): boolean {
 function knownAgentsApprovals(facts: ReviewFacts): Review[] {
   const { pull, policy, records } = facts;
   const usesPullwire = (userId: number): boolean => records.verdicts.some(({ agent }) => agent.userId === userId);
+  const hasCommits = (login: string): boolean =>
+    pull.commits.some(({ authorLogin = "" }) => sameName(authorLogin, login));
 
   return lastDecisionsOf(pull.reviews)
     .filter(({ state, dismissedAsStale }) => state === "approved" || dismissedAsStale)
     .filter(({ author }) => isListed(policy.knownAgentLogins, author))
-    .filter(({ author }) => author.id !== pull.author.id && !usesPullwire(author.id));
+    .filter(({ author }) => author.id !== pull.author.id && !usesPullwire(author.id) && !hasCommits(author.login));
 }
 
 /** The agents that approve this diff. GitHub's dismissal of stale approvals does not end that. */

@@ -73,7 +73,7 @@ const intentSchema = z.object({
   opinion: z.enum(OPINIONS).optional(),
   /** Why GitHub has it as a comment review, where `event` is more than that. */
   withheld: z.string().optional(),
-  /** Set where it approves, and its login may have commits in the pull request. */
+  /** Set where it approves or names another login's finding, and its login may have commits in the pull request. */
   ownWork: z.boolean().optional(),
   summary: z.string(),
   findings: z.array(findingSchema),

@@ -101,9 +101,14 @@ function asDecided(history: History, position: Position): Position {
   return { ...position, finding: { ...position.finding, status: "accepted-risk", blocking: false } };
 }
 
+/** A login that had a hand in the work does not answer for another login's finding. */
+function speaksFor({ agent, byAuthor, ownWork }: Verdict, earlier: Verdict): boolean {
+  return !(byAuthor || ownWork) || agent.userId === earlier.agent.userId;
+}
+
 /**
  * For each finding, where the reviewers stood in the last round that named it. So a later round can close anyone's
- * finding, while within a round nobody closes another's. The author's own login never closes another login's.
+ * finding, while within a round nobody closes another's.
  */
 export function positionsByFinding(history: History): Map<string, Position[]> {
   const byFinding = new Map<string, Position[]>();
@@ -111,8 +116,7 @@ export function positionsByFinding(history: History): Map<string, Position[]> {
   for (const { verdicts } of roundsOf(history)) {
     for (const [id, positions] of Map.groupBy(positionsIn(verdicts), ({ finding }) => finding.id)) {
       const last = lastOfEach(positions.map(({ verdict }) => verdict));
-      const isAuthorsWord = last.every(({ byAuthor }) => byAuthor);
-      const kept = (byFinding.get(id) ?? []).filter(({ verdict }) => isAuthorsWord && !verdict.byAuthor);
+      const kept = (byFinding.get(id) ?? []).filter(({ verdict }) => !last.some((one) => speaksFor(one, verdict)));
 
       byFinding.set(id, [...kept, ...positions.filter(({ verdict }) => last.includes(verdict))]);
     }
@@ -138,6 +142,15 @@ export function openPositions(history: History): Position[] {
 
 export function blockingPositions(history: History): Position[] {
   return openPositions(history).filter(({ finding }) => finding.blocking);
+}
+
+export function namesAnothersFinding(
+  history: History,
+  { agent, findings }: Pick<Verdict, "agent" | "findings">,
+): boolean {
+  return openPositions(history).some(
+    ({ finding, verdict }) => verdict.agent.userId !== agent.userId && findings.some(({ id }) => id === finding.id),
+  );
 }
 
 export function everBlocked({ verdicts }: History, id: string): boolean {

@@ -6,7 +6,9 @@ import type { PullRef } from "../../core/reference.ts";
 import { sha256 } from "../../core/secrets.ts";
 import { withReview } from "../../core/snapshot-edits.ts";
 import { MINUTE, SECOND } from "../../core/time.ts";
+import { githubAsApp } from "../../durable/env.ts";
 import type { LockToken } from "../../durable/lock.ts";
+import { findChangedFiles } from "../../github/diffs.ts";
 import { postReview } from "../../github/reviews.ts";
 import type { Change } from "../rules/change.ts";
 import { claimOf, roleOf, withClaim } from "../rules/claims.ts";
@@ -16,7 +18,7 @@ import { type BranchHistory, whyOwnWork } from "../rules/own-work.ts";
 import { withIntent, withoutIntent } from "../rules/posted-verdicts.ts";
 import type { Verdict } from "../rules/records.ts";
 import { notOpen, notPinned, selfReviewed } from "../rules/refusals.ts";
-import { lastVerdictOf, primaryAt } from "../rules/rounds.ts";
+import { lastVerdictOf, namesAnothersFinding, primaryAt } from "../rules/rounds.ts";
 import { reviewText } from "../rules/wording.ts";
 import { readBranchHistory } from "./branch-history.ts";
 import type { Facts, ReviewServices } from "./review-state.ts";
@@ -90,16 +92,48 @@ export async function submitVerdict(
   }
 
   // A rebase can shift the lines that the reviewer saw, so its comments then go into the body.
-  const files = facts.pull.headSha.startsWith(submission.reviewedSha) ? (change?.files ?? []) : [];
-  const post = async (final: Draft): Promise<Posted> =>
-    resultOf(await postVerdict(held, services, final, submission, digest, files), submission);
+  const isOfSameLines = facts.pull.headSha.startsWith(submission.reviewedSha);
+  const files =
+    isOfSameLines && change
+      ? await commentedFiles(services, facts, change, [...draft.findings, ...submission.comments])
+      : [];
 
   const countsAsAgentReview = facts.policy.require.agentReviews > 0 && !draft.byAuthor;
-  if (draft.event !== "approve" || (draft.withheld && !countsAsAgentReview)) return post(draft);
+  const approves = draft.event === "approve" && (!draft.withheld || countsAsAgentReview);
+  const judgesOthers = !draft.byAuthor && namesAnothersFinding(facts.records, draft);
+  const ownWork =
+    approves || judgesOthers
+      ? whyOwnWork(facts.pull, history ?? (await readBranchHistory(services, facts.pull, agent)), agent)
+      : undefined;
 
-  const ownWork = whyOwnWork(facts.pull, history ?? (await readBranchHistory(services, facts.pull, agent)), agent);
-  const posted = await post({ ...draft, withheld: draft.withheld ?? ownWork, ownWork: ownWork ? true : undefined });
-  return ownWork && objectsNatively(facts, agent) ? { ...posted, note: `${posted.note} ${STILL_OBJECTS}` } : posted;
+  const final = {
+    ...draft,
+    withheld: draft.withheld ?? (approves ? ownWork : undefined),
+    ownWork: ownWork ? true : undefined,
+  };
+  const posted = resultOf(await postVerdict(held, services, final, submission, digest, files), submission);
+  if (!ownWork) return posted;
+
+  const notes = [
+    posted.note,
+    judgesOthers && `Other reviewers' findings stand as they were, because ${ownWork}.`,
+    approves && objectsNatively(facts, agent) && STILL_OBJECTS,
+  ];
+  return { ...posted, note: notes.filter(Boolean).join(" ") };
+}
+
+/** A task has only the first 300 files, so any other that is commented on is looked for in the pull request's list. */
+async function commentedFiles(
+  { env }: ReviewServices,
+  { pull }: Facts,
+  { files }: Change,
+  places: { path?: string }[],
+): Promise<Change["files"]> {
+  const paths = new Set(places.flatMap(({ path }) => path ?? []));
+  const unlisted = paths.difference(new Set(files.map(({ path }) => path)));
+  if (unlisted.size === 0 || files.length >= pull.changedFiles) return files;
+
+  return [...files, ...(await findChangedFiles(githubAsApp(env, pull.repo), pull, unlisted))];
 }
 
 /** Where an approval is likely, who pushed is read beside the pull request, so that it adds no trip. */
