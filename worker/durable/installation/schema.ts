@@ -121,6 +121,9 @@ export const schema = {
        kind TEXT NOT NULL, happening TEXT NOT NULL, PRIMARY KEY (at, id)
      ) WITHOUT ROWID`,
     "CREATE INDEX activity_merges ON activity (repo_id, number) WHERE kind IN ('merged', 'merged-by-gate')",
+    // 0.1.0 gave a claim that nobody had asked for a wait of zero, which pulls the median down.
+    `UPDATE activity SET happening = json_remove(happening, '$.data.waitedMs')
+       WHERE kind = 'review-claimed' AND happening ->> '$.data.waitedMs' = 0`,
   ]),
   oldestActivityAt: record("activity-oldest", time.optional(), undefined),
   checkViewersAt: record("viewers-check-at", time, 0),
