@@ -27,7 +27,7 @@ test("a branch that was pushed to after its merge may be in use, so its children
   await stack.quiet();
 
   const started = await agent.call("pr_monitor", { action: "start", ...above.ref, autoMerge: true });
-  expect(started.next).toContain('Change its base to "main"');
+  expect(started.next).toContain('Change its base to "main" (by gh pr edit, or the toolset pull)');
   await stack.quiet();
   expect(codes((await expedite(agent, above)).reasons)).toEqual(["base-ended"]);
 

@@ -76,7 +76,7 @@ const liveBase: Condition = (facts) => {
   const below = endedBase(pull, context);
   if (!below || isRestacking(facts)) return undefined;
 
-  const retarget = `Change its base to ${quote(below.baseRef)}, and rebase it without the commits of #${below.number}.`;
+  const retarget = `Change its base to ${quote(below.baseRef)} (by gh pr edit, or the toolset pull), and rebase it without the commits of #${below.number}.`;
   const rebase = rebaseAdvice(pull, layer?.fork?.sha ?? below.headSha, below.baseRef);
   const exception = `If ${quote(pull.baseRef)} is still in use, ask a person to list it in the policy's longLivedBranches.`;
   return {
