@@ -1,5 +1,6 @@
 import { afterAll, afterEach, beforeEach, expect, test } from "vitest";
 import { startStack } from "../support/stack.ts";
+import { gateOn } from "./gate-check-scene.ts";
 import { MINUTE, oneApproval, requiring } from "./queue-scene.ts";
 import { ownFiles, StackScene, sameLine } from "./stack-scene.ts";
 
@@ -93,6 +94,25 @@ test("a queued child does not bring back a parent that was reverted", async () =
   await scene.runCi();
   expect(await scene.merged()).toEqual([true, true]);
   expect((await scene.queue.paths()).filter((path) => path.startsWith("src/"))).toEqual(["src/layer-2.txt"]);
+});
+
+test("the gate's check on a child turns red when its squashed parent is reverted, and not at another push", async () => {
+  const scene = await StackScene.create(stack, ownFiles(2), { policy: { gateCheck: true } });
+  const [parent, child] = scene.layers;
+  const gateAfter = async (change) => {
+    await change;
+    await stack.quiet();
+    return gateOn(stack, child);
+  };
+
+  await stack.quiet();
+  await gateAfter(scene.queue.rest("PUT", `pulls/${parent.number}/merge`, { merge_method: "squash" }));
+  expect(await gateAfter(scene.queue.repo.push({ "other.txt": "other\n" }))).toMatchObject({ state: "success" });
+
+  expect(await gateAfter(scene.queue.repo.push({ "src/layer-1.txt": null }))).toMatchObject({
+    state: "failure",
+    title: expect.stringContaining("#1 was merged as new commits"),
+  });
 });
 
 test("auto-merge stays on when GitHub deletes the parent's branch and retargets the child itself", async () => {

@@ -20,6 +20,8 @@ const forkSchema = z.object({
   overlaps: z.boolean(),
   /** Set where auto-merge would refuse those files. */
   guarded: z.boolean(),
+  /** The last tip of the base that was found to have left those files as the parent's merge made them. */
+  intactAt: sha.optional(),
 });
 export type Fork = z.infer<typeof forkSchema>;
 

@@ -1,7 +1,7 @@
 import { endedBase } from "../../../core/ended-base.ts";
 import type { Evaluation } from "../../../core/evaluation.ts";
-import type { EndedPull } from "../../../core/snapshot.ts";
-import { type Layer, parentOf, standingRefusal } from "../../../core/stack.ts";
+import type { EndedPull, Snapshot } from "../../../core/snapshot.ts";
+import { type Fork, type Layer, parentOf, standingRefusal } from "../../../core/stack.ts";
 import { MINUTE, SECOND } from "../../../core/time.ts";
 import type { AutoMergeRequest } from "../gate/auto-merge.ts";
 import { methodOf } from "../gate/branch.ts";
@@ -94,6 +94,16 @@ export function nextLayer(
 
   const step = watched ? stepFor(layer, evaluation, autoMerge) : undefined;
   return { ...layer, due: step === layer.due?.step ? layer.due : step && { step, since: evaluation.now } };
+}
+
+/** What the base has gained since a squashed parent, whose commits this head still has, was last known to be intact. */
+export function uncheckedSinceParent(
+  { headSha, baseSha }: Snapshot,
+  { fork, landing }: Partial<Layer> = {},
+): { from: string; to: string; fork: Fork } | undefined {
+  if (!fork?.cause || fork.headSha !== headSha || !landing || !baseSha) return undefined;
+
+  return [landing.sha, fork.intactAt].includes(baseSha) ? undefined : { from: landing.sha, to: baseSha, fork };
 }
 
 /** When the due step is to be taken. A branch is not written to until its last push is known to be its owner's. */

@@ -9,11 +9,11 @@ import type { LockToken } from "../../../durable/lock.ts";
 import type { Services } from "../../../durable/pull-request/services.ts";
 import { readPullsFromBranch } from "../../../github/branch-pulls.ts";
 import { changeBase } from "../../../github/pulls.ts";
-import { mergedParent, nextLayer, stepAt } from "../../rules/stack/layer.ts";
+import { mergedParent, nextLayer, stepAt, uncheckedSinceParent } from "../../rules/stack/layer.ts";
 import { touchesAny } from "../../rules/stack/sharing.ts";
 import type { AutoMerge } from "../auto-merge.ts";
 import type { Merger } from "../merger.ts";
-import { comparing, readFork } from "./forks.ts";
+import { checkParentStands, comparing, readFork } from "./forks.ts";
 import { Restacker } from "./restacker.ts";
 
 /** A step that has failed for this long, while the pull request can be read, is left to its author. */
@@ -35,6 +35,11 @@ export class ParentFollower {
       dueAt: () => this.#dueAt(),
       run: () => services.pull.lock.run((held) => this.#run(held)),
     });
+    services.scheduler.add({
+      name: "check merged parent",
+      dueAt: () => (this.#mayPassWrongly() ? 0 : undefined),
+      run: () => services.pull.lock.run(() => checkParentStands(services, services.pull.facts().pull)),
+    });
   }
 
   /** Says whether the record changed. A mere question about a pull request is no reason to write to it. */
@@ -52,6 +57,15 @@ export class ParentFollower {
     const { snapshot } = pull.reader;
 
     return snapshot && stepAt({ pull: snapshot, layer: state.layer.get() }, state.autoMerge.get());
+  }
+
+  /** Pullwire's own merge looks for a reverted parent as it goes out. GitHub's button has only `pullwire/gate` to go by. */
+  #mayPassWrongly(): boolean {
+    const { state, pull } = this.#services;
+    const { snapshot, context } = pull.reader;
+    if (!snapshot || !context?.policy.gateCheck) return false;
+
+    return uncheckedSinceParent(snapshot, state.layer.get())?.fork.overlaps === false;
   }
 
   #change(change: Partial<Layer>): void {

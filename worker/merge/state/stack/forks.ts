@@ -7,6 +7,7 @@ import type { Services } from "../../../durable/pull-request/services.ts";
 import { compareCommits } from "../../../github/changed-files.ts";
 import { changing } from "../../rules/gate/holds.ts";
 import { isGuarded } from "../../rules/guarded-paths.ts";
+import { uncheckedSinceParent } from "../../rules/stack/layer.ts";
 import { overlap, touchesAny } from "../../rules/stack/sharing.ts";
 
 /** Compares commits of one pull request's repository, behind callers and failing checks. */
@@ -41,14 +42,17 @@ export async function readFork(
 /** A head that still has a squashed parent's commits would land them again, if the base has reverted them since. */
 export async function checkParentStands(services: Services, pull: Snapshot): Promise<Reason | undefined> {
   const { state } = services;
-  const { fork, landing } = services.pull.evaluation().layer ?? {};
-  if (!fork?.cause || fork.headSha !== pull.headSha || !landing || !pull.baseSha || pull.baseSha === landing.sha)
-    return undefined;
+  const unchecked = uncheckedSinceParent(pull, state.layer.get());
+  if (!unchecked) return undefined;
 
-  if (!touchesAny(await comparing(services, pull)(landing.sha, pull.baseSha), fork.paths)) return undefined;
+  const { from, to, fork } = unchecked;
+  const isTouched = touchesAny(await comparing(services, pull)(from, to), fork.paths);
+  const finding = isTouched ? { overlaps: true } : { intactAt: to };
 
   const layer = state.layer.get();
-  if (layer?.fork) state.layer.set({ ...layer, fork: { ...layer.fork, overlaps: true } });
+  if (layer?.fork) state.layer.set({ ...layer, fork: { ...layer.fork, ...finding } });
+  if (!isTouched) return undefined;
+
   services.pull.reconcile();
   return changing;
 }
