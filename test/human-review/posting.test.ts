@@ -300,6 +300,21 @@ describe.skipIf(noBrowser)("what the review screen posts", async () => {
     expect(await page.locator(".passage p").textContent()).toMatch(/^Use `` a`b `` here, not `c`\..*Far below\.$/s);
   });
 
+  test("a confirmation that is being carried out shows its outcome, though one poll fails", async () => {
+    const { page } = await scene();
+    const shown = { title: "Post a review", button: "Post", facts: [], passages: [] };
+    const performing = { agent: "alice/claude", digest: "", shown, state: "performing" };
+    const answers = [
+      { json: performing },
+      { status: 503, json: { error: "Try again." } },
+      { json: { ...performing, state: "answered", answer: { status: "done", message: "It is posted." } } },
+    ];
+    await page.route("**/api/confirmations/*", (route) => route.fulfill(answers.shift()));
+    await page.goto("/confirm/under-way");
+
+    expect(await page.getByRole("status").textContent()).toContain("It is posted.");
+  });
+
   test("a time in a refusal is given by the person's clock", async () => {
     const { page, finish } = await scene({ options: { timezoneId: "Asia/Tokyo", locale: "en-GB" } });
     const error = "GitHub's rate limit is reached. Try again after 2020-05-01T10:30:00.000Z.";

@@ -4,7 +4,7 @@ import { useEffect, useState } from "preact/hooks";
 import { useRoute } from "preact-iso";
 import type { ConfirmationState, Passage } from "../../../worker/contract.ts";
 import { messageOf } from "../../local/errors.ts";
-import { api } from "../api.ts";
+import { api, isTemporary } from "../api.ts";
 import { withLocalTimes } from "../format.ts";
 import { Who } from "../ui/avatar.tsx";
 import { useAttempt } from "../ui/dialog.tsx";
@@ -25,8 +25,10 @@ export function ConfirmPage(): VNode {
   useEffect(() => {
     if (confirmation && confirmation.state !== "performing") return;
 
-    const load = (): unknown =>
-      api<ConfirmationState>(path).then(setConfirmation, (cause) => setFailure(messageOf(cause)));
+    // What is being done goes on, so a lost answer is asked for again.
+    const fail = (cause: unknown): void =>
+      confirmation && isTemporary(cause) ? setConfirmation({ ...confirmation }) : setFailure(messageOf(cause));
+    const load = (): unknown => api<ConfirmationState>(path).then(setConfirmation, fail);
     const timer = setTimeout(load, confirmation ? POLL_EVERY : 0);
     return () => clearTimeout(timer);
   }, [path, confirmation]);
