@@ -187,6 +187,31 @@ describe.skipIf(noBrowser)("the dashboard's controls, in Chromium", { timeout: 9
     await page.getByText("needs maintain permission on every repository").waitFor();
   });
 
+  test("every page opens without a reload", async () => {
+    const page = await open("/agents");
+    await page.evaluate("window.isFirstLoad = true");
+
+    for (const name of ["Queue", "Activity", "Health", "Jobs", "Upgrades", "Needs you", "Notifications"]) {
+      await page.getByRole("link", { name: new RegExp(`^${name}`) }).click();
+      await page.getByRole("heading", { name, level: 1 }).waitFor();
+    }
+    expect(await page.evaluate("window.isFirstLoad")).toBe(true);
+  });
+
+  test("a page names the owner whose data it leaves out", async () => {
+    const page = await open("/status");
+    await page.route(/\/api\/(queues|dashboard\/(agents|activity))/, async (route) => {
+      const answer = await (await route.fetch()).json();
+      await route.fulfill({ json: { ...answer, unavailable: ["damaged"] } });
+    });
+
+    for (const path of ["/queue", "/agents", "/activity"]) {
+      await page.goto(path);
+      await page.getByText("could not load its data of damaged").waitFor();
+    }
+    await page.unrouteAll({ behavior: "ignoreErrors" });
+  });
+
   test("a stray slash leads to the page, and an unknown address to a page that leads on", async () => {
     const page = await open("/activity/");
     await page.getByRole("heading", { name: "Activity" }).waitFor();

@@ -6,7 +6,6 @@ import { Page, Sheet } from "../shell/page.tsx";
 import { Card } from "../ui/card.tsx";
 import { Empty } from "../ui/empty.tsx";
 import { Icon, type IconName, type Tone } from "../ui/icon.tsx";
-import { Warning } from "../ui/status.tsx";
 import { Time } from "../ui/time.tsx";
 import { NeedActions } from "./actions.tsx";
 import { DecideFinding } from "./decisions.tsx";
@@ -82,7 +81,6 @@ export function InboxPage(): VNode {
     <Page title="Needs you" tools={tools} resource={useInbox()}>
       {({ items, total, unavailable }) => (
         <Sheet narrow>
-          {unavailable && <Warning>What waits in {unavailable.join(", ")} could not be loaded.</Warning>}
           {[...Map.groupBy(items, ({ kind }) => kind)].map(([kind, group]) => (
             <Card key={kind} title={KINDS[kind].heading} note={group.length}>
               <ul class="lines">

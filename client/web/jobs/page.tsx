@@ -8,7 +8,7 @@ import { Who } from "../ui/avatar.tsx";
 import { Card, Line, Lines } from "../ui/card.tsx";
 import { Empty } from "../ui/empty.tsx";
 import { FilterSelect } from "../ui/select.tsx";
-import { Badge, Warning } from "../ui/status.tsx";
+import { Badge } from "../ui/status.tsx";
 import { Time } from "../ui/time.tsx";
 import { useUrlState, withQuery } from "../url.ts";
 import { isOpen, JobLine } from "./job.tsx";
@@ -65,13 +65,10 @@ function JobCard({ title, jobs, bare }: { title: string; jobs: Job[]; bare?: boo
   );
 }
 
-function Overview({ jobs, runners, unavailable }: JobList): VNode {
-  const warning = unavailable && <Warning>The jobs of {unavailable.join(", ")} could not be loaded.</Warning>;
-
+function Overview({ jobs, runners }: JobList): VNode {
   if (jobs.length + runners.length === 0) {
     return (
       <Sheet>
-        {warning}
         <Empty icon="play" title="No jobs">
           <p>A review or a fix that no live agent takes becomes a job, and a runner starts an agent for it.</p>
           <p>{START}</p>
@@ -82,7 +79,6 @@ function Overview({ jobs, runners, unavailable }: JobList): VNode {
 
   return (
     <Sheet>
-      {warning}
       <JobCard title="Need a person" jobs={jobs.filter(({ needsPerson }) => needsPerson)} />
       <Card title="Runners" note={`${runners.length} connected`}>
         <Lines empty={<>No runner is connected. {START}</>}>

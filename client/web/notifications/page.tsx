@@ -7,7 +7,6 @@ import { Page, Sheet } from "../shell/page.tsx";
 import { Card, Line, Lines } from "../ui/card.tsx";
 import { useAttempt } from "../ui/dialog.tsx";
 import { Icon } from "../ui/icon.tsx";
-import { Warning } from "../ui/status.tsx";
 import { NewChannel } from "./channel-form.tsx";
 import { ChannelLine } from "./channel-line.tsx";
 import { desktopIsOn, turnDesktopOff, turnDesktopOn } from "./desktop.ts";
@@ -53,9 +52,8 @@ export function NotificationsPage(): VNode {
 
   return (
     <Page title="Notifications" parent={parent} resource={useChannels()}>
-      {({ channels, unavailable }) => (
+      {({ channels }) => (
         <Sheet narrow>
-          {unavailable && <Warning>The channels of {unavailable.join(", ")} could not be loaded.</Warning>}
           <Card title="Your channels" aside={<NewChannel />}>
             <Lines empty="Get one line in Slack, Discord, Teams or a webhook when the turn passes to you.">
               {linesOf(channels.filter(({ repo }) => !repo))}

@@ -10,7 +10,8 @@ const ReviewPage = lazy(async () => (await import("../review/index.tsx")).Review
 const ConfirmPage = lazy(async () => (await import("../review/index.tsx")).ConfirmPage);
 
 /** Sign-in and the other pages that the Worker renders itself must be loaded, not routed to. */
-const CLIENT_ROUTES = /^\/($|\?|(inbox|queue|jobs|activity|agents|status|pull|review|confirm)\b)/;
+const CLIENT_ROUTES =
+  /^\/($|\?|(inbox|notifications|queue|jobs|upgrades|activity|agents|status|pull|review|confirm)\b)/;
 
 /** The review screen takes the whole window, and the dashboard's views share a frame. */
 function Screen(): VNode {

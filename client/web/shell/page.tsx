@@ -24,7 +24,7 @@ interface Props<Data> {
   tools?: ComponentChildren;
   /** Filters. They stay, and keep the focus, while what they ask for is loading or has failed. */
   bar?: ComponentChildren;
-  resource: Resource<Data>;
+  resource: Resource<Data & { unavailable?: string[] }>;
   /** Controls that must be within reach when the data is not, as in an outage of GitHub's. */
   withoutData?: VNode;
   children(data: Data): ComponentChildren;
@@ -62,6 +62,13 @@ export function Page<Data>(props: Props<Data>): VNode {
           <span>
             {problem} This page was last updated <Time at={loadedAt} />.
           </span>
+        </p>
+      )}
+
+      {data?.unavailable && (
+        <p class="notice banner" data-tone="amber">
+          <Icon name="alert" />
+          <span>Pullwire could not load its data of {data.unavailable.join(", ")}, so this page leaves it out.</span>
         </p>
       )}
 

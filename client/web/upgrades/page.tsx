@@ -8,7 +8,7 @@ import { Empty } from "../ui/empty.tsx";
 import type { IconName, Tone } from "../ui/icon.tsx";
 import { PullLink } from "../ui/pull-link.tsx";
 import { FilterSelect } from "../ui/select.tsx";
-import { Badge, Warning } from "../ui/status.tsx";
+import { Badge } from "../ui/status.tsx";
 import { Time } from "../ui/time.tsx";
 import { useUrlState, withQuery } from "../url.ts";
 import { HOW_TO_START, Orders, StopAnyOrder } from "./orders.tsx";
@@ -50,14 +50,12 @@ function UpgradeCard({ title, upgrades }: { title: string; upgrades: ListedUpgra
   );
 }
 
-function Overview({ orders, upgrades, total, unavailable }: UpgradeList): VNode {
-  const warning = unavailable && <Warning>The upgrades of {unavailable.join(", ")} could not be loaded.</Warning>;
+function Overview({ orders, upgrades, total }: UpgradeList): VNode {
   const isReferred = ({ stage }: ListedUpgrade): boolean => stage === "person" || stage === "review";
 
   if (orders.length + upgrades.length === 0) {
     return (
       <Sheet>
-        {warning}
         <Empty icon="merge" title="No standing order">
           <p>Under a standing order, Dependabot's and Renovate's upgrades merge as they turn green.</p>
           <p>{HOW_TO_START}</p>
@@ -68,7 +66,6 @@ function Overview({ orders, upgrades, total, unavailable }: UpgradeList): VNode 
 
   return (
     <Sheet>
-      {warning}
       <Orders orders={orders} />
       <UpgradeCard title="Not merged" upgrades={upgrades.filter(isReferred)} />
       <UpgradeCard title="Under way" upgrades={upgrades.filter((upgrade) => !isReferred(upgrade))} />
