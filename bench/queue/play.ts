@@ -92,8 +92,9 @@ export async function play({ scene, members, bystanders }: BusyBranch, work: Wor
   for (const pull of failing.splice(FAILURES)) idleReportTimes.push(await timeFailure(scene, pull));
   await rest(stack);
 
-  // The other failures each come just after a merge, when the Worker is busiest.
-  const failsAfter = new Set(draw(random, [...pulls.keys()].slice(0, pulls.length - work.clashes.length), FAILURES));
+  // The other failures each come just after a merge. The Worker is busiest after the first, which all must hear of.
+  const laterMerges = [...pulls.keys()].slice(1, pulls.length - work.clashes.length);
+  const failsAfter = new Set([0, ...draw(random, laterMerges, FAILURES - 1)]);
   const reportTimes: ReportTime[] = [];
   let reports = Promise.resolve();
   let merges = 0;

@@ -1,10 +1,11 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { z } from "zod";
 import { inMemory } from "../../test/support/in-memory.ts";
-import { DAY, MINUTE } from "../core/time.ts";
+import { DAY, MINUTE, SECOND } from "../core/time.ts";
 import { outbox } from "./schema.ts";
 
 vi.mock("../core/log.ts");
+vi.stubGlobal("scheduler", { wait: (ms) => new Promise((resolve) => setTimeout(resolve, ms)) });
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
 
@@ -72,9 +73,19 @@ test("at most 32 lanes are delivered at once", async () => {
   const numbers = outbox("numbers", z.number())(inMemory())(deliver);
   numbers.sendAll(Array.from({ length: 100 }, (_, message) => ({ lane: String(message), message })));
 
-  await vi.advanceTimersByTimeAsync(1);
+  await vi.advanceTimersByTimeAsync(SECOND);
   expect(deliver).toHaveBeenCalledTimes(32);
   gate.resolve();
-  await numbers.flush();
+  await vi.advanceTimersByTimeAsync(SECOND);
   expect(deliver).toHaveBeenCalledTimes(100);
+});
+
+test("a backlog leaves in groups, however quickly each is delivered", async () => {
+  const { texts, delivered } = open(new Set());
+  texts.sendAll(Array.from({ length: 200 }, (_, lane) => ({ lane: String(lane), message: "text" })));
+
+  await vi.advanceTimersByTimeAsync(1);
+  expect(delivered).toHaveLength(16);
+  await vi.advanceTimersByTimeAsync(SECOND);
+  expect(delivered).toHaveLength(200);
 });

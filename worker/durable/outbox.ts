@@ -6,6 +6,8 @@ import type { Collection } from "./store.ts";
 
 export const OUTBOX_PREFIX = "outbox:";
 const LANES_AT_ONCE = 32;
+/** A backlog leaves in groups with a pause between them, so that the work that it causes does not hold up a failing check. */
+const GROUP = { size: 8, pause: 10 };
 const GIVE_UP_AFTER = 7 * DAY;
 
 const time = z.number();
@@ -84,7 +86,10 @@ export class Outbox<Message> {
 
   /** Waits until all that is due has been delivered or has failed. */
   async flush(): Promise<void> {
-    for (this.#startDue(); this.#underWay.size > 0; this.#startDue()) await Promise.race(this.#underWay.values());
+    for (let started = this.#startDue(); this.#underWay.size > 0; started = this.#startDue()) {
+      if (started === GROUP.size) await scheduler.wait(GROUP.pause);
+      else await Promise.race(this.#underWay.values());
+    }
   }
 
   /** The first message of each lane. They are found one by one, since thousands can wait and only a few can start. */
@@ -97,17 +102,23 @@ export class Outbox<Message> {
     }
   }
 
-  #startDue(): void {
+  /** Says how many it started. */
+  #startDue(): number {
+    let started = 0;
+
     for (const [key, queued] of this.#heads()) {
       const { lane } = queued;
-      if (this.#underWay.size >= LANES_AT_ONCE) return;
+      if (started === GROUP.size || this.#underWay.size >= LANES_AT_ONCE) break;
       if (this.#underWay.has(lane) || queued.dueAt > Date.now()) continue;
 
       this.#underWay.set(
         lane,
         this.#attempt(key, queued).finally(() => this.#underWay.delete(lane)),
       );
+      started++;
     }
+
+    return started;
   }
 
   async #attempt(key: string, queued: QueuedMessage<Message>): Promise<void> {
