@@ -17,7 +17,7 @@ interface ScheduleOptions extends RepoOptions {
   timeZone?: string;
 }
 
-interface AddOptions extends ScheduleOptions, PersonOptions {
+interface ChangeOptions extends ScheduleOptions, PersonOptions {
   name?: string;
 }
 
@@ -100,7 +100,7 @@ async function readUrl(): Promise<string> {
   return url;
 }
 
-async function addWithToken(kind: ChannelKind, options: AddOptions): Promise<AddedChannel> {
+async function addWithToken(kind: ChannelKind, options: ChangeOptions): Promise<AddedChannel> {
   const { postAsPerson } = await import("../local/sign-in.ts");
   const { name, repo, timeZone = Intl.DateTimeFormat().resolvedOptions().timeZone } = options;
   const server = serverOf(options);
@@ -110,7 +110,7 @@ async function addWithToken(kind: ChannelKind, options: AddOptions): Promise<Add
 }
 
 /** An agent's token cannot add a channel, so the person pastes its URL into the dashboard's form. */
-async function addInBrowser(kind: ChannelKind, options: AddOptions): Promise<AddedChannel> {
+async function addInBrowser(kind: ChannelKind, options: ChangeOptions): Promise<AddedChannel> {
   const connection = connectionOf(options);
   const { name, repo, quiet, digest, timeZone } = options;
   const given = Object.entries({ add: kind, name, repo, quiet, digest, timeZone });
@@ -126,6 +126,21 @@ async function addInBrowser(kind: ChannelKind, options: AddOptions): Promise<Add
   const added = await findAdded();
   if (!added) throw new Error("The channel was removed as soon as it was added.");
   return added;
+}
+
+async function changeAsPerson<Result>(
+  method: string,
+  name: string,
+  options: ChangeOptions,
+  body = {},
+): Promise<Result> {
+  const url = serverOf(options);
+  if (!options.withToken) {
+    throw new Error(`An agent's token cannot change a channel. Do it at ${url}/notifications, or add --with-token.`);
+  }
+
+  const { postAsPerson } = await import("../local/sign-in.ts");
+  return postAsPerson({ url }, pathOf(name, options), body, method);
 }
 
 function listChannels(connection: Connection): Promise<ChannelList> {
@@ -145,7 +160,7 @@ const add = withScheduleOptions(
   .option("--name <name>", "what to call it (default: its kind)")
   .addOption(withTokenOption())
   .allowExcessArguments()
-  .action(async (kind: ChannelKind, options: AddOptions, command: Command) => {
+  .action(async (kind: ChannelKind, options: ChangeOptions, command: Command) => {
     if (command.args.length > 1) {
       command.error("error: the URL is a secret, and no argument. Leave it out, and paste it when you are asked");
     }
@@ -155,13 +170,14 @@ const add = withScheduleOptions(
 
 const set = withScheduleOptions(subcommand("set", "change its quiet hours, digest or time zone"))
   .addArgument(nameArgument())
-  .action(async (name: string, options: ScheduleOptions, command: Command) => {
+  .addOption(withTokenOption())
+  .action(async (name: string, options: ChangeOptions, command: Command) => {
     const body = scheduleOf(options);
     if (Object.values(body).every((value) => value === undefined)) {
       command.error("error: give --quiet, --digest or --time-zone");
     }
 
-    const changed = await connectionOf(options).api<ChannelListing>(pathOf(name, options), { method: "PATCH", body });
+    const changed = await changeAsPerson<ChannelListing>("PATCH", name, options, body);
     show(changed, options, (channel) => describeChannels({ channels: [channel] }));
   });
 
@@ -175,8 +191,9 @@ const test = subcommand("test", "send it a message now")
 
 const remove = subcommand("remove", "stop sending to it, and delete its URL")
   .addArgument(nameArgument())
-  .action(async (name: string, options: RepoOptions) => {
-    await connectionOf(options).api(pathOf(name, options), { method: "DELETE" });
+  .addOption(withTokenOption())
+  .action(async (name: string, options: ChangeOptions) => {
+    await changeAsPerson("DELETE", name, options);
 
     print(`Removed ${name}.`);
   });

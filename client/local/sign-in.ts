@@ -79,10 +79,15 @@ export async function requireBrowserSignIn(context: SignInContext): Promise<void
 }
 
 /** Presents the person's GitHub token for one request. It is never stored on this machine. */
-export async function postAsPerson<Result>(context: SignInContext, path: string, body: object): Promise<Result> {
+export async function postAsPerson<Result>(
+  context: SignInContext,
+  path: string,
+  body: object,
+  method?: string,
+): Promise<Result> {
   const { github } = await signInMethods(context);
 
-  return ask(context, path, body, `GitHub ${await findGitHubToken(github)}`);
+  return ask(context, path, body, `GitHub ${await findGitHubToken(github)}`, method);
 }
 
 async function ask<Result>(
@@ -90,12 +95,13 @@ async function ask<Result>(
   path: string,
   body?: object,
   authorization?: string,
+  method = body ? "POST" : "GET",
 ): Promise<Result> {
   const url = serverUrl(context.url);
   const timeout = AbortSignal.timeout(45_000);
 
   const response = await fetch(url + path, {
-    method: body ? "POST" : "GET",
+    method,
     headers: { "content-type": "application/json", ...(authorization && { authorization }) },
     body: JSON.stringify(body),
     redirect: "error",
@@ -107,7 +113,7 @@ async function ask<Result>(
 
   const text = await response.text();
   const answer = response.headers.get("content-type")?.includes("json") ? JSON.parse(text) : undefined;
-  if (response.ok && answer) return answer;
+  if (response.ok && (answer || response.status === 204)) return answer;
 
   const said = isRecord(answer) ? answer.error : undefined;
   throw new HttpError(

@@ -15,9 +15,9 @@ test("the command line adds, tests, changes, lists and removes a channel", async
   const laptop = await Laptop.create(stack, (await stack.agent("alice")).token);
   const { name: repo } = await stack.createRepo();
   const hook = services.hook("webhook");
-  const run = (...args: string[]) => laptop.run(["channel", ...args, "--repo", repo]);
-
   const env = { GITHUB_TOKEN: stack.alice.token, TZ: "Asia/Tokyo" };
+  const run = (...args: string[]) => laptop.run(["channel", ...args, "--repo", repo], env);
+
   const adding = laptop.start(["channel", "add", "webhook", "--repo", repo, "--with-token", "--json"], env);
   adding.closeInput(`${hook.url}\n`);
   expect(await adding.exited, adding.stderr).toBe(0);
@@ -26,12 +26,13 @@ test("the command line adds, tests, changes, lists and removes a channel", async
   const [{ body, headers }] = hook.requests;
   expect(new Webhook(JSON.parse(adding.stdout).secret).verify(body, headers)).toMatchObject({ type: "channel.test" });
 
-  await run("set", "webhook", "--quiet", "22:00-8:00");
+  await run("set", "webhook", "--quiet", "22:00-8:00", "--with-token");
   const [, row] = (await laptop.run(["channel"])).stdout.split("\n");
   expect(row.split(/ +/)).toEqual(["webhook", repo, "webhook", "22:00-08:00", "09:00", "Asia/Tokyo", "working"]);
 
-  expect((await run("remove", "webhook")).code).toBe(0);
-  expect((await run("remove", "webhook")).stderr).toContain(`${repo} has no channel named "webhook"`);
+  expect((await run("remove", "webhook")).stderr).toContain(`Do it at ${stack.url}/notifications`);
+  expect((await run("remove", "webhook", "--with-token")).code).toBe(0);
+  expect((await run("remove", "webhook", "--with-token")).stderr).toContain(`${repo} has no channel named "webhook"`);
 });
 
 describe.skipIf(noBrowser)("the dashboard", async () => {

@@ -289,12 +289,24 @@ describe("access", () => {
     expect([kept, own, team].map(({ shown }) => shown.length)).toEqual([1, 0, 0]);
   });
 
-  test("an agent that is limited to some repositories neither sees nor changes its person's channels", async () => {
+  test("an agent that is limited to some repositories neither sees nor tests its person's channels", async () => {
     const hook = await addChannel(as.bob, "slack");
     const limited = bearer(await stack.agent("bob", { repos: [(await stack.createRepo()).name] }));
 
     expect((await send(stack, "GET /api/channels", limited)).json).toEqual({ channels: [] });
-    expect((await send(stack, hook.route("DELETE"), limited)).status).toBe(403);
+    expect((await send(stack, hook.route("POST", "/test"), limited)).status).toBe(403);
+  });
+
+  test("no agent can mute or remove a channel, its person's or a repository's", async () => {
+    const { name: repo } = await stack.createRepo();
+    const agent = bearer(await stack.agent("alice"));
+
+    for (const hook of [await addChannel(as.alice, "slack"), await addChannel(as.alice, "slack", { repo })]) {
+      const quietHours = { from: "00:00", to: "23:59" };
+      expect((await send(stack, hook.route("PATCH"), agent, { quietHours })).status).toBe(401);
+      expect((await send(stack, hook.route("DELETE"), agent)).status).toBe(401);
+      expect(await hook.listing()).toMatchObject({ quietHours: null, state: "working" });
+    }
   });
 });
 

@@ -125,9 +125,9 @@ export function routeRows(repo: string, ids: { launch: string; confirmation: str
 
     "GET /api/channels": lists,
     "POST /api/channels": acts("/api/channels", { repo, kind: "slack", url: "never read" }),
-    "PATCH /api/channels/:name": { ...manages(`/api/channels/slack?repo=${repo}`), body: {} },
+    "PATCH /api/channels/:name": acts(`/api/channels/slack?repo=${repo}`, {}),
     "POST /api/channels/:name/test": manages(`/api/channels/slack/test?repo=${repo}`),
-    "DELETE /api/channels/:name": manages(`/api/channels/slack?repo=${repo}`),
+    "DELETE /api/channels/:name": acts(`/api/channels/slack?repo=${repo}`),
 
     "GET /api/launches/:id": acts(launch),
     "GET /api/launches/:id/content": acts(`${launch}/content`),

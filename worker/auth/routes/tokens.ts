@@ -158,12 +158,12 @@ export const tokens = new Hono<Authenticated>()
         "A token that is read-only or limited to some repositories can revoke only itself. Use the dashboard.",
       );
     }
-    if (!isPerson({ name }) && !(await accountOf(c.env, agent).delegation.mayRevoke(agent.name, name))) {
-      throw weakerThan(name, "revoke it");
-    }
-    if (isPerson({ name }) || !(await accountOf(c.env, agent).agents.revoke(name))) {
-      throw noSuchAgent(name);
-    }
+
+    // Sessions and channels are kept among the agents, and are not an agent's to end.
+    const { agents, delegation } = accountOf(c.env, agent);
+    if (!(await agents.rightsOf(name))) throw noSuchAgent(name);
+    if (!(await delegation.mayRevoke(agent.name, name))) throw weakerThan(name, "revoke it");
+    if (!(await agents.revoke(name))) throw noSuchAgent(name);
 
     return c.body(null, 204);
   });

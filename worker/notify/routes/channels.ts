@@ -99,7 +99,8 @@ export const channels = new Hono<Authenticated>()
     return Response.json(await holderOf(call, repo).channels.add(request, call.agent), { status: 201 });
   })
 
-  .patch("/:name", smallBody, asViewer, async (c) => {
+  // Nor can one change or remove a channel, or an agent could keep its person from being called.
+  .patch("/:name", smallBody, asPersonOrTheirToken, async (c) => {
     const call = callOf(c, "write");
     const changes = await jsonOf(c, scheduleChange);
     const ref = await channelOf(c, call);
@@ -115,7 +116,7 @@ export const channels = new Hono<Authenticated>()
     return c.body(null, 204);
   })
 
-  .delete("/:name", asViewer, async (c) => {
+  .delete("/:name", asPersonOrTheirToken, async (c) => {
     const call = callOf(c, "write");
     const ref = await evenInOutage(call, (lenient) => channelOf(c, lenient));
 
