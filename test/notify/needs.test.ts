@@ -109,6 +109,26 @@ test("a bot's pull request names the maintainers, who are read once for the repo
   expect((await stack.requests()).filter(({ path }) => /\/collaborators(\?|$)/.test(path))).toHaveLength(1);
 });
 
+test("a fork that no agent works on needs the maintainers while its workflows await approval", async () => {
+  const { name: repo } = await stack.createRepo();
+  const fork = await stack.carol.rest(`POST /repos/${repo}/forks`);
+  await stack.carol.branch("topic", fork.full_name).createFrom("main", { "a.txt": "A\n" }, "Add a");
+  const { head } = await stack.carol.rest(`POST /repos/${repo}/pulls`, {
+    head: "carol:topic",
+    base: "main",
+    title: "A",
+  });
+  expect(await alice.needs({ repo })).toEqual([]);
+
+  const run = stack.sandbox.startRun({ repo, sha: head.sha, workflow: "CI", awaitsApproval: true });
+  expect(await alice.needs({ repo })).toMatchObject([
+    { what: expect.stringContaining("must approve the workflows"), why: "You maintain the repository" },
+  ]);
+
+  await stack.alice.rest(`POST /repos/${repo}/actions/runs/${run}/approve`);
+  expect(await alice.needs({ repo })).toEqual([]);
+});
+
 test("a review that nobody claims needs both sides after stallMinutes, and keeps its start over a restart", async () => {
   const scene = await Scene.open(stack, { policy: { stallMinutes: 1.5 } });
   const { pull } = scene;

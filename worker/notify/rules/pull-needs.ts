@@ -74,11 +74,16 @@ function describeReady(evaluation: Evaluation, proposedBy: string | undefined): 
   return approvers.length > 0 ? `Approved by ${list(approvers)}, and ready to merge` : "Ready to review or merge";
 }
 
+/** Its author cannot start its CI, and GitHub asks nobody to. */
+function awaitsWorkflowApproval({ pull, named, blockers }: Evaluation): boolean {
+  return !pull.draft && named?.role === "maintainer" && blockers[0]?.code === "ci-pending";
+}
+
 /** Any other turn of a person's. Where no agent is at work, people pass the turn on GitHub. */
 function turn(evaluation: Evaluation, by: string | undefined, proposedBy: string | undefined): Own[] {
   const { pull, named, blockers, staysReady } = evaluation;
   if (!named || named.why === "reviewer" || named.why === "requested-changes") return [];
-  if (!agentsWorkOn(evaluation) && !proposedBy) return [];
+  if (!agentsWorkOn(evaluation) && !proposedBy && !awaitsWorkflowApproval(evaluation)) return [];
   if (holds.refuse({ ...evaluation, request: {} }).some(Boolean)) return [];
 
   const blocker = staysReady ? undefined : blockers[0];
