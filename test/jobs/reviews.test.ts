@@ -1,5 +1,6 @@
 import { afterAll, expect, test } from "vitest";
 import type { JobAssignment, RunnerOptions } from "../../worker/contract.ts";
+import { signIn } from "../notify/scene.ts";
 import { blocker, MINUTE, Scene, source } from "../review/scene.ts";
 import { Agent } from "../support/agent.ts";
 import type { NewRepo } from "../support/repo.ts";
@@ -156,6 +157,23 @@ test("a live agent's claim takes the job's place until it lapses", async () => {
 
   await stack.advance(31 * MINUTE);
   expect((await runner.take()).job.id).not.toBe(taken.job.id);
+});
+
+test("a lapsed claim calls nobody until a connected runner has had its time", async () => {
+  const [covered, alone] = [await asked(), await asked()];
+  const socket = await covered.runner.connect();
+  const agent = await stack.agent("bob", { name: "asleep" });
+  for (const { scene } of [covered, alone]) await scene.call(agent, "review_claim");
+
+  const alice = await signIn(stack, "alice");
+  const stalls = async ({ scene }) => (await alice.needs(scene.pull)).map(({ stall }) => stall);
+
+  await stack.advance(31 * MINUTE);
+  expect([await stalls(covered), await stalls(alone)]).toEqual([[], ["claim-lapsed"]]);
+
+  await stack.advance(10 * MINUTE);
+  expect(await stalls(covered)).toEqual(["claim-lapsed"]);
+  socket.close();
 });
 
 test("a runner that falls silent loses the job, its token and its claim, also over a restart", async () => {

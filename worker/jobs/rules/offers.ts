@@ -2,11 +2,13 @@ import { agentName } from "../../core/agent.ts";
 import { isOfHead } from "../../core/snapshot.ts";
 import { stallWaits } from "../../core/stall.ts";
 import { count, list } from "../../core/text.ts";
-import { earliest, MINUTE } from "../../core/time.ts";
+import { earliest, MINUTE, SECOND } from "../../core/time.ts";
 import { claimantsOf, type JobFacts, needsOf } from "./needs.ts";
 import { hasFailed, type JobRecord, type JobRecords, type Need, runningTry } from "./records.ts";
 
 const ENDED_KEPT = 20;
+/** A runner that is still there takes a job well within this. */
+export const TAKE_WAIT = 30 * SECOND;
 /** A runner that takes jobs only to give them back has no try counted against it, and must still come to an end. */
 const MAX_UNCOUNTED = 10;
 
@@ -112,7 +114,7 @@ export function fixesInRow({ jobRecords: { jobs, fixes }, pull }: JobFacts): Job
 
 /** Gives each need one job, and ends the jobs whose need has gone. */
 export function withNeedsMet(facts: JobFacts): JobRecords {
-  const { jobRecords, pull, ci, now } = facts;
+  const { jobRecords, pull, ci, reviewStatus, now } = facts;
   const needs = needsOf(facts);
   const jobs = jobRecords.jobs.flatMap((job) => followed(job, needs, facts));
 
@@ -131,6 +133,7 @@ export function withNeedsMet(facts: JobFacts): JobRecords {
       createdAt: now,
       changedAt: now,
       askAt: now,
+      takeBy: need.kind === "review" && reviewStatus.lapsedAt ? now + TAKE_WAIT : undefined,
       tries: [],
     }));
 

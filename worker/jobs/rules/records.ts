@@ -67,6 +67,8 @@ const jobSchema = needSchema.extend({
   liveSince: time.optional(),
   /** The end of the pause after a failed try, or of the day's cap. */
   notBefore: time.optional(),
+  /** For a review whose claim has lapsed: until when nobody is called, since a runner or the workflow may take it. */
+  takeBy: time.optional(),
   /** While `waiting`: when to consider the policy's workflow. */
   dispatchAt: time.optional(),
   dispatchedAt: time.optional(),

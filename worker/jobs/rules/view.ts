@@ -1,14 +1,13 @@
 import { agentName } from "../../core/agent.ts";
 import type { JobStatus } from "../../core/evaluation.ts";
 import { pullName } from "../../core/reference.ts";
-import { earliest, SECOND } from "../../core/time.ts";
+import { earliest } from "../../core/time.ts";
 import { reviewerName } from "../../review/rules/index.ts";
 import type { Job } from "../contract.ts";
+import { TAKE_WAIT } from "./offers.ts";
 import { hasFailed, type ListedJob, type Listing } from "./records.ts";
 
 const ENDED_SHOWN = 100;
-/** A runner that is still there takes a job well within this. */
-const TAKE_WAIT = 30 * SECOND;
 
 export function isUnfinished({ state }: Pick<Job, "state">): boolean {
   return state === "live" || state === "waiting" || state === "running";
@@ -22,7 +21,9 @@ export function needsPerson(job: ListedJob): job is ListedJob & { state: "failed
   return job.current && (job.state === "failed" || job.state === "capped");
 }
 
-function retryDeadline({ state, tries, notBefore, changedAt }: ListedJob): number | undefined {
+function retryDeadline({ state, tries, notBefore, changedAt, takeBy }: ListedJob): number | undefined {
+  if (tries.length === 0) return isUnfinished({ state }) ? takeBy : undefined;
+
   const isRetried = state === "waiting" && tries.slice(-1).some(hasFailed);
 
   return isRetried ? (notBefore ?? changedAt) + TAKE_WAIT : undefined;

@@ -1,4 +1,5 @@
 import type { Agent } from "../../core/agent.ts";
+import { stallWaits } from "../../core/stall.ts";
 import { earliest } from "../../core/time.ts";
 import { BETWEEN_WAITS } from "../../durable/account/sockets.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
@@ -6,7 +7,7 @@ import { POOL_SLOT } from "../rules/needs.ts";
 import { offered } from "../rules/offers.ts";
 import type { JobRecord } from "../rules/records.ts";
 import type { JobState } from "./job-state.ts";
-import { liveAgentsFor } from "./listeners.ts";
+import { listeningTo, liveAgentsFor } from "./listeners.ts";
 
 /** Leaves a new job to a live agent that listens, and otherwise offers it to runners at once. */
 export class FirstChance {
@@ -42,6 +43,8 @@ export class FirstChance {
 
   async #decide(job: JobRecord): Promise<void> {
     const { env, pull } = this.#services;
+    if (job.takeBy) await this.#awaitTaker(job);
+
     const listeners = await liveAgentsFor(env, pull.ref.repo, job, job.createdAt);
     const live = listeners.find(({ betweenWaits }) => !betweenWaits);
     const now = Date.now();
@@ -53,6 +56,15 @@ export class FirstChance {
       const mayComeBack = listeners.length > 0 && held.askAt === held.createdAt;
       return mayComeBack ? { ...held, askAt: now + BETWEEN_WAITS } : offered(held, this.#jobState.facts());
     });
+  }
+
+  /** Where a runner or the workflow could take over a lapsed claim, it has as long as a new request would. */
+  async #awaitTaker({ id, createdAt }: JobRecord): Promise<void> {
+    const facts = this.#jobState.facts();
+    const { runners, workflow } = await listeningTo(this.#services.env, facts, createdAt);
+    const takeBy = runners.length > 0 || workflow ? createdAt + stallWaits(facts.policy).claim : undefined;
+
+    this.#jobState.change(id, (job) => ({ ...job, takeBy }));
   }
 
   /** Any other job's agents have had a request or a report. */
