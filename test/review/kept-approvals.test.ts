@@ -270,6 +270,27 @@ test("a change of base keeps an approval only if what the diff gains has been me
   expect([await landed.blockers(), await smuggling.blockers()]).toEqual([[], []]);
 });
 
+test("a reviewer is shown what a change of base has added to the diff, and cannot approve that unseen", async () => {
+  const repo = await stack.createRepo({ policy: { ...policy, require: { agentReviews: 1 } } });
+  const parent = await repo.openPull({ files: { "parent.ts": "never reviewed\n" } });
+  const pull = await repo.openPull({ files: { "child.ts": "child\n" }, base: parent.branch });
+  const scene = new Scene(stack, pull, await stack.agent("alice"));
+  const [done, busy] = [await scene.reviewer("bob", "done"), await scene.reviewer("bob", "busy")];
+  await pull.check("test", "success");
+  const { have } = await scene.call(done, "review_claim");
+  await scene.complete(done, "approve");
+  await scene.call(busy, "review_claim");
+
+  await pull.update({ base: "main" });
+  await done.next(({ kind }) => kind === "review-rereview");
+  const whole = { untrusted: { diff: expect.stringContaining("+never reviewed") } };
+  expect(await scene.call(done, "review_claim", { have })).toMatchObject(whole);
+
+  expect(codes(await scene.enrich(busy, "agree"))).toEqual(["head-moved"]);
+  expect(await scene.call(busy, "review_claim")).toMatchObject(whole);
+  expect((await scene.enrich(busy, "agree")).status).toBe("enriched");
+});
+
 test("six approved one-line pull requests of one file land on six reviews, though each is rebased after every merge", async () => {
   const settings = (done) => ({
     "settings.ts": Array.from(

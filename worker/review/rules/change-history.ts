@@ -157,6 +157,18 @@ export function toCompareWithHead({ changes, toCompare }: ChangeHistory, sha: st
   return changes.findLast((change) => hasHead(change, sha) && toCompare.includes(change.id));
 }
 
+/** Whether a change of base since this head was seen may have brought lines into its diff, though no commit did. */
+export function baseMayAddLines(
+  { changes }: ChangeHistory,
+  { baseRef }: Snapshot,
+  seen: { sha: string; baseRef?: string },
+): boolean {
+  if (seen.baseRef === undefined || seen.baseRef === baseRef) return false;
+
+  const hasBase = ({ versions }: Change, base?: string): boolean => versions.some((one) => one.baseRef === base);
+  return !changes.some((one) => hasHead(one, seen.sha) && hasBase(one, seen.baseRef) && hasBase(one, baseRef));
+}
+
 export function withDifference(history: ChangeHistory, { id }: Change): ChangeHistory {
   const present = history.changes.at(-1);
   if (!present) return history;

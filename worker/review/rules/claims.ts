@@ -53,6 +53,7 @@ export function withClaim(facts: ReviewFacts, agent: Agent, { sleeps = false } =
   const claim: Claim = {
     agent,
     sha: pull.headSha,
+    baseRef: pull.baseRef,
     at: held?.sha === pull.headSha ? held.at : now,
     expiresAt: now + CLAIM_LIFE,
     behindAnchor,

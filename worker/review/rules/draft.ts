@@ -230,6 +230,7 @@ export function draftOf(
   return {
     agent,
     sha,
+    baseRef: pull.baseRef,
     at: now,
     event,
     byAuthor: agent.userId === pull.author.id,

@@ -47,6 +47,7 @@ export type ReturnedRequest = z.infer<typeof returnedRequestSchema>;
 const claimSchema = z.object({
   agent: agentSchema,
   sha: z.string(),
+  baseRef: z.string().optional(),
   at: z.number(),
   expiresAt: z.number(),
   /** Whether, when it last called, another agent was still to write this head's primary review. */
@@ -64,6 +65,7 @@ const intentSchema = z.object({
   digest: z.string(),
   agent: agentSchema,
   sha: z.string(),
+  baseRef: z.string().optional(),
   at: z.number(),
   claimedAt: z.number(),
   event: z.enum(EVENTS),

@@ -46,12 +46,13 @@ export async function claimReview(
   const hasSeenIt = await held.has(before.pull.url);
   const [[change, guidance], since, issues] = await Promise.all([
     taskCache.both(before.pull),
-    verdict && taskCache.since(before.pull, verdict.sha),
+    verdict && taskCache.since(before.pull, verdict),
     hasSeenIt ? [] : readLinkedIssues(services, before, agent),
   ]);
   const facts = reviewState.facts();
   const sha = facts.pull.headSha;
-  if (sha !== before.pull.headSha || refuse(facts, agent)) return claimReview(services, ref, agent, have);
+  const hasMoved = sha !== before.pull.headSha || facts.pull.baseRef !== before.pull.baseRef;
+  if (hasMoved || refuse(facts, agent)) return claimReview(services, ref, agent, have);
 
   reviewState.keep(withReturn(withClaim(facts, agent), agent));
   const claimed = reviewState.facts();

@@ -6,7 +6,9 @@ import type { Services } from "../../durable/pull-request/services.ts";
 import { readDiffSince } from "../../github/diff-since.ts";
 import { readChange } from "../../github/diffs.ts";
 import type { Change } from "../rules/change.ts";
+import { baseMayAddLines } from "../rules/change-history.ts";
 import type { RepoGuidance } from "../rules/guidance.ts";
+import type { Verdict } from "../rules/records.ts";
 import type { DiffSince } from "../rules/since.ts";
 
 /** The change is from where the head left the base, so the base's moving on does not alter it. */
@@ -50,16 +52,17 @@ export class TaskCache {
     return repositoryOf(this.#services.env, repo).guidance.at(repo, defaultSha);
   }
 
-  /** Gives nothing where GitHub no longer has the reviewed commit. */
-  async since(snapshot: Snapshot, reviewedSha: string): Promise<DiffSince | undefined> {
+  /** Gives nothing where GitHub no longer has the reviewed commit, or the commits since may not be all that is new. */
+  async since(snapshot: Snapshot, verdict: Verdict): Promise<DiffSince | undefined> {
     const { env, state } = this.#services;
     const { repo, headSha } = snapshot;
-    if (reviewedSha === headSha) return { diff: "" };
+    if (baseMayAddLines(state.changeHistory.get(), snapshot, verdict)) return undefined;
+    if (verdict.sha === headSha) return { diff: "" };
 
     const { baseSha } = await this.change(snapshot);
     const read = (): Promise<DiffSince> =>
-      readDiffSince(githubAsApp(env, repo), { repo, baseSha, headSha }, reviewedSha);
-    return unless(["refused", "not-found"], state.diffsSince.get(`${reviewedSha} ${changeKey(snapshot)}`, read));
+      readDiffSince(githubAsApp(env, repo), { repo, baseSha, headSha }, verdict.sha);
+    return unless(["refused", "not-found"], state.diffsSince.get(`${verdict.sha} ${changeKey(snapshot)}`, read));
   }
 
   both(snapshot: Snapshot): Promise<[Change, RepoGuidance]> {
@@ -76,8 +79,8 @@ export class TaskCache {
   async #prepare(): Promise<void> {
     const { state } = this.#services;
     const { pull } = this.#services.pull.evaluation();
-    const lastReviewed = state.review.get().verdicts.at(-1)?.sha;
-    await Promise.all([this.both(pull), lastReviewed && this.since(pull, lastReviewed)]);
+    const last = state.review.get().verdicts.at(-1);
+    await Promise.all([this.both(pull), last && this.since(pull, last)]);
 
     state.reviewPreparation.set({ ...state.reviewPreparation.get(), done: taskKey(pull) });
   }

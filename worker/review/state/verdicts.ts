@@ -78,7 +78,8 @@ export async function submitVerdict(
   if (landed) return landed;
 
   const facts = reviewState.facts();
-  const refused = refusal(notOpen(facts), selfReviewed(facts, agent), notPinned(facts, agent, submission.reviewedSha));
+  const unpinned = notPinned(facts, services.state.changeHistory.get(), agent, submission.reviewedSha);
+  const refused = refusal(notOpen(facts), selfReviewed(facts, agent), unpinned);
   if (refused) return refused;
 
   const first = primaryAt(facts.records, facts.pull.headSha);
