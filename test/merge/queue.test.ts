@@ -293,7 +293,8 @@ test("an upgrade answers enqueued, a trivial change passes it, and its caller he
   expect(await scene.agent.drain()).toMatchObject([{ text: expect.stringContaining("was merged"), last: true }]);
 });
 
-test("a landed tree that is not the tested one freezes the repository and tells its maintainers", async () => {
+/** Three in the queue, of which the second lands as another tree than its batch has. */
+async function enqueueWithMismatch() {
   const scene = await QueueScene.create(stack, { policy: { mergeMethod: "rebase" }, files: file("value.ts", "old\n") });
   const [first, undoing, last] = await scene.green([
     file("value.ts", "new\n"),
@@ -306,6 +307,11 @@ test("a landed tree that is not the tested one freezes the repository and tells 
   await undoing.check("test", "success");
 
   await scene.enqueue([first, undoing, last]);
+  return { scene, first, undoing, last };
+}
+
+test("a landed tree that is not the tested one freezes the repository and tells its maintainers", async () => {
+  const { scene, first, undoing, last } = await enqueueWithMismatch();
   await scene.runCi();
 
   expect(await scene.merged([first, undoing, last])).toEqual([true, true, false]);
@@ -313,6 +319,26 @@ test("a landed tree that is not the tested one freezes the repository and tells 
     { body: expect.stringMatching(/@alice .*frozen/s) },
   ]);
   expect(await scene.told()).toContainEqual(expect.stringContaining("Pullwire froze"));
+});
+
+test("where they cannot be told at first, they are told later, and a lifted freeze stays lifted", async () => {
+  const { scene, undoing } = await enqueueWithMismatch();
+  const comments = () => scene.rest("GET", `issues/${undoing.number}/comments`);
+  const unfreeze = async () => {
+    const headers = { ...(await personHeaders(stack, "alice")), "content-type": "application/json" };
+    const body = JSON.stringify({ target: scene.repo.name });
+    return (await fetch(`${stack.url}/api/unfreeze`, { method: "POST", headers, body })).json();
+  };
+
+  await stack.faults({ failMatching: [`${scene.repo.name}/collaborators `] });
+  await scene.runCi();
+  expect(await comments()).toEqual([]);
+
+  await stack.faults();
+  expect(await unfreeze()).toEqual({ lifted: true });
+  await stack.advance(15 * MINUTE);
+  expect(await comments()).toMatchObject([{ body: expect.stringMatching(/@alice .*frozen/s) }]);
+  expect(await unfreeze()).toEqual({ lifted: false });
 });
 
 test("after crashes, lost answers and lost webhooks, each lands once and no branch is left", async () => {

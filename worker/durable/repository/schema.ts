@@ -11,7 +11,7 @@ import { timelineEventSchema } from "../../core/timeline-event.ts";
 import type { Collaborator } from "../../github/collaborators.ts";
 import { checkedCommitSchema } from "../../merge/rules/gate-check/commit.ts";
 import { verdictSchema } from "../../merge/rules/gate-check/verdict.ts";
-import { leftoverSchema, queueMessageSchema } from "../../merge/rules/queue/messages.ts";
+import { leftoverSchema, mismatchSchema, queueMessageSchema } from "../../merge/rules/queue/messages.ts";
 import { storedQueuesSchema } from "../../merge/rules/queue/records.ts";
 import type { RepoGuidance } from "../../review/rules/guidance.ts";
 import type { ObjectContext } from "../base-object.ts";
@@ -93,6 +93,7 @@ export const schema = {
   /** Tells the installation that a queue has changed. */
   queueChanges: outbox("queue changes", repo),
   batchLeftovers: outbox("batch leftovers", leftoverSchema),
+  treeMismatches: outbox("tree mismatches", mismatchSchema),
 
   /** By pull request number. */
   gateVerdicts: records("gate-verdicts", verdictSchema.extend({ number: z.number() })),

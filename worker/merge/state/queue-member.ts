@@ -1,8 +1,10 @@
 import { RpcTarget } from "cloudflare:workers";
+import { PULLWIRE } from "../../core/authorship.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
+import { unless } from "../../core/problem.ts";
 import type { Reason } from "../../core/reason.ts";
 import { MINUTE, SECOND } from "../../core/time.ts";
-import { githubAsApp } from "../../durable/env.ts";
+import { githubAsApp, installationOf } from "../../durable/env.ts";
 import type { LockToken } from "../../durable/lock.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
 import { compare } from "../../github/changed-files.ts";
@@ -19,6 +21,7 @@ import {
 } from "../rules/queue/entry.ts";
 import type { MemberNews, QueueNews, Ticket } from "../rules/queue/messages.ts";
 import type { Tested } from "../rules/queue/records.ts";
+import { describeMismatch } from "../rules/queue/status.ts";
 import { PATIENCE, rangeOf, readForConfirmation, readForDecision } from "./decision.ts";
 import type { Merger } from "./merger.ts";
 import type { QueueStay } from "./queue-stay.ts";
@@ -93,6 +96,16 @@ export class QueueMember extends RpcTarget {
 
       return stay.entry ? stay.exit([{ code: EXIT_CODES[kind], detail }], batch) : { kind: "left" };
     });
+  }
+
+  /** Tells the maintainers, once, that its merge did not give the tested tree. */
+  async reportMismatch(sha: string): Promise<void> {
+    const { env, pull, writes } = this.#services;
+    const { repo } = pull.ref;
+
+    const body = describeMismatch(repo.name, sha, await installationOf(env, repo).maintainers.of(repo));
+    const comment = pull.lock.run((held) => writes.keep(held, PULLWIRE, "tree mismatch", body));
+    await unless(["forbidden", "refused"], comment);
   }
 
   /** Runs `answer` with the lock, if the ticket is of the present stay. */

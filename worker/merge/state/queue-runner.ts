@@ -3,25 +3,23 @@ import type { Context } from "../../core/context.ts";
 import { batches } from "../../core/lists.ts";
 import { log } from "../../core/log.ts";
 import { BATCH_BRANCHES } from "../../core/merge-queue.ts";
-import { Problem, unless } from "../../core/problem.ts";
+import { Problem } from "../../core/problem.ts";
 import type { Check } from "../../core/snapshot.ts";
-import { quote, shortSha } from "../../core/text.ts";
+import { quote } from "../../core/text.ts";
 import { MINUTE } from "../../core/time.ts";
-import { githubAsApp, installationOf, pullRequestOf } from "../../durable/env.ts";
+import { githubAsApp, pullRequestOf } from "../../durable/env.ts";
 import type { Services } from "../../durable/repository/services.ts";
 import { createBranch } from "../../github/branches.ts";
 import type { GitHub } from "../../github/client.ts";
-import { postComment } from "../../github/comments.ts";
 import { createCommit, mergeIntoBranch, readQueue } from "../../github/merge-queue.ts";
 import { openPull } from "../../github/pulls.ts";
-import { listMaintainers } from "../../github/repositories.ts";
 import { isIgnoredOnBatches } from "../rules/queue/batch-checks.ts";
 import { lacksParent, sharesCommits } from "../rules/queue/line.ts";
 import type { MemberNews, Ticket } from "../rules/queue/messages.ts";
 import type { Step } from "../rules/queue/next-step.ts";
 import { type QueueReading, withReading } from "../rules/queue/progress.ts";
 import type { Member, Queue } from "../rules/queue/records.ts";
-import { describeBatch, describeEjection, describeMismatch } from "../rules/queue/status.ts";
+import { describeBatch, describeEjection } from "../rules/queue/status.ts";
 import {
   isBetweenMerges,
   memberOf,
@@ -34,7 +32,6 @@ import {
 } from "../rules/queue/transitions.ts";
 import type { StoredQueue } from "./stored-queue.ts";
 
-const MAINTAINERS_MENTIONED = 10;
 const CONFIRMED_AT_ONCE = 8;
 const CONFIRMATION_LASTS = MINUTE;
 
@@ -114,24 +111,8 @@ export class QueueRunner {
     const landed = commits.find((commit) => commit.sha === sha);
     if (!landed) throw new Problem("outage", `GitHub does not show the merge of #${number} yet.`);
 
-    if (landed.tree !== tree) await this.#freeze(number, sha);
+    if (landed.tree !== tree) await this.#queue.freezeAfter(number, sha);
     this.#queue.update((queue) => ({ ...queue, merged: undefined }));
-  }
-
-  async #freeze(number: number, sha: string): Promise<void> {
-    const { repo } = this.#queue;
-    const reason = `#${number} landed as ${shortSha(sha)}, whose tree is not the one that was tested`;
-    await installationOf(this.#services.env, repo).freezes.set(repo, {
-      target: repo.name,
-      reason,
-      by: "Pullwire",
-      at: Date.now(),
-    });
-
-    const maintainers = await listMaintainers(this.#github, repo);
-    const logins = maintainers.slice(0, MAINTAINERS_MENTIONED).map(({ login }) => login);
-    const comment = postComment(this.#github, { repo, number }, describeMismatch(repo.name, sha, logins));
-    await unless(["forbidden", "refused"], comment);
   }
 
   /** The scratch branch starts on the base's real tip, so that each head merges as it will when it lands. */

@@ -1,11 +1,12 @@
 import type { RepoRef } from "../../core/reference.ts";
+import { shortSha } from "../../core/text.ts";
 import { DAY } from "../../core/time.ts";
 import { githubAsApp, installationOf, pullRequestOf } from "../../durable/env.ts";
 import type { Outbox } from "../../durable/outbox.ts";
 import type { Services } from "../../durable/repository/services.ts";
 import { removeLeftover } from "../../github/merge-queue.ts";
 import { resultOf, strandedLayers } from "../rules/queue/line.ts";
-import type { Leftover, QueueMessage, QueueNews } from "../rules/queue/messages.ts";
+import type { Leftover, Mismatch, QueueMessage, QueueNews } from "../rules/queue/messages.ts";
 import { isIdle } from "../rules/queue/next-step.ts";
 import { type Batch, type Departure, emptyQueue, type Member, type Queue } from "../rules/queue/records.ts";
 import { describeProblem, isAbandoned, problemToTell } from "../rules/queue/status.ts";
@@ -18,6 +19,7 @@ const KEPT_FOR = 30 * DAY;
 interface Outboxes {
   news: Outbox<QueueMessage>;
   leftovers: Outbox<Leftover>;
+  mismatches: Outbox<Mismatch>;
   changes: Outbox<RepoRef>;
 }
 
@@ -74,6 +76,16 @@ export class StoredQueue {
     for (const member of members) this.#tell(member, { kind: "removed", detail });
     this.#discard(batches);
     this.update(({ paused }) => ({ ...emptyQueue, paused }));
+  }
+
+  /** Needs nothing from GitHub. The comment that tells the maintainers follows when it can. */
+  async freezeAfter(number: number, sha: string): Promise<void> {
+    const { repo } = this;
+    const reason = `#${number} landed as ${shortSha(sha)}, whose tree is not the one that was tested`;
+    const freeze = { target: repo.name, reason, by: "Pullwire", at: Date.now() };
+
+    await installationOf(this.#services.env, repo).freezes.set(repo, freeze);
+    this.#outboxes.mismatches.send(String(number), { repo, number, sha });
   }
 
   /** Forgets what keeps the queue stuck, so that it is tried anew. */
@@ -171,6 +183,9 @@ export class QueueStore {
         const repo = this.all()[0]?.repo ?? leftover.repo;
         return removeLeftover(githubAsApp(env, repo, "background"), { ...leftover, repo });
       }),
+      mismatches: state.treeMismatches(({ repo, number, sha }) =>
+        pullRequestOf(env, { repo, number }).queueMember.reportMismatch(sha),
+      ),
       // The summary is made as it leaves, so one message serves a burst of changes.
       changes: state.queueChanges((repo) =>
         installationOf(env, repo).queues.put(repo.id, summaryOf(state.mergeQueues.get(), Date.now())),

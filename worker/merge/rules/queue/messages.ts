@@ -34,9 +34,13 @@ export const leftoverSchema = z.object({
   sha: z.string().optional(),
 });
 
+/** A merge, as the commit `sha`, whose tree is not the tested one. */
+export const mismatchSchema = z.object({ repo: repoRefSchema, number: z.number(), sha: z.string() });
+
 export type QueueMessage = z.infer<typeof queueMessageSchema>;
 export type MemberMessage = z.infer<typeof memberMessageSchema>;
 export type Leftover = z.infer<typeof leftoverSchema>;
+export type Mismatch = z.infer<typeof mismatchSchema>;
 export type Ticket = z.infer<typeof ticketSchema>;
 export type MemberNews = z.infer<typeof memberNewsSchema>;
 export type QueueNews = z.infer<typeof queueNewsSchema>;

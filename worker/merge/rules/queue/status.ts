@@ -1,10 +1,12 @@
 import type { MemberState, QueuePlace } from "../../../core/merge-queue.ts";
+import type { Person } from "../../../core/people.ts";
 import { count, list, quote, quoteAll } from "../../../core/text.ts";
 import { DAY, iso, MINUTE } from "../../../core/time.ts";
 import { failedPrefix, failingOnBase, type Line, lineOf, passedPrefix } from "./line.ts";
 import { batchesAtOnce, searchRounds } from "./next-step.ts";
 import type { Base, Batch, BatchResult, Member, Queue, QueueProblem } from "./records.ts";
 
+const MAINTAINERS_MENTIONED = 10;
 /** An estimate assumes this of CI until a batch has passed. */
 const ASSUMED_CI_TIME = 10 * MINUTE;
 /** A step that fails is a problem once it has failed for this long. */
@@ -170,9 +172,11 @@ export function isAbandoned({ members, failure, batches }: Queue, now: number): 
 }
 
 /** The comment that tells the maintainers why the repository is frozen. */
-export function describeMismatch(repoName: string, sha: string, maintainers: string[]): string {
+export function describeMismatch(repoName: string, sha: string, maintainers: Person[]): string {
+  const mentions = maintainers.slice(0, MAINTAINERS_MENTIONED).map(({ login }) => `@${login} `);
+
   return [
-    `${maintainers.map((login) => `@${login} `).join("")}This landed as ${sha}, whose tree is not the one that the merge queue tested.`,
+    `${mentions.join("")}This landed as ${sha}, whose tree is not the one that the merge queue tested.`,
     `Pullwire has frozen merges here. Check the base branch, then run \`pullwire unfreeze ${repoName}\`.`,
   ].join("\n\n");
 }
