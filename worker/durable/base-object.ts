@@ -18,8 +18,8 @@ export interface ObjectContext {
 }
 
 /**
- * The base of the four objects. Each is a list of modules, and shows those that others may call as getters:
- * `stub.monitors.start(…)` is a single call.
+ * The base of the four objects. Each is a list of modules. One that others may call is an `accessor`, since a stub
+ * reaches no plain field: `stub.monitors.start(…)` is then a single call.
  */
 export class BaseObject extends DurableObject<Env> {
   protected readonly objectContext: ObjectContext;

@@ -21,6 +21,21 @@ export class PullRequest extends BaseObject {
     }),
   );
 
+  accessor monitors = this.#modules.monitors;
+  accessor feedback = this.#modules.feedback;
+  accessor briefing = this.#modules.briefing;
+  accessor failures = this.#modules.failures;
+  accessor reviews = this.#modules.reviews;
+  accessor merging = this.#modules.merging;
+  accessor queueMember = this.#modules.queueMember;
+  accessor stack = this.#modules.stack;
+  accessor upgrades = this.#modules.upgrades;
+  accessor jobs = this.#modules.jobs;
+  accessor human = this.#modules.human;
+  accessor actions = this.#modules.actions;
+  accessor decisions = this.#modules.decisions;
+  accessor detail = this.#modules.detail;
+
   hint(ref: PullRef, hint: Hint): void {
     const { pull, publisher } = this.#modules;
     pull.adopt(ref);
@@ -57,62 +72,6 @@ export class PullRequest extends BaseObject {
   /** Ends its monitors and deletes all that it holds. */
   forget(): void {
     if (this.#modules.pull.known) this.#modules.pull.byAlarm("forget");
-  }
-
-  get monitors(): Modules["monitors"] {
-    return this.#modules.monitors;
-  }
-
-  get feedback(): Modules["feedback"] {
-    return this.#modules.feedback;
-  }
-
-  get briefing(): Modules["briefing"] {
-    return this.#modules.briefing;
-  }
-
-  get failures(): Modules["failures"] {
-    return this.#modules.failures;
-  }
-
-  get reviews(): Modules["reviews"] {
-    return this.#modules.reviews;
-  }
-
-  get merging(): Modules["merging"] {
-    return this.#modules.merging;
-  }
-
-  get queueMember(): Modules["queueMember"] {
-    return this.#modules.queueMember;
-  }
-
-  get stack(): Modules["stack"] {
-    return this.#modules.stack;
-  }
-
-  get upgrades(): Modules["upgrades"] {
-    return this.#modules.upgrades;
-  }
-
-  get jobs(): Modules["jobs"] {
-    return this.#modules.jobs;
-  }
-
-  get human(): Modules["human"] {
-    return this.#modules.human;
-  }
-
-  get actions(): Modules["actions"] {
-    return this.#modules.actions;
-  }
-
-  get decisions(): Modules["decisions"] {
-    return this.#modules.decisions;
-  }
-
-  get detail(): Modules["detail"] {
-    return this.#modules.detail;
   }
 
   protected override about(): { repo?: string; pr?: number } {

@@ -2,23 +2,26 @@ import { isGateCheck } from "../../core/gate-check.ts";
 import type { Hint } from "../../core/hint.ts";
 import type { RepoRef } from "../../core/reference.ts";
 import { Collaborators } from "../../jobs/state/collaborators.ts";
-import type { GateChecks } from "../../merge/state/gate-checks.ts";
 import { MergeQueues } from "../../merge/state/merge-queues.ts";
 import { Guidance } from "../../review/state/guidance.ts";
 import { BuildWatches } from "../../toolsets/state/build-watches.ts";
 import { BaseObject } from "../base-object.ts";
 import { installationOf } from "../env.ts";
-import type { Routes } from "./routes.ts";
-import { createServices, type Services } from "./services.ts";
-import type { RepositorySettings } from "./settings.ts";
+import { createServices } from "./services.ts";
 
 /** One repository: what its pull requests share, and the way to them from a commit or a branch. */
 export class Repository extends BaseObject {
   readonly #services = createServices(this.objectContext);
-  readonly #guidance = new Guidance(this.#services);
+  accessor guidance = new Guidance(this.#services);
   readonly #queues = new MergeQueues(this.#services);
-  readonly #collaborators = new Collaborators(this.#services);
-  readonly #builds = new BuildWatches(this.#services);
+  accessor collaborators = new Collaborators(this.#services);
+  accessor builds = new BuildWatches(this.#services);
+
+  accessor routes = this.#services.routes;
+  accessor settings = this.#services.settings;
+  accessor gateChecks = this.#services.gateChecks;
+  accessor ci = this.#services.ci;
+  accessor queues = this.#queues;
 
   async pushed(repo: RepoRef, branch: string, sha: string): Promise<void> {
     this.#queues.hintBase(branch, sha);
@@ -40,7 +43,7 @@ export class Repository extends BaseObject {
   /** A check has changed on a commit. `named` are the pull requests that its event names. */
   async checked(repo: RepoRef, sha: string, named: number[], hint: Hint): Promise<void> {
     const { sign } = hint;
-    if (sign?.kind === "check" && isGateCheck(sign.check.name)) return this.gateChecks.hintCheck(sha, sign.check);
+    if (sign?.kind === "check" && isGateCheck(sign.check.name)) return this.#services.gateChecks.hintCheck(sha, sign.check);
 
     if (!this.#queues.hintCommit(sha)) await this.#services.routes.hintCommit(repo, sha, named, hint);
   }
@@ -48,37 +51,5 @@ export class Repository extends BaseObject {
   /** Deletes all that it holds. */
   forget(): Promise<void> {
     return this.objectContext.store.erase();
-  }
-
-  get routes(): Routes {
-    return this.#services.routes;
-  }
-
-  get settings(): RepositorySettings {
-    return this.#services.settings;
-  }
-
-  get gateChecks(): GateChecks {
-    return this.#services.gateChecks;
-  }
-
-  get ci(): Services["ci"] {
-    return this.#services.ci;
-  }
-
-  get guidance(): Guidance {
-    return this.#guidance;
-  }
-
-  get queues(): MergeQueues {
-    return this.#queues;
-  }
-
-  get collaborators(): Collaborators {
-    return this.#collaborators;
-  }
-
-  get builds(): BuildWatches {
-    return this.#builds;
   }
 }
