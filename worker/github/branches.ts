@@ -1,9 +1,11 @@
+import { z } from "zod";
 import { isProblem, Problem, unless } from "../core/problem.ts";
 import type { RepoRef } from "../core/reference.ts";
 import type { Snapshot } from "../core/snapshot.ts";
 import { quote } from "../core/text.ts";
 import type { Push } from "../review/rules/own-work.ts";
 import { type GitHub, repoParams } from "./client.ts";
+import { graphql } from "./graphql.ts";
 
 export async function tipOf(github: GitHub, repo: RepoRef, branch: string): Promise<string | undefined> {
   const request = github.request("GET /repos/{owner}/{repo}/git/ref/{ref}", {
@@ -53,22 +55,6 @@ export async function readPushes(github: GitHub, { headRepo, headRef }: Snapshot
   }));
 }
 
-/** Gives none for a commit that GitHub no longer has. */
-export async function readParents(github: GitHub, repo: RepoRef, sha: string): Promise<string[]> {
-  const route = "GET /repos/{owner}/{repo}/git/commits/{commit_sha}";
-  const response = await unless(["not-found"], github.request(route, { ...repoParams(repo), commit_sha: sha }));
-
-  return response?.data.parents.map((parent) => parent.sha) ?? [];
-}
-
-/** The committer's date, which only a commit that GitHub made and signed can be trusted for. */
-export async function readCommitTime(github: GitHub, repo: RepoRef, sha: string): Promise<number> {
-  const route = "GET /repos/{owner}/{repo}/git/commits/{commit_sha}";
-  const { data } = await github.request(route, { ...repoParams(repo), commit_sha: sha });
-
-  return Date.parse(data.committer.date);
-}
-
 /** The whole SHA of a branch, a tag or a short SHA. */
 export async function resolveCommit(github: GitHub, repo: RepoRef, ref: string): Promise<string> {
   const request = github.request("GET /repos/{owner}/{repo}/commits", { ...repoParams(repo), sha: ref, per_page: 1 });
@@ -77,4 +63,20 @@ export async function resolveCommit(github: GitHub, repo: RepoRef, ref: string):
     throw new Problem("not-found", `${repo.name} has no branch, tag or commit ${quote(ref)}. Push it first.`);
 
   return commit.sha;
+}
+
+const MOVE = `mutation MoveBranch($repo: ID!, $update: RefUpdate!) {
+  updateRefs(input: { repositoryId: $repo, refUpdates: [$update] }) { __typename }
+}`;
+
+/** Unlike the REST route, this refuses if the branch is no longer at `from`, so it never overwrites a push. */
+export async function moveBranch(
+  github: GitHub,
+  repo: RepoRef,
+  branch: string,
+  { from, to, force }: { from: string; to: string; force: boolean },
+): Promise<void> {
+  const update = { name: `refs/heads/${branch}`, beforeOid: from, afterOid: to, force };
+
+  await graphql(github, MOVE, { repo: repo.nodeId, update }, z.object({ updateRefs: z.object({}) }));
 }

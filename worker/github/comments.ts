@@ -1,13 +1,11 @@
 import { z } from "zod";
 import { isCut, wholeLength } from "../core/cut-text.ts";
-import { batches } from "../core/lists.ts";
 import type { Paged } from "../core/paging.ts";
 import type { PullRef, RepoRef } from "../core/reference.ts";
 import type { Entry } from "../core/snapshot.ts";
 import { type GitHub, issueParams, repoParams } from "./client.ts";
 import { restActor, restEntry, wholeBody } from "./entries.ts";
-import { graphql, maybe } from "./graphql.ts";
-import { resultPage } from "./paging.ts";
+import { readNodes, resultPage } from "./paging.ts";
 
 export async function postComment(github: GitHub, ref: PullRef, body: string): Promise<Entry> {
   const { data } = await github.request("POST /repos/{owner}/{repo}/issues/{issue_number}/comments", {
@@ -50,11 +48,9 @@ export async function readCutBodies(
     if (length < MOST_READ) ids.push(id);
     length += wholeLength(body);
   }
-  if (ids.length === 0) return new Map();
 
   const query = "query Bodies($ids: [ID!]!) { nodes(ids: $ids) { ... on Comment { id body } } }";
-  const reply = z.object({ nodes: z.array(maybe(z.object({ id: z.string(), body: z.string() }))) });
-  const { nodes } = await graphql(github, query, { ids: ids.slice(0, 100) }, reply);
+  const nodes = await readNodes(github, query, ids.slice(0, 100), z.object({ id: z.string(), body: z.string() }));
 
   return new Map(nodes.flatMap((node) => (node ? [[node.id, wholeBody(node.body)]] : [])));
 }
@@ -62,10 +58,9 @@ export async function readCutBodies(
 /** For each comment that began a thread, the diff down to the line that it is on. */
 export async function readHunks(github: GitHub, commentIds: string[]): Promise<Map<string, string>> {
   const query = "query Hunks($ids: [ID!]!) { nodes(ids: $ids) { ... on PullRequestReviewComment { id diffHunk } } }";
-  const reply = z.object({ nodes: z.array(maybe(z.object({ id: z.string(), diffHunk: z.string() }))) });
-  const pages = await Promise.all(batches(commentIds, 100).map((ids) => graphql(github, query, { ids }, reply)));
+  const nodes = await readNodes(github, query, commentIds, z.object({ id: z.string(), diffHunk: z.string() }));
 
-  return new Map(pages.flatMap(({ nodes }) => nodes.flatMap((node) => (node ? [[node.id, node.diffHunk]] : []))));
+  return new Map(nodes.flatMap((node) => (node ? [[node.id, node.diffHunk]] : [])));
 }
 
 interface IssueComment {

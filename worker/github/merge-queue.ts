@@ -6,9 +6,9 @@ import type { Leftover } from "../merge/rules/queue/messages.ts";
 import type { QueueReading } from "../merge/rules/queue/progress.ts";
 import { tipOf } from "./branches.ts";
 import { COMMIT_CHECKS, commitChecksSchema, readChecks } from "./checks.ts";
-import { type GitHub, pullParams, repoParams } from "./client.ts";
+import { type GitHub, repoParams } from "./client.ts";
 import { graphql, maybe } from "./graphql.ts";
-import type { Commit } from "./restack.ts";
+import { updatePull } from "./pulls.ts";
 import { cancelRun, listRuns } from "./runs.ts";
 
 const CONFLICT = 409;
@@ -63,16 +63,6 @@ export async function readQueue(
   return { base: await whole(node.base.target), commits: await Promise.all(found.map(whole)), pulls };
 }
 
-export async function createCommit(
-  github: GitHub,
-  repo: RepoRef,
-  commit: Pick<Commit, "message" | "author"> & { tree: string; parents: string[] },
-): Promise<string> {
-  const { data } = await github.request("POST /repos/{owner}/{repo}/git/commits", { ...repoParams(repo), ...commit });
-
-  return data.sha;
-}
-
 /** Merges a commit into a branch, and starts no CI. Gives the new tree, unless the branch had that commit already. */
 export async function mergeIntoBranch(
   github: GitHub,
@@ -92,22 +82,6 @@ export async function mergeIntoBranch(
   }
 }
 
-/** Whether GitHub itself made this commit, by merging one of `bases` into `head`. */
-export async function isUpdateOf(
-  github: GitHub,
-  repo: RepoRef,
-  sha: string,
-  head: string,
-  bases: (string | undefined)[],
-): Promise<boolean> {
-  const route = "GET /repos/{owner}/{repo}/git/commits/{commit_sha}";
-  const { data } = await github.request(route, { ...repoParams(repo), commit_sha: sha });
-  const [first, second, third] = data.parents.map((parent) => parent.sha);
-
-  const byGitHub = data.verification.verified && data.committer.name.startsWith("GitHub");
-  return byGitHub && first === head && second !== undefined && bases.includes(second) && third === undefined;
-}
-
 /** Cancels a batch's runs, closes its pull request and deletes its branch. Any of that may be done already. */
 export async function removeLeftover(github: GitHub, { repo, branch, number, sha }: Leftover): Promise<void> {
   const runs = sha ? await unless(["forbidden", "not-found"], listRuns(github, repo, { sha })) : undefined;
@@ -115,10 +89,7 @@ export async function removeLeftover(github: GitHub, { repo, branch, number, sha
     if (status !== "completed") await unless(["refused", "forbidden"], cancelRun(github, repo, id));
   }
 
-  if (number) {
-    const closing = { ...pullParams({ repo, number }), state: "closed" as const };
-    await unless(["not-found", "refused"], github.request("PATCH /repos/{owner}/{repo}/pulls/{pull_number}", closing));
-  }
+  if (number) await unless(["not-found", "refused"], updatePull(github, { repo, number }, { state: "closed" }));
 
   try {
     await github.request("DELETE /repos/{owner}/{repo}/git/refs/{ref}", {

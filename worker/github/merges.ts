@@ -3,7 +3,7 @@ import type { MergeMethod } from "../core/policy.ts";
 import { isProblem, Problem, type ProblemKind } from "../core/problem.ts";
 import type { Snapshot } from "../core/snapshot.ts";
 import { type GitHub, pullParams } from "./client.ts";
-import { graphql } from "./graphql.ts";
+import { graphql, mutate } from "./graphql.ts";
 
 /** GitHub said no, or was not asked, so nothing has changed. */
 interface Declined<Cause> {
@@ -95,10 +95,8 @@ export function enqueue(
   return request.then(() => ({ status: "enqueued" }), mergeDeclined);
 }
 
-export async function dequeue(github: GitHub, { nodeId }: Snapshot): Promise<void> {
-  const mutation = "mutation Dequeue($id: ID!) { dequeuePullRequest(input: { id: $id }) { mergeQueueEntry { id } } }";
-
-  await graphql(github, mutation, { id: nodeId }, z.object({ dequeuePullRequest: z.object({}) }));
+export function dequeue(github: GitHub, { nodeId }: Snapshot): Promise<void> {
+  return mutate(github, "dequeuePullRequest", "id", nodeId);
 }
 
 /** GitHub accepts before the new head exists. Where no answer came, only the head can show what happened. */

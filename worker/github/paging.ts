@@ -1,7 +1,8 @@
 import { z } from "zod";
+import { batches } from "../core/lists.ts";
 import { firstPage, type Paged } from "../core/paging.ts";
 import type { GitHub } from "./client.ts";
-import { graphql } from "./graphql.ts";
+import { graphql, maybe } from "./graphql.ts";
 
 /** The most that GitHub puts on a page. */
 export const PAGE_SIZE = 100;
@@ -118,4 +119,18 @@ export async function graphqlList<T>(
   );
 
   return pages.flatMap(({ nodes }) => nodes);
+}
+
+/** Runs a query of `nodes(ids: $ids)` for each hundred ids. Gives the nodes in their order, and `undefined` for one that is gone. */
+export async function readNodes<T>(
+  github: GitHub,
+  query: string,
+  all: string[],
+  node: z.ZodType<T>,
+): Promise<(T | undefined)[]> {
+  const reply = z.object({ nodes: z.array(maybe(node)) });
+  const found: (T | undefined)[] = [];
+
+  for (const ids of batches(all, PAGE_SIZE)) found.push(...(await graphql(github, query, { ids }, reply)).nodes);
+  return found;
 }

@@ -90,26 +90,20 @@ export async function openPull(github: GitHub, repo: RepoRef, wanted: NewPull): 
 
 /** The open pull requests from a branch. `owner` is that of the repository which holds the branch. */
 export async function findPulls(github: GitHub, repo: RepoRef, owner: string, branch: string): Promise<number[]> {
-  const head = `${owner}:${branch}`;
-  const { data } = await github.request("GET /repos/{owner}/{repo}/pulls", {
-    ...repoParams(repo),
-    head,
-    state: "open",
-  });
+  const filter = { ...repoParams(repo), head: `${owner}:${branch}`, state: "open" } as const;
+  const { data } = await github.request("GET /repos/{owner}/{repo}/pulls", filter);
 
   return data.map(({ number }) => number);
 }
 
-export async function changeBase(github: GitHub, ref: PullRef, base: string): Promise<void> {
-  await github.request("PATCH /repos/{owner}/{repo}/pulls/{pull_number}", { ...pullParams(ref), base });
+export async function updatePull(github: GitHub, ref: PullRef, change: Pick<Changes, "base" | "state">): Promise<void> {
+  await github.request("PATCH /repos/{owner}/{repo}/pulls/{pull_number}", { ...pullParams(ref), ...change });
 }
 
 export async function editPull(github: GitHub, pull: Snapshot, changes: Changes): Promise<void> {
   const { base, state, draft, removeReviewers = [], stateReason: _, ...shared } = changes;
-  const params = pullParams(pull);
 
-  if (base || state)
-    await github.request("PATCH /repos/{owner}/{repo}/pulls/{pull_number}", { ...params, base, state });
+  if (base || state) await updatePull(github, pull, { base, state });
   await editIssue(github, pull, shared);
 
   const mutation = draft ? "convertPullRequestToDraft" : "markPullRequestReadyForReview";

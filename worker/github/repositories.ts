@@ -1,6 +1,5 @@
 import { z } from "zod";
 import type { Permission } from "../core/agent.ts";
-import { batches } from "../core/lists.ts";
 import type { Person } from "../core/people.ts";
 import { isBarrier, isProblem, unless } from "../core/problem.ts";
 import type { RepoRef } from "../core/reference.ts";
@@ -8,7 +7,7 @@ import type { Actor } from "../core/snapshot.ts";
 import { type GitHub, repoParams } from "./client.ts";
 import { restActor } from "./entries.ts";
 import { graphql, maybe } from "./graphql.ts";
-import { graphqlList, PAGE_INFO, PAGE_SIZE, restList } from "./paging.ts";
+import { graphqlList, PAGE_INFO, PAGE_SIZE, readNodes, restList } from "./paging.ts";
 
 const REPOSITORY_NAME = `
   id databaseId nameWithOwner
@@ -98,22 +97,15 @@ async function restAccess(github: GitHub, name: string): Promise<Access | undefi
 
 const PUSHABLE = `query Pushable($ids: [ID!]!) { nodes(ids: $ids) { ... on Repository { ${ACCESS} } } }`;
 
-const pushableSchema = z.object({ nodes: z.array(maybe(accessSchema)) });
-
 /** Those of the repositories that still have their name, and that the client's user may push to. */
 export async function readPushable(github: GitHub, repos: RepoRef[]): Promise<Access[]> {
-  const pushable: Access[] = [];
+  const ids = repos.map(({ nodeId }) => nodeId);
+  const accesses = await readNodes(github, PUSHABLE, ids, accessSchema);
 
-  for (const asked of batches(repos, PAGE_SIZE)) {
-    const { nodes } = await graphql(github, PUSHABLE, { ids: asked.map(({ nodeId }) => nodeId) }, pushableSchema);
-
-    for (const repo of asked) {
-      const found = nodes.find((node) => node?.repo.id === repo.id && node.repo.name === repo.name);
-      if (found && found.permission !== "read") pushable.push(found);
-    }
-  }
-
-  return pushable;
+  return repos.flatMap(({ id, name }, index) => {
+    const found = accesses[index];
+    return found?.repo.id === id && found.repo.name === name && found.permission !== "read" ? found : [];
+  });
 }
 
 /** Every repository that the token's user owns, works on or reaches through an organisation. */

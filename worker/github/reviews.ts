@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { isProblem, unless } from "../core/problem.ts";
 import type { PullRef, RepoRef } from "../core/reference.ts";
-import type { Review, Snapshot } from "../core/snapshot.ts";
+import type { Review } from "../core/snapshot.ts";
 import { type ChangedFile, isInDiff, type LineComment } from "../review/rules/change.ts";
 import type { ReviewEvent } from "../review/rules/records.ts";
 import { REVIEW_LABEL } from "../review/rules/requests.ts";
@@ -132,16 +132,4 @@ export async function removeReaction(github: GitHub, { repo, number }: PullRef, 
   const route = `DELETE /repos/{owner}/{repo}/issues/${number}/reactions/${id}`;
 
   await unless(["not-found"], github.request(route, repoParams(repo)));
-}
-
-export async function approve(github: GitHub, pull: Snapshot, body: string): Promise<Review> {
-  const route = "POST /repos/{owner}/{repo}/pulls/{pull_number}/reviews";
-  const { data } = await github.request(route, {
-    ...pullParams(pull),
-    commit_id: pull.headSha,
-    event: "APPROVE",
-    body,
-  });
-
-  return { ...restEntry(data), state: "approved", sha: pull.headSha };
 }

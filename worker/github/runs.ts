@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { batches } from "../core/lists.ts";
 import type { Paged } from "../core/paging.ts";
 import { isProblem, Problem, unless } from "../core/problem.ts";
 import type { RepoRef } from "../core/reference.ts";
@@ -8,8 +7,8 @@ import { SECOND } from "../core/time.ts";
 import { runState } from "./checks.ts";
 import { type GitHub, repoParams } from "./client.ts";
 import { chunksOf, UNPARSED } from "./contents.ts";
-import { graphql, maybe, time } from "./graphql.ts";
-import { FIRST_THOUSAND, restList, resultPage } from "./paging.ts";
+import { maybe, time } from "./graphql.ts";
+import { FIRST_THOUSAND, readNodes, restList, resultPage } from "./paging.ts";
 
 const runSchema = z
   .object({
@@ -137,15 +136,9 @@ export async function readJob(github: GitHub, repo: RepoRef, id: number): Promis
 /** Which of these runs' suites have ended or are gone, at one request for each hundred. */
 export async function endedSuites(github: GitHub, suiteIds: string[]): Promise<string[]> {
   const query = "query Suites($ids: [ID!]!) { nodes(ids: $ids) { ... on CheckSuite { status } } }";
-  const reply = z.object({ nodes: z.array(maybe(z.object({ status: z.string() }))) });
-  const ended: string[] = [];
+  const suites = await readNodes(github, query, suiteIds, z.object({ status: z.string() }));
 
-  for (const ids of batches(suiteIds, 100)) {
-    const { nodes } = await graphql(github, query, { ids }, reply);
-    ended.push(...ids.filter((_, index) => (nodes[index]?.status ?? "COMPLETED") === "COMPLETED"));
-  }
-
-  return ended;
+  return suiteIds.filter((_, index) => (suites[index]?.status ?? "COMPLETED") === "COMPLETED");
 }
 
 const runEndedPayload = z.object({

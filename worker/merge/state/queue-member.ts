@@ -8,7 +8,7 @@ import { githubAsApp, installationOf } from "../../durable/env.ts";
 import type { LockToken } from "../../durable/lock.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
 import { compare } from "../../github/changed-files.ts";
-import { isUpdateOf } from "../../github/merge-queue.ts";
+import { isUpdateOf, readCommit } from "../../github/commits.ts";
 import type { SameChange } from "../../review/index.ts";
 import {
   areTemporary,
@@ -179,9 +179,8 @@ export class QueueMember extends RpcTarget {
   async #acceptUpdate(entry: QueueEntry, evaluation: Evaluation): Promise<MemberNews> {
     const { env, stay, sameChange } = this.#services;
     const { repo, headSha, baseSha } = evaluation.pull;
-    const github = githubAsApp(env, repo, "background");
-    if (!(await isUpdateOf(github, repo, headSha, entry.headSha, [entry.updatingWith, baseSha])))
-      return stay.leave([headMoved(entry)]);
+    const commit = await readCommit(githubAsApp(env, repo, "background"), repo, headSha);
+    if (!isUpdateOf(commit, entry.headSha, [entry.updatingWith, baseSha])) return stay.leave([headMoved(entry)]);
 
     const formerHeads = [...(entry.formerHeads ?? []), entry.headSha];
     stay.change({ headSha, formerHeads, updatingWith: undefined, waiting: undefined });

@@ -4,7 +4,8 @@ import { SECOND } from "../../core/time.ts";
 import { githubAsApp } from "../../durable/env.ts";
 import type { PullContext } from "../../durable/pull-request/schema.ts";
 import { poll } from "../../durable/time-limit.ts";
-import { readParents, readPushes } from "../../github/branches.ts";
+import { readPushes } from "../../github/branches.ts";
+import { readParents } from "../../github/commits.ts";
 import type { BranchHistory, Push } from "../rules/own-work.ts";
 
 /** What tells whether an agent's login has commits in this head. It takes one trip, unless GitHub lists the push late. */

@@ -3,8 +3,8 @@ import type { Evaluation } from "../../core/evaluation.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
 import { githubAsApp } from "../../durable/env.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
-import { readCommitTime } from "../../github/branches.ts";
 import { type Comparison, compare, readTreeEntries } from "../../github/changed-files.ts";
+import { readCommit } from "../../github/commits.ts";
 import { listTree, readAll, readTexts } from "../../github/contents.ts";
 import { isWorthReading, rangeOf } from "../../merge/index.ts";
 import { type StepLimits, turnsOnManifests } from "../rules/allowed-steps.ts";
@@ -64,9 +64,9 @@ export class UpgradeAnalysis {
 
     const closely = turnsOnManifests(limits);
     const upgrade = await this.#services.state.upgrade.get(`${mergeBase} ${headSha} ${closely}`, async () => {
-      const [{ steps, changes, reasons }, committedAt] = await Promise.all([
+      const [{ steps, changes, reasons }, { committedAt }] = await Promise.all([
         this.#judge(snapshot, comparison, closely),
-        readCommitTime(github, repo, headSha),
+        readCommit(github, repo, headSha),
       ]);
       return { steps, changes, reasons, committedAt };
     });

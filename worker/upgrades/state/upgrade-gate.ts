@@ -12,8 +12,7 @@ import { githubAsApp } from "../../durable/env.ts";
 import type { LockToken } from "../../durable/lock.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
 import { readAlerts } from "../../github/alerts.ts";
-import { withWriteId } from "../../github/entries.ts";
-import { approve } from "../../github/reviews.ts";
+import { postExactReview } from "../../github/reviews.ts";
 import { type Ask, type Merge, outOfPlay, type Result, readForDecision } from "../../merge/index.ts";
 import { dismissedApproval, inert, oversize, refusals, tighten, unlisted } from "../../merge/rules/index.ts";
 import { alertRefusals } from "../rules/alerts.ts";
@@ -132,16 +131,23 @@ export class UpgradeGate {
     return { ...result, status: result.status === "refused" ? "approved" : result.status, headSha };
   }
 
-  async #approve(held: LockToken, { evaluation, summary }: Judged, agent: Agent): Promise<void> {
+  async #approve(held: LockToken, { evaluation: { pull }, summary }: Judged, agent: Agent): Promise<void> {
     const { writes, timeline } = this.#services;
     const body = `Approved by the agent \`${agentName(agent)}\` as ${inert(summary)}. Nothing else in the manifests differs.`;
 
     await writes.post(held, {
       agent,
       purpose: { kind: "review", verdict: "approved", asks: false },
-      content: ["upgrade approval", evaluation.pull.headSha],
+      content: ["upgrade approval", pull.headSha],
       once: true,
-      send: (github, writeId) => approve(github, evaluation.pull, withWriteId(body, writeId)),
+      send: (github, writeId) =>
+        postExactReview(github, pull, {
+          sha: pull.headSha,
+          event: "approve",
+          paragraphs: [body],
+          comments: [],
+          writeId,
+        }),
       edit: withReview,
     });
     timeline.add({ kind: "upgrade-approved", by: agentName(agent), detail: "Approved the upgrade" });

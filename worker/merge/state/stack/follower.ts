@@ -8,7 +8,7 @@ import { githubAsApp, pullRequestOf } from "../../../durable/env.ts";
 import type { LockToken } from "../../../durable/lock.ts";
 import type { Services } from "../../../durable/pull-request/services.ts";
 import { readPullsFromBranch } from "../../../github/branch-pulls.ts";
-import { changeBase } from "../../../github/pulls.ts";
+import { updatePull } from "../../../github/pulls.ts";
 import { mergedParent, nextLayer, stepAt, uncheckedSinceParent } from "../../rules/stack/layer.ts";
 import { touchesAny } from "../../rules/stack/sharing.ts";
 import type { AutoMerge } from "../auto-merge.ts";
@@ -172,7 +172,7 @@ export class ParentFollower {
   async #changeBase({ repo, number }: Snapshot, base: string): Promise<void> {
     const { env, pull } = this.#services;
 
-    await changeBase(githubAsApp(env, repo, "background"), { repo, number }, base);
+    await updatePull(githubAsApp(env, repo, "background"), { repo, number }, { base });
     await pull.reader.read();
     if (pull.facts().pull.baseRef !== base) throw new Problem("outage", "GitHub does not show the new base yet.");
   }

@@ -11,11 +11,11 @@ import type { LockToken } from "../../../durable/lock.ts";
 import type { Outbox } from "../../../durable/outbox.ts";
 import type { Services } from "../../../durable/pull-request/services.ts";
 import { poll } from "../../../durable/time-limit.ts";
-import { createBranch, tipOf } from "../../../github/branches.ts";
+import { createBranch, moveBranch, tipOf } from "../../../github/branches.ts";
 import type { GitHub } from "../../../github/client.ts";
-import { createCommit, mergeIntoBranch, removeLeftover } from "../../../github/merge-queue.ts";
+import { type Commit, createCommit, listCommits, readCommit } from "../../../github/commits.ts";
+import { mergeIntoBranch, removeLeftover } from "../../../github/merge-queue.ts";
 import { sendingThrough } from "../../../github/merges.ts";
-import { type Commit, listCommits, moveBranch, readTree } from "../../../github/restack.ts";
 import type { Leftover } from "../../rules/queue/messages.ts";
 import { needsLinearRestack } from "../../rules/stack/layer.ts";
 import { type Merger, NO_RIGHT } from "../merger.ts";
@@ -71,7 +71,7 @@ export class Restacker {
   /** It starts at a commit with the base's tree and `fork` among its parents, so a merge brings only what came after that. */
   async #startScratch({ repo }: Snapshot, fork: string, onto: string): Promise<Scratch> {
     const branch = RESTACK_BRANCHES + crypto.randomUUID().slice(0, 8);
-    const tree = await readTree(this.#github, repo, onto);
+    const { tree } = await readCommit(this.#github, repo, onto);
     const start = { message: "Start a restack [skip ci]", tree, parents: [...new Set([onto, fork])] };
 
     this.#leftovers.send(branch, { repo, branch });
