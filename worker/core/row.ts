@@ -1,10 +1,10 @@
 import { agentName } from "./agent.ts";
 import type { CiState } from "./checks.ts";
 import type { Evaluation, JobStatus, ReviewStatus, Turn } from "./evaluation.ts";
+import { pick } from "./lists.ts";
 import type { Named } from "./people.ts";
 import type { Reason } from "./reason.ts";
-import type { RepoRef } from "./reference.ts";
-import type { Mergeable, Snapshot } from "./snapshot.ts";
+import type { Snapshot } from "./snapshot.ts";
 import { type StackPlace, stackPlaceOf } from "./stack.ts";
 import { reasonsOf } from "./status.ts";
 import type { UpgradeStatus } from "./upgrade-status.ts";
@@ -21,29 +21,17 @@ export interface ObjectHealth {
   failing: string[];
 }
 
+/** The fields of a snapshot that the board shows as they are. */
+export const SHOWN = ["number", "title", "url", "draft", "labels", "additions", "deletions", "mergeable"] as const;
+export const REFS = ["headSha", "headRef", "headRepo", "baseRef"] as const;
+
+const COPIED = [...SHOWN, ...REFS, "repo", "nodeId", "author", "createdAt", "updatedAt", "readAt"] as const;
+
 /** What the index holds of an open pull request: enough for lists and the sweep, with no call to its object. */
-export interface Row extends ObjectHealth {
-  repo: RepoRef;
-  number: number;
-  nodeId: string;
-  title: string;
-  url: string;
-  author: Snapshot["author"];
-  draft: boolean;
-  labels: string[];
-  headSha: string;
-  headRef: string;
-  headRepo?: string;
-  baseRef: string;
+export interface Row extends ObjectHealth, Pick<Snapshot, (typeof COPIED)[number]> {
   stack?: StackPlace;
-  additions: number;
-  deletions: number;
-  createdAt: number;
-  updatedAt: number;
-  readAt: number;
   ready: boolean;
   ci: CiState;
-  mergeable: Mergeable;
   blockers: Reason[];
   hold?: Reason;
   /** The agent whose monitor will merge it once it is ready. */
@@ -76,27 +64,10 @@ export function rowOf(evaluation: Evaluation, health: ObjectHealth): Row {
 
   return {
     ...health,
-    repo: pull.repo,
-    number: pull.number,
-    nodeId: pull.nodeId,
-    title: pull.title,
-    url: pull.url,
-    author: pull.author,
-    draft: pull.draft,
-    labels: pull.labels,
-    headSha: pull.headSha,
-    headRef: pull.headRef,
-    headRepo: pull.headRepo,
-    baseRef: pull.baseRef,
+    ...pick(pull, COPIED),
     stack: stackPlaceOf(evaluation),
-    additions: pull.additions,
-    deletions: pull.deletions,
-    createdAt: pull.createdAt,
-    updatedAt: pull.updatedAt,
-    readAt: pull.readAt,
     ready: staysReady,
     ci: evaluation.ci.state,
-    mergeable: pull.mergeable,
     blockers: staysReady ? [] : reasonsOf(evaluation.blockers),
     hold: evaluation.hold,
     autoMerge: evaluation.merger && agentName(evaluation.merger),

@@ -1,8 +1,9 @@
 import { z } from "zod";
-import { Problem } from "../core/problem.ts";
+import { isProblem, Problem } from "../core/problem.ts";
 import { type PullRef, pullName } from "../core/reference.ts";
 import type { Mergeable, Reading, Thread } from "../core/snapshot.ts";
 import { MERGE_STATES, REVIEW_DECISIONS } from "../core/snapshot.ts";
+import { HOUR } from "../core/time.ts";
 import { fetchCuttingBodies } from "./bodies.ts";
 import { BRANCH_PULLS, branchPullsSchema, readPullsFromBranch } from "./branch-pulls.ts";
 import { COMMIT_CHECKS, commitChecksSchema, contexts, readChecks, resultsOnBase } from "./checks.ts";
@@ -12,7 +13,6 @@ import { FINGERPRINT, fingerprintOf } from "./fingerprint.ts";
 import { isOwnGateCheck } from "./gate-check.ts";
 import { graphql, maybe, nodes, time } from "./graphql.ts";
 import * as lists from "./lists.ts";
-import { nativeStackSchema, withStackField } from "./native-stacks.ts";
 import type { ListReader } from "./nested-lists.ts";
 import { readAhead } from "./read-ahead.ts";
 import { REPOSITORY, repoOf, repositoryShape } from "./repositories.ts";
@@ -81,7 +81,7 @@ const pullSchema = z.looseObject({
   reviewDecision: maybe(enumOf(...REVIEW_DECISIONS)),
   isMergeQueueEnabled: z.boolean(),
   isInMergeQueue: z.boolean(),
-  stack: nativeStackSchema,
+  stack: maybe(z.object({ baseRefName: z.string() })),
   additions: z.number(),
   deletions: z.number(),
   changedFiles: z.number(),
@@ -107,13 +107,29 @@ const states = { OPEN: "open", CLOSED: "closed", MERGED: "merged" } as const;
 type Pull = z.infer<typeof pullSchema>;
 type ThreadNodes = Pull["reviewThreads"]["nodes"];
 
+/** Until when this GitHub is taken to have no stacks. An Enterprise Server can be upgraded. */
+let lacksStacksUntil = 0;
+
+/** Asks with the field of a pull request's stack, or without it on a server that lacks it. */
+async function querySnapshot(github: GitHub, { repo, number }: PullRef): Promise<z.infer<typeof replySchema>> {
+  const ask = (stack: string): Promise<z.infer<typeof replySchema>> =>
+    graphql(github, queryWith(stack), { repo: repo.nodeId, number }, replySchema, { fetch: fetchCuttingBodies() });
+  if (Date.now() < lacksStacksUntil) return ask("");
+
+  try {
+    return await ask("stack { baseRefName }");
+  } catch (error) {
+    if (!isProblem(error, "unconfigured") || !error.message.includes("'stack'")) throw error;
+
+    lacksStacksUntil = Date.now() + HOUR;
+    return ask("");
+  }
+}
+
 /** Reads a pull request in one query, and in more for long lists. Given the `last` reading, those go side by side. */
 export async function readPull(github: GitHub, ref: PullRef, last?: Reading): Promise<Reading> {
   const readerFor = readAhead(github, last);
-  const variables = { repo: ref.repo.nodeId, number: ref.number };
-  const { node } = await withStackField((stack) =>
-    graphql(github, queryWith(stack), variables, replySchema, { fetch: fetchCuttingBodies() }),
-  );
+  const { node } = await querySnapshot(github, ref);
   const pull = node?.pullRequest;
   if (!pull) throw new Problem("not-found", `${pullName(ref)} is not a pull request. Check the number.`);
 
@@ -156,7 +172,7 @@ export async function readPull(github: GitHub, ref: PullRef, last?: Reading): Pr
     headRepo: pull.headRepository?.nameWithOwner,
     baseRef: pull.baseRefName,
     baseSha: pull.baseRef?.target.oid,
-    nativeStack: pull.stack,
+    nativeStack: pull.stack && { base: pull.stack.baseRefName },
     mergeable: pull.mergeable,
     mergeState: pull.mergeStateStatus,
     reviewDecision: pull.reviewDecision,

@@ -1,7 +1,7 @@
 import type { JobStatus } from "../../core/evaluation.ts";
-import { nonEmpty } from "../../core/lists.ts";
+import { nonEmpty, pick } from "../../core/lists.ts";
 import type { BriefPlace } from "../../core/merge-queue.ts";
-import type { Row } from "../../core/row.ts";
+import { REFS, type Row, SHOWN } from "../../core/row.ts";
 import { STALL_CODES, type Stall, stallOf } from "../../core/stall.ts";
 import { type ShownTurn, showTurn } from "../../core/status.ts";
 import { iso } from "../../core/time.ts";
@@ -22,11 +22,10 @@ export interface Entry {
   place: Place;
 }
 
-type Copied = "number" | "title" | "url" | "draft" | "labels" | "additions" | "deletions" | "monitors";
-type Refs = "headSha" | "headRef" | "headRepo" | "baseRef" | "stack";
-type Evaluated = "ready" | "ci" | "mergeable" | "blockers" | "hold" | "autoMerge" | "next" | "stale";
+const EVALUATED = ["stack", "ready", "ci", "blockers", "hold", "autoMerge", "next", "monitors", "stale"] as const;
+const COPIED = [...SHOWN, ...REFS, ...EVALUATED];
 
-export interface BoardPull extends Pick<Row, Copied | Refs | Evaluated> {
+export interface BoardPull extends Pick<Row, (typeof COPIED)[number]> {
   /** `owner/name` */
   repo: string;
   author: { login: string; bot: boolean };
@@ -102,37 +101,17 @@ export function claimsOf({ review }: Row): BoardPull["claims"] {
 export function boardPullOf({ row, state, stall, queue }: Entry): BoardPull {
   return {
     repo: row.repo.name,
-    number: row.number,
-    title: row.title,
-    url: row.url,
+    ...pick(row, COPIED),
     author: { login: row.author.login, bot: row.author.bot },
-    draft: row.draft,
-    labels: row.labels,
-    headSha: row.headSha,
-    headRef: row.headRef,
-    headRepo: row.headRepo,
-    baseRef: row.baseRef,
-    stack: row.stack,
-    additions: row.additions,
-    deletions: row.deletions,
     state,
-    ready: row.ready,
     turn: showTurn(row),
     stalled: stall && { ...stall, since: iso(stall.since) },
     queue: queue && { position: queue.position, length: queue.length, state: queue.state },
     runningJobs: nonEmpty(row.jobs?.running ?? []),
-    ci: row.ci,
-    mergeable: row.mergeable,
-    blockers: row.blockers,
-    hold: row.hold,
-    autoMerge: row.autoMerge,
-    next: row.next,
-    monitors: row.monitors,
     waitingOn: row.review.waitingOn,
     claims: claimsOf(row),
     createdAt: iso(row.createdAt),
     updatedAt: iso(row.updatedAt),
     asOf: iso(row.readAt),
-    stale: row.stale,
   };
 }

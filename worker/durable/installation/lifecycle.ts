@@ -47,11 +47,6 @@ export class Lifecycle extends RpcTarget {
       if (!row) this.#noteClosed(pull);
     });
 
-    // A public repository can still be read after it has left, so only the list shows a removal that no webhook told of.
-    tokens.onSelectionAged(() => {
-      state.isListDue.set(true);
-      scheduler.arm();
-    });
     scheduler.add({
       name: "list repositories",
       dueAt: () => (state.isListDue.get() && coverage.all().length > 0 ? 0 : undefined),
@@ -128,11 +123,11 @@ export class Lifecycle extends RpcTarget {
   }
 
   async #checkInstallation(ownerId: number): Promise<boolean> {
-    const { coverage, env, tokens } = this.#services;
+    const { coverage, env, state } = this.#services;
     const installed = (await listInstallations(env)).find((found) => found.ownerId === ownerId);
 
     // A token keeps the permissions that it was made with.
-    tokens.discard();
+    state.tokens.expire();
     if (installed && !installed.suspended) coverage.notifyAll("changed");
     log("installation", { ownerId, state: installed?.suspended ? "suspended" : installed ? "active" : "removed" });
 

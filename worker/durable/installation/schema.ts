@@ -39,12 +39,14 @@ export type Waiter = z.infer<typeof waiter>;
 const lastDelivery = z.object({ at: time, event: z.string(), repoId: id });
 export type LastDelivery = z.infer<typeof lastDelivery>;
 
+export type SealedToken = { sealed: string; expiresAt: number };
+
 /** Keys are repository ids, unless a comment says otherwise. */
 export const schema = {
   installationId: record("installation-id", id.optional(), undefined),
   suspended: record("suspended", z.boolean(), false),
   /** The App's token, by installation id. */
-  tokens: cache<{ sealed: string; expiresAt: number }>("tokens", 0, { life: () => HOUR, size: 1 }),
+  tokens: cache<SealedToken>("tokens", 0, { life: () => HOUR, size: 1 }),
   covered: records("repositories", covered),
   /** Whether a repository that we had not met is ours. */
   lookups: cache<boolean>("lookups", 0, { life: (ours) => (ours ? 0 : 10 * SECOND), size: 100 }),

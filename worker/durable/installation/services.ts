@@ -26,7 +26,7 @@ export function createServices(objectContext: ObjectContext): Services {
   const context = { ...objectContext, state: openState(schema, objectContext) };
   const budget = new ApiBudget(context);
   const coverage = new Coverage(context);
-  const tokens = new Tokens(context, coverage, budget);
+  const tokens = new Tokens({ ...context, coverage, budget });
   const index = new PullIndex({ ...context, coverage });
   const freezes = new Freezes({ ...context, coverage });
   const outages = new Outages({ ...context, coverage, index });
