@@ -129,7 +129,7 @@ test("a workflow that could not start, and left no run, stops the merge", async 
 
   // No webhook of ours tells of it, so the sweep must.
   const { pulls } = await sweep(await asApp(), [before.nodeId], []);
-  expect(pulls[0].fingerprint).not.toBe(before.fingerprint);
+  expect(pulls.get(before.nodeId).fingerprint).not.toBe(before.fingerprint);
   expect(codes(await expedite(pull))).toEqual(["ci-failing"]);
 });
 
@@ -226,7 +226,7 @@ describe("a sweep that takes GitHub too long", async () => {
     await stack.faults({ timeOutAboveNodes: 400 });
 
     const parted = await run(github);
-    expect(parted.pulls.map(({ fingerprint }) => fingerprint)).toEqual(readings.map(({ fingerprint }) => fingerprint));
+    for (const { nodeId, fingerprint } of readings) expect(parted.pulls.get(nodeId).fingerprint).toBe(fingerprint);
     expect(parted.repos).toEqual(whole.repos);
     expect(sandbox.traffic().map(({ status }) => status)).toEqual([504, 504, 200, 200, 200]);
   });
@@ -236,7 +236,7 @@ describe("a sweep that takes GitHub too long", async () => {
     await stack.faults({ timeOutAboveNodes: 0 });
 
     const { missed, pulls } = await run(github);
-    expect(pulls).toEqual([]);
+    expect(pulls.size).toBe(0);
     expect([...missed.keys()]).toEqual(expect.arrayContaining(readings.map(({ nodeId }) => nodeId)));
   });
 });

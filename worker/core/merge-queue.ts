@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { type Reason, reasonSchema } from "./reason.ts";
+import type { Snapshot } from "./snapshot.ts";
 
 /** The merge queue's branches begin with this. Their pull requests are nobody's work, and are kept out of every list. */
 export const BATCH_BRANCHES = "pullwire/queue/";
@@ -11,15 +12,7 @@ export function isBatchBranch(branch: string): boolean {
   return branch.startsWith(BATCH_BRANCHES);
 }
 
-export function isBatch({
-  repo,
-  headRepo,
-  headRef,
-}: {
-  repo: { name: string };
-  headRepo?: string;
-  headRef: string;
-}): boolean {
+export function isBatch({ repo, headRepo, headRef }: Pick<Snapshot, "repo" | "headRepo" | "headRef">): boolean {
   return headRepo === repo.name && isBatchBranch(headRef);
 }
 

@@ -18,8 +18,7 @@ import {
 } from "../github/rate-limits.ts";
 import type { ObjectContext } from "./base-object.ts";
 import type { Deferral, Lease, LeaseRequest, Priority, Report } from "./leases.ts";
-import { copy, record } from "./schema.ts";
-import type { Cell } from "./store.ts";
+import { copy, openState, record, type State } from "./schema.ts";
 
 /**
  * Each priority may fill its `share` of a secondary limit, and leaves a `reserve` of the hour's budget, so there is
@@ -47,8 +46,6 @@ interface Charge {
   until: number;
 }
 
-type ByResource<T> = Partial<Record<Resource, T>>;
-
 const resource = z.enum(RESOURCES);
 const budget = z.object({ limit: z.number(), remaining: z.number(), resetAt: z.number() });
 
@@ -62,9 +59,7 @@ export const budgetSchema = {
 
 /** What one identity, an installation or a person, may still ask of GitHub. All of its tokens share this. */
 export class ApiBudget extends RpcTarget {
-  readonly #budgets: Cell<ByResource<Budget>>;
-  readonly #pausedUntil: Cell<ByResource<number>>;
-  readonly #savedCharges: Cell<Partial<Record<SecondaryLimit, Charge[]>>>;
+  readonly #state: State<typeof budgetSchema>;
   #charges: Partial<Record<SecondaryLimit, Charge[]>> | undefined;
   #unsavedPoints = 0;
   /** The requests that may be under way. */
@@ -74,9 +69,7 @@ export class ApiBudget extends RpcTarget {
 
   constructor(objectContext: ObjectContext) {
     super();
-    this.#budgets = budgetSchema.budgets(objectContext);
-    this.#pausedUntil = budgetSchema.pausedUntil(objectContext);
-    this.#savedCharges = budgetSchema.charges(objectContext);
+    this.#state = openState(budgetSchema, objectContext);
   }
 
   /** Refuses while GitHub has asked us to wait. Spare work is only deferred, since nobody needs to hear of that. */
@@ -92,19 +85,19 @@ export class ApiBudget extends RpcTarget {
   }
 
   report({ resource, budget, pause, slot }: Report): void {
-    if (budget && hasMoved(this.of(resource), budget))
-      this.#budgets.set({ ...this.#budgets.get(), [resource]: budget });
+    const { budgets } = this.#state;
+    if (budget && hasMoved(this.of(resource), budget)) budgets.set({ ...budgets.get(), [resource]: budget });
     if (pause) this.pause(pause);
     if (slot) this.#slots.set(slot.id, { amount: 1, until: slot.until });
   }
 
   /** The last figure that GitHub gave. */
   of(resource: Resource): Budget | undefined {
-    return this.#budgets.get()[resource];
+    return this.#state.budgets.get()[resource];
   }
 
   pausedUntil(resource: Resource): number | undefined {
-    const until = this.#pausedUntil.get()[resource] ?? 0;
+    const until = this.#state.pausedUntil.get()[resource] ?? 0;
 
     return until > Date.now() ? until : undefined;
   }
@@ -126,7 +119,7 @@ export class ApiBudget extends RpcTarget {
     for (const paused of resource ? [resource] : RESOURCES) {
       if (until <= (this.pausedUntil(paused) ?? Date.now())) continue;
 
-      this.#pausedUntil.set({ ...this.#pausedUntil.get(), [paused]: until });
+      this.#state.pausedUntil.set({ ...this.#state.pausedUntil.get(), [paused]: until });
       log("rate-limited", { resource: paused, until: iso(until) });
     }
   }
@@ -180,7 +173,7 @@ export class ApiBudget extends RpcTarget {
   }
 
   #chargesOn(limit: SecondaryLimit): Charge[] {
-    this.#charges ??= this.#savedCharges.get();
+    this.#charges ??= this.#state.charges.get();
 
     return this.#charges[limit]?.filter(({ until }) => until > Date.now()) ?? [];
   }
@@ -218,7 +211,7 @@ export class ApiBudget extends RpcTarget {
     }
 
     if (request.kind === "content" || this.#unsavedPoints >= UNSAVED_POINTS) {
-      this.#savedCharges.set(this.#charges ?? {});
+      this.#state.charges.set(this.#charges ?? {});
       this.#unsavedPoints = 0;
     }
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { currentChecks, UNKNOWN_EVENT } from "../core/checks.ts";
-import type { Check, CheckState, Reading } from "../core/snapshot.ts";
+import { UNKNOWN_EVENT } from "../core/checks.ts";
+import type { Check, CheckState } from "../core/snapshot.ts";
 import type { GitHub } from "./client.ts";
 import { ACTOR, actorSchema, botLogin } from "./entries.ts";
 import { maybe, time } from "./graphql.ts";
@@ -98,17 +98,6 @@ export const contexts = defineList({
     ... on StatusContext { context state targetUrl createdAt creator { ${ACTOR} } }`,
   node: z.union([checkRun, status]),
 });
-
-/** What a pull request keeps of the checks on its base's tip. */
-export function resultsOnBase(all: Check[] = []): Pick<Reading, "failingOnBase" | "failedOnBase" | "passingOnBase"> {
-  const { failed = [], passed = [] } = Object.groupBy(currentChecks(all), ({ state }) => state);
-
-  return {
-    failingOnBase: failed.map(({ name }) => name),
-    failedOnBase: failed,
-    passingOnBase: passed.map(({ name }) => name),
-  };
-}
 
 /** A workflow that could not start has no jobs, and may have no run either. Its suite is then the only trace. */
 export const STARTUP_FAILURE = "STARTUP_FAILURE";

@@ -9,11 +9,22 @@ import { readBody } from "./entries.ts";
 import { maybe, time } from "./graphql.ts";
 import { restRepoSchema } from "./repositories.ts";
 
+/** A check has changed on a commit. */
+export interface CheckDelivery {
+  about: "commit";
+  repo: RepoRef;
+  sha: string;
+  /** The pull requests that the payload names. Those from forks never are, so the SHA decides. */
+  numbers: number[];
+  hint: Hint;
+  /** The workflow run that has ended, which someone may be watching. */
+  endedRun?: number;
+}
+
 /** What a delivery means to us, and so where it goes. */
 export type Delivery = { repo: RepoRef } & (
   | { about: "pull"; number: number; hint: Hint }
-  /** `numbers` are the pull requests that the payload names. Those from forks never are, so the SHA decides. */
-  | { about: "commit"; sha: string; numbers: number[]; hint: Hint }
+  | CheckDelivery
   | { about: "branch"; branch: string; sha: string }
   | { about: "settings" }
 );
@@ -46,7 +57,7 @@ function aboutCheck(
   pulls: z.infer<typeof namedPulls>,
   check: Check,
   suiteId?: number,
-): Delivery {
+): CheckDelivery {
   const numbers = pulls.flatMap((pull) =>
     pull?.base.repo.id === repo.id && !isBatch(repo, pull) ? [pull.number] : [],
   );
@@ -165,6 +176,7 @@ const events: Record<string, z.ZodType<Delivery | undefined>> = {
   workflow_run: base
     .extend({
       workflow_run: z.object({
+        id: maybe(z.number()),
         check_suite_id: z.number(),
         workflow_id: z.number(),
         event: z.string(),
@@ -175,15 +187,16 @@ const events: Record<string, z.ZodType<Delivery | undefined>> = {
         pull_requests: namedPulls,
       }),
     })
-    .transform(({ repository, workflow_run: run }) =>
-      aboutCheck(repository, run.head_sha, run.pull_requests, {
+    .transform(({ action, repository, workflow_run: run }) => ({
+      ...aboutCheck(repository, run.head_sha, run.pull_requests, {
         kind: "workflow",
         id: run.check_suite_id,
         name: run.name ?? "workflow",
         state: workflowState(run.status, run.conclusion),
         workflow: { id: run.workflow_id, event: run.event, suiteId: run.check_suite_id },
       }),
-    ),
+      endedRun: action === "completed" ? run.id : undefined,
+    })),
 
   status: base
     .extend({ sha: z.string(), context: z.string(), state: z.string(), created_at: time })

@@ -141,19 +141,6 @@ export async function endedSuites(github: GitHub, suiteIds: string[]): Promise<s
   return suiteIds.filter((_, index) => (suites[index]?.status ?? "COMPLETED") === "COMPLETED");
 }
 
-const runEndedPayload = z.object({
-  action: z.literal("completed"),
-  repository: z.object({ id: z.number() }),
-  workflow_run: z.object({ id: z.number() }),
-});
-
-/** The run whose end a delivery announces, if it does. */
-export function readEndedRun(event: string, payload: object): { repoId: number; run: number } | undefined {
-  const ended = event === "workflow_run" ? runEndedPayload.safeParse(payload).data : undefined;
-
-  return ended && { repoId: ended.repository.id, run: ended.workflow_run.id };
-}
-
 export async function rerunFailedJobs(github: GitHub, repo: RepoRef, run: number): Promise<void> {
   const route = "POST /repos/{owner}/{repo}/actions/runs/{run_id}/rerun-failed-jobs";
 

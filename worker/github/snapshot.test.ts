@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { enumOf, threadsThatFit } from "./snapshot.ts";
+import { enumOf } from "./mergeability.ts";
+import { threadsThatFit } from "./snapshot.ts";
 
 const threadsOf = (...totals) => totals.map((total) => ({ comments: { total } }));
 

@@ -1,18 +1,25 @@
 import { z } from "zod";
 import { isProblem, Problem } from "../core/problem.ts";
 import { type PullRef, pullName } from "../core/reference.ts";
-import type { Mergeable, Reading, Thread } from "../core/snapshot.ts";
-import { MERGE_STATES, REVIEW_DECISIONS } from "../core/snapshot.ts";
+import type { Reading, Thread } from "../core/snapshot.ts";
 import { HOUR } from "../core/time.ts";
 import { fetchCuttingBodies } from "./bodies.ts";
 import { BRANCH_PULLS, branchPullsSchema, readPullsFromBranch } from "./branch-pulls.ts";
-import { COMMIT_CHECKS, commitChecksSchema, contexts, readChecks, resultsOnBase } from "./checks.ts";
+import { COMMIT_CHECKS, commitChecksSchema, readChecks } from "./checks.ts";
 import type { GitHub } from "./client.ts";
 import { ACTOR, actorSchema, keptBody } from "./entries.ts";
 import { FINGERPRINT, fingerprintOf } from "./fingerprint.ts";
 import { isOwnGateCheck } from "./gate-check.ts";
 import { graphql, maybe, nodes, time } from "./graphql.ts";
 import * as lists from "./lists.ts";
+import {
+  BASE_TIP,
+  baseTipSchema,
+  MERGEABILITY,
+  mergeabilityOf,
+  mergeabilityShape,
+  resultsOnBase,
+} from "./mergeability.ts";
 import type { ListReader } from "./nested-lists.ts";
 import { readAhead } from "./read-ahead.ts";
 import { REPOSITORY, repoOf, repositoryShape } from "./repositories.ts";
@@ -27,11 +34,11 @@ const queryWith = (stack: string): string => `query Snapshot($repo: ID!, $number
       id title body url createdAt author { ${ACTOR} }
       mergedAt baseRefOid mergeCommit { oid parents(first: 1) { nodes { oid } } } mergedBy { ${ACTOR} }
       headRefName headRepository { nameWithOwner }
-      mergeable mergeStateStatus reviewDecision isMergeQueueEnabled ${stack}
+      ${MERGEABILITY} ${stack}
       additions deletions changedFiles
       baseRef {
         associatedPullRequests(last: 25) { ${BRANCH_PULLS} }
-        target { oid ... on Commit { statusCheckRollup { ${contexts.first} } } }
+        ${BASE_TIP}
       }
       head: commits(last: 1) {
         totalCount
@@ -48,15 +55,6 @@ const queryWith = (stack: string): string => `query Snapshot($repo: ID!, $number
     }
   } }
 }`;
-
-/** One of GitHub's enums, in our spelling. A value that GitHub adds later is `unknown`, which allows no merge. */
-export function enumOf<Value extends string>(...values: Value[]): z.ZodType<Value | "unknown"> {
-  return z
-    .string()
-    .transform((raw) => values.find((value) => value === raw.toLowerCase().replaceAll("_", "-")) ?? "unknown");
-}
-
-export const mergeableSchema = enumOf<Mergeable>("mergeable", "conflicting");
 
 const pullSchema = z.looseObject({
   id: z.string(),
@@ -76,10 +74,7 @@ const pullSchema = z.looseObject({
   headRefName: z.string(),
   headRepository: maybe(z.object({ nameWithOwner: z.string() })),
   baseRefName: z.string(),
-  mergeable: mergeableSchema,
-  mergeStateStatus: enumOf(...MERGE_STATES),
-  reviewDecision: maybe(enumOf(...REVIEW_DECISIONS)),
-  isMergeQueueEnabled: z.boolean(),
+  ...mergeabilityShape,
   isInMergeQueue: z.boolean(),
   stack: maybe(z.object({ baseRefName: z.string() })),
   additions: z.number(),
@@ -88,7 +83,7 @@ const pullSchema = z.looseObject({
   baseRef: maybe(
     z.object({
       associatedPullRequests: branchPullsSchema,
-      target: z.object({ oid: z.string(), statusCheckRollup: maybe(z.object({ contexts: contexts.schema })) }),
+      target: baseTipSchema,
     }),
   ),
   head: z.object({ totalCount: z.number(), nodes: z.array(z.object({ commit: commitChecksSchema })) }),
@@ -173,16 +168,13 @@ export async function readPull(github: GitHub, ref: PullRef, last?: Reading): Pr
     baseRef: pull.baseRefName,
     baseSha: pull.baseRef?.target.oid,
     nativeStack: pull.stack && { base: pull.stack.baseRefName },
-    mergeable: pull.mergeable,
-    mergeState: pull.mergeStateStatus,
-    reviewDecision: pull.reviewDecision,
-    hasQueue: pull.isMergeQueueEnabled,
+    ...mergeabilityOf(pull),
+    ...resultsOnBase(pull.baseRef?.target),
     inQueue: pull.isInMergeQueue,
     queueExit: queueExit && { id: queueExit.id, at: queueExit.createdAt },
     additions: pull.additions,
     deletions: pull.deletions,
     changedFiles: pull.changedFiles,
-    ...resultsOnBase(pull.baseRef?.target.statusCheckRollup?.contexts.nodes),
     ...fingerprint,
     ...fromBase,
     repo: repoOf(node),

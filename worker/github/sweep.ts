@@ -7,9 +7,9 @@ import type { Mergeable } from "../core/snapshot.ts";
 import type { GitHub } from "./client.ts";
 import { CHECK_COUNTS, FINGERPRINT, type Fingerprint, failedChecksSchema, fingerprintOf } from "./fingerprint.ts";
 import { graphql, maybe, nodes, time } from "./graphql.ts";
+import { mergeableSchema } from "./mergeability.ts";
 import { graphqlList, PAGE_INFO } from "./paging.ts";
 import { REPOSITORY, repoOf, repositoryShape } from "./repositories.ts";
-import { mergeableSchema } from "./snapshot.ts";
 
 /** How many pull requests, and how many repositories, one query asks about. More would risk GitHub's time limit. */
 export const BATCH = 50;
@@ -58,16 +58,22 @@ const listed = z
     open: state === "OPEN" && (isCrossRepository || !isBatchBranch(headRefName)),
   }));
 
-/** In the order asked; `undefined` stands for what is gone, or was `missed`. */
+/** By id. What is gone, or was `missed`, is absent. */
 export interface Swept {
   cost: number;
   /** Set where the queries had to be made smaller. */
   halved?: true;
   /** The ids that GitHub gave no answer for, each with the reason. */
   missed: Map<string, string>;
-  pulls: (({ mergeable: Mergeable; failedOnBase: number } & Fingerprint) | undefined)[];
-  repos: (z.infer<typeof sweptRepo> | undefined)[];
+  pulls: Map<string, SweptPull>;
+  repos: Map<string, SweptRepo>;
 }
+
+export type SweptPull = Fingerprint & { mergeable: Mergeable; failedOnBase: number };
+export type SweptRepo = z.infer<typeof sweptRepo>;
+
+/** A query's size counts these, each the ids of a pull request and of a repository. */
+type Place = { pull?: string; repo?: string };
 
 const sweptPull = z.looseObject({
   mergeable: mergeableSchema,
@@ -92,29 +98,12 @@ const sweepReply = z.object({
  * and what fails even alone is passed over.
  */
 export async function sweep(github: GitHub, pullIds: string[], repoIds: string[], most = BATCH): Promise<Swept> {
-  const swept: Swept = { cost: 0, missed: new Map(), pulls: [], repos: [] };
-  const places = Array.from({ length: Math.max(pullIds.length, repoIds.length) }, (_, place) => place);
-  const within = (ids: string[], part: number[]): number[] => part.filter((place) => place < ids.length);
+  const swept: Swept = { cost: 0, missed: new Map(), pulls: new Map(), repos: new Map() };
+  const length = Math.max(pullIds.length, repoIds.length);
+  const places = Array.from({ length }, (_, at): Place => ({ pull: pullIds[at], repo: repoIds[at] }));
 
-  const ask = async (pullPlaces: number[], repoPlaces: number[]): Promise<void> => {
-    const ids = { pulls: pullPlaces.map((place) => pullIds[place]), repos: repoPlaces.map((place) => repoIds[place]) };
-    const { rateLimit, pulls, repos } = await graphql(github, SWEEP, ids, sweepReply);
-
-    swept.cost += rateLimit?.cost ?? 0;
-    const found = pulls.map(
-      (pull) =>
-        pull && {
-          mergeable: pull.mergeable,
-          failedOnBase: pull.baseRef?.target ?? 0,
-          ...fingerprintOf(pull, github.appId),
-        },
-    );
-    for (const [at, place] of pullPlaces.entries()) swept.pulls[place] = found[at];
-    for (const [at, place] of repoPlaces.entries()) swept.repos[place] = repos[at];
-  };
-
-  const miss = (ids: string[], part: number[], reason: string): void => {
-    for (const place of part) if (ids[place]) swept.missed.set(ids[place], reason);
+  const miss = (part: Place[], reason: string): void => {
+    for (const id of Object.values(idsOf(part)).flat()) swept.missed.set(id, reason);
   };
 
   let size = Math.min(places.length, most);
@@ -123,10 +112,9 @@ export async function sweep(github: GitHub, pullIds: string[], repoIds: string[]
 
   while (places.length > 0 && passedOver < MOST_PASSED_OVER) {
     const part = places.slice(0, size);
-    const [pulls, repos] = [within(pullIds, part), within(repoIds, part)];
 
     try {
-      await ask(pulls, repos);
+      await ask(github, part, swept);
       places.splice(0, size);
       if (passedOver > 0) size = most;
       passedOver = 0;
@@ -140,11 +128,12 @@ export async function sweep(github: GitHub, pullIds: string[], repoIds: string[]
       size = Math.ceil(part.length / 2);
       if (part.length > 1) continue;
 
-      // A place holds a pull request and a repository, and only one of them may be at fault.
-      const isPair = pulls.length > 0 && repos.length > 0;
-      const failed = (): Promise<void> => Promise.reject(error);
-      await (isPair ? ask(pulls, []) : failed()).catch((alone: unknown) => miss(pullIds, pulls, messageOf(alone)));
-      await (isPair ? ask([], repos) : failed()).catch((alone: unknown) => miss(repoIds, repos, messageOf(alone)));
+      // Only one of the two may be at fault.
+      const { pull, repo } = part[0] ?? {};
+      if (pull && repo) {
+        for (const one of [{ pull }, { repo }])
+          await ask(github, [one], swept).catch((alone: unknown) => miss([one], messageOf(alone)));
+      } else miss(part, messageOf(error));
 
       // Its neighbours are likely to fail too, being of the same repository, so the rest are taken from the other end.
       places.shift();
@@ -153,9 +142,26 @@ export async function sweep(github: GitHub, pullIds: string[], repoIds: string[]
     }
   }
 
-  miss(pullIds, places, reason);
-  miss(repoIds, places, reason);
+  miss(places, reason);
   return swept;
+}
+
+function idsOf(part: Place[]): Record<"pulls" | "repos", string[]> {
+  return { pulls: part.flatMap(({ pull }) => pull ?? []), repos: part.flatMap(({ repo }) => repo ?? []) };
+}
+
+/** Makes one query, and adds its answer to `swept`. */
+async function ask(github: GitHub, part: Place[], swept: Swept): Promise<void> {
+  const ids = idsOf(part);
+  const { rateLimit, pulls, repos } = await graphql(github, SWEEP, ids, sweepReply);
+  swept.cost += rateLimit?.cost ?? 0;
+
+  for (const [at, id] of ids.pulls.entries()) {
+    const pull = pulls[at];
+    const failedOnBase = pull?.baseRef?.target ?? 0;
+    if (pull) swept.pulls.set(id, { mergeable: pull.mergeable, failedOnBase, ...fingerprintOf(pull, github.appId) });
+  }
+  for (const [at, id] of ids.repos.entries()) if (repos[at]) swept.repos.set(id, repos[at]);
 }
 
 /** Whether a query about less, or about something else, could succeed. */

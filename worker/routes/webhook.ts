@@ -9,14 +9,6 @@ import { SECOND } from "../core/time.ts";
 import { accountOf, type Env, installationOf, pullRequestOf, repositoryOf, retrying } from "../durable/env.ts";
 import { type Change, readChanges } from "../github/auth/changes.ts";
 import { type Delivery, readDelivery } from "../github/deliveries.ts";
-import { readEndedRun } from "../github/runs.ts";
-
-/** For the events that end a build which someone may be watching. */
-async function routeBuildEvent(env: Env, event: string, payload: object): Promise<void> {
-  const ended = readEndedRun(event, payload);
-
-  if (ended) await retrying(() => repositoryOf(env, { id: ended.repoId }).builds.hint(ended.run));
-}
 
 /** For the events that change where the App is installed, or who may see what. */
 async function routeLifecycleEvent(env: Env, event: string, payload: object, delivery?: string): Promise<void> {
@@ -83,10 +75,7 @@ function route(env: Env, delivery: Delivery, id: string | undefined): Promise<vo
       return pullRequestOf(env, pull).hint(pull, { ...delivery.hint, delivery: id });
     }
     case "commit":
-      return repositoryOf(env, repo).checked(repo, delivery.sha, delivery.numbers, {
-        ...delivery.hint,
-        delivery: id,
-      });
+      return repositoryOf(env, repo).checked({ ...delivery, hint: { ...delivery.hint, delivery: id } });
     case "branch":
       return repositoryOf(env, repo).pushed(repo, delivery.branch, delivery.sha);
     case "settings":
@@ -122,7 +111,6 @@ export const webhook = new Hono<{ Bindings: Env }>().post("/webhook", limit, asy
     await Promise.all([
       delivery && retrying(() => route(c.env, delivery, id)),
       routeLifecycleEvent(c.env, event, payload, id),
-      routeBuildEvent(c.env, event, payload),
     ]);
   } catch (error) {
     if (!(error instanceof SyntaxError || error instanceof z.ZodError)) throw error;

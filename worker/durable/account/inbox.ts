@@ -86,16 +86,9 @@ export class Inbox extends RpcTarget {
    * Asks GitHub nothing, so it also reaches an agent whose access has ended or cannot be checked. The event is stored
    * without its repository, which only lets a wait for that pull request have it.
    */
-  post({
-    id = randomId(),
-    agent,
-    repo,
-    number,
-    kind,
-    facts,
-    ref,
-    last,
-  }: Omit<Addressed, "id"> & { id?: string }): void {
+  post(event: Omit<Addressed, "id"> & { id?: string }): void {
+    const { id = randomId(), agent, repo, number, kind, facts, ref, last } = event;
+
     if (this.#services.agents.get(agent)) this.#store({ id, agent, number, kind, facts, ref, last }, repo);
   }
 

@@ -6,7 +6,16 @@ import { type PullRef, pullKey, type RepoRef } from "../../core/reference.ts";
 import type { Row } from "../../core/row.ts";
 import { HOUR, MINUTE } from "../../core/time.ts";
 import type { GitHub } from "../../github/client.ts";
-import { BATCH, type Listed, listOpenPulls, RECENT, type Swept, sweep } from "../../github/sweep.ts";
+import {
+  BATCH,
+  type Listed,
+  listOpenPulls,
+  RECENT,
+  type Swept,
+  type SweptPull,
+  type SweptRepo,
+  sweep,
+} from "../../github/sweep.ts";
 import { pullRequestOf } from "../env.ts";
 import type { QueuedHint } from "../hints.ts";
 import type { Outbox } from "../outbox.ts";
@@ -154,16 +163,16 @@ export class Sweep extends RpcTarget {
     const hints: QueuedHint[] = [];
     const recovered: Row[] = [];
 
-    for (const [position, asked] of rows.entries()) {
+    for (const asked of rows) {
       const row = answered(asked) ? index.get(asked) : undefined;
-      const hint = row && hintFor(row, swept.pulls[position]);
+      const hint = row && hintFor(row, swept.pulls.get(asked.nodeId));
 
       if (hint) hints.push({ pull: { repo: asked.repo, number: asked.number }, hint });
       if (row?.stale === UNREACHABLE && hint?.urgency !== "now") recovered.push(row);
     }
 
-    const unseen = repos.flatMap(({ repo }, position) =>
-      answered(repo) ? this.#compare(repo, swept.repos[position]) : [],
+    const unseen = repos.flatMap(({ repo }) =>
+      answered(repo) ? this.#compare(repo, swept.repos.get(repo.nodeId)) : [],
     );
 
     state.sendHints([...hints, ...unseen.filter(({ pull }) => !rows.some((row) => pullKey(row) === pullKey(pull)))]);
@@ -178,8 +187,8 @@ export class Sweep extends RpcTarget {
     const { index, state } = this.#services;
     const changed = new Set<string>();
 
-    for (const [position, row] of asked.entries()) {
-      const failed = swept.pulls[position]?.failedOnBase;
+    for (const row of asked) {
+      const failed = swept.pulls.get(row.nodeId)?.failedOnBase;
       if (failed === undefined || failed === state.failedOnBases.get(baseKey(row))) continue;
 
       state.failedOnBases.set(baseKey(row), failed);
@@ -194,7 +203,7 @@ export class Sweep extends RpcTarget {
     state.sendHints(failing.map(({ repo, number }) => ({ pull: { repo, number }, hint: CHECK_BASE })));
   }
 
-  #compare(known: RepoRef, found: Swept["repos"][number]): QueuedHint[] {
+  #compare(known: RepoRef, found: SweptRepo | undefined): QueuedHint[] {
     const { coverage, state } = this.#services;
     const covered = coverage.get(known);
     if (!covered) return [];
@@ -237,7 +246,7 @@ function baseKey({ repo, baseRef }: Row): string {
 }
 
 /** Where only mergeability differs, the repository's check takes the place of a read, if the row takes part in it. */
-function hintFor(row: Row, found: Swept["pulls"][number]): QueuedHint["hint"] | undefined {
+function hintFor(row: Row, found: SweptPull | undefined): QueuedHint["hint"] | undefined {
   const progressed = row.progress !== undefined && found?.progress !== row.progress;
   if (found?.fingerprint !== row.fingerprint || progressed) return { urgency: "now" };
 

@@ -1,6 +1,6 @@
 import { isGateCheck } from "../../core/gate-check.ts";
-import type { Hint } from "../../core/hint.ts";
 import type { RepoRef } from "../../core/reference.ts";
+import type { CheckDelivery } from "../../github/deliveries.ts";
 import { Collaborators } from "../../jobs/state/collaborators.ts";
 import { MergeQueues } from "../../merge/state/merge-queues.ts";
 import { Guidance } from "../../review/state/guidance.ts";
@@ -15,13 +15,14 @@ export class Repository extends BaseObject {
   accessor guidance = new Guidance(this.#services);
   readonly #queues = new MergeQueues(this.#services);
   accessor collaborators = new Collaborators(this.#services);
-  accessor builds = new BuildWatches(this.#services);
+  readonly #builds = new BuildWatches(this.#services);
 
   accessor routes = this.#services.routes;
   accessor settings = this.#services.settings;
   accessor gateChecks = this.#services.gateChecks;
   accessor ci = this.#services.ci;
   accessor queues = this.#queues;
+  accessor builds = this.#builds;
 
   async pushed(repo: RepoRef, branch: string, sha: string): Promise<void> {
     this.#queues.hintBase(branch, sha);
@@ -40,12 +41,14 @@ export class Repository extends BaseObject {
     this.#services.gateChecks.hintRepository(repo);
   }
 
-  /** A check has changed on a commit. `named` are the pull requests that its event names. */
-  async checked(repo: RepoRef, sha: string, named: number[], hint: Hint): Promise<void> {
-    const { sign } = hint;
-    if (sign?.kind === "check" && isGateCheck(sign.check.name)) return this.#services.gateChecks.hintCheck(sha, sign.check);
+  async checked({ repo, sha, numbers, hint, endedRun }: CheckDelivery): Promise<void> {
+    if (endedRun) this.#builds.hint(endedRun);
 
-    if (!this.#queues.hintCommit(sha)) await this.#services.routes.hintCommit(repo, sha, named, hint);
+    const { sign } = hint;
+    if (sign?.kind === "check" && isGateCheck(sign.check.name))
+      return this.#services.gateChecks.hintCheck(sha, sign.check);
+
+    if (!this.#queues.hintCommit(sha)) await this.#services.routes.hintCommit(repo, sha, numbers, hint);
   }
 
   /** Deletes all that it holds. */
