@@ -16,12 +16,12 @@ import { type Hint, weigh } from "../../core/hint.ts";
 import { log } from "../../core/log.ts";
 import { type HeadHistory, nextSnapshot } from "../../core/next-snapshot.ts";
 import type { PullRef } from "../../core/reference.ts";
-import type { Reading, Snapshot } from "../../core/snapshot.ts";
+import type { Snapshot } from "../../core/snapshot.ts";
 import type { Edit } from "../../core/snapshot-edits.ts";
 import { earliest, HOUR, SECOND } from "../../core/time.ts";
-import { readPull } from "../../github/snapshot.ts";
-import { githubAsApp, installationOf, repositoryOf, reserveQuery } from "../env.ts";
+import { reserveQuery } from "../env.ts";
 import type { Priority } from "../leases.ts";
+import { fetchContext, fetchPull } from "./fetch.ts";
 import { ReadError } from "./read-error.ts";
 import type { PullContext } from "./schema.ts";
 
@@ -177,7 +177,8 @@ export class Reader {
       this.#reads = this.#reads.filter((other) => other !== read);
     };
 
-    const [reading, context] = await this.#fetch(freshContext).catch((error: unknown) => {
+    const fetching = fetchPull(this.#context, this.#host.ref, this.snapshot, freshContext);
+    const [reading, context] = await fetching.catch((error: unknown) => {
       finish();
       if (read.number > this.#landed) this.#failed(error);
       throw error;
@@ -195,44 +196,20 @@ export class Reader {
     this.#keep(afterRead(this.#state.freshness.get(), snapshot, read.lastHint, this.#moment()), snapshot);
   }
 
-  async #fetch(fresh: boolean): Promise<[Reading, Context]> {
-    const ref = this.#host.ref;
-    const repository = repositoryOf(this.#context.env, ref.repo);
-    const base = this.snapshot?.baseRef;
-    // Its own merge outdates the policy, which by then decides nothing about it.
-    const lastKnown = !fresh && (this.snapshot?.state === "merged" || this.#state.queueEntry.get() !== undefined);
-
-    const [reading, early, freeze] = await Promise.all([
-      readPull(githubAsApp(this.#context.env, ref.repo), ref, this.snapshot),
-      base === undefined ? undefined : repository.settings.context(ref.repo, { base, fresh, lastKnown }),
-      installationOf(this.#context.env, ref.repo).freezes.of(ref.repo),
-    ]);
-
-    const { repo, baseRef, defaultSha } = reading;
-    const isRecentEnough = lastKnown ? reading.state === "merged" : early?.defaultSha === defaultSha;
-    const stillHolds = early && baseRef === base && isRecentEnough;
-    const context = stillHolds ? early : await repository.settings.context(repo, { base: baseRef, defaultSha, fresh });
-    return [reading, { ...context, freeze }];
-  }
-
-  /** The repository has the policy and the rules for all of its pull requests, so GitHub is not asked about this one. */
+  /** Any read of the snapshot brings its context too, so this gives way to one. */
   async #readContext(): Promise<void> {
     await Promise.allSettled(this.#reads.map(({ done }) => done));
-    const { repo } = this.#host.ref;
     const { lastHint, waiting } = this.#state.freshness.get();
     const lastRead = this.#started;
     if (!this.snapshot || !waiting.some(isAboutContext) || this.#reads.length > 0) return;
 
-    const [context, freeze] = await Promise.all([
-      repositoryOf(this.#context.env, repo).settings.context(repo, { base: this.snapshot.baseRef }),
-      installationOf(this.#context.env, repo).freezes.of(repo),
-    ]);
+    const context = await fetchContext(this.#context, this.#host.ref, this.snapshot.baseRef);
     if (this.#started > lastRead) return;
 
     const wasWatched = this.#host.watched;
     const freshness = this.#state.freshness.get();
     const remaining = freshness.waiting.filter((item) => !isAboutContext(item) || item.number > lastHint);
-    this.#state.context.set({ ...context, freeze });
+    this.#state.context.set(context);
     this.#state.freshness.set({ ...freshness, waiting: remaining });
 
     // Nothing has kept the snapshot fresh, and the ready label is about to follow it.
