@@ -42,7 +42,7 @@ export async function readFork(
 /** A head that still has a squashed parent's commits would land them again, if the base has reverted them since. */
 export async function checkParentStands(services: Services, pull: Snapshot): Promise<Reason | undefined> {
   const { state } = services;
-  const unchecked = uncheckedSinceParent(pull, state.layer.get());
+  const unchecked = uncheckedSinceParent(pull, services.pull.evaluation().layer);
   if (!unchecked) return undefined;
 
   const { from, to, fork } = unchecked;
