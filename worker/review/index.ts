@@ -1,13 +1,11 @@
 import type { Feature } from "../api/feature.ts";
 import { labelsBootstrap } from "./tools/labels-bootstrap.ts";
+import { reviewComplete, reviewEnrich } from "./tools/post-review.ts";
 import { prCreateFollowup } from "./tools/pr-create-followup.ts";
-import { prRequestReview } from "./tools/pr-request-review.ts";
 import { prSelfReview } from "./tools/pr-self-review.ts";
 import { prWatch } from "./tools/pr-watch.ts";
+import { prRequestReview, reviewCreate } from "./tools/request-review.ts";
 import { reviewClaim } from "./tools/review-claim.ts";
-import { reviewComplete } from "./tools/review-complete.ts";
-import { reviewCreate } from "./tools/review-create.ts";
-import { reviewEnrich } from "./tools/review-enrich.ts";
 import { reviewList } from "./tools/review-list.ts";
 
 export const review: Feature = {

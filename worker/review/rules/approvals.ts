@@ -19,12 +19,10 @@ export interface LostApprovals {
 }
 
 /** A review's hidden id can be edited out of it, so it is also known by its address. */
-function verdictOf({ records }: ReviewFacts, review: Review): Verdict | undefined {
-  return records.verdicts.findLast(({ url }) => url === review.url);
-}
+function isMadeWithoutAgent({ records, authorship }: ReviewFacts, review: Review): boolean {
+  const isVerdict = records.verdicts.some(({ url }) => url === review.url);
 
-function isMadeWithoutAgent(facts: ReviewFacts, review: Review): boolean {
-  return !verdictOf(facts, review) && (!review.writeId || recordOf(facts.authorship, review)?.kind === "own");
+  return !isVerdict && (!review.writeId || recordOf(authorship, review)?.kind === "own");
 }
 
 /** What each person last decided themselves, whatever their agents have said since. */

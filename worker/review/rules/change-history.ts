@@ -116,11 +116,8 @@ export function observed(history: ChangeHistory, pull: Snapshot, given: Given[],
   if (pull.state !== "open") return { ...history, toCompare: [] };
 
   const seen = withPresent(withApprovals(history.changes, given, pull), pull);
-  const earlier = withApprovals(
-    given.reduce((changes, one) => withUnseen(changes, one, pull), seen),
-    given,
-    pull,
-  );
+  const all = given.reduce((changes, one) => withUnseen(changes, one, pull), seen);
+  const earlier = withApprovals(all, given, pull);
   const present = earlier.pop();
   if (!present) return history;
 

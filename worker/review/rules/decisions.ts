@@ -1,11 +1,10 @@
 import { type Agent, sameAgent } from "../../core/agent.ts";
-import type { Review } from "../../core/snapshot.ts";
-import { verdictsOf } from "../../core/snapshot.ts";
+import { type Review, verdictsOf } from "../../core/snapshot.ts";
 import { abandonedClaim } from "./claims.ts";
-import { withDeparture } from "./departures.ts";
+import { blockersAmong } from "./finding.ts";
 import type { Decision, Departure, Reviewer, ReviewFacts, ReviewRecords } from "./records.ts";
 import { isSame, openRequests, openReReviews } from "./requests.ts";
-import { blockingPositions, countChangesRequested, roundsOf } from "./rounds.ts";
+import { blockingPositions, countChangesRequested, roundsOf, verdictBehind } from "./rounds.ts";
 
 const MAX_DECISIONS = 500;
 
@@ -17,13 +16,11 @@ export function withDecision(records: ReviewRecords, decision: Decision): Review
 export function reviewsToDismiss({ pull, records }: ReviewFacts, decision: Decision): Review[] {
   const remaining = blockingPositions(withDecision(records, decision)).map(({ finding }) => finding.id);
 
-  return verdictsOf(pull).filter(({ state, writeId, author }) => {
-    const verdict = records.verdicts.find(({ id, agent }) => id === writeId && agent.userId === author.id);
-    const ids = verdict?.findings.flatMap(({ id, blocking }) => (blocking ? id : [])) ?? [];
+  return verdictsOf(pull).filter((review) => {
+    const ids = blockersAmong(verdictBehind(records, review)?.findings ?? []).map(({ id }) => id);
+    const restsOnItAlone = ids.includes(decision.findingId) && !ids.some((id) => remaining.includes(id));
 
-    return (
-      state === "changes-requested" && ids.includes(decision.findingId) && !ids.some((id) => remaining.includes(id))
-    );
+    return review.state === "changes-requested" && restsOnItAlone;
   });
 }
 
@@ -44,8 +41,4 @@ export function replacedReviewers(facts: ReviewFacts, successor: Reviewer): Depa
     (agent) => !isSame(agent, successor) && !asked.some((one) => sameAgent(one.agent, agent)),
   );
   return [...asked, ...others.map((agent) => ({ agent, at, last: false }))];
-}
-
-export function withReplaced(records: ReviewRecords, replaced: Departure[]): ReviewRecords {
-  return replaced.reduce(withDeparture, records);
 }

@@ -1,20 +1,12 @@
 import type { Agent } from "../../core/agent.ts";
 import type { Purpose } from "../../core/authorship.ts";
-import type { BranchRules } from "../../core/context.ts";
 import type { Reason } from "../../core/reason.ts";
 import { quote } from "../../core/text.ts";
+import type { ApprovalFacts } from "./approvals.ts";
 import type { LineComment } from "./change.ts";
-import {
-  type Assessment,
-  blockersAmong,
-  type Finding,
-  isAcceptedRisk,
-  isGone,
-  isOpen,
-  type StatedFinding,
-} from "./finding.ts";
+import { type Assessment, type Finding, isAcceptedRisk, isGone, isOpen, type StatedFinding } from "./finding.ts";
 import { objectsNatively, requestsToPutBack, whyWithheld } from "./github-verdicts.ts";
-import type { Intent, Opinion, ReviewEvent, ReviewFacts, ReviewRecords, Verdict } from "./records.ts";
+import type { Intent, Opinion, ReviewEvent, ReviewRecords, Verdict } from "./records.ts";
 import {
   decidingPosition,
   everBlocked,
@@ -179,10 +171,10 @@ function eventOfOpinion(
   primary: Verdict | undefined,
   withdraws: boolean,
 ): ReviewEvent {
-  const confirmed = assessments.filter(({ disposition }) => disposition === "confirm");
-  const upholds = blockersAmong(primary?.findings ?? []).some(({ id }) =>
-    confirmed.some((one) => one.findingId === id),
-  );
+  const confirmed = assessments
+    .filter(({ disposition }) => disposition === "confirm")
+    .map(({ findingId }) => findingId);
+  const upholds = primary?.findings.some(({ id, blocking }) => blocking && confirmed.includes(id));
   if (upholds || hasBlockers({ findings })) return "request-changes";
 
   if (primary && hasBlockers(primary)) return opinion === "agree" ? "comment" : "approve";
@@ -198,11 +190,10 @@ function opinionOf(event: ReviewEvent, primary: Verdict): Opinion {
 
 /** Turns a submission into the review to post, or lists all that is wrong with it. `primary` is another agent's. */
 export function draftOf(
-  facts: ReviewFacts,
-  rules: BranchRules,
+  facts: ApprovalFacts,
   agent: Agent,
   submission: Submission,
-  primary: Verdict | undefined,
+  primary?: Verdict,
 ): Draft | Reason[] {
   const { records, pull, now } = facts;
   const sha = pull.headSha;
@@ -235,7 +226,7 @@ export function draftOf(
     event,
     byAuthor: agent.userId === pull.author.id,
     opinion: isCompletion ? primary && opinionOf(event, primary) : submission.opinion,
-    withheld: event === "comment" ? undefined : whyWithheld(facts, rules, agent, !primary),
+    withheld: event === "comment" ? undefined : whyWithheld(facts, agent, !primary),
     summary: submission.summary,
     findings,
     assessments: isCompletion ? [] : submission.assessments,

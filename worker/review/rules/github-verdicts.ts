@@ -1,13 +1,9 @@
 import { type Agent, sameAgent } from "../../core/agent.ts";
-import type { BranchRules } from "../../core/context.ts";
 import { approvalsOf, type Review, type ReviewRequest, verdictsOf } from "../../core/snapshot.ts";
-import type { ReturnedRequest, ReviewFacts, Verdict } from "./records.ts";
+import type { ApprovalFacts } from "./approvals.ts";
+import type { ReturnedRequest, ReviewFacts } from "./records.ts";
 import { foreignRequests, gitHubRequests, isKnownAgent, isLabelled, wasReturned } from "./requests.ts";
-import { verdictsAt } from "./rounds.ts";
-
-function verdictBehind({ records }: ReviewFacts, { writeId, author }: Review): Verdict | undefined {
-  return records.verdicts.find(({ id, agent }) => id === writeId && agent.userId === author.id);
-}
+import { verdictBehind, verdictsAt } from "./rounds.ts";
 
 function nativeVerdictOf({ pull }: ReviewFacts, { userId }: Agent): Review | undefined {
   return verdictsOf(pull).find(({ author }) => author.id === userId);
@@ -18,7 +14,7 @@ export function peoplesObjections(facts: ReviewFacts): Review[] {
   return verdictsOf(facts.pull).filter(
     (review) =>
       review.state === "changes-requested" &&
-      !verdictBehind(facts, review) &&
+      !verdictBehind(facts.records, review) &&
       !isKnownAgent(facts.policy, review.author.login),
   );
 }
@@ -31,7 +27,7 @@ function personObjects(facts: ReviewFacts, { userId }: Agent): boolean {
 export function objectsNatively(facts: ReviewFacts, agent: Agent): boolean {
   const review = nativeVerdictOf(facts, agent);
 
-  return review?.state === "changes-requested" && sameAgent(verdictBehind(facts, review)?.agent, agent);
+  return review?.state === "changes-requested" && sameAgent(verdictBehind(facts.records, review)?.agent, agent);
 }
 
 /** A review clears the requests of its login and of that login's teams. We cannot see who is in a team. */
@@ -50,26 +46,21 @@ function whyThePersonAnswers(facts: ReviewFacts, agent: Agent): string | undefin
 }
 
 /** Why an agent's verdict must go to GitHub as a comment review, if it must. */
-export function whyWithheld(
-  facts: ReviewFacts,
-  rules: BranchRules,
-  agent: Agent,
-  primary: boolean,
-): string | undefined {
-  const { pull, records } = facts;
+export function whyWithheld(facts: ApprovalFacts, agent: Agent, primary: boolean): string | undefined {
+  const { pull, records, context } = facts;
   if (agent.userId === pull.author.id) return "the reviewer shares the author's GitHub login";
 
   const personal = whyThePersonAnswers(facts, agent);
   if (personal) return personal;
 
   const review = nativeVerdictOf(facts, agent);
-  const earlier = review && verdictBehind(facts, review);
+  const earlier = review && verdictBehind(facts.records, review);
   if (sameAgent(earlier?.agent, agent)) return undefined;
   if (earlier && verdictsAt(records, pull.headSha).includes(earlier)) {
     return `GitHub keeps one verdict for ${agent.login}, and another of their agents has given it`;
   }
 
-  return primary || approvalsOf(pull).length < rules.approvals ? undefined : "it is a second opinion";
+  return primary || approvalsOf(pull).length < context.rules.approvals ? undefined : "it is a second opinion";
 }
 
 /** The requests that this agent's review would clear without answering them. */

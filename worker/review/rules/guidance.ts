@@ -43,10 +43,10 @@ export interface RepoGuidance {
 
 export const noGuidance: RepoGuidance = { context: [], skills: [], leftOut: [] };
 
-function excerpt(path: string, text: string, bytes: number): Excerpt & { bytes: number } {
-  const { read, written } = new TextEncoder().encodeInto(text, new Uint8Array(bytes));
+function excerpt(path: string, text: string, bytes: number): Excerpt {
+  const { read } = new TextEncoder().encodeInto(text, new Uint8Array(bytes));
 
-  return { path, text: text.slice(0, read), truncated: read < text.length || undefined, bytes: written };
+  return { path, text: text.slice(0, read), truncated: read < text.length || undefined };
 }
 
 export function guidanceOf(contextFiles: TextFile[], skillFiles: TextFile[]): RepoGuidance {
@@ -56,12 +56,11 @@ export function guidanceOf(contextFiles: TextFile[], skillFiles: TextFile[]): Re
 
   for (const { path, text } of contextFiles) {
     if (text === undefined) guidance.leftOut.push(notText(path));
-    else if (guidance.context.length === CONTEXT_LIMIT.files || guidance.context.at(-1)?.truncated || room === 0) {
+    else if (guidance.context.length === CONTEXT_LIMIT.files || room <= 0) {
       guidance.leftOut.push(`${path}: past the limit of ${CONTEXT_LIMIT.files} files and 64 KB`);
     } else {
-      const { bytes, ...kept } = excerpt(path, text, room);
-      guidance.context.push(kept);
-      room -= bytes;
+      guidance.context.push(excerpt(path, text, room));
+      room -= new TextEncoder().encode(text).length;
     }
   }
 
@@ -73,10 +72,7 @@ export function guidanceOf(contextFiles: TextFile[], skillFiles: TextFile[]): Re
     else if (text === undefined) guidance.leftOut.push(notText(path));
     else if (guidance.skills.length === SKILL_LIMIT.files) {
       guidance.leftOut.push(`${path}: past the limit of ${SKILL_LIMIT.files} checklists`);
-    } else {
-      const { bytes: _, ...kept } = excerpt(path, text, SKILL_LIMIT.bytes);
-      guidance.skills.push({ ...kept, name });
-    }
+    } else guidance.skills.push({ ...excerpt(path, text, SKILL_LIMIT.bytes), name });
   }
 
   return { ...guidance, leftOut: guidance.leftOut.slice(0, 50) };

@@ -114,14 +114,12 @@ function whyRecalled({ pull }: ReviewFacts, { event, sha }: Verdict): string {
 }
 
 function recalled(facts: ReviewFacts): KeyedNotice[] {
-  return openReReviews(facts).map(({ verdict, sha }) => {
-    return {
-      key: `recalled:${verdict.id}:${sha}`,
-      to: verdict.agent,
-      kind: "review-rereview",
-      facts: about(facts, `${whyRecalled(facts, verdict)}.`, "Claim it with review_claim {have}."),
-    };
-  });
+  return openReReviews(facts).map(({ verdict, sha }) => ({
+    key: `recalled:${verdict.id}:${sha}`,
+    to: verdict.agent,
+    kind: "review-rereview",
+    facts: about(facts, `${whyRecalled(facts, verdict)}.`, "Claim it with review_claim {have}."),
+  }));
 }
 
 function newsFor(facts: ReviewFacts, claim: Claim): [kind: EventKind, detail: string, next: string] | undefined {
@@ -134,11 +132,8 @@ function newsFor(facts: ReviewFacts, claim: Claim): [kind: EventKind, detail: st
     return ["review-lapsed", "your claim has lapsed.", "If you are still at it, call review_claim."];
   if (pull.comparing) return undefined;
   if (claim.sha !== pull.headSha) {
-    return [
-      "review-head-moved",
-      `the head has moved from ${shortSha(claim.sha)}.`,
-      "Call review_claim to pin the new one.",
-    ];
+    const detail = `the head has moved from ${shortSha(claim.sha)}.`;
+    return ["review-head-moved", detail, "Call review_claim to pin the new one."];
   }
   if (!claim.behindAnchor) return undefined;
 
@@ -195,12 +190,9 @@ export function departureNotices(before: Facts, after: Facts): Notice[] {
   if (names.size === 0) return [];
 
   const left = `${list([...names])} can no longer review it`;
-  const next = [
-    verdicts.length > 0 ? howToClear(verdicts) : whoIsLeft(after),
-    ...(requests.length > 0
-      ? ["The request holds a merge until another reviewer takes over, or it is withdrawn."]
-      : []),
-  ];
+  const next = [verdicts.length > 0 ? howToClear(verdicts) : whoIsLeft(after)];
+  if (requests.length > 0)
+    next.push("The request holds a merge until another reviewer takes over, or it is withdrawn.");
   const toWaiters = about(after, `${left}.`, next.join(" "));
 
   const isUnclaimed = claims.length > 0 && liveClaims(after).length === 0;

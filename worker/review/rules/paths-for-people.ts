@@ -26,14 +26,10 @@ function expanded(glob: string): string[] {
 export function pathsForPeople(paths: string[], globs: string[]): string[] {
   if (globs.length === 0) return [];
 
-  const { included = [], excluded = [] } = Object.groupBy(globs, (glob) =>
-    glob.startsWith("!") ? "excluded" : "included",
-  );
+  const included = globs.filter((glob) => !glob.startsWith("!"));
+  const excluded = globs.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1));
   const isIncluded = picomatch((included.length > 0 ? included : ["**"]).flatMap(expanded), OPTIONS);
-  const isExcluded = picomatch(
-    excluded.flatMap((glob) => expanded(glob.slice(1))),
-    OPTIONS,
-  );
+  const isExcluded = picomatch(excluded.flatMap(expanded), OPTIONS);
 
   return paths.filter((path) => isIncluded(path) && !isExcluded(path));
 }

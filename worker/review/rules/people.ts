@@ -20,8 +20,9 @@ type Facts = ApprovalFacts & Pick<Evaluation, "ci" | "discussions" | "monitors">
 export function reviewPeopleOf(facts: ReviewFacts): ReviewPeople {
   const { pull, policy, records } = facts;
   const asked = foreignRequests(facts).filter(({ name }) => !isKnownAgent(policy, name));
+  const lapsed = abandonedClaim(facts);
   const reviewers = [
-    ...[abandonedClaim(facts) ?? []].flat().map(({ agent }) => agent),
+    ...(lapsed ? [lapsed.agent] : []),
     ...openRequests(facts).filter(({ login }) => !isKnownAgent(policy, login)),
     ...openReReviews(facts).map(({ verdict }) => verdict.agent),
   ];
@@ -135,16 +136,12 @@ function lostApprovers(facts: Facts): CallBack[] {
   });
 }
 
-/** Each gives the people whose review is needed again for one reason. */
-const callBackRules: ((facts: Facts) => CallBack[])[] = [answeredObjectors, lostApprovers];
-
 export function plannedCallBacks(facts: Facts): CallBack[] {
   const { pull, records } = facts;
   if (pull.state !== "open" || pull.draft) return [];
 
   const isAsked = ({ userId }: CallBack): boolean => foreignRequests(facts).some((one) => one.userId === userId);
-  return callBackRules
-    .flatMap((rule) => rule(facts))
+  return [...answeredObjectors(facts), ...lostApprovers(facts)]
     .filter((one) => !one.login.endsWith("[bot]") && one.userId !== 0)
     .filter((one) => !records.calledBack?.includes(one.key) && !isAsked(one));
 }

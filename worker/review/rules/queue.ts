@@ -10,12 +10,9 @@ import { overlaps, REVIEW_LABEL } from "./requests.ts";
 
 const PAGE_SIZE = 100;
 
-interface Waiting {
+interface Waiting extends Pick<Row, "url" | "headSha" | "draft"> {
   pr: string;
-  url: string;
   author: string;
-  headSha: string;
-  draft: boolean;
   waitingOn: string[];
   requestedAt: string;
   claims: { agent: string; role: Role; expiresAt: string; waiting?: true }[];

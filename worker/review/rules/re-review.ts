@@ -11,16 +11,14 @@ import { objectsNatively, peoplesObjections } from "./github-verdicts.ts";
 import type { ReviewFacts, ReviewRecords, Verdict } from "./records.ts";
 import { foreignRequests, isKnownAgent, isRecalled, openRequests, openReReviews, overlaps } from "./requests.ts";
 import {
-  countChangesRequested,
+  blockingPositions,
   hasBlockers,
   isDisputed,
   isTakenOver,
   lastOfEach,
   lastVerdictOf,
-  openPositions,
   repliesOf,
-  roundLimitOf,
-  roundsOf,
+  spentRounds,
 } from "./rounds.ts";
 
 /** A reply is often "I will fix it". It is taken for a dispute once no push has followed for this long. */
@@ -30,9 +28,8 @@ type Facts = ApprovalFacts & Pick<Evaluation, "ci" | "discussions">;
 
 /** The verdicts that still stand in the way, and so need their writer again. */
 export function objections(facts: ReviewFacts): Verdict[] {
-  const blocking = new Set(openPositions(facts.records).flatMap(({ finding }) => (finding.blocking ? finding.id : [])));
-  const stillBlocks = (verdict: Verdict): boolean =>
-    hasBlockers({ findings: verdict.findings.filter(({ id }) => blocking.has(id)) });
+  const blocking = new Set(blockingPositions(facts.records).map(({ finding }) => finding.id));
+  const stillBlocks = ({ findings }: Verdict): boolean => findings.some((one) => one.blocking && blocking.has(one.id));
 
   const standing = lastOfEach(facts.records.verdicts).filter((verdict) => !isTakenOver(facts.records, verdict));
   return standing.filter(
@@ -72,10 +69,9 @@ function dueAt(facts: Facts, verdict: Verdict): number | undefined {
 function approversToCallBack(facts: Facts): Verdict[] {
   const { pull, discussions } = facts;
   const isUnfinished = pull.draft || pull.lastMergeable === "conflicting" || objections(facts).length > 0;
+  const hasFeedback = discussions.some(({ unanswered }) => unanswered.length > 0);
 
-  return isUnfinished || discussions.some(({ unanswered }) => unanswered.length > 0)
-    ? []
-    : lostApprovals(facts).verdicts;
+  return isUnfinished || hasFeedback ? [] : lostApprovals(facts).verdicts;
 }
 
 /** When each reviewer who objects, or whose approval is lost, is to be asked again, if nothing changes. */
@@ -108,10 +104,9 @@ export interface Watch {
 }
 
 /** Why agents should leave the next round to a person, if they should. */
-export function whyHeld(facts: ReviewFacts, maxRounds = Infinity): string | undefined {
-  const spent = countChangesRequested(roundsOf(facts.records));
-  if (spent >= Math.min(maxRounds, roundLimitOf(facts.records)))
-    return `Changes were requested in ${count(spent, "round")}, the limit.`;
+export function whyHeld(facts: ReviewFacts, maxRounds?: number): string | undefined {
+  const spent = spentRounds(facts.records, maxRounds);
+  if (spent) return `Changes were requested in ${count(spent, "round")}, the limit.`;
 
   const asked = foreignRequests(facts).filter(
     ({ name, asCodeOwner }) => !asCodeOwner && !isKnownAgent(facts.policy, name),
@@ -131,11 +126,9 @@ function decide(facts: ReviewFacts, mine: Verdict | undefined, maxRounds?: numbe
   const isCurrent = mine.sha === pull.headSha;
   if (mine.event === "approve") {
     if (isRecalled(facts, mine.agent)) return ["re-review", "Your approval no longer counts, and is needed."];
+    if (isCurrent) return ["approved", "You approved this head."];
 
-    return [
-      "approved",
-      `You approved ${isCurrent ? "this head" : `${shortSha(mine.sha)}, which is no longer the head`}.`,
-    ];
+    return ["approved", `You approved ${shortSha(mine.sha)}, which is no longer the head.`];
   }
   if (isDisputed(facts, mine)) {
     return ["wait", "You requested changes at this head, and the author has replied. To reconsider, claim it again."];

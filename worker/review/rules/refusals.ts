@@ -1,10 +1,10 @@
-import { type Agent, sameAgent } from "../../core/agent.ts";
+import type { Agent } from "../../core/agent.ts";
 import type { Reason } from "../../core/reason.ts";
 import { quote, quoteAll, shortSha } from "../../core/text.ts";
 import { baseMayAddLines, type ChangeHistory } from "./change-history.ts";
 import { claimOf, liveClaims, MAX_CLAIMS } from "./claims.ts";
 import type { ReviewFacts } from "./records.ts";
-import { isAsked, isRecalled } from "./requests.ts";
+import { hasSelfReviewed, isAsked, isRecalled } from "./requests.ts";
 import { isDisputed, lastVerdictOf, positionsByFinding } from "./rounds.ts";
 
 export function notOpen({ pull }: ReviewFacts): Reason | undefined {
@@ -24,8 +24,8 @@ export function notHead({ pull }: ReviewFacts, reviewedSha: string): Reason | un
   return { code: "head-moved", detail };
 }
 
-export function selfReviewed({ records }: ReviewFacts, agent: Agent): Reason | undefined {
-  if (!records.selfReviewers.some((other) => sameAgent(other, agent))) return undefined;
+export function selfReviewed(facts: ReviewFacts, agent: Agent): Reason | undefined {
+  if (!hasSelfReviewed(facts, agent)) return undefined;
 
   return { code: "self-reviewed", detail: "You self-reviewed this pull request. Another agent must review it." };
 }

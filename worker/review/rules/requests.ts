@@ -164,6 +164,10 @@ export function distinct(reviewers: Reviewer[]): Reviewer[] {
   return reviewers.filter((reviewer, index) => reviewers.findIndex((other) => isSame(other, reviewer)) === index);
 }
 
+export function hasSelfReviewed({ records }: ReviewFacts, agent: Agent): boolean {
+  return records.selfReviewers.some((other) => sameAgent(other, agent));
+}
+
 export function needsSelfReview({ records, pull }: ReviewFacts, agent: Agent): boolean {
   return !isPerson(agent) && agent.userId === pull.author.id && records.selfReview?.sha !== pull.headSha;
 }

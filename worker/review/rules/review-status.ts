@@ -13,15 +13,7 @@ import { isPoolAsked, poolNames } from "./pool.ts";
 import { whyHeld } from "./re-review.ts";
 import type { ReviewFacts, Verdict } from "./records.ts";
 import { abandonedRequests, isAsked, openRequests, openReReviews, overlaps, reviewerName } from "./requests.ts";
-import {
-  blockingPositions,
-  countChangesRequested,
-  isDisputed,
-  type Position,
-  reviewerNames,
-  roundLimitOf,
-  roundsOf,
-} from "./rounds.ts";
+import { blockingPositions, isDisputed, type Position, spentRounds } from "./rounds.ts";
 
 /** After this long, a request that nobody has taken up no longer keeps the pull request from people. */
 export const REQUEST_HOLDS_FOR = DAY;
@@ -31,8 +23,8 @@ type Condition = (facts: ApprovalFacts, blocking: Position[]) => Blocker | undef
 const WAIT = "Wait for the review.";
 
 const roundsLeft: Condition = ({ records }, blocking) => {
-  const spent = countChangesRequested(roundsOf(records));
-  if (blocking.length === 0 || spent < roundLimitOf(records)) return undefined;
+  const spent = spentRounds(records);
+  if (blocking.length === 0 || !spent) return undefined;
 
   return {
     code: "review-rounds-spent",
@@ -55,6 +47,10 @@ export function howToClear(verdicts: Verdict[]): string {
     : byAgent;
 }
 
+function writersOf(verdicts: Verdict[]): string {
+  return list([...new Set(verdicts.map(({ agent }) => agentName(agent)))]);
+}
+
 /** Who must act on blocking findings, and how. */
 function nextStep(facts: ReviewFacts, blocking: Position[]): Pick<Blocker, "who" | "next"> {
   const back = [...liveClaims(facts), ...openReReviews(facts).map(({ verdict }) => verdict)];
@@ -69,8 +65,7 @@ function nextStep(facts: ReviewFacts, blocking: Position[]): Pick<Blocker, "who"
     const isFixed = orphaned.every(({ sha }) => sha !== facts.pull.headSha);
     if (isTakenOver && isFixed) return { who: "reviewer", next: WAIT };
 
-    const writers = list([...new Set(orphaned.map(({ agent }) => agentName(agent)))]);
-    return { who: "author", next: `${writers} can no longer review. ${howToClear(orphaned)}` };
+    return { who: "author", next: `${writersOf(orphaned)} can no longer review. ${howToClear(orphaned)}` };
   }
 
   const atHead = left.filter(({ sha }) => sha === facts.pull.headSha);
@@ -94,7 +89,7 @@ const noBlocker: Condition = (facts, blocking) => {
   const findings = new Set(blocking.map(({ finding }) => finding.id));
   return {
     code: "review-blocker",
-    detail: `${count(findings.size, "blocking finding")} from ${list(reviewerNames(blocking))}`,
+    detail: `${count(findings.size, "blocking finding")} from ${writersOf(blocking.map(({ verdict }) => verdict))}`,
     ...nextStep(facts, blocking),
     keys: blocking.map(({ verdict, finding }) => `review-blocker:${verdict.id}:${finding.id}`),
   };

@@ -1,8 +1,8 @@
 import { type Agent, agentName, sameAgent } from "../../core/agent.ts";
 import { authoredBy } from "../../core/authorship.ts";
 import { type Entry, entriesOf, type Snapshot, type Thread } from "../../core/snapshot.ts";
-import { type Assessment, blockersAmong, type Finding, isOpen } from "./finding.ts";
-import type { Decision, Opinion, ReviewEvent, ReviewFacts, ReviewRecords, Verdict } from "./records.ts";
+import { blockersAmong, type Finding, isOpen } from "./finding.ts";
+import type { Decision, ReviewFacts, ReviewRecords, Verdict } from "./records.ts";
 import { isCommentOn } from "./wording.ts";
 
 const MAX_ROUNDS = 3;
@@ -11,7 +11,6 @@ export type Mode = (typeof MODES)[number];
 
 /** The reviews of one head. */
 export interface Round {
-  number: number;
   sha: string;
   verdicts: Verdict[];
 }
@@ -30,7 +29,7 @@ export function roundsOf({ verdicts }: History): Round[] {
   for (const verdict of verdicts) {
     const last = rounds.at(-1);
     if (last?.sha === verdict.sha) last.verdicts.push(verdict);
-    else rounds.push({ number: rounds.length + 1, sha: verdict.sha, verdicts: [verdict] });
+    else rounds.push({ sha: verdict.sha, verdicts: [verdict] });
   }
 
   return rounds;
@@ -66,6 +65,11 @@ export function lastVerdictOf({ verdicts }: History, agent: Agent): Verdict | un
   return verdicts.findLast((verdict) => sameAgent(verdict.agent, agent));
 }
 
+/** The verdict that posted this review or comment. */
+export function verdictBehind({ verdicts }: History, { writeId, author }: Entry): Verdict | undefined {
+  return verdicts.find(({ id, agent }) => id === writeId && agent.userId === author.id);
+}
+
 export function hasBlockers({ findings }: Pick<Verdict, "findings">): boolean {
   return blockersAmong(findings).length > 0;
 }
@@ -74,8 +78,11 @@ export function countChangesRequested(rounds: Round[]): number {
   return rounds.filter(({ verdicts }) => lastOfEach(verdicts).some(hasBlockers)).length;
 }
 
-export function roundLimitOf({ roundLimit = MAX_ROUNDS }: ReviewRecords): number {
-  return roundLimit;
+/** How many rounds have requested changes, once that is as many as are allowed. */
+export function spentRounds(records: ReviewRecords, lowerLimit = Infinity): number | undefined {
+  const spent = countChangesRequested(roundsOf(records));
+
+  return spent >= Math.min(lowerLimit, records.roundLimit ?? MAX_ROUNDS) ? spent : undefined;
 }
 
 export function modeFor(history: History, agent: Agent, sha: string): Mode {
@@ -167,10 +174,6 @@ export function owedStatus(history: History, agent: Agent, sha: string, primary:
   return [...new Set(owed.map(({ finding }) => finding.id))];
 }
 
-export function reviewerNames(positions: Position[]): string[] {
-  return [...new Set(positions.map(({ verdict }) => agentName(verdict.agent)))];
-}
-
 /** A finding as one review gave it, and what has become of it since. */
 export interface TracedFinding extends Finding {
   fate: Finding["status"] | "dismissed";
@@ -180,21 +183,14 @@ export interface TracedFinding extends Finding {
 }
 
 /** Its summary, and the texts of its findings and assessments, are the reviewer's own words. */
-export interface PastReview {
+export interface PastReview
+  extends Pick<Verdict, "at" | "url" | "event" | "opinion" | "withheld" | "summary" | "assessments"> {
   by: string;
-  at: number;
-  url: string;
   primary: boolean;
-  event: ReviewEvent;
-  opinion?: Opinion;
-  /** Why GitHub has it as a comment review. */
-  withheld?: string;
   dismissed: boolean;
   /** Whether its writer has since given another verdict on the same head. */
   replaced: boolean;
-  summary: string;
   findings: TracedFinding[];
-  assessments: Assessment[];
 }
 
 export interface PastRound {
@@ -211,35 +207,24 @@ export function historyOf(records: ReviewRecords): PastRound[] {
     const last = decidingPosition(byFinding.get(finding.id));
     if (!last) return { ...finding, fate: finding.status, stillBlocks: finding.blocking };
 
-    const dismissed = last.verdict.dismissed && isOpen(last.finding);
-    const fate = dismissed ? "dismissed" : last.finding.status;
-    return {
-      ...finding,
-      fate,
-      stillBlocks: stands(last) && last.finding.blocking,
-      decision: decisionOn(records, last),
-    };
+    const fate = last.verdict.dismissed && isOpen(last.finding) ? "dismissed" : last.finding.status;
+    const stillBlocks = stands(last) && last.finding.blocking;
+    return { ...finding, fate, stillBlocks, decision: decisionOn(records, last) };
   };
 
-  return roundsOf(records).map(({ number, sha, verdicts }) => {
-    const standing = lastOfEach(verdicts);
+  const pastReview = (verdict: Verdict, ofRound: Verdict[]): PastReview => {
+    const { agent, at, url, event, opinion, withheld, dismissed = false, summary, findings, assessments } = verdict;
+    const said = { at, url, event, opinion, withheld, summary, assessments, findings: findings.map(trace) };
+    const replaced = !lastOfEach(ofRound).includes(verdict);
 
-    const reviews = verdicts.map<PastReview>((verdict) => ({
-      by: agentName(verdict.agent),
-      at: verdict.at,
-      url: verdict.url,
-      primary: !verdict.opinion,
-      event: verdict.event,
-      opinion: verdict.opinion,
-      withheld: verdict.withheld,
-      dismissed: verdict.dismissed ?? false,
-      replaced: !standing.includes(verdict),
-      summary: verdict.summary,
-      findings: verdict.findings.map(trace),
-      assessments: verdict.assessments,
-    }));
-    return { round: number, sha, reviews };
-  });
+    return { by: agentName(agent), primary: !opinion, dismissed, replaced, ...said };
+  };
+
+  return roundsOf(records).map(({ sha, verdicts }, index) => ({
+    round: index + 1,
+    sha,
+    reviews: verdicts.map((verdict) => pastReview(verdict, verdicts)),
+  }));
 }
 
 /** What the author, or an agent on the author's behalf, has said in the conversation and the threads. */
@@ -255,11 +240,10 @@ export function repliesOf({ pull, authorship }: ReviewFacts): Entry[] {
 }
 
 /** The threads that reviews began for a finding, oldest first. */
-export function threadsOfFinding({ threads }: Snapshot, { verdicts }: History, id: string): Thread[] {
-  const isOurs = ({ writeId, author }: Entry): boolean =>
-    verdicts.some((verdict) => verdict.id === writeId && verdict.agent.userId === author.id);
-
-  return threads.filter(({ comments: [first] }) => first && isOurs(first) && isCommentOn(id, first.body));
+export function threadsOfFinding({ threads }: Snapshot, history: History, id: string): Thread[] {
+  return threads.filter(
+    ({ comments: [first] }) => first && verdictBehind(history, first) && isCommentOn(id, first.body),
+  );
 }
 
 /** Whether the author has answered a verdict with words instead of a new head. */

@@ -106,14 +106,12 @@ export function historyFor(facts: ReviewFacts, agent: Agent, role: Role, known?:
     ),
     replies: replies
       .filter((reply) => !placed.has(reply))
-      .map(({ url, thread, body }) => {
-        return {
-          url: known ? undefined : url,
-          path: thread?.path,
-          startLine: thread?.startLine,
-          line: thread?.line,
-          untrusted: { body },
-        };
-      }),
+      .map(({ url, thread, body }) => ({
+        url: known ? undefined : url,
+        path: thread?.path,
+        startLine: thread?.startLine,
+        line: thread?.line,
+        untrusted: { body },
+      })),
   };
 }

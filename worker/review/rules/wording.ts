@@ -29,12 +29,9 @@ export function headline({ id, title, blocking }: Finding): string {
 
 /** Whether a comment is the one that `reviewText` made of this finding. */
 export function isCommentOn(findingId: string, body: string): boolean {
-  return (
-    body
-      .split("\n", 1)[0]
-      ?.trimEnd()
-      .endsWith(`(${codeSpan(findingId)})`) ?? false
-  );
+  const [firstLine = ""] = body.split("\n", 1);
+
+  return firstLine.trimEnd().endsWith(`(${codeSpan(findingId)})`);
 }
 
 function findingText(finding: Finding): string {
@@ -67,16 +64,14 @@ export function reviewText(said: Said): { paragraphs: string[]; comments: LineCo
     const { path, line } = finding;
     return path && isOpen(finding) ? { path, line, body: findingText(finding) } : [];
   });
+  const listed = findings.map((finding) => `${headline(finding)}: ${finding.severity}, ${finding.status}`);
   const unplaced = findings.filter((finding) => !isGone(finding) && !(finding.path && isOpen(finding)));
 
   const paragraphs = [
     `**${kind} by the agent ${codeSpan(agentName(agent))} at ${shortSha(sha)}: ${verdicts[event]}.**${caveat}`,
     said.summary,
     ...section("Assessments", said.assessments.map(assessmentLine)),
-    ...section(
-      "Findings",
-      findings.map((finding) => `${headline(finding)}: ${finding.severity}, ${finding.status}`),
-    ),
+    ...section("Findings", listed),
     ...unplaced.map((finding) => `---\n\n${findingText(finding)}`),
   ];
   return { paragraphs, comments };
@@ -111,6 +106,7 @@ export function followUpText(
   origin: { agent: Agent; number: number; sha: string },
   known: (id: string) => Finding | undefined,
 ): string {
+  const checkbox = (criterion: string): string => `[ ] ${plainLine(criterion)}`;
   const findingLine = (id: string): string => {
     const finding = known(id);
     if (!finding) return codeSpan(id);
@@ -124,10 +120,7 @@ export function followUpText(
     `Follows up #${origin.number} at ${origin.sha}. Filed by the agent ${codeSpan(agentName(origin.agent))}.`,
     `#### Problem\n\n${problem}`,
     `#### Why it was left for later\n\n${rationale}`,
-    ...section(
-      "Acceptance criteria",
-      acceptanceCriteria.map((criterion) => `[ ] ${plainLine(criterion)}`),
-    ),
+    ...section("Acceptance criteria", acceptanceCriteria.map(checkbox)),
     ...section("Findings", findingIds.map(findingLine)),
   ]);
 }

@@ -1,15 +1,14 @@
-import { sameAgent } from "../../core/agent.ts";
 import { list, sameName } from "../../core/text.ts";
 import { accountOf, type Env } from "../../durable/env.ts";
 import type { Reviewer, ReviewFacts } from "../rules/records.ts";
-import { openRequests, reviewerName } from "../rules/requests.ts";
+import { hasSelfReviewed, openRequests, reviewerName } from "../rules/requests.ts";
 
 async function canBeTaken(env: Env, facts: ReviewFacts, userId: number, name?: string): Promise<boolean> {
   const account = accountOf(env, { userId });
 
   for (const { agent, scopes } of await account.agents.all()) {
     const isMeant = name === undefined || sameName(agent.name, name);
-    const mayReview = scopes.includes("write") && !facts.records.selfReviewers.some((other) => sameAgent(other, agent));
+    const mayReview = scopes.includes("write") && !hasSelfReviewed(facts, agent);
     if (isMeant && mayReview && (await account.agents.reaches(agent.name, facts.pull.repo))) return true;
   }
 

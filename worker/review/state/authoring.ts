@@ -1,20 +1,19 @@
-import { type Agent, agentName, sameAgent } from "../../core/agent.ts";
+import { agentName, sameAgent } from "../../core/agent.ts";
 import { botCommandIn } from "../../core/bots.ts";
 import { isProblem, Problem } from "../../core/problem.ts";
 import { type Refusal, refusal } from "../../core/reason.ts";
-import { type PullRef, pullKey } from "../../core/reference.ts";
+import { pullKey } from "../../core/reference.ts";
 import { sha256 } from "../../core/secrets.ts";
 import { shortSha } from "../../core/text.ts";
 import { MINUTE } from "../../core/time.ts";
 import { githubAs } from "../../durable/env.ts";
-import type { LockToken } from "../../durable/lock.ts";
 import { writeOnce } from "../../durable/write-once.ts";
 import { createIssue, type FiledIssue, findIssue, type Lookup } from "../../github/issues.ts";
 import { withoutClaim } from "../rules/claims.ts";
 import { notAuthor, notHead, notOpen, unknownFindings } from "../rules/refusals.ts";
 import { decidingPosition, positionsByFinding } from "../rules/rounds.ts";
 import { type FollowUp, followUpText, type SelfReview, selfReviewText } from "../rules/wording.ts";
-import type { Facts, ReviewServices } from "./review-state.ts";
+import type { LockedCall, ReviewCall } from "./review-state.ts";
 
 const MAX_SELF_REVIEWERS = 100;
 
@@ -27,18 +26,12 @@ function withAdvice(error: unknown): never {
   throw new Problem("forbidden", `${error.message}. Give the App, or your token, write access to Issues.`);
 }
 
-export async function recordSelfReview(
-  held: LockToken,
-  { writes, timeline, reviewState }: ReviewServices,
-  ref: PullRef,
-  agent: Agent,
-  reviewedSha: string,
-  texts: SelfReview,
-): Promise<SelfReviewed> {
-  const facts = await reviewState.current(ref, reviewedSha);
+export async function recordSelfReview(call: LockedCall, sha: string, texts: SelfReview): Promise<SelfReviewed> {
+  const { ref, agent, writes, timeline, reviewState } = call;
+  const facts = await reviewState.current(ref, sha);
   const { headSha } = facts.pull;
   const text = selfReviewText(agent, headSha, texts);
-  const refused = refusal(notOpen(facts), notAuthor(facts, agent), notHead(facts, reviewedSha), botCommandIn(text));
+  const refused = refusal(notOpen(facts), notAuthor(facts, agent), notHead(facts, sha), botCommandIn(text));
   if (refused) return refused;
 
   const { selfReview, selfReviewers } = reviewState.records;
@@ -46,7 +39,7 @@ export async function recordSelfReview(
   reviewState.keep({ ...withoutClaim(reviewState.records, agent), selfReviewers: [...others, agent] });
   if (selfReview?.sha === headSha) return { status: "already-recorded", headSha, url: selfReview.url };
 
-  const { entry } = await writes.keep(held, agent, "self-review", text);
+  const { entry } = await writes.keep(call.held, agent, "self-review", text);
   reviewState.keep({ ...reviewState.records, selfReview: { sha: headSha, url: entry.url } });
 
   const detail = `Reviewed its own work at ${shortSha(headSha)}`;
@@ -54,27 +47,20 @@ export async function recordSelfReview(
   return { status: "recorded", headSha, url: entry.url };
 }
 
-export async function createFollowUp(
-  held: LockToken,
-  services: ReviewServices,
-  ref: PullRef,
-  agent: Agent,
-  reviewedSha: string,
-  content: FollowUp,
-): Promise<FollowedUp> {
-  const { state, timeline, writes, reviewState } = services;
-  const facts = await reviewState.current(ref, reviewedSha);
+export async function createFollowUp(call: LockedCall, sha: string, content: FollowUp): Promise<FollowedUp> {
+  const { ref, agent, state, timeline, writes, reviewState } = call;
+  const facts = await reviewState.current(ref, sha);
   const known = state.followUp.get();
-  const flaws = known ? [] : [notHead(facts, reviewedSha), unknownFindings(facts, content.findingIds)];
+  const flaws = known ? [] : [notHead(facts, sha), unknownFindings(facts, content.findingIds)];
   const refused = refusal(notAuthor(facts, agent), ...flaws);
   if (refused) return refused;
 
   const { made: issue, repeated } = known
     ? { made: known, repeated: true }
-    : await fileIssue(services, facts, agent, content).catch(withAdvice);
+    : await fileIssue(call, content).catch(withAdvice);
   if (!known?.linked) {
     state.followUp.set(issue);
-    await writes.keep(held, agent, "follow-up", `What is left for later is in #${issue.number}.`);
+    await writes.keep(call.held, agent, "follow-up", `What is left for later is in #${issue.number}.`);
     state.followUp.set({ ...issue, linked: true });
 
     const detail = `Filed the follow-up issue #${issue.number}`;
@@ -85,12 +71,9 @@ export async function createFollowUp(
 }
 
 /** The hidden id follows from the pull request alone, so the issue is found even after our records have expired. */
-async function fileIssue(
-  { env, state }: ReviewServices,
-  { pull, records }: Facts,
-  agent: Agent,
-  content: FollowUp,
-): Promise<{ made: FiledIssue; repeated: boolean }> {
+async function fileIssue(call: ReviewCall, content: FollowUp): Promise<{ made: FiledIssue; repeated: boolean }> {
+  const { env, agent, state, reviewState } = call;
+  const { pull, records } = reviewState.facts();
   const github = githubAs(env, agent);
   const writeId = await sha256(`follow-up ${pullKey(pull)}`);
   const trace = { author: { userId: agent.userId, login: pull.author.login }, since: pull.createdAt, writeId };

@@ -1,7 +1,6 @@
 import { type Agent, agentName } from "../../core/agent.ts";
 import { unless } from "../../core/problem.ts";
 import { type Refusal, refusal } from "../../core/reason.ts";
-import type { PullRef } from "../../core/reference.ts";
 import { sameName } from "../../core/text.ts";
 import { iso } from "../../core/time.ts";
 import { githubAs } from "../../durable/env.ts";
@@ -16,7 +15,7 @@ import { alreadyReviewed, notOpen, selfReviewed, tooManyClaims } from "../rules/
 import { waitEndedBy } from "../rules/review-status.ts";
 import { lastVerdictOf } from "../rules/rounds.ts";
 import { type LinkedIssue, type ReviewTask, taskFor } from "../rules/task.ts";
-import type { Facts, ReviewServices } from "./review-state.ts";
+import type { Facts, ReviewCall, ReviewServices } from "./review-state.ts";
 
 export type Claimed = Refusal | ({ status: "claimed"; expiresAt: string } & ReviewTask);
 
@@ -30,13 +29,8 @@ function refuse(facts: Facts, agent: Agent): Refusal | undefined {
 }
 
 /** A claim is decided and stored with no `await` between, so it needs no lock and waits for no write. */
-export async function claimReview(
-  services: ReviewServices,
-  ref: PullRef,
-  agent: Agent,
-  have?: string,
-): Promise<Claimed> {
-  const { timeline, reviewState, taskCache } = services;
+export async function claimReview(call: ReviewCall, have?: string): Promise<Claimed> {
+  const { ref, agent, timeline, reviewState, taskCache } = call;
   const before = await reviewState.current(ref);
   const early = refuse(before, agent);
   if (early) return early;
@@ -47,12 +41,12 @@ export async function claimReview(
   const [[change, guidance], since, issues] = await Promise.all([
     taskCache.both(before.pull),
     verdict && taskCache.since(before.pull, verdict),
-    hasSeenIt ? [] : readLinkedIssues(services, before, agent),
+    hasSeenIt ? [] : readLinkedIssues(call, before),
   ]);
   const facts = reviewState.facts();
   const sha = facts.pull.headSha;
   const hasMoved = sha !== before.pull.headSha || facts.pull.baseRef !== before.pull.baseRef;
-  if (hasMoved || refuse(facts, agent)) return claimReview(services, ref, agent, have);
+  if (hasMoved || refuse(facts, agent)) return claimReview(call, have);
 
   reviewState.keep(withReturn(withClaim(facts, agent), agent));
   const claimed = reviewState.facts();
@@ -74,7 +68,7 @@ export async function claimReview(
 }
 
 /** Under the reviewer's own token, which may not be allowed to read issues. A review does not depend on them. */
-async function readLinkedIssues({ env }: ReviewServices, { pull }: Facts, agent: Agent): Promise<LinkedIssue[]> {
+async function readLinkedIssues({ env, agent }: ReviewCall, { pull }: Facts): Promise<LinkedIssue[]> {
   const read = async (number: number): Promise<LinkedIssue> => {
     const reading = briefly(readIssue(githubAs(env, agent), { repo: pull.repo, number }));
     const issue = await unless(["not-found", "forbidden", "refused", "outage", "rate-limited"], reading);
@@ -92,10 +86,6 @@ export function releaseClaim({ timeline, reviewState }: ReviewServices, name: st
 
   reviewState.keep(withoutClaim(records, claim.agent));
   reviewState.tell(releaseNotice(reviewState.facts(), claim.agent, by));
-  timeline.add({
-    kind: "review-released",
-    by,
-    detail: `Released the claim of ${agentName(claim.agent)}`,
-  });
+  timeline.add({ kind: "review-released", by, detail: `Released the claim of ${agentName(claim.agent)}` });
   return true;
 }

@@ -1,45 +1,29 @@
-import type { Agent } from "../../core/agent.ts";
 import { codeSpan, plainLine } from "../../core/markdown.ts";
 import { Problem } from "../../core/problem.ts";
 import { detailsOf } from "../../core/reason.ts";
-import type { PullRef } from "../../core/reference.ts";
 import { withEditedReview } from "../../core/snapshot-edits.ts";
 import { quote } from "../../core/text.ts";
 import { githubAs } from "../../durable/env.ts";
-import type { LockToken } from "../../durable/lock.ts";
 import { dismissReview } from "../../github/reviews.ts";
-import {
-  replacedReviewers,
-  reviewsToDismiss,
-  withAnotherRound,
-  withDecision,
-  withReplaced,
-} from "../rules/decisions.ts";
+import { replacedReviewers, reviewsToDismiss, withAnotherRound, withDecision } from "../rules/decisions.ts";
+import { withDeparture } from "../rules/departures.ts";
 import type { Decision } from "../rules/records.ts";
-import { parseReviewer } from "../rules/requests.ts";
 import { blockingPositions } from "../rules/rounds.ts";
-import { requestReview } from "./requests.ts";
-import type { ReviewServices } from "./review-state.ts";
+import { namedReviewer, requestReview } from "./requests.ts";
+import type { LockedCall } from "./review-state.ts";
 
 export type Ruling = Pick<Decision, "findingId" | "outcome" | "reason">;
 
 const VERBS = { overruled: "Overruled", accepted: "Accepted the risk of" };
 
 /** GitHub is asked first, under the person's own token, so that a branch's rules on who may dismiss a review hold. */
-export async function decideFinding(
-  _held: LockToken,
-  { env, pull, reviewState, timeline }: ReviewServices,
-  ref: PullRef,
-  person: Agent,
-  ruling: Ruling,
-): Promise<void> {
+export async function decideFinding(call: LockedCall, ruling: Ruling): Promise<void> {
+  const { env, ref, agent: person, pull, reviewState, timeline } = call;
   await pull.reread(ref);
   const facts = reviewState.facts();
   const { findingId, outcome, reason } = ruling;
-  if (
-    facts.pull.state !== "open" ||
-    !blockingPositions(facts.records).some(({ finding }) => finding.id === findingId)
-  ) {
+  const blocks = blockingPositions(facts.records).some(({ finding }) => finding.id === findingId);
+  if (facts.pull.state !== "open" || !blocks) {
     throw new Problem("refused", `No finding ${quote(findingId)} blocks this pull request now. Reload the page.`);
   }
 
@@ -53,11 +37,7 @@ export async function decideFinding(
   for (const review of dismissed) pull.reader.apply(withEditedReview({ ...review, state: "dismissed" }));
 }
 
-export async function allowRound(
-  { reviewState, timeline }: ReviewServices,
-  ref: PullRef,
-  person: Agent,
-): Promise<void> {
+export async function allowRound({ ref, agent: person, reviewState, timeline }: LockedCall): Promise<void> {
   const { reviewStatus, records } = await reviewState.current(ref);
   if (!reviewStatus.blockers.some(({ code }) => code === "review-rounds-spent")) {
     throw new Problem("refused", "This pull request is not at its review limit. Reload the page.");
@@ -68,20 +48,12 @@ export async function allowRound(
 }
 
 /** Asks `to`, and ends the wait for the agents that were asked before. */
-export async function handReviewOver(
-  held: LockToken,
-  services: ReviewServices,
-  ref: PullRef,
-  person: Agent,
-  to: string,
-): Promise<void> {
-  const { reviewState } = services;
-  const successor = parseReviewer(to);
-  if (!successor) throw new Problem("input", `A reviewer is "login" or "login/agent", not ${quote(to)}.`);
-
+export async function handReviewOver(call: LockedCall, to: string): Promise<void> {
+  const { ref, reviewState } = call;
+  const successor = namedReviewer(to);
   const replaced = replacedReviewers(await reviewState.current(ref), successor);
-  const asked = await requestReview(held, services, ref, person, { reviewers: [to], once: false });
+  const asked = await requestReview(call, { reviewers: [to], once: false });
   if ("reasons" in asked) throw new Problem("refused", detailsOf(asked.reasons));
 
-  reviewState.keep(withReplaced(reviewState.records, replaced));
+  reviewState.keep(replaced.reduce(withDeparture, reviewState.records));
 }

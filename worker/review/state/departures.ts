@@ -1,4 +1,4 @@
-import { agentName, sameAgent } from "../../core/agent.ts";
+import { agentName } from "../../core/agent.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
 import { unless } from "../../core/problem.ts";
 import { withoutRequestsFor } from "../../core/snapshot-edits.ts";
@@ -11,7 +11,7 @@ import { withDeparture } from "../rules/departures.ts";
 import { type Duty, dutiesOf } from "../rules/duties.ts";
 import { departureNotices } from "../rules/notices.ts";
 import type { Leaving, Request, ReviewFacts } from "../rules/records.ts";
-import { abandonedRequests, openRequests, withoutRequests } from "../rules/requests.ts";
+import { abandonedRequests, hasSelfReviewed, openRequests, withoutRequests } from "../rules/requests.ts";
 import { verdictsAt } from "../rules/rounds.ts";
 import type { ReviewState } from "./review-state.ts";
 
@@ -53,10 +53,10 @@ export class Departures {
   }
 
   reconcile(evaluation: Evaluation): undefined {
-    this.#note(dutiesOf({ ...evaluation, records: this.#reviewState.records }));
-    this.#services.state.hasReplacedRequests.set(
-      replacedRequests({ ...evaluation, records: this.#reviewState.records }).length > 0,
-    );
+    const facts = { ...evaluation, records: this.#reviewState.records };
+
+    this.#note(dutiesOf(facts));
+    this.#services.state.hasReplacedRequests.set(replacedRequests(facts).length > 0);
   }
 
   gone(): void {
@@ -87,8 +87,7 @@ export class Departures {
 
     const user = { userId, login };
     const before = this.#reviewState.facts();
-    const { selfReviewers } = before.records;
-    const last = remaining.every((name) => selfReviewers.some((other) => sameAgent(other, { ...user, name })));
+    const last = remaining.every((name) => hasSelfReviewed(before, { ...user, name }));
 
     const agents = names.map((name) => ({ ...user, name }));
     const records = agents.map((agent) => ({ agent, at: before.now, last })).reduce(withDeparture, before.records);
@@ -96,12 +95,9 @@ export class Departures {
 
     for (const notice of notices) this.#reviewState.tell(notice);
     this.#reviewState.keep(records);
-    if (notices.length === 0) return;
 
-    this.#services.timeline.add({
-      kind: "review-abandoned",
-      detail: `${list(agents.map(agentName))} can no longer review`,
-    });
+    const detail = `${list(agents.map(agentName))} can no longer review`;
+    if (notices.length > 0) this.#services.timeline.add({ kind: "review-abandoned", detail });
   }
 
   async #withdraw(): Promise<void> {

@@ -1,28 +1,20 @@
-import { type Agent, agentName } from "../../core/agent.ts";
+import { agentName } from "../../core/agent.ts";
 import { isProblem, Problem, wasTurnedDown } from "../../core/problem.ts";
 import { type Refusal, refusal } from "../../core/reason.ts";
-import type { PullRef } from "../../core/reference.ts";
 import { withRequests } from "../../core/snapshot-edits.ts";
 import { list, quoteAll, sameName } from "../../core/text.ts";
 import { githubAs } from "../../durable/env.ts";
-import type { LockToken } from "../../durable/lock.ts";
 import { requestReviewers } from "../../github/reviews.ts";
 import { hasReviewedHead, isAskedInPerson, type PersonOrTeam, parsePeople, withPeopleAsked } from "../rules/people.ts";
-import type { ReturnedRequest } from "../rules/records.ts";
 import { notOpen } from "../rules/refusals.ts";
-import type { ReviewServices } from "./review-state.ts";
+import type { LockedCall } from "./review-state.ts";
 
+export type PeopleAsk = { people: string[]; once: boolean };
 export type PeopleAsked = Refusal | { status: "requested" | "already-requested"; headSha: string; people: string[] };
 
 /** Asks people and teams on GitHub, as a person would. With `once`, not those who have reviewed this head. */
-export async function requestPeople(
-  _held: LockToken,
-  services: ReviewServices,
-  ref: PullRef,
-  agent: Agent,
-  { people, once }: { people: string[]; once: boolean },
-): Promise<PeopleAsked> {
-  const facts = await services.reviewState.current(ref);
+export async function requestPeople(call: LockedCall, { people, once }: PeopleAsk): Promise<PeopleAsked> {
+  const facts = await call.reviewState.current(call.ref);
   const named = parsePeople(facts.pull, people);
   if (typeof named === "string") throw new Problem("input", named);
 
@@ -30,31 +22,24 @@ export async function requestPeople(
   if (refused) return refused;
 
   const wanted = named.filter((one) => !isAskedInPerson(facts, one) && !(once && hasReviewedHead(facts, one)));
-  if (wanted.length > 0) await send(services, agent, wanted);
+  if (wanted.length > 0) await send(call, wanted);
 
   const status = wanted.length > 0 ? "requested" : "already-requested";
   return { status, headSha: facts.pull.headSha, people: named.map(({ label }) => label) };
 }
 
-async function send(services: ReviewServices, agent: Agent, wanted: PersonOrTeam[]): Promise<void> {
-  const { env, pull, reviewState, timeline } = services;
+async function send(call: LockedCall, wanted: PersonOrTeam[]): Promise<void> {
+  const { env, agent, pull, reviewState, timeline } = call;
   const { returned } = reviewState.records;
   const logins = wanted.flatMap(({ name, isTeam }) => (isTeam ? [] : name));
   const teams = wanted.flatMap(({ name, isTeam }) => (isTeam ? name : []));
-  const recordOf = (one: { name: string; userId?: number }): ReturnedRequest => ({
-    ...one,
-    asCodeOwner: false,
-    by: agent,
-    returnedAt: Date.now(),
-  });
+  const record = (people: { name: string; userId?: number }[]): void => {
+    const requests = people.map((one) => ({ ...one, asCodeOwner: false, by: agent, returnedAt: Date.now() }));
+    reviewState.keep(withPeopleAsked(reviewState.records, requests));
+  };
 
   // Recorded first, so that a read which overtakes the answer does not call their agents.
-  reviewState.keep(
-    withPeopleAsked(
-      reviewState.records,
-      logins.map((name) => recordOf({ name })),
-    ),
-  );
+  record(logins.map((name) => ({ name })));
 
   const users = await requestReviewers(githubAs(env, agent), pull.ref, { logins, teams }).catch((error: unknown) => {
     if (wasTurnedDown(error)) reviewState.keep({ ...reviewState.records, returned });
@@ -69,6 +54,6 @@ async function send(services: ReviewServices, agent: Agent, wanted: PersonOrTeam
   const detail = `Asked ${list(wanted.map(({ label }) => label))} for a review in person`;
   timeline.add({ kind: "review-requested", by: agentName(agent), detail });
 
-  reviewState.keep(withPeopleAsked(reviewState.records, asked.map(recordOf)));
+  record(asked);
   pull.reader.apply(withRequests(asked.map((one) => ({ ...one, asCodeOwner: false }))));
 }

@@ -1,14 +1,12 @@
-import { type Agent, actorOf, sameAgent } from "../../core/agent.ts";
+import { type Agent, actorOf } from "../../core/agent.ts";
 import { dependencyBot } from "../../core/bots.ts";
 import { hasLabel } from "../../core/label.ts";
 import { POLICY_PATH } from "../../core/policy.ts";
 import { isProblem, Problem } from "../../core/problem.ts";
 import { type Reason, type Refusal, refusal } from "../../core/reason.ts";
-import type { PullRef } from "../../core/reference.ts";
 import { withLabels, withRequests } from "../../core/snapshot-edits.ts";
 import { list, quote, quoteAll, sameName, shortSha } from "../../core/text.ts";
-import { accountOf, githubAs } from "../../durable/env.ts";
-import type { LockToken } from "../../durable/lock.ts";
+import { accountOf, type Env, githubAs } from "../../durable/env.ts";
 import { addLabels } from "../../github/labels.ts";
 import { requestReviewers } from "../../github/reviews.ts";
 import { skillNames } from "../rules/checklists.ts";
@@ -18,6 +16,7 @@ import type { Reviewer } from "../rules/records.ts";
 import { notOpen } from "../rules/refusals.ts";
 import {
   distinct,
+  hasSelfReviewed,
   isAlreadyAsked,
   isSame,
   needsSelfReview,
@@ -31,7 +30,7 @@ import {
 } from "../rules/requests.ts";
 import { verdictsAt } from "../rules/rounds.ts";
 import { absenceNote, absentReviewers } from "./absent-reviewers.ts";
-import type { Facts, ReviewServices } from "./review-state.ts";
+import type { Facts, LockedCall } from "./review-state.ts";
 
 export interface Ask {
   reviewers?: string[];
@@ -68,24 +67,18 @@ function obstacle(facts: Facts, agent: Agent, once: boolean): Asked | undefined 
   return { status: "self-review-required", reasons: [{ code: "self-review-required", detail }] };
 }
 
-export async function requestReview(
-  held: LockToken,
-  services: ReviewServices,
-  ref: PullRef,
-  agent: Agent,
-  ask: Ask,
-): Promise<Asked> {
-  const { env, timeline, reviewState } = services;
+export async function requestReview(call: LockedCall, ask: Ask): Promise<Asked> {
+  const { env, ref, agent, timeline, reviewState } = call;
   const before = await reviewState.current(ref);
-  const skills = await knownSkills(services, before, ask.skills ?? []);
+  const skills = await knownSkills(call, before, ask.skills ?? []);
   const stopped = obstacle(before, agent, ask.once);
   if (stopped) return stopped;
-  if (meansThePool(before, ask)) return requestFromPool(services, agent, { ...ask, skills });
+  if (meansThePool(before, ask)) return requestFromPool(call, ask, skills);
 
-  const named = await reviewersOf(services, before, ask.reviewers ?? []);
+  const named = await reviewersOf(env, before, ask.reviewers ?? []);
   const facts = reviewState.facts();
   const { headSha } = facts.pull;
-  if (headSha !== before.pull.headSha) return requestReview(held, services, ref, agent, ask);
+  if (headSha !== before.pull.headSha) return requestReview(call, ask);
 
   const reviewers = ask.once ? named.filter((reviewer) => !isAlreadyAsked(facts, reviewer)) : named;
   if (reviewers.length === 0) {
@@ -99,7 +92,7 @@ export async function requestReview(
   reviewState.keep({ ...withRequestsMade(facts.records, requests), note: ask.note ?? facts.records.note });
 
   const logins = requests.filter(({ keptFor }) => keptFor === undefined).map(({ login }) => login.toLowerCase());
-  await writeRequests(services, agent, [...new Set(logins)], [REVIEW_LABEL, ...skills]).catch((error: unknown) => {
+  await writeRequests(call, [...new Set(logins)], [REVIEW_LABEL, ...skills]).catch((error: unknown) => {
     const { requests: earlier, note } = facts.records;
     if (isProblem(error, "refused")) reviewState.keep({ ...reviewState.records, requests: earlier, note });
     throw error;
@@ -112,7 +105,7 @@ export async function requestReview(
     timeline.share({ kind: "review-requested", by: actorOf(agent), detail, data: { sha: headSha } });
   }
 
-  return { status: "requested", headSha, reviewers: names, skills, ...(await withdrawMistaken(services, named)) };
+  return { status: "requested", headSha, reviewers: names, skills, ...(await withdrawMistaken(call, named)) };
 }
 
 function meansThePool({ policy }: Facts, { reviewers = [] }: Ask): boolean {
@@ -120,13 +113,9 @@ function meansThePool({ policy }: Facts, { reviewers = [] }: Ask): boolean {
 }
 
 /** GitHub is asked for nobody, since it would then wait for them all. */
-async function requestFromPool(
-  services: ReviewServices,
-  by: Agent,
-  { once, note, skills }: Ask & { skills: string[] },
-): Promise<Asked> {
-  const { timeline, reviewState } = services;
-  await writeRequests(services, by, [], [REVIEW_LABEL, ...skills]);
+async function requestFromPool(call: LockedCall, { once, note }: Ask, skills: string[]): Promise<Asked> {
+  const { agent: by, timeline, reviewState } = call;
+  await writeRequests(call, [], [REVIEW_LABEL, ...skills]);
 
   const facts = reviewState.facts();
   const { records, pull, policy, now } = facts;
@@ -146,10 +135,8 @@ async function requestFromPool(
 }
 
 /** A request for an agent that is not there may be a typo, so the next one for that login replaces it. */
-async function withdrawMistaken(
-  { env, reviewState }: ReviewServices,
-  named: Reviewer[],
-): Promise<{ withdrawn?: string[]; note?: string }> {
+async function withdrawMistaken(call: LockedCall, named: Reviewer[]): Promise<{ withdrawn?: string[]; note?: string }> {
+  const { env, reviewState } = call;
   const absent = await absentReviewers(env, reviewState.facts(), named);
   const mistaken = absent.filter((reviewer) => !named.some((other) => isSame(other, reviewer)));
   const note = absenceNote(absent.filter((reviewer) => !mistaken.includes(reviewer)));
@@ -160,35 +147,24 @@ async function withdrawMistaken(
 }
 
 /** Both writes can be made twice without harm. After a lost answer, a read tells whether that is needed. */
-async function writeRequests(
-  services: ReviewServices,
-  agent: Agent,
-  logins: string[],
-  labels: string[],
-  isRetry = false,
-): Promise<void> {
-  const { pull, reviewState } = services;
+async function writeRequests(call: LockedCall, logins: string[], labels: string[], isRetry = false): Promise<void> {
   try {
-    await sendRequests(services, agent, logins, labels);
+    await sendRequests(call, logins, labels);
   } catch (error) {
     if (!isProblem(error, "outage")) throw error;
 
-    await pull.reader.read();
-    const facts = reviewState.facts();
+    await call.pull.reader.read();
+    const facts = call.reviewState.facts();
     const unasked = logins.filter((login) => !facts.pull.requests.some(({ name }) => sameName(name, login)));
     if (unasked.length === 0 && labels.every((name) => hasLabel(facts, name))) return;
 
     if (isRetry) throw error;
-    await writeRequests(services, agent, unasked, labels, true);
+    await writeRequests(call, unasked, labels, true);
   }
 }
 
-async function sendRequests(
-  { env, pull, reviewState }: ReviewServices,
-  agent: Agent,
-  logins: string[],
-  labels: string[],
-): Promise<void> {
+async function sendRequests(call: LockedCall, logins: string[], labels: string[]): Promise<void> {
+  const { env, agent, pull, reviewState } = call;
   const github = githubAs(env, agent);
   const facts = reviewState.facts();
   const missing = labels.filter((name) => !hasLabel(facts, name));
@@ -208,7 +184,7 @@ async function sendRequests(
   for (const write of [labelled, asked]) if (write.status === "rejected") throw write.reason;
 }
 
-async function knownSkills({ taskCache }: ReviewServices, { pull }: Facts, given: string[]): Promise<string[]> {
+async function knownSkills({ taskCache }: LockedCall, { pull }: Facts, given: string[]): Promise<string[]> {
   const skills = [...new Set(given.map((name) => name.toLowerCase()))];
   if (skills.every((name) => skillNames.includes(name))) return skills;
 
@@ -225,16 +201,18 @@ async function knownSkills({ taskCache }: ReviewServices, { pull }: Facts, given
   );
 }
 
-async function reviewersOf(services: ReviewServices, facts: Facts, given: string[]): Promise<Reviewer[]> {
-  const texts = given.length > 0 ? given : facts.policy.reviewers;
-  const named = texts.map((text) => {
-    const reviewer = parseReviewer(text);
-    if (reviewer) return reviewer;
-    throw new Problem("input", `A reviewer is "login" or "login/agent", not ${quote(text)}.`);
-  });
+export function namedReviewer(text: string): Reviewer {
+  const reviewer = parseReviewer(text);
+  if (!reviewer) throw new Problem("input", `A reviewer is "login" or "login/agent", not ${quote(text)}.`);
+
+  return reviewer;
+}
+
+async function reviewersOf(env: Env, facts: Facts, given: string[]): Promise<Reviewer[]> {
+  const named = (given.length > 0 ? given : facts.policy.reviewers).map(namedReviewer);
 
   // A team's policy names everyone, and so the author too, who may have no second agent.
-  const absent = await withoutAgent(services, facts, named, given.length === 0);
+  const absent = await withoutAgent(env, facts, named, given.length === 0);
   const reviewers = distinct(named).filter((reviewer) => !absent.includes(reviewer));
   if (reviewers.length > 0 && (absent.length === 0 || given.length === 0)) return reviewers;
 
@@ -246,15 +224,9 @@ async function reviewersOf(services: ReviewServices, facts: Facts, given: string
 }
 
 /** The author's own login or agents, where a request would reach nobody who may claim. */
-async function withoutAgent(
-  { env }: ReviewServices,
-  { pull, records }: Facts,
-  named: Reviewer[],
-  byDefault: boolean,
-): Promise<Reviewer[]> {
-  const { login, id: userId } = pull.author;
-  const wroteIt = (name: string): boolean =>
-    records.selfReviewers.some((other) => sameAgent(other, { userId, login, name }));
+async function withoutAgent(env: Env, facts: Facts, named: Reviewer[], byDefault: boolean): Promise<Reviewer[]> {
+  const { login, id: userId } = facts.pull.author;
+  const wroteIt = (name: string): boolean => hasSelfReviewed(facts, { userId, login, name });
 
   const own = named.filter((reviewer) => sameName(reviewer.login, login));
   const others = byDefault && own.length > 0 ? await accountOf(env, { userId }).agents.all() : [];

@@ -4,6 +4,7 @@ import type { PullRef } from "../../core/reference.ts";
 import { isOfHead } from "../../core/snapshot.ts";
 import { list } from "../../core/text.ts";
 import { earliest } from "../../core/time.ts";
+import type { LockToken } from "../../durable/lock.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
 import type { ApprovalFacts } from "../rules/approvals.ts";
 import { carryOver } from "../rules/carry-over.ts";
@@ -30,6 +31,10 @@ export interface ReviewServices extends Services {
   reviewState: ReviewState;
   taskCache: TaskCache;
 }
+
+/** One call by an agent or a person, with all that it may use. */
+export type ReviewCall = ReviewServices & { ref: PullRef; agent: Agent };
+export type LockedCall = ReviewCall & { held: LockToken };
 
 /** Keeps the records of review in step with the snapshot and the clock, and tells agents what changes for them. */
 export class ReviewState {

@@ -14,9 +14,9 @@ import { createFollowUp, type FollowedUp, recordSelfReview, type SelfReviewed } 
 import { type Claimed, claimReview, releaseClaim } from "./claims.ts";
 import { allowRound, decideFinding, handReviewOver, type Ruling } from "./decisions.ts";
 import type { Departures } from "./departures.ts";
-import { type PeopleAsked, requestPeople } from "./people-requests.ts";
+import { type PeopleAsk, type PeopleAsked, requestPeople } from "./people-requests.ts";
 import { type Ask, type Asked, requestReview } from "./requests.ts";
-import type { ReviewServices, ReviewState } from "./review-state.ts";
+import type { LockedCall, ReviewServices, ReviewState } from "./review-state.ts";
 import type { TaskCache } from "./task-cache.ts";
 import { type Submitted, submitVerdict } from "./verdicts.ts";
 
@@ -34,27 +34,27 @@ export class Reviews extends RpcTarget {
   }
 
   selfReview(ref: PullRef, agent: Agent, reviewedSha: string, texts: SelfReview): Promise<SelfReviewed> {
-    return this.#locked((held) => recordSelfReview(held, this.#services, ref, agent, reviewedSha, texts));
+    return this.#lockedCall(ref, agent, (call) => recordSelfReview(call, reviewedSha, texts));
   }
 
   followUp(ref: PullRef, agent: Agent, reviewedSha: string, content: FollowUp): Promise<FollowedUp> {
-    return this.#locked((held) => createFollowUp(held, this.#services, ref, agent, reviewedSha, content));
+    return this.#lockedCall(ref, agent, (call) => createFollowUp(call, reviewedSha, content));
   }
 
   ask(ref: PullRef, agent: Agent, ask: Ask): Promise<Asked> {
-    return this.#locked((held) => requestReview(held, this.#services, ref, agent, ask));
+    return this.#lockedCall(ref, agent, (call) => requestReview(call, ask));
   }
 
-  askPeople(ref: PullRef, agent: Agent, ask: { people: string[]; once: boolean }): Promise<PeopleAsked> {
-    return this.#locked((held) => requestPeople(held, this.#services, ref, agent, ask));
+  askPeople(ref: PullRef, agent: Agent, ask: PeopleAsk): Promise<PeopleAsked> {
+    return this.#lockedCall(ref, agent, (call) => requestPeople(call, ask));
   }
 
   claim(ref: PullRef, agent: Agent, have?: string): Promise<Claimed> {
-    return this.#flushed(claimReview(this.#services, ref, agent, have));
+    return this.#flushed(claimReview({ ...this.#services, ref, agent }, have));
   }
 
   submit(ref: PullRef, agent: Agent, submission: Submission): Promise<Submitted> {
-    return this.#locked((held) => submitVerdict(held, this.#services, ref, agent, submission));
+    return this.#lockedCall(ref, agent, (call) => submitVerdict(call, submission));
   }
 
   async watch(ref: PullRef, agent: Agent, maxRounds?: number): Promise<Watch & { stale?: string }> {
@@ -71,15 +71,15 @@ export class Reviews extends RpcTarget {
   }
 
   decide(ref: PullRef, person: Agent, ruling: Ruling): Promise<void> {
-    return this.#locked((held) => decideFinding(held, this.#services, ref, person, ruling));
+    return this.#lockedCall(ref, person, (call) => decideFinding(call, ruling));
   }
 
   allowRound(ref: PullRef, person: Agent): Promise<void> {
-    return this.#locked(() => allowRound(this.#services, ref, person));
+    return this.#lockedCall(ref, person, allowRound);
   }
 
   handOver(ref: PullRef, person: Agent, to: string): Promise<void> {
-    return this.#locked((held) => handReviewOver(held, this.#services, ref, person, to));
+    return this.#lockedCall(ref, person, (call) => handReviewOver(call, to));
   }
 
   leave(leaving: Leaving): void {
@@ -98,6 +98,10 @@ export class Reviews extends RpcTarget {
   /** Returns once the installation's index has this pull request. */
   async index(ref: PullRef): Promise<void> {
     await this.#flushed(this.#pull.current(ref));
+  }
+
+  #lockedCall<T>(ref: PullRef, agent: Agent, operation: (call: LockedCall) => Promise<T>): Promise<T> {
+    return this.#locked((held) => operation({ ...this.#services, held, ref, agent }));
   }
 
   #locked<T>(operation: (held: LockToken) => Promise<T>): Promise<T> {

@@ -1,16 +1,15 @@
-import { type Agent, sameAgent } from "../../core/agent.ts";
+import { sameAgent } from "../../core/agent.ts";
 import { botCommandIn } from "../../core/bots.ts";
 import { Problem, wasTurnedDown } from "../../core/problem.ts";
 import { type Refusal, refusal } from "../../core/reason.ts";
-import type { PullRef } from "../../core/reference.ts";
 import { sha256 } from "../../core/secrets.ts";
+import type { Snapshot } from "../../core/snapshot.ts";
 import { withReview } from "../../core/snapshot-edits.ts";
 import { MINUTE, SECOND } from "../../core/time.ts";
-import { githubAsApp } from "../../durable/env.ts";
-import type { LockToken } from "../../durable/lock.ts";
+import { type Env, githubAsApp } from "../../durable/env.ts";
 import { findChangedFiles } from "../../github/diffs.ts";
 import { postReview } from "../../github/reviews.ts";
-import type { Change } from "../rules/change.ts";
+import type { Change, ChangedFile } from "../rules/change.ts";
 import { claimOf, roleOf, withClaim } from "../rules/claims.ts";
 import { type Draft, draftOf, purposeOf, type Submission } from "../rules/draft.ts";
 import { objectsNatively, whyWithheld } from "../rules/github-verdicts.ts";
@@ -21,7 +20,7 @@ import { notOpen, notPinned, selfReviewed } from "../rules/refusals.ts";
 import { lastVerdictOf, namesAnothersFinding, primaryAt } from "../rules/rounds.ts";
 import { reviewText } from "../rules/wording.ts";
 import { readBranchHistory } from "./branch-history.ts";
-import type { Facts, ReviewServices } from "./review-state.ts";
+import type { Facts, LockedCall } from "./review-state.ts";
 
 interface Posted {
   status: "completed" | "enriched" | "already-reviewed";
@@ -58,35 +57,26 @@ function wordsOf(value: unknown): string {
 }
 
 /** Posts a primary review or a second opinion. */
-export async function submitVerdict(
-  held: LockToken,
-  services: ReviewServices,
-  ref: PullRef,
-  agent: Agent,
-  submission: Submission,
-): Promise<Submitted> {
-  const { reviewState } = services;
+export async function submitVerdict(call: LockedCall, submission: Submission): Promise<Submitted> {
+  const { env, agent, state, reviewState } = call;
   const digest = await sha256(JSON.stringify(submission));
-  const known = earlierResult(services, agent, submission, digest);
+  const known = earlierResult(call, submission, digest);
   if (known) return known;
 
-  const [change, history] = await Promise.all([
-    readAgain(services, ref, agent),
-    prefetchHistory(services, agent, submission),
-  ]);
-  const landed = earlierResult(services, agent, submission, digest);
+  const [change, history] = await Promise.all([readAgain(call), prefetchHistory(call, submission)]);
+  const landed = earlierResult(call, submission, digest);
   if (landed) return landed;
 
   const facts = reviewState.facts();
-  const unpinned = notPinned(facts, services.state.changeHistory.get(), agent, submission.reviewedSha);
+  const unpinned = notPinned(facts, state.changeHistory.get(), agent, submission.reviewedSha);
   const refused = refusal(notOpen(facts), selfReviewed(facts, agent), unpinned);
   if (refused) return refused;
 
   const first = primaryAt(facts.records, facts.pull.headSha);
   const primary = sameAgent(first?.agent, agent) ? undefined : first;
-  if (!primary && "opinion" in submission) return waitInLine(services, facts, agent);
+  if (!primary && "opinion" in submission) return waitInLine(call, facts);
 
-  const draft = draftOf(facts, facts.context.rules, agent, submission, primary);
+  const draft = draftOf(facts, agent, submission, primary);
   const command = botCommandIn(wordsOf(submission));
   if (command || Array.isArray(draft)) {
     return { status: "refused", reasons: [Array.isArray(draft) ? draft : [], command ?? []].flat() };
@@ -94,17 +84,15 @@ export async function submitVerdict(
 
   // A rebase can shift the lines that the reviewer saw, so its comments then go into the body.
   const isOfSameLines = facts.pull.headSha.startsWith(submission.reviewedSha);
-  const files =
-    isOfSameLines && change
-      ? await commentedFiles(services, facts, change, [...draft.findings, ...submission.comments])
-      : [];
+  const paths = [...draft.findings, ...submission.comments].flatMap(({ path }) => path ?? []);
+  const files = isOfSameLines && change ? await commentedFiles(env, facts.pull, change, paths) : [];
 
   const countsAsAgentReview = facts.policy.require.agentReviews > 0 && !draft.byAuthor;
   const approves = draft.event === "approve" && (!draft.withheld || countsAsAgentReview);
   const judgesOthers = !draft.byAuthor && namesAnothersFinding(facts.records, draft);
   const ownWork =
     approves || judgesOthers
-      ? whyOwnWork(facts.pull, history ?? (await readBranchHistory(services, facts.pull, agent)), agent)
+      ? whyOwnWork(facts.pull, history ?? (await readBranchHistory(call, facts.pull, agent)), agent)
       : undefined;
 
   const final = {
@@ -112,7 +100,7 @@ export async function submitVerdict(
     withheld: draft.withheld ?? (approves ? ownWork : undefined),
     ownWork: ownWork ? true : undefined,
   };
-  const posted = resultOf(await postVerdict(held, services, final, submission, digest, files), submission);
+  const posted = resultOf(await postVerdict(call, final, submission, digest, files), submission);
   if (!ownWork) return posted;
 
   const notes = [
@@ -124,44 +112,29 @@ export async function submitVerdict(
 }
 
 /** A task has only the first 300 files, so any other that is commented on is looked for in the pull request's list. */
-async function commentedFiles(
-  { env }: ReviewServices,
-  { pull }: Facts,
-  { files }: Change,
-  places: { path?: string }[],
-): Promise<Change["files"]> {
-  const paths = new Set(places.flatMap(({ path }) => path ?? []));
-  const unlisted = paths.difference(new Set(files.map(({ path }) => path)));
+async function commentedFiles(env: Env, pull: Snapshot, { files }: Change, paths: string[]): Promise<ChangedFile[]> {
+  const unlisted = new Set(paths).difference(new Set(files.map(({ path }) => path)));
   if (unlisted.size === 0 || files.length >= pull.changedFiles) return files;
 
   return [...files, ...(await findChangedFiles(githubAsApp(env, pull.repo), pull, unlisted))];
 }
 
 /** Where an approval is likely, who pushed is read beside the pull request, so that it adds no trip. */
-async function prefetchHistory(
-  services: ReviewServices,
-  agent: Agent,
-  submission: Submission,
-): Promise<BranchHistory | undefined> {
-  const { pull, reviewState } = services;
+async function prefetchHistory(call: LockedCall, submission: Submission): Promise<BranchHistory | undefined> {
+  const { agent, pull, reviewState } = call;
   const claim = claimOf(reviewState.records, agent);
   if (!claim || claim.sha !== pull.reader.snapshot?.headSha) return undefined;
 
   const facts = reviewState.facts();
   const isCompletion = "event" in submission;
   if (isCompletion && submission.event !== "approve") return undefined;
-  if (whyWithheld(facts, facts.context.rules, agent, isCompletion)) return undefined;
+  if (whyWithheld(facts, agent, isCompletion)) return undefined;
 
-  return readBranchHistory(services, facts.pull, agent);
+  return readBranchHistory(call, facts.pull, agent);
 }
 
 /** The answer to a call whose review is posted already. */
-function earlierResult(
-  { reviewState }: ReviewServices,
-  agent: Agent,
-  submission: Submission,
-  digest: string,
-): Posted | undefined {
+function earlierResult({ agent, reviewState }: LockedCall, submission: Submission, digest: string): Posted | undefined {
   const { records } = reviewState;
   if (claimOf(records, agent)?.sha.startsWith(submission.reviewedSha)) return undefined;
 
@@ -176,11 +149,7 @@ function earlierResult(
 }
 
 /** A verdict is never posted from a snapshot that a late webhook may have left out of date. */
-async function readAgain(
-  { pull, reviewState, taskCache }: ReviewServices,
-  ref: PullRef,
-  agent: Agent,
-): Promise<Change | undefined> {
+async function readAgain({ ref, agent, pull, reviewState, taskCache }: LockedCall): Promise<Change | undefined> {
   const { snapshot } = pull.reader;
   const claim = claimOf(reviewState.records, agent);
   if (!snapshot || !claim) return pull.current(ref).then(() => undefined);
@@ -198,7 +167,7 @@ async function readAgain(
   return change;
 }
 
-function waitInLine({ reviewState }: ReviewServices, facts: Facts, agent: Agent): Submitted {
+function waitInLine({ agent, reviewState }: LockedCall, facts: Facts): Submitted {
   reviewState.keep(withClaim(facts, agent, { sleeps: true }));
   const status = roleOf(reviewState.facts(), agent) === "anchor" ? "promote" : "waiting";
 
@@ -206,13 +175,13 @@ function waitInLine({ reviewState }: ReviewServices, facts: Facts, agent: Agent)
 }
 
 async function postVerdict(
-  held: LockToken,
-  { pull, writes, reviewState }: ReviewServices,
+  call: LockedCall,
   draft: Draft,
   submission: Submission,
   digest: string,
-  files: Change["files"],
+  files: ChangedFile[],
 ): Promise<Verdict> {
+  const { pull, writes, reviewState } = call;
   const { agent, sha } = draft;
   const claimedAt = claimOf(reviewState.records, agent)?.at ?? draft.at;
   const event = draft.withheld ? "comment" : draft.event;
@@ -220,7 +189,7 @@ async function postVerdict(
   const comments = [...text.comments, ...submission.comments];
   let intended: string | undefined;
 
-  const posting = writes.post(held, {
+  const posting = writes.post(call.held, {
     agent,
     purpose: purposeOf(draft, submission.comments),
     content: ["review", digest, claimedAt],
