@@ -1,4 +1,5 @@
 import { afterAll, afterEach, expect, test } from "vitest";
+import { Cast } from "../../sandbox/demo/actor.ts";
 import { MINUTE, oneApproval, requiring } from "../merge/queue-scene.ts";
 import { signIn } from "../notify/scene.ts";
 import { Laptop } from "../support/laptop.ts";
@@ -53,6 +54,36 @@ test("twelve go through the queue in batches, and the one that breaks the base g
   expect(await queue.merged(pulls)).toEqual(pulls.map(({ number }) => number !== 5));
   expect(await stages([pulls[4]])).toEqual(["person"]);
   expect(await whatNeeds(pulls[4])).toEqual([[5, expect.stringMatching(/^The upgrade was not merged: .*"test"/)]]);
+});
+
+test("Renovate's upgrade waits out the bot's own status, is rebased by its label, and merges", async () => {
+  const { repo, queue, order, stages, comments } = await upgradeScene(stack, { policy: { mergeQueue: false } });
+  const users = { ...stack.sandbox.users, "renovate[bot]": { github: stack.sandbox.tokenOf("renovate[bot]") } };
+  const renovate = new Cast({ url: stack.sandbox.url, users }).actor("renovate[bot]");
+  const pull = await repo.openPull({ by: renovate, files: pinned("a", "1.0.2") });
+  const releaseAge = (state: string) =>
+    renovate.rest(`POST /repos/${repo.name}/statuses/${pull.headSha}`, { context: "renovate/stability-days", state });
+  await releaseAge("pending");
+  await pull.check("test", "success");
+
+  await order("start");
+  await stack.quiet();
+  await stack.advance(180 * MINUTE);
+  expect([await stages([pull]), await whatNeeds(pull)]).toEqual([["waiting"], []]);
+
+  await repo.push(pinned("a", "1.0.1"));
+  expect(await stages([pull])).toEqual(["rebasing"]);
+  expect(await queue.rest("GET", "issues/1/labels")).toMatchObject([{ name: "rebase" }]);
+  expect(await comments(pull)).toEqual([]);
+
+  await pull.rebase(pinned("a", "1.0.2"));
+  await releaseAge("pending");
+  await pull.check("test", "success");
+  expect(await stages([pull])).toEqual(["waiting"]);
+
+  await releaseAge("success");
+  await stack.quiet();
+  expect(await queue.merged([pull])).toEqual([true]);
 });
 
 test("a rebase is asked of one at a time, and only where nothing else is lacking", async () => {
