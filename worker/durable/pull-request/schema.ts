@@ -245,7 +245,7 @@ export const schema = {
 
   // PullNeeds
   sentNeeds: record("sent-needs", text, "[]"),
-  needUpdates: outbox("needs", z.object({ ref: pullRefSchema, needs: z.array(needSchema), by: text.optional() })),
+  needUpdates: outbox("needs", z.object({ ref: pullRefSchema, needs: z.array(needSchema) })),
 
   // Editing
   /** The agent that made it a draft, and so may end that. A person's draft is a hold. */

@@ -29,7 +29,7 @@ interface Contents {
 /** What this user's agents may do only once the user has confirmed it. */
 export class Confirmations extends RpcTarget {
   readonly #services: Services;
-  readonly #noteNeeds: (by?: string) => void;
+  readonly #noteNeeds: () => void;
 
   constructor(services: Services, needs: NeedFollower) {
     super();
@@ -133,10 +133,8 @@ export class Confirmations extends RpcTarget {
   }
 
   #put(confirmation: Confirmation): void {
-    const { id, agent, pressedAt, answer } = confirmation;
-
-    this.#services.state.confirmations.set(id, confirmation);
-    this.#noteNeeds(pressedAt || answer?.status === "declined" ? agent.login : undefined);
+    this.#services.state.confirmations.set(confirmation.id, confirmation);
+    this.#noteNeeds();
     this.#services.scheduler.arm();
   }
 

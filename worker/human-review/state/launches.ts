@@ -48,7 +48,7 @@ export class Launches extends RpcTarget {
   readonly #services: Services;
   readonly #confirmations: Confirmations;
   readonly #drafts: Drafts;
-  readonly #noteNeeds: (by?: string) => void;
+  readonly #noteNeeds: () => void;
 
   constructor(services: Services, needs: NeedFollower, confirmations: Confirmations) {
     super();
@@ -279,7 +279,7 @@ export class Launches extends RpcTarget {
 
   #put(launch: Launch): void {
     this.#services.state.launches.set(launch.id, launch);
-    this.#noteNeeds(launch.agent.login);
+    this.#noteNeeds();
     this.#services.scheduler.arm();
   }
 

@@ -53,49 +53,18 @@ export const needSchema = z.object({
 });
 export type Need = z.infer<typeof needSchema>;
 
-/** All that one source needs now, and whose act made the difference. */
-export const needsUpdateSchema = z.object({
-  source: z.string(),
-  needs: z.array(needSchema),
-  by: z.string().optional(),
-});
+/** All that one source needs now. */
+export const needsUpdateSchema = z.object({ source: z.string(), needs: z.array(needSchema) });
 export type NeedsUpdate = z.infer<typeof needsUpdateSchema>;
 
-/** `by` is a login where a person acted, `login/agent` where an agent did, and absent where nobody is known to have. */
-export interface NeedChange {
-  type: "begun" | "ended";
-  need: Need;
-  by?: string;
-}
-
-/** For a source in a person's own account. It calls what `follow` gives after each change, with whose act that was. */
+/** For a source in a person's own account. It calls what `follow` gives after each change. */
 export interface NeedFollower {
-  follow(source: string, list: () => Need[]): (by?: string) => void;
+  follow(source: string, list: () => Need[]): () => void;
 }
 
 /** We cannot see who is in a team, so none of its members is addressed. */
 export function addressees({ why, people }: Named): Addressee[] {
   return people.flatMap(({ login, userId }) => (userId === undefined ? [] : { login, userId, why }));
-}
-
-/** The needs to keep, and what differs. One that goes on keeps its start. */
-export function compareNeeds(before: Need[], { needs, by }: NeedsUpdate): { kept: Need[]; changes: NeedChange[] } {
-  const earlier = new Map(before.map((need) => [need.cause, need]));
-  const causes = new Set(needs.map(({ cause }) => cause));
-
-  const kept = needs.map((need) => {
-    const known = earlier.get(need.cause);
-    return known ? { ...need, since: known.since, by: known.by } : need;
-  });
-
-  const ended = before.filter(({ cause }) => !causes.has(cause));
-  const begun = kept.filter(({ cause }) => !earlier.has(cause));
-  const changes = [
-    ...ended.map<NeedChange>((need) => ({ type: "ended", need, by })),
-    ...begun.map<NeedChange>((need) => ({ type: "begun", need, by: need.by })),
-  ];
-
-  return { kept, changes };
 }
 
 export function needsOf(userId: number, needs: Need[]): Need[] {

@@ -1,6 +1,7 @@
 import { agentName } from "../../core/agent.ts";
 import { authoredBy, writerOf } from "../../core/authorship.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
+import { nonEmpty } from "../../core/lists.ts";
 import { clip } from "../../core/paging.ts";
 import { lacksApprover } from "../../core/people.ts";
 import { pullKey } from "../../core/reference.ts";
@@ -23,7 +24,7 @@ const CAUSED_WITHIN = 10 * SECOND;
 type Own = Omit<Need, "path">;
 
 /** Who has just done something here, on GitHub or through us. Nobody has, where CI ended after that. */
-export function lastActor({ pull, authorship, now }: Evaluation, timeline: TimelineEvent[]): string | undefined {
+function lastActor({ pull, authorship, now }: Evaluation, timeline: TimelineEvent[]): string | undefined {
   const isRecent = (at: number): boolean => at > now - CAUSED_WITHIN;
   const written = entriesOf(pull)
     .filter((entry) => isRecent(entry.createdAt) && authoredBy(authorship, entry)?.kind !== "notice")
@@ -80,8 +81,9 @@ function awaitsWorkflowApproval({ pull, named, blockers }: Evaluation): boolean 
 }
 
 /** Any other turn of a person's. Where no agent is at work, people pass the turn on GitHub. */
-function turn(evaluation: Evaluation, by: string | undefined, proposedBy: string | undefined): Own[] {
+function turn(evaluation: Evaluation, timeline: TimelineEvent[]): Own[] {
   const { pull, named, blockers, staysReady } = evaluation;
+  const proposedBy = proposer(timeline);
   if (!named || named.why === "reviewer" || named.why === "requested-changes") return [];
   if (!agentsWorkOn(evaluation) && !proposedBy && !awaitsWorkflowApproval(evaluation)) return [];
   if (holds.refuse({ ...evaluation, request: {} }).some(Boolean)) return [];
@@ -98,7 +100,7 @@ function turn(evaluation: Evaluation, by: string | undefined, proposedBy: string
       kind: "turn",
       people: addressees(named),
       since: evaluation.turn.since,
-      by,
+      by: lastActor(evaluation, timeline),
       what: blocker ? `Not ready: ${blocker.detail}` : what,
     },
   ];
@@ -130,25 +132,23 @@ function halted({ monitors }: Evaluation, halt: Halt, records: ReviewRecords): O
       by: agentName(verdict.agent),
     }));
 
-  return { ...halt, hasMonitor: monitors.length > 0, findings: findings.length > 0 ? findings : undefined };
+  return { ...halt, hasMonitor: monitors.length > 0, findings: nonEmpty(findings) };
 }
 
 interface Sources {
   halt?: Halt;
   records: ReviewRecords;
   timeline: TimelineEvent[];
-  /** Who has just acted. */
-  by?: string;
 }
 
-export function needsOfPull(evaluation: Evaluation, { halt, records, timeline, by }: Sources): Need[] {
+export function needsOfPull(evaluation: Evaluation, { halt, records, timeline }: Sources): Need[] {
   const { pull } = evaluation;
   if (pull.state !== "open") return [];
 
   const { repo, number, title, url } = pull;
   const path = `/pull/${repo.name}/${number}`;
   const upgrade = unmonitoredUpgrade(evaluation);
-  const turns = upgrade ? upgradeDecision(evaluation, upgrade, records) : turn(evaluation, by, proposer(timeline));
+  const turns = upgrade ? upgradeDecision(evaluation, upgrade, records) : turn(evaluation, timeline);
   const own = [...(halt ? [halted(evaluation, halt, records)] : turns), ...reviews(evaluation)];
 
   return own

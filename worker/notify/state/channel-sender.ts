@@ -42,8 +42,8 @@ export class ChannelSender {
     this.#needs = needs;
     this.#checkAccess = checkAccess;
 
-    needs.onChange(({ type, need }) => {
-      if (type === "begun") for (const channel of store.all()) this.#note(channel, need);
+    needs.onBegin((need) => {
+      for (const channel of store.all()) this.#note(channel, need);
     });
     scheduler.add({
       name: "channels",

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { NeedStore } from "./need-store.ts";
 
-test("a listener hears once of each start and end, and by whose act", () => {
+test("a listener hears once of each start, and a need that goes on keeps it", () => {
   const rows = new Map();
   const store = new NeedStore({
     all: () => rows,
@@ -10,17 +10,14 @@ test("a listener hears once of each start and end, and by whose act", () => {
     delete: (key) => rows.delete(key),
   });
   const heard = [];
-  store.onChange(({ type, need, by }) => heard.push([type, need.cause, by]));
+  store.onBegin(({ cause, by }) => heard.push([cause, by]));
 
   store.set({ source: "pull", needs: [{ cause: "a", since: 1, by: "alice", title: "Old" }] });
-  store.set({ source: "pull", needs: [{ cause: "a", since: 2, title: "New" }], by: "carol" });
+  store.set({ source: "pull", needs: [{ cause: "a", since: 2, by: "carol", title: "New" }] });
   expect(store.all()).toEqual([{ cause: "a", since: 1, by: "alice", title: "New" }]);
 
-  store.set({ source: "pull", needs: [], by: "bob" });
-  store.set({ source: "pull", needs: [], by: "bob" });
-  expect(heard).toEqual([
-    ["begun", "a", "alice"],
-    ["ended", "a", "bob"],
-  ]);
+  expect(store.set({ source: "pull", needs: [] })).toBe(true);
+  expect(store.set({ source: "pull", needs: [] })).toBe(false);
+  expect(heard).toEqual([["a", "alice"]]);
   expect(rows.size).toBe(0);
 });

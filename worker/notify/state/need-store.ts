@@ -1,17 +1,17 @@
 import type { Collection } from "../../durable/store.ts";
-import { compareNeeds, type Need, type NeedChange, type NeedsUpdate } from "../rules/need.ts";
+import type { Need, NeedsUpdate } from "../rules/need.ts";
 
 /** The needs that stand, by their source. An account has its person's, and an installation its repositories'. */
 export class NeedStore {
   readonly #bySource: Collection<Need[]>;
-  readonly #listeners: ((change: NeedChange) => void)[] = [];
+  readonly #listeners: ((need: Need) => void)[] = [];
 
   constructor(bySource: Collection<Need[]>) {
     this.#bySource = bySource;
   }
 
-  /** Hears once of each need that begins or ends. What it stores is written together with the change. */
-  onChange(listener: (change: NeedChange) => void): void {
+  /** Hears once of each need that begins. What it stores is written together with the need. */
+  onBegin(listener: (need: Need) => void): void {
     this.#listeners.push(listener);
   }
 
@@ -27,16 +27,21 @@ export class NeedStore {
     return [...this.#bySource.all().values()].flat();
   }
 
-  /** Says whether anything differs. */
-  set(update: NeedsUpdate): boolean {
-    const before = this.of(update.source);
-    const { kept, changes } = compareNeeds(before, update);
+  /** Says whether anything differs. A need that goes on keeps its start. */
+  set({ source, needs }: NeedsUpdate): boolean {
+    const before = this.of(source);
+    const earlier = new Map(before.map((need) => [need.cause, need]));
+    const kept = needs.map((need) => {
+      const { since, by } = earlier.get(need.cause) ?? need;
+      return { ...need, since, by };
+    });
     if (JSON.stringify(kept) === JSON.stringify(before)) return false;
 
-    if (kept.length > 0) this.#bySource.set(update.source, kept);
-    else this.#bySource.delete(update.source);
+    if (kept.length > 0) this.#bySource.set(source, kept);
+    else this.#bySource.delete(source);
 
-    for (const change of changes) for (const listener of this.#listeners) listener(change);
+    const begun = kept.filter(({ cause }) => !earlier.has(cause));
+    for (const need of begun) for (const listener of this.#listeners) listener(need);
     return true;
   }
 }

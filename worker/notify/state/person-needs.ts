@@ -1,4 +1,5 @@
 import { RpcTarget } from "cloudflare:workers";
+import { nonEmpty } from "../../core/lists.ts";
 import type { Services } from "../../durable/account/services.ts";
 import type { Inbox } from "../contract.ts";
 import { itemsOf, mayLearnOf } from "../rules/inbox.ts";
@@ -24,14 +25,14 @@ export class PersonNeeds extends RpcTarget implements NeedFollower {
     if (this.store.set(update)) this.sockets.announce();
   }
 
-  follow(source: string, list: () => Need[]): (by?: string) => void {
+  follow(source: string, list: () => Need[]): () => void {
     this.#ownSources.set(source, list);
 
-    return (by) => this.put({ source, needs: list(), by });
+    return () => this.put({ source, needs: list() });
   }
 
   /** Those that the agent or session of this name may learn of now. */
-  async visibleTo(viewer: string): Promise<{ needs: Need[]; unavailable: string[] }> {
+  async inbox(viewer: string): Promise<Inbox> {
     const { agents, access } = this.#services;
     for (const [source, list] of this.#ownSources) this.put({ source, needs: list() });
 
@@ -43,12 +44,6 @@ export class PersonNeeds extends RpcTarget implements NeedFollower {
     const needs = this.store
       .all()
       .filter((need) => (need.repo ? mayLearnOf(need, permissions.get(need.repo.id)) : isUnlimited));
-    return { needs, unavailable };
-  }
-
-  async inbox(viewer: string): Promise<Inbox> {
-    const { needs, unavailable } = await this.visibleTo(viewer);
-
-    return { ...itemsOf(needs), unavailable: unavailable.length > 0 ? unavailable : undefined };
+    return { ...itemsOf(needs), unavailable: nonEmpty(unavailable) };
   }
 }

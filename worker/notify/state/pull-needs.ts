@@ -3,7 +3,7 @@ import { installationOf } from "../../durable/env.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
 import { haltOf } from "../rules/halt.ts";
 import type { Need } from "../rules/need.ts";
-import { lastActor, needsOfPull } from "../rules/pull-needs.ts";
+import { needsOfPull } from "../rules/pull-needs.ts";
 import { StallNotices } from "./stall-notices.ts";
 
 /** Tells the installation whom this pull request needs, whenever that changes, and announces a stall. */
@@ -16,7 +16,7 @@ export class PullNeeds {
     const { env, state } = services;
     this.#services = services;
     this.#stallNotices = new StallNotices(services);
-    this.#updates = state.needUpdates(({ ref, needs, by }) => installationOf(env, ref.repo).needs.put(ref, needs, by));
+    this.#updates = state.needUpdates(({ ref, needs }) => installationOf(env, ref.repo).needs.put(ref, needs));
   }
 
   reconcile(evaluation: Evaluation): number | undefined {
@@ -25,9 +25,8 @@ export class PullNeeds {
     if (pull.reader.error.outage && evaluation.pull.state === "open") return undefined;
 
     const { halt, changesAt } = haltOf(evaluation);
-    const by = lastActor(evaluation, timeline.all());
 
-    this.#send(needsOfPull(evaluation, { halt, records: state.review.get(), timeline: timeline.all(), by }), by);
+    this.#send(needsOfPull(evaluation, { halt, records: state.review.get(), timeline: timeline.all() }));
     this.#stallNotices.reconcile(evaluation, halt);
     return changesAt;
   }
@@ -42,12 +41,12 @@ export class PullNeeds {
     this.#stallNotices.gone();
   }
 
-  #send(needs: Need[], by?: string): void {
+  #send(needs: Need[]): void {
     const { state, pull } = this.#services;
     const digest = JSON.stringify(needs.map((need) => ({ ...need, since: 0, by: undefined })));
     if (digest === state.sentNeeds.get()) return;
 
     state.sentNeeds.set(digest);
-    this.#updates.send("needs", { ref: pull.ref, needs, by }, "needs");
+    this.#updates.send("needs", { ref: pull.ref, needs }, "needs");
   }
 }

@@ -31,16 +31,16 @@ export class TeamNeeds extends RpcTarget {
     });
   }
 
-  put(pull: PullRef, needs: Need[], by: string | undefined): void {
-    if (this.#services.coverage.get(pull.repo)) this.#set({ source: pullKey(pull), needs, by });
+  put(pull: PullRef, needs: Need[]): void {
+    if (this.#services.coverage.get(pull.repo)) this.#set({ source: pullKey(pull), needs });
   }
 
   /** The end of a stop needs nothing from GitHub. Its start needs the maintainers, and waits for them in an outbox. */
   queuesChanged(repo: RepoRef): void {
-    const { stops = [], resumedBy } = this.#services.state.queues.get(String(repo.id)) ?? {};
+    const { stops = [] } = this.#services.state.queues.get(String(repo.id)) ?? {};
 
     if (stops.length > 0) this.#stoppedQueues.send(String(repo.id), repo, "stops");
-    else this.#set({ source: queuesKey(repo), needs: [], by: resumedBy });
+    else this.#set({ source: queuesKey(repo), needs: [] });
   }
 
   async #putQueues(repo: RepoRef): Promise<void> {
@@ -48,8 +48,8 @@ export class TeamNeeds extends RpcTarget {
     if (!coverage.get(repo)) return;
 
     const people = await maintainers.of(repo);
-    const { stops = [], resumedBy } = state.queues.get(String(repo.id)) ?? {};
-    this.#set({ source: queuesKey(repo), needs: stops.map((stop) => needOfQueue(repo, stop, people)), by: resumedBy });
+    const { stops = [] } = state.queues.get(String(repo.id)) ?? {};
+    this.#set({ source: queuesKey(repo), needs: stops.map((stop) => needOfQueue(repo, stop, people)) });
   }
 
   #set(update: NeedsUpdate): void {
@@ -62,7 +62,7 @@ export class TeamNeeds extends RpcTarget {
     const source = `${this.#services.ctx.id} ${update.source}`;
 
     const messages = [...userIds]
-      .map((userId) => ({ userId, source, needs: needsOf(userId, after), by: update.by }))
+      .map((userId) => ({ userId, source, needs: needsOf(userId, after) }))
       .filter(({ userId, needs }) => JSON.stringify(needs) !== JSON.stringify(needsOf(userId, before)));
     this.#toAccounts.sendAll(messages.map((message) => ({ lane: String(message.userId), slot: source, message })));
   }
