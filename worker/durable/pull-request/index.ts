@@ -32,7 +32,10 @@ export class PullRequest extends BaseObject {
   accessor upgrades = this.#modules.upgrades;
   accessor jobs = this.#modules.jobs;
   accessor human = this.#modules.human;
-  accessor actions = this.#modules.actions;
+  accessor reading = this.#modules.reading;
+  accessor editing = this.#modules.editing;
+  accessor remarks = this.#modules.remarks;
+  accessor watches = this.#modules.watches;
   accessor decisions = this.#modules.decisions;
   accessor detail = this.#modules.detail;
 

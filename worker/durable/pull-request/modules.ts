@@ -28,7 +28,10 @@ import { ReviewState } from "../../review/state/review-state.ts";
 import { Reviews } from "../../review/state/reviews.ts";
 import { SameChange } from "../../review/state/same-change.ts";
 import { TaskCache } from "../../review/state/task-cache.ts";
-import { PullActions } from "../../toolsets/state/pull-actions.ts";
+import { Remarks } from "../../toolsets/state/pull-comments.ts";
+import { Editing } from "../../toolsets/state/pull-edits.ts";
+import { Reading } from "../../toolsets/state/pull-reads.ts";
+import { PullWatches } from "../../toolsets/state/pull-watches.ts";
 import { OrderFollower } from "../../upgrades/state/order-follower.ts";
 import { Referrals } from "../../upgrades/state/referrals.ts";
 import { UpgradeAnalysis } from "../../upgrades/state/upgrade-analysis.ts";
@@ -99,7 +102,10 @@ export function createModules(services: Services) {
     firstChance: new FirstChance(services, jobState),
     workflow: new Workflow(services, jobState, admission),
     human: new HumanReview(services),
-    actions: new PullActions(services),
+    reading: new Reading(services),
+    editing: new Editing(services),
+    remarks: new Remarks(services),
+    watches: new PullWatches(services),
     needs,
     decisions: new Decisions(services, { monitors, reviews, reviewState, needs }),
     detail: new Detail(services),

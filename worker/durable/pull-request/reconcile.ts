@@ -9,14 +9,14 @@ import type { Modules } from "./modules.ts";
  * whole; a step that needs GitHub stores that its task is due. Gives the times at which steps want to run again.
  */
 export function reconcile(modules: Modules, snapshot: Snapshot): (number | undefined)[] {
-  const { pull, label, feedback, reviewState, monitors, stay, actions } = modules;
+  const { pull, label, feedback, reviewState, monitors, stay, watches } = modules;
 
   // A batch of the merge queue is nobody's work: it gets no label, row, review or figure.
   if (isBatch(snapshot))
     return [
       modules.expiry.reconcile(pull.evaluation()),
       monitors.report(pull.evaluation()),
-      actions.watches.reconcile(pull.evaluation()),
+      watches.reconcile(pull.evaluation()),
     ];
 
   // 1. Bring the records in line with the snapshot.
@@ -27,7 +27,7 @@ export function reconcile(modules: Modules, snapshot: Snapshot): (number | undef
   modules.overrides.keepHoldOfSameDiff(pull.facts().pull);
   modules.changedPaths.observe();
   reviewState.observe();
-  actions.editing.forgetEndedDraft(snapshot);
+  modules.editing.forgetEndedDraft(snapshot);
   const failureTimes = modules.failures.observe(snapshot);
 
   // 2. Evaluate, and again after each step that changed what an evaluation depends on.
@@ -65,7 +65,7 @@ export function reconcile(modules: Modules, snapshot: Snapshot): (number | undef
     modules.stack.reconcile(evaluation),
     modules.upgradeAnalysis.reconcile(evaluation),
     modules.orderFollower.reconcile(evaluation),
-    actions.watches.reconcile(evaluation),
+    watches.reconcile(evaluation),
   ];
 }
 
@@ -87,22 +87,22 @@ export function reconcileUnread(modules: Modules): number | undefined {
   return modules.readFailures.reconcile(waitingAgents(modules));
 }
 
-function waitingAgents({ monitors, actions }: Modules): Agent[] {
-  return [...monitors.all(), ...actions.watches.all()].map(({ agent }) => agent);
+function waitingAgents({ monitors, watches }: Modules): Agent[] {
+  return [...monitors.all(), ...watches.all()].map(({ agent }) => agent);
 }
 
 /** Whether any module needs the snapshot kept fresh. */
 export function keepsWatched(modules: Modules): boolean {
-  const { label, gateVerdict, monitors, reviewState, mergeRecord, stay, orderFollower, actions } = modules;
+  const { label, gateVerdict, monitors, reviewState, mergeRecord, stay, orderFollower, watches } = modules;
 
-  return [label, gateVerdict, monitors, reviewState, mergeRecord, stay, orderFollower, actions.watches].some((module) =>
+  return [label, gateVerdict, monitors, reviewState, mergeRecord, stay, orderFollower, watches].some((module) =>
     module.keepsWatched(),
   );
 }
 
 /** GitHub no longer has the pull request, or no longer shows it to us. */
 export function forget(modules: Modules): void {
-  const { publisher, readFailures, expiry, monitors, reviewState, departures, stay, actions } = modules;
+  const { publisher, readFailures, expiry, monitors, reviewState, departures, stay, watches } = modules;
 
   for (const module of [
     publisher,
@@ -113,7 +113,7 @@ export function forget(modules: Modules): void {
     monitors,
     reviewState,
     departures,
-    actions.watches,
+    watches,
   ]) {
     module.gone();
   }

@@ -25,7 +25,7 @@ export class Watches extends RpcTarget {
 
       const { id, subject } = message.ended;
       return subject.kind === "pull"
-        ? pullRequestOf(env, subject).actions.watches.remove(id)
+        ? pullRequestOf(env, subject).watches.remove(id)
         : repositoryOf(env, subject.repo).builds.remove(id);
     });
 

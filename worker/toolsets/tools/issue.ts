@@ -85,11 +85,8 @@ const create = toolAction({
     const { env, agent } = call;
     const repo = await call.repo(name);
 
-    const { refusals } = planEdit(
-      given,
-      { labels: [], state: "open" },
-      await repositoryOf(env, repo).settings.get(repo),
-    );
+    const settings = await repositoryOf(env, repo).settings.get(repo);
+    const { refusals } = planEdit(given, { labels: [], state: "open" }, settings);
     if (refusals.length > 0) return refused(...refusals);
 
     const milestone = await milestoneNumber(call.github, repo, given.milestone);
@@ -109,7 +106,7 @@ const comment = toolAction({
 
     const command = botCommandIn(input.body);
     if (command) return refused(command);
-    if (issue.isPull) return pullRequestOf(env, ref).actions.remarks.comment(ref, agent, input.body);
+    if (issue.isPull) return pullRequestOf(env, ref).remarks.comment(ref, agent, input.body);
 
     const { repeated, url } = await accountOf(env, agent).issues.comment(agent, ref, input.body);
     return { status: repeated ? "already-commented" : "commented", url };

@@ -23,10 +23,10 @@ function summaryOf(watch: Watch): object {
 
 async function watchPull({ env, agent }: Call, { ref, object }: Target): Promise<Started> {
   // A pull request that is not there must not take up a watch.
-  await object.actions.reading.outline(ref);
+  await object.reading.outline(ref);
 
   const { watch, cursor } = await accountOf(env, agent).watches.add(agent, { kind: "pull", ...ref });
-  return { watch, cursor, news: await object.actions.watches.add(ref, watch) };
+  return { watch, cursor, news: await object.watches.add(ref, watch) };
 }
 
 async function watchBuild({ env, agent }: Call, repo: RepoRef, id: number, wanted?: number): Promise<Started> {

@@ -89,13 +89,12 @@ async function runsOf({ github }: ActionCall, build: Build): Promise<Run[]> {
   const { repo } = build;
   if ("run" in build) return [await readRun(github, repo, build.run)];
 
-  const { failed } =
-    "job" in build
-      ? { failed: [{ id: build.job, suite: undefined }] }
-      : await build.pull.object.actions.reading.failedJobs(build.pull.ref);
-  const jobs = [...new Map(failed.map(({ id, suite }) => [suite, id])).values()];
+  const runOf = async (job: number): Promise<Run> => readRun(github, repo, (await readJob(github, repo, job)).run);
+  if ("job" in build) return [await runOf(build.job)];
 
-  return Promise.all(jobs.map(async (job) => readRun(github, repo, (await readJob(github, repo, job)).run)));
+  const { failed } = await build.pull.object.reading.failedJobs(build.pull.ref);
+  const oneJobOfEachRun = new Map(failed.map(({ id, suite }) => [suite, id]));
+  return Promise.all(oneJobOfEachRun.values().map(runOf));
 }
 
 function requestRerun(call: ActionCall, repo: RepoRef, first: Run, others: Run[]): Promise<object> {

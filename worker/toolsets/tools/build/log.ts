@@ -50,7 +50,7 @@ async function choose(github: GitHub, build: Build): Promise<Choice> {
 }
 
 async function chooseOnPull(github: GitHub, { repo, pull }: Extract<Build, { pull: unknown }>): Promise<Choice> {
-  const { headSha, failed, nonJobs, unstarted } = await pull.object.actions.reading.failedJobs(pull.ref);
+  const { headSha, failed, nonJobs, unstarted } = await pull.object.reading.failedJobs(pull.ref);
 
   // A snapshot stored by an earlier version does not mark the jobs that were cancelled.
   const reports = failed.length > 1 ? await listReports(github, repo, headSha) : [];

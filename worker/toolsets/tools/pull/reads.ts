@@ -26,25 +26,25 @@ export const query = toolAction({
 export const get = toolAction({
   scope: "read",
   input: pullInput,
-  run: onPull((_, { ref, object }) => object.actions.reading.summary(ref)),
+  run: onPull((_, { ref, object }) => object.reading.summary(ref)),
 });
 
 export const comments = toolAction({
   scope: "read",
   input: { ...pullInput, offset },
-  run: onPull((input, { ref, object }) => object.actions.reading.comments(ref, input.offset ?? 0)),
+  run: onPull((input, { ref, object }) => object.reading.comments(ref, input.offset ?? 0)),
 });
 
 export const threads = toolAction({
   scope: "read",
   input: { ...pullInput, unresolved: z.boolean().optional().describe("threads: only those"), offset },
-  run: onPull((input, { ref, object }) => object.actions.reading.threads(ref, input.offset ?? 0, input.unresolved)),
+  run: onPull((input, { ref, object }) => object.reading.threads(ref, input.offset ?? 0, input.unresolved)),
 });
 
 export const checks = toolAction({
   scope: "read",
   input: { ...pullInput, offset },
-  run: onPull((input, { ref, object }) => object.actions.reading.checks(ref, input.offset ?? 0)),
+  run: onPull((input, { ref, object }) => object.reading.checks(ref, input.offset ?? 0)),
 });
 
 export const diff = toolAction({
@@ -52,7 +52,7 @@ export const diff = toolAction({
   input: { ...pullInput, path: path.optional(), since: shaInput.optional().describe("A commit's SHA"), offset },
 
   run: onPull(async ({ path, since, offset = 0 }, { ref, object }, call) => {
-    const { headSha, changedFiles } = await object.actions.reading.outline(ref);
+    const { headSha, changedFiles } = await object.reading.outline(ref);
 
     if (!since) {
       if (path) return { headSha, ...(await patchPage(await findFileDiff(call.github, ref, path), path, offset)) };
@@ -93,7 +93,7 @@ export const file = toolAction({
   input: { ...pullInput, path, sha: shaInput.optional().describe("file: by default the head"), offset },
 
   run: onPull(async ({ path, offset = 0, ...input }, { ref, object }, call) => {
-    const sha = input.sha ?? (await object.actions.reading.outline(ref)).headSha;
+    const sha = input.sha ?? (await object.reading.outline(ref)).headSha;
 
     const chunks = await streamFile(call.github, ref.repo, path, sha);
     const { text, nextOffset } = await readLines(chunks, pageReader(offset));

@@ -75,15 +75,10 @@ export const create = toolAction({
     const refusal = secondPullRefusal(opened, pullName(ref), wanted.base);
     if (refusal) return refused(refusal);
 
-    if (status === "created" && wanted.draft) await pullRequestOf(env, ref).actions.editing.noteDraft(ref, agent);
-    const result = {
-      status: status === "created" ? status : `already-${status}`,
-      pr: pullName(ref),
-      number,
-      url,
-      headSha,
-    };
-    return { ...result, ...(await askBeside(call, ref, reviewers)) };
+    if (status === "created" && wanted.draft) await pullRequestOf(env, ref).editing.noteDraft(ref, agent);
+    const asked = await askBeside(call, ref, reviewers);
+    const outcome = status === "created" ? status : `already-${status}`;
+    return { status: outcome, pr: pullName(ref), number, url, headSha, ...asked };
   },
 });
 
@@ -122,7 +117,7 @@ export const comment = toolAction({
   run: onPull(async (input, { ref, object }, call) => {
     const command = botCommandIn(input.body);
 
-    return command ? refused(command) : object.actions.remarks.comment(ref, call.agent, input.body);
+    return command ? refused(command) : object.remarks.comment(ref, call.agent, input.body);
   }),
 });
 
@@ -134,7 +129,7 @@ export const reply = toolAction({
     const command = botCommandIn(body);
     if (command) return refused(command);
 
-    const replied = await object.actions.remarks.reply(ref, call.agent, thread, body);
+    const replied = await object.remarks.reply(ref, call.agent, thread, body);
     if (replied) return replied;
 
     const { status, url, reasons } = await object.feedback.reply(ref, call.agent, [{ thread, body }]);
