@@ -25,9 +25,8 @@ export function outlineOf({ title, url, state, headSha, baseRef, changedFiles }:
 }
 
 interface FailedJobs {
-  headSha: string;
   /** The jobs of one run have one `suite`. */
-  failed: { id: number; name: string; suite?: number }[];
+  failed: { id: number; name: string; suite?: number; cancelled?: true }[];
   nonJobs: number[];
   unstarted: boolean;
 }
@@ -148,13 +147,12 @@ export class Reading extends RpcTarget {
 
   /** The head's failed Actions jobs, and the ids of its other failed check runs. */
   async failedJobs(ref: PullRef): Promise<FailedJobs> {
-    const { pull, ci } = await this.#services.pull.current(ref);
+    const { ci } = await this.#services.pull.current(ref);
     const runs = [...ci.failed, ...ci.ignored].filter(({ kind }) => kind === "run");
     const jobs = runs.filter(({ workflow }) => workflow);
 
     return {
-      headSha: pull.headSha,
-      failed: jobs.map(({ id, name, workflow }) => ({ id, name, suite: workflow?.suiteId })),
+      failed: jobs.map(({ id, name, workflow, cancelled }) => ({ id, name, suite: workflow?.suiteId, cancelled })),
       nonJobs: runs.filter(({ workflow }) => !workflow).map(({ id }) => id),
       unstarted: ci.failed.some(({ kind, cancelled }) => kind === "workflow" && !cancelled),
     };

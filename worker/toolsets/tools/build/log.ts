@@ -10,7 +10,6 @@ import {
 } from "../../../ci/rules/index.ts";
 import { nonEmpty } from "../../../core/lists.ts";
 import { count } from "../../../core/text.ts";
-import { listReports } from "../../../github/check-reports.ts";
 import type { GitHub } from "../../../github/client.ts";
 import { type Job, listJobs, readJob, readRun, streamLog } from "../../../github/runs.ts";
 import { offset } from "../inputs.ts";
@@ -30,13 +29,15 @@ interface Choice {
 }
 
 /** When one job of a matrix fails, the others are cancelled, and their logs explain nothing. */
-function causeAmong<Failed extends { state: string }>(failed: Failed[]): Failed | undefined {
-  return failed.find(({ state }) => state !== "cancelled") ?? failed[0];
-}
-
 async function choose(github: GitHub, build: Build): Promise<Choice> {
   if ("job" in build) return { job: await readJob(github, build.repo, build.job), others: [] };
-  if ("pull" in build) return chooseOnPull(github, build);
+
+  if ("pull" in build) {
+    const { failed, nonJobs, unstarted } = await build.pull.object.reading.failedJobs(build.pull.ref);
+    const cause = failed.find(({ cancelled }) => !cancelled) ?? failed[0];
+    const job = cause && (await readJob(github, build.repo, cause.id));
+    return { job, others: failed.filter((other) => other !== cause), nonJobs, unstarted };
+  }
 
   const jobs = await listJobs(github, build.repo, build.run);
   if (jobs.length === 0) {
@@ -45,23 +46,8 @@ async function choose(github: GitHub, build: Build): Promise<Choice> {
   }
 
   const failed = jobs.filter((job) => job.failed || jobs.length === 1);
-  const job = causeAmong(failed);
+  const job = failed.find(({ state }) => state !== "cancelled") ?? failed[0];
   return { job, others: failed.filter((other) => other !== job) };
-}
-
-async function chooseOnPull(github: GitHub, { repo, pull }: Extract<Build, { pull: unknown }>): Promise<Choice> {
-  const { headSha, failed, nonJobs, unstarted } = await pull.object.reading.failedJobs(pull.ref);
-
-  // A snapshot stored by an earlier version does not mark the jobs that were cancelled.
-  const reports = failed.length > 1 ? await listReports(github, repo, headSha) : [];
-  const cause = causeAmong(reports.filter((report) => failed.some(({ id }) => id === report.id))) ?? failed[0];
-
-  return {
-    job: cause && (await readJob(github, repo, cause.id)),
-    others: failed.filter(({ id }) => id !== cause?.id),
-    nonJobs,
-    unstarted,
-  };
 }
 
 function readerFor(job: Job, search: string | undefined, offset: number | undefined): LineReader<{ text: string }> {
