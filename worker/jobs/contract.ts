@@ -1,33 +1,11 @@
 import type { Reason } from "../core/reason.ts";
+import type { JobKind, JobState, ListedTry, TryOutcome, Usage } from "./rules/records.ts";
 
-export type JobKind = "review" | "fix";
+export type { JobKind, JobState, RunnerMessage, TryOutcome, Usage } from "./rules/records.ts";
 
-/**
- * `live`: a listening agent has the first chance. `waiting`: a runner may take it. `failed`: its tries are used up.
- * `capped`: another limit stops it. Those two wait for a person.
- */
-export type JobState = "live" | "waiting" | "running" | "done" | "failed" | "capped" | "cancelled";
-
-export type TryOutcome = "done" | "failed" | "timed-out" | "lost" | "handed-back" | "cancelled";
-
-/** As far as the agent reports it. */
-export interface Usage {
-  inputTokens?: number;
-  outputTokens?: number;
-  cost?: { amount: number; currency: string };
-}
-
-export interface JobTry {
+export interface JobTry extends Omit<ListedTry, "agent"> {
   /** `login/name` */
   agent: string;
-  program?: string;
-  host?: string;
-  startedAt: number;
-  endedAt?: number;
-  /** Absent while it runs. */
-  outcome?: TryOutcome;
-  detail?: string;
-  usage?: Usage;
 }
 
 export interface Job {
@@ -75,13 +53,6 @@ export interface RunnerOptions {
   /** How many jobs it runs at once. */
   slots?: number;
 }
-
-/** A message on a runner's socket. The first is always `waiting`. */
-export type RunnerMessage =
-  /** There may be jobs for it: it takes until it is full or gets none. */
-  | { type: "waiting" }
-  /** A job that it holds has ended, or its head has moved: it sends a heartbeat now. */
-  | { type: "changed"; id: string };
 
 /** `POST /api/jobs/take` */
 export interface TakeRequest extends RunnerOptions {

@@ -1,17 +1,16 @@
 import { type Context, Hono } from "hono";
 import { z } from "zod";
-import type { Call } from "../../api/call.ts";
 import type { Authenticated } from "../../api/feature.ts";
 import { checked, jsonOf, smallBody } from "../../api/http-input.ts";
 import { pullInput, repoInput } from "../../api/tool.ts";
 import { asAgent, callOf, newJobToken, tokenReferenceOf } from "../../auth/index.ts";
 import { strictObject } from "../../core/input.ts";
 import { Problem, unless } from "../../core/problem.ts";
-import { type PullRef, pullName } from "../../core/reference.ts";
+import { pullName } from "../../core/reference.ts";
 import { installationOf, pullRequestOf } from "../../durable/env.ts";
 import type { FinishResult, HeartbeatResult, TakeResult } from "../contract.ts";
 import { JOB_KINDS, usageSchema } from "../rules/records.ts";
-import { NO_SUCH_JOB, type Runner } from "../rules/takers.ts";
+import { NO_SUCH_JOB } from "../rules/takers.ts";
 import type { Taken } from "../state/jobs.ts";
 import { openRunnerSocket } from "../state/runners.ts";
 
@@ -66,12 +65,6 @@ export async function connectRunner(c: Context<Authenticated>, given: string): P
   return response;
 }
 
-async function tryToTake({ env }: Call, pull: PullRef, id: string, runner: Runner): Promise<Taken> {
-  const taking = async (): Promise<Taken> => pullRequestOf(env, pull).jobs.take(pull, id, runner);
-
-  return (await unless(["not-found"], taking())) ?? { why: NO_SUCH_JOB };
-}
-
 /** A report only ends or prolongs what was granted, so an outage does not stop it. */
 export const runners = new Hono<Authenticated>()
   .basePath("/api/jobs")
@@ -85,7 +78,8 @@ export const runners = new Hono<Authenticated>()
     const passedOver = [...offers.passedOver];
 
     for (const { pull, id } of offers.candidates) {
-      const taken = await tryToTake(call, pull, id, runner);
+      const taking = pullRequestOf(c.env, pull).jobs.take(pull, id, runner);
+      const taken = (await unless<Taken>(["not-found"], taking)) ?? { why: NO_SUCH_JOB };
       if ("why" in taken) {
         passedOver.push({ id, pr: pullName(pull), why: taken.why });
         continue;

@@ -4,7 +4,7 @@ import { stallWaits } from "../../core/stall.ts";
 import { count, list } from "../../core/text.ts";
 import { earliest, MINUTE, SECOND } from "../../core/time.ts";
 import { claimantsOf, type JobFacts, needsOf } from "./needs.ts";
-import { hasFailed, type JobRecord, type JobRecords, type Need, runningTry } from "./records.ts";
+import { hasFailed, type JobRecord, type JobRecords, type JobState, type Need, runningTry } from "./records.ts";
 
 const ENDED_KEPT = 20;
 /** A runner that is still there takes a job well within this. */
@@ -12,12 +12,12 @@ export const TAKE_WAIT = 30 * SECOND;
 /** A runner that takes jobs only to give them back has no try counted against it, and must still come to an end. */
 const MAX_UNCOUNTED = 10;
 
-export function moved(job: JobRecord, state: JobRecord["state"], now: number, detail?: string): JobRecord {
+export function moved(job: JobRecord, state: JobState, now: number, detail?: string): JobRecord {
   return { ...job, state, detail, changedAt: now, askAt: undefined, notBefore: undefined, dispatchAt: undefined };
 }
 
 /** The cap that the job has reached. Tries add up over all of a head's jobs for one need, since a need can come and go. */
-function capOf(job: JobRecord, { jobRecords, policy }: JobFacts): [JobRecord["state"], string] | undefined {
+function capOf(job: JobRecord, { jobRecords, policy }: JobFacts): [JobState, string] | undefined {
   const { maxTries, maxFixes } = policy.jobs;
   const { jobs, fixes, retriedAt = 0 } = jobRecords;
   const earlier = jobs.filter(({ id, slot, headSha }) => id !== job.id && slot === job.slot && headSha === job.headSha);

@@ -4,15 +4,18 @@ import { reasonSchema } from "../../core/reason.ts";
 import { pullRefSchema } from "../../core/reference.ts";
 
 export const JOB_KINDS = ["review", "fix"] as const;
+export type JobKind = (typeof JOB_KINDS)[number];
 
 const time = z.number();
 const amount = z.number().min(0).max(1e15);
 
+/** As far as the agent reports it. */
 export const usageSchema = z.object({
   inputTokens: amount.optional(),
   outputTokens: amount.optional(),
   cost: z.object({ amount, currency: z.string().max(10) }).optional(),
 });
+export type Usage = z.infer<typeof usageSchema>;
 
 /** Any agent of a login, or with `name` one of them. A policy names no `userId`. */
 const addresseeSchema = z.object({ login: z.string(), name: z.string().optional(), userId: z.number().optional() });
@@ -47,15 +50,21 @@ const trySchema = z.object({
   leaseUntil: time,
   deadline: time,
   endedAt: time.optional(),
+  /** Absent while it runs. */
   outcome: z.enum(["done", "failed", "timed-out", "lost", "handed-back", "cancelled"]).optional(),
   detail: z.string().optional(),
   usage: usageSchema.optional(),
 });
 export type Try = z.infer<typeof trySchema>;
+export type TryOutcome = NonNullable<Try["outcome"]>;
 
 const jobSchema = needSchema.extend({
   id: z.string(),
   headSha: z.string(),
+  /**
+   * `live`: a listening agent has the first chance. `waiting`: a runner may take it. `failed`: its tries are used up.
+   * `capped`: another limit stops it. Those two wait for a person.
+   */
   state: z.enum(["live", "waiting", "running", "done", "failed", "capped", "cancelled"]),
   /** Whether it stands for a need that is still there. No other job is made for that need meanwhile. */
   current: z.boolean(),
@@ -79,6 +88,7 @@ const jobSchema = needSchema.extend({
   tries: z.array(trySchema),
 });
 export type JobRecord = z.infer<typeof jobSchema>;
+export type JobState = JobRecord["state"];
 
 export const jobRecordsSchema = z.object({
   /** Oldest first. */
@@ -97,6 +107,7 @@ const listedJobSchema = jobSchema
   .omit({ slot: true, keys: true, first: true, unverified: true })
   .extend({ tries: z.array(trySchema.omit({ lease: true, leaseUntil: true, deadline: true })) });
 export type ListedJob = z.infer<typeof listedJobSchema>;
+export type ListedTry = ListedJob["tries"][number];
 
 /** What an installation holds of one pull request's jobs. */
 export const listingSchema = z.object({
@@ -113,11 +124,14 @@ export const wakeSchema = z.object({
   userId: z.number(),
   repoId: z.number(),
   message: z.union([
+    /** There may be jobs for it: it takes until it is full or gets none. A socket begins with this. */
     z.object({ type: z.literal("waiting") }),
+    /** A job that it holds has ended, or its head has moved: it sends a heartbeat now. */
     z.object({ type: z.literal("changed"), id: z.string() }),
   ]),
 });
 export type Wake = z.infer<typeof wakeSchema>;
+export type RunnerMessage = Wake["message"];
 
 /** Leaves out the leases, and what only the pull request needs. */
 export function listed(job: JobRecord): ListedJob {
@@ -129,7 +143,7 @@ export function withJob(records: JobRecords, job: JobRecord): JobRecords {
 }
 
 /** The try of the one holder. */
-export function runningTry<T>({ state, tries }: { state: JobRecord["state"]; tries: T[] }): T | undefined {
+export function runningTry<T>({ state, tries }: { state: JobState; tries: T[] }): T | undefined {
   return state === "running" ? tries.at(-1) : undefined;
 }
 

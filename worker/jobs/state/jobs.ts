@@ -9,17 +9,9 @@ import { githubAsApp } from "../../durable/env.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
 import { poll } from "../../durable/time-limit.ts";
 import { readPullRefs } from "../../github/pulls.ts";
-import type {
-  FinishRequest,
-  FinishResult,
-  HeartbeatResult,
-  Job,
-  JobAssignment,
-  Listening,
-  Usage,
-} from "../contract.ts";
+import type { FinishRequest, FinishResult, HeartbeatResult, Job, JobAssignment, Listening } from "../contract.ts";
 import { moved, offered } from "../rules/offers.ts";
-import { type JobRecord, listed, runningTry, type Try, withJob } from "../rules/records.ts";
+import { type JobRecord, listed, runningTry, type Try, type Usage, withJob } from "../rules/records.ts";
 import { holdsJob, NO_SUCH_JOB, type Runner, whyRefused } from "../rules/takers.ts";
 import { HEARTBEAT, isDone, LEASE, whyUndone, withTry, withTryStarted } from "../rules/tries.ts";
 import { isRetryable, isUnfinished, viewOf } from "../rules/view.ts";
