@@ -30,18 +30,15 @@ export interface TokenReference {
   tokenHash: string;
 }
 
-function looksLike(kind: TokenKind, token: string): boolean {
-  return token.startsWith(PREFIXES[kind]) && token.length <= MAX_LENGTH;
-}
-
 /** A token seals its user's id, which leads to the right account and lets a forgery be refused without waking one. */
 export async function newToken(env: Env, kind: TokenKind, userId: number): Promise<string> {
   return PREFIXES[kind] + (await seal(env, kind, `${userId}:${randomId()}`));
 }
 
 async function userIdOf(env: Env, kind: TokenKind, token: string): Promise<number | undefined> {
-  const opened = looksLike(kind, token) ? await unseal(env, kind, token.slice(PREFIXES[kind].length)) : undefined;
+  if (!token.startsWith(PREFIXES[kind]) || token.length > MAX_LENGTH) return undefined;
 
+  const opened = await unseal(env, kind, token.slice(PREFIXES[kind].length));
   return opened === undefined ? undefined : Number.parseInt(opened, 10);
 }
 

@@ -92,12 +92,8 @@ async function applicationOf(c: Context<Authenticated>): Promise<Application> {
   if (!request.codeChallenge) throw new AuthorizationError("invalid_request", { description: "PKCE is required." });
 
   const asker = askerOf(await oauth.describeConsent(request));
-  const name =
-    asker.name
-      .toLowerCase()
-      .match(/[a-z0-9]+/g)
-      ?.join("-")
-      .slice(0, 32) ?? "agent";
+  const words = asker.name.toLowerCase().match(/[a-z0-9]+/g);
+  const name = words?.join("-").slice(0, 32) ?? "agent";
   const onlyReads = request.scope.includes("read") && !request.scope.includes("write") && !asker.wantsMerge;
 
   return {

@@ -5,15 +5,10 @@ import { seal, sha256, unseal } from "../../core/secrets.ts";
 import { MINUTE, SECOND } from "../../core/time.ts";
 
 /** Only a local server speaks plain HTTP. Its cookies go to every port of the host, so the name tells them apart. */
-function cookieOptions(c: Context, purpose: string): { name: string; secure: boolean } {
-  const { protocol, port } = new URL(c.req.url);
-  const secure = protocol === "https:";
-
-  return { name: secure ? `__Host-pullwire-${purpose}` : `pullwire-${purpose}-${port}`, secure };
-}
-
 export function cookieName(c: Context, purpose: string): string {
-  return cookieOptions(c, purpose).name;
+  const { protocol, port } = new URL(c.req.url);
+
+  return protocol === "https:" ? `__Host-pullwire-${purpose}` : `pullwire-${purpose}-${port}`;
 }
 
 export function readCookie(c: Context, purpose: string): string | undefined {
@@ -21,13 +16,10 @@ export function readCookie(c: Context, purpose: string): string | undefined {
 }
 
 export function writeCookie(c: Context, purpose: string, value: string, life: number): void {
-  const { name, secure } = cookieOptions(c, purpose);
+  const name = cookieName(c, purpose);
+  const secure = name.startsWith("__Host-");
 
   setCookie(c, name, value, { secure, httpOnly: true, sameSite: "Lax", path: "/", maxAge: life / SECOND });
-}
-
-export function clearCookie(c: Context, purpose: string): void {
-  writeCookie(c, purpose, "", 0);
 }
 
 const LIFE = 10 * MINUTE;

@@ -97,7 +97,7 @@ export const signInApi = new Hono<Authenticated>()
   })
 
   .post("/api/sign-out", asPerson, async (c) => {
-    await endSession(c, c.var.caller);
+    await endSession(c);
 
     return c.body(null, 204);
   });

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { type Call, evenInOutage } from "../../api/call.ts";
 import type { Authenticated } from "../../api/feature.ts";
 import { jsonOf, smallBody } from "../../api/http-input.ts";
-import { agentName, isPerson, SCOPES, type Scope } from "../../core/agent.ts";
+import { actorOf, agentName, SCOPES, type Scope } from "../../core/agent.ts";
 import { githubUrl } from "../../core/config.ts";
 import { nameInput, strictObject } from "../../core/input.ts";
 import { log } from "../../core/log.ts";
@@ -116,25 +116,13 @@ export const tokens = new Hono<Authenticated>()
     const { login, name } = agent;
     const github = githubUrl(c.env).origin;
 
-    return c.json({
-      agent: isPerson(agent) ? login : agentName(agent),
-      login,
-      name,
-      scopes,
-      repos,
-      github,
-    } satisfies Me);
+    return c.json({ agent: actorOf(agent), login, name, scopes, repos, github } satisfies Me);
   })
 
   .get("/api/tokens", asViewer, async (c) => {
     const { env, agent: viewer } = callOf(c, "read");
-    const listings = await accountOf(env, viewer).agentList.list(viewer.name);
+    const agents: AgentListing[] = await accountOf(env, viewer).agentList.list(viewer.name);
 
-    const agents = listings.map<AgentListing>(({ agent, ...rest }) => ({
-      agent: agentName(agent),
-      name: agent.name,
-      ...rest,
-    }));
     return c.json({ agents });
   })
 

@@ -1,15 +1,9 @@
 import { RpcTarget } from "cloudflare:workers";
-import { agentName, type Caller } from "../../core/agent.ts";
+import { agentName } from "../../core/agent.ts";
 import { pullName } from "../../core/reference.ts";
 import type { MonitorList } from "../../durable/account/monitor-list.ts";
 import type { Services } from "../../durable/account/services.ts";
-
-export interface Listing extends Caller {
-  createdAt: number;
-  usedAt?: number;
-  connected: boolean;
-  monitors: string[];
-}
+import type { AgentListing } from "../contract.ts";
 
 /** The user's agents as a list to show. */
 export class AgentList extends RpcTarget {
@@ -48,13 +42,14 @@ export class AgentList extends RpcTarget {
   }
 
   /** It names no repository that `viewer` may not see, whatever the listed agent may. Revoking starts here. */
-  async list(viewer: string): Promise<Listing[]> {
+  async list(viewer: string): Promise<AgentListing[]> {
     const { access, agents, sockets } = this.#services;
     const visible = new Set((await access.visibleOrLastKnown(viewer)).map(({ repo }) => repo.id));
     const records = agents.records().filter(({ expiresAt }) => !expiresAt);
 
     return records.map(({ agent, scopes, repos, createdAt, usedAt }) => ({
-      agent,
+      agent: agentName(agent),
+      name: agent.name,
       scopes,
       repos: repos?.filter(({ id }) => id && visible.has(id)).map(({ name }) => name),
       createdAt,

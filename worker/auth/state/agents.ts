@@ -32,12 +32,10 @@ export class Agents extends RpcTarget {
   constructor(context: AccountContext) {
     super();
     this.#env = context.env;
-    this.#credentials = new Credentials(context);
+    this.#credentials = new Credentials(context, (id) => this.revokeHolders(id));
     this.#budget = new ApiBudget(context);
     this.#rateLimits = new AgentRateLimits(context);
     this.#records = context.state.agents;
-
-    this.#credentials.onLoss((id) => this.revokeHolders(id));
   }
 
   /** The person's budget at GitHub, which all of their tokens spend. */
@@ -142,6 +140,11 @@ export class Agents extends RpcTarget {
     return true;
   }
 
+  revokeToken(tokenHash: string): void {
+    const record = this.withToken(tokenHash);
+    if (record) this.revoke(record.agent.name);
+  }
+
   holders(id: string): Agent[] {
     return this.records().flatMap(({ agent, credentialId }) => (credentialId === id ? agent : []));
   }
@@ -230,7 +233,7 @@ export class Agents extends RpcTarget {
   }
 
   #dropIfUnused(credentialId: string): void {
-    if (!this.records().some((record) => record.credentialId === credentialId)) this.#credentials.delete(credentialId);
+    if (this.holders(credentialId).length === 0) this.#credentials.delete(credentialId);
   }
 }
 

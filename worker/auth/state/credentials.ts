@@ -24,12 +24,13 @@ export class Credentials {
   readonly #env: Env;
   readonly #credentials: Collection<Credential>;
   readonly #refreshes = new Lock();
-  readonly #onLoss: ((id: string) => void)[] = [];
+  readonly #onLoss: (id: string) => void;
   readonly #onSuspension: ((id: string, suspended: boolean) => void)[] = [];
 
-  constructor({ env, state }: AccountContext) {
+  constructor({ env, state }: AccountContext, onLoss: (id: string) => void) {
     this.#env = env;
     this.#credentials = state.credentials;
+    this.#onLoss = onLoss;
   }
 
   /** Gives the credential's id, which is the same for the same token. */
@@ -69,7 +70,7 @@ export class Credentials {
 
       if (sealed) this.#credentials.set(id, { sealed });
       else if (before?.refreshUnanswered || Date.now() > renewal.expiresAt + REFRESH_TOKEN_LIFE) this.#suspend(id);
-      else for (const listener of this.#onLoss) listener(id);
+      else this.#onLoss(id);
     });
   }
 
@@ -83,10 +84,6 @@ export class Credentials {
 
   isSuspended(id: string): boolean {
     return this.#credentials.get(id)?.suspended === true;
-  }
-
-  onLoss(listener: (id: string) => void): void {
-    this.#onLoss.push(listener);
   }
 
   onSuspension(listener: (id: string, suspended: boolean) => void): void {

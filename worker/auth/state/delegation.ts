@@ -14,6 +14,10 @@ export function weakerThan(name: string, action: string): Problem {
   );
 }
 
+function isPushable({ permission, archived }: Access): boolean {
+  return permits(permission, "push") && !archived;
+}
+
 /** What a session or an agent may give to, or do about, the same user's other agents. Its GitHub token decides. */
 export class Delegation extends RpcTarget {
   readonly #services: Services;
@@ -29,10 +33,7 @@ export class Delegation extends RpcTarget {
    */
   async grantable(name: string, scopes: Scope[], repoIds?: number[]): Promise<Scope[]> {
     const pushable = (await this.#services.access.visible(name))
-      .filter(
-        ({ repo, permission, archived }) =>
-          permits(permission, "push") && !archived && (repoIds?.includes(repo.id) ?? true),
-      )
+      .filter((access) => isPushable(access) && (repoIds?.includes(access.repo.id) ?? true))
       .sort((left, right) => Number(right.private) - Number(left.private))
       .slice(0, MAX_REPOS_TRIED);
 
@@ -56,7 +57,7 @@ export class Delegation extends RpcTarget {
     for (const wanted of theirs ?? mine.filter(({ repo }) => agents.reaches(other, repo))) {
       const own = mine.find(({ repo }) => repo.id === wanted.repo.id);
       if (!own) return false;
-      if (!permits(own.permission, "push") || own.archived) continue;
+      if (!isPushable(own)) continue;
 
       for (const scope of agents.get(other)?.scopes ?? []) {
         if (await rights.allows(name, own, scope)) continue;

@@ -61,10 +61,7 @@ export class Grants extends RpcTarget {
 
   /** A host that gives up its grant gives up its agent too. `reference` is that of the grant which the request names. */
   revoke(url: string, request: Message, reference: TokenReference): Promise<Answer> {
-    const revokeAgent = (): void => {
-      const holder = this.#services.agents.withToken(reference.tokenHash);
-      if (holder) this.#services.agents.revoke(holder.agent.name);
-    };
+    const revokeAgent = (): void => this.#services.agents.revokeToken(reference.tokenHash);
 
     return this.#lock.run(() => this.#ask(url, request, revokeAgent));
   }
@@ -84,11 +81,8 @@ export class Grants extends RpcTarget {
   }
 
   async #ask(url: string, message: Message, onGrantEnded?: () => void): Promise<Answer> {
-    const response = await answerOAuth(
-      this.#services.env,
-      new Request(url, { method: "POST", ...message }),
-      onGrantEnded,
-    );
+    const request = new Request(url, { method: "POST", ...message });
+    const response = await answerOAuth(this.#services.env, request, onGrantEnded);
 
     return { status: response.status, headers: Object.fromEntries(response.headers), body: await response.text() };
   }
