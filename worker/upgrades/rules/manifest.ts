@@ -17,7 +17,7 @@ type Pair = [from: Dependency, to: Dependency];
 /** Many Go modules stay at 0.x or at a commit, and nearly every upgrade raises one of them. */
 const MAY_COME_ALONG: StepKind[] = ["patch", "minor", "zero-minor", "pre-release"];
 
-function dependenciesOf(statements: readonly Statement[]): Dependency[] {
+export function dependenciesOf(statements: readonly Statement[]): Dependency[] {
   return statements.flatMap(({ dependency }) => dependency ?? []);
 }
 
@@ -91,12 +91,10 @@ export function evaluateManifest({ path, ecosystem, before, after }: Revision<St
   const steps = found.some(({ indirect }) => !indirect) ? found : found.map(({ indirect: _, ...step }) => step);
   const changed = difference ?? (steps.length === 0 ? [...dropped, ...added][0] : undefined);
 
-  const reasons = pairs.filter(isMoved).map(([from]): Reason => {
-    return {
-      code: "changed-source",
-      detail: `${quote(path)} changes the source or the options of ${quote(from.name)}`,
-    };
-  });
+  const reasons = pairs.filter(isMoved).map<Reason>(([from]) => ({
+    code: "changed-source",
+    detail: `${quote(path)} changes the source or the options of ${quote(from.name)}`,
+  }));
   if (changed) {
     const detail = `${quote(path)} changes more than dependency versions, first at ${quote(changed.label)}`;
     reasons.push({ code: "manifest-changed", detail });

@@ -1,3 +1,4 @@
+import { nonEmpty } from "../../core/lists.ts";
 import { clip } from "../../core/paging.ts";
 import { isRoutine, type Step } from "./step.ts";
 
@@ -22,5 +23,5 @@ export function listSteps(steps: readonly Step[]): ListedSteps {
     .slice(0, STEPS_LISTED)
     .map((step) => ({ ...step, name: shown(step.name), from: shown(step.from), to: shown(step.to) }));
 
-  return { steps: listed.length > 0 ? listed : undefined, omittedSteps: steps.length - listed.length || undefined };
+  return { steps: nonEmpty(listed), omittedSteps: steps.length - listed.length || undefined };
 }

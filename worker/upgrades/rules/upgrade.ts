@@ -7,7 +7,7 @@ import type { SizeLimits } from "../../merge/rules/index.ts";
 import type { Change, Ecosystem, Format, Locked, Revision, Statement } from "./ecosystem.ts";
 import { ecosystems, isDependencyFile } from "./ecosystems/index.ts";
 import { evaluateLockfile } from "./lockfile.ts";
-import { evaluateManifest, type Upgrade } from "./manifest.ts";
+import { dependenciesOf, evaluateManifest, type Upgrade } from "./manifest.ts";
 import { isRoutine, type Step } from "./step.ts";
 
 /** A changed file with its text at the merge base and at head. Text is absent when it is binary or unreadable. */
@@ -96,7 +96,7 @@ export function serves(lockfile: string, path: string): boolean {
 /** Judges a lockfile beside the manifests that it serves, and leaves out the steps that those show already. */
 function evaluateBeside(lockfile: Revision<Locked>, served: (Revision<Statement> & Upgrade)[]): UpgradeEvaluation {
   const { path, ecosystem } = lockfile;
-  const dependencies = served.flatMap(({ after }) => after.flatMap(({ dependency }) => dependency ?? []));
+  const dependencies = served.flatMap(({ after }) => dependenciesOf(after));
   const declared = Map.groupBy(dependencies, ({ name }) => ecosystem.canonical(name));
   const shown = new Set(
     served.flatMap(({ steps }) => steps.map(({ name, kind }) => `${ecosystem.canonical(name)} ${kind}`)),
@@ -111,16 +111,10 @@ function evaluateBeside(lockfile: Revision<Locked>, served: (Revision<Statement>
         declared.get(step.name)?.every(({ development }) => development) ? { ...step, development: true } : step,
     );
 
-  if (
-    alone &&
-    steps.length === 0 &&
-    upgrade.reasons.length === 0 &&
-    served.every(({ reasons }) => reasons.length === 0)
-  ) {
-    upgrade.reasons.push({
-      code: "lockfile-only",
-      detail: `${quote(path)} changes, and no package takes a step in it`,
-    });
+  const isRefused = [upgrade, ...served].some(({ reasons }) => reasons.length > 0);
+  if (alone && steps.length === 0 && !isRefused) {
+    const detail = `${quote(path)} changes, and no package takes a step in it`;
+    upgrade.reasons.push({ code: "lockfile-only", detail });
   }
 
   const declaresAll = lockfile.before.some(({ declares, partial }) => declares && !partial);

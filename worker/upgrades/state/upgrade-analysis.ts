@@ -53,14 +53,14 @@ export class UpgradeAnalysis {
 
   /** `limits` only say how closely to look. */
   async of(snapshot: Snapshot, limits: StepLimits): Promise<Analysis> {
-    if (!isWorthReading(snapshot)) return tooLarge([], "it is too large to check");
+    if (!isWorthReading(snapshot)) return tooLarge("it is too large to check");
 
     const { repo, headSha } = snapshot;
     const github = githubAsApp(this.#services.env, repo);
     const comparison = await compare(github, rangeOf(snapshot));
     const { files, mergeBase } = comparison;
     if (files.length > UPGRADE_CAPS.maxFiles)
-      return tooLarge(files, `it changes more than ${UPGRADE_CAPS.maxFiles} files`);
+      return tooLarge(`it changes more than ${UPGRADE_CAPS.maxFiles} files`, files);
 
     const closely = turnsOnManifests(limits);
     const upgrade = await this.#services.state.upgrade.get(`${mergeBase} ${headSha} ${closely}`, async () => {
@@ -79,7 +79,7 @@ export class UpgradeAnalysis {
     const entries = await readTreeEntries(github, rangeOf(snapshot), comparison);
 
     const wanted = entries.filter(({ path }) => isDependencyFile(path));
-    if (isTooLarge(wanted)) return tooLarge([], `its manifests and lockfiles are over ${MAX_MEGABYTES} MB`);
+    if (isTooLarge(wanted)) return tooLarge(`its manifests and lockfiles are over ${MAX_MEGABYTES} MB`);
 
     const [before, after] = await Promise.all(
       [comparison.mergeBase, headSha].map((sha) => readAll(github, repo, sha, wanted)),
@@ -100,7 +100,6 @@ export class UpgradeAnalysis {
     const manifests = (await listTree(github, repo, headSha))?.filter(({ path }) => isWanted(path));
     if (!manifests || manifests.length > MAX_UNCHANGED_MANIFESTS || isTooLarge(manifests))
       return tooLarge(
-        [],
         "its lockfile takes a step that depends on who asks for the package, and there are too many manifests to read",
       );
 
@@ -113,6 +112,6 @@ function isTooLarge(files: { size: number }[]): boolean {
   return files.reduce((sum, { size }) => sum + size, 0) > MAX_MEGABYTES * 2 ** 20;
 }
 
-function tooLarge(files: ChangedFile[], detail: string): Analysis {
+function tooLarge(detail: string, files: ChangedFile[] = []): Analysis {
   return { files, committedAt: 0, steps: [], changes: [], reasons: [{ code: "too-large", detail }] };
 }

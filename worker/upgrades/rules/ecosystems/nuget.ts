@@ -41,15 +41,12 @@ function readLockfile(text: string): Locked[] {
       const needed = Object.keys(dependencies);
       if (type === "Project") return { name, source: `project ${name}`, declares: needed };
 
-      const entry = {
+      return {
         name,
         version: resolved,
         source: "the configured feeds",
         checksums: [contentHash],
         use: framework,
-      };
-      return {
-        ...entry,
         needs: needed.map((need) => ({ name: need })),
         declares: type === "Direct" ? [name] : undefined,
       };
