@@ -337,8 +337,9 @@ describe("delivery", () => {
     expect(sound.shown).toHaveLength(1);
     expect(await broken.listing()).toMatchObject({ state: "failing", failure: { error: "The service answered 500." } });
 
+    // Other timers can let a fourth try in, so this covers the longest pause between two.
     broken.answer = undefined;
-    await wait();
+    await wait(15 * MINUTE);
     expect([broken.shown.length, (await broken.listing()).state]).toEqual([1, "working"]);
   });
 
