@@ -93,6 +93,10 @@ test.for([
     "a pull request comes from its protected base",
     { pull: { baseRef: "develop", basePulls: [3] }, rules: { protected: true } },
   ],
+  [
+    "a pull request comes from its base, which is in longLivedBranches",
+    { pull: { baseRef: "next", basePulls: [3] }, policy: { longLivedBranches: ["next"] } },
+  ],
   ["a bot's thread has a reply", { pull: { threads: [thread([entry(bot), entry(alice)])] } }],
   ["the person resolved their thread", { pull: { threads: [thread(answered(), { resolvedBy: bob })] } }],
   ["the person approved afterwards", { pull: { comments: answered(), reviews: [review(bob, "approved")] } }],
@@ -311,4 +315,11 @@ test("a name in a proposal mentions and links nobody", () => {
   const pull = { checks: [check("`@everyone` [x](y)", "failed")] };
 
   expect(proposalText("merged", HEAD, refusals(judged({ pull })))).toContain("- CI failed: `'@everyone' [x](y)`");
+});
+
+test("where only its name says that the base stays in use, the refusal says how to merge after all", () => {
+  const detailFor = (baseRef) => refusals(judged({ pull: { baseRef, basePulls: [3] } }))[0].detail;
+
+  expect(detailFor("develop")).toMatch(/^its base is the branch of #3; .*longLivedBranches/);
+  expect(detailFor("feature")).toBe("its base is the branch of #3");
 });

@@ -1,5 +1,5 @@
 import type { Freeze } from "../../../core/context.ts";
-import { endedBase } from "../../../core/ended-base.ts";
+import { endedBase, isLongLived } from "../../../core/ended-base.ts";
 import type { Evaluation } from "../../../core/evaluation.ts";
 import { isBatch } from "../../../core/merge-queue.ts";
 import { given, type Reason, sharedReasons } from "../../../core/reason.ts";
@@ -71,24 +71,30 @@ function baseEnded(pull: Snapshot, below: EndedPull): Reason {
   return { code, detail: `${detail}; ${advice}` };
 }
 
+function stacked({ pull, context }: Evaluation): Reason | false {
+  const { baseRef, nativeStack, basePulls } = pull;
+  const [below] = basePulls;
+  const isTrunk =
+    context.rules.protected || [context.defaultBranch, ...context.policy.longLivedBranches].includes(baseRef);
+
+  // To merge any other layer of its own stacks, GitHub would first merge those below it, unjudged.
+  const isStacked = nativeStack ? baseRef !== nativeStack.base : below !== undefined && !isTrunk;
+  const detail = below ? `its base is the branch of #${below}` : "it is not at the bottom of its stack";
+
+  // A name such as `develop` keeps a branch from being taken for a parent, and is not enough for a merge.
+  const advice =
+    !nativeStack && isLongLived(baseRef, context) ? "; protect that branch, or list it in longLivedBranches" : "";
+  return isStacked && { code: "stacked", detail: detail + advice };
+}
+
 export const notStacked: MergeCheck = {
   name: "Not stacked",
   refuse(facts) {
     const { pull, context } = facts;
-    const [below] = pull.basePulls;
-    const isTrunk = pull.baseRef === context.defaultBranch || context.rules.protected;
     const blocker = stackBlocker(facts);
     const ended = blocker?.code === "restacking" ? undefined : endedBase(pull, context);
 
-    // To merge any other layer of its own stacks, GitHub would first merge those below it, unjudged.
-    const isStacked = pull.nativeStack ? pull.baseRef !== pull.nativeStack.base : below !== undefined && !isTrunk;
-    const detail = below ? `its base is the branch of #${below}` : "it is not at the bottom of its stack";
-
-    return [
-      isStacked && { code: "stacked", detail },
-      ended && baseEnded(pull, ended),
-      blocker && { code: blocker.code, detail: blocker.detail },
-    ];
+    return [stacked(facts), ended && baseEnded(pull, ended), blocker && { code: blocker.code, detail: blocker.detail }];
   },
   evidence: ({ pull }) => `into ${quote(pull.baseRef)}`,
 };
