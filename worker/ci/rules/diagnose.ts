@@ -120,11 +120,9 @@ function waitsFor(wait: Wait, failure: Failure | undefined, situation: Situation
 /** A job that only sums up the others of its run fails without a word when one of them does. */
 function followsAnother({ check, cause }: Failure, { failures }: Situation): boolean {
   const isSilent = check.workflow !== undefined && cause !== undefined && !cause.fingerprint;
+  const ofRun = failures.filter((other) => suiteOf(other.check) === suiteOf(check));
 
-  return (
-    isSilent &&
-    failures.some((other) => suiteOf(other.check) === suiteOf(check) && other.cause?.fingerprint && !other.passedAt)
-  );
+  return isSilent && ofRun.some((other) => other.cause?.fingerprint && !other.passedAt);
 }
 
 /** The failed checks that have a cause of their own, each with its record unless there were too many. */
@@ -196,11 +194,11 @@ function diagnosesOf(failed: Failed, situation: Situation): Diagnoses {
 
   // The attempt that Pullwire started says why it is running.
   const running = new Set(situation.checks.filter(isRunning).map(identityOf));
-  for (const failure of situation.failures.filter(
-    ({ check, rerun }) => rerun?.accepted && running.has(identityOf(check)),
-  )) {
-    const fault = failure.cause?.infrastructure ? "infrastructure" : "flaky";
-    diagnoses.set(identityOf(failure.check), { fault, job: jobOf(failure.check.name), action: "rerun" });
+  for (const { check, cause, rerun } of situation.failures) {
+    if (!rerun?.accepted || !running.has(identityOf(check))) continue;
+
+    const fault = cause?.infrastructure ? "infrastructure" : "flaky";
+    diagnoses.set(identityOf(check), { fault, job: jobOf(check.name), action: "rerun" });
   }
 
   return diagnoses;

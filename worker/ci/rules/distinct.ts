@@ -41,9 +41,8 @@ function failedChecks({ failed, pending }: Ci): DiagnosedCheck[] {
 /** One leg of each job comes before the second of any. */
 export function worthExplaining(ci: Ci): DiagnosedCheck[] {
   const runs = failedChecks(ci).filter(({ kind }) => kind === "run");
-  const firsts = [...Map.groupBy(runs, ({ diagnosis, name }) => diagnosis?.job ?? name).values()].flatMap((legs) =>
-    legs.slice(0, 1),
-  );
+  const byJob = Map.groupBy(runs, ({ diagnosis, name }) => diagnosis?.job ?? name);
+  const firsts = [...byJob.values()].flatMap((legs) => legs.slice(0, 1));
 
   return [...new Set([...firsts, ...runs])].slice(0, MAX_EXPLAINED);
 }

@@ -32,25 +32,18 @@ export interface Flake {
   line: Omit<TimelineEvent, "id" | "at">;
 }
 
+function flakeOf({ check, cause, failedAt, passedAt }: Failure): Flake | undefined {
+  if (!cause || !passedAt) return undefined;
+
+  const job = jobOf(check.name);
+  const data = { job, tests: cause.tests, lostMs: Math.min(passedAt - failedAt, LONGEST_LOSS) };
+  return {
+    known: cause.fingerprint || check.workflow ? { job, fingerprint: cause.fingerprint, at: passedAt } : undefined,
+    line: { kind: "flaked", detail: `${quote(check.name)} failed, and passed when it was run again`, data },
+  };
+}
+
 /** Takes out the failures that have passed since, and whose cause has been read. */
 export function takeFlakes(failures: Failure[]): { flakes: Flake[]; remaining: Failure[] } {
-  const flakes: Flake[] = [];
-  const remaining: Failure[] = [];
-
-  for (const failure of failures) {
-    const { check, cause, failedAt, passedAt } = failure;
-    if (!cause || !passedAt) {
-      remaining.push(failure);
-      continue;
-    }
-
-    const job = jobOf(check.name);
-    const data = { job, tests: cause.tests, lostMs: Math.min(passedAt - failedAt, LONGEST_LOSS) };
-    flakes.push({
-      known: cause.fingerprint || check.workflow ? { job, fingerprint: cause.fingerprint, at: passedAt } : undefined,
-      line: { kind: "flaked", detail: `${quote(check.name)} failed, and passed when it was run again`, data },
-    });
-  }
-
-  return { flakes, remaining };
+  return { flakes: failures.flatMap((one) => flakeOf(one) ?? []), remaining: failures.filter((one) => !flakeOf(one)) };
 }

@@ -33,14 +33,9 @@ export interface Findings extends Excerpt {
 /** Finds the part of a job's log that explains its failure. */
 export function failureReader(failed: FailedStep | undefined): LineReader<Excerpt> {
   const { take, result } = causeReader(failed);
+  const excerptIn = ({ totalLines, text }: Findings): Excerpt => ({ totalLines, text });
 
-  return {
-    take,
-    result() {
-      const { text, totalLines } = result();
-      return { totalLines, text };
-    },
-  };
+  return { take, result: () => excerptIn(result()) };
 }
 
 /** Finds that part, and what it says of the cause. */
