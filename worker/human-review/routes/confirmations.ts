@@ -5,11 +5,11 @@ import { jsonOf, smallBody } from "../../api/http-input.ts";
 import { asPerson, requestContextOf } from "../../auth/index.ts";
 import { agentName } from "../../core/agent.ts";
 import { Problem } from "../../core/problem.ts";
-import { accountOf, pullRequestOf } from "../../durable/env.ts";
+import { accountOf } from "../../durable/env.ts";
 import type { ConfirmationState } from "../contract.ts";
-import { ANSWERS, type Confirmation, isPending } from "../rules/confirmation.ts";
+import { ANSWERS, type Confirmation } from "../rules/confirmation.ts";
 import { ownedByPerson } from "../tools/access.ts";
-import { type Action, press } from "../tools/confirm.ts";
+import { type Action, press, withdrawIfOutdated } from "../tools/confirm.ts";
 
 type Request = Context<Authenticated>;
 
@@ -27,22 +27,13 @@ async function stateOf(c: Request): Promise<ConfirmationState> {
   return { agent: agentName(agent), digest, headSha: pull?.headSha, shown: contents.shown, state, answer };
 }
 
-/** So that the page does not offer a confirmation that could only fail. */
-async function withdrawIfOutdated({ env }: Request, confirmation: Confirmation): Promise<void> {
-  const { id, agent, repo, pull } = confirmation;
-  if (!pull?.headSha || !isPending(confirmation)) return;
-
-  const ref = { repo, number: pull.number };
-  const { headSha } = await pullRequestOf(env, ref).human.outline(ref, { headSha: pull.headSha });
-  if (headSha !== pull.headSha) await accountOf(env, agent).confirmations.withdraw(id, ANSWERS.outdated);
-}
-
 export function confirmations(actions: Action[]): Hono<Authenticated> {
   return new Hono<Authenticated>()
     .basePath("/api/confirmations")
     .use(asPerson, smallBody)
     .get("/:id", async (c) => {
-      await withdrawIfOutdated(c, await find(c));
+      // So that the page does not offer a confirmation that could only fail.
+      await withdrawIfOutdated(c.env, await find(c));
 
       return c.json(await stateOf(c));
     })

@@ -42,8 +42,8 @@ async function pullOf({ env }: Request, { agent, repo, pull, linesRefused }: Lau
   if (!repo || !pull) return undefined;
 
   const ref = { repo, number: pull.number };
-  const { headSha, authorId, state, threads } = await pullRequestOf(env, ref).human.outline(ref, { threads: true });
-  const facts = { moved: headSha !== pull.headSha, isOwn: authorId === agent.userId, notice: endedNotice(state) };
+  const { headSha, author, state, threads } = await pullRequestOf(env, ref).human.outline(ref, { threads: true });
+  const facts = { moved: headSha !== pull.headSha, isOwn: author.id === agent.userId, notice: endedNotice(state) };
   return { name: pullName(ref), url: pull.url, headSha: pull.headSha, threads, linesRefused, ...facts };
 }
 

@@ -47,13 +47,10 @@ export function filesOfDiff(diff: string): ShownFile[] {
   return files;
 }
 
+export type WholeStatus = "added" | "unchanged";
+
 /** A file without `text` is binary. */
-export function wholeFile(
-  path: string,
-  text: string | undefined,
-  status: "added" | "unchanged",
-  blob?: string,
-): ShownFile {
+export function wholeFile(path: string, text: string | undefined, status: WholeStatus, blob?: string): ShownFile {
   if (text === undefined || text.includes("\0")) return { path, status, binary: true, blob, lines: [] };
 
   const texts = text === "" ? [] : text.replace(/\n$/, "").split("\n");

@@ -83,18 +83,19 @@ export function messagesOf(draft: DraftEntry[]): string[] {
   return draft.flatMap((entry) => (entry.type === "message" && entry.text.trim() ? [entry.text.trim()] : []));
 }
 
+/** Less what a pause for discussion puts to the agent. */
+export function withoutAsked(draft: DraftEntry[]): DraftEntry[] {
+  return draft.filter((entry) => entry.type === "seen" || (entry.type === "note" && entry.kind !== "DISCUSS"));
+}
+
 export function withoutCode(entry: DraftEntry): DraftEntry {
   return entry.type === "note" && entry.lines ? { ...entry, lines: { ...entry.lines, code: undefined } } : entry;
 }
 
 function replaces({ kind, lines, replacement }: Note): boolean {
-  return (
-    kind === "MODIFY" &&
-    lines !== undefined &&
-    !lines.hasGaps &&
-    replacement !== undefined &&
-    replacement !== lines.code
-  );
+  if (kind !== "MODIFY" || !lines || lines.hasGaps) return false;
+
+  return replacement !== undefined && replacement !== lines.code;
 }
 
 function plainKind({ kind }: Note): Note["kind"] {

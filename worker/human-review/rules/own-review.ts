@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { codeBlock, codeSpan } from "../../core/markdown.ts";
 import { reviewBody } from "../../review/rules/index.ts";
+import { linesInput } from "./anchors.ts";
 import type { Passage } from "./confirmation.ts";
 import { LONGEST_TEXT, type Note, placeOf } from "./draft.ts";
 
@@ -17,13 +18,7 @@ export const AUTHORS_VERDICT: Record<Verdict, string> = {
   comment: "",
 };
 
-const ownComment = z.object({
-  path: z.string(),
-  line: z.int().positive(),
-  startLine: z.int().positive().optional(),
-  side: z.enum(["LEFT", "RIGHT"]).optional(),
-  body: z.string(),
-});
+const ownComment = z.object({ path: z.string(), ...linesInput, body: z.string() });
 
 /** A review that is posted as the person's own. */
 export const ownReview = z.object({

@@ -35,6 +35,14 @@ export class Drafts {
     }
   }
 
+  /** An entry that is there already stays as it is. */
+  add(launch: string, entries: DraftEntry[]): void {
+    const known = new Set(this.get(launch).map(keyOf));
+    const edits = entries.filter((entry) => !known.has(keyOf(entry))).map((entry) => ({ entry }));
+
+    this.edit(launch, edits);
+  }
+
   replace(launch: string, draft: DraftEntry[]): void {
     this.#query("DELETE FROM drafts WHERE launch = ?", launch);
     for (const entry of draft) this.#put(launch, entry);

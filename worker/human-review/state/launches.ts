@@ -8,7 +8,7 @@ import type { NeedFollower } from "../../notify/rules/index.ts";
 import { NoteCarrier, type Texts, type Version } from "../rules/carry-notes.ts";
 import { carrySeen } from "../rules/carry-seen.ts";
 import { ANSWERS, slotOf } from "../rules/confirmation.ts";
-import { type DraftEntry, keyOf, withoutCode } from "../rules/draft.ts";
+import { type DraftEntry, withoutAsked, withoutCode } from "../rules/draft.ts";
 import { resolveEdits, type TabEdits } from "../rules/edits.ts";
 import {
   type Content,
@@ -74,10 +74,7 @@ export class Launches extends RpcTarget {
 
     this.#makeRoom();
     const id = `review_${randomId()}`;
-    this.#drafts.edit(
-      id,
-      draft.map((entry) => ({ entry })),
-    );
+    this.#drafts.add(id, draft);
     this.#services.state.launchContents.set(id, content);
 
     const launch = { ...opening, id, createdAt: Date.now(), revision: 0 };
@@ -88,10 +85,8 @@ export class Launches extends RpcTarget {
   /** Takes what an agent passed when it opened a review again. A note that is there already stays as it is. */
   reopen(id: string, { title, digest }: Opening, notes: DraftEntry[]): void {
     const launch = this.#underWay(id);
-    const known = new Set(this.#drafts.get(id).map(keyOf));
-    const added = notes.filter((note) => !known.has(keyOf(note))).map((entry) => ({ entry }));
 
-    this.#drafts.edit(id, added);
+    this.#drafts.add(id, notes);
     this.#revise({ ...launch, title, digest });
   }
 
@@ -165,14 +160,7 @@ export class Launches extends RpcTarget {
 
     const { ending } = launch;
     if (ending.how === "polish" && ending.confirmationId) this.#withdrawPolished(ending.confirmationId);
-    if (ending.how === "discuss" && by === "continuation") {
-      const wasAsked = (entry: DraftEntry): boolean =>
-        entry.type === "message" || (entry.type === "note" && entry.kind === "DISCUSS");
-      this.#drafts.replace(
-        id,
-        this.#drafts.get(id).filter((entry) => !wasAsked(entry)),
-      );
-    }
+    if (ending.how === "discuss" && by === "continuation") this.#drafts.replace(id, withoutAsked(this.#drafts.get(id)));
 
     const polishAbandoned = by === "person" && ending.how === "polish" && !ending.confirmationId && launch.collected;
     this.#revise({ ...launch, ending: undefined, collected: undefined, polishAbandoned });

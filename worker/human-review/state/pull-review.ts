@@ -16,9 +16,10 @@ interface Posted {
   withheld?: string;
 }
 
-export type Outline = Pick<Snapshot, "title" | "url" | "state" | "headSha" | "baseRef" | "baseSha" | "threads"> & {
-  authorId: number;
-};
+export type Outline = Pick<
+  Snapshot,
+  "title" | "url" | "state" | "headSha" | "baseRef" | "baseSha" | "author" | "threads"
+>;
 
 interface Question {
   /** Reads whatever the snapshot's age, so that a push whose webhook is still on its way is seen. */
@@ -42,16 +43,7 @@ export class HumanReview extends RpcTarget {
 
     const { evaluation } = await pull.lastKnown(ref, { headSha: question.headSha });
     const { title, url, state, headSha, baseRef, baseSha, author, threads } = evaluation.pull;
-    return {
-      title,
-      url,
-      state,
-      headSha,
-      baseRef,
-      baseSha,
-      authorId: author.id,
-      threads: question.threads ? threads : [],
-    };
+    return { title, url, state, headSha, baseRef, baseSha, author, threads: question.threads ? threads : [] };
   }
 
   /** Why this person's verdict can only be stated in a comment, if that is so. */

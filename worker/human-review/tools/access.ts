@@ -24,22 +24,18 @@ export async function checkedRepo(call: Call, stored: RepoRef): Promise<RepoRef>
   return repo;
 }
 
+type Owned = { agent: Agent; repo?: RepoRef };
+
 /** A launch is looked for in the person's own account, so someone else's is the same as none. */
-export async function ownedByPerson<T extends { agent: Agent; repo?: RepoRef }>(
-  c: Context<Authenticated>,
-  found: T | undefined,
-): Promise<T> {
+export async function ownedByPerson<T extends Owned>(c: Context<Authenticated>, found: T | undefined): Promise<T> {
+  const { agent: person } = c.var.caller;
   if (!found) {
-    const { login } = c.var.caller.agent;
-    throw new Problem(
-      "not-found",
-      `This link has expired, or is for someone other than ${login}. Ask your agent for a new one.`,
-    );
+    const cause = `This link has expired, or is for someone other than ${person.login}.`;
+    throw new Problem("not-found", `${cause} Ask your agent for a new one.`);
   }
   if (found.repo) await checkedRepo(callOf(c, "read"), found.repo);
 
   // The person's answer makes the agent act, with the agent's token.
-  const { agent: person } = c.var.caller;
   if (!(await accountOf(c.env, person).delegation.covers(person.name, found.agent.name))) {
     throw weakerThan(found.agent.name, "answer it");
   }
@@ -49,11 +45,7 @@ export async function ownedByPerson<T extends { agent: Agent; repo?: RepoRef }>(
 }
 
 /** A launch is only for the agent that made it, and only while that agent may see its repository. */
-export async function ownedByAgent<T extends { agent: Agent; repo?: RepoRef }>(
-  call: Call,
-  id: string,
-  launch: T | undefined,
-): Promise<T> {
+export async function ownedByAgent<T extends Owned>(call: Call, id: string, launch: T | undefined): Promise<T> {
   if (!launch || !sameAgent(launch.agent, call.agent)) {
     throw new Problem("not-found", `You have no launch ${quote(id)}. It may have expired; open a new one.`);
   }

@@ -4,7 +4,7 @@ import type { Scope } from "../../core/agent.ts";
 import { isProblem, Problem } from "../../core/problem.ts";
 import type { RepoRef } from "../../core/reference.ts";
 import { sha256 } from "../../core/secrets.ts";
-import { accountOf, pullRequestOf } from "../../durable/env.ts";
+import { accountOf, type Env, pullRequestOf } from "../../durable/env.ts";
 import {
   ANSWERS,
   type Answer,
@@ -24,7 +24,8 @@ export interface Outcome extends Pick<Answer, "message" | "url"> {
   result?: object;
 }
 
-interface Traits {
+/** Something that an agent may ask for, and only its person can confirm. `features.ts` passes each to `humanReview`. */
+export interface Action<Payload = unknown> {
   /** Stored with each request, so never rename one. */
   kind: string;
   /** The agent must hold this, and the permission that goes with it, both when it asks and when its person presses. */
@@ -35,26 +36,14 @@ interface Traits {
   replaces?: boolean;
   /** Whether its tool asks only after seeing that it is still to be done. An earlier success then answers no request. */
   needed?: boolean;
-}
-
-interface Definition<Payload> extends Traits {
   /** Payloads are stored as JSON, and can outlive a deploy. */
   payload: z.ZodType<Payload>;
   /** Runs once the person has pressed. `call` is the asking agent's, with the rights that it has now. */
   perform(payload: Payload, call: Call, repo: RepoRef, confirmationId: string): Promise<Outcome>;
 }
 
-export interface Action<Payload = unknown> extends Traits {
-  payload: z.ZodType<Payload>;
-  perform(json: string, call: Call, repo: RepoRef, confirmationId: string): Promise<Outcome>;
-}
-
-/** Something that an agent may ask for, and only its person can confirm. `features.ts` passes each to `humanReview`. */
-export function defineAction<Payload>(definition: Definition<Payload>): Action<Payload> {
-  return {
-    ...definition,
-    perform: (json, ...rest) => definition.perform(definition.payload.parse(JSON.parse(json)), ...rest),
-  };
+export function defineAction<Payload>(action: Action<Payload>): Action<Payload> {
+  return action;
 }
 
 const MAX_LENGTH = 1_000_000;
@@ -93,34 +82,42 @@ export async function storeRequest<Payload>(
   return accountOf(env, agent).confirmations.request(ask, { payload, shown });
 }
 
-/** Performs what a person has just confirmed. Whatever can be checked is checked before the confirmation is used up. */
-export async function press(
-  requestContext: RequestContext,
+/** A confirmation holds for one head. Says whether that has been replaced. */
+export async function withdrawIfOutdated(
+  env: Env,
   confirmation: Confirmation,
-  actions: Action[],
-): Promise<void> {
-  const { id, agent, kind, pull } = confirmation;
-  const account = accountOf(requestContext.env, agent);
+  { read = false } = {},
+): Promise<boolean> {
+  const { id, agent, repo, pull } = confirmation;
+  if (!pull?.headSha || !isPending(confirmation)) return false;
+
+  const ref = { repo, number: pull.number };
+  const { headSha } = await pullRequestOf(env, ref).human.outline(ref, read ? { read } : { headSha: pull.headSha });
+  if (headSha !== pull.headSha) await accountOf(env, agent).confirmations.withdraw(id, ANSWERS.outdated);
+
+  return headSha !== pull.headSha;
+}
+
+/** Performs what a person has just confirmed. Whatever can be checked is checked before the confirmation is used up. */
+export async function press(context: RequestContext, confirmation: Confirmation, actions: Action[]): Promise<void> {
+  const { id, agent, kind } = confirmation;
+  const account = accountOf(context.env, agent);
   const action = actions.find((candidate) => candidate.kind === kind);
   const contents = await account.confirmations.contents(id);
   if (!action || !contents) throw new Problem("not-found", "This can no longer be done. Have your agent ask again.");
   if (!isPending(confirmation)) return;
 
-  const call = await callAs(requestContext, agent, action.scope);
+  const call = await callAs(context, agent, action.scope);
   const repo = await checkedRepo(call, confirmation.repo);
   // Nobody confirms what their own session could not do.
-  await checkedRepo(beginCall(requestContext, action.scope), repo);
+  await checkedRepo(beginCall(context, action.scope), repo);
 
-  if (pull?.headSha) {
-    const ref = { repo, number: pull.number };
-    const { headSha } = await pullRequestOf(requestContext.env, ref).human.outline(ref, { read: true });
-    if (headSha !== pull.headSha) return account.confirmations.withdraw(id, ANSWERS.outdated);
-  }
-
+  if (await withdrawIfOutdated(context.env, { ...confirmation, repo }, { read: true })) return;
   if (!(await account.confirmations.press(id))) return;
 
   try {
-    const { result, ...answer } = await action.perform(contents.payload, call, repo, id);
+    const payload = action.payload.parse(JSON.parse(contents.payload));
+    const { result, ...answer } = await action.perform(payload, call, repo, id);
     await account.confirmations.answer(id, { ...answer, result: JSON.stringify(result) });
   } catch (error) {
     if (isProblem(error) && error.kind !== "outage" && !(action.repeatable && error.kind === "rate-limited")) {

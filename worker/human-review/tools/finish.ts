@@ -1,4 +1,4 @@
-import type { Call } from "../../api/call.ts";
+import type { Call, Target } from "../../api/call.ts";
 import { commandIn } from "../../core/bots.ts";
 import { isProblem, Problem } from "../../core/problem.ts";
 import { quote } from "../../core/text.ts";
@@ -61,10 +61,7 @@ export async function preview(call: Call, { launch, draft }: Saved, verdict: Ver
   return previewOf(notes, verdict, { files, state, withheld });
 }
 
-async function pullOf(
-  call: Call,
-  { repo, pull }: Launch,
-): Promise<Awaited<ReturnType<Call["pull"]>> & { reviewed: string }> {
+async function pullOf(call: Call, { repo, pull }: Launch): Promise<Target & { reviewed: string }> {
   if (!repo || !pull) throw new Problem("input", "This is not a pull request. Send the notes to your agent instead.");
 
   return { ...(await call.pull({ repo: repo.name, pr: pull.number })), reviewed: pull.headSha };
@@ -78,9 +75,7 @@ function headMoved(): Problem {
 function prefilledOrder(notes: Note[]): string | undefined {
   const untouched = notes.filter(({ kind, prefilled }) => prefilled && kind !== "DISCUSS");
   const command = commandIn(untouched.flatMap(({ body, replacement = "" }) => [body, replacement]).join("\n"));
+  if (!command) return undefined;
 
-  return (
-    command &&
-    `A bot could take ${quote(command.trim())}, in a note of your agent's, as your order. Edit or delete that note.`
-  );
+  return `A bot could take ${quote(command.trim())}, in a note of your agent's, as your order. Edit or delete that note.`;
 }

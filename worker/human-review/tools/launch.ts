@@ -92,10 +92,6 @@ export async function reopen(call: Call, continuation: string, input: LaunchInpu
 }
 
 /** Pi, the bridge and the CLI take `workspace` out before a call gets here. */
-export function refuseWorkspace({ workspace }: LaunchInput, instead: string): void {
-  if (workspace !== undefined) throw noCheckout(instead);
-}
-
 export function noCheckout(instead: string): Problem {
   return new Problem("input", `Only Pi, the bridge (pullwire mcp) and the CLI can read a checkout. Here, ${instead}.`);
 }

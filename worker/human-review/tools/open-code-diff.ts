@@ -2,8 +2,7 @@ import { z } from "zod";
 import type { Call } from "../../api/call.ts";
 import { defineTool, pullInput } from "../../api/tool.ts";
 import { Problem } from "../../core/problem.ts";
-import type { StepPlan } from "../rules/story.ts";
-import { launch, launchInput, noCheckout, refuseWorkspace, reopen, stepsInput } from "./launch.ts";
+import { launch, launchInput, noCheckout, reopen, stepsInput } from "./launch.ts";
 import { pullSource, type Source, uploadedSource } from "./sources.ts";
 
 const INSTEAD = "name a pull request in args, or pass the text of a diff as diff";
@@ -27,7 +26,7 @@ export const openCodeDiff = defineTool({
   input: { ...diffInput, continuation: z.string().trim().max(100).optional().describe("Reopens a saved review") },
 
   async run({ continuation, ...input }, call) {
-    if (continuation === undefined) return open(call, input);
+    if (continuation === undefined) return launch(call, await sourceOf(call, input), input, {});
     if (input.comments?.length)
       throw new Problem("input", "A continuation reopens the notes as saved. Leave out comments.");
 
@@ -42,16 +41,12 @@ export const openCodeDiffStory = defineTool({
   description:
     "Like open_code_diff, as a guided walk: each step is a change beside its tests. What steps leave out is appended.",
   input: { ...diffInput, steps: stepsInput.optional() },
-  run: ({ steps = [], ...input }, call) => open(call, input, steps),
+  run: async ({ steps = [], ...input }, call) => launch(call, await sourceOf(call, input), input, { plan: steps }),
 });
 
-async function open(call: Call, input: DiffInput, plan?: StepPlan[]): Promise<object> {
-  refuseWorkspace(input, INSTEAD);
+async function sourceOf(call: Call, { args, repo, pr, diff, uploads, workspace }: DiffInput): Promise<Source> {
+  if (workspace !== undefined) throw noCheckout(INSTEAD);
 
-  return launch(call, await sourceOf(call, input), input, { plan });
-}
-
-async function sourceOf(call: Call, { args, repo, pr, diff, uploads }: DiffInput): Promise<Source> {
   const named = [args || undefined, pr, diff ?? uploads].filter((one) => one !== undefined);
   if (named.length > 1) throw new Problem("input", "Pass only one of args, pr and diff.");
   if (diff !== undefined || uploads) return uploadedSource("Changes", diff ?? "", uploads ?? [], "added");

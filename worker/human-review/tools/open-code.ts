@@ -6,7 +6,7 @@ import { count, quote } from "../../core/text.ts";
 import { pathInput } from "../rules/anchors.ts";
 import type { Content } from "../rules/launch.ts";
 import { parsePlace, parseRange, tidyPath } from "../rules/story.ts";
-import { launch, launchInput, noCheckout, refuseWorkspace, stepsInput } from "./launch.ts";
+import { launch, launchInput, noCheckout, stepsInput } from "./launch.ts";
 import { repositorySource, type Source, uploadedSource } from "./sources.ts";
 
 const INSTEAD = "pass repo to read from GitHub, or the files' text as uploads";
@@ -27,7 +27,7 @@ export const openCode = defineTool({
   },
 
   async run({ path, range, stories, repo, ref, ...input }, call) {
-    refuseWorkspace(input, INSTEAD);
+    if (input.workspace !== undefined) throw noCheckout(INSTEAD);
 
     const paths = [path].flat().map(tidyPath);
     const told = (stories ?? []).flatMap(({ files }) => files.map((place) => parsePlace(place).path));

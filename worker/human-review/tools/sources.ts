@@ -12,9 +12,8 @@ import { findChangedFiles } from "../../github/diffs.ts";
 import { readPullRefs } from "../../github/pulls.ts";
 import type { ChangedFile } from "../../review/rules/index.ts";
 import type { Texts, Version } from "../rules/carry-notes.ts";
-import { filesOfDiff, inTreeOrder, type ShownFile, wholeFile } from "../rules/change.ts";
+import { filesOfDiff, inTreeOrder, type ShownFile, type WholeStatus, wholeFile } from "../rules/change.ts";
 import type { Content, Opening } from "../rules/launch.ts";
-import type { OwnReview } from "../rules/own-review.ts";
 import { buildStory } from "../rules/story.ts";
 import type { Outline } from "../state/pull-review.ts";
 
@@ -63,7 +62,7 @@ export async function pullSource({ env, charge }: Call, ref: PullRef): Promise<S
     const diff = await (state === "open" && baseSha
       ? diffFrom(baseSha)
       : unless(["refused"], readDiff(github, ref, sizeMeter())));
-    const files = parse(diff ?? (await diffFrom((await readPullRefs(github, ref)).baseSha)), [], "added");
+    const files = parse(diff ?? (await diffFrom((await readPullRefs(github, ref)).baseSha)));
 
     return { title, repo: ref.repo, pull: { number: ref.number, headSha, url }, files };
   };
@@ -88,7 +87,7 @@ export async function earlierVersions({ env, charge }: Call, ref: PullRef, heads
   const meter = sizeMeter();
   const read = async (headSha: string): Promise<Version> => {
     const diff = await readDiff(githubAsApp(env, ref.repo), { repo: ref.repo, baseSha, headSha }, meter);
-    return { headSha, files: parse(diff, [], "added") };
+    return { headSha, files: parse(diff) };
   };
 
   const versions = await Promise.all(wanted.map((sha) => unless(["not-found", "refused", "too-large"], read(sha))));
@@ -109,30 +108,20 @@ export async function wholeTexts({ env, charge }: Call, repo: RepoRef, paths: Ma
 }
 
 /** Where GitHub takes comments, in the files that these are on. */
-export async function commentableFiles(
-  call: Call,
-  ref: PullRef,
-  comments: OwnReview["comments"],
-): Promise<ChangedFile[]> {
+export async function commentableFiles(call: Call, ref: PullRef, comments: { path: string }[]): Promise<ChangedFile[]> {
   if (comments.length === 0) return [];
 
   await call.charge(1);
   return findChangedFiles(githubAsApp(call.env, ref.repo), ref, new Set(comments.map(({ path }) => path)));
 }
 
-export async function repositorySource(
-  { env, charge }: Call,
-  repo: RepoRef,
-  paths: string[],
-  ref?: string,
-): Promise<Source> {
-  await charge(paths.length);
+export async function repositorySource(call: Call, repo: RepoRef, paths: string[], ref?: string): Promise<Source> {
+  await call.charge(paths.length);
 
+  const github = githubAsApp(call.env, repo);
   const meter = sizeMeter();
   const read = async (path: string): Promise<UploadedFile> => {
-    const text = staysInPlace(path)
-      ? await readFile(githubAsApp(env, repo), repo, { path, ref: ref || undefined }, meter)
-      : undefined;
+    const text = staysInPlace(path) ? await readFile(github, repo, { path, ref: ref || undefined }, meter) : undefined;
     if (text !== undefined) return { path, text };
 
     const where = ref ? `at ${quote(ref)}` : "on its default branch";
@@ -143,19 +132,14 @@ export async function repositorySource(
   return { title: ref ? `${repo.name} at ${ref}` : repo.name, repo, files };
 }
 
-export function uploadedSource(
-  title: string,
-  diff: string,
-  files: UploadedFile[],
-  status: "added" | "unchanged",
-): Source {
+export function uploadedSource(title: string, diff: string, files: UploadedFile[], status: WholeStatus): Source {
   const meter = sizeMeter();
   for (const text of [diff, ...files.map((file) => file.text)]) meter(new TextEncoder().encode(text).length);
 
   return { title, files: parse(diff, files, status) };
 }
 
-function parse(diff: string, whole: UploadedFile[], status: "added" | "unchanged"): ShownFile[] {
+function parse(diff: string, whole: UploadedFile[] = [], status: WholeStatus = "added"): ShownFile[] {
   const lines = whole.reduce((sum, { text = "" }) => sum + countLines(text), countLines(diff));
   if (lines > MAX_LINES) throw tooLarge("200,000 lines");
 
