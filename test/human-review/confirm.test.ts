@@ -210,6 +210,26 @@ describe("a launch", () => {
     expect(await posted()).toEqual([]);
   });
 
+  test("is not posted, and nor is a confirmation, once another base has added to the diff", async () => {
+    const parent = await repo.openPull({ files: { "parent.txt": "unseen\n" } });
+    const pull = await repo.openPull({ by: stack.bob, files: { "child.txt": "seen\n" }, base: parent.branch });
+    const agent = await stack.agent("alice", { toolsets: "all" });
+    const path = `/api/launches/${(await agent.call("open_code_diff", pull.ref)).launchId}`;
+    const asked = await agent.call("submit_pr_review", { ...pull.ref, commitId: pull.headSha, verdict: "approve" });
+    const confirmation = `/api/confirmations/${asked.launchId}`;
+    const { digest } = (await send(alice, confirmation)).body;
+    const post = (revision) => send(alice, `${path}/finish`, { how: "posted", verdict: "approve", revision });
+
+    await pull.update({ base: "main" });
+    expect((await send(alice, `${confirmation}/confirm`, { digest })).body.answer.status).toBe("outdated");
+    expect((await post(0)).body.error).toContain("another base");
+    expect((await send(alice, path)).body.pull.moved).toBe(true);
+
+    const { revision } = (await send(alice, `${path}/follow-head`, {})).body;
+    expect((await send(alice, `${path}/content`)).body.files).toHaveLength(2);
+    expect((await post(revision)).body.ending).toMatchObject({ how: "posted" });
+  });
+
   test("that is opened again loses no answer that the agent has not had", async () => {
     const { pull, agent } = await scene();
     const open = (input) => agent.call("open_code_diff", { ...input, timeoutSeconds: 0 });

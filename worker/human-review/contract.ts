@@ -29,7 +29,7 @@ export interface ReviewState extends SavedDraft {
     url: string;
     /** The commit under review. */
     headSha: string;
-    /** Whether GitHub's head is now another. */
+    /** Whether GitHub's head or base is now another. */
     moved: boolean;
     /** Whether the person opened the pull request, and so cannot give it a verdict. */
     isOwn: boolean;

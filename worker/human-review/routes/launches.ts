@@ -9,7 +9,7 @@ import { pullName } from "../../core/reference.ts";
 import { accountOf, pullRequestOf } from "../../durable/env.ts";
 import type { ReviewState, SavedDraft } from "../contract.ts";
 import { draftEdit } from "../rules/draft.ts";
-import { finishSchema, type Launch } from "../rules/launch.ts";
+import { finishSchema, hasMoved, type Launch } from "../rules/launch.ts";
 import { VERDICTS } from "../rules/own-review.ts";
 import { endedNotice } from "../rules/posting.ts";
 import type { Saved } from "../state/launches.ts";
@@ -38,13 +38,15 @@ async function stateOf(c: Request): Promise<ReviewState> {
   return { title, agent: agentName(agent), contentDigest, revision, draft, ending, pull, polished };
 }
 
-async function pullOf({ env }: Request, { agent, repo, pull, linesRefused }: Launch): Promise<ReviewState["pull"]> {
+async function pullOf({ env }: Request, launch: Launch): Promise<ReviewState["pull"]> {
+  const { agent, repo, pull, baseRef, linesRefused } = launch;
   if (!repo || !pull) return undefined;
 
   const ref = { repo, number: pull.number };
-  const { headSha, author, state, threads } = await pullRequestOf(env, ref).human.outline(ref, { threads: true });
-  const facts = { moved: headSha !== pull.headSha, isOwn: author.id === agent.userId, notice: endedNotice(state) };
-  return { name: pullName(ref), url: pull.url, headSha: pull.headSha, threads, linesRefused, ...facts };
+  const now = await pullRequestOf(env, ref).human.outline(ref, { threads: true });
+  const moved = hasMoved(now, pull.headSha, baseRef);
+  const facts = { moved, isOwn: now.author.id === agent.userId, notice: endedNotice(now.state), threads: now.threads };
+  return { name: pullName(ref), url: pull.url, headSha: pull.headSha, linesRefused, ...facts };
 }
 
 async function polishedOf({ env }: Request, { agent, ending }: Launch): Promise<ReviewState["polished"]> {

@@ -47,7 +47,7 @@ const askSchema = z.object({
   agent: agentSchema,
   kind: z.string(),
   repo: repoRefSchema,
-  pull: z.object({ number: z.number(), headSha: z.string().optional() }).optional(),
+  pull: z.object({ number: z.number(), headSha: z.string().optional(), baseRef: z.string().optional() }).optional(),
   /** Of all the above and the payload. A press must name it, so what is performed is what was shown. */
   digest: z.string(),
   /** Whether performing it twice has the effect of performing it once. */
@@ -77,7 +77,7 @@ export const ANSWERS = {
   declined: { status: "declined", message: "It was declined, and nothing was done." },
   outdated: {
     status: "outdated",
-    message: "The pull request has new commits, so nothing was done. The new head needs a new confirmation.",
+    message: "The pull request has new commits or another base, so nothing was done. It needs a new confirmation.",
   },
   replaced: { status: "replaced", message: "The agent has since asked for a different text, so nothing was done." },
   overruled: { status: "replaced", message: "Something newer has taken its place, so nothing was done." },

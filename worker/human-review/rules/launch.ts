@@ -2,6 +2,7 @@ import { z } from "zod";
 import { agentSchema } from "../../core/agent.ts";
 import type { NewEvent } from "../../core/event.ts";
 import { type PullRef, repoRefSchema } from "../../core/reference.ts";
+import type { Snapshot } from "../../core/snapshot.ts";
 import { DAY, MINUTE } from "../../core/time.ts";
 import type { ShownFile } from "./change.ts";
 import { VERDICTS } from "./own-review.ts";
@@ -58,6 +59,8 @@ const openingSchema = z.object({
   /** Where the code was read from GitHub, and not uploaded. */
   repo: repoRefSchema.optional(),
   pull: z.object({ number: z.number(), headSha: z.string(), url: z.string() }).optional(),
+  /** The branch that the pull request's diff is shown against. */
+  baseRef: z.string().optional(),
   /** Of all that the agent passed, so that a retry finds its launch. */
   digest: z.string(),
   contentDigest: z.string().optional(),
@@ -89,6 +92,11 @@ export function isOver({ ending }: Launch): boolean {
 
 export function isPosting({ postingSince }: Launch, now: number): boolean {
   return postingSince !== undefined && now < postingSince + POSTED_WITHIN;
+}
+
+/** Another base can add to the diff as a push can. */
+export function hasMoved(now: Pick<Snapshot, "headSha" | "baseRef">, headSha?: string, baseRef = now.baseRef): boolean {
+  return now.headSha !== headSha || now.baseRef !== baseRef;
 }
 
 export function isOfPull({ repo, pull }: Pick<Launch, "repo" | "pull">, ref: PullRef): boolean {

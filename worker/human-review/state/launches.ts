@@ -38,6 +38,7 @@ export interface Saved {
 interface NewContent {
   content: string;
   digest: string;
+  baseRef?: string;
   /** The heads on which outdated notes were last placed. */
   earlier: Version[];
   texts: Texts;
@@ -167,11 +168,11 @@ export class Launches extends RpcTarget {
   }
 
   /** Shows another head of the pull request, or the same in another layout, and carries the draft over to it. */
-  show(id: string, { content, digest, earlier, texts }: NewContent): void {
+  show(id: string, { content, digest, baseRef, earlier, texts }: NewContent): void {
     const launch = this.#underWay(id);
     const before: Content = JSON.parse(this.#services.state.launchContents.get(id) ?? "");
     const after: Content = JSON.parse(content);
-    if (!launch.pull || !after.headSha || digest === launch.contentDigest) return;
+    if (!launch.pull || !after.headSha || (digest === launch.contentDigest && baseRef === launch.baseRef)) return;
 
     const draft = this.#drafts.get(id);
     const carrier = new NoteCarrier([before, ...earlier], after, texts);
@@ -184,7 +185,7 @@ export class Launches extends RpcTarget {
 
     this.#services.state.launchContents.set(id, content);
     const pull = { ...launch.pull, headSha: after.headSha };
-    this.#revise({ ...launch, pull, contentDigest: digest, linesRefused: undefined });
+    this.#revise({ ...launch, pull, baseRef, contentDigest: digest, linesRefused: undefined });
   }
 
   /** The review of this pull request whose wording an agent was last asked to polish. */

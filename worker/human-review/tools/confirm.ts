@@ -14,6 +14,7 @@ import {
   type Shown,
   slotOf,
 } from "../rules/confirmation.ts";
+import { hasMoved } from "../rules/launch.ts";
 import { callAs, checkedRepo } from "./access.ts";
 import { handOver, type LaunchResult } from "./wait.ts";
 
@@ -82,7 +83,7 @@ export async function storeRequest<Payload>(
   return accountOf(env, agent).confirmations.request(ask, { payload, shown });
 }
 
-/** A confirmation holds for one head. Says whether that has been replaced. */
+/** A confirmation holds for one head, and for one base if it names that. Says whether it was outdated. */
 export async function withdrawIfOutdated(
   env: Env,
   confirmation: Confirmation,
@@ -92,10 +93,11 @@ export async function withdrawIfOutdated(
   if (!pull?.headSha || !isPending(confirmation)) return false;
 
   const ref = { repo, number: pull.number };
-  const { headSha } = await pullRequestOf(env, ref).human.outline(ref, read ? { read } : { headSha: pull.headSha });
-  if (headSha !== pull.headSha) await accountOf(env, agent).confirmations.withdraw(id, ANSWERS.outdated);
+  const now = await pullRequestOf(env, ref).human.outline(ref, read ? { read } : { headSha: pull.headSha });
+  const isOutdated = hasMoved(now, pull.headSha, pull.baseRef);
+  if (isOutdated) await accountOf(env, agent).confirmations.withdraw(id, ANSWERS.outdated);
 
-  return headSha !== pull.headSha;
+  return isOutdated;
 }
 
 /** Performs what a person has just confirmed. Whatever can be checked is checked before the confirmation is used up. */

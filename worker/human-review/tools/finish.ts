@@ -4,7 +4,7 @@ import { isProblem, Problem } from "../../core/problem.ts";
 import { quote } from "../../core/text.ts";
 import { accountOf } from "../../durable/env.ts";
 import { type Note, notesOf } from "../rules/draft.ts";
-import type { Finish, Launch } from "../rules/launch.ts";
+import { type Finish, hasMoved, type Launch } from "../rules/launch.ts";
 import { reviewOfNotes, type Verdict, whyInvalid } from "../rules/own-review.ts";
 import { arranged, offLinesRemark, offTheirLines, type Preview, postedAs, previewOf } from "../rules/posting.ts";
 import type { Saved } from "../state/launches.ts";
@@ -25,7 +25,7 @@ export async function finish(call: Call, launch: Launch, way: Finish): Promise<v
   const invalid = whyInvalid(written) ?? prefilledOrder(notes);
   if (invalid) throw new Problem("input", invalid);
 
-  if ((await object.human.outline(ref, { read: true })).headSha !== reviewed) throw headMoved();
+  if (hasMoved(await object.human.outline(ref, { read: true }), reviewed, launch.baseRef)) throw headMoved();
   if (way.how === "polish") return launches.finish(id, revision, { how: "polish", verdict });
 
   const files = way.allInBody ? [] : await commentableFiles(call, ref, written.comments);
@@ -51,14 +51,14 @@ export async function preview(call: Call, { launch, draft }: Saved, verdict: Ver
   const { ref, object, reviewed } = await pullOf(call, launch);
   const notes = notesOf(draft);
 
-  const { headSha, state } = await object.human.outline(ref, {});
-  if (headSha !== reviewed) throw headMoved();
+  const now = await object.human.outline(ref, {});
+  if (hasMoved(now, reviewed, launch.baseRef)) throw headMoved();
 
   const [files, withheld] = await Promise.all([
     commentableFiles(call, ref, reviewOfNotes(notes, reviewed, verdict).comments),
     object.human.whyWithheld(ref, call.agent, verdict),
   ]);
-  return previewOf(notes, verdict, { files, state, withheld });
+  return previewOf(notes, verdict, { files, state: now.state, withheld });
 }
 
 async function pullOf(call: Call, { repo, pull }: Launch): Promise<Target & { reviewed: string }> {
@@ -68,7 +68,10 @@ async function pullOf(call: Call, { repo, pull }: Launch): Promise<Target & { re
 }
 
 function headMoved(): Problem {
-  return new Problem("refused", "The pull request has new commits. Load them, then finish: your notes are kept.");
+  return new Problem(
+    "refused",
+    "The pull request has new commits or another base. Load them first: your notes are kept.",
+  );
 }
 
 /** A note that the person has not touched is still the agent's text, and easily overlooked in a long review. */

@@ -3,15 +3,15 @@ import type { PullRef } from "../../core/reference.ts";
 import { accountOf } from "../../durable/env.ts";
 import { NoteCarrier, type Version } from "../rules/carry-notes.ts";
 import { carryPlan } from "../rules/carry-plan.ts";
-import type { Content, Launch } from "../rules/launch.ts";
+import { type Content, hasMoved, type Launch } from "../rules/launch.ts";
 import { contentOf, earlierVersions, type Layout, pullSource, type Source, wholeTexts } from "./sources.ts";
 
 /** Loads the pull request's current head into a review, if it has moved. */
-export async function followHead(call: Call, { id, repo, pull }: Launch): Promise<void> {
+export async function followHead(call: Call, { id, repo, pull, baseRef }: Launch): Promise<void> {
   if (!repo || !pull) return;
 
   const { ref, object } = await call.pull({ repo: repo.name, pr: pull.number });
-  if ((await object.human.outline(ref, { read: true })).headSha === pull.headSha) return;
+  if (!hasMoved(await object.human.outline(ref, { read: true }), pull.headSha, baseRef)) return;
 
   await showAnew(call, id, ref, await pullSource(call, ref));
 }
@@ -34,5 +34,5 @@ export async function showAnew(call: Call, id: string, ref: PullRef, source: Sou
 
   const plan = before.plan && carryPlan(before.plan, before.files, source.files);
   const { content, digest } = await contentOf(source, layout ?? { plan });
-  await launches.show(id, { content, digest, earlier, texts });
+  await launches.show(id, { content, digest, baseRef: source.baseRef, earlier, texts });
 }

@@ -41,7 +41,7 @@ export type LaunchInput = z.output<z.ZodObject<typeof launchInput>>;
 
 /** Stores a review for the person, and gives the result for the tool to return. */
 export async function launch(call: Call, source: Source, input: LaunchInput, layout: Layout): Promise<object> {
-  const { files, title, ...origin } = source;
+  const { files, title, baseRef, ...origin } = source;
   if (files.length === 0)
     return { status: "empty", reasons: [{ code: "empty", detail: "There is no change to show." }] };
 
@@ -59,7 +59,7 @@ export async function launch(call: Call, source: Source, input: LaunchInput, lay
   // A binary file that nothing identifies may have been replaced, so no earlier answer counts for it.
   const isKnown = origin.pull !== undefined || files.every(({ binary, blob }) => !binary || blob);
   const digest = await sha256(JSON.stringify([origin, contentDigest, notes, isKnown || randomId()]));
-  const opening = { ...origin, title: input.title ?? title, agent: call.agent, digest, contentDigest };
+  const opening = { ...origin, baseRef, title: input.title ?? title, agent: call.agent, digest, contentDigest };
 
   const { launches } = accountOf(call.env, call.agent);
   const { launch: found, isNew } = await launches.open(opening, content, notes);

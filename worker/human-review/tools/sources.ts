@@ -25,7 +25,7 @@ const MAX_EARLIER_HEADS = 5;
 const MAX_WHOLE_TEXTS = 100;
 
 /** The code of a review, and what it is of. */
-export interface Source extends Pick<Opening, "title" | "repo" | "pull"> {
+export interface Source extends Pick<Opening, "title" | "repo" | "pull" | "baseRef"> {
   files: ShownFile[];
 }
 
@@ -53,7 +53,7 @@ export async function pullSource({ env, charge }: Call, ref: PullRef): Promise<S
   const github = githubAsApp(env, ref.repo);
   const { human } = pullRequestOf(env, ref);
 
-  const sourceAt = async ({ title, url, headSha, baseSha, state }: Outline): Promise<Source> => {
+  const sourceAt = async ({ title, url, headSha, baseRef, baseSha, state }: Outline): Promise<Source> => {
     const diffFrom = (sha: string): Promise<string> =>
       readDiff(github, { repo: ref.repo, baseSha: sha, headSha }, sizeMeter());
 
@@ -64,7 +64,7 @@ export async function pullSource({ env, charge }: Call, ref: PullRef): Promise<S
       : unless(["refused"], readDiff(github, ref, sizeMeter())));
     const files = parse(diff ?? (await diffFrom((await readPullRefs(github, ref)).baseSha)));
 
-    return { title, repo: ref.repo, pull: { number: ref.number, headSha, url }, files };
+    return { title, repo: ref.repo, pull: { number: ref.number, headSha, url }, baseRef, files };
   };
 
   // An agent often asks right after a push whose webhook is still on its way, so the snapshot is checked meanwhile.

@@ -70,7 +70,7 @@ export interface ReviewRequest extends Partial<Pick<OwnReview, "body" | "comment
 export async function requestReview(call: Call, request: ReviewRequest): Promise<object> {
   const { commitId, verdict, body = "", comments = [] } = request;
   const { ref, object } = await call.pull(request);
-  const { title, url, headSha, state } = await object.human.outline(ref, { headSha: commitId });
+  const { title, url, headSha, baseRef, state } = await object.human.outline(ref, { headSha: commitId });
 
   if (!headSha.startsWith(commitId)) {
     const detail = `The head is ${shortSha(headSha)}, not ${shortSha(commitId)}. Review what changed, then submit for that head.`;
@@ -106,7 +106,7 @@ export async function requestReview(call: Call, request: ReviewRequest): Promise
   };
   const { id, isNew } = await storeRequest(call, postOwnReview, {
     repo: ref.repo,
-    pull: { number: ref.number, headSha },
+    pull: { number: ref.number, headSha, baseRef },
     payload: { number: ref.number, review },
     shown,
   });

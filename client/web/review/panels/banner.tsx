@@ -75,7 +75,7 @@ export function Banner({ launch, facts: { agent, ending, pull, polished } }: Pro
         return banner(
           "amber",
           "commit",
-          "The pull request has new commits.",
+          "The pull request has new commits or another base.",
           button("Load them", () => launch.followHead()),
         );
       if (problem) return banner("red", "alert", "Your latest changes are only in this tab.");
