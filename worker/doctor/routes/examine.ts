@@ -20,8 +20,7 @@ import type { RepositoryDiagnosis } from "../contract.ts";
 import { type Finding, fail, ok, warn } from "../rules/finding.ts";
 import { checkGateCheck } from "../rules/gate-check.ts";
 import { checkApp, checkEvents, checkInstallation, checkPermissions } from "../rules/grants.ts";
-import { checkQueues } from "../rules/queues.ts";
-import { checkBranchRules, checkBudget, checkPolicy, checkRunsAccess } from "../rules/repository.ts";
+import { checkBranchRules, checkBudget, checkPolicy, checkQueues, checkRunsAccess } from "../rules/repository.ts";
 import { checkAppHook, checkAttempts, checkLastWebhook, checkPlainHook } from "../rules/webhooks.ts";
 
 type Fixes = Partial<Record<ProblemKind, { detail: string; fix: string }>>;

@@ -1,7 +1,7 @@
 import type { Context, Settings } from "../../core/context.ts";
-import { list, quote, quoteAll } from "../../core/text.ts";
+import { count, list, quote, quoteAll } from "../../core/text.ts";
 import { iso } from "../../core/time.ts";
-import { allowedMethods } from "../../merge/rules/index.ts";
+import { allowedMethods, type QueueView } from "../../merge/rules/index.ts";
 import { type Finding, fail, ok, warn } from "./finding.ts";
 
 export function checkPolicy({ policy, policyError }: Settings): Finding {
@@ -36,6 +36,25 @@ export function checkBranchRules(context: Context): Finding {
   }
 
   return ok("branch rules", `${those} can be read`);
+}
+
+function checkQueue({ repo, base, members, paused, problem }: QueueView): Finding[] {
+  const subject = `that of ${quote(base)}, with ${count(members.length, "pull request")} waiting,`;
+  const findings: Finding[] = [];
+
+  if (paused) {
+    const fix = `A maintainer resumes it on the Queue page, or with \`pullwire queue resume ${repo}\`.`;
+    findings.push(warn("merge queue", `${subject} was paused by ${paused.by} at ${paused.at}`, fix));
+  }
+  if (problem) findings.push(fail("merge queue", `${subject} is stuck: ${problem.detail}`, `${problem.cure}.`));
+
+  return findings;
+}
+
+export function checkQueues(queues: QueueView[]): Finding[] {
+  const findings = queues.flatMap(checkQueue);
+
+  return findings.length > 0 ? findings : [ok("merge queue", "none is paused or stuck")];
 }
 
 export function checkRunsAccess(readable: boolean): Finding {
