@@ -56,8 +56,6 @@ export const queueSummarySchema = z.object({
   listedUntil: z.number(),
   places: z.record(z.string(), briefPlaceSchema),
   stops: z.array(queueStopSchema).optional(),
-  /** Who has just resumed one. */
-  resumedBy: z.string().optional(),
 });
 export type QueueSummary = z.infer<typeof queueSummarySchema>;
 

@@ -167,7 +167,7 @@ export class MergeQueues extends RpcTarget {
     const stopped = chosen.filter((stored) => stored.get().paused ?? problemOf(stored.get(), Date.now()));
 
     for (const stored of stopped) {
-      stored.update((queue) => ({ ...queue, paused: undefined, resumed: { by, at: Date.now() } }));
+      stored.update((queue) => ({ ...queue, paused: undefined }));
       stored.retry();
       log("queue-resumed", { repo: stored.repo.name, base: stored.base, by });
     }

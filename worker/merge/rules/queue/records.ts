@@ -114,7 +114,6 @@ export const queueSchema = z.object({
   base: baseSchema.optional(),
   readAt: time.optional(),
   paused: z.object({ by: z.string(), at: time }).optional(),
-  resumed: z.object({ by: z.string(), at: time }).optional(),
   /** The tree whose members all passed the gate once more, just before the first of them was merged. */
   confirmedTree: sha.optional(),
   /** The one member that is being merged. Once its request is `sent`, nobody can take it out. */

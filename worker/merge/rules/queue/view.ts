@@ -1,5 +1,5 @@
 import type { MemberState, QueueStop, QueueSummary } from "../../../core/merge-queue.ts";
-import { HOUR, iso, MINUTE } from "../../../core/time.ts";
+import { HOUR, iso } from "../../../core/time.ts";
 import { failedPrefix, failingOnBase, lineOf, passedPrefix } from "./line.ts";
 import type { Batch, BatchResult, Departure, Queue, QueueProblem } from "./records.ts";
 import { ciTimeOf, describeProblem, knownBaseOf, placesOf, problemOf, problemToTell } from "./status.ts";
@@ -160,6 +160,5 @@ export function summaryOf(stored: { base: string; queue: Queue }[], now: number)
     listedUntil: Math.max(0, ...queues.map(listedUntil)),
     places: Object.fromEntries(places),
     stops: stored.flatMap(({ base, queue }) => stopOf(base, queue, now) ?? []),
-    resumedBy: queues.find(({ resumed }) => resumed && now < resumed.at + MINUTE)?.resumed?.by,
   };
 }
