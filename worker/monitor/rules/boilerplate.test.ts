@@ -52,6 +52,15 @@ test("an empty suggestion is one, and a choice of two stays in the text", () => 
   expect(splitSuggestion(`${SUGGESTION}\nor\n${SUGGESTION}`).suggestion).toBeUndefined();
 });
 
+test.for(["> ", "   "])(
+  "a suggestion whose lines begin with %j stays in the text, since that is no part of it",
+  (margin) => {
+    const body = `${SUGGESTION.replace(/^/gm, margin)}\n\nNot like that.`;
+
+    expect(splitSuggestion(body)).toEqual({ body });
+  },
+);
+
 test.for(["~", "`", "```suggestion\n", "<details>", "<details></details>", "<!--", "> ", " \n"])(
   "the longest comment of nothing but %j keeps its first words",
   (unit) => {

@@ -87,7 +87,8 @@ function tidied(text: string): string {
 /** Takes the replacement out of a comment that suggests exactly one. An empty one deletes the lines. */
 export function splitSuggestion(body: string): { body: string; suggestion?: string } {
   const [only, another] = [...body.matchAll(TOKEN)].filter(([token]) => SUGGESTION.test(token));
-  if (!only || another) return { body };
+  // The margin of one that is quoted or indented is no part of its lines.
+  if (!only || another || /^[ \t>]/.test(only[0])) return { body };
 
   const lines = SUGGESTION.exec(only[0])?.[1] ?? "";
   const rest = body.slice(0, only.index) + body.slice(only.index + only[0].length);
