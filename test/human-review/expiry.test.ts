@@ -22,3 +22,18 @@ test("a review is kept while its person writes notes, and its agent hears when i
   await stack.advance(11 * DAY);
   expect(await agent.next(/expired unanswered/)).toMatchObject({ kind: "launch", ref: launchId });
 });
+
+test("an approval that the agent has not had does not give way to newer reviews", async () => {
+  const agent = await stack.agent("bob", { toolsets: "all" });
+  const open = (number) => agent.call("open_code_diff", { uploads: [{ path: "new.txt", text: `${number}\n` }] });
+  const { launchId } = await open(0);
+  const body = JSON.stringify({ how: "sent", revision: 0 });
+  await fetch(`${stack.url}/api/launches/${launchId}/finish`, {
+    method: "POST",
+    headers: await personHeaders(stack, "bob"),
+    body,
+  });
+
+  for (let number = 1; number <= 100; number++) await open(number);
+  expect(await agent.call("pr_wait", { launchId, timeoutSeconds: 0 })).toMatchObject({ status: "approved" });
+});

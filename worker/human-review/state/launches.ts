@@ -244,7 +244,7 @@ export class Launches extends RpcTarget {
 
     const spare =
       oldestFirst.find((launch) => launch.collected && isOver(launch)) ??
-      oldestFirst.find(({ revision, codeDeleted }) => revision === 0 || codeDeleted);
+      oldestFirst.find(({ revision, ending, codeDeleted }) => (revision === 0 && !ending) || codeDeleted);
     if (!spare)
       throw new Problem("rate-limited", `Your person has ${MAX_LAUNCHES} reviews under way. Ask them to close some.`);
     this.#drop(spare);
