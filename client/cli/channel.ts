@@ -5,7 +5,7 @@ import type { AddedChannel, ChannelKind, ChannelList, ChannelListing, Schedule }
 import type { Connection } from "../local/connection.ts";
 import { awaitPerson } from "./account/await-person.ts";
 import { type PersonOptions, serverOf, withTokenOption } from "./account/options.ts";
-import { agentOption, connectionOf, jsonOption, type RepoOptions } from "./options.ts";
+import { AgentCommand, agentOption, connectionOf, jsonOption, type RepoOptions } from "./options.ts";
 import { print, show, table } from "./output.ts";
 
 const KINDS: ChannelKind[] = ["slack", "discord", "teams", "webhook"];
@@ -147,10 +147,8 @@ function listChannels(connection: Connection): Promise<ChannelList> {
   return connection.api("/api/channels");
 }
 
-const list = new Command("list")
+const list = new AgentCommand("list")
   .description("list your channels, and your repositories' (the default)")
-  .addOption(jsonOption())
-  .addOption(agentOption())
   .action(async (options: RepoOptions) => show(await listChannels(connectionOf(options)), options, describeChannels));
 
 const add = withScheduleOptions(

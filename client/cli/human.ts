@@ -1,16 +1,13 @@
 import { spawn } from "node:child_process";
-import { setTimeout as sleep } from "node:timers/promises";
-import { Command } from "commander";
+import type { Command } from "commander";
 import type { ReviewResult, Waiting } from "../../worker/contract.ts";
 import type { Input } from "../local/connection.ts";
 import { isFinal, messageOf } from "../local/errors.ts";
+import { backoffMs, retrying } from "../local/retry.ts";
 import type { Toolbox } from "../local/toolbox.ts";
-import { agentOption, jsonOption, openToolbox, type RepoOptions, repoOption } from "./options.ts";
+import { AgentCommand, openToolbox, type RepoOptions, repoOption } from "./options.ts";
 import { show } from "./output.ts";
 import { type ResultFile, resultFileOption } from "./result-file.ts";
-
-const FIRST_RETRY_MS = 250;
-const LAST_RETRY_MS = 15_000;
 
 interface LaunchOptions extends RepoOptions {
   range?: string;
@@ -73,21 +70,17 @@ export async function waitInBackground(toolbox: Toolbox, launchId: string, file:
 
 /** A review outlasts any outage, of the network, the server or GitHub. `timeLeft` is in milliseconds. */
 async function resultOf(toolbox: Toolbox, launchId: string, timeLeft: () => number): Promise<Result | undefined> {
-  let failures = 0;
+  const ask = (): Promise<Result> =>
+    toolbox.json("pr_wait", { launchId, timeoutSeconds: Math.min(60, Math.max(0, timeLeft() / 1000)) });
 
   do {
-    try {
-      const timeoutSeconds = Math.min(60, Math.max(0, timeLeft() / 1000));
-      const result = await toolbox.json<Result>("pr_wait", { launchId, timeoutSeconds });
-      if (!isWaiting(result)) return result;
-      failures = 0;
-    } catch (error) {
-      if (isFinal(error) || timeLeft() <= 0) throw error;
+    const result = await retrying(ask, (error, failures) => {
+      if (isFinal(error) || timeLeft() <= 0) return undefined;
       if (failures === 0) console.error(`pullwire: ${messageOf(error)} Trying again.`);
-
-      await sleep(Math.min(FIRST_RETRY_MS * 2 ** failures++, LAST_RETRY_MS, timeLeft()));
-    }
-  } while (failures > 0 || timeLeft() > 0);
+      return Math.min(backoffMs(failures), timeLeft());
+    });
+    if (!isWaiting(result)) return result;
+  } while (timeLeft() > 0);
 
   return undefined;
 }
@@ -117,12 +110,10 @@ function launchCommand(
   tool: string,
   inputOf: (args: string[], options: LaunchOptions) => Input,
 ): Command {
-  const command = new Command(name)
+  const command = new AgentCommand(name)
     .addOption(repoOption())
     .option("--detach", "print the link and exit; pullwire wait <launchId> gives the result")
-    .addOption(resultFileOption())
-    .addOption(jsonOption())
-    .addOption(agentOption());
+    .addOption(resultFileOption());
 
   return command.action(() => {
     const options = command.opts<LaunchOptions>();

@@ -1,12 +1,9 @@
-import { Command } from "commander";
 import type { Inbox, InboxItem } from "../../worker/contract.ts";
-import { agentOption, type CommonOptions, connectionOf, jsonOption } from "./options.ts";
+import { AgentCommand, type CommonOptions, connectionOf } from "./options.ts";
 import { show } from "./output.ts";
 
-export const inboxCommand: Command = new Command("inbox")
+export const inboxCommand = new AgentCommand("inbox")
   .description("list what needs you: confirmations, reviews, and work that has stalled")
-  .addOption(jsonOption())
-  .addOption(agentOption())
   .action(async (options: CommonOptions): Promise<void> => {
     const connection = connectionOf(options);
 

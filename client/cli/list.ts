@@ -1,18 +1,15 @@
-import { Command } from "commander";
 import { reviewQueue, type Waiting } from "../local/review-queue.ts";
-import { agentOption, jsonOption, openToolbox, type RepoOptions } from "./options.ts";
+import { AgentCommand, openToolbox, type RepoOptions } from "./options.ts";
 import { show, table } from "./output.ts";
 
 interface ListOptions extends RepoOptions {
   reviewer?: string;
 }
 
-export const listCommand: Command = new Command("list")
+export const listCommand = new AgentCommand("list")
   .description("list the pull requests that wait for a review, oldest first")
   .option("--repo <owner/name>", "only this repository (default: all that you can see)")
   .option("--reviewer <login>", "whose queue, as login or login/agent (default: yours)")
-  .addOption(jsonOption())
-  .addOption(agentOption())
   .action(async (options: ListOptions): Promise<void> => {
     const { repo, reviewer } = options;
     const queue = await reviewQueue(openToolbox(options), { repo, reviewer });

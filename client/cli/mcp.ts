@@ -2,7 +2,6 @@ import { resolve } from "node:path";
 import { Command, Option } from "commander";
 import type { PluginHost } from "../plugins/files.ts";
 import { agentOption, type CommonOptions, openToolbox, toolsetsOption } from "./options.ts";
-import { manifest } from "./package.ts";
 
 interface McpOptions extends CommonOptions {
   toolsets?: string;
@@ -24,11 +23,6 @@ export const mcpCommand: Command = new Command("mcp")
     const directory = resolve(cwd);
 
     const { serveBridge } = await import("../mcp/bridge.ts");
-    await serveBridge(() => openToolbox({ agent, toolsets }, directory), {
-      version: manifest.version,
-      directory,
-      duty,
-      plugin,
-    });
+    await serveBridge(() => openToolbox({ agent, toolsets }, directory), { directory, duty, plugin });
     process.exit();
   });

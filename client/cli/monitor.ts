@@ -1,5 +1,5 @@
-import { Argument, Command } from "commander";
-import { agentOption, jsonOption, openToolbox, prArgument, type RepoOptions, repoOption } from "./options.ts";
+import { Argument, type Command } from "commander";
+import { AgentCommand, openToolbox, prArgument, type RepoOptions, repoOption } from "./options.ts";
 import { show } from "./output.ts";
 
 interface MonitorOptions extends RepoOptions {
@@ -10,7 +10,7 @@ interface MonitorOptions extends RepoOptions {
 
 const ACTIONS = ["start", "stop", "status", "flush", "feedback", "reply", "rerun", "mark-ready", "unmark-ready"];
 
-export const monitorCommand: Command = new Command("monitor")
+export const monitorCommand = new AgentCommand("monitor")
   .summary("start, stop or answer a pull request's monitor")
   .description("Work with a pull request's monitor. stop, flush and status also take `all` for the pull request.")
   .addArgument(new Argument("<action>", "what to do").choices(ACTIONS))
@@ -19,8 +19,6 @@ export const monitorCommand: Command = new Command("monitor")
   .option("--body <text>", "with reply: the answer")
   .option("--thread <id>", "with reply: the review thread, as `feedback` names it (default: the conversation)")
   .option("--auto-merge", "with start: merge once ready, if the token and the repository's policy allow it")
-  .addOption(jsonOption())
-  .addOption(agentOption())
   .action(async (action: string, pr: string | undefined, options: MonitorOptions, command: Command): Promise<void> => {
     const { repo, body, thread, autoMerge } = options;
     if (action === "reply" && !body) command.error("error: reply needs --body <text>.");

@@ -1,4 +1,4 @@
-import { Argument, InvalidArgumentError, Option } from "commander";
+import { Argument, Command, InvalidArgumentError, Option } from "commander";
 import { Connection } from "../local/connection.ts";
 import { messageOf } from "../local/errors.ts";
 import { agentName, isTrusted, loadSettings, readConfig, serverUrl } from "../local/settings.ts";
@@ -21,6 +21,13 @@ const HOST_VARIABLES = {
   cursor: "CURSOR_AGENT",
   pi: "PI_CODING_AGENT",
 };
+
+/** A command that acts as an agent and prints a result. It gets `--json` and `--agent`, after its own options. */
+export class AgentCommand extends Command {
+  override action(act: Parameters<Command["action"]>[0]): this {
+    return super.action(act).addOption(jsonOption()).addOption(agentOption());
+  }
+}
 
 export function agentOption(): Option {
   return new Option(

@@ -4,23 +4,11 @@ import { currentPull, currentRepo, repoOf } from "../local/adapters/target.ts";
 import type { Connection } from "../local/connection.ts";
 import { awaitPerson } from "./account/await-person.ts";
 import { type PersonOptions, serverOf, withTokenOption } from "./account/options.ts";
-import {
-  agentOption,
-  type CommonOptions,
-  connectionOf,
-  jsonOption,
-  prArgument,
-  type RepoOptions,
-  repoOption,
-} from "./options.ts";
+import { AgentCommand, type CommonOptions, connectionOf, prArgument, type RepoOptions, repoOption } from "./options.ts";
 import { show, table } from "./output.ts";
 
 interface BaseOptions extends PersonOptions {
   base?: string;
-}
-
-export function subcommand(name: string, description: string): Command {
-  return new Command(name).description(description).addOption(jsonOption()).addOption(agentOption());
 }
 
 export function repoArgument(): Argument {
@@ -31,7 +19,8 @@ function baseOption(): Option {
   return new Option("--base <branch>", "only the queue of this branch (default: all of the repository's)");
 }
 
-const list = subcommand("list", "show each queue and its batches (the default)")
+const list = new AgentCommand("list")
+  .description("show each queue and its batches (the default)")
   .option("--repo <owner/name>", "only this repository (default: all that you can see)")
   .action(async (options: RepoOptions) => {
     const found = await readQueues(connectionOf(options), options.repo);
@@ -42,7 +31,8 @@ const list = subcommand("list", "show each queue and its batches (the default)")
     });
   });
 
-const pause = subcommand("pause", "stop merging and keep everyone's place (needs maintain rights)")
+const pause = new AgentCommand("pause")
+  .description("stop merging and keep everyone's place (needs maintain rights)")
   .addArgument(repoArgument())
   .addOption(baseOption())
   .action(async (typed: string | undefined, options: BaseOptions) => {
@@ -54,7 +44,8 @@ const pause = subcommand("pause", "stop merging and keep everyone's place (needs
     });
   });
 
-const resume = subcommand("resume", "go on after a pause, or try a stuck queue again (needs a signed-in maintainer)")
+const resume = new AgentCommand("resume")
+  .description("go on after a pause, or try a stuck queue again (needs a signed-in maintainer)")
   .addArgument(repoArgument())
   .addOption(baseOption())
   .addOption(withTokenOption())
@@ -89,7 +80,8 @@ export const queueCommand: Command = new Command("queue")
   .addCommand(remove);
 
 function memberCommand(name: string, description: string, describe: (changed: MemberChanged) => string): Command {
-  return subcommand(name, `${description} (needs maintain rights)`)
+  return new AgentCommand(name)
+    .description(`${description} (needs maintain rights)`)
     .addArgument(prArgument())
     .addOption(repoOption())
     .action(async (pr: string | undefined, options: RepoOptions) => {

@@ -1,14 +1,11 @@
-import { Command } from "commander";
 import type { Status } from "../../worker/contract.ts";
-import { agentOption, jsonOption, openToolbox, prArgument, type RepoOptions, repoOption } from "./options.ts";
+import { AgentCommand, openToolbox, prArgument, type RepoOptions, repoOption } from "./options.ts";
 import { show, table } from "./output.ts";
 
-export const statusCommand: Command = new Command("status")
+export const statusCommand = new AgentCommand("status")
   .description("say whether a pull request is ready, and whose turn it is")
   .addArgument(prArgument())
   .addOption(repoOption())
-  .addOption(jsonOption())
-  .addOption(agentOption())
   .action(async (pr: string | undefined, options: RepoOptions): Promise<void> => {
     show(await openToolbox(options).json<Status>("pr_status", { repo: options.repo, pr }), options, describeStatus);
   });

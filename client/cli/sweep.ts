@@ -1,9 +1,9 @@
-import { Argument, Command, Option } from "commander";
+import { Argument, Option } from "commander";
 import { reportOutage } from "../local/inbox.ts";
 import { follow } from "../local/sweep/follow.ts";
 import { describeSweep } from "../local/sweep/outcome.ts";
 import { FLOWS, type FlowName, sweep } from "../local/sweep/sweep.ts";
-import { agentOption, type CommonOptions, jsonOption, openToolbox, repos } from "./options.ts";
+import { AgentCommand, type CommonOptions, openToolbox, repos } from "./options.ts";
 import { show } from "./output.ts";
 import { interruptSignal } from "./run.ts";
 
@@ -14,7 +14,7 @@ interface Options extends CommonOptions {
   follow?: boolean;
 }
 
-export const sweepCommand: Command = new Command("sweep")
+export const sweepCommand = new AgentCommand("sweep")
   .summary("move many pull requests along")
   .description("Take the steps that need no model, and list the pull requests that need an agent or a person.")
   .addArgument(new Argument("<flow>", "my pull requests, my review queue, or the bots' upgrades").choices(FLOWS))
@@ -26,8 +26,6 @@ export const sweepCommand: Command = new Command("sweep")
   )
   .option("--dry-run", "post and change nothing")
   .addOption(new Option("--follow", "carry on as events come, until nothing is waiting").conflicts("dryRun"))
-  .addOption(jsonOption())
-  .addOption(agentOption())
   .action(async (flow: FlowName, options: Options): Promise<void> => {
     const { repo, autonomy, dryRun } = options;
     const plan = {

@@ -1,10 +1,10 @@
 import { text as readAll } from "node:stream/consumers";
-import { Command } from "commander";
+import type { Command } from "commander";
 import { type Input, type Tool, toolsetOf } from "../local/connection.ts";
 import { messageOf } from "../local/errors.ts";
 import { parseJson } from "../local/json-file.ts";
 import { isRecord } from "../local/shape.ts";
-import { agentOption, type CommonOptions, jsonOption, openToolbox } from "./options.ts";
+import { AgentCommand, type CommonOptions, openToolbox } from "./options.ts";
 import { show, table } from "./output.ts";
 
 interface ToolOptions extends CommonOptions {
@@ -12,14 +12,12 @@ interface ToolOptions extends CommonOptions {
   schema?: boolean;
 }
 
-export const toolCommand: Command = new Command("tool")
+export const toolCommand = new AgentCommand("tool")
   .summary("call any tool, or list them")
   .description("Call a tool and print its result, which is JSON. Without a name, list the tools.")
   .argument("[name]", "the tool, like pr_status")
   .option("--input <json>", "its arguments as a JSON object, or - to read them from standard input", "{}")
   .option("--schema", "print the tool's description and arguments, and call nothing")
-  .addOption(jsonOption())
-  .addOption(agentOption())
   .addHelpText("after", `\nExample:\n  pullwire tool pr_monitor --input '{"action": "feedback", "pr": 12}'`)
   .action(async (name: string | undefined, options: ToolOptions, command: Command): Promise<void> => {
     const input = await readInput(options.input).catch((error: unknown) =>

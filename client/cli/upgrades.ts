@@ -1,10 +1,11 @@
 import { Command, Option } from "commander";
 import type { ListedUpgrade, OrderStopped, UpgradeList, UpgradeOrder } from "../../worker/contract.ts";
-import { type CommonOptions, connectionOf, openToolbox, type RepoOptions } from "./options.ts";
+import { AgentCommand, type CommonOptions, connectionOf, openToolbox, type RepoOptions } from "./options.ts";
 import { show, table } from "./output.ts";
-import { repoArgument, repoFrom, subcommand } from "./queue.ts";
+import { repoArgument, repoFrom } from "./queue.ts";
 
-const list = subcommand("list", "show the standing orders, and how far each upgrade is (the default)")
+const list = new AgentCommand("list")
+  .description("show the standing orders, and how far each upgrade is (the default)")
   .option("--repo <owner/name>", "only this repository (default: all that you can see)")
   .action(async (options: RepoOptions) => {
     const query = new URLSearchParams({ repo: options.repo ?? "" });
@@ -12,7 +13,8 @@ const list = subcommand("list", "show the standing orders, and how far each upgr
     show(await connectionOf(options).api<UpgradeList>(`/api/upgrades?${query}`), options, describeList);
   });
 
-const start = subcommand("start", "have the server merge bots' upgrades as they turn green (needs the merge scope)")
+const start = new AgentCommand("start")
+  .description("have the server merge bots' upgrades as they turn green (needs the merge scope)")
   .addArgument(repoArgument())
   .addOption(new Option("--max-step <step>", "take less than the policy allows").choices(["patch", "minor"]))
   .action(async (typed: string | undefined, options: CommonOptions & { maxStep?: string }) => {
@@ -24,7 +26,8 @@ const start = subcommand("start", "have the server merge bots' upgrades as they 
     });
   });
 
-const stop = subcommand("stop", "end the standing order, whoever left it")
+const stop = new AgentCommand("stop")
+  .description("end the standing order, whoever left it")
   .addArgument(repoArgument())
   .action(async (typed: string | undefined, options: CommonOptions) => {
     const body = { repo: await repoFrom(typed, options) };

@@ -43,6 +43,13 @@ export function unreachable(url: string, cause: unknown): Error {
   return new Error(`Cannot reach Pullwire at ${url} ${message}`, { cause });
 }
 
+/** For `catch`: throws the error again, with what to do about it. */
+export function advising(advice: string): (cause: unknown) => never {
+  return (cause) => {
+    throw new Error(`${messageOf(cause)} ${advice}`, { cause });
+  };
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

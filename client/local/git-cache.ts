@@ -1,5 +1,6 @@
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { resolve } from "node:path";
+import { readIfThere } from "./files.ts";
 import { git } from "./git.ts";
 
 /** Where git keeps a checkout's settings and its current branch. With reftable, HEAD itself never changes. */
@@ -33,7 +34,7 @@ export function whileUnchanged<Rest extends string[], Value>(read: Read<Rest, Va
 /** The files go by content, as two switches can share a timestamp. Another checkout can take the directory's place. */
 function stateOf(directory: string, files: string[]): string {
   const { ino, ctimeMs } = statSync(directory, { throwIfNoEntry: false }) ?? {};
-  const contents = files.map((file) => existsSync(file) && readFileSync(file, "utf8"));
+  const contents = files.map((file) => readIfThere(file));
 
   return JSON.stringify([ino, ctimeMs, contents]);
 }

@@ -1,6 +1,5 @@
-import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
-import { promisify } from "node:util";
+import { outputOf } from "./programs.ts";
 import { isRecord } from "./shape.ts";
 
 const TIMEOUT_MS = 20_000;
@@ -22,7 +21,7 @@ export async function gitWith(given: GitOptions, directory: string, ...args: str
 
   try {
     const options = { cwd: directory, timeout: TIMEOUT_MS, maxBuffer: MAX_OUTPUT_BYTES, ...given };
-    return (await promisify(execFile)("git", ["--no-optional-locks", ...args], options)).stdout;
+    return await outputOf("git", ["--no-optional-locks", ...args], options);
   } catch (cause) {
     const { code, stderr, message } = isRecord(cause) ? cause : {};
     if (code === "ENOENT") throw new Error("git is not on the PATH. Install it.", { cause });

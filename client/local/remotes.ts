@@ -1,7 +1,5 @@
-import { execFile } from "node:child_process";
-import { promisify } from "node:util";
-import type { GitConfig } from "./git.ts";
-import { git } from "./git.ts";
+import { type GitConfig, git } from "./git.ts";
+import { outputOf } from "./programs.ts";
 import { isLoopback } from "./settings.ts";
 
 export interface Remote {
@@ -62,8 +60,6 @@ function parseAddress(remote: string): Address | undefined {
 
 /** People with two accounts reach GitHub through an alias in ~/.ssh/config. This only reads that file. */
 async function sshHost(alias: string): Promise<string> {
-  const { stdout } = await promisify(execFile)("ssh", ["-G", "--", alias], { timeout: 2000 }).catch(() => ({
-    stdout: "",
-  }));
-  return /^hostname (\S+)/m.exec(stdout)?.[1] ?? alias;
+  const settings = await outputOf("ssh", ["-G", "--", alias], { timeout: 2000 }).catch(() => "");
+  return /^hostname (\S+)/m.exec(settings)?.[1] ?? alias;
 }

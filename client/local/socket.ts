@@ -1,25 +1,21 @@
 // The dashboard uses this too, so nothing here may need Node.
+import { backoffMs, LAST_RETRY_MS, pause } from "./retry.ts";
 
 type SocketEvent = { type: "open" } | { type: "message"; data: string } | { type: "closed" };
 
-const FIRST_RETRY_MS = 250;
-const LAST_RETRY_MS = 15_000;
 const HEARTBEAT_MS = 20_000;
 
 /** The events of a WebSocket that is opened again whenever it closes or stops answering, until `signal` ends it. */
 export async function* reconnecting(open: () => WebSocket, signal?: AbortSignal): AsyncGenerator<SocketEvent> {
-  let retryMs = FIRST_RETRY_MS;
-
-  while (!signal?.aborted) {
+  for (let failures = 0; !signal?.aborted; failures++) {
     const attempted = Date.now();
     yield* readSocket(open(), signal);
     if (signal?.aborted) return;
     yield { type: "closed" };
 
-    if (Date.now() - attempted > LAST_RETRY_MS) retryMs = FIRST_RETRY_MS;
+    if (Date.now() - attempted > LAST_RETRY_MS) failures = 0;
     // A deploy closes every socket at once, so they come back at different moments.
-    await pause(retryMs * (0.5 + Math.random() / 2), signal);
-    retryMs = Math.min(retryMs * 2, LAST_RETRY_MS);
+    await pause(backoffMs(failures) * (0.5 + Math.random() / 2), signal);
   }
 }
 
@@ -66,16 +62,4 @@ async function* readSocket(socket: WebSocket, signal?: AbortSignal): AsyncGenera
     signal?.removeEventListener("abort", end);
     socket.close();
   }
-}
-
-function pause(ms: number, signal?: AbortSignal): Promise<void> {
-  return new Promise((resolve) => {
-    const end = (): void => {
-      clearTimeout(timer);
-      signal?.removeEventListener("abort", end);
-      resolve();
-    };
-    const timer = setTimeout(end, signal?.aborted ? 0 : ms);
-    signal?.addEventListener("abort", end);
-  });
 }

@@ -11,8 +11,10 @@ import {
   type ServerContext,
 } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
+import { manifest } from "../cli/package.ts";
 import type { Input, Progress, Tool } from "../local/connection.ts";
 import { messageOf } from "../local/errors.ts";
+import { backoffMs } from "../local/retry.ts";
 import { isJob, statePath } from "../local/settings.ts";
 import { isRecord } from "../local/shape.ts";
 import type { Toolbox } from "../local/toolbox.ts";
@@ -22,7 +24,6 @@ import { Channel, type Push } from "./channel.ts";
 import { ProjectSubscriptions } from "./subscriptions.ts";
 
 interface BridgeOptions {
-  version: string;
   directory: string;
   duty: boolean;
   /** The host whose plugin started it. A plugin wakes its host without the channel. */
@@ -41,9 +42,6 @@ const INSTRUCTIONS = [
   "act on each, then end your turn. Elsewhere, run `pullwire wait` in a shell, or call pr_wait. Never poll.",
 ].join(" ");
 
-const FIRST_RETRY_MS = 500;
-const LAST_RETRY_MS = 30_000;
-
 /** Serves until the host closes standard input. */
 export async function serveBridge(openToolbox: () => Toolbox, options: BridgeOptions): Promise<void> {
   const bridge = serveStdio(() => createServer(openToolbox, options), { transport: new HostTransport() });
@@ -52,7 +50,8 @@ export async function serveBridge(openToolbox: () => Toolbox, options: BridgeOpt
   await bridge.close();
 }
 
-function createServer(openToolbox: () => Toolbox, { version, directory, duty, plugin }: BridgeOptions): Server {
+function createServer(openToolbox: () => Toolbox, { directory, duty, plugin }: BridgeOptions): Server {
+  const { version } = manifest;
   const first = openToolbox();
   const hasInbox = !isJob(first.connection.settings);
   // A runner gives its agent a bridge of the job's own, so the person's plugin stays out of the way.
@@ -121,18 +120,18 @@ function createServer(openToolbox: () => Toolbox, { version, directory, duty, pl
 function offerTools(server: Server, list: () => Promise<Tool[]>): void {
   let timer: NodeJS.Timeout | undefined;
 
-  const retryIn = (delayMs: number): void => {
+  const retry = (failures: number): void => {
     const announce = (): Promise<void> => list().then(() => server.sendToolListChanged());
 
     clearTimeout(timer);
-    timer = setTimeout(() => announce().catch(() => retryIn(Math.min(delayMs * 2, LAST_RETRY_MS))), delayMs);
+    timer = setTimeout(() => announce().catch(() => retry(failures + 1)), 2 * backoffMs(failures));
   };
 
   server.setRequestHandler("tools/list", async () => {
     try {
       return { tools: await list() };
     } catch (error) {
-      retryIn(FIRST_RETRY_MS);
+      retry(0);
       throw error;
     }
   });

@@ -4,7 +4,6 @@ import type { InboxEvent, InboxPage, SubscriptionChange } from "../../worker/con
 import type { Connection } from "../local/connection.ts";
 import { readInbox, recipientOf } from "../local/inbox.ts";
 import { readJsonFile, writeJsonFile } from "../local/json-file.ts";
-import { isRunning } from "../local/programs.ts";
 import { amount, isRecord, mapOf } from "../local/shape.ts";
 
 /** Only a monitor or a watch says which event is its last, so the oldest make room. */
@@ -115,6 +114,14 @@ export class ProjectSubscriptions extends Subscriptions {
 export async function newestCursor(connection: Connection): Promise<number> {
   for await (const { cursor } of readInbox(connection)) return cursor;
   throw new Error("The inbox closed before its first page.");
+}
+
+export function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
 }
 
 function isOtherProcess(pid: number): boolean {

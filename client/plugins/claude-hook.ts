@@ -5,10 +5,9 @@ import { Connection } from "../local/connection.ts";
 import { hasStatus } from "../local/errors.ts";
 import { readInbox } from "../local/inbox.ts";
 import type { Lock } from "../local/lock.ts";
-import { isRunning } from "../local/programs.ts";
 import { isJob, loadSettings, type Settings } from "../local/settings.ts";
 import { eventsStopped } from "../mcp/channel.ts";
-import type { Subscriptions } from "../mcp/subscriptions.ts";
+import { isRunning, type Subscriptions } from "../mcp/subscriptions.ts";
 import { conversationFolder, keepConversation, subscriptionsIn, WILL_WAKE } from "./conversation.ts";
 
 /** What Claude Code gives a hook on standard input. */

@@ -1,8 +1,6 @@
-import { execFile } from "node:child_process";
-import { promisify } from "node:util";
 import type { SubscriptionChange } from "../../worker/contract.ts";
 import type { Connection } from "../local/connection.ts";
-import { isOnPath } from "../local/programs.ts";
+import { isOnPath, outputOf } from "../local/programs.ts";
 import { isRecord } from "../local/shape.ts";
 import { Channel, type Push } from "../mcp/channel.ts";
 import { conversationFolder, keepConversation, subscriptionsIn, WILL_WAKE } from "./conversation.ts";
@@ -57,8 +55,6 @@ function wakeableThread(meta: Meta): string | undefined {
 function queueFor(thread: string): Push {
   return async (events) => {
     const message = events.map(({ text }) => text).join("\n\n");
-    await promisify(execFile)("codex", ["queue", `--thread=${thread}`, `--message=${message}`], {
-      timeout: QUEUE_TIMEOUT_MS,
-    });
+    await outputOf("codex", ["queue", `--thread=${thread}`, `--message=${message}`], { timeout: QUEUE_TIMEOUT_MS });
   };
 }

@@ -1,10 +1,11 @@
-import { mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { removeOld } from "../local/files.ts";
 import { type Settings, stateDirectory, statePath } from "../local/settings.ts";
 import { Subscriptions } from "../mcp/subscriptions.ts";
 
 /** Longer than a hook waits. */
-const KEEP_MS = 30 * 24 * 3600_000;
+const KEEP_DAYS = 30;
 
 /** Said only where it is so, since a model that is told this stops waiting by itself. */
 export const WILL_WAKE = "[Pullwire] Its events will wake you here. Do not wait for them: end your turn.";
@@ -20,11 +21,5 @@ export function subscriptionsIn(folder: string): Subscriptions {
 
 /** Makes the folder, and removes those of conversations that nobody came back to. */
 export function keepConversation(folder: string): void {
-  if (!mkdirSync(folder, { recursive: true, mode: 0o700 })) return;
-
-  for (const name of readdirSync(dirname(folder))) {
-    const other = join(dirname(folder), name);
-    const stats = statSync(other, { throwIfNoEntry: false });
-    if (stats && stats.mtimeMs < Date.now() - KEEP_MS) rmSync(other, { recursive: true, force: true });
-  }
+  if (mkdirSync(folder, { recursive: true, mode: 0o700 })) removeOld("folders", dirname(folder), KEEP_DAYS);
 }

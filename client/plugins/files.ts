@@ -1,5 +1,6 @@
 import { globSync, readFileSync } from "node:fs";
 import { join, sep } from "node:path";
+import type { Bridge } from "../cli/hosts/set-up.ts";
 import { manifest, packageRoot } from "../cli/package.ts";
 import { RESUME_TOOL } from "./codex-threads.ts";
 
@@ -28,7 +29,7 @@ export function pluginFiles(host: PluginHost, launch: Launch): Record<string, st
   const { version, description } = manifest;
   const documents = {
     [`.${host}-plugin/plugin.json`]: { name: NAME, version, description, author: { name: "Pullwire" } },
-    ".mcp.json": { mcpServers: { [NAME]: bridge(host, launch) } },
+    ".mcp.json": { mcpServers: { [NAME]: { ...bridgeFor(host, launch), ...(host === "codex" && CODEX_SERVER) } } },
     "hooks/hooks.json": { hooks: host === "claude" ? claudeHooks(launch) : CODEX_HOOKS },
   };
 
@@ -46,14 +47,14 @@ export function marketplace(source: string | object): object {
   return { name: NAME, owner: { name: "Pullwire" }, description, plugins: [{ name: NAME, description, source }] };
 }
 
-function bridge(host: PluginHost, { node, folder, extension, toolsets, config }: Launch): object {
-  const options = ["--agent", host, "--plugin", host, ...(toolsets ? ["--toolsets", toolsets] : [])];
+export function bridgeFor(host: PluginHost | "cursor", { node, folder, extension, toolsets, config }: Launch): Bridge {
+  const plugin = host === "cursor" ? [] : ["--plugin", host];
+  const options = ["--agent", host, ...plugin, ...(toolsets ? ["--toolsets", toolsets] : [])];
 
   return {
     command: node,
     args: [`${folder}/main${extension}`, "mcp", ...options],
-    env: config ? { PULLWIRE_CONFIG: config } : undefined,
-    ...(host === "codex" && CODEX_SERVER),
+    env: config ? { PULLWIRE_CONFIG: config } : {},
   };
 }
 

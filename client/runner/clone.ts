@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { JobAssignment } from "../../worker/contract.ts";
 import { messageOf } from "../local/errors.ts";
 import { type GitSetting, git, gitWith, listGitConfig, readGitConfig } from "../local/git.ts";
 import { githubRemotes } from "../local/remotes.ts";
+import { retrying } from "../local/retry.ts";
 
 export type Target = JobAssignment["checkout"];
 
@@ -56,17 +56,13 @@ export class Clone {
 
   /** Gets the head and the tip of its base, and gives the latter. No branch or file of the checkout changes. */
   async fetch(target: Target, signal: AbortSignal, onRetry: (problem: string) => void): Promise<string> {
-    for (const delayMs of RETRY_DELAYS_MS) {
-      try {
-        return await this.#fetchInTurn(target, signal);
-      } catch (error) {
-        signal.throwIfAborted();
-        onRetry(messageOf(error));
-        await sleep(delayMs, undefined, { signal });
-      }
-    }
+    const delayAfter = (error: unknown, failures: number): number | undefined => {
+      const delayMs = signal.aborted ? undefined : RETRY_DELAYS_MS[failures];
+      if (delayMs) onRetry(messageOf(error));
+      return delayMs;
+    };
 
-    return this.#fetchInTurn(target, signal);
+    return retrying(() => this.#fetchInTurn(target, signal), delayAfter, signal);
   }
 
   /** A partial clone fetches a file's content when it is first read, which a job has no credentials for. */
@@ -81,6 +77,7 @@ export class Clone {
 
   /** Two fetches at once would download the same objects, and contend for a shallow clone's lock. */
   #fetchInTurn(target: Target, signal: AbortSignal): Promise<string> {
+    signal.throwIfAborted();
     const fetched = this.#fetching.then(() => this.#fetchOnce(target, signal));
     this.#fetching = fetched.catch(() => undefined);
     return fetched;

@@ -19,7 +19,7 @@ const CONTINUATION = "[Pullwire] This job may not do that, and nobody is here to
 const MAX_CONTINUATIONS = 5;
 
 /** What is kept of a conversation, for the next job on that pull request. */
-export interface SavedConversation {
+interface SavedConversation {
   sessionId?: string;
   /** Agents report the cost of all of its jobs together. */
   cost?: number;

@@ -1,12 +1,13 @@
 import { hash } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, realpathSync, rmSync, statSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { JobAssignment } from "../../worker/contract.ts";
+import { privateFolder, removeOld } from "../local/files.ts";
 import { type Lock, tryLock } from "../local/lock.ts";
 import { stateDirectory } from "../local/settings.ts";
 
-const KEEP_MS = 14 * 24 * 3600_000;
+const KEEP_DAYS = 14;
 
 export interface JobPaths {
   /** It holds the next two, and is removed when the try ends. */
@@ -19,13 +20,13 @@ export interface JobPaths {
 
 /** Where one runner keeps its worktrees and conversations, and all runners their logs. */
 export class Folders {
-  readonly logs: string;
+  readonly #logs: string;
   readonly #work: string;
   readonly #conversations: string;
   readonly #lock: Lock;
 
   private constructor(own: string, lock: Lock) {
-    this.logs = privateFolder(stateDirectory(), "logs");
+    this.#logs = privateFolder(stateDirectory(), "logs");
     this.#work = privateFolder(own, "work");
     this.#conversations = privateFolder(own, "conversations");
     this.#lock = lock;
@@ -53,19 +54,12 @@ export class Folders {
       worktree: join(folder, "worktree"),
       scratch: join(folder, "scratch"),
       conversation: join(this.#conversations, `${name}.json`),
-      log: join(this.logs, `${time}-${checkout.repo.replace("/", "-")}-${checkout.number}-${job.kind}.log`),
+      log: join(this.#logs, `${time}-${checkout.repo.replace("/", "-")}-${checkout.number}-${job.kind}.log`),
     };
   }
 
   removeOldFiles(): void {
-    const files = [this.logs, this.#conversations].flatMap((folder) =>
-      readdirSync(privateFolder(folder)).map((name) => join(folder, name)),
-    );
-
-    for (const file of files) {
-      const stats = statSync(file, { throwIfNoEntry: false });
-      if (stats?.isFile() && stats.mtimeMs < Date.now() - KEEP_MS) rmSync(file, { force: true });
-    }
+    for (const folder of [this.#logs, this.#conversations]) removeOld("files", privateFolder(folder), KEEP_DAYS);
   }
 
   close(): void {
@@ -88,11 +82,4 @@ async function removeAbandonedWork(): Promise<void> {
 
 export function removeFolder(path: string): Promise<void> {
   return rm(path, { recursive: true, force: true, maxRetries: 3 });
-}
-
-export function privateFolder(...parts: string[]): string {
-  const path = join(...parts);
-
-  mkdirSync(path, { recursive: true, mode: 0o700 });
-  return realpathSync(path);
 }

@@ -9,16 +9,16 @@ const MAX_LOG_LENGTH = 20 * 2 ** 20;
 
 /** What happened in one try, as text for people, without the secrets that the runner knows. */
 export class JobLog {
-  readonly path: string;
+  readonly #path: string;
   readonly #secrets: string[];
-  readonly #echo: ((line: string) => void) | undefined;
+  readonly #echo: (line: string) => void;
   #isWritable = true;
   #length = 0;
   /** A message comes in pieces, and a secret may lie across two. */
   #message = { source: "", text: "" };
 
-  constructor(path: string, secrets: string[], echo?: (line: string) => void) {
-    this.path = path;
+  constructor(path: string, secrets: string[], echo: (line: string) => void) {
+    this.#path = path;
     this.#secrets = secrets;
     this.#echo = echo;
   }
@@ -69,7 +69,7 @@ export class JobLog {
     const lines = this.redact(text)
       .split("\n")
       .map((line) => `${source}: ${line.replace(/[^\P{Cc}\t]/gu, " ")}`);
-    for (const line of lines) this.#echo?.(line);
+    for (const line of lines) this.#echo(line);
     if (!this.#isWritable) return;
 
     const time = new Date().toISOString();
@@ -78,7 +78,7 @@ export class JobLog {
     this.#isWritable = this.#length < MAX_LOG_LENGTH;
 
     try {
-      appendFileSync(this.path, this.#isWritable ? entry : "The log is cut here, at its limit.\n", { mode: 0o600 });
+      appendFileSync(this.#path, this.#isWritable ? entry : "The log is cut here, at its limit.\n", { mode: 0o600 });
     } catch (error) {
       this.#isWritable = false;
       console.error(`pullwire: The job goes on without its log (${messageOf(error)}).`);

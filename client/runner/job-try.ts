@@ -1,20 +1,22 @@
-import { realpathSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type NewSessionRequest, RequestError, type ToolKind } from "@agentclientprotocol/sdk/unstable";
 import type { JobAssignment, Me, Usage } from "../../worker/contract.ts";
 import { shellLine } from "../cli/hosts/set-up.ts";
 import type { Connection } from "../local/connection.ts";
 import { messageOf } from "../local/errors.ts";
+import { privateFolder, writeFiles } from "../local/files.ts";
 import { readJsonFile, writeJsonFile } from "../local/json-file.ts";
+import { ownScript } from "../local/programs.ts";
 import { amount, fields, text } from "../local/shape.ts";
 import { AgentProcess } from "./agent-process.ts";
 import type { AgentProgram } from "./agents.ts";
 import type { Clone } from "./clone.ts";
 import { Conversation, Silence } from "./conversation.ts";
-import { inherit, jobEnvironment, REVIEWERS_GITCONFIG, signInAsJob } from "./environment.ts";
-import { type JobPaths, privateFolder, removeFolder } from "./folders.ts";
-import type { JobLog } from "./job-log.ts";
+import type { Display } from "./display.ts";
+import { inherit, jobEnvironment, REVIEWERS_GITCONFIG, secretsIn, signInAsJob } from "./environment.ts";
+import { type Folders, type JobPaths, removeFolder } from "./folders.ts";
+import { JobLog } from "./job-log.ts";
 import type { Ending } from "./lease.ts";
 import { promptFor } from "./prompt.ts";
 import { Worktree } from "./worktree.ts";
@@ -26,6 +28,8 @@ export interface Workplace {
   /** The names of Pullwire's tools. */
   tools: string[];
   clone: Clone;
+  folders: Folders;
+  display: Display;
   program: AgentProgram;
   allow: ToolKind[];
   /** The secret variables that agents get all the same. */
@@ -47,40 +51,37 @@ const savedShape = fields({ sessionId: text, cost: amount });
 
 /** One agent at work on one job, from an empty folder to an empty folder. */
 export class JobTry {
+  readonly paths: JobPaths;
+  readonly log: JobLog;
   readonly #workplace: Workplace;
   readonly #assignment: JobAssignment;
-  readonly #paths: JobPaths;
-  readonly #log: JobLog;
-  readonly #onStep: (step: string) => void;
   readonly #stopped = new AbortController();
   readonly #signIn: Record<string, string>;
   readonly #env: NodeJS.ProcessEnv;
   readonly #worktree: Worktree;
+  readonly #onStep: (step: string) => void;
   #conversation: Conversation | undefined;
   #stoppedAs: Ending | undefined;
 
-  constructor(
-    workplace: Workplace,
-    assignment: JobAssignment,
-    paths: JobPaths,
-    log: JobLog,
-    onStep: (step: string) => void,
-  ) {
+  constructor(workplace: Workplace, assignment: JobAssignment) {
+    const { connection, folders, display, passed, program } = workplace;
+    const { url, token: runnerToken } = connection.settings;
+    const { kind } = assignment.job;
+    const paths = folders.pathsFor(assignment);
+    const secrets = [runnerToken, assignment.token, ...secretsIn(process.env)];
+
     this.#workplace = workplace;
     this.#assignment = assignment;
-    this.#paths = paths;
-    this.#log = log;
-    this.#onStep = onStep;
+    this.paths = paths;
+    this.log = new JobLog(paths.log, secrets, (line) => display.logLine(assignment.job, line));
+    this.#onStep = (step) => display.step(assignment.job, this.log.redact(step));
 
-    const { kind } = assignment.job;
-    const { url, token: runnerToken } = workplace.connection.settings;
-    const { passed, program } = workplace;
     const inherited = inherit(process.env, { kind, passed, preset: program.env, runnerToken });
     this.#signIn = signInAsJob(url, assignment.token, paths.scratch);
     this.#env = { ...jobEnvironment(inherited, kind, paths.scratch), ...this.#signIn };
 
     const withheld = Object.keys(process.env).filter((name) => !(name in this.#env));
-    if (withheld.length > 0) log.write("runner", `Withheld from the agent: ${withheld.join(", ")}`);
+    if (withheld.length > 0) this.log.write("runner", `Withheld from the agent: ${withheld.join(", ")}`);
 
     const { signal } = this.#stopped;
     this.#worktree = new Worktree({ path: paths.worktree, kind, target: assignment.checkout, env: this.#env, signal });
@@ -109,7 +110,7 @@ export class JobTry {
   async run(): Promise<Ending> {
     try {
       this.#stopped.signal.throwIfAborted();
-      await removeFolder(this.#paths.folder);
+      await removeFolder(this.paths.folder);
       const ending = await this.#runAgent();
       return this.#stoppedAs ?? ending;
     } catch (error) {
@@ -122,32 +123,30 @@ export class JobTry {
   async cleanUp(keepConversation: boolean): Promise<void> {
     const saved = this.#conversation?.saved;
 
-    if (!keepConversation) rmSync(this.#paths.conversation, { force: true });
-    else if (saved?.sessionId) writeJsonFile(this.#paths.conversation, saved);
+    if (!keepConversation) rmSync(this.paths.conversation, { force: true });
+    else if (saved?.sessionId) writeJsonFile(this.paths.conversation, saved);
 
-    await removeFolder(this.#paths.folder);
+    await removeFolder(this.paths.folder);
   }
 
   async #runAgent(): Promise<Ending> {
     const { program, allow, tools, silenceMs } = this.#workplace;
-    const { scratch, worktree } = this.#paths;
+    const { scratch, worktree } = this.paths;
     this.#stopped.signal.throwIfAborted();
 
     const launcher = `#!/bin/sh\nexec ${shellLine([process.execPath, ownScript()])} "$@"\n`;
-    for (const [name, script] of Object.entries({ pullwire: launcher, ...program.bin })) {
-      writeFileSync(join(privateFolder(scratch, "bin"), name), script, { mode: 0o700 });
-    }
-    writeFileSync(join(scratch, "gitconfig"), REVIEWERS_GITCONFIG);
+    writeFiles(privateFolder(scratch, "bin"), { pullwire: launcher, ...program.bin }, 0o700);
+    writeFiles(scratch, { gitconfig: REVIEWERS_GITCONFIG });
 
     // It does not start in the worktree, where the pull request could supply the command, or npx's settings.
     let lastError = "";
     const agent = new AgentProcess(program.command, { cwd: program.cwd ?? scratch, env: this.#env }, (line) => {
       lastError = line.trim() || lastError;
-      this.#log.write("stderr", line);
+      this.log.write("stderr", line);
     });
 
     const rule = { job: this.#assignment.job.kind, also: allow, worktree, tools };
-    const conversation = new Conversation(agent.stream, { rule, silenceMs, log: this.#log, onStep: this.#onStep });
+    const conversation = new Conversation(agent.stream, { rule, silenceMs, log: this.log, onStep: this.#onStep });
     this.#conversation = conversation;
     // A process that it started may hold its output open.
     void agent.exited.then(() => sleep(LAST_WORDS_MS, undefined, { ref: false })).then(() => conversation.close());
@@ -170,7 +169,7 @@ export class JobTry {
   async #checkOut(): Promise<string> {
     const { clone, identity } = this.#workplace;
     const onRetry = (problem: string): void => {
-      this.#log.write("runner", problem);
+      this.log.write("runner", problem);
       this.#onStep("The fetch failed, and is tried again.");
     };
 
@@ -183,11 +182,8 @@ export class JobTry {
     const [capabilities, baseSha] = await Promise.all([conversation.initialize(), checkedOut]);
 
     const session = this.#session();
-    const isResumed = await conversation.resume(
-      session,
-      readJsonFile(this.#paths.conversation, savedShape),
-      capabilities,
-    );
+    const saved = readJsonFile(this.paths.conversation, savedShape);
+    const isResumed = await conversation.resume(session, saved, capabilities);
     if (isResumed) this.#onStep("Resumed the earlier conversation.");
     else await conversation.begin(session);
 
@@ -197,7 +193,7 @@ export class JobTry {
 
   /** Every agent can start an MCP server over stdio. */
   #session(): NewSessionRequest {
-    const cwd = this.#worktree.path;
+    const cwd = this.paths.worktree;
     const env = Object.entries(this.#signIn).map(([name, value]) => ({ name, value }));
     const args = [ownScript(), "mcp", "--cwd", cwd];
 
@@ -226,8 +222,4 @@ export class JobTry {
     if (lastError()) this.#onStep(lastError());
     return new Error(`The agent ${exit.description} before its turn ended.`);
   }
-}
-
-function ownScript(): string {
-  return realpathSync(String(process.argv[1]));
 }

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type {
   FinishRequest,
   FinishResult,
@@ -8,7 +7,8 @@ import type {
   Usage,
 } from "../../worker/contract.ts";
 import type { Connection } from "../local/connection.ts";
-import { HttpError, messageOf } from "../local/errors.ts";
+import { isFinal, messageOf } from "../local/errors.ts";
+import { retrying } from "../local/retry.ts";
 
 /** How a try ended, as far as the runner can tell. */
 export type Ending = Pick<FinishRequest, "end" | "detail">;
@@ -26,11 +26,6 @@ interface Holder {
   pushed(sha: string): Promise<boolean>;
   /** The job is no longer this runner's to work on. */
   stop(ending: Ending): void;
-}
-
-/** Whether the same request would be refused again. */
-export function isFinal(error: unknown): boolean {
-  return error instanceof HttpError && error.status < 500 && error.status !== 429;
 }
 
 /** Holds a job by heartbeats, until it is finished. */
@@ -77,19 +72,15 @@ export class Lease {
     const body: FinishRequest = { ...this.#heartbeat(), end, detail: detail?.slice(0, MAX_DETAIL_LENGTH) };
     const giveUpAt = Date.now() + this.#assignment.leaseSeconds * 1000;
 
-    try {
-      while (true) {
-        try {
-          const timeoutMs = hurry.aborted ? HURRIED_FINISH_MS : SERVER_TIMEOUT_MS;
-          return await this.#connection.api<FinishResult>("/api/jobs/finish", { body, timeoutMs });
-        } catch (error) {
-          if (isFinal(error) || hurry.aborted || Date.now() > giveUpAt) throw error;
-          await sleep(FINISH_RETRY_MS, undefined, { signal: hurry }).catch(() => undefined);
-        }
-      }
-    } finally {
-      clearInterval(this.#timer);
-    }
+    const report = (): Promise<FinishResult> =>
+      this.#connection.api("/api/jobs/finish", {
+        body,
+        timeoutMs: hurry.aborted ? HURRIED_FINISH_MS : SERVER_TIMEOUT_MS,
+      });
+    const delayAfter = (error: unknown): number | undefined =>
+      isFinal(error) || hurry.aborted || Date.now() > giveUpAt ? undefined : FINISH_RETRY_MS;
+
+    return retrying(report, delayAfter, hurry).finally(() => clearInterval(this.#timer));
   }
 
   #heartbeat(): Heartbeat {

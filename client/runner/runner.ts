@@ -1,6 +1,6 @@
 import { hostname } from "node:os";
-import { setTimeout as sleep } from "node:timers/promises";
 import type {
+  Job,
   JobAssignment,
   RunnerMessage,
   RunnerOptions,
@@ -8,23 +8,18 @@ import type {
   TakeResult,
   TryOutcome,
 } from "../../worker/contract.ts";
-import { messageOf } from "../local/errors.ts";
+import { isFinal, messageOf } from "../local/errors.ts";
 import { readEvents, reportOutage } from "../local/inbox.ts";
-import type { Display } from "./display.ts";
-import { secretsIn } from "./environment.ts";
-import type { Folders, JobPaths } from "./folders.ts";
-import { JobLog } from "./job-log.ts";
+import { backoffMs, pause } from "../local/retry.ts";
 import { JobTry, type UnusableAgent, type Workplace } from "./job-try.ts";
-import { type Ending, isFinal, Lease, SERVER_TIMEOUT_MS } from "./lease.ts";
+import { type Ending, Lease, SERVER_TIMEOUT_MS } from "./lease.ts";
 
-const FIRST_RETRY_MS = 500;
-const LAST_RETRY_MS = 30_000;
 /** Without a socket, nothing would tell a runner that the server is back. */
-const RETRIES_WHEN_ONCE = 5;
+const RETRIES_WHEN_ONCE = 6;
 
 const STOPPED: Ending = { end: "handed-back", detail: "The runner was stopped." };
 
-export type Wishes = Pick<RunnerOptions, "kinds" | "forks" | "outsiders" | "adopt"> & { slots: number };
+type Wishes = Pick<RunnerOptions, "kinds" | "forks" | "outsiders" | "adopt"> & { slots: number };
 
 interface Held {
   jobId: string;
@@ -36,8 +31,6 @@ interface Held {
 /** Takes jobs from the server, and sees each to its end. */
 export class Runner {
   readonly #workplace: Workplace;
-  readonly #folders: Folders;
-  readonly #display: Display;
   readonly #options: RunnerOptions & Wishes;
   readonly #held = new Set<Held>();
   readonly #failure = new AbortController();
@@ -46,10 +39,8 @@ export class Runner {
   #mayBeJobs = false;
   #taking: Promise<void> | undefined;
 
-  constructor(workplace: Workplace, wishes: Wishes, folders: Folders, display: Display, interrupt: AbortSignal) {
+  constructor(workplace: Workplace, wishes: Wishes, interrupt: AbortSignal) {
     this.#workplace = workplace;
-    this.#folders = folders;
-    this.#display = display;
     this.#stopping = AbortSignal.any([interrupt, this.#failure.signal]);
     this.#options = { ...wishes, repo: workplace.clone.repo, program: workplace.program.name, host: hostname() };
   }
@@ -133,9 +124,7 @@ export class Runner {
       } catch (error) {
         if (isFinal(error) || failures >= retries) throw error;
         if (failures === 0) console.error(`pullwire: ${messageOf(error)} Trying again.`);
-
-        const delayMs = Math.min(FIRST_RETRY_MS * 2 ** failures, LAST_RETRY_MS);
-        await sleep(delayMs, undefined, { signal: this.#stopping }).catch(() => undefined);
+        await pause(2 * backoffMs(failures), this.#stopping);
       }
     }
   }
@@ -144,25 +133,20 @@ export class Runner {
   #tellPassedOver(jobs: TakeResult["passedOver"], isPartial: boolean): void {
     const keyOf = ({ id, why }: (typeof jobs)[number]): string => `${id} ${why}`;
 
-    for (const job of jobs) if (!this.#passedOver.has(keyOf(job))) this.#display.passedOver(job);
+    for (const job of jobs) if (!this.#passedOver.has(keyOf(job))) this.#workplace.display.passedOver(job);
     this.#passedOver = new Set([...(isPartial ? this.#passedOver : []), ...jobs.map(keyOf)]);
   }
 
   /** Never rejects: what keeps the runner from working ends it. */
   #hold(assignment: JobAssignment): Promise<TryOutcome | undefined> {
-    const { connection } = this.#workplace;
-    const paths = this.#folders.pathsFor(assignment);
-    const secrets = [connection.settings.token, assignment.token, ...secretsIn(process.env)];
-    const log = new JobLog(paths.log, secrets, (line) => this.#display.logLine(assignment.job, line));
-
-    const onStep = (step: string): void => this.#display.step(assignment.job, log.redact(step));
-    const attempt = new JobTry(this.#workplace, assignment, paths, log, onStep);
-    const lease = new Lease(connection, assignment, attempt);
+    const attempt = new JobTry(this.#workplace, assignment);
+    const lease = new Lease(this.#workplace.connection, assignment, attempt);
+    const { paths } = attempt;
 
     // The job that this one replaces may still be ending, in the same folder.
     const earlier = [...this.#held].filter(({ folder }) => folder === paths.folder).map(({ ended }) => ended);
     const ended = Promise.all(earlier)
-      .then(() => this.#work({ assignment, paths, log, attempt, lease }))
+      .then(() => this.#work(assignment.job, attempt, lease))
       .catch((error: unknown) => void this.#failure.abort(error))
       .finally(() => this.#held.delete(held));
 
@@ -171,12 +155,13 @@ export class Runner {
     return ended;
   }
 
-  async #work({ assignment, paths, log, attempt, lease }: Work): Promise<TryOutcome> {
-    const { job } = assignment;
+  async #work(job: Job, attempt: JobTry, lease: Lease): Promise<TryOutcome> {
+    const { display, folders } = this.#workplace;
+    const { log, paths } = attempt;
     const startedAt = Date.now();
     const handBack = (): void => attempt.stop(STOPPED);
 
-    this.#display.started(job, paths.log);
+    display.started(job, paths.log);
     if (this.#stopping.aborted) handBack();
     this.#stopping.addEventListener("abort", handBack);
 
@@ -186,31 +171,18 @@ export class Runner {
     });
     this.#stopping.removeEventListener("abort", handBack);
 
-    const result = await lease
+    const { outcome, detail: verdict } = await lease
       .finish({ end, detail: detail && log.redact(detail) }, this.#stopping)
       .catch((error: unknown) => ({ outcome: "lost" as const, detail: messageOf(error) }));
 
-    const summary = {
-      outcome: result.outcome,
-      detail: result.detail,
-      ms: Date.now() - startedAt,
-      usage: attempt.usage(),
-    };
-    log.write("runner", [result.outcome, result.detail].filter(Boolean).join(": "));
+    const summary = { outcome, detail: verdict, ms: Date.now() - startedAt, usage: attempt.usage() };
+    log.write("runner", [outcome, verdict].filter(Boolean).join(": "));
 
     // A conversation that went wrong would likely go wrong again.
-    const wentWell = result.outcome !== "failed" && result.outcome !== "timed-out";
+    const wentWell = outcome !== "failed" && outcome !== "timed-out";
     await attempt.cleanUp(wentWell).catch((error: unknown) => console.error(`pullwire: ${messageOf(error)}`));
-    this.#display.ended(job, summary);
-    this.#folders.removeOldFiles();
-    return result.outcome;
+    display.ended(job, summary);
+    folders.removeOldFiles();
+    return outcome;
   }
-}
-
-interface Work {
-  assignment: JobAssignment;
-  paths: JobPaths;
-  log: JobLog;
-  attempt: JobTry;
-  lease: Lease;
 }

@@ -42,9 +42,9 @@ export async function startRunner(
   const folders = await Folders.open(connection.settings.url, identity.agent, clone.repo, program.command);
 
   const tools = listed.map(({ name }) => name);
-  const workplace = { connection, identity, tools, clone, program, allow, passed, silenceMs: silence * 1000 };
+  const shared = { connection, identity, tools, clone, program, folders, display: new Display(options) };
   const wishes = { kinds: only && [only], slots: parallel, forks, outsiders, adopt };
-  const runner = new Runner(workplace, wishes, folders, new Display(options), interrupt);
+  const runner = new Runner({ ...shared, allow, passed, silenceMs: silence * 1000 }, wishes, interrupt);
 
   try {
     if (options.once) return await runOnce(runner, options.job);

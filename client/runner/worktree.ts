@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
-import { appendFile, copyFile, mkdir, writeFile } from "node:fs/promises";
+import { appendFile, copyFile, mkdir } from "node:fs/promises";
 import { devNull } from "node:os";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import type { JobKind, Me } from "../../worker/contract.ts";
 import { messageOf } from "../local/errors.ts";
+import { writeFiles } from "../local/files.ts";
 import { type GitSetting, gitWith } from "../local/git.ts";
 import type { Clone, Target } from "./clone.ts";
 
@@ -51,18 +52,18 @@ interface WorktreeOptions {
  * the clone's credentials, hooks and branches.
  */
 export class Worktree {
-  readonly path: string;
+  readonly #gitFolder: string;
   readonly #options: WorktreeOptions;
 
   constructor(options: WorktreeOptions) {
-    this.path = options.path;
+    this.#gitFolder = join(options.path, ".git");
     this.#options = options;
   }
 
   /** `baseSha` is the tip of the base branch. The clone has it, and the head. */
   async create(clone: Clone, baseSha: string, identity: Me): Promise<void> {
-    const { kind, target, signal } = this.#options;
-    await mkdir(this.path, { recursive: true });
+    const { path, kind, target, signal } = this.#options;
+    await mkdir(path, { recursive: true });
 
     const [settings, { objects, shallow }] = await Promise.all([
       clone.settings(),
@@ -71,8 +72,8 @@ export class Worktree {
     ]);
     if (settings.some(([key]) => key.endsWith(".promisor"))) await clone.fetchContents(target.headSha, baseSha, signal);
 
-    await this.#write("objects/info/alternates", `${objects}\n`);
-    if (existsSync(shallow)) await copyFile(shallow, join(this.path, ".git", "shallow"));
+    writeFiles(this.#gitFolder, { "objects/info/alternates": `${objects}\n` });
+    if (existsSync(shallow)) await copyFile(shallow, join(this.#gitFolder, "shallow"));
     await this.#git("update-ref", `refs/remotes/origin/${target.baseRef}`, baseSha);
 
     if (kind === "review") await this.#checkOutForReview(identity);
@@ -92,10 +93,11 @@ export class Worktree {
     await this.#configure([
       ["remote.origin.url", url],
       ["remote.origin.pushurl", devNull],
-      [`url.${this.path}.insteadof`, url],
+      [`url.${this.#options.path}.insteadof`, url],
       ["core.sparsecheckout", "true"],
     ]);
-    await this.#write("info/sparse-checkout", ["/*", ...AGENT_SETTINGS.map((name) => `!${name}`), ""].join("\n"));
+    const patterns = ["/*", ...AGENT_SETTINGS.map((name) => `!${name}`), ""];
+    writeFiles(this.#gitFolder, { "info/sparse-checkout": patterns.join("\n") });
 
     await this.#git("update-ref", `refs/pull/${number}/head`, headSha);
     await this.#git("checkout", "--quiet", "--detach", headSha);
@@ -124,9 +126,9 @@ export class Worktree {
       ["pull.rebase", "false"],
       ["pullwire.ref", `refs/heads/${headRef}`],
       // The person's own settings may name another folder, which would turn the hook off.
-      ["core.hookspath", join(this.path, ".git", "hooks")],
+      ["core.hookspath", join(this.#gitFolder, "hooks")],
     ]);
-    await this.#write("hooks/pre-push", PRE_PUSH, 0o700);
+    writeFiles(this.#gitFolder, { "hooks/pre-push": PRE_PUSH }, 0o700);
 
     await this.#git("update-ref", `refs/remotes/${remote}/${headRef}`, headSha);
     await this.#git("symbolic-ref", "HEAD", `refs/heads/${headRef}`);
@@ -146,19 +148,12 @@ export class Worktree {
       const [, section, subsection, name] = /^([^.]+)\.(?:(.*)\.)?([^.]+)$/.exec(key) ?? [];
       return `[${section}${subsection === undefined ? "" : ` ${quote(subsection)}`}]\n\t${name} = ${quote(value)}\n`;
     });
-    return appendFile(join(this.path, ".git", "config"), entries.join(""));
-  }
-
-  async #write(name: string, text: string, mode?: number): Promise<void> {
-    const file = join(this.path, ".git", name);
-
-    await mkdir(dirname(file), { recursive: true });
-    await writeFile(file, text, { mode });
+    return appendFile(join(this.#gitFolder, "config"), entries.join(""));
   }
 
   #git(...args: string[]): Promise<string> {
-    const { env, signal } = this.#options;
-    return gitWith({ env, signal, timeout: CHECKOUT_TIMEOUT_MS }, this.path, ...args);
+    const { path, env, signal } = this.#options;
+    return gitWith({ env, signal, timeout: CHECKOUT_TIMEOUT_MS }, path, ...args);
   }
 }
 

@@ -4,7 +4,7 @@ import { showLink } from "../../local/browser.ts";
 import { Connection, describeRights } from "../../local/connection.ts";
 import { hasStatus, messageOf } from "../../local/errors.ts";
 import { forgetToken, givenToken, knownServer, readConfig } from "../../local/settings.ts";
-import { agentOption, type CommonOptions, chosenAgent, connectionOf, jsonOption } from "../options.ts";
+import { AgentCommand, agentOption, type CommonOptions, chosenAgent, connectionOf } from "../options.ts";
 import { print, show } from "../output.ts";
 import { type GrantOptions, type PersonOptions, serverOf, withSignInOptions, withTokenOption } from "./options.ts";
 
@@ -47,10 +47,8 @@ export const logout = new Command("logout")
     print(`Signed "${agent}" out of ${url}.`);
   });
 
-export const whoami = new Command("whoami")
+export const whoami = new AgentCommand("whoami")
   .description("show who this agent is, and what it may do")
-  .addOption(agentOption())
-  .addOption(jsonOption())
   .action(async (options: CommonOptions) => {
     const connection = connectionOf(options);
     const { url } = connection.settings;

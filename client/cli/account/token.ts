@@ -1,7 +1,7 @@
 import { Command } from "commander";
 import type { AgentListing } from "../../../worker/contract.ts";
 import { describeRights } from "../../local/connection.ts";
-import { agentOption, type CommonOptions, connectionOf, jsonOption } from "../options.ts";
+import { AgentCommand, agentOption, type CommonOptions, connectionOf, jsonOption } from "../options.ts";
 import { print, show, table } from "../output.ts";
 import { type GrantOptions, serverOf, withTokenRequestOptions } from "./options.ts";
 
@@ -24,17 +24,13 @@ function rowOf({ name, scopes, repos, connected, usedAt, monitors }: AgentListin
   return [name, scopes.join(","), repos?.join(",") ?? "all", connected ? "now" : used, String(monitors.length)];
 }
 
-const list = new Command("list")
-  .description("list your agents")
-  .addOption(agentOption())
-  .addOption(jsonOption())
-  .action(async (options: CommonOptions) => {
-    const listed = await connectionOf(options).api<{ agents: AgentListing[] }>("/api/tokens");
+const list = new AgentCommand("list").description("list your agents").action(async (options: CommonOptions) => {
+  const listed = await connectionOf(options).api<{ agents: AgentListing[] }>("/api/tokens");
 
-    show(listed, options, ({ agents }) =>
-      table([["NAME", "SCOPES", "REPOSITORIES", "USED", "MONITORS"], ...agents.map(rowOf)]),
-    );
-  });
+  show(listed, options, ({ agents }) =>
+    table([["NAME", "SCOPES", "REPOSITORIES", "USED", "MONITORS"], ...agents.map(rowOf)]),
+  );
+});
 
 const revoke = new Command("revoke")
   .description("end an agent's token, sockets and monitors")

@@ -1,8 +1,8 @@
 import { createHmac } from "node:crypto";
-import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import type { ServerHealth } from "../../../worker/contract.ts";
 import { messageOf } from "../../local/errors.ts";
+import { retrying } from "../../local/retry.ts";
 
 const TIMEOUT_MS = 10_000;
 /** A new version takes some seconds to reach all of Cloudflare, and a first workers.dev address can take minutes. */
@@ -50,13 +50,10 @@ export async function takesSecret(url: string, secret: string): Promise<boolean>
 async function retryUntilReady(check: () => Promise<unknown>): Promise<void> {
   const deadline = Date.now() + READY_TIMEOUT_MS;
 
-  for (;;) {
-    const problem = await check().then(() => undefined, messageOf);
-    if (problem === undefined) return;
-
-    if (Date.now() > deadline) throw new Error(`The Worker is deployed, but ${problem}. Fix that, and run this again.`);
-    await sleep(PAUSE_MS);
-  }
+  await retrying(check, (error) => {
+    if (Date.now() <= deadline) return PAUSE_MS;
+    throw new Error(`The Worker is deployed, but ${messageOf(error)}. Fix that, and run this again.`);
+  });
 }
 
 function request(url: string, init?: RequestInit): Promise<Response> {

@@ -1,5 +1,5 @@
 import { Command, InvalidArgumentError, Option } from "commander";
-import { agentOption, type CommonOptions, jsonOption, origin, repos } from "../options.ts";
+import { AgentCommand, type CommonOptions, origin, repos } from "../options.ts";
 import type { DeployOptions } from "./plan.ts";
 
 const deployCommand = new Command("deploy")
@@ -21,11 +21,9 @@ const deployCommand = new Command("deploy")
     await deploy(options);
   });
 
-const doctorCommand = new Command("doctor")
+const doctorCommand = new AgentCommand("doctor")
   .description("check the chain from GitHub to this agent, and say how to fix each break")
   .argument("[repo]", "owner/name (default: the checkout's)", (text) => repos(text)[0])
-  .addOption(jsonOption())
-  .addOption(agentOption())
   .action(async (repo: string | undefined, options: CommonOptions): Promise<void> => {
     const { doctor } = await import("./doctor.ts");
     await doctor(repo, options);

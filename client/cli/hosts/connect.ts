@@ -1,7 +1,7 @@
-import { realpathSync } from "node:fs";
 import { dirname, extname } from "node:path";
 import { Argument, Command } from "commander";
 import { Connection } from "../../local/connection.ts";
+import { ownScript } from "../../local/programs.ts";
 import { configPath, knownServer, serverUrl } from "../../local/settings.ts";
 import type { Launch } from "../../plugins/files.ts";
 import { type GrantOptions, withSignInOptions } from "../account/options.ts";
@@ -53,13 +53,12 @@ export const connectCommand: Command = withSignInOptions(new Command("connect"))
 
 /** In full paths, since a host may not have this shell's PATH or variables. */
 function launchFor(toolsets?: string): Launch {
-  const script = realpathSync(String(process.argv[1]));
   const moved = process.env.PULLWIRE_CONFIG || process.env.XDG_CONFIG_HOME;
 
   return {
     node: process.execPath,
-    folder: dirname(script),
-    extension: extname(script),
+    folder: dirname(ownScript()),
+    extension: extname(ownScript()),
     toolsets,
     config: moved ? configPath() : undefined,
   };

@@ -1,13 +1,12 @@
-import { execFile } from "node:child_process";
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, join } from "node:path";
-import { promisify } from "node:util";
+import { join } from "node:path";
+import { writeFiles } from "../../local/files.ts";
 import { editJsonFile, writeJsonFile } from "../../local/json-file.ts";
-import { isOnPath } from "../../local/programs.ts";
+import { isOnPath, outputOf } from "../../local/programs.ts";
 import { stateDirectory } from "../../local/settings.ts";
 import { isRecord } from "../../local/shape.ts";
-import { type Launch, marketplace, PLUGIN_ID, type PluginHost, pluginFiles } from "../../plugins/files.ts";
+import { bridgeFor, type Launch, marketplace, PLUGIN_ID, type PluginHost, pluginFiles } from "../../plugins/files.ts";
 import { packageRoot } from "../package.ts";
 import { cursorServer, type HostName, type Step, shellLine } from "./set-up.ts";
 import { differingSkills, installSkills } from "./skills.ts";
@@ -28,13 +27,9 @@ export const installers: Record<HostName, (launch: Launch) => Promise<Installati
   codex: (launch) =>
     installPlugin("codex", "add", launch, "Installed the plugin. Trust its hook when Codex next starts."),
 
-  cursor: async ({ node, folder, extension, toolsets, config }) => {
+  cursor: async (launch) => {
     const file = join(homedir(), ".cursor", "mcp.json");
-    const args = [join(folder, `main${extension}`), "mcp", "--agent", "cursor"];
-    if (toolsets) args.push("--toolsets", toolsets);
-
-    const env: Record<string, string> = config ? { PULLWIRE_CONFIG: config } : {};
-    editJsonFile(file, ["mcpServers", "pullwire"], cursorServer({ command: node, args, env }));
+    editJsonFile(file, ["mcpServers", "pullwire"], cursorServer(bridgeFor("cursor", launch)));
 
     if (differingSkills("cursor").length > 0) {
       const replace = { say: "Its skills differ from these. To replace them:", text: FORCE_SKILLS };
@@ -67,11 +62,7 @@ function writeMarketplace(host: PluginHost, launch: Launch): string {
   writeJsonFile(join(root, ".claude-plugin", "marketplace.json"), marketplace("./pullwire"));
 
   rmSync(plugin, { recursive: true, force: true });
-  for (const [path, text] of Object.entries(pluginFiles(host, launch))) {
-    mkdirSync(dirname(join(plugin, path)), { recursive: true });
-    writeFileSync(join(plugin, path), text);
-  }
-
+  writeFiles(plugin, pluginFiles(host, launch));
   return root;
 }
 
@@ -95,12 +86,9 @@ async function runAll(program: string, commands: string[][], done: string): Prom
 }
 
 async function run(program: string, args: string[]): Promise<string> {
-  // In a project, the host would load that project's settings.
-  const running = promisify(execFile)(program, args, { cwd: homedir(), timeout: COMMAND_TIMEOUT_MS });
-  running.child.stdin?.end();
-
   try {
-    return (await running).stdout;
+    // In a project, the host would load that project's settings.
+    return await outputOf(program, args, { cwd: homedir(), timeout: COMMAND_TIMEOUT_MS });
   } catch (cause) {
     const { stdout, stderr, message } = isRecord(cause) ? cause : {};
     const said = String(stderr || stdout || message).trim();

@@ -1,7 +1,8 @@
-import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, readdirSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { Argument, Command } from "commander";
+import { readIfThere } from "../../local/files.ts";
 import { jsonOption } from "../options.ts";
 import { show } from "../output.ts";
 import { packageRoot } from "../package.ts";
@@ -37,7 +38,8 @@ export const skillsCommand: Command = new Command("skills").description("install
 
 /** The skills that the host has in another version. */
 export function differingSkills(host: HostName): string[] {
-  return skillNames().filter((name) => ![undefined, portable(name)].includes(readSkill(directoryOf(host), name)));
+  const installed = (name: string): string | undefined => readIfThere(directoryOf(host), name, "SKILL.md");
+  return skillNames().filter((name) => ![undefined, portable(name)].includes(installed(name)));
 }
 
 export function installSkills(host: HostName): string[] {
@@ -50,7 +52,7 @@ function directoryOf(host: HostName): string {
 }
 
 function skillNames(): string[] {
-  return readdirSync(source).filter((name) => readSkill(source, name) !== undefined);
+  return readdirSync(source).filter((name) => readIfThere(source, name, "SKILL.md") !== undefined);
 }
 
 function copySkill(name: string, destination: string): void {
@@ -65,10 +67,5 @@ function copySkill(name: string, destination: string): void {
 
 /** A host's folder is shared with other people's skills, so the checklists move inside the skill that links to them. */
 function portable(name: string): string {
-  return String(readSkill(source, name)).replaceAll("](../checklists/", "](checklists/");
-}
-
-function readSkill(directory: string, name: string): string | undefined {
-  const file = join(directory, name, "SKILL.md");
-  return existsSync(file) ? readFileSync(file, "utf8") : undefined;
+  return String(readIfThere(source, name, "SKILL.md")).replaceAll("](../checklists/", "](checklists/");
 }

@@ -1,6 +1,5 @@
-import { existsSync, readFileSync, statSync } from "node:fs";
-import { join } from "node:path";
 import { parse } from "yaml";
+import { readIfThere } from "../../local/files.ts";
 import { git } from "../../local/git.ts";
 import { isRecord } from "../../local/shape.ts";
 
@@ -48,7 +47,7 @@ export async function survey(root: string): Promise<Survey> {
 
   const files = listed.split("\0");
   const has = (pattern: RegExp): boolean => files.some((file) => pattern.test(file));
-  const read = (file: string): string => (isFile(join(root, file)) ? readFileSync(join(root, file), "utf8") : "");
+  const read = (file: string): string => readIfThere(root, file) ?? "";
   const workflows = files.filter((file) => WORKFLOW.test(file)).flatMap((file) => parseWorkflow(read(file)));
   const jobs = workflows.filter(runsOnPullRequests).flatMap((workflow) => entriesOf(workflow.jobs));
 
@@ -135,8 +134,4 @@ function entriesOf(value: unknown): [string, Record<string, unknown>][] {
 
 function firstFew(items: string[]): string[] {
   return [...new Set(items)].slice(0, MOST_LISTED);
-}
-
-function isFile(path: string): boolean {
-  return existsSync(path) && statSync(path).isFile();
 }

@@ -1,16 +1,25 @@
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { checkoutRoot } from "../../local/checkout.ts";
 import { messageOf } from "../../local/errors.ts";
+import { type Files, readIfThere, writeFiles } from "../../local/files.ts";
 import { isLoopback, knownServer } from "../../local/settings.ts";
-import { namingWorkflow, WORKFLOW_FILE, type WorkflowOptions, workflowText } from "../../runner/workflow.ts";
+import { namingWorkflow, secretsOf, WORKFLOW_FILE, type WorkflowOptions, workflowText } from "../../runner/workflow.ts";
 import { type CommonOptions, chosenAgent } from "../options.ts";
-import { table } from "../output.ts";
+import { show, table } from "../output.ts";
 
 export const POLICY = ".github/pullwire.yml";
-export const WORKFLOW = `.github/workflows/${WORKFLOW_FILE}`;
+const WORKFLOW = `.github/workflows/${WORKFLOW_FILE}`;
 
-/** Texts by their path in the checkout. */
-type Files = Record<string, string>;
+export type WorkflowChoices = Partial<WorkflowOptions> & CommonOptions & { force?: boolean };
+
+/** `pullwire workflow`, in the working directory's checkout. */
+export async function addWorkflow(given: WorkflowChoices): Promise<void> {
+  const options = { ...given, url: serverForWorkflow(given) };
+  const root = await checkoutRoot(process.cwd());
+  writeFiles(root, withWorkflow(root, readIfThere(root, POLICY) ?? "", options));
+
+  const result = { files: [WORKFLOW, POLICY], secrets: secretsOf(options) };
+  show(result, given, ({ secrets }) => `Wrote ${WORKFLOW}, and named it in ${POLICY}.\n${describeSecrets(secrets)}`);
+}
 
 export function serverForWorkflow(given: CommonOptions & { url?: string }): string {
   const url = given.url ?? knownServer(chosenAgent(given));
@@ -23,7 +32,7 @@ export function serverForWorkflow(given: CommonOptions & { url?: string }): stri
 /** The workflow, and the policy with the workflow named in it. */
 export function withWorkflow(root: string, policy: string, options: WorkflowOptions & { force?: boolean }): Files {
   const text = workflowText(options);
-  if (!options.force && !["", text].includes(readIfThere(root, WORKFLOW))) {
+  if (!options.force && !["", text].includes(readIfThere(root, WORKFLOW) ?? "")) {
     throw new Error(`${WORKFLOW} exists, and differs. Pass --force to replace it.`);
   }
 
@@ -31,17 +40,6 @@ export function withWorkflow(root: string, policy: string, options: WorkflowOpti
     return { [WORKFLOW]: text, [POLICY]: namingWorkflow(policy) };
   } catch (cause) {
     throw new Error(`${POLICY}: ${messageOf(cause)}. Correct it and try again. Nothing was written.`, { cause });
-  }
-}
-
-export function readIfThere(root: string, file: string): string {
-  return existsSync(join(root, file)) ? readFileSync(join(root, file), "utf8") : "";
-}
-
-export function writeFiles(root: string, files: Files): void {
-  for (const [file, text] of Object.entries(files)) {
-    mkdirSync(dirname(join(root, file)), { recursive: true });
-    writeFileSync(join(root, file), text);
   }
 }
 

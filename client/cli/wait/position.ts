@@ -1,9 +1,8 @@
-import { mkdirSync } from "node:fs";
-import { dirname } from "node:path";
 import type { InboxEvent } from "../../../worker/contract.ts";
+import { privateFolder } from "../../local/files.ts";
 import { readJsonFile, writeJsonFile } from "../../local/json-file.ts";
 import type { Lock } from "../../local/lock.ts";
-import { type Settings, statePath } from "../../local/settings.ts";
+import { type Settings, stateDirectory, statePath } from "../../local/settings.ts";
 import { amount, fields, isRecord, listOf, type Reader, text } from "../../local/shape.ts";
 
 /** Another version of the server may know other kinds. */
@@ -18,10 +17,9 @@ const event: Reader<SavedEvent> = (value, path) => {
 /** Keeps other processes from using a position. Take it before reading the position. */
 export async function lockPosition(settings: Settings, reader: string[], whenHeld: string): Promise<Lock> {
   const { takeLock } = await import("../../local/lock.ts");
-  const path = `${statePath(settings, "wait", ...reader)}.lock`;
 
-  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  return takeLock(path, whenHeld);
+  privateFolder(stateDirectory());
+  return takeLock(`${statePath(settings, "wait", ...reader)}.lock`, whenHeld);
 }
 
 /** One reader's position in the inbox, kept between runs. */

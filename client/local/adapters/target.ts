@@ -1,6 +1,6 @@
 import { readCheckout } from "../checkout.ts";
 import type { Connection, Input, Tool } from "../connection.ts";
-import { messageOf } from "../errors.ts";
+import { advising } from "../errors.ts";
 import { isRecord } from "../shape.ts";
 import type { Adapter, Call } from "./adapter.ts";
 
@@ -33,7 +33,7 @@ export function repoOf({ repo, pr }: Input): string | undefined {
 /** The repository of the checkout in that directory. */
 export async function currentRepo(connection: Connection, directory: string): Promise<string> {
   const { github } = await connection.identity();
-  return (await readCheckout(directory, github).catch(advise('repo ("owner/name")'))).repo;
+  return (await readCheckout(directory, github).catch(advising('Pass repo ("owner/name").'))).repo;
 }
 
 /** Names the pull request of the branch that is checked out there. The server finds its number in the same call. */
@@ -43,7 +43,7 @@ export async function currentPull(
   givenRepo?: string,
 ): Promise<{ repo: string; pr: number | string }> {
   const { github } = await connection.identity();
-  const checkout = await readCheckout(directory, github).catch(advise('pr ("owner/name#12")'));
+  const checkout = await readCheckout(directory, github).catch(advising('Pass pr ("owner/name#12").'));
   const { branch } = checkout;
   if (!branch) throw new Error(`No branch is checked out in ${directory}. Pass pr.`);
 
@@ -78,12 +78,6 @@ function needs({ inputSchema }: Tool, key: string): boolean {
 function withNote(property: unknown, note: string): object {
   const schema = isRecord(property) ? property : {};
   return { ...schema, description: [schema.description, note].filter(Boolean).join(". ") };
-}
-
-function advise(argument: string): (cause: unknown) => never {
-  return (cause) => {
-    throw new Error(`${messageOf(cause)} Pass ${argument}.`, { cause });
-  };
 }
 
 type Target = "repo" | "pr" | undefined;

@@ -1,5 +1,5 @@
 import { requireCleanAt } from "../checkout.ts";
-import { messageOf } from "../errors.ts";
+import { advising } from "../errors.ts";
 import type { Adapter } from "./adapter.ts";
 import { repoOf } from "./target.ts";
 
@@ -23,10 +23,8 @@ export const checkedWorkspace: Adapter = {
     if (typeof input.reviewedSha !== "string") throw new Error("Pass reviewedSha: the commit that you reviewed.");
 
     const { github } = await connection.identity();
-    await requireCleanAt(directory, github, repo, input.reviewedSha.trim()).catch((cause: unknown) => {
-      const advice = "Nothing was posted. Review a clean checkout of that commit, and pass its path as workspace.";
-      throw new Error(`${messageOf(cause)} ${advice}`, { cause });
-    });
+    const advice = "Nothing was posted. Review a clean checkout of that commit, and pass its path as workspace.";
+    await requireCleanAt(directory, github, repo, input.reviewedSha.trim()).catch(advising(advice));
 
     return next(input);
   },

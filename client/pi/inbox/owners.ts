@@ -1,7 +1,6 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { readIfThere, removeOld, writeFiles } from "../../local/files.ts";
 
-const KEPT_MS = 90 * 24 * 60 * 60 * 1000;
+const KEEP_DAYS = 90;
 
 /**
  * Which conversation last took up each subscription. Conversations that share an agent's inbox run in different processes,
@@ -15,13 +14,11 @@ export class Owners {
   }
 
   of(name: string): string | undefined {
-    const path = this.#path(name);
-    return existsSync(path) ? readFileSync(path, "utf8") : undefined;
+    return readIfThere(this.#directory, encodeURIComponent(name));
   }
 
   take(name: string, conversation: string): void {
-    mkdirSync(this.#directory, { recursive: true });
-    writeFileSync(this.#path(name), conversation);
+    writeFiles(this.#directory, { [encodeURIComponent(name)]: conversation });
   }
 
   /** An empty file, unlike none, does not hand the subscription back to an earlier owner. */
@@ -30,14 +27,6 @@ export class Owners {
   }
 
   prune(): void {
-    for (const name of existsSync(this.#directory) ? readdirSync(this.#directory) : []) {
-      const path = join(this.#directory, name);
-      const written = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
-      if (Date.now() - written > KEPT_MS) rmSync(path, { force: true });
-    }
-  }
-
-  #path(name: string): string {
-    return join(this.#directory, encodeURIComponent(name));
+    removeOld("files", this.#directory, KEEP_DAYS);
   }
 }

@@ -2,18 +2,19 @@ import type { ToolKind } from "@agentclientprotocol/sdk/unstable";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { type AgentName, customAgent, KNOWN_AGENTS, knownAgent } from "../../runner/agents.ts";
 import type { RunOptions } from "../../runner/start.ts";
-import { agentOption, between, type CommonOptions, connectionOf } from "../options.ts";
+import { agentOption, between, type CommonOptions, connectionOf, jsonOption, origin } from "../options.ts";
 import { interruptSignal } from "../run.ts";
+import type { WorkflowChoices } from "./workflow-files.ts";
 
 const ALLOWABLE: ToolKind[] = ["execute", "fetch", "edit", "other"];
 
-export interface AgentChoice {
+interface AgentChoice {
   with?: AgentName;
   acp?: string;
 }
 
 /** Adds the options that say which agent works, and on what. They mean the same on a machine and in a workflow. */
-export function withAgentOptions(command: Command): Command {
+function withAgentOptions(command: Command): Command {
   return command
     .addOption(new Option("--with <agent>", "the agent to start").choices(Object.keys(KNOWN_AGENTS)).conflicts("acp"))
     .option("--acp <command>", "or the shell command of any agent that speaks the Agent Client Protocol")
@@ -47,6 +48,20 @@ export const runCommand: Command = withAgentOptions(new Command("run"))
     await startRunner(connection, program, options, interruptSignal());
   });
 
+export const workflowCommand: Command = withAgentOptions(new Command("workflow"))
+  .summary("write the workflow that does jobs on GitHub Actions")
+  .description("Write the workflow that Pullwire starts for a job that no runner took, and name it in the policy.")
+  .option("--login <login>", "do this login's jobs under a token of its own (repeatable)", logins)
+  .option("--url <url>", "the server (default: the one that this machine uses)", origin)
+  .option("--force", "replace a workflow of the same name that differs")
+  .addOption(jsonOption())
+  .action(async (given: WorkflowChoices, command: Command): Promise<void> => {
+    if (given.acp?.includes("${{")) command.error("error: GitHub would evaluate ${{ in --acp. Pass a secret by --env.");
+
+    const { addWorkflow } = await import("./workflow-files.ts");
+    await addWorkflow(given);
+  });
+
 function toolKinds(text: string, earlier: ToolKind[] = []): ToolKind[] {
   const kinds = text.split(",").map((name) => ALLOWABLE.find((kind) => kind === name.trim()));
   if (kinds.every((kind) => kind !== undefined)) return [...earlier, ...kinds];
@@ -58,4 +73,9 @@ function variableNames(name: string, earlier: string[] = []): string[] {
   if (!/^[a-z_]\w*$/i.test(name)) throw new InvalidArgumentError("Give only its name, like NPM_TOKEN.");
   if (name.startsWith("PULLWIRE_")) throw new InvalidArgumentError("The agent gets a token of the job's own.");
   return [...earlier, name];
+}
+
+function logins(login: string, earlier: string[] = []): string[] {
+  if (!/^[\w-]+$/.test(login)) throw new InvalidArgumentError("Give a GitHub login, like octocat.");
+  return [...earlier, login];
 }
