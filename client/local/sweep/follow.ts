@@ -20,6 +20,7 @@ export async function follow(toolbox: Toolbox, options: FollowOptions): Promise<
 
   // Something may have changed before the monitors began.
   let due = waiting();
+  let checkedAllAt = Date.now();
 
   try {
     while (!options.signal?.aborted) {
@@ -28,7 +29,11 @@ export async function follow(toolbox: Toolbox, options: FollowOptions): Promise<
 
       const page = await nextEvents(toolbox, cursor, options);
       cursor = page?.cursor ?? cursor;
-      due = waiting().filter(({ pr }) => page?.events.some((event) => event.pr === pr) ?? true);
+
+      // A busy inbox is never quiet for that long.
+      const checksAll = !page || Date.now() - checkedAllAt >= RECHECK_MS;
+      if (checksAll) checkedAllAt = Date.now();
+      due = waiting().filter(({ pr }) => checksAll || page.events.some((event) => event.pr === pr));
     }
   } finally {
     // Stopping a monitor would take its pull request out of the merge queue. That monitor ends with the merge.
@@ -45,7 +50,8 @@ async function revisit(toolbox: Toolbox, outcome: Outcome, options: FollowOption
   const latest = await visit(toolbox, outcome.pr, options);
   outcome.state = latest?.state ?? "needs-person";
   outcome.next = latest?.next ?? "This sweep has nothing more to do for it.";
-  outcome.queued = latest?.queued;
+  // A visit that failed says nothing about the queue.
+  if (latest?.state !== "failed") outcome.queued = latest?.queued;
   outcome.done = [...new Set([...outcome.done, ...(latest?.done ?? [])])];
 }
 
