@@ -15,10 +15,8 @@ export const listCommand = new AgentCommand("list")
     const queue = await reviewQueue(openToolbox(options), { repo, reviewer });
 
     show(queue, options, ({ pulls, incomplete }) => {
-      return (
-        [pulls.length > 0 && describeQueue(pulls), incomplete].filter(Boolean).join("\n\n") ||
-        "Nothing waits for a review."
-      );
+      const parts = [pulls.length > 0 && describeQueue(pulls), incomplete];
+      return parts.filter(Boolean).join("\n\n") || "Nothing waits for a review.";
     });
   });
 

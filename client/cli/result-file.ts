@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { rmSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { InvalidArgumentError, Option } from "commander";
@@ -29,10 +29,7 @@ export class ResultFile {
 
   constructor(path: string) {
     this.path = path;
-    this.#reservation = join(
-      stateDirectory(),
-      `result-${createHash("sha256").update(path).digest("hex").slice(0, 24)}`,
-    );
+    this.#reservation = join(stateDirectory(), `result-${hash("sha256", path).slice(0, 24)}`);
   }
 
   /** Deletes an earlier review's result, and keeps one that is still to come from being written. */

@@ -27,16 +27,8 @@ export const sweepCommand = new AgentCommand("sweep")
   .option("--dry-run", "post and change nothing")
   .addOption(new Option("--follow", "carry on as events come, until nothing is waiting").conflicts("dryRun"))
   .action(async (flow: FlowName, options: Options): Promise<void> => {
-    const { repo, autonomy, dryRun } = options;
-    const plan = {
-      flow,
-      repos: repo,
-      autonomy,
-      dryRun,
-      signal: interruptSignal(),
-      onState: reportOutage,
-      onIncomplete,
-    };
+    const signal = interruptSignal();
+    const plan = { ...options, flow, repos: options.repo, signal, onState: reportOutage, onIncomplete };
 
     const outcomes = await (options.follow ? follow : sweep)(openToolbox(options), plan);
     show(outcomes, options, describeSweep);

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { editJsonFile, readJsonFile } from "./json-file.ts";
@@ -112,8 +112,7 @@ function variable(name: string): string | undefined {
 
 /** Where one reader of an agent's inbox keeps its place. Another token may have another inbox, so it starts afresh. */
 export function statePath({ url, token }: Settings, ...reader: string[]): string {
-  const name = createHash("sha256").update(JSON.stringify([url, token, ...reader]));
-  return join(stateDirectory(), name.digest("hex").slice(0, 24));
+  return join(stateDirectory(), hash("sha256", JSON.stringify([url, token, ...reader])).slice(0, 24));
 }
 
 export function stateDirectory(): string {

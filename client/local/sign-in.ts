@@ -59,11 +59,8 @@ export async function createToken(context: SignInContext, request: TokenRequest)
   if (context.withToken) return postAsPerson(context, "/api/tokens", request);
 
   await requireBrowserSignIn(context);
-  return ask(
-    context,
-    "/api/tokens/collect",
-    await approveInBrowser({ ...context, url: serverUrl(context.url) }, request),
-  );
+  const approval = await approveInBrowser({ ...context, url: serverUrl(context.url) }, request);
+  return ask(context, "/api/tokens/collect", approval);
 }
 
 export function signInMethods(context: SignInContext): Promise<SignInMethods> {
@@ -115,11 +112,8 @@ async function ask<Result>(
   const answer = response.headers.get("content-type")?.includes("json") ? JSON.parse(text) : undefined;
   if (response.ok && (answer || response.status === 204)) return answer;
 
-  const said = isRecord(answer) ? answer.error : undefined;
-  throw new HttpError(
-    response.status,
-    typeof said === "string" ? said : `${url} does not answer like Pullwire. Check the address.`,
-  );
+  const said = isRecord(answer) && typeof answer.error === "string" ? answer.error : undefined;
+  throw new HttpError(response.status, said ?? `${url} does not answer like Pullwire. Check the address.`);
 }
 
 export const APPROVAL_TIMEOUT_MS = 10 * 60_000;

@@ -88,10 +88,8 @@ export class Clone {
     const ref = `refs/pullwire/${randomUUID()}`;
 
     try {
-      await this.#git(
-        [...FETCH, "--", this.remote, `refs/pull/${number}/head`, `refs/heads/${baseRef}:${ref}`],
-        signal,
-      );
+      const refs = [`refs/pull/${number}/head`, `refs/heads/${baseRef}:${ref}`];
+      await this.#git([...FETCH, "--", this.remote, ...refs], signal);
       const [base = ""] = (await this.#git(["rev-parse", ref, `${headSha}^{commit}`])).split("\n");
 
       await this.#git(["update-ref", LATEST_BASE, base]).catch(() => undefined);

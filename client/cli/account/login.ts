@@ -1,5 +1,4 @@
 import { Command } from "commander";
-import type { Me } from "../../../worker/contract.ts";
 import { showLink } from "../../local/browser.ts";
 import { Connection, describeRights } from "../../local/connection.ts";
 import { hasStatus, messageOf } from "../../local/errors.ts";
@@ -17,12 +16,8 @@ export const login = withSignInOptions(new Command("login"))
   .action(async (typed: string | undefined, options: GrantOptions) => {
     const { signIn } = await import("../../local/sign-in.ts");
 
-    const settings = await signIn({
-      ...options,
-      url: serverOf(options, typed),
-      agent: chosenAgent(options),
-      repos: options.repo,
-    });
+    const url = serverOf(options, typed);
+    const settings = await signIn({ ...options, url, agent: chosenAgent(options), repos: options.repo });
     const me = await new Connection(settings).identity();
     print(`Signed in to ${settings.url} as ${me.agent}: ${describeRights(me)}.`);
     if (givenToken()) console.error("PULLWIRE_TOKEN is set, and wins over this login. Unset it.");
@@ -51,13 +46,9 @@ export const whoami = new AgentCommand("whoami")
   .description("show who this agent is, and what it may do")
   .action(async (options: CommonOptions) => {
     const connection = connectionOf(options);
-    const { url } = connection.settings;
+    const me = { ...(await connection.identity()), url: connection.settings.url };
 
-    show(
-      { ...(await connection.api<Me>("/api/me")), url },
-      options,
-      (me) => `${me.agent} at ${url}: ${describeRights(me)}`,
-    );
+    show(me, options, ({ agent, url }) => `${agent} at ${url}: ${describeRights(me)}`);
   });
 
 export const dashboard = new Command("dashboard")

@@ -4,6 +4,7 @@ import { parse } from "smol-toml";
 import { z } from "zod";
 import { table } from "../output.ts";
 import { isSource, packageRoot } from "../package.ts";
+import type { DeployOptions } from "./plan.ts";
 import { outputOf, type Wrangler } from "./wrangler.ts";
 
 const configSchema = z.looseObject({
@@ -48,18 +49,12 @@ export class RemoteWorker {
     wrangler.configure(this.#config);
   }
 
-  static async locate(
-    wrangler: Wrangler,
-    { name, account }: { name?: string; account?: string },
-  ): Promise<RemoteWorker> {
+  static async locate(wrangler: Wrangler, { name, account }: DeployOptions): Promise<RemoteWorker> {
     const config = packagedConfig();
     const wanted = account || config.account_id || process.env.CLOUDFLARE_ACCOUNT_ID;
+    const accountId = await chooseAccount(wrangler, wanted?.trim());
 
-    return new RemoteWorker(
-      wrangler,
-      { ...config, name: name ?? config.name },
-      await chooseAccount(wrangler, wanted?.trim()),
-    );
+    return new RemoteWorker(wrangler, { ...config, name: name ?? config.name }, accountId);
   }
 
   /** Gives nothing only where Cloudflare says that there is no such Worker. No other failure may pass for "no secrets". */

@@ -3,7 +3,6 @@ import { dirname, join } from "node:path";
 import { z } from "zod";
 import { readJsonFile, writeJsonFile } from "../../local/json-file.ts";
 import { configPath } from "../../local/settings.ts";
-import type { RemoteWorker } from "./cloudflare.ts";
 
 const stepSchema = z.discriminatedUnion("step", [
   /** The browser may be on GitHub's page, which will send it back to this port. */
@@ -26,7 +25,7 @@ export type Credentials = Extract<Step, { step: "secrets" }>;
 export class Draft {
   readonly path: string;
 
-  constructor({ accountId, name }: Pick<RemoteWorker, "accountId" | "name">) {
+  constructor({ accountId, name }: { accountId: string; name: string }) {
     this.path = join(dirname(configPath()), `deploying-${accountId}-${name}.json`);
   }
 

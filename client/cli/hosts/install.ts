@@ -92,8 +92,7 @@ async function run(program: string, args: string[]): Promise<string> {
   } catch (cause) {
     const { stdout, stderr, message } = isRecord(cause) ? cause : {};
     const said = String(stderr || stdout || message).trim();
-    throw new Error(`\`${shellLine([program, ...args])}\` failed: ${said}\nCorrect that, and connect again.`, {
-      cause,
-    });
+    const line = shellLine([program, ...args]);
+    throw new Error(`\`${line}\` failed: ${said}\nCorrect that, and connect again.`, { cause });
   }
 }

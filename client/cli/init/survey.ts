@@ -78,13 +78,8 @@ async function usualMergeMethod(root: string): Promise<Survey["mergeMethod"]> {
 }
 
 async function findReleaseBranches(root: string): Promise<string[]> {
-  const names = await git(
-    root,
-    "for-each-ref",
-    "--sort=-committerdate",
-    "--format=%(refname:lstrip=3)",
-    "refs/remotes",
-  );
+  const newestFirst = ["for-each-ref", "--sort=-committerdate", "--format=%(refname:lstrip=3)"];
+  const names = await git(root, ...newestFirst, "refs/remotes");
 
   return firstFew(names.split("\n").filter((name) => RELEASE_BRANCH.test(name))).toSorted();
 }

@@ -46,18 +46,10 @@ export async function start(launch: Launch): Promise<Serving> {
   launch.onClose(() => demo.stop());
 
   const dashboard = await worker.signInLink(demo.host.token);
+  const begin = (): void => demo.play(call);
 
   // An agent has no other way to the sandbox's issues and CI than the optional toolsets.
-  return {
-    url,
-    agents,
-    contract,
-    notes,
-    dashboard,
-    toolsets: "all",
-    quietRepos: TEAM_REPOS,
-    begin: () => demo.play(call),
-  };
+  return { url, agents, contract, notes, dashboard, toolsets: "all", quietRepos: TEAM_REPOS, begin };
 }
 
 async function addUsers(worker: LocalWorker, state: State, sandbox: Sandbox): Promise<Users> {

@@ -36,11 +36,8 @@ export async function wait(toolbox: Toolbox, given: string | undefined, options:
 /** Finds the pull request's full name, and warns if no event can come for it. */
 async function lookUp(toolbox: Toolbox, given: string, repo?: string): Promise<Only & { ended: boolean }> {
   type Result = Status & Only & { status: string };
-  const { pr, monitorId, status, blockers } = await toolbox.json<Result>("pr_monitor", {
-    action: "status",
-    repo,
-    pr: given,
-  });
+  const input = { action: "status", repo, pr: given };
+  const { pr, monitorId, status, blockers } = await toolbox.json<Result>("pr_monitor", input);
   const end = blockers.find(({ code }) => code === "merged" || code === "closed");
 
   if (end) console.error(`${pr} is ${end.code}.`);

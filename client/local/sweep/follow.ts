@@ -57,10 +57,8 @@ async function revisit(toolbox: Toolbox, outcome: Outcome, options: FollowOption
 
 /** Gives the monitors that it started. Those that the agent had already are left as they are. */
 async function startMonitors(toolbox: Toolbox, outcomes: Outcome[]): Promise<string[]> {
-  const { monitors } = await toolbox.json<{ monitors: { pr: string }[] }>("pr_monitor", {
-    action: "status",
-    pr: "all",
-  });
+  type Listed = { monitors: { pr: string }[] };
+  const { monitors } = await toolbox.json<Listed>("pr_monitor", { action: "status", pr: "all" });
   const missing = outcomes.map(({ pr }) => pr).filter((pr) => !monitors.some((monitor) => monitor.pr === pr));
 
   const start = { action: "start", announceOnStart: false, onlyMyTurn: false, debounceMinutes: 0 };

@@ -120,7 +120,7 @@ async function login({ connector, ctx, words }: Invocation): Promise<void> {
 }
 
 /** Does the steps that need no model, and hands the rest to the agent. It only ever proposes a merge. */
-async function sweep({ connector, messages, ctx, words: [word, ...repos] }: Invocation): Promise<void> {
+async function sweep({ connector, messages, ctx, words: [word, ...named] }: Invocation): Promise<void> {
   const { describeSweep, FLOWS, sweep } = await import("../../local/sweep/sweep.ts");
   const flow = FLOWS.find((name) => name === word?.toLowerCase());
   if (!flow) throw new Error(`Use /pullwire sweep ${FLOWS.join("|")} [owner/name …].`);
@@ -128,12 +128,8 @@ async function sweep({ connector, messages, ctx, words: [word, ...repos] }: Invo
   const { toolbox, closed } = await connector.client(ctx);
   ctx.ui.notify(`Sweeping as ${flow}…`);
   const onIncomplete = (advice: string): void => ctx.ui.notify(advice, "warning");
-  const outcomes = await sweep(toolbox, {
-    flow,
-    repos: repos.length > 0 ? repos : undefined,
-    signal: closed,
-    onIncomplete,
-  });
+  const repos = named.length > 0 ? named : undefined;
+  const outcomes = await sweep(toolbox, { flow, repos, signal: closed, onIncomplete });
   if (closed.aborted) return;
 
   const list = describeSweep(outcomes);

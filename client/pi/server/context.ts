@@ -62,17 +62,8 @@ export async function readContext(connector: Connector, toolsets: Toolsets, ctx:
 
   const { login, agent, scopes } = identity;
   const { monitors, onDuty: duty } = client.subscriptions;
-  return {
-    server,
-    login,
-    agent,
-    scopes,
-    repository: checkout?.repo,
-    monitors,
-    duty,
-    toolsets: toolsets.active,
-    problems,
-  };
+  const repository = checkout?.repo;
+  return { server, login, agent, scopes, repository, monitors, duty, toolsets: toolsets.active, problems };
 }
 
 export function describeContext({ problems, ...facts }: Context): string {
