@@ -150,6 +150,8 @@ test("a list that lacks an owner's pull requests says so, and a sweep of it fail
   await stack.alice.rest("POST /orgs/damaged/repos", { name: "tools", private: true, auto_init: true });
   stack.sandbox.install("damaged");
   await stack.alice.openPull({ repo: "damaged/tools" });
+  // The Worker keeps its list of Alice's repositories for some minutes, and an earlier one lacks this owner.
+  await stack.advance(10 * 60_000);
   const laptop = await Laptop.create(stack, (await stack.agent("alice")).token);
   await stack.quiet();
 
