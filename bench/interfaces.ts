@@ -16,8 +16,13 @@ import type { Step } from "./steps.ts";
 export const run = promisify(execFile);
 export const BUILT_CLI = join(packageRoot, "dist/cli/main.js");
 
-/** Makes a call, and gives its result and how long the caller waited. */
-export type Call = (step: Step) => Promise<{ text: string; ms: number }>;
+/** A result, and how long the caller waited for it. */
+export interface Answer {
+  text: string;
+  ms: number;
+}
+
+export type Call = (step: Step) => Promise<Answer>;
 
 export interface Place {
   agent: Agent;
@@ -30,21 +35,26 @@ export interface Place {
 /** One way in which an agent reaches the server. */
 export type Interface = (place: Place) => Promise<Call>;
 
-function timing(call: (step: Step) => Promise<string>): Call {
-  return async (step) => {
-    const start = performance.now();
-    const text = await call(step);
+export async function answerOf(ask: () => Promise<string>): Promise<Answer> {
+  const start = performance.now();
+  const text = await ask();
 
-    return { text, ms: performance.now() - start };
-  };
+  return { text, ms: performance.now() - start };
 }
 
 function through(client: Client): Call {
-  return timing(async ({ tool, input }) => {
-    const { content } = await client.callTool({ name: tool, arguments: input });
+  return ({ tool, input }) =>
+    answerOf(async () => {
+      const { content } = await client.callTool({ name: tool, arguments: input });
 
-    return content.map((block) => (block.type === "text" ? block.text : "")).join("");
-  });
+      return content.map((block) => (block.type === "text" ? block.text : "")).join("");
+    });
+}
+
+export function command({ cwd, env }: Place, ...args: string[]): Promise<Answer> {
+  return answerOf(
+    async () => (await run(process.execPath, [BUILT_CLI, ...args], { cwd, env, maxBuffer: 2 ** 26 })).stdout,
+  );
 }
 
 export const remote: Interface = async ({ agent }) => through(agent.client);
@@ -58,12 +68,8 @@ export const bridge: Interface = async ({ cwd, env, cleanup }) => {
   return through(client);
 };
 
-export const cli: Interface = async ({ cwd, env }) =>
-  timing(async ({ tool, input }) => {
-    const args = [BUILT_CLI, "tool", tool, "--input", JSON.stringify(input)];
-
-    return (await run(process.execPath, args, { cwd, env, maxBuffer: 2 ** 26 })).stdout;
-  });
+export const cli: Interface = async (place) => (step) =>
+  command(place, "tool", step.tool, "--input", JSON.stringify(step.input));
 
 /** Pi's time runs from the start of the tool's execution to its end, and leaves out the model. */
 export const pi: Interface = async ({ cwd, env, cleanup }) => {
@@ -100,6 +106,28 @@ export async function checkOut(
   return path;
 }
 
+/** Signs in a new agent of this login's, on a machine of its own. */
+export async function placeOf(stack: Stack, login: string, cwd: string, cleanup: AsyncDisposableStack): Promise<Place> {
+  const home = cleanup.use(await mkdtempDisposable(join(tmpdir(), "pullwire-bench-")));
+  const agent = await stack.agent(login, { toolsets: "all" });
+  const env = {
+    PATH: String(process.env.PATH),
+    HOME: home.path,
+    BROWSER: "none",
+    PULLWIRE_URL: stack.url,
+    PULLWIRE_TOKEN: agent.token,
+  };
+
+  return { agent, cwd, env, cleanup };
+}
+
+/** A quick refusal must never pass for a quick success. */
+export function expected(what: string, answer: Answer | undefined, gives: RegExp): Answer {
+  if (!answer || !gives.test(answer.text)) throw new Error(`${what} gave ${answer?.text.slice(0, 800)}`);
+
+  return answer;
+}
+
 /** Signs in an agent for each of the scene's people, and gives one call that picks among them. */
 export async function connect(
   scene: Scene,
@@ -108,29 +136,16 @@ export async function connect(
   cwd = packageRoot,
 ): Promise<Call> {
   const { stack, pull, trivial, upgrade } = scene;
-  const home = cleanup.use(await mkdtempDisposable(join(tmpdir(), "pullwire-bench-")));
   const calls = new Map<string, Call>();
 
   for (const login of ["alice", "bob", "carol"]) {
-    const agent = await stack.agent(login, { toolsets: "all" });
-    const env = {
-      PATH: String(process.env.PATH),
-      HOME: home.path,
-      BROWSER: "none",
-      PULLWIRE_URL: stack.url,
-      PULLWIRE_TOKEN: agent.token,
-    };
+    const place = await placeOf(stack, login, cwd, cleanup);
 
     // The targets are for a pull request that was read before, and leave out the access check.
-    for (const { ref } of [pull, trivial, upgrade]) await agent.call("pr_status", ref);
-    calls.set(login, await open({ agent, cwd, env, cleanup }));
+    for (const { ref } of [pull, trivial, upgrade]) await place.agent.call("pr_status", ref);
+    calls.set(login, await open(place));
   }
 
-  return async (step) => {
-    const result = await calls.get(step.by ?? "alice")?.(step);
-    if (!result || !step.gives.test(result.text))
-      throw new Error(`${step.tool} ${JSON.stringify(step.input)} gave ${result?.text.slice(0, 800)}`);
-
-    return result;
-  };
+  return async (step) =>
+    expected(`${step.tool} ${JSON.stringify(step.input)}`, await calls.get(step.by ?? "alice")?.(step), step.gives);
 }

@@ -4,6 +4,7 @@ import { Argument, Command } from "commander";
 import { seeded } from "../test/support/random.ts";
 import type { Suite } from "./report.ts";
 import { clients } from "./suites/clients.ts";
+import { features } from "./suites/features.ts";
 import { gateCheck } from "./suites/gate-check.ts";
 import { intake } from "./suites/intake.ts";
 import { life } from "./suites/life.ts";
@@ -29,6 +30,7 @@ const usual: Record<string, Suite> = {
   gate: gateCheck,
   intake,
   tools,
+  features,
   routes,
   clients,
   screens,

@@ -2,7 +2,7 @@ import { selfReviewTexts } from "../test/review/scene.ts";
 import { WORKFLOW } from "../test/toolsets/toolsets.ts";
 import { type Scene, UNPROPOSED } from "./scene.ts";
 
-type Input = Record<string, unknown>;
+export type Input = Record<string, unknown>;
 
 /** One call. They run in order on one scene, so each finds what those before it left. */
 export interface Step {
@@ -11,7 +11,7 @@ export interface Step {
   variant?: string;
   by?: "bob" | "carol";
   input: Input;
-  /** What its result must hold, so that a quick refusal never passes for a quick success. */
+  /** What its result must hold. */
   gives: RegExp;
   /** The most trips in series that it may take. */
   trips?: number;
@@ -38,6 +38,8 @@ function monitorSteps({ pull, thread }: Scene): Step[] {
     act("status", status("monitoring")),
     act("flush", status("flushed")),
     act("feedback", /untrusted/),
+    { tool: "pr_brief", input: pull.ref, gives: /AssertionError/ },
+    { tool: "pr_list", input: { repo: pull.repo }, gives: /counts/ },
     act("mark_ready", status("ready")),
     act("unmark_ready", status("held")),
     act("reply", status("replied"), { thread, body: SENTENCE }),
@@ -191,6 +193,13 @@ function githubSteps({ repo: { name: repo }, pull, path, thread, issue, failedRu
   ];
 }
 
+function orderSteps({ repo }: Scene): Step[] {
+  return [
+    { tool: "upgrade_order", input: { action: "start", repo: repo.name }, gives: status("standing") },
+    { tool: "upgrade_order", input: { action: "stop", repo: repo.name }, gives: status("stopped") },
+  ];
+}
+
 export function allSteps(scene: Scene): Step[] {
-  return [monitorSteps, reviewSteps, mergeSteps, humanSteps, githubSteps].flatMap((steps) => steps(scene));
+  return [monitorSteps, reviewSteps, mergeSteps, orderSteps, humanSteps, githubSteps].flatMap((steps) => steps(scene));
 }

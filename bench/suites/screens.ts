@@ -82,7 +82,8 @@ async function liveBoard(stack: Stack, browser: Browser): Promise<string[]> {
   const pulls = await repeat(ROUNDS, () => repo.openPull());
   await rest(stack);
 
-  const page = await signedInPage(browser, stack, "alice", { path: "/" });
+  // With no query, a visit may begin at the inbox.
+  const page = await signedInPage(browser, stack, "alice", { path: `/?repo=${repo.name}` });
   await page
     .locator(".row-title")
     .nth(ROUNDS - 1)

@@ -30,6 +30,18 @@ interface Team {
 
 type Figures = Record<string, string | number>;
 
+/** Hundreds of repositories take more requests than a minute allows. */
+async function load(stack: Stack, repo: string): Promise<void> {
+  try {
+    await stack.worker.loadRepository(repo);
+  } catch (error) {
+    if (!/rate limit/.test(String(error))) throw error;
+
+    await stack.advance(60_000);
+    await load(stack, repo);
+  }
+}
+
 async function assemble(stack: Stack, scale: number, cleanup: AsyncDisposableStack): Promise<Team> {
   // The team is there before Pullwire hears of it, which spares thousands of deliveries.
   await stack.faults({ dropWebhooks: 1 });
@@ -41,7 +53,7 @@ async function assemble(stack: Stack, scale: number, cleanup: AsyncDisposableSta
   });
   await stack.faults();
 
-  for (const { name } of repos) await stack.worker.loadRepository(name);
+  for (const { name } of repos) await load(stack, name);
   const agents = await repeat(USUAL.agents * scale, (index) => stack.agent(LOGINS[index % LOGINS.length] ?? ""));
   const { token } = await stack.agent("alice");
   const loaded = async (): Promise<number> =>
