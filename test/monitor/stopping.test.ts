@@ -138,3 +138,29 @@ test("a stop does not wait for a GitHub that hangs", async () => {
   expect(await agent.call("pr_monitor", { action: "stop", ...pull.ref })).toMatchObject({ status: "stopped" });
   expect(new Set(stack.sandbox.traffic().map(({ status }) => status))).toEqual(new Set([0]));
 });
+
+test("holding a pull request with many threads asks for no page again", { timeout: 60_000 }, async () => {
+  const agent = await stack.agent("alice");
+  const pull = await (await stack.createRepo()).openPull({ files: { "notes.txt": "1\n" } });
+  const remarks = Array.from({ length: 201 }, () => ({ path: "notes.txt", line: 1, body: "A remark" }));
+  await pull.as(stack.bob).review("COMMENT", "Remarks", remarks);
+  await pull.check("test", "success");
+
+  const monitor = (action) => agent.call("pr_monitor", { action, ...pull.ref });
+  await stack.quiet();
+  await monitor("start");
+  await monitor("flush");
+  expect(await monitor("mark_ready")).toMatchObject({ status: "ready" });
+
+  await stack.quiet();
+  await stack.clearRequests();
+  await stack.faults({ latencyMs: 100 });
+  expect(await monitor("unmark_ready")).toMatchObject({ status: "held" });
+  await stack.settle();
+
+  const traffic = stack.sandbox.traffic();
+  const asked = (name) => traffic.filter(({ operation }) => operation === name);
+  const removal = traffic.find(({ method }) => method === "DELETE");
+  expect(asked("PageAhead")[0].start).toBeGreaterThanOrEqual(removal.end);
+  expect(asked("Page")).toEqual([]);
+});

@@ -218,7 +218,12 @@ export class Feedback extends RpcTarget {
     timeline.add({ kind: "mark-held", by: agentName(agent), detail: "Held it back" });
     pull.reconcile();
 
-    const syncing = Promise.all([pull.reread(ref), pull.reader.snapshot && label.sync()]).then(() => label.sync());
+    const { snapshot } = pull.reader;
+    const removal = snapshot && label.sync();
+
+    // Pages that are read side by side are asked for again if the label goes between them.
+    const reading = snapshot?.bookmarks ? removal?.then(() => pull.reread(ref)) : pull.reread(ref);
+    const syncing = Promise.all([removal, reading]).then(() => label.sync());
     await unless(["outage", "rate-limited"], briefly(syncing));
     if (state.newHold.get()) pull.reader.hint({ urgency: "soon", keepsWatched: true });
 
