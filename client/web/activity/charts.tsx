@@ -1,8 +1,7 @@
 import type { VNode } from "preact";
 import type { ActivityReport, Figures } from "../../../worker/contract.ts";
 import { decimal, duration } from "../format.ts";
-import { Card } from "../ui/card.tsx";
-import type { Tone } from "../ui/icon.tsx";
+import { Card, type Tone } from "../ui/index.ts";
 
 interface Series {
   label: string;

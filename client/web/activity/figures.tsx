@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import type { ActivityReport, Figures } from "../../../worker/contract.ts";
 import { decimal, duration, plural } from "../format.ts";
-import { Who } from "../ui/avatar.tsx";
+import { Who } from "../ui/index.ts";
 
 interface Measure {
   label: string;

@@ -2,8 +2,7 @@ import type { VNode } from "preact";
 import type { Flakes, RankedFlake } from "../../../worker/contract.ts";
 import { duration, plural } from "../format.ts";
 import { useResource } from "../resource.ts";
-import { Card } from "../ui/card.tsx";
-import { Time } from "../ui/time.tsx";
+import { Card, Time } from "../ui/index.ts";
 import { useUrlState, withQuery } from "../url.ts";
 
 function Ranking({ flakes }: { flakes: RankedFlake[] }): VNode {

@@ -2,9 +2,7 @@ import type { VNode } from "preact";
 import type { MergeRecord, Merges } from "../../../worker/contract.ts";
 import { decimal, duration, sentence, shortSha } from "../format.ts";
 import { useResource } from "../resource.ts";
-import { Card, Line, Lines } from "../ui/card.tsx";
-import { PullLink } from "../ui/pull-link.tsx";
-import { Time } from "../ui/time.tsx";
+import { ButtonLink, Line, ListCard, PullLink, Time } from "../ui/index.ts";
 import { usePaging, useUrlState, withQuery } from "../url.ts";
 
 function describeStay({ waitedMs, ciRuns }: NonNullable<MergeRecord["gate"]>): string {
@@ -45,26 +43,21 @@ export function MergeRecordCard(): VNode {
 
   const pages = (
     <>
-      {previous && (
-        <a class="button quiet" href={previous}>
-          Newer
-        </a>
-      )}
-      {data?.nextCursor && (
-        <a class="button quiet" href={next(data.nextCursor)}>
-          Older
-        </a>
-      )}
+      {previous && <ButtonLink label="Newer" look="quiet" href={previous} />}
+      {data?.nextCursor && <ButtonLink label="Older" look="quiet" href={next(data.nextCursor)} />}
     </>
   );
 
   return (
-    <Card title="Merge record" note={data && error} aside={pages}>
-      <Lines empty={data ? "Each merge is listed here, with the gate's evidence." : (error ?? "Loading…")}>
-        {(data?.merges ?? []).map((merge) => (
-          <Merge key={`${merge.repo}#${merge.number}`} merge={merge} />
-        ))}
-      </Lines>
-    </Card>
+    <ListCard
+      title="Merge record"
+      note={data && error}
+      aside={pages}
+      empty={data ? "Each merge is listed here, with the gate's evidence." : (error ?? "Loading…")}
+    >
+      {data?.merges.map((merge) => (
+        <Merge key={`${merge.repo}#${merge.number}`} merge={merge} />
+      ))}
+    </ListCard>
   );
 }

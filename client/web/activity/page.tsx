@@ -1,11 +1,8 @@
 import type { VNode } from "preact";
 import type { ActivityReport } from "../../../worker/contract.ts";
 import { useResource } from "../resource.ts";
-import { useViewer } from "../shell/context.ts";
-import { Page, Sheet } from "../shell/page.tsx";
-import { Stat } from "../ui/card.tsx";
-import { Empty } from "../ui/empty.tsx";
-import { FilterSelect } from "../ui/select.tsx";
+import { Page, RepoFilter } from "../shell/page.tsx";
+import { Empty, Stat } from "../ui/index.ts";
 import { useUrlState, withQuery } from "../url.ts";
 import { Charts } from "./charts.tsx";
 import { Breakdown, MEASURES } from "./figures.tsx";
@@ -41,8 +38,7 @@ function Report({ report }: { report: ActivityReport }): VNode {
 }
 
 export function ActivityPage(): VNode {
-  const repos = useViewer().repos.map(({ name }) => name);
-  const { query, linkTo, change } = useUrlState();
+  const { query, linkTo } = useUrlState();
   const parameters = { repo: query.repo, range: query.range, utcOffset: -new Date().getTimezoneOffset() };
   const resource = useResource<ActivityReport>(withQuery("/api/dashboard/activity", parameters), { gap: 5000 });
 
@@ -56,18 +52,18 @@ export function ActivityPage(): VNode {
           </a>
         ))}
       </nav>
-      <FilterSelect label="Repository" value={query.repo} options={repos} onChange={(repo) => change({ repo })} />
+      <RepoFilter />
     </div>
   );
 
   return (
     <Page title="Activity" bar={bar} resource={resource}>
       {(report) => (
-        <Sheet>
+        <>
           <Report report={report} />
           <FlakeCards />
           <MergeRecordCard />
-        </Sheet>
+        </>
       )}
     </Page>
   );

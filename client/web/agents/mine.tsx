@@ -2,9 +2,7 @@ import type { VNode } from "preact";
 import type { AgentListing } from "../../../worker/contract.ts";
 import { api } from "../api.ts";
 import { useResource } from "../resource.ts";
-import { Card, Line, Lines } from "../ui/card.tsx";
-import { Action } from "../ui/dialog.tsx";
-import { Time } from "../ui/time.tsx";
+import { Action, Badge, Line, ListCard, Time } from "../ui/index.ts";
 import { NewToken } from "./new-token.tsx";
 import { describeRights, RightsFields, rightsIn } from "./rights.tsx";
 
@@ -12,9 +10,9 @@ export function ConnectedBadge({ connected }: { connected: boolean }): VNode | n
   if (!connected) return null;
 
   return (
-    <span class="badge" data-tone="green" title="It has a socket or a wait open">
+    <Badge tone="green" hint="It has a socket or a wait open">
       Connected
-    </span>
+    </Badge>
   );
 }
 
@@ -22,41 +20,31 @@ function Token({ listing }: { listing: AgentListing }): VNode {
   const { agent, name, connected, usedAt } = listing;
   const path = `/api/tokens/${encodeURIComponent(name)}`;
 
-  const edit = (
-    <Action
-      label="Edit"
-      title={`Change what ${agent} may do`}
-      confirm="Save"
-      run={(form) => api(path, { method: "PATCH", body: rightsIn(form, listing) })}
-    >
-      <RightsFields {...listing} />
-      <p class="muted">Its token stays the same. If it loses a scope or a repository, its monitors end.</p>
-    </Action>
-  );
-
-  const revoke = (
-    <Action
-      label="Revoke"
-      title={`Revoke the token of ${agent}?`}
-      confirm="Revoke token"
-      look="danger"
-      run={() => api(path, { method: "DELETE" })}
-    >
-      <p class="muted">Its calls, sockets and monitors end at once. This cannot be undone.</p>
-    </Action>
+  const actions = (
+    <div class="token-actions">
+      <Action
+        label="Edit"
+        title={`Change what ${agent} may do`}
+        confirm="Save"
+        run={(form) => api(path, { method: "PATCH", body: rightsIn(form, listing) })}
+      >
+        <RightsFields {...listing} />
+        <p class="muted">Its token stays the same. If it loses a scope or a repository, its monitors end.</p>
+      </Action>
+      <Action
+        label="Revoke"
+        title={`Revoke the token of ${agent}?`}
+        confirm="Revoke token"
+        look="danger"
+        run={() => api(path, { method: "DELETE" })}
+      >
+        <p class="muted">Its calls, sockets and monitors end at once. This cannot be undone.</p>
+      </Action>
+    </div>
   );
 
   return (
-    <Line
-      icon="agent"
-      tone="neutral"
-      aside={
-        <div class="token-actions">
-          {edit}
-          {revoke}
-        </div>
-      }
-    >
+    <Line icon="agent" tone="neutral" aside={actions}>
       <strong class="token-name">
         {agent}
         <ConnectedBadge connected={connected} />
@@ -71,16 +59,18 @@ function Token({ listing }: { listing: AgentListing }): VNode {
 
 export function MyAgents(): VNode {
   const { data, error } = useResource<{ agents: AgentListing[] }>("/api/tokens");
+  const advice = `Create a token, or add ${location.origin}/mcp to an MCP host and sign in there.`;
 
   return (
-    <Card title="Your agents" note={error} aside={<NewToken />}>
-      {data && (
-        <Lines empty={`Create a token, or add ${location.origin}/mcp to an MCP host and sign in there.`}>
-          {data.agents.map((listing) => (
-            <Token key={listing.name} listing={listing} />
-          ))}
-        </Lines>
-      )}
-    </Card>
+    <ListCard
+      title="Your agents"
+      note={data && error}
+      aside={<NewToken />}
+      empty={data ? advice : (error ?? "Loading…")}
+    >
+      {data?.agents.map((listing) => (
+        <Token key={listing.name} listing={listing} />
+      ))}
+    </ListCard>
   );
 }

@@ -3,8 +3,7 @@ import { useState } from "preact/hooks";
 import type { IssuedToken } from "../../../worker/contract.ts";
 import { bridged, remoteSetUp, type Step, shellLine } from "../../cli/hosts/set-up.ts";
 import { api } from "../api.ts";
-import { Action, Dialog } from "../ui/dialog.tsx";
-import { Snippet } from "../ui/snippet.tsx";
+import { Action, Button, Dialog, Snippet, Switch, TextField } from "../ui/index.ts";
 import { describeRights, RightsFields, rightsIn } from "./rights.tsx";
 
 export function NewToken(): VNode {
@@ -19,10 +18,14 @@ export function NewToken(): VNode {
   return (
     <>
       <Action label="New token" title="Create a token for an agent" confirm="Create token" look="primary" run={create}>
-        <label class="field">
-          <span>Agent name</span>
-          <input class="input" name="name" placeholder="claude" required autoComplete="off" autoCapitalize="none" />
-        </label>
+        <TextField
+          label="Agent name"
+          name="name"
+          placeholder="claude"
+          required
+          autoComplete="off"
+          autoCapitalize="none"
+        />
 
         <RightsFields scopes={["read", "write"]} />
       </Action>
@@ -49,6 +52,7 @@ function stepsByHost(token: string): Record<string, Step[]> {
 function SetUpDialog({ issued, onClose }: { issued: IssuedToken; onClose(): void }): VNode {
   const [chosen, choose] = useState(REMOTE);
   const steps = stepsByHost(issued.token);
+  const hosts = Object.keys(steps).map((host) => ({ value: host, label: host }));
 
   return (
     <Dialog title={`Connect ${issued.agent}`} onClose={onClose}>
@@ -58,13 +62,7 @@ function SetUpDialog({ issued, onClose }: { issued: IssuedToken; onClose(): void
         <Snippet label="the token" text={issued.token} />
       </div>
 
-      <div class="segments hosts">
-        {Object.keys(steps).map((host) => (
-          <button key={host} type="button" aria-pressed={host === chosen} onClick={() => choose(host)}>
-            {host}
-          </button>
-        ))}
-      </div>
+      <Switch label="Host" choices={hosts} value={chosen} onChange={choose} />
 
       {steps[chosen]?.map(({ say, text }, position) => (
         <div key={say} class="field">
@@ -74,9 +72,7 @@ function SetUpDialog({ issued, onClose }: { issued: IssuedToken; onClose(): void
       ))}
 
       <footer>
-        <button type="button" class="button primary" onClick={onClose}>
-          Done
-        </button>
+        <Button label="Done" look="primary" onClick={onClose} />
       </footer>
     </Dialog>
   );

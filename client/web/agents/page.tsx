@@ -1,11 +1,8 @@
 import type { VNode } from "preact";
 import type { Assignment, Assignments } from "../../../worker/contract.ts";
 import { useResource } from "../resource.ts";
-import { Page, Sheet } from "../shell/page.tsx";
-import { Who } from "../ui/avatar.tsx";
-import { Card, Lines } from "../ui/card.tsx";
-import { Icon, type IconName, type Tone } from "../ui/icon.tsx";
-import { PullLink } from "../ui/pull-link.tsx";
+import { Page } from "../shell/page.tsx";
+import { Card, Icon, ListCard, type Look, PullLink, Who } from "../ui/index.ts";
 import { withQuery } from "../url.ts";
 import { ConnectHost } from "../welcome/connect-host.tsx";
 import { ConnectedBadge, MyAgents } from "./mine.tsx";
@@ -14,7 +11,7 @@ import "./agents.css";
 const ASSIGNMENTS_SHOWN = 6;
 
 /** In the order in which an agent's assignments are listed. */
-const KINDS: { kind: Assignment["kind"]; label: string; icon: IconName; tone: Tone }[] = [
+const KINDS: (Look & { kind: Assignment["kind"] })[] = [
   { kind: "claim", label: "Reviewing", icon: "review", tone: "accent" },
   { kind: "request", label: "Asked", icon: "pending", tone: "neutral" },
   { kind: "monitor", label: "Monitoring", icon: "eye", tone: "neutral" },
@@ -66,18 +63,20 @@ function Team({ holdings, connected }: Assignments): VNode {
   const names = [...[...byAgent.keys()].sort(), ...connected.filter((agent) => !byAgent.has(agent)).sort()];
 
   return (
-    <Card title="At work" note={`${connected.length} connected`}>
-      <Lines empty="No agent is connected or holds anything. Ask one to monitor a pull request, or to review one.">
-        {names.map((agent) => (
-          <AgentAtWork
-            key={agent}
-            agent={agent}
-            assignments={byAgent.get(agent) ?? []}
-            connected={connected.includes(agent)}
-          />
-        ))}
-      </Lines>
-    </Card>
+    <ListCard
+      title="At work"
+      note={`${connected.length} connected`}
+      empty="No agent is connected or holds anything. Ask one to monitor a pull request, or to review one."
+    >
+      {names.map((agent) => (
+        <AgentAtWork
+          key={agent}
+          agent={agent}
+          assignments={byAgent.get(agent) ?? []}
+          connected={connected.includes(agent)}
+        />
+      ))}
+    </ListCard>
   );
 }
 
@@ -85,23 +84,15 @@ export function AgentsPage(): VNode {
   const resource = useResource<Assignments>("/api/dashboard/agents", { gap: 2000 });
 
   return (
-    <Page
-      title="Agents"
-      resource={resource}
-      withoutData={
-        <Sheet>
-          <MyAgents />
-        </Sheet>
-      }
-    >
+    <Page title="Agents" resource={resource} withoutData={<MyAgents />}>
       {(team) => (
-        <Sheet>
+        <>
           <MyAgents />
           <Team {...team} />
           <Card title="Connect a coding agent" note="The same line updates it">
             <ConnectHost />
           </Card>
-        </Sheet>
+        </>
       )}
     </Page>
   );

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { AgentListing, RightsRequest, Scope } from "../../../worker/contract.ts";
+import { TextField } from "../ui/index.ts";
 
 type Rights = Pick<AgentListing, "scopes" | "repos">;
 
@@ -51,16 +52,13 @@ export function RightsFields({ scopes, repos }: Rights): VNode {
         ))}
       </fieldset>
 
-      <label class="field">
-        <span>Repositories</span>
-        <input
-          class="input"
-          name="repos"
-          defaultValue={repos?.join(", ")}
-          placeholder="All of yours, or a list of owner/name"
-          autoCapitalize="none"
-        />
-      </label>
+      <TextField
+        label="Repositories"
+        name="repos"
+        defaultValue={repos?.join(", ")}
+        placeholder="All of yours, or a list of owner/name"
+        autoCapitalize="none"
+      />
     </>
   );
 }

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import type { Board } from "../../../worker/contract.ts";
 import type { Resource } from "../resource.ts";
 import { useCurrentInSight } from "../shell/focus.ts";
-import { FilterSelect } from "../ui/select.tsx";
+import { FilterSelect } from "../ui/index.ts";
 import { useUrlState } from "../url.ts";
 import { Search } from "./search.tsx";
 import { matching, ORDER, SECTIONS, type Section } from "./sections.ts";
@@ -37,7 +37,6 @@ function StateTabs({ board: { data, latest }, state }: Props): VNode {
 }
 
 export function Filters({ board, state }: Props): VNode {
-  const { query, change } = useUrlState();
   const { repos = [], authors = [], agents = [] } = board.latest ?? {};
 
   return (
@@ -45,9 +44,9 @@ export function Filters({ board, state }: Props): VNode {
       <StateTabs board={board} state={state} />
       <search class="filters">
         <Search matches={board.data?.pulls} />
-        <FilterSelect label="Repository" value={query.repo} options={repos} onChange={(repo) => change({ repo })} />
-        <FilterSelect label="Author" value={query.author} options={authors} onChange={(author) => change({ author })} />
-        <FilterSelect label="Agent" value={query.agent} options={agents} onChange={(agent) => change({ agent })} />
+        <FilterSelect name="repo" label="Repository" options={repos} />
+        <FilterSelect name="author" label="Author" options={authors} />
+        <FilterSelect name="agent" label="Agent" options={agents} />
       </search>
     </div>
   );

@@ -5,8 +5,7 @@ import { ownerOf, plural } from "../format.ts";
 import { useResource } from "../resource.ts";
 import { isBehind, useHealth } from "../shell/context.ts";
 import { Page } from "../shell/page.tsx";
-import { Empty } from "../ui/empty.tsx";
-import { Icon } from "../ui/icon.tsx";
+import { ButtonLink, Empty, Icon } from "../ui/index.ts";
 import { queuePath, usePaging, useUrlState, withQuery } from "../url.ts";
 import { Filters } from "./filters.tsx";
 import { useRowFocus } from "./place.ts";
@@ -39,7 +38,7 @@ function Alerts(): VNode | null {
   if (alerts.length === 0) return null;
 
   return (
-    <a class="notice banner alerts" data-tone="amber" href="/status">
+    <a class="notice alerts" data-tone="amber" href="/status">
       <Icon name="alert" />
       <span>{alerts.join(" ")}</span>
       <strong>Health</strong>
@@ -114,9 +113,7 @@ function Nothing({ board, filtered }: { board: Board; filtered: boolean }): VNod
     return (
       <Empty icon="search" title="Nothing matches">
         <p>No open pull request fits these filters.</p>
-        <a class="button" href="/">
-          Clear filters
-        </a>
+        <ButtonLink label="Clear filters" href="/" />
       </Empty>
     );
   }
@@ -124,9 +121,7 @@ function Nothing({ board, filtered }: { board: Board; filtered: boolean }): VNod
   return (
     <Empty icon="merge" title="No open pull requests">
       <p>Open one on GitHub and it appears here at once. An agent that you connect can monitor and review it.</p>
-      <a class="button primary" href="/agents">
-        Connect an agent
-      </a>
+      <ButtonLink label="Connect an agent" look="primary" href="/agents" />
     </Empty>
   );
 }
@@ -155,7 +150,7 @@ export function BoardPage(): VNode {
   );
 
   return (
-    <Page title="Board" bar={bar} resource={resource}>
+    <Page title="Board" sheet="none" bar={bar} resource={resource}>
       {(board) => (
         <Rows>
           {previous && (

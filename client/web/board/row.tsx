@@ -4,10 +4,7 @@ import { humanize, sentence } from "../format.ts";
 import { detailFor } from "../pull/wording.ts";
 import { numbersOf } from "../queue/batch.tsx";
 import { MEMBER_STATES } from "../queue/states.ts";
-import { Who } from "../ui/avatar.tsx";
-import { Icon, type IconName, type Tone } from "../ui/icon.tsx";
-import { Badge } from "../ui/status.tsx";
-import { Time } from "../ui/time.tsx";
+import { Badge, Icon, type IconName, Time, type Tone, Who } from "../ui/index.ts";
 import { pullPath } from "../url.ts";
 
 const CI: Record<BoardPull["ci"], { name: IconName; tone: Tone; label: string }> = {
@@ -36,8 +33,12 @@ const BLOCKERS: Partial<Record<string, { label: string; tone?: Tone }>> = {
   truncated: { label: "Too large to read" },
 };
 
-function CiIcon({ state }: { state: BoardPull["ci"] }): VNode {
-  return <Icon {...CI[state]} />;
+function Chip({ label, tone, hint }: { label: string; tone: Tone; hint: string }): VNode {
+  return (
+    <span class="chip" data-tone={tone} title={hint}>
+      {label}
+    </span>
+  );
 }
 
 /** `forPerson` says that the board waits on a person for this blocker. Pending CI does only if it must be approved. */
@@ -45,11 +46,7 @@ function BlockerChip({ blocker, forPerson }: { blocker: Reason; forPerson: boole
   const code = forPerson && blocker.code === "ci-pending" ? "ci-unapproved" : blocker.code;
   const { label, tone = "neutral" } = BLOCKERS[code] ?? { label: humanize(code) };
 
-  return (
-    <span class="chip" data-tone={tone} title={detailFor(blocker)}>
-      {label}
-    </span>
-  );
+  return <Chip tone={tone} hint={detailFor(blocker)} label={label} />;
 }
 
 function StackNote({ stack: { parent, children } }: { stack: NonNullable<BoardPull["stack"]> }): VNode {
@@ -58,9 +55,11 @@ function StackNote({ stack: { parent, children } }: { stack: NonNullable<BoardPu
   const title = [parent && `Stacked on #${parent}`, child && `Stacked on it: ${numbersOf(children)}`];
 
   return (
-    <span class="chip" data-tone="neutral" title={title.filter(Boolean).join("\n")}>
-      {sentence([parent && `on #${parent}`, above].filter(Boolean).join(", "))}
-    </span>
+    <Chip
+      tone="neutral"
+      hint={title.filter(Boolean).join("\n")}
+      label={sentence([parent && `on #${parent}`, above].filter(Boolean).join(", "))}
+    />
   );
 }
 
@@ -80,12 +79,14 @@ const SAID_BY_STALL: Record<NonNullable<BoardPull["stalled"]>["code"], string[]>
 function WaitsFor({ people = [] }: { people?: string[] }): VNode | null {
   if (people.length === 0) return null;
 
-  return (
-    <span class="chip" data-tone="amber" title={`It waits for ${people.join(" or ")}`}>
-      For {people[0]}
-      {people.length > 1 && ` +${people.length - 1}`}
-    </span>
-  );
+  const others = people.length > 1 ? ` +${people.length - 1}` : "";
+  return <Chip tone="amber" hint={`It waits for ${people.join(" or ")}`} label={`For ${people[0]}${others}`} />;
+}
+
+function QueueChip({ state, position, length }: NonNullable<BoardPull["queue"]>): VNode {
+  const { label, tone, meaning } = MEMBER_STATES[state];
+
+  return <Chip tone={tone} hint={meaning} label={`${label} · ${position} of ${length}`} />;
 }
 
 function Blockers({ pull }: { pull: BoardPull }): VNode {
@@ -100,9 +101,9 @@ function Blockers({ pull }: { pull: BoardPull }): VNode {
     <span class="row-blockers">
       {pull.stack && <StackNote stack={pull.stack} />}
       {stale && (
-        <span class="badge" data-tone="amber" title={stale}>
+        <Badge tone="amber" hint={stale}>
           Stale
-        </span>
+        </Badge>
       )}
       {stalled && <Badge tone="red">{stalled.detail}</Badge>}
       {shown.map((blocker) => (
@@ -112,20 +113,10 @@ function Blockers({ pull }: { pull: BoardPull }): VNode {
           forPerson={pull.state === "person" && blocker === blockers[0]}
         />
       ))}
-      {queue && !stalled && (
-        <span class="chip" data-tone={MEMBER_STATES[queue.state].tone} title={MEMBER_STATES[queue.state].meaning}>
-          {MEMBER_STATES[queue.state].label} · {queue.position} of {queue.length}
-        </span>
-      )}
-      {hold && (
-        <span class="chip" data-tone="amber" title={detailFor(hold)}>
-          On hold
-        </span>
-      )}
+      {queue && !stalled && <QueueChip {...queue} />}
+      {hold && <Chip tone="amber" hint={detailFor(hold)} label="On hold" />}
       {autoMerge && !hold && !queue && !stalled && (
-        <span class="chip" data-tone="blue" title={`${autoMerge} has asked to merge it once it is ready`}>
-          Auto-merge
-        </span>
+        <Chip tone="blue" hint={`${autoMerge} has asked to merge it once it is ready`} label="Auto-merge" />
       )}
       {!(hold && pull.ready) && <WaitsFor people={pull.turn.people} />}
       {pull.state === "ready" && !stalled && (
@@ -163,7 +154,7 @@ export function Row({ pull, name }: { pull: BoardPull; name: string }): VNode {
   return (
     <li>
       <a class="row" href={pullPath(pull)} data-row data-draft={pull.draft}>
-        <CiIcon state={pull.ci} />
+        <Icon {...CI[pull.ci]} />
         <span class="row-name" title={`${pull.repo}#${pull.number}`}>
           <span class="truncate">{name}</span>#{pull.number}
         </span>

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { BoardPull } from "../../../worker/contract.ts";
-import { Icon } from "../ui/icon.tsx";
+import { Icon } from "../ui/index.ts";
 import { useUrlState } from "../url.ts";
 
 const TYPING_PAUSE = 150;

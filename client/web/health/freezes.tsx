@@ -3,10 +3,7 @@ import { useState } from "preact/hooks";
 import type { Freeze, FreezeListing, Frozen } from "../../../worker/contract.ts";
 import { api } from "../api.ts";
 import { useResource } from "../resource.ts";
-import { Card, Line, Lines } from "../ui/card.tsx";
-import { Action } from "../ui/dialog.tsx";
-import { Warning } from "../ui/status.tsx";
-import { Time } from "../ui/time.tsx";
+import { Action, Line, ListCard, Notice, SelectField, TextField, Time } from "../ui/index.ts";
 
 function nameOf(target: string): string {
   return target.includes("/") ? target : `All of ${target}`;
@@ -20,29 +17,18 @@ interface FieldsProps {
 function FreezeFields({ targets, freezes }: FieldsProps): VNode {
   const [chosen, choose] = useState(targets[0]);
   const standing = freezes.find(({ target }) => target === chosen);
+  const options = targets.map((value) => ({ value, label: nameOf(value) }));
 
   return (
     <>
       <p class="muted">The gate refuses every merge there until someone lifts the freeze. Reviews go on.</p>
-      <label class="field">
-        <span>Where</span>
-        <select class="input" name="target" onChange={(event) => choose(event.currentTarget.value)}>
-          {targets.map((target) => (
-            <option key={target} value={target}>
-              {nameOf(target)}
-            </option>
-          ))}
-        </select>
-      </label>
+      <SelectField label="Where" name="target" options={options} onChange={choose} />
       {standing && (
-        <Warning>
+        <Notice>
           {standing.by} has frozen it already: <bdi>“{standing.reason}”</bdi>. Yours would replace that freeze.
-        </Warning>
+        </Notice>
       )}
-      <label class="field">
-        <span>Reason</span>
-        <input class="input" name="reason" placeholder="Release 2.4 is being cut" required maxLength={200} />
-      </label>
+      <TextField label="Reason" name="reason" placeholder="Release 2.4 is being cut" required maxLength={200} />
     </>
   );
 }
@@ -84,22 +70,24 @@ export function Freezes(): VNode {
   const unlisted = `${made ? `${nameOf(made.target)} is frozen. ` : ""}Freezes cannot be listed now.`;
 
   return (
-    <Card title="Freezes" aside={action}>
-      <Lines empty={error ? unlisted : data ? `Nothing is frozen. ${advice}` : "Loading…"}>
-        {freezes.map((freeze) => (
-          <Line key={freeze.target} icon="lock" tone="blue" aside={freeze.mayLift && <Unfreeze freeze={freeze} />}>
-            <strong>{nameOf(freeze.target)}</strong>
+    <ListCard
+      title="Freezes"
+      aside={action}
+      empty={error ? unlisted : data ? `Nothing is frozen. ${advice}` : "Loading…"}
+    >
+      {freezes.map((freeze) => (
+        <Line key={freeze.target} icon="lock" tone="blue" aside={freeze.mayLift && <Unfreeze freeze={freeze} />}>
+          <strong>{nameOf(freeze.target)}</strong>
+          <span class="muted">
+            <bdi>{freeze.reason}</bdi> · {freeze.by}, <Time at={freeze.at} />
+          </span>
+          {made?.replaced && made.at === freeze.at && (
             <span class="muted">
-              <bdi>{freeze.reason}</bdi> · {freeze.by}, <Time at={freeze.at} />
+              It replaced the freeze by {made.replaced.by}: <bdi>{made.replaced.reason}</bdi>
             </span>
-            {made?.replaced && made.at === freeze.at && (
-              <span class="muted">
-                It replaced the freeze by {made.replaced.by}: <bdi>{made.replaced.reason}</bdi>
-              </span>
-            )}
-          </Line>
-        ))}
-      </Lines>
-    </Card>
+          )}
+        </Line>
+      ))}
+    </ListCard>
   );
 }

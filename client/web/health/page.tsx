@@ -3,10 +3,8 @@ import type { Health } from "../../../worker/contract.ts";
 import { FailingChannels } from "../notifications/page.tsx";
 import { ClaimEnd, ReleaseClaim } from "../pull/claim.tsx";
 import { useResource } from "../resource.ts";
-import { Page, Sheet } from "../shell/page.tsx";
-import { Card, Line, Lines } from "../ui/card.tsx";
-import { PullLink } from "../ui/pull-link.tsx";
-import { Time } from "../ui/time.tsx";
+import { Page } from "../shell/page.tsx";
+import { Line, ListCard, PullLink, Time } from "../ui/index.ts";
 import { Freezes } from "./freezes.tsx";
 import { InstallationStats, Pauses } from "./stats.tsx";
 import "./health.css";
@@ -25,52 +23,50 @@ function Problems({ installations, unavailable = [] }: Pick<Health, "installatio
   const unlisted = installations.reduce((sum, { failingTotal }) => sum + failingTotal, 0) - failing.length;
 
   return (
-    <Card title="Problems" note={unlisted > 0 && `${unlisted.toLocaleString()} more are not listed`}>
-      <ul class="lines">
-        {unavailable.map((owner) => (
-          <Line key={owner} icon="alert" tone="red">
-            <strong>Pullwire cannot load its data of {owner}, so every page leaves it out</strong>
-            <span class="muted">The Worker's log has the cause, under installation-failed.</span>
-          </Line>
-        ))}
-        {sweeps.map(({ owner, repos, since, error }) => (
-          <Line key={owner} icon="alert" tone="red">
-            <strong>
-              The sweep cannot check {repos.length === 1 ? repos[0] : `${repos.length} repositories of ${owner}`}, so
-              changes may be missing
-            </strong>
-            <span class="muted">
-              It first failed <Time at={since} /> · {error}
-            </span>
-          </Line>
-        ))}
-        {lists.map(({ repo, error }) => (
-          <Line key={repo} icon="alert" tone="red">
-            <strong>The pull requests of {repo} could not be listed</strong>
-            <span class="muted">{error}</span>
-          </Line>
-        ))}
-        {policies.map(({ repo, error }) => (
-          <Line key={repo} icon="alert" tone="red">
-            <strong>The policy file of {repo} is broken, which stops its merges</strong>
-            <span class="muted">{error}</span>
-          </Line>
-        ))}
-        {failing.map(({ kind, detail, ...pull }) => (
-          <Line key={`${pull.repo}#${pull.number} ${detail}`} icon="alert" tone={kind === "write" ? "red" : "amber"}>
-            <PullLink pull={pull} />
-            <span class="muted">
-              {FAILURES[kind]} · {detail}
-            </span>
-          </Line>
-        ))}
-        {unavailable.length + sweeps.length + lists.length + policies.length + failing.length === 0 && (
-          <Line icon="passed" tone="green">
-            No sweep, read or write is failing, and no policy file is broken.
-          </Line>
-        )}
-      </ul>
-    </Card>
+    <ListCard title="Problems" note={unlisted > 0 && `${unlisted.toLocaleString()} more are not listed`}>
+      {unavailable.map((owner) => (
+        <Line key={owner} icon="alert" tone="red">
+          <strong>Pullwire cannot load its data of {owner}, so every page leaves it out</strong>
+          <span class="muted">The Worker's log has the cause, under installation-failed.</span>
+        </Line>
+      ))}
+      {sweeps.map(({ owner, repos, since, error }) => (
+        <Line key={owner} icon="alert" tone="red">
+          <strong>
+            The sweep cannot check {repos.length === 1 ? repos[0] : `${repos.length} repositories of ${owner}`}, so
+            changes may be missing
+          </strong>
+          <span class="muted">
+            It first failed <Time at={since} /> · {error}
+          </span>
+        </Line>
+      ))}
+      {lists.map(({ repo, error }) => (
+        <Line key={repo} icon="alert" tone="red">
+          <strong>The pull requests of {repo} could not be listed</strong>
+          <span class="muted">{error}</span>
+        </Line>
+      ))}
+      {policies.map(({ repo, error }) => (
+        <Line key={repo} icon="alert" tone="red">
+          <strong>The policy file of {repo} is broken, which stops its merges</strong>
+          <span class="muted">{error}</span>
+        </Line>
+      ))}
+      {failing.map(({ kind, detail, ...pull }) => (
+        <Line key={`${pull.repo}#${pull.number} ${detail}`} icon="alert" tone={kind === "write" ? "red" : "amber"}>
+          <PullLink pull={pull} />
+          <span class="muted">
+            {FAILURES[kind]} · {detail}
+          </span>
+        </Line>
+      ))}
+      {unavailable.length + sweeps.length + lists.length + policies.length + failing.length === 0 && (
+        <Line icon="passed" tone="green">
+          No sweep, read or write is failing, and no policy file is broken.
+        </Line>
+      )}
+    </ListCard>
   );
 }
 
@@ -78,25 +74,27 @@ function Claims({ installations }: Pick<Health, "installations">): VNode {
   const claims = installations.flatMap((installation) => installation.claims);
 
   return (
-    <Card title="Claims" note="Oldest first">
-      <Lines empty="No agent holds a claim. One that is stuck can be released here.">
-        {claims
-          .sort((left, right) => left.since.localeCompare(right.since))
-          .map((claim) => (
-            <Line
-              key={`${claim.repo}#${claim.number} ${claim.agent}`}
-              icon="review"
-              tone="accent"
-              aside={<ReleaseClaim {...claim} />}
-            >
-              <PullLink pull={claim} />
-              <span class="muted">
-                {claim.agent} · claimed <Time at={claim.since} /> · <ClaimEnd claim={claim} />
-              </span>
-            </Line>
-          ))}
-      </Lines>
-    </Card>
+    <ListCard
+      title="Claims"
+      note="Oldest first"
+      empty="No agent holds a claim. One that is stuck can be released here."
+    >
+      {claims
+        .sort((left, right) => left.since.localeCompare(right.since))
+        .map((claim) => (
+          <Line
+            key={`${claim.repo}#${claim.number} ${claim.agent}`}
+            icon="review"
+            tone="accent"
+            aside={<ReleaseClaim {...claim} />}
+          >
+            <PullLink pull={claim} />
+            <span class="muted">
+              {claim.agent} · claimed <Time at={claim.since} /> · <ClaimEnd claim={claim} />
+            </span>
+          </Line>
+        ))}
+    </ListCard>
   );
 }
 
@@ -104,17 +102,9 @@ export function HealthPage(): VNode {
   const resource = useResource<Health>("/api/dashboard/health");
 
   return (
-    <Page
-      title="Health"
-      resource={resource}
-      withoutData={
-        <Sheet narrow>
-          <Freezes />
-        </Sheet>
-      }
-    >
+    <Page title="Health" sheet="narrow" resource={resource} withoutData={<Freezes />}>
       {({ installations, budgets, unavailable }) => (
-        <Sheet narrow>
+        <>
           {installations.map((installation) => (
             <InstallationStats key={installation.owner} installation={installation} />
           ))}
@@ -123,7 +113,7 @@ export function HealthPage(): VNode {
           <FailingChannels />
           <Freezes />
           <Claims installations={installations} />
-        </Sheet>
+        </>
       )}
     </Page>
   );

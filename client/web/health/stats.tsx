@@ -1,8 +1,6 @@
 import type { VNode } from "preact";
 import type { BudgetHealth, InstallationHealth } from "../../../worker/contract.ts";
-import { Stat } from "../ui/card.tsx";
-import { Warning } from "../ui/status.tsx";
-import { Time } from "../ui/time.tsx";
+import { Notice, Stat, Time } from "../ui/index.ts";
 
 const RESOURCES: Record<BudgetHealth["resource"], { name: string; unit: string }> = {
   core: { name: "REST", unit: "requests" },
@@ -48,10 +46,10 @@ export function Pauses({ of, budgets }: { of: string; budgets: BudgetHealth[] })
       {budgets.map(
         ({ resource, pausedUntil }) =>
           pausedUntil && (
-            <Warning key={resource}>
+            <Notice key={resource}>
               GitHub has asked Pullwire to wait. {RESOURCES[resource].name} requests for {of} resume{" "}
               <Time at={pausedUntil} />.
-            </Warning>
+            </Notice>
           ),
       )}
     </>

@@ -2,18 +2,8 @@ import type { VNode } from "preact";
 import type { InboxItem } from "../../../worker/contract.ts";
 import { api } from "../api.ts";
 import { Resume } from "../queue/controls.tsx";
-import { Action } from "../ui/dialog.tsx";
-import { Icon } from "../ui/icon.tsx";
+import { Action, ButtonLink } from "../ui/index.ts";
 import { HandOver, StallActions } from "./decisions.tsx";
-
-function OnGitHub({ label, href }: { label: string; href: string | undefined }): VNode {
-  return (
-    <a class="button" href={href} target="_blank" rel="noreferrer">
-      {label}
-      <Icon name="external" />
-    </a>
-  );
-}
 
 function Decline({ id, title }: InboxItem): VNode {
   return (
@@ -52,17 +42,11 @@ export function NeedActions({ item }: { item: InboxItem }): VNode | null {
       return (
         <>
           <Decline {...item} />
-          <a class="button primary" href={path}>
-            Read and confirm
-          </a>
+          <ButtonLink label="Read and confirm" look="primary" href={path} />
         </>
       );
     case "review-link":
-      return (
-        <a class="button primary" href={path}>
-          Open the review
-        </a>
-      );
+      return <ButtonLink label="Open the review" look="primary" href={path} />;
     case "queue":
       return queue ? <Resume repo={repo} {...queue} /> : null;
     case "job":
@@ -76,8 +60,8 @@ export function NeedActions({ item }: { item: InboxItem }): VNode | null {
     case "stall":
       return stall ? <StallActions pull={{ repo, number }} stall={stall} hasMonitor={hasMonitor} /> : null;
     case "review":
-      return <OnGitHub label="Review" href={`${url}/files`} />;
+      return <ButtonLink label="Review" href={`${url}/files`} external />;
     case "turn":
-      return <OnGitHub label="Open" href={url} />;
+      return <ButtonLink label="Open" href={url} external />;
   }
 }

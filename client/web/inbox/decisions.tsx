@@ -1,11 +1,9 @@
 import type { VNode } from "preact";
-import { useId } from "preact/hooks";
-import type { Assignments, InboxItem } from "../../../worker/contract.ts";
+import type { AgentListing, Assignments, InboxItem } from "../../../worker/contract.ts";
 import { api } from "../api.ts";
 import { useResource } from "../resource.ts";
 import { mayPush, useViewer } from "../shell/context.ts";
-import { Action } from "../ui/dialog.tsx";
-import { OwnAgentField } from "./own-agent.tsx";
+import { Action, Notice, SelectField, TextField } from "../ui/index.ts";
 
 interface Pull {
   repo: string;
@@ -39,10 +37,7 @@ export function DecideFinding({ pull, finding }: { pull: Pull; finding: { id: st
             You decide that “<bdi>{finding.title}</bdi>” {meaning}, so it no longer blocks. If it was a reviewer's last
             blocker, their request for changes is dismissed on GitHub in your name.
           </p>
-          <label class="field">
-            <span>Why</span>
-            <input class="input" name="reason" required maxLength={500} />
-          </label>
+          <TextField label="Why" name="reason" required maxLength={500} />
         </Action>
       ))}
     </div>
@@ -51,18 +46,30 @@ export function DecideFinding({ pull, finding }: { pull: Pull; finding: { id: st
 
 function ReviewerField(): VNode {
   const { data } = useResource<Assignments>("/api/dashboard/agents", { affectedBy: () => false });
-  const connected = useId();
+  const agents = data?.connected ?? [];
 
   return (
-    <label class="field">
-      <span>Reviewer, as login or login/agent</span>
-      <input class="input" name="to" required autoComplete="off" list={connected} />
-      <datalist id={connected}>
-        {data?.connected.map((agent) => (
-          <option key={agent} value={agent} />
-        ))}
-      </datalist>
-    </label>
+    <TextField label="Reviewer, as login or login/agent" name="to" suggestions={agents} required autoComplete="off" />
+  );
+}
+
+/** Offers the viewer's agents that may write to the repository, the connected ones first. */
+function OwnAgentField({ repo }: { repo: string }): VNode {
+  const { data, error } = useResource<{ agents: AgentListing[] }>("/api/tokens", { affectedBy: () => false });
+  const able = (data?.agents ?? [])
+    .filter(({ scopes, repos }) => scopes.includes("write") && (repos?.includes(repo) ?? true))
+    .sort((left, right) => Number(right.connected) - Number(left.connected));
+  const options = able.map(({ agent, name, connected }) => ({
+    value: name,
+    label: `${agent} (${connected ? "connected" : "not connected"})`,
+  }));
+
+  return (
+    <>
+      <SelectField label="One of your agents" name="to" options={options} required />
+      {error && <Notice>{error}</Notice>}
+      {data && able.length === 0 && <Notice>None of your agents may write here. Connect one under Agents.</Notice>}
+    </>
   );
 }
 

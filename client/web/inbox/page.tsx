@@ -2,11 +2,8 @@ import "./inbox.css";
 import type { VNode } from "preact";
 import type { InboxItem, NeedKind } from "../../../worker/contract.ts";
 import { Markdown } from "../markdown/index.tsx";
-import { Page, Sheet } from "../shell/page.tsx";
-import { Card } from "../ui/card.tsx";
-import { Empty } from "../ui/empty.tsx";
-import { Icon, type IconName, type Tone } from "../ui/icon.tsx";
-import { Time } from "../ui/time.tsx";
+import { Page } from "../shell/page.tsx";
+import { ButtonLink, Empty, Icon, type IconName, ListCard, Time, type Tone } from "../ui/index.ts";
 import { NeedActions } from "./actions.tsx";
 import { DecideFinding } from "./decisions.tsx";
 import { NOTIFICATIONS_PATH, placeOf, useInbox } from "./needs.ts";
@@ -78,17 +75,15 @@ export function InboxPage(): VNode {
   );
 
   return (
-    <Page title="Needs you" tools={tools} resource={useInbox()}>
+    <Page title="Needs you" sheet="narrow" tools={tools} resource={useInbox()}>
       {({ items, total, unavailable }) => (
-        <Sheet narrow>
+        <>
           {[...Map.groupBy(items, ({ kind }) => kind)].map(([kind, group]) => (
-            <Card key={kind} title={KINDS[kind].heading} note={group.length}>
-              <ul class="lines">
-                {group.map((item) => (
-                  <Need key={item.id} item={item} />
-                ))}
-              </ul>
-            </Card>
+            <ListCard key={kind} title={KINDS[kind].heading} note={group.length}>
+              {group.map((item) => (
+                <Need key={item.id} item={item} />
+              ))}
+            </ListCard>
           ))}
           {total > items.length && (
             <p class="muted">{(total - items.length).toLocaleString()} more are shown once these are done.</p>
@@ -96,12 +91,10 @@ export function InboxPage(): VNode {
           {total === 0 && !unavailable && (
             <Empty icon="check" title="Nothing needs you">
               <p>Confirmations, reviews and work that has stalled appear here as soon as they are yours.</p>
-              <a class="button" href="/">
-                Go to the board
-              </a>
+              <ButtonLink label="Go to the board" href="/" />
             </Empty>
           )}
-        </Sheet>
+        </>
       )}
     </Page>
   );

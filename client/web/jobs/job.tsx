@@ -4,15 +4,9 @@ import type { Job, JobState, JobTry, TryOutcome, Usage } from "../../../worker/c
 import { api } from "../api.ts";
 import { duration, sentence, shortSha } from "../format.ts";
 import { mayPush, useViewer } from "../shell/context.ts";
-import { Who } from "../ui/avatar.tsx";
-import { Line } from "../ui/card.tsx";
-import { Action } from "../ui/dialog.tsx";
-import type { IconName, Tone } from "../ui/icon.tsx";
-import { Badge } from "../ui/status.tsx";
-import { Time } from "../ui/time.tsx";
-import { pullPath } from "../url.ts";
+import { Action, Badge, Line, type Look, PullLink, Time, Who } from "../ui/index.ts";
 
-const STATES: Record<JobState, { label: string; icon: IconName; tone: Tone }> = {
+const STATES: Record<JobState, Look> = {
   live: { label: "With a live agent", icon: "agent", tone: "neutral" },
   waiting: { label: "Waiting", icon: "pending", tone: "amber" },
   running: { label: "Running", icon: "play", tone: "blue" },
@@ -35,10 +29,10 @@ export function isOpen({ state }: Job): boolean {
   return state === "live" || state === "waiting" || state === "running";
 }
 
-function pullOf({ pr }: Job): { repo: string; number: number } {
+function pullOf({ pr, title }: Job): { repo: string; number: number; title: string } {
   const [repo = "", number] = pr.split("#");
 
-  return { repo, number: Number(number) };
+  return { repo, number: Number(number), title };
 }
 
 function usageText({ inputTokens, outputTokens, cost }: Usage = {}): string[] {
@@ -111,18 +105,14 @@ function Waits({ job: { state, for: takers, dispatchedAt, changedAt } }: { job: 
 
 /** `bare` leaves out the pull request, for its own page. */
 export function JobLine({ job, bare }: { job: Job; bare?: boolean }): VNode {
-  const { kind, pr, title, headSha, causes, detail, tries } = job;
+  const { kind, headSha, causes, detail, tries } = job;
   const { label, icon, tone } = STATES[job.state];
 
   return (
     <Line icon={icon} tone={tone} aside={<Controls job={job} />}>
       <span class="job-title">
         <strong>{sentence(kind)}</strong>
-        {!bare && (
-          <a class="pull-link truncate" href={pullPath(pullOf(job))} data-row>
-            <span class="muted">{pr}</span> <bdi>{title}</bdi>
-          </a>
-        )}
+        {!bare && <PullLink pull={pullOf(job)} isRow />}
         <Badge tone={tone}>{label}</Badge>
       </span>
       <span class="muted">

@@ -2,14 +2,8 @@ import type { VNode } from "preact";
 import type { Job, JobList, RunnerListing } from "../../../worker/contract.ts";
 import { plural } from "../format.ts";
 import { useResource } from "../resource.ts";
-import { useViewer } from "../shell/context.ts";
-import { Page, Sheet } from "../shell/page.tsx";
-import { Who } from "../ui/avatar.tsx";
-import { Card, Line, Lines } from "../ui/card.tsx";
-import { Empty } from "../ui/empty.tsx";
-import { FilterSelect } from "../ui/select.tsx";
-import { Badge } from "../ui/status.tsx";
-import { Time } from "../ui/time.tsx";
+import { Page, RepoFilter } from "../shell/page.tsx";
+import { Badge, Empty, Line, ListCard, Time, Who } from "../ui/index.ts";
 import { useUrlState, withQuery } from "../url.ts";
 import { isOpen, JobLine } from "./job.tsx";
 
@@ -51,59 +45,46 @@ function Runner({ runner, jobs }: { runner: RunnerListing; jobs: Job[] }): VNode
   );
 }
 
-function JobCard({ title, jobs, bare }: { title: string; jobs: Job[]; bare?: boolean }): VNode | null {
-  if (jobs.length === 0) return null;
-
+function JobCard({ title, jobs, bare }: { title: string; jobs: Job[]; bare?: boolean }): VNode {
   return (
-    <Card title={title} note={jobs.length > SHOWN ? `The first ${SHOWN} of ${jobs.length}` : jobs.length}>
-      <ul class="lines">
-        {jobs.slice(0, SHOWN).map((job) => (
-          <JobLine key={job.id} job={job} bare={bare} />
-        ))}
-      </ul>
-    </Card>
+    <ListCard title={title} note={jobs.length > SHOWN ? `The first ${SHOWN} of ${jobs.length}` : jobs.length}>
+      {jobs.slice(0, SHOWN).map((job) => (
+        <JobLine key={job.id} job={job} bare={bare} />
+      ))}
+    </ListCard>
   );
 }
 
 function Overview({ jobs, runners }: JobList): VNode {
   if (jobs.length + runners.length === 0) {
     return (
-      <Sheet>
-        <Empty icon="play" title="No jobs">
-          <p>A review or a fix that no live agent takes becomes a job, and a runner starts an agent for it.</p>
-          <p>{START}</p>
-        </Empty>
-      </Sheet>
+      <Empty icon="play" title="No jobs">
+        <p>A review or a fix that no live agent takes becomes a job, and a runner starts an agent for it.</p>
+        <p>{START}</p>
+      </Empty>
     );
   }
 
   return (
-    <Sheet>
+    <>
       <JobCard title="Need a person" jobs={jobs.filter(({ needsPerson }) => needsPerson)} />
-      <Card title="Runners" note={`${runners.length} connected`}>
-        <Lines empty={<>No runner is connected. {START}</>}>
-          {runners.map((runner) => (
-            <Runner key={`${runner.agent} ${runner.connectedAt}`} runner={runner} jobs={jobs} />
-          ))}
-        </Lines>
-      </Card>
+      <ListCard title="Runners" note={`${runners.length} connected`} empty={<>No runner is connected. {START}</>}>
+        {runners.map((runner) => (
+          <Runner key={`${runner.agent} ${runner.connectedAt}`} runner={runner} jobs={jobs} />
+        ))}
+      </ListCard>
       <JobCard title="Under way" jobs={jobs.filter(isOpen)} />
       <JobCard title="Ended" jobs={jobs.filter((job) => !isOpen(job) && !job.needsPerson)} />
-    </Sheet>
+    </>
   );
 }
 
 export function JobsPage(): VNode {
-  const { query, change } = useUrlState();
+  const { query } = useUrlState();
   const resource = useResource<JobList>(withQuery("/api/jobs", { repo: query.repo }));
 
-  const repos = useViewer().repos.map(({ name }) => name);
-  const tools = (
-    <FilterSelect label="Repository" value={query.repo} options={repos} onChange={(repo) => change({ repo })} />
-  );
-
   return (
-    <Page title="Jobs" tools={tools} resource={resource}>
+    <Page title="Jobs" tools={<RepoFilter />} resource={resource}>
       {(list) => <Overview {...list} />}
     </Page>
   );

@@ -1,6 +1,6 @@
 import { type ComponentChildren, h } from "preact";
 import { sentence } from "../format.ts";
-import type { Tone } from "../ui/icon.tsx";
+import type { Tone } from "../ui/index.ts";
 
 export interface Tag {
   name: string;

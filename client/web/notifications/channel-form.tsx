@@ -1,10 +1,9 @@
 import type { VNode } from "preact";
-import { useId, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import type { AddedChannel, ChannelKind, Schedule } from "../../../worker/contract.ts";
 import { api } from "../api.ts";
 import { maintained, useViewer } from "../shell/context.ts";
-import { Action, Dialog } from "../ui/dialog.tsx";
-import { Snippet } from "../ui/snippet.tsx";
+import { Action, Button, Dialog, SelectField, Snippet, TextField } from "../ui/index.ts";
 import { useUrlState } from "../url.ts";
 
 export const SERVICES: Record<ChannelKind, { label: string; whereToFind: string }> = {
@@ -15,35 +14,25 @@ export const SERVICES: Record<ChannelKind, { label: string; whereToFind: string 
 };
 
 export function ScheduleFields({ timeZone, quietHours, digestAt }: Schedule): VNode {
-  const zones = useId();
+  const zones = Intl.supportedValuesOf("timeZone");
 
   return (
     <>
       <div class="field-row">
-        <label class="field">
-          <span>Quiet from</span>
-          <input class="input" type="time" name="from" defaultValue={quietHours?.from} />
-        </label>
-        <label class="field">
-          <span>Quiet until</span>
-          <input class="input" type="time" name="to" defaultValue={quietHours?.to} />
-        </label>
-        <label class="field">
-          <span>Daily digest at</span>
-          <input class="input" type="time" name="digestAt" defaultValue={digestAt ?? ""} />
-        </label>
+        <TextField label="Quiet from" type="time" name="from" defaultValue={quietHours?.from} />
+        <TextField label="Quiet until" type="time" name="to" defaultValue={quietHours?.to} />
+        <TextField label="Daily digest at" type="time" name="digestAt" defaultValue={digestAt ?? ""} />
       </div>
       <p class="muted">Messages wait until the quiet hours end. Leave a time empty to do without.</p>
 
-      <label class="field">
-        <span>Time zone</span>
-        <input class="input" name="timeZone" defaultValue={timeZone} list={zones} required autoComplete="off" />
-        <datalist id={zones}>
-          {Intl.supportedValuesOf("timeZone").map((zone) => (
-            <option key={zone} value={zone} />
-          ))}
-        </datalist>
-      </label>
+      <TextField
+        label="Time zone"
+        name="timeZone"
+        defaultValue={timeZone}
+        suggestions={zones}
+        required
+        autoComplete="off"
+      />
     </>
   );
 }
@@ -61,48 +50,29 @@ export function scheduleOf(form: FormData): Schedule {
 function NewChannelFields(): VNode {
   const { query } = useUrlState();
   const [kind, setKind] = useState(query.add ?? "slack");
+  const [repo, setRepo] = useState(query.repo ?? "");
   const [from, to] = query.quiet?.split("-") ?? [];
   const repos = new Set([...(query.repo ? [query.repo] : []), ...maintained(useViewer())]);
+
+  const services = Object.entries(SERVICES).map(([value, service]) => ({ value, ...service }));
+  const subjects = [
+    { value: "", label: "What needs you" },
+    ...[...repos].map((value) => ({ value, label: `What needs anyone in ${value}` })),
+  ];
 
   return (
     <>
       <div class="field-row">
-        <label class="field">
-          <span>Service</span>
-          <select class="input" name="kind" value={kind} onChange={(event) => setKind(event.currentTarget.value)}>
-            {Object.entries(SERVICES).map(([value, { label }]) => (
-              <option key={value} value={value}>
-                {label}
-              </option>
-            ))}
-          </select>
-        </label>
-        <label class="field">
-          <span>Name</span>
-          <input class="input" name="name" defaultValue={query.name} placeholder={kind} autoComplete="off" />
-        </label>
+        <SelectField label="Service" name="kind" options={services} value={kind} onChange={setKind} />
+        <TextField label="Name" name="name" defaultValue={query.name} placeholder={kind} autoComplete="off" />
       </div>
 
-      <label class="field">
-        <span>Webhook URL</span>
-        <input class="input" name="url" type="url" required autoComplete="off" spellcheck={false} />
-      </label>
+      <TextField label="Webhook URL" name="url" type="url" required autoComplete="off" spellcheck={false} />
       <p class="muted">
-        {Object.entries(SERVICES).find(([value]) => value === kind)?.[1].whereToFind} The URL is stored encrypted, and
-        is not shown again.
+        {services.find(({ value }) => value === kind)?.whereToFind} The URL is stored encrypted, and is not shown again.
       </p>
 
-      <label class="field">
-        <span>Tell it of</span>
-        <select class="input" name="repo">
-          <option value="">What needs you</option>
-          {[...repos].map((repo) => (
-            <option key={repo} value={repo} selected={repo === query.repo || undefined}>
-              What needs anyone in {repo}
-            </option>
-          ))}
-        </select>
-      </label>
+      <SelectField label="Tell it of" name="repo" options={subjects} value={repo} onChange={setRepo} />
 
       <ScheduleFields
         timeZone={query.timeZone ?? Intl.DateTimeFormat().resolvedOptions().timeZone}
@@ -136,9 +106,7 @@ export function NewChannel(): VNode {
           <p class="muted">It is shown only now. Any Standard Webhooks library takes it.</p>
           <Snippet label="the secret" text={secret} />
           <footer>
-            <button type="button" class="button primary" onClick={() => setSecret(undefined)}>
-              Done
-            </button>
+            <Button label="Done" look="primary" onClick={() => setSecret(undefined)} />
           </footer>
         </Dialog>
       )}

@@ -4,11 +4,7 @@ import type { ChannelListing } from "../../../worker/contract.ts";
 import { api } from "../api.ts";
 import { announce } from "../live.ts";
 import { maintained, useViewer } from "../shell/context.ts";
-import { Line } from "../ui/card.tsx";
-import { Action, useAttempt } from "../ui/dialog.tsx";
-import type { IconName, Tone } from "../ui/icon.tsx";
-import { Badge } from "../ui/status.tsx";
-import { Time } from "../ui/time.tsx";
+import { Action, Badge, Button, type IconName, Line, Time, type Tone, useAttempt } from "../ui/index.ts";
 import { withQuery } from "../url.ts";
 import { ScheduleFields, SERVICES, scheduleOf } from "./channel-form.tsx";
 
@@ -44,9 +40,7 @@ export function ChannelLine({ channel }: { channel: ChannelListing }): VNode {
 
   const actions = (
     <div class="need-actions">
-      <button type="button" class="button" disabled={attempt.busy} onClick={() => attempt.run(test)}>
-        Send a test
-      </button>
+      <Button label="Send a test" disabled={attempt.busy} onClick={() => attempt.run(test)} />
       <Action
         label="Times"
         title={`When ${name} is told`}

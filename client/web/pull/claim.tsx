@@ -2,8 +2,7 @@ import type { VNode } from "preact";
 import type { BoardPull } from "../../../worker/contract.ts";
 import { api } from "../api.ts";
 import { mayPush, useViewer } from "../shell/context.ts";
-import { Action } from "../ui/dialog.tsx";
-import { Time } from "../ui/time.tsx";
+import { Action, Time } from "../ui/index.ts";
 
 export function ClaimEnd({ claim: { waiting, expiresAt } }: { claim: BoardPull["claims"][number] }): VNode {
   if (waiting) return <>waits for the primary review</>;

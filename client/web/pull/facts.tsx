@@ -1,9 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import type { PullDetail } from "../../../worker/contract.ts";
 import { humanize, plural, shortSha } from "../format.ts";
-import { Who } from "../ui/avatar.tsx";
-import { Icon, type IconName, type Tone } from "../ui/icon.tsx";
-import { Time } from "../ui/time.tsx";
+import { ExternalLink, Icon, type IconName, Time, type Tone, Who } from "../ui/index.ts";
 import { pullPath } from "../url.ts";
 import { ClaimEnd, ReleaseClaim } from "./claim.tsx";
 
@@ -55,9 +53,7 @@ export function Facts({ pull }: { pull: PullDetail }): VNode {
         {checks.slice(0, CHECKS_SHOWN).map(({ name, state, url }) => (
           <dd key={name} class="check">
             <Icon {...CHECKS[state]} label={humanize(state)} />
-            <a href={url} target="_blank" rel="noreferrer">
-              {name}
-            </a>
+            <ExternalLink href={url} label={name} />
           </dd>
         ))}
         {checks.length === 0 && <dd class="muted">None reported</dd>}

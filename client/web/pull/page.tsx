@@ -9,12 +9,8 @@ import { PullJobs } from "../jobs/page.tsx";
 import { Markdown } from "../markdown/index.tsx";
 import { PlaceInQueue } from "../queue/place.tsx";
 import { useResource } from "../resource.ts";
-import { Page, Sheet } from "../shell/page.tsx";
-import { Who } from "../ui/avatar.tsx";
-import { Card } from "../ui/card.tsx";
-import { Icon, type IconName, type Tone } from "../ui/icon.tsx";
-import { Badge, Warning } from "../ui/status.tsx";
-import { Time } from "../ui/time.tsx";
+import { Page } from "../shell/page.tsx";
+import { Badge, ButtonLink, Card, Icon, type IconName, Notice, Time, type Tone, Who } from "../ui/index.ts";
 import { Facts } from "./facts.tsx";
 import { Gate, Readiness } from "./readiness.tsx";
 import { Rounds } from "./rounds.tsx";
@@ -103,7 +99,7 @@ function Detail({ pull }: { pull: PullDetail }): VNode {
 
       <div class="pull-main">
         {warnings.filter(Boolean).map((warning) => (
-          <Warning key={warning}>{warning}</Warning>
+          <Notice key={warning}>{warning}</Notice>
         ))}
         {pull.queue && <PlaceInQueue repo={pull.repo} place={pull.queue} />}
         {open && <Readiness pull={pull} />}
@@ -131,26 +127,12 @@ export function PullPage(): VNode {
     { affectedBy: (changed) => changed.some((pull) => pull.endsWith(`#${number}`) || pull === `${owner}/${name}`) },
   );
 
-  const parent = (
-    <a class="crumb" href={lastBoard()}>
-      Board
-      <Icon name="right" />
-    </a>
-  );
-  const tools = resource.data && (
-    <a class="button" href={resource.data.url} target="_blank" rel="noreferrer">
-      GitHub
-      <Icon name="external" />
-    </a>
-  );
+  const parent = { label: "Board", href: lastBoard() };
+  const tools = resource.data && <ButtonLink label="GitHub" href={resource.data.url} external />;
 
   return (
     <Page title={`${owner}/${name}`} number={`#${number}`} parent={parent} tools={tools} resource={resource}>
-      {(pull) => (
-        <Sheet>
-          <Detail pull={pull} />
-        </Sheet>
-      )}
+      {(pull) => <Detail pull={pull} />}
     </Page>
   );
 }

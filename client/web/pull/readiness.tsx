@@ -3,10 +3,7 @@ import type { PullDetail } from "../../../worker/contract.ts";
 import { SECTIONS } from "../board/sections.ts";
 import { sentence } from "../format.ts";
 import { StallActions } from "../inbox/decisions.tsx";
-import { Card, Line } from "../ui/card.tsx";
-import { Icon } from "../ui/icon.tsx";
-import { Badge } from "../ui/status.tsx";
-import { Time } from "../ui/time.tsx";
+import { Badge, Card, Icon, Line, Time } from "../ui/index.ts";
 import { detailFor, partyOf } from "./wording.ts";
 
 function Outlook({ summary, refusals, next }: NonNullable<PullDetail["outlook"]>): VNode {

@@ -3,11 +3,7 @@ import type { PullDetail } from "../../../worker/contract.ts";
 import { humanize, sentence, shortSha } from "../format.ts";
 import { DecideFinding } from "../inbox/decisions.tsx";
 import { Markdown } from "../markdown/index.tsx";
-import { Who } from "../ui/avatar.tsx";
-import { Card, Lines } from "../ui/card.tsx";
-import { Icon, type Tone } from "../ui/icon.tsx";
-import { Badge } from "../ui/status.tsx";
-import { Time } from "../ui/time.tsx";
+import { Badge, ExternalLink, Icon, ListCard, Time, type Tone, Who } from "../ui/index.ts";
 
 type Review = PullDetail["rounds"][number]["reviews"][number];
 type Finding = Review["findings"][number];
@@ -81,13 +77,11 @@ function ReviewItem({ pull, review, titles }: ReviewProps): VNode {
     <div class="past-review">
       <p class="past-review-head">
         <Who name={review.by} />
-        <span class="badge" data-tone={inForce ? tone : "neutral"} title={review.withheld}>
+        <Badge tone={inForce ? tone : "neutral"} hint={review.withheld}>
           {label}
           {!inForce && (review.dismissed ? ", dismissed" : ", replaced")}
-        </span>
-        <a class="muted" href={review.url} target="_blank" rel="noreferrer">
-          <Time at={review.at} />
-        </a>
+        </Badge>
+        <ExternalLink class="muted" href={review.url} label={<Time at={review.at} />} />
       </p>
       <Markdown text={review.summary} url={pull.url} />
       {review.findings.toSorted(blockingFirst).map((finding) => (
@@ -95,9 +89,7 @@ function ReviewItem({ pull, review, titles }: ReviewProps): VNode {
       ))}
       {review.comments.map(({ place, body, url }) => (
         <div key={url} class="line-comment">
-          <a class="muted" href={url} target="_blank" rel="noreferrer">
-            {place ? <code>{place}</code> : "Outside the diff"}
-          </a>
+          <ExternalLink class="muted" href={url} label={place ? <code>{place}</code> : "Outside the diff"} />
           <Markdown text={body} url={pull.url} />
         </div>
       ))}
@@ -122,19 +114,17 @@ export function Rounds({ pull }: { pull: PullDetail }): VNode {
   const titles = new Map(findings.map(({ id, title }) => [id, title]));
 
   return (
-    <Card title="Review rounds">
-      <Lines empty={`No agent has posted a review.${advice}`}>
-        {rounds.toReversed().map(({ round, sha, reviews }) => (
-          <li key={round} class="round">
-            <h3>
-              Round {round} <code class="muted">{shortSha(sha)}</code>
-            </h3>
-            {reviews.map((review) => (
-              <ReviewItem key={review.url} pull={pull} review={review} titles={titles} />
-            ))}
-          </li>
-        ))}
-      </Lines>
-    </Card>
+    <ListCard title="Review rounds" empty={`No agent has posted a review.${advice}`}>
+      {rounds.toReversed().map(({ round, sha, reviews }) => (
+        <li key={round} class="round">
+          <h3>
+            Round {round} <code class="muted">{shortSha(sha)}</code>
+          </h3>
+          {reviews.map((review) => (
+            <ReviewItem key={review.url} pull={pull} review={review} titles={titles} />
+          ))}
+        </li>
+      ))}
+    </ListCard>
   );
 }

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import type { BatchView } from "../../../worker/contract.ts";
 import { duration, plural } from "../format.ts";
-import { Time } from "../ui/time.tsx";
+import { ExternalLink, Time } from "../ui/index.ts";
 import { BATCH_STATES } from "./states.ts";
 
 const NUMBERS_SHOWN = 8;
@@ -24,11 +24,7 @@ export function describeFailure({ failed }: BatchView): string {
 export function BatchLink({ batch: { pull } }: { batch: BatchView }): VNode {
   if (!pull) return <strong>New batch</strong>;
 
-  return (
-    <a class="batch-link" href={`${pull.url}/checks`} target="_blank" rel="noreferrer">
-      Batch #{pull.number}
-    </a>
-  );
+  return <ExternalLink class="batch-link" href={`${pull.url}/checks`} label={`Batch #${pull.number}`} />;
 }
 
 export function BatchOutcome({ batch }: { batch: BatchView }): VNode {

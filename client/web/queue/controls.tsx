@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import type { MemberView, QueueView } from "../../../worker/contract.ts";
 import { api } from "../api.ts";
-import { Action } from "../ui/dialog.tsx";
+import { Action, SelectField } from "../ui/index.ts";
 
 const PAUSE_EFFECT = "Nothing is merged through Pullwire there, and no new batch starts. Everyone keeps their place.";
 
@@ -45,14 +45,7 @@ export function PauseRepository({ repos }: { repos: string[] }): VNode {
       run={(form) => api("/api/queues/pause", { body: Object.fromEntries(form) })}
     >
       <p class="muted">{PAUSE_EFFECT}</p>
-      <label class="field">
-        <span>Where</span>
-        <select class="input" name="repo">
-          {repos.map((repo) => (
-            <option key={repo}>{repo}</option>
-          ))}
-        </select>
-      </label>
+      <SelectField label="Where" name="repo" options={repos} />
     </Action>
   );
 }

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import type { BatchView, QueueView } from "../../../worker/contract.ts";
 import { plural } from "../format.ts";
-import { Icon, type Tone } from "../ui/icon.tsx";
+import { Icon, type Tone } from "../ui/index.ts";
 import { BatchLink, BatchOutcome, contentsOf, numbersOf } from "./batch.tsx";
 import { BATCH_STATES, MEMBER_STATES } from "./states.ts";
 

@@ -1,11 +1,9 @@
 import type { VNode } from "preact";
 import type { QueueView } from "../../../worker/contract.ts";
 import { duration, sentence } from "../format.ts";
-import { Card, Line, Lines } from "../ui/card.tsx";
-import { Time } from "../ui/time.tsx";
-import { pullPath } from "../url.ts";
+import { ExternalLink, Line, ListCard, type Look, PullLink, Time } from "../ui/index.ts";
 import { BatchLink, BatchOutcome, contentsOf, numbersOf } from "./batch.tsx";
-import { BATCH_STATES, type Look } from "./states.ts";
+import { BATCH_STATES } from "./states.ts";
 
 type Departure = QueueView["departures"][number];
 
@@ -29,17 +27,11 @@ function Departed({ repo, departure }: { repo: string; departure: Departure }): 
 
   return (
     <Line icon={icon} tone={tone} aside={<Time at={at} />}>
-      <a class="pull-link truncate" href={pullPath({ repo, number })} data-row>
-        <span class="muted">#{number}</span> <bdi>{title}</bdi>
-      </a>
+      <PullLink pull={{ repo, number, title }} short isRow />
       <span class="muted">
         {label} after {duration(waitedMs)}
         {why && <bdi> · {sentence(why)}. </bdi>}
-        {checksUrl && (
-          <a class="link" href={checksUrl} target="_blank" rel="noreferrer">
-            Read the cause
-          </a>
-        )}
+        {checksUrl && <ExternalLink class="link" href={checksUrl} label="Read the cause" />}
       </span>
     </Line>
   );
@@ -64,29 +56,25 @@ export function History({ queue: { repo, departures, results } }: { queue: Queue
 
   return (
     <div class="queue-history">
-      <Card title="Landed and ejected">
-        <Lines empty="None has left the queue yet.">
-          {latest(departures).map((departure) => (
-            <Departed key={`${departure.number} ${departure.at}`} repo={repo} departure={departure} />
-          ))}
-        </Lines>
-      </Card>
+      <ListCard title="Landed and ejected" empty="None has left the queue yet.">
+        {latest(departures).map((departure) => (
+          <Departed key={`${departure.number} ${departure.at}`} repo={repo} departure={departure} />
+        ))}
+      </ListCard>
 
-      <Card title="Finished batches">
-        <Lines empty="No batch has ended yet.">
-          {results.slice(0, SHOWN).map((batch) => (
-            <Line key={batch.pull?.number} {...BATCH_STATES[batch.state]} aside={<Time at={batch.endedAt ?? 0} />}>
-              <span>
-                <BatchLink batch={batch} /> · <BatchOutcome batch={batch} />
-              </span>
-              <span class="muted">
-                {batch.purpose === "search" && "Search: "}
-                {numbersOf(batch.members) || contentsOf(batch)}
-              </span>
-            </Line>
-          ))}
-        </Lines>
-      </Card>
+      <ListCard title="Finished batches" empty="No batch has ended yet.">
+        {results.slice(0, SHOWN).map((batch) => (
+          <Line key={batch.pull?.number} {...BATCH_STATES[batch.state]} aside={<Time at={batch.endedAt ?? 0} />}>
+            <span>
+              <BatchLink batch={batch} /> · <BatchOutcome batch={batch} />
+            </span>
+            <span class="muted">
+              {batch.purpose === "search" && "Search: "}
+              {numbersOf(batch.members) || contentsOf(batch)}
+            </span>
+          </Line>
+        ))}
+      </ListCard>
     </div>
   );
 }

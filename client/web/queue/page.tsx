@@ -4,12 +4,8 @@ import type { Queues, QueueView } from "../../../worker/contract.ts";
 import { sentence } from "../format.ts";
 import { useResource } from "../resource.ts";
 import { maintained, useViewer } from "../shell/context.ts";
-import { Page, Sheet } from "../shell/page.tsx";
-import { Empty } from "../ui/empty.tsx";
-import { Icon } from "../ui/icon.tsx";
-import { FilterSelect } from "../ui/select.tsx";
-import { Badge } from "../ui/status.tsx";
-import { Time } from "../ui/time.tsx";
+import { Page, RepoFilter } from "../shell/page.tsx";
+import { Badge, ButtonLink, Empty, Notice, Time } from "../ui/index.ts";
 import { queuePath, useUrlState, withQuery } from "../url.ts";
 import { PauseOrResume, PauseRepository } from "./controls.tsx";
 import { Diagram } from "./diagram.tsx";
@@ -21,23 +17,17 @@ function Notices({ queue: { paused, problem } }: { queue: QueueView }): VNode {
   return (
     <>
       {paused && (
-        <p class="notice" data-tone="amber">
-          <Icon name="pause" />
-          <span>
-            <strong>
-              {paused.by} paused this queue <Time at={paused.at} />.
-            </strong>{" "}
-            Nothing merges until a maintainer resumes it.
-          </span>
-        </p>
+        <Notice icon="pause">
+          <strong>
+            {paused.by} paused this queue <Time at={paused.at} />.
+          </strong>{" "}
+          Nothing merges until a maintainer resumes it.
+        </Notice>
       )}
       {problem && (
-        <p class="notice" data-tone="red">
-          <Icon name="alert" />
-          <span>
-            <strong>{sentence(problem.detail)}.</strong> {problem.cure}.
-          </span>
-        </p>
+        <Notice tone="red">
+          <strong>{sentence(problem.detail)}.</strong> {problem.cure}.
+        </Notice>
       )}
     </>
   );
@@ -57,11 +47,7 @@ function Queue({ queue, showsHistory }: { queue: QueueView; showsHistory: boolea
           </h2>
           <Badge tone={tone}>{label}</Badge>
           <span class="card-note" />
-          {!showsHistory && (
-            <a class="button quiet" href={queuePath(repo)}>
-              History
-            </a>
-          )}
+          {!showsHistory && <ButtonLink label="History" look="quiet" href={queuePath(repo)} />}
           {editable && <PauseOrResume queue={queue} />}
         </header>
 
@@ -87,34 +73,31 @@ function NoQueue(): VNode {
         To begin, put <code>autoMerge: true</code> in <code>.github/pullwire.yml</code>, and have an agent monitor a
         pull request with auto-merge on.
       </p>
-      <a class="button" href="/?state=ready">
-        See what is ready
-      </a>
+      <ButtonLink label="See what is ready" href="/?state=ready" />
     </Empty>
   );
 }
 
 export function QueuePage(): VNode {
   const viewer = useViewer();
-  const { query, change } = useUrlState();
+  const { query } = useUrlState();
   const resource = useResource<Queues>(withQuery("/api/queues", { repo: query.repo }), {
     affectedBy: (changed) => changed.some((name) => !name.includes("#")),
   });
 
-  const repos = viewer.repos.map(({ name }) => name);
   const pausable = maintained(viewer).filter((repo) => !query.repo || repo === query.repo);
   const showsNone = resource.data ? resource.data.queues.length === 0 : resource.error !== undefined;
   const tools = (
     <>
       {showsNone && pausable.length > 0 && <PauseRepository repos={pausable} />}
-      <FilterSelect label="Repository" value={query.repo} options={repos} onChange={(repo) => change({ repo })} />
+      <RepoFilter />
     </>
   );
 
   return (
     <Page title="Queue" tools={tools} resource={resource}>
       {({ queues }) => (
-        <Sheet>
+        <>
           {queues.map((queue) => (
             <Queue
               key={`${queue.repo} ${queue.base}`}
@@ -123,7 +106,7 @@ export function QueuePage(): VNode {
             />
           ))}
           {queues.length === 0 && <NoQueue />}
-        </Sheet>
+        </>
       )}
     </Page>
   );

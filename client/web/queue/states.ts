@@ -1,11 +1,5 @@
 import type { BatchView, MemberState } from "../../../worker/contract.ts";
-import type { IconName, Tone } from "../ui/icon.tsx";
-
-export interface Look {
-  label: string;
-  icon: IconName;
-  tone: Tone;
-}
+import type { Look } from "../ui/index.ts";
 
 export const MEMBER_STATES: Record<MemberState, Look & { meaning: string }> = {
   waiting: { label: "Waiting", icon: "pending", tone: "neutral", meaning: "It waits for its turn to be tested." },

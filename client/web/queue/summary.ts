@@ -1,6 +1,6 @@
 import type { QueueView } from "../../../worker/contract.ts";
 import { duration, plural } from "../format.ts";
-import type { Tone } from "../ui/icon.tsx";
+import type { Tone } from "../ui/index.ts";
 import { describeFailure } from "./batch.tsx";
 
 interface Summary {

@@ -6,11 +6,7 @@ import type { ConfirmationState, Passage } from "../../../worker/contract.ts";
 import { messageOf } from "../../local/errors.ts";
 import { api, isTemporary } from "../api.ts";
 import { withLocalTimes } from "../format.ts";
-import { Who } from "../ui/avatar.tsx";
-import { useAttempt } from "../ui/dialog.tsx";
-import { Unavailable } from "../ui/empty.tsx";
-import { Icon } from "../ui/icon.tsx";
-import { ErrorNotice, Warning } from "../ui/status.tsx";
+import { Button, ErrorNotice, ExternalLink, Notice, Unavailable, useAttempt, Who } from "../ui/index.ts";
 import { useTitle } from "../url.ts";
 import { plain } from "./plain.tsx";
 
@@ -49,11 +45,7 @@ export function ConfirmPage(): VNode {
           <Who name={agent} /> asks to do this in your name
         </p>
         <h1>{plain(shown.title)}</h1>
-        {shown.link && (
-          <a class="link" href={shown.link.url} target="_blank" rel="noreferrer">
-            {plain(shown.link.text)}
-          </a>
-        )}
+        {shown.link && <ExternalLink class="link" href={shown.link.url} label={plain(shown.link.text)} />}
       </header>
 
       <dl>
@@ -71,19 +63,15 @@ export function ConfirmPage(): VNode {
       ))}
 
       <footer>
-        {shown.warning && !answer && <Warning>{plain(shown.warning)}</Warning>}
+        {shown.warning && !answer && <Notice>{plain(shown.warning)}</Notice>}
         {error && <ErrorNotice>{error}</ErrorNotice>}
         {answer ? (
           <Outcome answer={answer} />
         ) : (
           <>
             <span class="muted">{disabled ? "Working…" : "Nothing happens until you confirm."}</span>
-            <button type="button" class="button" disabled={disabled} onClick={send("decline")}>
-              Decline
-            </button>
-            <button type="button" class="button primary" disabled={disabled} onClick={send("confirm")}>
-              {shown.button}
-            </button>
+            <Button label="Decline" disabled={disabled} onClick={send("decline")} />
+            <Button label={shown.button} look="primary" disabled={disabled} onClick={send("confirm")} />
           </>
         )}
       </footer>
@@ -95,17 +83,9 @@ function Outcome({ answer: { status, message, url } }: { answer: NonNullable<Con
   const tone = status === "done" ? "green" : status === "declined" ? "neutral" : "amber";
 
   return (
-    <p class="notice" data-tone={tone} role="status">
-      <Icon name={status === "done" ? "passed" : "alert"} />
-      <span>
-        {withLocalTimes(message)}{" "}
-        {url && (
-          <a class="link" href={url} target="_blank" rel="noreferrer">
-            See it on GitHub
-          </a>
-        )}
-      </span>
-    </p>
+    <Notice tone={tone} icon={status === "done" ? "passed" : "alert"} role="status">
+      {withLocalTimes(message)} {url && <ExternalLink class="link" href={url} label="See it on GitHub" />}
+    </Notice>
   );
 }
 

@@ -4,17 +4,13 @@ import { createKeybindingsHandler } from "tinykeys";
 import type { Note } from "../../../worker/contract.ts";
 import { plural } from "../format.ts";
 import { Markdown } from "../markdown/index.tsx";
-import { Who } from "../ui/avatar.tsx";
-import { Icon, type Tone } from "../ui/icon.tsx";
-import { Badge } from "../ui/status.tsx";
-import { Time } from "../ui/time.tsx";
+import { Badge, Button, ExternalLink, Icon, Switch, Time, type Tone, Who } from "../ui/index.ts";
 import { describePlace } from "./model/cursor.ts";
 import { touchScreen } from "./model/diff-view.ts";
 import { hasContent } from "./model/draft.ts";
 import { canModify, LONGEST_TEXT } from "./model/note-actions.ts";
 import { focusDiff, useReview } from "./model/review.ts";
 import type { Pin } from "./model/rows.ts";
-import { Switch } from "./panels/controls.tsx";
 import { Path } from "./path.tsx";
 import { plain } from "./plain.tsx";
 
@@ -48,12 +44,8 @@ export function NoteCard({ id }: { id: string }): VNode | null {
     <NoteText note={note} withPath={note.outdated}>
       {isOpen && (
         <span class="note-tools">
-          <button type="button" class="button quiet" onClick={() => noteActions.edit(id)}>
-            Edit
-          </button>
-          <button type="button" class="button quiet" onClick={() => noteActions.delete(note)}>
-            Delete
-          </button>
+          <Button label="Edit" look="quiet" onClick={() => noteActions.edit(id)} />
+          <Button label="Delete" look="quiet" onClick={() => noteActions.delete(note)} />
         </span>
       )}
     </NoteText>
@@ -165,9 +157,7 @@ function NoteEditor({ note }: { note: Note }): VNode {
 
       <footer>
         <span class="muted">{mayExtend ? "Tap another line for a range" : "Saved as you type"}</span>
-        <button type="button" class="button quiet" onClick={() => noteActions.delete(note)}>
-          Delete
-        </button>
+        <Button label="Delete" look="quiet" onClick={() => noteActions.delete(note)} />
         <button type="submit" class="button primary">
           Done
         </button>
@@ -198,10 +188,7 @@ export function ThreadCard({ pin }: { pin: Pin }): VNode | null {
 
       {comments.map(({ id, author, createdAt, url, body }) => (
         <div key={id} class="thread-comment">
-          <Who name={author.login} />{" "}
-          <a class="muted" href={url} target="_blank" rel="noreferrer">
-            <Time at={createdAt} />
-          </a>
+          <Who name={author.login} /> <ExternalLink class="muted" href={url} label={<Time at={createdAt} />} />
           <Markdown text={body} url={url} />
         </div>
       ))}

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useEffect, useLayoutEffect, useMemo } from "preact/hooks";
 import { useRoute } from "preact-iso";
 import type { ReviewContent } from "../../../worker/contract.ts";
-import { Empty, Unavailable } from "../ui/empty.tsx";
+import { Button, Empty, Unavailable } from "../ui/index.ts";
 import { useTitle } from "../url.ts";
 import { DiffList } from "./diff/list.tsx";
 import { narrowScreen } from "./model/diff-view.ts";
@@ -84,11 +84,7 @@ function Overlays(): VNode {
       {toast && (
         <div class="toast" role="status">
           {toast.text}
-          {toast.undo && (
-            <button type="button" class="button" onClick={toast.undo}>
-              Undo
-            </button>
-          )}
+          {toast.undo && <Button label="Undo" onClick={toast.undo} />}
         </div>
       )}
     </>

@@ -1,12 +1,11 @@
 import type { VNode } from "preact";
 import { tinykeys } from "tinykeys";
 import type { Note } from "../../../worker/contract.ts";
-import { Dialog } from "../ui/dialog.tsx";
+import { Dialog } from "../ui/index.ts";
 import { showGap } from "./diff/code-row.tsx";
 import type { Direction } from "./model/cursor.ts";
 import type { Review } from "./model/review.ts";
 import type { Row } from "./model/rows.ts";
-import { Dismiss } from "./panels/controls.tsx";
 
 interface Shortcut {
   /** As tinykeys writes them. */
@@ -170,8 +169,7 @@ const GROUPS: Record<string, Pick<Shortcut, "keys" | "does">[]> = {
 
 export function KeysDialog({ onClose }: { onClose(): void }): VNode {
   return (
-    <Dialog title="Keys" onClose={onClose}>
-      <Dismiss onClose={onClose} />
+    <Dialog title="Keys" closeLabel="Back to the code" onClose={onClose}>
       <div class="key-groups">
         {Object.entries(GROUPS).map(([group, shortcuts]) => (
           <section key={group}>

@@ -3,7 +3,7 @@ import { useErrorBoundary } from "preact/hooks";
 import { LocationProvider, lazy, Route, Router, useLocation } from "preact-iso";
 import { messageOf } from "../../local/errors.ts";
 import { signedOut } from "../api.ts";
-import { FullPageMessage } from "../ui/empty.tsx";
+import { FullPageMessage } from "../ui/index.ts";
 import { Dashboard } from "./dashboard.tsx";
 
 const ReviewPage = lazy(async () => (await import("../review/index.tsx")).ReviewPage);

@@ -16,7 +16,7 @@ import { NotificationsPage } from "../notifications/page.tsx";
 import { PullPage } from "../pull/page.tsx";
 import { QueuePage } from "../queue/page.tsx";
 import { useResource } from "../resource.ts";
-import { FullPageMessage } from "../ui/empty.tsx";
+import { FullPageMessage } from "../ui/index.ts";
 import { UpgradesPage } from "../upgrades/page.tsx";
 import { HealthContext, ViewerContext } from "./context.ts";
 import { useKeys } from "./navigation.ts";

@@ -1,6 +1,6 @@
 import { useLayoutEffect } from "preact/hooks";
 import { useLocation } from "preact-iso";
-import type { IconName } from "../ui/icon.tsx";
+import type { IconName } from "../ui/index.ts";
 import { pageBody, useFocusRecovery } from "./focus.ts";
 
 /** In the order of their keys, from 0. `/health` is the Worker's own route for machines. */

@@ -1,12 +1,10 @@
 import type { ComponentChildren, VNode } from "preact";
 import { type SocketState, socketState } from "../live.ts";
 import type { Resource } from "../resource.ts";
-import { Empty } from "../ui/empty.tsx";
-import { Icon, type Tone } from "../ui/icon.tsx";
-import { Time } from "../ui/time.tsx";
+import { ButtonLink, Empty, FilterSelect, Icon, Notice, Time, type Tone } from "../ui/index.ts";
 import { useTitle } from "../url.ts";
 import { Welcome } from "../welcome/welcome.tsx";
-import { isBehind, useHealth } from "./context.ts";
+import { isBehind, useHealth, useViewer } from "./context.ts";
 
 const SOCKET_STATES: Record<SocketState | "behind", { label: string; tone: Tone }> = {
   connecting: { label: "Connecting", tone: "neutral" },
@@ -20,19 +18,21 @@ interface Props<Data> {
   /** The end of the title, which a narrow screen never cuts. */
   number?: string;
   /** Shown before the title, as the way back. */
-  parent?: VNode;
+  parent?: { label: string; href: string };
   tools?: ComponentChildren;
   /** Filters. They stay, and keep the focus, while what they ask for is loading or has failed. */
   bar?: ComponentChildren;
   resource: Resource<Data & { unavailable?: string[] }>;
   /** Controls that must be within reach when the data is not, as in an outage of GitHub's. */
   withoutData?: VNode;
+  /** The width of the column of cards. With `none`, the view brings its own scrolling body. */
+  sheet?: "wide" | "narrow" | "none";
   children(data: Data): ComponentChildren;
 }
 
 /** The frame of every view. It says when what it shows may be out of date. */
 export function Page<Data>(props: Props<Data>): VNode {
-  const { title, number = "", parent, tools, bar, resource, withoutData, children } = props;
+  const { title, number = "", parent, tools, bar, resource, withoutData, sheet = "wide", children } = props;
   const { data, error, loadedAt } = resource;
   const health = useHealth();
   const behind = socketState.value === "live" && (health.error !== undefined || isBehind(health.data));
@@ -43,7 +43,12 @@ export function Page<Data>(props: Props<Data>): VNode {
   return (
     <main class="page" id="content" tabIndex={-1}>
       <header class="page-header">
-        {parent}
+        {parent && (
+          <a class="crumb" href={parent.href}>
+            {parent.label}
+            <Icon name="right" />
+          </a>
+        )}
         <h1>
           <span class="truncate">{title}</span>
           {number}
@@ -57,30 +62,22 @@ export function Page<Data>(props: Props<Data>): VNode {
       <Welcome />
 
       {problem && loadedAt && (
-        <p class="notice banner" data-tone="amber" role="alert">
-          <Icon name="alert" />
-          <span>
-            {problem} This page was last updated <Time at={loadedAt} />.
-          </span>
-        </p>
+        <Notice role="alert">
+          {problem} This page was last updated <Time at={loadedAt} />.
+        </Notice>
       )}
 
       {data?.unavailable && (
-        <p class="notice banner" data-tone="amber">
-          <Icon name="alert" />
-          <span>Pullwire could not load its data of {data.unavailable.join(", ")}, so this page leaves it out.</span>
-        </p>
+        <Notice>Pullwire could not load its data of {data.unavailable.join(", ")}, so this page leaves it out.</Notice>
       )}
 
       {bar}
-      {data !== undefined && children(data)}
-      {data === undefined && error && withoutData}
+      {data !== undefined && inSheet(sheet, children(data))}
+      {data === undefined && error && withoutData && inSheet(sheet, withoutData)}
       {data === undefined && error && (
         <Empty icon="alert" title="This cannot be shown">
           <p role="alert">{error}</p>
-          <a class="button" href="/">
-            Go to the board
-          </a>
+          <ButtonLink label="Go to the board" href="/" />
         </Empty>
       )}
       {data === undefined && !error && <p class="loading">Loading…</p>}
@@ -88,12 +85,17 @@ export function Page<Data>(props: Props<Data>): VNode {
   );
 }
 
-/** The scrolling body of a view that is made of cards. */
-export function Sheet({ narrow, children }: { narrow?: boolean; children: ComponentChildren }): VNode {
+function inSheet(sheet: Props<unknown>["sheet"], content: ComponentChildren): ComponentChildren {
+  if (sheet === "none") return content;
+
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it
-    <div class="page-body sheet" style={{ "--measure": narrow ? "860px" : "1120px" }} tabIndex={0}>
-      {children}
+    <div class="page-body sheet" style={{ "--measure": sheet === "narrow" ? "860px" : "1120px" }} tabIndex={0}>
+      {content}
     </div>
   );
+}
+
+export function RepoFilter(): VNode {
+  return <FilterSelect name="repo" label="Repository" options={useViewer().repos.map(({ name }) => name)} />;
 }

@@ -3,8 +3,7 @@ import { useLocation } from "preact-iso";
 import { messageOf } from "../../local/errors.ts";
 import { api, signedOut } from "../api.ts";
 import { INBOX_PATH, NOTIFICATIONS_PATH, useInbox } from "../inbox/needs.ts";
-import { Who } from "../ui/avatar.tsx";
-import { Icon } from "../ui/icon.tsx";
+import { Icon, IconButton, Who } from "../ui/index.ts";
 import { useViewer } from "./context.ts";
 import { useCurrentInSight } from "./focus.ts";
 import { VIEWS } from "./navigation.ts";
@@ -59,12 +58,8 @@ export function Sidebar(): VNode {
 
       <div class="account">
         <Who name={login} />
-        <button type="button" class="button quiet square" title="Switch theme" onClick={toggleTheme}>
-          <Icon name="theme" label="Switch theme" />
-        </button>
-        <button type="button" class="button quiet square" title="Sign out" onClick={signOut}>
-          <Icon name="leave" label="Sign out" />
-        </button>
+        <IconButton icon="theme" label="Switch theme" onClick={toggleTheme} />
+        <IconButton icon="leave" label="Sign out" onClick={signOut} />
       </div>
     </header>
   );

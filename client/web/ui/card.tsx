@@ -1,4 +1,4 @@
-import type { ComponentChildren, VNode } from "preact";
+import { type ComponentChildren, toChildArray, type VNode } from "preact";
 import { Icon, type IconName, type Tone } from "./icon.tsx";
 
 interface Props {
@@ -55,6 +55,10 @@ export function Line({ icon, tone, aside, children }: LineProps): VNode {
   );
 }
 
-export function Lines({ empty, children }: { empty: ComponentChildren; children: VNode[] }): VNode {
-  return children.length > 0 ? <ul class="lines">{children}</ul> : <p class="card-empty">{empty}</p>;
+/** A card that holds a list. When that has no item it says `empty`, and without `empty` it is left out. */
+export function ListCard({ empty, children, ...card }: Props & { empty?: ComponentChildren }): VNode | null {
+  const isEmpty = toChildArray(children).length === 0;
+  if (isEmpty && !empty) return null;
+
+  return <Card {...card}>{isEmpty ? <p class="card-empty">{empty}</p> : <ul class="lines">{children}</ul>}</Card>;
 }

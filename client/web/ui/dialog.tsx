@@ -2,16 +2,19 @@ import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useId, useRef, useState } from "preact/hooks";
 import { messageOf } from "../../local/errors.ts";
 import { announce } from "../live.ts";
-import { Icon, type IconName } from "./icon.tsx";
+import { Button, IconButton } from "./button.tsx";
+import type { IconName } from "./icon.tsx";
 import { ErrorNotice } from "./status.tsx";
 
 interface DialogProps {
   title: string;
+  /** Adds a button that closes it, since a phone has no Escape key. */
+  closeLabel?: string;
   onClose(): void;
   children: ComponentChildren;
 }
 
-export function Dialog({ title, onClose, children }: DialogProps): VNode {
+export function Dialog({ title, closeLabel, onClose, children }: DialogProps): VNode {
   const dialog = useRef<HTMLDialogElement>(null);
   const heading = useId();
 
@@ -25,6 +28,7 @@ export function Dialog({ title, onClose, children }: DialogProps): VNode {
   return (
     <dialog class="dialog" ref={dialog} aria-labelledby={heading} onClose={onClose}>
       <h2 id={heading}>{title}</h2>
+      {closeLabel && <IconButton icon="close" label={closeLabel} onClick={onClose} />}
       {children}
     </dialog>
   );
@@ -47,13 +51,15 @@ interface ActionProps {
 export function Action(props: ActionProps): VNode {
   const [open, setOpen] = useState(props.startsOpen ?? false);
   const { label, icon, look } = props;
-  const style = icon ? "quiet square" : look === "primary" ? "primary" : "";
+  const show = (): void => setOpen(true);
 
   return (
     <>
-      <button type="button" class={`button ${style}`} onClick={() => setOpen(true)}>
-        {icon ? <Icon name={icon} label={label} /> : label}
-      </button>
+      {icon ? (
+        <IconButton icon={icon} label={label} onClick={show} />
+      ) : (
+        <Button label={label} look={look === "primary" ? look : undefined} onClick={show} />
+      )}
       {open && <ActionDialog {...props} onClose={() => setOpen(false)} />}
     </>
   );
@@ -80,9 +86,7 @@ function ActionDialog({ label, title, confirm, look, run, children, onClose }: A
         {children}
         {attempt.error && <ErrorNotice>{attempt.error}</ErrorNotice>}
         <footer>
-          <button type="button" class="button" onClick={onClose}>
-            Cancel
-          </button>
+          <Button label="Cancel" onClick={onClose} />
           <button type="submit" class={`button ${look ?? "primary"}`} disabled={attempt.busy}>
             {confirm ?? label}
           </button>

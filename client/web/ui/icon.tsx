@@ -42,6 +42,13 @@ const paths = {
 export type IconName = keyof typeof paths;
 export type Tone = "neutral" | "accent" | "green" | "red" | "amber" | "blue";
 
+/** How a state is shown. */
+export interface Look {
+  label: string;
+  icon: IconName;
+  tone: Tone;
+}
+
 /** Without a label it is decoration, and a screen reader passes over it. */
 export function Icon({ name, tone, label }: { name: IconName; tone?: Tone; label?: string }): VNode {
   return (

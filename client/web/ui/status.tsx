@@ -1,18 +1,33 @@
 import type { ComponentChildren, VNode } from "preact";
-import { Icon, type Tone } from "./icon.tsx";
+import { Icon, type IconName, type Tone } from "./icon.tsx";
 
-export function Badge({ tone, children }: { tone?: Tone; children: ComponentChildren }): VNode {
+interface BadgeProps {
+  tone?: Tone;
+  /** Shown on hover. */
+  hint?: string;
+  children: ComponentChildren;
+}
+
+export function Badge({ tone, hint, children }: BadgeProps): VNode {
   return (
-    <span class="badge" data-tone={tone}>
+    <span class="badge" data-tone={tone} title={hint}>
       {children}
     </span>
   );
 }
 
-export function Warning({ children }: { children: ComponentChildren }): VNode {
+interface NoticeProps {
+  tone?: Tone;
+  icon?: IconName;
+  role?: "alert" | "status";
+  children: ComponentChildren;
+}
+
+/** By default, a warning. */
+export function Notice({ tone = "amber", icon = "alert", role, children }: NoticeProps): VNode {
   return (
-    <p class="notice" data-tone="amber">
-      <Icon name="alert" />
+    <p class="notice" data-tone={tone} role={role}>
+      <Icon name={icon} />
       <span>{children}</span>
     </p>
   );

@@ -2,9 +2,7 @@ import type { VNode } from "preact";
 import type { UpgradeOrder } from "../../../worker/contract.ts";
 import { api } from "../api.ts";
 import { mayPush, useViewer } from "../shell/context.ts";
-import { Card, Line, Lines } from "../ui/card.tsx";
-import { Action } from "../ui/dialog.tsx";
-import { Time } from "../ui/time.tsx";
+import { Action, Line, ListCard, SelectField, Time } from "../ui/index.ts";
 
 const STOP_EFFECT = "Nothing more merges under it, and what it has put in the merge queue comes out again.";
 
@@ -44,20 +42,18 @@ function OrderLine({ order: { repo, agent, since, maxStep, ended } }: { order: U
 
 export function Orders({ orders }: { orders: UpgradeOrder[] }): VNode {
   return (
-    <Card title="Standing orders">
-      <Lines empty={<>No order stands. {HOW_TO_START}</>}>
-        {orders.map((order) => (
-          <OrderLine key={order.repo} order={order} />
-        ))}
-      </Lines>
-    </Card>
+    <ListCard title="Standing orders" empty={<>No order stands. {HOW_TO_START}</>}>
+      {orders.map((order) => (
+        <OrderLine key={order.repo} order={order} />
+      ))}
+    </ListCard>
   );
 }
 
 /** For when the orders cannot be listed, as in an outage of GitHub's. */
 export function StopAnyOrder(): VNode {
   const viewer = useViewer();
-  const repos = viewer.repos.filter(({ name }) => mayPush(viewer, name));
+  const repos = viewer.repos.map(({ name }) => name).filter((repo) => mayPush(viewer, repo));
 
   return (
     <Action
@@ -67,14 +63,7 @@ export function StopAnyOrder(): VNode {
       run={(form) => stop(form.get("repo"))}
     >
       <p class="muted">{STOP_EFFECT}</p>
-      <label class="field">
-        <span>Where</span>
-        <select class="input" name="repo">
-          {repos.map(({ name }) => (
-            <option key={name}>{name}</option>
-          ))}
-        </select>
-      </label>
+      <SelectField label="Where" name="repo" options={repos} />
     </Action>
   );
 }

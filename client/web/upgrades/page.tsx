@@ -1,19 +1,12 @@
 import type { VNode } from "preact";
 import type { ListedUpgrade, UpgradeList, UpgradeStage } from "../../../worker/contract.ts";
 import { useResource } from "../resource.ts";
-import { useViewer } from "../shell/context.ts";
-import { Page, Sheet } from "../shell/page.tsx";
-import { Card, Line } from "../ui/card.tsx";
-import { Empty } from "../ui/empty.tsx";
-import type { IconName, Tone } from "../ui/icon.tsx";
-import { PullLink } from "../ui/pull-link.tsx";
-import { FilterSelect } from "../ui/select.tsx";
-import { Badge } from "../ui/status.tsx";
-import { Time } from "../ui/time.tsx";
+import { Page, RepoFilter } from "../shell/page.tsx";
+import { Badge, Empty, Line, ListCard, type Look, PullLink, Time } from "../ui/index.ts";
 import { useUrlState, withQuery } from "../url.ts";
 import { HOW_TO_START, Orders, StopAnyOrder } from "./orders.tsx";
 
-const STAGES: Record<UpgradeStage, { label: string; icon: IconName; tone: Tone }> = {
+const STAGES: Record<UpgradeStage, Look> = {
   person: { label: "Needs a person", icon: "person", tone: "amber" },
   review: { label: "In review", icon: "review", tone: "blue" },
   queued: { label: "Queued", icon: "queue", tone: "green" },
@@ -36,17 +29,13 @@ function UpgradeLine({ upgrade }: { upgrade: ListedUpgrade }): VNode {
   );
 }
 
-function UpgradeCard({ title, upgrades }: { title: string; upgrades: ListedUpgrade[] }): VNode | null {
-  if (upgrades.length === 0) return null;
-
+function UpgradeCard({ title, upgrades }: { title: string; upgrades: ListedUpgrade[] }): VNode {
   return (
-    <Card title={title} note={upgrades.length}>
-      <ul class="lines">
-        {upgrades.map((upgrade) => (
-          <UpgradeLine key={`${upgrade.repo}#${upgrade.number}`} upgrade={upgrade} />
-        ))}
-      </ul>
-    </Card>
+    <ListCard title={title} note={upgrades.length}>
+      {upgrades.map((upgrade) => (
+        <UpgradeLine key={`${upgrade.repo}#${upgrade.number}`} upgrade={upgrade} />
+      ))}
+    </ListCard>
   );
 }
 
@@ -55,33 +44,30 @@ function Overview({ orders, upgrades, total }: UpgradeList): VNode {
 
   if (orders.length + upgrades.length === 0) {
     return (
-      <Sheet>
-        <Empty icon="merge" title="No standing order">
-          <p>Under a standing order, Dependabot's and Renovate's upgrades merge as they turn green.</p>
-          <p>{HOW_TO_START}</p>
-        </Empty>
-      </Sheet>
+      <Empty icon="merge" title="No standing order">
+        <p>Under a standing order, Dependabot's and Renovate's upgrades merge as they turn green.</p>
+        <p>{HOW_TO_START}</p>
+      </Empty>
     );
   }
 
   return (
-    <Sheet>
+    <>
       <Orders orders={orders} />
       <UpgradeCard title="Not merged" upgrades={upgrades.filter(isReferred)} />
       <UpgradeCard title="Under way" upgrades={upgrades.filter((upgrade) => !isReferred(upgrade))} />
       {total > upgrades.length && <p class="muted">{total - upgrades.length} more are not listed.</p>}
-    </Sheet>
+    </>
   );
 }
 
 export function UpgradesPage(): VNode {
-  const { query, change } = useUrlState();
+  const { query } = useUrlState();
   const resource = useResource<UpgradeList>(withQuery("/api/upgrades", { repo: query.repo }));
 
-  const repos = useViewer().repos.map(({ name }) => name);
   const tools = (
     <>
-      <FilterSelect label="Repository" value={query.repo} options={repos} onChange={(repo) => change({ repo })} />
+      <RepoFilter />
       {resource.error && !resource.data && <StopAnyOrder />}
     </>
   );

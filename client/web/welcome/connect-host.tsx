@@ -3,15 +3,17 @@ import { useState } from "preact/hooks";
 import type { ClientOffer } from "../../../worker/contract.ts";
 import { type HostName, shellLine } from "../../cli/hosts/set-up.ts";
 import { useResource } from "../resource.ts";
-import { Snippet } from "../ui/snippet.tsx";
+import { Snippet, Switch } from "../ui/index.ts";
 import "./welcome.css";
 
-const HOSTS: { title: string; name?: HostName }[] = [
-  { title: "Claude Code", name: "claude" },
-  { title: "Codex", name: "codex" },
-  { title: "Cursor", name: "cursor" },
-  { title: "Pi", name: "pi" },
-  { title: "Other" },
+type Host = HostName | "other";
+
+const HOSTS: { value: Host; label: string }[] = [
+  { value: "claude", label: "Claude Code" },
+  { value: "codex", label: "Codex" },
+  { value: "cursor", label: "Cursor" },
+  { value: "pi", label: "Pi" },
+  { value: "other", label: "Other" },
 ];
 
 function lineFor(host: HostName, { install, withToken }: ClientOffer): string {
@@ -23,25 +25,18 @@ function lineFor(host: HostName, { install, withToken }: ClientOffer): string {
 /** The one line that installs the client, signs a coding agent in and sets it up. */
 export function ConnectHost(): VNode {
   const { data: offer, error } = useResource<ClientOffer>("/api/client", { affectedBy: () => false });
-  const [chosen, choose] = useState(HOSTS[0]);
+  const [chosen, choose] = useState<Host>("claude");
 
   return (
     <div class="connect-host">
-      <div class="segments">
-        {HOSTS.map((host) => (
-          <button key={host.title} type="button" aria-pressed={host === chosen} onClick={() => choose(host)}>
-            {host.title}
-          </button>
-        ))}
-      </div>
-
-      {offer ? <Instruction host={chosen?.name} offer={offer} /> : <p class="muted">{error ?? "Loading…"}</p>}
+      <Switch<Host> label="Host" choices={HOSTS} value={chosen} onChange={choose} />
+      {offer ? <Instruction host={chosen} offer={offer} /> : <p class="muted">{error ?? "Loading…"}</p>}
     </div>
   );
 }
 
-function Instruction({ host, offer }: { host?: HostName; offer: ClientOffer }): VNode {
-  if (host) {
+function Instruction({ host, offer }: { host: Host; offer: ClientOffer }): VNode {
+  if (host !== "other") {
     const signIn = offer.withToken ? "It signs in with your GitHub token." : "It opens a page here for you to approve.";
 
     return (

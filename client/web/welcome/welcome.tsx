@@ -7,7 +7,7 @@ import { INBOX_PATH } from "../inbox/needs.ts";
 import { INBOX_CHANGED } from "../live.ts";
 import { useResource } from "../resource.ts";
 import { useViewer } from "../shell/context.ts";
-import { Icon } from "../ui/icon.tsx";
+import { Button, Icon } from "../ui/index.ts";
 import { ConnectHost } from "./connect-host.tsx";
 
 const FIRST_PAGES = ["/", INBOX_PATH];
@@ -46,9 +46,7 @@ function Panel({ onClose }: { onClose(): void }): VNode | null {
     <section class="welcome" aria-label="Connect your coding agent">
       <header>
         <h2>Connect your coding agent</h2>
-        <button type="button" class="button quiet" onClick={onClose}>
-          {working ? "Done" : "Not now"}
-        </button>
+        <Button label={working ? "Done" : "Not now"} look="quiet" onClick={onClose} />
       </header>
 
       {!working && <ConnectHost />}

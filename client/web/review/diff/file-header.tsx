@@ -1,8 +1,7 @@
 import type { VNode } from "preact";
 import type { ShownFile } from "../../../../worker/contract.ts";
 import { plural } from "../../format.ts";
-import { Icon } from "../../ui/icon.tsx";
-import { Badge } from "../../ui/status.tsx";
+import { Badge, Icon, IconButton } from "../../ui/index.ts";
 import type { Part } from "../model/parts.ts";
 import { endingsOf } from "../model/parts.ts";
 import { useReview } from "../model/review.ts";
@@ -50,15 +49,12 @@ export function FileHeader({ part }: { part: Part }): VNode {
       <Totals parts={[part]} />
 
       {launch.isOpen.value && (
-        <button
-          type="button"
-          class="button quiet square"
-          aria-label={`Note on ${path}`}
+        <IconButton
+          icon="pencil"
+          label={`Note on ${path}`}
           title="Note on this file (f)"
           onClick={() => noteActions.addOnFile(part)}
-        >
-          <Icon name="pencil" />
-        </button>
+        />
       )}
       <label class="seen-mark">
         <input

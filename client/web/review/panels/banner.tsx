@@ -1,7 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { withLocalTimes } from "../../format.ts";
-import { useAttempt } from "../../ui/dialog.tsx";
-import { Icon, type IconName } from "../../ui/icon.tsx";
+import { Button, ButtonLink, ExternalLink, Icon, type IconName, useAttempt } from "../../ui/index.ts";
 import type { Facts, Launch } from "../model/launch.ts";
 
 interface Props {
@@ -16,9 +15,7 @@ export function Banner({ launch, facts: { agent, ending, pull, polished } }: Pro
   const problem = error ?? (ending ? late : launch.draft.problem.value);
 
   const button = (label: string, work: () => Promise<void>): VNode => (
-    <button type="button" class="button" disabled={busy} onClick={() => run(work)}>
-      {label}
-    </button>
+    <Button label={label} disabled={busy} onClick={() => run(work)} />
   );
   const banner = (tone: string, icon: IconName, text: string, actions?: ComponentChildren): VNode => (
     <div class="review-banner" data-tone={late ? "red" : tone} role="status">
@@ -45,9 +42,7 @@ export function Banner({ launch, facts: { agent, ending, pull, polished } }: Pro
         "green",
         "passed",
         `Your review is posted${ending.postedAs ? ` as ${ending.postedAs}` : ""}.`,
-        <a class="button" href={ending.url} target="_blank" rel="noreferrer">
-          See it on GitHub
-        </a>,
+        <ExternalLink class="button" href={ending.url} label="See it on GitHub" />,
       );
 
     case "discuss":
@@ -64,9 +59,7 @@ export function Banner({ launch, facts: { agent, ending, pull, polished } }: Pro
         "The polished wording is ready.",
         <>
           {resume}
-          <a class="button primary" href={`/confirm/${polished.confirmationId}`}>
-            Compare and confirm
-          </a>
+          <ButtonLink label="Compare and confirm" look="primary" href={`/confirm/${polished.confirmationId}`} />
         </>,
       );
 

@@ -1,9 +1,9 @@
 import { computed } from "@preact/signals";
 import type { VNode } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { IconButton } from "../../ui/index.ts";
 import type { Direction } from "../model/cursor.ts";
 import { focusDiff, useReview } from "../model/review.ts";
-import { IconButton } from "./controls.tsx";
 
 /** The browser's own search sees only the rows that are drawn, so this takes its place. */
 export function FindBar(): VNode {

@@ -3,14 +3,12 @@ import { useEffect, useState } from "preact/hooks";
 import type { Note, OwnVerdict, ReviewPreview } from "../../../../worker/contract.ts";
 import { messageOf } from "../../../local/errors.ts";
 import { plural } from "../../format.ts";
-import { Dialog, useAttempt } from "../../ui/dialog.tsx";
-import { Badge, ErrorNotice, Warning } from "../../ui/status.tsx";
+import { Badge, Button, Dialog, ErrorNotice, Notice, Switch, useAttempt } from "../../ui/index.ts";
 import { narrowScreen } from "../model/diff-view.ts";
 import type { FinishRequest } from "../model/launch.ts";
 import { LONGEST_TEXT } from "../model/note-actions.ts";
 import { useReview } from "../model/review.ts";
 import { NoteText } from "../notes.tsx";
-import { Dismiss, Switch } from "./controls.tsx";
 
 /** How the id of a note that was typed in the Summary box begins. */
 const SUMMARY = "summary";
@@ -21,7 +19,11 @@ const VERDICTS: { value: OwnVerdict; label: string }[] = [
   { value: "request_changes", label: "Request changes" },
 ];
 
-type Button = (way: FinishRequest, label: string, options?: { look?: string; disabled?: boolean }) => VNode;
+type FinishButton = (
+  way: FinishRequest,
+  label: string,
+  options?: { look?: "primary" | "danger" | "quiet"; disabled?: boolean },
+) => VNode;
 
 /** Shows every word that will be sent, and where it will go. */
 export function FinishDialog(): VNode {
@@ -32,15 +34,13 @@ export function FinishDialog(): VNode {
 
   const close = (): void => view.showDialog(undefined);
   // The second click of a double click would land on whatever the first had put there.
-  const button: Button = (way, label, { look = "", disabled = false } = {}) => (
-    <button
-      type="button"
-      class={`button ${look}`}
+  const button: FinishButton = (way, label, { look, disabled } = {}) => (
+    <Button
+      label={label}
+      look={look}
       disabled={busy || disabled}
       onClick={({ detail }) => detail < 2 && run(() => launch.finish(way).then(close))}
-    >
-      {label}
-    </button>
+    />
   );
 
   const unseen = new Set(view.parts.filter(({ id }) => !view.seen.value.has(id)).map(({ file }) => file)).size;
@@ -56,8 +56,7 @@ export function FinishDialog(): VNode {
   ];
 
   return (
-    <Dialog title="Finish your review" onClose={close}>
-      <Dismiss onClose={close} />
+    <Dialog title="Finish your review" closeLabel="Back to the code" onClose={close}>
       {pull && (
         <Switch label="Where it goes" choices={destinations} value={to} onChange={(to) => launch.choose({ to })} />
       )}
@@ -72,7 +71,7 @@ export function FinishDialog(): VNode {
   );
 }
 
-function ToAgent({ button, children }: { button: Button; children: ComponentChildren }): VNode {
+function ToAgent({ button, children }: { button: FinishButton; children: ComponentChildren }): VNode {
   const { draft, facts } = useReview().launch;
   const notes = draft.notes.value;
   const questions = notes.filter(({ kind }) => kind === "DISCUSS").length;
@@ -108,7 +107,7 @@ function ToAgent({ button, children }: { button: Button; children: ComponentChil
 }
 
 /** Closing sends none of the notes, and cannot be taken back, so with notes it takes a second press. */
-function Close({ button }: { button: Button }): VNode {
+function Close({ button }: { button: FinishButton }): VNode {
   const written = useReview().launch.draft.notes.value.filter(({ prefilled }) => !prefilled).length;
   const [isAsked, setAsked] = useState(false);
   const label = "Close without a verdict";
@@ -116,11 +115,7 @@ function Close({ button }: { button: Button }): VNode {
   if (written === 0) return button({ how: "closed" }, label, { look: "quiet" });
   if (isAsked) return button({ how: "closed" }, `Discard ${plural(written, "note")} and close`, { look: "danger" });
 
-  return (
-    <button type="button" class="button quiet" onClick={() => setAsked(true)}>
-      {label}
-    </button>
-  );
+  return <Button label={label} look="quiet" onClick={() => setAsked(true)} />;
 }
 
 /** The server's word on what posting would come to. It is asked again after an attempt that failed. */
@@ -154,7 +149,7 @@ function summaryOf(notes: Note[]): Note {
 }
 
 interface ToGitHubProps {
-  button: Button;
+  button: FinishButton;
   busy?: boolean;
   children: ComponentChildren;
 }
@@ -196,7 +191,7 @@ function ToGitHub({ button, busy, children }: ToGitHubProps): VNode {
       <NoteList notes={posted.filter(({ id }) => id !== summary.id)} inBody={preview?.inBody} />
 
       {questions > 0 && <p class="muted">{plural(questions, "Discuss note")} will go only to your agent.</p>}
-      {warning && <Warning>{warning}</Warning>}
+      {warning && <Notice>{warning}</Notice>}
       {children}
       <footer>
         {questions > 0 && button({ how: "discuss" }, "Discuss first")}

@@ -2,7 +2,7 @@ import { useComputed } from "@preact/signals";
 import type { VNode } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { Markdown } from "../../markdown/index.tsx";
-import { Icon } from "../../ui/icon.tsx";
+import { Icon } from "../../ui/index.ts";
 import type { Part } from "../model/parts.ts";
 import { focusDiff, type Review, useReview } from "../model/review.ts";
 import { splitPath } from "../path.tsx";

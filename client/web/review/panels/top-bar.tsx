@@ -1,12 +1,11 @@
 import type { VNode } from "preact";
 import { plural } from "../../format.ts";
-import { Icon } from "../../ui/icon.tsx";
+import { ExternalLink, Icon, IconButton, Switch } from "../../ui/index.ts";
 import { Totals } from "../diff/file-header.tsx";
 import type { Facts } from "../model/launch.ts";
 import type { Layout } from "../model/parts.ts";
 import { useReview } from "../model/review.ts";
 import { plain } from "../plain.tsx";
-import { IconButton, Switch } from "./controls.tsx";
 
 const LAYOUTS: { value: Layout; label: string }[] = [
   { value: "unified", label: "Unified" },
@@ -40,11 +39,7 @@ export function TopBar({ facts: { title, agent, pull } }: { facts: Facts }): VNo
       <div class="review-title">
         <h1 class="truncate">{plain(title)}</h1>
         <p class="muted">
-          {pull && (
-            <a class="truncate" href={pull.url} target="_blank" rel="noreferrer">
-              {pull.name}
-            </a>
-          )}
+          {pull && <ExternalLink class="truncate" href={pull.url} label={pull.name} />}
           {pull && <code class="roomy">{pull.headSha.slice(0, 7)}</code>}
           <span class="roomy truncate">for {agent}</span>
           <span class="roomy">{plural(files.length, "file")}</span>
