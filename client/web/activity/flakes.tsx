@@ -11,7 +11,7 @@ function Ranking({ flakes }: { flakes: RankedFlake[] }): VNode {
   return (
     <ol class="lines">
       {flakes.map(({ repo, check, test, flakes: times, lostMs, lastAt }) => (
-        <li key={`${repo} ${check} ${test}`} class="line flake">
+        <li key={`${repo} ${check} ${test}`} class="line">
           <div class="line-text">
             <span>{test ?? check}</span>
             <span class="muted">

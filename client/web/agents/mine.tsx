@@ -21,7 +21,7 @@ function Token({ listing }: { listing: AgentListing }): VNode {
   const path = `/api/tokens/${encodeURIComponent(name)}`;
 
   const actions = (
-    <div class="token-actions">
+    <div class="actions">
       <Action
         label="Edit"
         title={`Change what ${agent} may do`}
@@ -45,7 +45,7 @@ function Token({ listing }: { listing: AgentListing }): VNode {
 
   return (
     <Line icon="agent" tone="neutral" aside={actions}>
-      <strong class="token-name">
+      <strong class="line-title">
         {agent}
         <ConnectedBadge connected={connected} />
       </strong>

@@ -25,7 +25,7 @@ export function DecideFinding({ pull, finding }: { pull: Pull; finding: { id: st
   if (!mayPush(useViewer(), pull.repo)) return null;
 
   return (
-    <div class="need-actions">
+    <div class="actions">
       {RULINGS.map(({ outcome, label, title, meaning }) => (
         <Action
           key={outcome}

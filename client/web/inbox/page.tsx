@@ -58,7 +58,7 @@ function Need({ item }: { item: InboxItem }): VNode {
           {why} · <Time at={since} />
         </span>
       </div>
-      <div class="need-actions">
+      <div class="actions">
         <NeedActions item={item} />
       </div>
       <Findings item={item} />

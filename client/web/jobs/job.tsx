@@ -70,7 +70,7 @@ function Controls({ job }: { job: Job }): VNode | null {
   if (!mayPush(useViewer(), pullOf(job).repo)) return null;
 
   return (
-    <span class="job-controls">
+    <span class="actions">
       {job.retryable && (
         <Action label="Retry" title={`Try the ${kind} of ${pr} again?`} confirm="Try again" run={send("retry")}>
           <p class="muted">It goes to the next free runner, and its tries and fixes are counted from zero.</p>

@@ -39,7 +39,7 @@ export function ChannelLine({ channel }: { channel: ChannelListing }): VNode {
   }
 
   const actions = (
-    <div class="need-actions">
+    <div class="actions">
       <Button label="Send a test" disabled={attempt.busy} onClick={() => attempt.run(test)} />
       <Action
         label="Times"
@@ -65,7 +65,7 @@ export function ChannelLine({ channel }: { channel: ChannelListing }): VNode {
 
   return (
     <Line icon={icon} tone={tone} aside={(!repo || maintained(viewer).includes(repo)) && actions}>
-      <strong class="channel-name">
+      <strong class="line-title">
         {repo ? `${repo}: ${name}` : name}
         {badge && <Badge tone={tone}>{badge}</Badge>}
       </strong>

@@ -1,4 +1,3 @@
-import "./notifications.css";
 import type { VNode } from "preact";
 import type { ChannelList, ChannelListing } from "../../../worker/contract.ts";
 import { INBOX_PATH } from "../inbox/needs.ts";

@@ -53,7 +53,7 @@ export function Readiness({ pull }: { pull: PullDetail }): VNode {
         ))}
       </ul>
       {stalled && (
-        <div class="need-actions card-actions">
+        <div class="actions card-actions">
           <StallActions pull={pull} stall={stalled.code} hasMonitor={pull.monitors.length > 0} />
         </div>
       )}

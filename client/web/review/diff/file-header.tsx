@@ -1,15 +1,20 @@
 import type { VNode } from "preact";
 import type { ShownFile } from "../../../../worker/contract.ts";
 import { plural } from "../../format.ts";
-import { Badge, Icon, IconButton } from "../../ui/index.ts";
-import type { Part } from "../model/parts.ts";
-import { endingsOf } from "../model/parts.ts";
+import { Badge, Icon, IconButton, type Tone } from "../../ui/index.ts";
+import { endingsOf, type Part } from "../model/parts.ts";
 import { useReview } from "../model/review.ts";
 import { headerKey } from "../model/rows.ts";
 import { Path, splitPath } from "../path.tsx";
 import { plain } from "../plain.tsx";
 
-const TONES = { added: "green", removed: "red", renamed: "blue" } as const;
+export const STATUSES: Record<ShownFile["status"], { sign: string; tone: Tone }> = {
+  added: { sign: "A", tone: "green" },
+  removed: { sign: "D", tone: "red" },
+  modified: { sign: "M", tone: "amber" },
+  renamed: { sign: "R", tone: "blue" },
+  unchanged: { sign: "•", tone: "neutral" },
+};
 
 export function FileHeader({ part }: { part: Part }): VNode {
   const { launch, view, cursor, noteActions } = useReview();
@@ -40,7 +45,7 @@ export function FileHeader({ part }: { part: Part }): VNode {
       </button>
 
       <span class="file-facts">
-        {status !== "modified" && status !== "unchanged" && <Badge tone={TONES[status]}>{status}</Badge>}
+        {status !== "modified" && status !== "unchanged" && <Badge tone={STATUSES[status].tone}>{status}</Badge>}
         {part.isTest && <Badge>test</Badge>}
         {mode && <Badge>{mode}</Badge>}
         {endingsOf(part.file) === "CRLF" && <Badge>CRLF</Badge>}

@@ -3,6 +3,7 @@ import type { VNode } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { Markdown } from "../../markdown/index.tsx";
 import { Icon } from "../../ui/index.ts";
+import { STATUSES } from "../diff/file-header.tsx";
 import type { Part } from "../model/parts.ts";
 import { focusDiff, type Review, useReview } from "../model/review.ts";
 import { splitPath } from "../path.tsx";
@@ -105,6 +106,7 @@ function FileLink({ part }: { part: Part }): VNode {
   const { view, cursor } = review;
   const link = useRef<HTMLButtonElement>(null);
   const { path, status } = part.file;
+  const { sign, tone } = STATUSES[status];
 
   const isCurrent = useComputed(() => cursor.partOnScreen.value === part).value;
   const isSeen = useComputed(() => view.seen.value.has(part.id)).value;
@@ -124,7 +126,7 @@ function FileLink({ part }: { part: Part }): VNode {
       data-seen={isSeen || undefined}
       onClick={() => goTo(review, part)}
     >
-      {isSeen ? <Icon name="check" label="seen" /> : <span class="file-status" data-status={status} />}
+      {isSeen ? <Icon name="check" label="seen" /> : <span class="file-status" data-sign={sign} data-tone={tone} />}
       <span class="truncate">{plain(splitPath(path)[1])}</span>
       {pins > 0 && <span class="note-count">{pins}</span>}
     </button>
