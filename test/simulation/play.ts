@@ -92,18 +92,19 @@ async function playMerges(world, share) {
 }
 
 /**
- * Lets minutes pass until two go by with no run of CI and no push, and notes where the base then stands. One is too few:
- * the webhook of a late run can arrive after the clock has moved, and its short timer then waits for the next move.
+ * Lets minutes pass until two go by with no run of CI, push or change of base, and notes where the base then stands. One is
+ * too few: a late webhook can arrive after the clock has moved, and its short timer then waits for the next move.
  */
 async function drainQueue(world) {
-  const { ci, pushes, rests } = world;
+  const { stack, ci, pushes, rests } = world;
+  const steps = () => ci.started + pushes.length + stack.logs.filter(({ event }) => event === "retargeted").length;
 
   for (let minutes = 0, quiet = 0; quiet < 2; minutes++) {
     if (minutes === LONGEST_DRAIN) throw new Error("The merge queue does not come to rest.");
 
-    const before = ci.started + pushes.length;
+    const before = steps();
     await letMinutesPass(world, [1]);
-    quiet = before === ci.started + pushes.length ? quiet + 1 : 0;
+    quiet = before === steps() ? quiet + 1 : 0;
   }
 
   const { sha } = pushes.findLast(({ ref }) => ref === "refs/heads/main") ?? {};

@@ -1,5 +1,5 @@
 import { freeze, postToApi, stops, unfreeze } from "./agents.ts";
-import { BROKEN, CLASHING } from "./ci.ts";
+import { BROKEN, CLASHING, readCommit } from "./ci.ts";
 import { addHoldLabel, moveBase, pass, push, unlessRefused } from "./people.ts";
 import { openSubject, startMonitor } from "./world.ts";
 
@@ -39,12 +39,16 @@ function close(_, { pull }) {
 
 async function breakBase(world) {
   await world.repo.push({ [BROKEN]: `${world.unique()}\n` });
-  world.baseIsBroken = true;
 }
 
+/** Undoes what people broke: a push of theirs, or their merge of a batch that held both of the two that clash. */
 export async function mendBase(world) {
-  if (world.baseIsBroken) await world.repo.push({ [BROKEN]: null }).catch(() => mendBase(world));
-  world.baseIsBroken = false;
+  const { commit } = await world.stack.alice.rest(`GET /repos/${world.repo.name}/branches/main`);
+  const { files } = await readCommit(world, commit.sha);
+  const clashes = world.batchWasMerged && CLASHING.every((path) => files.has(path));
+
+  const removals = { ...(files.has(BROKEN) && { [BROKEN]: null }), ...(clashes && { [CLASHING[1]]: null }) };
+  if (Object.keys(removals).length > 0) await world.repo.push(removals).catch(() => mendBase(world));
 }
 
 /** Only once, since a queue rightly stops where its batches keep being changed. */
@@ -54,7 +58,11 @@ async function changeBatch(world) {
 
   world.batchWasChanged = true;
   const batch = await stack.alice.pull(ci.batches.at(-1).number, repo.name);
-  await random.pick([() => batch.close(), () => batch.merge(), () => batch.push({ "format.txt": "Formatted\n" })])();
+  const merge = async () => {
+    await batch.merge();
+    world.batchWasMerged = true;
+  };
+  await random.pick([() => batch.close(), merge, () => batch.push({ "format.txt": "Formatted\n" })])();
 }
 
 /** It may be refused, as where the pull request is not in the queue just now. */

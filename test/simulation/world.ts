@@ -166,8 +166,8 @@ export async function createWorld(stack, seed) {
     passedAt: new Map(),
     /** The base's tip each time that the queue had nothing left to do, and the trees that were tested by then. */
     rests: [],
-    baseIsBroken: false,
     batchWasChanged: false,
+    batchWasMerged: false,
     /** What the product got wrong in the middle of the play, for the invariants to report. */
     crashes: [],
     refusedStops: [],
