@@ -126,6 +126,16 @@ describe("submit_pr_review", () => {
     expect(await posted()).toEqual([]);
   });
 
+  test("declining needs nothing from GitHub", async () => {
+    const { path, result } = await (await scene()).ask();
+    await stack.faults({ failRequests: 1 });
+    await stack.moveClocks(6 * 60_000);
+
+    expect(await send(alice, `${path}/decline`, {})).toMatchObject({ status: 200, body: { state: "answered" } });
+    await stack.faults();
+    expect(await result()).toMatchObject({ status: "declined" });
+  });
+
   test("an agent that has lost the write scope since it asked gets nothing posted", async () => {
     const { ask, posted } = await scene({ name: "narrowed" });
     const { press } = await ask();

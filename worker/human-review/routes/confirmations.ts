@@ -8,17 +8,19 @@ import { Problem } from "../../core/problem.ts";
 import { accountOf } from "../../durable/env.ts";
 import type { ConfirmationState } from "../contract.ts";
 import { ANSWERS, type Confirmation } from "../rules/confirmation.ts";
-import { ownedByPerson } from "../tools/access.ts";
+import { checkedRepo, checkedRepoEvenInOutage, ownedByPerson } from "../tools/access.ts";
 import { type Action, press, withdrawIfOutdated } from "../tools/confirm.ts";
 
 type Request = Context<Authenticated>;
 
-async function find(c: Request): Promise<Confirmation> {
-  return ownedByPerson(c, await accountOf(c.env, c.var.caller.agent).confirmations.get(c.req.param("id") ?? ""));
+async function find(c: Request, checkRepo = checkedRepo): Promise<Confirmation> {
+  const found = await accountOf(c.env, c.var.caller.agent).confirmations.get(c.req.param("id") ?? "");
+
+  return ownedByPerson(c, found, checkRepo);
 }
 
-async function stateOf(c: Request): Promise<ConfirmationState> {
-  const { id, agent, digest, pull, pressedAt, answer } = await find(c);
+async function stateOf(c: Request, checkRepo = checkedRepo): Promise<ConfirmationState> {
+  const { id, agent, digest, pull, pressedAt, answer } = await find(c, checkRepo);
   const contents = await accountOf(c.env, agent).confirmations.contents(id);
   if (!contents) throw new Problem("not-found", "This link has expired. Ask your agent for a new one.");
 
@@ -51,9 +53,9 @@ export function confirmations(actions: Action[]): Hono<Authenticated> {
       return c.json(await stateOf(c));
     })
     .post("/:id/decline", async (c) => {
-      const { id, agent } = await find(c);
+      const { id, agent } = await find(c, checkedRepoEvenInOutage);
       await accountOf(c.env, agent).confirmations.withdraw(id, ANSWERS.declined);
 
-      return c.json(await stateOf(c));
+      return c.json(await stateOf(c, checkedRepoEvenInOutage));
     });
 }

@@ -1,5 +1,5 @@
 import type { Context } from "hono";
-import { beginCall, type Call, type RequestContext } from "../../api/call.ts";
+import { beginCall, type Call, evenInOutage, type RequestContext } from "../../api/call.ts";
 import type { Authenticated } from "../../api/feature.ts";
 import { callOf, weakerThan } from "../../auth/index.ts";
 import { type Agent, type Scope, sameAgent } from "../../core/agent.ts";
@@ -24,16 +24,24 @@ export async function checkedRepo(call: Call, stored: RepoRef): Promise<RepoRef>
   return repo;
 }
 
+export function checkedRepoEvenInOutage(call: Call, stored: RepoRef): Promise<RepoRef> {
+  return evenInOutage(call, (known) => checkedRepo(known, stored));
+}
+
 type Owned = { agent: Agent; repo?: RepoRef };
 
 /** A launch is looked for in the person's own account, so someone else's is the same as none. */
-export async function ownedByPerson<T extends Owned>(c: Context<Authenticated>, found: T | undefined): Promise<T> {
+export async function ownedByPerson<T extends Owned>(
+  c: Context<Authenticated>,
+  found: T | undefined,
+  checkRepo = checkedRepo,
+): Promise<T> {
   const { agent: person } = c.var.caller;
   if (!found) {
     const cause = `This link has expired, or is for someone other than ${person.login}.`;
     throw new Problem("not-found", `${cause} Ask your agent for a new one.`);
   }
-  if (found.repo) await checkedRepo(callOf(c, "read"), found.repo);
+  if (found.repo) await checkRepo(callOf(c, "read"), found.repo);
 
   // The person's answer makes the agent act, with the agent's token.
   if (!(await accountOf(c.env, person).delegation.covers(person.name, found.agent.name))) {
