@@ -47,6 +47,16 @@ describe.skipIf(noBrowser)("a new teammate's first page", { timeout: 90_000 }, (
     expect(await welcome(page).count()).toBe(0);
   });
 
+  test("selects the line where the browser refuses the clipboard", async () => {
+    const page = await signedInPage(browser, stack, "carol");
+    await page.evaluate(() => {
+      navigator.clipboard.writeText = () => Promise.reject(new Error("Write permission denied."));
+    });
+
+    await welcome(page).getByRole("button", { name: /^Copy/ }).click();
+    await expect.poll(() => page.evaluate(() => String(getSelection()))).toContain("pullwire connect claude");
+  });
+
   test("stays closed for someone who wants no agent, and the Agents page still has the line", async () => {
     const page = await signedInPage(browser, stack, "carol");
     await welcome(page).getByRole("button", { name: "Not now" }).click();
