@@ -168,9 +168,18 @@ async function lifeOfAPull(stack: Stack, repo: Repo, author: Agent, reviewer: Ag
   await pull.merge();
 }
 
+/** The ready labels and stall comments of a large team are paced over hours, and are no part of a quiet one. */
+async function awaitWrites(stack: Stack): Promise<void> {
+  for (let round = 0; round < 20; round++) {
+    await stack.clearRequests();
+    await repeat(2, () => stack.advance(HOUR));
+    if (!stack.sandbox.traffic().some(({ path }) => path.includes("/issues/"))) return;
+  }
+}
+
 async function bill({ stack, repos }: Team, scale: number, random: Random): Promise<Figures> {
   const [author, reviewer] = [await stack.agent("alice"), await stack.agent("bob")];
-  await repeat(2, () => stack.advance(HOUR));
+  await awaitWrites(stack);
 
   const quiet = await spend(stack, () => repeat(QUIET_MINUTES, () => stack.advance(60_000)));
   const life = await spend(stack, () => repeat(3, () => lifeOfAPull(stack, random.pick(repos), author, reviewer)));
