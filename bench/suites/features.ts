@@ -99,7 +99,7 @@ function featuresOf(scene: Scene, backlog: Backlog, { each }: BacklogSize, rando
     },
     { name: "Jobs", route: "/api/jobs", page: ["/jobs", ".job-title"], gives: listOf("bob") },
     { name: "Needs you", command: ["inbox"], route: "/api/inbox", page: ["/inbox", ".need"], gives: listOf("review") },
-    { name: "Flaky checks", route: "/api/dashboard/flakes", page: ["/activity", ".flake"], gives: /flaky\d/ },
+    { name: "Flaky checks", route: "/api/dashboard/flakes", page: ["/activity", ".flake-cost"], gives: /flaky\d/ },
     {
       name: "Upgrades",
       command: ["upgrades"],
