@@ -32,9 +32,13 @@ export interface Flake {
   line: Omit<TimelineEvent, "id" | "at">;
 }
 
-function flakeOf({ check, cause, failedAt, passedAt }: Failure): Flake | undefined {
-  if (!cause || !passedAt) return undefined;
+type Flaked = Failure & Required<Pick<Failure, "cause" | "passedAt">>;
 
+function hasFlaked(failure: Failure): failure is Flaked {
+  return Boolean(failure.cause && failure.passedAt);
+}
+
+function flakeOf({ check, cause, failedAt, passedAt }: Flaked): Flake {
   const job = jobOf(check.name);
   const data = { job, tests: cause.tests, lostMs: Math.min(passedAt - failedAt, LONGEST_LOSS) };
   return {
@@ -45,5 +49,5 @@ function flakeOf({ check, cause, failedAt, passedAt }: Failure): Flake | undefin
 
 /** Takes out the failures that have passed since, and whose cause has been read. */
 export function takeFlakes(failures: Failure[]): { flakes: Flake[]; remaining: Failure[] } {
-  return { flakes: failures.flatMap((one) => flakeOf(one) ?? []), remaining: failures.filter((one) => !flakeOf(one)) };
+  return { flakes: failures.filter(hasFlaked).map(flakeOf), remaining: failures.filter((one) => !hasFlaked(one)) };
 }
