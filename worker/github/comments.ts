@@ -5,7 +5,7 @@ import type { PullRef, RepoRef } from "../core/reference.ts";
 import type { Entry } from "../core/snapshot.ts";
 import { type GitHub, issueParams, repoParams } from "./client.ts";
 import { restActor, restEntry, wholeBody } from "./entries.ts";
-import { readNodes, resultPage } from "./paging.ts";
+import { MAX_IDS, readNodes, resultPage } from "./paging.ts";
 
 export async function postComment(github: GitHub, ref: PullRef, body: string): Promise<Entry> {
   const { data } = await github.request("POST /repos/{owner}/{repo}/issues/{issue_number}/comments", {
@@ -50,7 +50,7 @@ export async function readCutBodies(
   }
 
   const query = "query Bodies($ids: [ID!]!) { nodes(ids: $ids) { ... on Comment { id body } } }";
-  const nodes = await readNodes(github, query, ids.slice(0, 100), z.object({ id: z.string(), body: z.string() }));
+  const nodes = await readNodes(github, query, ids.slice(0, MAX_IDS), z.object({ id: z.string(), body: z.string() }));
 
   return new Map(nodes.flatMap((node) => (node ? [[node.id, wholeBody(node.body)]] : [])));
 }

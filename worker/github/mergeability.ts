@@ -54,9 +54,6 @@ export function resultsOnBase(
   };
 }
 
-/** GitHub's limit on the ids in one `nodes`. */
-export const MAX_IDS = 100;
-
 const QUERY = `query Mergeability($repo: ID!, $base: String!, $pulls: [ID!]!) {
   node(id: $repo) { ... on Repository { defaultBranchRef { target { oid } } ref(qualifiedName: $base) { ${BASE_TIP} } } }
   pulls: nodes(ids: $pulls) { ... on PullRequest { state headRefOid baseRefName ${MERGEABILITY} } }

@@ -121,6 +121,9 @@ export async function graphqlList<T>(
   return pages.flatMap(({ nodes }) => nodes);
 }
 
+/** GitHub's limit on the ids in one `nodes`. */
+export const MAX_IDS = 100;
+
 /** Runs a query of `nodes(ids: $ids)` for each hundred ids. Gives the nodes in their order, and `undefined` for one that is gone. */
 export async function readNodes<T>(
   github: GitHub,
@@ -131,6 +134,6 @@ export async function readNodes<T>(
   const reply = z.object({ nodes: z.array(maybe(node)) });
   const found: (T | undefined)[] = [];
 
-  for (const ids of batches(all, PAGE_SIZE)) found.push(...(await graphql(github, query, { ids }, reply)).nodes);
+  for (const ids of batches(all, MAX_IDS)) found.push(...(await graphql(github, query, { ids }, reply)).nodes);
   return found;
 }

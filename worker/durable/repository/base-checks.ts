@@ -1,7 +1,8 @@
 import { batches } from "../../core/lists.ts";
 import { isProblem } from "../../core/problem.ts";
 import { earliest, SECOND } from "../../core/time.ts";
-import { MAX_IDS, readMergeability } from "../../github/mergeability.ts";
+import { readMergeability } from "../../github/mergeability.ts";
+import { MAX_IDS } from "../../github/paging.ts";
 import { githubAsApp, pullRequestOf } from "../env.ts";
 import type { Outbox } from "../outbox.ts";
 import type { Routes } from "./routes.ts";
