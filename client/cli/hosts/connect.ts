@@ -53,12 +53,13 @@ export const connectCommand: Command = withSignInOptions(new Command("connect"))
 
 /** In full paths, since a host may not have this shell's PATH or variables. */
 function launchFor(toolsets?: string): Launch {
+  const script = ownScript();
   const moved = process.env.PULLWIRE_CONFIG || process.env.XDG_CONFIG_HOME;
 
   return {
     node: process.execPath,
-    folder: dirname(ownScript()),
-    extension: extname(ownScript()),
+    folder: dirname(script),
+    extension: extname(script),
     toolsets,
     config: moved ? configPath() : undefined,
   };
