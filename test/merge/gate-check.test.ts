@@ -270,8 +270,11 @@ test("an App without the permission goes on working, says why, and posts once it
   await grant("read");
 
   const scene = await QueueScene.create(stack, { policy });
+  await stack.quiet();
   await stack.clearRequests();
-  const [trivial, other] = await scene.green([{ "docs/a.md": "A\n" }, { "b.txt": "B\n" }]);
+  // Writes that are due together go out together, so the first is refused before there is a second.
+  const other = await openGreen(scene.repo);
+  const [trivial] = await scene.green([{ "docs/a.md": "A\n" }]);
   expect(await scene.agent.call("pr_expedite", { ...trivial.ref, autonomy: "auto" })).toMatchObject({
     status: "merged",
   });
