@@ -1,4 +1,5 @@
 import { afterAll, afterEach, expect, onTestFinished, test } from "vitest";
+import { selfReviewTexts } from "../review/scene.ts";
 import { personHeaders } from "../support/browser.ts";
 import { Laptop } from "../support/laptop.ts";
 import { startStack } from "../support/stack.ts";
@@ -184,6 +185,29 @@ test("what is paused or taken out while GitHub is down does not merge after it",
   await stack.quiet();
   await scene.runCi();
   expect([scene.runs, await scene.merged(pulls)]).toEqual([[[2]], [false, true]]);
+});
+
+test("one that is taken out stays out, though it was about to leave for a reason that passes", async () => {
+  const { scene, pulls, repo } = await queued(1);
+  const [pull] = pulls;
+
+  // Until this comment is written, the pull request cannot hear from the queue.
+  await stack.clearRequests();
+  await stack.faults({ latencyMs: 1500 });
+  const writing = scene.agent.call("pr_self_review", { ...pull.ref, reviewedSha: pull.headSha, ...selfReviewTexts });
+  await expect.poll(async () => (await stack.requests()).some(({ path }) => path.endsWith("/comments"))).toBe(true);
+  await stack.faults();
+
+  expect(await change("remove", { repo, pr: 1 })).toMatchObject({ status: 200 });
+  await pull.addLabel("hold");
+  await writing;
+  await stack.quiet();
+  await pull.removeLabel("hold");
+  await stack.quiet();
+  await scene.runCi();
+
+  expect(await scene.merged(pulls)).toEqual([false]);
+  await scene.agent.next(({ text }) => text.includes("will not be merged automatically any more"));
 });
 
 test("the command line shows, reorders, pauses and resumes a queue", async () => {

@@ -190,7 +190,7 @@ export class MergeQueues extends RpcTarget {
     if (merging?.number === number && merging.sent)
       throw new Problem("refused", `The request to merge #${number} has already gone to GitHub.`);
 
-    stored.remove(member, { kind: "removed", detail: `${by} took it out` });
+    stored.remove(member, { kind: "removed", detail: `${by} took it out`, isOrder: true });
     return stored.base;
   }
 

@@ -80,8 +80,9 @@ export class QueueMember extends RpcTarget {
     });
   }
 
-  async hear(ticket: Ticket, { kind, detail, batch }: QueueNews): Promise<void> {
+  async hear(ticket: Ticket, { kind, detail, batch, isOrder }: QueueNews): Promise<void> {
     const { pull, stay, notifier } = this.#services;
+    if (isOrder) return pull.lock.run(async () => this.#takeOut(detail));
 
     await this.#during(ticket, async (_held, { agent }) => {
       if (kind === "stuck") {
@@ -106,6 +107,14 @@ export class QueueMember extends RpcTarget {
     const body = describeMismatch(repo.name, sha, await installationOf(env, repo).maintainers.of(repo));
     const comment = pull.lock.run((held) => writes.keep(held, PULLWIRE, "tree mismatch", body));
     await unless(["forbidden", "refused"], comment);
+  }
+
+  #takeOut(detail: string): void {
+    const { pull, stay } = this.#services;
+    if (!pull.reader.snapshot) return;
+
+    stay.exit([{ code: "queue-removed", detail }]);
+    pull.reconcile();
   }
 
   /** Runs `answer` with the lock, if the ticket is of the present stay. */

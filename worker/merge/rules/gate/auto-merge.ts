@@ -62,13 +62,14 @@ export function nextMove(request: AutoMergeRequest, evaluation: Evaluation, ejec
   const monitored = evaluation.monitors.some(({ agent }) => sameAgent(agent, request.agent));
 
   if (pull.state !== "open" || !monitored) return { kind: "end" };
-  if (evaluation.layer?.due?.step === "retarget") return { kind: "wait" };
-  if (pull.baseRef !== request.baseRef) return { kind: "disable", why: "its base branch was changed" };
-  if (pull.headSha !== request.headSha) return afterPush(request, evaluation);
 
   const exit = evaluation.lastExit?.headSha === pull.headSha ? evaluation.lastExit : undefined;
   const removal = exit?.reasons.find(({ code }) => code === "queue-removed");
   if (removal) return { kind: "disable", why: `it left the merge queue, since ${removal.detail}` };
+
+  if (evaluation.layer?.due?.step === "retarget") return { kind: "wait" };
+  if (pull.baseRef !== request.baseRef) return { kind: "disable", why: "its base branch was changed" };
+  if (pull.headSha !== request.headSha) return afterPush(request, evaluation);
 
   if (
     !evaluation.ready ||

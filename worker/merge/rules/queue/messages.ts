@@ -21,6 +21,8 @@ const queueNewsSchema = z.object({
   kind: z.enum(["failed", "conflict", "removed", "left", "stuck"]),
   detail: z.string(),
   batch: failedBatchSchema.optional(),
+  /** Set where a maintainer took it out. That is about the pull request, whichever stay it is in by now. */
+  isOrder: z.boolean().optional(),
 });
 
 export const queueMessageSchema = z.object({ repo: repoRefSchema, ticket: ticketSchema, news: queueNewsSchema });
