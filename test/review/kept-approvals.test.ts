@@ -286,9 +286,37 @@ test("a reviewer is shown what a change of base has added to the diff, and canno
   const whole = { untrusted: { diff: expect.stringContaining("+never reviewed") } };
   expect(await scene.call(done, "review_claim", { have })).toMatchObject(whole);
 
+  expect((await busy.next(({ kind }) => kind === "review-head-moved")).text).toContain('its base is now "main"');
   expect(codes(await scene.enrich(busy, "agree"))).toEqual(["head-moved"]);
   expect(await scene.call(busy, "review_claim")).toMatchObject(whole);
   expect((await scene.enrich(busy, "agree")).status).toBe("enriched");
+});
+
+test("a change of base keeps a self-review and a claim only if what the diff gains has been merged", async () => {
+  const repo = await stack.createRepo({ policy });
+  const [author, bob] = [await stack.agent("alice"), await stack.agent("bob")];
+  const retargeted = async (name, { isParentMerged }) => {
+    const parent = await repo.openPull({ files: { [`${name}-parent.ts`]: "parent\n" } });
+    const pull = await repo.openPull({ files: { [`${name}.ts`]: "child\n" }, base: parent.branch });
+    const scene = new Scene(stack, pull, author);
+    await scene.selfReview();
+    await scene.call(bob, "review_claim");
+
+    if (isParentMerged) await parent.merge("squash");
+    await pull.update({ base: "main" });
+    await stack.quiet();
+    return scene;
+  };
+  const ask = async (scene) => (await scene.call(author, "review_create", { reviewers: ["carol"] })).status;
+
+  const landed = await retargeted("landed", { isParentMerged: true });
+  expect(await ask(landed)).toBe("requested");
+  expect(codes(await landed.complete(bob, "approve"))).toEqual([]);
+
+  const grown = await retargeted("grown", { isParentMerged: false });
+  expect(await ask(grown)).toBe("self-review-required");
+  expect((await grown.selfReview()).status).toBe("recorded");
+  expect(await ask(grown)).toBe("requested");
 });
 
 test("six approved one-line pull requests of one file land on six reviews, though each is rebased after every merge", async () => {

@@ -192,6 +192,8 @@ export interface Reading {
 export interface SameChange {
   /** The other heads that had the same diff. What was given on them holds for this one. */
   sameChangeAs?: string[];
+  /** Heads that had another base, and whose diff the change to the present base left as it was. */
+  sameOnBase?: { sha: string; baseRef: string }[];
   /** The ids of approvals that were given on another diff, as the same head has after a change of base. */
   approvalsOfOtherDiffs?: string[];
   /** Set until it is known whether the diff is one that was reviewed before. */

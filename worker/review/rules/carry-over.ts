@@ -21,7 +21,7 @@ export function givenInReview(facts: ReviewFacts): Given[] {
     }));
   const others = [...liveClaims(facts), ...(records.selfReview ? [records.selfReview] : [])];
 
-  return [...onGitHub, ...ofAgents, ...others.map(({ sha }) => ({ sha }))];
+  return [...onGitHub, ...ofAgents, ...others];
 }
 
 /** Moves what was given on an earlier head with the same diff to this one, so that it all stays one round. */

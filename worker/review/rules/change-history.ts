@@ -45,6 +45,8 @@ export const noChanges: ChangeHistory = { changes: [], toCompare: [] };
 /** Something that was given on one head, and would hold for another with the same diff. */
 export interface Given {
   sha: string;
+  /** The base that it was given against, where that is known. */
+  baseRef?: string;
   /** The id of its review, where it is an approval. */
   approval?: string;
 }
@@ -63,6 +65,14 @@ function versionOf(pull: Snapshot): Version {
 
 function hasHead({ versions }: Change, sha: string): boolean {
   return versions.some(({ headSha }) => headSha === sha);
+}
+
+function hasBase({ versions }: Change, base: string): boolean {
+  return versions.some(({ baseRef }) => baseRef === base);
+}
+
+function wasGivenOn(change: Change, { sha, baseRef }: Given): boolean {
+  return hasHead(change, sha) && (baseRef === undefined || hasBase(change, baseRef));
 }
 
 function isShownBy({ headSha, baseRef }: Snapshot): (version: Version) => boolean {
@@ -126,8 +136,8 @@ export function observed(history: ChangeHistory, pull: Snapshot, given: Given[],
   const differsFrom = isRestacking ? [] : present.differsFrom;
 
   const hasSomethingToKeep = (change: Change): boolean =>
-    given.some(({ sha, approval }) =>
-      approval ? change.approvals.includes(approval) : hasHead(change, sha) && !hasHead(present, sha),
+    given.some((one) =>
+      one.approval ? change.approvals.includes(one.approval) : wasGivenOn(change, one) && !wasGivenOn(present, one),
     );
   const toCompare = earlier
     .filter((change) => hasSomethingToKeep(change) && !differsFrom.includes(change.id))
@@ -155,15 +165,10 @@ export function toCompareWithHead({ changes, toCompare }: ChangeHistory, sha: st
 }
 
 /** Whether a change of base since this head was seen may have brought lines into its diff, though no commit did. */
-export function baseMayAddLines(
-  { changes }: ChangeHistory,
-  { baseRef }: Snapshot,
-  seen: { sha: string; baseRef?: string },
-): boolean {
+export function baseMayAddLines({ baseRef, sameOnBase = [] }: Snapshot, seen: Given): boolean {
   if (seen.baseRef === undefined || seen.baseRef === baseRef) return false;
 
-  const hasBase = ({ versions }: Change, base?: string): boolean => versions.some((one) => one.baseRef === base);
-  return !changes.some((one) => hasHead(one, seen.sha) && hasBase(one, seen.baseRef) && hasBase(one, baseRef));
+  return !sameOnBase.some((same) => same.sha === seen.sha && same.baseRef === seen.baseRef);
 }
 
 export function withDifference(history: ChangeHistory, { id }: Change): ChangeHistory {
@@ -190,12 +195,20 @@ export function withSame(history: ChangeHistory, earlier: Change, pull: Snapshot
   return { ...history, changes: [...history.changes.slice(0, -1).filter(({ id }) => id !== earlier.id), joined] };
 }
 
+/** What is given moves to a later head of its change, and keeps its base, so each head is paired with each base. */
+function onOtherBases({ versions }: Change, base: string): NonNullable<SameChange["sameOnBase"]> {
+  const others = new Set(versions.map(({ baseRef }) => baseRef).filter((baseRef) => baseRef !== base));
+
+  return [...others].flatMap((baseRef) => versions.map(({ headSha }) => ({ sha: headSha, baseRef })));
+}
+
 export function sameChangeOf({ changes, toCompare, sawPush }: ChangeHistory, pull: Snapshot): SameChange {
   const present = changes.at(-1);
   if (!present || !hasHead(present, pull.headSha)) return {};
 
   return {
     sameChangeAs: present.versions.map(({ headSha }) => headSha).filter((sha) => sha !== pull.headSha),
+    sameOnBase: changes.flatMap((change) => (hasBase(change, pull.baseRef) ? onOtherBases(change, pull.baseRef) : [])),
     approvalsOfOtherDiffs: changes.slice(0, -1).flatMap(({ approvals }) => approvals),
     comparing: toCompare.length > 0,
     sawPush,

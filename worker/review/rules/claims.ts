@@ -1,6 +1,8 @@
 import { type Agent, sameAgent } from "../../core/agent.ts";
 import type { Role } from "../../core/evaluation.ts";
+import type { Snapshot } from "../../core/snapshot.ts";
 import { MINUTE } from "../../core/time.ts";
+import { baseMayAddLines } from "./change-history.ts";
 import type { Claim, ReviewFacts, ReviewRecords } from "./records.ts";
 import { primaryAt } from "./rounds.ts";
 
@@ -9,6 +11,11 @@ export const MAX_CLAIMS = 100;
 
 export function isLive({ asleep, expiresAt }: Claim, now: number): boolean {
   return asleep === true || now < expiresAt;
+}
+
+/** Whether the diff is no longer the one that was claimed. */
+function isOutdated(claim: Claim, pull: Snapshot): boolean {
+  return claim.sha !== pull.headSha || baseMayAddLines(pull, claim);
 }
 
 export function liveClaims({ records, pull, now }: ReviewFacts): Claim[] {
@@ -54,7 +61,7 @@ export function withClaim(facts: ReviewFacts, agent: Agent, { sleeps = false } =
     agent,
     sha: pull.headSha,
     baseRef: pull.baseRef,
-    at: held?.sha === pull.headSha ? held.at : now,
+    at: held && !isOutdated(held, pull) ? held.at : now,
     expiresAt: now + CLAIM_LIFE,
     behindAnchor,
     asleep: sleeps && behindAnchor,
@@ -70,8 +77,8 @@ export function withClaim(facts: ReviewFacts, agent: Agent, { sleeps = false } =
 /** A claim that was waiting for the primary review, and can now go on, gets the full 30 minutes again. */
 export function resumeWaitingClaims(facts: ReviewFacts): ReviewRecords {
   const { records, pull, now } = facts;
-  const wakes = ({ asleep, sha, agent }: Claim): boolean =>
-    asleep === true && (sha !== pull.headSha || !awaitsAnother(facts, agent));
+  const wakes = (claim: Claim): boolean =>
+    claim.asleep === true && (isOutdated(claim, pull) || !awaitsAnother(facts, claim.agent));
   if (pull.comparing || !records.claims.some(wakes)) return records;
 
   const woken = (claim: Claim): Claim => ({ ...claim, asleep: false, expiresAt: now + CLAIM_LIFE });

@@ -1,7 +1,8 @@
 import { type Agent, actorOf, agentName, sameAgent } from "../../core/agent.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
 import type { EventFacts, EventKind } from "../../core/event.ts";
-import { list, shortSha } from "../../core/text.ts";
+import { list, quote, shortSha } from "../../core/text.ts";
+import { baseMayAddLines } from "./change-history.ts";
 import { abandonedClaim, claimOf, isLive, liveClaims, roleOf } from "./claims.ts";
 import { hasLeft, writerHasLeft } from "./departures.ts";
 import { objections } from "./re-review.ts";
@@ -135,6 +136,8 @@ function newsFor(facts: ReviewFacts, claim: Claim): [kind: EventKind, detail: st
     const detail = `the head has moved from ${shortSha(claim.sha)}.`;
     return ["review-head-moved", detail, "Call review_claim to pin the new one."];
   }
+  if (baseMayAddLines(pull, claim))
+    return ["review-head-moved", `its base is now ${quote(pull.baseRef)}.`, "Call review_claim for the new diff."];
   if (!claim.behindAnchor) return undefined;
 
   const primary = primaryAt(records, pull.headSha);

@@ -124,7 +124,7 @@ export const reviewRecordsSchema = z.object({
   selfReviewers: z.array(agentSchema),
   /** The agents under whose fix job the head has moved. */
   fixers: z.array(agentSchema).optional(),
-  selfReview: z.object({ sha: z.string(), url: z.string() }).optional(),
+  selfReview: z.object({ sha: z.string(), baseRef: z.string().optional(), url: z.string() }).optional(),
   requests: z.array(requestSchema),
   /** Who has been asked on the last head that anyone was asked on. */
   asked: z.object({ sha: z.string(), reviewers: z.array(reviewerSchema) }).optional(),

@@ -1,7 +1,7 @@
 import type { Agent } from "../../core/agent.ts";
 import type { Reason } from "../../core/reason.ts";
 import { quote, quoteAll, shortSha } from "../../core/text.ts";
-import { baseMayAddLines, type ChangeHistory } from "./change-history.ts";
+import { baseMayAddLines } from "./change-history.ts";
 import { claimOf, liveClaims, MAX_CLAIMS } from "./claims.ts";
 import type { ReviewFacts } from "./records.ts";
 import { hasSelfReviewed, isAsked, isRecalled } from "./requests.ts";
@@ -54,12 +54,7 @@ export function unknownFindings({ records }: ReviewFacts, ids: string[]): Reason
   return { code: "unknown-finding", detail: `No review raised ${quoteAll(unknown)}. There are ${quoteAll(known)}.` };
 }
 
-export function notPinned(
-  { records, pull }: ReviewFacts,
-  history: ChangeHistory,
-  agent: Agent,
-  reviewedSha: string,
-): Reason | undefined {
+export function notPinned({ records, pull }: ReviewFacts, agent: Agent, reviewedSha: string): Reason | undefined {
   const claim = claimOf(records, agent);
   if (!claim) return { code: "no-claim", detail: "You have no claim here. Call review_claim first." };
 
@@ -67,7 +62,7 @@ export function notPinned(
     const move = `from ${shortSha(claim.sha)} to ${shortSha(pull.headSha)}`;
     return { code: "head-moved", detail: `The head has moved ${move}. Call review_claim, and review the new commit.` };
   }
-  if (baseMayAddLines(history, pull, claim)) {
+  if (baseMayAddLines(pull, claim)) {
     const detail = `The base is now ${quote(pull.baseRef)}. Call review_claim, and review the diff against that.`;
     return { code: "head-moved", detail };
   }

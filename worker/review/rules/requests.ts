@@ -5,6 +5,7 @@ import { type Policy, REVIEWER } from "../../core/policy.ts";
 import { isOfHead, type ReviewRequest } from "../../core/snapshot.ts";
 import { sameName } from "../../core/text.ts";
 import { MINUTE } from "../../core/time.ts";
+import { baseMayAddLines } from "./change-history.ts";
 import { liveClaims } from "./claims.ts";
 import { hasLeft, writerHasLeft } from "./departures.ts";
 import type { Request, ReReviewRequest, Reviewer, ReviewFacts, ReviewRecords, Verdict } from "./records.ts";
@@ -168,8 +169,13 @@ export function hasSelfReviewed({ records }: ReviewFacts, agent: Agent): boolean
   return records.selfReviewers.some((other) => sameAgent(other, agent));
 }
 
-export function needsSelfReview({ records, pull }: ReviewFacts, agent: Agent): boolean {
-  return !isPerson(agent) && agent.userId === pull.author.id && records.selfReview?.sha !== pull.headSha;
+/** The self-review of the diff as it is now. */
+export function standingSelfReview({ records: { selfReview }, pull }: ReviewFacts): ReviewRecords["selfReview"] {
+  return selfReview?.sha === pull.headSha && !baseMayAddLines(pull, selfReview) ? selfReview : undefined;
+}
+
+export function needsSelfReview(facts: ReviewFacts, agent: Agent): boolean {
+  return !isPerson(agent) && agent.userId === facts.pull.author.id && !standingSelfReview(facts);
 }
 
 function askedAtHead({ records: { asked }, pull }: ReviewFacts): Reviewer[] {

@@ -11,6 +11,7 @@ import { writeOnce } from "../../durable/write-once.ts";
 import { createIssue, type FiledIssue, findIssue, type Lookup } from "../../github/issues.ts";
 import { withoutClaim } from "../rules/claims.ts";
 import { notAuthor, notHead, notOpen, unknownFindings } from "../rules/refusals.ts";
+import { standingSelfReview } from "../rules/requests.ts";
 import { decidingPosition, positionsByFinding } from "../rules/rounds.ts";
 import { type FollowUp, followUpText, type SelfReview, selfReviewText } from "../rules/wording.ts";
 import type { LockedCall, ReviewCall } from "./review-state.ts";
@@ -29,18 +30,20 @@ function withAdvice(error: unknown): never {
 export async function recordSelfReview(call: LockedCall, sha: string, texts: SelfReview): Promise<SelfReviewed> {
   const { ref, agent, writes, timeline, reviewState } = call;
   const facts = await reviewState.current(ref, sha);
-  const { headSha } = facts.pull;
+  const { headSha, baseRef } = facts.pull;
   const text = selfReviewText(agent, headSha, texts);
   const refused = refusal(notOpen(facts), notAuthor(facts, agent), notHead(facts, sha), botCommandIn(text));
   if (refused) return refused;
 
-  const { selfReview, selfReviewers } = reviewState.records;
-  const others = selfReviewers.filter((other) => !sameAgent(other, agent)).slice(1 - MAX_SELF_REVIEWERS);
+  const standing = standingSelfReview(facts);
+  const others = reviewState.records.selfReviewers
+    .filter((other) => !sameAgent(other, agent))
+    .slice(1 - MAX_SELF_REVIEWERS);
   reviewState.keep({ ...withoutClaim(reviewState.records, agent), selfReviewers: [...others, agent] });
-  if (selfReview?.sha === headSha) return { status: "already-recorded", headSha, url: selfReview.url };
+  if (standing) return { status: "already-recorded", headSha, url: standing.url };
 
   const { entry } = await writes.keep(call.held, agent, "self-review", text);
-  reviewState.keep({ ...reviewState.records, selfReview: { sha: headSha, url: entry.url } });
+  reviewState.keep({ ...reviewState.records, selfReview: { sha: headSha, baseRef, url: entry.url } });
 
   const detail = `Reviewed its own work at ${shortSha(headSha)}`;
   timeline.add({ kind: "self-review", by: agentName(agent), detail });

@@ -56,7 +56,7 @@ export class TaskCache {
   async since(snapshot: Snapshot, verdict: Verdict): Promise<DiffSince | undefined> {
     const { env, state } = this.#services;
     const { repo, headSha } = snapshot;
-    if (baseMayAddLines(state.changeHistory.get(), snapshot, verdict)) return undefined;
+    if (baseMayAddLines(snapshot, verdict)) return undefined;
     if (verdict.sha === headSha) return { diff: "" };
 
     const { baseSha } = await this.change(snapshot);

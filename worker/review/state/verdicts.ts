@@ -58,7 +58,7 @@ function wordsOf(value: unknown): string {
 
 /** Posts a primary review or a second opinion. */
 export async function submitVerdict(call: LockedCall, submission: Submission): Promise<Submitted> {
-  const { env, agent, state, reviewState } = call;
+  const { env, agent, reviewState } = call;
   const digest = await sha256(JSON.stringify(submission));
   const known = earlierResult(call, submission, digest);
   if (known) return known;
@@ -68,7 +68,7 @@ export async function submitVerdict(call: LockedCall, submission: Submission): P
   if (landed) return landed;
 
   const facts = reviewState.facts();
-  const unpinned = notPinned(facts, state.changeHistory.get(), agent, submission.reviewedSha);
+  const unpinned = notPinned(facts, agent, submission.reviewedSha);
   const refused = refusal(notOpen(facts), selfReviewed(facts, agent), unpinned);
   if (refused) return refused;
 
