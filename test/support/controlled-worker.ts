@@ -41,7 +41,9 @@ export class ControlledWorker {
   }
 
   async advance(ms: number): Promise<void> {
-    this.offset = (await this.#ask<Memory>(`advance?ms=${ms}`)).offset;
+    // Alarms fire before the answer comes, and the stand-ins that they call must have the new time by then.
+    this.offset += ms;
+    await this.#ask(`advance?ms=${ms}`);
   }
 
   async rewrite(rows: Rewrite): Promise<void> {

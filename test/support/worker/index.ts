@@ -30,7 +30,7 @@ export default {
         clock.offset += Number(searchParams.get("ms"));
         clock.movedTo = Date.now();
         await rearmWithin(HOUR);
-        return Response.json(memory());
+        return Response.json({});
       case "/_local/test/rewrite":
         await rewrite(JSON.parse(searchParams.get("rows") ?? ""));
         return Response.json({});
