@@ -1,6 +1,7 @@
 import { createPrivateKey } from "node:crypto";
 import { SignJWT } from "jose";
 import { afterAll, afterEach, expect, test } from "vitest";
+import { send, signInThroughGitHub } from "../support/sign-in.ts";
 import { startStack } from "../support/stack.ts";
 
 const MINUTE = 60_000;
@@ -81,6 +82,17 @@ test("installing the App, and adding a repository, load their open pull requests
 
   sandbox.install(owner, ["one", "two"]);
   expect(await board(owner)).toEqual([`${owner}/one#1`, `${owner}/two#1`]);
+});
+
+test("whoever installs the App on another owner sees it at once, in the browser that was signed in before", async () => {
+  const { owner } = await organisation("one");
+  const { headers } = await signInThroughGitHub(stack, "alice");
+  const listed = async () => (await send(stack, "GET /api/dashboard", headers)).json.repos;
+  expect(await listed()).not.toContain(`${owner}/one`);
+
+  sandbox.install(owner);
+  await stack.settle();
+  expect(await listed()).toContain(`${owner}/one`);
 });
 
 test("removing a repository deletes its pull requests, closed ones too, and leaves the others", async () => {

@@ -37,6 +37,16 @@ function repositoryChanges({ action, repository: repo, changes }: z.infer<typeof
   return action === "privatized" || action === "archived" ? [{ about: "everyone", ownerId, repoId: repo.id }] : [];
 }
 
+const installationPayload = base.extend({ installation: installationOwner, sender: maybe(identified) });
+
+function installationChanges({ action, installation: ownerId, sender }: z.infer<typeof installationPayload>): Change[] {
+  if (!ownerId) return [];
+
+  const change: Change = { about: "installation", ownerId, installed: action !== "deleted" && action !== "suspend" };
+  // A new installation knows no users yet, and whoever made it is about to look.
+  return action === "created" && sender ? [change, { about: "user", userId: sender.id }] : [change];
+}
+
 const memberChanges = z
   .object({ member: maybe(identified), repository: maybe(identified) })
   .transform<Change[]>(({ member, repository }) =>
@@ -44,11 +54,7 @@ const memberChanges = z
   );
 
 const events: Record<string, z.ZodType<Change[]>> = {
-  installation: base
-    .extend({ installation: installationOwner })
-    .transform<Change[]>(({ action, installation: ownerId }) =>
-      ownerId ? [{ about: "installation", ownerId, installed: action !== "deleted" && action !== "suspend" }] : [],
-    ),
+  installation: installationPayload.transform(installationChanges),
 
   installation_repositories: z
     .object({ installation: installationOwner, repositories_added: named, repositories_removed: named })
