@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, globSync, readFileSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { promisify, stripVTControlCharacters } from "node:util";
 import { afterAll, beforeAll, describe, expect, onTestFailed, test } from "vitest";
@@ -220,7 +220,7 @@ describe.each(["claude", "codex"])("%s", { timeout: 300_000 }, (host) => {
 test("after /clear, Claude Code's new conversation gets none of the old one's events", {
   timeout: 300_000,
 }, async () => {
-  const { repo, pull, open, monitor, endTurn } = await connected("claude");
+  const { repo, pull, laptop, open, monitor, endTurn } = await connected("claude");
   const other = await repo.openPull();
 
   const session = open(hosts.claude.start("I am the old one."));
@@ -228,6 +228,8 @@ test("after /clear, Claude Code's new conversation gets none of the old one's ev
   await session.printed(/Watching-it/);
 
   await submit(session, "/clear");
+  // A paste that is read together with that Enter would swallow it, so the new conversation must have begun.
+  await expect.poll(() => globSync(".claude/projects/*/*.jsonl", { cwd: laptop.home }), SLOW).toHaveLength(2);
   await submit(session, "Start-afresh");
   expect(await monitor({ pr: other.number })).not.toContain("I am the old one.");
 
