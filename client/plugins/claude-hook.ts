@@ -41,7 +41,7 @@ export async function listen(input: HookInput): Promise<string | undefined> {
 
   const listener = new Listener(folder);
   // After /clear, its message would reach the conversation that comes next.
-  if (input.hook_event_name === "SessionEnd") return void listener.dismissOthers();
+  if (input.hook_event_name === "SessionEnd") return void listener.noteEnd();
 
   const lock = await listener.takeOver();
   try {
@@ -87,15 +87,19 @@ class Listener {
   readonly #lockFile: string;
   /** Holds the id of the last process that asked to listen. */
   readonly #pidFile: string;
+  /** Holds the time at which the conversation last ended. */
+  readonly #endFile: string;
   readonly #host = Number(process.env.CLAUDE_PID) || process.ppid;
 
   constructor(folder: string) {
     this.#lockFile = join(folder, "lock");
     this.#pidFile = join(folder, "listener");
+    this.#endFile = join(folder, "ended");
   }
 
-  dismissOthers(): void {
-    writeFileSync(this.#pidFile, String(process.pid));
+  /** Dismisses every process that was started before, even one that has yet to ask to listen. */
+  noteEnd(): void {
+    writeFileSync(this.#endFile, String(Date.now()));
   }
 
   async takeOver(): Promise<Lock> {
@@ -104,7 +108,7 @@ class Listener {
 
     // It asks again, since a third process may have asked later and got there first.
     for (const deadline = Date.now() + HANDOVER_MS; Date.now() < deadline; ) {
-      this.dismissOthers();
+      writeFileSync(this.#pidFile, String(process.pid));
       const lock = tryLock(this.#lockFile, CHECK_EVERY_MS);
       if (lock) return lock;
     }
@@ -113,7 +117,10 @@ class Listener {
 
   /** A host that is killed leaves its hooks running, and they would use up events that nobody reads. */
   isWanted(): boolean {
-    return readFileSync(this.#pidFile, "utf8") === String(process.pid) && isRunning(this.#host);
+    const endedAt = existsSync(this.#endFile) ? Number(readFileSync(this.#endFile, "utf8")) : 0;
+    const isLatest = readFileSync(this.#pidFile, "utf8") === String(process.pid);
+
+    return isLatest && endedAt < performance.timeOrigin && isRunning(this.#host);
   }
 
   dismissal(): AbortSignal {

@@ -16,8 +16,10 @@ async function conversation() {
   const [pull, agent] = await Promise.all([repo.openPull(), stack.agent("alice")]);
   const laptop = await Laptop.create(stack, agent.token);
 
-  const fire = async (hook_event_name, { role = "listen", env = {}, ...input } = {}) => {
+  /** Its process starts at once, and gets its input once `after` has ended. */
+  const fire = async (hook_event_name, { role = "listen", env = {}, after, ...input } = {}) => {
     const hook = laptop.launch([process.execPath, "--no-warnings", join(packageRoot, "client/cli/hook.ts"), role], env);
+    await after?.();
     hook.closeInput(JSON.stringify({ session_id: "mine", hook_event_name, ...input }));
     return { code: await hook.exited, stdout: hook.stdout, stderr: hook.stderr };
   };
@@ -86,6 +88,16 @@ test("one whose host was killed uses up no event", async () => {
   await stack.quiet();
 
   expect(await fire("Stop", { env: { CLAUDE_PID: host.stdout.trim() } })).toEqual(SILENT);
+  expect((await fire("SessionStart")).stderr).toMatch(/closed/i);
+});
+
+test("one that is slow to start uses up no event of a conversation that has ended meanwhile", async () => {
+  const { pull, fire, follow } = await conversation();
+  await follow();
+  await pull.close();
+  await stack.quiet();
+
+  expect(await fire("Stop", { after: () => fire("SessionEnd") })).toEqual(SILENT);
   expect((await fire("SessionStart")).stderr).toMatch(/closed/i);
 });
 
