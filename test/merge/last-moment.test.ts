@@ -26,7 +26,7 @@ async function openPull(rules = []) {
 
 /** Auto-merge is on and CI has just passed, with GitHub slow enough for a call to overtake each request. */
 async function aboutToMerge() {
-  const { pull, agent } = await openPull();
+  const { repo, pull, agent } = await openPull();
   await pull.check("test", "in_progress");
   await agent.call("pr_monitor", { action: "start", ...pull.ref, autoMerge: true });
   await stack.quiet();
@@ -34,7 +34,7 @@ async function aboutToMerge() {
   await stack.faults({ latencyMs: 700 });
   await pull.check("test", "success");
 
-  return { pull, agent };
+  return { repo, pull, agent };
 }
 
 test.for([
@@ -62,6 +62,22 @@ test("a stop after the merge request has left does not claim to have stopped it"
     reasons: [{ code: "merge-sent" }],
   });
   await expect.poll(() => isMerged(pull), { timeout: 5000 }).toBe(true);
+});
+
+test("a push that overtakes a merge on the head's own CI freezes the repository and tells its maintainers", async () => {
+  const { repo, pull } = await aboutToMerge();
+  await requested(({ path }) => path.includes("/compare/"));
+  await stack.faults({ latencyMs: 6000 });
+  await requested(({ method }) => method === "PUT");
+
+  await repo.push({ "src/untested.ts": "export {};\n" });
+  await stack.faults();
+  await stack.quiet();
+
+  expect(await isMerged(pull)).toBe(true);
+  expect(await stack.alice.rest(`GET /repos/${repo.name}/issues/${pull.number}/comments`)).toMatchObject([
+    { body: expect.stringMatching(/@alice .*frozen/s) },
+  ]);
 });
 
 test("an enterprise's rules about the repository itself do not stop a merge", async () => {

@@ -17,7 +17,7 @@ import { openPull } from "../../github/pulls.ts";
 import { isIgnoredOnBatches } from "../rules/queue/batch-checks.ts";
 import { lacksParent, sharesCommits } from "../rules/queue/line.ts";
 import type { MemberNews, Ticket } from "../rules/queue/messages.ts";
-import type { Step } from "../rules/queue/next-step.ts";
+import { isIdle, type Step } from "../rules/queue/next-step.ts";
 import { type QueueReading, withReading } from "../rules/queue/progress.ts";
 import type { Member, Queue } from "../rules/queue/records.ts";
 import { describeBatch, describeEjection } from "../rules/queue/status.ts";
@@ -82,13 +82,15 @@ export class QueueRunner {
 
     // A hint that comes during the read brings this time forward again.
     this.#queue.update((queue) => ({ ...queue, readAt: Date.now() + sweepInterval(this.#services.env) }));
-    const commits = [...running, merged].flatMap((commit) => commit?.sha ?? []);
+    const commits = [...running.map(({ sha }) => sha), merged?.sha, merged?.head].filter((sha) => sha !== undefined);
     const pulls = running.flatMap(({ pull }) => pull?.number ?? []);
     const reading = await readQueue(this.#github, repo, base, commits, pulls);
     if (!reading) return this.#queue.close(`its base branch ${quote(base)} is gone`);
 
     const lastKnown = isBetweenMerges(this.#queue.get());
     if (merged) await this.#compareTrees(merged, reading);
+    // After a merge with no batch and nobody behind it, the policy is not worth a request.
+    if (merged?.head && isIdle(this.#queue.get())) return;
 
     const settings = await this.#services.settings.context(repo, { base, lastKnown });
     const reviewed = await Promise.all(reading.commits.map((commit) => this.#rerunFlakes(commit, settings)));
@@ -108,12 +110,15 @@ export class QueueRunner {
     return { ...commit, checks };
   }
 
-  async #compareTrees({ number, sha, tree }: NonNullable<Queue["merged"]>, { commits }: QueueReading): Promise<void> {
-    const landed = commits.find((commit) => commit.sha === sha);
-    if (!landed) throw new Problem("outage", `GitHub does not show the merge of #${number} yet.`);
+  async #compareTrees(merged: NonNullable<Queue["merged"]>, { commits }: QueueReading): Promise<void> {
+    const { number, sha, head } = merged;
+    const trees = new Map<string | undefined, string>(commits.map((commit) => [commit.sha, commit.tree]));
+    const landed = trees.get(sha);
+    const tested = merged.tree ?? trees.get(head);
+    if (!landed || !tested) throw new Problem("outage", `GitHub does not show the merge of #${number} yet.`);
 
-    if (landed.tree !== tree) await this.#queue.freezeAfter(number, sha);
-    this.#queue.update((queue) => ({ ...queue, merged: undefined }));
+    if (landed !== tested) await this.#queue.freezeAfter(number, sha);
+    this.#queue.update((queue) => (queue.merged?.sha === sha ? { ...queue, merged: undefined } : queue));
   }
 
   /** The scratch branch starts on the base's real tip, so that each head merges as it will when it lands. */

@@ -215,7 +215,8 @@ export class QueueStay {
     const { snapshot } = pull.reader;
     const merged = snapshot?.state === "merged";
     const detail = detailsOf(reasons);
-    const news: MemberNews = merged ? { kind: "merged", sha: snapshot.merge?.sha } : { kind: "left", detail };
+    const head = entry && !entry.direct && state.context.get()?.policy.mergeQueue ? entry.headSha : undefined;
+    const news: MemberNews = merged ? { kind: "merged", sha: snapshot.merge?.sha, head } : { kind: "left", detail };
     if (!entry) return news;
 
     state.queueEntry.set(undefined);

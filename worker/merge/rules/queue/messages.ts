@@ -7,7 +7,8 @@ const ticketSchema = z.object({ base: z.string(), number: z.number(), enteredAt:
 
 /** What a pull request has to say of its stay. */
 const memberNewsSchema = z.discriminatedUnion("kind", [
-  z.object({ kind: z.literal("merged"), sha: z.string().optional() }),
+  /** `head` is absent where the merge needed no test. */
+  z.object({ kind: z.literal("merged"), sha: z.string().optional(), head: z.string().optional() }),
   z.object({ kind: z.literal("left"), detail: z.string().optional() }),
   /** The gate waits for something that passes by itself. */
   z.object({ kind: z.literal("waiting"), retryAt: z.number() }),

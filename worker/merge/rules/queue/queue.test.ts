@@ -126,7 +126,7 @@ class Model {
 
     this.base += `,${number}`;
     const merging = { ...this.queue, merging: { number, at: this.now, tested } };
-    return withMerge(merging, number, this.base, this.now);
+    return withMerge(merging, number, { sha: this.base }, this.now);
   }
 
   eject({ member }) {

@@ -126,8 +126,8 @@ export const queueSchema = z.object({
       sent: z.boolean().optional(),
     })
     .optional(),
-  /** A merge whose tree has not been compared with the tested one yet. */
-  merged: z.object({ number: z.number(), sha, tree: sha }).optional(),
+  /** A merge that has not been compared yet with what was tested: a batch's `tree`, or else its own `head`. */
+  merged: z.object({ number: z.number(), sha, tree: sha.optional(), head: sha.optional() }).optional(),
   /** The tips that our merges moved the base away from. A read that still shows one is behind. */
   formerTips: z.array(z.object({ sha, at: time })),
   /** The base's last tested commit, while it stands in the middle of a batch. */

@@ -12,6 +12,8 @@ import {
   type Tested,
 } from "./records.ts";
 
+type Merge = Omit<Extract<MemberNews, { kind: "merged" }>, "kind">;
+
 const RESULTS_KEPT = 100;
 const DEPARTURES_KEPT = 40;
 /** How long after a merge a read of GitHub may still show the tip before it. */
@@ -70,7 +72,8 @@ export function withFirst(queue: Queue, number: number): Queue {
 /** Whether a member that has just entered can be merged without waiting. `seenTip` is the base that it was judged on. */
 export function mayMergeAtOnce(queue: Queue, member: Member, seenTip: string, now: number): boolean {
   const { base, paused, merging, merged, untestedSince } = queue;
-  const isLanding = merging || merged || untestedSince || (base && passedPrefix(queue, lineOf(queue, base)).length > 0);
+  const isPrefixDue = base && passedPrefix(queue, lineOf(queue, base)).length > 0;
+  const isLanding = merging || merged?.tree || untestedSince || isPrefixDue;
   if (paused || isLanding || isFormerTip(queue, seenTip, now)) return false;
 
   const others = queue.members.filter(({ number }) => number !== member.number);
@@ -106,8 +109,9 @@ function isMidBatch(queue: Queue, { tree }: Tested): boolean {
 }
 
 /** `sha` is the commit that the merge made. */
-export function withMerge(queue: Queue, number: number, sha: string | undefined, now: number): Queue {
-  const { tested, ciRuns = 0 } = (queue.merging?.number === number && queue.merging) || {};
+export function withMerge(queue: Queue, number: number, { sha, head }: Merge, now: number): Queue {
+  const { tested, sent, ciRuns = 0 } = (queue.merging?.number === number && queue.merging) || {};
+  const expected = tested?.tree ? { tree: tested.tree } : sent && head && { head };
   const formerTips = queue.formerTips.filter(({ at }) => now < at + LONGEST_LAG);
   const isDirect = queue.members.some((member) => member.number === number && member.direct);
   const members = queue.members.map((member) => (member.parent === number ? { ...member, parent: undefined } : member));
@@ -118,7 +122,7 @@ export function withMerge(queue: Queue, number: number, sha: string | undefined,
     base: undefined,
     readAt: undefined,
     ciRuns: queue.ciRuns - ciRuns,
-    merged: tested?.tree && sha ? { number, sha, tree: tested.tree } : queue.merged,
+    merged: expected && sha ? { number, sha, ...expected } : queue.merged,
     formerTips: tested ? [...formerTips, { sha: tested.on, at: now }] : formerTips,
     untestedSince:
       tested && isMidBatch(queue, tested)
@@ -150,7 +154,7 @@ export function withNews(queue: Queue, { number, enteredAt }: Ticket, news: Memb
   const answered = { ...queue, merging: queue.merging?.number === number ? undefined : queue.merging };
   switch (news.kind) {
     case "merged":
-      return withMerge(withDeparture(queue, member, news, now), number, news.sha, now);
+      return withMerge(withDeparture(queue, member, news, now), number, news, now);
     case "left":
       // Without a reason it never waited: its caller tried to merge it at once, and has had the answer.
       return withLeaving(news.detail ? withDeparture(queue, member, news, now) : queue, number);

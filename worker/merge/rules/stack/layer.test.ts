@@ -80,5 +80,5 @@ test("layers stay behind their parents in the queue, and leave with them unless 
 
   expect(numbers(withFirst(queue, 2).members)).toEqual([1, 2, 9, 3]);
   expect(numbers(strandedLayers(withoutMember(queue, 1)))).toEqual([2, 3]);
-  expect(strandedLayers(withMerge(queue, 1, TIP, NOW))).toEqual([]);
+  expect(strandedLayers(withMerge(queue, 1, { sha: TIP }, NOW))).toEqual([]);
 });
