@@ -94,3 +94,18 @@ test("a new branch on top of a held pull request does not land it", async () => 
   await stack.settle();
   expect((await expedite(agent, above)).status).toBe("merged");
 });
+
+test("a proposal and the page's dry run name the held pull request that it contains", async () => {
+  const { below, above, agent } = await stacked();
+  await below.addLabel("hold");
+  await above.update({ base: "main" });
+  await stack.quiet();
+
+  const proposal = await agent.call("pr_expedite", { ...above.ref, autonomy: "propose" });
+  expect(codes(proposal.reasons)).toEqual(["contains-held"]);
+
+  const page = await fetch(`${stack.url}/api/dashboard/pulls/${above.repo}/${above.number}`, {
+    headers: { authorization: `Bearer ${agent.token}` },
+  });
+  expect(codes((await page.json()).gate.flatMap(({ reasons }) => reasons))).toEqual(["contains-held"]);
+});

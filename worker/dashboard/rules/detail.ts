@@ -2,12 +2,12 @@ import { currentChecks } from "../../core/checks.ts";
 import type { Evaluation } from "../../core/evaluation.ts";
 import type { QueuePlace } from "../../core/merge-queue.ts";
 import { nameFor } from "../../core/people.ts";
-import type { Blocker } from "../../core/reason.ts";
+import type { Blocker, Reason } from "../../core/reason.ts";
 import { type ObjectHealth, rowOf } from "../../core/row.ts";
 import type { Check, CheckState, Snapshot } from "../../core/snapshot.ts";
 import { quote } from "../../core/text.ts";
 import type { TimelineEvent } from "../../core/timeline-event.ts";
-import { inspect, type MergeCheckResult } from "../../merge/rules/index.ts";
+import { holds, inspect, type MergeCheckResult } from "../../merge/rules/index.ts";
 import {
   commentsOf,
   historyOf,
@@ -50,6 +50,8 @@ interface Sources {
   review: ReviewRecords;
   events: TimelineEvent[];
   queue?: QueuePlace;
+  /** The holds of other pull requests whose commits it has. */
+  contained?: Reason[];
 }
 
 const CHECK_ORDER: CheckState[] = ["failed", "awaiting-approval", "pending", "passed", "skipped"];
@@ -105,7 +107,13 @@ function doneOnGitHub({ createdAt, author, reviews, comments, threads }: Snapsho
   ];
 }
 
-export function detailOf({ evaluation, health, review, events, queue }: Sources): PullDetail {
+function dryRun(evaluation: Evaluation, contained: Reason[]): MergeCheckResult[] {
+  return inspect(evaluation).map((check) =>
+    check.name === holds.name ? { ...check, reasons: [...check.reasons, ...contained] } : check,
+  );
+}
+
+export function detailOf({ evaluation, health, review, events, queue, contained = [] }: Sources): PullDetail {
   const { pull } = evaluation;
   const timeline = [...doneOnGitHub(pull), ...events].sort((left, right) => left.at - right.at);
 
@@ -120,7 +128,7 @@ export function detailOf({ evaluation, health, review, events, queue }: Sources)
     accepted: evaluation.accepted.map((blocker) => obstacleOf(blocker, evaluation)),
     policyError: evaluation.context.policyError,
     checks: checksOf(pull),
-    gate: inspect(evaluation),
+    gate: dryRun(evaluation, contained),
     rounds: roundsWithComments(evaluation, review),
     timeline: timeline.reverse(),
   };

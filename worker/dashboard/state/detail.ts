@@ -1,7 +1,9 @@
 import { RpcTarget } from "cloudflare:workers";
+import { unless } from "../../core/problem.ts";
 import type { PullRef } from "../../core/reference.ts";
 import { repositoryOf } from "../../durable/env.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
+import { containedHolds } from "../../merge/index.ts";
 import { detailOf, type PullDetail } from "../rules/detail.ts";
 
 /** What the dashboard shows of one pull request. */
@@ -18,6 +20,7 @@ export class Detail extends RpcTarget {
     const { evaluation, stale } = await pull.lastKnown(ref, {});
     const entry = state.queueEntry.get();
     const queue = entry && (await repositoryOf(env, ref.repo).queues.placeOf({ ...entry, number: ref.number }));
+    const contained = await unless(["outage", "rate-limited"], containedHolds(this.#services, evaluation.pull));
 
     return detailOf({
       evaluation,
@@ -25,6 +28,7 @@ export class Detail extends RpcTarget {
       review: state.review.get(),
       events: timeline.all(),
       queue,
+      contained,
     });
   }
 }

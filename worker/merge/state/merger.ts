@@ -3,8 +3,7 @@ import type { Evaluation } from "../../core/evaluation.ts";
 import { Problem, unless } from "../../core/problem.ts";
 import { given, type Reason } from "../../core/reason.ts";
 import type { Snapshot } from "../../core/snapshot.ts";
-import { list } from "../../core/text.ts";
-import { accountOf, githubAs, installationOf, pullRequestOf, repositoryOf } from "../../durable/env.ts";
+import { accountOf, githubAs, installationOf, repositoryOf } from "../../durable/env.ts";
 import type { LockToken } from "../../durable/lock.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
 import { poll } from "../../durable/time-limit.ts";
@@ -17,6 +16,7 @@ import { inspect, refusals } from "../rules/gate/index.ts";
 import type { Intent } from "../rules/progress.ts";
 import { withdrawn } from "../rules/queue/entry.ts";
 import type { Ticket } from "../rules/queue/messages.ts";
+import { containedHolds } from "./contained.ts";
 import { type Result, readForDecision } from "./decision.ts";
 import type { MergeRecord } from "./merge-record.ts";
 import { checkParentStands } from "./stack/forks.ts";
@@ -71,24 +71,14 @@ export class Merger {
     return outcome;
   }
 
-  /**
-   * A branch built on a held pull request would land that one's commits, without its hold. And a required
-   * `pullwire/gate` is shared with every pull request that has this head.
-   */
+  /** What other pull requests hold against it. A required `pullwire/gate` is shared with each one that has this head. */
   async inheritedObjections(pull: Snapshot): Promise<Reason[]> {
-    const { env } = this.#services;
-    const { repo, number: own, baseRef, commits } = pull;
-    const shas = commits.map(({ sha }) => sha);
-    const contained = await repositoryOf(env, repo).routes.withHeadAmong(baseRef, shas);
+    const [contained, parent] = await Promise.all([
+      containedHolds(this.#services, pull),
+      checkParentStands(this.#services, pull),
+    ]);
 
-    const reasons = contained
-      .filter((number) => number !== own)
-      .map(async (number): Promise<Reason | false> => {
-        const objections = await pullRequestOf(env, { repo, number }).merging.objections({ repo, number });
-        const detail = `it contains the commits of #${number}, which may not be merged: ${list(objections)}`;
-        return objections.length > 0 && { code: "contains-held", detail };
-      });
-    const held = given(await Promise.all([...reasons, checkParentStands(this.#services, pull)]));
+    const held = given([...contained, parent]);
     return held.length > 0 ? held : this.#services.gateVerdict.publish();
   }
 
