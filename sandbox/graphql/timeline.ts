@@ -4,12 +4,14 @@ import { actorNode, identity } from "./actors.ts";
 import { commitNode } from "./commit.ts";
 import { connection, type Node, type Paging, type View } from "./fields.ts";
 import { labelNode } from "./issue.ts";
+import { refNode } from "./repository.ts";
 import { reviewerNode, reviewNode } from "./reviews.ts";
 
 export type TimelineFilter = Paging & { itemTypes?: string[] | null; since?: string | null };
 
 const recordedTypes = `LABELED UNLABELED REVIEW_REQUESTED REVIEW_REQUEST_REMOVED REVIEW_DISMISSED HEAD_REF_FORCE_PUSHED
-  BASE_REF_CHANGED ADDED_TO_MERGE_QUEUE REMOVED_FROM_MERGE_QUEUE READY_FOR_REVIEW CONVERT_TO_DRAFT CLOSED REOPENED MERGED`
+  BASE_REF_FORCE_PUSHED BASE_REF_CHANGED ADDED_TO_MERGE_QUEUE REMOVED_FROM_MERGE_QUEUE READY_FOR_REVIEW CONVERT_TO_DRAFT
+  CLOSED REOPENED MERGED`
   .split(/\s+/)
   .map((name) => `${name}_EVENT`);
 
@@ -30,6 +32,10 @@ function details(view: View, pull: Pull, what: Happening): object {
     }
     case "HeadRefForcePushedEvent":
       return { beforeCommit: commit(what.before), afterCommit: commit(what.after) };
+    case "BaseRefForcePushedEvent": {
+      const ref = refNode(view, view.world.repoOf(pull), what.ref);
+      return { ref, beforeCommit: commit(what.before), afterCommit: commit(what.after) };
+    }
     case "BaseRefChangedEvent":
       return { previousRefName: what.from, currentRefName: what.to };
     case "RemovedFromMergeQueueEvent":

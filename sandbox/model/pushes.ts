@@ -14,6 +14,7 @@ import { appMay, type Caller } from "./access.ts";
 import { bindingRules, type Rules } from "./branch-rules.ts";
 import { outcomesOn } from "./checks.ts";
 import { isSigned } from "./commits.ts";
+import { record } from "./issues.ts";
 import { advanceQueue } from "./merge-queue.ts";
 import { requiredResult } from "./mergeability.ts";
 import { followBase, followHead, openPulls, pullsOf } from "./pulls.ts";
@@ -86,20 +87,16 @@ export function afterPush(world: World, sender: string, repo: Repo, move: Move):
   if (branch === undefined) return;
 
   const { ref, before = zeroSha, after = zeroSha } = move;
-  world.db.activity.add({
-    repoId: repo.id,
-    ref,
-    before,
-    after,
-    type: activityType(world, repo, move),
-    actor: sender,
-    at: world.stamp(),
-  });
+  const type = activityType(world, repo, move);
+  world.db.activity.add({ repoId: repo.id, ref, before, after, type, actor: sender, at: world.stamp() });
 
   const pulls = [...openPulls(world, repo.id), ...(repo.parentId ? openPulls(world, repo.parentId) : [])];
   for (const pull of pulls) {
     if (pull.headRepoId === repo.id && pull.headRef === branch) followHead(world, sender, pull, move.after);
-    if (pull.repoId === repo.id && pull.baseRef === branch) followBase(world, sender, pull, move.after);
+    if (pull.repoId !== repo.id || pull.baseRef !== branch) continue;
+
+    if (type === "force_push") record(world, sender, pull, { type: "BaseRefForcePushedEvent", ref, before, after });
+    followBase(world, sender, pull, move.after);
   }
   if (pulls.some(({ baseRef }) => baseRef === branch)) advanceQueue(world, repo);
 }

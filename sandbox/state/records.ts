@@ -170,6 +170,7 @@ export type Happening =
   | { type: "ReviewRequestedEvent" | "ReviewRequestRemovedEvent"; request: ReviewRequest }
   | { type: "ReviewDismissedEvent"; reviewId: number; previousState: Review["state"]; message: string | null }
   | { type: "HeadRefForcePushedEvent"; before: string; after: string }
+  | { type: "BaseRefForcePushedEvent"; ref: string; before: string; after: string }
   | { type: "BaseRefChangedEvent"; from: string; to: string }
   | { type: "RemovedFromMergeQueueEvent"; reason: string }
   | { type: "AddedToMergeQueueEvent" | "ReadyForReviewEvent" | "ConvertToDraftEvent" }

@@ -83,6 +83,7 @@ type MergeCheck =
 type Merging =
   | "already-armed"
   | "auto-merge-off"
+  | "contains-dropped"
   | "contains-held"
   | "disarmed"
   | "gate-check"

@@ -145,6 +145,8 @@ export interface Reading {
   baseRef: string;
   /** The tip of the base branch; absent once it is deleted. */
   baseSha?: string;
+  /** The tips that force-pushes have moved the base away from, while this was open. */
+  formerBaseTips?: string[];
   /** The open pull requests whose head branch is this one's base. */
   basePulls: number[];
   /** Those that are merged or closed, in the order in which they ended. */

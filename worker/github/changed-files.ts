@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { type ChangedFile, PLAIN_FILE } from "../core/changed-file.ts";
-import { unless } from "../core/problem.ts";
+import { isProblem, unless } from "../core/problem.ts";
 import type { PullRef, RepoRef } from "../core/reference.ts";
 import { isUncounted } from "../merge/rules/trivial.ts";
 import type { DiffedFile } from "../review/rules/same-diff.ts";
@@ -69,6 +69,11 @@ export async function compareCommits(github: GitHub, range: Range, { withCommits
     files,
     truncated: files.length >= COMPARED_FILES,
   };
+}
+
+/** Whether a comparison failed because its commits share no history. A commit that does not show yet gives 404 too. */
+export function isUnrelated(error: unknown): boolean {
+  return isProblem(error, "not-found") && /no common ancestor/i.test(error.message);
 }
 
 /** A diff as git prints it: of two commits, or the one that GitHub shows for a pull request at this moment. */

@@ -156,7 +156,10 @@ export const requests = defineList({
     .transform<ReviewRequest>(({ asCodeOwner, requestedReviewer }) => ({ ...requestedReviewer, asCodeOwner })),
 });
 
-/** Only the timeline says when a review was requested and by whom, why one was dismissed, and that the merge queue removed it. */
+/**
+ * Only the timeline says when a review was requested and by whom, why one was dismissed, that the merge queue removed
+ * it, and that its base was force-pushed.
+ */
 export const TIMELINE = `
   requestEvents: timelineItems(last: 50, itemTypes: [REVIEW_REQUESTED_EVENT]) {
     nodes { ... on ReviewRequestedEvent { createdAt actor { ${ACTOR} } ${REVIEWER} } }
@@ -166,6 +169,9 @@ export const TIMELINE = `
   }
   queueExits: timelineItems(last: 1, itemTypes: [REMOVED_FROM_MERGE_QUEUE_EVENT]) {
     nodes { ... on RemovedFromMergeQueueEvent { id createdAt } }
+  }
+  baseRewrites: timelineItems(last: 10, itemTypes: [BASE_REF_FORCE_PUSHED_EVENT]) {
+    nodes { ... on BaseRefForcePushedEvent { ref { name } beforeCommit { oid } } }
   }`;
 
 /** A person must give a reason for a dismissal. GitHub's rule on stale approvals gives none, or one of these. */
@@ -186,4 +192,7 @@ export const timelineShape = {
   dismissals: nodes(staleApproval),
   requestEvents: nodes(z.object({ createdAt: time, actor: actorSchema, requestedReviewer: reviewer })),
   queueExits: nodes(z.object({ id: z.string(), createdAt: time })),
+  baseRewrites: nodes(
+    z.object({ ref: maybe(z.object({ name: z.string() })), beforeCommit: maybe(z.object({ oid: z.string() })) }),
+  ),
 };

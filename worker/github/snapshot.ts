@@ -150,6 +150,7 @@ export async function readPull(github: GitHub, ref: PullRef, last?: Reading): Pr
 
   const own = ofHead?.checks.filter((check) => isOwnGateCheck(check, github.appId)) ?? [];
   const [queueExit] = pull.queueExits;
+  const rewrites = pull.baseRewrites.filter(({ ref }) => ref?.name === pull.baseRefName);
 
   return {
     nodeId: pull.id,
@@ -167,6 +168,7 @@ export async function readPull(github: GitHub, ref: PullRef, last?: Reading): Pr
     headRepo: pull.headRepository?.nameWithOwner,
     baseRef: pull.baseRefName,
     baseSha: pull.baseRef?.target.oid,
+    formerBaseTips: rewrites.length > 0 ? rewrites.flatMap(({ beforeCommit }) => beforeCommit?.oid ?? []) : undefined,
     nativeStack: pull.stack && { base: pull.stack.baseRefName },
     ...mergeabilityOf(pull),
     ...resultsOnBase(pull.baseRef?.target),

@@ -5,7 +5,7 @@ import { prStabilize } from "./tools/pr-stabilize.ts";
 
 export const merge: Feature = { tools: [prStabilize, prExpedite], routes: [freezes, unfreezePage] };
 
-export { containedHolds } from "./state/contained.ts";
+export { containedObjections } from "./state/contained.ts";
 export { type Result, rangeOf, readForDecision } from "./state/decision.ts";
 export { isWorthReading } from "./state/expedite.ts";
 export type { MergeRecord } from "./state/merge-record.ts";

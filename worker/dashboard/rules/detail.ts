@@ -7,7 +7,7 @@ import { type ObjectHealth, rowOf } from "../../core/row.ts";
 import type { Check, CheckState, Snapshot } from "../../core/snapshot.ts";
 import { quote } from "../../core/text.ts";
 import type { TimelineEvent } from "../../core/timeline-event.ts";
-import { holds, inspect, type MergeCheckResult } from "../../merge/rules/index.ts";
+import { inspect, type MergeCheckResult } from "../../merge/rules/index.ts";
 import {
   commentsOf,
   historyOf,
@@ -50,7 +50,7 @@ interface Sources {
   review: ReviewRecords;
   events: TimelineEvent[];
   queue?: QueuePlace;
-  /** The holds of other pull requests whose commits it has. */
+  /** What commits that are not its own hold against it. Absent where GitHub could not be asked. */
   contained?: Reason[];
 }
 
@@ -107,13 +107,13 @@ function doneOnGitHub({ createdAt, author, reviews, comments, threads }: Snapsho
   ];
 }
 
-function dryRun(evaluation: Evaluation, contained: Reason[]): MergeCheckResult[] {
-  return inspect(evaluation).map((check) =>
-    check.name === holds.name ? { ...check, reasons: [...check.reasons, ...contained] } : check,
-  );
+function dryRun(evaluation: Evaluation, contained: Reason[] | undefined): MergeCheckResult[] {
+  const evidence = "looked for those of a held pull request, and those that a force-push took from the base";
+
+  return [...inspect(evaluation), ...(contained ? [{ name: "Commits", evidence, reasons: contained }] : [])];
 }
 
-export function detailOf({ evaluation, health, review, events, queue, contained = [] }: Sources): PullDetail {
+export function detailOf({ evaluation, health, review, events, queue, contained }: Sources): PullDetail {
   const { pull } = evaluation;
   const timeline = [...doneOnGitHub(pull), ...events].sort((left, right) => left.at - right.at);
 

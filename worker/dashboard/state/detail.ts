@@ -3,7 +3,7 @@ import { unless } from "../../core/problem.ts";
 import type { PullRef } from "../../core/reference.ts";
 import { repositoryOf } from "../../durable/env.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
-import { containedHolds } from "../../merge/index.ts";
+import { containedObjections } from "../../merge/index.ts";
 import { detailOf, type PullDetail } from "../rules/detail.ts";
 
 /** What the dashboard shows of one pull request. */
@@ -20,7 +20,10 @@ export class Detail extends RpcTarget {
     const { evaluation, stale } = await pull.lastKnown(ref, {});
     const entry = state.queueEntry.get();
     const queue = entry && (await repositoryOf(env, ref.repo).queues.placeOf({ ...entry, number: ref.number }));
-    const contained = await unless(["outage", "rate-limited"], containedHolds(this.#services, evaluation.pull));
+    const contained = await unless(
+      ["outage", "rate-limited", "not-found"],
+      containedObjections(this.#services, evaluation.pull),
+    );
 
     return detailOf({
       evaluation,

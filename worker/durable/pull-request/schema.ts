@@ -205,6 +205,9 @@ export const schema = {
   sentGateVerdict: record("gate-verdict", text.optional(), undefined),
   gateVerdicts: outbox("gate verdicts", verdictMessageSchema),
 
+  // Merger
+  droppedCommits: cache<{ lastDropped?: string }>("dropped-commits", 0, { life: () => DAY, size: 10 }),
+
   // MergeRecord
   merge: record("merge", mergeProgressSchema, {}),
 

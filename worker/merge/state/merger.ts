@@ -16,7 +16,7 @@ import { inspect, refusals } from "../rules/gate/index.ts";
 import type { Intent } from "../rules/progress.ts";
 import { withdrawn } from "../rules/queue/entry.ts";
 import type { Ticket } from "../rules/queue/messages.ts";
-import { containedHolds } from "./contained.ts";
+import { containedObjections } from "./contained.ts";
 import { type Result, readForDecision } from "./decision.ts";
 import type { MergeRecord } from "./merge-record.ts";
 import { checkParentStands } from "./stack/forks.ts";
@@ -71,10 +71,10 @@ export class Merger {
     return outcome;
   }
 
-  /** What other pull requests hold against it. A required `pullwire/gate` is shared with each one that has this head. */
+  /** What other pull requests and its history hold against it. A required `pullwire/gate` is shared with each one that has this head. */
   async inheritedObjections(pull: Snapshot): Promise<Reason[]> {
     const [contained, parent] = await Promise.all([
-      containedHolds(this.#services, pull),
+      containedObjections(this.#services, pull),
       checkParentStands(this.#services, pull),
     ]);
 

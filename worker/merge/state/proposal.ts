@@ -10,7 +10,7 @@ import { open } from "../rules/gate/holds.ts";
 import { proposalText } from "../rules/gate/proposal.ts";
 import { afterMerging } from "../rules/next-steps.ts";
 import type { SizeLimits } from "../rules/size.ts";
-import { containedHolds } from "./contained.ts";
+import { containedObjections } from "./contained.ts";
 import type { Result } from "./decision.ts";
 
 /** What a caller asks of `pr_expedite` or `pr_approve_dep_upgrade`. */
@@ -37,8 +37,8 @@ export async function propose(
   known: Reason[],
 ): Promise<Result> {
   const { headSha } = evaluation.pull;
-  const own = known.filter(({ code }) => code !== "contains-held");
-  const reasons = [...own, ...(await containedHolds(services, evaluation.pull))];
+  const contained = await containedObjections(services, evaluation.pull);
+  const reasons = [...known.filter(({ code }) => contained.every((other) => other.code !== code)), ...contained];
 
   const how = method.evidence({ ...evaluation, request: { method: ask.mergeMethod } });
   const text = proposalText(`merged ${how} ${what}`, headSha, reasons);

@@ -19,6 +19,7 @@ import {
   withdrawn,
 } from "../rules/queue/entry.ts";
 import type { MemberMessage, MemberNews, Ticket } from "../rules/queue/messages.ts";
+import { droppedCommits } from "./contained.ts";
 import type { Result } from "./decision.ts";
 import type { MergeRecord } from "./merge-record.ts";
 import type { Merger, Outcome, Send } from "./merger.ts";
@@ -78,6 +79,10 @@ export class QueueStay {
     const { agent, path, upgradeRules, method } = attempt;
     const { headSha, baseRef: base, baseSha = "" } = evaluation.pull;
     const direct = isDirect(path, evaluation);
+
+    // It comes first, since those commits also make the diff look wrong in other ways.
+    const dropped = await droppedCommits(this.#services, evaluation.pull);
+    if (dropped) return { status: "refused", reasons: [dropped] };
 
     const own = [...attempt.reasons, ...refusals(evaluation, { method, asItIs: direct })];
     if (own.length > 0) return { status: "refused", reasons: own };
