@@ -42,8 +42,9 @@ export default defineConfig({
     // Most tests spend much of their time waiting for another process.
     maxWorkers: Math.min(availableParallelism() + 1, 8),
     globalSetup: ["test/support/setup.ts"],
-    testTimeout: 30_000,
-    hookTimeout: 60_000,
-    expect: { poll: { timeout: 15_000, interval: 25 } },
+    // These only end a hang. A busy machine makes a test up to ten times slower.
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+    expect: { poll: { timeout: 30_000, interval: 25 } },
   },
 });

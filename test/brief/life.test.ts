@@ -26,7 +26,7 @@ function shown({ kind, who, stage, tool, text }) {
   return `=== ${stage}: the ${who} ${tool ? `calls ${tool}` : "is woken"}\n${body}\n`;
 }
 
-test("all that two agents read in a pull request's life is as the snapshot has it", { timeout: 90_000 }, async () => {
+test("all that two agents read in a pull request's life is as the snapshot has it", async () => {
   const readings = await playLife(stack, today, seeded(1));
 
   await expect(readings.map(shown).join("\n")).toMatchFileSnapshot("life.snapshot.txt");

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { Launched } from "../support/process.ts";
 
-test("a restart revives no revoked token, and ends none that took its name", { timeout: 90_000 }, async () => {
+test("a restart revives no revoked token, and ends none that took its name", async () => {
   const state = mkdtempSync(join(tmpdir(), "pullwire-serve-"));
   const args = ["client/cli/main.ts", "serve", "--json", "--port", "0", "--state", state];
   let server: Launched;

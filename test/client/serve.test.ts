@@ -40,7 +40,7 @@ async function expectNothingLeft(server) {
   await expect.poll(() => server.processes()).toEqual([]);
 }
 
-describe("npm start -- --json", { timeout: 90_000 }, () => {
+describe("npm start -- --json", () => {
   const state = join(scratch, "json");
   const args = ["--json", "--port", "0", "--state", state];
   let server: Launched;
@@ -138,7 +138,7 @@ describe("npm start -- --json", { timeout: 90_000 }, () => {
   });
 });
 
-test("in the demo, an agent sees CI fail, pushes a fix with git and gets the label", { timeout: 90_000 }, async () => {
+test("in the demo, an agent sees CI fail, pushes a fix with git and gets the label", async () => {
   const server = serve(["--port", "0", "--state", join(scratch, "demo")]);
   const [, url, token] = await server.printed(
     /claude mcp add .* '(\S+)\/mcp\?toolsets=all' --header ".* Bearer (\S+)"/,
@@ -167,7 +167,7 @@ test("in the demo, an agent sees CI fail, pushes a fix with git and gets the lab
   await expectNothingLeft(server);
 });
 
-describe("--repo", { timeout: 90_000 }, () => {
+describe("--repo", () => {
   let github: Sandbox;
   let args: string[];
 

@@ -9,7 +9,7 @@ import { type Stack, startStack } from "../support/stack.ts";
 const HOSTILE = `<img src=x onerror="window.ran=1"><script>window.ran=1</script> [x](javascript:alert(1))`;
 const PHONE = { width: 360, height: 740 };
 
-describe.skipIf(noBrowser)("the dashboard in Chromium", { timeout: 90_000 }, () => {
+describe.skipIf(noBrowser)("the dashboard in Chromium", () => {
   let stack: Stack;
   let browser: Browser;
   const made = {};

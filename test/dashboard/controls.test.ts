@@ -7,7 +7,7 @@ import { type Stack, startStack } from "../support/stack.ts";
 
 const PHONE = { viewport: { width: 375, height: 700 } };
 
-describe.skipIf(noBrowser)("the dashboard's controls, in Chromium", { timeout: 90_000 }, () => {
+describe.skipIf(noBrowser)("the dashboard's controls, in Chromium", () => {
   let stack: Stack;
   let browser: Browser;
   let repo: Repo;

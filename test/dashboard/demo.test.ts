@@ -14,7 +14,7 @@ beforeAll(async () => {
   const [, link] = await server.printed(/Open the dashboard.*\n +(\S+)/);
   const [cookie] = (await fetch(link, { redirect: "manual" })).headers.getSetCookie()[0].split(";");
   get = (path) => fetch(new URL(path, link), { headers: { cookie } });
-}, 60_000);
+});
 
 afterAll(async () => {
   await server.end();

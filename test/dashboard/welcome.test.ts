@@ -5,7 +5,7 @@ import { launchBrowser, noBrowser, signedInPage } from "../support/browser.ts";
 import { Laptop } from "../support/laptop.ts";
 import { type Stack, startStack } from "../support/stack.ts";
 
-describe.skipIf(noBrowser)("a new teammate's first page", { timeout: 90_000 }, () => {
+describe.skipIf(noBrowser)("a new teammate's first page", () => {
   let stack: Stack;
   let browser: Browser;
 

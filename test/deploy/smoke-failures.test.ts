@@ -127,7 +127,7 @@ const CASES = [
   ],
 ];
 
-test.for(CASES)("it fails on %s, and cleans up", { timeout: 90_000 }, async ([, part, arrange, message, stateOf]) => {
+test.for(CASES)("it fails on %s, and cleans up", async ([, part, arrange, message, stateOf]) => {
   const repo = await stack.createRepo({ policy: QUEUE_POLICY });
   runCi(stack, repo, stateOf);
   const args = ["--repo", repo.name, "--only", part, "--timeout", "15"];
@@ -142,7 +142,7 @@ test.for(CASES)("it fails on %s, and cleans up", { timeout: 90_000 }, async ([, 
   await stack.advance(60_000);
 });
 
-test("without CI the queue is left out, and the rest still passes", { timeout: 90_000 }, async () => {
+test("without CI the queue is left out, and the rest still passes", async () => {
   const repo = await stack.createRepo({ policy: QUEUE_POLICY });
   const { code, stdout, stderr } = await ended(launchSmoke(stack, agent, ["--repo", repo.name]));
 

@@ -14,7 +14,7 @@ function withoutWebhooks() {
   return stack.faults({ dropWebhooks: 1 });
 }
 
-test("it runs every part under the repository's own policy, and cleans up", { timeout: 90_000 }, async () => {
+test("it runs every part under the repository's own policy, and cleans up", async () => {
   const repo = await stack.createRepo({ policy: { ...QUEUE_POLICY, readyLabel: "ship it", flushOnCiFailure: false } });
   runCi(stack, repo);
   const labelled = [];

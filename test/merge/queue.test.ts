@@ -366,4 +366,4 @@ test("after crashes, lost answers and lost webhooks, each lands once and no bran
   await expect.poll(playing, { timeout: 80_000 }).toEqual([[true, true, true], []]);
   await Promise.all(crashes);
   expect(await scene.batches()).toEqual([]);
-}, 90_000);
+});

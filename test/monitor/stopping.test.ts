@@ -32,7 +32,7 @@ async function recover() {
   for (const minutes of [15, 1]) await stack.advance(minutes * MINUTE);
 }
 
-test("what is stopped, held, frozen or revoked in an outage does not merge after it", { timeout: 90_000 }, async () => {
+test("what is stopped, held, frozen or revoked in an outage does not merge after it", async () => {
   const agent = await stack.agent("alice");
   const [other, revoked] = [await stack.agent("alice"), await stack.agent("alice", { name: "revoked" })];
   const pulls = {
@@ -99,7 +99,7 @@ test("access that GitHub has since denied stops nothing", async () => {
   await recover();
 });
 
-test.skipIf(noBrowser)("Revoke, Freeze and Sign out are reached in an outage", { timeout: 90_000 }, async () => {
+test.skipIf(noBrowser)("Revoke, Freeze and Sign out are reached in an outage", async () => {
   const browser = await launchBrowser();
   onTestFinished(() => browser.close());
   await stack.agent("alice", { name: "runaway" });
@@ -139,7 +139,7 @@ test("a stop does not wait for a GitHub that hangs", async () => {
   expect(new Set(stack.sandbox.traffic().map(({ status }) => status))).toEqual(new Set([0]));
 });
 
-test("holding a pull request with many threads asks for no page again", { timeout: 60_000 }, async () => {
+test("holding a pull request with many threads asks for no page again", async () => {
   const agent = await stack.agent("alice");
   const pull = await (await stack.createRepo()).openPull({ files: { "notes.txt": "1\n" } });
   const remarks = Array.from({ length: 201 }, () => ({ path: "notes.txt", line: 1, body: "A remark" }));

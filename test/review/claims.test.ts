@@ -32,7 +32,7 @@ test("20 simultaneous claims and completions give one anchor and one primary", a
   expect(results.map(({ superseded }) => superseded).sort()).toEqual([false, ...Array(19).fill(true)]);
   expect(await scene.states()).toEqual(["APPROVED", ...Array(19).fill("COMMENTED")]);
   expect(await scene.blockers()).toEqual([]);
-}, 90_000);
+});
 
 test("a review cannot carry an order to another bot, and the claim is kept", async () => {
   const scene = await Scene.open(stack);
@@ -207,7 +207,7 @@ test("a review that was on its way when the Worker died is still the one primary
   expect(await scene.complete(bob, "request-changes", { findings })).toMatchObject({ superseded: false });
   expect(await scene.states()).toEqual(["CHANGES_REQUESTED", "COMMENTED"]);
   expect(await scene.blockers()).toContain("review-blocker");
-}, 90_000);
+});
 
 test("a comment outside the diff, or a body too long, does not cost the review", async () => {
   const scene = await Scene.open(stack);

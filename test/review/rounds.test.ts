@@ -81,7 +81,7 @@ test("three agents converge in three rounds, each woken in turn", async () => {
   ]);
   expect(await scene.queue(carol)).toEqual([]);
   expect(JSON.stringify([author.seen, bob.seen, carol.seen])).not.toMatch(/PLANTED|Fault|overflow/);
-}, 90_000);
+});
 
 test("spent rounds give the turn to a person, and call nobody back", async () => {
   const scene = await Scene.open(stack);
