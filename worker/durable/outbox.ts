@@ -7,7 +7,7 @@ import type { Collection } from "./store.ts";
 export const OUTBOX_PREFIX = "outbox:";
 const LANES_AT_ONCE = 32;
 /** A backlog leaves in groups with a pause between them, so that the work that it causes does not hold up a failing check. */
-const GROUP = { size: 8, pause: 10 };
+const GROUP = { size: 8, pause: 40 };
 const GIVE_UP_AFTER = 7 * DAY;
 
 const time = z.number();
