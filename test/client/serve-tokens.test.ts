@@ -10,7 +10,7 @@ test("a restart revives no revoked token, and ends none that took its name", asy
   let server: Launched;
   onTestFinished(async () => {
     await server.end();
-    rmSync(state, { recursive: true, force: true });
+    rmSync(state, { recursive: true, force: true, maxRetries: 3 });
   });
 
   async function start() {

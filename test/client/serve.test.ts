@@ -17,7 +17,7 @@ const launched = [];
 
 afterAll(async () => {
   await Promise.all(launched.map((each) => each.end()));
-  rmSync(scratch, { recursive: true, force: true });
+  rmSync(scratch, { recursive: true, force: true, maxRetries: 3 });
 });
 
 function launch(command, args, env) {

@@ -18,7 +18,7 @@ beforeAll(async () => {
 
 afterAll(async () => {
   await server.end();
-  rmSync(state, { recursive: true, force: true });
+  rmSync(state, { recursive: true, force: true, maxRetries: 3 });
 });
 
 test("the demo prints a link that signs in, to a board that its agents fill", { timeout: 120_000 }, async () => {

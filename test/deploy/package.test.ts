@@ -19,7 +19,7 @@ const source = join(scratch, "source");
 const tarball = join(scratch, `pullwire-${manifest.version}.tgz`);
 const prefix = join(scratch, "global");
 const installed = join(prefix, "lib", "node_modules", "pullwire");
-afterAll(() => rm(scratch, { recursive: true, force: true }));
+afterAll(() => rm(scratch, { recursive: true, force: true, maxRetries: 3 }));
 
 const run = (cwd: string, command: string, ...args: string[]) => promisify(execFile)(command, args, { cwd });
 const npmInstall = (cwd: string, ...args: string[]) =>

@@ -74,7 +74,7 @@ export class PiHome {
   async close(): Promise<void> {
     await Promise.all(this.#started.map((pi) => pi.stop()));
     this.model.close();
-    rmSync(this.path, { recursive: true, force: true });
+    rmSync(this.path, { recursive: true, force: true, maxRetries: 3 });
   }
 
   /** Nothing is inherited that could hold the developer's own keys or settings. */
