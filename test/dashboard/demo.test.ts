@@ -21,7 +21,7 @@ afterAll(async () => {
   rmSync(state, { recursive: true, force: true, maxRetries: 3 });
 });
 
-test("the demo prints a link that signs in, to a board that its agents fill", { timeout: 120_000 }, async () => {
+test("the demo prints a link that signs in, to a board that its agents fill", async () => {
   const stalls = async () => {
     const { pulls } = await (await get("/api/dashboard?state=stalled")).json();
     return pulls.map(({ stalled }) => stalled.code);

@@ -49,4 +49,4 @@ test("a failing check is read ahead of a backlog, which stays within the limit o
   await stack.faults();
   await expect.poll(() => stack.advance(10 * SECOND).then(() => reads().size), { timeout: 60_000 }).toBe(PULLS);
   expect(refused()).toEqual([]);
-}, 120_000);
+});

@@ -50,7 +50,7 @@ interface Sources {
   review: ReviewRecords;
   events: TimelineEvent[];
   queue?: QueuePlace;
-  /** What commits that are not its own hold against it. Absent where GitHub could not be asked. */
+  /** What commits that are not its own hold against it. Absent once it has ended, or while GitHub fails. */
   contained?: Reason[];
 }
 

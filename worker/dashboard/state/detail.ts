@@ -1,6 +1,8 @@
 import { RpcTarget } from "cloudflare:workers";
 import { unless } from "../../core/problem.ts";
+import type { Reason } from "../../core/reason.ts";
 import type { PullRef } from "../../core/reference.ts";
+import type { Snapshot } from "../../core/snapshot.ts";
 import { repositoryOf } from "../../durable/env.ts";
 import type { Services } from "../../durable/pull-request/services.ts";
 import { containedObjections } from "../../merge/index.ts";
@@ -20,10 +22,6 @@ export class Detail extends RpcTarget {
     const { evaluation, stale } = await pull.lastKnown(ref, {});
     const entry = state.queueEntry.get();
     const queue = entry && (await repositoryOf(env, ref.repo).queues.placeOf({ ...entry, number: ref.number }));
-    const contained = await unless(
-      ["outage", "rate-limited", "not-found"],
-      containedObjections(this.#services, evaluation.pull),
-    );
 
     return detailOf({
       evaluation,
@@ -31,7 +29,14 @@ export class Detail extends RpcTarget {
       review: state.review.get(),
       events: timeline.all(),
       queue,
-      contained,
+      contained: await this.#contained(evaluation.pull),
     });
+  }
+
+  /** The page shows no dry run once it has ended. */
+  async #contained(pull: Snapshot): Promise<Reason[] | undefined> {
+    if (pull.state !== "open") return undefined;
+
+    return unless(["outage", "rate-limited", "not-found"], containedObjections(this.#services, pull));
   }
 }

@@ -71,7 +71,10 @@ export class Merger {
     return outcome;
   }
 
-  /** What other pull requests and its history hold against it. A required `pullwire/gate` is shared with each one that has this head. */
+  /**
+   * What its history and other pull requests hold against it. A required `pullwire/gate` is shared with every pull
+   * request that has this head.
+   */
   async inheritedObjections(pull: Snapshot): Promise<Reason[]> {
     const [contained, parent] = await Promise.all([
       containedObjections(this.#services, pull),

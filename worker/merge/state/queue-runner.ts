@@ -112,9 +112,8 @@ export class QueueRunner {
 
   async #compareTrees(merged: NonNullable<Queue["merged"]>, { commits }: QueueReading): Promise<void> {
     const { number, sha, head } = merged;
-    const trees = new Map<string | undefined, string>(commits.map((commit) => [commit.sha, commit.tree]));
-    const landed = trees.get(sha);
-    const tested = merged.tree ?? trees.get(head);
+    const landed = commits.find((commit) => commit.sha === sha)?.tree;
+    const tested = merged.tree ?? commits.find((commit) => commit.sha === head)?.tree;
     if (!landed || !tested) throw new Problem("outage", `GitHub does not show the merge of #${number} yet.`);
 
     if (landed !== tested) await this.#queue.freezeAfter(number, sha);
