@@ -60,6 +60,7 @@ test("a layer that deletes its parent's new file still deletes it after a squash
 test("what the parent gained after the child left it is kept", async () => {
   const scene = await StackScene.create(stack, sameLine(2));
   await scene.layers[0].push({ "late.txt": "late\n" });
+  await scene.passNewHeads();
   await scene.monitor();
   await scene.runCi();
 
